@@ -1,0 +1,27 @@
+"""What the commands have in common."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from kbcrawler.store.database import Store
+
+kb_argument = click.argument("kb", type=click.Path(path_type=Path))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+
+def print_json(value: object) -> None:
+    """Dataclasses are welcome. Only ASCII is printed, so no site's text reaches the terminal."""
+    import msgspec
+
+    click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def open_store(kb: Path) -> "Store":
+    """The store, with its output files put right, until the command ends."""
+    from kbcrawler.publishing.outputs import open_repaired
+
+    return click.get_current_context().with_resource(open_repaired(kb))

@@ -1,0 +1,1 @@
+"""The company document: facts, their verification, rendering and audit."""

@@ -1,0 +1,39 @@
+"""The chunk, as it is stored, searched and exported."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass, field
+
+# The `source` of the company document's sections, and the start of an owner's file's.
+DOCUMENT_SOURCE = "knowledge_base.md"
+EXTRA_PREFIX = "extra/"
+
+
+@dataclass(slots=True, kw_only=True)
+class Chunk:
+    id: str
+    hash: str
+    source: str
+    title: str
+    path: str
+    tokens: int
+    fetched: str = ""
+    content: str
+    language: str | None = None
+    kind: str = "page"
+    published: str | None = None
+    link: str = ""
+    also_in: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        """The content below the path line."""
+        return self.content.partition("\n")[2].lstrip("\n")
+
+
+def chunk_id(source: str, content: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{source}\n{content}"))
+
+
+def chunk_hash(content: str) -> str:
+    return hashlib.sha256(" ".join(content.lower().split()).encode()).hexdigest()[:8]

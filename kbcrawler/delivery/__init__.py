@@ -1,0 +1,1 @@
+"""Exports, and sync to vector databases."""

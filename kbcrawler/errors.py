@@ -1,0 +1,13 @@
+"""Errors that are the user's to read, as one message and no traceback."""
+
+
+class KbError(Exception):
+    """The work failed or was refused."""
+
+    exit_code = 1
+
+
+class UsageError(KbError):
+    """An argument, a setting or a file that the user wrote is wrong."""
+
+    exit_code = 2

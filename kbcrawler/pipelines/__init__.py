@@ -1,0 +1,1 @@
+"""The six item pipelines, each a few lines around a plain function."""

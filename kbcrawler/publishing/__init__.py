@@ -1,0 +1,1 @@
+"""From a candidate version to the published files."""

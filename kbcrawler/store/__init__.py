@@ -1,0 +1,1 @@
+"""One SQLite file: fetched pages, the URL table, versions and their chunks."""

@@ -1,0 +1,175 @@
+"""Writing a version: a candidate grows page by page, and one transaction publishes it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.store.database import Store, now
+from kbcrawler.store.versions import CANDIDATE, PAGE_COLUMNS, Page, Version, all_versions
+
+KEPT_VERSIONS = 10
+_VERSIONED_TABLES = ("versions", "pages", "members", "copies")
+_LAST = "\U0010ffff"
+
+
+class Candidate:
+    """The next version. Only the holder of the writer's lock may start one."""
+
+    def __init__(self, store: Store, *, source: str, template: bytes = b"", inputs: str = ""):
+        self.store = store
+        self.version = Version(store, CANDIDATE)
+        with store.transaction():
+            _delete(store, CANDIDATE)
+            store.db.execute(
+                "INSERT INTO versions VALUES (?, ?, ?, '', '', '{}', ?, ?, '', '{}', 0)",
+                (CANDIDATE, now(), source, template, inputs),
+            )
+
+    @classmethod
+    def copy_of(cls, version: Version) -> "Candidate":
+        """The same pages and chunks, to be given another company document."""
+        store = version.store
+        copy = cls(store, source=version.source, template=version.template, inputs=version.inputs)
+        columns = {
+            "pages": ", ".join(PAGE_COLUMNS),
+            "members": "url, position, chunk, link",
+            "copies": "chunk, url",
+        }
+        with store.transaction():
+            for table, names in columns.items():
+                store.db.execute(
+                    f"INSERT INTO {table} SELECT ?, {names} FROM {table} "
+                    "WHERE version = ? AND url != ?",
+                    (CANDIDATE, version.number, DOCUMENT_SOURCE),
+                )
+            copy.note(**version.notes)
+        return copy
+
+    def add_page(
+        self, page: Page, markdown: str, chunks: Sequence[Chunk], copies: Iterable[str] = ()
+    ) -> None:
+        """`copies` are the ids of other pages' chunks whose text this page holds too."""
+        db = self.store.db
+        with self.store.transaction():
+            page.text = self.store.put_blob(markdown.encode()) if markdown else None
+            page.size = len(markdown)
+            db.execute(
+                f"INSERT INTO pages VALUES (?{', ?' * len(PAGE_COLUMNS)})",
+                (CANDIDATE, *(getattr(page, column) for column in PAGE_COLUMNS)),
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?, ?)",
+                [(c.id, c.hash, c.path, c.tokens, c.content) for c in chunks],
+            )
+            db.executemany(
+                "INSERT INTO members VALUES (?, ?, ?, ?, ?)",
+                [(CANDIDATE, page.url, n, c.id, c.link) for n, c in enumerate(chunks)],
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)",
+                [(CANDIDATE, chunk, page.url) for chunk in copies],
+            )
+
+    def content_of(self, chunk_id: str) -> str:
+        query = "SELECT content FROM chunks WHERE id = ?"
+        return str(self.store.db.execute(query, (chunk_id,)).fetchone()[0])
+
+    def set_document(
+        self, company: str, document: str, facts: str, sections: Sequence[Chunk]
+    ) -> None:
+        page = Page(
+            url=DOCUMENT_SOURCE,
+            sort_key=_LAST,
+            fetched=self.version.created,
+            title=f"{company} - Company Knowledge Base",
+            language=sections[0].language if sections else None,
+            kind="company",
+        )
+        with self.store.transaction():
+            self.add_page(page, "", sections)
+            self._update(company=company, document=document, facts=facts)
+
+    def note(self, **notes: Any) -> None:
+        self._update(notes=json.dumps(self.version.notes | notes))
+
+    def seal(self) -> None:
+        """Work out the digest, once every page and the document are in."""
+        hashed = hashlib.sha256(self.version.company.encode())
+        for query in (
+            "SELECT url, text, title, description, language, kind, published FROM pages "
+            "WHERE version = ? AND text IS NOT NULL ORDER BY url",
+            "SELECT url, chunk FROM members WHERE version = ? ORDER BY url, position",
+        ):
+            for row in self.store.db.execute(query, (CANDIDATE,)):
+                hashed.update(repr(row).encode())
+        self._update(digest=hashed.hexdigest())
+
+    def publish(self) -> Version:
+        """Make it the head, and forget the versions past the last ten."""
+        store = self.store
+        with store.transaction():
+            number = store.get("last_version", 0) + 1
+            self._renumber(number, _VERSIONED_TABLES)
+            store.set("last_version", number)
+            store.set("head", number)
+            store.db.execute("UPDATE versions SET rejected = 0")
+            for old in all_versions(store)[:-KEPT_VERSIONS]:
+                _delete(store, old.number)
+        return Version(store, number)
+
+    def confirm(self, published: Version) -> None:
+        """The content is as published: give that version this run's bodies and times instead."""
+        with self.store.transaction():
+            self.store.db.execute("DELETE FROM pages WHERE version = ?", (published.number,))
+            self._renumber(published.number, ["pages"])
+            self.store.db.execute(
+                "UPDATE versions SET (template, inputs, notes) = "
+                "(SELECT template, inputs, notes FROM versions WHERE version = ?) WHERE version = ?",
+                (CANDIDATE, published.number),
+            )
+            self.discard()
+
+    def discard(self) -> None:
+        with self.store.transaction():
+            _delete(self.store, CANDIDATE)
+
+    def _renumber(self, number: int, tables: Iterable[str]) -> None:
+        for table in tables:
+            self.store.db.execute(
+                f"UPDATE {table} SET version = ? WHERE version = ?", (number, CANDIDATE)
+            )
+
+    def _update(self, **columns: str) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.store.db.execute(
+            f"UPDATE versions SET {assignments} WHERE version = ?", (*columns.values(), CANDIDATE)
+        )
+
+
+def _delete(store: Store, number: int) -> None:
+    for table in _VERSIONED_TABLES:
+        store.db.execute(f"DELETE FROM {table} WHERE version = ?", (number,))
+
+
+def move_head(store: Store, target: Version) -> None:
+    """Roll back, or forward again. The versions after the target count as rejected."""
+    with store.transaction():
+        store.db.execute(
+            "UPDATE versions SET rejected = version > ? AND (rejected OR version = ?)",
+            (target.number, store.get("head")),
+        )
+        store.set("head", target.number)
+
+
+def collect_garbage(store: Store) -> None:
+    """Delete the chunks, bodies and extractions that nothing refers to any more."""
+    for statement in (
+        "DELETE FROM chunks WHERE id NOT IN (SELECT chunk FROM members)",
+        "DELETE FROM blobs WHERE hash NOT IN (SELECT body FROM responses UNION ALL "
+        "SELECT body FROM pages UNION ALL SELECT text FROM pages WHERE text IS NOT NULL)",
+        "DELETE FROM cache WHERE kind = 'extraction' AND key NOT IN "
+        "(SELECT extraction FROM pages WHERE extraction IS NOT NULL)",
+    ):
+        store.db.execute(statement)

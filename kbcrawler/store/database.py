@@ -1,0 +1,122 @@
+"""Opening the store, its transactions, and the three kinds of keyed data in it."""
+
+import hashlib
+import json
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+import zstandard
+
+from kbcrawler.errors import KbError
+from kbcrawler.store.schema import migrate
+
+STORE_FILE = "store.sqlite"
+BUSY_SECONDS = 60
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def pack(data: bytes) -> bytes:
+    return zstandard.compress(data, 1)
+
+
+def unpack(data: bytes) -> bytes:
+    return zstandard.decompress(data)
+
+
+class Store:
+    """One connection to a knowledge base's store, for one thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / STORE_FILE
+        try:
+            self.db = sqlite3.connect(
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            migrate(self.db, str(self.path))
+        except sqlite3.DatabaseError as error:
+            raise KbError(f"Cannot open {self.path}: {error}.") from error
+        self.db.execute("PRAGMA synchronous = NORMAL")
+
+    @classmethod
+    def open(cls, folder: Path | str) -> Self:
+        if not (Path(folder) / STORE_FILE).is_file():
+            raise KbError(
+                f"{folder} is not a knowledge base: it has no {STORE_FILE}. "
+                "Give the folder that a crawl wrote."
+            )
+        return cls(Path(folder))
+
+    @classmethod
+    def create(cls, folder: Path) -> Self:
+        """Open the store in `folder`, making it if it is not there."""
+        store = cls(folder)
+        if store.get("id") is None:
+            store.set("id", str(uuid.uuid4()))
+        return store
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def id(self) -> str:
+        """Tells this knowledge base from every other, wherever its folder is moved."""
+        return str(self.get("id"))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing; a nested one joins the outer. Keep it short: other writers wait."""
+        if self.db.in_transaction:
+            yield
+            return
+        self.db.execute("BEGIN IMMEDIATE")
+        with self.db:
+            yield
+
+    def get(self, key: str, default: Any = None) -> Any:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set(self, key: str, value: Any) -> None:
+        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    def put_blob(self, data: bytes) -> str:
+        key = digest(data)
+        if not self.db.execute("SELECT 1 FROM blobs WHERE hash = ?", (key,)).fetchone():
+            self.db.execute("INSERT INTO blobs VALUES (?, ?)", (key, pack(data)))
+        return key
+
+    def blob(self, key: str) -> bytes:
+        return unpack(
+            self.db.execute("SELECT data FROM blobs WHERE hash = ?", (key,)).fetchone()[0]
+        )
+
+    def is_cached(self, kind: str, key: str) -> bool:
+        query = "SELECT 1 FROM cache WHERE kind = ? AND key = ?"
+        return self.db.execute(query, (kind, key)).fetchone() is not None
+
+    def cached(self, kind: str, key: str) -> bytes | None:
+        query = "SELECT data FROM cache WHERE kind = ? AND key = ?"
+        row = self.db.execute(query, (kind, key)).fetchone()
+        return unpack(row[0]) if row else None
+
+    def cache(self, kind: str, key: str, data: bytes) -> None:
+        self.db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (kind, key, pack(data)))

@@ -1,0 +1,211 @@
+"""Reading a version: its pages, its chunks and its company document."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.errors import KbError
+from kbcrawler.store.database import Store
+
+CANDIDATE = 0
+
+
+@dataclass(slots=True, kw_only=True)
+class Page:
+    """A page of a version. `body` and `text` are blob keys: the raw page, and its Markdown.
+
+    `url` is a web address, or `extra/<name>` for a file that the owner supplied. A web page's
+    body is UTF-8. `dropped` says why a page has no chunks, and `stale` why this run kept an
+    older copy. Of pages that hold the same text, the lowest `seniority` keeps the chunk.
+    """
+
+    url: str
+    sort_key: str = ""
+    seniority: int = 0
+    body: str = ""
+    media_type: str = "text/html"
+    fetched: str = ""
+    stale: str | None = None
+    title: str = ""
+    description: str = ""
+    language: str | None = None
+    kind: str = "page"
+    published: str | None = None
+    text: str | None = None
+    size: int = 0
+    dropped: str | None = None
+    detail: str | None = None
+    extraction: str | None = None
+    cuts: bytes = b""
+
+
+PAGE_COLUMNS = tuple(column.name for column in fields(Page))
+_PAGES = f"SELECT {', '.join(PAGE_COLUMNS)} FROM pages WHERE version = ?"
+_CHUNKS = """
+SELECT c.id, c.hash, p.url, p.title, c.path, c.tokens, p.fetched, c.content, p.language, p.kind,
+    p.published, m.link,
+    (SELECT json_group_array(url) FROM copies WHERE version = p.version AND chunk = c.id)
+FROM {tables} JOIN chunks c ON c.id = m.chunk
+WHERE p.version = ? AND m.version = p.version AND m.url = p.url AND {where}
+"""
+_CHUNK_FIELDS = tuple(column.name for column in fields(Chunk))
+
+
+def _page(row: tuple[Any, ...]) -> Page:
+    return Page(**dict(zip(PAGE_COLUMNS, row, strict=True)))
+
+
+@dataclass(frozen=True)
+class Version:
+    """Everything that yields pages or chunks streams them from the store, in output order."""
+
+    store: Store
+    number: int
+
+    def _column(self, name: str) -> Any:
+        query = f"SELECT {name} FROM versions WHERE version = ?"
+        return self.store.db.execute(query, (self.number,)).fetchone()[0]
+
+    @property
+    def created(self) -> str:
+        return str(self._column("created"))
+
+    @property
+    def source(self) -> str:
+        """The start URL."""
+        return str(self._column("source"))
+
+    @property
+    def company(self) -> str:
+        return str(self._column("company"))
+
+    @property
+    def document(self) -> str:
+        """The text of knowledge_base.md."""
+        return str(self._column("document"))
+
+    @property
+    def facts(self) -> str:
+        """The text of facts.json."""
+        return str(self._column("facts"))
+
+    @property
+    def template(self) -> bytes:
+        return bytes(self._column("template"))
+
+    @property
+    def inputs(self) -> str:
+        """A hash of all that the version was made from."""
+        return str(self._column("inputs"))
+
+    @property
+    def digest(self) -> str:
+        """A hash of all that a reader of the version can see, times aside."""
+        return str(self._column("digest"))
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What the run that made it has to report, such as `partial` and `document`."""
+        return dict(json.loads(self._column("notes")))
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the user rolled back from it."""
+        return bool(self._column("rejected"))
+
+    def pages(self) -> Iterator[Page]:
+        """The pages that have text of their own."""
+        return (page for page in self.all_pages() if page.text is not None)
+
+    def all_pages(self) -> Iterator[Page]:
+        """Every page that was refined, the empty ones too."""
+        query = f"{_PAGES} AND url != ? ORDER BY sort_key"
+        return map(_page, self.store.db.execute(query, (self.number, DOCUMENT_SOURCE)))
+
+    def page(self, url: str) -> Page | None:
+        row = self.store.db.execute(f"{_PAGES} AND url = ?", (self.number, url)).fetchone()
+        return _page(row) if row else None
+
+    def markdown(self, page: Page) -> str:
+        return self.store.blob(page.text).decode() if page.text else ""
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The chunks of chunks_index.json."""
+        return self._ordered("p.url != ?", DOCUMENT_SOURCE)
+
+    def records(self) -> Iterator[Chunk]:
+        """What is searched, exported and synced: the chunks, then the document's sections."""
+        return self._ordered("1")
+
+    def chunks_of(self, url: str) -> list[Chunk]:
+        return list(self._ordered("p.url = ?", url))
+
+    def record_ids(self) -> Iterator[str]:
+        query = "SELECT chunk FROM members WHERE version = ?"
+        return (row[0] for row in self.store.db.execute(query, (self.number,)))
+
+    def records_by_id(self, ids: Iterable[str]) -> dict[str, Chunk]:
+        """Those of `ids` that are in this version."""
+        query = _CHUNKS.format(
+            tables="json_each(?) j CROSS JOIN members m CROSS JOIN pages p",
+            where="m.chunk = j.value",
+        )
+        return {c.id: c for c in self._select(query, json.dumps(list(ids)), self.number)}
+
+    def token_counts(self) -> list[int]:
+        """The size of each of `chunks()`."""
+        query = (
+            "SELECT tokens FROM members JOIN chunks ON id = chunk WHERE version = ? AND url != ?"
+        )
+        return [row[0] for row in self.store.db.execute(query, (self.number, DOCUMENT_SOURCE))]
+
+    def totals(self) -> tuple[int, int]:
+        """How many pages have text, and how many characters it is."""
+        query = "SELECT count(text), total(size) FROM pages WHERE version = ? AND url != ?"
+        pages, size = self.store.db.execute(query, (self.number, DOCUMENT_SOURCE)).fetchone()
+        return pages, int(size)
+
+    def main_language(self) -> str | None:
+        """The language that most of the text is in."""
+        row = self.store.db.execute(
+            "SELECT language FROM pages WHERE version = ? AND language IS NOT NULL "
+            "GROUP BY language ORDER BY total(size) DESC, language",
+            (self.number,),
+        ).fetchone()
+        return row[0] if row else None
+
+    def _ordered(self, where: str, *values: str) -> Iterator[Chunk]:
+        query = _CHUNKS.format(tables="pages p CROSS JOIN members m", where=where)
+        return self._select(f"{query} ORDER BY p.sort_key, p.url, m.position", self.number, *values)
+
+    def _select(self, query: str, *values: object) -> Iterator[Chunk]:
+        for *columns, copies in self.store.db.execute(query, values):
+            yield Chunk(**dict(zip(_CHUNK_FIELDS, [*columns, json.loads(copies)], strict=True)))
+
+
+def head(store: Store) -> Version | None:
+    """The published version, if there is one."""
+    number = store.get("head")
+    return Version(store, number) if number else None
+
+
+def current(store: Store) -> Version:
+    if version := head(store):
+        return version
+    raise KbError(f"{store.folder} has no published version yet. Crawl into it first.")
+
+
+def all_versions(store: Store) -> list[Version]:
+    """Oldest first."""
+    query = "SELECT version FROM versions WHERE version > ? ORDER BY version"
+    return [Version(store, row[0]) for row in store.db.execute(query, (CANDIDATE,))]
+
+
+def numbered(store: Store, number: int) -> Version:
+    numbers = [version.number for version in all_versions(store)]
+    if number not in numbers:
+        kept = ", ".join(map(str, numbers)) or "none"
+        raise KbError(f"{store.folder} has no version {number}. It keeps: {kept}.")
+    return Version(store, number)

@@ -1,0 +1,20 @@
+"""Text on its way to a terminal."""
+
+import re
+import sys
+
+# Control characters but for tab and newline, and the marks that reorder what is shown.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Text from a site, with nothing left that a terminal would obey."""
+    return _CONTROLS.sub("", text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
