@@ -125,8 +125,8 @@ class Candidate:
             self.store.db.execute("DELETE FROM pages WHERE version = ?", (published.number,))
             self._renumber(published.number, ["pages"])
             self.store.db.execute(
-                "UPDATE versions SET (template, inputs, notes) = "
-                "(SELECT template, inputs, notes FROM versions WHERE version = ?) WHERE version = ?",
+                "UPDATE versions SET (template, inputs, notes) = (SELECT template, inputs, notes "
+                "FROM versions WHERE version = ?) WHERE version = ?",
                 (CANDIDATE, published.number),
             )
             self.discard()

@@ -1,0 +1,44 @@
+"""What extraction gives: plain data that can cross processes and be cached."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+BlockKind = Literal["heading", "paragraph", "list", "code", "table", "quote"]
+
+
+@dataclass(frozen=True, slots=True)
+class Selectors:
+    """The user's CSS selectors for a site."""
+
+    content: str | None = None
+    remove: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Block:
+    """A piece of Markdown that stands between blank lines.
+
+    `level` is a heading's, and `anchor` the URL fragment that leads to it. `tokens` is
+    `block_tokens(markdown)`, or 0 where it has not been counted.
+    """
+
+    kind: BlockKind
+    markdown: str
+    level: int = 0
+    anchor: str = ""
+    tokens: int = 0
+
+
+@dataclass(slots=True, kw_only=True)
+class ExtractedPage:
+    url: str
+    title: str = ""
+    description: str = ""
+    language: str | None = None
+    kind: str = "page"
+    published: str | None = None
+    blocks: list[Block] = field(default_factory=list)
+
+
+def to_markdown(blocks: list[Block]) -> str:
+    return "\n\n".join(block.markdown for block in blocks)
