@@ -1,0 +1,67 @@
+"""Markdown text as blocks, each written so that it can stand anywhere."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from kbcrawler.content.model import Block, BlockKind
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_KINDS: dict[str, BlockKind] = {
+    "bullet_list_open": "list",
+    "ordered_list_open": "list",
+    "blockquote_open": "quote",
+    "table_open": "table",
+}
+
+
+def markdown_blocks(text: str) -> list[Block]:
+    """The top-level blocks. Headings come out in the `#` form, and code in closed fences."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
+    tokens = _parser().parse(text)
+    blocks = []
+    for index, token in enumerate(tokens):
+        if token.level or token.map is None or token.type == "hr":
+            continue
+        if token.type == "heading_open":
+            level = int(token.tag[1])
+            if words := " ".join(tokens[index + 1].content.split()):
+                blocks.append(Block("heading", f"{'#' * level} {words}", level))
+        elif token.type in ("fence", "code_block"):
+            if token.content.strip():
+                blocks.append(Block("code", fenced(token.content.rstrip("\n"), token.info)))
+        elif source := _source(token, lines[slice(*token.map)]):
+            blocks.append(Block(_KINDS.get(token.type, "paragraph"), source))
+    return blocks
+
+
+def fence_for(code: str, info: str = "") -> str:
+    """A fence that nothing in the code can close."""
+    mark = "~" if "`" in info else "`"
+    return mark * max(3, 1 + max(map(len, re.findall(f"{mark}+", code)), default=0))
+
+
+def fenced(code: str, info: str = "") -> str:
+    fence = fence_for(code, info)
+    return f"{fence}{info.strip()}\n{code}\n{fence}"
+
+
+def _source(token: "Token", lines: list[str]) -> str:
+    if token.type == "table_open":
+        return "\n".join(line.strip() for line in lines)
+    margin = re.compile(f" {{0,{len(lines[0]) - len(lines[0].lstrip(' '))}}}")
+    return "\n".join(margin.sub("", line, count=1) for line in lines).strip()
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Only the outline is needed. Link definitions are left as the text that they are.
+    return (
+        MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+    )

@@ -1,0 +1,66 @@
+"""A page's blocks under their headings."""
+
+import re
+from dataclasses import dataclass
+
+from kbcrawler.content.model import Block
+from kbcrawler.content.visible import plain_text
+
+_WORD = re.compile(r"\w+")
+_TITLE_JOINT = re.compile(r" (?:[-|–—·•»/]|::) ")
+
+
+@dataclass(slots=True)
+class Section:
+    """A heading and the blocks up to the next one. A page's first section may have no heading.
+
+    `path` is the page's name, then the text of each heading from the outermost to this one.
+    """
+
+    path: tuple[str, ...]
+    blocks: list[Block]
+
+
+def section_paths(title: str, blocks: list[Block]) -> list[Section]:
+    """Every block, in order, in the section that it belongs to."""
+    name = _page_name(" ".join(title.split()), blocks)
+    root = (name,) if name else ()
+    sections: list[Section] = []
+    open_headings: list[tuple[int, tuple[str, ...]]] = []
+    for block in blocks:
+        if block.kind == "heading":
+            while open_headings and open_headings[-1][0] >= block.level:
+                open_headings.pop()
+            path = open_headings[-1][1] if open_headings else root
+            text = heading_text(block)
+            if text and not (path and text.casefold() == path[-1].casefold()):
+                path = (*path, text)
+            open_headings.append((block.level, path))
+            sections.append(Section(path, [block]))
+        elif sections:
+            sections[-1].blocks.append(block)
+        else:
+            sections.append(Section(root, [block]))
+    return sections
+
+
+def heading_text(heading: Block) -> str:
+    return plain_text(heading.markdown.lstrip("#"))
+
+
+def _page_name(title: str, blocks: list[Block]) -> str:
+    """The main heading where it says what the title does, which often adds the site's name."""
+    headings = [block for block in blocks if block.kind == "heading"]
+    if not title or not headings:
+        return title
+    main = heading_text(min(headings, key=lambda heading: heading.level))
+    said, titled = _words(main), _words(title)
+    if titled in said:
+        return main
+    # The title's last part is the site's name, and a heading that repeats it names no page.
+    leading_parts = (title[: joint.start()] for joint in _TITLE_JOINT.finditer(title[:300]))
+    return main if said in map(_words, leading_parts) else title
+
+
+def _words(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.casefold()))} "

@@ -1,0 +1,85 @@
+"""How large chunks are."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+from kbcrawler.errors import UsageError
+
+DEFAULT_TARGET = 500
+# Below this there is no room for a path line, a heading and some text.
+SMALLEST_TARGET = 50
+# Each size as a share of the target.
+_MINIMUM, _MAXIMUM, _CEILING, _OVERLAP = 0.7, 1.5, 1.8, 0.16
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkSizes:
+    """In tokens. Only what must stay whole passes `maximum`, and nothing passes `ceiling`."""
+
+    target: int
+    minimum: int
+    maximum: int
+    ceiling: int
+    overlap: int
+
+    def __post_init__(self) -> None:
+        _check_order(
+            minimum=self.minimum, target=self.target, maximum=self.maximum, ceiling=self.ceiling
+        )
+        if self.target < SMALLEST_TARGET:
+            raise UsageError(
+                f"Chunks of {self.target} tokens are too small. Use at least {SMALLEST_TARGET}."
+            )
+        if not 0 <= self.overlap <= self.maximum // 3:
+            raise UsageError(
+                f"The chunk overlap ({self.overlap}) must be from 0 to a third of the maximum "
+                f"({self.maximum} tokens)."
+            )
+
+    @classmethod
+    def around(
+        cls,
+        target: int | None = None,
+        *,
+        minimum: int | None = None,
+        maximum: int | None = None,
+        ceiling: int | None = None,
+        overlap: int | None = None,
+    ) -> Self:
+        """The sizes that are given, and the others in proportion to them."""
+        _check_order(minimum=minimum, target=target, maximum=maximum, ceiling=ceiling)
+        if target is None:
+            target = _target_within(minimum, maximum, ceiling)
+        if minimum is None:
+            minimum = round(target * _MINIMUM)
+        if maximum is None:
+            maximum = round(target * _MAXIMUM)
+            maximum = min(maximum, ceiling or maximum)
+        if ceiling is None:
+            ceiling = round(maximum * _CEILING / _MAXIMUM)
+        if overlap is None:
+            overlap = round(target * _OVERLAP)
+        return cls(target, minimum, maximum, ceiling, overlap)
+
+
+def _target_within(minimum: int | None, maximum: int | None, ceiling: int | None) -> int:
+    lowest = minimum or 0
+    target = max(DEFAULT_TARGET, lowest / _MINIMUM)
+    if maximum is not None:
+        target = min(target, max(maximum / _MAXIMUM, (lowest + maximum) / 2))
+    elif ceiling is not None:
+        target = min(target, max(ceiling / _CEILING, (lowest + ceiling) / 2))
+    return round(target)
+
+
+def _check_order(**sizes: int | None) -> None:
+    given = [(name, size) for name, size in sizes.items() if size is not None]
+    for name, size in given:
+        if size < 0:
+            raise UsageError(f"The chunk {name} ({size}) cannot be negative.")
+    for (lower_name, lower), (upper_name, upper) in combinations(given, 2):
+        if lower > upper:
+            raise UsageError(
+                f"The chunk {lower_name} ({lower} tokens) is above the {upper_name} ({upper})."
+            )
