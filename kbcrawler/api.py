@@ -1,0 +1,79 @@
+"""The Python API: `KnowledgeBase.open(path).search("...")`."""
+
+import os
+import threading
+import weakref
+from pathlib import Path
+from typing import Self
+
+from kbcrawler.config.environment import environment
+from kbcrawler.errors import KbError
+from kbcrawler.providers.search_models import Models
+from kbcrawler.publishing.outputs import open_repaired
+from kbcrawler.retrieval.answers import quoted_answer
+from kbcrawler.retrieval.results import Answer, Citation, Hit
+from kbcrawler.retrieval.searcher import Searcher
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import current
+
+__all__ = ["Answer", "Citation", "Hit", "KbError", "KnowledgeBase"]
+
+
+class KnowledgeBase:
+    """A crawl's output folder, to be searched and asked.
+
+    Keep one open: it holds the models and vectors in memory, can be shared between threads, and
+    follows a refresh or a rollback from its next query on. Its methods raise `KbError`.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self.folder = store.folder.absolute()
+        self._settings = environment()
+        self._models = Models(self._settings)
+        self._searched = store
+        self._searcher: Searcher | None = None
+        self._lock = threading.Lock()
+        self._thread = threading.local()
+        self._stores = weakref.WeakSet([store])
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        return cls(open_repaired(Path(path).expanduser()))
+
+    @property
+    def store(self) -> Store:
+        """The calling thread's own connection, for reading pages and versions."""
+        if not hasattr(self._thread, "store"):
+            self._thread.store = Store.open(self.folder)
+            self._stores.add(self._thread.store)
+        store: Store = self._thread.store
+        return store
+
+    def search(self, query: str, k: int = 4, language: str | None = None) -> list[Hit]:
+        """The best `k` records, best first. `language`, such as "de", leaves out all others."""
+        with self._lock:
+            return self._current().search(query, k, language)
+
+    def ask(self, question: str) -> Answer:
+        """An answer with its citations, or one that is not `answered` if the site does not say."""
+        with self._lock:
+            ranking = self._current().rank(question)
+        return quoted_answer(ranking)
+
+    def _current(self) -> Searcher:
+        version = current(self._searched)
+        if not self._searcher or self._searcher.version != version:
+            self._searcher = Searcher(version, self._models)
+        return self._searcher
+
+    def close(self) -> None:
+        with self._lock:
+            self._searcher = None
+            for store in list(self._stores):
+                store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

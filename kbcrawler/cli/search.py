@@ -1,0 +1,137 @@
+"""index, search, ask and eval."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.terminal import say
+
+if TYPE_CHECKING:
+    from kbcrawler.retrieval.evaluation import Comparison, Evaluation
+    from kbcrawler.retrieval.results import Citation, Hit
+
+# A question typed without quotes arrives as several words.
+question_argument = click.argument("question", nargs=-1, required=True)
+
+
+@click.command("index")
+@kb_argument
+@json_option
+def index_command(kb: Path, as_json: bool) -> None:
+    """Get ready to search now, instead of at the first search. Stop it, and it resumes."""
+    from kbcrawler.providers.search_models import Models
+    from kbcrawler.retrieval.searcher import Searcher
+    from kbcrawler.store.versions import current
+
+    report = Searcher(current(open_store(kb)), Models()).prepare()
+    if as_json:
+        print_json(report)
+        return
+    how = (
+        f"{report.embedded} newly embedded by {report.model}"
+        if report.model
+        else "by keywords alone"
+    )
+    say(f"Version {report.version} is indexed: {report.passages} passages, {how}.")
+
+
+@click.command("search")
+@kb_argument
+@question_argument
+@click.option("-k", type=int, default=4, show_default=True, help="How many results.")
+@click.option("--language", help="Only pages in this language, such as de.")
+@json_option
+def search_command(
+    kb: Path, question: tuple[str, ...], k: int, language: str | None, as_json: bool
+) -> None:
+    """Find the chunks that best match a question."""
+    from kbcrawler.api import KnowledgeBase
+
+    with KnowledgeBase.open(kb) as knowledge:
+        hits = knowledge.search(" ".join(question), k, language)
+    if as_json:
+        print_json(hits)
+        return
+    for number, hit in enumerate(hits, 1):
+        say(f"{_reference(f'{number}.', hit)}\n\n{textwrap.indent(hit.passage, '    ')}\n")
+    if not hits:
+        say("Nothing matches.")
+
+
+@click.command("ask")
+@kb_argument
+@question_argument
+@json_option
+def ask_command(kb: Path, question: tuple[str, ...], as_json: bool) -> None:
+    """Answer a question from the site, with sources, or say that the site does not."""
+    from kbcrawler.api import KnowledgeBase
+
+    with KnowledgeBase.open(kb) as knowledge:
+        answer = knowledge.ask(" ".join(question))
+    if as_json:
+        print_json(answer)
+        return
+    say(answer.answer)
+    for number, citation in enumerate(answer.citations, 1):
+        say(f"\n{_reference(f'[{number}]', citation)}")
+        if answer.model:
+            say(textwrap.indent(citation.quote, "    > "))
+
+
+def _reference(mark: str, found: "Hit | Citation") -> str:
+    published = f"published {found.published[:10]}, " if found.published else ""
+    dates = f"{published}fetched {found.fetched[:10]}"
+    return f"{mark} {found.path}\n    {found.link or found.source} ({dates})"
+
+
+@click.command("eval")
+@kb_argument
+@click.argument("questions", type=click.Path(path_type=Path))
+@click.argument("versions", type=int, nargs=-1)
+@json_option
+def eval_command(kb: Path, questions: Path, versions: tuple[int, ...], as_json: bool) -> None:
+    """Check search against your own questions, and compare versions.
+
+    QUESTIONS is a CSV file: a question, and the page or the text that should be found.
+    VERSIONS are by default the current one and the one before it.
+    """
+    from kbcrawler.retrieval.evaluation import compare
+    from kbcrawler.retrieval.guard import evaluate_alike
+    from kbcrawler.retrieval.questions import read_questions
+    from kbcrawler.store.versions import all_versions, current, numbered
+
+    store = open_store(kb)
+    chosen = [numbered(store, number) for number in versions]
+    if not chosen:
+        newest = current(store).number
+        chosen = [version for version in all_versions(store) if version.number <= newest][-2:]
+    evaluations = evaluate_alike(chosen, read_questions(questions))
+    comparison = compare(*evaluations[-2:]) if len(evaluations) > 1 else None
+    if as_json:
+        print_json({"versions": evaluations, "comparison": comparison})
+    else:
+        _say_evaluations(evaluations, comparison)
+
+
+def _say_evaluations(evaluations: "list[Evaluation]", comparison: "Comparison | None") -> None:
+    from kbcrawler.retrieval.evaluation import TOP
+
+    for result in evaluations:
+        say(
+            f"Version {result.version}: {result.found} of {result.total} found in the top {TOP}, "
+            f"mean reciprocal rank {result.mean_reciprocal_rank:.2f} ({result.method})"
+        )
+    last = evaluations[-1]
+    for outcome in last.questions:
+        if not outcome.found:
+            place = f"ranked {outcome.rank}" if outcome.rank else "not found"
+            say(f"  {place}: {outcome.question} (first result: {outcome.top_source or 'none'})")
+    if comparison:
+        verdict = "clearly worse" if comparison.clearly_worse else "not clearly worse"
+        say(f"Version {last.version} is {verdict} than version {evaluations[-2].version}.")
+        for label, changed in (("lost", comparison.lost), ("gained", comparison.gained)):
+            for question in changed:
+                say(f"  {label}: {question}")

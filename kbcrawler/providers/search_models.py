@@ -1,0 +1,55 @@
+"""Which models a search uses: the user's choice, or the defaults for the site's language."""
+
+from collections.abc import Mapping, Sequence
+
+from kbcrawler.config.environment import environment
+from kbcrawler.errors import UsageError
+from kbcrawler.providers import bert
+from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
+
+ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+OFF = "none"
+
+
+class Reranker:
+    """Reads a question and a passage together, and gives the log-odds that it is answered."""
+
+    def __init__(self, name: str) -> None:
+        self._model = bert.load(name)
+        if self._model.outputs != 1:
+            raise bert.ModelUnavailable(f"{name} is not a reranker (a cross-encoder).")
+        self.name = name
+
+    def score(self, question: str, passages: Sequence[str]) -> Vectors:
+        return self._model.run([(question, passage) for passage in passages])[:, 0]
+
+
+class Models:
+    """Loads nothing until asked. A model that the user turned off is None."""
+
+    def __init__(self, settings: Mapping[str, str] | None = None) -> None:
+        settings = environment() if settings is None else settings
+        self._embedder = settings.get("KB_EMBEDDING_MODEL", "")
+        off = self._embedder.lower() == OFF
+        self._reranker = settings.get("KB_RERANK_MODEL", OFF if off else "")
+        self._endpoint: Embedder | None = None
+        if (base_url := settings.get("KB_EMBEDDING_BASE_URL")) and not off:
+            if not self._embedder:
+                raise UsageError(
+                    "KB_EMBEDDING_BASE_URL is set, so KB_EMBEDDING_MODEL must name a model there."
+                )
+            from kbcrawler.providers.embeddings_endpoint import EndpointEmbedder
+
+            api_key = settings.get("KB_EMBEDDING_API_KEY")
+            self._endpoint = EndpointEmbedder(self._embedder, base_url, api_key)
+
+    def embedder(self, english: bool) -> Embedder | None:
+        name = self._embedder or (ENGLISH_EMBEDDER if english else MULTILINGUAL_EMBEDDER)
+        return None if name.lower() == OFF else self._endpoint or LocalEmbedder(name)
+
+    def reranker(self, english: bool) -> Reranker | None:
+        name = self._reranker or (ENGLISH_RERANKER if english else MULTILINGUAL_RERANKER)
+        return None if name.lower() == OFF else Reranker(name)

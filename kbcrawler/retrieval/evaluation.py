@@ -1,0 +1,107 @@
+"""How well a version's search finds what the user's questions expect."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from kbcrawler.company.wording import fold, holds
+from kbcrawler.content.visible import plain_text
+from kbcrawler.retrieval.questions import Question
+from kbcrawler.retrieval.results import Hit
+from kbcrawler.retrieval.searcher import Searcher
+
+TOP = 4
+# A result that slips from the top to no further than this has been jostled, not lost.
+DEPTH = 10
+_ORIGIN = re.compile(r"^(?:https?://)?(?:www\.)?")
+_INDEX_PAGE = re.compile(r"(?:/index)?\.(?:html?|php)$")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """`rank` is that of the first expected result, if one is among the first ten."""
+
+    question: str
+    rank: int | None
+    top_source: str | None
+
+    @property
+    def found(self) -> bool:
+        return self.rank is not None and self.rank <= TOP
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    version: int
+    method: str
+    found: int
+    total: int
+    mean_reciprocal_rank: float
+    questions: list[Outcome]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """The questions that went from the top results to beyond the first ten, and the other way."""
+
+    lost: list[str]
+    gained: list[str]
+    clearly_worse: bool
+
+
+def evaluate(searcher: Searcher, questions: list[Question]) -> Evaluation:
+    outcomes = []
+    methods: set[str] = set()
+    for question in questions:
+        hits = searcher.search(question.text, DEPTH)
+        ranks = (n for n, hit in enumerate(hits, 1) if _is_expected(hit, question))
+        outcomes.append(Outcome(question.text, next(ranks, None), hits[0].source if hits else None))
+        methods.update(hit.method for hit in hits)
+    return Evaluation(
+        version=searcher.version.number,
+        method=" and ".join(sorted(methods)) or "keywords",
+        found=sum(outcome.found for outcome in outcomes),
+        total=len(outcomes),
+        mean_reciprocal_rank=round(sum(1 / o.rank for o in outcomes if o.rank) / len(outcomes), 3),
+        questions=outcomes,
+    )
+
+
+def compare(before: Evaluation, after: Evaluation) -> Comparison:
+    """One lost question among many is what an ordinary edit, such as a new price, does."""
+    pairs = list(zip(before.questions, after.questions, strict=True))
+    lost = [old.question for old, new in pairs if old.found and new.rank is None]
+    gained = [old.question for old, new in pairs if new.found and old.rank is None]
+    slipped = before.found - after.found
+    net = len(lost) - len(gained)
+    worse = (
+        net >= max(2, before.found / 10)
+        or net >= max(1, before.found / 2)
+        or slipped >= max(3, before.found / 4)
+    )
+    return Comparison(lost, gained, worse)
+
+
+def _is_expected(hit: Hit, question: Question) -> bool:
+    sources = [hit.source, *hit.also_in]
+    if question.page and not any(_is_page(source, question.page) for source in sources):
+        return False
+    text = fold(question.expected_text)
+    # The second form has the targets of links too.
+    forms = (fold(content) for content in (plain_text(hit.content), hit.content))
+    return not text or any(text in f if _UNSPACED.search(text) else holds(f, text) for f in forms)
+
+
+def _is_page(source: str, expected: str) -> bool:
+    """People write a page's address whole, without its scheme, or as a path."""
+    address, wanted = _bare(source), _bare(expected)
+    path = address.partition("/")[2]
+    return wanted in (address, path) or bool(
+        wanted and f"/{path}".endswith(f"/{wanted}") and expected[0] != "/"
+    )
+
+
+def _bare(address: str) -> str:
+    address = _ORIGIN.sub("", unquote(address).lower())
+    return _INDEX_PAGE.sub("", re.sub(r"#(?![!/]).*", "", address)).strip("/")

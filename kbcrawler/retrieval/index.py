@@ -1,0 +1,117 @@
+"""A version's passages and the terms in them. Built once for each distinct content."""
+
+import hashlib
+from array import array
+from collections import Counter, defaultdict
+from functools import cache
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.retrieval.terms import Stems, base_language, exact_terms, words
+from kbcrawler.store import search_index as tables
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import Version
+
+# Raise it when passages or terms are made in another way: every index is then built anew.
+FORMAT = 1
+# With less of the text in English than this, search needs multilingual models.
+ENGLISH_SHARE = 0.85
+_KEY_BYTES = 16
+_POSTING = "<u4"
+
+
+class _Saved(msgspec.Struct):
+    """For each record its id, language and number of passages; for each passage the rest."""
+
+    ids: list[str] = []
+    languages: list[str] = []
+    counts: list[int] = []
+    lengths: list[int] = []
+    keys: bytearray = bytearray()
+    english: bool = True
+
+    def text_keys(self) -> list[bytes]:
+        keys = bytes(self.keys)
+        return [keys[n : n + _KEY_BYTES] for n in range(0, len(keys), _KEY_BYTES)]
+
+
+def index_key(version: Version) -> str:
+    content = version.digest or " ".join(version.record_ids())
+    return hashlib.sha256(f"{FORMAT} {content}".encode()).hexdigest()[:16]
+
+
+class Index:
+    """Passages are numbered in the order of the version's records."""
+
+    def __init__(self, version: Version) -> None:
+        self.store = version.store
+        self.key = index_key(version)
+        saved = _read(self.store, self.key) or _build(version, self.key)
+        self.ids = saved.ids
+        self.english = saved.english
+        self.keys = saved.text_keys()
+        self.size = len(self.keys)
+        self.lengths = np.array(saved.lengths, np.float32)
+        self.languages = np.array(saved.languages, str)
+        self.stemmers = [Stems(language) for language in sorted(set(saved.languages))]
+        self.first_passage = np.cumsum([0, *saved.counts])
+        self.record_of = np.repeat(np.arange(len(saved.ids)), saved.counts)
+
+    def occurrences(self, term: str) -> NDArray[np.uint32]:
+        """A passage's number for each time that the term is in it."""
+        return np.frombuffer(tables.read_postings(self.store, self.key, term), _POSTING)
+
+    def passage_numbers(self, record: int) -> range:
+        return range(self.first_passage[record], self.first_passage[record + 1])
+
+
+def _read(store: Store, key: str) -> _Saved | None:
+    data = tables.read_index(store, key)
+    return msgspec.msgpack.decode(data, type=_Saved) if data else None
+
+
+def _build(version: Version, key: str) -> _Saved:
+    saved = _Saved()
+    postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
+    stemmer = cache(Stems)
+    site_language = version.main_language()
+    tokens: Counter[bool] = Counter()
+    for record in version.records():
+        language = base_language(record.language or site_language)
+        tokens[_is_english(language, record.content)] += record.tokens
+        passages = passages_of(record)
+        saved.ids.append(record.id)
+        saved.languages.append(language)
+        saved.counts.append(len(passages))
+        for passage in passages:
+            stems = stemmer(language)(words(passage.searched))
+            number = len(saved.lengths)
+            for term in stems + exact_terms(passage.searched):
+                postings[term].append(number)
+            saved.lengths.append(len(stems))
+            saved.keys += passage.key
+    saved.english = tokens[True] >= ENGLISH_SHARE * tokens.total()
+    rows = ((term, np.array(postings[term], _POSTING).tobytes()) for term in sorted(postings))
+    tables.write_index(version.store, key, msgspec.msgpack.encode(saved), rows)
+    _clean_up(version.store)
+    return saved
+
+
+def _is_english(language: str, text: str) -> bool:
+    """Many sites in other scripts keep their theme's lang="en"."""
+    return language in ("en", "") and len(text.encode()) < 1.25 * len(text)
+
+
+def _clean_up(store: Store) -> None:
+    """Delete the indexes of versions that are gone, and the vectors that only they used."""
+    stored = tables.index_keys(store)
+    with store.transaction():  # so that no candidate is renumbered meanwhile
+        kept = {index_key(Version(store, number)) for number in tables.version_numbers(store)}
+    if gone := stored - kept:
+        for key in gone:
+            tables.delete_index(store, key)
+        indexes = (_read(store, key) for key in kept)
+        tables.keep_vectors(store, {k for saved in indexes if saved for k in saved.text_keys()})

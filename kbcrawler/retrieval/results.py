@@ -1,0 +1,57 @@
+"""What searching and asking give: plain data, in the shape that --json prints."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from kbcrawler.content.chunk import Chunk
+
+
+@dataclass(slots=True, kw_only=True)
+class Hit(Chunk):
+    """A record that was found. `passage` is the part of `content` that matched best.
+
+    `score` orders the hits of one search. `method` is "keywords" if no embeddings were used.
+    """
+
+    score: float
+    passage: str
+    method: Literal["hybrid", "keywords"]
+
+
+@dataclass(slots=True, kw_only=True)
+class Citation:
+    """`quote` is text of the record `id`, and `published` its page's own date, if it has one."""
+
+    source: str
+    path: str
+    quote: str
+    fetched: str
+    published: str | None = None
+    title: str = ""
+    link: str = ""
+    id: str = ""
+
+
+@dataclass(slots=True, kw_only=True)
+class Answer:
+    """A mark such as [1] in `answer` counts into `citations`.
+
+    `model` is the language model that wrote it, or None if it is made of quotations.
+    """
+
+    answered: bool
+    answer: str
+    citations: list[Citation] = field(default_factory=list)
+    model: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class IndexReport:
+    """`embedded` counts the passages that were not in the cache."""
+
+    version: int
+    records: int
+    passages: int
+    embedded: int
+    model: str | None
+    reranker: str | None

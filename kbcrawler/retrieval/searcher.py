@@ -1,0 +1,145 @@
+"""Searching one version: keywords and vectors find passages, and a reranker orders them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TypeVar
+
+import numpy as np
+
+from kbcrawler.errors import UsageError
+from kbcrawler.providers.bert import ModelUnavailable
+from kbcrawler.providers.embeddings import Vectors
+from kbcrawler.providers.search_models import Models
+from kbcrawler.retrieval.index import Index
+from kbcrawler.retrieval.keywords import match_keywords
+from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.retrieval.ranking import Match, Ranking, first_scores, order, shortlist
+from kbcrawler.retrieval.results import Hit, IndexReport
+from kbcrawler.retrieval.terms import base_language
+from kbcrawler.retrieval.vectors import VectorCache
+from kbcrawler.store.versions import Version
+from kbcrawler.terminal import warn
+
+MAX_QUESTION = 2000
+MAX_RESULTS = 100
+RERANKED = 30
+RETRY_SECONDS = 60
+T = TypeVar("T")
+
+
+def checked_question(question: str) -> str:
+    if len(question) > MAX_QUESTION:
+        raise UsageError(f"A question can have up to {MAX_QUESTION} characters.")
+    # A byte that the terminal's encoding lacks arrives as a lone surrogate.
+    if not (question := " ".join(question.encode(errors="replace").decode().split())):
+        raise UsageError("The question is empty.")
+    return question
+
+
+class Searcher:
+    """For one thread at a time. The first use of a version indexes it."""
+
+    def __init__(self, version: Version, models: Models) -> None:
+        self.version = version
+        self.index = Index(version)
+        self._models = models
+        self._vectors: tuple[VectorCache, Vectors] | None = None
+        self._failed: dict[str, float] = {}
+
+    @property
+    def degraded(self) -> bool:
+        """Whether any search has had to do without a model."""
+        return bool(self._failed)
+
+    def prepare(self) -> IndexReport:
+        """Fetch the models and embed all that is new. Raises ModelUnavailable."""
+        index = self.index
+        embedder = self._models.embedder(index.english)
+        embedded = VectorCache(self.version, index, embedder).fill() if embedder else 0
+        reranker = self._attempt("without reranking", lambda: self._models.reranker(index.english))
+        return IndexReport(
+            version=self.version.number,
+            records=len(index.ids),
+            passages=index.size,
+            embedded=embedded,
+            model=embedder.name if embedder else None,
+            reranker=reranker.name if reranker else None,
+        )
+
+    def search(self, question: str, k: int = 4, language: str | None = None) -> list[Hit]:
+        if not 1 <= k <= MAX_RESULTS:
+            raise UsageError(f"k must be from 1 to {MAX_RESULTS}.")
+        ranking = self.rank(question, k, language)
+        return [
+            Hit(
+                **asdict(match.record),
+                score=round(match.score, 4),
+                passage=match.quote,
+                method="hybrid" if ranking.embedded else "keywords",
+            )
+            for match in ranking.best_of_each_record()[:k]
+        ]
+
+    def rank(self, question: str, k: int = 4, language: str | None = None) -> Ranking:
+        """Passages, best first, from `k` records or more if that many match."""
+        question, index = checked_question(question), self.index
+        if not index.size:
+            return Ranking(question)
+        keywords = match_keywords(index, question)
+        similarity = self._attempt("by keywords alone", lambda: self._similarity(question))
+        scores = first_scores(keywords, similarity)
+        if language := base_language(language):
+            scores[index.languages[index.record_of] != language] = -np.inf
+        numbers = shortlist(scores, index.record_of, RERANKED, k)
+        records = self.version.records_by_id({index.ids[index.record_of[n]] for n in numbers})
+        passages = {key: passages_of(record) for key, record in records.items()}
+        matches = []
+        for n in numbers:
+            record = index.record_of[n]
+            key = index.ids[record]
+            matches.append(
+                Match(
+                    record=records[key],
+                    passage=passages[key][n - index.first_passage[record]],
+                    first_score=float(scores[n]),
+                    keywords=float(keywords.scores[n]),
+                    identifiers=int(keywords.identifiers[n]),
+                    similarity=None if similarity is None else float(similarity[n]),
+                )
+            )
+        self._attempt("without reranking", lambda: self._rerank(question, matches[:RERANKED]))
+        return Ranking(
+            question,
+            order(matches, self.version.created),
+            embedded=similarity is not None,
+            unknown_words=keywords.unknown_words,
+            unknown_identifiers=keywords.unknown_identifiers,
+        )
+
+    def _similarity(self, question: str) -> Vectors | None:
+        if self._vectors is None:
+            if not (embedder := self._models.embedder(self.index.english)):
+                return None
+            cache = VectorCache(self.version, self.index, embedder)
+            cache.fill()
+            self._vectors = cache, cache.read(range(self.index.size))
+        cache, matrix = self._vectors
+        return matrix @ cache.question(question)
+
+    def _rerank(self, question: str, matches: list[Match]) -> None:
+        if matches and (reranker := self._models.reranker(self.index.english)):
+            scores = reranker.score(question, [match.passage.searched for match in matches])
+            for match, score in zip(matches, scores, strict=True):
+                match.relevance = float(score)
+
+    def _attempt(self, otherwise: str, step: Callable[[], T]) -> T | None:
+        """A step whose model fails is left out for a while, so that not every query waits."""
+        if time.monotonic() < self._failed.get(otherwise, 0):
+            return None
+        try:
+            return step()
+        except ModelUnavailable as error:
+            warn(f"{error} Searching {otherwise}.")
+            self._failed[otherwise] = time.monotonic() + RETRY_SECONDS
+            return None

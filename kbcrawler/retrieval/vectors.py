@@ -1,0 +1,132 @@
+"""The vectors of a version's passages and records, from one cache keyed by model and text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbcrawler.errors import UsageError
+from kbcrawler.providers.bert import ModelUnavailable
+from kbcrawler.providers.embeddings import Embedder, Vectors, unit
+from kbcrawler.providers.search_models import Models
+from kbcrawler.retrieval.index import Index
+from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.store import search_index as tables
+from kbcrawler.store.database import digest
+from kbcrawler.store.versions import Version
+
+_STORED = "<f2"
+_TEXTS_PER_CALL = 64
+_SAMPLE = "Our office is open from nine to five, and orders over 50 euros ship free."
+
+
+class VectorCache:
+    def __init__(self, version: Version, index: Index, embedder: Embedder) -> None:
+        self._version = version
+        self._index = index
+        self._embedder = embedder
+        self.model, self.dimension = self._identify()
+
+    def _identify(self) -> tuple[str, int]:
+        """An endpoint may come to serve another model under the same name: a sample shows it."""
+        store, name = self._version.store, self._embedder.identity
+        sample = self._embedder.embed([_SAMPLE])[0]
+        known = tables.read_samples(store, name)
+        for model, stored in known.items():
+            before = np.frombuffer(stored, _STORED)
+            if before.shape == sample.shape and before @ sample > 0.95:
+                return model, len(sample)
+        stored = sample.astype(_STORED).tobytes()
+        model = f"{name} {digest(stored)[:8]}"
+        tables.write_sample(store, name, model, stored)
+        return model, len(sample)
+
+    def fill(self, records: Iterable[int] | None = None) -> int:
+        """Embed what these records, or all, still lack. Returns how many texts that was."""
+        index, store = self._index, self._version.store
+        known = tables.embedded_texts(store, self.model)
+        numbers: Iterable[int] = range(index.size)
+        if records is not None:
+            numbers = (n for record in records for n in index.passage_numbers(record))
+        missing = {index.keys[n]: n for n in numbers if index.keys[n] not in known}
+        if not missing:
+            return 0
+        from tqdm import tqdm
+
+        with tqdm(
+            total=len(missing), desc="Embedding", unit=" passages", delay=1, mininterval=1
+        ) as bar:
+            for batch in tables.batches(missing.values(), _TEXTS_PER_CALL):
+                self._embed(batch)
+                bar.update(len(batch))
+        return len(missing)
+
+    def _embed(self, numbers: Sequence[int]) -> None:
+        index, store = self._index, self._version.store
+        wanted = {index.keys[n] for n in numbers}
+        wanted -= tables.read_vectors(store, self.model, wanted).keys()  # another process's work
+        records = self._version.records_by_id({index.ids[index.record_of[n]] for n in numbers})
+        passages = (passage for record in records.values() for passage in passages_of(record))
+        if texts := {p.key: p.searched for p in passages if p.key in wanted}:
+            vectors = self._checked(self._embedder.embed(list(texts.values()))).astype(_STORED)
+            rows = zip(texts, (vector.tobytes() for vector in vectors), strict=True)
+            tables.write_vectors(store, self.model, rows)
+
+    def question(self, text: str) -> Vectors:
+        return np.asarray(self._checked(self._embedder.embed([text], questions=True))[0])
+
+    def _checked(self, vectors: Vectors) -> Vectors:
+        if vectors.shape[1] != self.dimension:
+            raise ModelUnavailable(f"The vectors of {self._embedder.name} changed their size.")
+        return vectors
+
+    def read(self, numbers: range) -> Vectors:
+        """The vectors of passages that `fill` has seen."""
+        matrix = np.empty((len(numbers), self.dimension), np.float32)
+        for start in range(0, len(numbers), 5000):
+            keys = [self._index.keys[n] for n in numbers[start : start + 5000]]
+            found = tables.read_vectors(self._version.store, self.model, keys)
+            rows = np.frombuffer(b"".join(found[key] for key in keys), _STORED)
+            matrix[start : start + len(keys)] = rows.reshape(len(keys), self.dimension)
+        return matrix
+
+
+@dataclass(frozen=True)
+class RecordVectors:
+    """Iterating gives each record's id and vector, in the version's order.
+
+    `model` is the name under which to embed a question. `identity` changes whenever vectors
+    stop being comparable with those given before.
+    """
+
+    model: str
+    identity: str
+    dimension: int
+    _vectors: Iterator[tuple[str, list[float]]]
+
+    def __iter__(self) -> Iterator[tuple[str, list[float]]]:
+        return self._vectors
+
+
+def record_vectors(
+    version: Version, ids: Iterable[str] | None = None, models: Models | None = None
+) -> RecordVectors:
+    """One vector of length 1 for each record, or each of `ids`: the mean of its passages'.
+
+    A small model reads less than a chunk, so this sees more than embedding the chunk would.
+    Nothing is embedded until the result is iterated. Raises ModelUnavailable.
+    """
+    index = Index(version)
+    embedder = (models or Models()).embedder(index.english)
+    if embedder is None:
+        raise UsageError("Vectors need an embedding model, and KB_EMBEDDING_MODEL is none.")
+    cache = VectorCache(version, index, embedder)
+    wanted = set(index.ids if ids is None else ids)
+    records = [n for n, record_id in enumerate(index.ids) if record_id in wanted]
+
+    def stream() -> Iterator[tuple[str, list[float]]]:
+        cache.fill(records)
+        for n in records:
+            yield index.ids[n], unit(cache.read(index.passage_numbers(n)).mean(axis=0)).tolist()
+
+    return RecordVectors(embedder.name, cache.model, cache.dimension, stream())
