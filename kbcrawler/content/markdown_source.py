@@ -39,6 +39,12 @@ def markdown_blocks(text: str) -> list[Block]:
     return blocks
 
 
+def list_items(markdown: str) -> list[list[int]]:
+    """The first line of each item and the line after its last, outer items before inner ones."""
+    tokens = _parser().parse(markdown)
+    return [token.map for token in tokens if token.type == "list_item_open" and token.map]
+
+
 def fence_for(code: str, info: str = "") -> str:
     """A fence that nothing in the code can close."""
     mark = "~" if "`" in info else "`"

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from kbcrawler.content.model import Block
 from kbcrawler.content.visible import plain_text
 
+# The text of a heading that was removed while its section stayed.
+UNNAMED = "…"
+
 _WORD = re.compile(r"\w+")
 _TITLE_JOINT = re.compile(r" (?:[-|–—·•»/]|::) ")
 
@@ -33,7 +36,7 @@ def section_paths(title: str, blocks: list[Block]) -> list[Section]:
                 open_headings.pop()
             path = open_headings[-1][1] if open_headings else root
             text = heading_text(block)
-            if text and not (path and text.casefold() == path[-1].casefold()):
+            if text not in ("", UNNAMED) and not (path and text.casefold() == path[-1].casefold()):
                 path = (*path, text)
             open_headings.append((block.level, path))
             sections.append(Section(path, [block]))

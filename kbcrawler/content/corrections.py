@@ -1,0 +1,178 @@
+"""The owner's corrections, applied to a page's text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+from kbcrawler.content.model import Block, ExtractedPage
+from kbcrawler.content.page_scope import is_page
+from kbcrawler.content.phrases import Phrase, Span, spliced
+from kbcrawler.content.prose import safe_start
+from kbcrawler.content.removal import without
+from kbcrawler.content.sections import UNNAMED, heading_text
+
+FactValue = str | list[str] | dict[str, str]
+
+_DIALLED_LINK = re.compile(r"\[([^\[\]\n]++)\]\((?:tel|sms|mailto):[^()\s]*+\)")
+
+
+@dataclass(frozen=True)
+class Replacement:
+    old: str
+    new: str
+    page: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"replace {_quoted(self.old)} with {_quoted(self.new)}{_on(self.page)}"
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        return Phrase(self.old)
+
+    @cached_property
+    def _result(self) -> Phrase | None:
+        """The new text, where it holds the old: Acme Ltd must not become Acme Ltd Ltd."""
+        return Phrase(self.new) if self.phrase.in_text(self.new) else None
+
+    def in_text(self, text: str) -> str | None:
+        """The corrected text, or None if there is nothing to correct."""
+        if not (spans := self.phrase.in_text(text)):
+            return None
+        done = self._result.in_text(text) if self._result else []
+        return spliced(text, _outside(spans, done), self.new, is_plain=True)
+
+    def in_block(self, block: Block) -> str | None:
+        markdown = block.markdown
+        if not self.phrase.may_be_in(markdown):
+            return None
+        if block.kind == "code":
+            return self.in_text(markdown)
+        markdown = _DIALLED_LINK.sub(self._without_stale_target, markdown)
+        spans = self.phrase.in_markdown(markdown)
+        if not spans:
+            return None
+        done = self._result.in_markdown(markdown) if self._result else []
+        new = " ".join(self.new.split())
+        new = new.replace("|", r"\|") if block.kind == "table" else new
+        result = spliced(markdown, _outside(spans, done), new, is_plain=False).strip()
+        if block.kind == "paragraph" and safe_start(result) and not safe_start(markdown):
+            return re.sub(r"^\d*", r"\g<0>\\", result, count=1)
+        return result
+
+    def _without_stale_target(self, link: re.Match[str]) -> str:
+        """A number is spelled otherwise in a link's target, which would go on dialling it."""
+        label, target = link[1], link[0][len(link[1]) + 2 :]
+        is_stale = self.phrase.in_markdown(label) and not (
+            self.phrase.is_address and self.phrase.in_text(target)
+        )
+        return label if is_stale and ("@" in label or "mailto:" not in target) else link[0]
+
+
+@dataclass(frozen=True)
+class Removal:
+    text: str
+    page: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"remove {_quoted(self.text)}{_on(self.page)}"
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        # One word keeps its case, or removing Will would take every "will" with it.
+        return Phrase(self.text, any_case=len(self.text.split()) > 1)
+
+
+Entry = TypeVar("Entry", Replacement, Removal)
+
+
+@dataclass(slots=True)
+class Corrected:
+    page: ExtractedPage
+    blocks: list[Block]
+    matched: set[str]
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Removals come first, then the replacements in their order."""
+
+    facts: dict[str, FactValue] = field(default_factory=dict)
+    replacements: tuple[Replacement, ...] = ()
+    removals: tuple[Removal, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        """How each entry is named in `Corrected.matched` and to the user."""
+        return [entry.label for entry in self.replacements] + [e.label for e in self.removals]
+
+    def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
+        """Neither argument is changed."""
+        matched = set()
+        texts = [page.title, page.description]
+        for removal in _for_page(self.removals, page.url):
+            rest = without(removal.phrase, blocks, across_blocks="\n" in removal.text.strip())
+            kept = ["" if removal.phrase.in_text(text) else text for text in texts]
+            if rest is not None or kept != texts:
+                matched.add(removal.label)
+            blocks, texts = blocks if rest is None else rest, kept
+        for entry in _for_page(self.replacements, page.url):
+            new_texts = [entry.in_text(text) for text in texts]
+            new_blocks = [entry.in_block(block) for block in blocks]
+            if any(result is not None for result in new_texts + new_blocks):
+                matched.add(entry.label)
+                texts = [
+                    old if new is None else new for old, new in zip(texts, new_texts, strict=True)
+                ]
+                blocks = list(_rewritten(blocks, new_blocks))
+        if not matched:
+            return Corrected(page, blocks, matched)
+        title, description = (" ".join(text.split()) for text in texts)
+        if page.title and not title:
+            names = (heading_text(block) for block in blocks if block.kind == "heading")
+            title = next((name for name in names if name != UNNAMED), "")
+        return Corrected(replace(page, title=title, description=description), blocks, matched)
+
+    def replace_in(self, text: str, url: str) -> str:
+        """For plain text from the page at `url`."""
+        for entry in _for_page(self.replacements, url):
+            corrected = entry.in_text(text)
+            text = text if corrected is None else corrected
+        return text
+
+    def removes(self, text: str, url: str) -> bool:
+        return any(entry.phrase.in_markdown(text) for entry in _for_page(self.removals, url))
+
+
+def _for_page(entries: tuple[Entry, ...], url: str) -> list[Entry]:
+    return [entry for entry in entries if entry.page is None or is_page(entry.page, url)]
+
+
+def _rewritten(blocks: list[Block], results: list[str | None]) -> Iterator[Block]:
+    for block, markdown in zip(blocks, results, strict=True):
+        if markdown is None:
+            yield block
+        elif block.kind == "heading" and not markdown.strip("# "):
+            yield replace(block, markdown=f"{markdown} {UNNAMED}", tokens=0)
+        elif markdown:
+            yield replace(block, markdown=markdown, tokens=0)
+
+
+def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
+    def is_inside(span: Span) -> bool:
+        index = bisect_right(others, span[0], key=lambda other: other[0])
+        return index > 0 and span[1] <= others[index - 1][1] and others[index - 1] != span
+
+    return [span for span in spans if not is_inside(span)]
+
+
+def _quoted(text: str) -> str:
+    return f'"{" ".join(text.split())}"'
+
+
+def _on(page: str | None) -> str:
+    return f" on {page}" if page else ""

@@ -1,0 +1,122 @@
+"""Finding and replacing, in Markdown, text that someone copied from a rendered page."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+from kbcrawler.content.visible import visible_runs
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+# Characters that a keyboard and a typeset page write differently.
+_ALIKE = {
+    character: f"[{group}]" for group in ("'‘’ʼ", '"“”„«»', "-‐‑‒–—−", "её") for character in group
+}
+# Scripts from Thai on are written without spaces, so a phrase may end anywhere in them.
+_WORD = r"[^\W_\u0e00-\uffff]"
+_ADDRESS = re.compile(r"\S+[@./]\S*\w/?")
+_MARKS = re.compile(r"!?\[|\]\(.*?\)(?![^(]*\))|\*+|~~|`+")
+_EMPTIED = re.compile(r"\[\]\([^()\s]*\)|(?<![*\w])\*{4}(?![*\w])")
+
+Span = tuple[int, int]
+
+
+class Phrase:
+    """Matches whole words and whole numbers, whatever the spaces and the style of quotes."""
+
+    def __init__(self, text: str, *, any_case: bool = False) -> None:
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
+        self.is_address = bool(_ADDRESS.fullmatch(text))
+        # Several words in capitals are how a style sheet shows them, not how they are written.
+        any_case = any_case or "@" in text or (text.isupper() and len(text.split()) > 1)
+        self._pattern = re.compile(_pattern(text), re.IGNORECASE if any_case else 0)
+        self._longest_word = max(re.findall(r"[^\W_её]+", text.lower()), key=len, default="")
+        self._has_markup = "".join(run for run, _, _ in visible_runs(text)) != text
+
+    def may_be_in(self, markdown: str) -> bool:
+        """A quick test that rules out nearly every block."""
+        return self._longest_word in markdown.lower().replace("*", "").replace("`", "")
+
+    def in_text(self, text: str) -> list[Span]:
+        return [match.span() for match in self._pattern.finditer(text)]
+
+    def in_markdown(self, markdown: str) -> list[Span]:
+        """Where the phrase shows. An address is also found in a link's target."""
+        runs = [run for run in visible_runs(markdown) if run[0]]
+        offsets = [0, *accumulate(len(text) for text, _, _ in runs)]
+
+        def source(offset: int) -> Span:
+            index = bisect_right(offsets, offset) - 1
+            text, start, end = runs[index]
+            if len(text) != end - start:
+                return start, end
+            start += offset - offsets[index]
+            return start, start + 1
+
+        shown = self.in_text("".join(text for text, _, _ in runs))
+        spans = [(source(start)[0], source(end - 1)[1]) for start, end in shown]
+        if self.is_address or self._has_markup:
+            spans += self.in_text(markdown)
+        return list(_apart(sorted(spans, key=lambda span: (span[0], -span[1]))))
+
+
+def spliced(markdown: str, spans: list[Span], new: str, *, is_plain: bool) -> str:
+    """With `new` for each span. Emphasis and links that a span cuts through stay balanced."""
+    parts, position = [], 0
+    for start, end in spans:
+        opening, closing = ("", "") if is_plain else _unpaired_marks(markdown, start, end)
+        parts += [markdown[position:start], new + closing + opening if closing else opening + new]
+        position = end
+    text = "".join([*parts, markdown[position:]])
+    return text if new or is_plain else _EMPTIED.sub("", text)
+
+
+def _unpaired_marks(markdown: str, start: int, end: int) -> tuple[str, str]:
+    """The markup in a span that opens what ends after it, and that closes what began before."""
+    opening: list[str] = []
+    closing = ""
+    for match in _MARKS.finditer(markdown, start, end):
+        mark = match[0]
+        before, after = markdown[match.start() - 1], markdown[match.end() : match.end() + 1]
+        if before == "\\" or (before.isspace() and after.isspace()):
+            continue
+        if opening and (opening[-1] == mark or (mark[0] == "]" and opening[-1][-1] == "[")):
+            opening.pop()
+        elif mark[-1] == "[":
+            if "](" in markdown[match.end() : match.end() + 500]:
+                opening.append(mark)
+        elif mark[0] != "]" and (before.isspace() or (after.isalnum() and not before.isalnum())):
+            opening.append(mark)
+        else:
+            closing += mark
+    return "".join(opening), closing
+
+
+def _apart(spans: list[Span]) -> Iterator[Span]:
+    reached = 0
+    for start, end in spans:
+        if start >= reached:
+            yield start, end
+            reached = end
+
+
+def _pattern(text: str) -> str:
+    parts = []
+    for piece in re.findall(r"\s+|\.\.\.|.", text):
+        if piece.isspace():
+            parts.append(r"\s++")
+        elif piece in ("...", "…"):
+            parts.append(r"(?:\.\.\.|…)")
+        else:
+            parts.append(_ALIKE.get(piece) or re.escape(piece))
+    before = f"(?<!{_WORD})" if re.match(_WORD, text[:1]) else ""
+    after = f"(?!{_WORD})" if re.match(_WORD, text[-1:]) else ""
+    # 10 is not in 10.50, nor info@firm.example in old.info@firm.example.
+    if text[:1].isdigit():
+        before += r"(?<!\d[.,])"
+    if text[-1:].isdigit():
+        after += r"(?![.,]\d)"
+    if re.fullmatch(r"[^\s@]+@[^\s@]+\w", text):
+        before, after = before + r"(?<!\w[-._+])", after + r"(?![-.]\w)"
+    return before + "".join(parts) + after if text else "(?!)"
