@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 BlockKind = Literal["heading", "paragraph", "list", "code", "table", "quote"]
+# Where a block stood: in the content, in a part that only looks like furniture (a sidebar, a
+# pop-up), or in the site's header, footer or menus.
+Zone = Literal["main", "aside", "chrome"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,9 @@ class Block:
 
     `level` is a heading's, and `anchor` the URL fragment that leads to it. `tokens` is
     `block_tokens(markdown)`, or 0 where it has not been counted.
+
+    The rest is for cleaning: `linked` counts the characters that are link text, `key` stands for
+    the text without its dates, and `slot` for the kind of element that held it.
     """
 
     kind: BlockKind
@@ -27,6 +33,10 @@ class Block:
     level: int = 0
     anchor: str = ""
     tokens: int = 0
+    zone: Zone = "main"
+    linked: int = 0
+    key: int = 0
+    slot: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,6 +48,14 @@ class ExtractedPage:
     kind: str = "page"
     published: str | None = None
     blocks: list[Block] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class CleanPage:
+    """What a page has to say. `empty` is the reason when that is nothing."""
+
+    blocks: list[Block] = field(default_factory=list)
+    empty: str | None = None
 
 
 def to_markdown(blocks: list[Block]) -> str:

@@ -1,0 +1,115 @@
+"""Collects running text into blocks, and blocks into lists, quotes and cells."""
+
+from kbcrawler.content.html.line import Line
+from kbcrawler.content.html.markdown import escape_line_starts, write
+from kbcrawler.content.model import Block
+
+# Lists, quotes and tables nested deeper than this are read as plain blocks.
+MAX_NESTING = 24
+_LONGEST_HEADING = 200
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.line = Line()
+        self.blocks: list[Block] = []
+        self.outer: list[list[Block]] = []
+        self.anchor = ""
+        self.slot = 0
+
+    def flush(self) -> None:
+        """Ends the running paragraph. Two line breaks in a row end one too."""
+        line = self.line
+        if not line.raw and not line.parts:
+            line.number += 1
+            return
+        text = line.take()
+        linked, line.linked = line.linked, 0
+        if not text:
+            return
+        self.anchor = ""
+        for part in text.split("\n\n"):
+            if part := part.strip():
+                share = linked * len(part) // len(text)
+                markdown = escape_line_starts(part)
+                self.blocks.append(Block("paragraph", markdown, linked=share, slot=self.slot))
+
+    def add(self, block: Block) -> None:
+        self.flush()
+        block.slot = self.slot
+        self.blocks.append(block)
+
+    def push(self) -> None:
+        self.flush()
+        self.outer.append(self.blocks)
+        self.blocks = []
+
+    def pop(self) -> list[Block]:
+        self.flush()
+        inner, self.blocks = self.blocks, self.outer.pop()
+        return inner
+
+    def add_title(self, inner: list[Block], level: int, anchor: str) -> None:
+        """A heading, or at level 0 a bold line. Prose that is only styled as one stays prose."""
+        if not inner:
+            self.anchor = anchor
+            return
+        text = " ".join(block.markdown for block in inner).replace("\n", " ")
+        if any(block.kind != "paragraph" for block in inner) or _is_prose(text, level):
+            self.blocks.extend(inner)
+            return
+        linked = sum(block.linked for block in inner)
+        if level:
+            text = text[:-1] + r"\#" if text.endswith(" #") else text
+            markdown = write(f"h{level}", text).strip()
+            self.add(Block("heading", markdown, level, anchor, linked=linked))
+        elif any(map(str.isalnum, text)):
+            self.add(Block("paragraph", write("b", text), anchor=anchor, linked=linked))
+
+    def add_quote(self, inner: list[Block]) -> None:
+        if not inner or any(block.kind in ("code", "table", "heading") for block in inner):
+            self.blocks.extend(inner)  # the element only indents
+            return
+        markdown = write("blockquote", "\n\n".join(block.markdown for block in inner)).strip()
+        self.add(Block("quote", markdown, linked=sum(block.linked for block in inner)))
+
+    def add_list(self, items: list[tuple[str, list[Block]]]) -> None:
+        """Items with headings are cards or sections, and stand as blocks of their own."""
+        run: list[Block] = []
+        for marker, inner in items:
+            if any(block.kind == "heading" for block in inner):
+                self._add_items(run)
+                run = []
+                self.blocks.extend(_numbered(marker, inner))
+            elif inner:
+                linked = sum(block.linked for block in inner)
+                text = write("li", _item_text(inner), {"marker": marker})
+                run.append(Block("list", text, linked=linked))
+        self._add_items(run)
+
+    def _add_items(self, items: list[Block]) -> None:
+        if items:
+            markdown = "\n".join(item.markdown for item in items)
+            self.add(Block("list", markdown, linked=sum(item.linked for item in items)))
+
+
+def _is_prose(text: str, level: int) -> bool:
+    if not level:
+        return len(text) > 2 * _LONGEST_HEADING
+    return len(text) > _LONGEST_HEADING or (level > 1 and len(text) > 100 and text[-1] in ".!")
+
+
+def _item_text(inner: list[Block]) -> str:
+    parts = [inner[0].markdown]
+    for block in inner[1:]:
+        tight = block.kind == "list" and block.markdown.startswith(("- ", "1. "))
+        parts += ["\n" if tight else "\n\n", block.markdown]
+    return "".join(parts)
+
+
+def _numbered(marker: str, inner: list[Block]) -> list[Block]:
+    first = inner[0]
+    title = first.markdown[first.level + 1 :]
+    if marker != "-" and first.kind == "heading" and not title[:1].isdigit():
+        first.markdown = f"{'#' * first.level} {marker} {title}"
+    return inner

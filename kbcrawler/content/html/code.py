@@ -1,0 +1,77 @@
+"""Code blocks: their exact text, without gutters and buttons, and their language."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from kbcrawler.content.html.markdown import visible
+
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+|src-)"
+    r"([A-Za-z][\w+#.-]{0,24})"
+)
+_NAME = re.compile(r"[A-Za-z][\w+#.-]{0,24}")
+_NO_LANGUAGE = {"default", "none", "plain", "plaintext", "undefined", "wrapper", "container"}
+_NOT_PLAIN = re.compile(r"<(?:br|div|p|li|tr|button)\b|class=\"[^\"]*(?:[Ll]ine|ln|gutter|cl\b)")
+_GUTTER = re.compile(
+    r"(?:^|[\s_-])(?:linenos?|lineno|lnt?|gutter|line-?num(?:ber)?s?(?:-rows)?|ln-numbers)(?:\s|$)",
+    re.IGNORECASE,
+)
+_LINE_TAGS = {"div", "p", "li", "tr"}
+_LINE_CLASSES = {"line", "token-line", "code-line", "cm-line", "ec-line"}
+
+
+def is_gutter(node: LexborNode, classes: str) -> bool:
+    if not _GUTTER.search(classes):
+        return False
+    return not node.text().strip("0123456789 \n\t\xa0.:")
+
+
+def code_text(pre: LexborNode) -> str:
+    text = _by_lines(pre) if _NOT_PLAIN.search(pre.inner_html or "") else pre.text()
+    lines = text.replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    return visible("\n".join(lines[first:]))
+
+
+def code_language(pre: LexborNode) -> str:
+    """From the block's own attributes, its `code` element's or its wrappers'."""
+    nodes = [pre.css_first("code"), pre]
+    for _ in range(3):
+        nodes.append(nodes[-1] and nodes[-1].parent)
+    for node in nodes:
+        if node is None or not node.is_element_node:
+            continue
+        attributes = node.attributes
+        named = attributes.get("data-language") or attributes.get("data-lang") or ""
+        if not named and (match := _LANGUAGE.search(attributes.get("class") or "")):
+            named = match[1]
+        if _NAME.fullmatch(named) and named.lower() not in _NO_LANGUAGE:
+            return named.lower()
+    return ""
+
+
+def _by_lines(pre: LexborNode) -> str:
+    """For highlighters that put each line in an element, with or without a newline after it."""
+    parts: list[str] = []
+    pending: list[LexborNode | int] = list(pre.iter(include_text=True))[::-1]
+    just_broke = False
+    while pending:
+        node = pending.pop()
+        if isinstance(node, int):  # the end of a line that began at that position
+            if len(parts) == node or not parts[-1].endswith("\n"):
+                parts.append("\n")
+                just_broke = True
+        elif node.is_text_node or node.tag == "br":
+            text = node.text_content or "\n"
+            if text := text.removeprefix("\n") if just_broke and node.is_text_node else text:
+                parts.append(text)
+            just_broke = False
+        elif node.is_element_node and node.tag != "button":
+            classes = node.attributes.get("class") or ""
+            if is_gutter(node, classes):
+                continue
+            if node.tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(classes.split()):
+                pending.append(len(parts))
+            pending.extend(list(node.iter(include_text=True))[::-1])
+    return "".join(parts)

@@ -1,0 +1,113 @@
+"""The running text of the block that is being read."""
+
+import re
+
+from kbcrawler.content.html.markdown import escape_inline, unmarked, visible, write
+
+_SPACES = re.compile(" {2,}")
+_MARKS = {"b": "**", "em": "*", "del": "~~"}
+
+
+class Line:
+    def __init__(self) -> None:
+        self.raw: list[str] = []  # the page's text since the last markup
+        self.parts: list[str] = []  # Markdown
+        self.open: set[str] = set()
+        self.linked = 0
+        self.number = 0
+
+    def last_character(self) -> str:
+        pieces = self.raw or self.parts
+        return pieces[-1][-1:] if pieces else ""
+
+    def add_markdown(self, markdown: str) -> None:
+        self._settle()
+        self.parts.append(markdown)
+
+    def begin(self, tag: str) -> tuple[int, int]:
+        self._settle()
+        self.open.add(tag)
+        return self.number, len(self.parts)
+
+    def text_since(self, start: tuple[int, int]) -> str | None:
+        """Takes out what was added since `begin`, unless a block ended meanwhile."""
+        self._settle()
+        number, position = start
+        if number != self.number:
+            return None
+        text = "".join(self.parts[position:])
+        del self.parts[position:]
+        return text
+
+    def end(self, tag: str, start: tuple[int, int]) -> None:
+        text = self.text_since(start)
+        self.open.discard(tag)
+        if not text:
+            return
+        if tag == "code":
+            self._join_code(text)
+        elif "\n" in text:
+            self.parts.append("\n".join(_marked(tag, line) for line in text.split("\n")))
+        else:
+            self._join_mark(_MARKS.get(tag), _marked(tag, text))
+
+    def take(self) -> str:
+        """The finished text, with a newline for each line break."""
+        self._settle()
+        text = "".join(self.parts)
+        self.parts.clear()
+        self.number += 1
+        if "  " in text:
+            text = _SPACES.sub(" ", text)
+        if "\n" in text:
+            text = text.replace(" \n", "\n").replace("\n ", "\n")
+        return text.strip()
+
+    def _join_code(self, text: str) -> None:
+        code = write("code", unmarked(text.replace("\n", " ")))
+        before = self.parts[-1] if self.parts else ""
+        if code.startswith("`") and before.endswith("`"):
+            if before.count("`") == code.count("`") == 2 and len(before) < 200:
+                code = self.parts.pop()[:-1] + code[1:]
+            else:
+                code = " " + code
+        if code:
+            self.parts.append(code)
+
+    def _join_mark(self, mark: str | None, text: str) -> None:
+        """Editors split one bold phrase over several elements, and `**a****b**` is not bold."""
+        before = self.parts[-1] if self.parts else ""
+        if (
+            mark
+            and text.startswith(mark)
+            and before.endswith(mark)
+            and mark[0] not in (text[len(mark) :][:1], before[: -len(mark)][-1:])
+        ):
+            self.parts[-1] = before[: -len(mark)]
+            text = text[len(mark) :]
+        self.parts.append(text)
+
+    def _settle(self) -> None:
+        if not self.raw:
+            return
+        raw = "".join(self.raw)
+        self.raw.clear()
+        text = " ".join(raw.split())
+        if not text.isprintable() or not text.isascii():
+            text = visible(text)
+        if "a" in self.open:
+            self.linked += len(text)
+        if "code" not in self.open:
+            text = escape_inline(text)
+        if raw[:1].isspace():
+            text = " " + text
+        if raw[-1:].isspace() and text != " ":
+            text += " "
+        if text:
+            self.parts.append(text)
+
+
+def _marked(tag: str, text: str) -> str:
+    if tag in _MARKS and not any(map(str.isalnum, text)):
+        return text
+    return write(tag, text)

@@ -1,0 +1,93 @@
+"""How each element is written, and how a page's text is kept from becoming structure."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from markdownify import ATX, MarkdownConverter
+
+# Control characters, soft hyphens, zero-width and direction marks, and icon fonts' glyphs.
+# The two joiners stay: Persian, Indic scripts and emoji are spelt with them.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
+    "\ue000-\uf8ff\ufeff]|(?<![\u0600-\u1cff\u2600-\U0001ffff])[\u200c\u200d]"
+)
+_MAY_BE_MARKUP = re.compile(r"[<`*~\]]")
+# `List<T>` is an identifier, and `<5 kg` is no tag.
+_MARKUP = re.compile(
+    r"(?<!\\)(\\*+)(`|~(?=~)|(?<=\])\(|(?<=<)!(?=--)|(?<!\w)<(?=[A-Za-z/?]|![^-])"
+    r"|<(?=[/?]|(?i:script|style)|[A-Za-z][\w-]*+[\s/][^<>]*+>))"
+)
+_EMPHASIS = re.compile(r"\*[^\s*][^*]*+(?<!\s)\*")
+# A typed "1." or "-" before a word is the list that it looks like, and is left as typed.
+_BLOCK_START = re.compile(
+    r"^((?:[-+*] |\d{1,9}[.)] )*+)"
+    r"(?=#{1,6}(?: |$)|>|```+[^`\n]*$|~~~|[-=_*|:][-=_*|: ]*$|\[[^\]\n]+\]:|<[A-Za-z/?])",
+    re.MULTILINE,
+)
+_BACKTICKS = re.compile("`{3,}")
+_NO_PARENTS: frozenset[str] = frozenset()
+
+
+def visible(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else _INVISIBLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(visible(" ".join(text.split())).split())
+
+
+def escape_inline(text: str) -> str:
+    if not _MAY_BE_MARKUP.search(text):
+        return text
+    text = _MARKUP.sub(r"\1\1\\\2", text)
+    return text.replace("*", r"\*") if _EMPHASIS.search(text) else text
+
+
+def escape_line_starts(text: str) -> str:
+    if text[0].isalpha() and "\n" not in text:
+        return text
+    return _BLOCK_START.sub(r"\1\\", text)
+
+
+def unmarked(code: str) -> str:
+    """Code cannot be escaped, so the one string that marks a page in exports changes case."""
+    return code.replace("<!-- SOURCE:", "<!-- source:")
+
+
+class Writer(MarkdownConverter):
+    """markdownify's converters, called one element at a time.
+
+    Its own walk needs a BeautifulSoup tree, recurses on depth and costs more than all the rest of
+    extraction, so the walker hands each converter the finished text of the element's children.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(heading_style=ATX, autolinks=False)
+
+    def write(self, tag: str, text: str, attributes: dict[str, str] | None = None) -> str:
+        convert: Callable[..., str] = self.get_conv_fn_cached(tag)  # type: ignore[attr-defined]
+        return convert(attributes, text, _NO_PARENTS)
+
+    def convert_pre(self, el: dict[str, str], text: str, parent_tags: Any) -> str:
+        fence = "`" * max((len(run) + 1 for run in _BACKTICKS.findall(text)), default=3)
+        return f"{fence}{el['language']}\n{unmarked(text)}\n{fence}"
+
+    def convert_li(self, el: dict[str, str], text: str, parent_tags: Any) -> str:
+        indent = " " * (len(el["marker"]) + 1)
+        first, *rest = text.split("\n")
+        return "\n".join([f"{el['marker']} {first}", *(line and indent + line for line in rest)])
+
+    def convert_sup(self, el: Any, text: str, parent_tags: Any) -> str:
+        power = text.strip()
+        if not power or power in ("st", "nd", "rd", "th", "er", "e") or not _is_power(power):
+            return text
+        return text.replace(power, f"^{power}" if power.isalnum() else f"^({power})")
+
+
+def _is_power(text: str) -> bool:
+    """As against a trademark sign, an asterisk or a footnote's `[1]`."""
+    return (text[0].isalnum() or text[0] in "-−+(") and text[-1] != "+" and len(text) < 20
+
+
+write = Writer().write
