@@ -1,0 +1,102 @@
+"""From a version's pages to its company document: find, verify, merge, render."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kbcrawler.company.facts import Dropped, Fact, Kind, Origin
+from kbcrawler.company.facts_file import read_facts, write_facts
+from kbcrawler.company.fields import field_named
+from kbcrawler.company.finders.everything import find_facts
+from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.merge import merge
+from kbcrawler.company.owner import owner_name, with_owner_facts
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.records import section_records
+from kbcrawler.company.rendering.document import render
+from kbcrawler.company.rendering.sheet import Sheet
+from kbcrawler.company.shape import section_of
+from kbcrawler.company.sources import Sources
+from kbcrawler.company.verify import verify
+from kbcrawler.company.wording import tidy
+from kbcrawler.content.chunk import EXTRA_PREFIX, Chunk
+from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.model import Selectors
+from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.store.versions import Version
+
+MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
+
+
+@dataclass(frozen=True)
+class BuiltDocument:
+    company: str
+    markdown: str
+    facts_json: str
+    sections: list[Chunk]
+    notes: dict[str, Any]
+
+
+def build_document(
+    version: Version,
+    *,
+    name: str | None,
+    corrections: Corrections,
+    partial: bool,
+    previous: Version | None,
+    more_facts: MoreFacts | None = None,
+    selectors: Selectors | None = None,
+    sizes: ChunkSizes | None = None,
+) -> BuiltDocument:
+    """`more_facts` gets the verified facts, and what it returns is verified as a model's."""
+    sources = Sources(version, corrections, selectors)
+    site = Site(sources)
+    on_site = find_name(site)
+    company = tidy(owner_name(corrections.facts) or name or "") or on_site.value
+    named = [on_site] if on_site.evidence and on_site.value == company else []
+    facts, dropped = verify([*named, *find_facts(site, on_site.value)], sources, company)
+
+    offered = more_facts(version, list(facts)) if more_facts else []
+    fresh, refused = verify((replace(f, origin=Origin.MODEL) for f in offered), sources, company)
+    still_true, gone = verify(_earlier_model_facts(previous, fresh), sources, company)
+
+    facts = [_credited(fact) for fact in (*facts, *fresh, *still_true)]
+    facts, outranked = merge(with_owner_facts(facts, corrections.facts))
+    dropped += [*refused, *gone, *outranked]
+    sheet = Sheet(company, version.source, facts, site.cues)
+    document = render(sheet, generated=version.created, partial=partial)
+    notes = {
+        "empty_sections": [str(section) for section in document.empty_sections],
+        "unknown_fields": [key for key in corrections.facts if field_named(key) is None],
+    }
+    return BuiltDocument(
+        company,
+        document.markdown,
+        write_facts(company, version.source, facts, dropped, document.rows),
+        section_records(document, company, site.language, sizes or ChunkSizes.around()),
+        notes | _counts(facts, dropped),
+    )
+
+
+def _earlier_model_facts(previous: Version | None, fresh: list[Fact]) -> list[Fact]:
+    """What a model found before stands, in the sections that none has written now."""
+    rewritten = {section_of(fact) for fact in fresh}
+    earlier = read_facts(previous.facts) if previous else []
+    return [f for f in earlier if f.origin is Origin.MODEL and section_of(f) not in rewritten]
+
+
+def _credited(fact: Fact) -> Fact:
+    """What code copied from one of the owner's files is the owner's word."""
+    if fact.origin is Origin.SITE and fact.source.startswith(EXTRA_PREFIX):
+        return replace(fact, origin=Origin.OWNER)
+    return fact
+
+
+def _counts(facts: list[Fact], dropped: list[Dropped]) -> dict[str, Any]:
+    return {
+        "facts": len(facts),
+        "unconfirmed": sum(fact.unconfirmed for fact in facts),
+        "unanswered_faqs": sum(fact.kind is Kind.FAQ and not fact.value for fact in facts),
+        "dropped": dict(Counter(entry.reason for entry in dropped)),
+    }

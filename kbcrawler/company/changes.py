@@ -1,0 +1,74 @@
+"""The facts that differ between two versions' facts.json."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import zip_longest
+from textwrap import shorten
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts_file import read_facts
+from kbcrawler.company.shape import CONTACT_LINES
+from kbcrawler.company.wording import fold
+
+_SHOWN = 160
+_LABELS = {
+    Kind.NAME: "company name",
+    Kind.PRICE: "price of {}",
+    Kind.PERSON: "team member {}",
+    Kind.FAQ: "FAQ “{}”",
+    Kind.SERVICE_ITEM: "included in {}",
+    Kind.SERVICE_AUDIENCE: "audience of {}",
+    Kind.SERVICE_DIFFERENTIATOR: "differentiator of {}",
+    Kind.SOCIAL: "{} profile",
+}
+
+
+@dataclass(frozen=True)
+class FactChange:
+    """`old` is None for a fact that is new, and `new` for one that is gone."""
+
+    label: str
+    old: str | None
+    new: str | None
+    source: str
+
+    def __str__(self) -> str:
+        old, new = (shorten(text or "", _SHOWN, placeholder="…") for text in (self.old, self.new))
+        if self.old is not None and self.new is not None:
+            # A long text may differ only past the part that is shown.
+            return f"{self.label}: {old} to {new}" if old != new else f"{self.label}: reworded"
+        verb = "added" if self.old is None else "removed"
+        return f"{self.label}: {verb} {old}{new}".rstrip()
+
+
+def _label(fact: Fact) -> str:
+    name = fact.kind.replace("_", " ")
+    if fact.kind in CONTACT_LINES:
+        return name
+    subject = fact.subject
+    if fact.kind in (Kind.SECTION, Kind.NOTE):
+        subject = subject or fact.group
+    label = _LABELS.get(fact.kind, f"{name} {{}}").format(subject).strip()
+    return label.removesuffix(" of")
+
+
+def _by_label(facts_json: str) -> dict[str, dict[tuple[str, str], Fact]]:
+    found: dict[str, dict[tuple[str, str], Fact]] = defaultdict(dict)
+    for fact in read_facts(facts_json):
+        if fact.kind is not Kind.TOPIC_PAGE:
+            group = fact.group if fact.kind is Kind.PRICE else ""
+            found[_label(fact)][fold(fact.value), group] = fact
+    return found
+
+
+def changed_facts(old_facts_json: str, new_facts_json: str) -> list[FactChange]:
+    before, after = _by_label(old_facts_json), _by_label(new_facts_json)
+    changes = []
+    for label in dict.fromkeys([*after, *before]):
+        gone = [fact for key, fact in before[label].items() if key not in after[label]]
+        come = [fact for key, fact in after[label].items() if key not in before[label]]
+        for old, new in zip_longest(gone, come):
+            if not (old and new and old.value == new.value):
+                values = (fact.value if fact else None for fact in (old, new))
+                changes.append(FactChange(label, next(values), next(values), (new or old).source))
+    return changes

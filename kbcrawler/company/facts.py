@@ -1,0 +1,108 @@
+"""The typed facts that the company document is rendered from."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+
+# The `source` of what the owner set under [facts].
+CORRECTIONS_SOURCE = "corrections.toml"
+# In a value of several lines, it starts each line of code.
+CODE_MARK = "\t"
+
+
+class Kind(StrEnum):
+    """What a fact states. docs/company-document.md gives each kind's subject, value and detail."""
+
+    NAME = "name"
+    OVERVIEW = "overview"
+    FOUNDED = "founded"
+    HEADQUARTERS = "headquarters"
+    INDUSTRY = "industry"
+    COMPANY_TYPE = "company_type"
+    SERVICE = "service"
+    SERVICE_ITEM = "service_item"
+    SERVICE_AUDIENCE = "service_audience"
+    SERVICE_DIFFERENTIATOR = "service_differentiator"
+    STEP = "step"
+    INDUSTRY_SERVED = "industry_served"
+    PERSON = "person"
+    CLIENT = "client"
+    PARTNER = "partner"
+    CASE_STUDY = "case_study"
+    PRICE = "price"
+    PRICING_NOTE = "pricing_note"
+    FAQ = "faq"
+    EMAIL = "email"
+    PHONE = "phone"
+    ADDRESS = "address"
+    WEBSITE = "website"
+    OFFICE_HOURS = "office_hours"
+    RESPONSE_TIME = "response_time"
+    SOCIAL = "social"
+    CONTACT_FORM = "contact_form"
+    NOTE = "note"
+    TOPIC_PAGE = "topic_page"
+    SECTION = "section"
+
+
+class Origin(StrEnum):
+    SITE = "site"
+    MODEL = "model"
+    OWNER = "owner"
+
+
+class Rank(IntEnum):
+    """How far a fact's page is trusted on its topic. Of two that disagree, the lower wins."""
+
+    OWNER = 0
+    TOPIC_PAGE = 1
+    HOME = 2
+    PAGE = 3
+    POST = 4
+
+
+CONTACT_KINDS = frozenset({Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.WEBSITE, Kind.SOCIAL})
+SERVICE_PARTS = frozenset({Kind.SERVICE_ITEM, Kind.SERVICE_AUDIENCE, Kind.SERVICE_DIFFERENTIATOR})
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Words that are on a page. `source` is the page's URL, or `extra/<file>`."""
+
+    source: str
+    quote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One statement, in plain text: the renderer adds all Markdown.
+
+    `subject` is what it is about (a service, a person, a question), `value` what is said of it,
+    `detail` a qualification (a person's background, a price's conditions), and `group` the
+    heading that it stands under (a price list, a process, a parent service).
+    """
+
+    kind: Kind
+    value: str = ""
+    subject: str = ""
+    detail: str = ""
+    group: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    origin: Origin = Origin.SITE
+    rank: Rank = Rank.PAGE
+    unconfirmed: bool = False
+
+    @property
+    def source(self) -> str:
+        return self.evidence[0].source if self.evidence else ""
+
+    @property
+    def texts(self) -> tuple[str, str, str, str]:
+        return self.group, self.subject, self.value, self.detail
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    """A fact that was kept out of the document, and why."""
+
+    fact: Fact
+    reason: str

@@ -1,0 +1,98 @@
+"""The company's name: the one that its structured data, titles and copyright line agree on."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.facts import Evidence, Fact, Kind, Rank
+from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.topics import title_parts, topics_named
+from kbcrawler.company.reading.urls import host_of
+from kbcrawler.company.wording import fold, holds, word_count
+
+_COPYRIGHT = re.compile(r"©|\(c\) \d|[Cc]opyright")
+_COPYRIGHT_NOISE = re.compile(
+    r"©|\(c\)|(?i:copyright|all rights|alle rechte|все права).*?(?=\d|$|[.©])"
+    r"|(?:19|20)\d\d(?: ?[-–] ?(?:(?:19|20)\d\d|present))?"
+)
+_QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
+_VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
+_PAGES_READ = 12
+
+
+def bare_name(name: str, cues: Cues) -> str:
+    """Folded, and without its legal form."""
+    return cues.without("legal_form", name)
+
+
+def _cleaned(name: str, cues: Cues) -> str:
+    if quoted := _QUOTED.search(name):
+        return quoted[1]
+    words = _VERSION.sub("", name).split()
+    if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
+        words.pop()
+    return " ".join(words).strip(" ,.|-–—")
+
+
+def _claims(reading: Reading, cues: Cues) -> Iterator[tuple[str, str, str]]:
+    """Each kind of witness, the name that it gives, and the words to quote."""
+    for node in organizations(reading):
+        for name in strings(node.get("name")):
+            yield "schema", next(iter(title_parts(name)), ""), name
+    for node in reading.typed("WebSite"):
+        for name in strings(node.get("name")):
+            yield "site name", next(iter(title_parts(name)), ""), name
+    for part in title_parts(reading.site_name)[:1]:
+        yield "site name", part, reading.site_name
+    for part in title_parts(reading.title):
+        yield "title", part, reading.title
+    for line in reading.lines[-80:]:
+        if line.words < 25 and _COPYRIGHT.search(line.text):
+            rest = re.split(r"\. |\||·| [–—-] |¦", _COPYRIGHT_NOISE.sub("¦", line.text))
+            yield "copyright", next((part for part in rest if fold(part)), ""), line.text
+
+
+def find_name(site: Site) -> Fact:
+    """Without evidence if it is only the host's name."""
+    cues, host = site.cues, host_of(site.version.source)
+    pages = site.pages[:_PAGES_READ]
+    witnesses: dict[str, Counter[str]] = defaultdict(Counter)
+    forms: dict[str, dict[str, Evidence]] = defaultdict(dict)
+    for reading in pages:
+        for witness, given, quote in dict.fromkeys(_claims(reading, cues)):
+            name = _cleaned(given, cues)
+            key = bare_name(name, cues)
+            if not key or cues.equals("not_company", name) or cues.within("placeholder", name):
+                continue
+            if witness == "title" and topics_named(name, cues):
+                continue
+            witnesses[key][witness] += 1
+            witnesses[key]["legal"] |= name != given.strip() and bool(_QUOTED.search(given))
+            witnesses[key]["legal"] |= key != fold(name)
+            witnesses[key]["home"] |= reading is site.home
+            forms[key].setdefault(name, Evidence(reading.url, quote))
+    prose = [fold(page.description) for page in pages[:1]]
+    prose += [fold(line.text) for page in site.about("home", "about") for line in page.lines[:300]]
+
+    def score(key: str) -> float:
+        seen = witnesses[key]
+        return (
+            3 * bool(seen["schema"])
+            + 2.5 * bool(seen["copyright"])
+            + 2 * bool(seen["site name"])
+            + 3 * min(1, seen["title"] / len(pages))
+            + 2 * seen["legal"]
+            + 1 * seen["home"]
+            + 2 * (key.replace(" ", "") in host.replace("-", ""))
+            + 0.5 * min(4, sum(holds(text, key) for text in prose))
+            + 2 * any(text.startswith(key) for text in prose[:1])
+            - max(0, word_count(key) - 4)
+        )
+
+    if not (best := max(witnesses, key=score, default=None)):
+        return Fact(Kind.NAME, host or "Company")
+    name = min(forms[best], key=lambda form: (form.islower(), len(form)))
+    return Fact(Kind.NAME, name, evidence=(forms[best][name],), rank=Rank.HOME)

@@ -1,0 +1,30 @@
+"""Which of a page's JSON-LD objects describe the company itself."""
+
+from kbcrawler.company.reading.page import Node, Reading, strings
+
+_ORGANIZATION_ENDINGS = (
+    *("Organization", "Corporation", "Business", "Store", "Shop", "Restaurant", "Clinic"),
+    *("Dentist", "Physician", "Attorney", "LegalService", "ProfessionalService", "Agency"),
+    *("School", "Hotel", "Bakery", "Contractor", "Plumber", "Electrician", "AutoRepair", "Salon"),
+    *("AccountingService", "FinancialService", "Agent", "Gym", "Club", "Care", "Hospital", "NGO"),
+)
+# Under these keys stands someone else: a client, a reviewer, a product's maker.
+_OTHERS = (
+    *("author", "brand", "manufacturer", "memberOf", "sponsor", "funder", "alumniOf", "about"),
+    *("parentOrganization", "affiliation", "mentions", "customer", "location", "item", "creator"),
+)
+
+
+def nested(node: Node, key: str) -> list[Node]:
+    value = node.get(key)
+    return [item for item in (value if isinstance(value, list) else [value]) if type(item) is dict]
+
+
+def organizations(reading: Reading) -> list[Node]:
+    others = {id(item) for node in reading.nodes for key in _OTHERS for item in nested(node, key)}
+    return [
+        node
+        for node in reading.nodes
+        if id(node) not in others
+        and any(kind.endswith(_ORGANIZATION_ENDINGS) for kind in strings(node.get("@type")))
+    ]

@@ -1,0 +1,136 @@
+"""A page as a list of lines: the text between two block boundaries, as a visitor sees it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+Zone = Literal["main", "menu", "footer", "aside"]
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """A block element. It holds the lines from `start` up to `end`."""
+
+    tag: str
+    parent: "Box | None" = None
+    names: str = ""
+    zone: Zone = "main"
+    start: int = 0
+    end: int = 0
+    depth: int = 0
+    role: str = ""
+    cell: "Box | None" = None
+    in_form: bool = False
+    span: int = 1
+
+    def lineage(self) -> Iterator["Box"]:
+        """This box, then each that holds it."""
+        box: Box | None = self
+        while box:
+            yield box
+            box = box.parent
+
+    def holds(self, line: "Line") -> bool:
+        return self.start <= line.index < self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    href: str
+    text: str
+    box: Box
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    alt: str
+    index: int
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    """`lead` is the bold text that it starts with. Struck-out text is left out."""
+
+    index: int
+    text: str
+    box: Box
+    lead: str = ""
+    links: list[Link] = field(default_factory=list)
+    repeated: bool = False
+
+    @property
+    def role(self) -> str:
+        """The tag that gives it its meaning: h1 to h6, li, dt, summary, button, pre, and so on."""
+        return self.box.role
+
+    @property
+    def level(self) -> int:
+        """A heading's level, or 0."""
+        return int(self.role[1]) if self.role[1:].isdigit() else 0
+
+    @property
+    def words(self) -> int:
+        return self.text.count(" ") + 1
+
+    @property
+    def bold(self) -> bool:
+        return len(self.lead) >= len(self.text) - 1 and bool(self.lead)
+
+    @property
+    def is_link(self) -> bool:
+        """Whether nearly all of it is the text of links."""
+        return sum(len(link.text) for link in self.links) >= 0.9 * len(self.text)
+
+    @property
+    def is_title(self) -> bool:
+        """A heading, or a short line that stands for one. Builders set prose in headings too."""
+        if self.words > 14 or (self.words > 7 and self.text.endswith(".")):
+            return False
+        return bool(self.level) or self.bold or self.role in ("dt", "summary", "title")
+
+    @property
+    def is_prose(self) -> bool:
+        if self.role in ("pre", "button", "label") or self.is_title or self.box.cell:
+            return False
+        return self.words >= 12 or (self.words >= 5 and self.text.endswith((".", "!")))
+
+    @property
+    def style(self) -> tuple[str, str, bool]:
+        """What lines that play the same part in a repeated structure have in common."""
+        return self.role, self.box.names.partition(" ")[0] if not self.level else "", self.bold
+
+
+def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
+    """For each anchor, in page order, the lines that belong with it and with no other.
+
+    That is its largest box without another anchor, or in a flat layout the lines up to the next.
+    """
+    found = []
+    for n, anchor in enumerate(anchors):
+        before = anchors[n - 1].index if n else -1
+        after = anchors[n + 1].index if n + 1 < len(anchors) else len(lines)
+        start, end, shared = anchor.index, anchor.index + 1, anchor.box
+        for shared in anchor.box.lineage():
+            if shared.start <= before or shared.end > after:
+                break
+            start, end = shared.start, shared.end
+        if end - start == 1:
+            end = min(after, shared.end)
+        found.append(lines[start:end])
+    return found
+
+
+def below(title: Line, lines: list[Line], most: int = 200) -> list[Line]:
+    """The lines under a title, up to the next heading that is not lower."""
+    found = []
+    for line in lines[title.index + 1 : title.index + 1 + most]:
+        if line.box.zone != title.box.zone:
+            break
+        if line.is_title and (
+            0 < line.level <= title.level
+            or (not title.level and (line.level or line.style == title.style))
+        ):
+            break
+        found.append(line)
+    return found

@@ -1,0 +1,187 @@
+"""One stored page, read for facts: its lines, links and structured data, already corrected."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import unescape
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from kbcrawler.company.facts import Evidence
+from kbcrawler.company.reading.lines import Image, Line, Link
+from kbcrawler.company.reading.walker import walk
+from kbcrawler.company.wording import tidy
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.model import Selectors
+from kbcrawler.store.versions import Page, Version
+
+Node = dict[str, Any]
+
+_MICRODATA = "[itemprop=telephone], [itemprop=email], [itemprop=foundingDate], [itemprop=address]"
+
+
+@dataclass(eq=False)
+class Reading:
+    """`nodes` are the page's JSON-LD objects, nested ones too, and `props` its microdata."""
+
+    page: Page
+    lines: list[Line]
+    links: list[Link]
+    images: list[Image]
+    nodes: list[Node]
+    props: list[tuple[str, str]]
+    title: str
+    site_name: str
+    description: str
+    forms: list[list[str]]
+    topics: set[str] = field(default_factory=set)
+
+    @property
+    def url(self) -> str:
+        return self.page.url
+
+    @property
+    def from_owner(self) -> bool:
+        return self.url.startswith(EXTRA_PREFIX)
+
+    @cached_property
+    def content(self) -> list[Line]:
+        """The lines that are the page's own, not the site's template."""
+        return [line for line in self.lines if line.box.zone == "main" and not line.repeated]
+
+    def cite(self, *quoted: Line | str) -> tuple[Evidence, ...]:
+        """Lines that follow each other make one quote."""
+        quotes: list[str] = []
+        last = -2
+        for item in quoted:
+            if isinstance(item, str):
+                quotes.append(item)
+            elif item.index == last + 1:
+                quotes[-1] += f"\n{item.text}"
+            else:
+                quotes.append(item.text)
+            last = -2 if isinstance(item, str) else item.index
+        return tuple(Evidence(self.url, quote) for quote in dict.fromkeys(quotes) if quote)
+
+    def typed(self, *types: str) -> list[Node]:
+        return [node for node in self.nodes if set(types) & set(strings(node.get("@type")))]
+
+    def texts(self) -> Iterator[str]:
+        """Everything that a quote may come from."""
+        yield "\n".join(line.text for line in self.lines)
+        yield from (self.page.title, self.title, self.site_name, self.description)
+        yield from (link.href for link in self.links)
+        yield from (image.alt for image in self.images)
+        yield from (value for _, value in self.props)
+        yield from (name for form in self.forms for name in form)
+        for node in self.nodes:
+            for value in node.values():
+                yield from strings(value)
+
+
+def strings(value: object) -> list[str]:
+    """A JSON-LD value's texts, whether it is one or a list."""
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str) and item]
+
+
+def _plain(text: str) -> str:
+    """JSON-LD texts often hold HTML. Each block becomes a line."""
+    body = LexborHTMLParser(text).body if "<" in text else None
+    return "\n".join(line.text for line in walk(body).lines) if body else tidy(unescape(text))
+
+
+def _json_ld(tree: LexborHTMLParser, correct: Callable[[str], str]) -> list[Node]:
+    pending: list[Any] = []
+    for script in tree.css('script[type="application/ld+json"]'):
+        try:
+            pending.append(json.loads(script.text(), strict=False, parse_int=str, parse_float=str))
+        except (ValueError, RecursionError):
+            continue
+    nodes = []
+    pending.reverse()
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            nodes.append(item)
+        if isinstance(item, dict | list):
+            for key in reversed(list(item) if isinstance(item, dict) else range(len(item))):
+                if isinstance(item[key], str):
+                    item[key] = correct(_plain(item[key]).encode(errors="ignore").decode())
+                else:
+                    pending.append(item[key])
+    return nodes
+
+
+def _forms(tree: LexborHTMLParser) -> list[list[str]]:
+    """The names of the fields of each form that takes a message or a way to answer it."""
+    forms = []
+    for form in tree.css("form")[:10]:
+        if form.css_first("[type=password]"):
+            continue
+        labels = {label.attributes.get("for"): label.text() for label in form.css("label[for]")}
+        names = []
+        for control in form.css("input, textarea, select"):
+            given = control.attributes
+            kind = given.get("type") or "text"
+            if kind not in ("text", "email", "tel", "number", "date", "url", "file"):
+                continue
+            if given.get("tabindex") == "-1" or "none" in (given.get("style") or ""):
+                continue
+            label = labels.get(given.get("id") or "") or given.get("aria-label")
+            names.append(tidy(label or given.get("placeholder") or "").strip("*: "))
+        forms.append([name for name in dict.fromkeys(names) if name])
+    return forms
+
+
+def _tree(version: Version, page: Page, selectors: Selectors) -> LexborHTMLParser:
+    if page.media_type != "text/html":
+        from markdown_it import MarkdownIt
+
+        parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+        return LexborHTMLParser(parser.render(version.markdown(page)))
+    tree = LexborHTMLParser(version.store.blob(page.body).decode(errors="replace"))
+    for selector in selectors.remove:
+        for node in reversed(tree.css(selector)):
+            node.decompose()
+    return tree
+
+
+def read_page(
+    version: Version, page: Page, corrections: Corrections, selectors: Selectors
+) -> Reading:
+    def correct(text: str) -> str:
+        # Any other page is read from its Markdown, which is corrected already.
+        if page.media_type != "text/html":
+            return text
+        removed = corrections.removes(text, page.url)
+        return "" if removed else corrections.replace_in(text, page.url)
+
+    def meta(selector: str) -> str:
+        node = tree.css_first(selector)
+        return correct(tidy(node.attributes.get("content") or "")) if node else ""
+
+    tree = _tree(version, page, selectors)
+    seen = walk(tree.body or tree.root, correct)
+    props = [
+        (
+            node.attributes.get("itemprop") or "",
+            correct(tidy(node.attributes.get("content") or node.text(separator=" "))),
+        )
+        for node in tree.css(_MICRODATA)[:50]
+    ]
+    return Reading(
+        page,
+        seen.lines,
+        seen.links,
+        seen.images,
+        _json_ld(tree, correct),
+        props,
+        title=correct(tidy(title.text())) if (title := tree.css_first("title")) else page.title,
+        site_name=meta('meta[property="og:site_name"]'),
+        description=meta('meta[name="description"]') or meta('meta[property="og:description"]'),
+        forms=[[correct(name) for name in form] for form in _forms(tree)],
+    )

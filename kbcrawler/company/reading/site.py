@@ -1,0 +1,168 @@
+"""The few pages of a site that are worth reading for facts, whatever its size."""
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from kbcrawler.company.cues import cues_for
+from kbcrawler.company.facts import Rank
+from kbcrawler.company.reading.lines import Link
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.topics import TOPICS, page_topics, topics_named
+from kbcrawler.company.reading.urls import segments, spellings
+from kbcrawler.company.sources import Sources, is_source
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.store.versions import Page
+
+MAX_PAGES = 60
+MAX_PAGES_OF_TOPIC = 6
+MAX_CHILDREN = 60
+_UNREAD = {"post", "posts", "reviews", "utility", "careers"}
+# A manual's "Services" or "Team" page is about its subject, not about a company.
+_READ_IN_MANUALS = {"contact", "about", "imprint", "pricing"}
+_MANUAL_GENERATORS = re.compile(
+    rb"(?i)generator[^>]{0,40}(?:sphinx|mkdocs|docbook|publican|docutils|doxygen|docusaurus"
+    rb"|vitepress|mdbook|gitbook)|_static/doctools|mkdocs version"
+)
+
+
+class Site:
+    """`pages` are those read, the home page first. Others are read through `open`."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.version = version = sources.version
+        self._stored = lru_cache(4096)(self._find)
+        start = self._stored(version.source, "") or self._top_page()
+        self.language = (start and start.language) or version.main_language()
+        self.cues = cues_for(self.language)
+        self._root = segments(start.url) if start else []
+        self._labels: dict[str, set[str]] = defaultdict(set)
+        self._template: set[str] = set()
+        self.home = sources.read(start.url) if start else None
+        self.is_manual = self._is_manual()
+        if self.home:
+            self._read_menu(self.home)
+        chosen = [sources.read(page.url) for page in self._chosen()]
+        self.pages = [*filter(None, [self.home]), *chosen]
+        self._learn_template()
+        for reading in self.pages:
+            self._prepare(reading)
+
+    def about(self, *topics: str) -> list[Reading]:
+        """The pages read that are on any of these topics, in that order. "home" is one."""
+        found = (page for topic in topics for page in self.pages if topic in page.topics)
+        return list(dict.fromkeys(found))
+
+    def rank(self, reading: Reading, topic: str) -> Rank:
+        if reading.from_owner:
+            return Rank.OWNER
+        if topic in reading.topics:
+            return Rank.TOPIC_PAGE
+        return Rank.HOME if reading is self.home else Rank.PAGE
+
+    def topics(self, page: Page) -> set[str]:
+        if self.home and page.url == self.home.url:
+            return {"home"}
+        return page_topics(page, self.cues, self._root) | self._labels.get(page.url, set())
+
+    def target(self, reading: Reading, link: Link) -> Page | None:
+        """The other page of the site that a link leads to."""
+        page = self._stored(reading.url, link.href.partition("#")[0])
+        return page if page and page.url != reading.url else None
+
+    def open(self, page: Page) -> Reading:
+        known = next((reading for reading in self.pages if reading.url == page.url), None)
+        return known or self._prepare(self.sources.read(page.url))
+
+    def every_page(self) -> Iterator[Page]:
+        """Those with text in the main language, and the owner's files."""
+        return (page for page in self.version.pages() if is_source(page) and self.speaks(page))
+
+    def speaks(self, page: Page) -> bool:
+        if page.url.startswith(EXTRA_PREFIX) or not page.language or not self.language:
+            return True
+        return page.language[:2] == self.language[:2]
+
+    def children(self, url: str) -> list[Page]:
+        """The pages one level below this one."""
+        return self._families.get(tuple(segments(url)), [])
+
+    @cached_property
+    def _families(self) -> dict[tuple[str, ...], list[Page]]:
+        families: dict[tuple[str, ...], list[Page]] = defaultdict(list)
+        for page in self.every_page():
+            path = tuple(segments(page.url))
+            is_near = 1 < len(path) - len(self._root) <= 3
+            if is_near and len(families[path[:-1]]) < MAX_CHILDREN:
+                families[path[:-1]].append(page)
+        return families
+
+    @cached_property
+    def folders(self) -> list[tuple[frozenset[str], list[Page]]]:
+        """The topics of each folder, such as /services/, with the pages in it."""
+        named = (
+            (topics_named(path[-1], self.cues), pages) for path, pages in self._families.items()
+        )
+        return [(topics, pages) for topics, pages in named if topics]
+
+    def _find(self, base: str, href: str) -> Page | None:
+        pages = map(self.version.page, spellings(base, href))
+        return next((page for page in pages if page and is_source(page)), None)
+
+    def _top_page(self) -> Page | None:
+        """Where the start URL led, if it was redirected."""
+        pages = (p for p in self.version.pages() if not p.url.startswith(EXTRA_PREFIX))
+        return min(filter(is_source, pages), key=lambda p: len(segments(p.url)), default=None)
+
+    def _is_manual(self) -> bool:
+        if not self.home or self.home.page.media_type != "text/html":
+            return False
+        if _MANUAL_GENERATORS.search(self.version.store.blob(self.home.page.body)):
+            return True
+        return self.cues.within("documentation", self.home.page.title)
+
+    def _read_menu(self, home: Reading) -> None:
+        for link in home.links[:500]:
+            in_menu = link.box.zone != "main"
+            topics = topics_named(link.text, self.cues) if "#" not in link.href else frozenset()
+            if (in_menu or topics) and not self.is_manual and (page := self.target(home, link)):
+                self._labels[page.url] |= topics - {"utility", "posts"}
+
+    def _worth(self, page: Page) -> tuple[int, bool, int] | None:
+        """Lower is read first, and None never."""
+        depth = len(segments(page.url)) - len(self._root)
+        if page.url.startswith(EXTRA_PREFIX) or (self.is_manual and depth > 1):
+            return None
+        topics = self.topics(page)
+        wanted = topics & _READ_IN_MANUALS if self.is_manual else topics - _UNREAD
+        if "home" in topics or "post" in topics or (not wanted and (topics or self.is_manual)):
+            return None
+        order = min(map(TOPICS.index, wanted), default=len(TOPICS))
+        if not self.speaks(page):
+            return None
+        unlisted = page.url not in self._labels
+        return order, unlisted, depth
+
+    def _chosen(self) -> list[Page]:
+        best: dict[int, list[tuple[tuple[int, bool, int], int, Page]]] = defaultdict(list)
+        for number, page in enumerate(filter(is_source, self.version.pages())):
+            if worth := self._worth(page):
+                most = MAX_PAGES if worth[0] == len(TOPICS) else MAX_PAGES_OF_TOPIC
+                best[worth[0]] = heapq.nsmallest(most, [*best[worth[0]], (worth, number, page)])
+        ranked = sorted(entry for entries in best.values() for entry in entries)
+        return [page for _, _, page in ranked[:MAX_PAGES]]
+
+    def _learn_template(self) -> None:
+        """Many builders mark no header or footer. What nearly every page has is one."""
+        counts = Counter(text for page in self.pages for text in {x.text for x in page.lines})
+        least = max(3, 0.7 * len(self.pages))
+        self._template = {text for text, count in counts.items() if count >= least}
+
+    def _prepare(self, reading: Reading) -> Reading:
+        reading.topics = self.topics(reading.page)
+        for line in reading.lines:
+            line.repeated = line.text in self._template
+        return reading

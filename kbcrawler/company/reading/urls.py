@@ -1,0 +1,38 @@
+"""From a link on a page to the stored page that it leads to."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+_INDEX = re.compile(r"/index\.(?:html?|php)$")
+_EXTENSION = re.compile(r"\.(?:html?|php|aspx)$")
+
+
+def host_of(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
+
+
+def segments(url: str) -> list[str]:
+    """The path's parts, the same for /a, /a/, /a.html and /a/index.html."""
+    path = _EXTENSION.sub("", _INDEX.sub("", unquote(urlsplit(url).path)))
+    return [part for part in path.split("/") if part]
+
+
+def spellings(base: str, href: str) -> Iterator[str]:
+    """The URLs under which a link's target may be stored, the likeliest first."""
+    try:
+        target, home = urlsplit(urljoin(base, href)), urlsplit(base)
+    except ValueError:
+        return
+    if target.scheme not in ("http", "https"):
+        return
+    if host_of(target.geturl()) == host_of(base):
+        target = target._replace(scheme=home.scheme, netloc=home.netloc)
+    path = quote(target.path or "/", safe="/%:@!$&'()*+,;=~")
+    bare = _EXTENSION.sub("", _INDEX.sub("", path)).rstrip("/")
+    for query in dict.fromkeys((target.query, "")):
+        for form in dict.fromkeys((path, f"{bare}/", bare, f"{bare}/index.html", f"{bare}.html")):
+            yield target._replace(path=form, query=query, fragment="").geturl()

@@ -1,0 +1,88 @@
+"""The FAQs: the site's own, word for word, then some made from the other sections."""
+
+from collections.abc import Iterator
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.rendering.markup import (
+    Row,
+    heading,
+    inline,
+    link,
+    marks,
+    paragraphs,
+    spaced,
+    voiced,
+)
+from kbcrawler.company.rendering.sections import contact_text, listed
+from kbcrawler.company.rendering.sheet import Sheet, grouped
+from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER
+from kbcrawler.company.wording import fold
+
+_MOST_NAMED = 20
+_MOST_PRICES = 4
+
+Made = tuple[str, str, list[Fact]]
+
+
+def _own(fact: Fact) -> list[Row]:
+    question = Row(f"**Q: {inline(fact.subject)}**", (fact,))
+    return [question, *(paragraphs(fact.value, fact, "A: ") or [Row(f"A: {NO_ANSWER}", (fact,))])]
+
+
+def _price(fact: Fact) -> str:
+    name = ", ".join(filter(None, (fact.group, fact.subject)))
+    return inline(f"{name}: {fact.value}") + marks(fact)
+
+
+def _answers(sheet: Sheet) -> Iterator[Made]:
+    """Each question's phrase, its answer, and the facts that give it. The most asked are first."""
+    for fact in sheet.sure(Kind.OVERVIEW)[:1]:
+        yield "ask_what", voiced(fact, sheet.cues), [fact]
+    if facts := sheet.sure(Kind.SERVICE):
+        more = " …" if len(facts) > _MOST_NAMED else "."
+        yield "ask_services", listed(facts, _MOST_NAMED) + more, facts[:_MOST_NAMED]
+    if facts := sheet.sure(Kind.PHONE)[:2] + sheet.sure(Kind.EMAIL)[:2]:
+        yield "ask_contact", "; ".join(map(contact_text, facts)), facts
+    for key, kind in (("ask_where", Kind.ADDRESS), ("ask_hours", Kind.OFFICE_HOURS)):
+        if facts := sheet.sure(kind):
+            yield key, "; ".join(map(contact_text, facts)), facts
+    if facts := [fact for fact in sheet.sure(Kind.PRICE) if fact.subject][:_MOST_PRICES]:
+        yield "ask_prices", sheet.cues.phrase("prices", some="; ".join(map(_price, facts))), facts
+    yield from _rarer_answers(sheet)
+
+
+def _rarer_answers(sheet: Sheet) -> Iterator[Made]:
+    steps = next(iter(grouped(sheet.sure(Kind.STEP), lambda fact: fact.group).values()), [])
+    if steps and all(step.subject for step in steps):
+        yield "ask_process", " → ".join(inline(step.subject) for step in steps), steps
+    if facts := sheet.sure(Kind.INDUSTRY_SERVED)[:_MOST_NAMED]:
+        yield "ask_industries", f"{listed(facts, _MOST_NAMED)}.", facts
+    for fact in sheet.sure(Kind.FOUNDED)[:1]:
+        yield "ask_founded", inline(fact.value) + marks(fact), [fact]
+    if facts := sheet.sure(Kind.SOCIAL):
+        yield "ask_social", ", ".join(link(fact.value) for fact in facts), facts
+
+
+def _made(sheet: Sheet) -> Iterator[Made]:
+    for key, answer, facts in _answers(sheet):
+        yield sheet.cues.phrase(key, company=sheet.company), answer, facts
+    for fact in sheet.sure(Kind.SERVICE):
+        if fact.value:
+            question = sheet.cues.phrase("ask_service", company=sheet.company, name=fact.subject)
+            yield question, voiced(fact, sheet.cues) + marks(fact), [fact]
+
+
+def faqs(sheet: Sheet) -> list[Row]:
+    own = sheet.of(Kind.FAQ)
+    groups = grouped(own, lambda fact: fact.group)
+    blocks = [_own(fact) for fact in groups.pop("", [])]
+    asked = {fold(fact.subject) for fact in own}
+    answered = sum(bool(fact.value) for fact in own)
+    for question, answer, facts in _made(sheet):
+        if answered < MIN_FAQS and fold(question) not in asked:
+            answered += 1
+            used = tuple(facts)
+            blocks.append([Row(f"**Q: {inline(question)}**", used), Row(f"A: {answer}", used)])
+    for title, facts in groups.items():
+        blocks += [[heading(3, title, facts[0])], *map(_own, facts)]
+    return spaced(blocks)

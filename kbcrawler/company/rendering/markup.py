@@ -1,0 +1,114 @@
+"""Lines of the document, and the escaping that keeps a site's text from becoming structure."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from urllib.parse import quote
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.facts import CODE_MARK, Fact, Origin
+from kbcrawler.company.shape import FROM_OWNER, UNCONFIRMED
+from kbcrawler.company.wording import tidy, tidy_code
+
+_INLINE_MARKUP = re.compile(
+    r"[\\`*|~]|<(?=[A-Za-z/!?])|(?<!\w)_+|_+(?!\w)|\](?=[(:\[])|&(?=#?\w+;)"
+)
+_BLOCK_MARKUP = re.compile(r"^(?:[#>=]|[-+](?=[ -]|$))")
+_LINE_MARK = re.compile(rf"^(?:- (?=\S)|{CODE_MARK})")
+_OWNER_HEADING = re.compile(r"^\s*#{1,2}(?=\s|$)")
+_OWNER_STRUCTURE = re.compile(r"^\s*(?=```|~~~|<|(?:[-=_*]\s*)+$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One line of the document. A stock line says nothing about the company."""
+
+    text: str = ""
+    facts: tuple[Fact, ...] = ()
+    stock: bool = False
+
+
+BLANK = Row()
+
+
+def inline(text: str) -> str:
+    """Text for the middle of a line."""
+    return _INLINE_MARKUP.sub(lambda found: "".join(f"\\{c}" for c in found[0]), tidy(text))
+
+
+def line(text: str) -> str:
+    """Text for the start of a line."""
+    return _BLOCK_MARKUP.sub(r"\\\g<0>", inline(text))
+
+
+def heading(level: int, text: str, *facts: Fact) -> Row:
+    return Row(f"{'#' * level} {inline(text).rstrip('# ')}", facts)
+
+
+def link(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        return inline(url)
+    return f"<{quote(tidy(url), safe='%/:?#@!$&()+,;=~')}>"
+
+
+def marks(fact: Fact) -> str:
+    """What follows a statement that is uncertain, or that is not from the site."""
+    return f" {UNCONFIRMED}" * fact.unconfirmed + f" {FROM_OWNER}" * (fact.origin is Origin.OWNER)
+
+
+def voiced(fact: Fact, cues: Cues, text: str | None = None) -> str:
+    """The fact's words, as a quotation if they praise or speak as the company."""
+    text = fact.value if text is None else text
+    speaks = fact.origin is Origin.SITE and cues.within("first_person", text)
+    if speaks or (fact.origin is not Origin.OWNER and cues.within("praise", text)):
+        return cues.phrase("quotation", text=inline(text.strip('"“”«»„ ')))
+    return line(text)
+
+
+def _code(lines: list[str]) -> list[str]:
+    """The fence's indent keeps every line of code off the margin, where structure is read."""
+    fence = "`" * max([3, *(len(run) + 1 for text in lines for run in re.findall("`+", text))])
+    return [f" {text}".rstrip() for text in (fence, *lines, fence)]
+
+
+def _blocks(text: str) -> Iterator[list[str]]:
+    for mark, group in groupby(text.splitlines(), lambda part: _LINE_MARK.findall(part)):
+        parts = list(group)
+        if mark == [CODE_MARK]:
+            yield _code([tidy_code(part[1:]) for part in parts])
+        elif mark:
+            yield [f"- {line(part[2:])}" for part in parts]
+        else:
+            yield from ([line(part)] for part in parts if tidy(part))
+
+
+def paragraphs(text: str, fact: Fact, prefix: str = "") -> list[Row]:
+    """Text of several lines. Those that start with `- ` are a list, and with a tab, code."""
+    blocks = list(_blocks(text))
+    if not blocks:
+        return []
+    if prefix and blocks[0][0].startswith(("- ", " ")):
+        blocks.insert(0, [prefix.rstrip()])
+    else:
+        blocks[0][0] = prefix + blocks[0][0]
+    if marks(fact) and blocks[-1][0].startswith(" "):
+        blocks.append([marks(fact).strip()])
+    else:
+        blocks[-1][-1] += marks(fact)
+    return spaced([Row(part, (fact,)) for part in block] for block in blocks)
+
+
+def owner_markdown(fact: Fact) -> list[Row]:
+    """The owner's own Markdown, kept inside its section."""
+    rows = []
+    for text in fact.value.splitlines():
+        indent = " " * (len(text) - len(text.lstrip(" ")))
+        text = _OWNER_STRUCTURE.sub("\\\\", _OWNER_HEADING.sub("###", indent + tidy(text)))
+        rows.append(Row(text, (fact,)) if text.strip() else BLANK)
+    return [*rows, BLANK, Row(FROM_OWNER, (fact,))]
+
+
+def spaced(blocks: Iterable[list[Row]]) -> list[Row]:
+    """The blocks, with a blank line between them."""
+    return [row for block in blocks if block for row in (BLANK, *block)][1:]

@@ -1,0 +1,91 @@
+"""The check that every fact passes before it may enter the document, whoever found it."""
+
+import re
+from collections.abc import Iterable
+
+from kbcrawler.company.facts import CONTACT_KINDS, CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
+from kbcrawler.company.sources import Sources
+from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences
+
+# Kinds that a model may not give: code copies them from the site.
+COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTION}
+# Kinds whose subject is a name, which must be on the page as it is written.
+_NAMED_KINDS = {Kind.SERVICE, Kind.PERSON, Kind.CLIENT, Kind.PARTNER, Kind.PRICE, Kind.FAQ}
+_ADDRESS_OF_SITE = re.compile(r"(?:https?://|www\.)[^\s<>)\]]+")
+_CURRENCY = re.compile(r"[$€£₽₹¥₴₸%]")
+_CAPITALISED = re.compile(r"(?<![\w'’])[A-ZА-ЯЁÄÖÜ][^\W\d_]+")
+_STEM = 5
+
+
+def verify(
+    facts: Iterable[Fact], sources: Sources, company: str = ""
+) -> tuple[list[Fact], list[Dropped]]:
+    """Those that hold, and those that do not. A statement may always name the `company`."""
+    kept, dropped = [], []
+    for fact in facts:
+        if reason := fault(fact, sources, company):
+            dropped.append(Dropped(fact, reason))
+        else:
+            kept.append(fact)
+    return kept, dropped
+
+
+def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
+    """Why the fact may not be stated, or None if it may."""
+    if fact.origin is Origin.OWNER and fact.source == CORRECTIONS_SOURCE:
+        return None
+    if fact.origin is Origin.MODEL and fact.kind in COPIED_KINDS:
+        return "only copied from the site"
+    if not fact.evidence:
+        return "no quote"
+    for evidence in fact.evidence:
+        if sources.corrections.removes("\n".join((evidence.quote, *fact.texts)), evidence.source):
+            return "removed by a correction"
+        if not sources.quotes(evidence.source, evidence.quote):
+            return "quote not on its page"
+    return unsupported(fact, company)
+
+
+def unsupported(fact: Fact, company: str = "") -> str | None:
+    """What the fact says that its own quotes do not."""
+    quoted = "\n".join(evidence.quote for evidence in fact.evidence)
+    if fact.kind is Kind.PHONE:
+        # The document adds the country code, in place of a leading 0 or 8.
+        return None if digits(fact.value)[-7:] in digits(quoted) else "contact not in its quote"
+    folded = fold(quoted)
+    if fact.kind in _NAMED_KINDS and not holds(folded, fold(fact.subject)) and fact.subject:
+        return "name not in its quote"
+    # The group of a note or a topic page is the document's own heading.
+    stated = " \n".join(fact.texts[fact.kind in (Kind.NOTE, Kind.TOPIC_PAGE) :])
+    return unsupported_text(stated, f"{quoted} . {company}", names=fact.origin is Origin.MODEL)
+
+
+def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | None:
+    """Whether a statement has a contact, number, currency or name that the quoted text lacks."""
+    folded = fold(quoted)
+    for contact in EMAIL.findall(stated):
+        if contact.lower() not in quoted.lower():
+            return "contact not in its quote"
+    if not all(holds(folded, fold(url)) for url in _ADDRESS_OF_SITE.findall(stated)):
+        return "contact not in its quote"
+    known = {number for line in quoted.splitlines() for number in numbers(line)}
+    known |= numbers(quoted) | numbers(quoted.replace(" ", " ; "))
+    if any(numbers(line) - known for line in stated.splitlines()):
+        return "number not in its quote"
+    if set(_CURRENCY.findall(stated)) - set(quoted):
+        return "number not in its quote"
+    if names and _new_names(stated, folded):
+        return "name not in its quote"
+    return None
+
+
+def _new_names(stated: str, folded: str) -> list[str]:
+    """Capitalised words inside a sentence that the quotes lack. Endings may differ."""
+    stems = {word[:_STEM] for word in folded.split()}
+    return [
+        name
+        for line in stated.splitlines()
+        for sentence in sentences(line.strip())
+        for name in _CAPITALISED.findall(sentence, 1)
+        if fold(name)[:_STEM] not in stems and fold(name)[:-1][:_STEM] not in stems
+    ]

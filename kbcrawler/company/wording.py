@@ -1,0 +1,88 @@
+"""Comparing and cutting plain text, whatever its case, spacing and punctuation."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£₽₹¥₴₸%@]")
+_NUMBER = re.compile(r"\d{1,3}(?:[ ,.'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060-\u2069"
+    "\ue000-\uf8ff\ufeff]"
+)
+_SENTENCE_END = re.compile(r"[.!?…][\"”»)]? (?=[\"“«„(]?[A-ZА-ЯЁÄÖÜ\d])")
+_ABBREVIATION = re.compile(
+    r"(?:\b\w|\b(?:mrs?|ms|dr|prof|st|no|inc|ltd|co|vs|etc|approx|ave|bzw|ca|nr|str|inkl|zzgl"
+    r"|dipl|med|ул|им|пр|руб|стр|тел|др|гг|кв)|\b\d\d)\.$",
+    re.IGNORECASE,
+)
+
+
+def tidy(text: str) -> str:
+    """One line, without control or invisible characters."""
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def tidy_code(text: str) -> str:
+    """Like `tidy`, but lines and indents stay."""
+    lines = _INVISIBLE.sub("", text).splitlines()
+    return "\n".join(line.rstrip() for line in lines).strip("\n")
+
+
+def fold(text: str) -> str:
+    """The words, numbers and currency signs of a text, so that markup cannot decide a match."""
+    return _fold_short(text) if len(text) < _SHORT else _fold(text)
+
+
+def _fold(text: str) -> str:
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("ё", "е")
+    return " ".join(_TOKEN.findall(text))
+
+
+# The finders ask many things of each line.
+_SHORT = 500
+_fold_short = lru_cache(8192)(_fold)
+
+
+def holds(folded: str, part: str) -> bool:
+    """Whether a folded text has the folded `part`, as whole words."""
+    return f" {part} " in f" {folded} "
+
+
+def digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
+
+
+def numbers(text: str) -> set[str]:
+    """Each number, however its thousands and decimals are set apart: 1,500.00 is 1500."""
+    found = set()
+    for number in _NUMBER.findall(tidy(text)):
+        if not number.startswith("0"):
+            number = re.sub(r"[ ,.'’](?=\d{3}(?!\d))", "", number)
+        whole, _, fraction = number.replace(",", ".").partition(".")
+        found.add(f"{whole.lstrip('0') or 0}.{fraction}".rstrip("0").rstrip("."))
+    return found
+
+
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
+def sentences(text: str) -> list[str]:
+    found, start = [], 0
+    for end in _SENTENCE_END.finditer(text):
+        if not _ABBREVIATION.search(text[max(0, end.start() - 12) : end.start() + 1]):
+            found.append(text[start : end.end() - 1])
+            start = end.end()
+    return [*found, text[start:]] if text[start:] else found
+
+
+def opening(text: str, words: int, most: int = 2) -> str:
+    """The first sentence, and up to `most` in all while they stay within `words`."""
+    kept: list[str] = []
+    for sentence in sentences(text)[:most]:
+        if kept and word_count(" ".join([*kept, sentence])) > words:
+            break
+        kept.append(sentence)
+    return " ".join(kept)
