@@ -1,6 +1,7 @@
 """Markdown text as blocks, each written so that it can stand anywhere."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -18,11 +19,16 @@ _KINDS: dict[str, BlockKind] = {
 }
 
 
-def markdown_blocks(text: str) -> list[Block]:
-    """The top-level blocks. Headings come out in the `#` form, and code in closed fences."""
+def markdown_blocks(
+    text: str, *, indented_code: bool = True, read_html: Callable[[str], list[Block]] | None = None
+) -> list[Block]:
+    """The top-level blocks. Headings come out in the `#` form, and code in closed fences.
+
+    Blocks of HTML are paragraphs, unless `read_html` is there to convert them.
+    """
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
-    tokens = _parser().parse(text)
+    tokens = _parser(read_html is not None, indented_code).parse(text)
     blocks = []
     for index, token in enumerate(tokens):
         if token.level or token.map is None or token.type == "hr":
@@ -34,6 +40,8 @@ def markdown_blocks(text: str) -> list[Block]:
         elif token.type in ("fence", "code_block"):
             if token.content.strip():
                 blocks.append(Block("code", fenced(token.content.rstrip("\n"), token.info)))
+        elif read_html and token.type == "html_block":
+            blocks += read_html(token.content)
         elif source := _source(token, lines[slice(*token.map)]):
             blocks.append(Block(_KINDS.get(token.type, "paragraph"), source))
     return blocks
@@ -64,10 +72,9 @@ def _source(token: "Token", lines: list[str]) -> str:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(html: bool = False, indented_code: bool = True) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Only the outline is needed. Link definitions are left as the text that they are.
-    return (
-        MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
-    )
+    unused = ["inline", "reference", *([] if indented_code else ["code"])]
+    return MarkdownIt("commonmark", {"html": html}).enable("table").disable(unused)
