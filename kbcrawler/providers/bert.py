@@ -1,14 +1,15 @@
 """Running a small BERT model on the CPU: fetched and converted once, then loaded from disk."""
 
 import hashlib
+import json
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,13 @@ from numpy.typing import NDArray
 from kbcrawler.errors import KbError
 from kbcrawler.terminal import warn
 
+if TYPE_CHECKING:
+    from tokenizers import CompiledTokenizer
+
 MAX_TOKENS = 256
 _CONVERSION = 1
 _FILES = ["config.json", "tokenizer.json", "model.safetensors", "1_Pooling/config.json"]
+_TOKENIZERS: "dict[bytes, CompiledTokenizer]" = {}
 
 Text = str | tuple[str, str]
 
@@ -33,10 +38,10 @@ class Bert:
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Truncation
 
         self.fingerprint = (folder / "fingerprint").read_text("ascii")
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._tokenizer = _tokenizer(folder / "tokenizer.json")
         self._truncation = Truncation(MAX_TOKENS)
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         options = onnxruntime.SessionOptions()
@@ -44,7 +49,7 @@ class Bert:
         self._session = onnxruntime.InferenceSession(
             folder / "model.onnx", options, providers=["CPUExecutionProvider"]
         )
-        self.outputs = len(self._run_one(""))
+        self.outputs = len(self._run_one("a"))
 
     def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
         """A row for each text. Each runs alone: in a batch, its neighbours would change it."""
@@ -61,6 +66,16 @@ class Bert:
             "positions": np.arange(len(tokens), dtype=np.int64)[None],
         }
         return np.asarray(self._session.run(None, inputs)[0][0])
+
+
+def _tokenizer(path: Path) -> "CompiledTokenizer":
+    """A multilingual one takes half a second to compile, and two models may share it."""
+    from tokenizers import Tokenizer
+
+    key = hashlib.sha256(path.read_bytes()).digest()
+    if key not in _TOKENIZERS:
+        _TOKENIZERS[key] = Tokenizer.from_file(str(path)).compile()
+    return _TOKENIZERS[key]
 
 
 def _cores() -> int:
@@ -108,7 +123,9 @@ def _prepare(name: str, folder: Path) -> None:
         draft = Path(scratch) / "draft"
         draft.mkdir()
         convert(source, draft)
-        shutil.copyfile(source / "tokenizer.json", draft / "tokenizer.json")
+        tokenizer = json.loads((source / "tokenizer.json").read_bytes())
+        tokenizer |= {"padding": None, "truncation": None}
+        (draft / "tokenizer.json").write_text(json.dumps(tokenizer, sort_keys=True), "ascii")
         with (source / "model.safetensors").open("rb") as weights:
             fingerprint = hashlib.file_digest(weights, "sha256").hexdigest()[:12]
         (draft / "fingerprint").write_text(f"{fingerprint}.{_CONVERSION}", "ascii")

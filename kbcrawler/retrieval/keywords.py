@@ -34,10 +34,12 @@ def match_keywords(index: Index, question: str) -> KeywordMatch:
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
     full = 0.0
 
-    def add(terms: set[str]) -> NDArray[np.uint32]:
+    def add(terms: set[str]) -> NDArray[np.intp]:
         nonlocal full
         occurrences = np.concatenate([index.occurrences(term) for term in terms])
-        passages, counts = np.unique(occurrences, return_counts=True)
+        counts = np.bincount(occurrences)
+        passages = np.flatnonzero(counts)
+        counts = counts[passages]
         rarity = math.log(1 + (index.size - len(passages) + 0.5) / (len(passages) + 0.5))
         scores[passages] += rarity * counts * (_SATURATION + 1) / (counts + damping[passages])
         full += rarity

@@ -1,12 +1,31 @@
 """The user's own test questions, from a CSV file as a spreadsheet saves it."""
 
-import csv
-import io
+import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX
+from kbcrawler.content.spreadsheet import Row, read_sheet
 from kbcrawler.errors import UsageError
 from kbcrawler.files import read_saved
+
+MAX_QUESTION = 2000
+MAX_QUESTIONS = 5000
+Column = Literal["question", "page", "text", "either"]
+
+_COLUMN_NAMES: dict[Column, str] = {
+    "question": "q questions? query queries fragen? вопросы? запрос pregunta",
+    "page": "pages? urls? source link path seite quelle страница ссылка адрес página",
+    "text": "texte? texto answer evidence quote phrase contains snippet antwort текст ответ "
+    "réponse respuesta",
+    "either": "expect(?:ed|s)? erwartet\\w* ожида\\w+",
+}
+_LONGEST_NAME = 4
+_ADDRESS = re.compile(
+    r"https?://\S.*|/\S*|[^\s/@]+\.[a-z]{2,}(?::\d+)?/\S*|\S+\.(?:html?|php|aspx?)|\S+/", re.I
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +38,76 @@ class Question:
 
 
 def read_questions(path: Path) -> list[Question]:
-    rows = list(csv.reader(io.StringIO(read_saved(path))))[1:]
-    if not rows or any(len(row) < 2 for row in rows):
-        raise UsageError(f"{path} needs a question and an expected page or text in each row.")
-    return [
-        Question(q, e) if e.startswith(("/", "http")) else Question(q, "", e) for q, e, *_ in rows
+    rows = read_sheet(unicodedata.normalize("NFC", read_saved(path)), str(path)).rows
+    columns, rows = _columns(rows)
+    if not rows:
+        raise UsageError(
+            f"{path} has no questions. Each row needs a question, and the expected page or text."
+        )
+    if len(rows) > MAX_QUESTIONS:
+        raise UsageError(f"{path} has {len(rows)} questions. The limit is {MAX_QUESTIONS}.")
+    questions = []
+    for row in rows:
+        try:
+            if not columns or _header(row) != columns:  # two files joined repeat the header
+                questions.append(_question(row.cells, columns or ["question", "either", "either"]))
+        except ValueError as error:
+            raise UsageError(f"{path}, line {row.line}: {error}") from None
+    return questions
+
+
+def _columns(rows: list[Row]) -> tuple[list[Column | None], list[Row]]:
+    """What the header names, if there is one, and the rows below it or below the title."""
+    for n, row in enumerate(rows[:10]):
+        if columns := _header(row):
+            return columns, rows[n + 1 :]
+    first = (n for n, row in enumerate(rows) if len(row.cells) > 1 or row.cells[0].endswith("?"))
+    return [], rows[next(first, len(rows)) :]
+
+
+def _header(row: Row) -> list[Column | None]:
+    columns = [_column(cell) for cell in row.cells]
+    return columns if "question" in columns and {"page", "text", "either"} & {*columns} else []
+
+
+def _column(cell: str) -> Column | None:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower())
+    if len(words) > _LONGEST_NAME or cell.endswith("?") or _is_address(cell):
+        return None
+    if {"id", "no", "nr", "number", "type", "notes", "title"} & {*words}:
+        return None
+    named = [
+        column
+        for column, names in _COLUMN_NAMES.items()
+        if any(re.fullmatch(names.replace(" ", "|"), word) for word in words)
     ]
+    return "either" if named[:2] == ["page", "text"] else next(iter(named), None)
+
+
+def _is_address(cell: str) -> bool:
+    return bool(
+        cell == DOCUMENT_SOURCE
+        or cell.startswith(EXTRA_PREFIX)
+        or _ADDRESS.fullmatch(cell[:MAX_QUESTION])
+    )
+
+
+def _question(cells: list[str], columns: list[Column | None]) -> Question:
+    found: dict[str, str] = {}
+    spilled = len(cells) > len(columns)
+    for column, cell in zip(columns, cells, strict=False):
+        if column == "either":
+            column = "page" if _is_address(cell) else "text"
+        if column and cell:
+            spilled |= column in found
+            found[column] = " ".join(cell.split())
+    if spilled:
+        raise ValueError(
+            "there is more here than a question, a page and a text. Put quotation marks around a "
+            "cell that holds a comma, and name the columns question, page and text in a header."
+        )
+    if not 0 < len(found.get("question", "")) <= MAX_QUESTION:
+        raise ValueError(f"the question is empty, or has over {MAX_QUESTION} characters.")
+    if "page" not in found and not any(map(str.isalnum, found.get("text", ""))):
+        raise ValueError("the question has no expected page or text.")
+    return Question(found["question"], found.get("page", ""), found.get("text", ""))

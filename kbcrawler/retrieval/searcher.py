@@ -14,6 +14,7 @@ from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.keywords import match_keywords
 from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.ranking import Match, Ranking, first_scores, order, shortlist
 from kbcrawler.retrieval.results import Hit, IndexReport
 from kbcrawler.retrieval.terms import base_language
@@ -21,7 +22,6 @@ from kbcrawler.retrieval.vectors import VectorCache
 from kbcrawler.store.versions import Version
 from kbcrawler.terminal import warn
 
-MAX_QUESTION = 2000
 MAX_RESULTS = 100
 RERANKED = 30
 RETRY_SECONDS = 60
@@ -125,7 +125,8 @@ class Searcher:
             cache.fill()
             self._vectors = cache, cache.read(range(self.index.size))
         cache, matrix = self._vectors
-        return matrix @ cache.question(question)
+        # Not @, whose threads would go on spinning while the reranker needs the cores.
+        return np.asarray(np.vecdot(matrix, cache.question(question)))
 
     def _rerank(self, question: str, matches: list[Match]) -> None:
         if matches and (reranker := self._models.reranker(self.index.english)):
