@@ -11,9 +11,9 @@ from zlib import crc32
 from kbcrawler.content.sizes import ChunkSizes
 
 # Costs are on one scale with those of the cuts themselves, where a paragraph break is about 2.
-_OUT_OF_BAND = 14.0
-_OFF_TARGET = 2.0
-_UNCHANGED = 7.0
+_OUT_OF_BAND = 24.0
+_OFF_TARGET = 8.0
+_UNCHANGED = 14.0
 # Counts are added up, and a chunk's own may differ by a token or two at its ends.
 _LEEWAY = 2
 _RECORD = struct.Struct("<III")

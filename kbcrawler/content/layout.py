@@ -1,6 +1,5 @@
 """A page laid out for cutting: its pieces, and what a cut before each would cost a reader."""
 
-import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
@@ -11,31 +10,30 @@ from kbcrawler.content.model import Block
 from kbcrawler.content.path_line import PAGE_ANCHOR, PathLines
 from kbcrawler.content.pieces import Joint, Piece, Room, pieces_of
 from kbcrawler.content.prose import safe_start
+from kbcrawler.content.question_spans import answered_questions
 from kbcrawler.content.sections import Section
 from kbcrawler.content.sizes import ChunkSizes
 from kbcrawler.content.tokens import block_tokens, count_tokens
 
 _COSTS = {
     Joint.BLOCKS: 2.0,
-    Joint.ITEMS: 3.0,
+    Joint.ITEMS: 4.0,
     Joint.ROWS: 3.0,
     Joint.STANZAS: 3.0,
-    Joint.INNER_BLOCKS: 4.0,
-    Joint.SENTENCES: 4.0,
+    Joint.INNER_BLOCKS: 5.0,
+    Joint.SENTENCES: 5.0,
     Joint.LINES: 5.0,
-    Joint.WORDS: 9.0,
+    Joint.WORDS: 12.0,
     Joint.HEADING_AND_TEXT: 10_000.0,
 }
 # Before a heading, by the depth of its section. A new topic is worth a cut of its own.
-_HEADING_COSTS = (-1.0, -1.0, -1.0, -0.3, 0.2)
+_HEADING_COSTS = (-3.0, -3.0, -3.0, -2.0, -1.5)
 # Before a short line that introduces what follows, as a term does its definition.
-_BEFORE_LABEL = 1.0
-_AFTER_LEAD_IN = 5.0
+_BEFORE_LABEL = 0.0
+_AFTER_LEAD_IN = 7.0
 _BEFORE_EXAMPLE = 2.0
 _INSIDE_ANSWER = 200.0
 
-_QUESTION = re.compile(r"""[?？؟][*_"”»)]*\Z|\A\**(?:Q|Question|Frage|Вопрос)\**:""")
-_LONGEST_QUESTION = 300
 _LONGEST_LABEL = 100
 
 
@@ -91,7 +89,11 @@ def measure(layout: Layout, lines: PathLines, limit: int, is_faq: bool) -> Strip
         after=[_frame_tokens(piece.tail) if piece.tail else 0 for piece in pieces],
         marks=[crc32(piece.text.encode(errors="replace")) for piece in pieces],
     )
-    _bind_answers(layout, strip, limit, is_faq)
+    sums = [0, *accumulate(strip.tokens)]
+    for start, end in answered_questions(blocks, is_faq):
+        if sums[end] - sums[start] + most[start] <= limit:
+            for inside in range(start + 1, end):
+                strip.cost[inside] += _INSIDE_ANSWER
     return strip
 
 
@@ -145,40 +147,3 @@ def _is_label(block: Block) -> bool:
     if text.startswith("**") and text.endswith("**"):
         return True
     return len(text) <= _LONGEST_LABEL and text[-1] not in ".!:;,。"
-
-
-def _bind_answers(layout: Layout, strip: Strip, limit: int, is_faq: bool) -> None:
-    """Make a cut inside an answer the last resort, wherever it fits with its question."""
-    sums = [0, *accumulate(strip.tokens)]
-    blocks = layout.blocks
-    # The questions whose answers go on: the level of each, and where its chunk would start.
-    asked: list[tuple[int, int]] = []
-    run_start = 0
-    for index, block in enumerate([*blocks, Block("heading", "")]):
-        if 0 < index < len(blocks) and block is blocks[index - 1]:
-            continue
-        if index == 0 or blocks[index - 1].kind != "heading":
-            run_start = index
-        is_heading = block.kind == "heading"
-        is_question = _is_question(block) or (is_faq and is_heading and block.level > 1)
-        level = block.level if is_heading else 7
-        while asked and asked[-1][0] >= level and (is_heading or is_question):
-            _, start = asked.pop()
-            if sums[index] - sums[start] + strip.most_before[start] <= limit:
-                for inside in range(start + 1, index):
-                    strip.cost[inside] += _INSIDE_ANSWER
-        if is_question:
-            # A question that holds other questions is only their topic.
-            if is_heading:
-                asked.clear()
-            asked.append((level, run_start))
-
-
-def _is_question(block: Block) -> bool:
-    text = block.markdown
-    return (
-        block.kind in ("heading", "paragraph")
-        and len(text) <= _LONGEST_QUESTION
-        and ("?" in text[-4:] or ":" in text[:14] or not text.isascii())
-        and bool(_QUESTION.search(text))
-    )

@@ -58,12 +58,12 @@ def _page_name(title: str, blocks: list[Block]) -> str:
         return title
     main = heading_text(min(headings, key=lambda heading: heading.level))
     said, titled = _words(main), _words(title)
-    if titled in said:
+    if set(titled) <= set(said):
         return main
     # The title's last part is the site's name, and a heading that repeats it names no page.
     leading_parts = (title[: joint.start()] for joint in _TITLE_JOINT.finditer(title[:300]))
     return main if said in map(_words, leading_parts) else title
 
 
-def _words(text: str) -> str:
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())

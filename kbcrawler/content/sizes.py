@@ -6,7 +6,8 @@ from typing import Self
 
 from kbcrawler.errors import UsageError
 
-DEFAULT_TARGET = 500
+# With no size given, the others are in proportion to this.
+_USUAL_SCALE = 500
 # Below this there is no room for a path line, a heading and some text.
 SMALLEST_TARGET = 50
 # Each size as a share of the target.
@@ -49,28 +50,30 @@ class ChunkSizes:
     ) -> Self:
         """The sizes that are given, and the others in proportion to them."""
         _check_order(minimum=minimum, target=target, maximum=maximum, ceiling=ceiling)
-        if target is None:
-            target = _target_within(minimum, maximum, ceiling)
+        scale = _scale_within(minimum, maximum, ceiling) if target is None else target
         if minimum is None:
-            minimum = round(target * _MINIMUM)
+            minimum = round(scale * _MINIMUM)
         if maximum is None:
-            maximum = round(target * _MAXIMUM)
+            maximum = round(scale * _MAXIMUM)
             maximum = min(maximum, ceiling or maximum)
         if ceiling is None:
             ceiling = round(maximum * _CEILING / _MAXIMUM)
         if overlap is None:
-            overlap = round(target * _OVERLAP)
+            overlap = round(scale * _OVERLAP)
+        if target is None:
+            # Near the band's lower end: a chunk on one topic is found more often than one on two.
+            target = max(minimum + (maximum - minimum) // 8, round(scale * 0.8))
         return cls(target, minimum, maximum, ceiling, overlap)
 
 
-def _target_within(minimum: int | None, maximum: int | None, ceiling: int | None) -> int:
+def _scale_within(minimum: int | None, maximum: int | None, ceiling: int | None) -> int:
     lowest = minimum or 0
-    target = max(DEFAULT_TARGET, lowest / _MINIMUM)
+    scale = max(_USUAL_SCALE, lowest / _MINIMUM)
     if maximum is not None:
-        target = min(target, max(maximum / _MAXIMUM, (lowest + maximum) / 2))
+        scale = min(scale, max(maximum / _MAXIMUM, (lowest + maximum) / 2))
     elif ceiling is not None:
-        target = min(target, max(ceiling / _CEILING, (lowest + ceiling) / 2))
-    return round(target)
+        scale = min(scale, max(ceiling / _CEILING, (lowest + ceiling) / 2))
+    return round(scale)
 
 
 def _check_order(**sizes: int | None) -> None:
