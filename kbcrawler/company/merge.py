@@ -40,10 +40,12 @@ def identity(fact: Fact) -> Hashable:
     if kind in _ONE_FOR_SUBJECT:
         return kind, subject, ""
     if kind is Kind.FAQ:
-        # Two services' pages may ask the same and answer differently.
-        return kind, subject, fold(fact.group)
+        # Two pages may ask the same and answer differently. The owner's answer replaces both.
+        return kind, subject, fold(fact.value)
     if kind in (Kind.PRICE, Kind.STEP):
         return kind, subject or fold(fact.value), fold(fact.group)
+    if kind is Kind.TOPIC_PAGE:
+        return kind, fact.source, fact.group + subject
     if kind is Kind.PHONE:
         return kind, digits(fact.value)[-9:], ""
     if kind in (Kind.EMAIL, Kind.SOCIAL, Kind.ADDRESS):
@@ -89,10 +91,21 @@ def _without_rewritten(facts: list[Fact]) -> list[Fact]:
     return [f for f in facts if f.origin is not Origin.SITE or slot(f) not in written]
 
 
+def _without_answered(facts: list[Fact]) -> list[Fact]:
+    owned = {fold(f.subject) for f in facts if f.kind is Kind.FAQ and f.origin is Origin.OWNER}
+    return [
+        fact
+        for fact in facts
+        if fact.kind is not Kind.FAQ
+        or fact.origin is Origin.OWNER
+        or fold(fact.subject) not in owned
+    ]
+
+
 def merge(facts: Iterable[Fact]) -> tuple[list[Fact], list[Dropped]]:
     """Each keeps the place of the first fact that spoke of its thing."""
     rivals: dict[Hashable, list[Fact]] = defaultdict(list)
-    for fact in _without_rewritten(list(facts)):
+    for fact in _without_rewritten(_without_answered(list(facts))):
         rivals[identity(fact)].append(fact)
     dropped: list[Dropped] = []
     merged = [fact for group in rivals.values() for fact in _settle(group, dropped)]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 from kbcrawler.company.facts import CONTACT_KINDS, CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
 from kbcrawler.company.sources import Sources
-from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences
+from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences, spelled_out
 
 # Kinds that a model may not give: code copies them from the site.
 COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTION}
@@ -55,8 +56,8 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
     folded = fold(quoted)
     if fact.kind in _NAMED_KINDS and not holds(folded, fold(fact.subject)) and fact.subject:
         return "name not in its quote"
-    # The group of a note or a topic page is the document's own heading.
-    stated = " \n".join(fact.texts[fact.kind in (Kind.NOTE, Kind.TOPIC_PAGE) :])
+    # The group that code gives a fact is a page's name, or the document's own heading.
+    stated = " \n".join(fact.texts[fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE :])
     return unsupported_text(stated, f"{quoted} . {company}", names=fact.origin is Origin.MODEL)
 
 
@@ -64,7 +65,7 @@ def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | N
     """Whether a statement has a contact, number, currency or name that the quoted text lacks."""
     folded = fold(quoted)
     for contact in EMAIL.findall(stated):
-        if contact.lower() not in quoted.lower():
+        if contact.lower() not in spelled_out(unquote(quoted)).lower():
             return "contact not in its quote"
     if not all(holds(folded, fold(url)) for url in _ADDRESS_OF_SITE.findall(stated)):
         return "contact not in its quote"

@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
+_DISGUISED_AT = re.compile(r"(?i) ?[\[({] ?(?:at|ät|@) ?[\])}] ?")
+_DISGUISED_DOT = re.compile(r"(?i) ?[\[({] ?(?:dot|punkt) ?[\])}] ?")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£₽₹¥₴₸%@]")
 _NUMBER = re.compile(r"\d{1,3}(?:[ ,.'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?")
 _INVISIBLE = re.compile(
@@ -48,6 +50,11 @@ _fold_short = lru_cache(8192)(_fold)
 def holds(folded: str, part: str) -> bool:
     """Whether a folded text has the folded `part`, as whole words."""
     return f" {part} " in f" {folded} "
+
+
+def spelled_out(text: str) -> str:
+    """With "name [at] host [dot] com" as the address that it stands for."""
+    return _DISGUISED_DOT.sub(".", _DISGUISED_AT.sub("@", text))
 
 
 def digits(text: str) -> str:

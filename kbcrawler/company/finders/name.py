@@ -28,6 +28,13 @@ def bare_name(name: str, cues: Cues) -> str:
     return cues.without("legal_form", name)
 
 
+def resembles(text: str, company: str) -> bool:
+    """Whether a domain, a handle or another name is made from the company's name."""
+    words, joined = fold(company).split(), fold(text).replace(" ", "")
+    start = "".join(words[: 1 if words and len(words[0]) > 5 else 2])
+    return len(start) > 2 and start in joined
+
+
 def _cleaned(name: str, cues: Cues) -> str:
     if quoted := _QUOTED.search(name):
         return quoted[1]

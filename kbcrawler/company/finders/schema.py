@@ -28,3 +28,11 @@ def organizations(reading: Reading) -> list[Node]:
         if id(node) not in others
         and any(kind.endswith(_ORGANIZATION_ENDINGS) for kind in strings(node.get("@type")))
     ]
+
+
+def contact_values(reading: Reading, key: str) -> list[str]:
+    """The company's `email` or `telephone`, from JSON-LD and microdata."""
+    nodes = organizations(reading)
+    nodes += [point for node in nodes for point in nested(node, "contactPoint")]
+    values = [value for node in nodes for value in strings(node.get(key))]
+    return values + [value for name, value in reading.props if name == key]

@@ -1,15 +1,22 @@
 """A page as a list of lines: the text between two block boundaries, as a visitor sees it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 Zone = Literal["main", "menu", "footer", "aside"]
 
+# A name that a builder numbers for each element, such as item-10482.
+_GENERATED = re.compile(r"\d{4}")
+
 
 @dataclass(slots=True, eq=False)
 class Box:
-    """A block element. It holds the lines from `start` up to `end`."""
+    """A block element. It holds the lines from `start` up to `end`.
+
+    `names` are its classes and id. `column` is a cell's place in its row, and a row's width.
+    """
 
     tag: str
     parent: "Box | None" = None
@@ -20,8 +27,7 @@ class Box:
     depth: int = 0
     role: str = ""
     cell: "Box | None" = None
-    in_form: bool = False
-    span: int = 1
+    column: int = 0
 
     def lineage(self) -> Iterator["Box"]:
         """This box, then each that holds it."""
@@ -98,7 +104,8 @@ class Line:
     @property
     def style(self) -> tuple[str, str, bool]:
         """What lines that play the same part in a repeated structure have in common."""
-        return self.role, self.box.names.partition(" ")[0] if not self.level else "", self.bold
+        names = "" if self.level or self.role == "li" else self.box.names.partition(" ")[0]
+        return self.role, "" if _GENERATED.search(names) else names, self.bold
 
 
 def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
@@ -115,22 +122,7 @@ def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
             if shared.start <= before or shared.end > after:
                 break
             start, end = shared.start, shared.end
-        if end - start == 1:
+        if end == anchor.index + 1:
             end = min(after, shared.end)
         found.append(lines[start:end])
-    return found
-
-
-def below(title: Line, lines: list[Line], most: int = 200) -> list[Line]:
-    """The lines under a title, up to the next heading that is not lower."""
-    found = []
-    for line in lines[title.index + 1 : title.index + 1 + most]:
-        if line.box.zone != title.box.zone:
-            break
-        if line.is_title and (
-            0 < line.level <= title.level
-            or (not title.level and (line.level or line.style == title.style))
-        ):
-            break
-        found.append(line)
     return found

@@ -5,20 +5,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import Rank
 from kbcrawler.company.reading.lines import Link
+from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.topics import TOPICS, page_topics, topics_named
+from kbcrawler.company.reading.topics import TOPICS, page_topics, title_parts, topics_named
 from kbcrawler.company.reading.urls import segments, spellings
 from kbcrawler.company.sources import Sources, is_source
+from kbcrawler.company.wording import fold, word_count
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.store.versions import Page
 
 MAX_PAGES = 60
 MAX_PAGES_OF_TOPIC = 6
 MAX_CHILDREN = 60
+_SAMPLE = 500
 _UNREAD = {"post", "posts", "reviews", "utility", "careers"}
 # A manual's "Services" or "Team" page is about its subject, not about a company.
 _READ_IN_MANUALS = {"contact", "about", "imprint", "pricing"}
@@ -41,6 +45,7 @@ class Site:
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._template: set[str] = set()
+        self._common_title: set[str] = set()
         self.home = sources.read(start.url) if start else None
         self.is_manual = self._is_manual()
         if self.home:
@@ -67,6 +72,33 @@ class Site:
         if self.home and page.url == self.home.url:
             return {"home"}
         return page_topics(page, self.cues, self._root) | self._labels.get(page.url, set())
+
+    def is_name_of(self, topic: str, name: str) -> bool:
+        return topic in topics_named(name, self.cues)
+
+    def is_in_menu(self, page: Page) -> bool:
+        return page.url in self._labels
+
+    def in_menu(self, topic: str) -> list[Page]:
+        urls = (url for url, topics in self._labels.items() if topic in topics)
+        return [page for url in urls if (page := self.version.page(url)) and self.speaks(page)]
+
+    def name_of(self, reading: Reading) -> str:
+        """The shortest of the page's heading, its title and the menu's word for it."""
+        parts = [part for part in title_parts(reading.title) if part not in self._common_title]
+        heading = [line.text for line in reading.content if line.level == 1][:1]
+        own = [
+            link.text
+            for link in reading.links
+            if link.box.zone == "menu" and self._is_self(reading, link)
+        ]
+        names = [unbulleted(name).rstrip(" ¶") for name in (*heading, *parts[:1], *own[:1])]
+        return min(filter(fold, names), key=word_count, default=reading.title)
+
+    def _is_self(self, reading: Reading, link: Link) -> bool:
+        if not link.text or not link.href or "#" in link.href:
+            return False
+        return next(spellings(reading.url, link.href), "").removesuffix("index.html") == reading.url
 
     def target(self, reading: Reading, link: Link) -> Page | None:
         """The other page of the site that a link leads to."""
@@ -122,7 +154,10 @@ class Site:
             return False
         if _MANUAL_GENERATORS.search(self.version.store.blob(self.home.page.body)):
             return True
-        return self.cues.within("documentation", self.home.page.title)
+        if self.cues.within("documentation", self.home.title):
+            return True
+        kinds = Counter(page.kind for page in islice(self.version.pages(), _SAMPLE))
+        return kinds["docs"] > kinds.total() / 2 and not self.home.typed("Organization")
 
     def _read_menu(self, home: Reading) -> None:
         for link in home.links[:500]:
@@ -160,6 +195,8 @@ class Site:
         counts = Counter(text for page in self.pages for text in {x.text for x in page.lines})
         least = max(3, 0.7 * len(self.pages))
         self._template = {text for text, count in counts.items() if count >= least}
+        parts = Counter(part for page in self.pages for part in set(title_parts(page.title)))
+        self._common_title = {part for part, count in parts.items() if count > 2}
 
     def _prepare(self, reading: Reading) -> Reading:
         reading.topics = self.topics(reading.page)

@@ -53,10 +53,12 @@ def page_topics(page: Page, cues: Cues, root: list[str]) -> set[str]:
     path = segments(page.url)
     path = path[len(root) :] if path[: len(root)] == root else path
     is_post = any("posts" in topics_named(part, cues) for part in path[:-1])
-    if is_post or _DATED.search(page.url):
+    if is_post or page.kind == "post" or _DATED.search(page.url):
         return {"post"}
+    if page.kind in ("listing", "not-found"):
+        return {"utility"}
     names = [*path[-1:], *title_parts(page.title)[:1]]
     topics = {topic for name in names for topic in topics_named(name, cues)}
-    if page.kind in ("faq", "contact", "pricing", "about", "team"):
+    if page.kind in ("contact", "about") and len(path) == 1 and not topics:
         topics.add(page.kind)
     return topics

@@ -54,6 +54,10 @@ def _cloudflare_email(code: str) -> str:
     return bytes(byte ^ key for byte in data).decode(errors="replace")
 
 
+def _span(value: str | None) -> int:
+    return max(1, int(value)) if value and value.isdecimal() and len(value) < 3 else 1
+
+
 def _zone(tag: str, role: str, names: str, parent: Box) -> Zone:
     if tag == "main":
         return "main"
@@ -80,6 +84,7 @@ class _Walker:
         self.plain_seen = False
         self.at_edge = False
         self.bold = 0
+        self.spanned: dict[int, int] = {}
         self.href: str | None = None
         self.link_from = 0
         self.links: list[Link] = []
@@ -164,7 +169,6 @@ class _Walker:
             role = tag
         elif tag in ("div", "p") and role in ("", "title"):
             role = "title" if _TITLE.search(names) or (role and not names) else ""
-        span = attributes.get("colspan") or ""
         self.box = Box(
             tag,
             parent,
@@ -174,11 +178,21 @@ class _Walker:
             depth=parent.depth + 1,
             role=role,
             cell=parent.cell,
-            in_form=parent.in_form or tag == "form",
-            span=min(int(span), 20) if span.isdecimal() and len(span) < 4 else 1,
         )
         if tag in ("td", "th"):
-            self.box.cell = self.box
+            self._place_cell(self.box, parent, attributes)
+
+    def _place_cell(self, cell: Box, row: Box, attributes: dict[str, str | None]) -> None:
+        """Gives the cell its column, past those that a cell above still spans."""
+        if not row.column:
+            self.spanned = {column: left - 1 for column, left in self.spanned.items() if left > 1}
+        while row.column in self.spanned:
+            row.column += 1
+        cell.cell, cell.column = cell, row.column
+        across, down = (_span(attributes.get(name)) for name in ("colspan", "rowspan"))
+        row.column += across
+        if down > 1:
+            self.spanned |= dict.fromkeys(range(cell.column, row.column), down)
 
     def _close(self, what: str) -> None:
         self.at_edge = True

@@ -19,6 +19,7 @@ from kbcrawler.company.shape import (
     MAX_OVERVIEW_WORDS,
     MAX_SERVICE_WORDS,
     PROFILE,
+    Section,
 )
 from kbcrawler.company.wording import fold, word_count
 
@@ -172,7 +173,12 @@ def pricing(sheet: Sheet) -> list[Row]:
         blocks.append([heading(3, title, groups[title][0])] if title else [])
         blocks.append([_price(sheet, fact) for fact in groups[title]])
     notes = [[Row(_said(sheet, fact), (fact,))] for fact in sheet.of(Kind.PRICING_NOTE)]
-    return spaced([*notes, *blocks])
+    more = [
+        [Row(sheet.cues.phrase("more_prices", url=link(fact.source)), (fact,))]
+        for fact in sheet.of(Kind.TOPIC_PAGE)
+        if fact.group == Section.PRICING and not fact.subject
+    ]
+    return spaced([*notes, *blocks, *more])
 
 
 def contact_text(fact: Fact) -> str:
@@ -217,8 +223,8 @@ def notes(sheet: Sheet, room: int) -> list[Row]:
         rows: list[Row] = []
         for fact in facts:
             row = _bullet(sheet, fact)
-            if fact.detail:
-                row = Row(f"{row.text} ({inline(fact.detail)})", row.facts)
+            if not fact.value:
+                row = Row(f"- {line(fact.subject)}: {link(fact.source)}", (fact,))
             room -= word_count(row.text) + (0 if rows else 1 + word_count(title))
             if room >= 0 or fact.origin is Origin.OWNER:
                 rows.append(row)

@@ -1,0 +1,146 @@
+"""Postal addresses, which a page often sets on two or three lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.places import Place
+from kbcrawler.company.finders.schema import nested, organizations
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.page import strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import EMAIL, fold, numbers, sentences, word_count
+
+MAX_ADDRESSES = 12
+_MOST_WORDS = 18
+_PARTS = re.compile(r" [|·•] |(?:[,;.]? )(?=(?i:tel|phone|e-?mail|fax|тел)\w*[.:])")
+_SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
+_PLACE_NAME = re.compile(r"[A-ZА-ЯÄÖÜ][\w.'’-]*(?:,? (?:- )?[A-ZА-ЯÄÖÜ\d][\w.'’-]*){0,4}")
+
+
+def _without_label(text: str, cues: Cues) -> tuple[str, bool]:
+    label, colon, rest = text.partition(":")
+    if colon and word_count(label) <= 3 and not numbers(label):
+        return rest.strip(), cues.within("address", label)
+    return text, False
+
+
+def _is_part(text: str, cues: Cues) -> bool:
+    return any(cues.pattern(name).search(text) for name in ("street", "postcode", "unit"))
+
+
+def _address_in(text: str, cues: Cues) -> str:
+    """The address alone, out of a line that may hold a name, a phone or a sentence too."""
+    parts = [part for part in _PARTS.split(text) if _is_part(part, cues) and "@" not in part]
+    text = ", ".join(parts)
+    street, postcode = cues.pattern("street").search(text), cues.pattern("postcode").search(text)
+    is_sentence = word_count(text) > _MOST_WORDS or cues.within("first_person", text)
+    if street and (is_sentence or "©" in text):
+        whole = postcode and 0 <= postcode.start() - street.end() < 40
+        return text[street.start() : postcode.end()] if postcode and whole else ""
+    return "" if is_sentence else text
+
+
+def _continues(line: Line, so_far: str, cues: Cues) -> bool:
+    text = line.text
+    if (
+        line.words > 7
+        or EMAIL.search(text)
+        or ":" in text
+        or cues.pattern("postcode").search(so_far)
+    ):
+        return False
+    if cues.pattern("street").search(text) and cues.pattern("street").search(so_far):
+        return False
+    return _is_part(text, cues) or (so_far.endswith(",") and bool(_PLACE_NAME.fullmatch(text)))
+
+
+def _joined(lines: list[Line], at: int, text: str, cues: Cues) -> tuple[str, list[Line]]:
+    used = [lines[at]]
+    following = lines[at + 1 : at + 4]
+    for n, line in enumerate(following):
+        is_town = _PLACE_NAME.fullmatch(line.text.rstrip(",")) and not numbers(line.text)
+        code_follows = any(cues.pattern("postcode").match(x.text) for x in following[n + 1 :][:1])
+        if not (
+            _continues(line, text, cues) or (is_town and code_follows and line.box is used[0].box)
+        ):
+            break
+        text = f"{text.rstrip(',')}, {line.text}"
+        used.append(line)
+    above = lines[at - 1]
+    if at and above.words <= 4 and not cues.pattern("postcode").search(text):
+        if _is_part(above.text, cues) and not cues.pattern("street").search(above.text):
+            text, used = f"{above.text.rstrip(',')}, {text}", [above, *used]
+    return text.strip(" ,"), used
+
+
+def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
+    lines, taken = place.reading.lines, -1
+    for line in place.lines:
+        if line.index <= taken or line.words > 60 or not any(map(str.isdigit, line.text)):
+            continue
+        text, labelled = _without_label(line.text, cues)
+        labelled |= line.index > 0 and cues.equals("address", lines[line.index - 1].text)
+        if cues.pattern("street").search(text):
+            text = _address_in(text, cues)
+        elif not (labelled and 3 <= word_count(text) <= _MOST_WORDS and _is_wordy(text)):
+            continue
+        text, used = _joined(lines, line.index, text, cues) if text else ("", [line])
+        is_whole = labelled or "," in text or cues.pattern("postcode").search(text)
+        if text and is_whole and len(sentences(text)) < 3:
+            taken = used[-1].index
+            yield Fact(Kind.ADDRESS, text, evidence=place.reading.cite(*used), rank=place.rank)
+
+
+def _is_wordy(text: str) -> bool:
+    return "@" not in text and sum(map(str.isalpha, text)) > len(text) / 2
+
+
+def _structured(place: Place) -> Iterator[Fact]:
+    reading = place.reading
+    given = [[value] for name, value in reading.props if name == "address"]
+    for node in organizations(reading):
+        given += [[value] for value in strings(node.get("address"))]
+        for address in nested(node, "address"):
+            if strings(address.get("streetAddress")):
+                given.append(
+                    [text for part in _SCHEMA_PARTS for text in strings(address.get(part))]
+                )
+    for parts in given:
+        if numbers(" ".join(parts)):
+            yield Fact(Kind.ADDRESS, ", ".join(parts), evidence=reading.cite(*parts))
+
+
+def _same_place(one: str, other: str) -> bool:
+    """Two spellings of one address share their numbers and most of the shorter one's words."""
+    shorter, longer = sorted((set(fold(one).split()), set(fold(other).split())), key=len)
+    figures = {word for word in shorter if word.isdigit()}
+    return figures <= longer and len(shorter & longer) >= 0.6 * len(shorter)
+
+
+def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
+    def real(facts: Iterator[Fact]) -> list[Fact]:
+        return [fact for fact in facts if not site.cues.within("placeholder", fact.value)]
+
+    found = real(fact for place in places for fact in _shown(place, site.cues))
+    distinct: list[Fact] = []
+    for fact in found or real(fact for place in places for fact in _structured(place)):
+        n = next((n for n, x in enumerate(distinct) if _same_place(x.value, fact.value)), None)
+        if n is None:
+            distinct += [fact][: MAX_ADDRESSES - len(distinct)]
+        elif len(numbers(fact.value)) > len(numbers(distinct[n].value)):
+            distinct[n] = fact
+    # Branches are listed together. One address in the footer and another on the page disagree.
+    if len(distinct) == 2 and _is_framed(distinct[0], places) != _is_framed(distinct[1], places):
+        in_text = [f for f in found if not _is_framed(f, places)]
+        if all(_same_place(fact.value, in_text[0].value) for fact in in_text):
+            return [replace(fact, unconfirmed=True) for fact in distinct]
+    return distinct
+
+
+def _is_framed(fact: Fact, places: list[Place]) -> bool:
+    first = fact.evidence[0].quote.partition("\n")[0]
+    lines = (line for place in places if place.reading.url == fact.source for line in place.lines)
+    return all(line.box.zone != "main" for line in lines if line.text == first)

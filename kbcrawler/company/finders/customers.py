@@ -1,0 +1,79 @@
+"""Whom the company works for and with: industries, clients, partners and case studies."""
+
+import re
+from collections.abc import Iterator
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.overview import informative
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.outline import is_statement, items, titled
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import word_count
+
+_MOST_NAMES = 40
+_MOST_CASES = 8
+_LOGO = re.compile(r"(?i)[ _-]*\b(?:logo(?: of| von)?|логотип|лого|icon)\b[ _-]*")
+_FILE_NAME = re.compile(
+    r"(?i)[_/]|\d{2}|\.(?:png|jpe?g|svg|webp)|\b(?:image|img|photo|client|partner|slide)"
+)
+
+
+def _is_proper(name: str) -> bool:
+    words = name.split()
+    capitals = sum(word != word.lower() for word in words)
+    return 0 < len(words) <= 7 and 2 * capitals > len(words)
+
+
+def _logos(title: Line, section: list[Line], reading: Reading) -> list[str]:
+    """The names in the alt texts of the images that follow the title."""
+    end = title.index + 1 + (bool(section) and section[0].is_prose)
+    return [image.alt for image in reading.images if title.index < image.index <= end]
+
+
+def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
+    for reading in site.about("clients", "home", "about", "services"):
+        for title, section in titled(reading, cue, site.cues):
+            if site.cues.within("reviews_title", title.text) or site.cues.within(
+                "not_roster", title.text
+            ):
+                continue
+            found = items(section, reading, site.cues, 3)
+            is_roster = sum(bool(item.body) for item in found) <= 1 or "clients" in reading.topics
+            quotes = {item.name: item.title.text for item in found if is_roster}
+            logos = [alt for alt in _logos(title, section, reading) if not _FILE_NAME.search(alt)]
+            quotes = quotes or {_LOGO.sub(" ", alt).strip(): alt for alt in logos}
+            names = [x for x in quotes if _is_proper(x) and not resembles(x, company)]
+            if len(names) > max(1, 0.7 * len(quotes)):
+                for name in names[:_MOST_NAMES]:
+                    yield Fact(kind, subject=name, evidence=reading.cite(title, quotes[name]))
+
+
+def find_clients(site: Site, company: str) -> Iterator[Fact]:
+    yield from _named(site, company, Kind.CLIENT, "clients_title")
+    yield from _named(site, company, Kind.PARTNER, "partners_title")
+    pages = [page for topics, below in site.folders if "cases" in topics for page in below]
+    for reading in map(site.open, pages[:_MOST_CASES]):
+        name = next(
+            (line.text for line in reading.content if line.level == 1), site.name_of(reading)
+        )
+        prose = (line.text for line in reading.content if is_statement(line, site.cues))
+        text = informative(next(prose, reading.description), site, 70, 3)
+        if text and word_count(name) <= 20:
+            yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
+
+
+def find_industries(site: Site) -> Iterator[Fact]:
+    for reading in site.about("industries", "home", "about", "services"):
+        for _, section in titled(reading, "industries_title", site.cues):
+            for item in items(section, reading, site.cues, 3)[:_MOST_NAMES]:
+                prose = (line.text for line in item.body[:2] if is_statement(line, site.cues))
+                text = informative(next(prose, ""), site, 35, 1)
+                evidence = reading.cite(item.title, text)
+                yield Fact(Kind.INDUSTRY_SERVED, text, item.name, evidence=evidence)
+    pages = [page for topics, below in site.folders if "industries" in topics for page in below]
+    for reading in map(site.open, pages[:20]):
+        if word_count(name := site.name_of(reading)) <= 4:
+            text = informative(reading.description, site, 35, 1)
+            yield Fact(Kind.INDUSTRY_SERVED, text, name, evidence=reading.cite(name, text))

@@ -1,0 +1,111 @@
+"""The company's own e-mail addresses."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from urllib.parse import unquote
+
+from kbcrawler.company.facts import Fact, Kind, Rank
+from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.places import Place, own_lines
+from kbcrawler.company.finders.schema import contact_values
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import host_of
+from kbcrawler.company.wording import EMAIL, spelled_out
+
+MAX_EMAILS = 15
+PLACEHOLDER_EMAIL = re.compile(
+    r"(?i)@(?:mysite|my-?domain|your-?\w*|domain|company|website|site|test|sample|demo|meinewebsite"
+    r"|muster\w*|beispiel|mailservice|sitename|companyname)\.\w+$|^(?:your-?\w*|name|email|user"
+    r"|example|john\.?doe|max\.?mustermann|no-?reply)@|@email\.com$"
+)
+_RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
+_NOT_A_DOMAIN = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|\w*\d\w*|\w)$")
+_FREE_MAIL = re.compile(
+    r"(?:gmail|googlemail|outlook|hotmail|live|yahoo|icloud|aol|proton|protonmail|gmx|web|t-online"
+    r"|posteo|yandex|ya|mail|bk|list|inbox|rambler)\.[a-z.]{2,6}"
+)
+
+
+def _domain(email: str) -> str:
+    return email.rpartition("@")[2].lower()
+
+
+def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
+    """Each address, its quote and its line. What is shown outranks the link behind it."""
+    for line in lines:
+        shown = EMAIL.findall(spelled_out(line.text))
+        yield from ((email, line.text, line) for email in shown)
+    wanted = {line.index for line in lines}
+    for link in reading.links:
+        is_mail = link.href.lower().startswith("mailto:") and "@" not in link.text
+        if is_mail and (link.index in wanted or link.box.zone == "footer"):
+            for email in EMAIL.findall(unquote(link.href[7:]).partition("?")[0])[:1]:
+                yield email, link.href.partition("?")[0], None
+
+
+def _usable(email: str) -> bool:
+    return not PLACEHOLDER_EMAIL.search(email) and not _NOT_A_DOMAIN.search(email)
+
+
+def _in_places(places: list[Place]) -> Iterator[Fact]:
+    for place in places:
+        for email, quote, _ in _found(place.reading, place.lines):
+            yield Fact(Kind.EMAIL, email, evidence=place.reading.cite(quote), rank=place.rank)
+    for place in places:
+        for value in contact_values(place.reading, "email"):
+            for email in EMAIL.findall(value):
+                yield Fact(Kind.EMAIL, email, evidence=place.reading.cite(value))
+
+
+def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
+    """On other pages an address counts by its domain, and is labelled with its page."""
+    for reading in [] if site.is_manual else site.pages:
+        lines = [x for x in reading.content if "@" in x.text or x.links]
+        for email, quote, line in _found(reading, own_lines(lines, site, company)):
+            domain = _domain(email)
+            is_own = any(f".{domain}".endswith(f".{own}") for own in domains)
+            if not is_own and line and _FREE_MAIL.fullmatch(domain):
+                is_own = site.cues.within("reach_us", line.text) or resembles(email, company)
+            if is_own:
+                label = "" if reading is site.home else site.name_of(reading)
+                yield Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
+
+
+def _is_misspelt(email: str, counts: Counter[str]) -> bool:
+    """It is one letter short of another, as in admi@ beside admin@."""
+    local, _, domain = email.partition("@")
+    return any(
+        len(other) == len(email) + 1
+        and other.endswith(f"@{domain}")
+        and not any(map(str.isdigit, other[: len(local) + 1]))
+        and SequenceMatcher(None, local, other[: len(local) + 1]).ratio() > 0.88
+        for other in counts
+    )
+
+
+def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
+    given = [fact for fact in _in_places(places) if _usable(fact.value)]
+    real = [fact for fact in given if not _RESERVED.search(fact.value)]
+    host = host_of(site.version.source)
+    seen = {_domain(fact.value) for fact in real}
+    named = {d for d in seen if f".{host}".endswith(f".{d}") or resembles(d, company)}
+    if named:
+        # Beside the company's own domain, another one on a legal page is someone else's.
+        real = [
+            fact
+            for fact in real
+            if fact.rank < Rank.PAGE
+            or _domain(fact.value) in named
+            or resembles(fact.value, company)
+        ]
+    domains = {host} | {d for d in named or seen if not _FREE_MAIL.fullmatch(d)}
+    facts = real + [f for f in _elsewhere(site, company, domains) if _usable(f.value)]
+    if not facts and not site.is_manual:
+        return [Fact(f.kind, f.value, evidence=f.evidence, unconfirmed=True) for f in given[:1]]
+    counts = Counter(fact.value.lower() for fact in facts[:500])
+    first = {fact.value.lower(): fact for fact in reversed(facts)}
+    return [first[email] for email in counts if not _is_misspelt(email, counts)][:MAX_EMAILS]

@@ -1,0 +1,155 @@
+"""What the company says that it is, and the short facts of its profile."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbcrawler.company.facts import Fact, Kind, Rank
+from kbcrawler.company.finders.name import bare_name
+from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.reading.outline import is_statement, is_testimonial, titled
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import fold, holds, sentences, word_count
+
+_ENOUGH_WORDS = 170
+_MOST_PASSAGES = 6
+_PASSAGE_WORDS = 70
+_GENERAL_TYPES = {"Organization", "Corporation", "LocalBusiness", "OnlineBusiness", "Place"}
+
+
+@dataclass(frozen=True)
+class _Passage:
+    text: str
+    reading: Reading
+    score: float
+
+
+def names_company(text: str, company: str, site: Site) -> bool:
+    """By its whole name, or by a first word that could be no other's."""
+    name, folded = bare_name(company, site.cues), fold(text)
+    short = name.partition(" ")[0]
+    return holds(folded, name) or (len(short) > 6 and folded.startswith(f"{short} "))
+
+
+def informative(text: str, site: Site, words: int, most: int) -> str:
+    """Its first sentences, up to one that asks or tells the reader something."""
+    kept: list[str] = []
+    for sentence in sentences(text)[:most]:
+        is_aside = sentence.endswith(("?", ":", "..", "…")) or site.cues.within(
+            "boilerplate", sentence
+        )
+        if is_aside or site.cues.opens("call_to_action", sentence):
+            break
+        if word_count(" ".join([*kept, sentence])) > words * (1 if kept else 1.5):
+            break
+        kept.append(sentence)
+    return " ".join(kept)
+
+
+def _score(text: str, company: str, site: Site) -> float:
+    first = " ".join(text.split()[:14])
+    named = names_company(first, company, site)
+    speaks = site.cues.within("we", first)
+    if not (named or speaks or names_company(text, company, site)):
+        return 0
+    verb = site.cues.pattern("defines").search(first)
+    defines = bool(verb and names_company(first[: verb.start()], company, site))
+    return 1 + 2 * named + 4 * defines + min(word_count(text), 40) / 40 - text.count("!")
+
+
+def _passages(site: Site, company: str) -> Iterator[_Passage]:
+    for reading in site.about("home", "about"):
+        skipped = {
+            line
+            for cue in ("reviews_title", "faq", "process_title", "team_title")
+            for _, section in titled(reading, cue, site.cues)
+            for line in section
+        }
+        lines = [x for x in reading.content if x not in skipped and is_statement(x, site.cues)]
+        for position, line in enumerate([x for x in lines if not x.is_link][:12]):
+            text = informative(line.text, site, _PASSAGE_WORDS, 3)
+            score = _score(text, company, site) or 0.9 * (position < 2)
+            if word_count(text) >= 8 and score:
+                yield _Passage(text, reading, score - position * 0.15)
+    if home := site.home:
+        described = [
+            text for node in organizations(home) for text in strings(node.get("description"))
+        ]
+        for given in (home.description, *described):
+            text = informative(given, site, _PASSAGE_WORDS, 2)
+            if word_count(text) >= 5 and not site.cues.within("placeholder", text):
+                yield _Passage(text, home, max(_score(text, company, site) - 0.5, 2))
+
+
+def find_overview(site: Site, company: str) -> Iterator[Fact]:
+    said: set[str] = set()
+    words = count = 0
+    for passage in sorted(_passages(site, company), key=lambda passage: -passage.score):
+        own = set(fold(passage.text).split())
+        if passage.score <= 0 or len(own & said) > 0.6 * len(own):
+            continue
+        if site.is_manual and not names_company(passage.text, company, site):
+            continue
+        said |= own
+        yield Fact(Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text))
+        words, count = words + word_count(passage.text), count + 1
+        if words >= _ENOUGH_WORDS or count == _MOST_PASSAGES:
+            return
+
+
+def _stated(site: Site, company: str, kind: Kind, reading: Reading) -> Iterator[Fact]:
+    """A match counts in a sentence whose subject is the company, or on a labelled line."""
+    pattern = site.cues.pattern(kind)
+    for line in reading.lines:
+        if not pattern.search(line.text) or is_testimonial(line):
+            continue
+        for sentence in sentences(line.text):
+            if not (found := pattern.search(sentence)):
+                continue
+            before = sentence[: found.end()]
+            after = " ".join(sentence[found.end() :].split()[:8])
+            subject = before if found.start() else f"{before} {after}"
+            is_ours = _is_company(subject, company, site) and not site.cues.within("role", before)
+            if is_ours or (not found.start() and line.words <= 8):
+                value = next(group for group in found.groups() if group)
+                rank = site.rank(reading, "about")
+                yield Fact(kind, value, evidence=reading.cite(sentence), rank=rank)
+
+
+def _is_company(text: str, company: str, site: Site) -> bool:
+    joined = bare_name(company, site.cues).replace(" ", "")
+    return (
+        names_company(text, company, site)
+        or holds(fold(text), joined)
+        or site.cues.within("the_company", text)
+    )
+
+
+def _legal_form(site: Site, company: str) -> Iterator[Fact]:
+    name = bare_name(company, site.cues)
+    for reading in site.about("imprint", "contact", "about", "home"):
+        for line in reading.lines:
+            before, found, after = f" {fold(line.text)} ".partition(f" {name} ")
+            beside = [" ".join(after.split()[:n]) for n in (3, 2, 1)] + before.split()[-1:]
+            form = next((x for x in beside if found and site.cues.equals("legal_form", x)), None)
+            written = form and re.search(rf"(?i)\b{form.replace(' ', '[ .&]+')}\b", line.text)
+            if written and not written[0].islower():
+                yield Fact(Kind.COMPANY_TYPE, written[0], evidence=reading.cite(line))
+                return
+
+
+def find_profile(site: Site, company: str) -> Iterator[Fact]:
+    for reading in site.about("about", "home", "imprint"):
+        yield from _stated(site, company, Kind.FOUNDED, reading)
+        yield from _stated(site, company, Kind.HEADQUARTERS, reading)
+    for reading in site.about("home"):
+        for node in organizations(reading):
+            for date in strings(node.get("foundingDate")):
+                if year := re.match(r"\d{4}\b", date):
+                    yield Fact(Kind.FOUNDED, year[0], evidence=reading.cite(date), rank=Rank.HOME)
+            for kind in strings(node.get("@type")):
+                if kind not in _GENERAL_TYPES:
+                    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)
+                    yield Fact(Kind.INDUSTRY, words, evidence=reading.cite(kind))
+    yield from _legal_form(site, company)

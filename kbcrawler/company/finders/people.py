@@ -1,0 +1,198 @@
+"""The team: names with a role, on a team page or under a team heading."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.reading.lines import Line, cards
+from kbcrawler.company.reading.outline import is_action, is_testimonial, titled
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import EMAIL, fold, opening, word_count
+
+_PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "zu"}
+_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\W\d_]\.|Jr\.|Sr\.")
+_NAME_THEN_ROLE = re.compile(r"(.{4,60}?)(?: \(|, | [-–—|] |: )(.{2,160})")
+_ROLE_WORDS = 22
+_BACKGROUND_WORDS = 30
+
+
+@dataclass
+class _Person:
+    line: Line
+    name: str
+    role: str = ""
+    role_line: Line | None = None
+    background: Line | None = None
+    is_sure: bool = False
+
+
+def person_name(text: str, cues: Cues) -> str | None:
+    """The name, if the text is one: two to four capitalised words that are not common ones."""
+    greeting = cues.pattern("meet").match(text)
+    name = bare = text[greeting.end() :] if greeting else text
+    while title := cues.pattern("honorific").match(bare):
+        bare = bare[title.end() :]
+    words = [word for word in bare.split() if word not in _PARTICLES]
+    if not 2 - (bare != name) <= len(words) <= 4 or len(words[-1].rstrip(".")) < 2:
+        return None
+    if not all(_NAME_WORD.fullmatch(word) and word[0].isupper() for word in words):
+        return None
+    if cues.within("not_name", bare) or cues.within("placeholder", bare):
+        return None
+    # Baker and Koch are surnames too, but a title before the name shows that.
+    return None if bare == name and cues.within("role", bare) else name
+
+
+def _named(line: Line, cues: Cues) -> _Person | None:
+    if line.words > _ROLE_WORDS or line.role in ("button", "label"):
+        return None
+    if name := person_name(line.text, cues):
+        return _Person(line, name)
+    if both := _NAME_THEN_ROLE.fullmatch(line.text):
+        role = both[2].removesuffix(")") if "(" not in both[2] else both[2]
+        if (name := person_name(both[1], cues)) and not re.search(r"@|\d{3}|[.!?] \w+ \w+ ", role):
+            return _Person(line, name, role)
+        if cues.within("role", both[1]) and (name := person_name(both[2].rstrip("."), cues)):
+            return _Person(line, name, both[1]) if word_count(both[1]) <= 3 else None
+    return None
+
+
+def _may_be_role(line: Line, cues: Cues) -> bool:
+    is_detail = re.search(r"@|: |\d{3}", line.text) or line.text.endswith((".", "!", "?", ":"))
+    return line.words <= _ROLE_WORDS and not is_detail and not is_action(line, cues)
+
+
+def _complete(person: _Person, card: list[Line], cues: Cues) -> None:
+    after = [line for line in card if line.index > person.line.index]
+    if not person.role:
+        above = [
+            x for x in card if x.index == person.line.index - 1 and cues.within("role", x.text)
+        ]
+        roles = [line for line in after[:1] + above if _may_be_role(line, cues)]
+        roles.sort(key=lambda line: not cues.within("role", line.text))
+        if roles and not (0 < roles[0].level < (person.line.level or 4)):
+            person.role, person.role_line = roles[0].text, roles[0]
+    prose = (line for line in after[:5] if line.is_prose and line is not person.role_line)
+    person.background = next(prose, None)
+    first_name = fold(person.name).split()[0]
+    person.is_sure = bool(
+        cues.within("role", person.role)
+        or cues.pattern("patronymic").search(person.name)
+        or cues.pattern("honorific").match(person.name)
+        or (person.background and first_name in fold(person.background.text).split()[:6])
+    )
+
+
+def _is_leftover(card: list[Line], cues: Cues) -> bool:
+    """A theme's sample person comes with its sample text or address."""
+    return any(
+        cues.within("theme_text", line.text)
+        or any(PLACEHOLDER_EMAIL.search(email) for email in EMAIL.findall(line.text))
+        for line in card[:6]
+    )
+
+
+def _is_outsider(person: _Person, card: list[Line], company: str, cues: Cues) -> bool:
+    employer = re.search(r"(?: at | bei | @ ?)([A-ZА-Я].*)", person.role)
+    if employer and not resembles(employer[1], company):
+        return True
+    return is_testimonial(person.line) and not cues.pattern("meet").match(person.line.text)
+
+
+def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> list[_Person]:
+    named = [person for line in lines if (person := _named(line, cues))]
+    # "Visual Arts" under a name is that person's role, not the next person.
+    people: list[_Person] = []
+    for person in named:
+        last = people[-1] if people else None
+        follows = last and not last.role and last.line.index == person.line.index - 1
+        if not (last and follows and last.line.is_title and last.line.style != person.line.style):
+            people.append(person)
+    kept = []
+    for person, card in zip(people, cards([p.line for p in people], reading.lines), strict=True):
+        _complete(person, card, cues)
+        if not _is_leftover(card, cues) and not _is_outsider(person, card, company, cues):
+            kept.append(person)
+    alike = Counter(person.line.style for person in kept)
+    sure = Counter(person.line.style for person in kept if person.is_sure)
+    return [
+        person
+        for person in kept
+        if person.is_sure
+        or (
+            (person.role or person.background)
+            and sure[person.line.style] >= max(1, 0.25 * alike[person.line.style])
+        )
+    ]
+
+
+def _team_lines(reading: Reading, cues: Cues) -> list[Line]:
+    praised = {x for _, section in titled(reading, "reviews_title", cues) for x in section}
+    if reading.topics & {"team", "imprint"}:
+        lines = set(reading.content)
+    else:
+        lines = {x for _, section in titled(reading, "team_title", cues) for x in section}
+    return sorted(lines - praised, key=lambda line: line.index)
+
+
+def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
+    background = opening(person.background.text, _BACKGROUND_WORDS, 1) if person.background else ""
+    background = background if word_count(background) <= 2 * _BACKGROUND_WORDS else ""
+    evidence = reading.cite(*filter(None, (person.line, person.role_line, background)))
+    rank = site.rank(reading, "team")
+    return Fact(Kind.PERSON, person.role, person.name, background, evidence=evidence, rank=rank)
+
+
+def _profiles(site: Site) -> Iterator[Fact]:
+    """A page below the team's that is titled with a name."""
+    for page in (page for topics, pages in site.folders if "team" in topics for page in pages):
+        reading = site.open(page)
+        if not person_name(name := site.name_of(reading), site.cues):
+            continue
+        if line := next((line for line in reading.content if line.text == name), None):
+            person = _Person(line, name)
+            _complete(person, reading.lines[line.index :][:12], site.cues)
+            if not site.cues.within("role", person.role):
+                person.role, person.role_line = "", None
+            yield _fact(person, reading, site)
+        else:
+            yield Fact(Kind.PERSON, subject=name, evidence=reading.cite(name))
+
+
+def _officers(reading: Reading, site: Site) -> Iterator[Fact]:
+    for node in reading.nodes:
+        for key in ("founder", "employee"):
+            value = node.get(key)
+            for member in value if isinstance(value, list) else [value]:
+                names = strings(member.get("name")) if isinstance(member, dict) else []
+                if names and person_name(names[0], site.cues):
+                    role = "".join(strings(member.get("jobTitle"))[:1])
+                    yield Fact(Kind.PERSON, role, names[0], evidence=reading.cite(names[0], role))
+
+
+def find_people(site: Site, company: str) -> list[Fact]:
+    facts = []
+    others = [r for r in site.pages if not r.topics and r.content and site.is_in_menu(r.page)]
+    for reading in (*site.about("team", "about", "home", "contact", "imprint"), *others):
+        lines = _team_lines(reading, site.cues)
+        facts += [_fact(p, reading, site) for p in _people(lines, reading, company, site.cues)]
+    facts += [*_profiles(site), *(f for home in site.about("home") for f in _officers(home, site))]
+    spellings: dict[str, str] = {}
+    return [
+        Fact(f.kind, f.value, f.subject, f.detail, evidence=f.evidence, rank=f.rank)
+        for f in facts
+        if spellings.setdefault(_plain_name(f.subject, site.cues), f.subject) == f.subject
+    ]
+
+
+def _plain_name(name: str, cues: Cues) -> str:
+    """The same with or without a title or accents."""
+    letters = unicodedata.normalize("NFD", cues.pattern("honorific").sub("", name))
+    return fold("".join(letter for letter in letters if not unicodedata.combining(letter)))

@@ -1,0 +1,140 @@
+"""The company's phone numbers, with their country code where the site shows the country."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from kbcrawler.company.facts import Fact, Kind, Rank
+from kbcrawler.company.finders.places import Place
+from kbcrawler.company.finders.schema import contact_values
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import host_of
+from kbcrawler.company.wording import digits
+
+MAX_PHONES = 12
+PLACEHOLDER_PHONE = re.compile(r"123456|234567|987654|876543|(\d)\1{6}")
+_NUMBER = re.compile(r"(?<![\w/=#$€£₽.,+-])(?:\(?\+ ?|\()?\d(?:[ ()./‐-―-]{0,3}\d){6,14}(?![\w%])")
+_DATE_OR_RANGE = re.compile(
+    r"\d{1,4}([./-])\d\d?\1\d{2,4}\b(?![.-]\d).*|\d{4} ?[-–] ?\d{4}|\d\d?\.\d\d ?[-–].*"
+)
+_PHONE_SHAPED = re.compile(r"^\(?\+|\(\d{2,5}\) ?\d|^(?:1[-.])?\d{3}([-.])\d{3}\1\d{4}$")
+_COUNTRY_OF_ADDRESS = {
+    "US": re.compile(r"\b[A-Z]{2},? \d{5}\b"),
+    "GB": re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"),
+    "CA": re.compile(r"\b[A-Z]\d[A-Z] \d[A-Z]\d\b"),
+    "AU": re.compile(r"\b(?:NSW|VIC|QLD|SA|TAS|ACT) \d{4}\b"),
+    "DE": re.compile(r"\b\d{5} [A-ZÄÖÜ][a-zäöüß]+"),
+}
+_NOT_COUNTRIES = {"IO", "CO", "AI", "ME", "TV", "CC", "FM", "LY", "SH", "TO", "WS", "GG", "SO"}
+
+
+@dataclass(frozen=True)
+class _Seen:
+    written: str
+    label: str
+    reading: Reading
+    quote: str
+    rank: Rank
+
+    @property
+    def key(self) -> str:
+        return digits(self.written)[-7:]
+
+
+def _dialled(reading: Reading) -> list[str]:
+    return [link.href for link in reading.links if link.href.lower().startswith("tel:")]
+
+
+def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
+    """A number is a phone by its link, its label or its shape, and never after "Fax" or "VAT"."""
+    start = 0
+    for found in _NUMBER.finditer(line.text):
+        written, lead = found[0], line.text[start : found.start()]
+        previous = place.reading.lines[line.index - 1]
+        above = previous.text if not start and not lead.strip() and previous.words <= 3 else ""
+        start, label = found.end(), " ".join((lead or above).split()[-4:])
+        is_phone = site.cues.within("phone", label)
+        ends_as_other = site.cues.within("not_phone", " ".join(label.split()[-3:]))
+        if ends_as_other and not (is_phone and re.search(r"\w ?/ ?\w", label)):
+            continue
+        if _DATE_OR_RANGE.fullmatch(written) and not is_phone:
+            continue
+        linked = any(digits(written)[-7:] in digits(unquote(link.href)) for link in line.links)
+        if linked or is_phone or _PHONE_SHAPED.search(written):
+            name = lead.strip(" :-–|") if found.start() == len(lead) and line.words <= 8 else ""
+            is_plain = not site.cues.without("phone_filler", name) or "@" in name or digits(name)
+            yield _Seen(written, "" if is_plain else name, place.reading, line.text, place.rank)
+
+
+def _unseen(places: list[Place]) -> Iterator[_Seen]:
+    """Numbers that are only in structured data, or behind a link that shows none."""
+    for place in places:
+        reading = place.reading
+        blind = [
+            x.href for x in reading.links if x.href in _dialled(reading) and not digits(x.text)
+        ]
+        for quote in (*contact_values(reading, "telephone"), *blind):
+            for written in _NUMBER.findall(unquote(quote).removeprefix("tel:"))[:1]:
+                yield _Seen(written, "", reading, quote, Rank.PAGE)
+
+
+def _regions(site: Site, places: list[Place], addresses: list[Fact]) -> Iterator[str]:
+    """Countries that the site points to, the surest first."""
+    import phonenumbers
+
+    for place in places:
+        for text in (*_dialled(place.reading), *(line.text for line in place.lines)):
+            if code := re.search(r"\+(\d{1,3})[\d ()-]{7}", text):
+                codes = (int(code[1][:n]) for n in (1, 2, 3))
+                yield from {phonenumbers.region_code_for_country_code(n) for n in codes} - {"ZZ"}
+    for fact in addresses:
+        for region, pattern in _COUNTRY_OF_ADDRESS.items():
+            if pattern.search(fact.value) and (region == "DE") == (site.cues.language == "de"):
+                yield region
+    ending = host_of(site.version.source).rpartition(".")[2].upper().replace("UK", "GB")
+    if ending in phonenumbers.SUPPORTED_REGIONS - _NOT_COUNTRIES:
+        yield ending
+    if site.cues.language == "ru":
+        yield "RU"
+
+
+def _international(written: str, regions: list[str]) -> str:
+    """The number with its code, if it is valid in the site's one country. Else as written."""
+    import phonenumbers
+
+    forms = set()
+    for region in [] if "+" in written else regions:
+        try:
+            number = phonenumbers.parse(written, region)
+        except phonenumbers.NumberParseException:
+            continue
+        if phonenumbers.is_valid_number(number):
+            forms.add(
+                phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
+            )
+    return forms.pop() if len(forms) == 1 else written
+
+
+def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[Fact]:
+    def real(numbers: Iterator[_Seen]) -> list[_Seen]:
+        return [seen for seen in numbers if not PLACEHOLDER_PHONE.search(digits(seen.written)[-8:])]
+
+    shown = real(seen for place in places for x in place.lines for seen in _shown(place, x, site))
+    same: dict[str, list[_Seen]] = {}
+    for seen in shown or real(_unseen(places)):
+        same.setdefault(seen.key, []).append(seen)
+    best = [min(forms, key=lambda seen: "+" not in seen.written) for forms in same.values()]
+    lacks_code = any("+" not in seen.written for seen in best)
+    regions = list(dict.fromkeys(_regions(site, places, addresses))) if lacks_code else []
+    facts = []
+    for seen in best[:MAX_PHONES]:
+        labelled = next((other for other in same[seen.key] if other.label), seen)
+        evidence = dict.fromkeys(x.reading.cite(x.quote)[0] for x in (seen, labelled))
+        value = _international(seen.written, regions) if lacks_code else seen.written
+        facts.append(
+            Fact(Kind.PHONE, value, labelled.label, evidence=tuple(evidence), rank=seen.rank)
+        )
+    return facts

@@ -1,0 +1,65 @@
+"""Where a site gives its own contacts: its header and footer, and its contact page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbcrawler.company.facts import Rank
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.outline import is_testimonial, titled
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import fold
+
+# So many lines after a title such as "Supervisory authority" are that party's.
+_OTHER_PARTY_LINES = 8
+_UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
+
+
+@dataclass(frozen=True)
+class Place:
+    """The lines of a page that speak for the company."""
+
+    reading: Reading
+    lines: list[Line]
+    rank: Rank
+
+
+def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
+    """Without those about a regulator, a bank, a partner or the site's designer."""
+    kept = []
+    others_until = -1
+    for line in lines:
+        is_other = site.cues.within("third_party", line.text) and fold(company) not in fold(
+            line.text
+        )
+        if is_other:
+            introduces = line.is_title or line.text.endswith(":") or line.box.zone == "main"
+            others_until = line.index + _OTHER_PARTY_LINES * introduces
+        elif line.level or site.cues.equals("contact", line.text):
+            others_until = -1
+        if line.index > others_until and line.role != "pre" and not is_testimonial(line):
+            kept.append(line)
+    return kept
+
+
+def _frame(reading: Reading, site: Site) -> list[Line]:
+    """The header, the footer and a section titled "Contact"."""
+    marked = {line for line in reading.lines if line.repeated or line.box.zone != "main"}
+    if site.is_manual:
+        return [line for line in reading.lines if line.box.zone == "footer"]
+    for cue in ("contact", "address", "hours"):
+        for title, section in titled(reading, cue, site.cues):
+            marked |= {title, *section[:40]}
+    if reading is site.home:
+        marked |= {*reading.lines[:_UNMARKED_HEADER], *reading.lines[-_UNMARKED_FOOTER:]}
+    return sorted(marked, key=lambda line: line.index)
+
+
+def contact_places(site: Site, company: str) -> Iterator[Place]:
+    for reading in site.about("contact", "home", "imprint", "about"):
+        if reading.topics & {"contact", "imprint"}:
+            rank = Rank.TOPIC_PAGE if "contact" in reading.topics else Rank.PAGE
+            yield Place(reading, own_lines(reading.lines, site, company), rank)
+        else:
+            rank = Rank.HOME if reading is site.home else Rank.PAGE
+            yield Place(reading, own_lines(_frame(reading, site), site, company), rank)

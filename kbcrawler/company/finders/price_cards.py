@@ -1,0 +1,124 @@
+"""Prices outside tables: on a plan's card, under an item's name, or on one line with it."""
+
+import re
+from collections.abc import Iterator
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.finders.money import CURRENCY, sums
+from kbcrawler.company.finders.price_tables import Offer
+from kbcrawler.company.reading.lines import Line, cards
+from kbcrawler.company.reading.outline import is_action, is_testimonial, unbulleted
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.wording import fold, numbers, word_count
+
+_CARD_LINES = 30
+_NAME_WORDS = 24
+_LEADER = re.compile(r"[ .…:|–—-]+$")
+
+
+def _is_tag(line: Line, cues: Cues) -> bool:
+    """A line that is a price and its unit, and names nothing."""
+    found = sums(line.text)
+    if not found or line.words > 14:
+        return False
+    before = cues.without("badge", line.text[: found[0].start()])
+    after = line.text[found[-1].end() :]
+    has_unit = not fold(after) or after.lstrip()[:1] in "/(+*" or cues.opens("price_unit", after)
+    return not before and has_unit
+
+
+def _is_unit(line: Line, cues: Cues) -> bool:
+    is_rate = line.text.startswith("/") or cues.opens("price_unit", line.text)
+    return is_rate and line.words <= 8 and not line.level and not sums(line.text)
+
+
+def _may_name(line: Line, cues: Cues) -> bool:
+    return (
+        line.words <= _NAME_WORDS
+        and any(map(str.isalpha, line.text))
+        and not sums(line.text)
+        and not cues.equals("badge", line.text)
+        and not _is_unit(line, cues)
+        and (line.is_title or not is_action(line, cues))
+    )
+
+
+def _name(tag: Line, card: list[Line], lines: list[Line], floor: int, cues: Cues) -> Line | None:
+    """The card's title, or in a flat list the line above the price."""
+    start = card[0].index if card[0] is not tag and len(card) <= _CARD_LINES else tag.index - 4
+    above = [x for x in lines[max(start, floor, 0) : tag.index] if _may_name(x, cues)]
+    if card[0] is tag and above and above[-1].words <= 8 and not above[-1].is_prose:
+        return next((x for x in above[-2:] if x.level > 2 and x is above[-1]), None) or above[-1]
+    titles = [line for line in above if line.is_title]
+    if titles and titles[-1].index >= tag.index - 4:
+        return next((line for line in reversed(titles) if line.level), titles[0])
+    if above:
+        return min(above, key=lambda line: line.is_prose) if card[0] is not tag else above[-1]
+    return next((line for line in card[1:3] if line.is_title and _may_name(line, cues)), None)
+
+
+def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
+    """Each price with the lines that repeat it or complete it, such as "/ month"."""
+    found: list[list[Line]] = []
+    for line in lines:
+        last = found[-1] if found and found[-1][-1].index == line.index - 1 else None
+        previous = reading.lines[line.index - 1]
+        if line.text.replace(",", "").replace(".", "").isdigit() and CURRENCY.fullmatch(
+            previous.text
+        ):
+            found.append([previous, line])
+        elif last and (_is_unit(line, cues) or _is_tag(line, cues)) and len(last) < 4:
+            last.append(line)
+        elif _is_tag(line, cues):
+            found.append([line])
+    return found
+
+
+def _price_text(tag: list[Line]) -> str:
+    text = tag[0].text
+    for line in tag[1:]:
+        if not sums(line.text):
+            text += line.text if CURRENCY.fullmatch(text) else f" {line.text}"
+        elif not numbers(line.text) <= numbers(text):
+            text += f"; {line.text}"
+    return text
+
+
+def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Offer]:
+    tags = _tags(reading, lines, cues)
+    floor = 0
+    for tag, card in zip(tags, cards([tag[0] for tag in tags], reading.lines), strict=True):
+        name = _name(tag[0], card, reading.lines, floor, cues)
+        floor = tag[-1].index + 1
+        if not name or is_testimonial(tag[0]):
+            continue
+        is_boxed = card[0].index <= name.index and len(card) <= _CARD_LINES
+        own = [x for x in card if x.index > name.index and x not in tag] if is_boxed else []
+        features = [x for x in own if not is_action(x, cues) and not cues.equals("badge", x.text)]
+        features = [x for x in features if not numbers(x.text) & numbers(tag[0].text)]
+        is_plan = name.is_title and any(is_action(line, cues) for line in own)
+        yield Offer(name.text, _price_text(tag), [*tag, name], features=features, is_plan=is_plan)
+
+
+def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
+    """Such as "Haircut ... $40"."""
+    for line in lines:
+        found = sums(line.text) if line.words <= _NAME_WORDS else []
+        if not found or _is_tag(line, cues) or is_testimonial(line):
+            continue
+        name, price = line.text[: found[0].start()], line.text[found[0].start() :]
+        *words, last = name.split() or [""]
+        if cues.equals("badge", last) and words:
+            name, price = " ".join(words), f"{last} {price}"
+        is_parted = (
+            bool(_LEADER.search(name.rstrip())) or line.role in ("li", "dt") or line.is_title
+        )
+        is_short = word_count(name) <= 8 and not line.text.endswith(".")
+        name = unbulleted(_LEADER.sub("", name))
+        if (
+            name
+            and (is_parted or is_short)
+            and word_count(price) <= 10
+            and not cues.within("first_person", name)
+        ):
+            yield Offer(name, price, [line])

@@ -1,0 +1,106 @@
+"""Prices in tables: each with its row's name, and its column's where there are several."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.finders.money import BARE_SUM, CURRENCY, sums
+from kbcrawler.company.reading.lines import Box, Line
+
+
+@dataclass
+class Offer:
+    """A price as it stands on a page. `lines` are all that it was read from, the price's first."""
+
+    name: str
+    price: str
+    lines: list[Line]
+    conditions: str = ""
+    caption: Line | None = None
+    features: list[Line] = field(default_factory=list)
+    is_plan: bool = False
+
+
+@dataclass
+class _Cell:
+    column: int
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+
+def _table(line: Line) -> Box | None:
+    return (
+        next((box for box in line.box.lineage() if box.tag == "table"), None)
+        if line.box.cell
+        else None
+    )
+
+
+def _rows(lines: list[Line]) -> Iterator[list[_Cell]]:
+    for _, in_row in groupby(lines, lambda line: line.box.cell and line.box.cell.parent):
+        cells = groupby(in_row, lambda line: line.box.cell)
+        yield [_Cell(cell.column if cell else 0, list(inside)) for cell, inside in cells]
+
+
+def _is_price(cell: _Cell, header: _Cell | None, cues: Cues) -> bool:
+    if sums(cell.text):
+        return len(cell.text) < 80
+    names_money = header and (CURRENCY.search(header.text) or cues.within("price", header.text))
+    return bool(names_money and BARE_SUM.fullmatch(cell.text) and cell.column)
+
+
+def _value(cell: _Cell, header: _Cell | None, alone: bool) -> str:
+    if header is None or (alone and sums(cell.text) and not CURRENCY.search(header.text)):
+        return cell.text
+    if not alone:
+        return f"{header.text.rstrip(':')}: {cell.text}"
+    currency = CURRENCY.search(header.text)
+    if sums(cell.text):
+        return cell.text
+    return (
+        f"{cell.text} {header.text[currency.start() :].strip('()')}"
+        if currency
+        else f"{cell.text} ({header.text})"
+    )
+
+
+def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
+    headers: dict[int, _Cell] = {}
+    caption: Line | None = None
+    for row in _rows(lines):
+        priced = [cell for cell in row if _is_price(cell, headers.get(cell.column), cues)]
+        if not priced:
+            if len(row) == 1 and not row[0].column:
+                caption = row[0].lines[0] if row[0].lines[0].words <= 8 else caption
+            elif not headers or any(cues.within("price", cell.text) for cell in row[1:]):
+                headers = {cell.column: cell for cell in row}
+            continue
+        stated = [
+            c for c in row if c in priced or (c.column and cues.equals("price_on_request", c.text))
+        ]
+        names = [c for c in row if c.column < stated[0].column and any(map(str.isalpha, c.text))]
+        rest = [cell for cell in row if cell.column >= stated[0].column]
+        used = [*rest, *names, *(headers[c.column] for c in rest if c.column in headers)]
+        quoted = [line for cell in used for line in cell.lines]
+        if cues.within("not_price", " ".join(cell.text for cell in used[len(rest) + len(names) :])):
+            continue
+        if not names or (len(priced) > 1 and cues.equals("price_row", names[0].text)):
+            # Plans are the columns.
+            for cell in priced:
+                if header := headers.get(cell.column):
+                    price = f"{cell.text} ({names[0].text})" if names else cell.text
+                    yield Offer(header.text, price, quoted, is_plan=True)
+            continue
+        values = [_value(cell, headers.get(cell.column), len(rest) == 1) for cell in rest]
+        name = " — ".join(cell.text for cell in names)
+        yield Offer(name, "; ".join(values), quoted, caption=caption)
+
+
+def table_offers(lines: list[Line], cues: Cues) -> Iterator[tuple[Box, list[Offer]]]:
+    for table, inside in groupby(lines, _table):
+        if table:
+            yield table, list(_table_offers(list(inside), cues))

@@ -1,0 +1,73 @@
+"""The steps of working with the company."""
+
+import re
+from collections.abc import Iterator
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.overview import informative
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.outline import Item, is_action, items, titled
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import sentences, word_count
+
+_NUMBER = re.compile(r"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?=[A-ZА-ЯÄÖÜ]))")
+_MOST_STEPS = 10
+_NAME_WORDS = 14
+
+
+def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
+    word = site.cues.pattern("step").match(line.text)
+    found = _NUMBER.match(line.text, word.end() if word else 0)
+    return (int(found[1]), line.text[found.end() :]) if found else None
+
+
+def _steps(section: list[Line], reading: Reading, site: Site) -> list[Item]:
+    starts: list[int] = []
+    for n, line in enumerate(section):
+        if number := _numbered(line, site):
+            if number[0] != len(starts) + 1:
+                break
+            starts.append(n)
+    if len(starts) > 1 and starts[0] < 8:
+        runs = [section[a:b] for a, b in zip(starts, [*starts[1:], starts[-1] + 3], strict=True)]
+        # A number on a line of its own stands above the step's name.
+        runs = [run[1:] if (_numbered(run[0], site) or (0, ""))[1] == "" else run for run in runs]
+        return [Item(run[0], run[1:]) for run in runs] if all(runs) else []
+    listed = [
+        x for x in section[:20] if x.box.tag == "li" and x.box.parent and x.box.parent.tag == "ol"
+    ]
+    if len(listed) > 1:
+        return [Item(line, []) for line in listed if line.box.parent is listed[0].box.parent]
+    found = items(section, reading, site.cues, 3)
+    return found if all(any(line.is_prose for line in item.body) for item in found) else []
+
+
+def _fact(step: Item, reading: Reading, site: Site) -> Fact:
+    name = (_numbered(step.title, site) or (0, step.title.text))[1]
+    prose = [
+        x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)
+    ]
+    text = " ".join(sentences(prose[0].text)[:2]) if prose and not _numbered(prose[0], site) else ""
+    text = informative(text, site, 50, 2) or text
+    if step.title.lead and not step.title.bold and name.startswith(step.title.lead):
+        name, text = step.title.lead, name.removeprefix(step.title.lead).lstrip(" :–—-")
+    elif word_count(name) > _NAME_WORDS:
+        name, text = "", name
+    return Fact(Kind.STEP, text, name.rstrip(".:"), evidence=reading.cite(step.title, text))
+
+
+def _processes(site: Site) -> Iterator[list[Fact]]:
+    for reading in site.about("process", "home", "about", "services"):
+        sections = [section for _, section in titled(reading, "process_title", site.cues)]
+        if "process" in reading.topics:
+            sections.append(reading.content)
+        for section in sections:
+            if 1 < len(steps := _steps(section, reading, site)) <= _MOST_STEPS:
+                yield [_fact(step, reading, site) for step in steps]
+
+
+def find_process(site: Site) -> list[Fact]:
+    """The first whose steps are explained, or else the first."""
+    found = list(_processes(site))
+    return min(found, key=lambda steps: not all(step.value for step in steps), default=[])

@@ -1,0 +1,145 @@
+"""Which services there are: what the site itself lists under that word."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from kbcrawler.company.facts import Evidence
+from kbcrawler.company.finders.schema import nested
+from kbcrawler.company.reading.lines import Line, Link
+from kbcrawler.company.reading.outline import Item, items, titled, unbulleted
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.topics import topics_named
+from kbcrawler.company.wording import fold, word_count
+from kbcrawler.store.versions import Page
+
+_MENU_LINKS = 60
+_NAME_WORDS = 10
+
+
+@dataclass
+class Mention:
+    """A service as one place names it: maybe with a page of its own, maybe with a card's text."""
+
+    name: str
+    evidence: tuple[Evidence, ...]
+    page: Page | None = None
+    reading: Reading | None = None
+    body: list[Line] = field(default_factory=list)
+
+
+def _is_service(name: str, page: Page | None, site: Site) -> bool:
+    cues = site.cues
+    if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(("?", "!")):
+        return False
+    if topics_named(name, cues) and not page or site.is_name_of("services", name):
+        return False
+    if cues.opens("not_service", name) or cues.within("placeholder", name):
+        return False
+    others = site.topics(page) - {"services"} if page else set()
+    return not others and not (cues.within("we", name) and not page)
+
+
+def _submenu(label: Line, home: Reading) -> list[Link]:
+    """The links in the smallest box that holds the label and several more."""
+    for box in label.box.lineage():
+        if box.start < label.index - 1:
+            break
+        links = [x for x in home.links if label.index < x.index < box.end and x.text]
+        if len(links) > 1:
+            is_whole_menu = all(x.box.depth <= label.box.depth for x in links) and label.is_link
+            return [] if is_whole_menu else links[:_MENU_LINKS]
+    return []
+
+
+def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
+    for label in home.lines:
+        is_framed = label.box.zone != "main" or label.repeated
+        if not is_framed or label.words > 5 or not site.is_name_of("services", label.text):
+            continue
+        links = _submenu(label, home)
+        named = [
+            (x, site.target(home, x))
+            for x in links
+            if not site.cues.opens("call_to_action", x.text)
+        ]
+        first_lines: set[tuple[str, int]] = set()
+        mentions = []
+        for link, page in named:
+            # A link in a large menu may hold a title, then a line that describes it.
+            is_title = (link.href, link.index - 1) not in first_lines
+            first_lines.add((link.href, link.index))
+            name = unbulleted(link.text)
+            if page and is_title and _is_service(name, page, site):
+                is_anchor = "#" in link.href
+                mentions.append(Mention(name, home.cite(link.text), None if is_anchor else page))
+        if len(mentions) >= 0.4 * len(links):
+            yield from mentions
+
+
+def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
+    links = [*item.title.links, *(x for line in item.body if line.is_link for x in line.links)]
+    return next(filter(None, (site.target(reading, link) for link in links)), None)
+
+
+def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention]:
+    pages = [_own_page(item, reading, site) for item in found]
+    urls = [page.url for page in pages if page]
+    mentions = []
+    for item, page in zip(found, pages, strict=True):
+        # Every card's button may lead to the same form.
+        is_shared = page and (
+            urls.count(page.url) > 1 or site.topics(page) & {"contact", "pricing"}
+        )
+        own = None if is_shared else page
+        if _is_service(item.name, own, site):
+            mentions.append(Mention(item.name, reading.cite(item.title), own, reading, item.body))
+    return mentions if 2 * len(mentions) >= len(found) else []
+
+
+def from_section(site: Site, reading: Reading) -> list[Mention]:
+    """The items under the page's first title that says "services"."""
+    for title, section in titled(reading, "services_title", site.cues):
+        if site.cues.opens("not_service", title.text) or site.cues.within(
+            "reviews_title", title.text
+        ):
+            continue
+        if mentions := _from_items(items(section, reading, site.cues), reading, site):
+            return mentions
+    return []
+
+
+def from_services_page(site: Site, reading: Reading) -> list[Mention]:
+    """Its items, whatever their title. Several categories' lists make one."""
+    content = reading.content
+    linked = [x for x in content if x.is_link and (x.is_title or x.role == "li")]
+    cards = _from_items([Item(line, []) for line in linked], reading, site)
+    listed = from_section(site, reading)
+    if not listed and content:
+        start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
+        listed = _from_items(items(content[start:], reading, site.cues), reading, site)
+    return listed + [mention for mention in cards if mention.page]
+
+
+def from_pages(site: Site, pages: list[Page]) -> Iterator[Mention]:
+    """Pages that stand below /services/ or below a service's page."""
+    for page in pages:
+        if not site.topics(page) - {"services"}:
+            reading = site.open(page)
+            if _is_service(name := site.name_of(reading), page, site):
+                yield Mention(name, reading.cite(name), page)
+
+
+def from_schema(site: Site, reading: Reading) -> Iterator[Mention]:
+    offered = [item for node in reading.nodes for item in nested(node, "itemOffered")]
+    for node in offered:
+        for name in strings(node.get("name"))[:1]:
+            if _is_service(name, None, site):
+                yield Mention(name, reading.cite(name))
+
+
+def same_service(one: Mention, other: Mention, site: Site) -> bool:
+    if one.page and other.page:
+        return one.page.url == other.page.url
+    words = [set(site.cues.without("service_filler", x.name).split()) for x in (one, other)]
+    return words[0] == words[1] or fold(one.name) == fold(other.name)

@@ -1,0 +1,107 @@
+"""The company's profiles on social networks: not share buttons, and not its site builder's."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.places import Place
+from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.reading.page import strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import host_of
+from kbcrawler.company.wording import digits
+
+_HANDLE = r"[^/]+"
+# Each network's name, and the start of a path that is a profile there.
+_NETWORKS = {
+    "facebook.com": (
+        "Facebook",
+        rf"(?:people|pages)/{_HANDLE}/\d+|(?:groups|p)/{_HANDLE}|{_HANDLE}",
+    ),
+    "instagram.com": ("Instagram", _HANDLE),
+    "twitter.com": ("X (Twitter)", _HANDLE),
+    "x.com": ("X (Twitter)", _HANDLE),
+    "linkedin.com": ("LinkedIn", rf"(?:company|school|showcase|in)/{_HANDLE}"),
+    "youtube.com": ("YouTube", rf"(?:channel|c|user)/{_HANDLE}|{_HANDLE}"),
+    "tiktok.com": ("TikTok", f"@{_HANDLE}"),
+    "pinterest.com": ("Pinterest", _HANDLE),
+    "threads.net": ("Threads", f"@{_HANDLE}"),
+    "bsky.app": ("Bluesky", f"profile/{_HANDLE}"),
+    "xing.com": ("Xing", rf"(?:pages|companies|profile)/{_HANDLE}"),
+    "github.com": ("GitHub", _HANDLE),
+    "vimeo.com": ("Vimeo", r"[^/\d][^/]*"),
+    "yelp.com": ("Yelp", f"biz/{_HANDLE}"),
+    "discord.gg": ("Discord", _HANDLE),
+    "vk.com": ("VK", _HANDLE),
+    "vk.ru": ("VK", _HANDLE),
+    "ok.ru": ("OK", rf"(?:group|profile)/{_HANDLE}|{_HANDLE}"),
+    "dzen.ru": ("Dzen", rf"id/{_HANDLE}|{_HANDLE}"),
+    "rutube.ru": ("Rutube", f"channel/{_HANDLE}"),
+    "t.me": ("Telegram", _HANDLE),
+    "wa.me": ("WhatsApp", _HANDLE),
+    "whatsapp.com": ("WhatsApp", "send"),
+}
+_NOT_A_PROFILE = re.compile(
+    r"(?i)(?:share\w*(?:\.php)?|intent|dialog|plugins|watch|embed|playlist|shorts|hashtag|search"
+    r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|video\S*|wall\S*)$"
+)
+_BUILDERS = re.compile(
+    r"(?i)(?:^|/|@)(?:wix\w*|squarespace|shopify|webflow\w*|framer|wordpress\w*|tilda\w*|joomla"
+    r"|elementor\w*|elegantthemes|envato|themeforest|godaddy|weebly|jimdo|bitrix\w*|1c.?bitrix"
+    r"|your-?\w*|username|example|facebook|twitter|instagram)(?:[-_.]com)?$"
+)
+
+
+def _profile(href: str) -> tuple[str, str, str] | None:
+    """The network's name, the profile's handle, and its link without tracking."""
+    domain = ".".join(host_of(href).split(".")[-2:])
+    if domain not in _NETWORKS:
+        return None
+    network, shape = _NETWORKS[domain]
+    parts = urlsplit(href)
+    found = re.match(shape, parts.path.lstrip("/"))
+    if not found or _NOT_A_PROFILE.match(found[0]) or _BUILDERS.search(found[0]):
+        return None
+    if re.search(r"/(?:status|posts|videos|photos)/.", parts.path):
+        return None
+    needs_query = found[0] in ("send", "profile.php")
+    link = href.partition("&")[0] if needs_query else re.split(r"[?#]|profilecard|admin/", href)[0]
+    return network, link if needs_query else found[0], link.strip()
+
+
+def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
+    """Each link, and whether it stands where the company speaks for itself."""
+    everywhere = [{link.href for link in page.links} for page in site.pages[:8]]
+    for place in places:
+        wanted = {line.index for line in place.lines}
+        for link in place.reading.links:
+            is_framed = link.box.zone in ("menu", "footer")
+            repeats = len(everywhere) > 1 and all(link.href in links for links in everywhere)
+            beside = link.index in wanted or link.index == len(place.reading.lines)
+            if is_framed or not site.is_manual:
+                yield place, link.href, is_framed or repeats or beside
+    for place in places:
+        for node in organizations(place.reading):
+            yield from ((place, href, True) for href in strings(node.get("sameAs")))
+
+
+def find_socials(site: Site, company: str, places: list[Place], phones: list[Fact]) -> list[Fact]:
+    found: dict[tuple[str, str], Fact] = {}
+    for place, href, is_placed in _candidates(site, places):
+        if not (profile := _profile(href)):
+            continue
+        network, handle, link = profile
+        is_named = resembles(handle.rpartition("/")[2], company)
+        is_first = all(network != other for other, _ in found)
+        if network == "WhatsApp" and phones:
+            # A chat link is a phone number that no visitor proofreads.
+            is_placed &= any(digits(phone.value)[-7:] in digits(handle) for phone in phones)
+        if site.is_manual and not is_named:
+            continue
+        if is_named or (is_placed and (is_first or not handle.startswith("in/"))):
+            link = f"https:{link}" if link.startswith("//") else link
+            fact = Fact(Kind.SOCIAL, link, network, evidence=place.reading.cite(href))
+            found.setdefault((network, handle.lower()), fact)
+    return list(found.values())[:20]

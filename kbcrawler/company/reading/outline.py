@@ -1,0 +1,147 @@
+"""Titled sections of a page, and the repeated items in them, with or without heading tags."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.reading.lines import Line, cards
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.wording import fold
+
+_BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
+_TITLE_WORDS = 10
+_ITEM_WORDS = 10
+_SECTION_LINES = 300
+# Items start soon after their title, and follow each other closely.
+_LEAD_IN, _GAP = 5, 14
+_TESTIMONIAL = re.compile(r"testim|review|otzyv|bewertung|quote")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A card, or a line of a list: its title, and the lines that go with it."""
+
+    title: Line
+    body: list[Line]
+
+    @property
+    def name(self) -> str:
+        return unbulleted(self.title.text)
+
+
+def unbulleted(text: str) -> str:
+    return _BULLET.sub("", text).strip()
+
+
+def is_listed(line: Line) -> bool:
+    return (line.role == "li" and line.box.tag in ("li", "p")) or bool(_BULLET.match(line.text))
+
+
+def is_action(line: Line, cues: Cues) -> bool:
+    """A button or a link that tells the visitor what to do."""
+    if line.role in ("button", "label") or "button" in line.box.names or "btn" in line.box.names:
+        return True
+    return line.words <= 8 and cues.opens("call_to_action", line.text)
+
+
+def is_testimonial(line: Line) -> bool:
+    boxes = (box for box in line.box.lineage() if box.end - box.start < 60)
+    return line.text[0] in '"“„' or any(
+        box.tag == "blockquote" or _TESTIMONIAL.search(box.names) for box in boxes
+    )
+
+
+def is_statement(line: Line, cues: Cues) -> bool:
+    """Prose that the company says of itself or its work, whole and worth repeating."""
+    return (
+        line.is_prose
+        and not line.text.endswith(("..", "…", "?", ":", ",", "…]"))
+        and not line.text[0].islower()
+        and not is_testimonial(line)
+        and not cues.within("placeholder", line.text)
+        and not cues.opens("call_to_action", line.text)
+    )
+
+
+def _ends(title: Line, line: Line) -> bool:
+    if line.box.zone != title.box.zone:
+        return True
+    if line.words > 14:
+        return False
+    if title.level:
+        return 0 < line.level <= title.level
+    return line.level in (1, 2) or (line.box.names == title.box.names != "" and not line.level)
+
+
+def section_of(title: Line, lines: list[Line]) -> list[Line]:
+    """The lines under a title. A small label above a heading stands for that heading."""
+    rest = lines[title.index + 1 : title.index + 1 + _SECTION_LINES]
+    if rest and _ends(title, rest[0]) and rest[0].box.zone == title.box.zone:
+        if title.level != rest[0].level or not title.level:
+            title, rest = rest[0], rest[1:]
+        elif (boxed := _boxed(title, lines)) is not None:
+            return boxed
+        else:
+            title, rest = rest[0], rest[1:]
+    end = next((n for n, line in enumerate(rest) if _ends(title, line)), len(rest))
+    return rest[:end]
+
+
+def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:
+    """Where items are headings of the title's own level, its box shows where they end."""
+    box = next((box for box in title.box.lineage() if box.end > title.index + 3), None)
+    inside = lines[title.index + 1 : box.end] if box and box.start >= title.index - 2 else []
+    return inside if sum(line.level == title.level for line in inside) > 1 else None
+
+
+def titled(reading: Reading, cue: str, cues: Cues) -> Iterator[tuple[Line, list[Line]]]:
+    """Each short line of the content that has the cue, with the lines under it."""
+    for line in reading.content:
+        if line.words > _TITLE_WORDS or line.is_link or line.box.cell:
+            continue
+        stands_out = line.is_title or line.text.isupper() or line.text.endswith(":")
+        if (stands_out or (line.words <= 4 and line.role != "li")) and cues.within(cue, line.text):
+            if line.role not in ("button", "label"):
+                yield line, section_of(line, reading.lines)
+
+
+def _may_be_item(line: Line, cues: Cues) -> bool:
+    text = line.text
+    return (
+        line.words <= _ITEM_WORDS
+        and not text.endswith((".", "!", "?", ":", ",", "-"))
+        and sum(map(str.isalpha, text)) > max(1, len(text) / 2)
+        and line.role != "pre"
+        and not (is_action(line, cues) and not line.level)
+        and not is_testimonial(line)
+    )
+
+
+def _first_run(lines: list[Line], start: int) -> list[Line]:
+    run = lines[:1] if lines[0].index - start <= _LEAD_IN else []
+    for line in lines[1:]:
+        if not run or line.index - run[-1].index > _GAP:
+            break
+        run.append(line)
+    return run
+
+
+def items(section: list[Line], reading: Reading, cues: Cues, least: int = 2) -> list[Item]:
+    """The section's run of short lines in one style. Titles win over plain lines."""
+    styles: dict[object, list[Line]] = defaultdict(list)
+    for line in section:
+        if _may_be_item(line, cues):
+            styles[line.style].append(line)
+    runs = [_first_run(lines, section[0].index) for lines in styles.values()]
+    runs = [run for run in runs if len({line.text for line in run}) >= least]
+    if not runs:
+        return []
+    titles = min(runs, key=lambda run: (not run[0].is_title, run[0].index))
+    end = section[-1].index
+    found: dict[str, Item] = {}
+    for title, card in zip(titles, cards(titles, reading.lines), strict=True):
+        body = [line for line in card if title.index < line.index <= end]
+        found.setdefault(fold(title.text), Item(title, body))
+    return list(found.values())
