@@ -1,35 +1,176 @@
 """A page without its site's template."""
 
-from itertools import groupby
+import re
+from itertools import groupby, takewhile
 
+from kbcrawler.content.chrome import chrome_facts, lasting
+from kbcrawler.content.kinds import is_archive
 from kbcrawler.content.model import Block, CleanPage, ExtractedPage
-from kbcrawler.content.signs import COPYRIGHT, has_fact, is_dated, is_links
-from kbcrawler.content.template import Template
+from kbcrawler.content.passing import is_stamp
+from kbcrawler.content.signs import IMAGE, PRICE, has_fact, is_links, is_menu, is_prose, is_title
+from kbcrawler.content.template import Reach, Repeat, Template, content_span, placed_key
+
+# In tokens: a repeated run this short is a label or a value, and a page this short has no body.
+_LABELS = 25
+_BARE = 40
+_TEASER = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
+_LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
 
 
 def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
     if page.kind == "not-found":
         return CleanPage(empty="it only says that the page was not found")
-    keepers = template.keepers
     body = [block for block in page.blocks if block.zone != "chrome"]
-    runs = [(shared, list(run)) for shared, run in groupby(body, lambda b: b.key in keepers)]
-    blocks: list[Block] = []
-    for number, (shared, run) in enumerate(runs):
-        inside = 0 < number < len(runs) - 1
-        if not shared or (inside and sum(block.tokens for block in run) < 25):
-            blocks += run
-        else:
-            blocks += [b for b in run if keepers[b.key] == page.url and _informs(b)]
-    blocks += [
+    repeats = [_repeat(block, template) for block in body]
+    blocks = _without_template(page, body, repeats) if any(repeats) else body
+    empty = _emptiness(page, blocks)
+    chrome = [
         block
         for block in page.blocks
         if block.zone == "chrome"
-        and keepers.get(block.key, page.url) == page.url
-        and has_fact(block.markdown)
-        and not COPYRIGHT.search(block.markdown)
+        and ((repeat := _repeat(block, template)) is None or repeat.keeper == page.url)
     ]
-    return CleanPage(blocks) if blocks else CleanPage(empty="it has no text of its own")
+    facts = chrome_facts(chrome, [] if empty else blocks, page.language) if chrome else []
+    if empty and not (facts and _keeps_for_the_site(page, chrome, template)):
+        return CleanPage(empty=empty)
+    return CleanPage(facts if empty else blocks + facts)
+
+
+def _repeat(block: Block, template: Template) -> Repeat | None:
+    anywhere = template.repeats.get(block.key)
+    if anywhere is None:
+        return None
+    here = template.repeats.get(placed_key(block))
+    if here is not None and here.reach:
+        return anywhere if anywhere.reach else here
+    # The contact page's address is its own, though every page's footer has the same line.
+    if not anywhere.reach or block.kind == "heading" or has_fact(block.markdown):
+        return None
+    return anywhere
+
+
+def _keeps_for_the_site(page: ExtractedPage, chrome: list[Block], template: Template) -> bool:
+    return page.url == template.facts_page or any(_repeat(block, template) for block in chrome)
+
+
+def _without_template(
+    page: ExtractedPage, body: list[Block], repeats: list[Repeat | None]
+) -> list[Block]:
+    span = content_span(body, map(bool, repeats))
+    bare = sum(body[number].tokens for number in span if not repeats[number]) < _BARE
+    kept: list[Block | None] = list(body)
+    for shared, group in groupby(range(len(body)), lambda number: bool(repeats[number])):
+        if not shared:
+            continue
+        numbers = list(group)
+        run = [body[number] for number in numbers]
+        short = sum(block.tokens for block in run) < _LABELS
+        informs = any(block.zone == "main" or _informs(block) for block in run)
+        for number in numbers:
+            block, repeat = body[number], repeats[number]
+            assert repeat is not None
+            if block.kind == "heading":
+                continue
+            if _has_a_part(body, number, repeat, span, short) or (
+                bare and repeat.reach < Reach.SITE and _is_body(block, number, span)
+            ):
+                continue
+            once = repeat.keeper == page.url and informs and not _is_site_menu(block, repeat)
+            kept[number] = lasting(block) if once else None
+    return _without_idle_headings(page, kept, repeats)
+
+
+def _has_a_part(body: list[Block], number: int, repeat: Repeat, span: range, short: bool) -> bool:
+    """Whether the page's own text needs this repeated block: as a label, a value or a step."""
+    block = body[number]
+    text = block.markdown
+    if block.zone != "main":
+        says = is_title(block) or is_prose(block) or any(map(str.isdigit, text))
+        return says and number in span and repeat.reach == Reach.EDGE and not block.linked
+    if number not in span:
+        beside = number in (span.stop, span.start - 1) and bool(span)
+        value = block.tokens < 12 and PRICE.search(text) is not None
+        label = number == span.start - 1 and text.endswith((":", ":**"))
+        return beside and (value or label)
+    if repeat.reach == Reach.EDGE or block.kind == "code":
+        return True
+    if is_menu(block) or is_stamp(text) or text.startswith(IMAGE):
+        return False
+    if is_title(block):
+        return short or is_title(body[number + 1]) is False
+    value = block.tokens < 12 and any(map(str.isdigit, text)) and not has_fact(text)
+    return value or (short and (repeat.reach < Reach.SITE or body[number + 1].tokens < 12))
+
+
+def _is_body(block: Block, number: int, span: range) -> bool:
+    """Variants of a product have a name and a price of their own, and one description."""
+    return block.zone == "main" and number >= span.start and not is_menu(block)
 
 
 def _informs(block: Block) -> bool:
-    return not (is_links(block) or is_dated(block.markdown) or COPYRIGHT.search(block.markdown))
+    text = block.markdown
+    if "cookie" in text.lower():
+        return False
+    stated = block.kind in ("table", "code", "list") or "](" in text or PRICE.search(text)
+    return bool(stated) or is_prose(block) or has_fact(text)
+
+
+def _is_site_menu(block: Block, repeat: Repeat) -> bool:
+    if repeat.reach < Reach.SITE:
+        return False
+    return block.markdown.startswith(IMAGE) or (is_menu(block) and not has_fact(block.markdown))
+
+
+def _without_idle_headings(
+    page: ExtractedPage, kept: list[Block | None], repeats: list[Repeat | None]
+) -> list[Block]:
+    """A repeated heading stays if something is left under it, as under "Summary"."""
+    blocks: list[Block] = []
+    for number in reversed(range(len(kept))):
+        block, repeat = kept[number], repeats[number]
+        if block is None:
+            continue
+        if repeat and is_title(block) and block.markdown[block.level + 1 :] != page.title:
+            after = blocks[-1] if blocks else None
+            parted = number + 1 < len(kept) and kept[number + 1] is None
+            motto = repeat.keeper == page.url and block.markdown.count(" ") > 5 and not block.linked
+            if _is_idle(block, after, parted, repeat) and not (motto and block.zone == "main"):
+                continue
+        blocks.append(block)
+    return blocks[::-1]
+
+
+def _is_idle(title: Block, after: Block | None, parted: bool, repeat: Repeat) -> bool:
+    if after is None or 0 < after.level <= (title.level or 7):
+        return True
+    if parted and not title.zone == after.zone == "main":
+        return True
+    is_site_name = repeat.reach == Reach.SITE and title.level == 1
+    return is_site_name and bool(after.level or title.linked)
+
+
+def _emptiness(page: ExtractedPage, blocks: list[Block]) -> str | None:
+    text = [block for block in blocks if block.kind != "heading"]
+    if not text and (len(blocks) < 2 or page.kind == "listing"):
+        return "it has no text of its own"
+    if page.kind == "listing":
+        if is_archive(page.url):  # what follows the first linked title is those pages' excerpts
+            first = next((b for b in blocks if b.kind == "heading" and is_links(b)), None)
+            text = [*takewhile(lambda b: b is not first, blocks), *filter(_has_price, text)]
+        return None if any(map(_is_original, text)) else "it only lists other pages"
+    if page.kind in _LINKS_ARE_CONTENT or not text:
+        return None
+    if all(is_menu(block) and not has_fact(block.markdown[:1000]) for block in text):
+        return "it only lists other pages"
+    return None
+
+
+def _is_original(block: Block) -> bool:
+    """On a page of tags, archives or search results: what is neither a link nor a teaser."""
+    text = block.markdown
+    teaser = block.linked > len(text) * 0.3 or _TEASER.search(text[-40:])
+    return (not teaser and is_prose(block) and len(text) > 100) or _has_price(block)
+
+
+def _has_price(block: Block) -> bool:
+    return len(block.markdown) < 100 and PRICE.search(block.markdown) is not None

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from kbcrawler.content.html.metadata import own_title, read_metadata
-from kbcrawler.content.html.repair import repair
+from kbcrawler.content.html.metadata import own_title, read_metadata, shown_date
+from kbcrawler.content.html.repair import parse, repair
 from kbcrawler.content.html.walker import read_blocks
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.content.language import detect_language
 from kbcrawler.content.model import Block, ExtractedPage, Selectors
-from kbcrawler.content.signs import has_fact, is_links, text_key
+from kbcrawler.content.signs import text_key
 from kbcrawler.content.tokens import block_tokens
 
 _NO_SELECTORS = Selectors()
@@ -19,7 +19,7 @@ _LANGUAGE_SAMPLE = 2000
 
 
 def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> ExtractedPage:
-    tree = LexborHTMLParser(html)
+    tree = parse(html)
     metadata = read_metadata(tree)
     base = url
     with suppress(ValueError):
@@ -33,18 +33,18 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         blocks = read_blocks(_outermost(tree.css(selectors.content)), base, chosen=True)
     if not blocks and tree.body:
         blocks = read_blocks([tree.body], base)
-    blocks = [block for block in blocks if block.zone != "chrome" or _may_inform(block)]
     for block in blocks:
         block.key = text_key(block)
         block.tokens = block_tokens(block.markdown)
-    title = own_title(metadata, blocks)
+    title = own_title(metadata, url, blocks)
+    kind = page_kind(url, title, metadata.types, blocks)
     return ExtractedPage(
         url=url,
         title=title,
         description=metadata.description,
         language=detect_language(_sample(blocks) or title, metadata.language),
-        kind=page_kind(url, title, metadata.types, blocks),
-        published=metadata.published,
+        kind=kind,
+        published=metadata.published or shown_date(tree, blocks, is_post=kind == "post"),
         blocks=blocks,
     )
 
@@ -57,10 +57,6 @@ def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
             found.append(node)
             covered.update(inner.mem_id for inner in node.traverse())
     return found
-
-
-def _may_inform(block: Block) -> bool:
-    return not is_links(block) or (len(block.markdown) < 600 and has_fact(block.markdown))
 
 
 def _sample(blocks: list[Block]) -> str:

@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from kbcrawler.content.model import Block
+from kbcrawler.content.signs import is_menu
 
 _NAMES = {
     "legal": "privacy terms legal imprint impressum datenschutz datenschutzerklärung agb cookie "
@@ -26,7 +27,15 @@ _INDEXES = {"genindex", "modindex", "bookindex", "sitemap", "site-map", "py-modi
 _POST_TYPES = {"BlogPosting", "NewsArticle"}
 _BY_TYPE = {"ContactPage": "contact", "AboutPage": "about", "Product": "product"}
 _WORD = re.compile(r"[^\W\d_]+")
-_HOME = re.compile(r"(?:[a-z]{2}(?:-[a-z]{2})?|home|index|default)?")
+_HOME = re.compile(r"(?:[a-z]{2}(?:-[a-z]{2})?(?:/|$))?(?:(?:home|index|default)(?:\.\w{3,4}|/)?)?")
+_SEARCH = re.compile(r"(?:s|q|query|search|tag)=")
+_DATED_ARCHIVE = re.compile(
+    r"(?:^|/)(?:19|20)\d\d(?:/(?:\d\d|(?:jan|febr)uary|march|april|may|june|july|august|\w+ber))?$"
+)
+_LISTING_TITLE = re.compile(
+    r"(?:index|tags|site ?map|search|поиск|suche|указатель|карта сайта)$|search results|posts tagged"
+    r"|(?:tag|category): |результаты поиска|suchergebnisse"
+)
 _NOT_FOUND = re.compile(
     r"(?:(?:oops|sorry|error|fehler|ошибка|упс|404|the|this|that|die|diese|эта|такая|we re) )*"
     r"(?:(?:page|file|seite|страница) )?"
@@ -35,9 +44,16 @@ _NOT_FOUND = re.compile(
     r"|не найдена|не существует|ничего не найдено)(?: (?:404|error|page|not found))*"
 )
 _SAYS_NOT_FOUND = re.compile(
-    r"page (?:you(?: a|')?\w* (?:\w+ ){0,3})?(?:was |is |could |can|does|has)?.{0,6}"
-    r"(?:not|n.t) (?:be )?(?:found|exist)|(?:not|n.t) find (?:the|that|this) page"
-    r"|страниц\w+ не (?:найден|существует)|seite .{0,30}(?:nicht gefunden|existiert nicht)"
+    r"\b(?:page|url)\b[^.!?]{0,50}(?:not|n.t|no longer) (?:be )?(?:found|exist)"
+    r"|(?:not|n.t) (?:seem to )?find (?:the|that|this|what)\b"
+    r"|страниц[^.!?]{0,40} не (?:найден|существует)|такой страницы нет"
+    r"|seite[^.!?]{0,40}(?:nicht gefunden|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)"
+)
+_APOLOGISES = re.compile(
+    r"sorry|oops|looking for|back|home|moved|removed|search|извините|сожалению|главн|leider|startseite"
+)
+_EXPLAINS = re.compile(
+    r"\b(?:means|occurs|when|returns?|returned|status|api|означает|возникает|когда|bedeutet|wenn)\b"
 )
 
 
@@ -45,53 +61,67 @@ def page_kind(url: str, title: str, types: set[str], blocks: list[Block]) -> str
     own = [block for block in blocks if block.zone == "main"]
     if _is_not_found(title, own):
         return "not-found"
-    address = url.partition("://")[2] or f"/{url}"
+    address = url.partition("://")[2] or "/page"
     path, _, query = unquote(address.partition("/")[2]).lower().partition("?")
+    if _HOME.fullmatch(path) and not query:
+        return "home"
     segments = [part for part in re.sub(r"\.\w{3,4}$", "", path).split("/") if part]
     if segments and segments[-1] == "index":
         segments.pop()
-    if len(segments) < 2 and _HOME.fullmatch("".join(segments)) and not query and "#" not in url:
-        return "home"
-    code = sum(block.kind == "code" for block in own)
-    return _by_place(segments, types, code) or _by_name(segments, title, types, own, code)
+    if _SEARCH.match(query) or _LISTING_TITLE.match(title.lower()):
+        return "listing"
+    in_docs = "TechArticle" in types or not _DOCS.isdisjoint(segments)
+    return _by_place(segments, types, in_docs) or _by_name(segments, title, types, own, in_docs)
 
 
-def _by_place(segments: list[str], types: set[str], code: int) -> str | None:
+def is_archive(url: str) -> bool:
+    """Whether the address is of a tag, an author, a date or a later page of a list."""
+    path = url.partition("://")[2].lower().rstrip("/")
+    segments = path.split("/")[1:]
+    return not {"page", *_ARCHIVES}.isdisjoint(segments) or _DATED_ARCHIVE.search(path) is not None
+
+
+def _by_place(segments: list[str], types: set[str], in_docs: bool) -> str | None:
     last, folders = "".join(segments[-1:]), set(segments[:-1])
-    paged = last.isdigit() and "page" in folders
-    if last in _INDEXES or paged or (not code and not _ARCHIVES.isdisjoint(segments)):
+    if last in _INDEXES or last.startswith("genindex") or (last.isdigit() and "page" in folders):
         return "listing"
-    if last in _POSTS:
-        return "listing"
-    if folders & _POSTS or types & _POST_TYPES:
+    if types & _POST_TYPES and last not in _POSTS and _ARCHIVES.isdisjoint(segments):
         return "post"
-    return None
+    if not in_docs and (last in _POSTS or not _ARCHIVES.isdisjoint(segments[-3:])):
+        return "listing"
+    if _DATED_ARCHIVE.search("/".join(segments)) and (folders & _POSTS or len(segments) <= 2):
+        return "listing"
+    return "post" if folders & _POSTS else None
 
 
-def _by_name(segments: list[str], title: str, types: set[str], own: list[Block], code: int) -> str:
-    in_docs = code > 0 or not _DOCS.isdisjoint(segments)
+def _by_name(
+    segments: list[str], title: str, types: set[str], own: list[Block], in_docs: bool
+) -> str:
+    in_docs = in_docs or any(block.kind == "code" for block in own)
     for name in ("".join(segments[-1:]), title.lower(), *segments[-2::-1]):
         words = _WORD.findall(name)
         kinds = [_KIND_OF[word] for word in words if word in _KIND_OF]
         if kinds and len(words) <= 4 and (not in_docs or len(words) == 1 or kinds[0] == "faq"):
             return kinds[0]
-    if declared := sorted(types & _BY_TYPE.keys()):
-        return _BY_TYPE[declared[0]]
     if in_docs:
         return "docs"
+    if declared := sorted(types & _BY_TYPE.keys()):
+        return _BY_TYPE[declared[0]]
     titles = [b.markdown for b in own if b.kind == "heading" or b.markdown.startswith("**")]
     questions = sum(text.rstrip("*").endswith("?") for text in titles)
-    if questions >= 4 and questions > len(titles) * 0.7:
-        return "faq"
-    return "post" if "Article" in types and "article" in types else "page"
+    return "faq" if questions >= 4 and questions > len(titles) * 0.7 else "page"
 
 
 def _is_not_found(title: str, own: list[Block]) -> bool:
+    """A short page that says so and nothing else. One that explains the error is an article."""
     size = sum(len(block.markdown) - block.linked for block in own)
-    if size > 500 or any(block.kind in ("code", "table") for block in own):
+    if size > 600 or any(block.kind in ("code", "table") for block in own):
         return False
-    texts = [block.markdown.lower() for block in own]
-    names = [title.lower(), *texts[:2]]
-    if any(_NOT_FOUND.fullmatch(" ".join(re.findall(r"\w+", name[:100]))) for name in names):
-        return size < 300 or any(map(_SAYS_NOT_FOUND.search, texts[1:]))
-    return size < 160 and any(map(_SAYS_NOT_FOUND.search, texts))
+    texts = [block.markdown.lower() for block in own if not is_menu(block)]
+    if any(map(_EXPLAINS.search, texts)):
+        return False
+    names = (" ".join(re.findall(r"\w+", name[:100])) for name in [title.lower(), *texts[:3]])
+    says = any(map(_SAYS_NOT_FOUND.search, texts))
+    if any(map(_NOT_FOUND.fullmatch, names)):
+        return says or size < 120 or any(map(_APOLOGISES.search, texts))
+    return says and size < 200 and not any(text.endswith("?") for text in texts[:1])

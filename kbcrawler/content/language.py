@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 _COMMON = {
-    "en": "the and of to is that for with you are this it on be as by or your we our from can",
+    "en": "a in the and of to is that for with you are this it on be as by or your we our from can",
     "de": "der die und das ist nicht mit von für sie ein eine zu auf den wir im sich auch oder",
     "fr": "le la les des et est une pour dans que vous qui du sur pas nous avec au sont votre",
     "es": "el la los las que y en por para una con es del se su como más al nuestro son",
@@ -16,9 +16,9 @@ _COMMON = {
     "no": "og å det som for er med på av til ikke har vi den et kan fra våre",
     "fi": "ja on ei että se tai ovat kun myös voit sekä mutta kanssa joka ole",
     "pl": "i w na z się nie do jest że dla oraz jak od przez lub są",
-    "cs": "a se na je v že pro s jsou nebo jako které k ve také být",
+    "cs": "se na je v že pro s jsou nebo jako které k ve také být",
     "ro": "și în de la cu pentru este care pe din sau sunt că mai",
-    "hu": "a az és hogy nem egy is van vagy meg csak már ez",
+    "hu": "az és hogy nem egy is van vagy meg csak már ez",
     "tr": "ve bir bu için ile olarak daha çok veya olan gibi her",
     "id": "dan yang untuk dengan ini dari tidak anda kami dalam pada atau",
     "vi": "và của là các có cho được với không những trong một",

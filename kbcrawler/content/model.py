@@ -25,7 +25,7 @@ class Block:
     `block_tokens(markdown)`, or 0 where it has not been counted.
 
     The rest is for cleaning: `linked` counts the characters that are link text, `key` stands for
-    the text without its dates, and `slot` for the kind of element that held it.
+    the text without what changes from day to day, and `slot` for the elements round it.
     """
 
     kind: BlockKind

@@ -1,44 +1,43 @@
-"""What a block's text shows about it: links, contact facts, prices, dates."""
+"""What a block's text shows about it: links, prose, contact facts, prices."""
 
 import re
 from hashlib import blake2b
 
 from kbcrawler.content.model import Block
+from kbcrawler.content.passing import is_passing, is_stamp, undated, without_numbers
 
-_MONTH = (
-    r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
-    r"|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d]{0,6}\.?"
-)
-# Dates, times of day with seconds or after a date, and tokens such as a build's hash.
-_PASSING = re.compile(
-    r"\b(?:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
-    r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}/\d\d/\d\d"
-    rf"|\d\d?(?:st|nd|rd|th|\.)? {_MONTH},? \d{{4}}|{_MONTH} (?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})"
-    r"(?:(?:t|,? |,? at )\d\d?:\d\d[\d:.+z]{0,16}(?: ?[ap]\.?m\b)?)?"
-    r"|\d\d:\d\d:\d\d[\d.]{0,8}|(?=[a-f-]{0,12}\d)(?=[\d-]{0,31}[a-f])[\da-f][\da-f-]{6,63}\b"
-    r"|(?:nonce|build|request|session|trace|ray|render|token|revision)(?: ?id)?[:#= ]{1,3}"
-    r"(?=[\w-]{0,40}\d)[\w.-]{1,64}|\d[\d.]{0,8} ?(?:ms|seconds|sec|queries)\b)"
-)
-_DIGIT = re.compile(r"\d")
-_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+# How the block starts that holds an image's description.
+IMAGE = "(Image: "
 COPYRIGHT = re.compile(
-    r"©|\(c\) ?\d{4}|copyright\W{0,3}\d{4}|all rights reserved|права защищены|rechte vorbehalten",
+    r"©|\(c\) ?\d{4}|copyright\W{0,3}\d{4}|^@ ?20\d\d|all rights reserved|права защищены"
+    r"|rechte vorbehalten",
     re.IGNORECASE,
 )
 PRICE = re.compile(r"[$€£₽₹¥] ?\d|\d ?(?:[$€£₽₹]|руб|(?:usd|eur|gbp|chf)\b)", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,14}(?!\d)")
+# Years, an IP address, a version, or digits in one run, which a counter or a clock gives too.
+_NO_PHONE = re.compile(r"[12]\d{3} ?[-–—/] ?[12]\d{3}|\d{1,3}(?:\.\d{1,3}){3}|[1-9]\d+|\d+\.\d+")
+_PHONE_WORD = re.compile(r"tel|phone|call|fax|whatsapp|тел|звон")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{2,63}")
+_SENTENCE_END = re.compile(r"(?<!\d)[.!?。…][\"”»)*]*(?:\s|$)|\.$")
 _PLACE_OR_HOURS = re.compile(
     r"\d\d?[:.]\d\d ?(?:[ap]m|uhr)? ?(?:[-–—]|to|до|bis) ?\d|\d ?[ap]\.?m\b|24/7|круглосуточно"
     r"|\b(?:mon|mo|пн)\w{0,8}\.? ?(?:[-–—]|to|bis) ?(?:fr|sa|su|so|th|пт|сб|вс)"
     r"|\d\w? (?:[\w.'-]{1,20} ){1,4}(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard"
-    r"|blvd|way|place|square|court|parkway|pkwy|highway|plaza|quay|row|close|terrace)\b"
+    r"|blvd|way|place|square|sector|court|parkway|pkwy|highway|plaza|quay|row|close|terrace)\b"
+    r"|^\W{0,4}(?:address|adresse|адрес)\W{1,4}\w"
     r"|\b(?:suite|floor|p\.? ?o\.? box) ?#?\d|(?:stra(?:ß|ss)e|str\.|weg|platz|allee|gasse) ?\d"
     r"|\b(?:ул|пр|пер|наб|г|д)\. ?\w|\b(?:улица|проспект|шоссе|офис|rue|calle|avenida)\b"
-    r"|(?-i:\b[A-Z]{2},? \d{5}\b|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b\d{4,6},? [A-ZА-ЯÄÖÜ][^\W\d]{2})"
+    r"|(?-i:\b[A-Z]{2},? \d{5}\b|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"
+    r"|\b(?!19\d\d\b|20\d\d\b)\d{4,6},? [A-ZА-ЯÄÖÜ][^\W\d]{2})"
     r"|\b(?:vat|ust|hrb|инн|огрн|(?:company|charity|licen[cs]e) n)\D{0,20}\d{4}",
     re.IGNORECASE,
 )
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def is_links(block: Block) -> bool:
@@ -54,28 +53,46 @@ def is_links(block: Block) -> bool:
     return block.linked >= (len(text) - marks) * 0.85
 
 
-def without_passing(text: str) -> str:
-    """In lower case, without what changes from one day or request to the next."""
-    text = text.lower()
-    if len(text) > 300 or not _DIGIT.search(text):
-        return text
-    text = _PASSING.sub("", text)
-    return _YEAR.sub("", text) if COPYRIGHT.search(text) else text
+def is_menu(block: Block) -> bool:
+    """Links that only name other pages, as against a card whose whole text is a link."""
+    if not is_links(block):
+        return False
+    text = block.markdown
+    return (
+        len(text) < 100 or max(map(len, text.split("\n"))) < 100 or not _SENTENCE_END.search(text)
+    )
 
 
-def is_dated(text: str) -> bool:
-    return without_passing(text) != text.lower()
+def is_prose(block: Block) -> bool:
+    text = block.markdown
+    if len(text) < 50 or block.kind == "heading" or text.startswith(IMAGE) or is_menu(block):
+        return False
+    if block.kind == "table":
+        return not block.linked
+    return len(text) - block.linked > 150 or _SENTENCE_END.search(text, 30) is not None
+
+
+def is_title(block: Block) -> bool:
+    """A heading, or a line that names what follows it."""
+    text = block.markdown
+    bold = text.startswith("**") and text.endswith("**") and text.count("**") == 2
+    return block.kind == "heading" or bold or (len(text) < 60 and text.endswith(":"))
 
 
 def contacts(text: str) -> set[str]:
     """Phone numbers, as their last digits, and mail addresses."""
-    text = without_passing(text)
-    phones = {"".join(_DIGIT.findall(phone))[-7:] for phone in _PHONE.findall(text)}
-    return phones | {address.rstrip(".") for address in _EMAIL.findall(text)}
+    text = text.lower()
+    found = {address.rstrip(".") for address in _EMAIL.findall(text)} if "@" in text else set()
+    if _PHONE.search(text):
+        named = _PHONE_WORD.search(text) is not None
+        for phone in _PHONE.findall(undated(text)):
+            if not _NO_PHONE.fullmatch(phone) or (named and phone.isdecimal()):
+                found.add("".join(_DIGIT.findall(phone))[-7:])
+    return found
 
 
 def has_place_or_hours(text: str) -> bool:
-    return _PLACE_OR_HOURS.search(text) is not None
+    return _PLACE_OR_HOURS.search(text) is not None and not is_stamp(text)
 
 
 def has_fact(text: str) -> bool:
@@ -85,7 +102,11 @@ def has_fact(text: str) -> bool:
 
 
 def text_key(block: Block) -> int:
+    """The same for two blocks that differ only in a time stamp, a nonce or a copyright year."""
     text = block.markdown[block.level :].lstrip()
-    if block.kind != "code":
-        text = without_passing(text)
-    return int.from_bytes(blake2b(text.encode(), digest_size=7).digest())
+    if len(text) < 400 and block.kind != "code" and _DIGIT.search(text):
+        outside = block.zone != "main"
+        if is_stamp(text) or "©" in text or (outside and is_passing(text)):
+            text = " ".join([without_numbers(text), *sorted(contacts(text))])
+    digest = blake2b(text.encode(errors="replace"), digest_size=7).digest()
+    return int.from_bytes(digest) << 1 | (block.zone == "main")

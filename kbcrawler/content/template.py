@@ -3,122 +3,171 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 
-from kbcrawler.content.model import ExtractedPage
+from kbcrawler.content.model import Block, ExtractedPage
+from kbcrawler.content.signs import is_menu
 
 Pages = Callable[[], Iterable[ExtractedPage]]
 
 # Bounds on memory: the blocks counted at one time, and the repeated ones looked at closely.
-_MAX_COUNTED = 150_000
+_MAX_COUNTED = 120_000
 _MAX_CANDIDATES = 20_000
-_MAX_SECTIONS = 8
+_MAX_SECTIONS = 6
+
+
+class Reach(IntEnum):
+    """How much of the site a repeated block is on."""
+
+    FEW = 0  # not template
+    EDGE = 1  # above or below the content of some pages
+    SECTION = 2
+    SITE = 3
+
+
+@dataclass(slots=True)
+class Repeat:
+    reach: Reach
+    pages: int
+    # The one page that may keep the block.
+    keeper: str = ""
 
 
 @dataclass(slots=True)
 class Template:
-    """`keepers` has each template block's key, and the one page that may keep the block.
+    """The blocks that are on several pages, by `Block.key` and by `placed_key`.
 
     `facts_page` is the keeper of whatever it holds, so of the site's header and footer.
-    `declined` has the number of pages of each block that repeats but is not template.
     """
 
-    keepers: dict[int, str] = field(default_factory=dict)
+    repeats: dict[int, Repeat] = field(default_factory=dict)
     facts_page: str | None = None
-    declined: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
 class _Sightings:
     keeper: str
+    claim: int
     slot: int
+    in_main: bool
+    placed: bool
     pages: int = 0
-    in_slot: int = 0
-    outside_main: int = 0
+    at_edge: int = 0
     sections: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
 class _Survey:
+    slots: Counter[int]
     pages: int = 0
     facts_page: str | None = None
     blocks: dict[int, _Sightings] = field(default_factory=dict)
     sections: Counter[str] = field(default_factory=Counter)
-    slots: Counter[int] = field(default_factory=Counter)
+
+
+def placed_key(block: Block) -> int:
+    """A post's first paragraph and its teaser elsewhere have one text, but not one place."""
+    return -(block.key ^ block.slot << 1) - 1 if block.zone == "main" else block.key
+
+
+def content_span(blocks: list[Block], shared: Iterable[bool]) -> range:
+    """From the first to the last block that is the page's own text. The rest is its edges."""
+    own = [
+        number
+        for number, (block, repeats) in enumerate(zip(blocks, shared, strict=True))
+        if not repeats and block.zone == "main" and not is_menu(block)
+    ]
+    return range(own[0], own[-1] + 1) if own else range(0)
 
 
 def learn_template(pages: Pages, previous: Template | None = None) -> Template:
     """Reads the pages twice. What `previous` decided stands, unless several pages changed it."""
     before = previous or Template()
-    candidates, slots = _repeated(pages)
-    survey = _survey(pages, candidates | before.keepers.keys(), before)
-    survey.slots = slots
+    counts, slots = _count(pages)
+    counts |= {key: 3 for key, repeat in before.repeats.items() if repeat.reach}
+    survey = _Survey(slots)
+    for page in _readable(pages):
+        _look_at(page, survey, counts, before)
     template = Template(facts_page=survey.facts_page)
     for key, seen in sorted(survey.blocks.items()):
-        spread = seen.pages - before.declined.get(key, 0) > 1
-        if key in before.keepers or (spread and _is_template(seen, survey)):
-            template.keepers[key] = seen.keeper
-        elif seen.pages > 1:
-            template.declined[key] = seen.pages
+        old = before.repeats.get(key) or Repeat(Reach.FEW, 0)
+        reach = old.reach
+        if seen.pages > old.pages + 1:
+            reach = max(reach, _reach(seen, survey))
+        if reach or seen.pages > 1:
+            template.repeats[key] = Repeat(reach, seen.pages, seen.keeper if reach else "")
     return template
 
 
 def _readable(pages: Pages) -> Iterable[ExtractedPage]:
     """A page that gives no chunks can keep nothing."""
-    return (page for page in pages() if page.kind != "not-found")
+    return (page for page in pages() if page.blocks and page.kind != "not-found")
 
 
-def _repeated(pages: Pages) -> tuple[set[int], Counter[int]]:
+def _count(pages: Pages) -> tuple[dict[int, int], Counter[int]]:
     keys: Counter[int] = Counter()
     slots: Counter[int] = Counter()
     for page in _readable(pages):
-        keys.update({block.key for block in page.blocks})
+        keys.update({block.key for block in page.blocks}.union(map(placed_key, page.blocks)))
         slots.update({block.slot for block in page.blocks})
         keys, slots = _thinned(keys), _thinned(slots)
     repeated = sorted((-count, key) for key, count in keys.items() if count > 1)
-    return {key for _, key in repeated[:_MAX_CANDIDATES]}, slots
+    return {key: -count for count, key in repeated[:_MAX_CANDIDATES]}, slots
 
 
 def _thinned(counts: Counter[int]) -> Counter[int]:
+    """Forgets the rarest. Template comes again soon, and is counted exactly in the second pass."""
     if len(counts) <= _MAX_COUNTED:
         return counts
     floor = sorted(counts.values())[-_MAX_COUNTED // 3]
     return Counter({key: count for key, count in counts.items() if count > floor})
 
 
-def _survey(pages: Pages, candidates: set[int], before: Template) -> _Survey:
-    survey = _Survey()
-    for page in _readable(pages):
-        survey.pages += 1
-        section = _section(page.url)
-        if section in survey.sections or len(survey.sections) < _MAX_CANDIDATES:
-            survey.sections[section] += 1
-        if survey.facts_page is None or page.url == before.facts_page:
-            survey.facts_page = page.url
-        for key, block in {b.key: b for b in page.blocks if b.key in candidates}.items():
-            seen = survey.blocks.get(key)
-            if seen is None:
-                seen = survey.blocks[key] = _Sightings(page.url, block.slot)
-            if page.url == before.keepers.get(key, before.facts_page):
-                seen.keeper = page.url
-            seen.pages += 1
-            seen.in_slot += block.slot == seen.slot
-            seen.outside_main += block.zone != "main"
-            if section in seen.sections or len(seen.sections) < _MAX_SECTIONS:
-                seen.sections[section] = seen.sections.get(section, 0) + 1
-    return survey
+def _look_at(
+    page: ExtractedPage, survey: _Survey, counts: dict[int, int], before: Template
+) -> None:
+    url = page.url
+    survey.pages += 1
+    section = f"{page.language} {url.partition('?')[0].rstrip('/').rpartition('/')[0]}"
+    if section in survey.sections or len(survey.sections) < _MAX_CANDIDATES:
+        survey.sections[section] += 1
+    if survey.facts_page is None or url == before.facts_page:
+        survey.facts_page = url
+    span = content_span(page.blocks, (counts.get(block.key, 0) > 2 for block in page.blocks))
+    found = {
+        key: (number, block)
+        for number, block in enumerate(page.blocks)
+        if block.key in counts
+        for key in (block.key, placed_key(block))
+        if key in counts
+    }
+    for key, (number, block) in found.items():
+        old = before.repeats.get(key)
+        claim = 3 if old and old.keeper == url else 2 if url == before.facts_page else 1
+        claim -= claim == 1 and page.kind == "listing"
+        seen = survey.blocks.get(key)
+        if seen is None:
+            placed = key == placed_key(block)
+            seen = _Sightings(url, claim, block.slot, block.zone == "main", placed)
+            survey.blocks[key] = seen
+        elif claim > seen.claim:
+            seen.keeper, seen.claim = url, claim
+        seen.pages += 1
+        seen.at_edge += number not in span
+        if section in seen.sections or len(seen.sections) < _MAX_SECTIONS:
+            seen.sections[section] = seen.sections.get(section, 0) + 1
 
 
-def _section(url: str) -> str:
-    return url.partition("?")[0].rstrip("/").rpartition("/")[0]
-
-
-def _is_template(seen: _Sightings, survey: _Survey) -> bool:
-    if seen.outside_main >= 2 and seen.outside_main * 2 >= seen.pages:
-        return True
-    if seen.pages < 3:
-        return False
-    return (
-        seen.pages >= survey.pages * 0.3
-        or (seen.in_slot >= 3 and seen.in_slot >= survey.slots[seen.slot] * 0.6)
-        or any(n >= 3 and n >= survey.sections[name] * 0.6 for name, n in seen.sections.items())
-    )
+def _reach(seen: _Sightings, survey: _Survey) -> Reach:
+    if seen.pages < (3 if seen.in_main else 2):
+        return Reach.FEW
+    if seen.pages >= survey.pages * 0.4:
+        return Reach.SITE
+    if not seen.placed:
+        return Reach.FEW
+    if any(n >= 4 and n >= survey.sections[name] * 0.6 for name, n in seen.sections.items()):
+        return Reach.SECTION
+    common = seen.pages >= survey.pages * 0.05 or seen.pages >= survey.slots[seen.slot] * 0.6
+    if not seen.in_main or (common and seen.at_edge >= seen.pages * 0.5):
+        return Reach.EDGE
+    return Reach.FEW

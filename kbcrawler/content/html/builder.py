@@ -1,8 +1,9 @@
 """Collects running text into blocks, and blocks into lists, quotes and cells."""
 
 from kbcrawler.content.html.line import Line
-from kbcrawler.content.html.markdown import escape_line_starts, write
+from kbcrawler.content.html.markdown import escape_inline, escape_line_starts, write
 from kbcrawler.content.model import Block
+from kbcrawler.content.signs import IMAGE, is_links
 
 # Lists, quotes and tables nested deeper than this are read as plain blocks.
 MAX_NESTING = 24
@@ -16,23 +17,31 @@ class Builder:
         self.outer: list[list[Block]] = []
         self.anchor = ""
         self.slot = 0
+        # By id, the blocks that are only links to places on this page. Holding them keeps ids apart.
+        self.jumps: dict[int, Block] = {}
+        self.alts: list[str] = []
 
     def flush(self) -> None:
         """Ends the running paragraph. Two line breaks in a row end one too."""
         line = self.line
-        if not line.raw and not line.parts:
+        if not line.raw and not line.parts and not self.alts:
             line.number += 1
             return
         text = line.take()
-        linked, line.linked = line.linked, 0
-        if not text:
-            return
-        self.anchor = ""
+        linked, jumping = line.linked, line.jumping
+        line.linked = line.jumping = 0
         for part in text.split("\n\n"):
             if part := part.strip():
+                self.anchor = ""
                 share = linked * len(part) // len(text)
-                markdown = escape_line_starts(part)
-                self.blocks.append(Block("paragraph", markdown, linked=share, slot=self.slot))
+                block = Block("paragraph", escape_line_starts(part), linked=share, slot=self.slot)
+                self.blocks.append(block)
+                if jumping and jumping == linked and is_links(block):
+                    self.jumps[id(block)] = block
+        # An image's description follows the sentence that the image stood in.
+        for alt in self.alts:
+            self.blocks.append(Block("paragraph", f"{IMAGE}{escape_inline(alt)})", slot=self.slot))
+        self.alts.clear()
 
     def add(self, block: Block) -> None:
         self.flush()
@@ -75,22 +84,25 @@ class Builder:
 
     def add_list(self, items: list[tuple[str, list[Block]]]) -> None:
         """Items with headings are cards or sections, and stand as blocks of their own."""
-        run: list[Block] = []
+        run: list[tuple[str, list[Block]]] = []
         for marker, inner in items:
             if any(block.kind == "heading" for block in inner):
                 self._add_items(run)
                 run = []
                 self.blocks.extend(_numbered(marker, inner))
             elif inner:
-                linked = sum(block.linked for block in inner)
-                text = write("li", _item_text(inner), {"marker": marker})
-                run.append(Block("list", text, linked=linked))
+                run.append((marker, inner))
         self._add_items(run)
 
-    def _add_items(self, items: list[Block]) -> None:
-        if items:
-            markdown = "\n".join(item.markdown for item in items)
-            self.add(Block("list", markdown, linked=sum(item.linked for item in items)))
+    def _add_items(self, items: list[tuple[str, list[Block]]]) -> None:
+        if not items:
+            return
+        lines = (write("li", _item_text(inner), {"marker": marker}) for marker, inner in items)
+        parts = [block for _, inner in items for block in inner]
+        block = Block("list", "\n".join(lines), linked=sum(part.linked for part in parts))
+        self.add(block)
+        if all(id(part) in self.jumps for part in parts):
+            self.jumps[id(block)] = block
 
 
 def _is_prose(text: str, level: int) -> bool:

@@ -12,19 +12,26 @@ _LANGUAGE = re.compile(
 )
 _NAME = re.compile(r"[A-Za-z][\w+#.-]{0,24}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "undefined", "wrapper", "container"}
-_NOT_PLAIN = re.compile(r"<(?:br|div|p|li|tr|button)\b|class=\"[^\"]*(?:[Ll]ine|ln|gutter|cl\b)")
+_NOT_PLAIN = re.compile(r"<(?:br|div|p|li|tr|button)\b|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc)")
 _GUTTER = re.compile(
     r"(?:^|[\s_-])(?:linenos?|lineno|lnt?|gutter|line-?num(?:ber)?s?(?:-rows)?|ln-numbers)(?:\s|$)",
     re.IGNORECASE,
 )
-_LINE_TAGS = {"div", "p", "li", "tr"}
+_MAX_GUTTER_NODES = 20
+_NOT_CODE = {"ttc", "toolbar", "viewcode-back"}
+_LINE_TAGS = {"div", "p", "li", "tr", "pre"}
 _LINE_CLASSES = {"line", "token-line", "code-line", "cm-line", "ec-line"}
 
 
 def is_gutter(node: LexborNode, classes: str) -> bool:
     if not _GUTTER.search(classes):
         return False
-    return not node.text().strip("0123456789 \n\t\xa0.:")
+    for count, inner in enumerate(node.traverse(include_text=True)):
+        if (inner.text_content or "").strip("0123456789 \n\t\xa0.:"):
+            return False
+        if count > _MAX_GUTTER_NODES:
+            break
+    return True
 
 
 def code_text(pre: LexborNode) -> str:
@@ -64,12 +71,14 @@ def _by_lines(pre: LexborNode) -> str:
                 just_broke = True
         elif node.is_text_node or node.tag == "br":
             text = node.text_content or "\n"
+            if text.isspace() and (node.parent and node.parent.tag) in ("table", "tbody", "tr"):
+                continue
             if text := text.removeprefix("\n") if just_broke and node.is_text_node else text:
                 parts.append(text)
             just_broke = False
         elif node.is_element_node and node.tag != "button":
             classes = node.attributes.get("class") or ""
-            if is_gutter(node, classes):
+            if is_gutter(node, classes) or classes in _NOT_CODE:
                 continue
             if node.tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(classes.split()):
                 pending.append(len(parts))

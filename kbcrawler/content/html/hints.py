@@ -2,8 +2,10 @@
 
 import re
 import zlib
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+
+from kbcrawler.content.signs import words
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[a-z]+")
@@ -11,19 +13,20 @@ _WORD = re.compile(r"[a-z]+")
 _NOT_ABOUT_ITSELF = re.compile(
     r"^(?:has|with|no|is|not|without|tag|category|hide|show|js-has)[-_]|[:\[(]|-(?:with|has|no)-"
 )
+_CHANGEABLE = re.compile(r"\d|active|current|selected|open|first|last|odd|even")
 _REGIONS = {
     "consent": "cookie cookies consent gdpr cookiebot onetrust cmplz cky cookieconsent didomi",
     "menu": "nav navbar navigation menu menus megamenu submenu mainmenu topmenu breadcrumb "
     "breadcrumbs crumbs pagination pager paginator navheader navfooter docnav toc subnav topnav "
     "sidenav navlinks skip skiplink share sharing sharedaddy social socials tagcloud toolbar",
-    "footer": "footer colophon copyright sitefooter subfooter",
-    "header": "header masthead topbar",
+    "footer": "footer colophon copyright sitefooter subfooter ft",
+    "header": "header masthead topbar hd",
     "signup": "newsletter subscribe subscription signup optin login mailchimp respond",
     "aside": "sidebar sphinxsidebar aside related recommended recommendations popular trending "
     "comments commentlist disqus promo advert advertisement ads ad sponsor popup modal "
     "offcanvas drawer minicart cart feedback",
 }
-_REGION_OF = {word: region for region, words in _REGIONS.items() for word in words.split()}
+_REGION_OF = {word: region for region, names in _REGIONS.items() for word in names.split()}
 _RANK = list(_REGIONS)
 _SPOKEN_ONLY = re.compile(
     r"sr-only|screen-?reader|visually-?hidden|show-for-sr|assistive|element-invisible", re.I
@@ -33,22 +36,48 @@ _STRUCK = re.compile(
     r"|price[-_]*(?:old|was|compare)",
     re.I,
 )
-_MESSAGES = {"success", "successbox", "done", "fail", "error", "errorbox", "validation", "thanks"}
-_MESSAGES |= {"thank", "confirmation", "invalid", "response", "message", "honeypot"}
-_FOLDS = {"accordion", "faq", "toggle", "collapsible", "spoiler", "question", "tab"}
-_FOLD_LABELS = {"title", "question", "trigger", "header", "heading", "button", "toggle", "head"}
+# The `card-footer` or `modal-header` of one component is not the page's.
+_COMPONENTS = words(
+    "card panel table plan price pricing product item testimonial quote review section box tile"
+    " accordion faq event entry post article code"
+)
+_OUTCOMES = words("success successbox done fail error errorbox thanks thank confirmation invalid")
+_FAULTS = words("error errorbox invalid validation")
+_MESSAGES = _OUTCOMES | words("validation response message msg honeypot")
+_FOLDS = words("accordion faq toggle collapsible spoiler question tab")
+_FOLD_LABELS = words("title question trigger header heading button toggle head")
+_CALLOUTS = words("note tip warning caution important admonition callout footnote hint")
+_ICONS = words("icon icons symbols fa fas far bi glyphicon dashicons")
+_GUTTERS = words("linenos lineno gutter lnt numbers")
+_LISTINGS = words(
+    "CodeMirror-code cm-content js-file-line-container syntaxhighlighter crayon-pre w3-code"
+    " fragment"
+)
+_HIDDEN = words("hidden hide d-none is-hidden")
+_FOR_ONE_SCREEN = re.compile(
+    r"mobile|desktop|tablet|screenm(?:in|ax)|(?:hidden|hide|visible|show)[-_](?:xs|sm|md|lg|on|for)"
+    r"|\b(?:sm|md|lg|xl):(?:hidden|block|flex|grid)|\bd-(?:sm|md|lg|xl)-|ssr-variant|duplicate|clone",
+    re.IGNORECASE,
+)
 
 
-class Hints(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Hints:
     region: str = ""
     spoken_only: bool = False
+    hidden: bool = False
     struck: bool = False
     message: bool = False
-    button: bool = False
+    outcome: bool = False
+    fault: bool = False
+    form: bool = False
     label: bool = False
+    callout: bool = False
     icon: bool = False
     block: bool = False
-    code: bool = False
+    gutter: bool = False
+    listing: bool = False
+    # Stands for the names that would be the same on another page with this layout.
     shape: int = 0
 
 
@@ -57,27 +86,56 @@ NO_HINTS = Hints()
 
 @lru_cache(maxsize=20_000)
 def hints_of(names: str) -> Hints:
-    own = [name for name in names[:600].split() if not _NOT_ABOUT_ITSELF.search(name)]
-    words = set(_WORD.findall(_CAMEL.sub(" ", " ".join(own)).lower()))
-    regions = [_REGION_OF[word] for word in words if word in _REGION_OF]
-    stable = sorted(name for name in own if not any(map(str.isdigit, name)))
+    names = names[:600]
+    own = [name for name in names.split() if not _NOT_ABOUT_ITSELF.search(name)]
+    joined = " ".join(own)
+    found = set(_words_in(joined))
+    stable = sorted(name for name in own if not _CHANGEABLE.search(name))
     return Hints(
-        region=min(regions, key=_RANK.index, default=""),
-        spoken_only=any(_SPOKEN_ONLY.search(name) for name in own),
-        struck=any(_STRUCK.search(name) for name in own),
-        message=not words.isdisjoint(_MESSAGES),
-        button=not words.isdisjoint(("btn", "button")),
-        label=any(map(_is_label, own)),
-        icon=not words.isdisjoint(("icon", "icons", "symbols", "fa", "glyphicon", "dashicons")),
+        region=_region(own, found) or ("variant" if _FOR_ONE_SCREEN.search(names) else ""),
+        spoken_only=_SPOKEN_ONLY.search(joined) is not None,
+        hidden=not _HIDDEN.isdisjoint(own),
+        struck=_STRUCK.search(joined) is not None,
+        message=not found.isdisjoint(_MESSAGES) and found.isdisjoint(_FOLDS),
+        outcome=not found.isdisjoint(_OUTCOMES),
+        fault=not found.isdisjoint(_FAULTS),
+        form="form" in found,
+        label=not found.isdisjoint(_FOLDS | {"admonition", "rubric"}) and any(map(_is_label, own)),
+        callout=not found.isdisjoint(_CALLOUTS),
+        icon=not found.isdisjoint(_ICONS),
         block="block" in own or "d-block" in own,
-        code=not words.isdisjoint(("linenos", "lineno", "gutter", "lnt", "numbers")),
+        gutter=not found.isdisjoint(_GUTTERS),
+        listing=not _LISTINGS.isdisjoint(own),
         shape=zlib.crc32(" ".join(stable).encode(errors="replace")),
     )
 
 
+@lru_cache(maxsize=2_000)
+def region_of_id(name: str) -> str:
+    """A long id is made from a heading's words, and says what the text is about."""
+    found = _words_in(name[:100])
+    return _region([name[:100]], set(found)) if len(found) <= 3 or "shopify" in found else ""
+
+
+def _words_in(names: str) -> list[str]:
+    return _WORD.findall(_CAMEL.sub(" ", names).lower())
+
+
+def _region(names: list[str], found: set[str]) -> str:
+    if found.isdisjoint(_REGION_OF):
+        return ""
+    regions = set()
+    for name in names:
+        parts = _words_in(name)
+        component = "shopify" not in parts and not _COMPONENTS.isdisjoint(parts)
+        kinds = {_REGION_OF[word] for word in parts if word in _REGION_OF}
+        regions |= kinds - {"header", "footer"} if component else kinds
+    return min(regions, key=_RANK.index, default="")
+
+
 def _is_label(name: str) -> bool:
     """Such as `faq-question`, `accordion__title` or `admonition-title`."""
-    words = _WORD.findall(_CAMEL.sub(" ", name).lower())
-    if words in (["admonition", "title"], ["rubric"], ["question"]):
+    parts = _words_in(name)
+    if parts in (["admonition", "title"], ["rubric"], ["question"]):
         return True
-    return len(words) > 1 and words[-1] in _FOLD_LABELS and not _FOLDS.isdisjoint(words[:-1])
+    return len(parts) > 1 and parts[-1] in _FOLD_LABELS and not _FOLDS.isdisjoint(parts[:-1])

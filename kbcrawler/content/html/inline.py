@@ -6,17 +6,19 @@ from functools import partial
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
+from kbcrawler.content.html.controls import Attributes, repeats_for_screen_readers, short_text
 from kbcrawler.content.html.hints import Hints
-from kbcrawler.content.html.links import informative_alt, written_link
+from kbcrawler.content.html.links import icon_meaning, informative_alt, written_link
 from kbcrawler.content.html.markdown import one_line
 
-Attributes = dict[str, str | None]
 # What to do when an element ends. True means nothing, and False that it is not entered at all.
 Ending = Callable[[], None] | bool
 
 MARKS = {"b": "b", "strong": "b", "em": "em", "i": "em", "del": "del", "s": "del", "sup": "sup"}
 MARKS |= {"strike": "del", "code": "code", "kbd": "code", "samp": "code", "tt": "code", "q": "q"}
-_PERMALINKS = {"", "¶", "#", "§", "🔗", "∞", "link", "permalink", "↩", "↩︎", "↑"}
+_PERMALINKS = {"", "¶", "#", "§", "🔗", "∞", "◆", "link", "permalink", "↩", "↩︎", "↑", "[docs]"}
+_LINKS_TO_SOURCE = {"[source]", "[docs]", "source", "[src]", "edit", "[edit]"}
+_NOT_INCLUDED = {"no", "not included", "excluded", "unavailable", "not available"}
 
 
 class InlineReader:
@@ -26,10 +28,13 @@ class InlineReader:
         self.base = base
         self.titles = 0  # inside a heading or a label, emphasis adds nothing
         self.cells = 0
+        self.item_start = -1  # the number of the line that opens the latest list item
 
     def mark(self, mark: str) -> Ending:
         line = self.line
-        if mark in line.open or "code" in line.open or (self.titles and mark in ("b", "em")):
+        if mark in line.open or "code" in line.open:
+            return True
+        if mark in ("b", "em") and (self.titles or "b" in line.open or "em" in line.open):
             return True
         return partial(line.end, mark, line.begin(mark))
 
@@ -39,66 +44,94 @@ class InlineReader:
             name = attributes.get("id") or attributes.get("name")
             self.builder.anchor = self.builder.anchor or name or ""
             return True
-        if (self.titles or href.startswith("#")) and "#" in href:
-            if one_line(node.text()).lower() in _PERMALINKS:
+        jump = href.startswith("#")
+        if self.titles or jump:
+            text = short_text(node, 8)
+            text = "?" if text is None else one_line(text).lower()
+            if "#" in href and text in _PERMALINKS:
                 self.builder.anchor = self.builder.anchor or href.partition("#")[2]
                 return False
+            if self.titles and text in _LINKS_TO_SOURCE and node.prev:
+                return False
         self.part_from_sibling(node, "a")
-        return partial(self._end_link, attributes, self.line.begin("a"))
+        start = self.line.begin("a")
+        if jump and len(href) > 1:
+            self.line.open.add("jump")
+        return partial(self._end_link, attributes, start)
 
     def _end_link(self, attributes: Attributes, start: tuple[int, int]) -> None:
         line = self.line
         text = line.text_since(start)
-        line.open.discard("a")
+        line.open -= {"a", "jump"}
         if text is None:
             return
-        written = text if "code" in line.open else written_link(text, attributes, self.base)
-        if written:
+        plain = "code" in line.open or (self.titles and text)
+        if written := text if plain else written_link(text, attributes, self.base):
             line.parts.append(written)
 
-    def image(self, attributes: Attributes) -> None:
+    def image(self, node: LexborNode, attributes: Attributes) -> None:
         alt = one_line(attributes.get("alt") or "")
-        if self.titles:
+        if not alt or self.icon(attributes):
             return
-        if informative_alt(alt) and "a" not in self.line.open:
-            self.line.raw.append(f" (Image: {alt}) ")
+        after = node.next and node.next.text_content
+        within_text = self.line.last_character() and after and not after.isspace()
+        if (within_text and len(alt) < 40 and "." not in alt) or (len(alt) < 3 and alt > "\u2000"):
+            self.line.raw.append(f" {alt} ")  # it stands for a word, or is an emoji
+        elif not self.titles and "a" not in self.line.open and informative_alt(alt):
+            self.builder.alts.append(alt)
+
+    def icon(self, attributes: Attributes) -> bool:
+        """A cross at the start of a list item says that the plan lacks what the item names."""
+        if self.item_start < self.line.number - 2 or self.line.last_character().strip():
+            return False
+        if icon_meaning(attributes).lower() not in _NOT_INCLUDED:
+            return False
+        self.line.raw.append("✗ ")
+        return True
 
     def span(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
         if hints.struck or "line-through" in (attributes.get("style") or ""):
             return self.mark("del")
-        if hints.icon and _is_ligature(node, attributes):
+        if hints.icon and (self.icon(attributes) or _is_ligature(node, attributes)):
             return False
         if hints.block:
             self.line.raw.append(" ")
             return partial(self.line.raw.append, " ")
-        if "class" in attributes:
-            self.part_from_sibling(node, "span")
-        return True
+        return "class" not in attributes or self.part_from_sibling(node, "span")
 
-    def part_from_sibling(self, node: LexborNode, tag: str) -> None:
-        """Styles set two elements apart where the source has no space, unless they share a word."""
+    def part_from_sibling(self, node: LexborNode, tag: str) -> bool:
+        """Styles set two elements apart where the source has no space, unless they share a word.
+
+        False if the element only repeats the one before it.
+        """
         last = self.line.last_character()
         if not last or last.isspace() or "code" in self.line.open:
-            return
+            return True
         before = node.prev
         if before is None or not before.is_element_node:
-            return
-        inner: LexborNode | None = node
-        for _ in range(4):
-            if inner is not None and not inner.is_text_node:
-                inner = inner.first_child
-        first = ((inner and inner.text_content) or " ")[0]
-        if not first.isalnum():
-            return
-        if (
+            return True
+        if repeats_for_screen_readers(node):
+            return False
+        first = _first_character(node)
+        if first.isalnum() and (
             (last.islower() and not first.islower())
             or (last.isdigit() and first.isalpha())
             or (last in ":!?%+" and first.isalpha())
             or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
         ):
             self.line.raw.append(" ")
+        return True
+
+
+def _first_character(node: LexborNode) -> str:
+    inner: LexborNode | None = node
+    for _ in range(4):
+        if inner is not None and not inner.is_text_node:
+            inner = inner.first_child
+    return ((inner and inner.text_content) or " ")[0]
 
 
 def _is_ligature(node: LexborNode, attributes: Attributes) -> bool:
     """An icon font draws a word such as `arrow_forward` as a picture."""
-    return "material" in (attributes.get("class") or "") and " " not in node.text().strip()
+    names = attributes.get("class") or ""
+    return ("material" in names or "symbols" in names) and " " not in (short_text(node, 4) or " ")

@@ -14,6 +14,7 @@ class Line:
         self.parts: list[str] = []  # Markdown
         self.open: set[str] = set()
         self.linked = 0
+        self.jumping = 0  # of the linked characters, those that lead to a place on this page
         self.number = 0
 
     def last_character(self) -> str:
@@ -97,6 +98,8 @@ class Line:
             text = visible(text)
         if "a" in self.open:
             self.linked += len(text)
+            if "jump" in self.open:
+                self.jumping += len(text)
         if "code" not in self.open:
             text = escape_inline(text)
         if raw[:1].isspace():

@@ -2,17 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
 
 from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.content.html.markdown import one_line
 from kbcrawler.content.model import Block
+from kbcrawler.content.passing import is_stamp, read_date, undated
 
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) ")
 _DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created")
 _DATE_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]{10,40})"')
 _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
+_DOCS_BUILDER = re.compile(
+    r"sphinx|docutils|mkdocs|docbook|docusaurus|doxygen|publican|gitbook|vitepress|vuepress|rustdoc"
+    r"|javadoc|texi|makeinfo|asciidoctor|antora|starlight|mintlify|mdbook|documentation",
+    re.IGNORECASE,
+)
+_PUBLISHED = re.compile(r"publish|posted|release|опубликован|veröffentlicht", re.IGNORECASE)
 _LONGEST_TITLE = 200
 
 
@@ -40,47 +46,79 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
     base = tree.head and tree.head.css_first("base[href]")
     return Metadata(
         title=one_line(title.text() if title else "") or one_line(tags.get("og:title", "")),
-        site=one_line(tags.get("og:site_name", "")),
+        site=one_line(tags.get("og:site_name") or _logo_text(tree)),
         description=one_line(tags.get("description") or tags.get("og:description", ""))[:1000],
         language=tree.root.attrs.sget("lang") if tree.root else "",
-        published=next(filter(None, map(iso_date, dates)), None),
-        types={*_TYPE.findall(data), tags.get("og:type", "")},
+        published=next(filter(None, map(read_date, dates)), None),
+        types={*_TYPE.findall(data), *_implied_types(tree, tags)},
         base=base.attrs.sget("href") if base else "",
     )
 
 
-def iso_date(text: str) -> str | None:
-    try:
-        day = date.fromisoformat(text.strip()[:10])
-    except ValueError:
-        return None
-    return day.isoformat() if day.year > 1970 else None
+def _implied_types(tree: LexborHTMLParser, tags: dict[str, str]) -> list[str]:
+    """schema.org's names for what the builder or the page's classes show."""
+    classes = tree.body.attrs.sget("class").split() if tree.body else []
+    title = tree.head and tree.head.css_first("title")
+    signs = {
+        "BlogPosting": "single-post" in classes or "post-template" in classes,
+        "Product": tags.get("og:type") == "product",
+        "Article": tags.get("og:type") == "article",
+        "TechArticle": _DOCS_BUILDER.search(f"{tags.get('generator')} {title and title.text()}"),
+    }
+    return [name for name, shown in signs.items() if shown]
 
 
-def own_title(metadata: Metadata, blocks: list[Block]) -> str:
+def _logo_text(tree: LexborHTMLParser) -> str:
+    link = tree.css_first('a[href="/"]')
+    return link.text()[:100] if link else ""
+
+
+def shown_date(tree: LexborHTMLParser, blocks: list[Block], is_post: bool) -> str | None:
+    """The date of a byline, or of a line of its own beside the title."""
+    main = [block for block in blocks if block.zone != "chrome"][:40]
+    start = next((number for number, block in enumerate(main) if block.level == 1), 0)
+    for block in main[max(0, start - 2) : start + (6 if is_post else 2)]:
+        text = block.markdown
+        if len(text) < 100 and block.kind != "heading" and (day := read_date(text)):
+            alone = not any(map(str.isalpha, undated(text)))
+            if (is_post or alone or _PUBLISHED.search(text)) and not is_stamp(text):
+                return day
+    time = tree.css_first("article time[datetime], main time[datetime]") if is_post else None
+    return read_date(time.attrs.sget("datetime")) if time else None
+
+
+def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
     """The title without the site's name, which a heading helps to tell from the page's."""
-    headings = [_plain(b) for b in blocks if b.kind == "heading" and b.zone == "main"][:3]
+    found = [block for block in blocks if block.kind == "heading" and block.zone == "main"][:4]
     title = metadata.title[:1000]
-    parts = _SEPARATOR.split(title)
-    if not title:
-        return headings[0][:_LONGEST_TITLE] if headings else ""
-    site = metadata.site.casefold()
-    for heading in headings:
-        folded = heading.casefold()
-        if folded == site:
-            continue
-        if title.casefold().startswith(folded) and (
-            len(title) == len(heading) or _SEPARATOR.match(title, len(heading))
-        ):
-            return title[: len(heading)][:_LONGEST_TITLE]
-        if len(parts) > 1 and folded == parts[-1].casefold():
-            return parts[-1][:_LONGEST_TITLE]
-    if len(parts) > 1:
-        cuts = list(_SEPARATOR.finditer(title))
-        first_is_site = parts[0].casefold() == site
-        title = title[cuts[0].end() :] if first_is_site else title[: cuts[-1].start()]
-    return title[:_LONGEST_TITLE]
+    sites = {
+        _squashed(metadata.site),
+        *url.lower().partition("//")[2].split("/")[0].split(".")[:-1],
+    }
+    headings = [text for text in map(_plain, found) if _squashed(text) not in sites]
+    cuts = list(_SEPARATOR.finditer(title))
+    if not title or (not cuts and _squashed(title) in sites):
+        top = [_plain(block) for block in found if block.level == 1 or not title]
+        return (top[0] if top else title)[:_LONGEST_TITLE]
+    if not cuts:
+        return title[:_LONGEST_TITLE]
+    starts = [title[: cut.start()] for cut in cuts]
+    named = {_squashed(text) for text in headings}
+    own = next((text for text in [*starts, title] if _squashed(text) in named), None)
+    rest = title[cuts[0].end() :]
+    first_is_site = _squashed(starts[0]) in sites
+    if first_is_site and own != title:
+        own = rest
+    elif own is None:
+        last = _squashed(title[cuts[-1].end() :])
+        titled = any(_squashed(_plain(b)) == last and not b.linked for b in found[:1])
+        own = title[cuts[-1].end() :] if titled and last not in sites else starts[-1]
+    return own[:_LONGEST_TITLE]
 
 
 def _plain(heading: Block) -> str:
     return heading.markdown[heading.level + 1 :].replace("`", "").replace("\\", "")
+
+
+def _squashed(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

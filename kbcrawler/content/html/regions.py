@@ -1,16 +1,22 @@
 """Which parts of a page are furniture: each is judged by its markup and by what it holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from kbcrawler.content.html.hints import Hints
+from kbcrawler.content.html.builder import Builder
+from kbcrawler.content.html.hints import Hints, region_of_id
 from kbcrawler.content.model import Block, Zone
-from kbcrawler.content.signs import PRICE, has_fact, is_links
+from kbcrawler.content.signs import PRICE, has_fact, is_links, is_menu, is_prose
+
+# Set on an element that an earlier look at the tree has shown to be a region of some kind.
+REGION = "data-kb-region"
 
 _BY_TAG = {"nav": "nav", "aside": "aside", "form": "form", "dialog": "dialog", "search": "nav"}
-_BY_TAG |= {"main": "main", "header": "banner", "footer": "contentinfo"}
+_BY_TAG |= {"main": "main", "article": "article", "header": "banner", "footer": "contentinfo"}
 _BY_ROLE = {"navigation": "nav", "menu": "nav", "menubar": "nav", "search": "nav", "form": "form"}
 _BY_ROLE |= {"banner": "banner", "contentinfo": "contentinfo", "complementary": "aside"}
 _BY_ROLE |= {"dialog": "dialog", "alertdialog": "dialog", "main": "main", "toolbar": "nav"}
+_MAX_DEPTH = 24
 
 
 @dataclass(slots=True)
@@ -24,41 +30,87 @@ class Region:
     in_content: bool
 
 
-def region_kind(tag: str, role: str | None, names: Hints, by_id: Hints) -> str:
-    hinted = names.region or by_id.region
-    declared = _BY_ROLE.get(role or "") or _BY_TAG.get(tag)
-    if "consent" in (names.region, by_id.region) and declared != "main":
-        return "consent"
+class Regions:
+    def __init__(self, builder: Builder, chosen: bool) -> None:
+        self.builder = builder
+        self.chosen = chosen
+        self.found: list[Region] = []
+        self.depth = self.forms = self.menus = 0
+        self.contents = int(chosen)
+        self.controls = self.fields = 0
+
+    def enter(
+        self, tag: str, attributes: dict[str, str | None], hints: Hints
+    ) -> Callable[[], None] | bool:
+        kind = _kind(tag, attributes, hints) if attributes else _BY_TAG.get(tag, "")
+        if not kind or self.depth >= _MAX_DEPTH:
+            return True
+        blocks = self.builder.blocks
+        start, controls, fields = len(blocks), self.controls, self.fields
+        in_content = self.contents > 0
+        self._count(kind, 1)
+
+        def end() -> None:
+            self._count(kind, -1)
+            if len(blocks) > start and kind != "article":
+                counts = self.controls - controls, self.fields - fields
+                self.found.append(Region(kind, blocks[start:], *counts, in_content))
+
+        return end
+
+    def _count(self, kind: str, step: int) -> None:
+        self.depth += step
+        if kind in ("main", "article"):
+            self.contents += step
+        elif kind == "form":
+            self.forms += step
+        elif kind == "nav":
+            self.menus += step
+
+    def judge(self) -> list[Block]:
+        """The page's blocks with their zones set, less forms, prompts and second copies."""
+        blocks = self.builder.blocks
+        total = _own_text(blocks)
+        dropped: set[int] = set()
+        footers = [region for region in self.found if region.kind == "contentinfo"]
+        for footer in footers[:-1]:  # each card or quotation may have one
+            footer.kind = "footer" if len(footers) == 2 else ""
+        for region in self.found:
+            if region.kind in ("", "main", "variant") or _holds_the_page(region, total):
+                continue
+            if _is_prompt(region):
+                dropped.update(id(block) for block in region.blocks if not _outlives(region, block))
+            if zone := _zone(region):
+                for block in region.blocks:
+                    block.zone = "chrome" if block.zone == "chrome" else zone
+        if not self.chosen:
+            _mark_outside([region for region in self.found if region.kind == "main"], blocks, total)
+        blocks = [block for block in blocks if id(block) not in dropped]
+        return _without_copies([r for r in self.found if r.kind == "variant"], blocks)
+
+
+def _kind(tag: str, attributes: dict[str, str | None], hints: Hints) -> str:
+    hinted = hints.region
+    name = attributes.get("id")
+    if name and hinted in ("", "variant") and tag in ("div", "ul", "table", "td", "section"):
+        titled = tag == "section" or (attributes.get("class") or "").startswith("sect")
+        by_id = region_of_id(name)
+        hinted = by_id if by_id and (not titled or by_id in ("consent", "footer")) else hinted
+    declared = _BY_ROLE.get(attributes.get("role") or "") or _BY_TAG.get(tag, "")
+    if declared == "aside" and hints.callout:
+        return ""
+    if declared != "main" and (REGION in attributes or hinted == "consent"):
+        return attributes.get(REGION) or hinted
     return declared or hinted
 
 
-def judge(regions: list[Region], blocks: list[Block]) -> list[Block]:
-    """The page's blocks with their zones set, and without forms and consent prompts."""
-    total = _own_text(blocks)
-    dropped: set[int] = set()
-    for region in regions:
-        if region.kind == "main":
-            _mark_outside(region, regions, blocks, total)
-        elif _holds_the_page(region, total):
-            continue
-        elif _is_prompt(region):
-            dropped.update(id(block) for block in region.blocks if not _outlives(region, block))
-        elif zone := _zone(region):
-            for block in region.blocks:
-                if block.zone != "chrome":
-                    block.zone = zone
-    return [block for block in blocks if id(block) not in dropped]
-
-
 def _own_text(blocks: list[Block]) -> int:
-    return sum(len(block.markdown) - block.linked for block in blocks if not is_links(block))
+    return sum(len(block.markdown) for block in blocks if not is_menu(block))
 
 
-def _mark_outside(main: Region, regions: list[Region], blocks: list[Block], total: int) -> None:
-    if main is not next(region for region in regions if region.kind == "main"):
-        return
-    inside = {id(b): b for region in regions if region.kind == "main" for b in region.blocks}
-    if _own_text(list(inside.values())) < total * 0.2:
+def _mark_outside(mains: list[Region], blocks: list[Block], total: int) -> None:
+    inside = {id(block): block for region in mains for block in region.blocks}
+    if not inside or _own_text(list(inside.values())) < total * 0.2:
         return
     for block in blocks:
         if id(block) not in inside and block.zone == "main" and block.level != 1:
@@ -72,59 +124,106 @@ def _holds_the_page(region: Region, total: int) -> bool:
     if region.kind in ("nav", "banner", "contentinfo"):
         return own > total * 0.8 and (titled or own > 1500) and own > 200
     if region.kind in ("consent", "dialog"):
-        return own > total * 0.5 and titled
+        return (own > total * 0.5 and titled) or own == total
+    if region.kind == "menu":
+        return titled and own > 200
+    if region.kind == "form" and not titled:
+        return own > 1500 or (own > total * 0.7 and region.fields <= 2)
     return own > total * (0.3 if titled else 0.7)
 
 
 def _is_prompt(region: Region) -> bool:
+    size = _own_text(region.blocks)
     if region.kind == "consent":
-        return bool(region.controls or any(block.linked for block in region.blocks)) and (
-            not region.in_content or (region.controls > 0 and _own_text(region.blocks) < 600)
-        )
+        if region.in_content:
+            return region.controls > 0 and size < 600
+        return region.controls > 0 or (size < 600 and any(b.linked for b in region.blocks))
     if region.kind in ("signup", "dialog"):
-        return region.fields > 0 and _own_text(region.blocks) < 500
+        return region.fields > 0 and size < 500
     return region.kind == "form" and region.fields > 0
 
 
 def _outlives(region: Region, block: Block) -> bool:
     """A form may hold a product's price or description, or the address beside its fields."""
-    if region.kind != "form":
+    if region.kind == "consent":
         return False
     text = block.markdown
-    long = len(text) > 250 or block.kind in ("table", "code") or block.level == 1
+    long = len(text) > 300 or block.kind in ("table", "code") or block.level == 1
     return long or has_fact(text) or PRICE.search(text) is not None
 
 
 def _zone(region: Region) -> Zone | None:
     blocks = region.blocks
-    text = sum(len(block.markdown) for block in blocks if block.kind != "heading")
-    links = sum(len(b.markdown) for b in blocks if b.kind != "heading" and is_links(b))
-    linked = sum(block.linked for block in blocks)
     match region.kind:
         case "nav":
-            return "chrome" if linked or not region.in_content else None
+            return "chrome" if not region.in_content or any(b.linked for b in blocks) else None
         case "banner" | "header" if region.in_content:
             return None
         case "banner":
             return _header_zone(blocks)
+        case "header":
+            return _header_zone(blocks) if _is_menu(blocks) or all(map(is_menu, blocks)) else None
         case "contentinfo":
             return "aside" if region.in_content else "chrome"
         case "menu":
-            mostly = links > text * 0.6 or (linked and _own_text(blocks) < 150)
-            return "chrome" if mostly else None
-        case "header":
-            return _header_zone(blocks) if links > text * 0.5 else None
+            return "chrome" if _is_menu(blocks) else None
         case "form" | "consent" | "signup":
             return None
     return "aside"
+
+
+def _is_menu(blocks: list[Block]) -> bool:
+    """Links, and at most a few words beside them. A restaurant's menu has prices."""
+    links = sum(len(block.markdown) for block in blocks if is_menu(block))
+    rest = [block for block in blocks if not is_menu(block)]
+    size = sum(len(block.markdown) for block in rest)
+    if any(PRICE.search(block.markdown) or block.kind == "code" for block in rest):
+        return False
+    if links > size * 1.5:
+        return True
+    return size < 300 and any(block.linked for block in blocks) and not any(map(is_prose, rest))
 
 
 def _header_zone(blocks: list[Block]) -> Zone | None:
     """A header often holds the page's own title and lead, after the menu."""
     lead = False
     for block in blocks:
-        prose = not is_links(block) and (block.kind == "heading" or len(block.markdown) > 80)
-        lead = lead or (prose and block.zone == "main")
-        if not lead or is_links(block):
+        menu = is_menu(block)
+        starts = block.kind == "heading" or len(block.markdown) > 80
+        lead = lead or (starts and not menu and block.zone == "main")
+        if not lead or menu:
             block.zone = "chrome"
     return None
+
+
+def _without_copies(variants: list[Region], blocks: list[Block]) -> list[Block]:
+    """Drops an element made for one screen size if the page has all of its text elsewhere."""
+    if not variants:
+        return blocks
+    position = {id(block): number for number, block in enumerate(blocks)}
+    places: dict[str, set[int]] = {}
+    for number, block in enumerate(blocks):
+        places.setdefault(_text(block), set()).add(number)
+    for region in reversed(variants):
+        own = {
+            position[id(block)]: _text(block)
+            for block in region.blocks
+            if position.get(id(block)) in places.get(_text(block), ())
+        }
+        if own and _is_copy(own, places):
+            for number, text in own.items():
+                places[text].discard(number)
+    return [block for number, block in enumerate(blocks) if number in places[_text(block)]]
+
+
+def _is_copy(own: dict[int, str], places: dict[str, set[int]]) -> bool:
+    """A few words are a copy only next to their original: two plans may have the same price."""
+    texts = list(own.values())
+    if sum(map(len, texts)) < 80:
+        near = {*range(min(own) - len(own), max(own) + len(own) + 1)} - own.keys()
+        return all(not near.isdisjoint(places[text]) for text in texts)
+    return all(any(place not in own for place in places[text]) for text in set(texts))
+
+
+def _text(block: Block) -> str:
+    return f"{block.zone == 'chrome'} {block.markdown[block.level :].lstrip()}"

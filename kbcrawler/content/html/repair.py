@@ -2,6 +2,15 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from kbcrawler.content.html.canvas import restore_reading_order
+from kbcrawler.content.html.controls import MOVED, short_text
+from kbcrawler.content.html.regions import REGION
+
+_CONSENT = (
+    'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
+    ' div[data-storage-item*="ookie"], div[data-hook*="consent"]'
+)
+_MAX_SIGNUPS = 20
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
 _TAB_LABELS = (
     "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-toggle=pill], .w-tab-link,"
@@ -9,6 +18,11 @@ _TAB_LABELS = (
 )
 _TAB_PANELS = "[role=tabpanel], .tab-pane, .w-tab-pane, .tabbed-block, .et_pb_tab"
 _MAX_TABS = 300
+
+
+def parse(html: str) -> LexborHTMLParser:
+    """A shadow root that was saved as a template is read as part of the page."""
+    return LexborHTMLParser(html.replace("<template shadowroot", "<shadow-root shadowroot"))
 
 
 def repair(tree: LexborHTMLParser, html: str) -> None:
@@ -20,6 +34,26 @@ def repair(tree: LexborHTMLParser, html: str) -> None:
     tree.strip_tags(_UNREAD)
     if any(word in html for word in ("tabpanel", "tab-pane", "tabbed-block", "et_pb_tab")):
         _label_tabs(tree)
+    if "data-field-top-value" in html:
+        restore_reading_order(tree)
+    if "<input" in html or "<INPUT" in html:
+        _mark_signups(tree)
+    if "ookie" in html:
+        for node in tree.css(_CONSENT):
+            node.attrs[REGION] = "consent"
+
+
+def _mark_signups(tree: LexborHTMLParser) -> None:
+    """The few lines round a form that only asks for a mail address are its prompt."""
+    for field in tree.css('input[type=email], input[name*="mail" i]')[:_MAX_SIGNUPS]:
+        prompt = None
+        for node in _ancestors(field, 10):
+            text = short_text(node, 300)
+            if text is None or len(text) > 300 or node.css_first("h1, textarea, main, nav"):
+                break
+            prompt = node if node.tag in ("div", "section", "aside") else prompt
+        if prompt:
+            prompt.attrs[REGION] = "signup"
 
 
 def _decode_addresses(tree: LexborHTMLParser) -> None:
@@ -55,38 +89,39 @@ def _label_tabs(tree: LexborHTMLParser) -> None:
     """Moves each tab's label to the top of its panel."""
     labels = list({node.mem_id: node for node in tree.css(_TAB_LABELS)}.values())
     panels = list({node.mem_id: node for node in tree.css(_TAB_PANELS)}.values())
-    if len(labels) > _MAX_TABS:
+    if len(labels) > _MAX_TABS or len(panels) > _MAX_TABS:
         return
     waiting: dict[int, list[LexborNode]] = {}
     for panel in panels:
         for holder in _ancestors(panel):
-            waiting.setdefault(holder, []).append(panel)
+            waiting.setdefault(holder.mem_id, []).append(panel)
+    depths = {panel.mem_id: len(_ancestors(panel, 60)) for panel in panels}
     by_id = {panel.id: panel for panel in panels if panel.id}
     done: set[int] = set()
     moves = []
     for label in labels:
         target = label.attrs.sget("aria-controls") or label.attrs.sget("href").lstrip("#")
         named = [by_id[target]] if target in by_id and by_id[target].mem_id not in done else []
-        near = named or next((waiting[key] for key in _ancestors(label) if key in waiting), [])
+        holders = (holder.mem_id for holder in _ancestors(label))
+        near = named or next((waiting[key] for key in holders if key in waiting), [])
         free = (panel for panel in near if panel.mem_id not in done)
-        if found := min(free, key=_depth, default=None):
+        text = short_text(label, 30)
+        if text is None:
+            continue
+        if found := min(free, key=lambda panel: depths[panel.mem_id], default=None):
             done.add(found.mem_id)
-            moves.append((label, found, label.text(separator=" ")))
+            moves.append((label, found, text))
     for label, panel, text in moves:
-        label.attrs["data-kb-moved"] = ""
+        label.attrs[MOVED] = ""
         if first := panel.first_child:
             title = tree.create_node("summary")
             title.insert_child(text)
             first.insert_before(title)
 
 
-def _ancestors(node: LexborNode, limit: int = 5) -> list[int]:
-    found: list[int] = []
-    while len(found) < limit and (parent := node.parent):
-        found.append(parent.mem_id)
+def _ancestors(node: LexborNode, limit: int = 5) -> list[LexborNode]:
+    found: list[LexborNode] = []
+    while len(found) < limit and (parent := node.parent) and parent.tag != "html":
+        found.append(parent)
         node = parent
     return found
-
-
-def _depth(node: LexborNode) -> int:
-    return len(_ancestors(node, 60))

@@ -28,6 +28,8 @@ class Table:
         rows = [row for row in self.rows if row]
         filled = [[cell for cell in row if cell.blocks] for row in rows]
         inner = [block for row in filled for cell in row for block in cell.blocks]
+        if rows and rows[0][0].header and max(map(len, rows)) == 1:
+            return [block for row in filled for cell in row for block in _entry(cell)]
         if self.presentation or _is_layout([row for row in filled if row]):
             return inner
         grid = _grid(rows)
@@ -38,9 +40,13 @@ class Table:
         return [Block("table", markdown, linked=linked, slot=inner[0].slot)]
 
 
-def span(value: str | None, limit: int) -> int:
-    digits = (value or "").strip()[:6]
-    return min(max(int(digits), 1), limit) if digits.isdecimal() else 1
+def _entry(cell: Cell) -> list[Block]:
+    """In a table of one column, a row's paragraphs belong together."""
+    if any(block.kind != "paragraph" for block in cell.blocks):
+        return cell.blocks
+    markdown = "\n".join(block.markdown for block in cell.blocks)
+    linked = sum(block.linked for block in cell.blocks)
+    return [Block("paragraph", markdown, linked=linked, slot=cell.blocks[0].slot)]
 
 
 def _is_layout(rows: list[list[Cell]]) -> bool:
@@ -63,16 +69,11 @@ def _is_layout(rows: list[list[Cell]]) -> bool:
 
 def _text(cell: Cell) -> str:
     lines = [
-        line.strip()
-        for block in cell.blocks
-        for line in block.markdown[block.level :].split("\n")
-        if line
+        line.strip() for b in cell.blocks for line in b.markdown[b.level :].split("\n") if line
     ]
     # A line break parts two values more than a space does.
-    text = " ".join(
-        line if line[-1:] in ".,:;!?" or line is lines[-1] or cell.header else f"{line};"
-        for line in lines
-    )
+    parted = [line if cell.header or line[-1:] in ".,:;!?" else f"{line};" for line in lines[:-1]]
+    text = " ".join(parted + lines[-1:])
     return _PIPE.sub(r"\\|", text) if "|" in text else text
 
 

@@ -1,0 +1,86 @@
+"""What is worth keeping, once, of a site's header and footer."""
+
+import re
+from dataclasses import replace
+
+from kbcrawler.content.model import Block, to_markdown
+from kbcrawler.content.passing import is_passing, is_stamp
+from kbcrawler.content.signs import COPYRIGHT, contacts, has_fact, has_place_or_hours, is_prose
+from kbcrawler.content.tokens import block_tokens
+
+# Without a heading, the facts would be filed under the page's last section.
+_CONTACT = {"ru": "Контакты", "uk": "Контакти", "de": "Kontakt", "es": "Contacto", "it": "Contatti"}
+_PIECES = re.compile(r"\n|(?<=\w\w\w[.!])(?<!str\.) (?=[^a-z])| [|·•—–] (?!\d\d?[:.]\d\d\b)")
+_NOTICE = re.compile(
+    r"(?:copyright|©|\(c\)|^@)(?:[ ©]{0,3}\d{4}(?: ?[-–] ?\d{4})?)?|\b\d{4}(?=,? ©)"
+    r"|all rights reserved|все права защищены|alle rechte vorbehalten",
+    re.IGNORECASE,
+)
+
+
+def lasting(block: Block) -> Block | None:
+    """The block without its copyright notice and time stamps, if anything is left."""
+    text = block.markdown
+    if block.kind == "code" or len(text) > 1000:
+        return block
+    changes = is_stamp if block.zone == "main" else is_passing
+    if not COPYRIGHT.search(text) and not changes(text):
+        return block
+    pieces = (_NOTICE.sub("", piece).strip(" ,.-*") for piece in _PIECES.split(text))
+    facts = [piece for piece in pieces if has_fact(piece) and not is_passing(piece)]
+    if not facts:
+        return None
+    markdown = ". ".join(facts).lstrip("#>`~<|= ")
+    return replace(block, kind="paragraph", markdown=markdown, tokens=block_tokens(markdown))
+
+
+def chrome_facts(chrome: list[Block], content: list[Block], language: str | None) -> list[Block]:
+    """Statements under their own headings, then the contact facts that `content` lacks."""
+    blocks = list({b.markdown: b for b in map(lasting, chrome) if b is not None}.values())
+    facts = [number for number, block in enumerate(blocks) if _is_fact(block)]
+    notes: list[Block] = []
+    for number, block in enumerate(blocks):
+        if number not in facts and is_prose(block) and "cookie" not in block.markdown.lower():
+            titled = number > 0 and blocks[number - 1].kind == "heading"
+            notes += blocks[number - titled : number + 1]
+    new = _new_facts(blocks, facts, to_markdown(content)) if facts else set()
+    near = {place for number in new for place in (number - 1, number + 1)}.difference(facts)
+    lines = [
+        block
+        for number, block in enumerate(blocks)
+        if number in new or (number in near and _frames(blocks, number, new))
+    ]
+    if not lines:
+        return notes
+    title = f"## {_CONTACT.get(language or '', 'Contact')}"
+    titled = any(has_fact(block.markdown) for block in lines)
+    heading = [Block("heading", title, 2, tokens=block_tokens(title))] if titled else []
+    return notes + heading + lines
+
+
+def _is_fact(block: Block) -> bool:
+    text = block.markdown
+    return "](" in text or (has_fact(text) and not (len(text) > 200 and not contacts(text)))
+
+
+def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:
+    """The header's phone number is not repeated where the footer or the content has it."""
+    known = contacts(content)
+    new = set()
+    for number in sorted(facts, key=lambda number: -len(blocks[number].markdown)):
+        text = blocks[number].markdown
+        found = contacts(text)
+        if text not in content and (found - known or not found or has_place_or_hours(text)):
+            new.add(number)
+            known |= found
+    return new
+
+
+def _frames(blocks: list[Block], number: int, facts: set[int]) -> bool:
+    """A label or a name above a fact, or the rest of an address or of the hours below one."""
+    text = blocks[number].markdown
+    if len(text) > 60 or blocks[number].kind == "heading":
+        return False
+    if number + 1 in facts:
+        return True
+    return has_place_or_hours(blocks[number - 1].markdown) and not text.endswith((":", "**"))

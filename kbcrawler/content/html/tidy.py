@@ -1,0 +1,149 @@
+"""What only shows once a page is blocks: second copies, tables of contents, lone controls."""
+
+import re
+from itertools import groupby
+
+from kbcrawler.content.html.controls import LABELS, as_label
+from kbcrawler.content.model import Block
+from kbcrawler.content.passing import is_stamp
+from kbcrawler.content.signs import COPYRIGHT, IMAGE, has_fact, is_links, is_menu, is_prose
+
+_CONTENTS_TITLES = {"contents", "table of contents", "on this page", "in this article", "inhalt"}
+_CONTENTS_TITLES |= {"inhaltsverzeichnis", "содержание", "оглавление"}
+_BREADCRUMB = re.compile(r" ?[›»>→/] ?")
+_LONGEST_COPY = 200
+
+
+def tidy(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
+    blocks = [block for block in blocks if not _is_control(block, jumps)]
+    blocks = _without_copies(_without_idle_labels(blocks))
+    _mark_edges([block for block in blocks if block.zone == "main"])
+    return _needed(blocks)
+
+
+def _is_control(block: Block, jumps: dict[int, Block]) -> bool:
+    text = block.markdown
+    if block.kind == "list" and id(block) in jumps:
+        return text.count("\n") >= 2
+    if len(text) > 40 or block.kind not in ("paragraph", "list"):
+        return False
+    labels = [as_label(line) for line in text.split("\n")]
+    if labels == [""]:
+        return block.linked > 0 or text in ("/", "|", "\\|", "\\-", "\\*", "…")
+    known = all(label in LABELS for label in labels)
+    return known and (block.linked > 0 or " " in labels[0] or text in ("Copy", "Copied!"))
+
+
+def _without_idle_labels(blocks: list[Block]) -> list[Block]:
+    """Captions of what was left out: pictures, or the links of a table of contents."""
+    kept: list[Block] = []
+    for labels, group in groupby(blocks, lambda block: block.markdown.endswith(":**")):
+        run = list(group)
+        kept += run[:1] if labels and len(run) > 3 and all(map(_is_bold, run)) else run
+    return [
+        block
+        for block, after in zip(kept, [*kept[1:], None], strict=False)
+        if len(block.markdown) > 30
+        or as_label(block.markdown[block.level :]) not in _CONTENTS_TITLES
+        or (after is not None and block.kind == "heading" and after.kind != "heading")
+    ]
+
+
+def _is_bold(block: Block) -> bool:
+    return block.markdown.startswith("**") and block.markdown.count("**") == 2
+
+
+def _without_copies(blocks: list[Block]) -> list[Block]:
+    """Drops blocks that repeat the ones just before them, and a long run that comes again whole.
+
+    Anything less may be meant: two options have one description, and two plans one feature.
+    """
+    texts = [f"{block.zone}{block.markdown}" for block in blocks]
+    latest: dict[str, int] = {}
+    kept = []
+    number = 0
+    while number < len(blocks):
+        before = latest.get(texts[number])
+        length = 0
+        if before is not None:
+            limit = min(number - before, len(blocks) - number, _LONGEST_COPY)
+            while length < limit and texts[before + length] == texts[number + length]:
+                length += 1
+            if _is_copy(blocks, number, length, adjacent=before + length == number):
+                latest.update((texts[at], at) for at in range(number, number + length))
+                number += length
+                continue
+        latest[texts[number]] = number
+        kept.append(blocks[number])
+        number += 1
+    return kept
+
+
+def _is_copy(blocks: list[Block], start: int, length: int, adjacent: bool) -> bool:
+    first = blocks[start]
+    if first.markdown.startswith(IMAGE) and length == 1:
+        return True
+    run = blocks[start : start + length]
+    size = sum(len(block.markdown) for block in run)
+    if any(block.kind == "code" for block in run):
+        return False
+    if adjacent:  # a row of values, such as "Yes" and "Yes", is no copy
+        return size > 24 or any(block.kind == "heading" for block in run)
+    after = blocks[start + length] if start + length < len(blocks) else None
+    whole_section = first.kind == "heading" and (after is None or 0 < after.level <= first.level)
+    return whole_section and first.level <= 2 and length > 1 and size > 120
+
+
+def _mark_edges(main: list[Block]) -> None:
+    """A breadcrumb above the title, and a copyright line or time stamp at the very end."""
+    for block in main[:3]:
+        text = block.markdown
+        if block.kind == "paragraph" and block.linked and len(text) < 200 and not is_prose(block):
+            steps = len(_BREADCRUMB.findall(text))
+            if steps and (steps > 1 or block is main[0]) and "](" not in text and "`" not in text:
+                block.zone = "chrome"
+    for block in main[:-9:-1][: len(main) - 1]:
+        text = block.markdown
+        short = block.kind == "paragraph" and len(text) < 200
+        if short and (COPYRIGHT.search(text, 0, 60) or is_stamp(text)):
+            block.zone = "chrome"
+        elif len(text) > 60 and not is_links(block):
+            break
+
+
+def _needed(blocks: list[Block]) -> list[Block]:
+    """Without menus, and with only so much of the chrome as states or frames a fact."""
+    outside = [number for number, block in enumerate(blocks) if block.zone != "main"]
+    dropped = set()
+    facts = {number for number in outside if _keep_facts(blocks[number])}
+    for number in outside:
+        block = blocks[number]
+        if number in facts or is_prose(block):
+            continue
+        after = blocks[number + 1] if number + 1 < len(blocks) else None
+        over_menu = after is not None and is_menu(after) and number + 1 not in facts
+        if block.zone == "aside":
+            needed = not is_menu(block) and not (over_menu and block.kind == "heading")
+            needed = needed or (block.kind == "heading" and after is not None and is_prose(after))
+        else:
+            near = not facts.isdisjoint((number - 1, number + 1, number + 2))
+            titles = block.kind == "heading" and after is not None and is_prose(after)
+            needed = (near or titles) and not (block.linked or over_menu)
+        if not needed or block.markdown.startswith(IMAGE):
+            dropped.add(number)
+    return [block for number, block in enumerate(blocks) if number not in dropped]
+
+
+def _keep_facts(block: Block) -> bool:
+    """Whether it has a contact fact or a download. A menu is cut down to those."""
+    if block.kind == "list" and is_links(block):
+        lines = [line.strip() for line in block.markdown.split("\n") if len(line) < 200]
+        facts = [f"- {line.removeprefix('- ')}" for line in lines if _states(line)]
+        if facts:
+            block.markdown, block.linked = "\n".join(facts), 0
+        return bool(facts)
+    return len(block.markdown) < 1000 and _states(block.markdown)
+
+
+def _states(text: str) -> bool:
+    return "](" in text or has_fact(text)
