@@ -54,6 +54,11 @@ class Cues:
     def equals(self, name: str, text: str) -> bool:
         return self._regex(name).fullmatch(fold(text)) is not None
 
+    def after(self, name: str, text: str, words: int) -> str:
+        """The folded words that follow the first cue."""
+        parts = self._regex(name).split(fold(text), maxsplit=1)
+        return " ".join(parts[1].split()[:words]) if parts[1:] else ""
+
     def naming(self, names: tuple[str, ...], folded: str) -> list[str]:
         """Those of `names` that have this folded text as a cue. Quick for many texts."""
         if names not in self._tables:

@@ -57,6 +57,11 @@ def spelled_out(text: str) -> str:
     return _DISGUISED_DOT.sub(".", _DISGUISED_AT.sub("@", text))
 
 
+def stems(text: str) -> set[str]:
+    """The starts of its longer words, which their endings leave alone."""
+    return {word[:6] for word in fold(text).split() if len(word) > 3}
+
+
 def digits(text: str) -> str:
     return re.sub(r"\D", "", text)
 

@@ -70,10 +70,10 @@ def _joined(lines: list[Line], at: int, text: str, cues: Cues) -> tuple[str, lis
         text = f"{text.rstrip(',')}, {line.text}"
         used.append(line)
     above = lines[at - 1]
-    if at and above.words <= 4 and not cues.pattern("postcode").search(text):
-        if _is_part(above.text, cues) and not cues.pattern("street").search(above.text):
-            text, used = f"{above.text.rstrip(',')}, {text}", [above, *used]
-    return text.strip(" ,"), used
+    is_open = at and above.words <= 4 and not cues.pattern("postcode").search(text)
+    if is_open and _is_part(above.text, cues) and not cues.pattern("street").search(above.text):
+        text, used = f"{above.text.rstrip(',')}, {text}", [above, *used]
+    return text.replace(" ,", ",").strip(" ,"), used
 
 
 def _shown(place: Place, cues: Cues) -> Iterator[Fact]:

@@ -24,7 +24,7 @@ def _has_times(text: str) -> bool:
 
 
 def _is_schedule(line: Line, cues: Cues) -> bool:
-    if line.words > 25:
+    if line.words > 25 or (cues.within("month", line.text) and cues.within("day", line.text)):
         return False
     is_day = cues.within("day", line.text) and line.words <= 5 and not _DATE.search(line.text)
     return _has_times(line.text) or is_day or cues.equals("closed", line.text)
@@ -65,7 +65,9 @@ def _structured_hours(place: Place) -> Iterator[Fact]:
                 parts.append(f"{names} {opens[0][:5]}–{closes[0][:5]}")
                 quotes += [*days, *opens, *closes]
         if parts:
-            yield Fact(Kind.OFFICE_HOURS, "; ".join(parts), evidence=place.reading.cite(*quotes))
+            # No visitor sees these, and plugins fill them in with a default.
+            evidence = place.reading.cite(*quotes)
+            yield Fact(Kind.OFFICE_HOURS, "; ".join(parts), evidence=evidence, unconfirmed=True)
 
 
 def find_hours(site: Site, places: list[Place]) -> list[Fact]:

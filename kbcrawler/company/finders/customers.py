@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.name import resembles
-from kbcrawler.company.finders.overview import informative
+from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import is_statement, items, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import word_count
+from kbcrawler.company.wording import sentences, word_count
 
 _MOST_NAMES = 40
 _MOST_CASES = 8
@@ -58,8 +58,11 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
         name = next(
             (line.text for line in reading.content if line.level == 1), site.name_of(reading)
         )
-        prose = (line.text for line in reading.content if is_statement(line, site.cues))
-        text = informative(next(prose, reading.description), site, 70, 3)
+        prose = [line.text for line in reading.content if is_statement(line, site.cues)]
+        prose = [text for text in prose if text.endswith(".")]
+        # What the company did for the client, rather than who the client is.
+        prose.sort(key=lambda text: not names_company(sentences(text)[0], company, site))
+        text = informative(next(iter(prose), reading.description), site, 70, 3)
         if text and word_count(name) <= 20:
             yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
 

@@ -1,19 +1,21 @@
 """Every finder, each given what it needs of the others' results."""
 
-from kbcrawler.company.facts import Fact
+from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.addresses import find_addresses
 from kbcrawler.company.finders.availability import find_contact_form, find_hours, find_response_time
 from kbcrawler.company.finders.customers import find_clients, find_industries
 from kbcrawler.company.finders.emails import find_emails
 from kbcrawler.company.finders.faqs import find_faqs
 from kbcrawler.company.finders.notes import find_notes, find_topic_pages
+from kbcrawler.company.finders.offers import find_offers
 from kbcrawler.company.finders.overview import find_overview, find_profile
 from kbcrawler.company.finders.people import find_people
 from kbcrawler.company.finders.phones import find_phones
 from kbcrawler.company.finders.places import contact_places
-from kbcrawler.company.finders.prices import find_offers, find_prices
+from kbcrawler.company.finders.prices import find_prices
 from kbcrawler.company.finders.process import find_process
-from kbcrawler.company.finders.services import describe_services, list_services, plans_as_services
+from kbcrawler.company.finders.service_texts import describe_services
+from kbcrawler.company.finders.services import list_services, plans_as_services
 from kbcrawler.company.finders.socials import find_socials
 from kbcrawler.company.reading.site import Site
 
@@ -33,23 +35,30 @@ def _contacts(site: Site, company: str) -> list[Fact]:
     ]
 
 
-def find_facts(site: Site, company: str) -> list[Fact]:
-    """A manual's examples of plans, people and steps are not facts about its publisher."""
-    facts = [*find_overview(site, company), *_contacts(site, company), *find_topic_pages(site)]
-    if site.is_manual:
-        return [*facts, *find_faqs(site, {})]
+def _offer(site: Site, company: str) -> list[Fact]:
     services = list_services(site)
     names = {service.reading.url: service.name for service in services if service.reading}
-    offers = find_offers(site, [service.reading for service in services if service.reading])
+    offers = find_offers(site, names)
     return [
-        *facts,
-        *find_profile(site, company),
-        *describe_services(services or plans_as_services(offers, site), site),
+        *describe_services(services or plans_as_services(offers, site), site, company),
         *find_process(site),
         *find_industries(site),
-        *find_people(site, company),
-        *find_clients(site, company),
         *find_prices(site, offers, names),
         *find_faqs(site, names),
-        *find_notes(site),
     ]
+
+
+def find_facts(site: Site, company: str) -> list[Fact]:
+    """A manual's examples of plans, people and steps are not facts about its publisher."""
+    if site.is_manual:
+        facts = list(find_faqs(site, {}))
+    else:
+        facts = [
+            *find_profile(site, company),
+            *_offer(site, company),
+            *find_people(site, company),
+            *find_clients(site, company),
+            *find_notes(site),
+        ]
+    overview = find_overview(site, company, [fact for fact in facts if fact.kind is not Kind.FAQ])
+    return [*overview, *facts, *_contacts(site, company), *find_topic_pages(site)]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from kbcrawler.company.cues import Cues
-from kbcrawler.company.facts import Evidence, Fact, Kind, Rank
+from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.schema import organizations
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
@@ -102,4 +102,14 @@ def find_name(site: Site) -> Fact:
     if not (best := max(witnesses, key=score, default=None)):
         return Fact(Kind.NAME, host or "Company")
     name = min(forms[best], key=lambda form: (form.islower(), len(form)))
-    return Fact(Kind.NAME, name, evidence=(forms[best][name],), rank=Rank.HOME)
+    return _spelled_out(name, site) or Fact(Kind.NAME, name, evidence=(forms[best][name],))
+
+
+def _spelled_out(name: str, site: Site) -> Fact | None:
+    """The full name that stands beside its initials in the header or the footer."""
+    for reading in site.about("home") if name.isupper() else ():
+        for line in reading.lines:
+            initials = "".join(word[0] for word in line.text.split() if word[0].isupper())
+            if initials == name and line.words > 1 and line.box.zone != "main":
+                return Fact(Kind.NAME, line.text, evidence=reading.cite(line))
+    return None

@@ -48,46 +48,67 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
 
 
 def _score(text: str, company: str, site: Site) -> float:
-    first = " ".join(text.split()[:14])
-    named = names_company(first, company, site)
-    speaks = site.cues.within("we", first)
-    if not (named or speaks or names_company(text, company, site)):
+    """Highest for "<Company> is a ...". 0 if the company is not the subject."""
+    cues = site.cues
+    first = " ".join(sentences(text)[0].split()[:14])
+    if cues.opens("conditional", first):
         return 0
-    verb = site.cues.pattern("defines").search(first)
-    defines = bool(verb and names_company(first[: verb.start()], company, site))
-    return 1 + 2 * named + 4 * defines + min(word_count(text), 40) / 40 - text.count("!")
+    named, speaks = names_company(first, company, site), cues.within("we", first)
+    if not (named or speaks):
+        return 0
+    score = 1 + 2 * named + min(word_count(text), 40) / 40 - text.count("!")
+    for pattern, bonus in (("is_a", 6), ("does", 3)):
+        verb = cues.pattern(pattern).search(first)
+        subject = first[: verb.start()] if verb else ""
+        if names_company(subject, company, site) or cues.equals("we", subject):
+            return score + bonus
+    return score
+
+
+def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
+    """The start of each early paragraph, and a "We are a ..." from inside one."""
+    cues = site.cues
+    skipped = {
+        line
+        for cue in ("reviews_title", "faq", "process_title", "team_title")
+        for _, section in titled(reading, cue, cues)
+        for line in section
+    }
+    lines = [x for x in reading.content if x not in skipped and is_statement(x, cues)]
+    is_firm = sum(cues.within("singular", line.text) for line in lines) < len(lines) / 3
+    lines = [
+        x for x in lines if not x.is_link and not (is_firm and cues.within("singular", x.text))
+    ]
+    for position, line in enumerate(lines[:12]):
+        yield position, informative(line.text, site, _PASSAGE_WORDS, 3)
+        for sentence in sentences(line.text)[1:]:
+            if cues.pattern("is_a").search(" ".join(sentence.split()[:7])):
+                yield position + 2, informative(sentence, site, _PASSAGE_WORDS, 1)
 
 
 def _passages(site: Site, company: str) -> Iterator[_Passage]:
     for reading in site.about("home", "about"):
-        skipped = {
-            line
-            for cue in ("reviews_title", "faq", "process_title", "team_title")
-            for _, section in titled(reading, cue, site.cues)
-            for line in section
-        }
-        lines = [x for x in reading.content if x not in skipped and is_statement(x, site.cues)]
-        for position, line in enumerate([x for x in lines if not x.is_link][:12]):
-            text = informative(line.text, site, _PASSAGE_WORDS, 3)
-            score = _score(text, company, site) or 0.9 * (position < 2)
-            if word_count(text) >= 8 and score:
+        for position, text in _texts(reading, site):
+            if word_count(text) >= 8 and (score := _score(text, company, site) or not position):
                 yield _Passage(text, reading, score - position * 0.15)
-    if home := site.home:
-        described = [
-            text for node in organizations(home) for text in strings(node.get("description"))
-        ]
-        for given in (home.description, *described):
-            text = informative(given, site, _PASSAGE_WORDS, 2)
+    for home in site.about("home"):
+        given = [text for node in organizations(home) for text in strings(node.get("description"))]
+        for description in (home.description, *given):
+            text = informative(description, site, _PASSAGE_WORDS, 2)
             if word_count(text) >= 5 and not site.cues.within("placeholder", text):
-                yield _Passage(text, home, max(_score(text, company, site) - 0.5, 2))
+                yield _Passage(text, home, max(_score(text, company, site) - 0.5, 4.5))
 
 
-def find_overview(site: Site, company: str) -> Iterator[Fact]:
+def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact]:
+    """What `others`, such as the services, already say is not said again."""
+    taken = {sentences(fact.value)[0] for fact in others if fact.value}
     said: set[str] = set()
     words = count = 0
     for passage in sorted(_passages(site, company), key=lambda passage: -passage.score):
         own = set(fold(passage.text).split())
         if passage.score <= 0 or len(own & said) > 0.6 * len(own):
+            continue
+        if sentences(passage.text)[0] in taken and count:
             continue
         if site.is_manual and not names_company(passage.text, company, site):
             continue

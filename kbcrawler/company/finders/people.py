@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line, cards
 from kbcrawler.company.reading.outline import is_action, is_testimonial, titled
 from kbcrawler.company.reading.page import Reading, strings
@@ -69,25 +71,32 @@ def _may_be_role(line: Line, cues: Cues) -> bool:
     return line.words <= _ROLE_WORDS and not is_detail and not is_action(line, cues)
 
 
-def _complete(person: _Person, card: list[Line], cues: Cues) -> None:
+def _complete(person: _Person, card: list[Line], cues: Cues, *, role_first: bool = False) -> None:
     after = [line for line in card if line.index > person.line.index]
-    if not person.role:
-        above = [
-            x for x in card if x.index == person.line.index - 1 and cues.within("role", x.text)
-        ]
-        roles = [line for line in after[:1] + above if _may_be_role(line, cues)]
-        roles.sort(key=lambda line: not cues.within("role", line.text))
-        if roles and not (0 < roles[0].level < (person.line.level or 4)):
-            person.role, person.role_line = roles[0].text, roles[0]
-    prose = (line for line in after[:5] if line.is_prose and line is not person.role_line)
-    person.background = next(prose, None)
+    beside = [x for x in card if x.index == person.line.index - 1] if role_first else after[:1]
+    for line in [] if person.role else beside:
+        if _may_be_role(line, cues) and not 0 < line.level < (person.line.level or 4):
+            person.role, person.role_line = line.text, line
+    rest = [line for line in after[:6] if line is not person.role_line]
+    prose = [line for line in takewhile(lambda line: not line.level, rest) if line.is_prose]
+    person.background = next((x for x in prose[:1] if not cues.within("singular", x.text)), None)
     first_name = fold(person.name).split()[0]
     person.is_sure = bool(
         cues.within("role", person.role)
         or cues.pattern("patronymic").search(person.name)
         or cues.pattern("honorific").match(person.name)
-        or (person.background and first_name in fold(person.background.text).split()[:6])
+        or any(first_name in fold(line.text).split()[:6] for line in prose[:1])
     )
+
+
+def _roles_come_first(people: list[_Person], lines: list[Line], cues: Cues) -> bool:
+    def count(step: int) -> int:
+        beside = (
+            lines[p.line.index + step : p.line.index + step + 1] for p in people if not p.role
+        )
+        return sum(_may_be_role(x, cues) and cues.within("role", x.text) for y in beside for x in y)
+
+    return count(-1) > count(1)
 
 
 def _is_leftover(card: list[Line], cues: Cues) -> bool:
@@ -116,8 +125,9 @@ def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> li
         if not (last and follows and last.line.is_title and last.line.style != person.line.style):
             people.append(person)
     kept = []
+    role_first = _roles_come_first(people, reading.lines, cues)
     for person, card in zip(people, cards([p.line for p in people], reading.lines), strict=True):
-        _complete(person, card, cues)
+        _complete(person, card, cues, role_first=role_first)
         if not _is_leftover(card, cues) and not _is_outsider(person, card, company, cues):
             kept.append(person)
     alike = Counter(person.line.style for person in kept)
@@ -145,7 +155,7 @@ def _team_lines(reading: Reading, cues: Cues) -> list[Line]:
 def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
     background = opening(person.background.text, _BACKGROUND_WORDS, 1) if person.background else ""
     background = background if word_count(background) <= 2 * _BACKGROUND_WORDS else ""
-    evidence = reading.cite(*filter(None, (person.line, person.role_line, background)))
+    evidence = reading.cite(person.line, person.role_line or "", background)
     rank = site.rank(reading, "team")
     return Fact(Kind.PERSON, person.role, person.name, background, evidence=evidence, rank=rank)
 
@@ -167,14 +177,12 @@ def _profiles(site: Site) -> Iterator[Fact]:
 
 
 def _officers(reading: Reading, site: Site) -> Iterator[Fact]:
-    for node in reading.nodes:
-        for key in ("founder", "employee"):
-            value = node.get(key)
-            for member in value if isinstance(value, list) else [value]:
-                names = strings(member.get("name")) if isinstance(member, dict) else []
-                if names and person_name(names[0], site.cues):
+    for node in organizations(reading):
+        for member in (*nested(node, "founder"), *nested(node, "employee")):
+            for name in strings(member.get("name"))[:1]:
+                if person_name(name, site.cues):
                     role = "".join(strings(member.get("jobTitle"))[:1])
-                    yield Fact(Kind.PERSON, role, names[0], evidence=reading.cite(names[0], role))
+                    yield Fact(Kind.PERSON, role, name, evidence=reading.cite(name, role))
 
 
 def find_people(site: Site, company: str) -> list[Fact]:
@@ -184,12 +192,12 @@ def find_people(site: Site, company: str) -> list[Fact]:
         lines = _team_lines(reading, site.cues)
         facts += [_fact(p, reading, site) for p in _people(lines, reading, company, site.cues)]
     facts += [*_profiles(site), *(f for home in site.about("home") for f in _officers(home, site))]
-    spellings: dict[str, str] = {}
-    return [
-        Fact(f.kind, f.value, f.subject, f.detail, evidence=f.evidence, rank=f.rank)
-        for f in facts
-        if spellings.setdefault(_plain_name(f.subject, site.cues), f.subject) == f.subject
-    ]
+    first: dict[str, Fact] = {}
+    for n, fact in enumerate(facts):
+        known = first.setdefault(_plain_name(fact.subject, site.cues), fact)
+        if known.subject != fact.subject:
+            facts[n] = replace(fact, subject=known.subject, evidence=known.evidence + fact.evidence)
+    return facts
 
 
 def _plain_name(name: str, cues: Cues) -> str:

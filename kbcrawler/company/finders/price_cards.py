@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kbcrawler.company.cues import Cues
-from kbcrawler.company.finders.money import CURRENCY, sums
+from kbcrawler.company.finders.money import CURRENCY, MONEY, sums
 from kbcrawler.company.finders.price_tables import Offer
 from kbcrawler.company.reading.lines import Line, cards
 from kbcrawler.company.reading.outline import is_action, is_testimonial, unbulleted
@@ -39,7 +39,7 @@ def _may_name(line: Line, cues: Cues) -> bool:
         and not sums(line.text)
         and not cues.equals("badge", line.text)
         and not _is_unit(line, cues)
-        and (line.is_title or not is_action(line, cues))
+        and ((line.is_title and not line.text.endswith(".")) or not is_action(line, cues))
     )
 
 
@@ -84,16 +84,29 @@ def _price_text(tag: list[Line]) -> str:
     return text
 
 
+def _is_ambiguous(tag: list[Line]) -> bool:
+    """Of two bare sums side by side, a stylesheet may strike out either."""
+    bare = {frozenset(numbers(x.text)) for x in tag if not fold(MONEY.sub("", x.text))}
+    return len(bare) > 1 and all(sums(line.text) for line in tag)
+
+
+def _before_next(lines: list[Line], name: Line) -> list[Line]:
+    """In a flat list, what follows a price ends at the next item's name."""
+    ends = (n for n, x in enumerate(lines) if x.style == name.style or 0 < x.level <= name.level)
+    return lines[: next(ends, len(lines))]
+
+
 def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Offer]:
     tags = _tags(reading, lines, cues)
     floor = 0
     for tag, card in zip(tags, cards([tag[0] for tag in tags], reading.lines), strict=True):
         name = _name(tag[0], card, reading.lines, floor, cues)
         floor = tag[-1].index + 1
-        if not name or is_testimonial(tag[0]):
+        if not name or is_testimonial(tag[0]) or _is_ambiguous(tag):
             continue
         is_boxed = card[0].index <= name.index and len(card) <= _CARD_LINES
         own = [x for x in card if x.index > name.index and x not in tag] if is_boxed else []
+        own = _before_next(own, name)
         features = [x for x in own if not is_action(x, cues) and not cues.equals("badge", x.text)]
         features = [x for x in features if not numbers(x.text) & numbers(tag[0].text)]
         is_plan = name.is_title and any(is_action(line, cues) for line in own)
@@ -101,7 +114,7 @@ def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Off
 
 
 def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
-    """Such as "Haircut ... $40"."""
+    """Such as "Haircut ... $40". A sentence with a sum in it is not one."""
     for line in lines:
         found = sums(line.text) if line.words <= _NAME_WORDS else []
         if not found or _is_tag(line, cues) or is_testimonial(line):
@@ -110,15 +123,10 @@ def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         *words, last = name.split() or [""]
         if cues.equals("badge", last) and words:
             name, price = " ".join(words), f"{last} {price}"
-        is_parted = (
-            bool(_LEADER.search(name.rstrip())) or line.role in ("li", "dt") or line.is_title
-        )
-        is_short = word_count(name) <= 8 and not line.text.endswith(".")
-        name = unbulleted(_LEADER.sub("", name))
-        if (
-            name
-            and (is_parted or is_short)
-            and word_count(price) <= 10
-            and not cues.within("first_person", name)
-        ):
+        is_parted = bool(_LEADER.search(name.rstrip())) or line.is_title
+        is_short = word_count(name) <= 8 and not line.text.endswith((".", ";"))
+        is_sentence = name.count("(") != name.count(")") or cues.within("first_person", name)
+        if is_sentence or (not is_parted and (not is_short or cues.within("charges_verb", name))):
+            continue
+        if (name := unbulleted(_LEADER.sub("", name))) and word_count(price) <= 10:
             yield Offer(name, price, [line])

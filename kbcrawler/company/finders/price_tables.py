@@ -71,6 +71,7 @@ def _value(cell: _Cell, header: _Cell | None, alone: bool) -> str:
 def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
     headers: dict[int, _Cell] = {}
     caption: Line | None = None
+    price_columns: set[int] = set()
     for row in _rows(lines):
         priced = [cell for cell in row if _is_price(cell, headers.get(cell.column), cues)]
         if not priced:
@@ -79,8 +80,12 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
             elif not headers or any(cues.within("price", cell.text) for cell in row[1:]):
                 headers = {cell.column: cell for cell in row}
             continue
+        price_columns |= {cell.column for cell in priced}
         stated = [
-            c for c in row if c in priced or (c.column and cues.equals("price_on_request", c.text))
+            c
+            for c in row
+            if c in priced
+            or (c.column and (c.column in price_columns or cues.equals("price_on_request", c.text)))
         ]
         names = [c for c in row if c.column < stated[0].column and any(map(str.isalpha, c.text))]
         rest = [cell for cell in row if cell.column >= stated[0].column]

@@ -1,104 +1,22 @@
-"""Prices, from the pricing page first. A sum counts only where the site is selling."""
+"""Prices as facts, with the sentences that give their terms."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 
-from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.money import sums
-from kbcrawler.company.finders.price_cards import card_offers, line_offers
-from kbcrawler.company.finders.price_tables import Offer, table_offers
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.money import CURRENCY, sums
+from kbcrawler.company.finders.offers import Priced, selling_pages
 from kbcrawler.company.finders.schema import nested
 from kbcrawler.company.reading.lines import Line
-from kbcrawler.company.reading.outline import is_testimonial, titled
+from kbcrawler.company.reading.outline import is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
 from kbcrawler.company.wording import fold, numbers, sentences, word_count
 
 MAX_PRICES = 150
-_MOST_NOTES = 10
+_MOST_NOTES = 20
 _FEATURE_WORDS = 30
-_NO_PRICES_HERE = {"policy", "imprint", "cases", "team", "clients", "faq"}
-
-
-@dataclass(frozen=True)
-class Priced:
-    offer: Offer
-    reading: Reading
-    title: Line | None
-
-
-def _title_above(reading: Reading, index: int, offers: set[Line], level: int = 7) -> Line | None:
-    """The heading that a price stands under."""
-    for line in reversed(reading.lines[max(0, index - 300) : index]):
-        is_heading = 0 < line.level < level and line.is_title and not line.box.cell
-        if is_heading and line not in offers and not line.text.startswith("("):
-            return line if line.box.zone == "main" else None
-    return None
-
-
-def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
-    cues = site.cues
-    lines = [x for x in reading.lines if x.box.zone == "main" and x.role not in ("label", "pre")]
-    selling = {x for _, section in titled(reading, "pricing", cues) for x in section}
-    is_list = "pricing" in reading.topics
-    found: list[Offer] = []
-    laid_out = [line for line in lines if not line.box.cell]
-    for table, offers in table_offers(lines, cues):
-        around = " ".join(x.text for x in reading.lines[max(0, table.start - 2) : table.start + 6])
-        if not offers:
-            laid_out += [
-                line for line in reading.lines[table.start : table.end] if line.box.zone == "main"
-            ]
-        elif is_list or cues.within("price", around) or offers[0].lines[0] in selling:
-            found += offers
-    laid_out.sort(key=lambda line: line.index)
-    carded = list(card_offers(reading, laid_out, cues))
-    features = {line for offer in carded if offer.is_plan for line in offer.features}
-    for offer in (*carded, *line_offers([x for x in laid_out if x not in features], cues)):
-        is_marked = offer.is_plan or cues.within("price", f"{offer.name} {offer.price}")
-        if is_list or offer.lines[0] in selling or is_marked or cues.opens("badge", offer.price):
-            found.append(offer)
-    names = {line for offer in found for line in offer.lines}
-    for offer in sorted(found, key=lambda offer: offer.lines[0].index):
-        level = 7 if offer.lines[0].box.cell else offer.lines[-1].level or 7
-        title = _title_above(reading, offer.lines[0].index, names, level)
-        context = f"{offer.name} {offer.price} {title.text if title else ''}"
-        is_nothing = numbers(offer.price) == {"0"} and not offer.is_plan
-        if not cues.within("not_price", context) and not is_nothing:
-            yield Priced(offer, reading, title)
-
-
-def find_offers(site: Site, service_pages: list[Reading]) -> list[Priced]:
-    """What the pricing page prices, no other page does."""
-    pages = dict.fromkeys([*site.about("pricing", "home", "services"), *service_pages, *site.pages])
-    found = [
-        priced
-        for reading in pages
-        if "pricing" in reading.topics or not reading.topics & _NO_PRICES_HERE
-        if any(sums(line.text) or line.box.cell for line in reading.lines)
-        for priced in _offers(reading, site)
-    ]
-    listed = {fold(p.offer.name) for p in found if "pricing" in p.reading.topics}
-    pages_of = Counter(key for key, _ in {(_key(p), p.reading.url) for p in found})
-    kept: dict[tuple[object, ...], Priced] = {}
-    first_page: dict[tuple[str, str], str] = {}
-    for priced in found:
-        key, url = _key(priced), priced.reading.url
-        if "pricing" not in priced.reading.topics:
-            if key[0] in listed or (listed and pages_of[key] > 2):
-                continue
-        if first_page.setdefault(key, url) == url:
-            heading = priced.offer.caption or priced.title
-            kept.setdefault(
-                (*key, heading.text if heading and not priced.offer.is_plan else ""), priced
-            )
-    return list(kept.values())
-
-
-def _key(priced: Priced) -> tuple[str, str]:
-    return fold(priced.offer.name), fold(priced.offer.price)
 
 
 def _price_fact(priced: Priced, site: Site, names: dict[str, str]) -> Fact:
@@ -106,6 +24,8 @@ def _price_fact(priced: Priced, site: Site, names: dict[str, str]) -> Fact:
     titles = [x for x in (priced.title, offer.caption) if x and not offer.is_plan]
     titles = [x for x in titles if x.words <= 10 and not site.is_name_of("pricing", x.text)]
     service = names.get(reading.url, "")
+    if fold(service) == fold(offer.name):
+        service, titles = "", []
     heading = [service] * bool(service) + [x.text.rstrip(":.") for x in titles[bool(service) :]]
     group = " — ".join(dict.fromkeys(heading))
     features: list[Line] = []
@@ -134,45 +54,54 @@ def _structured(site: Site, known: set[str]) -> Iterator[Fact]:
                         yield Fact(Kind.PRICE, f"{amount} {currency}", name, evidence=evidence)
 
 
-def _notes(site: Site, offers: list[Priced], service_pages: list[Reading]) -> Iterator[Fact]:
-    """Sentences that give a price, the terms of the prices, or the way to a quote."""
+def _is_note(text: str, reading: Reading, site: Site) -> bool:
     cues = site.cues
+    if word_count(text) > 50 or text.endswith(("?", ":")) or text[0].islower():
+        return False
+    if sums(text):
+        return cues.within("charges", text) and not cues.within("not_price", text)
+    is_term = cues.within("price_terms", text) and cues.within("price", text)
+    return is_term and "pricing" in reading.topics
+
+
+def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[Fact]:
+    """Sentences that give a price or its terms. On a service's page, they go under its name."""
     used = {line for priced in offers for line in (*priced.offer.lines, *priced.offer.features)}
-    has_list = any("pricing" in priced.reading.topics for priced in offers)
-    pages = [*site.about("pricing", "home", "services"), *service_pages, *site.pages]
-    for reading in site.about("pricing") if has_list else dict.fromkeys(pages):
-        if reading.topics & _NO_PRICES_HERE and "pricing" not in reading.topics:
+    listed = {fold(p.offer.name) for p in offers if "pricing" in p.reading.topics}
+    for reading in selling_pages(site, names):
+        service = names.get(reading.url, "")
+        if fold(service) in listed:
             continue
-        is_offered = reading.topics & {"pricing", "home", "services"} or reading in service_pages
         for line in reading.content:
-            if line in used or line.box.cell or line.words < 5 or is_testimonial(line):
+            is_candidate = "pricing" in reading.topics or CURRENCY.search(line.text)
+            if not is_candidate or line in used or line.box.cell or is_testimonial(line):
                 continue
             for text in sentences(line.text):
-                if word_count(text) > 50 or text.endswith(("?", ":")):
-                    continue
-                if sums(text):
-                    is_note = cues.within("charges", text) and not cues.within("not_price", text)
-                elif "pricing" in reading.topics:
-                    is_note = cues.within("price_terms", text) and cues.within("price", text)
-                else:
-                    is_note = not offers and is_offered and cues.within("quote_offer", text)
-                if is_note:
-                    rank = site.rank(reading, "pricing") if sums(text) else Rank.POST
-                    yield Fact(
-                        Kind.PRICING_NOTE,
-                        text.lstrip("*¹ "),
-                        evidence=reading.cite(text),
-                        rank=rank,
-                    )
+                if word_count(text) >= 5 and _is_note(text, reading, site):
+                    evidence, rank = reading.cite(text), site.rank(reading, "pricing")
+                    text = unbulleted(text.lstrip("*¹ "))
+                    yield Fact(Kind.PRICING_NOTE, text, group=service, evidence=evidence, rank=rank)
+
+
+def _ways_to_a_quote(site: Site, names: dict[str, str]) -> Iterator[Fact]:
+    for reading in [*site.about("home", "services", "about"), *map(site.sources.read, names)]:
+        for line in reading.content:
+            if line.is_prose and site.cues.within("quote_offer", line.text):
+                for text in sentences(line.text):
+                    if site.cues.within("quote_offer", text) and 5 <= word_count(text) <= 40:
+                        group = names.get(reading.url, "")
+                        yield Fact(
+                            Kind.PRICING_NOTE, text, group=group, evidence=reading.cite(text)
+                        )
 
 
 def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list[Fact]:
     """`names` gives the service that a page is about, by its URL."""
     prices = [_price_fact(priced, site, names) for priced in offers]
     prices += _structured(site, {fold(fact.subject) for fact in prices})
-    service_pages = [site.sources.read(url) for url in names]
-    notes = list({fold(f.value): f for f in _notes(site, offers, service_pages)}.values())
-    notes = notes[: _MOST_NOTES if prices or any(sums(f.value) for f in notes) else 2]
+    notes = list({fold(f.value): f for f in _notes(site, offers, names)}.values())[:_MOST_NOTES]
+    if not prices and not notes:
+        notes = list(islice(_ways_to_a_quote(site, names), 2))
     left = {fact.source: fact for fact in prices[MAX_PRICES:]}
     more = [
         Fact(Kind.TOPIC_PAGE, group=Section.PRICING, evidence=f.evidence) for f in left.values()

@@ -57,9 +57,18 @@ def _fact(step: Item, reading: Reading, site: Site) -> Fact:
     return Fact(Kind.STEP, text, name.rstrip(".:"), evidence=reading.cite(step.title, text))
 
 
+def _counts_on(title: Line, reading: Reading, site: Site) -> bool:
+    following = (x for x in reading.lines[title.index + 1 :][:8] if x.level == title.level)
+    return any(_numbered(line, site) for line in following)
+
+
 def _processes(site: Site) -> Iterator[list[Fact]]:
     for reading in site.about("process", "home", "about", "services"):
-        sections = [section for _, section in titled(reading, "process_title", site.cues)]
+        # Numbered steps may be headings of their title's own level.
+        sections = [
+            reading.lines[title.index + 1 :][:60] if _counts_on(title, reading, site) else section
+            for title, section in titled(reading, "process_title", site.cues)
+        ]
         if "process" in reading.topics:
             sections.append(reading.content)
         for section in sections:

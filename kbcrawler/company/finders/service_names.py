@@ -32,12 +32,12 @@ def _is_service(name: str, page: Page | None, site: Site) -> bool:
     cues = site.cues
     if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(("?", "!")):
         return False
-    if topics_named(name, cues) and not page or site.is_name_of("services", name):
+    if site.is_name_of("services", name) or cues.within("placeholder", name):
         return False
-    if cues.opens("not_service", name) or cues.within("placeholder", name):
-        return False
-    others = site.topics(page) - {"services"} if page else set()
-    return not others and not (cues.within("we", name) and not page)
+    if page:
+        return not cues.opens("not_service", name) and not site.topics(page) - {"services"}
+    is_slogan = cues.within("first_person", name) or cues.within("not_service", name)
+    return not is_slogan and not topics_named(name, cues)
 
 
 def _submenu(label: Line, home: Reading) -> list[Link]:
@@ -54,8 +54,12 @@ def _submenu(label: Line, home: Reading) -> list[Link]:
 
 def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
     for label in home.lines:
-        is_framed = label.box.zone != "main" or label.repeated
+        is_framed = (
+            label.box.zone != "main" or label.repeated or (label.role == "li" and label.is_link)
+        )
         if not is_framed or label.words > 5 or not site.is_name_of("services", label.text):
+            continue
+        if site.cues.within("not_service", label.text):
             continue
         links = _submenu(label, home)
         named = [
@@ -94,7 +98,7 @@ def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention
         own = None if is_shared else page
         if _is_service(item.name, own, site):
             mentions.append(Mention(item.name, reading.cite(item.title), own, reading, item.body))
-    return mentions if 2 * len(mentions) >= len(found) else []
+    return mentions if len(mentions) > 0.6 * len(found) else []
 
 
 def from_section(site: Site, reading: Reading) -> list[Mention]:
@@ -109,13 +113,13 @@ def from_section(site: Site, reading: Reading) -> list[Mention]:
     return []
 
 
-def from_services_page(site: Site, reading: Reading) -> list[Mention]:
-    """Its items, whatever their title. Several categories' lists make one."""
+def from_services_page(site: Site, reading: Reading, *, only_sure: bool) -> list[Mention]:
+    """Its links to services' pages, and its items. Items under no such title are less sure."""
     content = reading.content
     linked = [x for x in content if x.is_link and (x.is_title or x.role == "li")]
     cards = _from_items([Item(line, []) for line in linked], reading, site)
     listed = from_section(site, reading)
-    if not listed and content:
+    if not listed and content and not only_sure:
         start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
         listed = _from_items(items(content[start:], reading, site.cues), reading, site)
     return listed + [mention for mention in cards if mention.page]

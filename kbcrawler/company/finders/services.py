@@ -1,24 +1,18 @@
-"""Each service once, with what its card or its page says of it."""
+"""Each service once, however many places name it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders import service_names as names
-from kbcrawler.company.finders.money import sums
-from kbcrawler.company.finders.overview import informative
-from kbcrawler.company.finders.prices import Priced
+from kbcrawler.company.finders.offers import Priced
 from kbcrawler.company.finders.service_names import Mention
 from kbcrawler.company.reading.lines import Line
-from kbcrawler.company.reading.outline import is_listed, is_statement, items, titled, unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, sentences, word_count
+from kbcrawler.company.wording import fold, stems, word_count
 
 MAX_SERVICES = 60
-_DESCRIPTION_WORDS = 55
-_MOST_ITEMS = 12
+_SHOP_SIZE = 40
 
 
 @dataclass
@@ -30,18 +24,31 @@ class Service:
 
 def _mentions(site: Site) -> Iterator[Mention]:
     """The surest names first."""
-    pages = site.about("services")
     in_menus = list(names.from_menus(site, site.home)) if site.home else []
     own_pages = {mention.page.url for mention in in_menus if mention.page}
-    for reading in pages:
-        is_one = reading.url in own_pages
-        yield from (
-            names.from_section(site, reading) if is_one else names.from_services_page(site, reading)
-        )
+    for reading in site.about("services"):
+        if reading.url in own_pages:
+            yield from names.from_section(site, reading)
+        else:
+            yield from names.from_services_page(site, reading, only_sure=len(own_pages) > 2)
     if site.home:
         yield from in_menus
         yield from names.from_section(site, site.home)
         yield from names.from_schema(site, site.home)
+
+
+def _own_name(service: Service, site: Site) -> Line | None:
+    """The page's heading, where the name so far is only a menu's short form of it."""
+    page, name = service.reading, service.name
+    heading = next((x for x in page.content if x.level == 1), None) if page else None
+    if not page or not heading or not stems(name) & stems(heading.text):
+        return None
+    if site.cues.opens("fragment", name):
+        return heading if heading.words <= word_count(name) + 3 else None
+    is_menu_only = not any(mention.reading for mention in service.mentions)
+    is_reworded = not set(fold(name).split()) <= set(fold(heading.text).split())
+    is_titled = page.title.startswith(heading.text) and heading.words <= word_count(name) + 1
+    return heading if is_menu_only and is_reworded and is_titled else None
 
 
 def _add(services: list[Service], mention: Mention, site: Site) -> None:
@@ -61,7 +68,9 @@ def list_services(site: Site) -> list[Service]:
     services: list[Service] = []
     for mention in _mentions(site):
         _add(services, mention, site)
-    below = [page for topics, pages in site.folders if "services" in topics for page in pages]
+    # A shop's hundreds of products are not its services.
+    folders = [pages for topics, pages in site.folders if "services" in topics]
+    below = [page for pages in folders if len(pages) < _SHOP_SIZE for page in pages]
     below += [page for s in services if s.reading for page in site.children(s.reading.url)]
     for mention in names.from_pages(site, below[:MAX_SERVICES]):
         _add(services, mention, site)
@@ -69,6 +78,10 @@ def list_services(site: Site) -> list[Service]:
         for reading in site.about("about"):
             for mention in names.from_section(site, reading):
                 _add(services, mention, site)
+    for service in services:
+        if service.reading and (heading := _own_name(service, site)):
+            service.name = heading.text
+            service.mentions.insert(0, Mention(heading.text, service.reading.cite(heading)))
     return services
 
 
@@ -83,102 +96,3 @@ def plans_as_services(offers: list[Priced], site: Site) -> list[Service]:
             evidence = reading.cite(offer.name)
             _add(services, Mention(offer.name, evidence, page, reading, offer.features), site)
     return services
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:7] for word in fold(text).split() if len(word) > 3}
-
-
-def _description(service: Service, site: Site, shared: Counter[str]) -> tuple[str, Reading] | None:
-    """A card's text, or else the first that the service's page says of it and of no other."""
-    texts: list[tuple[str, Reading]] = []
-    for mention in service.mentions:
-        prose = [x for x in mention.body[:4] if is_statement(x, site.cues) or _is_blurb(x, site)]
-        texts += [(line.text, mention.reading) for line in prose[:1] if mention.reading]
-    if page := service.reading:
-        prose = [
-            line.text for line in page.content if is_statement(line, site.cues) and not line.is_link
-        ]
-        own = [text for text in (*prose[:4], page.description) if text and shared[text] < 2]
-        own.sort(key=lambda text: not _stems(service.name) & _stems(sentences(text)[0]))
-        texts += [(text, page) for text in own]
-    said = ((informative(text, site, _DESCRIPTION_WORDS, 2), at) for text, at in texts)
-    return next(((text, at) for text, at in said if word_count(text) >= 4), None)
-
-
-def _is_blurb(line: Line, site: Site) -> bool:
-    is_whole = (
-        not line.text.endswith(("..", "…", ":")) and not line.is_title and not is_listed(line)
-    )
-    return (
-        is_whole
-        and line.words >= 5
-        and not site.cues.within("placeholder", line.text)
-        and not sums(line.text)
-    )
-
-
-def _list_after(lines: list[Line]) -> list[Line]:
-    start = next((n for n, line in enumerate(lines[:3]) if is_listed(line)), len(lines))
-    end = next((n for n in range(start, len(lines)) if not is_listed(lines[n])), len(lines))
-    return lines[start:end]
-
-
-def _included(service: Service, site: Site) -> tuple[list[Line], Reading] | None:
-    """A list on the service's card, or one that its page introduces as what is included."""
-    cues = site.cues
-    if page := service.reading:
-        for _, section in titled(page, "includes_title", cues):
-            listed = _list_after(section) or [
-                x.title for x in items(section, page, cues, 3) if x.title.is_title
-            ]
-            if len(listed) > 1:
-                return listed, page
-        for line in page.content:
-            last = sentences(line.text)[-1]
-            if last.endswith(":") and cues.within("we_do", last):
-                if len(listed := _list_after(page.lines[line.index + 1 :][:40])) > 1:
-                    return listed, page
-    for mention in service.mentions:
-        if mention.reading and len(listed := [x for x in mention.body if is_listed(x)]) > 1:
-            return listed, mention.reading
-    return None
-
-
-def _sentence_with(cue: str, service: Service, site: Site) -> tuple[str, Reading] | None:
-    sources = [(m.body, m.reading) for m in service.mentions if m.reading]
-    sources += [(service.reading.content, service.reading)] if service.reading else []
-    for lines, reading in sources:
-        for line in lines:
-            if site.cues.within(cue, line.text) and is_statement(line, site.cues):
-                for text in sentences(line.text):
-                    if site.cues.within(cue, text) and word_count(text) <= 40:
-                        return text, reading
-    return None
-
-
-def _facts(service: Service, site: Site, shared: Counter[str]) -> Iterator[Fact]:
-    name, evidence = service.name, service.mentions[0].evidence
-    text, reading = _description(service, site, shared) or ("", None)
-    yield Fact(
-        Kind.SERVICE, text, name, evidence=evidence + (reading.cite(text) if reading else ())
-    )
-    if included := _included(service, site):
-        for line in [x for x in included[0] if not site.cues.within("boilerplate", x.text)][
-            :_MOST_ITEMS
-        ]:
-            item = unbulleted(line.text).rstrip(",;")
-            yield Fact(Kind.SERVICE_ITEM, item, name, evidence=included[1].cite(line))
-    for kind, cue in (
-        (Kind.SERVICE_AUDIENCE, "audience"),
-        (Kind.SERVICE_DIFFERENTIATOR, "differentiator"),
-    ):
-        if (found := _sentence_with(cue, service, site)) and found[0] not in text:
-            yield Fact(kind, found[0], name, evidence=found[1].cite(found[0]))
-
-
-def describe_services(services: list[Service], site: Site) -> Iterator[Fact]:
-    pages = {*site.pages, *(service.reading for service in services if service.reading)}
-    shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
-    for service in services:
-        yield from _facts(service, site, shared)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.reading.lines import Line, cards
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.wording import fold
+from kbcrawler.company.wording import fold, stems
 
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
 _TITLE_WORDS = 10
@@ -16,7 +16,7 @@ _ITEM_WORDS = 10
 _SECTION_LINES = 300
 # Items start soon after their title, and follow each other closely.
 _LEAD_IN, _GAP = 5, 14
-_TESTIMONIAL = re.compile(r"testim|review|otzyv|bewertung|quote")
+_TESTIMONIAL = re.compile(r"testim|(?<!p)review|otzyv|bewertung|(?:^|[\s_-])quote(?![\w-])")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def section_of(title: Line, lines: list[Line]) -> list[Line]:
     """The lines under a title. A small label above a heading stands for that heading."""
     rest = lines[title.index + 1 : title.index + 1 + _SECTION_LINES]
     if rest and _ends(title, rest[0]) and rest[0].box.zone == title.box.zone:
-        if title.level != rest[0].level or not title.level:
+        if title.text == rest[0].text or title.level != rest[0].level or not title.level:
             title, rest = rest[0], rest[1:]
         elif (boxed := _boxed(title, lines)) is not None:
             return boxed
@@ -102,9 +102,10 @@ def titled(reading: Reading, cue: str, cues: Cues) -> Iterator[tuple[Line, list[
         if line.words > _TITLE_WORDS or line.is_link or line.box.cell:
             continue
         stands_out = line.is_title or line.text.isupper() or line.text.endswith(":")
-        if (stands_out or (line.words <= 4 and line.role != "li")) and cues.within(cue, line.text):
-            if line.role not in ("button", "label"):
-                yield line, section_of(line, reading.lines)
+        is_label = line.words <= 4 and line.role != "li"
+        is_control = line.role in ("button", "label")
+        if (stands_out or is_label) and not is_control and cues.within(cue, line.text):
+            yield line, section_of(line, reading.lines)
 
 
 def _may_be_item(line: Line, cues: Cues) -> bool:
@@ -114,7 +115,7 @@ def _may_be_item(line: Line, cues: Cues) -> bool:
         and not text.endswith((".", "!", "?", ":", ",", "-"))
         and sum(map(str.isalpha, text)) > max(1, len(text) / 2)
         and line.role != "pre"
-        and not (is_action(line, cues) and not line.level)
+        and not (is_action(line, cues) and (line.is_link or not line.is_title))
         and not is_testimonial(line)
     )
 
@@ -139,9 +140,36 @@ def items(section: list[Line], reading: Reading, cues: Cues, least: int = 2) -> 
     if not runs:
         return []
     titles = min(runs, key=lambda run: (not run[0].is_title, run[0].index))
+    # Plain lines that all have pages of their own are items, whatever titles follow them.
+    titles = next(
+        (x for x in runs if x[-1].index < titles[0].index and all(y.is_link for y in x)), titles
+    )
     end = section[-1].index
     found: dict[str, Item] = {}
     for title, card in zip(titles, cards(titles, reading.lines), strict=True):
         body = [line for line in card if title.index < line.index <= end]
         found.setdefault(fold(title.text), Item(title, body))
-    return list(found.values())
+    return _rematched(list(found.values()))
+
+
+def _rematched(found: list[Item]) -> list[Item]:
+    """A builder that places text freely may set several titles first, then their texts.
+
+    Such a text goes to the one title whose words it has most of.
+    """
+    prose = [[line for line in item.body if line.is_prose] for item in found]
+    if not any(not prose[n - 1] and len(prose[n]) > 1 for n in range(1, len(found))):
+        return found
+    texts = [line for lines in prose for line in lines]
+    rematched = []
+    for item in found:
+        shares = {line: _share(item.name, line.text) for line in texts}
+        best = max(shares, key=lambda line: shares[line])
+        is_own = all(_share(x.name, best.text) < shares[best] for x in found if x is not item)
+        rematched.append(Item(item.title, [best] if is_own and shares[best] >= 0.5 else []))
+    return rematched
+
+
+def _share(name: str, text: str) -> float:
+    wanted = stems(name)
+    return len(wanted & stems(text)) / max(1, len(wanted))

@@ -138,7 +138,7 @@ class Site:
         named = (
             (topics_named(path[-1], self.cues), pages) for path, pages in self._families.items()
         )
-        return [(topics, pages) for topics, pages in named if topics]
+        return [(topics, pages) for topics, pages in named if topics and "posts" not in topics]
 
     def _find(self, base: str, href: str) -> Page | None:
         pages = map(self.version.page, spellings(base, href))

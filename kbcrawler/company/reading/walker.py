@@ -27,7 +27,7 @@ _UNSEEN = re.compile(r"sr-only|screen-reader|visually-?hidden|material-(?:icons|
 _FOOTER = re.compile(r"(?:^|\s)(?:(?:site|page|main|global|t)[-_]?)?footer(?:zone)?(?:\s|$)")
 _MENU = re.compile(
     r"(?:^|\s)(?:(?:(?:site|main|top|primary|mobile|t)[-_]?(?:header|menu|nav|navigation))"
-    r"|navbar|nav|masthead|breadcrumbs?)(?:\s|$)"
+    r"|navbar|nav|masthead)(?:\s|$)|breadcrumb(?!s?-(?:on|enabled))"
 )
 # Consent dialogs, and the messages that a form shows only once it is sent.
 _DIALOG = re.compile(

@@ -7,6 +7,7 @@ from kbcrawler.company.facts import Kind
 from kbcrawler.company.rendering import sections
 from kbcrawler.company.rendering.faqs import faqs
 from kbcrawler.company.rendering.markup import BLANK, Row, inline, link, owner_markdown, spaced
+from kbcrawler.company.rendering.overview import overview
 from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import (
     CONTENTS,
@@ -21,7 +22,7 @@ from kbcrawler.company.wording import word_count
 # The header, the headings and the stock lines.
 _FRAME_WORDS = 200
 _WRITERS: dict[Section, Callable[[Sheet], list[Row]]] = {
-    Section.OVERVIEW: sections.overview,
+    Section.OVERVIEW: overview,
     Section.SERVICES: sections.services,
     Section.PROCESS: sections.process,
     Section.INDUSTRIES: sections.industries,

@@ -13,7 +13,8 @@ from kbcrawler.company.rendering.markup import (
     spaced,
     voiced,
 )
-from kbcrawler.company.rendering.sections import contact_text, listed
+from kbcrawler.company.rendering.parts import listed
+from kbcrawler.company.rendering.sections import contact_text
 from kbcrawler.company.rendering.sheet import Sheet, grouped
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER
 from kbcrawler.company.wording import fold

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import CODE_MARK, Fact, Origin
 from kbcrawler.company.shape import FROM_OWNER, UNCONFIRMED
-from kbcrawler.company.wording import tidy, tidy_code
+from kbcrawler.company.wording import tidy, tidy_code, word_count
 
 _INLINE_MARKUP = re.compile(
     r"[\\`*|~]|<(?=[A-Za-z/!?])|(?<!\w)_+|_+(?!\w)|\](?=[(:\[])|&(?=#?\w+;)"
@@ -57,12 +57,21 @@ def marks(fact: Fact) -> str:
     return f" {UNCONFIRMED}" * fact.unconfirmed + f" {FROM_OWNER}" * (fact.origin is Origin.OWNER)
 
 
+def is_quoted(fact: Fact, cues: Cues, text: str) -> bool:
+    """Praise, "we" and "you", and calls to act are the site's voice, not the document's."""
+    if fact.origin is Origin.OWNER:
+        return False
+    speaks = cues.within("first_person", text) or (
+        word_count(text) > 5 and cues.opens("call_to_action", text)
+    )
+    return cues.within("praise", text) or (speaks and fact.origin is Origin.SITE)
+
+
 def voiced(fact: Fact, cues: Cues, text: str | None = None) -> str:
-    """The fact's words, as a quotation if they praise or speak as the company."""
     text = fact.value if text is None else text
-    speaks = fact.origin is Origin.SITE and cues.within("first_person", text)
-    if speaks or (fact.origin is not Origin.OWNER and cues.within("praise", text)):
-        return cues.phrase("quotation", text=inline(text.strip('"“”«»„ ')))
+    if is_quoted(fact, cues, text):
+        is_enclosed = text[0] in '"“«„' and text[-1] in '"”»“'
+        return cues.phrase("quotation", text=inline(text[1:-1] if is_enclosed else text))
     return line(text)
 
 

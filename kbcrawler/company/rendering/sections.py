@@ -1,4 +1,4 @@
-"""The writer of each section but the FAQs."""
+"""The writer of each section but the overview and the FAQs."""
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind, Origin
 from kbcrawler.company.rendering.markup import (
@@ -8,96 +8,26 @@ from kbcrawler.company.rendering.markup import (
     line,
     link,
     marks,
-    paragraphs,
     spaced,
     voiced,
 )
+from kbcrawler.company.rendering.parts import bullet, labelled, said
 from kbcrawler.company.rendering.sheet import Sheet, grouped
 from kbcrawler.company.shape import (
     CONTACT_LINES,
-    LABELS,
-    MAX_OVERVIEW_WORDS,
     MAX_SERVICE_WORDS,
-    PROFILE,
     Section,
 )
 from kbcrawler.company.wording import fold, word_count
 
-_NAMED_IN_OVERVIEW = 8
-
-
-def _said(sheet: Sheet, fact: Fact) -> str:
-    return voiced(fact, sheet.cues) + marks(fact)
-
-
-def _labelled(kind: Kind, text: str, *facts: Fact) -> Row:
-    return Row(f"**{LABELS[kind]}:** {text}".rstrip(), facts)
-
-
-def _bullet(sheet: Sheet, fact: Fact) -> Row:
-    """`- **subject:** value`, or whichever of the two it has."""
-    if fact.subject and fact.value:
-        return Row(f"- **{inline(fact.subject.rstrip(':'))}:** {_said(sheet, fact)}", (fact,))
-    return Row(f"- {voiced(fact, sheet.cues, fact.subject or fact.value)}{marks(fact)}", (fact,))
-
-
-def listed(facts: list[Fact], most: int) -> str:
-    names = [inline(fact.subject) for fact in facts[:most]]
-    return ("; " if any("," in name for name in names) else ", ").join(names)
-
-
-def _summary(sheet: Sheet) -> list[Row]:
-    """What the other sections add to an overview that was copied from the site."""
-    said: list[tuple[str, list[Fact]]] = []
-    company = line(sheet.company)
-    if services := sheet.sure(Kind.SERVICE)[:_NAMED_IN_OVERVIEW]:
-        names = listed(services, _NAMED_IN_OVERVIEW)
-        said.append((sheet.cues.phrase("offers", company=company, names=names), services))
-    if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:
-        names = listed(industries, _NAMED_IN_OVERVIEW)
-        said.append((sheet.cues.phrase("serves", names=names), industries))
-    if len(addresses := sheet.sure(Kind.ADDRESS)) == 1:
-        address = inline(addresses[0].value).rstrip(".")
-        said.append((sheet.cues.phrase("located", address=address), addresses))
-    facts = tuple(fact for _, used in said for fact in used)
-    return [Row(" ".join(text for text, _ in said), facts)] if said else []
-
-
-def overview(sheet: Sheet) -> list[Row]:
-    statements = sheet.of(Kind.OVERVIEW)
-    copied = all(fact.origin is Origin.SITE for fact in statements)
-    summary = _summary(sheet) if copied else []
-    room = MAX_OVERVIEW_WORDS - sum(word_count(row.text) for row in summary)
-    blocks: list[list[Row]] = []
-    for fact in statements:
-        text = voiced(fact, sheet.cues)
-        if text != line(fact.value) and not (blocks and blocks[-1][0].text.endswith(text[-1])):
-            text = sheet.cues.phrase("own_words", quotation=text)
-        room -= word_count(text)
-        if fact.origin is Origin.OWNER:
-            blocks.append(paragraphs(fact.value, fact))
-        elif room < 0 and blocks:
-            break
-        elif fact.origin is Origin.MODEL and blocks:
-            last = blocks[-1].pop()
-            blocks[-1].append(Row(f"{last.text} {text}{marks(fact)}", (*last.facts, fact)))
-        else:
-            blocks.append([Row(text + marks(fact), (fact,))])
-    profile = [
-        [_labelled(kind, "; ".join(inline(f.value) + marks(f) for f in facts), *facts)]
-        for kind in PROFILE
-        if (facts := sheet.of(kind))
-    ]
-    return spaced([*blocks, summary, *profile])
-
 
 def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
-    what = [_labelled(Kind.SERVICE, _said(sheet, service), service)] if service.value else []
+    what = [labelled(Kind.SERVICE, said(sheet, service), service)] if service.value else []
     title = heading(3, service.subject, service)
     if not what and marks(service):
         what = [Row(marks(service).strip(), (service,))]
     rest = [
-        [_labelled(part.kind, _said(sheet, part), part)]
+        [labelled(part.kind, said(sheet, part), part)]
         for kind in (Kind.SERVICE_AUDIENCE, Kind.SERVICE_DIFFERENTIATOR)
         for part in parts
         if part.kind is kind
@@ -107,10 +37,10 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
     items = []
     for part in parts:
         if part.kind is Kind.SERVICE_ITEM:
-            row = Row(f"- {_said(sheet, part)}", (part,))
+            row = Row(f"- {said(sheet, part)}", (part,))
             if (room := room - word_count(row.text)) >= 0:
                 items.append(row)
-    included = [_labelled(Kind.SERVICE_ITEM, ""), *items] if items else []
+    included = [labelled(Kind.SERVICE_ITEM, ""), *items] if items else []
     return spaced([[title], what, included, *rest])
 
 
@@ -127,12 +57,12 @@ def process(sheet: Sheet) -> list[Row]:
         for number, step in enumerate(steps, 1):
             name = f"Step {number}: {step.subject}" if step.subject else f"Step {number}"
             blocks.append([heading(3, name, step)])
-            blocks.append([Row(_said(sheet, step), (step,))] if step.value else [])
+            blocks.append([Row(said(sheet, step), (step,))] if step.value else [])
     return spaced(blocks)
 
 
 def industries(sheet: Sheet) -> list[Row]:
-    return [_bullet(sheet, fact) for fact in sheet.of(Kind.INDUSTRY_SERVED)]
+    return [bullet(sheet, fact) for fact in sheet.of(Kind.INDUSTRY_SERVED)]
 
 
 def team(sheet: Sheet) -> list[Row]:
@@ -150,13 +80,13 @@ def team(sheet: Sheet) -> list[Row]:
 
 def clients(sheet: Sheet) -> list[Row]:
     blocks = [
-        [_labelled(kind, ""), *(_bullet(sheet, fact) for fact in facts)]
+        [labelled(kind, ""), *(bullet(sheet, fact) for fact in facts)]
         for kind in (Kind.CLIENT, Kind.PARTNER)
         if (facts := sheet.of(kind))
     ]
     for fact in sheet.of(Kind.CASE_STUDY):
         blocks.append([heading(4, f"Case Study: {fact.subject}".rstrip(": "), fact)])
-        blocks.append([Row(_said(sheet, fact), (fact,))] if fact.value else [])
+        blocks.append([Row(said(sheet, fact), (fact,))] if fact.value else [])
     return spaced(blocks)
 
 
@@ -168,17 +98,18 @@ def _price(sheet: Sheet, fact: Fact) -> Row:
 
 def pricing(sheet: Sheet) -> list[Row]:
     blocks = []
-    groups = grouped(sheet.of(Kind.PRICE), lambda fact: fact.group)
+    groups = grouped(sheet.of(Kind.PRICE, Kind.PRICING_NOTE), lambda fact: fact.group)
     for title in sorted(groups, key=bool):
-        blocks.append([heading(3, title, groups[title][0])] if title else [])
-        blocks.append([_price(sheet, fact) for fact in groups[title]])
-    notes = [[Row(_said(sheet, fact), (fact,))] for fact in sheet.of(Kind.PRICING_NOTE)]
+        facts = groups[title]
+        blocks.append([heading(3, title, facts[0])] if title else [])
+        blocks.append([_price(sheet, fact) for fact in facts if fact.kind is Kind.PRICE])
+        blocks += [[Row(said(sheet, f), (f,))] for f in facts if f.kind is Kind.PRICING_NOTE]
     more = [
         [Row(sheet.cues.phrase("more_prices", url=link(fact.source)), (fact,))]
         for fact in sheet.of(Kind.TOPIC_PAGE)
         if fact.group == Section.PRICING and not fact.subject
     ]
-    return spaced([*notes, *blocks, *more])
+    return spaced([*blocks, *more])
 
 
 def contact_text(fact: Fact) -> str:
@@ -188,7 +119,7 @@ def contact_text(fact: Fact) -> str:
 
 def _contact_form(sheet: Sheet, fact: Fact) -> Row:
     if fact.origin is not Origin.SITE:
-        return Row(_said(sheet, fact), (fact,))
+        return Row(said(sheet, fact), (fact,))
     return Row(sheet.cues.phrase("form", url=link(fact.source), fields=inline(fact.value)), (fact,))
 
 
@@ -197,12 +128,12 @@ def contact(sheet: Sheet) -> list[Row]:
     for kind in CONTACT_LINES:
         facts = sheet.of(kind)
         if len(facts) == 1:
-            blocks.append([_labelled(kind, contact_text(facts[0]), *facts)])
+            blocks.append([labelled(kind, contact_text(facts[0]), *facts)])
         elif facts:
             entries = [Row(f"- {contact_text(fact)}", (fact,)) for fact in facts]
-            blocks.append([_labelled(kind, ""), *entries])
+            blocks.append([labelled(kind, ""), *entries])
         elif kind is Kind.WEBSITE:
-            blocks.append([_labelled(kind, link(sheet.source))])
+            blocks.append([labelled(kind, link(sheet.source))])
     if profiles := sheet.of(Kind.SOCIAL):
         blocks.append([heading(3, "Social Media")])
         blocks.append(
@@ -222,7 +153,7 @@ def notes(sheet: Sheet, room: int) -> list[Row]:
     for title, facts in grouped(sheet.of(Kind.NOTE), lambda fact: fact.group).items():
         rows: list[Row] = []
         for fact in facts:
-            row = _bullet(sheet, fact)
+            row = bullet(sheet, fact)
             if not fact.value:
                 row = Row(f"- {line(fact.subject)}: {link(fact.source)}", (fact,))
             room -= word_count(row.text) + (0 if rows else 1 + word_count(title))

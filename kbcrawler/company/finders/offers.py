@@ -1,0 +1,100 @@
+"""Which sums on a site are its prices: those that stand where it is selling."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kbcrawler.company.finders.money import CURRENCY, sums
+from kbcrawler.company.finders.price_cards import card_offers, line_offers
+from kbcrawler.company.finders.price_tables import Offer, table_offers
+from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.outline import titled
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import fold, numbers
+
+_NO_PRICES_HERE = {"policy", "imprint", "cases", "team", "clients", "faq"}
+
+
+@dataclass(frozen=True)
+class Priced:
+    offer: Offer
+    reading: Reading
+    title: Line | None
+
+
+def _title_above(reading: Reading, index: int, offers: set[Line], level: int = 7) -> Line | None:
+    """The heading that a price stands under."""
+    for line in reversed(reading.lines[max(0, index - 300) : index]):
+        is_heading = 0 < line.level < level and line.is_title and not line.box.cell
+        if is_heading and line not in offers and not line.text.startswith("("):
+            return line if line.box.zone == "main" else None
+    return None
+
+
+def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
+    cues = site.cues
+    lines = [x for x in reading.lines if x.box.zone == "main" and x.role not in ("label", "pre")]
+    selling = {x for _, section in titled(reading, "pricing", cues) for x in section}
+    is_list = "pricing" in reading.topics
+    found: list[Offer] = []
+    laid_out = [line for line in lines if not line.box.cell]
+    for table, offers in table_offers(lines, cues):
+        around = " ".join(x.text for x in reading.lines[max(0, table.start - 2) : table.start + 6])
+        if not offers:
+            laid_out += [
+                line for line in reading.lines[table.start : table.end] if line.box.zone == "main"
+            ]
+        elif is_list or cues.within("price", around) or offers[0].lines[0] in selling:
+            found += offers
+    laid_out.sort(key=lambda line: line.index)
+    carded = list(card_offers(reading, laid_out, cues))
+    features = {line for offer in carded if offer.is_plan for line in offer.features}
+    for offer in (*carded, *line_offers([x for x in laid_out if x not in features], cues)):
+        is_marked = offer.is_plan or cues.within("price", f"{offer.name} {offer.price}")
+        if is_list or offer.lines[0] in selling or is_marked or cues.opens("badge", offer.price):
+            found.append(offer)
+    names = {line for offer in found for line in offer.lines}
+    for offer in sorted(found, key=lambda offer: offer.lines[0].index):
+        level = 7 if offer.lines[0].box.cell else offer.lines[-1].level or 7
+        title = _title_above(reading, offer.lines[0].index, names, level)
+        context = f"{offer.name} {offer.price} {title.text if title else ''}"
+        is_nothing = numbers(offer.price) == {"0"} and not offer.is_plan
+        if not cues.within("not_price", context) and not is_nothing:
+            yield Priced(offer, reading, title)
+
+
+def selling_pages(site: Site, names: dict[str, str]) -> list[Reading]:
+    """Beside a pricing page, only the home page and the services' pages count."""
+    pages = [*site.about("pricing", "home", "services"), *map(site.sources.read, names)]
+    if not any(sums(line.text) for page in site.about("pricing") for line in page.content):
+        pages += [page for page in site.pages if not page.topics & _NO_PRICES_HERE]
+    return list(dict.fromkeys(pages))
+
+
+def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
+    """What the pricing page prices, no other page does. `names` are the services, by URL."""
+    found = [
+        priced
+        for reading in selling_pages(site, names)
+        if any(line.box.cell or CURRENCY.search(line.text) for line in reading.lines)
+        for priced in _offers(reading, site)
+    ]
+    listed = {fold(p.offer.name) for p in found if "pricing" in p.reading.topics}
+    pages_of = Counter(key for key, _ in {(_key(p), p.reading.url) for p in found})
+    kept: dict[tuple[str, ...], Priced] = {}
+    first_page: dict[tuple[str, str], str] = {}
+    for priced in found:
+        key, url = _key(priced), priced.reading.url
+        is_outranked = key[0] in listed or (listed and pages_of[key] > 2)
+        if is_outranked and "pricing" not in priced.reading.topics:
+            continue
+        if first_page.setdefault(key, url) == url:
+            heading = None if priced.offer.is_plan else priced.offer.caption or priced.title
+            kept.setdefault((*key, heading.text if heading else ""), priced)
+    return list(kept.values())
+
+
+def _key(priced: Priced) -> tuple[str, str]:
+    price = priced.offer.price
+    return fold(priced.offer.name), " ".join(sorted(numbers(price)))

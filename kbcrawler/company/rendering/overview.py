@@ -1,0 +1,85 @@
+"""The overview: prose in the third person, then the profile's lines."""
+
+from itertools import accumulate
+
+from kbcrawler.company.facts import Fact, Kind, Origin
+from kbcrawler.company.rendering.markup import (
+    Row,
+    inline,
+    is_quoted,
+    line,
+    marks,
+    paragraphs,
+    spaced,
+    voiced,
+)
+from kbcrawler.company.rendering.parts import labelled, listed, said
+from kbcrawler.company.rendering.sheet import Sheet
+from kbcrawler.company.shape import (
+    MAX_OVERVIEW_WORDS,
+    PROFILE,
+)
+from kbcrawler.company.wording import sentences, word_count
+
+_NAMED_IN_OVERVIEW = 8
+
+
+def _summary(sheet: Sheet) -> list[Row]:
+    """What the other sections add to an overview that was copied from the site."""
+    said: list[tuple[str, list[Fact]]] = []
+    company = line(sheet.company)
+    if services := sheet.sure(Kind.SERVICE)[:_NAMED_IN_OVERVIEW]:
+        names = listed(services, _NAMED_IN_OVERVIEW)
+        said.append((sheet.cues.phrase("offers", company=company, names=names), services))
+    if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:
+        names = listed(industries, _NAMED_IN_OVERVIEW)
+        said.append((sheet.cues.phrase("serves", names=names), industries))
+    if len(addresses := sheet.sure(Kind.ADDRESS)) == 1:
+        address = inline(addresses[0].value).rstrip(".")
+        said.append((sheet.cues.phrase("located", address=address), addresses))
+    facts = tuple(fact for _, used in said for fact in used)
+    return [Row(" ".join(text for text, _ in said), facts)] if said else []
+
+
+def _paragraph(parts: list[tuple[str, Fact]]) -> list[Row]:
+    return [Row(" ".join(text for text, _ in parts), tuple(f for _, f in parts))] if parts else []
+
+
+def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
+    """What defines the company, what the other sections add, then the site's own voice."""
+    summary = _summary(sheet)
+    room = MAX_OVERVIEW_WORDS - 30 - sum(word_count(row.text) for row in summary)
+    plain: list[tuple[str, Fact]] = []
+    quoted: list[tuple[str, Fact]] = []
+    for fact in statements:
+        first, *rest = sentences(fact.value)
+        leads = fact is statements[0] and not is_quoted(fact, sheet.cues, first)
+        for text in filter(None, (first, " ".join(rest)) if leads else (fact.value,)):
+            if (room := room - word_count(text)) >= 0:
+                parts = quoted if is_quoted(fact, sheet.cues, text) else plain
+                parts.append((voiced(fact, sheet.cues, text + "." * text[-1].isalnum()), fact))
+    lead = []
+    if statements and not (plain and plain[0][1] is statements[0]) and quoted:
+        text, fact = quoted.pop(0)
+        lead = [(sheet.cues.phrase("own_words", quotation=text), fact)]
+    if quoted:
+        quoted[0] = sheet.cues.phrase("also_says", quotation=quoted[0][0]), quoted[0][1]
+    return [_paragraph(lead + plain), summary, _paragraph(quoted)]
+
+
+def overview(sheet: Sheet) -> list[Row]:
+    statements = sheet.of(Kind.OVERVIEW)
+    if all(fact.origin is Origin.SITE for fact in statements):
+        blocks = _copied_prose(sheet, statements)
+    else:
+        written = [fact for fact in statements if fact.origin is not Origin.OWNER]
+        lengths = accumulate(word_count(fact.value) for fact in written)
+        fitting = [f for f, n in zip(written, lengths, strict=True) if n <= MAX_OVERVIEW_WORDS - 30]
+        blocks = [paragraphs(f.value, f) for f in statements if f.origin is Origin.OWNER]
+        blocks.append(_paragraph([(said(sheet, fact), fact) for fact in fitting]))
+    profile = [
+        [labelled(kind, "; ".join(inline(f.value) + marks(f) for f in facts), *facts)]
+        for kind in PROFILE
+        if (facts := sheet.of(kind))
+    ]
+    return spaced([*blocks, *profile])
