@@ -1,9 +1,122 @@
-"""The output files of the published version."""
+"""The output files: replaced atomically, and never one that kbcrawler did not write."""
 
+import hashlib
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from kbcrawler.store.database import Store
+from kbcrawler.errors import KbError
+from kbcrawler.files import replacing
+from kbcrawler.publishing import formats
+from kbcrawler.store.database import STORE_FILE, Store, now
+from kbcrawler.store.lock import writing
+from kbcrawler.store.versions import Version, head
+
+CHUNKS_FILE = "chunks_index.json"
+DOCUMENT_FILE = "knowledge_base.md"
+REPORT_FILE = "report.json"
+_REMEMBERED_WRITES = 30
+
+VERSION_FILES: dict[str, Callable[[Version], Iterable[bytes]]] = {
+    CHUNKS_FILE: formats.chunks_index,
+    "scraped_raw.txt": formats.scraped_raw,
+    "llms.txt": formats.llms_txt,
+    DOCUMENT_FILE: lambda version: [version.document.encode()],
+    "facts.json": lambda version: [version.facts.encode()],
+}
+
+
+def refuse_foreign_files(folder: Path) -> None:
+    if (folder / STORE_FILE).exists():
+        return
+    for name in (*VERSION_FILES, REPORT_FILE):
+        if (folder / name).exists():
+            raise KbError(
+                f"{folder / name} was not written by kbcrawler, and a crawl would replace it. "
+                "Move it, or choose another folder with `out`."
+            )
+
+
+def write_outputs(version: Version, names: Iterable[str] = VERSION_FILES) -> None:
+    for name in names:
+        write_file(version.store, name, VERSION_FILES[name](version), version.number)
+
+
+def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -> None:
+    path = store.folder / name
+    if path.exists() and _written_for(store, name) is None:
+        store.set("copies", [*store.get("copies", []), keep_copy(path).name])
+    hashed = hashlib.sha256()
+    with replacing(path) as file:
+        for piece in pieces:
+            hashed.update(piece)
+            file.write(piece)
+        file.flush()
+        # Recorded first, so that after a crash the file is known as ours, old or new.
+        written = Path(file.name).stat().st_mtime_ns
+        row = (name, hashed.hexdigest(), version, written)
+        store.db.execute("REPLACE INTO outputs VALUES (?, ?, ?, ?)", row)
+    store.db.execute(
+        "DELETE FROM outputs WHERE name = ?1 AND hash NOT IN "
+        "(SELECT hash FROM outputs WHERE name = ?1 ORDER BY written DESC LIMIT ?2)",
+        (name, _REMEMBERED_WRITES),
+    )
+
+
+def keep_copy(path: Path) -> Path:
+    """Beside the file, under a name that is not taken."""
+    stamp = now()[:19].replace(":", "")
+    copy, attempt = path.with_stem(f"{path.stem}.edited-{stamp}"), 1
+    while copy.exists():
+        attempt += 1
+        copy = path.with_stem(f"{path.stem}.edited-{stamp}-{attempt}")
+    shutil.copy2(path, copy)
+    return copy
+
+
+def take_copies(store: Store) -> list[str]:
+    """The names of the copies made of edited files, for the user to be told of once."""
+    copies: list[str] = store.get("copies", [])
+    if copies:
+        store.set("copies", [])
+    return copies
+
+
+def _written_for(store: Store, name: str, *, trust_time: bool = False) -> int | None:
+    """The version that the file on disk was written for. None if someone else has edited it."""
+    path = store.folder / name
+    query = "SELECT version FROM outputs WHERE name = ? AND {} = ?"
+    row = None
+    if trust_time:
+        row = store.db.execute(query.format("written"), (name, path.stat().st_mtime_ns)).fetchone()
+    if row is None:
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        row = store.db.execute(query.format("hash"), (name, content)).fetchone()
+    return row[0] if row else None
+
+
+def _outdated(version: Version) -> list[str]:
+    store = version.store
+    return [
+        name
+        for name in VERSION_FILES
+        if not (store.folder / name).exists()
+        or _written_for(store, name, trust_time=True) not in (None, version.number)
+    ]
+
+
+def repair_outputs(store: Store) -> None:
+    """Write again the files that a crash left from another version. Hold the lock."""
+    if version := head(store):
+        write_outputs(version, _outdated(version))
 
 
 def open_repaired(folder: Path | str) -> Store:
-    return Store.open(folder)
+    """The store, for reading. While a writer has the lock, the files are its to put right."""
+    store = Store.open(folder)
+    if (version := head(store)) and _outdated(version):
+        with suppress(KbError), writing(store.folder):
+            repair_outputs(store)
+    return store

@@ -76,6 +76,11 @@ class Candidate:
         query = "SELECT content FROM chunks WHERE id = ?"
         return str(self.store.db.execute(query, (chunk_id,)).fetchone()[0])
 
+    def holder_of(self, chunk_id: str) -> str | None:
+        query = "SELECT max(url) FROM members WHERE chunk = ? AND version = ?"
+        url: str | None = self.store.db.execute(query, (chunk_id, CANDIDATE)).fetchone()[0]
+        return url
+
     def set_document(
         self, company: str, document: str, facts: str, sections: Sequence[Chunk]
     ) -> None:
@@ -114,7 +119,6 @@ class Candidate:
             self._renumber(number, _VERSIONED_TABLES)
             store.set("last_version", number)
             store.set("head", number)
-            store.db.execute("UPDATE versions SET rejected = 0")
             for old in all_versions(store)[:-KEPT_VERSIONS]:
                 _delete(store, old.number)
         return Version(store, number)
@@ -161,6 +165,19 @@ def move_head(store: Store, target: Version) -> None:
             (target.number, store.get("head")),
         )
         store.set("head", target.number)
+
+
+def forget_rejections(store: Store) -> None:
+    store.db.execute("UPDATE versions SET rejected = 0")
+
+
+def confirm_pages(version: Version, pages: Iterable[Page]) -> None:
+    """Give a version's pages the times at which a run last saw them."""
+    with version.store.transaction():
+        version.store.db.executemany(
+            "UPDATE pages SET fetched = ?, stale = ? WHERE version = ? AND url = ?",
+            ((page.fetched, page.stale, version.number, page.url) for page in pages),
+        )
 
 
 def collect_garbage(store: Store) -> None:

@@ -167,6 +167,19 @@ class Version:
         pages, size = self.store.db.execute(query, (self.number, DOCUMENT_SOURCE)).fetchone()
         return pages, int(size)
 
+    def crawled_tokens(self) -> dict[str, int]:
+        """How many tokens each web page that has chunks gives."""
+        query = (
+            "SELECT url, sum(tokens) FROM members JOIN chunks ON id = chunk "
+            "WHERE version = ? AND url LIKE 'http%' GROUP BY url"
+        )
+        return dict(self.store.db.execute(query, (self.number,)))
+
+    def text_keys(self) -> dict[str, str]:
+        """The blob key of each page's Markdown."""
+        query = "SELECT url, text FROM pages WHERE version = ? AND text IS NOT NULL ORDER BY url"
+        return dict(self.store.db.execute(query, (self.number,)))
+
     def main_language(self) -> str | None:
         """The language that most of the text is in."""
         row = self.store.db.execute(

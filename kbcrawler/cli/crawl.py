@@ -1,0 +1,105 @@
+"""`kbcrawler crawl` and `kbcrawler rebuild`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kbcrawler.cli.shared import json_option, kb_argument
+
+# The spider's arguments, as options. config/options.py validates them.
+_VALUES = {
+    "also": ("URLS", "More start URLs for the same knowledge base, comma-separated."),
+    "out": ("FOLDER", "Output folder; crawling into it again is a refresh. [kb/<host and path>]"),
+    "company": ("NAME", "Name in the outputs. [from the site]"),
+    "max_pages": ("N", "Exact cap on the pages of one run. [1000]"),
+    "pace": ("polite|fast", "1.5 to 3 s between requests, or no delay for your own site. [polite]"),
+    "render": ("auto|always|never", "When to use a browser. [auto]"),
+    "discover": ("both|sitemap|links", "Where URLs come from. [both]"),
+    "sitemap": ("URL", "A sitemap's address. [found]"),
+    "include": ("GLOBS", "Keep only these paths, such as /docs/*."),
+    "exclude": ("GLOBS", "Leave these paths out."),
+    "priority": ("GLOBS", "Fetch these paths first."),
+    "languages": ("CODES", "Keep only these languages, such as en,de. [all]"),
+    "content_selector": ("CSS", "The element that holds each page's content."),
+    "remove_selectors": ("CSS", "Elements to leave out."),
+    "questions": ("CSV", "Questions that a refresh must not answer clearly worse."),
+}
+_LISTS = {"also", "include", "exclude", "priority", "languages", "remove_selectors"}
+_REFINING = ["company", "include", "exclude", "languages", "content_selector", "remove_selectors"]
+
+_force = click.option(
+    "--force", is_flag=True, default=None, help="Publish even if a guard objects."
+)
+_settings = click.option(
+    "-s", "--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a Scrapy setting."
+)
+
+
+def _options(names: list[str]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for name in reversed(names):
+            metavar, text = _VALUES[name]
+            flag = f"--{name.replace('_', '-')}"
+            command = click.option(flag, metavar=metavar, help=text, multiple=name in _LISTS)(
+                command
+            )
+        return command
+
+    return decorate
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: ",".join(value) if name in _LISTS else value
+        for name, value in options.items()
+        if value not in (None, ())
+    }
+
+
+def _overrides(settings: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in setting for setting in settings):
+        raise click.UsageError("Give a setting as -s NAME=VALUE.")
+    return dict(setting.split("=", 1) for setting in settings)
+
+
+@click.command("crawl")
+@click.argument("url", required=False)
+@_options(list(_VALUES))
+@click.option(
+    "--documents/--no-documents", default=None, help="Read linked PDF and text files too."
+)
+@_force
+@click.option("--preview", is_flag=True, help="Show what a crawl would fetch, and write nothing.")
+@_settings
+@json_option
+def crawl_command(settings: tuple[str, ...], as_json: bool, preview: bool, **options: Any) -> None:
+    """Crawl a site into a knowledge base, or refresh one."""
+    from kbcrawler.spiders.launch import launch, own_process
+
+    process, crawler = own_process(_overrides(settings))
+    if preview:
+        from kbcrawler.spiders.preview import show_preview
+
+        show_preview(process, crawler, _given(options), as_json=as_json)
+    else:
+        sys.exit(launch(process, crawler, _given(options), as_json=as_json))
+
+
+@click.command("rebuild")
+@kb_argument
+@_options(_REFINING)
+@_force
+@_settings
+@json_option
+def rebuild_command(kb: Path, settings: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Refine the stored pages again, with no network."""
+    from kbcrawler.spiders.launch import launch, own_process
+    from kbcrawler.store.database import Store
+
+    Store.open(kb).close()
+    process, crawler = own_process(_overrides(settings))
+    arguments = _given(options) | {"out": kb}
+    sys.exit(launch(process, crawler, arguments, mode="rebuild", as_json=as_json))

@@ -1,0 +1,101 @@
+"""`kbcrawler validate`, `versions`, `diff` and `rollback`."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.terminal import say
+
+
+@click.command("validate")
+@kb_argument
+@json_option
+def validate_command(kb: Path, as_json: bool) -> None:
+    """Check the chunks in chunks_index.json."""
+    from kbcrawler.publishing.outputs import CHUNKS_FILE
+    from kbcrawler.publishing.validation import validate_file
+    from kbcrawler.store.versions import current
+
+    low, high = current(open_store(kb)).notes.get("band", (350, 750))
+    result = validate_file(kb / CHUNKS_FILE, (low, high))
+    if as_json:
+        print_json(result)
+    else:
+        say(f"{result.chunks:,} chunks, {int(100 * result.in_band)}% of {low} to {high} tokens.")
+        for label, messages in (("Error", result.errors), ("Warning", result.warnings)):
+            for message in messages:
+                say(f"{label}: {message}")
+    sys.exit(0 if result.ok else 1)
+
+
+@click.command("versions")
+@kb_argument
+@json_option
+def versions_command(kb: Path, as_json: bool) -> None:
+    """List the versions that are kept, oldest first."""
+    from kbcrawler.publishing.diff import describe_versions
+
+    versions = describe_versions(open_store(kb))
+    if as_json:
+        print_json(versions)
+        return
+    say(f"{'Version':>7}  {'Created':<25}  {'Pages':>7}  {'Chunks':>7}")
+    for v in versions:
+        mark = "current" if v.current else "rolled back" if v.rejected else ""
+        say(f"{v.version:>7}  {v.created:<25}  {v.pages:>7,}  {v.chunks:>7,}  {mark}".rstrip())
+
+
+@click.command("diff")
+@kb_argument
+@click.argument("old", required=False, type=int)
+@click.argument("new", required=False, type=int)
+@json_option
+def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> None:
+    """Show what changed: by default between the last two versions, or from OLD to the current."""
+    from kbcrawler.publishing.diff import compare_numbered
+
+    diff = compare_numbered(open_store(kb), old, new)
+    if as_json:
+        print_json(diff)
+        return
+    if diff.old == diff.new:
+        say(f"There is nothing to compare version {diff.new} with.")
+        return
+    counts = f"{len(diff.added)} added, {len(diff.changed)} changed, {len(diff.removed)} removed"
+    say(f"Version {diff.old} to {diff.new}. Pages: {counts}.")
+    if diff.facts:
+        say("\nFacts")
+        for fact in diff.facts:
+            say(f"  {fact}")
+    for label, pages in (
+        ("Added", diff.added),
+        ("Removed", diff.removed),
+        ("Changed", diff.changed),
+    ):
+        for page in pages:
+            say(f"\n{label} {page.url} ({page.title})")
+            if page.diff:
+                say(textwrap.indent(page.diff, "  "))
+
+
+@click.command("rollback")
+@kb_argument
+@click.argument("version", required=False, type=int)
+@json_option
+def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
+    """Make VERSION, or the one before the current, the published version."""
+    from kbcrawler.publishing.outputs import take_copies
+    from kbcrawler.publishing.publish import roll_back
+
+    store = open_store(kb)
+    before, after = roll_back(store, version)
+    copies = take_copies(store)
+    if as_json:
+        print_json({"version": after.number, "previous": before.number, "copies": copies})
+        return
+    say(f"Version {after.number} is published. To undo: kbcrawler rollback {kb} {before.number}")
+    for name in copies:
+        say(f"A file that you had edited is kept as {name}.")

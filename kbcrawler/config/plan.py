@@ -1,0 +1,51 @@
+"""What a run will do: the command line over sites.toml, over what the KB remembers."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from kbcrawler.config.options import SELECTORS, Options
+from kbcrawler.config.sites import SiteEntry, find_entry
+from kbcrawler.config.validation import validated
+from kbcrawler.discovery.urls import path_of, site_of, start_url
+from kbcrawler.errors import UsageError
+
+_WHERE = "in the arguments"
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    out: Path
+    entry: SiteEntry | None
+
+
+def default_folder(url: str) -> Path:
+    name = re.sub(r"[^\w.-]+", "-", site_of(url) + unquote(path_of(url))).strip("-.")
+    return Path("kb") / name[:100]
+
+
+def make_plan(
+    arguments: Mapping[str, Any],
+    entries: list[SiteEntry],
+    remembered: Callable[[Path], dict[str, Any]],
+) -> Plan:
+    named = {name: value for name, value in arguments.items() if name != "url"}
+    given = validated(Options, named, _WHERE).model_dump(exclude_unset=True)
+    typed = arguments.get("url") or (given.get("out") and remembered(given["out"]).get("url"))
+    if not typed:
+        raise UsageError("The site's address is missing: give a `url`, such as example.com.")
+    entry = find_entry(entries, typed)
+    from_file = dict(entry.arguments) if entry else {}
+    if entry and entry.name == typed.strip():
+        typed = from_file["url"]
+    out = given.get("out") or from_file.get("out") or default_folder(start_url(typed))
+
+    memory = remembered(out)
+    if entry:  # so that deleting a selector from the file takes it away
+        memory = {name: value for name, value in memory.items() if name not in SELECTORS}
+    options = validated(Options, memory | from_file | given | {"url": typed}, _WHERE)
+    return Plan(options, out, entry)

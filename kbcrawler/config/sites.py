@@ -1,0 +1,114 @@
+"""sites.toml: each site's own arguments, selectors and settings."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from kbcrawler.config.environment import environment
+from kbcrawler.config.options import Options
+from kbcrawler.config.validation import unknown, validated
+from kbcrawler.discovery.urls import path_of, site_of, start_url
+from kbcrawler.errors import UsageError
+from kbcrawler.files import read_saved
+
+DEFAULT_FILE = Path("sites.toml")
+
+
+@dataclass(frozen=True)
+class SiteEntry:
+    """`arguments` are validated, and always hold `url`."""
+
+    name: str
+    arguments: dict[str, Any]
+    settings: dict[str, Any]
+    where: str
+
+    @property
+    def start(self) -> str:
+        return start_url(self.arguments["url"])
+
+
+def sites_file(named: Path | str | None = None) -> Path | None:
+    """The file that the setting or the variable KB_SITES_FILE names, else the current folder's."""
+    if named := named or environment().get("KB_SITES_FILE"):
+        return Path(named).expanduser()
+    return DEFAULT_FILE if DEFAULT_FILE.is_file() else None
+
+
+def load_sites(path: Path | None) -> list[SiteEntry]:
+    if path is None:
+        return []
+    try:
+        tables = tomllib.loads(read_saved(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    return [_entry(name, table, path) for name, table in _tables(tables, path).items()]
+
+
+def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str, dict[str, Any]]:
+    """An unquoted [example.com] is, to TOML, a table `com` inside a table `example`."""
+    found: dict[str, dict[str, Any]] = {}
+    for key, table in tables.items():
+        name = above + key
+        if not isinstance(table, dict):
+            raise UsageError(f'{key!r} in {path} must stand under a site, such as ["example.com"].')
+        has_host = "." in name or ":" in name or "url" in table or name == "localhost"
+        inner = {
+            inner_key: value
+            for inner_key, value in table.items()
+            if isinstance(value, dict)
+            and inner_key not in (*Options.model_fields, "settings")
+            and not (has_host and any(word.isupper() for word in value))
+        }
+        own = {inner_key: value for inner_key, value in table.items() if inner_key not in inner}
+        if own or not inner:
+            found[name] = own
+        found |= _tables(inner, path, f"{name}.")
+    return found
+
+
+def _entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
+    where = f'under ["{name}"] in {path}'
+    for key in table:
+        if key.isupper():
+            raise UsageError(f'{key} {where} is a setting: put it under ["{name}".settings].')
+        if key not in (known := [*Options.model_fields, "settings"]):
+            raise unknown(key, known, where)
+    settings = table.pop("settings", {})
+    if not isinstance(settings, dict):
+        raise UsageError(f'`settings` {where} must be a table: ["{name}".settings].')
+    if "url" not in table and not re.fullmatch(r"\S+[.:]\S+|localhost", name.strip()):
+        raise UsageError(f'["{name}"] in {path} is not named for a host, so it needs a `url`.')
+    options = validated(Options, {"url": name} | table, where)
+    arguments = options.model_dump(exclude_unset=True)
+    for key in ("out", "questions"):
+        if key in arguments:
+            arguments[key] = path.parent / arguments[key]
+    return SiteEntry(name, arguments, settings, where)
+
+
+def find_entry(entries: list[SiteEntry], typed: str) -> SiteEntry | None:
+    """The entry of that name, else the closest one for the URL's host."""
+    for entry in entries:
+        if entry.name == typed.strip():
+            return entry
+    url = start_url(typed)
+
+    def host(address: str) -> str:
+        return (urlsplit(address).hostname or "").removeprefix("www.")
+
+    def fits(entry: SiteEntry) -> bool:
+        folder = path_of(entry.start).rstrip("/") + "/"
+        ports = {urlsplit(entry.start).port, urlsplit(url).port} - {None}
+        same_host = host(entry.start) == host(url) and len(ports) <= 1
+        return same_host and f"{path_of(url)}/".startswith(folder)
+
+    return max(
+        filter(fits, entries),
+        key=lambda entry: (site_of(entry.start) == site_of(url), len(path_of(entry.start))),
+        default=None,
+    )

@@ -1,0 +1,41 @@
+"""Turning what the user wrote into a model, or into one message that says what to change."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from kbcrawler.errors import UsageError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+CommaList = Annotated[list[str], BeforeValidator(_split)]
+
+
+def unknown(name: str, known: Iterable[str], where: str) -> UsageError:
+    by_lower = {option.lower(): option for option in known}
+    nearest = get_close_matches(name.lower(), by_lower, n=1, cutoff=0)[0]
+    return UsageError(f"Unknown name {name!r} {where}. Did you mean {by_lower[nearest]!r}?")
+
+
+def validated(model: type[Model], values: Mapping[str, Any], where: str) -> Model:
+    """`where` completes a sentence, as "in sites.toml" does."""
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    for name in values.keys() - fields.keys():
+        raise unknown(name, fields, where)
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        shown = f" {fault['input']!r}" if fields[name].repr else ""
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise UsageError(f"Bad value{shown} for {name!r} {where}: {cause}.") from None

@@ -1,0 +1,1 @@
+"""One run, from its frontier to its candidate version, with no Scrapy in it."""

@@ -1,0 +1,73 @@
+"""Documentation that is published in many versions, of which one is enough."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from kbcrawler.discovery.urls import origin_of, path_of
+
+OTHER_EDITION = "another version of the docs"
+
+_STABLE = ("stable", "current", "latest")
+_EDITION = re.compile(
+    r"/(v?\d+(?:\.(?:\d+|x))+|v\d+|\d{1,2}|stable|current|latest|next|dev|devel|master|nightly)/"
+)
+# Under these, /1.0/ and /2.0/ are different texts.
+_HISTORY = re.compile(r"/[^/]*(release|change|blog|news|download|upgrad|migrat|page|issue)")
+_SAMPLE = 50
+
+
+def _split(url: str) -> tuple[str, str, str] | None:
+    path = path_of(url)
+    found = _EDITION.search(path if path.endswith("/") else f"{path}/")
+    if not found or _HISTORY.search(path[: found.start()]):
+        return None
+    return origin_of(url) + path[: found.start() + 1], found[1], path[found.end() :]
+
+
+def _number(edition: str) -> list[int]:
+    return [int(part[:9]) for part in re.findall(r"\d+", edition)]
+
+
+class Editions:
+    def __init__(self, include: Sequence[str], known: Callable[[str], bool]) -> None:
+        self._asked: dict[str, set[str]] = defaultdict(set)
+        self._included = {segment for glob in include for segment in glob.split("/")}
+        self._known = known
+        self._pages: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+
+    def observe(self, url: str, *, is_start: bool = False) -> None:
+        if parts := _split(url):
+            prefix, edition, rest = parts
+            if is_start:
+                self._asked[prefix].add(edition)
+            if len(self._pages[prefix][edition]) < _SAMPLE:
+                self._pages[prefix][edition].add(rest)
+
+    def other_than_chosen(self, url: str) -> str | None:
+        """The folder of the URL's version, if another version is being crawled instead."""
+        if not (parts := _split(url)) or parts[1] in self._included:
+            return None
+        prefix, edition, _ = parts
+        chosen = self._chosen(prefix, edition)
+        return f"{prefix}{edition}/" if chosen and edition not in chosen else None
+
+    def _chosen(self, prefix: str, edition: str) -> set[str]:
+        editions = self._pages[prefix]
+        stable = next((name for name in _STABLE if name in editions), None)
+        if edition.isdigit():  # a bare number is more often an id
+            is_docs = stable is not None and "doc" in prefix.partition("//")[2]
+            return (self._asked[prefix] or {stable or ""}) if is_docs else set()
+        if self._asked[prefix]:
+            return self._asked[prefix]
+        if stable and (_number(edition) or editions[stable] & editions[edition]):
+            return {stable}
+        if not _number(edition) and edition != "next":
+            return set()
+        if any(rest and self._known(prefix + rest) for rest in editions[edition]):
+            return {""}  # the stable version is the one with no version in its path
+        numbered = [name for name in editions if "." in name or name.startswith("v")][:_SAMPLE]
+        pairs = combinations(numbered, 2)
+        are_copies = any((editions[a] & editions[b]) - {"", "index.html"} for a, b in pairs)
+        return {max(numbered, key=_number)} if are_copies else set()

@@ -1,0 +1,88 @@
+"""What a page leads to."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser
+
+from kbcrawler.discovery.traps import shape_of
+from kbcrawler.discovery.urls import origin_of, path_of, resolve
+
+MAX_LINKS = 50_000
+STUB_WORDS = 60
+
+_LINKING = (
+    "a[href], area[href], frame[src], iframe[src], "
+    "link[rel=next][href], link[rel=canonical][href], link[hreflang][href]"
+)
+_REFRESH = re.compile(r"\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_LOG_OUT_LABEL = re.compile(r"\W*((log|sign)[ -]?(out|off)|abmelden|ausloggen|выйти|выход)\W*")
+_ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
+
+# The same menu is on every page, so most links have been resolved before.
+_resolve = lru_cache(maxsize=20_000)(resolve)
+
+
+@dataclass(frozen=True)
+class PageLinks:
+    """`forwards_to` is set for a stub that only holds a meta refresh."""
+
+    links: list[str]
+    forwards_to: str | None
+    shape: str | None
+
+
+def read_links(html: str, url: str) -> PageLinks:
+    tree = LexborHTMLParser(html)
+    declared = tree.css_first("base[href]")
+    base = (declared and resolve(url, declared.attrs.get("href") or "")) or url
+    origin, path = origin_of(base), path_of(base)
+    folder = origin + path[: path.rindex("/") + 1]
+
+    found: dict[str | None, None] = {}
+    for reference in _references(tree):
+        if _ABSOLUTE.match(reference):
+            found[_resolve("", reference)] = None
+        elif reference.startswith(("?", "#")):
+            found[resolve(base, reference)] = None
+        else:
+            found[_resolve(origin if reference.startswith("/") else folder, reference)] = None
+
+    refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
+    wanted = refresh and _REFRESH.match(refresh.attrs.get("content") or "")
+    target = resolve(base, wanted[1]) if wanted else None
+    found[target] = None
+    is_stub = target not in (None, url) and len(_visible_text(tree).split()) <= STUB_WORDS
+    return PageLinks(
+        links=[link for link in found if link and link != url],
+        forwards_to=target if is_stub else None,
+        shape=shape_of(url, lambda: _visible_text(tree)),
+    )
+
+
+def _references(tree: LexborHTMLParser) -> list[str]:
+    references: dict[str, None] = {}
+    for node in tree.css(_LINKING):
+        attributes = node.attrs
+        reference = (attributes.get("href") or attributes.get("src") or "").strip()
+        address, _, fragment = reference.partition("#")
+        if not fragment.startswith(("/", "!/")):
+            reference = address
+        if not reference or reference in references or "data-method" in attributes:
+            continue
+        if not _is_log_out_link(node.text().lower(), reference):
+            references[reference] = None
+    return list(references)[:MAX_LINKS]
+
+
+def _is_log_out_link(label: str, reference: str) -> bool:
+    """A manual's page about logging out is a file; the real thing is a script."""
+    label = label.strip()
+    is_file = reference.endswith((".html", ".htm"))
+    return len(label) < 20 and not is_file and bool(_LOG_OUT_LABEL.fullmatch(label))
+
+
+def _visible_text(tree: LexborHTMLParser) -> str:
+    tree.strip_tags(["script", "style"])
+    return tree.body.text(separator=" ") if tree.body else ""

@@ -1,0 +1,156 @@
+"""Whether a URL is fetched, and how early."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
+
+from kbcrawler.discovery import vocabulary as words
+from kbcrawler.discovery.robots import Robots
+from kbcrawler.discovery.scope import Scope
+from kbcrawler.discovery.urls import origin_of, path_of, segments_of, target_of
+
+MAX_URL_LENGTH = 2000
+MAX_PARAMETERS = 2
+MAX_SEGMENT_REPEATS = 3
+
+EXCLUDED = "excluded"
+ROBOTS = "robots.txt"
+DOCUMENT = "document"
+LANGUAGE = "language"
+OTHER_SITE = "other site"
+
+_SCRIPT = re.compile(r"\.(html?|php|aspx?|jsp)$")
+_NUMBERED_LISTING = re.compile(r"/page/\d+/?$|[?&](page|paged)=\d|/(19|20)\d\d(/\d\d?){0,2}/?$")
+_DATED = re.compile(r"/(19|20)\d\d/\d\d?/")
+
+
+class Priority(IntEnum):
+    START = 0
+    CHOSEN = 1
+    PREFERRED = 2
+    ORDINARY = 3
+    BLOG = 4
+    LISTING = 5
+
+
+def matches(url: str, globs: Sequence[str]) -> bool:
+    """`/docs/*` and `/docs` both match /docs and everything under it."""
+    if not globs:
+        return False
+    path = unquote(path_of(url))
+    spellings = (path, f"{path}/", unquote(target_of(url)))
+    return any(
+        fnmatchcase(spelling, pattern)
+        for glob in globs
+        for pattern in (glob, f"{glob.rstrip('/')}/*" if glob != "/" else glob)
+        for spelling in spellings
+    )
+
+
+def _names(url: str) -> list[str]:
+    return [_SCRIPT.sub("", unquote(segment).lower()) for segment in segments_of(url)]
+
+
+def _parameters(url: str) -> list[tuple[str, str]]:
+    query = url.partition("#")[0].partition("?")[2].lower()
+    return [(pair.partition("=")[0], pair.partition("=")[2]) for pair in query.split("&") if pair]
+
+
+def is_log_out(url: str) -> bool:
+    said = [*_names(url), *(part for pair in _parameters(url) for part in pair)]
+    return not words.LOG_OUT.isdisjoint(said)
+
+
+@dataclass
+class Rules:
+    scope: Scope
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    chosen: Sequence[str] = ()
+    languages: Sequence[str] = ()
+    documents: bool = False
+    robots: dict[str, Robots] = field(default_factory=dict)
+
+    def objection(self, url: str) -> str | None:
+        """Why the URL is skipped, if it is."""
+        if not self.scope.has_site(url):
+            return OTHER_SITE
+        if url not in self.scope:
+            return "outside the start folder"
+        if len(url) > MAX_URL_LENGTH:
+            return "URL too long"
+        return self.user_objection(url) or self._not_content(url)
+
+    def user_objection(self, url: str) -> str | None:
+        """What the user or the site's owner ruled out. It takes a published page away too."""
+        if self.is_excluded(url):
+            return EXCLUDED
+        if not self.documents and _extension(url) in words.DOCUMENTS:
+            return DOCUMENT
+        if self._is_other_language(url):
+            return LANGUAGE
+        robots = self.robots.get(origin_of(url))
+        return ROBOTS if robots and not robots.allows(url) else None
+
+    def is_excluded(self, url: str) -> bool:
+        return matches(url, self.exclude) or bool(self.include and not matches(url, self.include))
+
+    def _is_other_language(self, url: str) -> bool:
+        if not self.languages:
+            return False
+        code = re.split("[-_]", next(iter(_names(url)), ""))
+        is_folder = code[0] in words.LANGUAGE_FOLDERS and all(len(part) == 2 for part in code)
+        return is_folder and code[0] not in self.languages
+
+    def _not_content(self, url: str) -> str | None:
+        names, parameters = _names(url), _parameters(url)
+        if _extension(url) in words.ASSETS or names[-1:] == ["feed"]:
+            return "asset"
+        if is_log_out(url) or not words.MACHINERY.isdisjoint(names):
+            return "login, cart or system page"
+        if _is_account_page(names) and not matches(url, self._naming_account_pages()):
+            return "login, cart or system page"
+        if any(name in words.ACTIONS for name, _ in parameters):
+            return "login, cart or system page"
+        if len(parameters) > MAX_PARAMETERS:
+            return "too many query parameters"
+        if any(names.count(name) > MAX_SEGMENT_REPEATS for name in set(names)):
+            return "endless links"
+        return None
+
+    def _naming_account_pages(self) -> list[str]:
+        globs = (*self.include, *self.chosen)
+        return [glob for glob in globs if not words.ACCOUNT.isdisjoint(re.split(r"[/*.]", glob))]
+
+    def priority(self, url: str) -> Priority:
+        if matches(url, self.chosen):
+            return Priority.CHOSEN
+        names = _names(url)
+        if _NUMBERED_LISTING.search(url) or not words.LISTING.isdisjoint(names):
+            return Priority.LISTING
+        for name in names:
+            if name in words.BLOG:
+                return Priority.BLOG
+            # A long slug that happens to hold "guide" is an article, not the guide.
+            parts = re.split("[-_]", name)
+            if len(parts) <= 3 and not words.PREFERRED.isdisjoint([name, *parts]):
+                return Priority.PREFERRED
+        return Priority.BLOG if _DATED.search(url) else Priority.ORDINARY
+
+
+def _extension(url: str) -> str:
+    name = path_of(url).rpartition("/")[2].lower()
+    return name.rpartition(".")[2] if "." in name else ""
+
+
+def _is_account_page(names: list[str]) -> bool:
+    """/login is one, while /docs/cli/login explains a command."""
+    for name in names:
+        if name in words.DOCUMENTATION:
+            return False
+        if name in words.ACCOUNT:
+            return True
+    return False

@@ -1,0 +1,102 @@
+"""Reading sitemaps: XML, index, text, RSS and Atom, gzipped or not.
+
+Real ones are often not well-formed, and an XML parser that recovers loses or corrupts the entries
+after a fault. So the few tags that matter are scanned for, which expands no entity either.
+"""
+
+import html
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from w3lib.encoding import html_to_unicode
+
+MAX_BYTES = 64 * 2**20
+MAX_ENTRIES = 200_000
+MAX_DEPTH = 5
+MAX_SITEMAPS = 2000
+
+USUAL_NAMES = ("sitemap.xml", "sitemap_index.xml", "sitemap-index.xml")
+RARE_NAMES = ("sitemap.xml.gz", "wp-sitemap.xml", "sitemap.txt")
+
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_ROOT = re.compile(r"<(?:\w{1,30}:)?(\w+)")
+_TEXT = r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*+))"
+_LOCATION = re.compile(rf"<(?!image:|video:)(?:\w{{1,30}}:)?loc{_TEXT}", re.IGNORECASE)
+_RSS_LINK = re.compile(rf"<link{_TEXT}", re.IGNORECASE)
+_ATOM_LINK = re.compile(r"<(?:\w{1,30}:)?link\s([^<>]*+)>")
+_ATTRIBUTE = re.compile(r"""\b(href|rel)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+
+
+class BadSitemap(Exception):
+    """It is a sitemap, but broken or past a limit."""
+
+
+@dataclass
+class Sitemap:
+    """Addresses as they are written, which may be relative."""
+
+    pages: list[str] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)
+
+
+def read_sitemap(body: bytes) -> Sitemap | None:
+    """None if it is something else, such as the home page."""
+    text = html_to_unicode(None, _unzipped(body))[1].lstrip("\ufeff \t\r\n")
+    if not text.startswith("<"):
+        lines = (line[0].strip() for line in re.finditer(r"[^\r\n]+", text))
+        pages = _bounded(line for line in lines if re.match(r"(https?:/)?/\S", line))
+        return Sitemap(pages) if pages else None
+    text = _COMMENT.sub("", text)
+    root = _ROOT.search(text)
+    match root[1].lower() if root else "":
+        case "urlset":
+            return Sitemap(_bounded(_texts(_LOCATION, text)))
+        case "sitemapindex":
+            return Sitemap(sitemaps=_bounded(_texts(_LOCATION, text)))
+        case "rss" | "rdf":
+            return Sitemap(_bounded(_texts(_RSS_LINK, text)))
+        case "feed":
+            return Sitemap(_bounded(_atom_links(text)))
+    return None
+
+
+def _unzipped(body: bytes) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    stream = zlib.decompressobj(wbits=31)
+    try:
+        body = stream.decompress(body, MAX_BYTES)
+    except zlib.error as error:
+        raise BadSitemap(f"broken gzip: {error}") from error
+    if not stream.eof:
+        raise BadSitemap(f"cut short, or over {MAX_BYTES >> 20} MiB unpacked")
+    return body
+
+
+def _bounded(entries: Iterator[str]) -> list[str]:
+    found: dict[str, None] = {}
+    for entry in filter(None, entries):
+        found[entry] = None
+        if len(found) > MAX_ENTRIES:
+            raise BadSitemap(f"over {MAX_ENTRIES:,} entries")
+    return list(found)
+
+
+def _unescaped(text: str) -> str:
+    """Only XML's own entities: `&copy=1` after a bare ampersand is a parameter."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
+
+
+def _texts(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    for found in pattern.finditer(text):
+        yield found[1].strip() if found[1] else _unescaped(found[2] or "")
+
+
+def _atom_links(text: str) -> Iterator[str]:
+    for link in _ATOM_LINK.finditer(text):
+        attributes = {name: one or other for name, one, other in _ATTRIBUTE.findall(link[1])}
+        if attributes.get("rel", "alternate") == "alternate":
+            yield _unescaped(attributes.get("href", ""))

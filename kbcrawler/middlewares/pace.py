@@ -1,0 +1,119 @@
+"""The pace that a server asks for: Crawl-delay, Retry-After, and back-off when it refuses.
+
+Scrapy's own delay cannot do it: AutoThrottle erodes a raised one, and it never pauses a host.
+"""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.httpobj import urlparse_cached
+
+from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.spiders.setup import run_of
+from kbcrawler.store.url_table import State
+
+RETRIES = {429: 3, 503: 3, 403: 2}
+MAX_RETRY_AFTER = 600
+MAX_BACKOFF = 60
+SLOWEST_GAP = 1.0
+# So many pauses in a row with no answer between them, and the host is left alone for this run.
+MAX_PAUSES = 8
+MAX_REFUSALS = 100
+
+
+@dataclass
+class Host:
+    paused_until: float = 0
+    paused_at: float = 0
+    last_contact: float = 0
+    gap: float = 0
+    pauses: int = 0
+    refusals: int = 0
+    given_up: str | None = None
+
+
+def retry_after(response: Response) -> float | None:
+    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    if value.isascii() and value.isdigit():
+        return float(value)
+    with suppress(ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+    return None
+
+
+class PaceMiddleware:
+    def __init__(self, backoff: float) -> None:
+        self._backoff = backoff
+        self._hosts: dict[str, Host] = defaultdict(Host)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(run_of(crawler).tuning.backoff_seconds)
+
+    async def process_request(self, request: Request) -> None:
+        name = urlparse_cached(request).netloc.removeprefix("www.")
+        request.meta["download_slot"] = name
+        host = self._hosts[name]
+        while not host.given_up and (wait := self._turn(host, request) - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+        if host.given_up:
+            raise Refusal(State.FAILED, "the server keeps refusing", host.given_up)
+        host.last_contact = request.meta["sent_at"] = time.monotonic()
+
+    def _turn(self, host: Host, request: Request) -> float:
+        gap: float = max(host.gap, request.meta.get("crawl_delay", 0))
+        return max(host.paused_until, host.last_contact + gap if gap else 0)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        if "sent_at" not in request.meta:
+            return response
+        host = self._hosts[request.meta["download_slot"]]
+        host.last_contact = time.monotonic()
+        is_news = request.meta["sent_at"] >= host.paused_at
+        # Many hosts answer 403 for a file that is not there.
+        if response.status not in RETRIES or (
+            response.status == 403 and "optional" in request.meta
+        ):
+            if is_news:
+                host.pauses = host.refusals = 0
+                host.gap = host.gap * 0.9 if host.gap > 0.01 else 0
+            return response
+
+        asked = retry_after(response)
+        # Waiting has not helped, so these are pages that are shut, not a busy host.
+        is_shut = (
+            response.status != 429 and asked is None and host.pauses >= RETRIES[response.status]
+        )
+        host.refusals += response.status != 403
+        if not is_shut:
+            self._pause(host, asked, is_news=is_news)
+        if (asked or 0) > MAX_RETRY_AFTER:
+            host.given_up = f"it asks to be left alone for {asked:.0f} s"
+        elif host.pauses > MAX_PAUSES or host.refusals > MAX_REFUSALS:
+            host.given_up = f"HTTP {response.status}"
+        tries = request.meta.get("refused_times", 0)
+        if host.given_up or tries >= RETRIES[response.status] or (is_shut and is_news):
+            return response
+        meta = request.meta | {"refused_times": tries + 1}
+        return request.replace(meta=meta, priority=request.priority + 1)
+
+    def _pause(self, host: Host, asked: float | None, *, is_news: bool) -> None:
+        """Requests that were under way when the host first refused belong to the same pause."""
+        now = time.monotonic()
+        wait = min(asked or 0, MAX_RETRY_AFTER)
+        if is_news:
+            if not asked:
+                wait = min(self._backoff * (2**host.pauses + random.uniform(0, 1.5)), MAX_BACKOFF)
+            host.pauses += 1
+            host.paused_at = now
+            host.gap = min(max(2 * host.gap, self._backoff / 8), SLOWEST_GAP)
+        host.paused_until = max(host.paused_until, now + wait)

@@ -1,0 +1,64 @@
+"""Obeying robots.txt. Unlike Scrapy's middleware, one that cannot be read forbids everything."""
+
+import asyncio
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from kbcrawler.discovery.robots import Robots
+from kbcrawler.discovery.rules import ROBOTS
+from kbcrawler.discovery.urls import normalize, origin_of
+from kbcrawler.middlewares.refusal import Refusal, as_refusal
+from kbcrawler.store.url_table import State
+
+MAX_CRAWL_DELAY = 600
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler, *, obey: bool) -> None:
+        self.obey = obey
+        self._crawler = crawler
+        self._known: dict[str, asyncio.Task[Robots | Refusal]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler, obey=crawler.settings.getbool("ROBOTSTXT_OBEY"))
+
+    async def process_request(self, request: Request) -> None:
+        url = normalize(request.url)
+        if url is None:
+            raise Refusal(State.SKIPPED, "not a web address")
+        if not self.obey or request.meta.get("dont_obey_robotstxt"):
+            return
+        robots = await self.robots_of(origin_of(url))
+        if not robots.allows(url):
+            raise Refusal(State.SKIPPED, ROBOTS)
+        request.meta["crawl_delay"] = robots.crawl_delay
+
+    async def robots_of(self, origin: str) -> Robots:
+        if origin not in self._known:
+            self._known[origin] = asyncio.create_task(self._fetch(origin))
+        found = await self._known[origin]
+        if isinstance(found, Refusal):
+            raise Refusal(found.state, found.reason, found.detail)
+        return found
+
+    async def _fetch(self, origin: str) -> Robots | Refusal:
+        meta = {"dont_obey_robotstxt": True, "optional": True}
+        try:
+            response = await self._crawler.engine.download_async(
+                Request(f"{origin}/robots.txt", meta=meta)
+            )
+        except Exception as error:  # noqa: BLE001 - any fault on the way means "unreachable"
+            refusal = as_refusal(error)
+            # RFC 9309 counts endless redirects as a file that is not there.
+            return Robots() if refusal.reason == "too many redirects" else refusal
+        if response.status >= 500 or response.status == 429:
+            detail = f"it answers HTTP {response.status}, and nothing may be fetched until it works"
+            return Refusal(State.FAILED, "robots.txt is unavailable", detail)
+        robots = Robots(response.body if 200 <= response.status < 300 else b"")
+        if robots.crawl_delay > MAX_CRAWL_DELAY:
+            detail = f"{robots.crawl_delay:g} s between requests; the limit is {MAX_CRAWL_DELAY}"
+            return Refusal(State.FAILED, "robots.txt asks for too long a Crawl-delay", detail)
+        return robots

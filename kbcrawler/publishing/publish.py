@@ -1,0 +1,71 @@
+"""Moving the head: to a candidate, or back to an earlier version."""
+
+from collections.abc import Iterable
+
+from kbcrawler.config.options import Options
+from kbcrawler.content.chunking import ChunkSizes
+from kbcrawler.content.corrections import Corrections
+from kbcrawler.errors import KbError
+from kbcrawler.publishing.outputs import CHUNKS_FILE, write_outputs
+from kbcrawler.store.candidate import Candidate, collect_garbage, confirm_pages, move_head
+from kbcrawler.store.database import Store
+from kbcrawler.store.lock import writing
+from kbcrawler.store.responses import forget_unused_responses
+from kbcrawler.store.versions import Page, Version, all_versions, current, head, numbered
+
+
+def add_document(
+    candidate: Candidate, options: Options, corrections: Corrections, sizes: ChunkSizes
+) -> None:
+    """The last step in making a candidate."""
+    from kbcrawler.company.build import build_document
+
+    built = build_document(
+        candidate.version,
+        name=options.company or None,
+        selectors=options.selectors,
+        sizes=sizes,
+        corrections=corrections,
+        partial=bool(candidate.version.notes.get("partial")),
+        previous=head(candidate.store),
+    )
+    candidate.set_document(built.company, built.markdown, built.facts_json, built.sections)
+    candidate.note(document=built.notes)
+    candidate.seal()
+
+
+def publish(candidate: Candidate) -> bool:
+    """False if the published version has the same content, and so stays. Hold the lock."""
+    store = candidate.store
+    published = head(store)
+    changed = published is None or published.digest != candidate.version.digest
+    if published is None or changed:
+        write_outputs(candidate.publish())
+    else:
+        candidate.confirm(published)
+        write_outputs(published, [CHUNKS_FILE])
+    forget_unused_responses(store)
+    collect_garbage(store)
+    return changed
+
+
+def confirm_unchanged(published: Version, pages: Iterable[Page]) -> None:
+    confirm_pages(published, pages)
+    write_outputs(published, [CHUNKS_FILE])
+
+
+def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version]:
+    """To the given version, or to the one before the head. Returns the old and the new head."""
+    with writing(store.folder):
+        before = current(store)
+        if number is None:
+            earlier = [
+                v for v in all_versions(store) if v.number < before.number and not v.rejected
+            ]
+            if not earlier:
+                raise KbError(f"Version {before.number} is the oldest that {store.folder} keeps.")
+            number = earlier[-1].number
+        target = numbered(store, number)
+        move_head(store, target)
+        write_outputs(target)
+    return before, target

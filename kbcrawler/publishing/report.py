@@ -1,0 +1,141 @@
+"""report.json: the last run, and what became of every URL that it saw."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from kbcrawler.discovery.editions import OTHER_EDITION
+from kbcrawler.publishing.diff import changed_urls
+from kbcrawler.publishing.formats import json_with_list, token_stats
+from kbcrawler.publishing.outputs import REPORT_FILE, take_copies, write_file
+from kbcrawler.publishing.validation import validate
+from kbcrawler.store.database import Store, now
+from kbcrawler.store.url_table import Entry, State, UrlTable
+from kbcrawler.store.versions import Page, Version, head
+
+OFTEN_LINKED = 3
+
+
+class Result(StrEnum):
+    PUBLISHED = "published"
+    UNCHANGED = "unchanged"
+    HELD = "held"
+    FAILED = "failed"
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    """`described` is a candidate that was not published, and `previous` the head it replaced."""
+
+    source: str
+    started: str
+    band: tuple[int, int]
+    max_pages: int
+    rebuild: bool = False
+    resumed: bool = False
+    result: Result = Result.FAILED
+    message: str = ""
+    refined: int = 0
+    described: Version | None = None
+    previous: Version | None = None
+    sitemaps: list[dict[str, Any]] = field(default_factory=list)
+    subdomains: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    url: str
+    outcome: str
+    reason: str | None = None
+    detail: str | None = None
+    found_on: str | None = None
+
+
+def _fate(entry: Entry, page: Page | None) -> Fate:
+    outcome, reason, detail = entry.state, entry.reason, entry.detail
+    if page and page.stale and not page.dropped:
+        outcome, reason, detail = "stale", page.stale, f"last confirmed {page.fetched}"
+    elif entry.state == State.QUEUED:
+        outcome, reason = "not visited", "max_pages"
+    elif entry.state == State.FETCHED and page:
+        reason, detail = page.dropped, page.detail
+        outcome = {None: "kept", "empty": "empty", "not found": "gone"}.get(reason, "skipped")
+        if reason == "empty":
+            reason, detail = detail, None
+    return Fate(entry.url, str(outcome), reason, detail, entry.found_on)
+
+
+def fates(store: Store, version: Version | None) -> Iterator[Fate]:
+    table = UrlTable(store)
+    for entry in table.entries():
+        has_page = version and entry.state != State.SKIPPED
+        yield _fate(entry, version.page(entry.url) if version and has_page else None)
+    for page in version.all_pages() if version else ():
+        if table.get(page.url) is None:
+            yield _fate(Entry(page.url, State.FETCHED), page)
+
+
+def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
+    """Returns the report without its list of URLs, which is also kept as the store's `last_run`."""
+    published = head(store)
+    is_done = outcome.result in (Result.PUBLISHED, Result.UNCHANGED)
+    described = outcome.described or (published if is_done else None)
+    left = UrlTable(store).count(State.QUEUED)
+    copies = [f"A file that you had edited is kept as {name}." for name in take_copies(store)]
+    report: dict[str, Any] = {
+        "source": outcome.source,
+        "folder": str(store.folder),
+        "run": "rebuild" if outcome.rebuild else "crawl",
+        "started": outcome.started,
+        "finished": now(),
+        "resumed": outcome.resumed,
+        "result": str(outcome.result),
+        "message": outcome.message,
+        "version": published.number if published else None,
+        "refined": outcome.refined,
+        "cap": {"max_pages": outcome.max_pages, "reached": left > 0, "left": left},
+        "sitemaps": outcome.sitemaps,
+        **_totals(store, described),
+        "subdomains": {s: n for s, n in outcome.subdomains.most_common(5) if n >= OFTEN_LINKED},
+        "warnings": outcome.warnings + copies,
+    }
+    if published:
+        stale = (page for page in published.pages() if page.stale)
+        report["stale"] = [{"url": p.url, "reason": p.stale, "fetched": p.fetched} for p in stale]
+    if published and is_done:
+        tokens = published.token_counts()
+        report["chunks"] = {"total": len(tokens), **token_stats(tokens)}
+        report["validation"] = asdict(validate(tokens, outcome.band))
+        report |= {
+            name: published.notes.get(name) for name in ("document", "unmatched_corrections")
+        }
+    if published and outcome.previous:
+        changes = changed_urls(outcome.previous, published)
+        report["changes"] = {kind: len(urls) for kind, urls in changes.items()}
+    write_file(store, REPORT_FILE, json_with_list(report, "urls", fates(store, described)), 0)
+    store.set("last_run", report)
+    return report
+
+
+def _totals(store: Store, version: Version | None) -> dict[str, Any]:
+    totals: Counter[str] = Counter()
+    reasons: dict[str, Counter[str]] = defaultdict(Counter)
+    examples: dict[str, list[str]] = defaultdict(list)
+    editions = set()
+    for fate in fates(store, version):
+        totals[fate.outcome] += 1
+        if fate.reason:
+            reasons[fate.outcome][fate.reason] += 1
+        if fate.outcome in ("empty", "failed") and len(examples[fate.outcome]) < 5:
+            examples[fate.outcome].append(fate.url)
+        if fate.reason == OTHER_EDITION:
+            editions.add(fate.detail or "")
+    return {
+        "totals": dict(totals),
+        "reasons": {outcome: dict(counts.most_common()) for outcome, counts in reasons.items()},
+        "examples": dict(examples),
+        "other_versions": sorted(editions),
+    }

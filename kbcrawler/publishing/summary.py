@@ -1,0 +1,97 @@
+"""A run's report, in the few lines that its user reads."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from kbcrawler.discovery.rules import DOCUMENT
+from kbcrawler.publishing.outputs import REPORT_FILE, VERSION_FILES
+
+_LISTED = 10
+_OUTCOMES = {"empty": "Empty", "skipped": "Skipped", "gone": "Gone", "failed": "Failed"}
+
+
+def age(time: str) -> str:
+    return duration((datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds())
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(max(1, round(seconds)), "second")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def summary(report: dict[str, Any]) -> str:
+    rows = [
+        *_page_rows(report),
+        *_result_rows(report),
+        *(("Note", note) for note in _notes(report)),
+    ]
+    return "\n".join([_headline(report), *(f"  {label:<9}{text}" for label, text in rows)])
+
+
+def _headline(report: dict[str, Any]) -> str:
+    source, version = report["source"], report["version"]
+    if report["result"] == "unchanged":
+        return f"{source} has not changed: version {version} stays."
+    if report["result"] != "published":
+        return f"Nothing was published for {source}."
+    changes = ", ".join(f"{n:,} {kind}" for kind, n in report.get("changes", {}).items())
+    return f"Published version {version} of {source}" + (
+        f" (pages: {changes})." if changes else "."
+    )
+
+
+def _page_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    totals, cap = report["totals"], report["cap"]
+    if "kept" in totals:
+        yield "Kept", counted(totals["kept"], "page")
+    for outcome, label in _OUTCOMES.items():
+        if outcome in totals:
+            reasons = report["reasons"].get(outcome, {})
+            yield label, ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+            yield from (("", f"  {url}") for url in report["examples"].get(outcome, ()))
+    if stale := report.get("stale"):
+        yield "Stale", f"{counted(len(stale), 'page')} could not be confirmed; the last copy stays"
+        for page in sorted(stale, key=lambda page: page["fetched"])[:_LISTED]:
+            yield "", f"  {page['url']} ({page['reason']}, {age(page['fetched'])} old)"
+        if len(stale) > _LISTED:
+            yield "", f"  and {len(stale) - _LISTED:,} more in {REPORT_FILE}"
+    if report["run"] == "crawl" and "chunks" in report:
+        left = f"reached, with {counted(cap['left'], 'URL')} left. Raise it to get them."
+        yield (
+            "Cap",
+            f"max_pages={cap['max_pages']} was " + (left if cap["reached"] else "not reached"),
+        )
+
+
+def _result_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if chunks := report.get("chunks"):
+        sizes = f"{chunks['min']} to {chunks['max']} tokens, {chunks['avg']} on average"
+        yield "Chunks", f"{chunks['total']:,} of {sizes}"
+    if sections := (report.get("document") or {}).get("empty_sections"):
+        yield "Document", f"no source for: {', '.join(sections)}"
+    files = [*VERSION_FILES, REPORT_FILE] if chunks else [REPORT_FILE]
+    yield "Files", f"{report['folder']}: {', '.join(files)}"
+
+
+def _notes(report: dict[str, Any]) -> Iterator[str]:
+    yield from report["warnings"]
+    yield from (report.get("document") or {}).get("warnings", ())
+    if documents := report["reasons"].get("skipped", {}).get(DOCUMENT):
+        yield f"{counted(documents, 'linked document')} skipped. `documents` reads PDFs."
+    if report["subdomains"]:
+        yield f"The site often links to {', '.join(report['subdomains'])}. `also` adds a subdomain."
+    if versions := report["other_versions"]:
+        more = f" and {len(versions) - _LISTED} more" if len(versions) > _LISTED else ""
+        yield f"Versions left out: {', '.join(versions[:_LISTED])}{more}. `also` adds one."
+    for sitemap in [sitemap for sitemap in report["sitemaps"] if "problem" in sitemap][:_LISTED]:
+        yield f"The sitemap {sitemap['url']} was not read: {sitemap['problem']}."
+    for label in report.get("unmatched_corrections") or ():
+        yield f"In corrections.toml, this no longer matches anything: {label}"
+    yield from report.get("validation", {}).get("warnings", ())

@@ -1,0 +1,143 @@
+"""Asking for one page, and recording what its response means."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from scrapy import Request
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
+
+from kbcrawler.content.decoding import decode_html
+from kbcrawler.crawling.run import Run
+from kbcrawler.crawling.workers import HTML
+from kbcrawler.discovery.links import read_links
+from kbcrawler.discovery.rules import DOCUMENT
+from kbcrawler.discovery.urls import normalize, path_of, resolve
+from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.store.responses import (
+    StoredResponse,
+    confirm_response,
+    save_response,
+    stored_response,
+    validators,
+)
+from kbcrawler.store.url_table import Entry, State
+from kbcrawler.store.versions import Page
+
+MAX_PAGE_BYTES = 20 * 2**20
+REDIRECTS = (301, 302, 303, 307, 308)
+PDF, TEXT, MARKDOWN = "application/pdf", "text/plain", "text/markdown"
+
+_UNDECLARED = ("", "application/octet-stream", "binary/octet-stream")
+_DECLARED = {HTML: HTML, "application/xhtml+xml": HTML, PDF: PDF, TEXT: TEXT}
+_DECLARED |= {MARKDOWN: MARKDOWN, "text/x-markdown": MARKDOWN}
+_SUFFIXES = {".pdf": PDF, ".txt": TEXT, ".md": MARKDOWN, ".markdown": MARKDOWN}
+_LOOKS_LIKE_HTML = re.compile(rb"(?i)\W{0,200}<(!doctype html|html|head|body)")
+
+
+class Moved(Exception):
+    def __init__(self, target: str, *, set_cookie: bool = False) -> None:
+        self.target, self.set_cookie = target, set_cookie
+
+
+def header(headers: Headers, name: str) -> str:
+    return (headers.get(name) or b"").decode("latin-1").strip()
+
+
+def _declared_type(headers: Headers) -> str:
+    return header(headers, "Content-Type").partition(";")[0].strip().lower()
+
+
+class Pages:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def request(self, entry: Entry, url: str | None = None, **arguments: Any) -> Request:
+        """`url` is another spelling of the entry's, to which the server has redirected."""
+        meta = {"entry": entry, "dont_redirect": True}
+        headers = validators(self._run.store, entry.url)
+        return Request(url or entry.url, headers=headers, meta=meta, **arguments)
+
+    def stop_unwanted(self, headers: Headers, request: Request) -> None:
+        """A video behind a plain-looking URL is left as soon as its headers say what it is."""
+        declared = _declared_type(headers)
+        if "entry" not in request.meta or "Location" in headers or declared in _UNDECLARED:
+            return
+        if declared.startswith("text/") or declared.endswith(("xml", "json")):
+            return
+        if declared != PDF or not self._run.options.documents:
+            raise StopDownload(fail=False)
+
+    def read(self, url: str, response: Response) -> tuple[StoredResponse, bytes | None]:
+        """The page, and its body unless it is as stored. Raises Moved or Refusal for no page."""
+        status = response.status
+        if status == 304 and (stored := stored_response(self._run.store, url)):
+            self._require_wanted(stored.media_type)
+            return stored, None
+        if status in REDIRECTS:
+            location = (response.headers.get("Location") or b"").decode("utf-8", "replace")
+            if not location or not (target := resolve(response.url, location)):
+                raise Refusal(State.FAILED, "bad redirect")
+            raise Moved(target, set_cookie="Set-Cookie" in response.headers)
+        if status in (404, 410):
+            raise Refusal(State.GONE, f"HTTP {status}")
+        if status not in (200, 203):
+            raise Refusal(State.FAILED, f"HTTP {status}")
+        return self._read_body(url, response)
+
+    def _read_body(self, url: str, response: Response) -> tuple[StoredResponse, bytes]:
+        media_type = self._media_type(url, response)
+        modified = header(response.headers, "Last-Modified")
+        page = StoredResponse(
+            url=url,
+            body="",
+            media_type=media_type,
+            etag=header(response.headers, "ETag") or None,
+            # Within the second that it names, the page can change again and keep this date.
+            modified=modified if modified not in ("", header(response.headers, "Date")) else None,
+            rendered="playwright" in response.flags,
+            links=[],
+        )
+        if media_type != HTML:
+            return page, response.body
+        if len(response.body) > MAX_PAGE_BYTES:
+            raise Refusal(State.FAILED, "too large", f"over {MAX_PAGE_BYTES >> 20} MiB of HTML")
+        content_type = "text/html; charset=utf-8" if page.rendered else None
+        html = decode_html(response.body, content_type or header(response.headers, "Content-Type"))
+        found = read_links(html, normalize(response.url) or url)
+        if found.forwards_to:
+            raise Moved(found.forwards_to)
+        page.links, page.shape = found.links, found.shape
+        return page, html.encode("utf-8", "replace")
+
+    def _media_type(self, url: str, response: Response) -> str:
+        declared = _declared_type(response.headers)
+        by_name = _SUFFIXES.get(PurePosixPath(path_of(url)).suffix.lower())
+        media_type = _DECLARED.get(declared)
+        if declared in (*_UNDECLARED, TEXT):
+            is_html = not by_name and _LOOKS_LIKE_HTML.match(response.body)
+            is_pdf = response.body.startswith(b"%PDF-")
+            media_type = HTML if is_html else PDF if is_pdf else by_name or media_type
+        if media_type is None:
+            raise Refusal(State.SKIPPED, "asset", declared[:60] or None)
+        self._require_wanted(media_type)
+        return media_type
+
+    def _require_wanted(self, media_type: str) -> None:
+        if media_type != HTML and not self._run.options.documents:
+            raise Refusal(State.SKIPPED, DOCUMENT)
+
+    def keep(self, entry: Entry, page: StoredResponse, body: bytes | None) -> None:
+        """A page and its links commit together."""
+        store = self._run.store
+        with store.transaction():
+            if body is None:
+                confirm_response(store, entry.url)
+            else:
+                page.url, page.body = entry.url, store.put_blob(body)
+                save_response(store, page)
+            self._run.frontier.fetched(entry, page)
+        if body is not None:
+            stored = Page(url=entry.url, body=page.body, media_type=page.media_type)
+            self._run.extractor.expect(stored, len(body))

@@ -1,0 +1,83 @@
+"""The last body fetched from each URL, with its validators and links."""
+
+from dataclasses import dataclass
+
+from kbcrawler.store.database import Store, now, pack, unpack
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredResponse:
+    url: str
+    body: str
+    media_type: str
+    etag: str | None = None
+    modified: str | None = None
+    rendered: bool = False
+    shape: str | None = None
+    links: list[str]
+
+
+def save_response(store: Store, response: StoredResponse) -> None:
+    store.db.execute(
+        "REPLACE INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            response.url,
+            response.body,
+            response.media_type,
+            response.etag,
+            response.modified,
+            response.rendered,
+            response.shape,
+            now(),
+            pack("\n".join(response.links).encode()),
+        ),
+    )
+
+
+def confirm_response(store: Store, url: str) -> None:
+    store.db.execute("UPDATE responses SET confirmed = ? WHERE url = ?", (now(), url))
+
+
+def last_confirmed(store: Store) -> str:
+    return str(store.db.execute("SELECT max(confirmed) FROM responses").fetchone()[0] or "")
+
+
+def stored_response(store: Store, url: str) -> StoredResponse | None:
+    row = store.db.execute(
+        "SELECT body, media_type, etag, modified, rendered, shape, links FROM responses "
+        "WHERE url = ?",
+        (url,),
+    ).fetchone()
+    if row is None:
+        return None
+    body, media_type, etag, modified, rendered, shape, links = row
+    return StoredResponse(
+        url=url,
+        body=body,
+        media_type=media_type,
+        etag=etag,
+        modified=modified,
+        rendered=bool(rendered),
+        shape=shape,
+        links=unpack(links).decode().split(),
+    )
+
+
+def validators(store: Store, url: str) -> dict[str, str]:
+    """The headers of a conditional request. A rendered page can change behind the same shell."""
+    query = "SELECT etag, modified FROM responses WHERE url = ? AND NOT rendered"
+    etag, modified = store.db.execute(query, (url,)).fetchone() or (None, None)
+    if etag:
+        return {"If-None-Match": etag}
+    return {"If-Modified-Since": modified} if modified else {}
+
+
+def forget_validators(store: Store) -> None:
+    store.db.execute("UPDATE responses SET etag = NULL, modified = NULL")
+
+
+def forget_unused_responses(store: Store) -> None:
+    store.db.execute(
+        "DELETE FROM responses WHERE url NOT IN (SELECT url FROM pages) "
+        "AND url NOT IN (SELECT url FROM urls)"
+    )

@@ -1,0 +1,84 @@
+"""Every URL that a run has seen, and what became of it."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from kbcrawler.store.database import Store
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    FETCHED = "fetched"
+    REDIRECTED = "redirected"
+    SKIPPED = "skipped"
+    GONE = "gone"
+    FAILED = "failed"
+
+
+class Entry(NamedTuple):
+    """`hops` counts the redirects that led here; a redirect's `detail` is its target."""
+
+    url: str
+    state: str = State.QUEUED
+    reason: str | None = None
+    detail: str | None = None
+    priority: int = 0
+    depth: int = 0
+    hops: int = 0
+    found_on: str | None = None
+
+
+class UrlTable:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM urls")
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        """A URL that is there already stays as it is."""
+        self._db.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", entries)
+
+    def put(self, entry: Entry) -> None:
+        self._db.execute("REPLACE INTO urls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", entry)
+
+    def settle(
+        self, url: str, state: State, reason: str | None = None, detail: str | None = None
+    ) -> None:
+        self._db.execute(
+            "UPDATE urls SET state = ?, reason = ?, detail = ? WHERE url = ?",
+            (state, reason, detail, url),
+        )
+
+    def get(self, url: str) -> Entry | None:
+        row = self._db.execute("SELECT * FROM urls WHERE url = ?", (url,)).fetchone()
+        return Entry(*row) if row else None
+
+    def entries(self, state: State | None = None) -> Iterator[Entry]:
+        query = "SELECT * FROM urls WHERE ?1 IS NULL OR state = ?1 ORDER BY url"
+        return (Entry(*row) for row in self._db.execute(query, (state,)))
+
+    def count(self, state: State) -> int:
+        # Spelled out, so that SQLite can use the index of queued URLs.
+        return int(
+            self._db.execute(f"SELECT count(*) FROM urls WHERE state = '{state}'").fetchone()[0]
+        )
+
+    def front(self, limit: int) -> list[Entry]:
+        """The first queued URLs of the best priority and depth."""
+        rows = self._db.execute(
+            "SELECT * FROM urls WHERE state = 'queued' ORDER BY priority, depth, url LIMIT ?",
+            (limit,),
+        )
+        entries = [Entry(*row) for row in rows]
+        return [
+            e for e in entries if (e.priority, e.depth) == (entries[0].priority, entries[0].depth)
+        ]
+
+    def fetched(self) -> Iterator[tuple[str, int, str, str, str]]:
+        """URL, priority, body, media type and time of each page that this run has."""
+        return self._db.execute(
+            "SELECT url, priority, body, media_type, confirmed FROM urls "
+            "JOIN responses USING (url) WHERE state = 'fetched' ORDER BY url"
+        )
