@@ -56,9 +56,11 @@ class Deduplicator:
                 holders.append(holder)
             else:
                 own[chunk.id] = chunk
-        if chunks and not own and self._only_title_names(chunks[0], holders[0]):
-            own[chunks[0].id] = chunks[0]
-            del holders[0]
+        if chunks and not own and self._only_title_names(first := chunks[0], holders[0]):
+            digest = hashlib.sha256(first.content.encode()).digest()
+            holders[0] = self._by_text.setdefault(digest, first.id)
+            if holders[0] == first.id:
+                own[first.id] = first
         copies = [holder for holder in dict.fromkeys(holders) if holder not in own]
         return Sifted(list(own.values()), copies)
 

@@ -9,7 +9,7 @@ from kbcrawler.content.markdown_source import fence_for, fenced, markdown_blocks
 from kbcrawler.content.model import Block
 from kbcrawler.content.prose import ends_sentence, fragment_tokens, fragments, safe_start, shortened
 from kbcrawler.content.tokens import block_tokens, count_tokens
-from kbcrawler.content.wide_tables import as_records, narrowed
+from kbcrawler.content.wide_tables import as_records, cells_of, narrowed
 
 _ITEM = re.compile(r"^(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t]|$)", re.MULTILINE)
 _FENCE = re.compile(r"`{3,}|~{3,}")
@@ -140,12 +140,18 @@ def _table(markdown: str, room: Room) -> list[Piece]:
     lines = markdown.split("\n")
     head = "\n".join(lines[:2]) + "\n"
     space = room.whole - room.measure(head)
-    if len(lines) < 3 or space < room.whole // 2:
+    too_large = {row for row in lines[2:] if room.measure(row) > space}
+    # A row that is cut repeats all its borders, so they too must leave room.
+    if (
+        len(lines) < 3
+        or space < room.whole // 2
+        or any(len(cells_of(row)) > space // 6 for row in too_large)
+    ):
         return _blocks([Block("paragraph", text) for text in as_records(lines)], "\n\n", room)
     pieces = [
         Piece(part + "\n", Joint.ROWS, head)
         for row in lines[2:]
-        for part in ([row] if room.measure(row) <= space else narrowed(row, space * 2 // 3))
+        for part in (narrowed(row, space * 2 // 3) if row in too_large else [row])
     ]
     pieces[0].text = head + pieces[0].text
     return pieces

@@ -10,7 +10,8 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 # Inline code, a word or number with its inner punctuation, or a symbol that has a meaning.
 _TERM = re.compile(r"""`[^`\n]*`|-?\w+(?:[-.,:/@'’]\w+)*|[^\w\s.,;:!?*()\[\]"'“”„«»‘’#|\\—–…-]""")
 # The share of a sentence's words that must stand in another for it to be a rewording of it.
-_REWORDED = 0.6
+_REWORDED = 0.7
+_MOST_NEW_WORDS = 2
 
 
 def only_restates(text: str, kept: str, language: str | None) -> bool:
@@ -101,7 +102,7 @@ def _rewords(new: list[str], old: list[str], known_language: bool) -> bool:
             removed += old[old_start:old_end]
             added += new[start:end]
     # A longer addition is a statement of its own, and words that move may swap their roles.
-    if len(added) > len(removed) + 2 or len(added) > 4 or set(added) & set(removed):
+    if len(added) > _MOST_NEW_WORDS or set(added) & set(removed):
         return False
     if any(is_weighty(term) for term in added + removed):
         return False
