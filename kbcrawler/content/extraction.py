@@ -3,7 +3,7 @@
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborNode, SelectolaxError
 
 from kbcrawler.content.html.metadata import own_title, read_metadata, shown_date
 from kbcrawler.content.html.repair import parse, repair
@@ -13,6 +13,7 @@ from kbcrawler.content.language import detect_language
 from kbcrawler.content.model import Block, ExtractedPage, Selectors
 from kbcrawler.content.signs import text_key
 from kbcrawler.content.tokens import block_tokens
+from kbcrawler.errors import UsageError
 
 _NO_SELECTORS = Selectors()
 _LANGUAGE_SAMPLE = 2000
@@ -47,6 +48,15 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         published=metadata.published or shown_date(tree, blocks, is_post=kind == "post"),
         blocks=blocks,
     )
+
+
+def check_selectors(selectors: Selectors) -> None:
+    tree = parse("")
+    for selector in filter(None, (selectors.content, *selectors.remove)):
+        try:
+            tree.css(selector)
+        except SelectolaxError as error:
+            raise UsageError(f"{selector!r} is not a CSS selector.") from error
 
 
 def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:

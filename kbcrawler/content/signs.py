@@ -58,6 +58,8 @@ def is_menu(block: Block) -> bool:
     if not is_links(block):
         return False
     text = block.markdown
+    if block.kind == "paragraph" and text.endswith(".") and text.count(" ") >= 4:
+        return False
     return (
         len(text) < 100 or max(map(len, text.split("\n"))) < 100 or not _SENTENCE_END.search(text)
     )

@@ -19,12 +19,12 @@ _REGIONS = {
     "menu": "nav navbar navigation menu menus megamenu submenu mainmenu topmenu breadcrumb "
     "breadcrumbs crumbs pagination pager paginator navheader navfooter docnav toc subnav topnav "
     "sidenav navlinks skip skiplink share sharing sharedaddy social socials tagcloud toolbar",
-    "footer": "footer colophon copyright sitefooter subfooter ft",
-    "header": "header masthead topbar hd",
+    "footer": "footer colophon copyright sitefooter subfooter",
+    "header": "header masthead topbar",
     "signup": "newsletter subscribe subscription signup optin login mailchimp respond",
     "aside": "sidebar sphinxsidebar aside related recommended recommendations popular trending "
-    "comments commentlist disqus promo advert advertisement ads ad sponsor popup modal "
-    "offcanvas drawer minicart cart feedback",
+    "comments commentlist disqus promo advert advertisement adsbygoogle sponsored popup modal "
+    "offcanvas drawer minicart cart feedback filters facets signature upsell",
 }
 _REGION_OF = {word: region for region, names in _REGIONS.items() for word in names.split()}
 _RANK = list(_REGIONS)

@@ -35,35 +35,35 @@ class Metadata:
 
 def read_metadata(tree: LexborHTMLParser) -> Metadata:
     tags: dict[str, str] = {}
-    for node in tree.tags("meta"):
-        found = node.attributes
+    for meta in tree.tags("meta"):
+        found = meta.attributes
         name = found.get("property") or found.get("name") or found.get("itemprop") or ""
         tags.setdefault(name.lower(), found.get("content") or "")
     scripts = tree.tags("script")
     data = " ".join(s.text() for s in scripts if s.attrs.get("type") == "application/ld+json")
     dates = [*(tags.get(name, "") for name in _DATE_NAMES), *_DATE_PUBLISHED.findall(data)]
-    title = tree.head and tree.head.css_first("title")
+    node = tree.css_first("title")
+    title = one_line(node.text()) if node and node.parent and node.parent.tag != "svg" else ""
     base = tree.head and tree.head.css_first("base[href]")
     return Metadata(
-        title=one_line(title.text() if title else "") or one_line(tags.get("og:title", "")),
+        title=title or one_line(tags.get("og:title", "")),
         site=one_line(tags.get("og:site_name") or _logo_text(tree)),
         description=one_line(tags.get("description") or tags.get("og:description", ""))[:1000],
         language=tree.root.attrs.sget("lang") if tree.root else "",
         published=next(filter(None, map(read_date, dates)), None),
-        types={*_TYPE.findall(data), *_implied_types(tree, tags)},
+        types={*_TYPE.findall(data), *_implied_types(tree, tags, title)},
         base=base.attrs.sget("href") if base else "",
     )
 
 
-def _implied_types(tree: LexborHTMLParser, tags: dict[str, str]) -> list[str]:
+def _implied_types(tree: LexborHTMLParser, tags: dict[str, str], title: str) -> list[str]:
     """schema.org's names for what the builder or the page's classes show."""
     classes = tree.body.attrs.sget("class").split() if tree.body else []
-    title = tree.head and tree.head.css_first("title")
     signs = {
         "BlogPosting": "single-post" in classes or "post-template" in classes,
         "Product": tags.get("og:type") == "product",
         "Article": tags.get("og:type") == "article",
-        "TechArticle": _DOCS_BUILDER.search(f"{tags.get('generator')} {title and title.text()}"),
+        "TechArticle": _DOCS_BUILDER.search(f"{tags.get('generator')} {title}"),
     }
     return [name for name, shown in signs.items() if shown]
 

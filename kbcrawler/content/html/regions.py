@@ -1,5 +1,6 @@
 """Which parts of a page are furniture: each is judged by its markup and by what it holds."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -28,6 +29,7 @@ class Region:
     controls: int
     fields: int
     in_content: bool
+    shape: int
 
 
 class Regions:
@@ -37,7 +39,7 @@ class Regions:
         self.found: list[Region] = []
         self.depth = self.forms = self.menus = 0
         self.contents = int(chosen)
-        self.controls = self.fields = 0
+        self.controls = self.fields = self.mains = 0
 
     def enter(
         self, tag: str, attributes: dict[str, str | None], hints: Hints
@@ -48,13 +50,19 @@ class Regions:
         blocks = self.builder.blocks
         start, controls, fields = len(blocks), self.controls, self.fields
         in_content = self.contents > 0
+        self.mains += kind == "main"
+        mains = self.mains
         self._count(kind, 1)
 
         def end() -> None:
             self._count(kind, -1)
-            if len(blocks) > start and kind != "article":
+            if (
+                len(blocks) > start
+                and kind != "article"
+                and (self.mains == mains or kind == "main")
+            ):
                 counts = self.controls - controls, self.fields - fields
-                self.found.append(Region(kind, blocks[start:], *counts, in_content))
+                self.found.append(Region(kind, blocks[start:], *counts, in_content, hints.shape))
 
         return end
 
@@ -75,7 +83,10 @@ class Regions:
         footers = [region for region in self.found if region.kind == "contentinfo"]
         for footer in footers[:-1]:  # each card or quotation may have one
             footer.kind = "footer" if len(footers) == 2 else ""
+        alike = Counter(r.shape for r in self.found if r.kind in ("aside", "footer") and r.shape)
         for region in self.found:
+            if region.kind in ("aside", "footer") and region.in_content and alike[region.shape] > 3:
+                continue  # one of a row of cards
             if region.kind in ("", "main", "variant") or _holds_the_page(region, total):
                 continue
             if _is_prompt(region):

@@ -1,5 +1,7 @@
 """Changes to the tree that a browser's scripts and styles would have made."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.content.html.canvas import restore_reading_order
@@ -10,6 +12,7 @@ _CONSENT = (
     'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
     ' div[data-storage-item*="ookie"], div[data-hook*="consent"]'
 )
+_CLOSED_FRAME = re.compile(r"<iframe [^<>]*+(?<=/)>(?!\s*</iframe)")
 _MAX_SIGNUPS = 20
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
 _TAB_LABELS = (
@@ -21,8 +24,10 @@ _MAX_TABS = 300
 
 
 def parse(html: str) -> LexborHTMLParser:
-    """A shadow root that was saved as a template is read as part of the page."""
-    return LexborHTMLParser(html.replace("<template shadowroot", "<shadow-root shadowroot"))
+    # A shadow root that was saved as a template is part of the page.
+    html = html.replace("<template shadowroot", "<shadow-root shadowroot")
+    # Inside `noscript` a browser forgives `<iframe/>`; the parser would take the rest as its text.
+    return LexborHTMLParser(_CLOSED_FRAME.sub("", html))
 
 
 def repair(tree: LexborHTMLParser, html: str) -> None:
