@@ -8,7 +8,6 @@ from typing import Any, Literal
 from kbcrawler import __version__
 from kbcrawler.company.fields import check_fields
 from kbcrawler.config.corrections import load_corrections
-from kbcrawler.config.environment import environment
 from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.crawling import memory, selection
@@ -18,6 +17,7 @@ from kbcrawler.crawling.failures import STORAGE_ERRORS, explained, nothing_fetch
 from kbcrawler.crawling.frontier import Frontier
 from kbcrawler.crawling.refinery import Refinery
 from kbcrawler.errors import KbError, UsageError
+from kbcrawler.providers.llm_settings import model_settings
 from kbcrawler.publishing import guards
 from kbcrawler.publishing.outputs import refuse_foreign_files, repair_outputs
 from kbcrawler.publishing.publish import add_document, confirm_unchanged, publish
@@ -65,6 +65,7 @@ class Run:
     def _check_user_files(self, plan: Plan) -> None:
         self.corrections = load_corrections(plan.out)
         check_fields(self.corrections.facts)
+        self._model = model_settings()
         if self.options.questions:
             from kbcrawler.retrieval.questions import read_questions
 
@@ -159,7 +160,7 @@ class Run:
             self.tuning.near_duplicate_threshold,
             self.corrections,
             self._partial,
-            environment().get("KB_LLM_MODEL"),
+            self._model and (self._model.name, self._model.budget_tokens),
         )
         return digest(repr([settings, *map(self.extractor.key, pages)]).encode())
 
