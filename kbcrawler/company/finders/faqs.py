@@ -32,12 +32,23 @@ def _question(line: Line, cues: Cues) -> str:
 
 
 def _asks(line: Line, cues: Cues) -> bool:
-    is_contents = line.is_link and not line.level and any("#" in x.href[:-1] for x in line.links)
     if line.words > _QUESTION_WORDS or line.role in ("pre", "label"):
         return False
-    if is_contents and not any(_ACCORDION.search(box.names) for box in line.box.lineage()):
-        return False
-    return "?" in _question(line, cues)[-2:] or bool(cues.pattern("question").match(line.text))
+    is_labelled = cues.pattern("question").match(line.text) and not cues.opens("faq", line.text)
+    is_asked = is_labelled or "?" in _question(line, cues)[-2:]
+    return bool(is_asked) and not cues.opens("invitation", line.text)
+
+
+def _without_contents(lines: list[Line]) -> list[Line]:
+    """A table of contents is links in a row. An accordion's links have answers between them."""
+    linked = {line.index for line in lines if line.is_link and not line.level}
+    return [
+        line
+        for line in lines
+        if not (line.index in linked and line.text.endswith("?"))
+        or linked.isdisjoint((line.index - 1, line.index + 1))
+        or (line.index + 1 not in linked and line.role != "li" and _stands_out(line))
+    ]
 
 
 def _stands_out(line: Line) -> bool:
@@ -46,13 +57,17 @@ def _stands_out(line: Line) -> bool:
 
 def _questions(lines: list[Line], cues: Cues) -> list[Line]:
     """Those in the style that most questions have. In a title's style, a statement counts too."""
+    lines = _without_contents(lines)
     asked = [line for line in lines if _asks(line, cues)]
-    asked = [line for line in asked if _stands_out(line)] or asked
+    titles = [line for line in asked if _stands_out(line)]
+    asked = titles if 3 * len(titles) >= len(asked) else asked
     if not asked:
         return []
     style = Counter(line.style for line in asked).most_common(1)[0][0]
     alike = [line for line in lines if line.style == style and line.words <= _QUESTION_WORDS]
     asked = [line for line in asked if line.style == style or line.role in ("summary", "dt")]
+    if all(_NUMBERING.match(line.text) for line in asked) and _stands_out(asked[0]):
+        return [line for line in lines if line.style == style and _NUMBERING.match(line.text)]
     if not _stands_out(asked[0]) or asked[0].bold or len(asked) < 0.6 * len(alike):
         return asked
     first, last = asked[0].index, asked[-1].index
@@ -62,7 +77,7 @@ def _questions(lines: list[Line], cues: Cues) -> list[Line]:
         line
         for line in alike
         if line.box.depth in depths
-        and not cues.within("faq", line.text)
+        and not (cues.within("faq", line.text) or cues.opens("invitation", line.text))
         and (first < line.index < last or is_boxed or line.role in ("summary", "dt"))
     }
     return sorted(chosen, key=lambda line: line.index)
@@ -140,8 +155,7 @@ def _shown(reading: Reading, cues: Cues, whole: bool) -> Iterator[Fact]:
     for line, card in zip(questions, cards(questions, reading.lines), strict=True):
         answer = _answer_lines(line, card, cues)
         question = _question(line, cues)
-        is_invitation = cues.opens("invitation", question) and not is_sheet
-        if (answer or (question.endswith("?") and _stands_out(line))) and not is_invitation:
+        if answer or (question.endswith("?") and _stands_out(line)):
             text = _answer_text(answer, line, cues)
             yield Fact(Kind.FAQ, text, question, evidence=reading.cite(line, *answer))
 

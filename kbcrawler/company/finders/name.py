@@ -20,6 +20,7 @@ _COPYRIGHT_NOISE = re.compile(
 )
 _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
+_AROUND_NAME = re.compile(r"^(?:About|Welcome to|Willkommen bei|Über) | (?:Home ?[Pp]age|Home)$")
 _PAGES_READ = 12
 
 
@@ -38,7 +39,7 @@ def resembles(text: str, company: str) -> bool:
 def _cleaned(name: str, cues: Cues) -> str:
     if quoted := _QUOTED.search(name):
         return quoted[1]
-    words = _VERSION.sub("", name).split()
+    words = _VERSION.sub("", _AROUND_NAME.sub("", name)).split()
     if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
         words.pop()
     return " ".join(words).strip(" ,.|-–—")

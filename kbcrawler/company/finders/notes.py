@@ -72,6 +72,8 @@ def find_topic_pages(site: Site) -> Iterator[Fact]:
         for page in pages[:2]:
             covered.add(section)
             yield _pointer(Kind.TOPIC_PAGE, section, page, site.name_of(site.open(page)))
+    for reading in site.about("pricing")[:1] if Section.SERVICES not in covered else ():
+        yield _pointer(Kind.TOPIC_PAGE, Section.SERVICES, reading.page, site.name_of(reading))
     for cue, section in _SECTION_OF_TITLE.items():
         for reading in [] if site.is_manual else site.about("home", "about"):
             for title, _ in titled(reading, cue, site.cues):

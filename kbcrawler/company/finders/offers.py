@@ -59,7 +59,7 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
         level = 7 if offer.lines[0].box.cell else offer.lines[-1].level or 7
         title = _title_above(reading, offer.lines[0].index, names, level)
         context = f"{offer.name} {offer.price} {title.text if title else ''}"
-        is_nothing = numbers(offer.price) == {"0"} and not offer.is_plan
+        is_nothing = numbers(offer.price) == {"0"} and not (offer.is_plan or offer.features)
         if not cues.within("not_price", context) and not is_nothing:
             yield Priced(offer, reading, title)
 

@@ -1,13 +1,12 @@
-"""What the company says that it is, and the short facts of its profile."""
+"""What the company says that it is."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kbcrawler.company.facts import Fact, Kind, Rank
+from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.schema import organizations
-from kbcrawler.company.reading.outline import is_statement, is_testimonial, titled
+from kbcrawler.company.reading.outline import is_statement, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import fold, holds, sentences, word_count
@@ -15,7 +14,8 @@ from kbcrawler.company.wording import fold, holds, sentences, word_count
 _ENOUGH_WORDS = 170
 _MOST_PASSAGES = 6
 _PASSAGE_WORDS = 70
-_GENERAL_TYPES = {"Organization", "Corporation", "LocalBusiness", "OnlineBusiness", "Place"}
+# What a description written for search engines is worth, against `_score`.
+_DEFINING_SCORE = 4.5
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,11 @@ class _Passage:
 
 
 def names_company(text: str, company: str, site: Site) -> bool:
-    """By its whole name, or by a first word that could be no other's."""
+    """By its whole name, also run together, or by a first word that could be no other's."""
     name, folded = bare_name(company, site.cues), fold(text)
     short = name.partition(" ")[0]
-    return holds(folded, name) or (len(short) > 6 and folded.startswith(f"{short} "))
+    is_whole = holds(folded, name) or holds(folded, name.replace(" ", ""))
+    return is_whole or (len(short) > 6 and folded.startswith(f"{short} "))
 
 
 def informative(text: str, site: Site, words: int, most: int) -> str:
@@ -60,7 +61,10 @@ def _score(text: str, company: str, site: Site) -> float:
     for pattern, bonus in (("is_a", 6), ("does", 3)):
         verb = cues.pattern(pattern).search(first)
         subject = first[: verb.start()] if verb else ""
-        if names_company(subject, company, site) or cues.equals("we", subject):
+        is_company = (
+            names_company(subject, company, site) and word_count(subject) < word_count(company) + 4
+        )
+        if is_company or cues.equals("we", subject):
             return score + bonus
     return score
 
@@ -96,7 +100,7 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
         for description in (home.description, *given):
             text = informative(description, site, _PASSAGE_WORDS, 2)
             if word_count(text) >= 5 and not site.cues.within("placeholder", text):
-                yield _Passage(text, home, max(_score(text, company, site) - 0.5, 4.5))
+                yield _Passage(text, home, max(_score(text, company, site) - 0.5, _DEFINING_SCORE))
 
 
 def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact]:
@@ -110,67 +114,10 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
             continue
         if sentences(passage.text)[0] in taken and count:
             continue
-        if site.is_manual and not names_company(passage.text, company, site):
+        if site.is_manual and passage.score < _DEFINING_SCORE:
             continue
         said |= own
         yield Fact(Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text))
         words, count = words + word_count(passage.text), count + 1
         if words >= _ENOUGH_WORDS or count == _MOST_PASSAGES:
             return
-
-
-def _stated(site: Site, company: str, kind: Kind, reading: Reading) -> Iterator[Fact]:
-    """A match counts in a sentence whose subject is the company, or on a labelled line."""
-    pattern = site.cues.pattern(kind)
-    for line in reading.lines:
-        if not pattern.search(line.text) or is_testimonial(line):
-            continue
-        for sentence in sentences(line.text):
-            if not (found := pattern.search(sentence)):
-                continue
-            before = sentence[: found.end()]
-            after = " ".join(sentence[found.end() :].split()[:8])
-            subject = before if found.start() else f"{before} {after}"
-            is_ours = _is_company(subject, company, site) and not site.cues.within("role", before)
-            if is_ours or (not found.start() and line.words <= 8):
-                value = next(group for group in found.groups() if group)
-                rank = site.rank(reading, "about")
-                yield Fact(kind, value, evidence=reading.cite(sentence), rank=rank)
-
-
-def _is_company(text: str, company: str, site: Site) -> bool:
-    joined = bare_name(company, site.cues).replace(" ", "")
-    return (
-        names_company(text, company, site)
-        or holds(fold(text), joined)
-        or site.cues.within("the_company", text)
-    )
-
-
-def _legal_form(site: Site, company: str) -> Iterator[Fact]:
-    name = bare_name(company, site.cues)
-    for reading in site.about("imprint", "contact", "about", "home"):
-        for line in reading.lines:
-            before, found, after = f" {fold(line.text)} ".partition(f" {name} ")
-            beside = [" ".join(after.split()[:n]) for n in (3, 2, 1)] + before.split()[-1:]
-            form = next((x for x in beside if found and site.cues.equals("legal_form", x)), None)
-            written = form and re.search(rf"(?i)\b{form.replace(' ', '[ .&]+')}\b", line.text)
-            if written and not written[0].islower():
-                yield Fact(Kind.COMPANY_TYPE, written[0], evidence=reading.cite(line))
-                return
-
-
-def find_profile(site: Site, company: str) -> Iterator[Fact]:
-    for reading in site.about("about", "home", "imprint"):
-        yield from _stated(site, company, Kind.FOUNDED, reading)
-        yield from _stated(site, company, Kind.HEADQUARTERS, reading)
-    for reading in site.about("home"):
-        for node in organizations(reading):
-            for date in strings(node.get("foundingDate")):
-                if year := re.match(r"\d{4}\b", date):
-                    yield Fact(Kind.FOUNDED, year[0], evidence=reading.cite(date), rank=Rank.HOME)
-            for kind in strings(node.get("@type")):
-                if kind not in _GENERAL_TYPES:
-                    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)
-                    yield Fact(Kind.INDUSTRY, words, evidence=reading.cite(kind))
-    yield from _legal_form(site, company)

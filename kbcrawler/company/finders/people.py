@@ -35,7 +35,7 @@ class _Person:
     is_sure: bool = False
 
 
-def person_name(text: str, cues: Cues) -> str | None:
+def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
     """The name, if the text is one: two to four capitalised words that are not common ones."""
     greeting = cues.pattern("meet").match(text)
     name = bare = text[greeting.end() :] if greeting else text
@@ -48,14 +48,19 @@ def person_name(text: str, cues: Cues) -> str | None:
         return None
     if cues.within("not_name", bare) or cues.within("placeholder", bare):
         return None
-    # Baker and Koch are surnames too, but a title before the name shows that.
-    return None if bare == name and cues.within("role", bare) else name
+    # Koch and Hofmeister are surnames too, where a title or a role beside them shows that.
+    doubtful = words[0] if has_role or bare != name else bare
+    return None if cues.within("role", doubtful) and len(words) > 1 else name
 
 
-def _named(line: Line, cues: Cues) -> _Person | None:
+def _named(line: Line, lines: list[Line], cues: Cues) -> _Person | None:
     if line.words > _ROLE_WORDS or line.role in ("button", "label"):
         return None
-    if name := person_name(line.text, cues):
+    below = [
+        x for x in lines[line.index + 1 : line.index + 2] if line.is_title and x.style != line.style
+    ]
+    has_role = line.words == 2 and any(cues.within("role", x.text) and x.words < 8 for x in below)
+    if name := person_name(line.text, cues, has_role=has_role):
         return _Person(line, name)
     if both := _NAME_THEN_ROLE.fullmatch(line.text):
         role = both[2].removesuffix(")") if "(" not in both[2] else both[2]
@@ -89,14 +94,16 @@ def _complete(person: _Person, card: list[Line], cues: Cues, *, role_first: bool
     )
 
 
-def _roles_come_first(people: list[_Person], lines: list[Line], cues: Cues) -> bool:
-    def count(step: int) -> int:
-        beside = (
-            lines[p.line.index + step : p.line.index + step + 1] for p in people if not p.role
-        )
-        return sum(_may_be_role(x, cues) and cues.within("role", x.text) for y in beside for x in y)
-
-    return count(-1) > count(1)
+def _roles_come_first(people: list[_Person], carded: list[list[Line]], cues: Cues) -> bool:
+    """Whether the page sets roles above names. Only cards can show that."""
+    sides = Counter(
+        line.index - person.line.index
+        for person, card in zip(people, carded, strict=True)
+        for line in card
+        if abs(line.index - person.line.index) == 1 and not person.role
+        if _may_be_role(line, cues) and cues.within("role", line.text)
+    )
+    return sides[-1] > sides[1]
 
 
 def _is_leftover(card: list[Line], cues: Cues) -> bool:
@@ -116,7 +123,7 @@ def _is_outsider(person: _Person, card: list[Line], company: str, cues: Cues) ->
 
 
 def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> list[_Person]:
-    named = [person for line in lines if (person := _named(line, cues))]
+    named = [person for line in lines if (person := _named(line, reading.lines, cues))]
     # "Visual Arts" under a name is that person's role, not the next person.
     people: list[_Person] = []
     for person in named:
@@ -125,8 +132,9 @@ def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> li
         if not (last and follows and last.line.is_title and last.line.style != person.line.style):
             people.append(person)
     kept = []
-    role_first = _roles_come_first(people, reading.lines, cues)
-    for person, card in zip(people, cards([p.line for p in people], reading.lines), strict=True):
+    carded = cards([person.line for person in people], reading.lines)
+    role_first = _roles_come_first(people, carded, cues)
+    for person, card in zip(people, carded, strict=True):
         _complete(person, card, cues, role_first=role_first)
         if not _is_leftover(card, cues) and not _is_outsider(person, card, company, cues):
             kept.append(person)

@@ -102,7 +102,7 @@ def _regions(site: Site, places: list[Place], addresses: list[Fact]) -> Iterator
 
 
 def _international(written: str, regions: list[str]) -> str:
-    """The number with its code, if it is valid in the site's one country. Else as written."""
+    """With its code, if it is valid in just one of the site's countries. Its grouping stays."""
     import phonenumbers
 
     forms = set()
@@ -112,9 +112,10 @@ def _international(written: str, regions: list[str]) -> str:
         except phonenumbers.NumberParseException:
             continue
         if phonenumbers.is_valid_number(number):
-            forms.add(
-                phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
-            )
+            national = phonenumbers.national_significant_number(number)
+            prefix = len(digits(written)) - len(national)
+            rest = re.sub(r"\d", "", written, count=prefix) if prefix > 0 else written
+            forms.add(f"+{number.country_code} {rest.replace('()', '').lstrip(' .-/')}")
     return forms.pop() if len(forms) == 1 else written
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.finders.money import CURRENCY, MONEY, sums
 from kbcrawler.company.finders.price_tables import Offer
-from kbcrawler.company.reading.lines import Line, cards
+from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.outline import is_action, is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.wording import fold, numbers, word_count
@@ -45,16 +45,29 @@ def _may_name(line: Line, cues: Cues) -> bool:
 
 def _name(tag: Line, card: list[Line], lines: list[Line], floor: int, cues: Cues) -> Line | None:
     """The card's title, or in a flat list the line above the price."""
-    start = card[0].index if card[0] is not tag and len(card) <= _CARD_LINES else tag.index - 4
+    is_card = is_boxed(card) and len(card) <= _CARD_LINES
+    if is_card and card[0] is tag:
+        below = [line for line in card[1:4] if _may_name(line, cues)]
+        # A card that starts with its price is named by the title below, unless one is above.
+        if below and below[0].is_title and not _is_titled_above(tag, below[0], lines, floor):
+            return below[0]
+    start = card[0].index if is_card and card[0] is not tag else tag.index - 4
     above = [x for x in lines[max(start, floor, 0) : tag.index] if _may_name(x, cues)]
-    if card[0] is tag and above and above[-1].words <= 8 and not above[-1].is_prose:
-        return next((x for x in above[-2:] if x.level > 2 and x is above[-1]), None) or above[-1]
+    if not above:
+        return None
+    if card[0] is tag and above[-1].words <= 8 and not above[-1].is_prose:
+        return above[-1]
     titles = [line for line in above if line.is_title]
     if titles and titles[-1].index >= tag.index - 4:
         return next((line for line in reversed(titles) if line.level), titles[0])
-    if above:
-        return min(above, key=lambda line: line.is_prose) if card[0] is not tag else above[-1]
-    return next((line for line in card[1:3] if line.is_title and _may_name(line, cues)), None)
+    return above[-1] if card[0] is tag else min(above, key=lambda line: line.is_prose)
+
+
+def _is_titled_above(tag: Line, below: Line, lines: list[Line], floor: int) -> bool:
+    above = lines[max(floor, tag.index - 1) : tag.index]
+    return any(
+        0 < line.level < below.level and line.box.depth >= tag.box.depth - 1 for line in above
+    )
 
 
 def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
@@ -71,7 +84,18 @@ def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
             last.append(line)
         elif _is_tag(line, cues):
             found.append([line])
-    return found
+    # "Free" and "Custom" are prices where they stand as the others do.
+    styles = {tag[0].style for tag in found}
+    starts = {tag[0].index for tag in found}
+    found += [
+        [line]
+        for line in lines
+        if line.style in styles
+        and line.is_title
+        and cues.equals("price_on_request", line.text)
+        and line.index + 1 not in starts
+    ]
+    return sorted(found, key=lambda tag: tag[0].index)
 
 
 def _price_text(tag: list[Line]) -> str:
@@ -104,8 +128,10 @@ def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Off
         floor = tag[-1].index + 1
         if not name or is_testimonial(tag[0]) or _is_ambiguous(tag):
             continue
-        is_boxed = card[0].index <= name.index and len(card) <= _CARD_LINES
-        own = [x for x in card if x.index > name.index and x not in tag] if is_boxed else []
+        is_card = card[0].index <= name.index and len(card) <= _CARD_LINES
+        own = [x for x in card if x.index > name.index and x not in tag] if is_card else []
+        own = [line for line in own if line.box.zone == "main"]
+        floor = max(floor, name.index + 1)
         own = _before_next(own, name)
         features = [x for x in own if not is_action(x, cues) and not cues.equals("badge", x.text)]
         features = [x for x in features if not numbers(x.text) & numbers(tag[0].text)]

@@ -77,7 +77,7 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
             if not is_candidate or line in used or line.box.cell or is_testimonial(line):
                 continue
             for text in sentences(line.text):
-                if word_count(text) >= 5 and _is_note(text, reading, site):
+                if word_count(text) >= 4 and _is_note(text, reading, site):
                     evidence, rank = reading.cite(text), site.rank(reading, "pricing")
                     text = unbulleted(text.lstrip("*¹ "))
                     yield Fact(Kind.PRICING_NOTE, text, group=service, evidence=evidence, rank=rank)

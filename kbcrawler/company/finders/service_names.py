@@ -53,7 +53,7 @@ def _submenu(label: Line, home: Reading) -> list[Link]:
 
 
 def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
-    for label in home.lines:
+    for label in sorted(home.lines, key=lambda line: line.box.zone == "footer"):
         is_framed = (
             label.box.zone != "main" or label.repeated or (label.role == "li" and label.is_link)
         )
@@ -87,6 +87,9 @@ def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
 
 
 def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention]:
+    if found[2:] and all(item.body for item in found[:-1]) and not found[-1].body:
+        # A last title with nothing under it is the page's closing call.
+        found = found if found[-1].title.links else found[:-1]
     pages = [_own_page(item, reading, site) for item in found]
     urls = [page.url for page in pages if page]
     mentions = []

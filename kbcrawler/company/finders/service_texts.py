@@ -53,8 +53,9 @@ class _Describer:
 
     def _describes(self, text: str) -> bool:
         cues = self.site.cues
-        is_price = bool(sums(text)) or cues.opens("price", text)
-        return word_count(text) >= 4 and not is_price and not cues.within("placeholder", text)
+        is_price = bool(sums(text)) or cues.within("charges", " ".join(text.split()[:3]))
+        is_filler = cues.within("placeholder", text) or cues.within("contact_call", text)
+        return word_count(text) >= 4 and not is_price and not is_filler
 
     def _on_card(self, service: Service) -> Said | None:
         for mention in service.mentions:
@@ -72,18 +73,18 @@ class _Describer:
         names_it = len(stems(name) & stems(first)) / max(1, len(stems(name)))
         is_ours = cues.within("we", first) or names_company(first, self.company, self.site)
         defines = bool(cues.pattern("is_a").search(start)) and bool(stems(name) & stems(start))
-        return 2 * names_it + 1.5 * is_ours + 1.5 * defines - cues.opens("conditional", first)
+        return 2 * names_it + 1.5 * is_ours + 1.5 * defines - 2 * cues.opens("conditional", first)
 
     def _on_page(self, service: Service) -> Said | None:
         if not (page := service.reading):
             return None
         prose = [x.text for x in page.content if x.is_prose and not (is_listed(x) or x.is_link)]
-        given = [x for x in (*prose[:5], page.description) if x and self.shared[x] < 2]
+        given = [x for x in (*prose[:1], page.description, *prose[1:5]) if x and self.shared[x] < 2]
         texts = [
             informative(x, self.site, _DESCRIPTION_WORDS, 2) for x in given if x[0] not in '"“'
         ]
         fits = {
-            x: self._fit(x, service.name) - 0.3 * n
+            x: self._fit(x, service.name) - 0.5 * n
             for n, x in enumerate(texts)
             if self._describes(x)
         }
@@ -144,6 +145,7 @@ class _Describer:
 def describe_services(services: list[Service], site: Site, company: str) -> Iterator[Fact]:
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
+    shared.update(line.text for s in services for m in s.mentions for line in m.body)
     describer = _Describer(site, company, shared)
     for service in services:
         yield from describer.facts(service)

@@ -26,15 +26,14 @@ def _mentions(site: Site) -> Iterator[Mention]:
     """The surest names first."""
     in_menus = list(names.from_menus(site, site.home)) if site.home else []
     own_pages = {mention.page.url for mention in in_menus if mention.page}
-    for reading in site.about("services"):
-        if reading.url in own_pages:
-            yield from names.from_section(site, reading)
-        else:
+    pages = site.about("services")
+    for reading in pages:
+        if reading.url not in own_pages:
             yield from names.from_services_page(site, reading, only_sure=len(own_pages) > 2)
-    if site.home:
-        yield from in_menus
-        yield from names.from_section(site, site.home)
-        yield from names.from_schema(site, site.home)
+    yield from in_menus
+    for reading in (*site.about("home"), *(page for page in pages if page.url in own_pages)):
+        yield from names.from_section(site, reading)
+        yield from names.from_schema(site, reading)
 
 
 def _own_name(service: Service, site: Site) -> Line | None:

@@ -64,7 +64,7 @@ def _profile(href: str) -> tuple[str, str, str] | None:
     found = re.match(shape, parts.path.lstrip("/"))
     if not found or _NOT_A_PROFILE.match(found[0]) or _BUILDERS.search(found[0]):
         return None
-    if re.search(r"/(?:status|posts|videos|photos)/.", parts.path):
+    if re.search(r"/(?:status|posts|videos|photos|blob|edit|tree|issues)/.", parts.path):
         return None
     needs_query = found[0] in ("send", "profile.php")
     link = href.partition("&")[0] if needs_query else re.split(r"[?#]|profilecard|admin/", href)[0]

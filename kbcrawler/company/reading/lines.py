@@ -108,6 +108,12 @@ class Line:
         return self.role, "" if _GENERATED.search(names) else names, self.bold
 
 
+def is_boxed(card: list[Line]) -> bool:
+    """Whether one element holds these lines and no others."""
+    span = card[0].index, card[-1].index + 1
+    return len(card) > 1 and any((box.start, box.end) == span for box in card[0].box.lineage())
+
+
 def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
     """For each anchor, in page order, the lines that belong with it and with no other.
 
@@ -122,7 +128,7 @@ def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
             if shared.start <= before or shared.end > after:
                 break
             start, end = shared.start, shared.end
-        if end == anchor.index + 1:
+        if end - start == 1:
             end = min(after, shared.end)
         found.append(lines[start:end])
     return found

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.reading.lines import Line, cards
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.wording import fold, stems
+from kbcrawler.company.wording import fold
 
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
 _TITLE_WORDS = 10
 _ITEM_WORDS = 10
 _SECTION_LINES = 300
+_MOST_REMATCHED = 20
 # Items start soon after their title, and follow each other closely.
 _LEAD_IN, _GAP = 5, 14
 _TESTIMONIAL = re.compile(r"testim|(?<!p)review|otzyv|bewertung|(?:^|[\s_-])quote(?![\w-])")
@@ -158,7 +159,8 @@ def _rematched(found: list[Item]) -> list[Item]:
     Such a text goes to the one title whose words it has most of.
     """
     prose = [[line for line in item.body if line.is_prose] for item in found]
-    if not any(not prose[n - 1] and len(prose[n]) > 1 for n in range(1, len(found))):
+    is_bunched = any(not prose[n - 1] and len(prose[n]) > 1 for n in range(1, len(found)))
+    if not is_bunched or len(found) > _MOST_REMATCHED:
         return found
     texts = [line for lines in prose for line in lines]
     rematched = []
@@ -171,5 +173,8 @@ def _rematched(found: list[Item]) -> list[Item]:
 
 
 def _share(name: str, text: str) -> float:
-    wanted = stems(name)
-    return len(wanted & stems(text)) / max(1, len(wanted))
+    """How much of the name's words the text has, counted in letters from each word's start."""
+    wanted = [word for word in fold(name).split() if len(word) > 3]
+    words = f" {fold(text)}"
+    shared = (sum(f" {x[: n + 1]}" in words for n in range(len(x))) / len(x) for x in wanted)
+    return sum(shared) / max(1, len(wanted))

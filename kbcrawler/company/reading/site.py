@@ -13,7 +13,7 @@ from kbcrawler.company.reading.lines import Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.topics import TOPICS, page_topics, title_parts, topics_named
-from kbcrawler.company.reading.urls import segments, spellings
+from kbcrawler.company.reading.urls import host_of, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
 from kbcrawler.company.wording import fold, word_count
 from kbcrawler.content.chunk import EXTRA_PREFIX
@@ -23,9 +23,10 @@ MAX_PAGES = 60
 MAX_PAGES_OF_TOPIC = 6
 MAX_CHILDREN = 60
 _SAMPLE = 500
+_SHORT_PAGE = 800
 _UNREAD = {"post", "posts", "reviews", "utility", "careers"}
 # A manual's "Services" or "Team" page is about its subject, not about a company.
-_READ_IN_MANUALS = {"contact", "about", "imprint", "pricing"}
+_READ_IN_MANUALS = {"contact", "about", "imprint"}
 _MANUAL_GENERATORS = re.compile(
     rb"(?i)generator[^>]{0,40}(?:sphinx|mkdocs|docbook|publican|docutils|doxygen|docusaurus"
     rb"|vitepress|mdbook|gitbook)|_static/doctools|mkdocs version"
@@ -46,8 +47,10 @@ class Site:
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._template: set[str] = set()
         self._common_title: set[str] = set()
+        sample = list(islice(version.pages(), _SAMPLE))
+        self._sample_languages = Counter((page.language or "")[:2] for page in sample)
         self.home = sources.read(start.url) if start else None
-        self.is_manual = self._is_manual()
+        self.is_manual = self._is_manual(sample)
         if self.home:
             self._read_menu(self.home)
         chosen = [sources.read(page.url) for page in self._chosen()]
@@ -98,7 +101,8 @@ class Site:
     def _is_self(self, reading: Reading, link: Link) -> bool:
         if not link.text or not link.href or "#" in link.href:
             return False
-        return next(spellings(reading.url, link.href), "").removesuffix("index.html") == reading.url
+        target = next(spellings(reading.url, link.href), "")
+        return host_of(target) == host_of(reading.url) and segments(target) == segments(reading.url)
 
     def target(self, reading: Reading, link: Link) -> Page | None:
         """The other page of the site that a link leads to."""
@@ -114,9 +118,14 @@ class Site:
         return (page for page in self.version.pages() if is_source(page) and self.speaks(page))
 
     def speaks(self, page: Page) -> bool:
+        """Whether it is in the main language. A short page's may be a wrong guess."""
         if page.url.startswith(EXTRA_PREFIX) or not page.language or not self.language:
             return True
-        return page.language[:2] == self.language[:2]
+        code = page.language[:2]
+        is_sure = (
+            page.size > _SHORT_PAGE or self._sample_languages[code] > 2 or f"/{code}/" in page.url
+        )
+        return code == self.language[:2] or not is_sure
 
     def children(self, url: str) -> list[Page]:
         """The pages one level below this one."""
@@ -128,7 +137,7 @@ class Site:
         for page in self.every_page():
             path = tuple(segments(page.url))
             is_near = 1 < len(path) - len(self._root) <= 3
-            if is_near and len(families[path[:-1]]) < MAX_CHILDREN:
+            if is_near and page.kind != "docs" and len(families[path[:-1]]) < MAX_CHILDREN:
                 families[path[:-1]].append(page)
         return families
 
@@ -149,15 +158,21 @@ class Site:
         pages = (p for p in self.version.pages() if not p.url.startswith(EXTRA_PREFIX))
         return min(filter(is_source, pages), key=lambda p: len(segments(p.url)), default=None)
 
-    def _is_manual(self) -> bool:
-        if not self.home or self.home.page.media_type != "text/html":
+    def _is_manual(self, sample: list[Page]) -> bool:
+        """A product's documentation and nothing else: no prices, and no company behind it."""
+        home = self.home
+        if not home or home.page.media_type != "text/html":
             return False
-        if _MANUAL_GENERATORS.search(self.version.store.blob(self.home.page.body)):
+        links = [
+            x for x in home.links[:500] if topics_named(x.text, self.cues) & {"pricing", "contact"}
+        ]
+        if any(self.target(home, link) for link in links):
+            return False
+        if _MANUAL_GENERATORS.search(self.version.store.blob(home.page.body)):
             return True
-        if self.cues.within("documentation", self.home.title):
-            return True
-        kinds = Counter(page.kind for page in islice(self.version.pages(), _SAMPLE))
-        return kinds["docs"] > kinds.total() / 2 and not self.home.typed("Organization")
+        docs = sum(page.kind == "docs" for page in sample)
+        is_mostly_docs = docs > len(sample) / 3 and not home.typed("Organization")
+        return is_mostly_docs or self.cues.within("documentation", home.title)
 
     def _read_menu(self, home: Reading) -> None:
         for link in home.links[:500]:
@@ -169,15 +184,17 @@ class Site:
     def _worth(self, page: Page) -> tuple[int, bool, int] | None:
         """Lower is read first, and None never."""
         depth = len(segments(page.url)) - len(self._root)
-        if page.url.startswith(EXTRA_PREFIX) or (self.is_manual and depth > 1):
+        if page.url.startswith(EXTRA_PREFIX) or not self.speaks(page):
+            return None
+        if self.is_manual and (depth > 1 or page.kind not in ("about", "contact", "legal")):
             return None
         topics = self.topics(page)
         wanted = topics & _READ_IN_MANUALS if self.is_manual else topics - _UNREAD
         if "home" in topics or "post" in topics or (not wanted and (topics or self.is_manual)):
             return None
-        order = min(map(TOPICS.index, wanted), default=len(TOPICS))
-        if not self.speaks(page):
+        if page.kind == "docs" and not (wanted and depth == 1) and page.url not in self._labels:
             return None
+        order = min(map(TOPICS.index, wanted), default=len(TOPICS))
         unlisted = page.url not in self._labels
         return order, unlisted, depth
 

@@ -59,6 +59,6 @@ def page_topics(page: Page, cues: Cues, root: list[str]) -> set[str]:
         return {"utility"}
     names = [*path[-1:], *title_parts(page.title)[:1]]
     topics = {topic for name in names for topic in topics_named(name, cues)}
-    if page.kind in ("contact", "about") and len(path) == 1 and not topics:
+    if page.kind == "contact" and len(path) == 1 and not topics:
         topics.add(page.kind)
     return topics

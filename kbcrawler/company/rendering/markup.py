@@ -70,9 +70,13 @@ def is_quoted(fact: Fact, cues: Cues, text: str) -> bool:
 def voiced(fact: Fact, cues: Cues, text: str | None = None) -> str:
     text = fact.value if text is None else text
     if is_quoted(fact, cues, text):
-        is_enclosed = text[0] in '"“«„' and text[-1] in '"”»“'
-        return cues.phrase("quotation", text=inline(text[1:-1] if is_enclosed else text))
+        return quotation(text, cues)
     return line(text)
+
+
+def quotation(text: str, cues: Cues) -> str:
+    is_enclosed = text[0] in '"“«„' and text[-1] in '"”»“'
+    return cues.phrase("quotation", text=inline(text[1:-1] if is_enclosed else text))
 
 
 def _code(lines: list[str]) -> list[str]:

@@ -10,8 +10,8 @@ from kbcrawler.company.rendering.markup import (
     line,
     marks,
     paragraphs,
+    quotation,
     spaced,
-    voiced,
 )
 from kbcrawler.company.rendering.parts import labelled, listed, said
 from kbcrawler.company.rendering.sheet import Sheet
@@ -19,26 +19,29 @@ from kbcrawler.company.shape import (
     MAX_OVERVIEW_WORDS,
     PROFILE,
 )
-from kbcrawler.company.wording import sentences, word_count
+from kbcrawler.company.wording import fold, sentences, word_count
 
 _NAMED_IN_OVERVIEW = 8
 
 
 def _summary(sheet: Sheet) -> list[Row]:
     """What the other sections add to an overview that was copied from the site."""
-    said: list[tuple[str, list[Fact]]] = []
+    parts: list[tuple[str, list[Fact]]] = []
     company = line(sheet.company)
     if services := sheet.sure(Kind.SERVICE)[:_NAMED_IN_OVERVIEW]:
         names = listed(services, _NAMED_IN_OVERVIEW)
-        said.append((sheet.cues.phrase("offers", company=company, names=names), services))
+        text = sheet.cues.phrase("offers", company=company, names=names)
+        parts.append(
+            (text[:-1] + " …" if sheet.of(Kind.SERVICE)[len(services) :] else text, services)
+        )
     if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:
         names = listed(industries, _NAMED_IN_OVERVIEW)
-        said.append((sheet.cues.phrase("serves", names=names), industries))
+        parts.append((sheet.cues.phrase("serves", names=names), industries))
     if len(addresses := sheet.sure(Kind.ADDRESS)) == 1:
         address = inline(addresses[0].value).rstrip(".")
-        said.append((sheet.cues.phrase("located", address=address), addresses))
-    facts = tuple(fact for _, used in said for fact in used)
-    return [Row(" ".join(text for text, _ in said), facts)] if said else []
+        parts.append((sheet.cues.phrase("located", address=address), addresses))
+    facts = tuple(fact for _, used in parts for fact in used)
+    return [Row(" ".join(text for text, _ in parts), facts)] if parts else []
 
 
 def _paragraph(parts: list[tuple[str, Fact]]) -> list[Row]:
@@ -51,13 +54,19 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
     room = MAX_OVERVIEW_WORDS - 30 - sum(word_count(row.text) for row in summary)
     plain: list[tuple[str, Fact]] = []
     quoted: list[tuple[str, Fact]] = []
+    name = fold(sheet.company).partition(" ")[0]
     for fact in statements:
         first, *rest = sentences(fact.value)
-        leads = fact is statements[0] and not is_quoted(fact, sheet.cues, first)
+        is_named = name in fold(first).replace(" ", "")
+        leads = fact is statements[0] and is_named and not is_quoted(fact, sheet.cues, first)
         for text in filter(None, (first, " ".join(rest)) if leads else (fact.value,)):
             if (room := room - word_count(text)) >= 0:
-                parts = quoted if is_quoted(fact, sheet.cues, text) else plain
-                parts.append((voiced(fact, sheet.cues, text + "." * text[-1].isalnum()), fact))
+                # A slogan has no subject, so it cannot be the document's own sentence.
+                is_about = leads or name in fold(text).replace(" ", "")
+                if is_about and not is_quoted(fact, sheet.cues, text):
+                    plain.append((line(text + "." * text[-1].isalnum()), fact))
+                else:
+                    quoted.append((quotation(text, sheet.cues), fact))
     lead = []
     if statements and not (plain and plain[0][1] is statements[0]) and quoted:
         text, fact = quoted.pop(0)

@@ -1,0 +1,68 @@
+"""When the company was founded, where it sits, and its industry and legal form."""
+
+import re
+from collections.abc import Iterator
+
+from kbcrawler.company.facts import Fact, Kind, Rank
+from kbcrawler.company.finders.name import bare_name
+from kbcrawler.company.finders.overview import names_company
+from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.reading.outline import is_testimonial
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.wording import fold, sentences
+
+_GENERAL_TYPES = {"Organization", "Corporation", "LocalBusiness", "OnlineBusiness", "Place"}
+
+
+def _stated(site: Site, company: str, kind: Kind, reading: Reading) -> Iterator[Fact]:
+    """A match counts in a sentence whose subject is the company, or on a labelled line."""
+    cues = site.cues
+    pattern = cues.pattern(kind)
+    for line in reading.lines:
+        if not pattern.search(line.text) or is_testimonial(line):
+            continue
+        for sentence in sentences(line.text):
+            if not (found := pattern.search(sentence)):
+                continue
+            before = sentence[: found.end()]
+            after = " ".join(sentence[found.end() :].split()[:8])
+            subject = before if found.start() else f"{before} {after}"
+            if site.cues.opens("pronoun", sentence):
+                subject = " ".join(line.text.split()[:6])
+            is_ours = names_company(subject, company, site) or cues.within("the_company", subject)
+            if (is_ours and not cues.within("role", before)) or (
+                not found.start() and line.words <= 8
+            ):
+                value = next(group for group in found.groups() if group)
+                rank = site.rank(reading, "about")
+                yield Fact(kind, value, evidence=reading.cite(sentence), rank=rank)
+
+
+def _legal_form(site: Site, company: str) -> Iterator[Fact]:
+    name = bare_name(company, site.cues)
+    for reading in site.about("imprint", "contact", "about", "home"):
+        for line in reading.lines:
+            before, found, after = f" {fold(line.text)} ".partition(f" {name} ")
+            beside = [" ".join(after.split()[:n]) for n in (3, 2, 1)] + before.split()[-1:]
+            form = next((x for x in beside if found and site.cues.equals("legal_form", x)), None)
+            written = form and re.search(rf"(?i)\b{form.replace(' ', '[ .&]+')}\b", line.text)
+            if written and not written[0].islower():
+                yield Fact(Kind.COMPANY_TYPE, written[0], evidence=reading.cite(line))
+                return
+
+
+def find_profile(site: Site, company: str) -> Iterator[Fact]:
+    for reading in site.about("about", "home", "imprint"):
+        yield from _stated(site, company, Kind.FOUNDED, reading)
+        yield from _stated(site, company, Kind.HEADQUARTERS, reading)
+    for reading in site.about("home"):
+        for node in organizations(reading):
+            for date in strings(node.get("foundingDate")):
+                if year := re.match(r"\d{4}\b", date):
+                    yield Fact(Kind.FOUNDED, year[0], evidence=reading.cite(date), rank=Rank.HOME)
+            for kind in strings(node.get("@type")):
+                if kind not in _GENERAL_TYPES:
+                    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)
+                    yield Fact(Kind.INDUSTRY, words, evidence=reading.cite(kind))
+    yield from _legal_form(site, company)
