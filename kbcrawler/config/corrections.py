@@ -20,7 +20,8 @@ def load_corrections(kb_folder: Path) -> Corrections:
     path = kb_folder / FILE_NAME
     if not path.exists():
         return Corrections()
-    text = read_saved(path)
+    # No-break spaces come with text copied from a page, and TOML takes them for no space.
+    text = read_saved(path).replace("\xa0", " ")
     try:
         tables = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kbcrawler.content.html.markdown import escape_inline
+from kbcrawler.content.extraction import extract_page
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.model import Block
+from kbcrawler.content.model import Block, to_markdown
 from kbcrawler.content.spreadsheet import Row, read_sheet
 from kbcrawler.errors import KbError
 
@@ -16,6 +16,7 @@ _ANSWER = re.compile(
 )
 _TOPIC = re.compile(r"category|topic|section|kategorie|thema|rubrik|категория|тема|раздел")
 _COUNTER = re.compile(r".*\b(id|no|nr|number|nummer|номер|date|datum|дата)\b.*")
+_HTML = re.compile(r"</(?:p|div|li|a|b|i|em|strong|span|td)>|<br ?/?>", re.IGNORECASE)
 # So many rows may stand above the header.
 _TITLE_ROWS = 20
 
@@ -135,13 +136,19 @@ def _cell(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
+def _as_markdown(cell: str) -> str:
+    """Help desks export their answers as HTML."""
+    blocks = extract_page(cell, "").blocks if _HTML.search(cell) else []
+    return to_markdown(blocks) or cell
+
+
 def _heading(text: str, level: int) -> Block:
-    return Block("heading", f"{'#' * level} {escape_inline(' '.join(text.split()))}", level)
+    return Block("heading", f"{'#' * level} {' '.join(_as_markdown(text).split())}", level)
 
 
 def _answer(text: str) -> list[Block]:
     """Lists and paragraphs in a cell are kept. A heading there would end the answer."""
-    text = re.sub(r"(?m)^[ \t]*•[ \t]*", "- ", text)
+    text = re.sub(r"(?m)^[ \t]*•[ \t]*", "- ", _as_markdown(text))
     blocks = markdown_blocks(text, indented_code=False) or [Block("paragraph", f"\\{text}")]
     return [
         Block("paragraph", f"\\{block.markdown}") if block.kind == "heading" else block

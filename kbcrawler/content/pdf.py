@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from kbcrawler.content.html.markdown import escape_inline, escape_line_starts, visible
@@ -11,6 +11,7 @@ from kbcrawler.content.model import Block, BlockKind
 from kbcrawler.content.path_line import PAGE_ANCHOR
 from kbcrawler.content.pdf_lines import HYPHEN, Line, read_pdf
 from kbcrawler.content.pdf_margins import without_running_lines
+from kbcrawler.content.pdf_tables import table_at
 from kbcrawler.content.prose import ends_sentence
 from kbcrawler.content.wide_tables import row_of
 from kbcrawler.errors import KbError
@@ -18,6 +19,7 @@ from kbcrawler.errors import KbError
 # Word's bullets are in the private use area.
 _BULLET = re.compile(r"(?:[•◦▪■●○‣∙·\uf000-\uf0ff] ?|[-–*] )(?=\S)")
 _NUMBERED = re.compile(r"\d{1,3}[.)] (?=\S)")
+_NUMBER = re.compile(r"\(?[\d.]+\)?|\(?[a-z]\)")
 _LEADER = re.compile(r"(?: ?\.){5,}+ ?")
 _LONGEST_HEADING = 200
 
@@ -26,6 +28,7 @@ _LONGEST_HEADING = 200
 class _Group:
     kind: BlockKind
     lines: list[Line]
+    rows: list[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,30 +87,49 @@ def _style_of(lines: list[Line]) -> _Style:
 
 def _groups(lines: list[Line], style: _Style) -> list[_Group]:
     groups: list[_Group] = []
-    for index, line in enumerate(lines):
-        kind = _kind_of(line, lines[max(0, index - 1) : index + 2], style)
+    index = 0
+    while index < len(lines):
+        line = lines[index]
+        kind = _kind_of(line, style)
+        is_marked = kind == "list" or (
+            len(line.cells) == 2 and _NUMBER.fullmatch(line.cells[0].text)
+        )
+        if kind != "code" and not is_marked and (table := table_at(lines, index)):
+            rows, index = table
+            groups.append(_Group("table", [line], _under_header(rows, line, groups)))
+            continue
         if groups and _continues(groups[-1], line, kind, style):
             groups[-1].lines.append(line)
         else:
             groups.append(_Group(kind, [line]))
+        index += 1
     for group in groups:
-        too_long = sum(len(line.text) for line in group.lines) > _LONGEST_HEADING
-        if (group.kind == "heading" and too_long) or (
-            group.kind == "table" and not group.lines[1:]
+        if (
+            group.kind == "heading"
+            and sum(len(line.text) for line in group.lines) > _LONGEST_HEADING
         ):
             group.kind = "paragraph"
     return groups
 
 
-def _kind_of(line: Line, around: list[Line], style: _Style) -> BlockKind:
+def _under_header(rows: list[list[str]], first: Line, groups: list[_Group]) -> list[list[str]]:
+    """A table that goes on from the page before gets its header again."""
+    if not groups or not groups[-1].rows or groups[-1].lines[0].page == first.page:
+        return rows
+    header = groups[-1].rows[0]
+    return (
+        [header, *rows]
+        if len(header) == len(rows[0]) and header != rows[0] and not first.bold
+        else rows
+    )
+
+
+def _kind_of(line: Line, style: _Style) -> BlockKind:
     text = line.text
     if line.fixed_width and not style.fixed_width:
         return "code"
     if _BULLET.match(text):
         return "list"
-    has_marker = len(line.cells) == 2 and re.fullmatch(r"[\d.)]+", line.cells[0])
-    if len(line.cells) > 1 and not has_marker and sum(len(o.cells) > 1 for o in around) > 1:
-        return "table"
     stands_out = line.size >= style.size * 1.12 or (
         line.bold and not style.bold and line.size >= style.size and text[-1] not in ".,;"
     )
@@ -124,7 +146,7 @@ def _continues(group: _Group, line: Line, kind: BlockKind, style: _Style) -> boo
         goes_on = line.text[0].islower() and not ends_sentence(last.text) and last.text[-1] != ":"
         return kind == "paragraph" and group.kind in ("paragraph", "list") and goes_on
     if group.kind == "table":
-        return kind == "table" and len(line.cells) == len(last.cells) and step < 4
+        return False
     if group.kind == "code":
         return kind == "code" and step < 4
     if abs(line.size - last.size) > 1 or step > max(style.pitch, 1.2) * 1.18:
@@ -145,13 +167,13 @@ def _markdown(group: _Group, level: int, style: _Style) -> str:
         margin = min(line.left for line in lines)
         indents = (min(80, round((line.left - margin) / (0.6 * line.size))) for line in lines)
         rows = [
-            " " * indent + "  ".join(line.cells)
+            " " * indent + "  ".join(cell.text for cell in line.cells)
             for indent, line in zip(indents, lines, strict=True)
         ]
         return fenced("\n".join(rows).replace(HYPHEN, "-"))
     if group.kind == "table":
-        rows = [row_of([_tidy(cell).replace("|", r"\|") for cell in line.cells]) for line in lines]
-        return "\n".join([rows[0], row_of(["---"] * len(lines[0].cells)), *rows[1:]])
+        rows = [row_of([_tidy(cell).replace("|", r"\|") for cell in row]) for row in group.rows]
+        return "\n".join([rows[0], row_of(["---"] * len(group.rows[0])), *rows[1:]])
     texts = _reflowed(lines, style)
     if group.kind == "heading":
         return f"{'#' * level} {' '.join(texts)}"

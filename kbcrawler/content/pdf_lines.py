@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from ctypes import c_int, create_string_buffer
 from dataclasses import dataclass
-from math import hypot
+from math import hypot, isfinite
 from statistics import median_low
 
 import pypdfium2 as pdfium
@@ -27,13 +27,19 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 
 
 @dataclass(slots=True)
+class Cell:
+    text: str
+    left: float
+    right: float
+    y: float
+
+
+@dataclass(slots=True)
 class Line:
     """`cells` are the parts that wide gaps set apart. `y` is from the page's top, in points."""
 
     page: int
-    cells: list[str]
-    left: float
-    right: float
+    cells: list[Cell]
     y: float
     size: float
     bold: bool
@@ -42,7 +48,15 @@ class Line:
 
     @property
     def text(self) -> str:
-        return " ".join(self.cells)
+        return " ".join(cell.text for cell in self.cells)
+
+    @property
+    def left(self) -> float:
+        return self.cells[0].left
+
+    @property
+    def right(self) -> float:
+        return self.cells[-1].right
 
 
 def read_pdf(data: bytes, name: str) -> tuple[str, list[list[Line]]]:
@@ -119,26 +133,41 @@ def _lines(text: pdfium.PdfTextPage, page: int, bottom: float, top: float) -> It
         size = max(1.0, median_low(_size(handle, index) for index in samples))
         fonts = [_font(handle, index) for index in samples]
         fixed_width = all(_FIXED_FONT.search(font) for font in fonts)
-        starts = [_box(handle, word.start()) for word in words]
-        ends = [_box(handle, word.end() - 1).right for word in words]
-        cells = [[words[0][0]]]
-        for word, box, previous_end in zip(words[1:], starts[1:], ends, strict=False):
-            # Justified text stretches most after a sentence.
-            if box.left - previous_end > (2.5 if cells[-1][-1][-1] in ".!?" else 1.2) * size:
-                cells.append([])
-            cells[-1].append(word[0])
-        y = top - median_low(box.bottom for box in starts)
+        cells = _cells(handle, words, size, top)
+        if not cells:
+            continue
+        y = median_low(cell.y for cell in cells)
         yield Line(
             page=page,
-            cells=[_decoded(" ".join(cell)) for cell in cells],
-            left=starts[0].left,
-            right=max(ends),
+            cells=cells,
             y=y,
             size=round(size * 2) / 2,
             bold=all(_BOLD_FONT.search(font) for font in fonts),
             fixed_width=fixed_width,
             in_margin=not 0.13 < y / max(1.0, top - bottom) < 0.87,
         )
+
+
+def _cells(handle: object, words: list[re.Match[str]], size: float, top: float) -> list[Cell]:
+    cells: list[Cell] = []
+    texts: list[list[str]] = []
+    for word in words:
+        if not (text := _decoded(word[0])):
+            continue
+        box, right = _box(handle, word.start()), _box(handle, word.end() - 1).right
+        if not all(map(isfinite, (box.left, box.bottom, right))):
+            box, right = raw.FS_RECTF(), 0.0
+        y = top - box.bottom
+        # Justified text stretches most after a sentence.
+        widest = (2.5 if texts and texts[-1][-1][-1] in ".!?" else 1.2) * size
+        if not cells or box.left - cells[-1].right > widest:
+            cells.append(Cell("", box.left, right, y))
+            texts.append([])
+        cells[-1].right = max(cells[-1].right, right)
+        texts[-1].append(text)
+    for cell, parts in zip(cells, texts, strict=True):
+        cell.text = " ".join(parts)
+    return cells
 
 
 def _decoded(text: str) -> str:

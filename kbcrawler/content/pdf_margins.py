@@ -59,5 +59,5 @@ def _keys(line: Line) -> Iterator[_Key]:
     for number in _NUMBER.finditer(text):
         offset = int(number[0]) - line.page
         yield height, f"{text[: number.start()]}#{text[number.end() :]}", offset
-        if number[0] in (line.cells[0], line.cells[-1]):
+        if number[0] in (line.cells[0].text, line.cells[-1].text):
             yield height, "", offset

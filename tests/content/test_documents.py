@@ -53,6 +53,11 @@ def test_categories_lists_and_guarded_cells():
     )
 
 
+def test_html_and_colour_codes_in_a_cell_are_not_left_as_text():
+    content = "question,answer\n\x1b[32mWhy?\x1b[0m,<p>It is <b>so</b>.</p><ul><li>See</li></ul>"
+    assert markdown("faq.csv", content.encode("utf-8-sig")) == "## Why?\n\nIt is **so**.\n\n- See"
+
+
 @given(
     st.lists(st.tuples(*[st.text('ab ,;"\n', min_size=1).map("x{}y".format)] * 2), min_size=1),
     st.sampled_from(",;\t"),

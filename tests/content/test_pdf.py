@@ -114,6 +114,30 @@ def test_columns_are_read_in_turn_and_a_late_frame_where_it_stands():
     ]
 
 
+def test_a_table_with_wrapped_and_empty_cells_over_two_pages():
+    def row(y, *cells):
+        return "".join(
+            at(y + 13 * number, line, x)
+            for x, cell in zip((72, 200, 400), cells, strict=True)
+            for number, line in enumerate(cell.splitlines())
+        )
+
+    page = read(
+        [
+            row(200, "Plan", "Includes", "Price"),
+            row(225, "Pro", "Phone and\nmail help", "90\nEUR"),
+            row(263, "Trial", "", "0"),
+        ],
+        [row(200, "Max", "All", "400"), row(225, "Top", "More", "900"), at(255, "Ask.")],
+    )
+    header = "| Plan | Includes | Price |\n| --- | --- | --- |\n"
+    assert [block.markdown for block in page.blocks] == [
+        f"{header}| Pro | Phone and mail help | 90 EUR |\n| Trial |  | 0 |",
+        f"{header}| Max | All | 400 |\n| Top | More | 900 |",
+        "Ask.",
+    ]
+
+
 def test_chunks_name_their_pages():
     page = read(*([at(130 + 30 * n, prose(10, f"{p} {n}")) for n in range(16)] for p in range(5)))
     first, *_, last = chunks_of(page.blocks, title=page.title, url=URL)
