@@ -58,8 +58,8 @@ class Options(BaseModel):
     remove_selectors: Annotated[list[Selector], BeforeValidator(_one_or_many)] = []
     questions: Path | None = None
     # These may hold secrets, so no message repeats them and nothing stores them.
-    headers: dict[str, str] = Field({}, repr=False)
-    cookies: dict[str, str] = Field({}, repr=False)
+    headers: dict[str, str | int | bool] | str = Field({}, repr=False)
+    cookies: dict[str, str | int | bool] | str = Field({}, repr=False)
     auth: str = Field("", repr=False)
     sync: str = Field("", repr=False)
     webhook: str = Field("", repr=False)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from kbcrawler import __version__
 from kbcrawler.company.fields import check_fields
+from kbcrawler.config.access import Access, load_access
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
@@ -65,6 +66,7 @@ class Run:
     def _check_user_files(self, plan: Plan) -> None:
         self.corrections = load_corrections(plan.out)
         check_fields(self.corrections.facts)
+        self.access = Access() if self.rebuild else load_access(self.options, self.tuning)
         self._model = model_settings()
         if self.options.questions:
             from kbcrawler.retrieval.questions import read_questions

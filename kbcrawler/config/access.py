@@ -1,0 +1,116 @@
+"""What the user has opened to a crawl: the origins that they named, and the site's credentials."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from kbcrawler.config.options import Options
+from kbcrawler.config.proxies import Proxies, basic_authorization
+from kbcrawler.config.secrets import expand
+from kbcrawler.config.tuning import Tuning
+from kbcrawler.discovery.urls import has_scheme, normalize, origin_of, site_of, start_url
+from kbcrawler.errors import UsageError
+
+# A shorter value, or one that is a plain word, may well be in a page by chance.
+_TOKEN = re.compile(r"(?=.*\d)\S{12,}|\S{20,}")
+_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_COOKIE_NAME = re.compile(r"[^\s;=]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_PUBLIC_HEADERS = ("accept", "user-agent", "host", "origin", "referer", "from")
+
+
+class Credentials(TypedDict):
+    """Plain values, so that they can travel in a request's meta."""
+
+    origins: list[str]
+    headers: dict[str, str]
+    cookies: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Access:
+    named: list[str] = field(default_factory=list)
+    credentials: Credentials | None = field(default=None, repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values that a page must not carry into the store."""
+        if not self.credentials:
+            return []
+        values = [*self.credentials["cookies"].values()]
+        for name, value in self.credentials["headers"].items():
+            if not name.lower().startswith(_PUBLIC_HEADERS):
+                values.append(value.rpartition(" ")[2])
+        own = " ".join(self.named)
+        return [value for value in values if _TOKEN.fullmatch(value) and value not in own]
+
+
+def load_access(options: Options, tuning: Tuning) -> Access:
+    """Raises UsageError for whatever would fail at the first request."""
+    starts = [start_url(typed) for typed in options.typed_starts]
+    proxies = Proxies(tuning.proxies)
+    for start in starts:
+        proxies.choices(start)
+    sitemap = options.sitemap
+    if has_scheme(sitemap) or ("." in sitemap.partition("/")[0] and "/" in sitemap):
+        starts.append(start_url(sitemap))
+    return Access(sorted({origin_of(start) for start in starts}), _credentials(options))
+
+
+def _credentials(options: Options) -> Credentials | None:
+    headers = _pairs(options.headers, "headers", "\n", ":")
+    cookies = _pairs(options.cookies, "cookies", ";", "=")
+    for name in [name for name in headers if name.lower() == "cookie"]:
+        cookies = read_cookies(headers.pop(name)) | cookies
+    if options.auth:
+        user, colon, password = expand(options.auth, "in `auth`").partition(":")
+        if not colon:
+            raise UsageError('Write `auth` as "user:password", such as "ann:${PASSWORD}".')
+        if "authorization" in map(str.lower, headers):
+            raise UsageError("Give either `auth` or an Authorization header, not both.")
+        headers["Authorization"] = basic_authorization(user, password)
+    if not headers and not cookies:
+        return None
+    return Credentials(origins=_own_origins(options.start), headers=headers, cookies=cookies)
+
+
+def _own_origins(start: str) -> list[str]:
+    """With and without `www`; and http may become https, but never the other way."""
+    schemes = {"https", start.partition(":")[0]}
+    return [f"{s}://{www}{site_of(start)}" for s in sorted(schemes) for www in ("", "www.")]
+
+
+def is_own(url: str, credentials: Credentials) -> bool:
+    normal = normalize(url)
+    return normal is not None and origin_of(normal) in credentials["origins"]
+
+
+def read_cookies(header: str) -> dict[str, str]:
+    pairs = (pair.strip().partition("=") for pair in header.split(";") if pair.strip())
+    return {name: value for name, _, value in pairs}
+
+
+def _pairs(given: Mapping[str, object] | str, option: str, end: str, sign: str) -> dict[str, str]:
+    """From a table, from JSON, or from text as a browser's tools copy it."""
+    where = f"in `{option}`"
+    if isinstance(given, str) and given.startswith("{"):
+        with suppress(ValueError):
+            given = json.loads(given)
+    if isinstance(given, str):
+        text = re.sub(r"(?i)^cookie:", "", given) if option == "cookies" else given
+        parts = [part.partition(sign) for part in expand(text, where).split(end) if part.strip()]
+        pairs = {name.strip() if found else "": value.strip() for name, found, value in parts}
+    else:
+        pairs = {
+            name.strip(): expand(v if isinstance(v, str) else json.dumps(v), where).strip()
+            for name, v in given.items()
+        }
+    for name, value in pairs.items():
+        if not (_NAME if option == "headers" else _COOKIE_NAME).fullmatch(name):
+            raise UsageError(f'A name {where} is miswritten. Give {{ Name = "${{VALUE}}" }}.')
+        if _CONTROL.search(value) or (option == "cookies" and ";" in value):
+            raise UsageError(f"The value of {name} {where} holds a character that cannot be sent.")
+    return pairs

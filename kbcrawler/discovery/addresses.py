@@ -1,0 +1,56 @@
+"""Which network addresses are the public internet, and which origins the user has named."""
+
+import socket
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from urllib.parse import urlsplit
+
+Address = IPv4Address | IPv6Address
+
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_NAT64 = IPv6Network("64:ff9b::/96")
+# Public by its range, but one cloud serves each machine's own configuration there.
+_PLATFORM = IPv4Address("168.63.129.16")
+_INTERNAL_ENDINGS = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa")
+
+
+def is_public(address: Address) -> bool:
+    """An IPv6 address that carries an IPv4 one is judged by that."""
+    if isinstance(address, IPv6Address):
+        if address in _NAT64:
+            return is_public(IPv4Address(int(address) & 0xFFFFFFFF))
+        if (carried := address.ipv4_mapped or address.sixtofour) is not None:
+            return is_public(carried)
+        return address in _GLOBAL_UNICAST and address.is_global
+    return address.is_global and not address.is_multicast and address != _PLATFORM
+
+
+def literal_address(host: str) -> Address | None:
+    """In any spelling that a resolver takes for one: 127.1, 0x7f000001, 2130706433, [::1]."""
+    host = host.strip("[]").removesuffix(".")
+    with suppress(ValueError):
+        return ip_address(host)
+    with suppress(OSError, ValueError):
+        return IPv4Address(socket.inet_aton(host))
+    return None
+
+
+def is_internal_name(host: str) -> bool:
+    """A name that no public DNS can hold."""
+    return "." not in host or host.endswith(_INTERNAL_ENDINGS)
+
+
+def host_and_port(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return parts.hostname or "", parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+
+
+def bare_host(host: str) -> str:
+    host = host.lower().strip("[]").removesuffix(".")
+    address = literal_address(host)
+    return str(address) if address else host.removeprefix("www.")
+
+
+def site_key(host: str, port: int) -> tuple[str, int | None]:
+    """The same for an origin and its `www`, http and https twins."""
+    return bare_host(host), None if port in (80, 443) else port

@@ -1,0 +1,1 @@
+"""Scrapy download handlers: all that touches the network."""

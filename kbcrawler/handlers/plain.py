@@ -1,0 +1,129 @@
+"""Scrapy's HTTP client, behind the guard, with the proxies and the site's credentials."""
+
+from typing import Any
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler, TunnelError
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError
+from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet import endpoints
+from twisted.internet.defer import Deferred
+from twisted.internet.error import ConnectError
+from twisted.web.client import HTTPConnectionPool
+
+from kbcrawler.config.access import Credentials, is_own, read_cookies
+from kbcrawler.config.proxies import Proxies, Proxy, read_proxy
+from kbcrawler.discovery.addresses import Address, host_and_port
+from kbcrawler.errors import UsageError
+from kbcrawler.handlers.guard import Guard
+from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.store.url_table import State
+
+PROXY_FAILED = "proxy failed"
+PROXIES_TRIED = 3
+# For one of a host's addresses, while there are others to try.
+CONNECT_SECONDS = 8
+
+
+class PlainHandler(HTTP11DownloadHandler):
+    def __init__(self, crawler: Crawler, guard: Guard, proxies: Proxies) -> None:
+        super().__init__(crawler)
+        self._guard, self._proxies = guard, proxies
+        self._pool = _GuardedPool(self._pool, guard, self._contextFactory)
+
+    async def download_request(self, request: Request) -> Response:
+        try:
+            own = request.meta.get("proxy")
+            choices = [read_proxy(own, "in meta")] if own else self._proxies.choices(request.url)
+        except UsageError as error:
+            raise Refusal(State.FAILED, PROXY_FAILED, str(error)) from None
+        if not choices:
+            return await self._send(request, None)
+        await self._guard.check_for_proxy(*host_and_port(request.url))
+        for proxy in choices[:PROXIES_TRIED]:
+            try:
+                response = await self._send(request, proxy)
+            except (CannotResolveHostError, DownloadConnectionRefusedError, ConnectError):
+                cause = "cannot be reached"
+            except TunnelError as error:
+                is_login = "'status': 407" in str(error) or "'status': 401" in str(error)
+                cause = "wants a valid login" if is_login else "did not connect to the site"
+            else:
+                if response.status != 407:
+                    return response
+                cause = "wants a valid login"
+        raise Refusal(State.FAILED, PROXY_FAILED, f"{proxy} {cause}")
+
+    async def _send(self, request: Request, proxy: Proxy | None) -> Response:
+        """Secrets go on a copy, so that no redirect, retry or log inherits them."""
+        credentials = request.meta.get("credentials")
+        if not proxy and not credentials:
+            return await super().download_request(request)
+        sent = request.copy()
+        if credentials:
+            _sign(sent, credentials)
+        if proxy:
+            sent.meta["proxy"] = str(proxy)
+            if proxy.authorization:
+                sent.headers["Proxy-Authorization"] = proxy.authorization
+        response = await super().download_request(sent)
+        request.meta["download_latency"] = sent.meta.get("download_latency")
+        return response
+
+
+def _sign(request: Request, credentials: Credentials) -> None:
+    """A cookie that the site has renewed wins. Cookie jars ignore ports, so it is held back too."""
+    cookies = read_cookies((request.headers.pop("Cookie", None) or [b""])[0].decode("latin-1"))
+    if is_own(request.url, credentials):
+        request.headers.update(credentials["headers"])
+        given = {n: v.encode().decode("latin-1") for n, v in credentials["cookies"].items()}
+        cookies = given | cookies
+    else:
+        cookies = {n: v for n, v in cookies.items() if n not in credentials["cookies"]}
+    if cookies:
+        header = "; ".join(f"{name}={value}" for name, value in cookies.items())
+        request.headers["Cookie"] = header.encode("latin-1", "replace")
+
+
+class _GuardedPool(HTTPConnectionPool):
+    """Every direct connection is made here, to an address that the guard gave."""
+
+    def __init__(self, like: HTTPConnectionPool, guard: Guard, tls: Any) -> None:
+        super().__init__(like._reactor)  # type: ignore[no-untyped-call]
+        self.maxPersistentPerHost, self._factory = like.maxPersistentPerHost, like._factory
+        self._guard, self._tls = guard, tls
+
+    def getConnection(self, key: tuple[Any, ...], endpoint: Any) -> Any:
+        is_tunnel = hasattr(endpoint, "requestTunnel")
+        if key[0] != b"http-proxy" and not is_tunnel:
+            scheme, host, port, bind = key
+            endpoint = _Endpoint(self._reactor, self._guard, host.decode().strip("[]"), port, bind)
+            if scheme == b"https":
+                endpoint.tls = self._tls
+        return super().getConnection(key, endpoint)  # type: ignore[no-untyped-call]
+
+
+class _Endpoint:
+    def __init__(self, reactor: Any, guard: Guard, host: str, port: int, bind: Any) -> None:
+        self.tls: Any = None
+        self._reactor, self._guard = reactor, guard
+        self._host, self._port, self._bind = host, port, bind
+
+    def connect(self, factory: Any) -> Deferred[Any]:
+        checked = deferred_from_coro(self._guard.addresses(self._host, self._port))
+        return checked.addCallback(self._try_each, factory)
+
+    def _try_each(self, addresses: list[Address], factory: Any) -> Deferred[Any]:
+        first, *others = addresses
+        kind = endpoints.TCP4ClientEndpoint if first.version == 4 else endpoints.TCP6ClientEndpoint
+        seconds = CONNECT_SECONDS if others else 10 * CONNECT_SECONDS
+        endpoint: Any = kind(self._reactor, str(first), self._port, seconds, self._bind)
+        if self.tls:
+            creator = self.tls.creatorForNetloc(self._host.encode(), self._port)
+            endpoint = endpoints.wrapClientTLS(creator, endpoint)
+        attempt: Deferred[Any] = endpoint.connect(factory)
+        if others:
+            attempt.addErrback(lambda f: f.trap(ConnectError) and self._try_each(others, factory))
+        return attempt

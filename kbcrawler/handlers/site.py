@@ -1,0 +1,58 @@
+"""The download handler: a guarded fetch, or the rendering of a page that has been fetched.
+
+It knows nothing of the run. Beside the settings it reads these from a request's meta:
+
+- `named`: the origins that the user named, which may be private.
+- `credentials`: see config.access.Credentials.
+- `render`: see handlers.orders.RenderOrder. The request's body is then the page's HTML.
+"""
+
+from typing import TYPE_CHECKING, Self
+from weakref import WeakValueDictionary
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from kbcrawler.config.proxies import Proxies
+from kbcrawler.handlers.guard import Guard
+from kbcrawler.handlers.plain import PlainHandler
+
+if TYPE_CHECKING:
+    from kbcrawler.handlers.browser import Browser
+
+
+class SiteHandler(BaseDownloadHandler):
+    lazy = True
+    _of_crawler: "WeakValueDictionary[Crawler, Self]" = WeakValueDictionary()
+
+    def __init__(self, crawler: Crawler, guard: Guard | None = None) -> None:
+        super().__init__(crawler)
+        self._guard = guard or Guard()
+        self._proxies = Proxies(crawler.settings.getlist("KB_PROXIES"))
+        self._plain = PlainHandler(crawler, self._guard, self._proxies)
+        self._browser: Browser | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        """Scrapy asks once for http and once for https. They share the guard and the browser."""
+        handler = cls._of_crawler.get(crawler) or cls(crawler)
+        cls._of_crawler[crawler] = handler
+        return handler
+
+    async def download_request(self, request: Request) -> Response:
+        self._guard.name(request.meta.get("named", ()))
+        if not request.meta.get("render"):
+            return await self._plain.download_request(request)
+        if self._browser is None:
+            from kbcrawler.handlers.browser import Browser
+
+            self._browser = Browser(self.crawler, self._plain, self._guard, self._proxies)
+        return await self._browser.render(request)
+
+    async def close(self) -> None:
+        browser, self._browser = self._browser, None
+        if browser:
+            await browser.close()
+        await self._plain.close()
