@@ -14,7 +14,7 @@ from kbcrawler.content.sizes import ChunkSizes
 _OUT_OF_BAND = 24.0
 _OFF_TARGET = 8.0
 _UNCHANGED = 14.0
-# Counts are added up, and a chunk's own may differ by a token or two at its ends.
+# Counts are added up, and a chunk's own may be a token or two less.
 _LEEWAY = 2
 _RECORD = struct.Struct("<III")
 
@@ -108,6 +108,12 @@ def _places(strip: Strip, sums: list[int], grain: int, wanted: set[int]) -> list
     return sorted(places.union(cheapest.values()))
 
 
+def _band_cost(least: int, most: int, sizes: ChunkSizes) -> float:
+    """Half as much for a chunk that only may be outside the band."""
+    miss = max(least - _LEEWAY - sizes.maximum, sizes.minimum - most)
+    return _OUT_OF_BAND * (1 + miss / sizes.target if miss > 0 else 0.5)
+
+
 def _cheapest(
     strip: Strip,
     sums: list[int],
@@ -116,7 +122,7 @@ def _cheapest(
     sizes: ChunkSizes,
     limit: int,
 ) -> list[int]:
-    target, minimum, maximum = sizes.target, sizes.minimum + _LEEWAY, sizes.maximum - _LEEWAY
+    target, minimum, maximum = sizes.target, sizes.minimum + _LEEWAY, sizes.maximum
     # For each place passed: what the page costs up to it and with a cut there, and its offsets.
     passed = [(0, 0.0, strip.least_before[0], strip.most_before[0])]
     came_from = {}
@@ -132,10 +138,8 @@ def _cheapest(
                 continue
             off = (size - target) / target
             cost += _OFF_TARGET * off * off
-            if size > maximum:
-                cost += _OUT_OF_BAND * (1 + (size - maximum) / target)
-            elif reach + least < minimum:
-                cost += _OUT_OF_BAND * (1 + (minimum - reach - least) / target)
+            if size > maximum or reach + least < minimum:
+                cost += _band_cost(reach + least, size, sizes)
             if start == unchanged_start:
                 cost -= _UNCHANGED
             if cost < best:

@@ -27,7 +27,7 @@ _COSTS = {
     Joint.HEADING_AND_TEXT: 10_000.0,
 }
 # Before a heading, by the depth of its section. A new topic is worth a cut of its own.
-_HEADING_COSTS = (-3.0, -3.0, -3.0, -2.0, -1.5)
+_HEADING_COSTS = (-5.0, -5.0, -5.0, -4.0, -3.0)
 # Before a short line that introduces what follows, as a term does its definition.
 _BEFORE_LABEL = 0.0
 _AFTER_LEAD_IN = 7.0

@@ -84,7 +84,7 @@ def _split(block: Block, size: int, room: Room) -> list[Piece] | None:
         if size <= room.whole:
             return None
         pieces = _code(markdown, room) if block.kind == "code" else _table(markdown, room)
-    elif size <= (room.usual // 4 if block.kind == "list" else room.usual):
+    elif size <= (room.usual // 8 if block.kind == "list" else room.usual):
         return None
     elif block.kind not in ("list", "quote"):
         pieces = _prose(markdown, room)
