@@ -59,6 +59,8 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "kbcrawler.middlewares.useragent.UserAgentMiddleware": 500,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
     "kbcrawler.middlewares.pace.PaceMiddleware": 560,
+    "kbcrawler.middlewares.render.RenderMiddleware": 570,
+    "kbcrawler.middlewares.walls.WallMiddleware": 580,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": 600,
     "kbcrawler.middlewares.cookies.OfflineCookiesMiddleware": 700,

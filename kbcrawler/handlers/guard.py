@@ -88,4 +88,6 @@ class Guard:
 
 def _refusal(host: str, port: int) -> Refusal:
     shown = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    return Refusal(State.FAILED, PRIVATE, f"{shown} is not public; if it is yours, add it to `also`")
+    return Refusal(
+        State.FAILED, PRIVATE, f"{shown} is not public; if it is yours, add it to `also`"
+    )

@@ -18,6 +18,7 @@ from kbcrawler.discovery.urls import has_scheme, normalize, origin_of, resolve, 
 from kbcrawler.errors import KbError
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.middlewares.robots import RobotsMiddleware
+from kbcrawler.middlewares.unrendered import Unrendered
 from kbcrawler.spiders.pages import Moved, Pages
 from kbcrawler.store.url_table import Entry, State
 
@@ -60,6 +61,8 @@ class Seeder:
                     self._frontier.table.add([Entry(start, State.REDIRECTED, detail=entry.url)])
                 if isinstance(found, Refusal):
                     self._frontier.settle(entry, found.state, found.reason, found.detail)
+                    if isinstance(found, Unrendered):
+                        found.follow(self._run, entry.url)
                 else:
                     self._pages.keep(entry, *found)
                     checkpoint.set("located", [*checkpoint.get("located", []), typed])
@@ -85,6 +88,8 @@ class Seeder:
                 return start, url, self._pages.read(url, response)
             except Moved as moved:
                 url = moved.target
+            except Unrendered as shell:
+                return start, url, shell
             except Refusal as refusal:
                 if url != start:
                     refusal.detail = "; ".join(

@@ -1,0 +1,137 @@
+"""Challenge pages and login walls. A page with something of its own to say is never one."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from kbcrawler.discovery.glance import Glance, glance, skim
+from kbcrawler.discovery.urls import path_of, segments_of, site_of
+from kbcrawler.discovery.vocabulary import DOCUMENTATION
+
+CHALLENGE = "a challenge page"
+LOGIN = "a login wall"
+
+# The most text that a wall has: on a refusal, with a status of 200, and with only words to go by.
+REFUSAL_TEXT = 2000
+WALL_TEXT = 600
+BARE_TEXT = 200
+LARGEST_CHALLENGE = 60_000
+
+_CHALLENGE_HEADERS = {
+    "cf-mitigated": ("challenge",),
+    "x-vercel-mitigated": ("challenge",),
+    "x-amzn-waf-action": ("challenge", "captcha"),
+}
+# Only what the challenge itself has. The same vendors put other scripts into every page they pass.
+_CHALLENGE_CODE = [
+    *b"""_cf_chl_opt cf-browser-verification id="cf-error-details /orchestrate/chl_ id="px-captcha
+    captcha-delivery.com sucuri_cloudproxy_js window.gokuprops /.well-known/sgcaptcha
+    id="anubis_challenge /ddos-guard/js-challenge /checkcaptcha? id="sec-if-cpt-container""".split(),
+    b"incapsula incident id",
+]
+_CAPTCHA = re.compile(rb"captcha|turnstile|challenge")
+_CHALLENGE_TITLE = re.compile(
+    r"(?:just a moment|one moment,? please|attention required|checking your browser|ddos-guard"
+    r"|(?:vercel )?security check(?:point)?|(?:human|bot) verification|pardon our interruption"
+    r"|access to this page has been denied|are you a (?:robot|human)|client challenge"
+    r"|nur einen moment|einen moment bitte|один момент|вы не робот)\W*(?:\|.*)?"
+)
+_CHALLENGE_WORDS = re.compile(
+    r"(?:verify|verifying|confirm|prove|making sure|make sure) (?:that )?you(?: are|['’]re) "
+    r"(?:a human|human|not a (?:ro)?bot)|checking (?:your browser|if the site connection)"
+    r"|enable javascript and cookies to continue|request is being verified|unusual traffic from"
+    r"|dass sie (?:ein mensch|kein roboter) sind|что вы не робот|проверка (?:вашего )?браузера"
+)
+_LOG_IN = r"\b(?:(?:log|sign)[ -]?(?:in|on)|anmeld(?:en|ung)|einloggen|вход|войти|авторизация)\b"
+_LOGIN_TITLE = re.compile(rf"{_LOG_IN}|\b(?:protected|members only|geschützt|защищено)\b")
+_LOGIN_DEMAND = re.compile(
+    r"(?:log|sign)(?:ged|ed)?[ -]?in to (?:view|see|read|access|continue)"
+    r"|(?:must|need to) be (?:logged|signed)[ -]in|(?:login|sign-in|authentication) (?:is )?required"
+    r"|is password[ -]protected|session has expired|ist passwortgeschützt|melden sie sich an, um"
+    r"|müssen angemeldet sein|необходимо (?:войти|авторизоваться)|войдите, чтобы|защищен\w* паролем"
+)
+_LOGIN_PATH = re.compile(
+    r"(?:(?:wp-)?log[-_]?(?:in|on)|sign[-_]?(?:in|on)|sso|saml2?|authorize|auth|servicelogin|vhod)"
+    r"(?:\.\w+)?"
+)
+_LOGIN_HOST = re.compile(r"(?:login|signin|sso|auth|accounts?|id|idp)\.")
+_WAY_BACK = re.compile(
+    r"[?&](?:next|return\w*|redirect\w*|continue|back_?url|samlrequest|client_id)="
+)
+
+
+def wall_of(status: int, header: Callable[[str], str], body: bytes) -> str | None:
+    """`header` gives a response header's value, or an empty string."""
+    if status == 401:
+        return LOGIN
+    if status != 200 and any(header(name) in told for name, told in _CHALLENGE_HEADERS.items()):
+        return CHALLENGE
+    if status not in (200, 202, 403, 405, 429, 503):
+        return None
+    if status == 200 and skim(body).says_plenty:
+        return None
+    page = glance(body)
+    if _is_challenge(page, body[:LARGEST_CHALLENGE].lower(), is_refusal=status != 200):
+        return CHALLENGE
+    return LOGIN if status in (200, 403) and _is_login(page) else None
+
+
+def _is_challenge(page: Glance, lowered: bytes, *, is_refusal: bool) -> bool:
+    text = page.text.lower()
+    if len(text) > (REFUSAL_TEXT if is_refusal else WALL_TEXT) or page.main.css_first("pre"):
+        return False
+    if any(code in lowered for code in _CHALLENGE_CODE) and not page.main.css_first("code"):
+        return True
+    is_titled = bool(_CHALLENGE_TITLE.fullmatch(page.title.lower()))
+    says_so = bool(_CHALLENGE_WORDS.search(text))
+    if is_refusal:
+        return is_titled or says_so
+    if page.main.css_first("textarea, input[type=email], input[type=tel]"):
+        return False
+    is_bare = lowered.count(b"<a ") <= 2
+    is_at_work = b"<script" in lowered or bool(_CAPTCHA.search(lowered))
+    if is_titled:
+        return is_bare and (says_so or is_at_work or len(text) < BARE_TEXT)
+    return says_so and is_bare and is_at_work and len(text) < 2 * BARE_TEXT
+
+
+def _is_login(page: Glance) -> bool:
+    text = page.text.lower()
+    if len(text) > WALL_TEXT or page.main.css_first("pre"):
+        return False
+    heading = page.main.css_first("h1, h2")
+    named = f"{page.title} {heading.text() if heading else ''}".lower()
+    field = page.main.css_first("input[type=password i]:not([hidden] *, .modal *)")
+    if not field:
+        return len(text) < BARE_TEXT and bool(_LOGIN_DEMAND.search(text))
+    if _LOGIN_TITLE.search(named) or _LOGIN_DEMAND.search(text):
+        return True
+    in_forms = sum(
+        len(" ".join(form.text(separator=" ").split())) for form in page.main.css("form")
+    )
+    is_form_alone = len(text) - in_forms - len(heading.text() if heading else "") < 30
+    return is_form_alone and 0 < len(text) < BARE_TEXT
+
+
+def leads_to_login(url: str, target: str) -> bool:
+    """Whether a redirect from `url` sends a visitor to log in. /docs/cli/login is a page."""
+    if _is_login_address(url):
+        return False
+    query = unquote(unquote(target.partition("?")[2]))
+    has_way_back = bool(_WAY_BACK.search(f"?{query.lower()}"))
+    if has_way_back and _LOGIN_HOST.match(site_of(target)) and site_of(target) != site_of(url):
+        return True
+    names = [name.lower() for name in segments_of(target)]
+    if names[-1:] == ["password"] and len(names) == 1:
+        return True
+    if not _is_login_address(target):
+        return False
+    if has_way_back or (len(path_of(url)) > 1 and unquote(path_of(url)) in query):
+        return True
+    is_last = _LOGIN_PATH.fullmatch(names[-1]) and names[-1] not in ("auth", "sso", "saml")
+    is_manual = not DOCUMENTATION.isdisjoint([*names, site_of(target).partition(".")[0]])
+    return bool(is_last) and (not is_manual or len(names) == 1)
+
+
+def _is_login_address(url: str) -> bool:
+    return any(_LOGIN_PATH.fullmatch(name.lower()) for name in segments_of(url))

@@ -1,0 +1,167 @@
+"""Rendering a fetched page through scrapy-playwright. Importing this is what costs time."""
+
+import asyncio
+import itertools
+import logging
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from playwright.async_api import Page
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+
+from kbcrawler.config.proxies import Proxies
+from kbcrawler.handlers.chromium import ChromiumProvider, launch_options
+from kbcrawler.handlers.gate import Gate
+from kbcrawler.handlers.guard import Guard
+from kbcrawler.handlers.orders import NEEDS_BROWSER, RENDERED, REPORT_HEADER
+from kbcrawler.handlers.plain import PlainHandler
+from kbcrawler.handlers.relay import Relay
+from kbcrawler.handlers.resources import Resources
+from kbcrawler.handlers.waiting import Watch, page_script
+from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.store.url_table import State
+
+TABS = max(4, min(8, os.cpu_count() or 1))
+# To read a page at its deadline, and to close one.
+GRACE_SECONDS = 5
+START_SECONDS = 90
+
+logger = logging.getLogger(__name__)
+
+
+class Browser:
+    """Each page has a profile of its own, so that none depends on the pages before it."""
+
+    def __init__(
+        self, crawler: Crawler, plain: PlainHandler, guard: Guard, proxies: Proxies
+    ) -> None:
+        self._crawler = crawler
+        self._resources = Resources(crawler, plain)
+        self._gate = Gate(guard, proxies)
+        self._tabs = asyncio.Semaphore(TABS)
+        self._starting = asyncio.Lock()
+        self._numbers = itertools.count()
+        self._driver: Any = None
+        self._missing: Refusal | None = None
+        # It logs a traceback for each page that fails, and those are in the report.
+        if crawler.settings["LOG_LEVEL"] == "WARNING":
+            logging.getLogger("scrapy-playwright").setLevel(logging.CRITICAL)
+
+    async def render(self, request: Request) -> Response:
+        """Once more if the browser died, which any other page may have caused."""
+        async with self._tabs:
+            for _ in range(2):
+                driver = await self._started()
+                try:
+                    return await self._render(driver, request)
+                except TimeoutError:
+                    if _is_alive(driver):
+                        seconds = request.meta["render"]["seconds"]
+                        detail = f"the page hung the browser for over {seconds:g} s"
+                        raise Refusal(State.FAILED, "timed out", detail) from None
+                except Exception as error:  # noqa: BLE001 - a dead driver raises a bare Exception
+                    logger.debug("Rendering %s failed: %r", request.url, error)
+                    if _is_alive(driver):
+                        break
+        raise Refusal(State.FAILED, "rendering failed", "the page crashed the browser")
+
+    async def close(self) -> None:
+        await self._stop()
+        await self._gate.close()
+
+    async def _started(self) -> Any:
+        async with self._starting:
+            if self._missing:
+                raise Refusal(State.FAILED, NEEDS_BROWSER, self._missing.detail)
+            if not _is_alive(self._driver):
+                await self._stop()
+                try:
+                    async with asyncio.timeout(START_SECONDS):
+                        await self._start()
+                except Exception as error:
+                    logger.debug("The browser did not start: %r", error)
+                    unknown = Refusal(State.FAILED, NEEDS_BROWSER, "the browser does not start")
+                    self._missing = error if isinstance(error, Refusal) else unknown
+                    await self._stop()
+                    raise self._missing from None
+            return self._driver
+
+    async def _start(self) -> None:
+        driver = self._driver = ScrapyPlaywrightDownloadHandler(self._crawler)
+        named, gate = self._crawler.settings.get("KB_BROWSER"), await self._gate.open()
+        driver.config.launch_options = launch_options(driver.config.launch_options, named, gate)
+        driver.browser_provider_cls = ChromiumProvider
+        # It would do so when the engine starts, which has long happened.
+        await driver._launch()
+        await driver._maybe_launch_browser()
+
+    async def _stop(self) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            for step in (driver.close, getattr(driver, "browser_provider", driver).close):
+                with suppress(Exception):
+                    await asyncio.wait_for(step(), GRACE_SECONDS)
+
+    async def _render(self, driver: Any, request: Request) -> Response:
+        relay, profile = Relay(request, self._resources), str(next(self._numbers))
+        seconds = request.meta["render"]["seconds"]
+        deadline = time.monotonic() + seconds
+        opening = _opening(request, relay, profile)
+        try:
+            async with asyncio.timeout(seconds + GRACE_SECONDS):
+                await driver.download_request(opening)
+                page: Page = opening.meta["playwright_page"]
+                html = await Watch(page, relay, self._gate, deadline).read()
+        finally:
+            relay.close()
+            await _discard(driver, profile)
+        headers = {
+            "Content-Type": "text/html; charset=utf-8",
+            REPORT_HEADER: msgspec.json.encode(relay.report),
+        }
+        return HtmlResponse(page.url, headers=headers, body=html.encode(), flags=[RENDERED])
+
+
+def _opening(request: Request, relay: Relay, profile: str) -> Request:
+    async def prepare(page: Page, _: Request) -> None:
+        await page.add_init_script(page_script())
+        await relay.attach(page)
+
+    options = {
+        "user_agent": (request.headers.get("User-Agent") or b"").decode("latin-1") or None,
+        "viewport": {"width": 1280, "height": 1600},
+        "service_workers": "block",
+        "accept_downloads": False,
+        "reduced_motion": "reduce",
+    }
+    meta = {
+        "playwright": True,
+        "playwright_include_page": True,
+        "playwright_context": profile,
+        "playwright_context_kwargs": options,
+        "playwright_page_init_callback": prepare,
+        "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
+    }
+    return Request(request.url, meta=meta)
+
+
+def _is_alive(driver: Any) -> bool:
+    browser = getattr(driver, "browser", None)
+    return bool(browser and browser.is_connected() and not getattr(driver, "is_stuck", False))
+
+
+async def _discard(driver: Any, profile: str) -> None:
+    """A browser that cannot even close a page is replaced."""
+    try:
+        if wrapper := driver.context_wrappers.get(profile):
+            await asyncio.wait_for(wrapper.context.close(), 2 * GRACE_SECONDS)
+        elif not driver.context_wrappers:
+            driver.is_stuck = True
+    except Exception:  # noqa: BLE001 - a dead driver raises a bare Exception
+        driver.is_stuck = True

@@ -1,0 +1,74 @@
+"""Finding and starting Chromium, shut off from the network."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Browser, Error
+from scrapy_playwright.provider import PlaywrightBrowserProvider
+
+from kbcrawler.handlers.orders import NEEDS_BROWSER
+from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.store.url_table import State
+
+_COMMANDS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "microsoft-edge",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+    r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
+)
+# With these, whatever is not relayed has only the gate to go to.
+_SHUT_OFF = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+]
+_FRUGAL = ["--disable-gpu", "--js-flags=--max-old-space-size=1024"]
+
+
+def launch_options(given: dict[str, Any], named: str | None, gate: str) -> dict[str, Any]:
+    """`given` is PLAYWRIGHT_LAUNCH_OPTIONS, which can add to the guard but not undo it."""
+    options = given | ({"executable_path": named} if named else {})
+    return options | {
+        "args": [*_FRUGAL, *given.get("args", ()), *_SHUT_OFF],
+        "proxy": {"server": gate, "bypass": "<-loopback>"},
+    }
+
+
+class ChromiumProvider(PlaywrightBrowserProvider):  # type: ignore[misc]
+    async def launch_browser(self) -> Browser:
+        options, cause = self.config.launch_options, None
+        for executable in _executables(options.get("executable_path")):
+            for sandbox in _sandbox_choices():
+                chosen = {"chromium_sandbox": sandbox} | options | {"executable_path": executable}
+                try:
+                    return await self.playwright.chromium.launch(**chosen)  # type: ignore[no-any-return]
+                except Error as error:
+                    if "Executable doesn't exist" in error.message:
+                        break
+                    cause = f"{executable or 'the browser of Playwright'} does not start"
+        raise Refusal(State.FAILED, NEEDS_BROWSER, cause)
+
+
+def _executables(named: str | None) -> Iterator[str | None]:
+    """None stands for the browser that Playwright installs."""
+    if not named:
+        yield None
+        yield from filter(None, map(shutil.which, _COMMANDS))
+    elif found := shutil.which(Path(named).expanduser()):
+        yield str(found)
+    else:
+        raise Refusal(State.FAILED, NEEDS_BROWSER, f"KB_BROWSER is {named}, which is no program")
+
+
+def _sandbox_choices() -> tuple[bool, ...]:
+    """Chromium's sandbox does not work for root, nor in many containers."""
+    return (False,) if hasattr(os, "geteuid") and os.geteuid() == 0 else (True, False)

@@ -1,0 +1,173 @@
+"""Answering each request of one page in the browser's place.
+
+The browser has no network. Its requests, each hop of a redirect among them, pause here and are made
+by the plain downloader, so one guard, one certificate check and one proxy serve both. Playwright's
+own routing would not do: it lets the browser follow redirects by itself.
+"""
+
+import asyncio
+import time
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from playwright.async_api import CDPSession, Error, Page
+from scrapy import Request
+
+from kbcrawler.config.access import read_cookies
+from kbcrawler.discovery.robots import Robots
+from kbcrawler.discovery.rules import is_log_out
+from kbcrawler.discovery.trackers import is_tracker
+from kbcrawler.discovery.urls import normalize, origin_of, site_of
+from kbcrawler.handlers.orders import Fault, RenderOrder, RenderReport
+from kbcrawler.handlers.resources import Resource, Resources
+from kbcrawler.middlewares.refusal import as_refusal
+
+MAX_REQUESTS = 1500
+MAX_BYTES = 256 * 2**20
+MAX_FAULTS = 20
+AT_ONCE = 8
+
+_CODE = ("Script", "Stylesheet")
+_DATA = ("XHR", "Fetch", "Other", "Preflight")
+_READING = ("GET", "HEAD", "POST", "OPTIONS")
+_PREFETCH_HEADERS = {"purpose", "sec-purpose", "next-router-prefetch"}
+# An answer with no content leaves the page where it is.
+_STAY = Resource(204, [], "")
+
+_robots = lru_cache(maxsize=32)(lambda text: Robots(text.encode()))
+
+
+class Relay:
+    def __init__(self, request: Request, resources: Resources) -> None:
+        self.report = RenderReport()
+        self.last_answer = time.monotonic()
+        self._request, self._resources = request, resources
+        self._order: RenderOrder = request.meta["render"]
+        self._url = normalize(request.url) or request.url
+        self._frame: str | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._awaited: dict[str, float] = {}
+        self._asked: set[int] = set()
+        self._requests = self._bytes = 0
+        self._lanes = asyncio.Semaphore(AT_ONCE)
+
+    async def attach(self, page: Page) -> None:
+        await page.unroute_all()
+        self._session: CDPSession = await page.context.new_cdp_session(page)
+        self._session.on("Fetch.requestPaused", self._take)
+        await self._session.send("Fetch.enable")
+
+    def close(self) -> None:
+        self._requests = MAX_REQUESTS
+        for task in self._tasks:
+            task.cancel()
+
+    def is_waiting(self, patience: float) -> bool:
+        """For a request that is younger than `patience`. An older one may be a long poll."""
+        return any(time.monotonic() - since < patience for since in self._awaited.values())
+
+    def _take(self, event: dict[str, Any]) -> None:
+        task = asyncio.create_task(self._settle(event))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _settle(self, event: dict[str, Any]) -> None:
+        name = event["requestId"]
+        resource = await self._answer(event)
+        with suppress(Error):  # the page has gone or given the request up, or a header is bad
+            if resource:
+                headers = [{"name": key, "value": value} for key, value in resource.headers]
+                answer = {"responseCode": resource.status, "responseHeaders": headers}
+                answer |= {"responsePhrase": "OK", "body": resource.body, "requestId": name}
+                await self._session.send("Fetch.fulfillRequest", answer)
+                name = None
+        with suppress(Error):
+            if name:
+                failure = {"requestId": name, "errorReason": "BlockedByClient"}
+                await self._session.send("Fetch.failRequest", failure)
+        if self._awaited.pop(event["requestId"], None):
+            self.last_answer = time.monotonic()
+
+    async def _answer(self, event: dict[str, Any]) -> Resource | None:
+        asked, kind = event["request"], event["resourceType"]
+        if kind == "Document":
+            return self._document(event["frameId"], asked["url"] + asked.get("urlFragment", ""))
+        url = normalize(asked["url"])
+        self._requests += 1
+        if self._requests > MAX_REQUESTS or self._bytes > MAX_BYTES:
+            return None
+        if url is None or not self._is_wanted(url, kind, asked):
+            return None
+        # The same request again is a page that polls, and nothing to wait for.
+        if (mark := hash((url, asked["method"], asked.get("postData")))) not in self._asked:
+            self._asked.add(mark)
+            self._awaited[event["requestId"]] = time.monotonic()
+        robots = self._order["robots"].get(site_of(url))
+        if robots and not _robots(robots).allows(url):
+            self._note(url, kind, "robots.txt forbids it")
+            return None
+        return await self._fetch(url, kind, asked)
+
+    def _is_wanted(self, url: str, kind: str, asked: dict[str, Any]) -> bool:
+        return (
+            kind in (*_CODE, *_DATA)
+            and asked["method"] in _READING
+            and not asked["headers"].get("Accept", "").startswith("image/")
+            and _PREFETCH_HEADERS.isdisjoint(map(str.lower, asked["headers"]))
+            and (kind in _CODE or not is_log_out(url))
+            and (site_of(url) == site_of(self._url) or not is_tracker(site_of(url)))
+        )
+
+    def _document(self, frame: str, url: str) -> Resource:
+        """The page as it was fetched. Whether to go anywhere else is for the crawl to say."""
+        if self._frame is None:
+            self._frame = frame
+            return Resource(200, self._order["headers"], b64encode(self._request.body).decode())
+        if frame == self._frame and (target := normalize(url)):
+            if target == self._url:
+                self.report.reloaded = True
+            else:
+                self.report.forwards_to = self.report.forwards_to or target
+        return _STAY
+
+    async def _fetch(self, url: str, kind: str, asked: dict[str, Any]) -> Resource | None:
+        try:
+            async with self._lanes:
+                resource = await self._resources.get(self._copy(url, asked), is_code=kind in _CODE)
+        except Exception as error:  # noqa: BLE001 - to the page, any fault is a failed request
+            self._note(url, kind, str(as_refusal(error)))
+            return None
+        self._bytes += len(resource.body)
+        if resource.status >= 400:
+            wait = resource.header("retry-after")
+            self._note(url, kind, f"HTTP {resource.status}", resource.status, wait)
+        return resource
+
+    def _copy(self, url: str, asked: dict[str, Any]) -> Request:
+        request = Request(
+            asked["url"],
+            method=asked["method"],
+            headers=asked["headers"],
+            body=b"".join(b64decode(p.get("bytes", "")) for p in asked.get("postDataEntries", ())),
+            meta={key: self._request.meta.get(key) for key in ("credentials", "proxy")},
+        )
+        request.meta["download_timeout"] = self._order["seconds"]
+        request.headers.pop("Accept-Encoding", None)
+        # The cookies that the crawl has gathered, which this new browser profile lacks.
+        gathered = self._request.headers.get("Cookie")
+        if gathered and origin_of(url) == origin_of(self._url):
+            both = b";".join([gathered, request.headers.get("Cookie") or b""]).decode("latin-1")
+            header = "; ".join(f"{name}={value}" for name, value in read_cookies(both).items())
+            request.headers["Cookie"] = header.encode("latin-1")
+        return request
+
+    def _note(
+        self, url: str, kind: str, cause: str, status: int | None = None, wait: str | None = None
+    ) -> None:
+        """Without the query, where an app's keys are."""
+        is_own = site_of(url) == site_of(self._url)
+        if kind != "Stylesheet" and (is_own or len(self.report.faults) < MAX_FAULTS):
+            fault = Fault(url.partition("?")[0][:300], cause, status, wait, is_own)
+            self.report.faults = [*self.report.faults[-MAX_FAULTS:], fault]

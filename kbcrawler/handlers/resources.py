@@ -1,0 +1,99 @@
+"""What pages load while they render, fetched by the plain downloader and kept for the next page."""
+
+import asyncio
+import re
+from base64 import b64encode
+from collections import OrderedDict
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy.http import Headers, Response
+
+from kbcrawler.handlers.plain import PlainHandler
+
+CACHE_BYTES = 64 * 2**20
+MAX_RESOURCE_BYTES = 32 * 2**20
+
+_MAY_BE_KEPT = re.compile(rb"max-age=0*[1-9]")
+# The body is handed over whole and decoded, and the browser is to open no connection of its own.
+_DROPPED = {"content-encoding", "content-length", "transfer-encoding", "connection", "alt-svc"}
+
+
+@dataclass(frozen=True)
+class Resource:
+    """As the browser is given it: `body` is in base64."""
+
+    status: int
+    headers: list[tuple[str, str]]
+    body: str
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers if key.lower() == name), None)
+
+
+def header_pairs(headers: Headers) -> list[tuple[str, str]]:
+    return [
+        (name.decode("latin-1"), value.decode("utf-8", "replace"))
+        for name, values in headers.items()
+        for value in values
+        if name.decode("latin-1").lower() not in _DROPPED
+    ]
+
+
+class Resources:
+    def __init__(self, crawler: Crawler, plain: PlainHandler) -> None:
+        self._plain = plain
+        self._compression = HttpCompressionMiddleware(crawler=crawler)
+        self._kept: OrderedDict[tuple[object, ...], Resource] = OrderedDict()
+        self._kept_bytes = 0
+        self._fetching: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+
+    async def get(self, request: Request, *, is_code: bool) -> Resource:
+        """An app's scripts and styles are fetched once in a run, and data if its server allows."""
+        if request.method != "GET":
+            return _resource(await self._fetch(request))
+        key = (request.url, request.headers.get("Origin"), request.headers.get("Accept"))
+        async with self._fetching.setdefault(key, asyncio.Lock()) if is_code else asyncio.Lock():
+            if key in self._kept:
+                self._kept.move_to_end(key)
+                return self._kept[key]
+            response = await self._fetch(request)
+            resource = _resource(response)
+            if _is_reusable(response, is_code=is_code) and key not in self._kept:
+                self._keep(key, resource)
+            return resource
+
+    async def _fetch(self, request: Request) -> Response:
+        request.meta["download_maxsize"] = MAX_RESOURCE_BYTES
+        self._compression.process_request(request)
+        response = await self._plain.download_request(request)
+        decoded = self._compression.process_response(request, response)
+        assert isinstance(decoded, Response)
+        return decoded
+
+    def _keep(self, key: tuple[object, ...], resource: Resource) -> None:
+        self._kept[key] = resource
+        self._kept_bytes += _weight(resource)
+        while self._kept_bytes > CACHE_BYTES:
+            self._kept_bytes -= _weight(self._kept.popitem(last=False)[1])
+
+
+def _weight(resource: Resource) -> int:
+    return len(resource.body) + 2000
+
+
+def _resource(response: Response) -> Resource:
+    body = b64encode(response.body).decode()
+    return Resource(response.status, header_pairs(response.headers), body)
+
+
+def _is_reusable(response: Response, *, is_code: bool) -> bool:
+    control = b",".join(response.headers.getlist("Cache-Control")).lower()
+    if response.status != 200 or b"no-store" in control:
+        return False
+    varies = set(re.findall(rb"[^\s,]+", b",".join(response.headers.getlist("Vary")).lower()))
+    is_same_for_all = varies <= {b"accept-encoding", b"accept", b"origin"}
+    return is_code or (is_same_for_all and bool(_MAY_BE_KEPT.search(control)))
