@@ -1,0 +1,80 @@
+"""`kbcrawler serve` and `kbcrawler mcp`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kbcrawler.cli.shared import kb_argument, print_json
+from kbcrawler.terminal import say, warn
+
+if TYPE_CHECKING:
+    from kbcrawler.readiness import Readiness
+
+
+@click.command("serve")
+@kb_argument
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 picks one."
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any address but loopback needs a token: KB_SERVE_TOKEN, or one made for this run.",
+)
+def serve_command(kb: Path, port: int, host: str) -> None:
+    """Ask and inspect a knowledge base in the browser, or through its JSON API."""
+    from kbcrawler.config.environment import environment
+    from kbcrawler.web.server import Listener
+
+    with Listener(host, port, environment().get("KB_SERVE_TOKEN")) as listener, _opened(kb) as it:
+        say(f"Serving {kb} at {listener.link}")
+        if not listener.is_local:
+            warn("Other machines can connect. Traffic is not encrypted, the token included.")
+        say("Press Ctrl+C to stop.")
+        listener.serve(it)
+
+
+@click.command("mcp")
+@kb_argument
+@click.option("--config", is_flag=True, help="Print an MCP client's entry for this server.")
+def mcp_command(kb: Path, config: bool) -> None:
+    """Give an AI agent read-only tools for a knowledge base, over standard input and output."""
+    if config:
+        from kbcrawler.store.database import Store
+
+        folder = kb.expanduser().absolute()
+        Store.open(folder).close()
+        # -P: a folder named kbcrawler, where the client happens to start, is not imported.
+        entry = {"command": sys.executable, "args": ["-P", "-m", "kbcrawler", "mcp", str(folder)]}
+        print_json({"mcpServers": {"kbcrawler": entry}})
+        return
+    from kbcrawler.mcp_server import build_server
+
+    with _opened(kb) as readiness:
+        if sys.stdin.isatty():
+            warn("Waiting for an MCP client on standard input. --config prints its settings.")
+        build_server(readiness).run()
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator["Readiness"]:
+    """A knowledge base that starts to index at once, and does not hold up the end."""
+    from kbcrawler.api import KnowledgeBase
+    from kbcrawler.readiness import Readiness
+    from kbcrawler.store.versions import head
+
+    readiness = Readiness(KnowledgeBase.open(folder))
+    if head(readiness.kb.store):
+        readiness.progress()
+    with suppress(KeyboardInterrupt):
+        yield readiness
+    if readiness.busy:
+        # A model cannot be interrupted, and aborts a normal exit. Indexing resumes next time.
+        os._exit(0)
+    readiness.kb.close()

@@ -1,0 +1,1 @@
+"""`kbcrawler serve`: a JSON API, and the page that uses it."""

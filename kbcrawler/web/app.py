@@ -1,0 +1,91 @@
+"""The application: its routes, its errors and its static files."""
+
+import sqlite3
+from importlib.resources import files
+from pathlib import PurePath
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel
+
+from kbcrawler import __version__
+from kbcrawler.errors import KbError, UsageError
+from kbcrawler.readiness import Indexing, Readiness
+from kbcrawler.reading import Changes, NotFound
+from kbcrawler.web import asking, browsing, history
+from kbcrawler.web.access import Gate
+from kbcrawler.web.context import Library
+from kbcrawler.web.url_report import UrlReport
+
+MAX_BODY = 64 * 1024
+_STATUSES = {UsageError: 422, NotFound: 404, Indexing: 503, KbError: 409}
+# Not mimetypes, which on Windows believes a registry that often calls JavaScript plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def create_app(readiness: Readiness, token: str | None = None) -> FastAPI:
+    app = FastAPI(
+        title="kbcrawler",
+        summary="Ask, search and inspect a knowledge base. No call changes its content.",
+        version=__version__,
+        docs_url=None,  # FastAPI's two viewers come from a CDN; the page has its own
+        redoc_url=None,
+        max_body_size=MAX_BODY,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.library = Library(readiness, Changes(), UrlReport(readiness.kb.folder))
+    for router in (asking.router, browsing.router, history.router):
+        app.include_router(
+            router,
+            prefix="/api",
+            responses={"4XX": {"model": Problem, "description": "Refused, and why"}},
+            # For the description only: the gate does the checking.
+            dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
+        )
+    for error in (KbError, OSError, sqlite3.DatabaseError, RequestValidationError):
+        app.add_exception_handler(error, _explain)
+    app.middleware("http")(Gate(token))
+    _add_page(app)
+    return app
+
+
+def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
+        return JSONResponse({"detail": " ".join(faults)}, 422)
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
+    headers = {"Retry-After": "5"} if isinstance(error, Indexing) else None
+    return JSONResponse({"detail": str(error)}, status, headers)
+
+
+def _add_page(app: FastAPI) -> None:
+    assets = {
+        file.name: (file.read_bytes(), media_type)
+        for file in files("kbcrawler.web").joinpath("static").iterdir()
+        if (media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix))
+    }
+
+    @app.get("/static/{name}", include_in_schema=False)
+    async def asset(name: str) -> Response:
+        if name not in assets:
+            raise HTTPException(404)
+        return Response(assets[name][0], media_type=assets[name][1])
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page() -> Response:
+        return await asset("index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> Response:
+        return RedirectResponse("./#/api")

@@ -1,0 +1,93 @@
+"""Routes: the server's state, search and answers."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from kbcrawler.api import Citation, Hit
+from kbcrawler.readiness import PATIENCE, Progress
+from kbcrawler.retrieval.searcher import MAX_RESULTS
+from kbcrawler.store.versions import head
+from kbcrawler.web.context import Served
+from kbcrawler.web.rendering import render
+
+router = APIRouter(tags=["Ask"])
+_WAIT = "Seconds to wait if the index is still being built."
+_INDEXING: dict[int | str, dict[str, str]] = {503: {"description": "The index is not ready yet"}}
+
+
+@dataclass
+class Status:
+    """All is null until a version is published."""
+
+    version: int | None = None
+    company: str | None = None
+    source: str | None = None
+    created: str | None = None
+    index: Progress | None = None
+
+
+class Question(BaseModel):
+    question: str
+    wait: float | None = Field(None, ge=0, le=PATIENCE, description=_WAIT)
+
+
+@dataclass(kw_only=True)
+class ShownHit(Hit):
+    """A search result. `html` is its `passage`, safe to put in a page."""
+
+    html: str
+
+
+@dataclass(kw_only=True)
+class ShownCitation(Citation):
+    """A source. `html` is its `quote`, safe to put in a page."""
+
+    html: str
+
+
+@dataclass
+class ShownAnswer:
+    """A mark such as [1] counts into `citations`. With no `model`, the answer is quotations."""
+
+    answered: bool
+    answer: str
+    html: str
+    citations: list[ShownCitation]
+    model: str | None
+
+
+@router.post("/ask", responses=_INDEXING)
+def ask(body: Question, served: Served) -> ShownAnswer:
+    """Answer a question with citations, or decline if the site does not say."""
+    answer = served.readiness.ask(body.question, body.wait)
+    citations = [
+        ShownCitation(**asdict(c), html=render(c.quote, c.source)) for c in answer.citations
+    ]
+    return ShownAnswer(
+        answer.answered, answer.answer, render(answer.answer), citations, answer.model
+    )
+
+
+@router.get("/search", responses=_INDEXING)
+def search(
+    served: Served,
+    q: Annotated[str, Query(description="A question, keywords or an exact identifier.")],
+    k: Annotated[int, Query(ge=1, le=MAX_RESULTS, description="How many results.")] = 4,
+    language: Annotated[str | None, Query(description="Only this language, such as de.")] = None,
+    wait: Annotated[float | None, Query(ge=0, le=PATIENCE, description=_WAIT)] = None,
+) -> list[ShownHit]:
+    """Find the chunks that match best, best first. By keywords alone until the index is ready."""
+    hits = served.readiness.search(q, k, language, wait)
+    return [ShownHit(**asdict(hit), html=render(hit.passage, hit.source)) for hit in hits]
+
+
+@router.get("/status")
+def status(served: Served) -> Status:
+    """The current version, and how far its search index is."""
+    if not (version := head(served.store)):
+        return Status()
+    progress = served.readiness.progress()
+    return Status(version.number, version.company, version.source, version.created, progress)

@@ -1,0 +1,206 @@
+"""Routes: the current version's pages, chunks and company document."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Query
+
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.publishing.formats import token_stats
+from kbcrawler.reading import find_page
+from kbcrawler.store.versions import Page, Version
+from kbcrawler.web.context import Limit, Offset, Served
+from kbcrawler.web.rendering import render
+
+router = APIRouter(tags=["Content"])
+_BARS = 30
+_SUGGESTIONS = 4
+Tokens = Annotated[int, Query(ge=0, le=10**9, description="A size in tokens, inclusive.")]
+
+
+@dataclass
+class PageSummary:
+    """`dropped` says why a page has no chunks, and `stale` why an older copy was kept."""
+
+    url: str
+    title: str
+    kind: str
+    language: str | None
+    fetched: str
+    published: str | None
+    stale: str | None
+    dropped: str | None
+    tokens: list[int]
+
+
+@dataclass
+class Pages:
+    total: int
+    items: list[PageSummary]
+
+
+@dataclass(kw_only=True)
+class ShownChunk(Chunk):
+    """`html` is the text below the path line, safe to put in a page."""
+
+    html: str
+
+
+@dataclass
+class PageContent:
+    page: PageSummary
+    band: tuple[int, int]
+    markdown: str
+    chunks: list[ShownChunk]
+
+
+@dataclass
+class ChunkSummary:
+    id: str
+    source: str
+    path: str
+    tokens: int
+
+
+@dataclass
+class Chunks:
+    total: int
+    items: list[ChunkSummary]
+
+
+@dataclass
+class Bar:
+    low: int
+    high: int
+    chunks: int
+
+
+@dataclass
+class Overview:
+    """`band` is the range of sizes aimed at. `questions` are some that the site answers itself."""
+
+    pages: int
+    chunks: int
+    facts: int
+    band: tuple[int, int]
+    in_band: int
+    tokens: dict[str, int]
+    histogram: list[Bar]
+    questions: list[str]
+
+
+@dataclass
+class Document:
+    """`facts` and `dropped` are as in facts.json. `data-lines` in `html` matches their `lines`."""
+
+    markdown: str
+    html: str
+    facts: list[dict[str, Any]]
+    dropped: list[dict[str, Any]]
+
+
+@router.get("/pages")
+def pages(
+    served: Served,
+    q: Annotated[str, Query(description="Words of the title or the URL.")] = "",
+    offset: Offset = 0,
+    limit: Limit = 50,
+) -> Pages:
+    """List the pages that have text, each with the sizes of its chunks."""
+    version, words = served.version, unquote(q).casefold().split()
+    total, shown = 0, []
+    for page in version.pages():
+        name = f"{page.title} {unquote(page.url)}".casefold()
+        if all(word in name for word in words):
+            if offset <= total < offset + limit:
+                shown.append(page)
+            total += 1
+    return Pages(total, [_summary(page, version.chunks_of(page.url)) for page in shown])
+
+
+@router.get("/page")
+def page(
+    served: Served, url: Annotated[str, Query(description="A URL, or a path such as /pricing.")]
+) -> PageContent:
+    """One page: its Markdown, and the chunks that it was cut into."""
+    version = served.version
+    found = find_page(version, url)
+    chunks = version.chunks_of(found.url)
+    shown = [ShownChunk(**asdict(c), html=render(c.text, found.url)) for c in chunks]
+    return PageContent(_summary(found, chunks), _band(version), version.markdown(found), shown)
+
+
+@router.get("/chunks")
+def chunks(
+    served: Served, low: Tokens = 0, high: Tokens = 10**9, offset: Offset = 0, limit: Limit = 50
+) -> Chunks:
+    """List the chunks in a range of sizes, smallest first."""
+    version = served.version
+    rows = served.store.db.execute(
+        "SELECT id, url, path, tokens FROM members JOIN chunks ON id = chunk "
+        "WHERE version = ? AND url != ? AND tokens BETWEEN ? AND ? "
+        "ORDER BY tokens, url, position LIMIT ? OFFSET ?",
+        (version.number, DOCUMENT_SOURCE, low, high, limit, offset),
+    )
+    items = [ChunkSummary(*row) for row in rows]
+    return Chunks(sum(low <= size <= high for size in version.token_counts()), items)
+
+
+@router.get("/overview")
+def overview(served: Served) -> Overview:
+    """Totals, and the histogram of chunk sizes."""
+    version = served.version
+    sizes, (low, high) = version.token_counts(), _band(version)
+    facts = json.loads(version.facts or "{}").get("facts", [])
+    questions = [fact["subject"] for fact in facts if fact["kind"] == "faq" and fact["value"]]
+    return Overview(
+        pages=version.totals()[0],
+        chunks=len(sizes),
+        facts=len(facts),
+        band=(low, high),
+        in_band=sum(low <= size <= high for size in sizes),
+        tokens=token_stats(sizes),
+        histogram=histogram(sizes, high),
+        questions=[question for question in questions if len(question) < 80][:_SUGGESTIONS],
+    )
+
+
+@router.get("/document")
+def document(served: Served) -> Document:
+    """The company document, with each fact's source and quote."""
+    version = served.version
+    markdown, facts = version.document, json.loads(version.facts or "{}")
+    html = render(markdown, version.source, lines=True)
+    return Document(markdown, html, facts.get("facts", []), facts.get("dropped", []))
+
+
+def histogram(sizes: list[int], band_top: int) -> list[Bar]:
+    """Bars of one round width. The last takes in all that is larger, so no outlier is hidden."""
+    width = 25 * -(-band_top // (25 * _BARS)) if band_top > 300 else 10
+    last = band_top // width + 3
+    counts = Counter(min(size // width, last) for size in sizes)
+    bars = [Bar(n * width, (n + 1) * width - 1, counts[n]) for n in range(last + 1)]
+    bars[-1].high = max([bars[-1].high, *sizes])
+    return bars
+
+
+def _band(version: Version) -> tuple[int, int]:
+    low, high = version.notes.get("band", (350, 750))
+    return low, high
+
+
+def _summary(page: Page, chunks: list[Chunk]) -> PageSummary:
+    return PageSummary(
+        url=page.url,
+        title=page.title,
+        kind=page.kind,
+        language=page.language,
+        fetched=page.fetched,
+        published=page.published,
+        stale=page.stale,
+        dropped=page.dropped,
+        tokens=[chunk.tokens for chunk in chunks],
+    )

@@ -1,0 +1,49 @@
+"""A site's Markdown as HTML that can run nothing and load nothing."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from kbcrawler.discovery.urls import resolve
+
+_BREAK = re.compile(r"<br ?/?>")
+_ADDRESSES = ("http://", "https://", "mailto:", "tel:")
+_STATEMENTS = ("paragraph_open", "heading_open", "list_item_open", "tr_open")
+
+
+def _line_break(state: StateInline, silent: bool) -> bool:
+    """The one tag that our Markdown holds, since a table's cell has no other way to break."""
+    if match := _BREAK.match(state.src, state.pos):
+        if not silent:
+            state.push("hardbreak", "br", 0)
+        state.pos = match.end()
+    return bool(match)
+
+
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True})
+_MARKDOWN.inline.ruler.push("line_break", _line_break)
+
+
+def render(markdown: str, base: str = "", *, lines: bool = False) -> str:
+    """Links are relative to `base`. With `lines`, `data-lines` says where each block stood."""
+    tokens = _MARKDOWN.parse(markdown)
+    for token in tokens:
+        token.attrs.pop("style", None)  # a column's alignment, which the page's policy forbids
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"  # the page has its own h1
+        if lines and token.map and token.type in _STATEMENTS:
+            token.attrs["data-lines"] = f"{token.map[0] + 1} {token.map[1]}"
+        for child in token.children or ():
+            _disarm(child, base)
+    return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def _disarm(token: Token, base: str) -> None:
+    if token.type == "image":
+        token.type, token.content = "text", f"[Image: {token.content}]" if token.content else ""
+    elif token.type == "link_open":
+        target = str(token.attrs["href"])
+        address = target if target.lower().startswith(_ADDRESSES) else resolve(base, target)
+        token.attrs = {"href": address, "target": "_blank", "rel": "noreferrer"} if address else {}

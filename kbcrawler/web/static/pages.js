@@ -1,0 +1,84 @@
+// The list of pages, and one page with the boundaries of its chunks.
+
+import { get, remember, route } from "./client.js";
+import { fill, h, prose } from "./dom.js";
+import {
+  badge, choices, counted, dates, empty, filterBox, heading, inside, load, outside, paged, short,
+} from "./parts.js";
+
+const SHOWN_COPIES = 5;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+const flags = (page) => [
+  page.stale && badge(`stale: ${page.stale}`, "warn"),
+  page.dropped && badge(page.dropped, "warn"),
+  page.kind !== "page" && badge(page.kind),
+];
+
+const row = (page) =>
+  h("li", h("a.row", { href: inside(page.url) },
+    h("span.what", h("b", { dir: "auto" }, page.title || short(page.url)), h("small", short(page.url))),
+    flags(page),
+    h("span.figure", counted(page.tokens.length, "chunk"),
+      h("small", counted(sum(page.tokens), "token")))));
+
+export function pagesView({ q = "" }) {
+  const result = h("section");
+  function list(words) {
+    load(result, async () => {
+      const more = (offset) => get("pages", { q: words, offset });
+      const first = await more(0);
+      if (first.total) return paged(first, more, row, "page");
+      return empty("No page matches", "If one is missing, ",
+        h("a", { href: route("urls", { q: words }) }, "see what became of its URL"), ".");
+    });
+  }
+  list(q);
+  return [
+    heading("Pages", "What was kept of the site. Open a page to see where it was cut."),
+    filterBox("Filter by title or URL", q, (words) => {
+      remember("pages", { q: words });
+      list(words);
+    }),
+    result,
+  ];
+}
+
+function copies(urls) {
+  const rest = urls.length - SHOWN_COPIES;
+  return h("p.meta", "The same text is on",
+    urls.slice(0, SHOWN_COPIES).map((url) => h("a", { href: inside(url) }, short(url))),
+    rest > 0 && `and ${counted(rest, "more page")}`);
+}
+
+export async function pageView({ url = "", chunk: wanted }) {
+  const { page, band: [low, high], markdown, chunks } = await get("page", { url });
+  const card = (chunk, n, body) =>
+    h("article.card.chunk", { tabindex: -1, "data-focus": chunk.id === wanted && "" },
+      h("header",
+        h("span.mark", h("span.unseen", "Chunk "), String(n + 1)),
+        h("span.what", { dir: "auto" }, chunk.path.replaceAll(" > ", " › ")),
+        chunk.tokens < low || chunk.tokens > high
+          ? badge(`${chunk.tokens} tokens, ${chunk.tokens < low ? "short" : "long"}`, "warn")
+          : badge(`${chunk.tokens} tokens`, "good")),
+      body,
+      chunk.also_in.length > 0 && copies(chunk.also_in));
+  const none = () => empty("This page has no chunks of its own",
+    "Its text is kept once, on another page. The whole page is still here to read.");
+  const each = (body) => (chunks.length ? chunks.map((c, n) => card(c, n, body(c))) : none());
+  const modes = {
+    "Chunks": () => each((chunk) => prose(chunk.html)),
+    "As exported": () => each((chunk) => h("pre.raw", chunk.content)),
+    "Whole page": () => h("div.card", h("pre.raw", markdown)),
+  };
+  const body = h("section.chunks", modes.Chunks());
+  return [
+    h("a.back", { href: route("pages") }, "← All pages"),
+    heading(page.title || short(page.url)),
+    h("p.meta", outside(page.url), dates(page), h("span", counted(chunks.length, "chunk")),
+      page.language && badge(page.language), flags(page)),
+    choices("Show", Object.keys(modes).map((name) => [name, name]), "Chunks",
+      (name) => fill(body, modes[name]())),
+    body,
+  ];
+}
