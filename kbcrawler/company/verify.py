@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from kbcrawler.company.facts import CONTACT_KINDS, CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
+from kbcrawler.company.facts import (
+    CONTACT_KINDS,
+    CORRECTIONS_SOURCE,
+    SERVICE_PARTS,
+    Dropped,
+    Fact,
+    Kind,
+    Origin,
+)
+from kbcrawler.company.model.checks import overstated
 from kbcrawler.company.sources import Sources
 from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences, spelled_out
 
@@ -12,7 +21,7 @@ from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sente
 COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTION}
 # Kinds whose subject is a name, which must be on the page as it is written.
 _NAMED_KINDS = {Kind.SERVICE, Kind.PERSON, Kind.CLIENT, Kind.PARTNER, Kind.PRICE, Kind.FAQ}
-_ADDRESS_OF_SITE = re.compile(r"(?:https?://|www\.)[^\s<>)\]]+")
+_ADDRESS_OF_SITE = re.compile(r"(?:https?://|(?=www\.))([^\s<>)\]]+)")
 _CURRENCY = re.compile(r"[$€£₽₹¥₴₸%]")
 _CAPITALISED = re.compile(r"(?<![\w'’])[A-ZА-ЯЁÄÖÜ][^\W\d_]+")
 _STEM = 5
@@ -44,7 +53,8 @@ def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
             return "removed by a correction"
         if not sources.quotes(evidence.source, evidence.quote):
             return "quote not on its page"
-    return unsupported(fact, company)
+    reason = unsupported(fact, company)
+    return reason or (overstated(fact, sources, company) if fact.origin is Origin.MODEL else None)
 
 
 def unsupported(fact: Fact, company: str = "") -> str | None:
@@ -57,7 +67,9 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
     if fact.kind in _NAMED_KINDS and not holds(folded, fold(fact.subject)) and fact.subject:
         return "name not in its quote"
     # The group that code gives a fact is a page's name, or the document's own heading.
-    stated = " \n".join(fact.texts[fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE :])
+    skipped = int(fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE)
+    # A part's subject only points to its service, which has its own quote.
+    stated = " \n".join(fact.texts[2 if fact.kind in SERVICE_PARTS else skipped :])
     return unsupported_text(stated, f"{quoted} . {company}", names=fact.origin is Origin.MODEL)
 
 

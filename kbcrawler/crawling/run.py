@@ -20,8 +20,9 @@ from kbcrawler.crawling.refinery import Refinery
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.providers.llm_settings import model_settings
 from kbcrawler.publishing import guards
+from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.outputs import refuse_foreign_files, repair_outputs
-from kbcrawler.publishing.publish import add_document, confirm_unchanged, publish
+from kbcrawler.publishing.publish import confirm_unchanged, publish
 from kbcrawler.publishing.report import Outcome, Result, write_report
 from kbcrawler.store.candidate import forget_rejections
 from kbcrawler.store.database import Store, digest, now
@@ -220,7 +221,8 @@ class Run:
         try:
             if guarded:
                 guards.check_content(candidate.version, guarded, after_fetching=not self.rebuild)
-            add_document(candidate, options, self.corrections, self.tuning.sizes)
+            recipe = Recipe(options, self.corrections, self.tuning.sizes)
+            add_document(candidate, recipe, "stored" if self.rebuild else "call")
             if guarded and options.questions and candidate.version.digest != guarded.digest:
                 guards.check_retrieval(candidate.version, guarded, options.questions)
         except guards.Held:

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 
-from kbcrawler.config.options import Options
-from kbcrawler.content.chunking import ChunkSizes
-from kbcrawler.content.corrections import Corrections
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.outputs import CHUNKS_FILE, write_outputs
 from kbcrawler.store.candidate import Candidate, collect_garbage, confirm_pages, move_head
@@ -12,26 +9,6 @@ from kbcrawler.store.database import Store
 from kbcrawler.store.lock import writing
 from kbcrawler.store.responses import forget_unused_responses
 from kbcrawler.store.versions import Page, Version, all_versions, current, head, numbered
-
-
-def add_document(
-    candidate: Candidate, options: Options, corrections: Corrections, sizes: ChunkSizes
-) -> None:
-    """The last step in making a candidate."""
-    from kbcrawler.company.build import build_document
-
-    built = build_document(
-        candidate.version,
-        name=options.company or None,
-        selectors=options.selectors,
-        sizes=sizes,
-        corrections=corrections,
-        partial=bool(candidate.version.notes.get("partial")),
-        previous=head(candidate.store),
-    )
-    candidate.set_document(built.company, built.markdown, built.facts_json, built.sections)
-    candidate.note(document=built.notes)
-    candidate.seal()
 
 
 def publish(candidate: Candidate) -> bool:

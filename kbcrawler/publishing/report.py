@@ -8,6 +8,7 @@ from typing import Any
 
 from kbcrawler.discovery.editions import OTHER_EDITION
 from kbcrawler.publishing.diff import changed_urls
+from kbcrawler.publishing.document import reported_notes
 from kbcrawler.publishing.formats import json_with_list, token_stats
 from kbcrawler.publishing.outputs import REPORT_FILE, take_copies, write_file
 from kbcrawler.publishing.validation import validate
@@ -109,9 +110,8 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
         tokens = published.token_counts()
         report["chunks"] = {"total": len(tokens), **token_stats(tokens)}
         report["validation"] = asdict(validate(tokens, outcome.band))
-        report |= {
-            name: published.notes.get(name) for name in ("document", "unmatched_corrections")
-        }
+        report["document"] = reported_notes(published, since=outcome.started)
+        report["unmatched_corrections"] = published.notes.get("unmatched_corrections")
     if published and outcome.previous:
         changes = changed_urls(outcome.previous, published)
         report["changes"] = {kind: len(urls) for kind, urls in changes.items()}

@@ -1,0 +1,109 @@
+"""`kbcrawler synthesize` and `audit`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.terminal import say, warn
+
+if TYPE_CHECKING:
+    from kbcrawler.company.audit.findings import Finding
+    from kbcrawler.store.database import Store
+
+_TITLES = {"fault": "Faults", "warning": "Worth a look", "ask": "Ask the client for"}
+
+
+@click.command("synthesize")
+@kb_argument
+@click.option("--no-model", is_flag=True, help="Use no model, and drop what one wrote before.")
+@click.option("--print-prompt", is_flag=True, help="Print a prompt for any chat model instead.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1),
+    default=60_000,
+    show_default=True,
+    help="The length of that prompt.",
+)
+@json_option
+def synthesize_command(
+    kb: Path, no_model: bool, print_prompt: bool, max_tokens: int, as_json: bool
+) -> None:
+    """Write knowledge_base.md again from the stored pages."""
+    from kbcrawler.publishing.outputs import DOCUMENT_FILE
+    from kbcrawler.publishing.synthesis import synthesize
+
+    if print_prompt:
+        _print_prompt(open_store(kb), max_tokens, as_json)
+        return
+    result = synthesize(open_store(kb), "none" if no_model else "call")
+    notes = result.document
+    if as_json:
+        print_json(result)
+    else:
+        state = "is new in" if result.changed else "is unchanged, as in"
+        say(f"{kb / DOCUMENT_FILE} {state} version {result.version}.")
+        if notes["empty_sections"]:
+            say(f"No source for: {', '.join(notes['empty_sections'])}.")
+        for line in notes.get("warnings", ()):
+            say(line)
+        for name in result.copies:
+            say(f"A file that you had edited is kept as {name}.")
+    if notes.get("incomplete"):
+        warn(f"Error: {notes['model']['error']}")
+        sys.exit(1)
+
+
+def _print_prompt(store: "Store", max_tokens: int, as_json: bool) -> None:
+    from kbcrawler.company.facts_file import read_facts
+    from kbcrawler.company.model.chat_prompt import chat_prompt
+    from kbcrawler.publishing.document import Recipe
+    from kbcrawler.publishing.outputs import DOCUMENT_FILE
+    from kbcrawler.store.versions import current
+
+    version = current(store)
+    recipe = Recipe.of(version)
+    built = recipe.build(version, version)
+    facts = read_facts(built.facts_json)
+    prompt, left_out = chat_prompt(recipe.site(version), built.company, facts, max_tokens)
+    if as_json:
+        print_json({"prompt": prompt, "pages_left_out": dict(left_out)})
+        return
+    say(prompt.rstrip())
+    for reason, count in left_out.items():
+        warn(f"Pages left out, {reason}: {count:,}.")
+    warn(f"Save the reply as {store.folder / DOCUMENT_FILE}, then: kbcrawler audit {store.folder}")
+
+
+@click.command("audit")
+@kb_argument
+@click.option("--fix", is_flag=True, help="Write the faulty sections again, and keep a copy.")
+@json_option
+def audit_command(kb: Path, fix: bool, as_json: bool) -> None:
+    """Check knowledge_base.md, as it is on disk, against the site."""
+    from kbcrawler.publishing.auditing import audit_file
+    from kbcrawler.publishing.outputs import DOCUMENT_FILE
+
+    result = audit_file(open_store(kb), fix=fix)
+    if as_json:
+        print_json(result)
+    else:
+        _list("Mended", result.fixed)
+        for level, title in _TITLES.items():
+            _list(title, [finding for finding in result.findings if finding.level == level])
+        if result.copy:
+            say(f"The file as it was is kept as {result.copy}.")
+        verdict = "no fault." if result.ok else f"faults. To mend them: kbcrawler audit {kb} --fix"
+        say(f"{kb / DOCUMENT_FILE} has {verdict}")
+    sys.exit(0 if result.ok else 1)
+
+
+def _list(title: str, findings: "list[Finding]") -> None:
+    if findings:
+        say(title)
+        for finding in findings:
+            where = f", line {finding.line}" if finding.line else ""
+            say(f"  {finding.section}{where}: {finding.message}")
+        say()

@@ -1,0 +1,1 @@
+"""Checking a company document that anyone may have written against the site."""

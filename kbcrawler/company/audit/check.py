@@ -1,0 +1,86 @@
+"""The whole audit of a document, and mending it."""
+
+import json
+import re
+from collections.abc import Iterator
+from urllib.parse import urljoin
+
+from kbcrawler.company.audit import completeness
+from kbcrawler.company.audit.claims import Claims
+from kbcrawler.company.audit.draft import HEADER, Draft
+from kbcrawler.company.audit.findings import Finding, Level
+from kbcrawler.company.audit.questions import questions
+from kbcrawler.company.build import BuiltDocument
+from kbcrawler.company.facts_file import read_facts
+from kbcrawler.company.model.shown import shown_text
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.shape import Section
+from kbcrawler.company.sources import is_source
+
+_RULE = re.compile(r"\s*(?:[-*_]\s*){3,}|\s*")
+
+
+class Audit:
+    """`built` is what kbcrawler would write now. Its facts are verified, so its lines pass."""
+
+    def __init__(self, built: BuiltDocument, site: Site) -> None:
+        self._site, self._built = site, built
+        self._expected = Draft(built.markdown)
+        self._facts = read_facts(built.facts_json)
+        entries = json.loads(built.facts_json)["facts"]
+        self._stated = [f for f, entry in zip(self._facts, entries, strict=True) if entry["lines"]]
+
+    def findings(self, text: str) -> list[Finding]:
+        """In the order of the sections."""
+        draft, expected, facts = Draft(text), self._expected, self._stated
+        empty = self._built.notes["empty_sections"]
+        found = [
+            *completeness.check_outline(draft, expected, empty),
+            *completeness.check_lengths(draft, expected),
+            *completeness.check_lists(draft, facts),
+            *Claims(expected, facts, self._site.language or "").check(draft, self._texts()),
+            *questions(facts, empty),
+        ]
+        # Of a section that is missing or empty, that is all there is to say.
+        if (part := draft.part(Section.SERVICES)).entries:
+            found += completeness.check_services(part, expected.part(part.name))
+        if (part := draft.part(Section.FAQS)).entries:
+            found += completeness.check_faqs(part, expected.part(part.name), facts)
+        if (part := draft.part(Section.CONTACT)).entries:
+            found += completeness.check_contacts(part, facts)
+        order = [HEADER, *Section]
+        return sorted(found, key=lambda f: (order.index(f.section), f.line or 0))
+
+    def mended(self, text: str, findings: list[Finding]) -> str:
+        """With kbcrawler's own text in each section that has a fault. The others stay."""
+        draft = Draft(text)
+        faulty = {finding.section for finding in findings if finding.level is Level.FAULT}
+        pieces = []
+        for own in self._expected.parts:
+            lines = list((own if own.name in faulty else draft.part(own.name)).source)
+            while lines and _RULE.fullmatch(lines[-1]):
+                lines.pop()
+            title = "" if own.name == HEADER else f"## {own.name}\n\n"
+            pieces.append(title + "\n".join(lines).strip("\n"))
+        mended = "\n\n---\n\n".join(pieces) + "\n"
+        is_sound = all(finding.level is not Level.FAULT for finding in self.findings(mended))
+        return mended if is_sound else self._built.markdown
+
+    def _texts(self) -> Iterator[str]:
+        """All that counts as a source: the pages, the owner's files and the corrections."""
+        site = self._site
+        yield "\n".join(part.text for part in self._expected.parts if part.name == HEADER)
+        for fact in self._facts:
+            yield "\n".join(fact.texts)
+        for reading in site.pages:
+            yield shown_text("\n\n".join(reading.texts()).replace("\n", "\n\n"))
+            yield "\n".join(_absolute(reading.url, link.href) for link in reading.links)
+        for page in filter(is_source, site.version.pages()):
+            yield f"{page.url}\n{page.title}\n{shown_text(site.version.markdown(page))}"
+
+
+def _absolute(base: str, href: str) -> str:
+    try:
+        return urljoin(base, href)
+    except ValueError:
+        return ""
