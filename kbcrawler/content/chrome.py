@@ -21,7 +21,7 @@ _NOTICE = re.compile(
 def lasting(block: Block) -> Block | None:
     """The block without its copyright notice and time stamps, if anything is left."""
     text = block.markdown
-    if block.kind == "code" or len(text) > 1000:
+    if block.kind == "code" or len(text) > 400:
         return block
     changes = is_stamp if block.zone == "main" else is_passing
     if not COPYRIGHT.search(text) and not changes(text):
@@ -82,5 +82,5 @@ def _frames(blocks: list[Block], number: int, facts: set[int]) -> bool:
     if len(text) > 60 or blocks[number].kind == "heading":
         return False
     if number + 1 in facts:
-        return True
+        return text.count(" ") < 4 or not text.endswith((".", "!"))
     return has_place_or_hours(blocks[number - 1].markdown) and not text.endswith((":", "**"))

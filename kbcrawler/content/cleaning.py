@@ -71,8 +71,10 @@ def _without_template(
             assert repeat is not None
             if block.kind == "heading":
                 continue
-            if _has_a_part(body, number, repeat, span, short) or (
-                bare and repeat.reach < Reach.SITE and _is_body(block, number, span)
+            if (
+                _has_a_part(body, number, repeat, span, short)
+                or _qualifies(page, number, block, repeat, span)
+                or (bare and repeat.reach < Reach.SITE and _is_body(block, number, span))
             ):
                 continue
             once = repeat.keeper == page.url and informs and not _is_site_menu(block, repeat)
@@ -97,9 +99,16 @@ def _has_a_part(body: list[Block], number: int, repeat: Repeat, span: range, sho
     if is_menu(block) or is_stamp(text) or text.startswith(IMAGE):
         return False
     if is_title(block):
-        return short or is_title(body[number + 1]) is False
+        return short or not is_title(body[number + 1])
     value = block.tokens < 12 and any(map(str.isdigit, text)) and not has_fact(text)
     return value or (short and (repeat.reach < Reach.SITE or body[number + 1].tokens < 12))
+
+
+def _qualifies(page: ExtractedPage, number: int, block: Block, repeat: Repeat, span: range) -> bool:
+    """In a manual, "Deprecated" or a warning says something of its place, however common it is."""
+    if page.kind != "docs" or number not in span or block.zone != "main":
+        return False
+    return repeat.reach < Reach.EVERYWHERE and not is_stamp(block.markdown)
 
 
 def _is_body(block: Block, number: int, span: range) -> bool:
@@ -116,9 +125,11 @@ def _informs(block: Block) -> bool:
 
 
 def _is_site_menu(block: Block, repeat: Repeat) -> bool:
+    text = block.markdown
     if repeat.reach < Reach.SITE:
         return False
-    return block.markdown.startswith(IMAGE) or (is_menu(block) and not has_fact(block.markdown))
+    phrase = block.kind == "paragraph" and text.count(" ") > 4 and text[1:].islower()
+    return text.startswith(IMAGE) or (is_menu(block) and not phrase and not has_fact(text))
 
 
 def _without_idle_headings(
@@ -145,7 +156,7 @@ def _is_idle(title: Block, after: Block | None, parted: bool, repeat: Repeat) ->
         return True
     if parted and not title.zone == after.zone == "main":
         return True
-    is_site_name = repeat.reach == Reach.SITE and title.level == 1
+    is_site_name = repeat.reach >= Reach.SITE and title.level == 1
     return is_site_name and bool(after.level or title.linked)
 
 

@@ -3,10 +3,11 @@
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborNode, SelectolaxError
+from selectolax.lexbor import SelectolaxError
 
 from kbcrawler.content.html.metadata import own_title, read_metadata, shown_date
-from kbcrawler.content.html.repair import parse, repair
+from kbcrawler.content.html.parsing import outermost, parse
+from kbcrawler.content.html.repair import repair
 from kbcrawler.content.html.walker import read_blocks
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.content.language import detect_language
@@ -26,12 +27,12 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
     with suppress(ValueError):
         base = urljoin(url, metadata.base)
     for selector in selectors.remove:
-        for node in _outermost(tree.css(selector)):
+        for node in outermost([node for node in tree.css(selector) if node.tag != "html"]):
             node.decompose(recursive=False)
     repair(tree, html)
     blocks = []
     if selectors.content:
-        blocks = read_blocks(_outermost(tree.css(selectors.content)), base, chosen=True)
+        blocks = read_blocks(outermost(tree.css(selectors.content)), base, chosen=True)
     if not blocks and tree.body:
         blocks = read_blocks([tree.body], base)
     for block in blocks:
@@ -57,16 +58,6 @@ def check_selectors(selectors: Selectors) -> None:
             tree.css(selector)
         except SelectolaxError as error:
             raise UsageError(f"{selector!r} is not a CSS selector.") from error
-
-
-def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    covered: set[int] = set()
-    found = []
-    for node in nodes:
-        if node.mem_id not in covered:
-            found.append(node)
-            covered.update(inner.mem_id for inner in node.traverse())
-    return found
 
 
 def _sample(blocks: list[Block]) -> str:

@@ -30,7 +30,8 @@ _WORD = re.compile(r"[^\W\d_]+")
 _HOME = re.compile(r"(?:[a-z]{2}(?:-[a-z]{2})?(?:/|$))?(?:(?:home|index|default)(?:\.\w{3,4}|/)?)?")
 _SEARCH = re.compile(r"(?:s|q|query|search|tag)=")
 _DATED_ARCHIVE = re.compile(
-    r"(?:^|/)(?:19|20)\d\d(?:/(?:\d\d|(?:jan|febr)uary|march|april|may|june|july|august|\w+ber))?$"
+    r"(?:^|/)(?:19|20)\d\d(?:/(?:\d\d|(?:jan|febr)uary|march|"
+    r"april|may|june|july|august|\w+ber))?$"
 )
 _LISTING_TITLE = re.compile(
     r"(?:index|tags|site ?map|search|поиск|suche|указатель|карта сайта)$|search results|posts tagged"
@@ -50,7 +51,8 @@ _SAYS_NOT_FOUND = re.compile(
     r"|seite[^.!?]{0,40}(?:nicht gefunden|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)"
 )
 _APOLOGISES = re.compile(
-    r"sorry|oops|looking for|back|home|moved|removed|search|извините|сожалению|главн|leider|startseite"
+    r"sorry|oops|looking for|back|home|moved|removed|search|"
+    r"извините|сожалению|главн|leider|startseite"
 )
 _EXPLAINS = re.compile(
     r"\b(?:means|occurs|when|returns?|returned|status|api|означает|возникает|когда|bedeutet|wenn)\b"

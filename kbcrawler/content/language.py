@@ -71,7 +71,10 @@ def _by_words(text: str, languages: list[str], declared: str) -> str | None:
         for language in languages
     }
     best = max(scores, key=scores.__getitem__)
-    if scores[best] < (3 if declared else 2) or scores.get(declared, 0) >= scores[best] * 0.75:
+    if (
+        len(_WORDS[best] & words.keys()) < (3 if declared else 2)
+        or scores.get(declared, 0) >= scores[best] * 0.75
+    ):
         return None
     # A language without a list shares a few short words with those that have one.
     unlisted = declared and declared not in _WORDS and best != "en"

@@ -21,7 +21,8 @@ _ANY_DATE = re.compile(
 # What no person writes: a time to the second, a hash, a request's number, a page's timing.
 _MACHINE = re.compile(
     r"\b(?:\d\d:\d\d:\d\d[\d.]{0,8}|(?=[a-f-]{0,12}\d)(?=[\d-]{0,31}[a-f])[\da-f][\da-f-]{6,63}\b"
-    r"|(?:nonce|build|request|session|trace|ray|render|token|revision|visitors?)(?: ?id)?[:#= ]{1,3}"
+    r"|(?:nonce|build|request|session|trace|ray|render|token|revision|visitors?)"
+    r"(?: ?id)?[:#= ]{1,3}"
     r"(?=[\w-]{0,40}\d)[\w.-]{1,64}|\d[\d.]{0,8} ?(?:ms|s|seconds|sec|queries)\b)"
 )
 _STAMP = re.compile(

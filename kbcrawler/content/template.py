@@ -23,6 +23,7 @@ class Reach(IntEnum):
     EDGE = 1  # above or below the content of some pages
     SECTION = 2
     SITE = 3
+    EVERYWHERE = 4
 
 
 @dataclass(slots=True)
@@ -162,7 +163,7 @@ def _reach(seen: _Sightings, survey: _Survey) -> Reach:
     if seen.pages < (3 if seen.in_main else 2):
         return Reach.FEW
     if seen.pages >= survey.pages * 0.4:
-        return Reach.SITE
+        return Reach.EVERYWHERE if seen.pages >= survey.pages * 0.85 else Reach.SITE
     if not seen.placed:
         return Reach.FEW
     if any(n >= 4 and n >= survey.sections[name] * 0.6 for name, n in seen.sections.items()):

@@ -17,7 +17,7 @@ class Builder:
         self.outer: list[list[Block]] = []
         self.anchor = ""
         self.slot = 0
-        # By id, the blocks that are only links to places on this page. Holding them keeps ids apart.
+        # By id, the blocks that only link to places on this page.
         self.jumps: dict[int, Block] = {}
         self.alts: list[str] = []
 
@@ -29,13 +29,17 @@ class Builder:
             return
         text = line.take()
         linked, jumping = line.linked, line.jumping
+        navigates = line.navigates and len(text) < 300
         line.linked = line.jumping = 0
+        line.navigates = False
         for part in text.split("\n\n"):
             if part := part.strip():
                 self.anchor = ""
                 share = linked * len(part) // len(text)
                 block = Block("paragraph", escape_line_starts(part), linked=share, slot=self.slot)
                 self.blocks.append(block)
+                if navigates and not part.endswith(".") and not self.outer:
+                    block.zone, block.linked = "chrome", len(part)
                 if jumping and jumping == linked and is_links(block):
                     self.jumps[id(block)] = block
         # An image's description follows the sentence that the image stood in.

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from kbcrawler.content.html.markdown import visible
+from kbcrawler.content.html.markdown import visible_code
 
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+|src-)"
@@ -38,7 +38,7 @@ def code_text(pre: LexborNode) -> str:
     text = _by_lines(pre) if _NOT_PLAIN.search(pre.inner_html or "") else pre.text()
     lines = text.replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    return visible("\n".join(lines[first:]))
+    return visible_code("\n".join(lines[first:]))
 
 
 def code_language(pre: LexborNode) -> str:

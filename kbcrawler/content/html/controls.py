@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.code import is_gutter
 from kbcrawler.content.html.hints import Hints
-from kbcrawler.content.signs import PRICE, has_fact
+from kbcrawler.content.signs import PRICE, contacts, has_fact
 
 Attributes = dict[str, str | None]
 
@@ -28,6 +28,7 @@ _LABELS = """
     en savoir plus, lire la suite, leer más, ver más, scopri di più, leggi di più
 """
 LABELS = frozenset(label.strip() for label in _LABELS.split(","))
+_NOT_ONLY_A_MENU = 'main, h1, pre, address, [href^="tel:"], [href^="mailto:"], [href$=".pdf"]'
 _ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+\\"
 
 
@@ -74,6 +75,13 @@ def _is_beside_form(node: LexborNode) -> bool:
     return False
 
 
+def is_long_menu(nav: LexborNode) -> bool:
+    """A manual's menu can be most of each page, so one that holds nothing else is not read."""
+    if len(nav.css("li")) < 20 or nav.css_first(_NOT_ONLY_A_MENU):
+        return False
+    return not contacts(nav.text(separator=" | "))
+
+
 def repeats_for_screen_readers(node: LexborNode) -> bool:
     """Whether a span says again what the `aria-hidden` spans before it show."""
     shown = ""
@@ -89,7 +97,7 @@ def repeats_for_screen_readers(node: LexborNode) -> bool:
 
 
 def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> str:
-    """ "title" for a button that unfolds an answer, "text" for one that holds content, or ""."""
+    """A button that unfolds an answer is a "title", and one that holds content is "text"."""
     text = short_text(node)
     if text is None:
         return "text"

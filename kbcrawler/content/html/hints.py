@@ -24,7 +24,7 @@ _REGIONS = {
     "signup": "newsletter subscribe subscription signup optin login mailchimp respond",
     "aside": "sidebar sphinxsidebar aside related recommended recommendations popular trending "
     "comments commentlist disqus promo advert advertisement adsbygoogle sponsored popup modal "
-    "offcanvas drawer minicart cart feedback filters facets signature upsell",
+    "offcanvas drawer minicart cart feedback filters facets upsell",
 }
 _REGION_OF = {word: region for region, names in _REGIONS.items() for word in names.split()}
 _RANK = list(_REGIONS)
@@ -32,8 +32,9 @@ _SPOKEN_ONLY = re.compile(
     r"sr-only|screen-?reader|visually-?hidden|show-for-sr|assistive|element-invisible", re.I
 )
 _STRUCK = re.compile(
-    r"line-through|strike|(?:old|was|compare|original)[-_]*(?:at[-_]*)?price"
-    r"|price[-_]*(?:old|was|compare)",
+    r"line-through|strike(?:through|out|d)?(?:$|\s|[-_]?(?:through|price))"
+    r"|(?<![a-z])(?:old|was|compare|original)[-_]*(?:at[-_]*)?price"
+    r"|price[-_]*(?:old|was|compare)(?![a-z])",
     re.I,
 )
 # The `card-footer` or `modal-header` of one component is not the page's.

@@ -18,6 +18,7 @@ MARKS = {"b": "b", "strong": "b", "em": "em", "i": "em", "del": "del", "s": "del
 MARKS |= {"strike": "del", "code": "code", "kbd": "code", "samp": "code", "tt": "code", "q": "q"}
 _PERMALINKS = {"", "¶", "#", "§", "🔗", "∞", "◆", "link", "permalink", "↩", "↩︎", "↑", "[docs]"}
 _LINKS_TO_SOURCE = {"[source]", "[docs]", "source", "[src]", "edit", "[edit]"}
+_NAVIGATION = {"next", "prev", "previous", "up", "alternate"}
 _NOT_INCLUDED = {"no", "not included", "excluded", "unavailable", "not available"}
 
 
@@ -38,6 +39,19 @@ class InlineReader:
             return True
         return partial(line.end, mark, line.begin(mark))
 
+    def code(self, node: LexborNode) -> Ending:
+        """Most code spans hold one text, and need no visit to their children."""
+        inner = node.first_child
+        if inner is not None and inner.next is None and inner.tag == "span":
+            inner = inner.first_child
+        if inner is None or inner.next is not None or "code" in self.line.open:
+            return self.mark("code")
+        text = inner.text_content
+        if text is None:
+            return self.mark("code")
+        self.line.add_code(text)
+        return False
+
     def link(self, node: LexborNode, attributes: Attributes) -> Ending:
         href = attributes.get("href")
         if href is None or "a" in self.line.open:
@@ -53,6 +67,8 @@ class InlineReader:
                 return False
             if self.titles and text in _LINKS_TO_SOURCE and node.prev:
                 return False
+        if attributes.get("rel") in _NAVIGATION or "accesskey" in attributes:
+            self.line.navigates = True
         self.part_from_sibling(node, "a")
         start = self.line.begin("a")
         if jump and len(href) > 1:
@@ -90,7 +106,7 @@ class InlineReader:
         return True
 
     def span(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
-        if hints.struck or "line-through" in (attributes.get("style") or ""):
+        if is_struck(attributes, hints):
             return self.mark("del")
         if hints.icon and (self.icon(attributes) or _is_ligature(node, attributes)):
             return False
@@ -121,6 +137,10 @@ class InlineReader:
         ):
             self.line.raw.append(" ")
         return True
+
+
+def is_struck(attributes: Attributes, hints: Hints) -> bool:
+    return hints.struck or "line-through" in (attributes.get("style") or "")
 
 
 def _first_character(node: LexborNode) -> str:

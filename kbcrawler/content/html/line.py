@@ -5,6 +5,7 @@ import re
 from kbcrawler.content.html.markdown import escape_inline, unmarked, visible, write
 
 _SPACES = re.compile(" {2,}")
+_ANY_SPACE = re.compile(r"\s+")
 _MARKS = {"b": "**", "em": "*", "del": "~~"}
 
 
@@ -13,8 +14,11 @@ class Line:
         self.raw: list[str] = []  # the page's text since the last markup
         self.parts: list[str] = []  # Markdown
         self.open: set[str] = set()
+        # Where code or struck-out text began. Both go on into the next block.
+        self.carried: dict[str, int] = {}
         self.linked = 0
         self.jumping = 0  # of the linked characters, those that lead to a place on this page
+        self.navigates = False  # it has a link to the next page, or to another language
         self.number = 0
 
     def last_character(self) -> str:
@@ -25,9 +29,19 @@ class Line:
         self._settle()
         self.parts.append(markdown)
 
+    def add_code(self, code: str) -> None:
+        self._settle()
+        text = visible(_ANY_SPACE.sub(" ", code))
+        if "a" in self.open:
+            self.linked += len(text)
+            self.jumping += len(text) if "jump" in self.open else 0
+        self._join_code(text)
+
     def begin(self, tag: str) -> tuple[int, int]:
         self._settle()
         self.open.add(tag)
+        if tag in ("code", "del"):
+            self.carried[tag] = len(self.parts)
         return self.number, len(self.parts)
 
     def text_since(self, start: tuple[int, int]) -> str | None:
@@ -41,10 +55,14 @@ class Line:
         return text
 
     def end(self, tag: str, start: tuple[int, int]) -> None:
+        if tag in self.carried:
+            start = self.number, self.carried.pop(tag)
         text = self.text_since(start)
         self.open.discard(tag)
-        if not text:
-            return
+        if text:
+            self._add_marked(tag, text)
+
+    def _add_marked(self, tag: str, text: str) -> None:
         if tag == "code":
             self._join_code(text)
         elif "\n" in text:
@@ -55,6 +73,10 @@ class Line:
     def take(self) -> str:
         """The finished text, with a newline for each line break."""
         self._settle()
+        for tag, position in reversed(self.carried.items()):
+            if text := self.text_since((self.number, position)):
+                self._add_marked(tag, text)
+            self.carried[tag] = 0
         text = "".join(self.parts)
         self.parts.clear()
         self.number += 1
@@ -62,18 +84,21 @@ class Line:
             text = _SPACES.sub(" ", text)
         if "\n" in text:
             text = text.replace(" \n", "\n").replace("\n ", "\n")
-        return text.strip()
+        return unmarked(text.strip())
 
     def _join_code(self, text: str) -> None:
-        code = write("code", unmarked(text.replace("\n", " ")))
+        code = write("code", text.replace("\n", " "))
         before = self.parts[-1] if self.parts else ""
-        if code.startswith("`") and before.endswith("`"):
-            if before.count("`") == code.count("`") == 2 and len(before) < 200:
+        if code.startswith("`") and before.endswith("\\"):
+            code = " " + code
+        elif code.startswith("`") and before.endswith("`"):
+            simple = before.count("`") == code.count("`") == 2 and "\\`" not in before
+            if simple and len(before) < 200:
                 code = self.parts.pop()[:-1] + code[1:]
             else:
                 code = " " + code
-        if code:
-            self.parts.append(code)
+        if code or text:
+            self.parts.append(code or " ")
 
     def _join_mark(self, mark: str | None, text: str) -> None:
         """Editors split one bold phrase over several elements, and `**a****b**` is not bold."""
@@ -86,7 +111,8 @@ class Line:
         ):
             self.parts[-1] = before[: -len(mark)]
             text = text[len(mark) :]
-        self.parts.append(text)
+        if text:
+            self.parts.append(text)
 
     def _settle(self) -> None:
         if not self.raw:
@@ -102,12 +128,24 @@ class Line:
                 self.jumping += len(text)
         if "code" not in self.open:
             text = escape_inline(text)
+            if self.parts and self.parts[-1].endswith(("<", "]")) and not raw[:1].isspace():
+                text = self._kept_apart(text)
         if raw[:1].isspace():
             text = " " + text
         if raw[-1:].isspace() and text != " ":
             text += " "
         if text:
             self.parts.append(text)
+
+    def _kept_apart(self, text: str) -> str:
+        """Texts on both sides of an element's edge must not add up to a tag or a link."""
+        before = self.parts[-1]
+        if before[-1] == "]":
+            return f"\\{text}" if text.startswith("(") else text
+        generic = before[-2:-1].isalnum() and text[:1].isupper()
+        if not generic and (text[:1].isalpha() or text.startswith(("/", "!", "?"))):
+            self.parts[-1] = before[:-1] + "&lt;"
+        return text
 
 
 def _marked(tag: str, text: str) -> str:

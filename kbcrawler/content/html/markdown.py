@@ -12,6 +12,7 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
     "\ue000-\uf8ff\ufeff]|(?<![\u0600-\u1cff\u2600-\U0001ffff])[\u200c\u200d]"
 )
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 _MAY_BE_MARKUP = re.compile(r"[<`*~\]]")
 # `List<T>` is an identifier, and `<5 kg` is no tag.
 _MARKUP = re.compile(
@@ -22,7 +23,7 @@ _EMPHASIS = re.compile(r"\*[^\s*][^*]*+(?<!\s)\*")
 # A typed "1." or "-" before a word is the list that it looks like, and is left as typed.
 _BLOCK_START = re.compile(
     r"^((?:[-+*] |\d{1,9}[.)] )*+)"
-    r"(?=#{1,6}(?: |$)|>|```+[^`\n]*$|~~~|[-=_*|:][-=_*|: ]*$|\[[^\]\n]+\]:|<[A-Za-z/?])",
+    r"(?=#{1,6}(?: |$)|>|```+[^`\n]*$|~~~|[-=_*|:][-=_*|: ]*$|\[[^\]\n]+\]:|<[A-Za-z/?!])",
     re.MULTILINE,
 )
 _BACKTICKS = re.compile("`{3,}")
@@ -31,6 +32,11 @@ _NO_PARENTS: frozenset[str] = frozenset()
 
 def visible(text: str) -> str:
     return text if text.isascii() and text.isprintable() else _INVISIBLE.sub("", text)
+
+
+def visible_code(code: str) -> str:
+    """Code may mean a soft hyphen or an icon's glyph."""
+    return _CONTROLS.sub("", code)
 
 
 def one_line(text: str) -> str:

@@ -30,6 +30,8 @@ class Region:
     fields: int
     in_content: bool
     shape: int
+    # The blocks before its first field.
+    intro: int
 
 
 class Regions:
@@ -39,7 +41,14 @@ class Regions:
         self.found: list[Region] = []
         self.depth = self.forms = self.menus = 0
         self.contents = int(chosen)
-        self.controls = self.fields = self.mains = 0
+        self.controls = self.mains = 0
+        # For each field, how many blocks the page had by then.
+        self.fields: list[int] = []
+
+    def add_field(self, kind: str | None) -> None:
+        self.controls += 1
+        if kind not in ("hidden", "submit", "button"):
+            self.fields.append(len((self.builder.outer or [self.builder.blocks])[0]))
 
     def enter(
         self, tag: str, attributes: dict[str, str | None], hints: Hints
@@ -48,7 +57,7 @@ class Regions:
         if not kind or self.depth >= _MAX_DEPTH:
             return True
         blocks = self.builder.blocks
-        start, controls, fields = len(blocks), self.controls, self.fields
+        start, controls, fields = len(blocks), self.controls, len(self.fields)
         in_content = self.contents > 0
         self.mains += kind == "main"
         mains = self.mains
@@ -61,8 +70,11 @@ class Regions:
                 and kind != "article"
                 and (self.mains == mains or kind == "main")
             ):
-                counts = self.controls - controls, self.fields - fields
-                self.found.append(Region(kind, blocks[start:], *counts, in_content, hints.shape))
+                counts = self.controls - controls, len(self.fields) - fields
+                intro = self.fields[fields] - start if counts[1] and not self.builder.outer else 0
+                self.found.append(
+                    Region(kind, blocks[start:], *counts, in_content, hints.shape, intro)
+                )
 
         return end
 
@@ -90,7 +102,7 @@ class Regions:
             if region.kind in ("", "main", "variant") or _holds_the_page(region, total):
                 continue
             if _is_prompt(region):
-                dropped.update(id(block) for block in region.blocks if not _outlives(region, block))
+                dropped.update(map(id, _prompt_of(region)))
             if zone := _zone(region):
                 for block in region.blocks:
                     block.zone = "chrome" if block.zone == "chrome" else zone
@@ -154,10 +166,17 @@ def _is_prompt(region: Region) -> bool:
     return region.kind == "form" and region.fields > 0
 
 
-def _outlives(region: Region, block: Block) -> bool:
-    """A form may hold a product's price or description, or the address beside its fields."""
+def _prompt_of(region: Region) -> list[Block]:
+    """A form may also hold a section's text, a product's price or the address beside its fields."""
+    blocks = region.blocks
     if region.kind == "consent":
-        return False
+        return blocks
+    if region.kind == "form" and region.fields > 2 and any(map(is_prose, blocks[: region.intro])):
+        blocks = blocks[region.intro :]
+    return [block for block in blocks if not _outlives_a_form(block)]
+
+
+def _outlives_a_form(block: Block) -> bool:
     text = block.markdown
     long = len(text) > 300 or block.kind in ("table", "code") or block.level == 1
     return long or has_fact(text) or PRICE.search(text) is not None

@@ -1,18 +1,18 @@
 """Changes to the tree that a browser's scripts and styles would have made."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.content.html.canvas import restore_reading_order
 from kbcrawler.content.html.controls import MOVED, short_text
+from kbcrawler.content.html.parsing import outermost
 from kbcrawler.content.html.regions import REGION
 
 _CONSENT = (
     'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
     ' div[data-storage-item*="ookie"], div[data-hook*="consent"]'
 )
-_CLOSED_FRAME = re.compile(r"<iframe [^<>]*+(?<=/)>(?!\s*</iframe)")
+_FORMULAS = '.katex, .mwe-math-element, mjx-container, math, script[type^="math/tex"]'
+_MATH_OPERATORS = {"msup": "^", "msub": "_", "mfrac": "/"}
 _MAX_SIGNUPS = 20
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
 _TAB_LABELS = (
@@ -21,13 +21,6 @@ _TAB_LABELS = (
 )
 _TAB_PANELS = "[role=tabpanel], .tab-pane, .w-tab-pane, .tabbed-block, .et_pb_tab"
 _MAX_TABS = 300
-
-
-def parse(html: str) -> LexborHTMLParser:
-    # A shadow root that was saved as a template is part of the page.
-    html = html.replace("<template shadowroot", "<shadow-root shadowroot")
-    # Inside `noscript` a browser forgives `<iframe/>`; the parser would take the rest as its text.
-    return LexborHTMLParser(_CLOSED_FRAME.sub("", html))
 
 
 def repair(tree: LexborHTMLParser, html: str) -> None:
@@ -56,8 +49,8 @@ def _mark_signups(tree: LexborHTMLParser) -> None:
             text = short_text(node, 300)
             if text is None or len(text) > 300 or node.css_first("h1, textarea, main, nav"):
                 break
-            prompt = node if node.tag in ("div", "section", "aside") else prompt
-        if prompt:
+            prompt = node if node.tag in ("div", "section", "aside", "form") else prompt
+        if prompt and len(prompt.css("input[type=text], input[type=tel], select")) < 3:
             prompt.attrs[REGION] = "signup"
 
 
@@ -73,21 +66,33 @@ def _decode_addresses(tree: LexborHTMLParser) -> None:
 
     for link in tree.css('a[href*="email-protection#"]'):
         link.attrs["href"] = "mailto:" + decoded(link.attrs.sget("href").partition("#")[2])
-    for node in reversed(tree.css("[data-cfemail]")):
+    for node in outermost(tree.css("[data-cfemail]")):
         node.replace_with(decoded(node.attrs.sget("data-cfemail")))
 
 
 def _keep_one_formula(tree: LexborHTMLParser) -> None:
-    for node in reversed(tree.css('.katex, math, script[type^="math/tex"], .mwe-math-element')):
+    """Formula renderers ship MathML, TeX and a drawing. The TeX is kept, as code."""
+    for node in outermost(tree.css(_FORMULAS)):
         source = node if node.tag == "script" else node.css_first('annotation[encoding*="tex"]')
-        formula = source.text() if source else node.attributes.get("alttext")
+        math = node.css_first("math")
+        formula = source.text() if source else math and (math.attrs.get("alttext") or _spelt(math))
         if formula:
             code = tree.create_node("code")
-            code.attrs["data-formula"] = ""
             code.insert_child(formula.strip())
             node.replace_with(code)
-        elif written := node.css_first("code[data-formula]"):
-            node.replace_with(written.clone())
+
+
+def _spelt(math: LexborNode) -> str:
+    for node in math.css(", ".join(_MATH_OPERATORS)):
+        parts = [part for part in node.iter() if part.is_element_node]
+        for part in parts:
+            if part.tag == "mrow":
+                part.insert_before("(")
+                part.insert_after(")")
+        if len(parts) > 1:
+            second = parts[1].prev if parts[1].tag == "mrow" else None
+            (second or parts[1]).insert_before(_MATH_OPERATORS[node.tag or ""])
+    return math.text(strip=True)
 
 
 def _label_tabs(tree: LexborHTMLParser) -> None:
@@ -104,8 +109,11 @@ def _label_tabs(tree: LexborHTMLParser) -> None:
     by_id = {panel.id: panel for panel in panels if panel.id}
     done: set[int] = set()
     moves = []
-    for label in labels:
-        target = label.attrs.sget("aria-controls") or label.attrs.sget("href").lstrip("#")
+    targets = [n.attrs.sget("aria-controls") or n.attrs.sget("href").lstrip("#") for n in labels]
+    for label, target in zip(labels, targets, strict=True):
+        if target in by_id and targets.count(target) > 2:  # they filter one panel
+            label.attrs[MOVED] = ""
+            continue
         named = [by_id[target]] if target in by_id and by_id[target].mem_id not in done else []
         holders = (holder.mem_id for holder in _ancestors(label))
         near = named or next((waiting[key] for key in holders if key in waiting), [])

@@ -1,7 +1,7 @@
 """What only shows once a page is blocks: second copies, tables of contents, lone controls."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from kbcrawler.content.html.controls import LABELS, as_label
 from kbcrawler.content.model import Block
@@ -11,20 +11,41 @@ from kbcrawler.content.signs import COPYRIGHT, IMAGE, has_fact, is_links, is_men
 _CONTENTS_TITLES = {"contents", "table of contents", "on this page", "in this article", "inhalt"}
 _CONTENTS_TITLES |= {"inhaltsverzeichnis", "содержание", "оглавление"}
 _BREADCRUMB = re.compile(r" ?[›»>→/] ?")
+_NOT_A_LETTER = re.compile(r"[\W\d_]+")
 _LONGEST_COPY = 200
 
 
 def tidy(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
-    blocks = [block for block in blocks if not _is_control(block, jumps)]
+    blocks = [block for block in _without_contents(blocks, jumps) if not _is_control(block)]
     blocks = _without_copies(_without_idle_labels(blocks))
     _mark_edges([block for block in blocks if block.zone == "main"])
     return _needed(blocks)
 
 
-def _is_control(block: Block, jumps: dict[int, Block]) -> bool:
+def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
+    """Drops a list of links that repeats the page's own headings, and the title over it."""
+    lists = [block for block in blocks if block.kind == "list" and id(block) in jumps]
+    dropped = set()
+    if lists:
+        titles = {_letters(block.markdown) for block in blocks if len(block.markdown) < 300}
+        for block in lists:
+            found = [_letters(line) in titles for line in block.markdown.split("\n")]
+            if len(found) > 1 and sum(found) * 2 >= len(found):
+                dropped.add(id(block))
+    for block, after in pairwise(blocks):
+        if len(block.markdown) < 30 and as_label(block.markdown[block.level :]) in _CONTENTS_TITLES:
+            gone = id(after) in dropped or after.kind == "heading" or after.zone != block.zone
+            if gone:
+                dropped.add(id(block))
+    return [block for block in blocks if id(block) not in dropped]
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text.lower())
+
+
+def _is_control(block: Block) -> bool:
     text = block.markdown
-    if block.kind == "list" and id(block) in jumps:
-        return text.count("\n") >= 2
     if len(text) > 40 or block.kind not in ("paragraph", "list"):
         return False
     labels = [as_label(line) for line in text.split("\n")]
@@ -35,18 +56,12 @@ def _is_control(block: Block, jumps: dict[int, Block]) -> bool:
 
 
 def _without_idle_labels(blocks: list[Block]) -> list[Block]:
-    """Captions of what was left out: pictures, or the links of a table of contents."""
+    """A row of captions whose pictures were left out."""
     kept: list[Block] = []
     for labels, group in groupby(blocks, lambda block: block.markdown.endswith(":**")):
         run = list(group)
         kept += run[:1] if labels and len(run) > 3 and all(map(_is_bold, run)) else run
-    return [
-        block
-        for block, after in zip(kept, [*kept[1:], None], strict=False)
-        if len(block.markdown) > 30
-        or as_label(block.markdown[block.level :]) not in _CONTENTS_TITLES
-        or (after is not None and block.kind == "heading" and after.kind != "heading")
-    ]
+    return kept
 
 
 def _is_bold(block: Block) -> bool:

@@ -5,9 +5,15 @@ from functools import partial
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import MAX_NESTING, Builder
-from kbcrawler.content.html.controls import Attributes, button_reading, is_interface, short_text
+from kbcrawler.content.html.controls import (
+    Attributes,
+    button_reading,
+    is_interface,
+    is_long_menu,
+    short_text,
+)
 from kbcrawler.content.html.hints import NO_HINTS, Hints, hints_of
-from kbcrawler.content.html.inline import MARKS, Ending, InlineReader
+from kbcrawler.content.html.inline import MARKS, Ending, InlineReader, is_struck
 from kbcrawler.content.html.regions import Regions
 from kbcrawler.content.html.structures import BY_ROLE, HEADINGS, StructureReader
 from kbcrawler.content.html.tidy import tidy
@@ -16,13 +22,15 @@ from kbcrawler.content.signs import PRICE, words
 
 _SPANS = words(
     "span font u small big abbr acronym cite dfn var time mark ins sub bdi bdo data nobr wbr"
-    " picture ruby rb output label math mi mo mn mrow"
+    " picture ruby rb output label"
 )
 _BLOCKS = words(
     "div p section article main header footer nav aside form dialog search ul ol menu li dl dt dd"
     " table caption thead tbody tfoot tr td th h1 h2 h3 h4 h5 h6 pre xmp listing blockquote figure"
     " figcaption details summary address center fieldset legend hgroup hr body"
 )
+# Stands for a menu that is not read, when the elements round it are judged.
+_MENU = "- menu\n" * 40
 _FIELDS = words("input select textarea")
 _UNREAD = words("rt rp map datalist head title meter progress embed source link meta noframes")
 
@@ -109,7 +117,7 @@ class Walker:
                 parent = node.parent
                 if parent is not None and parent.tag not in ("td", "th", "p", "a", "span"):
                     return self.structures.code(node, tag, attributes)
-        return self.inline.mark(MARKS[tag])
+        return self.inline.code(node) if MARKS[tag] == "code" else self.inline.mark(MARKS[tag])
 
     def _other(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
         if tag == "a":
@@ -121,8 +129,7 @@ class Walker:
         elif tag == "svg":
             self.inline.icon(attributes)
         elif tag in _FIELDS:
-            self.regions.fields += attributes.get("type") not in ("hidden", "submit", "button")
-            self.regions.controls += 1
+            self.regions.add_field(attributes.get("type"))
         elif tag == "button":
             return self._button(node, attributes, hints)
         elif tag not in _UNREAD:
@@ -176,9 +183,14 @@ class Walker:
             region = self.regions.enter(tag, attributes, hints)
             tag = _read_as(node, tag, attributes, hints)
         inner: Ending = True
+        if tag == "nav" and self.regions.menus == 1 and is_long_menu(node):
+            builder.add(Block("list", _MENU, linked=len(_MENU)))
+            inner = False
         structure = self.structures.by_tag.get(tag)
         if structure and (len(builder.outer) < MAX_NESTING or tag == "pre"):
             inner = structure(node, tag, attributes)
+        if attributes and inner is not False and is_struck(attributes, hints):
+            inner = partial(self._end_block, self.inline.mark("del"), inner, outer_slot)
         if inner is True and region is True and builder.slot == outer_slot:
             return builder.flush
         if inner is False:
