@@ -92,13 +92,15 @@ def _without_rewritten(facts: list[Fact]) -> list[Fact]:
 
 
 def _without_answered(facts: list[Fact]) -> list[Fact]:
-    owned = {fold(f.subject) for f in facts if f.kind is Kind.FAQ and f.origin is Origin.OWNER}
+    """The owner's answer to a question, or price of a thing, replaces every one of the site's."""
+    kinds = (Kind.FAQ, Kind.PRICE)
+    owned = {
+        (f.kind, fold(f.subject)) for f in facts if f.kind in kinds and f.origin is Origin.OWNER
+    }
     return [
         fact
         for fact in facts
-        if fact.kind is not Kind.FAQ
-        or fact.origin is Origin.OWNER
-        or fold(fact.subject) not in owned
+        if fact.origin is Origin.OWNER or (fact.kind, fold(fact.subject)) not in owned
     ]
 
 

@@ -56,7 +56,14 @@ class Sources:
         return fold(_unmarked(self.version.markdown(page))) if page else ""
 
     def _folded_reading(self, url: str) -> str:
-        return " | ".join(map(fold, dict.fromkeys(self.read(url).texts())))
+        reading = self.read(url)
+        texts = list(reading.texts())
+        if self.corrections.replacements:
+            # A replacement may span lines that the page sets apart, as an address's are.
+            for gap in (" ", ", "):
+                joined = gap.join(line.text.rstrip(gap) for line in reading.lines)
+                texts.append(self.corrections.replace_in(joined, url))
+        return " | ".join(map(fold, dict.fromkeys(texts)))
 
 
 def is_source(page: Page) -> bool:

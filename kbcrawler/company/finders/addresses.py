@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from kbcrawler.company.cues import Cues
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import EMAIL, fold, numbers, sentences, word_count
+from kbcrawler.company.wording import EMAIL, fold, numbers, sentences, tidy, word_count
 
 MAX_ADDRESSES = 12
 _MOST_WORDS = 18
-_PARTS = re.compile(r" [|·•] |(?:[,;.]? )(?=(?i:tel|phone|e-?mail|fax|тел)\w*[.:])")
+_PARTS = re.compile(
+    r" [|·•] |[,;.]? (?=(?i:tel|phone|e-?mail|fax|тел)\w*[.:]|\(\d{3}\) ?\d{3}|\+\d[\d ()-]{8})"
+)
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
 _PLACE_NAME = re.compile(r"[A-ZА-ЯÄÖÜ][\w.'’-]*(?:,? (?:- )?[A-ZА-ЯÄÖÜ\d][\w.'’-]*){0,4}")
 
@@ -46,7 +49,7 @@ def _address_in(text: str, cues: Cues) -> str:
 def _continues(line: Line, so_far: str, cues: Cues) -> bool:
     text = line.text
     if (
-        line.words > 7
+        line.words > 9
         or EMAIL.search(text)
         or ":" in text
         or cues.pattern("postcode").search(so_far)
@@ -95,7 +98,8 @@ def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
 
 
 def _is_wordy(text: str) -> bool:
-    return "@" not in text and sum(map(str.isalpha, text)) > len(text) / 2
+    has_parts = "," in text and not re.search(r"@|\d:\d", text)
+    return has_parts and sum(map(str.isalpha, text)) > len(text) / 2
 
 
 def _structured(place: Place) -> Iterator[Fact]:
@@ -110,7 +114,9 @@ def _structured(place: Place) -> Iterator[Fact]:
                 )
     for parts in given:
         if numbers(" ".join(parts)):
-            yield Fact(Kind.ADDRESS, ", ".join(parts), evidence=reading.cite(*parts))
+            yield Fact(
+                Kind.ADDRESS, ", ".join(x.strip(" ,") for x in parts), evidence=reading.cite(*parts)
+            )
 
 
 def _same_place(one: str, other: str) -> bool:
@@ -120,9 +126,20 @@ def _same_place(one: str, other: str) -> bool:
     return figures <= longer and len(shorter & longer) >= 0.6 * len(shorter)
 
 
+def _corrected(fact: Fact, site: Site) -> Fact:
+    """Each line is corrected as it is read, but an owner's entry may span several."""
+    correct = site.sources.corrections.replace_in
+    quote = fact.evidence[0].quote
+    for given in (fact.value, tidy(quote)) if "\n" in quote else ():
+        if (value := correct(given, fact.source)) != given:
+            return replace(fact, value=value, evidence=(Evidence(fact.source, value),))
+    return fact
+
+
 def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     def real(facts: Iterator[Fact]) -> list[Fact]:
-        return [fact for fact in facts if not site.cues.within("placeholder", fact.value)]
+        first = islice(facts, 10 * MAX_ADDRESSES)
+        return [_corrected(f, site) for f in first if not site.cues.within("placeholder", f.value)]
 
     found = real(fact for place in places for fact in _shown(place, site.cues))
     distinct: list[Fact] = []

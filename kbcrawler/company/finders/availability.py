@@ -10,7 +10,7 @@ from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import sentences
+from kbcrawler.company.wording import fold, sentences
 
 _TIME = r"\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\.?|Uhr|h)?"
 _TIMES = re.compile(rf"(?i)(?<![\d-]){_TIME} ?(?:[-–—]|to|until|bis|до) ?{_TIME}(?![\d-])")
@@ -49,8 +49,11 @@ def _shown_hours(place: Place, cues: Cues) -> Iterator[Fact]:
         run = following[:end]
         taken = run[-1].index
         text = _schedule_text(run, cues)
-        context = f"{lines[line.index - 1].text} {line.text}"
-        if _has_times(text) and (cues.within("day", text) or cues.within("hours", context)):
+        context = " ".join(x.text for x in lines[max(0, line.index - 2) : line.index + 1])
+        # One day's times, with no label, are a class's or an event's.
+        days = {word[:2] for word in fold(text).split() if cues.equals("day", word)}
+        is_week = len(days) > 1 or cues.within("weekdays", text)
+        if _has_times(text) and (is_week or cues.within("hours", context)):
             yield Fact(Kind.OFFICE_HOURS, text, evidence=place.reading.cite(*run), rank=place.rank)
 
 
@@ -74,17 +77,17 @@ def find_hours(site: Site, places: list[Place]) -> list[Fact]:
     """Those of the first page that has any. Several there may be several branches' or services'."""
     for place in places:
         if found := list({f.value: f for f in _shown_hours(place, site.cues)}.values()):
-            return [_labelled(fact, place) for fact in found[:6]] if found[1:] else found
+            return [_labelled(fact, place, site.cues) for fact in found[:6]] if found[1:] else found
     return [fact for place in places for fact in _structured_hours(place)][:1]
 
 
-def _labelled(fact: Fact, place: Place) -> Fact:
+def _labelled(fact: Fact, place: Place, cues: Cues) -> Fact:
     first = fact.evidence[0].quote.partition("\n")[0]
     at = next(line.index for line in place.lines if line.text == first)
     title = next(
         (x for x in reversed(place.reading.lines[max(0, at - 8) : at]) if x.is_title), None
     )
-    if not title:
+    if not title or cues.equals("hours", title.text):
         return fact
     evidence = fact.evidence + place.reading.cite(title)
     return Fact(fact.kind, fact.value, title.text.rstrip(":"), evidence=evidence, rank=fact.rank)

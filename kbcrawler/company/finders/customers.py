@@ -7,7 +7,7 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.reading.lines import Line
-from kbcrawler.company.reading.outline import is_statement, items, titled
+from kbcrawler.company.reading.outline import Item, is_listed, is_statement, items, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import sentences, word_count
@@ -32,6 +32,15 @@ def _logos(title: Line, section: list[Line], reading: Reading) -> list[str]:
     return [image.alt for image in reading.images if title.index < image.index <= end]
 
 
+def _is_roster(found: list[Item], title: Line, site: Site) -> bool:
+    """A plain list right under the title, or names with a legal form. Anything else may be
+    the next section's features, below a row of logos."""
+    if sum(site.cues.within("legal_form", item.name) for item in found) > len(found) / 3:
+        return True
+    is_plain = all(is_listed(item.title) and not item.title.links for item in found)
+    return is_plain and bool(found) and found[0].title.index - title.index <= 2
+
+
 def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
     for reading in site.about("clients", "home", "about", "services"):
         for title, section in titled(reading, cue, site.cues):
@@ -40,9 +49,13 @@ def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
             ):
                 continue
             found = items(section, reading, site.cues, 3)
-            is_roster = sum(bool(item.body) for item in found) <= 1 or "clients" in reading.topics
+            is_roster = "clients" in reading.topics or _is_roster(found, title, site)
             quotes = {item.name: item.title.text for item in found if is_roster}
-            logos = [alt for alt in _logos(title, section, reading) if not _FILE_NAME.search(alt)]
+            logos = [
+                alt
+                for alt in _logos(title, section, reading)
+                if not _FILE_NAME.search(alt) and word_count(alt) <= 5
+            ]
             quotes = quotes or {_LOGO.sub(" ", alt).strip(): alt for alt in logos}
             names = [x for x in quotes if _is_proper(x) and not resembles(x, company)]
             if len(names) > max(1, 0.7 * len(quotes)):

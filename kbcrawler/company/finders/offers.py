@@ -67,6 +67,7 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
 def selling_pages(site: Site, names: dict[str, str]) -> list[Reading]:
     """Beside a pricing page, only the home page and the services' pages count."""
     pages = [*site.about("pricing", "home", "services"), *map(site.sources.read, names)]
+    pages += [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
     if not any(sums(line.text) for page in site.about("pricing") for line in page.content):
         pages += [page for page in site.pages if not page.topics & _NO_PRICES_HERE]
     return list(dict.fromkeys(pages))
@@ -87,9 +88,13 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
     for priced in found:
         key, url = _key(priced), priced.reading.url
         is_outranked = key[0] in listed or (listed and pages_of[key] > 2)
-        if is_outranked and "pricing" not in priced.reading.topics:
+        if is_outranked and not ("pricing" in priced.reading.topics or priced.reading.from_owner):
             continue
-        if first_page.setdefault(key, url) == url:
+        # An order form on a product's page repeats its price under a field's label.
+        repeats = (
+            url in names and (fold(names[url]), key[1]) in first_page and key[0] != fold(names[url])
+        )
+        if not repeats and first_page.setdefault(key, url) == url:
             heading = None if priced.offer.is_plan else priced.offer.caption or priced.title
             kept.setdefault((*key, heading.text if heading else ""), priced)
     return list(kept.values())

@@ -1,7 +1,6 @@
 """The team: names with a role, on a team page or under a team heading."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.person_names import person_name, plain_name
 from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line, cards
 from kbcrawler.company.reading.outline import is_action, is_testimonial, titled
@@ -18,8 +18,6 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import EMAIL, fold, opening, word_count
 
-_PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "zu"}
-_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\W\d_]\.|Jr\.|Sr\.")
 _NAME_THEN_ROLE = re.compile(r"(.{4,60}?)(?: \(|, | [-–—|] |: )(.{2,160})")
 _ROLE_WORDS = 22
 _BACKGROUND_WORDS = 30
@@ -35,36 +33,24 @@ class _Person:
     is_sure: bool = False
 
 
-def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
-    """The name, if the text is one: two to four capitalised words that are not common ones."""
-    greeting = cues.pattern("meet").match(text)
-    name = bare = text[greeting.end() :] if greeting else text
-    while title := cues.pattern("honorific").match(bare):
-        bare = bare[title.end() :]
-    words = [word for word in bare.split() if word not in _PARTICLES]
-    if not 2 - (bare != name) <= len(words) <= 4 or len(words[-1].rstrip(".")) < 2:
-        return None
-    if not all(_NAME_WORD.fullmatch(word) and word[0].isupper() for word in words):
-        return None
-    if cues.within("not_name", bare) or cues.within("placeholder", bare):
-        return None
-    # Koch and Hofmeister are surnames too, where a title or a role beside them shows that.
-    doubtful = words[0] if has_role or bare != name else bare
-    return None if cues.within("role", doubtful) and len(words) > 1 else name
-
-
 def _named(line: Line, lines: list[Line], cues: Cues) -> _Person | None:
     if line.words > _ROLE_WORDS or line.role in ("button", "label"):
         return None
     below = [
         x for x in lines[line.index + 1 : line.index + 2] if line.is_title and x.style != line.style
     ]
-    has_role = line.words == 2 and any(cues.within("role", x.text) and x.words < 8 for x in below)
+    is_plain = [x.text for x in below if x.words < 8 and not _NAME_THEN_ROLE.fullmatch(x.text)]
+    has_role = line.words <= 2 and any(cues.within("role", text) for text in is_plain)
     if name := person_name(line.text, cues, has_role=has_role):
         return _Person(line, name)
+    rest = line.text.removeprefix(line.lead).strip(" ,:|-–—")
+    if cues.within("role", rest) and (name := person_name(line.lead.rstrip(" ,:"), cues)):
+        return _Person(line, name, rest) if not rest[0].islower() or word_count(rest) < 5 else None
     if both := _NAME_THEN_ROLE.fullmatch(line.text):
         role = both[2].removesuffix(")") if "(" not in both[2] else both[2]
         if (name := person_name(both[1], cues)) and not re.search(r"@|\d{3}|[.!?] \w+ \w+ ", role):
+            if not cues.without("credential", role.replace(".", "")):
+                return _Person(line, line.text)
             return _Person(line, name, role)
         if cues.within("role", both[1]) and (name := person_name(both[2].rstrip("."), cues)):
             return _Person(line, name, both[1]) if word_count(both[1]) <= 3 else None
@@ -90,6 +76,7 @@ def _complete(person: _Person, card: list[Line], cues: Cues, *, role_first: bool
         cues.within("role", person.role)
         or cues.pattern("patronymic").search(person.name)
         or cues.pattern("honorific").match(person.name)
+        or "," in person.name
         or any(first_name in fold(line.text).split()[:6] for line in prose[:1])
     )
 
@@ -202,13 +189,7 @@ def find_people(site: Site, company: str) -> list[Fact]:
     facts += [*_profiles(site), *(f for home in site.about("home") for f in _officers(home, site))]
     first: dict[str, Fact] = {}
     for n, fact in enumerate(facts):
-        known = first.setdefault(_plain_name(fact.subject, site.cues), fact)
+        known = first.setdefault(plain_name(fact.subject, site.cues), fact)
         if known.subject != fact.subject:
             facts[n] = replace(fact, subject=known.subject, evidence=known.evidence + fact.evidence)
     return facts
-
-
-def _plain_name(name: str, cues: Cues) -> str:
-    """The same with or without a title or accents."""
-    letters = unicodedata.normalize("NFD", cues.pattern("honorific").sub("", name))
-    return fold("".join(letter for letter in letters if not unicodedata.combining(letter)))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
@@ -15,7 +15,16 @@ from kbcrawler.company.reading.urls import host_of
 from kbcrawler.company.wording import digits
 
 MAX_PHONES = 12
-PLACEHOLDER_PHONE = re.compile(r"123456|234567|987654|876543|(\d)\1{6}")
+# A long legal note may give an insurer's number, or a helpline's.
+_SMALL_PRINT_WORDS = 40
+# What themes ship with, and what may be either made up or merely memorable.
+_SAMPLE = re.compile(r"1234567890|2345678901|9876543210|(\d)\1{8}")
+_MADE_UP = re.compile(r"123456|234567|987654|876543|(\d)\1{6}")
+# Where one number ends and the next begins.
+_BETWEEN = re.compile(
+    r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])"
+    r"|(?<=24/7) "
+)
 _NUMBER = re.compile(r"(?<![\w/=#$€£₽.,+-])(?:\(?\+ ?|\()?\d(?:[ ()./‐-―-]{0,3}\d){6,14}(?![\w%])")
 _DATE_OR_RANGE = re.compile(
     r"\d{1,4}([./-])\d\d?\1\d{2,4}\b(?![.-]\d).*|\d{4} ?[-–] ?\d{4}|\d\d?\.\d\d ?[-–].*"
@@ -51,7 +60,9 @@ def _dialled(reading: Reading) -> list[str]:
 def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
     """A number is a phone by its link, its label or its shape, and never after "Fax" or "VAT"."""
     start = 0
-    for found in _NUMBER.finditer(line.text):
+    if line.words > _SMALL_PRINT_WORDS and not site.cues.within("contact_call", line.text):
+        return
+    for found in _NUMBER.finditer(_BETWEEN.sub("|", line.text)):
         written, lead = found[0], line.text[start : found.start()]
         previous = place.reading.lines[line.index - 1]
         above = previous.text if not start and not lead.strip() and previous.words <= 3 else ""
@@ -60,12 +71,13 @@ def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
         ends_as_other = site.cues.within("not_phone", " ".join(label.split()[-3:]))
         if ends_as_other and not (is_phone and re.search(r"\w ?/ ?\w", label)):
             continue
-        if _DATE_OR_RANGE.fullmatch(written) and not is_phone:
+        if (_DATE_OR_RANGE.fullmatch(written) and not is_phone) or len(written) < 8:
             continue
         linked = any(digits(written)[-7:] in digits(unquote(link.href)) for link in line.links)
         if linked or is_phone or _PHONE_SHAPED.search(written):
             name = lead.strip(" :-–|") if found.start() == len(lead) and line.words <= 8 else ""
-            is_plain = not site.cues.without("phone_filler", name) or "@" in name or digits(name)
+            is_plain = not site.cues.without("phone_filler", name) or re.search(r"[@?!\d]", name)
+            written = written if ")" in written else written.lstrip("(")
             yield _Seen(written, "" if is_plain else name, place.reading, line.text, place.rank)
 
 
@@ -73,9 +85,7 @@ def _unseen(places: list[Place]) -> Iterator[_Seen]:
     """Numbers that are only in structured data, or behind a link that shows none."""
     for place in places:
         reading = place.reading
-        blind = [
-            x.href for x in reading.links if x.href in _dialled(reading) and not digits(x.text)
-        ]
+        blind = [x.href for x in reading.links if x.href.startswith("tel:") and not digits(x.text)]
         for quote in (*contact_values(reading, "telephone"), *blind):
             for written in _NUMBER.findall(unquote(quote).removeprefix("tel:"))[:1]:
                 yield _Seen(written, "", reading, quote, Rank.PAGE)
@@ -120,12 +130,18 @@ def _international(written: str, regions: list[str]) -> str:
 
 
 def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[Fact]:
-    def real(numbers: Iterator[_Seen]) -> list[_Seen]:
-        return [seen for seen in numbers if not PLACEHOLDER_PHONE.search(digits(seen.written)[-8:])]
-
-    shown = real(seen for place in places for x in place.lines for seen in _shown(place, x, site))
+    shown = [seen for place in places for x in place.lines for seen in _shown(place, x, site)]
+    given = [seen for seen in shown or _unseen(places) if not _SAMPLE.search(digits(seen.written))]
+    # The site may spell a corrected number in other ways than the owner's entry does.
+    corrections = site.sources.corrections
+    wrong = [
+        x.old for x in corrections.replacements if not x.page and digits(x.old) != digits(x.new)
+    ]
+    wrong += [x.text for x in corrections.removals if not x.page]
+    given = [seen for seen in given if not any(seen.key in digits(text) for text in wrong)]
+    real = [seen for seen in given if not _MADE_UP.search(digits(seen.written)[-8:])]
     same: dict[str, list[_Seen]] = {}
-    for seen in shown or real(_unseen(places)):
+    for seen in real or given[:1]:
         same.setdefault(seen.key, []).append(seen)
     best = [min(forms, key=lambda seen: "+" not in seen.written) for forms in same.values()]
     lacks_code = any("+" not in seen.written for seen in best)
@@ -135,7 +151,6 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
         labelled = next((other for other in same[seen.key] if other.label), seen)
         evidence = dict.fromkeys(x.reading.cite(x.quote)[0] for x in (seen, labelled))
         value = _international(seen.written, regions) if lacks_code else seen.written
-        facts.append(
-            Fact(Kind.PHONE, value, labelled.label, evidence=tuple(evidence), rank=seen.rank)
-        )
+        fact = Fact(Kind.PHONE, value, labelled.label, evidence=tuple(evidence), rank=seen.rank)
+        facts.append(replace(fact, unconfirmed=not real))
     return facts

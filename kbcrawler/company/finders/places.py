@@ -51,15 +51,16 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         for title, section in titled(reading, cue, site.cues):
             marked |= {title, *section[:40]}
     if reading is site.home:
-        marked |= {*reading.lines[:_UNMARKED_HEADER], *reading.lines[-_UNMARKED_FOOTER:]}
-    return sorted(marked, key=lambda line: line.index)
+        has_footer = any(line.box.zone == "footer" for line in reading.lines)
+        # A one-page site's last section is its contact page.
+        tail = [] if has_footer and site.pages[1:] else reading.lines[-_UNMARKED_FOOTER:]
+        marked |= {*reading.lines[:_UNMARKED_HEADER], *tail}
+    return [line for line in reading.visible if line in marked]
 
 
 def contact_places(site: Site, company: str) -> Iterator[Place]:
-    for reading in site.about("contact", "home", "imprint", "about"):
-        if reading.topics & {"contact", "imprint"}:
-            rank = Rank.TOPIC_PAGE if "contact" in reading.topics else Rank.PAGE
-            yield Place(reading, own_lines(reading.lines, site, company), rank)
-        else:
-            rank = Rank.HOME if reading is site.home else Rank.PAGE
-            yield Place(reading, own_lines(_frame(reading, site), site, company), rank)
+    files = [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
+    for reading in dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *files]):
+        is_whole = reading.topics & {"contact", "imprint"}
+        lines = reading.visible if is_whole else _frame(reading, site)
+        yield Place(reading, own_lines(lines, site, company), site.rank(reading, "contact"))

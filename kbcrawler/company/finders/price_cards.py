@@ -1,6 +1,5 @@
 """Prices outside tables: on a plan's card, under an item's name, or on one line with it."""
 
-import re
 from collections.abc import Iterator
 
 from kbcrawler.company.cues import Cues
@@ -13,7 +12,7 @@ from kbcrawler.company.wording import fold, numbers, word_count
 
 _CARD_LINES = 30
 _NAME_WORDS = 24
-_LEADER = re.compile(r"[ .…:|–—-]+$")
+_LEADER = " .…:|–—-"
 
 
 def _is_tag(line: Line, cues: Cues) -> bool:
@@ -32,12 +31,23 @@ def _is_unit(line: Line, cues: Cues) -> bool:
     return is_rate and line.words <= 8 and not line.level and not sums(line.text)
 
 
+def _is_whole(name: str, cues: Cues) -> bool:
+    """Not a question, and not the start of a sentence that the sum ends."""
+    words = fold(name).split()
+    has_letters = any(map(str.isalpha, name))
+    return (
+        has_letters
+        and not name.endswith("?")
+        and not cues.equals("charges_verb", words[-1] if words else "")
+    )
+
+
 def _may_name(line: Line, cues: Cues) -> bool:
     return (
         line.words <= _NAME_WORDS
-        and any(map(str.isalpha, line.text))
         and not sums(line.text)
         and not cues.equals("badge", line.text)
+        and _is_whole(line.text, cues)
         and not _is_unit(line, cues)
         and ((line.is_title and not line.text.endswith(".")) or not is_action(line, cues))
     )
@@ -149,10 +159,11 @@ def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         *words, last = name.split() or [""]
         if cues.equals("badge", last) and words:
             name, price = " ".join(words), f"{last} {price}"
-        is_parted = bool(_LEADER.search(name.rstrip())) or line.is_title
+        is_parted = name.rstrip() != name.rstrip(_LEADER) or line.is_title
         is_short = word_count(name) <= 8 and not line.text.endswith((".", ";"))
         is_sentence = name.count("(") != name.count(")") or cues.within("first_person", name)
         if is_sentence or (not is_parted and (not is_short or cues.within("charges_verb", name))):
             continue
-        if (name := unbulleted(_LEADER.sub("", name))) and word_count(price) <= 10:
+        name = unbulleted(name.rstrip(_LEADER))
+        if _is_whole(name, cues) and word_count(price) <= 10:
             yield Offer(name, price, [line])

@@ -41,9 +41,14 @@ def _table(line: Line) -> Box | None:
 
 
 def _rows(lines: list[Line]) -> Iterator[list[_Cell]]:
+    """A cell that spans rows is in each of them."""
+    spanning: list[tuple[_Cell, int]] = []
     for _, in_row in groupby(lines, lambda line: line.box.cell and line.box.cell.parent):
-        cells = groupby(in_row, lambda line: line.box.cell)
-        yield [_Cell(cell.column if cell else 0, list(inside)) for cell, inside in cells]
+        boxes = groupby(in_row, lambda line: line.box.cell)
+        cells = [(_Cell(box.column, list(inside)), box.rows) for box, inside in boxes if box]
+        cells = sorted(cells + spanning, key=lambda pair: pair[0].column)
+        spanning = [(cell, rows - 1) for cell, rows in cells if rows > 1]
+        yield [cell for cell, _ in cells]
 
 
 def _is_price(cell: _Cell, header: _Cell | None, cues: Cues) -> bool:
@@ -97,7 +102,10 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
             # Plans are the columns.
             for cell in priced:
                 if header := headers.get(cell.column):
-                    price = f"{cell.text} ({names[0].text})" if names else cell.text
+                    unit = (
+                        names[0].text if names and not cues.equals("price", names[0].text) else ""
+                    )
+                    price = f"{cell.text} ({unit})" if unit else cell.text
                     yield Offer(header.text, price, quoted, is_plan=True)
             continue
         values = [_value(cell, headers.get(cell.column), len(rest) == 1) for cell in rest]

@@ -12,7 +12,7 @@ from kbcrawler.company.reading.outline import is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
-from kbcrawler.company.wording import fold, numbers, sentences, word_count
+from kbcrawler.company.wording import fold, numbers, sentences, stems, word_count
 
 MAX_PRICES = 150
 _MOST_NOTES = 20
@@ -77,22 +77,21 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
             if not is_candidate or line in used or line.box.cell or is_testimonial(line):
                 continue
             for text in sentences(line.text):
-                if word_count(text) >= 4 and _is_note(text, reading, site):
+                # Beside a price list, a service's page adds only what it says of that service.
+                is_stray = listed and service and not stems(service) & stems(text)
+                if word_count(text) >= 4 and not is_stray and _is_note(text, reading, site):
                     evidence, rank = reading.cite(text), site.rank(reading, "pricing")
                     text = unbulleted(text.lstrip("*¹ "))
                     yield Fact(Kind.PRICING_NOTE, text, group=service, evidence=evidence, rank=rank)
 
 
-def _ways_to_a_quote(site: Site, names: dict[str, str]) -> Iterator[Fact]:
-    for reading in [*site.about("home", "services", "about"), *map(site.sources.read, names)]:
+def _ways_to_a_quote(site: Site) -> Iterator[Fact]:
+    for reading in site.about("home", "services", "about"):
         for line in reading.content:
             if line.is_prose and site.cues.within("quote_offer", line.text):
                 for text in sentences(line.text):
                     if site.cues.within("quote_offer", text) and 5 <= word_count(text) <= 40:
-                        group = names.get(reading.url, "")
-                        yield Fact(
-                            Kind.PRICING_NOTE, text, group=group, evidence=reading.cite(text)
-                        )
+                        yield Fact(Kind.PRICING_NOTE, text, evidence=reading.cite(text))
 
 
 def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list[Fact]:
@@ -101,7 +100,7 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
     prices += _structured(site, {fold(fact.subject) for fact in prices})
     notes = list({fold(f.value): f for f in _notes(site, offers, names)}.values())[:_MOST_NOTES]
     if not prices and not notes:
-        notes = list(islice(_ways_to_a_quote(site, names), 2))
+        notes = list(islice(_ways_to_a_quote(site), 1))
     left = {fact.source: fact for fact in prices[MAX_PRICES:]}
     more = [
         Fact(Kind.TOPIC_PAGE, group=Section.PRICING, evidence=f.evidence) for f in left.values()

@@ -59,7 +59,7 @@ def find_profile(site: Site, company: str) -> Iterator[Fact]:
     for reading in site.about("home"):
         for node in organizations(reading):
             for date in strings(node.get("foundingDate")):
-                if year := re.match(r"\d{4}\b", date):
+                if year := re.match(r"(?!1969-12-31|1970-01-01)\d{4}\b", date):
                     yield Fact(Kind.FOUNDED, year[0], evidence=reading.cite(date), rank=Rank.HOME)
             for kind in strings(node.get("@type")):
                 if kind not in _GENERAL_TYPES:

@@ -11,6 +11,7 @@ _ORGANIZATION_ENDINGS = (
 # Under these keys stands someone else: a client, a reviewer, a product's maker.
 _OTHERS = (
     *("author", "brand", "manufacturer", "memberOf", "sponsor", "funder", "alumniOf", "about"),
+    *("itemListElement", "worksFor", "hiringOrganization", "organizer"),
     *("parentOrganization", "affiliation", "mentions", "customer", "location", "item", "creator"),
 )
 
@@ -22,12 +23,15 @@ def nested(node: Node, key: str) -> list[Node]:
 
 def organizations(reading: Reading) -> list[Node]:
     others = {id(item) for node in reading.nodes for key in _OTHERS for item in nested(node, key)}
-    return [
+    found = [
         node
         for node in reading.nodes
         if id(node) not in others
         and any(kind.endswith(_ORGANIZATION_ENDINGS) for kind in strings(node.get("@type")))
     ]
+    # Branches share a name. Several names are a directory of other businesses.
+    names = {name.lower().partition(" ")[0] for x in found for name in strings(x.get("name"))}
+    return found if len(names) < 3 else [x for x in found if x.get("@type") == "Organization"][:1]
 
 
 def contact_values(reading: Reading, key: str) -> list[str]:

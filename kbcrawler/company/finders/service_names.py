@@ -10,11 +10,15 @@ from kbcrawler.company.reading.outline import Item, items, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import topics_named
+from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.wording import fold, word_count
 from kbcrawler.store.versions import Page
 
+_MOST_MENUS = 12
 _MENU_LINKS = 60
 _NAME_WORDS = 10
+_MOST_UNLINKED = 25
+_OTHER_FOLDERS = {"industries", "cases", "clients", "team", "careers"}
 
 
 @dataclass
@@ -35,8 +39,14 @@ def _is_service(name: str, page: Page | None, site: Site) -> bool:
     if site.is_name_of("services", name) or cues.within("placeholder", name):
         return False
     if page:
-        return not cues.opens("not_service", name) and not site.topics(page) - {"services"}
-    is_slogan = cues.within("first_person", name) or cues.within("not_service", name)
+        folders = {topic for part in segments(page.url)[:-1] for topic in topics_named(part, cues)}
+        others = (site.topics(page) - {"services"}) | (folders & _OTHER_FOLDERS)
+        return not cues.opens("not_service", name) and not others
+    is_slogan = (
+        cues.opens("benefit", name)
+        or cues.opens("call_to_action", name)
+        or any(cues.within(cue, name) for cue in ("first_person", "not_service"))
+    )
     return not is_slogan and not topics_named(name, cues)
 
 
@@ -52,15 +62,15 @@ def _submenu(label: Line, home: Reading) -> list[Link]:
     return []
 
 
+def _opens_services(label: Line, site: Site) -> bool:
+    is_framed = label.box.zone != "main" or label.repeated or (label.role == "li" and label.is_link)
+    is_named = is_framed and label.words <= 5 and site.is_name_of("services", label.text)
+    return is_named and not site.cues.within("not_service", label.text)
+
+
 def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
-    for label in sorted(home.lines, key=lambda line: line.box.zone == "footer"):
-        is_framed = (
-            label.box.zone != "main" or label.repeated or (label.role == "li" and label.is_link)
-        )
-        if not is_framed or label.words > 5 or not site.is_name_of("services", label.text):
-            continue
-        if site.cues.within("not_service", label.text):
-            continue
+    labels = [line for line in home.lines if _opens_services(line, site)][:_MOST_MENUS]
+    for label in sorted(labels, key=lambda line: line.box.zone == "footer"):
         links = _submenu(label, home)
         named = [
             (x, site.target(home, x))
@@ -81,6 +91,14 @@ def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
             yield from mentions
 
 
+def from_top_menu(site: Site, home: Reading) -> Iterator[Mention]:
+    for link in [x for x in home.links if x.box.zone == "menu" and x.text][:_MENU_LINKS]:
+        page, name = site.target(home, link), unbulleted(link.text)
+        is_other = topics_named(name, site.cues) or site.cues.opens("call_to_action", name)
+        if page and site.speaks(page) and not is_other and _is_service(name, page, site):
+            yield Mention(name, home.cite(link.text), page)
+
+
 def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
     links = [*item.title.links, *(x for line in item.body if line.is_link for x in line.links)]
     return next(filter(None, (site.target(reading, link) for link in links)), None)
@@ -89,9 +107,13 @@ def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
 def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention]:
     if found[2:] and all(item.body for item in found[:-1]) and not found[-1].body:
         # A last title with nothing under it is the page's closing call.
-        found = found if found[-1].title.links else found[:-1]
+        found = found if found[-1].title.links or found[-1].title.words < 3 else found[:-1]
     pages = [_own_page(item, reading, site) for item in found]
     urls = [page.url for page in pages if page]
+    # Names are short and few. Long lines with no page behind them are selling points.
+    is_wordy = sum(item.title.words for item in found) > 6 * len(found)
+    if not urls and (is_wordy or len(found) > _MOST_UNLINKED):
+        return []
     mentions = []
     for item, page in zip(found, pages, strict=True):
         # Every card's button may lead to the same form.

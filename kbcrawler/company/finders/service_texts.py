@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.money import sums
+from kbcrawler.company.finders.money import MONEY
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.lines import Line
@@ -15,7 +15,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import sentences, stems, word_count
 
 _DESCRIPTION_WORDS = 55
-_MOST_ITEMS = 12
+_MOST_ITEMS = 20
 
 Said = tuple[str, Reading]
 
@@ -38,7 +38,7 @@ class _Describer:
         name, evidence = service.name, service.mentions[0].evidence
         text, reading = self._on_card(service) or self._on_page(service) or ("", None)
         evidence += reading.cite(text) if reading else ()
-        yield Fact(Kind.SERVICE, text, name, evidence=evidence)
+        yield Fact(Kind.SERVICE, text, name, evidence=evidence, unconfirmed=service.is_guess)
         if included := self._included(service):
             lines = [x for x in included[0] if not self.site.cues.within("boilerplate", x.text)]
             for line in lines[:_MOST_ITEMS]:
@@ -53,7 +53,7 @@ class _Describer:
 
     def _describes(self, text: str) -> bool:
         cues = self.site.cues
-        is_price = bool(sums(text)) or cues.within("charges", " ".join(text.split()[:3]))
+        is_price = bool(MONEY.search(text)) or cues.within("charges", " ".join(text.split()[:3]))
         is_filler = cues.within("placeholder", text) or cues.within("contact_call", text)
         return word_count(text) >= 4 and not is_price and not is_filler
 
@@ -76,19 +76,34 @@ class _Describer:
         return 2 * names_it + 1.5 * is_ours + 1.5 * defines - 2 * cues.opens("conditional", first)
 
     def _on_page(self, service: Service) -> Said | None:
+        """One of the page's first paragraphs, or a later sentence on what "we" do about it."""
         if not (page := service.reading):
             return None
+        name, cues = stems(service.name), self.site.cues
         prose = [x.text for x in page.content if x.is_prose and not (is_listed(x) or x.is_link)]
-        given = [x for x in (*prose[:1], page.description, *prose[1:5]) if x and self.shared[x] < 2]
-        texts = [
-            informative(x, self.site, _DESCRIPTION_WORDS, 2) for x in given if x[0] not in '"“'
+        prose = [
+            x for x in prose if x[0] not in '"“' and (self.shared[x] < 2 or self._opens(name, x))
         ]
+        own = page.description if self.shared[page.description] < 2 else ""
+        costs = {text: 0.5 * n for n, text in enumerate((*prose[:1], own, *prose[1:5]))}
+        for text in (sentence for paragraph in prose[:15] for sentence in sentences(paragraph)):
+            start = " ".join(text.split()[:10])
+            if (
+                name & stems(text)
+                and cues.within("we", start)
+                and cues.pattern("does").search(start)
+            ):
+                costs.setdefault(text, 1)
+        texts = {
+            informative(x, self.site, _DESCRIPTION_WORDS, 2): cost for x, cost in costs.items()
+        }
         fits = {
-            x: self._fit(x, service.name) - 0.5 * n
-            for n, x in enumerate(texts)
-            if self._describes(x)
+            x: self._fit(x, service.name) - cost for x, cost in texts.items() if self._describes(x)
         }
         return (max(fits, key=lambda text: fits[text]), page) if fits else None
+
+    def _opens(self, name: set[str], text: str) -> bool:
+        return bool(name) and name <= stems(" ".join(text.split()[: len(name) + 2]))
 
     def _included(self, service: Service) -> tuple[list[Line], Reading] | None:
         """A list that the service's page introduces as what is included, or one on its card."""

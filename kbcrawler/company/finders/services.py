@@ -1,7 +1,7 @@
 """Each service once, however many places name it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kbcrawler.company.finders import service_names as names
 from kbcrawler.company.finders.offers import Priced
@@ -13,6 +13,7 @@ from kbcrawler.company.wording import fold, stems, word_count
 
 MAX_SERVICES = 60
 _SHOP_SIZE = 40
+_MOST_GUESSED = 12
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Service:
     mentions: list[Mention]
     name: str
     reading: Reading | None = None
+    is_guess: bool = False
 
 
 def _mentions(site: Site) -> Iterator[Mention]:
@@ -82,6 +84,18 @@ def list_services(site: Site) -> list[Service]:
             service.name = heading.text
             service.mentions.insert(0, Mention(heading.text, service.reading.cite(heading)))
     return services
+
+
+def menu_as_services(site: Site) -> list[Service]:
+    """The menu's pages that are on no other topic. A guess, for a site that lists nothing."""
+    services: list[Service] = []
+    for home in site.about("home"):
+        for mention in names.from_top_menu(site, home):
+            _add(services, mention, site)
+    services = [s for s in services if s.reading and any(x.is_prose for x in s.reading.content)]
+    return (
+        [replace(s, is_guess=True) for s in services] if 1 < len(services) <= _MOST_GUESSED else []
+    )
 
 
 def plans_as_services(offers: list[Priced], site: Site) -> list[Service]:

@@ -28,6 +28,8 @@ class Box:
     role: str = ""
     cell: "Box | None" = None
     column: int = 0
+    rows: int = 1
+    hidden: bool = False
 
     def lineage(self) -> Iterator["Box"]:
         """This box, then each that holds it."""

@@ -50,7 +50,13 @@ class Reading:
     @cached_property
     def content(self) -> list[Line]:
         """The lines that are the page's own, not the site's template."""
-        return [line for line in self.lines if line.box.zone == "main" and not line.repeated]
+        return [x for x in self.visible if x.box.zone == "main" and not x.repeated]
+
+    @cached_property
+    def visible(self) -> list[Line]:
+        """Without the hidden lines, unless a script is to show nearly the whole page."""
+        shown = [line for line in self.lines if not line.box.hidden]
+        return shown if 5 * len(shown) > len(self.lines) else self.lines
 
     def cite(self, *quoted: Line | str) -> tuple[Evidence, ...]:
         """Lines that follow each other make one quote."""
@@ -155,7 +161,7 @@ def read_page(
 ) -> Reading:
     def correct(text: str) -> str:
         # Any other page is read from its Markdown, which is corrected already.
-        if page.media_type != "text/html":
+        if page.media_type != "text/html" or not (corrections.replacements or corrections.removals):
             return text
         removed = corrections.removes(text, page.url)
         return "" if removed else corrections.replace_in(text, page.url)

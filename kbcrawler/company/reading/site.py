@@ -13,7 +13,7 @@ from kbcrawler.company.reading.lines import Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.topics import TOPICS, page_topics, title_parts, topics_named
-from kbcrawler.company.reading.urls import host_of, segments, spellings
+from kbcrawler.company.reading.urls import leads_to_itself, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
 from kbcrawler.company.wording import fold, word_count
 from kbcrawler.content.chunk import EXTRA_PREFIX
@@ -22,6 +22,8 @@ from kbcrawler.store.versions import Page
 MAX_PAGES = 60
 MAX_PAGES_OF_TOPIC = 6
 MAX_CHILDREN = 60
+_MOST_FILES = 20
+_MOST_FOLDERS = 500
 _SAMPLE = 500
 _SHORT_PAGE = 800
 _UNREAD = {"post", "posts", "reviews", "utility", "careers"}
@@ -93,16 +95,10 @@ class Site:
         own = [
             link.text
             for link in reading.links
-            if link.box.zone == "menu" and self._is_self(reading, link)
+            if link.box.zone == "menu" and link.text and leads_to_itself(reading.url, link.href)
         ]
         names = [unbulleted(name).rstrip(" ¶") for name in (*heading, *parts[:1], *own[:1])]
         return min(filter(fold, names), key=word_count, default=reading.title)
-
-    def _is_self(self, reading: Reading, link: Link) -> bool:
-        if not link.text or not link.href or "#" in link.href:
-            return False
-        target = next(spellings(reading.url, link.href), "")
-        return host_of(target) == host_of(reading.url) and segments(target) == segments(reading.url)
 
     def target(self, reading: Reading, link: Link) -> Page | None:
         """The other page of the site that a link leads to."""
@@ -137,7 +133,13 @@ class Site:
         for page in self.every_page():
             path = tuple(segments(page.url))
             is_near = 1 < len(path) - len(self._root) <= 3
-            if is_near and page.kind != "docs" and len(families[path[:-1]]) < MAX_CHILDREN:
+            has_room = len(families) < _MOST_FOLDERS or path[:-1] in families
+            if (
+                is_near
+                and has_room
+                and page.kind not in ("docs", "post")
+                and len(families[path[:-1]]) < MAX_CHILDREN
+            ):
                 families[path[:-1]].append(page)
         return families
 
@@ -184,15 +186,19 @@ class Site:
     def _worth(self, page: Page) -> tuple[int, bool, int] | None:
         """Lower is read first, and None never."""
         depth = len(segments(page.url)) - len(self._root)
-        if page.url.startswith(EXTRA_PREFIX) or not self.speaks(page):
+        if page.url.startswith(EXTRA_PREFIX):
+            return -1, False, 0
+        if not self.speaks(page):
             return None
         if self.is_manual and (depth > 1 or page.kind not in ("about", "contact", "legal")):
+            return None
+        if page.kind == "docs" and depth > 1 and page.url not in self._labels:
             return None
         topics = self.topics(page)
         wanted = topics & _READ_IN_MANUALS if self.is_manual else topics - _UNREAD
         if "home" in topics or "post" in topics or (not wanted and (topics or self.is_manual)):
             return None
-        if page.kind == "docs" and not (wanted and depth == 1) and page.url not in self._labels:
+        if page.kind == "docs" and not wanted and page.url not in self._labels:
             return None
         order = min(map(TOPICS.index, wanted), default=len(TOPICS))
         unlisted = page.url not in self._labels
@@ -202,15 +208,16 @@ class Site:
         best: dict[int, list[tuple[tuple[int, bool, int], int, Page]]] = defaultdict(list)
         for number, page in enumerate(filter(is_source, self.version.pages())):
             if worth := self._worth(page):
-                most = MAX_PAGES if worth[0] == len(TOPICS) else MAX_PAGES_OF_TOPIC
+                most = {len(TOPICS): MAX_PAGES, -1: _MOST_FILES}.get(worth[0], MAX_PAGES_OF_TOPIC)
                 best[worth[0]] = heapq.nsmallest(most, [*best[worth[0]], (worth, number, page)])
         ranked = sorted(entry for entries in best.values() for entry in entries)
         return [page for _, _, page in ranked[:MAX_PAGES]]
 
     def _learn_template(self) -> None:
         """Many builders mark no header or footer. What nearly every page has is one."""
-        counts = Counter(text for page in self.pages for text in {x.text for x in page.lines})
-        least = max(3, 0.7 * len(self.pages))
+        pages = [page for page in self.pages if not page.from_owner]
+        counts = Counter(text for page in pages for text in {x.text for x in page.lines})
+        least = max(3, 0.7 * len(pages))
         self._template = {text for text, count in counts.items() if count >= least}
         parts = Counter(part for page in self.pages for part in set(title_parts(page.title)))
         self._common_title = {part for part, count in parts.items() if count > 2}

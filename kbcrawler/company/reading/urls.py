@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 _INDEX = re.compile(r"/index\.(?:html?|php)$")
-_EXTENSION = re.compile(r"\.(?:html?|php|aspx)$")
+_EXTENSION = re.compile(r"\.(?:html?|php|aspx|md|txt|csv|pdf)$")
 
 
 def host_of(url: str) -> str:
@@ -32,7 +32,18 @@ def spellings(base: str, href: str) -> Iterator[str]:
     if host_of(target.geturl()) == host_of(base):
         target = target._replace(scheme=home.scheme, netloc=home.netloc)
     path = quote(target.path or "/", safe="/%:@!$&'()*+,;=~")
-    bare = _EXTENSION.sub("", _INDEX.sub("", path)).rstrip("/")
+    bare = _INDEX.sub("", path).removesuffix(".html").rstrip("/")
     for query in dict.fromkeys((target.query, "")):
         for form in dict.fromkeys((path, f"{bare}/", bare, f"{bare}/index.html", f"{bare}.html")):
             yield target._replace(path=form, query=query, fragment="").geturl()
+
+
+def leads_to_itself(url: str, href: str) -> bool:
+    names = [part for part in href.split("/") if part not in ("", ".", "..", "index.html")]
+    if not href or "#" in href:
+        return False
+    # Most links fail this quick test, which spares resolving them.
+    if names and unquote(names[-1]).removesuffix(".html") not in unquote(url):
+        return False
+    target = next(spellings(url, href), "")
+    return host_of(target) == host_of(url) and segments(target) == segments(url)

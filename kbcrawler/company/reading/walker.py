@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
+from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Image, Line, Link, Zone
 from kbcrawler.company.wording import tidy, tidy_code
 
-MAX_LINES = 4000
+MAX_LINES = 10_000
 # Deeper elements still end a line, but share their ancestor's box.
 MAX_DEPTH = 100
 
@@ -22,21 +23,8 @@ _INLINE = re.compile(
     "|sub|sup|time|tt|u|var|wbr|img|picture|source|input"
 )
 _ROLES = re.compile("h[1-6]|li|dt|dd|summary|button|label|pre|blockquote")
-_STRUCK = re.compile(r"line-through|strike|(?:old|was|compare)[-_]*(?:at[-_])?price|price[-_]*old")
-_UNSEEN = re.compile(r"sr-only|screen-reader|visually-?hidden|material-(?:icons|symbols)")
-_FOOTER = re.compile(r"(?:^|\s)(?:(?:site|page|main|global|t)[-_]?)?footer(?:zone)?(?:\s|$)")
-_MENU = re.compile(
-    r"(?:^|\s)(?:(?:(?:site|main|top|primary|mobile|t)[-_]?(?:header|menu|nav|navigation))"
-    r"|navbar|nav|masthead)(?:\s|$)|breadcrumb(?!s?-(?:on|enabled))"
-)
-# Consent dialogs, and the messages that a form shows only once it is sent.
-_DIALOG = re.compile(
-    r"cookie[-_]?(?:banner|bar|notice|consent|law|popup)|cmplz|onetrust|cookiebot"
-    r"|form[-_]*(?:done|fail|success|error)|success-?(?:box|message)"
-)
 _TWO_LINES = re.compile(r"[a-zа-яäöüß.!?)][A-ZА-ЯÄÖÜ]|[a-zа-яäöüß][$€£]")
 _PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
-_TITLE = re.compile(r"title|heading|question|(?<![a-z])name")
 
 
 @dataclass
@@ -58,6 +46,11 @@ def _span(value: str | None) -> int:
     return max(1, int(value)) if value and value.isdecimal() and len(value) < 3 else 1
 
 
+def _is_hidden(attributes: dict[str, str | None]) -> bool:
+    style = (attributes.get("style") or "").replace(" ", "").lower()
+    return "hidden" in attributes or "display:none" in style
+
+
 def _zone(tag: str, role: str, names: str, parent: Box) -> Zone:
     if tag == "main":
         return "main"
@@ -67,9 +60,9 @@ def _zone(tag: str, role: str, names: str, parent: Box) -> Zone:
         if any(box.tag in ("article", "blockquote", "main", "section") for box in parent.lineage()):
             return parent.zone
         return "footer" if tag == "footer" else "menu"
-    if role == "contentinfo" or _FOOTER.search(names):
+    if role == "contentinfo" or hints(names).is_footer:
         return "footer"
-    if tag == "nav" or role in ("navigation", "banner") or _MENU.search(names):
+    if tag == "nav" or role in ("navigation", "banner") or hints(names).is_menu:
         return "menu"
     return "aside" if tag == "aside" and parent.zone == "main" else parent.zone
 
@@ -107,6 +100,8 @@ class _Walker:
         return self.walk
 
     def _text(self, text: str) -> None:
+        if not self.pieces and text.isspace() and self.box.role != "pre":
+            return
         if self.at_edge and self.pieces and text and self.box.role != "pre":
             self._part(self.pieces[-1], text)
         self.at_edge = False
@@ -131,15 +126,18 @@ class _Walker:
             return None
         attributes = node.attributes
         names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".strip().lower()
-        if tag != "body" and (
-            _STRUCK.search(f"{names} {attributes.get('style') or ''}") or _DIALOG.search(names)
-        ):
+        is_struck = "line-through" in (attributes.get("style") or "")
+        if tag != "body" and (is_struck or hints(names).is_left_out):
             return None
         if code := attributes.get("data-cfemail"):
             self._text(_cloudflare_email(code))
             return None
         if _INLINE.fullmatch(tag):
-            return None if _UNSEEN.search(names) else self._open_inline(tag, attributes)
+            return (
+                None
+                if hints(names).is_for_screen_readers or _is_hidden(attributes)
+                else self._open_inline(tag, attributes)
+            )
         self._end_line()
         if self.box.depth >= MAX_DEPTH or tag in ("br", "hr"):
             return "line"
@@ -168,7 +166,7 @@ class _Walker:
         if _ROLES.fullmatch(tag) and not (role[1:].isdigit() and tag in ("button", "label")):
             role = tag
         elif tag in ("div", "p") and role in ("", "title"):
-            role = "title" if _TITLE.search(names) or (role and not names) else ""
+            role = "title" if hints(names).is_title or (role and not names) else ""
         self.box = Box(
             tag,
             parent,
@@ -178,6 +176,7 @@ class _Walker:
             depth=parent.depth + 1,
             role=role,
             cell=parent.cell,
+            hidden=parent.hidden or _is_hidden(attributes),
         )
         if tag in ("td", "th"):
             self._place_cell(self.box, parent, attributes)
@@ -191,6 +190,7 @@ class _Walker:
         cell.cell, cell.column = cell, row.column
         across, down = (_span(attributes.get(name)) for name in ("colspan", "rowspan"))
         row.column += across
+        cell.rows = down
         if down > 1:
             self.spanned |= dict.fromkeys(range(cell.column, row.column), down)
 
@@ -216,13 +216,20 @@ class _Walker:
             self.link_from = len(self.pieces)
 
     def _end_line(self) -> None:
+        if not self.pieces and not self.links:
+            return
         written = "".join(self.pieces)
         text = tidy_code(written) if self.box.role == "pre" else tidy(written)
         if text and (text := self.correct(text)):
             self._end_link()
             links = [link for link in self.links if link.text]
             lead = self.correct(tidy("".join(self.lead)))
-            self.walk.lines.append(Line(len(self.walk.lines), text, self.box, lead, links))
+            lines = self.walk.lines
+            if lead.endswith("?") and text.startswith(f"{lead} "):
+                # A bold question, with its answer in the same paragraph.
+                lines.append(Line(len(lines), lead, self.box, lead))
+                text, lead = text[len(lead) + 1 :], ""
+            lines.append(Line(len(lines), text, self.box, lead, links))
         self.walk.links += self.links
         self.pieces, self.lead, self.links = [], [], []
         self.plain_seen, self.link_from = False, 0

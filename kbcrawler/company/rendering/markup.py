@@ -12,7 +12,7 @@ from kbcrawler.company.shape import FROM_OWNER, UNCONFIRMED
 from kbcrawler.company.wording import tidy, tidy_code, word_count
 
 _INLINE_MARKUP = re.compile(
-    r"[\\`*|~]|<(?=[A-Za-z/!?])|(?<!\w)_+|_+(?!\w)|\](?=[(:\[])|&(?=#?\w+;)"
+    r"[\\`*|~]|<(?=[A-Za-z/!?])|(?<!\w)_+|(?<!_)_++(?!\w)|\](?=[(:\[])|&(?=#?\w+;)"
 )
 _BLOCK_MARKUP = re.compile(r"^(?:[#>=]|[-+](?=[ -]|$))")
 _LINE_MARK = re.compile(rf"^(?:- (?=\S)|{CODE_MARK})")

@@ -1,0 +1,36 @@
+"""Telling a person's name from other capitalised words."""
+
+import re
+import unicodedata
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.wording import fold
+
+_PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "zu"}
+_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\W\d_]\.|Jr\.|Sr\.")
+
+
+def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
+    """The name, if the text is one: two to four capitalised words that are not common ones."""
+    greeting = cues.pattern("meet").match(text)
+    name = bare = text[greeting.end() :] if greeting else text
+    while title := cues.pattern("honorific").match(bare):
+        bare = bare[title.end() :]
+    words = [word for word in bare.split() if word not in _PARTICLES]
+    if not 2 - (bare != name or has_role) <= len(words) <= 4 or len(words[-1].rstrip(".")) < 2:
+        return None
+    if not all(_NAME_WORD.fullmatch(word) and word[0].isupper() for word in words):
+        return None
+    if cues.within("not_name", bare) or cues.within("placeholder", bare):
+        return None
+    # Koch and Hofmeister are surnames too, where a title or a role beside them shows that.
+    doubtful = words[0] if has_role or bare != name else bare
+    return None if cues.within("role", doubtful) and (len(words) > 1 or bare == name) else name
+
+
+def plain_name(name: str, cues: Cues) -> str:
+    """The same with or without a title or accents."""
+    letters = unicodedata.normalize(
+        "NFD", cues.pattern("honorific").sub("", name).partition(",")[0]
+    )
+    return fold("".join(letter for letter in letters if not unicodedata.combining(letter)))
