@@ -3,18 +3,23 @@
 import os
 import threading
 import weakref
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from kbcrawler.config.environment import environment
 from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
+from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Hit
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import current
+from kbcrawler.terminal import warn
+
+if TYPE_CHECKING:
+    from kbcrawler.providers.llm import LanguageModel
 
 __all__ = ["Answer", "Citation", "Hit", "KbError", "KnowledgeBase"]
 
@@ -28,8 +33,7 @@ class KnowledgeBase:
 
     def __init__(self, store: Store) -> None:
         self.folder = store.folder.absolute()
-        self._settings = environment()
-        self._models = Models(self._settings)
+        self._models = Models()
         self._searched = store
         self._searcher: Searcher | None = None
         self._lock = threading.Lock()
@@ -56,9 +60,27 @@ class KnowledgeBase:
 
     def ask(self, question: str) -> Answer:
         """An answer with its citations, or one that is not `answered` if the site does not say."""
-        with self._lock:
-            ranking = self._current().rank(question)
+        ranking = self._rank(question)
+        if self._language_model:
+            from kbcrawler.providers.llm import ModelError
+            from kbcrawler.retrieval.written_answers import written_answer
+
+            try:
+                company = current(self.store).company
+                return written_answer(self._language_model, ranking, self._rank, company)
+            except ModelError as error:
+                warn(f"{error} Quoting the site instead.")
         return quoted_answer(ranking)
+
+    @cached_property
+    def _language_model(self) -> "LanguageModel | None":
+        from kbcrawler.providers.llm import language_model
+
+        return language_model()
+
+    def _rank(self, question: str) -> Ranking:
+        with self._lock:
+            return self._current().rank(question)
 
     def _current(self) -> Searcher:
         version = current(self._searched)

@@ -1,10 +1,29 @@
 """An answer made of the site's own words, or the admission that it has none."""
 
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.retrieval.ranking import Ranking
+from kbcrawler.retrieval.answerability import confidence
+from kbcrawler.retrieval.passages import plain
+from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 
-DECLINED = "The site does not say."
+QUOTES = 4
+QUOTE_CHARACTERS = 700
+# A passage that scores this much less than the best one is not worth quoting.
+MARGIN = 0.2
+_DECLINED = {
+    "en": "The site does not say.",
+    "de": "Dazu steht nichts auf der Website.",
+    "es": "El sitio web no lo indica.",
+    "fr": "Le site ne le précise pas.",
+    "it": "Il sito non lo indica.",
+    "nl": "De website zegt hier niets over.",
+    "pt": "O site não informa isso.",
+    "ru": "На сайте об этом не сказано.",
+}
+
+
+def declined(language: str = "en") -> str:
+    return _DECLINED.get(language, _DECLINED["en"])
 
 
 def cite(record: Chunk, quote: str) -> Citation:
@@ -16,16 +35,60 @@ def cite(record: Chunk, quote: str) -> Citation:
         published=record.published,
         title=record.title,
         link=record.link or record.source,
+        kind=record.kind,
         id=record.id,
     )
 
 
+def marks(cited: list[Citation], citations: list[Citation]) -> str:
+    """Such as "[1] [2] (2021-03-04)", with a post's date. New ones are added to `citations`."""
+    written = []
+    for citation in cited:
+        if citation not in citations:
+            citations.append(citation)
+        dated = citation.kind == "post" and citation.published
+        written.append(f"[{citations.index(citation) + 1}]" + (f" ({dated[:10]})" if dated else ""))
+    return " ".join(dict.fromkeys(written))
+
+
 def quoted_answer(ranking: Ranking) -> Answer:
-    best = ranking.matches[:3]
-    if not best or (best[0].relevance or 0) < -5:
-        return Answer(answered=False, answer=DECLINED)
-    citations = [cite(match.record, match.quote) for match in best]
-    quotes = (
-        "> " + c.quote.replace("\n", "\n> ") + f"\n\n[{n}]" for n, c in enumerate(citations, 1)
-    )
-    return Answer(answered=True, answer="\n\n".join(quotes), citations=citations)
+    if confidence(ranking) <= 0:
+        return Answer(answered=False, answer=declined())
+    citations: list[Citation] = []
+    blocks = [
+        "> " + quote.quote.replace("\n", "\n> ") + f"\n\n{marks([quote], citations)}"
+        for quote in _quotes(ranking.matches)
+    ]
+    return Answer(answered=True, answer="\n\n".join(blocks), citations=citations)
+
+
+def _quotes(matches: list[Match]) -> list[Citation]:
+    best = matches[0]
+    quotes: list[Citation] = []
+    taken: set[tuple[str, int]] = set()
+    for match in matches:
+        if len(quotes) == QUOTES or match.score < best.score - MARGIN:
+            break
+        record, passages = match.record, match.passages
+        superseded = match.old and not best.old
+        said = match.passage.text and any(match.passage.text in plain(q.quote) for q in quotes)
+        if superseded or said or (record.id, match.position) in taken:
+            continue
+        window = _window(match, taken)
+        taken.update((record.id, position) for position in window)
+        text = record.content[passages[window[0]].start : passages[window[-1]].end]
+        quotes.append(cite(record, text.strip("\n").rstrip()))
+    return quotes
+
+
+def _window(match: Match, taken: set[tuple[str, int]]) -> range:
+    """The passage with its neighbours under the same heading, which may hold its conditions."""
+    passages = match.passages
+    first = last = match.position
+    room = QUOTE_CHARACTERS - len(match.passage.text)
+    for step in (1, -1, 1, -1):
+        n = last + 1 if step > 0 else first - 1
+        free = 0 <= n < len(passages) and (match.record.id, n) not in taken
+        if free and passages[n].section == match.passage.section and len(passages[n].text) <= room:
+            first, last, room = min(first, n), max(last, n), room - len(passages[n].text)
+    return range(first, last + 1)

@@ -16,7 +16,7 @@ from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version
 
 # Raise it when passages or terms are made in another way: every index is then built anew.
-FORMAT = 1
+FORMAT = 3
 # With less of the text in English than this, search needs multilingual models.
 ENGLISH_SHARE = 0.85
 _KEY_BYTES = 16
@@ -87,9 +87,9 @@ def _build(version: Version, key: str) -> _Saved:
         saved.languages.append(language)
         saved.counts.append(len(passages))
         for passage in passages:
-            stems = stemmer(language)(words(passage.searched))
+            stems = stemmer(language)(words(passage.whole))
             number = len(saved.lengths)
-            for term in stems + exact_terms(passage.searched):
+            for term in stems + exact_terms(passage.whole):
                 postings[term].append(number)
             saved.lengths.append(len(stems))
             saved.keys += passage.key

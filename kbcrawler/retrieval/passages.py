@@ -1,4 +1,4 @@
-"""A chunk as passages: pieces small enough for a small model to see all of one topic."""
+"""A chunk as passages of two or three sentences: a small model matches those best."""
 
 import hashlib
 import math
@@ -6,104 +6,125 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kbcrawler.content.chunk import Chunk
+from kbcrawler.company import shape
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.retrieval.outline import Span, sections_of
 
-PASSAGE_CHARACTERS = 560
-_CONTEXT_CHARACTERS = 160
-_HEADING = re.compile(r"#{1,6} +(\S.*)")
-_FENCE = re.compile(r"[ >]*(?:[-*+] +|\d{1,9}[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
-_TABLE_RULE = re.compile(r"\|[-:| ]+\|\s*")
-_LINK_TARGET = re.compile(r"\]\([^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+(?: \"[^\"\n]*+\")?\)")
-_MARKUP = re.compile(r"^[ >]*(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
+PASSAGE_CHARACTERS = 280
+_NAME_CHARACTERS = 120
+LINK_TARGET = re.compile(r"\]\([^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+(?: \"[^\"\n]*+\")?\)")
+STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
+_MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
 _RULES = re.compile(r"[-=+_|:]{3,}")
-# Where to cut, best first: between blocks, lines, sentences and words.
-_SEAMS = tuple(map(re.compile, (r"\n\n", r"\n", r"[.!?] |[。！？]", r" ")))
+_CODE_SIGNS = re.compile(r"[(){}<>=;_$]")
+# Where to cut a block, best first: between lines, sentences and words.
+_SEAMS = tuple(map(re.compile, (r"\n", r"[.!?] |[。！？]", r" ")))
+# What the company document says of itself, or for want of facts, is not the site's word.
+_STOCK_LINES = ("> Source: ", shape.PARTIAL_CRAWL, *map(shape.placeholder, shape.Section))
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`start` and `end` are offsets into the chunk's content. `text` has no markup."""
+    """`start` and `end` are offsets into the chunk's content. `text` has no markup.
+
+    `context` names the page and the heading, and `section` counts the chunk's headings.
+    """
 
     start: int
     end: int
-    heading: str
+    section: int
     context: str
     text: str
 
     @property
+    def whole(self) -> str:
+        return f"{self.context}: {self.text}"
+
+    @property
     def searched(self) -> str:
-        return f"{self.context}: {self.text}" if self.context else self.text
+        """What the models read. Only code is ever cut short: its rest is left to keywords."""
+        return f"{self.context}: {self.text[: 2 * PASSAGE_CHARACTERS]}"
 
     @property
     def key(self) -> bytes:
-        return text_key(self.searched)
-
-
-def text_key(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()[:16]
+        return hashlib.sha256(self.searched.encode()).digest()[:16]
 
 
 def plain(markdown: str) -> str:
-    text = _MARKUP.sub("", _LINK_TARGET.sub("]", markdown))
+    text = _MARKUP.sub("", LINK_TARGET.sub("]", markdown))
     return " ".join(_RULES.sub(" ", text).split())
 
 
 def passages_of(chunk: Chunk) -> list[Passage]:
     """At least one. A section gives the same passages whichever chunk it falls in."""
     content = chunk.content
-    page, *sections = chunk.path.split(" > ")
+    page = chunk.path.partition(" > ")[0]
+    heading = chunk.path.rpartition(" > ")[2]
     found = []
-    for headings, start, end in _sections(content):
-        trail = dict.fromkeys([page, *(headings or sections[-1:])])
-        context = " > ".join(trail)[-_CONTEXT_CHARACTERS:]
-        heading = headings[-1] if headings else ""
-        for first, last in _pack(content, start, end):
-            if text := plain(content[first:last]):
-                found.append(Passage(first, last, heading, context, text))
-    start = len(content) - len(chunk.text)
-    return found or [Passage(start, len(content), "", "", plain(content) or content)]
+    for number, section in enumerate(sections_of(content)):
+        titles = [(span.kind, plain(content[span.start : span.end])) for span in section.titles]
+        heading = next((text for kind, text in reversed(titles) if kind == "heading"), heading)
+        context = " > ".join(name[:_NAME_CHARACTERS] for name in dict.fromkeys([page, heading]))
+        lead = [text for _, text in titles if text not in context]
+        body = section.body
+        if chunk.source == DOCUMENT_SOURCE:
+            body = [span for span in body if not content.startswith(_STOCK_LINES, span.start)]
+            if not body:
+                continue
+        top = (section.titles or body)[0].start
+        runs = list(_pack(content, body)) or [(section.titles[-1].end,) * 2]
+        for n, (start, end) in enumerate(runs):
+            opening = _table_head(content, body, start) if n else lead
+            text = " ".join([*opening, plain(content[start:end])]).strip()
+            found.append(Passage(start if n else top, end, number, context, text))
+    return found or [Passage(len(content) - len(chunk.text), len(content), 0, chunk.path, "")]
 
 
-def _sections(content: str) -> Iterator[tuple[list[str], int, int]]:
-    """The headings that stand right above each run of text, and where that text is."""
-    path_line, *lines = content.split("\n")
-    start = position = len(path_line) + 1
-    headings: list[str] = []
-    fence = ""
-    for line in lines:
-        following = position + len(line) + 1
-        if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
-            fence = "" if fence else mark[1]
-        elif not fence and (heading := _HEADING.match(line)):
-            if content[start:position].strip():
-                yield headings, start, position
-                headings = []
-            headings = [*headings, plain(heading[1])]
-            start = following
-        position = following
-    yield headings, start, len(content)
+def _table_head(content: str, body: list[Span], start: int) -> list[str]:
+    """The names of the columns, for a passage that starts further down a table."""
+    for span in body:
+        if span.start < start < span.end and content[span.start] == "|":
+            return [plain(content[span.start : start].partition("\n")[0])[:_NAME_CHARACTERS]]
+    return []
 
 
-def _pack(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Neighbouring pieces joined into passages of about even size."""
-    pieces = [(a, b, len(plain(content[a:b]))) for a, b in _pieces(content, start, end, 0)]
+def _pack(content: str, body: list[Span]) -> Iterator[tuple[int, int]]:
+    """Neighbouring pieces joined into runs of about even size."""
+    pieces = [piece for span in body for piece in _block_pieces(content, span)]
     left = sum(size for *_, size in pieces)
-    first, held = start, 0
-    for piece_start, _, size in pieces:
+    first = last = held = 0
+    for start, end, size in pieces:
         even = left / max(1, math.ceil(left / PASSAGE_CHARACTERS))
         if held and held + size / 2 > even:
-            yield first, piece_start
-            first, left, held = piece_start, left - held, 0
-        held += size
-    yield first, end
+            yield first, last
+            left, held = left - held, 0
+        first = first if held else start
+        last, held = end, held + size
+    if held:
+        yield first, last
 
 
-def _pieces(content: str, start: int, end: int, seam: int) -> Iterator[tuple[int, int]]:
-    if len(plain(content[start:end])) <= PASSAGE_CHARACTERS:
-        yield start, end
+def _block_pieces(content: str, span: Span) -> Iterator[tuple[int, int, int]]:
+    """Code stays whole, unless it is prose that was set as code."""
+    length = span.end - span.start
+    if (
+        span.kind == "code"
+        and len(_CODE_SIGNS.findall(content, span.start, span.end)) > length / 40
+    ):
+        yield span.start, span.end, min(length, PASSAGE_CHARACTERS)
+    else:
+        yield from _pieces(content, span.start, span.end, 0)
+
+
+def _pieces(content: str, start: int, end: int, seam: int) -> Iterator[tuple[int, int, int]]:
+    """The start, end and visible size of each."""
+    size = len(plain(content[start:end]))
+    # A sentence is cut only if it is much too long.
+    if size <= PASSAGE_CHARACTERS * (1 if seam < 2 else 1.5):
+        yield start, end, size + 1
     elif seam == len(_SEAMS):
         for first in range(start, end, PASSAGE_CHARACTERS):
-            yield first, min(first + PASSAGE_CHARACTERS, end)
+            yield first, min(first + PASSAGE_CHARACTERS, end), min(PASSAGE_CHARACTERS, end - first)
     else:
         cuts = [match.end() for match in _SEAMS[seam].finditer(content, start, end)]
         for first, last in zip([start, *cuts], [*cuts, end], strict=True):

@@ -29,6 +29,7 @@ class Citation:
     published: str | None = None
     title: str = ""
     link: str = ""
+    kind: str = "page"
     id: str = ""
 
 

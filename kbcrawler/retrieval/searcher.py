@@ -12,10 +12,17 @@ from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Vectors
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.keywords import match_keywords
+from kbcrawler.retrieval.keywords import KeywordMatch, match_keywords
 from kbcrawler.retrieval.passages import passages_of
 from kbcrawler.retrieval.questions import MAX_QUESTION
-from kbcrawler.retrieval.ranking import Match, Ranking, first_scores, order, shortlist
+from kbcrawler.retrieval.ranking import (
+    Match,
+    Ranking,
+    add_relevance,
+    first_scores,
+    order,
+    shortlist,
+)
 from kbcrawler.retrieval.results import Hit, IndexReport
 from kbcrawler.retrieval.terms import base_language
 from kbcrawler.retrieval.vectors import VectorCache
@@ -75,7 +82,7 @@ class Searcher:
             Hit(
                 **asdict(match.record),
                 score=round(match.score, 4),
-                passage=match.quote,
+                passage=match.record.content[match.passage.start : match.passage.end].strip(),
                 method="hybrid" if ranking.embedded else "keywords",
             )
             for match in ranking.best_of_each_record()[:k]
@@ -91,31 +98,36 @@ class Searcher:
         scores = first_scores(keywords, similarity)
         if language := base_language(language):
             scores[index.languages[index.record_of] != language] = -np.inf
-        numbers = shortlist(scores, index.record_of, RERANKED, k)
-        records = self.version.records_by_id({index.ids[index.record_of[n]] for n in numbers})
-        passages = {key: passages_of(record) for key, record in records.items()}
-        matches = []
-        for n in numbers:
-            record = index.record_of[n]
-            key = index.ids[record]
-            matches.append(
-                Match(
-                    record=records[key],
-                    passage=passages[key][n - index.first_passage[record]],
-                    first_score=float(scores[n]),
-                    keywords=float(keywords.scores[n]),
-                    identifiers=int(keywords.identifiers[n]),
-                    similarity=None if similarity is None else float(similarity[n]),
-                )
-            )
-        self._attempt("without reranking", lambda: self._rerank(question, matches[:RERANKED]))
+        matches = self._matches(
+            shortlist(scores, keywords, index.record_of, RERANKED, k), scores, keywords
+        )
+        relevance = self._attempt("without reranking", lambda: self._relevance(question, matches))
+        if relevance is not None:
+            add_relevance(matches, relevance)
         return Ranking(
             question,
-            order(matches, self.version.created),
+            order(matches, question, self.version.created),
+            english=index.english,
             embedded=similarity is not None,
-            unknown_words=keywords.unknown_words,
-            unknown_identifiers=keywords.unknown_identifiers,
+            reranked=relevance is not None,
+            keywords=keywords,
         )
+
+    def _matches(self, numbers: list[int], scores: Vectors, keywords: KeywordMatch) -> list[Match]:
+        index = self.index
+        ids = [index.ids[index.record_of[n]] for n in numbers]
+        records = self.version.records_by_id(set(ids))
+        passages = {key: passages_of(record) for key, record in records.items()}
+        return [
+            Match(
+                record=records[key],
+                passages=passages[key],
+                position=int(n - index.first_passage[index.record_of[n]]),
+                identifiers=int(keywords.identifiers[n]),
+                strength=float(scores[n]),
+            )
+            for n, key in zip(numbers, ids, strict=True)
+        ]
 
     def _similarity(self, question: str) -> Vectors | None:
         if self._vectors is None:
@@ -125,14 +137,12 @@ class Searcher:
             cache.fill()
             self._vectors = cache, cache.read(range(self.index.size))
         cache, matrix = self._vectors
-        # Not @, whose threads would go on spinning while the reranker needs the cores.
-        return np.asarray(np.vecdot(matrix, cache.question(question)))
+        return cache.similarity(matrix, question)
 
-    def _rerank(self, question: str, matches: list[Match]) -> None:
+    def _relevance(self, question: str, matches: list[Match]) -> Vectors | None:
         if matches and (reranker := self._models.reranker(self.index.english)):
-            scores = reranker.score(question, [match.passage.searched for match in matches])
-            for match, score in zip(matches, scores, strict=True):
-                match.relevance = float(score)
+            return reranker.score(question, [m.passage.searched for m in matches[:RERANKED]])
+        return None
 
     def _attempt(self, otherwise: str, step: Callable[[], T]) -> T | None:
         """A step whose model fails is left out for a while, so that not every query waits."""

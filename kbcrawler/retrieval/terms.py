@@ -13,9 +13,10 @@ _WORD = re.compile(rf"{_LETTER}+")
 _UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]+")
 _TOKEN = re.compile(rf"[^\W{_UNSPACED}]++(?:[-./:]{{1,2}}[^\W{_UNSPACED}]++)*+")
 _JOINER = re.compile(r"[./:]+")
-_CODE_LIKE = re.compile(r"_|[a-z][A-Z]|[^\W\d]{2}[.:]+[^\W\d]{2}|\d\.\d+\.\d|\d{3}-?\d")
+_CODE_LIKE = re.compile(r"_|[a-z][A-Z]|[^\W\d]{2}[.:]+[^\W\d]{2}|\d\.\d+\.\d|\d{5}|\d{3}-\d{3}")
 _LETTER_THEN_DIGIT = re.compile(r"[^\W\d][-.]?\d|\d[A-Z]{2}")
-_YEAR = re.compile(r"(?:(?:19|20)\d\d-?)+")
+_YEARS = re.compile(r"\d{4}-\d{4}")
+_NUMBERED = re.compile(r"(?i)(?:error|code|status|http|fehler|ошибк\w|код\w?|#|№)[ :]*(\d{3,4})\b")
 _DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2212ёЁ", "-----еЕ")
 _ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _LONGEST = 80
@@ -61,7 +62,7 @@ def is_identifier(token: str) -> bool:
     return (
         len(token) <= _LONGEST
         and bool(_CODE_LIKE.search(token) or _LETTER_THEN_DIGIT.search(token))
-        and not _YEAR.fullmatch(token)
+        and not _YEARS.fullmatch(token)
     )
 
 
@@ -72,6 +73,16 @@ def exact_term(token: str) -> str:
 
 def identifiers(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(_normal(text)) if is_identifier(token)]
+
+
+def plain_codes(question: str) -> list[str]:
+    """Words that only the question marks as codes: error 503, EACCES, or one word on its own."""
+    question = _normal(question)
+    found = _WORD.findall(question)
+    if len(found) == 1:
+        return found
+    capitals = [word for word in found if word.isupper() and len(word) > 4]
+    return _NUMBERED.findall(question) + ([] if question.isupper() else capitals)
 
 
 def exact_terms(text: str) -> list[str]:

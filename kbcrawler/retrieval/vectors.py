@@ -17,7 +17,11 @@ from kbcrawler.store.versions import Version
 
 _STORED = "<f2"
 _TEXTS_PER_CALL = 64
-_SAMPLE = "Our office is open from nine to five, and orders over 50 euros ship free."
+_SAMPLES = [
+    "Our office is open from nine to five, and orders over 50 euros ship free.",
+    "The volcano last erupted before anyone lived on the island.",
+    "A minor chord has a flattened third.",
+]
 
 
 class VectorCache:
@@ -25,21 +29,23 @@ class VectorCache:
         self._version = version
         self._index = index
         self._embedder = embedder
-        self.model, self.dimension = self._identify()
+        sample, *unrelated = embedder.embed(_SAMPLES)
+        self.dimension = len(sample)
+        self.model = self._identify(sample)
+        self._floor = float(np.clip(np.mean(np.dot(unrelated, sample)), 0, 0.9))
 
-    def _identify(self) -> tuple[str, int]:
+    def _identify(self, sample: Vectors) -> str:
         """An endpoint may come to serve another model under the same name: a sample shows it."""
         store, name = self._version.store, self._embedder.identity
-        sample = self._embedder.embed([_SAMPLE])[0]
         known = tables.read_samples(store, name)
         for model, stored in known.items():
             before = np.frombuffer(stored, _STORED)
             if before.shape == sample.shape and before @ sample > 0.95:
-                return model, len(sample)
+                return model
         stored = sample.astype(_STORED).tobytes()
         model = f"{name} {digest(stored)[:8]}"
         tables.write_sample(store, name, model, stored)
-        return model, len(sample)
+        return model
 
     def fill(self, records: Iterable[int] | None = None) -> int:
         """Embed what these records, or all, still lack. Returns how many texts that was."""
@@ -72,8 +78,11 @@ class VectorCache:
             rows = zip(texts, (vector.tobytes() for vector in vectors), strict=True)
             tables.write_vectors(store, self.model, rows)
 
-    def question(self, text: str) -> Vectors:
-        return np.asarray(self._checked(self._embedder.embed([text], questions=True))[0])
+    def similarity(self, matrix: Vectors, question: str) -> Vectors:
+        """Cosines, stretched so that unrelated texts are near 0: some models put them at 0.7."""
+        vector = self._checked(self._embedder.embed([question], questions=True))[0]
+        # Not @, whose threads would go on spinning while the reranker needs the cores.
+        return np.asarray((np.vecdot(matrix, vector) - self._floor) / (1 - self._floor))
 
     def _checked(self, vectors: Vectors) -> Vectors:
         if vectors.shape[1] != self.dimension:

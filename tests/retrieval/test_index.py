@@ -54,8 +54,10 @@ def test_a_stopped_index_resumes(folder, endpoint):
     assert prepare(folder).embedded == 0
 
 
-def test_a_search_on_a_ready_index_neither_writes_nor_waits(folder, endpoint, monkeypatch):
-    prepare(publish(folder))
+def test_a_search_on_a_ready_index_neither_writes_nor_waits(
+    folder, knowledge, endpoint, monkeypatch
+):
+    knowledge().search("bread")
     monkeypatch.setattr("kbcrawler.store.database.BUSY_SECONDS", 0)
     with sqlite3.connect(folder / "store.sqlite") as crawl:
         crawl.execute("BEGIN IMMEDIATE")

@@ -1,0 +1,48 @@
+"""Whether the site speaks to a question at all, judged with no language model."""
+
+import re
+
+from kbcrawler.retrieval.ranking import Ranking
+from kbcrawler.retrieval.terms import words
+
+# The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
+_LEAST = {
+    (True, True): (0.09, 0.3),
+    (True, False): (0.33, 0.4),
+    (False, True): (0.1, 0.2),
+    (False, False): (0.2, 0.2),
+}
+UNKNOWN_WORD = 0.04
+UNKNOWN_NAME = 0.25
+_SHORT_WORD = 3
+_CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
+_PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
+
+
+def confidence(ranking: Ranking) -> float:
+    """Above 0 if the question should be answered.
+
+    A question about what the site lacks still matches its neighbours well: "Do you ship to
+    Norway?" finds the shipping page. What gives it away is a name that the site never uses.
+    """
+    keywords = ranking.keywords
+    if not ranking.matches or not keywords:
+        return -1
+    unknown = set(keywords.unknown_words)
+    for token in keywords.unknown_identifiers:
+        if _PART_NUMBER.match(token) and unknown & set(words(token)):
+            return -1  # the nearest match would be another part's
+    names = unknown & _names(ranking) or keywords.unknown_identifiers
+    others = sum(len(word) > _SHORT_WORD for word in unknown)
+    best = max(match.strength for match in ranking.matches)
+    least = _LEAST[ranking.embedded, ranking.reranked][not ranking.english]
+    return best - least - UNKNOWN_NAME * bool(names) - UNKNOWN_WORD * min(others, 3)
+
+
+def _names(ranking: Ranking) -> set[str]:
+    """The words with a capital, unless that says nothing: in German, or in Title Case."""
+    later = _CAPITALISED.findall(ranking.question)
+    names = [word for word in later if word[0].isupper()]
+    if len(names) == len(later) > 2 or ranking.matches[0].record.language == "de":
+        return set()
+    return set(words(" ".join(names)))
