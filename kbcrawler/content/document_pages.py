@@ -21,7 +21,8 @@ _NO_TITLE = re.compile(
     r"untitled.*|unbenannt.*|microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
-_HTML_START = re.compile(r"^( {0,3})<(?=[!?/]|[A-Za-z][\w-]*+(?:[\s/>]|$))", re.MULTILINE)
+# A line that would open a block of HTML or code, and take what follows into it.
+_OPENING = re.compile(r"(?m)^( {0,3})(?=<[!?/]|<[A-Za-z][\w-]*+(?:[\s/>]|$)|`{3,}+[^`\n]*+$|~~~)")
 
 
 def document_page(data: bytes, form: str, media_type: str, url: str) -> ExtractedPage:
@@ -62,8 +63,10 @@ def _read_text(data: bytes, media_type: str, form: str, url: str) -> ExtractedPa
 
 def _harmless(block: Block) -> Block:
     markdown = unmarked(visible(block.markdown)).strip()
-    if block.kind == "paragraph":
-        markdown = _HTML_START.sub(r"\1\\<", markdown)
+    if block.kind != "code":
+        # In a list, a line that is indented belongs to an item, and may well be code.
+        inner = 2 if block.kind == "list" else 4
+        markdown = _OPENING.sub(lambda m: m[1] + "\\" * (len(m[1]) < inner), markdown)
     return Block(block.kind, markdown, block.level, block.anchor, block_tokens(markdown))
 
 

@@ -24,7 +24,7 @@ def table_at(lines: list[Line], start: int) -> tuple[list[list[str]], int] | Non
         return None
     rows, end = _rows(lines, start)
     # Short lines below a table fit in its first column, but are no part of it.
-    while rows and _is_one_column(rows[-1].cells):
+    while rows and (not rows[-1].cells or _is_one_column(rows[-1].cells)):
         end = rows.pop().first_line
     if len(rows) < 2:
         return None

@@ -129,6 +129,11 @@ def test_plain_text():
     ]
 
 
+@pytest.mark.parametrize("text", ["Text\n    \t```", "1. Item\n<!--", "> Said\n<pre>"])
+def test_a_stray_line_opens_no_block(text):
+    assert leaves_nothing_open(markdown("a.txt", text))
+
+
 def test_a_linked_file_is_decoded_as_its_server_says():
     page = extract_document(
         "Łódź".encode("iso-8859-2"), "text/plain; charset=iso-8859-2", "https://x.example/a%20b.txt"
