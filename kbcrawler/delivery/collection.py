@@ -1,0 +1,79 @@
+"""What a sync needs of a vector database."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol
+
+from kbcrawler.delivery.targets import Target
+from kbcrawler.errors import KbError
+
+TIMEOUT_SECONDS = 60
+PAGE_SIZE = 2000
+_LOCK_FILE = ".kbcrawler-sync.lock"
+_DATABASE_FILES = {"qdrant": "meta.json", "chroma": "chroma.sqlite3"}
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    content: str
+    metadata: dict[str, Any]
+
+
+class Collection(Protocol):
+    def prepare(self, model: str, dimension: int) -> int | None:
+        """Make the collection if it is not there. Returns the size of its vectors, if known."""
+
+    def other_model(self, model: str) -> str | None:
+        """Another model that the collection was made for, or that one of its rows has."""
+
+    def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
+        """The id and the `revision` of each row of one knowledge base."""
+
+    def upsert(self, rows: Sequence[Row], vectors: Sequence[list[float]]) -> None: ...
+
+    def update(self, rows: Sequence[Row]) -> None:
+        """Replace the metadata, and keep the vectors."""
+
+    def delete(self, ids: Sequence[str]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+@contextmanager
+def opened(target: Target) -> Iterator[Collection]:
+    try:
+        module = import_module(f"kbcrawler.delivery.{target.kind}")
+    except ModuleNotFoundError as error:
+        raise KbError(
+            f"This sync needs the package {error.name}. In kbcrawler's folder, run: "
+            f'pip install ".[{target.kind}]" (or: uv sync --extra {target.kind})'
+        ) from None
+    with ExitStack() as stack:
+        if target.folder:
+            _refuse_another_folder(target.folder, target.kind)
+            # A database on disk admits one process, and sites that share it sync at once.
+            stack.enter_context(one_at_a_time(target.folder))
+        collection: Collection = module.connect(target)
+        stack.callback(collection.close)
+        yield collection
+
+
+@contextmanager
+def one_at_a_time(folder: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / _LOCK_FILE):
+        yield
+
+
+def _refuse_another_folder(folder: Path, kind: str) -> None:
+    names = {path.name for path in folder.glob("[!.]*")}
+    if names and _DATABASE_FILES[kind] not in names:
+        raise KbError(
+            f"{folder} holds other files, and no {kind.title()} database. Give a new folder."
+        )

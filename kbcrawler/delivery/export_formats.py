@@ -1,0 +1,122 @@
+"""What each export holds: entries with an id, and the text that they are written as."""
+
+import csv
+import io
+import json
+import re
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import unquote
+
+from kbcrawler.content.chunk import DOCUMENT_SOURCE
+from kbcrawler.store.database import digest
+from kbcrawler.store.versions import Version
+
+Entry = dict[str, Any]
+
+FAQ_COLUMNS = ("question", "answer", "topic", "source", "id")
+_SLUG_BYTES = 100
+# What JSON leaves as it is, but YAML forbids, or a reader takes for the end of a line.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_FORMULA = re.compile(r"[\s\u200b\ufeff]*[=+\-@＝＋－＠]|[\t\r]")
+# A spreadsheet that expects semicolons starts a new cell at each, and at each line.
+_INNER_FORMULA = re.compile(r"(?<=[;\n\r])(?==|[+\-@][^;\n]{0,40}?[A-Za-z][(|])")
+
+
+def records(version: Version) -> Iterator[Entry]:
+    return map(asdict, version.records())
+
+
+def json_text(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def file_name(label: str, key: str) -> str:
+    """Valid on every system, and the same in every version. The hash keeps names apart."""
+    slug = re.sub(r"[\W_]+", "-", label[: 4 * _SLUG_BYTES].lower())
+    slug = slug.encode()[:_SLUG_BYTES].decode(errors="ignore").strip("-")
+    return f"{slug or 'page'}-{digest(key.encode())[:12]}.md"
+
+
+def is_file_name(name: str) -> bool:
+    return bool(re.search(r"-[0-9a-f]{12}\.md$", name))
+
+
+def pages(version: Version) -> Iterator[Entry]:
+    """Each page, then each section of the company document. The id is the file's name."""
+    for page in version.pages():
+        if not page.dropped:
+            path = re.sub(r"^https?://[^/]*/?", "", page.url)
+            yield {
+                "id": file_name(unquote(path) or "index", page.url),
+                "title": page.title,
+                "source": page.url,
+                "description": page.description,
+                "language": page.language,
+                "kind": page.kind,
+                "published": page.published,
+                "fetched": page.fetched,
+                "text": version.markdown(page),
+            }
+    seen: Counter[str] = Counter()
+    for record in version.chunks_of(DOCUMENT_SOURCE):
+        section = record.path.partition(" > ")[2]
+        seen[section] += 1
+        yield {
+            "id": file_name(f"company {section}", f"{version.source} {section} {seen[section]}"),
+            "title": record.path,
+            "source": record.source,
+            "language": record.language,
+            "kind": record.kind,
+            "fetched": record.fetched,
+            "text": record.content,
+        }
+
+
+def markdown_file(entry: Entry) -> bytes:
+    """A JSON string is a YAML string too. Simple readers end the front matter at any `---`."""
+    fields = {name: value for name, value in entry.items() if value and name not in ("id", "text")}
+    lines = "".join(f"{name}: {json_text(value)}\n" for name, value in fields.items())
+    lines = re.sub(r"(?<=--)-", r"\\u002d", lines)
+    return f"---\n{lines}---\n\n{entry['text'].rstrip()}\n".encode()
+
+
+def faqs(version: Version) -> Iterator[Entry]:
+    """Those with an answer. A question keeps its id when its answer changes."""
+    from kbcrawler.company.facts import Kind
+    from kbcrawler.company.facts_file import read_facts
+
+    seen: Counter[str] = Counter()
+    for fact in read_facts(version.facts):
+        if fact.kind is Kind.FAQ and fact.value:
+            key = f"{version.source}\n{fact.source}\n{fact.subject}"
+            seen[key] += 1
+            yield {
+                "id": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{key}\n{seen[key]}")),
+                "question": fact.subject,
+                "answer": re.sub(r"(?m)^- ", "• ", fact.value),
+                "topic": fact.group,
+                "source": fact.source,
+            }
+
+
+def csv_file(entries: Iterable[Entry]) -> Iterator[bytes]:
+    """Excel reads UTF-8 only after a byte-order mark."""
+    yield ("\ufeff" + ",".join(FAQ_COLUMNS) + "\r\n").encode()
+    for entry in entries:
+        yield _csv_line([plain_cell(entry[column]) for column in FAQ_COLUMNS])
+
+
+def _csv_line(cells: Sequence[str]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue().encode()
+
+
+def plain_cell(text: str) -> str:
+    text = _INNER_FORMULA.sub("'", text)
+    return f"'{text}" if _FORMULA.match(text) else text

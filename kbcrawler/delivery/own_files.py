@@ -1,0 +1,58 @@
+"""Exported files: the store knows each by path and content, so that no other is ever touched."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from kbcrawler.errors import KbError
+from kbcrawler.files import replacing
+from kbcrawler.store.versions import Version
+
+
+class OwnFiles:
+    """Paths are absolute, which keeps them apart from the outputs in the same table."""
+
+    def __init__(self, version: Version) -> None:
+        self._db = version.store.db
+        self._version = version.number
+
+    def is_own(self, path: Path) -> bool:
+        if path.is_symlink() or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        query = "SELECT 1 FROM outputs WHERE name = ? AND hash = ?"
+        return self._db.execute(query, (str(path), content)).fetchone() is not None
+
+    def refuse_others(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            is_empty = path.is_file() and not path.stat().st_size
+            if os.path.lexists(path) and not is_empty and not self.is_own(path):
+                raise KbError(
+                    f"{path} was not exported from this knowledge base, or was edited since. "
+                    "Move it, or give another path."
+                )
+
+    def write(self, path: Path, pieces: Iterable[bytes]) -> None:
+        hashed = hashlib.sha256()
+        with replacing(path) as file:
+            for piece in pieces:
+                hashed.update(piece)
+                file.write(piece)
+            # Recorded first, so that after a crash the file is known as ours, old or new.
+            row = (str(path), hashed.hexdigest())
+            self._db.execute("REPLACE INTO outputs VALUES (?, ?, ?, 0)", (*row, self._version))
+        self._db.execute("DELETE FROM outputs WHERE name = ? AND hash != ?", row)
+
+    def remove(self, path: Path) -> bool:
+        """False if someone else's file is there, which stays."""
+        if self.is_own(path):
+            path.unlink()
+        self._db.execute("DELETE FROM outputs WHERE name = ?", (str(path),))
+        return not os.path.lexists(path)
+
+    def within(self, folder: Path) -> list[Path]:
+        query = "SELECT DISTINCT name FROM outputs WHERE substr(name, 1, length(?1)) = ?1"
+        paths = (Path(row[0]) for row in self._db.execute(query, (str(folder),)))
+        return [path for path in paths if path.parent == folder]

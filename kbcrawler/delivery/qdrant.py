@@ -1,0 +1,98 @@
+"""A Qdrant collection, on a server or in a folder."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import UnexpectedResponse
+
+from kbcrawler.delivery.collection import PAGE_SIZE, TIMEOUT_SECONDS, Row
+from kbcrawler.delivery.targets import Target
+from kbcrawler.errors import KbError
+
+_MODEL = "kbcrawler_model"
+
+
+def connect(target: Target) -> "Qdrant":
+    if target.folder:
+        return Qdrant(QdrantClient(path=str(target.folder)), target)
+    with warnings.catch_warnings(action="ignore"):  # of a key without TLS, which the user chose
+        client = QdrantClient(
+            url=target.url,
+            api_key=target.key or None,
+            timeout=TIMEOUT_SECONDS,
+            check_compatibility=False,
+        )
+    return Qdrant(client, target)
+
+
+def _equal(key: str, value: str) -> models.FieldCondition:
+    return models.FieldCondition(key=key, match=models.MatchValue(value=value))
+
+
+def _payload(row: Row) -> dict[str, Any]:
+    return {"content": row.content, **row.metadata}
+
+
+class Qdrant:
+    def __init__(self, client: QdrantClient, target: Target) -> None:
+        self._client = client
+        self._name = target.collection
+        self._is_server = target.folder is None
+
+    def prepare(self, model: str, dimension: int) -> int | None:
+        client = self._client
+        if not client.collection_exists(self._name):
+            wanted = models.VectorParams(size=dimension, distance=models.Distance.COSINE)
+            try:
+                client.create_collection(self._name, wanted, metadata={_MODEL: model})
+            except UnexpectedResponse:
+                if not client.collection_exists(self._name):  # else another site's sync made it
+                    raise
+        found = client.get_collection(self._name)
+        self._made_for = (found.config.metadata or {}).get(_MODEL)
+        vectors = found.config.params.vectors
+        if not isinstance(vectors, models.VectorParams):
+            raise KbError("the collection has named vectors. Give another collection.")
+        # In strict mode, a server refuses to filter by a key that has no index.
+        for key in {"kb", "embedding_model"} - found.payload_schema.keys():
+            if self._is_server and vectors.size == dimension:
+                client.create_payload_index(self._name, key, models.PayloadSchemaType.KEYWORD)
+        return vectors.size
+
+    def other_model(self, model: str) -> str | None:
+        if self._made_for not in (None, model):
+            return str(self._made_for)
+        unnamed = models.IsEmptyCondition(is_empty=models.PayloadField(key="embedding_model"))
+        others = models.Filter(must_not=[_equal("embedding_model", model), unnamed])
+        points, _ = self._client.scroll(self._name, others, limit=1)
+        return str((points[0].payload or {})["embedding_model"]) if points else None
+
+    def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
+        own, offset = models.Filter(must=[_equal("kb", kb)]), None
+        while True:
+            points, offset = self._client.scroll(
+                self._name, own, limit=PAGE_SIZE, offset=offset, with_payload=["revision"]
+            )
+            yield from ((str(p.id), (p.payload or {}).get("revision", "")) for p in points)
+            if offset is None:
+                return
+
+    def upsert(self, rows: Sequence[Row], vectors: Sequence[list[float]]) -> None:
+        points = [
+            models.PointStruct(id=row.id, vector=vector, payload=_payload(row))
+            for row, vector in zip(rows, vectors, strict=True)
+        ]
+        self._client.upsert(self._name, points)
+
+    def update(self, rows: Sequence[Row]) -> None:
+        changes = [models.SetPayload(payload=row.metadata, points=[row.id]) for row in rows]
+        operations = [models.SetPayloadOperation(set_payload=change) for change in changes]
+        self._client.batch_update_points(self._name, operations)
+
+    def delete(self, ids: Sequence[str]) -> None:
+        self._client.delete(self._name, models.PointIdsList(points=list(ids)))
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,130 @@
+"""Making a vector database's collection match the published version."""
+
+import logging
+import uuid
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from kbcrawler.content.chunk import Chunk
+from kbcrawler.delivery.collection import Collection, Row, one_at_a_time, opened
+from kbcrawler.delivery.sync_state import SyncState
+from kbcrawler.delivery.targets import Target
+from kbcrawler.errors import KbError
+from kbcrawler.store.database import Store, digest
+from kbcrawler.store.search_index import batches
+from kbcrawler.store.versions import Version, current
+
+if TYPE_CHECKING:
+    from kbcrawler.retrieval.vectors import RecordVectors
+
+BATCH = 100
+
+
+@dataclass(frozen=True)
+class Synced:
+    target: str
+    kb: str
+    version: int
+    model: str
+    records: int
+    added: int
+    updated: int
+    deleted: int
+
+    def __str__(self) -> str:
+        return (
+            f"Synced version {self.version} to {self.target}: {self.added:,} added, "
+            f"{self.updated:,} updated, {self.deleted:,} deleted, {self.records:,} in all."
+        )
+
+
+def sync(store: Store, target: Target) -> Synced:
+    """The collection itself says what it lacks, so a sync can always be run again."""
+    current(store)
+    for name in ("httpx", "httpcore"):  # they would log each request's address
+        logging.getLogger(name).setLevel(logging.WARNING)
+    try:
+        with one_at_a_time(store.folder), opened(target) as collection:
+            return _match(current(store), collection, str(target))
+    except KbError as error:
+        raise type(error)(f"Cannot sync to {target}: {error}") from None
+    except Exception as error:  # noqa: BLE001 - the clients raise anything, bare Exception too
+        cause = " ".join(target.without_secrets(str(error) or type(error).__name__).split())
+        raise KbError(f"Cannot sync to {target}: {cause.rstrip('.')}.") from None
+
+
+def _match(version: Version, collection: Collection, name: str) -> Synced:
+    from kbcrawler.providers.search_models import Models
+    from kbcrawler.retrieval.vectors import record_vectors
+
+    store, models = version.store, Models()
+    embedding = record_vectors(version, [], models)
+    _refuse_another_model(collection, embedding)
+    state = SyncState.of(store)
+    state.record(store, name, None)
+    rows = _Rows(version, state.kb, embedding)
+
+    left = dict(collection.revisions(state.kb))
+    new, changed, total = [], [], 0
+    for record in version.records():
+        row, total = rows.of(record), total + 1
+        revision = left.pop(row.id, "")
+        if not revision.startswith(rows.vector_mark):
+            new.append(record.id)
+        elif revision != row.metadata["revision"]:
+            changed.append(record.id)
+
+    for pairs in batches(record_vectors(version, new, models) if new else (), BATCH):
+        ids, vectors = zip(*pairs, strict=True)
+        collection.upsert(rows.by_id(list(ids)), vectors)
+    for batch in batches(changed, BATCH):
+        collection.update(rows.by_id(batch))
+    # Last, so that a bot is never without an answer in mid-sync.
+    for batch in batches(left, BATCH):
+        collection.delete(batch)
+    state.record(store, name, version.number)
+    counts = total, len(new), len(changed), len(left)
+    return Synced(name, state.kb, version.number, embedding.model, *counts)
+
+
+def _refuse_another_model(collection: Collection, embedding: "RecordVectors") -> None:
+    size = collection.prepare(embedding.model, embedding.dimension)
+    if size not in (None, embedding.dimension):
+        other: str | None = f"vectors of {size} numbers, not {embedding.dimension}"
+    else:
+        other = collection.other_model(embedding.model)
+    if other:
+        raise KbError(
+            f"the collection was made with another model ({other}), and this knowledge base uses "
+            f"{embedding.model}. Give another collection, or set KB_EMBEDDING_MODEL to its model."
+        )
+
+
+class _Rows:
+    def __init__(self, version: Version, kb: str, embedding: "RecordVectors") -> None:
+        self._version = version
+        self._kb = uuid.UUID(kb)
+        self._shared = {
+            "kb": kb,
+            "site": version.source,
+            "company": version.company,
+            "embedding_model": embedding.model,
+        }
+        self.vector_mark = digest(embedding.identity.encode())[:8]
+
+    def of(self, record: Chunk) -> Row:
+        fields = {name: _storable(value) for name, value in asdict(record).items()}
+        content = fields.pop("content")
+        metadata = {"chunk_id": fields.pop("id"), **fields, **self._shared}
+        metadata["revision"] = f"{self.vector_mark}-{digest(repr(metadata).encode())[:16]}"
+        # Two knowledge bases of one site have the same chunk ids.
+        return Row(str(uuid.uuid5(self._kb, record.id)), content, metadata)
+
+    def by_id(self, ids: list[str]) -> list[Row]:
+        records = self._version.records_by_id(ids)
+        return [self.of(records[record_id]) for record_id in ids]
+
+
+def _storable(value: Any) -> Any:
+    """PostgreSQL takes no NUL in a text."""
+    return value.replace("\0", "") if isinstance(value, str) else value
