@@ -73,10 +73,53 @@ def _overrides(settings: tuple[str, ...]) -> dict[str, str]:
 )
 @_force
 @click.option("--preview", is_flag=True, help="Show what a crawl would fetch, and write nothing.")
+@click.option("--all", "all_sites", is_flag=True, help="Crawl every site in sites.toml.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=4,
+    metavar="N",
+    help="With --all: sites at once, on each machine. [4]",
+)
+@click.option(
+    "--scrapyd", "nodes", multiple=True, metavar="URL", help="With --all: a node to crawl on."
+)
+@click.option("--every", metavar="TIME", help="Keep running, and crawl this often, such as 24h.")
 @_settings
 @json_option
-def crawl_command(settings: tuple[str, ...], as_json: bool, preview: bool, **options: Any) -> None:
+def crawl_command(
+    settings: tuple[str, ...],
+    as_json: bool,
+    preview: bool,
+    all_sites: bool,
+    jobs: int,
+    nodes: tuple[str, ...],
+    every: str | None,
+    **options: Any,
+) -> None:
     """Crawl a site into a knowledge base, or refresh one."""
+    if nodes and not all_sites:
+        raise click.UsageError("--scrapyd spreads the sites of sites.toml: add --all.")
+    if all_sites or every is not None:
+        if preview:
+            raise click.UsageError(
+                "--preview looks at one site, once: leave out --all and --every."
+            )
+        from kbcrawler.fleet.schedule import crawl_unattended
+
+        given = {name: str(value) for name, value in _given(options).items()}
+        sys.exit(
+            crawl_unattended(
+                given,
+                _overrides(settings),
+                all_sites=all_sites,
+                every=every,
+                nodes=nodes,
+                jobs=jobs,
+                as_json=as_json,
+            )
+        )
+
     from kbcrawler.spiders.launch import launch, own_process
 
     process, crawler = own_process(_overrides(settings))

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.errors import KbError
 from kbcrawler.terminal import say
 
 
@@ -87,15 +88,24 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
 @json_option
 def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
     """Make VERSION, or the one before the current, the published version."""
+    from kbcrawler.publishing.follow_up import follow_rollback
     from kbcrawler.publishing.outputs import take_copies
     from kbcrawler.publishing.publish import roll_back
 
     store = open_store(kb)
     before, after = roll_back(store, version)
     copies = take_copies(store)
+    if not as_json:
+        say(
+            f"Version {after.number} is published. To undo: kbcrawler rollback {kb} {before.number}"
+        )
+        for name in copies:
+            say(f"A file that you had edited is kept as {name}.")
+    synced = follow_rollback(store).get("sync")
     if as_json:
-        print_json({"version": after.number, "previous": before.number, "copies": copies})
-        return
-    say(f"Version {after.number} is published. To undo: kbcrawler rollback {kb} {before.number}")
-    for name in copies:
-        say(f"A file that you had edited is kept as {name}.")
+        moved = {"version": after.number, "previous": before.number, "copies": copies}
+        print_json(moved | ({"sync": synced} if synced else {}))
+    if synced and "error" in synced:
+        raise KbError(synced["error"])
+    if synced and not as_json:
+        say(synced["summary"])

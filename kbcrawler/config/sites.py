@@ -1,5 +1,6 @@
 """sites.toml: each site's own arguments, selectors and settings."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -16,6 +17,8 @@ from kbcrawler.errors import UsageError
 from kbcrawler.files import read_saved
 
 DEFAULT_FILE = Path("sites.toml")
+# One site's table, as `crawl --all` hands it to the process or the node that crawls it.
+HANDED_FILE = "handed-site.json"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class SiteEntry:
     arguments: dict[str, Any]
     settings: dict[str, Any]
     where: str
+    file: Path = DEFAULT_FILE
 
     @property
     def start(self) -> str:
@@ -42,11 +46,21 @@ def sites_file(named: Path | str | None = None) -> Path | None:
 def load_sites(path: Path | None) -> list[SiteEntry]:
     if path is None:
         return []
+    if path.name == HANDED_FILE:
+        handed = json.loads(path.read_bytes())
+        return [site_entry(handed["name"], handed["table"], Path(handed["file"]))]
+    return [site_entry(name, table, path) for name, table in site_tables(path).items()]
+
+
+def site_tables(path: Path) -> dict[str, dict[str, Any]]:
+    """Each site's table as it was written, by its name."""
+    # No-break spaces come with text copied from a page, and TOML takes them for no space.
+    text = read_saved(path).replace("\xa0", " ")
     try:
-        tables = tomllib.loads(read_saved(path))
+        return _tables(tomllib.loads(text), path)
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
-    return [_entry(name, table, path) for name, table in _tables(tables, path).items()]
+        hint = ' Text goes in straight quotes: "like this".' if "“" in text else ""
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str, dict[str, Any]]:
@@ -71,13 +85,14 @@ def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str,
     return found
 
 
-def _entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
+def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
     where = f'under ["{name}"] in {path}'
     for key in table:
         if key.isupper():
             raise UsageError(f'{key} {where} is a setting: put it under ["{name}".settings].')
         if key not in (known := [*Options.model_fields, "settings"]):
             raise unknown(key, known, where)
+    table = dict(table)
     settings = table.pop("settings", {})
     if not isinstance(settings, dict):
         raise UsageError(f'`settings` {where} must be a table: ["{name}".settings].')
@@ -88,7 +103,7 @@ def _entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
     for key in ("out", "questions"):
         if key in arguments:
             arguments[key] = path.parent / arguments[key]
-    return SiteEntry(name, arguments, settings, where)
+    return SiteEntry(name, arguments, settings, where, path)
 
 
 def find_entry(entries: list[SiteEntry], typed: str) -> SiteEntry | None:
@@ -112,3 +127,11 @@ def find_entry(entries: list[SiteEntry], typed: str) -> SiteEntry | None:
         key=lambda entry: (site_of(entry.start) == site_of(url), len(path_of(entry.start))),
         default=None,
     )
+
+
+def entry_of_folder(entries: list[SiteEntry], folder: Path, url: str) -> SiteEntry | None:
+    """The entry whose `out` is the folder, else the closest for the URL of those without one."""
+    for entry in entries:
+        if "out" in entry.arguments and entry.arguments["out"].resolve() == folder.resolve():
+            return entry
+    return find_entry([entry for entry in entries if "out" not in entry.arguments], url)

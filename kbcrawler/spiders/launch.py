@@ -5,15 +5,32 @@ import logging
 import os
 import signal
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings
 
+from kbcrawler.config.plan import Plan
+from kbcrawler.config.tuning import Tuning
 from kbcrawler.crawling.failures import STORAGE_ERRORS, explained
+from kbcrawler.crawling.memory import remembered
 from kbcrawler.crawling.run import Mode, Run
+from kbcrawler.discovery.urls import site_of, start_url
 from kbcrawler.errors import KbError
+from kbcrawler.publishing.follow_up import (
+    Ending,
+    Followers,
+    catch_up,
+    ending_without_report,
+    notify,
+    problem,
+    told,
+)
+from kbcrawler.publishing.standing import forget_failure, note_failure, standing
 from kbcrawler.publishing.summary import summary
+from kbcrawler.spiders import job
 from kbcrawler.spiders.setup import configure
 from kbcrawler.terminal import say, warn
 
@@ -36,23 +53,82 @@ def launch(
     *,
     mode: Mode = "crawl",
     as_json: bool = False,
+    result_file: str | None = None,
 ) -> int:
     stop_at_once_on_signal()
+    # Scrapyd adds `_job`, and names a log file.
+    log_file = crawler.settings["LOG_FILE"] if "_job" in arguments else result_file
+    if log_file and job.SURVEY in arguments:
+        job.log_result(log_file, "", job.survey(arguments[job.SURVEY]))
+        return 0
+    plan = None
     try:
-        run = Run(*configure(crawler.settings, arguments), mode=mode)
+        plan, tuning = _configure(crawler.settings, arguments)
+        run = Run(plan, tuning, mode=mode)
     except (KbError, *STORAGE_ERRORS) as error:
-        warn(f"Error: {error}")
-        return error.exit_code if isinstance(error, KbError) else 1
-    crawl(process, crawler, run)
+        code, ending = _exit_code(error), _refused(plan, arguments, str(error))
+    else:
+        crawl(process, crawler, run)
+        code, ending = _conclude(run, plan, as_json=as_json)
 
-    if run.report and as_json:
-        print(json.dumps(run.report, indent=2))
-    elif run.report and (run.pages or run.report.get("stale")):
-        say(summary(run.report))
-    if run.error:
-        warn(f"Error: {explained(run.error, run.store.folder)}")
-        return run.error.exit_code if isinstance(run.error, KbError) else 1
-    return 0 if run.report else 1
+    if cause := problem(ending):
+        warn(f"Error: {cause}")
+    followers = Followers.of_plan(plan) if plan else Followers()
+    notify(followers.webhook, ending)
+    if log_file:
+        if plan:
+            with suppress(KbError):
+                found = standing(plan.out, sync=followers.sync, base=followers.base)
+                ending["standing"] = asdict(found)
+        text = f"{told(ending)}\nError: {cause}" if cause else told(ending)
+        job.log_result(log_file, text, {"ok": not cause, **ending})
+    return code
+
+
+def _configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Plan, Tuning]:
+    if job.SITE not in arguments:
+        return configure(settings, arguments)
+    with job.handed_file(arguments[job.SITE]) as path:
+        settings.set("KB_SITES_FILE", path, priority="cmdline")
+        return configure(settings, arguments)
+
+
+def _exit_code(error: BaseException | None) -> int:
+    return error.exit_code if isinstance(error, KbError) else 1
+
+
+def _refused(plan: Plan | None, arguments: Mapping[str, Any], message: str) -> Ending:
+    if plan is None:
+        return ending_without_report("the site", arguments.get("out", ""), message)
+    ending = ending_without_report(plan.options.start, plan.out, message)
+    # A folder that is not this site's knowledge base is left as it is.
+    with suppress(KbError, *STORAGE_ERRORS):
+        url = remembered(plan.out).get("url")
+        if url and site_of(start_url(url)) == site_of(plan.options.start):
+            note_failure(plan.out, ending)
+    return ending
+
+
+def _conclude(run: Run, plan: Plan, *, as_json: bool) -> tuple[int, Ending]:
+    """Show the report, and bring the site's sync target up to date."""
+    message = explained(run.error, plan.out) if run.error else "The run ended without a report."
+    if not run.report:
+        ending = ending_without_report(plan.options.start, plan.out, message)
+        note_failure(plan.out, ending)
+        return _exit_code(run.error), ending
+    forget_failure(plan.out)
+    ending = dict(run.report)
+    if not as_json and (run.pages or ending.get("stale")):
+        say(summary(ending))
+    if not run.error:
+        ending |= catch_up(plan.out, Followers.of_plan(plan))
+    elif not problem(ending):
+        ending |= {"result": "failed", "message": message}
+    if as_json:
+        print(json.dumps(ending, indent=2))
+    elif synced := ending.get("sync", {}).get("summary"):
+        say(synced)
+    return _exit_code(run.error) if problem(ending) else 0, ending
 
 
 def crawl(process: CrawlerProcessBase, crawler: Crawler, run: Run) -> None:

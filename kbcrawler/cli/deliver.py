@@ -1,0 +1,106 @@
+"""`kbcrawler export`, `sync` and `status`."""
+
+from pathlib import Path
+
+import click
+
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.terminal import say
+
+_NOUNS = {"jsonl": "record", "markdown": "file", "faq-csv": "FAQ"}
+
+
+@click.command("export")
+@kb_argument
+@click.option(
+    "--format", "kind", type=click.Choice(list(_NOUNS), case_sensitive=False), required=True
+)
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The file to write, or for Markdown the folder.",
+)
+@click.option("--vectors/--no-vectors", help="With jsonl: add each record's vector.")
+@click.option(
+    "--since", type=int, metavar="VERSION", help="Only what changed, and the ids to delete."
+)
+@json_option
+def export_command(
+    kb: Path, kind: str, to: Path, vectors: bool, since: int | None, as_json: bool
+) -> None:
+    """Write files for a platform that takes uploads."""
+    from kbcrawler.delivery.export import export
+    from kbcrawler.publishing.summary import counted
+    from kbcrawler.store.versions import current, numbered
+
+    store = open_store(kb)
+    earlier = None if since is None else numbered(store, since)
+    result = export(current(store), kind, to, since=earlier, vectors=vectors)
+    if as_json:
+        print_json(result)
+        return
+    what = counted(result.written, _NOUNS[kind])
+    changed = f" that changed since version {since}" if earlier else ""
+    model = f", with vectors of {result.model}" if result.model else ""
+    say(f"Wrote {what} of version {result.version}{changed} to {result.path}{model}.")
+    if earlier:
+        say(f"{counted(len(result.deleted), 'id')} to delete: {result.deleted_file}")
+    for note in result.notes:
+        say(note)
+
+
+@click.command("sync")
+@kb_argument
+@click.argument("target", required=False)
+@click.option(
+    "--separate",
+    is_flag=True,
+    help="KB is a copy from another machine: from now on, give it rows of its own.",
+)
+@json_option
+def sync_command(kb: Path, target: str | None, separate: bool, as_json: bool) -> None:
+    """Make a vector database match the published version.
+
+    \b
+    TARGET is one of these, by default the site's `sync` in sites.toml:
+      postgresql://user:password@host/database?table=NAME
+      chroma://host:8000/COLLECTION
+      qdrant://host:6333/COLLECTION?api_key=KEY
+      a folder, for Qdrant's local mode
+    """
+    from kbcrawler.delivery import sync_state
+    from kbcrawler.delivery.sync import sync
+    from kbcrawler.delivery.targets import parse_target
+    from kbcrawler.publishing.follow_up import Followers
+
+    store = open_store(kb)
+    followers = Followers.of_store(store) if target is None else Followers(target)
+    if not followers.sync:
+        raise click.UsageError("Give a TARGET, or name one as `sync` in sites.toml.")
+    parsed = parse_target(followers.sync, followers.base)
+    if separate:
+        sync_state.separate(store)
+    synced = sync(store, parsed)
+    if as_json:
+        print_json(synced)
+    else:
+        say(str(synced))
+
+
+@click.command("status")
+@click.argument("kbs", metavar="[KB]...", nargs=-1, type=click.Path(path_type=Path))
+@json_option
+def status_command(kbs: tuple[Path, ...], as_json: bool) -> None:
+    """Show each site's version, age, last result, stale pages and sync.
+
+    With no KB: the sites in sites.toml, and the knowledge bases under kb/.
+    """
+    from kbcrawler.fleet.status import statuses
+    from kbcrawler.fleet.tables import status_table
+
+    sites = statuses(kbs)
+    if as_json:
+        print_json(sites)
+    else:
+        say(status_table(sites))

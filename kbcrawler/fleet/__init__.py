@@ -1,0 +1,1 @@
+"""Many sites, unattended: `crawl --all`, `--every`, `--scrapyd` and `status`."""

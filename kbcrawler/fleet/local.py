@@ -1,0 +1,87 @@
+"""Crawling on this machine, each site in its own process."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from kbcrawler.fleet.tasks import Task
+from kbcrawler.publishing.follow_up import Ending
+from kbcrawler.publishing.standing import note_failure
+from kbcrawler.spiders.job import read_result
+from kbcrawler.terminal import warn
+
+_SHOWN_OUTPUT = 4000
+_GRACE_SECONDS = 2
+
+
+class Process:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._scratch = tempfile.TemporaryDirectory()
+        self._result, self._output = (Path(self._scratch.name) / n for n in ("result", "output"))
+        self._result.touch()
+        with self._output.open("wb") as output:
+            # -P: no module in the user's folder may stand in for a library.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "kbcrawler.fleet.child"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=output,
+                start_new_session=True,
+                bufsize=0,
+            )
+        given = {
+            "arguments": task.spider_arguments(),
+            "settings": dict(task.settings),
+            "result_file": str(self._result),
+        }
+        assert self._process.stdin
+        self._input = self._process.stdin
+        with suppress(BrokenPipeError):
+            self._input.write(f"{json.dumps(given)}\n".encode())
+
+    def poll(self) -> Ending | None:
+        if (code := self._process.poll()) is None:
+            return None
+        ending = read_result(self._result.read_text("utf-8", "replace"))
+        output = self._output.read_text("utf-8", "replace")
+        self.stop()
+        if ending is None or "Traceback" in output or "LOG_LEVEL" in self._task.settings:
+            warn(f"{self._task.name}: {output[-_SHOWN_OUTPUT:].strip() or 'no output'}")
+        if ending is None:
+            how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
+            ending = self._task.failure(f"The crawl {how}, before it was done.")
+        if "totals" not in ending and self._task.folder:
+            ending = self._task.failure(ending["message"])
+            note_failure(self._task.folder, ending)
+        return ending
+
+    def stop(self) -> None:
+        """A crawl commits each page as it comes, so it needs no time to wind down."""
+        self._input.close()
+        if hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_GRACE_SECONDS)
+        self._process.kill()
+        self._process.wait()
+        self._scratch.cleanup()
+
+
+class ThisMachine:
+    interval = 0.1
+
+    def place(self, tasks: list[Task]) -> list[tuple[Task, str]]:
+        return [(task, "") for task in tasks]
+
+    def start(self, task: Task, place: str) -> Process:
+        return Process(task)
+
+    def ended(self, task: Task, ending: Ending) -> None:
+        """Each knowledge base keeps its own last result."""

@@ -1,0 +1,130 @@
+"""`crawl --all` and `crawl --every`, from the first round until they are stopped."""
+
+import json
+import re
+import signal
+import time
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+
+from kbcrawler.errors import KbError, UsageError
+from kbcrawler.fleet.local import ThisMachine
+from kbcrawler.fleet.rounds import Machines, Round
+from kbcrawler.fleet.tables import results_table
+from kbcrawler.fleet.tasks import Task, every_site, listed_file, one_site
+from kbcrawler.publishing.follow_up import Ending, problem, told
+from kbcrawler.terminal import say, warn
+
+_UNITS = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?|hourly": 3600,
+    "d|days?|daily": 86400,
+    "w|weeks?|weekly": 7 * 86400,
+}
+_LONGEST = 366 * 86400
+
+
+def seconds_of(typed: str) -> float:
+    """Of "24h", "1h30m", "2 days" or "daily". A bare number could be meant in any unit."""
+    text = "".join(typed.lower().split())
+    parts = re.findall(r"(\d+(?:\.\d+)?|^)([a-z]+)", text[:40])
+    lengths = [
+        next((length for names, length in _UNITS.items() if re.fullmatch(names, unit)), 0)
+        for _, unit in parts
+    ]
+    total = sum(float(n or 1) * length for (n, _), length in zip(parts, lengths, strict=True))
+    if "".join(map("".join, parts)) != text or 0 in lengths or not 0 < total <= _LONGEST:
+        raise UsageError(f"Bad value {typed!r} for --every: give a time such as 30m, 24h or 7d.")
+    return total
+
+
+def crawl_unattended(
+    arguments: Mapping[str, str],
+    settings: Mapping[str, str],
+    *,
+    all_sites: bool,
+    every: str | None,
+    nodes: Sequence[str],
+    jobs: int,
+    as_json: bool,
+) -> int:
+    period = None if every is None else seconds_of(every)
+    if period and arguments.get("force"):
+        raise UsageError("--force with --every would let every bad crawl through. Use it once.")
+    read_tasks = partial(every_site if all_sites else one_site, arguments, settings)
+    tasks = read_tasks()
+    machines: Callable[[], Machines] = ThisMachine
+    if nodes:
+        from kbcrawler.fleet.node import Node
+        from kbcrawler.fleet.spread import Cluster
+
+        machines = partial(Cluster, [Node(url) for url in nodes], listed_file(settings))
+
+    def run_round() -> bool:
+        endings = Round(machines(), jobs, _progress if all_sites else lambda _: None).run(tasks)
+        _show(endings, all_sites=all_sites, as_json=as_json, indent=None if period else 2)
+        return not any(map(problem, endings))
+
+    _interrupt_on_signals()
+    try:
+        if period is None:
+            return 0 if run_round() else 1
+        while True:
+            due = time.time() + period
+            try:
+                run_round()
+            except KbError as error:
+                warn(f"Error: {error}")
+            if not _wait_until(due):
+                return 0
+            tasks = _read_again(read_tasks, tasks)
+    except KeyboardInterrupt:
+        warn("\nStopped. Run the same command again to go on from here.")
+        return 1
+
+
+def _interrupt_on_signals() -> None:
+    numbers = (signal.SIGINT, signal.SIGTERM)
+
+    def interrupt(*_: object) -> None:
+        for number in numbers:  # a second one would cut short the stopping of the jobs
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in numbers:
+        signal.signal(number, interrupt)
+
+
+def _wait_until(due: float) -> bool:
+    """False if stopped. In steps, since a sleep does not count the time of a suspended machine."""
+    try:
+        start = datetime.fromtimestamp(max(due, time.time()))
+        warn(f"The next round starts at {start:%Y-%m-%d %H:%M:%S}.")
+        while (left := due - time.time()) > 0:
+            time.sleep(min(left, 60))
+    except KeyboardInterrupt:
+        return False
+    return True
+
+
+def _read_again(read_tasks: Callable[[], list[Task]], before: list[Task]) -> list[Task]:
+    try:
+        return read_tasks()
+    except KbError as error:
+        warn(f"Error: {error} This round crawls what the last one did.")
+        return before
+
+
+def _progress(ending: Ending) -> None:
+    warn(f"{ending['site']}: {ending['result']}")
+
+
+def _show(endings: list[Ending], *, all_sites: bool, as_json: bool, indent: int | None) -> None:
+    if as_json:
+        say(json.dumps(endings if all_sites else endings[0], indent=indent))
+    else:
+        say(results_table(endings) if all_sites else told(endings[0]))
+    for ending in filter(problem, endings):
+        warn(f"Error: {ending['site']}: {problem(ending)}")

@@ -1,0 +1,142 @@
+"""Spreading the sites over Scrapyd nodes, each staying on the node that holds its store."""
+
+import json
+import time
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from kbcrawler.config.plan import default_folder
+from kbcrawler.errors import KbError
+from kbcrawler.fleet.exposure import written_secret
+from kbcrawler.fleet.node import Node, NodeJob
+from kbcrawler.fleet.placements import Placements
+from kbcrawler.fleet.tasks import Task
+from kbcrawler.publishing.follow_up import Ending
+from kbcrawler.spiders.job import SURVEY
+from kbcrawler.terminal import warn
+
+_FIRST_IN_QUEUE = 100
+
+
+def _folder(task: Task) -> str:
+    """On its node, from the folder that Scrapyd runs in."""
+    return Path(task.handed_table.get("out") or default_folder(task.source)).as_posix()
+
+
+class SiteJob:
+    def __init__(self, node: Node, task: Task) -> None:
+        self._task = replace(task, folder=Path(_folder(task)))
+        settings = {name: v for name, v in task.settings.items() if name != "KB_SITES_FILE"}
+        self._job = NodeJob(node, task.spider_arguments(Path(task.file.name)), settings)
+
+    def poll(self) -> Ending | None:
+        try:
+            ending = self._job.result()
+        except KbError as error:
+            return self._task.failure(str(error))
+        return ending and ending | {"source": self._task.source}
+
+    def stop(self) -> None:
+        self._job.stop()
+
+
+class Cluster:
+    interval = 0.5
+
+    def __init__(self, nodes: list[Node], sites_file: Path) -> None:
+        self._nodes = {node.name: node for node in nodes}
+        self._placements = Placements(sites_file)
+        self._down: dict[str, str] = {}
+
+    def place(self, tasks: list[Task]) -> list[tuple[Task, str]]:
+        for node in self._nodes.values():
+            try:
+                node.check()
+            except KbError as error:
+                self._down[node.name] = str(error)
+        tasks = list(map(_without_secrets, tasks))
+        folders = [_folder(task) for task in tasks if not task.refusal]
+        sites = self._placements.record.sites
+        unplaced = [folder for folder in folders if sites.get(folder) not in self._nodes]
+        doubt = self._find(unplaced) if unplaced else ""
+        for cause in self._down.values():
+            warn(f"Warning: {cause}")
+
+        load = Counter(sites[folder] for folder in folders if folder in sites)
+        live = [name for name in self._nodes if name not in self._down]
+        for folder in folders if live and not doubt else ():
+            if folder not in sites:
+                sites[folder] = min(live, key=load.__getitem__)
+                load[sites[folder]] += 1
+        self._placements.save()
+        return [self._placed(task, doubt or "No node answers.") for task in tasks]
+
+    def _find(self, folders: list[str]) -> str:
+        """Ask the nodes for these stores. Returns why no new one may be started, if so."""
+        record = self._placements.record
+        held = self._survey(folders)
+        found = {folder: node for node, theirs in held.items() for folder in theirs}
+        was_lost = any(folder not in record.sites for folder in found)
+        record.sites.update(found)
+        unasked = [name for name in self._down if name not in record.asked]
+        # Stores that the record lacked show that the nodes were in use before it was begun.
+        record.in_doubt = bool(unasked) and (was_lost or record.in_doubt)
+        record.asked.extend(name for name in held if name not in record.asked)
+        if not record.in_doubt:
+            return ""
+        return (
+            f"Its store may be on a node that is down. {self._down[unasked[0]]} "
+            "To start the site afresh on another, leave that node out."
+        )
+
+    def _survey(self, folders: list[str]) -> dict[str, list[str]]:
+        held: dict[str, list[str]] = {}
+        jobs: dict[str, NodeJob] = {}
+        with ExitStack() as stack:
+            while left := [n for n in self._nodes if n not in held and n not in self._down]:
+                for name in left:
+                    try:
+                        if name not in jobs:
+                            asked = {SURVEY: json.dumps(folders)}
+                            jobs[name] = NodeJob(self._nodes[name], asked, {}, _FIRST_IN_QUEUE)
+                            stack.callback(jobs[name].stop)
+                        elif result := jobs[name].result():
+                            held[name] = result.get("held", [])
+                    except KbError as error:
+                        self._down[name] = str(error)
+                time.sleep(self.interval)
+        return held
+
+    def _placed(self, task: Task, why_unplaced: str) -> tuple[Task, str]:
+        if task.refusal:
+            return task, ""
+        node = self._placements.record.sites.get(_folder(task), "")
+        if not node:
+            return replace(task, refusal=why_unplaced), ""
+        afresh = f"To start it afresh elsewhere, delete its line in {self._placements.path}."
+        if node not in self._nodes:
+            cause = f"Its store is on {node}, which no --scrapyd names."
+            return replace(task, refusal=f"{cause} {afresh}"), node
+        if node in self._down:
+            cause = f"Its store is on a node that is down. {self._down[node]}"
+            return replace(task, refusal=f"{cause} {afresh}"), node
+        return task, node
+
+    def start(self, task: Task, place: str) -> SiteJob:
+        return SiteJob(self._nodes[place], task)
+
+    def ended(self, task: Task, ending: Ending) -> None:
+        self._placements.note(task.name, ending)
+
+
+def _without_secrets(task: Task) -> Task:
+    name = written_secret(task.handed_table) or written_secret(task.settings)
+    if task.refusal or not name:
+        return task
+    return replace(
+        task,
+        refusal=f"`{name}` may hold a secret, which Scrapyd would show and log. Write it as "
+        "${NAME}, and set NAME in the environment or the .env of each node.",
+    )

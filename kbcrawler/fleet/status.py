@@ -1,0 +1,60 @@
+"""How each site stands, read from its store without touching the network."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from kbcrawler.config.plan import default_folder
+from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_sites, sites_file
+from kbcrawler.crawling.memory import remembered
+from kbcrawler.errors import KbError, UsageError
+from kbcrawler.fleet.placements import Placements
+from kbcrawler.publishing.outputs import open_repaired
+from kbcrawler.publishing.standing import FAILURE_FILE, Standing, standing
+from kbcrawler.store.database import STORE_FILE
+
+
+def statuses(folders: Sequence[Path]) -> list[Standing]:
+    """Of the folders, or else of each site in sites.toml and each knowledge base under kb/."""
+    entries = load_sites(sites_file())
+    if folders:
+        for folder in folders:
+            if not (folder / FAILURE_FILE).is_file():
+                open_repaired(folder).close()
+        return [_of_folder(folder, entries) for folder in folders]
+    listed = list(_of_entries(entries))
+    known = {Path(site.folder).resolve() for site in listed}
+    stores = sorted([*Path("kb").glob(STORE_FILE), *Path("kb").glob(f"*/{STORE_FILE}")])
+    listed += [_of_folder(s.parent, entries) for s in stores if s.parent.resolve() not in known]
+    if not listed:
+        raise UsageError(
+            "There is no site in sites.toml and no knowledge base under kb/. Give a crawl's folder."
+        )
+    return listed
+
+
+def _of_entries(entries: list[SiteEntry]) -> Iterator[Standing]:
+    placements = Placements(entries[0].file) if entries else None
+    for entry in entries:
+        folder = entry.arguments.get("out") or default_folder(entry.start)
+        local = _of(folder, entry, entry.name)
+        remote = placements and placements.last_known(entry.name)
+        yield remote if remote and (remote.last_run or "") >= (local.last_run or "") else local
+
+
+def _of_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
+    try:
+        url = remembered(folder).get("url")
+    except KbError:
+        url = None
+    return _of(folder, entry_of_folder(entries, folder, url) if url else None, "")
+
+
+def _of(folder: Path, entry: SiteEntry | None, name: str) -> Standing:
+    """One store that cannot be opened hides no other site."""
+    sync, base = (entry.arguments.get("sync", ""), entry.file.parent) if entry else ("", Path())
+    try:
+        return standing(folder, name, sync, base)
+    except KbError as error:
+        broken = Standing(site=name or str(folder), folder=str(folder))
+        return replace(broken, result="failed", message=str(error))

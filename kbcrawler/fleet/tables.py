@@ -1,0 +1,62 @@
+"""The table of a round's results, and that of `status`."""
+
+from collections.abc import Mapping, Sequence
+
+from kbcrawler.publishing.follow_up import Ending
+from kbcrawler.publishing.standing import Standing
+from kbcrawler.publishing.summary import age
+
+
+def _table(rows: Sequence[Mapping[str, object]]) -> str:
+    """The column of nodes is shown only if there are any."""
+    names = [name for name in rows[0] if name != "Node" or any(row[name] for row in rows)]
+    lines = [
+        names,
+        *([str("-" if row[n] in (None, "") else row[n]) for n in names] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def results_table(endings: Sequence[Ending]) -> str:
+    return _table([_result(ending) for ending in endings])
+
+
+def _result(ending: Ending) -> dict[str, object]:
+    changes = ending.get("changes", {}).items()
+    sync = ending.get("sync")
+    return {
+        "Site": ending["site"],
+        "Node": ending.get("node"),
+        "Result": ending["result"],
+        "Version": ending.get("version"),
+        "Pages": ending.get("totals", {}).get("kept"),
+        "Changes": ", ".join(f"{count:,} {kind}" for kind, count in changes if count),
+        "Stale": len(ending["stale"]) if "stale" in ending else None,
+        "Sync": sync and ("failed" if "error" in sync else "done"),
+    }
+
+
+def status_table(sites: Sequence[Standing]) -> str:
+    rows = [
+        {
+            "Site": site.site,
+            "Node": site.node,
+            "Version": site.version,
+            "Age": site.created and age(site.created),
+            "Last run": site.last_run and f"{age(site.last_run)} ago",
+            "Result": site.result or ("unfinished" if site.unfinished else "not crawled"),
+            "Stale": site.version and site.stale,
+            "Sync": site.sync,
+            "Folder": site.folder,
+        }
+        for site in sites
+    ]
+    unfinished = "A crawl is under way, or was stopped and will go on at the next run."
+    notes = [
+        f"{site.site}: {note}"
+        for site in sites
+        for note in (site.message, site.sync_error, site.unfinished and unfinished)
+        if note
+    ]
+    return "\n\n".join(filter(None, [_table(rows), "\n".join(notes)]))

@@ -1,0 +1,107 @@
+"""What a round is to crawl: one task for each site."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from kbcrawler.config.options import Options
+from kbcrawler.config.plan import default_folder, make_plan
+from kbcrawler.config.sites import load_sites, site_entry, site_tables, sites_file
+from kbcrawler.config.validation import validated
+from kbcrawler.crawling.memory import remembered
+from kbcrawler.discovery.urls import site_of
+from kbcrawler.errors import UsageError
+from kbcrawler.publishing.follow_up import Ending, Followers, ending_without_report
+from kbcrawler.spiders.job import SITE
+
+_OF_ONE_SITE = ("url", "also", "out", "company", "sitemap", "questions")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """`refusal` says why the site cannot be crawled. `table` is its table in `file`."""
+
+    name: str
+    source: str
+    folder: Path | None = None
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    table: Mapping[str, Any] | None = field(default=None, repr=False)
+    entry_name: str = ""
+    file: Path = Path()
+    webhook: str = field(default="", repr=False)
+    refusal: str = ""
+
+    @property
+    def host(self) -> str:
+        return site_of(self.source)
+
+    @property
+    def handed_table(self) -> dict[str, Any]:
+        """The webhook stays here, where a run that was killed is known of too."""
+        return {name: value for name, value in (self.table or {}).items() if name != "webhook"}
+
+    def spider_arguments(self, file: Path | None = None) -> dict[str, str]:
+        """Paths in the table count from the folder of `file`."""
+        if self.table is None:
+            return dict(self.arguments)
+        site = {"name": self.entry_name, "table": self.handed_table, "file": file or self.file}
+        return {**self.arguments, SITE: json.dumps(site, default=str)}
+
+    def failure(self, message: str) -> Ending:
+        return ending_without_report(self.source, self.folder or "", message)
+
+
+def listed_file(settings: Mapping[str, str]) -> Path:
+    if path := sites_file(settings.get("KB_SITES_FILE")):
+        return path
+    raise UsageError(
+        "--all needs a sites.toml in this folder, or the one that KB_SITES_FILE names."
+    )
+
+
+def every_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[Task]:
+    """A fault in one site's table fails that site alone."""
+    if name := next((name for name in _OF_ONE_SITE if name in arguments), None):
+        raise UsageError(f"With --all, each site's `{name}` comes from sites.toml.")
+    validated(Options, arguments, "in the arguments")
+    path = listed_file(settings)
+    tasks: list[Task] = []
+    owners: dict[Path, str] = {}
+    for name, table in site_tables(path).items():
+        webhook = table.get("webhook")
+        task = Task(name=name, source=name, webhook=webhook if isinstance(webhook, str) else "")
+        try:
+            entry = site_entry(name, table, path)
+        except UsageError as error:
+            tasks.append(replace(task, refusal=str(error)))
+            continue
+        folder = entry.arguments.get("out") or default_folder(entry.start)
+        task = replace(task, source=entry.start, table=table, entry_name=name, file=path)
+        if (owner := owners.setdefault(folder.resolve(), name)) != name:
+            shared = f'{folder} is the folder of ["{owner}"] too. Give ["{name}"] its own `out`.'
+            tasks.append(replace(task, refusal=shared))
+        else:
+            given = {**arguments, "url": name}
+            tasks.append(replace(task, folder=folder, arguments=given, settings=settings))
+    if not tasks:
+        raise UsageError(f'{path} names no site. Add a table for each, such as ["example.com"].')
+    return tasks
+
+
+def one_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[Task]:
+    path = sites_file(settings.get("KB_SITES_FILE"))
+    plan = make_plan(arguments, load_sites(path), remembered)
+    source = plan.options.start
+    task = Task(name=source, source=source, folder=plan.out, arguments=arguments, settings=settings)
+    if path and plan.entry:
+        task = replace(
+            task,
+            table=site_tables(path)[plan.entry.name],
+            entry_name=plan.entry.name,
+            file=path,
+            webhook=Followers.of_plan(plan).webhook,
+        )
+    return [task]

@@ -1,0 +1,86 @@
+"""How a knowledge base stands: its version, its last run, its stale pages and its sync."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kbcrawler.delivery.sync_state import SyncState
+from kbcrawler.delivery.targets import parse_target
+from kbcrawler.errors import KbError
+from kbcrawler.files import replacing
+from kbcrawler.store.database import STORE_FILE, Store
+from kbcrawler.store.versions import head
+
+# Beside the store, as a run may fail before there is one, or because it cannot be opened.
+FAILURE_FILE = ".kbcrawler-failure.json"
+
+
+@dataclass(kw_only=True)
+class Standing:
+    """`created` is the version's time and `last_run` the last run's, which gave `result`.
+
+    `unfinished` is a crawl that is under way or was stopped. `sync` is "current" or "behind".
+    """
+
+    site: str
+    folder: str
+    node: str | None = None
+    version: int | None = None
+    created: str | None = None
+    last_run: str | None = None
+    result: str | None = None
+    message: str = ""
+    unfinished: bool = False
+    stale: int = 0
+    sync: str | None = None
+    sync_target: str | None = None
+    sync_error: str = ""
+
+
+def note_failure(folder: Path, ending: dict[str, Any]) -> None:
+    """For a run that wrote no report. On a full disk there is no note either."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / FAILURE_FILE) as file:
+            file.write(json.dumps(ending).encode())
+
+
+def forget_failure(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / FAILURE_FILE).unlink()
+
+
+def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) -> Standing:
+    """`sync` is the site's target as it was written, in a file in `base`."""
+    found = Standing(site=site, folder=str(folder))
+    runs = []
+    with suppress(OSError, ValueError):
+        runs.append(json.loads((folder / FAILURE_FILE).read_bytes()))
+    if (folder / STORE_FILE).is_file():
+        with Store(folder) as store:
+            runs += filter(None, [store.get("last_run")])
+            found.unfinished = bool(store.get("run"))
+            if version := head(store):
+                found.version, found.created = version.number, version.created
+                found.site = site or version.source
+                found.stale = sum(bool(page.stale) for page in version.pages())
+                _add_sync(found, SyncState.of(store), sync, base)
+    if last := max(runs, key=lambda run: run["finished"], default=None):
+        found.last_run, found.result = last["finished"], last["result"]
+        found.message, found.site = last["message"], found.site or last["source"]
+    found.site = found.site or str(folder)
+    return found
+
+
+def _add_sync(found: Standing, state: SyncState, sync: str, base: Path) -> None:
+    # The last one used, if none is named, or its variables are set only where the crawl runs.
+    target = next(reversed(state.versions), None)
+    if sync:
+        with suppress(KbError):
+            target = str(parse_target(sync, base))
+    if sync or target:
+        is_current = state.versions.get(target or "") == found.version
+        found.sync, found.sync_target = "current" if is_current else "behind", target
+        found.sync_error = "" if is_current else state.error
