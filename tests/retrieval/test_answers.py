@@ -1,0 +1,137 @@
+import json
+
+import pytest
+
+from tests.retrieval.bakery import PAGES, paths
+from tests.scripted_model import Raw, ScriptedModel
+from tests.sites import page
+
+PRICE = "Delivery costs £4.50 and is free for orders over £40."
+MIXERS = "# Mixers\n\nThe XK-200 mixer costs ~~£120~~ £90. Mixers are not refundable."
+
+
+def test_with_no_model_the_answer_is_a_quotation_with_its_source(knowledge):
+    answer = knowledge().ask("How much is shipping?")
+    first = answer.citations[0]
+    assert (answer.answered, answer.model, first.path) == (True, None, "Delivery")
+    assert (paths([first]), first.fetched[:10]) == (["/delivery"], "2026-03-02")
+    assert PRICE in first.quote
+    assert answer.answer.startswith("> ")
+    assert "/team" not in paths(answer.citations)
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Is there car parking?", "Do you accept Bitcoin?", "How much does the XK-300 mixer cost?"],
+)
+def test_what_the_site_does_not_say_is_declined(knowledge, question):
+    answer = knowledge(PAGES | {"/mixers": MIXERS}).ask(question)
+    assert (answer.answered, answer.citations) == (False, [])
+
+
+def test_keywords_alone_answer_and_decline_too(knowledge, keywords_only):
+    kb = knowledge()
+    assert PRICE in kb.ask("What does delivery cost?").answer
+    assert not kb.ask("Is there parking for the car?").answered
+
+
+@pytest.fixture
+def model(monkeypatch, keywords_only):
+    with ScriptedModel() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+def says(text, quote, language="en", source=1):
+    statement = {"text": text, "evidence": [{"source": source, "quote": quote}]}
+    return {"language": language, "statements": [statement]}
+
+
+def test_a_models_answer_cites_the_sites_own_sentence(knowledge, model):
+    model.replies = [says("It costs £4.50. [7]", "delivery costs  £4.50")]
+    answer = knowledge().ask("What does delivery cost?")
+    assert (answer.answer, answer.model) == ("It costs £4.50. [1]", "scripted")
+    assert [citation.quote for citation in answer.citations] == [PRICE]
+    assert json.loads(model.prompts[0])["question"] == "What does delivery cost?"
+    assert "bicycle" not in model.requests[0]["messages"][0]["content"]
+
+
+def test_a_quote_cannot_leave_out_its_sentences_not(knowledge, model):
+    model.replies = [says("Mixers are refundable.", "refundable")]
+    answer = knowledge({"/mixers": MIXERS}).ask("Are mixers refundable?")
+    assert answer.citations[0].quote == "Mixers are not refundable."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        says("It costs £75.", "mixer costs"),
+        says("It costs £75.", "The XK-200 mixer costs £75"),
+        says("It costs £120.", "The XK-200 mixer costs £120"),
+        says("It costs £120.", "The XK-200 mixer costs ~~£120~~ £90."),
+        says("It costs $90.", "mixer costs"),
+        says("It is £90 in Manchester.", "mixer costs"),
+        says("Write to sales@bakery.example.", "mixer costs"),
+        says("It costs £90.", "mixer costs", source=9),
+        says("It costs £90.", ""),
+        {"statements": [{"text": "It is cheap."}]},
+        "I think that it is cheap.",
+        Raw(401, {"error": {"message": "wrong key"}}),
+    ],
+)
+def test_a_reply_that_fails_its_check_gives_way_to_quotations(knowledge, model, capsys, reply):
+    model.replies = [reply]
+    answer = knowledge({"/mixers": MIXERS}).ask("What does the XK-200 mixer cost?")
+    assert (answer.answered, answer.model) == (True, None)
+    assert answer.answer == "> # Mixers\n> \n> " + MIXERS.rpartition("\n")[2] + "\n\n[1]"
+    assert "Quoting the site instead" in capsys.readouterr().err
+
+
+def test_a_refused_reply_may_be_mended(knowledge, model):
+    model.replies = [says("It costs £5.", PRICE), says("It costs £4.50.", PRICE)]
+    assert knowledge().ask("What does delivery cost?").answer == "It costs £4.50. [1]"
+    assert "number not in its quote" in model.requests[1]["messages"][0]["content"]
+
+
+def test_a_question_in_another_language_is_searched_in_the_sites(knowledge, model):
+    model.replies = [
+        {"language": "de", "statements": [], "search": "delivery costs"},
+        says("Die Lieferung kostet £4.50.", PRICE, "de"),
+    ]
+    answer = knowledge().ask("Was kostet der Versand?")
+    assert (answer.answer, paths(answer.citations)) == (
+        "Die Lieferung kostet £4.50. [1]",
+        ["/delivery"],
+    )
+
+
+def test_a_model_declines_in_the_questions_language(knowledge, model):
+    model.replies = [{"language": "ru", "statements": [], "search": "parking"}]
+    answer = knowledge().ask("Есть ли парковка?")
+    assert (answer.answered, answer.answer) == (False, "На сайте об этом не сказано.")
+    assert len(model.requests) == 1
+
+
+def test_crawl_edit_refresh_and_roll_back_each_give_the_right_answer(serve, user):
+    def delivery(price):
+        return page("Delivery", f"<p>We deliver by bicycle. Delivery costs {price} an order.</p>")
+
+    def asked():
+        answer = user.run("ask", user.kb, "How much is shipping?", "--json").json
+        assert answer["citations"][0]["source"] == site.url("/delivery")
+        return [
+            price for price in ("£4.50", "£6.25") if price in json.dumps(answer, ensure_ascii=False)
+        ]
+
+    links = ["/delivery", "/a", "/b"]
+    routes = {path: page(f"Page {path}", links=links) for path in ("/", "/a", "/b")}
+    site = serve(routes | {"/delivery": delivery("£4.50")})
+    user.crawl(site.url())
+    assert asked() == ["£4.50"]
+    site.routes["/delivery"] = delivery("£6.25")
+    user.crawl(site.url())
+    assert asked() == ["£6.25"]
+    user.run("rollback", user.kb)
+    assert asked() == ["£4.50"]
+    assert user.run("index", user.kb, "--json").json["embedded"] == 0
