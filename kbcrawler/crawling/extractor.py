@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import os
+import sys
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -11,7 +12,7 @@ import msgspec
 
 from kbcrawler import __version__
 from kbcrawler.content.model import ExtractedPage, Selectors
-from kbcrawler.crawling.workers import HTML, Job, extract, extract_within, start_worker
+from kbcrawler.crawling.workers import Job, extract, extract_within, start_worker
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.versions import Page
 
@@ -95,7 +96,7 @@ class Extractor:
     async def _extract_here(self, page: Page) -> None:
         job = self._job(page)
         self._asked_bytes += len(job.body)
-        if job.media_type == "application/pdf" or not is_quick(job):
+        if not _is_quick(job):
             self._start([page])
         else:
             self._keep([page], [extract(job)])
@@ -120,6 +121,8 @@ class Extractor:
 
     async def _extract_in_pool(self, pages: list[Page]) -> bool:
         if self._pool is None:
+            # Python's resource tracker would tell the user of each semaphore that it tidies away.
+            sys.warnoptions.append("ignore:resource_tracker")
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self._workers, context, initializer=start_worker)
         pool = self._pool
@@ -142,5 +145,5 @@ class Extractor:
                     self.store.cache(CACHE, self.key(page), result)
 
 
-def is_quick(job: Job) -> bool:
-    return len(job.body) <= (INLINE_BYTES if job.media_type == HTML else 10 * INLINE_BYTES)
+def _is_quick(job: Job) -> bool:
+    return len(job.body) <= INLINE_BYTES and job.media_type.startswith("text/")

@@ -32,7 +32,7 @@ class Frontier:
             self.scope,
             include=options.include,
             exclude=options.exclude,
-            chosen=options.priority,
+            priority_globs=options.priority,
             languages=options.languages,
             documents=options.documents,
         )

@@ -55,6 +55,7 @@ def start_worker() -> None:
     """Ctrl-C is the parent's to handle, and however the parent ends, the worker ends too."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    extract(Job("", HTML, b"<p>Loading the readers is no page's time.</p>", Selectors()))
 
 
 def _exit_with_parent() -> None:

@@ -2,7 +2,7 @@
 
 import socket
 from contextlib import suppress
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 from urllib.parse import urlsplit
 
 Address = IPv4Address | IPv6Address
@@ -11,6 +11,8 @@ _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Public by its range, but one cloud serves each machine's own configuration there.
 _PLATFORM = IPv4Address("168.63.129.16")
+# Older versions of Python take most of it for public.
+_PROTOCOLS = IPv4Network("192.0.0.0/24")
 _INTERNAL_ENDINGS = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa")
 
 
@@ -22,7 +24,8 @@ def is_public(address: Address) -> bool:
         if (carried := address.ipv4_mapped or address.sixtofour) is not None:
             return is_public(carried)
         return address in _GLOBAL_UNICAST and address.is_global
-    return address.is_global and not address.is_multicast and address != _PLATFORM
+    is_special = address.is_multicast or address == _PLATFORM or address in _PROTOCOLS
+    return address.is_global and not is_special
 
 
 def literal_address(host: str) -> Address | None:

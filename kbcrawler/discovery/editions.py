@@ -30,6 +30,11 @@ def _number(edition: str) -> list[int]:
     return [int(part[:9]) for part in re.findall(r"\d+", edition)]
 
 
+def _are_copies(one: set[str], other: set[str]) -> bool:
+    one, other = (pages - {"", "index.html"} for pages in (one, other))
+    return 2 * len(one & other) > min(len(one), len(other))
+
+
 class Editions:
     def __init__(self, include: Sequence[str], known: Callable[[str], bool]) -> None:
         self._asked: dict[str, set[str]] = defaultdict(set)
@@ -69,5 +74,5 @@ class Editions:
             return {""}  # the stable version is the one with no version in its path
         numbered = [name for name in editions if "." in name or name.startswith("v")][:_SAMPLE]
         pairs = combinations(numbered, 2)
-        are_copies = any((editions[a] & editions[b]) - {"", "index.html"} for a, b in pairs)
+        are_copies = any(_are_copies(editions[a], editions[b]) for a, b in pairs)
         return {max(numbered, key=_number)} if are_copies else set()

@@ -1,4 +1,4 @@
-"""How much a page says, first from a look at its bytes and, for the few thin ones, from its tree."""
+"""How much a page says, from a look at its bytes and, for the few thin ones, from its tree."""
 
 import re
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ PLENTY = 700
 MAX_PARSED = 4 * 2**20
 _FARTHEST_MAIN = 400_000
 _LONGEST_PLEA = 300
+_MOST_REMOVED = 200
 
 _UNREAD = ["script", "style", "template", "svg", "head"]
 _CHROME = (
@@ -80,13 +81,13 @@ def glance(html: bytes) -> Glance:
     named = " ".join(title.text().split()) if title else ""
     tree.strip_tags(_UNREAD)
     # A short one asks for JavaScript; a long one is the page without it.
-    for node in reversed(tree.css("noscript")):
+    for node in reversed(tree.css("noscript")[:_MOST_REMOVED]):
         if len(" ".join(node.text().split())) < _LONGEST_PLEA:
             node.decompose(recursive=False)
     body = tree.body or tree.root
     assert body, "the parser always makes a root"
     main = body.css_first("main, [role=main]") or body
-    for node in reversed(main.css(_CHROME)):
+    for node in reversed(main.css(_CHROME)[:_MOST_REMOVED]):
         if node.mem_id != main.mem_id and not node.css_first("h1, article"):
             node.decompose(recursive=False)
     return Glance(named, main, " ".join(main.text(separator=" ").split()))

@@ -7,6 +7,7 @@ import re
 
 WINDOW = 16_000
 LARGEST_SCRIPT = 12_000
+_MOST = 20
 
 MOUNT = re.compile(
     r"root|app|(?:app|react|vue)-(?:root|app)|application|__next|__nuxt|___gatsby|q-app|svelte"
@@ -19,6 +20,7 @@ _TRIMMINGS = re.compile(
     r"|carousel|search|share|social|comment|disqus|announcer|fb-|^gf_|dfp|gpt|top|bottom|footer"
     r"|message|error|status|result$|(?:^|[-_])ads?(?:$|[-_\d])|\d{3}"
 )
+_MOUNTED = re.compile(rf" id=[\"']?(?:{MOUNT.pattern})[\"' >]|<app-root".encode())
 _EMPTY = re.compile(
     rb" id=[\"']?([\w-]{1,60}+)[^<>]{0,300}+>\s*+</(?:div|main|section|article|[uod]l|tbody)>"
 )
@@ -36,6 +38,11 @@ def may_hold_content(name: str) -> bool:
     return not _TRIMMINGS.search(name)
 
 
+def is_app(body: bytes) -> bool:
+    """Whether a framework takes the page over, whatever it already holds."""
+    return b"<script" in body and bool(_MOUNTED.search(body))
+
+
 def hole_in(body: bytes, start: int, end: int) -> str | None:
     """`start` and `end` are the content's."""
     if b"<a " not in body and b"<a\n" not in body:
@@ -48,7 +55,7 @@ def hole_in(body: bytes, start: int, end: int) -> str | None:
     names = [name.decode() for name in _EMPTY.findall(content)]
     if mount := next((name for name in names if MOUNT.fullmatch(name)), None):
         return mount
-    names = [name for name in names if may_hold_content(name.lower())]
+    names = [name for name in names if may_hold_content(name.lower())][:_MOST]
     if not names and end - start > WINDOW:
         return None
     for code in _loading_scripts(body, start):
@@ -68,7 +75,7 @@ def filled_by_script(body: bytes, start: int) -> bool:
 def _loading_scripts(body: bytes, start: int) -> list[bytes]:
     scripts = []
     at = body.find(b"<script", start)
-    while at >= 0:
+    while at >= 0 and len(scripts) < _MOST:
         close = body.find(b"</script", at, at + LARGEST_SCRIPT)
         code = body[at:close].replace(b"prefetch(", b"") if close > 0 else b""
         if any(loader in code for loader in _LOADERS) and _WRITES.search(code):

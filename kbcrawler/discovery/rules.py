@@ -60,7 +60,11 @@ def _parameters(url: str) -> list[tuple[str, str]]:
 
 
 def is_log_out(url: str) -> bool:
-    said = [*_names(url), *(part for pair in _parameters(url) for part in pair)]
+    """A manual's page about logging out is a file among the docs; the real thing never is."""
+    names = _names(url)
+    if _extension(url) in ("html", "htm") and not words.DOCUMENTATION.isdisjoint(names):
+        names = []
+    said = [*names, *(part for pair in _parameters(url) for part in pair)]
     return not words.LOG_OUT.isdisjoint(said)
 
 
@@ -69,7 +73,7 @@ class Rules:
     scope: Scope
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    chosen: Sequence[str] = ()
+    priority_globs: Sequence[str] = ()
     languages: Sequence[str] = ()
     documents: bool = False
     robots: dict[str, Robots] = field(default_factory=dict)
@@ -107,13 +111,13 @@ class Rules:
 
     def _not_content(self, url: str) -> str | None:
         names, parameters = _names(url), _parameters(url)
-        if _extension(url) in words.ASSETS or names[-1:] == ["feed"]:
+        if _is_asset(url, names):
             return "asset"
-        if is_log_out(url) or not words.MACHINERY.isdisjoint(names):
-            return "login, cart or system page"
-        if _is_account_page(names) and not matches(url, self._naming_account_pages()):
-            return "login, cart or system page"
-        if any(name in words.ACTIONS for name, _ in parameters):
+        if (
+            is_log_out(url)
+            or not words.MACHINERY.isdisjoint([*names, *(name for name, _ in parameters)])
+            or (_is_account_page(names) and not matches(url, self._naming_account_pages()))
+        ):
             return "login, cart or system page"
         if len(parameters) > MAX_PARAMETERS:
             return "too many query parameters"
@@ -122,11 +126,11 @@ class Rules:
         return None
 
     def _naming_account_pages(self) -> list[str]:
-        globs = (*self.include, *self.chosen)
+        globs = (*self.include, *self.priority_globs)
         return [glob for glob in globs if not words.ACCOUNT.isdisjoint(re.split(r"[/*.]", glob))]
 
     def priority(self, url: str) -> Priority:
-        if matches(url, self.chosen):
+        if matches(url, self.priority_globs):
             return Priority.CHOSEN
         names = _names(url)
         if _NUMBERED_LISTING.search(url) or not words.LISTING.isdisjoint(names):
@@ -144,6 +148,13 @@ class Rules:
 def _extension(url: str) -> str:
     name = path_of(url).rpartition("/")[2].lower()
     return name.rpartition(".")[2] if "." in name else ""
+
+
+def _is_asset(url: str, names: list[str]) -> bool:
+    """/guide/node.js is a page. Should it be a script after all, its media type will tell."""
+    if _extension(url) == "js" and names[-1] in words.NAMED_LIKE_SCRIPTS:
+        return False
+    return _extension(url) in words.ASSETS or names[-1:] == ["feed"]
 
 
 def _is_account_page(names: list[str]) -> bool:

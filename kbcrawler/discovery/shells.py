@@ -11,6 +11,7 @@ from kbcrawler.discovery.holes import MOUNT, filled_by_script, hole_in, may_hold
 
 LEAST_CONTENT = 20
 THIN = 400
+ROUTE = "route"
 
 # Also compiled by the browser, so it keeps to what both kinds of regular expression share.
 LOADING = re.compile(
@@ -36,12 +37,12 @@ class Need:
 
 
 def need_of(body: bytes, *, is_route: bool = False) -> Need | None:
-    """`is_route` is for an address with a `#/` route, which the server never sees."""
+    """`is_route` is for an address that only the page's scripts can tell from another."""
     if not _SCRIPT.search(body):
         return None
     start, end, is_full = skim(body)
     need = None if is_full else _need_of_thin(glance(body), body)
-    if need is None and (sign := "route" if is_route else hole_in(body, start, end)):
+    if need is None and (sign := ROUTE if is_route else hole_in(body, start, end)):
         need = Need(False, sign)
     return None if need and _is_forwarding(body) else need
 
@@ -104,10 +105,11 @@ def _texts(page: Glance) -> Iterator[tuple[str, str | None]]:
             yield text, node.parent.tag if node.parent else None
 
 
-def gains(plain: bytes, rendered: bytes) -> bool:
+def gains(plain: bytes, rendered: bytes, sign: str = "") -> bool:
     """Whether rendering added words or links, without wrecking what was there."""
     before, after = glance(plain).text, glance(rendered).text
-    if len(before) > max(THIN, 2 * len(after)) and "{{" not in before and not after[THIN:]:
+    is_to_be_replaced = sign == ROUTE or "{{" in before
+    if len(after) < THIN and len(before) > max(THIN, 2 * len(after)) and not is_to_be_replaced:
         return False
     new_links = set(_LINK.findall(rendered)) - set(_LINK.findall(plain))
     return bool(new_links or set(after.split()) - set(before.split()))

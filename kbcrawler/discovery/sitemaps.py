@@ -21,7 +21,8 @@ USUAL_NAMES = ("sitemap.xml", "sitemap_index.xml", "sitemap-index.xml")
 RARE_NAMES = ("sitemap.xml.gz", "wp-sitemap.xml", "sitemap.txt")
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_ROOT = re.compile(r"<(?:\w{1,30}:)?(\w+)")
+# Not always the first tag: a plugin's warning may be printed before it.
+_ROOT = re.compile(r"<(?:\w{1,30}:)?(urlset|sitemapindex|rss|rdf|feed|html)\b", re.IGNORECASE)
 _TEXT = r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*+))"
 _LOCATION = re.compile(rf"<(?!image:|video:)(?:\w{{1,30}}:)?loc{_TEXT}", re.IGNORECASE)
 _RSS_LINK = re.compile(rf"<link{_TEXT}", re.IGNORECASE)

@@ -11,9 +11,10 @@ ACCOUNT = _words(
     lost-password forgot-password reset-password anmelden einloggen registrieren mein-konto
     cart basket checkout warenkorb kasse korzina корзина vhod вход"""
 )
-MACHINERY = _words("cdn-cgi wp-login wp-admin wp-json xmlrpc")
-# Parameters that make a link do something, or repeat its page with a form opened.
-ACTIONS = _words("add-to-cart add_to_wishlist remove_item replytocom")
+# Folders of a site's software, and parameters that make a link do something.
+MACHINERY = _words(
+    "cdn-cgi wp-login wp-admin wp-json xmlrpc add-to-cart add_to_wishlist remove_item replytocom"
+)
 
 DOCUMENTATION = _words(
     """docs doc documentation help guide guides manual handbook tutorial tutorials reference api
@@ -41,6 +42,7 @@ ASSETS = _words(
     zip tar gz tgz bz2 xz zst rar 7z jar war whl exe msi dmg pkg deb rpm apk iso bin
     doc docx xls xlsx ppt pptx odt ods odp rtf csv epub mobi ics vcf"""
 )
+NAMED_LIKE_SCRIPTS = _words("node.js next.js nuxt.js vue.js react.js express.js nest.js three.js")
 
 # Codes that, as a first folder, name nothing but a language: /it/ and /hr/ may be departments.
 LANGUAGE_FOLDERS = _words(

@@ -26,7 +26,8 @@ _CHALLENGE_HEADERS = {
 _CHALLENGE_CODE = [
     *b"""_cf_chl_opt cf-browser-verification id="cf-error-details /orchestrate/chl_ id="px-captcha
     captcha-delivery.com sucuri_cloudproxy_js window.gokuprops /.well-known/sgcaptcha
-    id="anubis_challenge /ddos-guard/js-challenge /checkcaptcha? id="sec-if-cpt-container""".split(),
+    id="anubis_challenge /ddos-guard/js-challenge /checkcaptcha?
+    id="sec-if-cpt-container""".split(),
     b"incapsula incident id",
 ]
 _CAPTCHA = re.compile(rb"captcha|turnstile|challenge")
@@ -46,7 +47,8 @@ _LOG_IN = r"\b(?:(?:log|sign)[ -]?(?:in|on)|anmeld(?:en|ung)|einloggen|вход|
 _LOGIN_TITLE = re.compile(rf"{_LOG_IN}|\b(?:protected|members only|geschützt|защищено)\b")
 _LOGIN_DEMAND = re.compile(
     r"(?:log|sign)(?:ged|ed)?[ -]?in to (?:view|see|read|access|continue)"
-    r"|(?:must|need to) be (?:logged|signed)[ -]in|(?:login|sign-in|authentication) (?:is )?required"
+    r"|(?:must|need to) be (?:logged|signed)[ -]in"
+    r"|(?:login|sign-in|authentication) (?:is )?required"
     r"|is password[ -]protected|session has expired|ist passwortgeschützt|melden sie sich an, um"
     r"|müssen angemeldet sein|необходимо (?:войти|авторизоваться)|войдите, чтобы|защищен\w* паролем"
 )

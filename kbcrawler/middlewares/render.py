@@ -4,7 +4,8 @@ The browser is handed the HTML that was just fetched, so finding out costs the s
 redirects, robots.txt, walls and the pace have all had their say before a script runs.
 """
 
-from collections import Counter
+from collections import Counter, deque
+from functools import partial
 from typing import Self
 
 from scrapy import Request
@@ -13,15 +14,16 @@ from scrapy.http import Response
 
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.crawling.run import Run
+from kbcrawler.discovery.holes import is_app
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.robots import MAX_BYTES
 from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.shells import Need, gains, need_of
-from kbcrawler.discovery.urls import normalize, origin_of, site_of
+from kbcrawler.discovery.urls import alias_key, normalize, origin_of, path_of, site_of
 from kbcrawler.handlers.orders import NEEDS_BROWSER, RenderOrder
 from kbcrawler.handlers.resources import header_pairs
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
-from kbcrawler.middlewares.rendered import judged
+from kbcrawler.middlewares.rendered import judged, report_of
 from kbcrawler.middlewares.unrendered import Unrendered, UnrenderedPages
 from kbcrawler.middlewares.walls import blocked, is_html, wall_in
 from kbcrawler.spiders.pages import MAX_PAGE_BYTES, header
@@ -39,6 +41,7 @@ class RenderMiddleware:
         self._obeys_robots = crawler.settings.getbool("ROBOTSTXT_OBEY")
         self._robots: dict[str, str] = {}
         self._unrendered = UnrenderedPages(run)
+        self._fallbacks: deque[bytes] = deque(maxlen=8)
         self._fruitless: Counter[str] = Counter()
         self._fruitful: set[str] = set()
 
@@ -51,8 +54,11 @@ class RenderMiddleware:
             return response
         if "entry" not in request.meta:
             self._note_robots(request, response)
+            self._note_fallback(response)
             return response
         url = normalize(request.url) or request.url
+        if path_of(url) == "/":
+            self._note_fallback(response)
         need = self._need(url, response)
         if need is None:
             return response
@@ -72,7 +78,13 @@ class RenderMiddleware:
             return None
         if self._run.options.render == "always":
             return Need(is_shell=True)
-        return need_of(response.body, is_route="#" in url)
+        is_fallback = alias_key(url) != site_of(url) and response.body in self._fallbacks
+        return need_of(response.body, is_route="#" in url or is_fallback)
+
+    def _note_fallback(self, response: Response) -> None:
+        """An app's host sends one page for every path, and that page may be the filled-in home."""
+        if response.body not in self._fallbacks and is_html(response) and is_app(response.body):
+            self._fallbacks.append(response.body)
 
     def _note_robots(self, request: Request, response: Response) -> None:
         asked = request.meta.get("redirect_urls", [request.url])[0]
@@ -111,7 +123,11 @@ class RenderMiddleware:
                 self._fruitless[sign] += refusal.reason != NEEDS_BROWSER
                 self._unrendered.note_doubt(request.meta["entry"].url, refusal)
                 return response
-        if rendered.status == 200 and not gains(html.encode(), rendered.body):
+            if rendered.status >= 400 and rendered.status != 429:
+                cause = Refusal(State.FAILED, f"its data answers HTTP {rendered.status}")
+                self._unrendered.note_doubt(request.meta["entry"].url, cause)
+                return response
+        if rendered.status == 200 and not gains(html.encode(), rendered.body, sign):
             self._fruitless[sign] += 1
             return response
         self._fruitful.add(sign)
@@ -133,7 +149,16 @@ class RenderMiddleware:
             rendered = await handlers.download_request_async(asked)
         except Exception as error:
             raise as_refusal(error) from error
-        rendered = judged(request, rendered)
-        if wall := wall_in(request, rendered):
-            raise blocked(self._run, wall)
-        return rendered
+        report = report_of(rendered)
+        if not report.forwards_to and (wall := wall_in(request, rendered)):
+            raise blocked(self._run, request, wall)
+        outcome = judged(request, rendered, report, partial(self._last_rendering, request))
+        if wall := wall_in(request, outcome):
+            raise blocked(self._run, request, wall)
+        if outcome is rendered:
+            self._unrendered.note_withheld(request.meta["entry"].url, report.faults)
+        return outcome
+
+    def _last_rendering(self, request: Request) -> bytes:
+        stored = stored_response(self._run.store, request.meta["entry"].url)
+        return self._run.store.blob(stored.body) if stored and stored.rendered else b""

@@ -5,7 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from kbcrawler.crawling.run import Run
-from kbcrawler.handlers.orders import NEEDS_BROWSER
+from kbcrawler.handlers.guard import PRIVATE
+from kbcrawler.handlers.orders import FORBIDDEN, NEEDS_BROWSER, Fault
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.publishing.summary import counted
 from kbcrawler.store.url_table import State
@@ -53,6 +54,13 @@ class UnrenderedPages:
         pages = self._urls["failed"].add(url)
         told = f"{pages.counted} could not be rendered, and may lack some text: {pages}"
         self._say("failed", f"{told}. Last cause: {refusal}.")
+
+    def note_withheld(self, url: str, faults: list[Fault]) -> None:
+        """What kbcrawler itself kept from a page, unlike what the site failed to give."""
+        if fault := next((f for f in faults if f.cause.startswith((FORBIDDEN, PRIVATE))), None):
+            pages = self._urls["withheld"].add(url)
+            told = f"{pages.counted} asked for something that was not fetched, and may lack text"
+            self._say("withheld", f"{told}: {pages}. For example {fault.url}: {fault.cause}.")
 
     def note_turned_off(self, url: str) -> None:
         pages = self._urls["off"].add(url)

@@ -34,10 +34,13 @@ def is_html(response: Response) -> bool:
     return "html" in declared or (not declared and response.body.lstrip()[:1] == b"<")
 
 
-def blocked(run: Run, wall: str) -> Refusal:
+def blocked(run: Run, request: Request, wall: str) -> Refusal:
     is_refused = wall == LOGIN and run.access.credentials
-    run.warn(_NOT_ACCEPTED.format(run.options.start) if is_refused else _ADVICE[wall])
-    return Refusal(State.FAILED, BLOCKED, wall)
+    advice = _NOT_ACCEPTED.format(run.options.start) if is_refused else _ADVICE[wall]
+    run.warn(advice)
+    # A crawl that ends at its start has no summary to hold the advice.
+    is_start = not getattr(request.meta.get("entry"), "found_on", None)
+    return Refusal(State.FAILED, BLOCKED, f"{wall}. {advice[:-1]}" if is_start else wall)
 
 
 def wall_in(request: Request, response: Response) -> str | None:
@@ -61,5 +64,5 @@ class WallMiddleware:
         # To robots.txt and sitemaps a 4xx means no such file, and only these two would be retried.
         is_checked = "entry" in request.meta or response.status in (429, 503)
         if is_checked and (wall := wall_in(request, response)):
-            raise blocked(self._run, wall)
+            raise blocked(self._run, request, wall)
         return response

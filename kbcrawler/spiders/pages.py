@@ -7,6 +7,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
+from w3lib.encoding import http_content_type_encoding
 
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.crawling.run import Run
@@ -100,6 +101,8 @@ class Pages:
             links=[],
         )
         if media_type != HTML:
+            if charset := http_content_type_encoding(header(response.headers, "Content-Type")):
+                page.media_type += f"; charset={charset}"
             return page, response.body
         if len(response.body) > MAX_PAGE_BYTES:
             raise Refusal(State.FAILED, "too large", f"over {MAX_PAGE_BYTES >> 20} MiB of HTML")

@@ -1,5 +1,6 @@
 """From spider arguments, sites.toml and settings to a run that may start."""
 
+import logging
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -66,6 +67,8 @@ def _check_settings(entry: SiteEntry, settings: BaseSettings) -> None:
 def _check_values(values: Mapping[str, Any], where: str) -> None:
     """Scrapy reads a setting when it first needs it, which may be in mid-crawl."""
     defaults, given = Settings(), BaseSettings(values)
+    if (level := values.get("LOG_LEVEL", "INFO")) not in (levels := logging.getLevelNamesMapping()):
+        raise unknown(str(level), levels, f"for LOG_LEVEL {where}")
     for name, value in values.items():
         default = defaults.get(name)
         try:
