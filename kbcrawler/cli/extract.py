@@ -1,5 +1,6 @@
 """`kbcrawler extract`: saved pages as Markdown."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -67,7 +68,7 @@ def _read(name: str) -> str:
     from kbcrawler.content.decoding import decode_html
 
     try:
-        data = click.get_binary_stream("stdin").read() if name == "-" else Path(name).read_bytes()
+        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from error
     html = decode_html(data)

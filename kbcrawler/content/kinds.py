@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from kbcrawler.content.model import Block
-from kbcrawler.content.signs import is_menu
+from kbcrawler.content.signs import is_menu, is_title
 
 _NAMES = {
     "legal": "privacy terms legal imprint impressum datenschutz datenschutzerklärung agb cookie "
@@ -34,8 +34,8 @@ _DATED_ARCHIVE = re.compile(
     r"april|may|june|july|august|\w+ber))?$"
 )
 _LISTING_TITLE = re.compile(
-    r"(?:index|tags|site ?map|search|поиск|suche|указатель|карта сайта)$|search results|posts tagged"
-    r"|(?:tag|category): |результаты поиска|suchergebnisse"
+    r"(?:index|tags|site ?map|search|поиск|suche|указатель|карта сайта)$|search results"
+    r"|posts tagged|(?:tag|category): |результаты поиска|suchergebnisse"
 )
 _NOT_FOUND = re.compile(
     r"(?:(?:oops|sorry|error|fehler|ошибка|упс|404|the|this|that|die|diese|эта|такая|we re) )*"
@@ -100,9 +100,9 @@ def _by_name(
     segments: list[str], title: str, types: set[str], own: list[Block], in_docs: bool
 ) -> str:
     in_docs = in_docs or any(block.kind == "code" for block in own)
-    for name in ("".join(segments[-1:]), title.lower(), *segments[-2::-1]):
+    for name in ("".join(segments[-1:]), *segments[-2::-1], title.lower()):
         words = _WORD.findall(name)
-        kinds = [_KIND_OF[word] for word in words if word in _KIND_OF]
+        kinds = [_KIND_OF[word] for word in (*words[:1], *words[-1:]) if word in _KIND_OF]
         if kinds and len(words) <= 4 and (not in_docs or len(words) == 1 or kinds[0] == "faq"):
             return kinds[0]
     if in_docs:
@@ -126,4 +126,6 @@ def _is_not_found(title: str, own: list[Block]) -> bool:
     says = any(map(_SAYS_NOT_FOUND.search, texts))
     if any(map(_NOT_FOUND.fullmatch, names)):
         return says or size < 120 or any(map(_APOLOGISES.search, texts))
-    return says and size < 200 and not any(text.endswith("?") for text in texts[:1])
+    headings = [block.markdown.lower() for block in own if is_title(block)]
+    on_a_topic = any(not _APOLOGISES.search(t) and not _SAYS_NOT_FOUND.search(t) for t in headings)
+    return says and size < 200 and not on_a_topic

@@ -14,6 +14,7 @@ COPYRIGHT = re.compile(
     re.IGNORECASE,
 )
 PRICE = re.compile(r"[$€£₽₹¥] ?\d|\d ?(?:[$€£₽₹]|руб|(?:usd|eur|gbp|chf)\b)", re.IGNORECASE)
+_TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,14}(?!\d)")
 # Years, an IP address, a version, or digits in one run, which a counter or a clock gives too.
@@ -49,7 +50,8 @@ def is_links(block: Block) -> bool:
         return True
     if len(text) > block.linked * 5 + 40:
         return False
-    marks = sum(map(text.count, " \n|-*`#"))
+    text = _TALLY.sub("", text)
+    marks = sum(map(text.count, " \n|-*`#·•"))
     return block.linked >= (len(text) - marks) * 0.85
 
 

@@ -17,6 +17,7 @@ class Builder:
         self.outer: list[list[Block]] = []
         self.anchor = ""
         self.slot = 0
+        self.titles = 0  # how many headings and labels are open
         # By id, the blocks that only link to places on this page.
         self.jumps: dict[int, Block] = {}
         self.alts: list[str] = []
@@ -34,7 +35,7 @@ class Builder:
         line.navigates = False
         for part in text.split("\n\n"):
             if part := part.strip():
-                self.anchor = ""
+                self.anchor = self.anchor if self.titles else ""
                 share = linked * len(part) // len(text)
                 block = Block("paragraph", escape_line_starts(part), linked=share, slot=self.slot)
                 self.blocks.append(block)
@@ -64,8 +65,8 @@ class Builder:
 
     def add_title(self, inner: list[Block], level: int, anchor: str) -> None:
         """A heading, or at level 0 a bold line. Prose that is only styled as one stays prose."""
+        self.anchor = "" if inner else anchor
         if not inner:
-            self.anchor = anchor
             return
         text = " ".join(block.markdown for block in inner).replace("\n", " ")
         if any(block.kind != "paragraph" for block in inner) or _is_prose(text, level):

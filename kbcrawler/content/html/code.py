@@ -61,7 +61,8 @@ def code_language(pre: LexborNode) -> str:
 def _by_lines(pre: LexborNode) -> str:
     """For highlighters that put each line in an element, with or without a newline after it."""
     parts: list[str] = []
-    pending: list[LexborNode | int] = list(pre.iter(include_text=True))[::-1]
+    pending: list[LexborNode | int] = [*pre.iter(include_text=True)]
+    pending.reverse()
     just_broke = False
     while pending:
         node = pending.pop()

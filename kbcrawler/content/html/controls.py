@@ -29,7 +29,7 @@ _LABELS = """
 """
 LABELS = frozenset(label.strip() for label in _LABELS.split(","))
 _NOT_ONLY_A_MENU = 'main, h1, pre, address, [href^="tel:"], [href^="mailto:"], [href$=".pdf"]'
-_ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+\\"
+_ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+/|\\"
 
 
 def as_label(text: str) -> str:

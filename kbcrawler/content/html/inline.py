@@ -27,7 +27,6 @@ class InlineReader:
         self.builder = builder
         self.line = builder.line
         self.base = base
-        self.titles = 0  # inside a heading or a label, emphasis adds nothing
         self.cells = 0
         self.item_start = -1  # the number of the line that opens the latest list item
 
@@ -35,7 +34,7 @@ class InlineReader:
         line = self.line
         if mark in line.open or "code" in line.open:
             return True
-        if mark in ("b", "em") and (self.titles or "b" in line.open or "em" in line.open):
+        if mark in ("b", "em") and (self.builder.titles or "b" in line.open or "em" in line.open):
             return True
         return partial(line.end, mark, line.begin(mark))
 
@@ -59,13 +58,13 @@ class InlineReader:
             self.builder.anchor = self.builder.anchor or name or ""
             return True
         jump = href.startswith("#")
-        if self.titles or jump:
+        if self.builder.titles or jump:
             text = short_text(node, 8)
             text = "?" if text is None else one_line(text).lower()
             if "#" in href and text in _PERMALINKS:
                 self.builder.anchor = self.builder.anchor or href.partition("#")[2]
                 return False
-            if self.titles and text in _LINKS_TO_SOURCE and node.prev:
+            if self.builder.titles and text in _LINKS_TO_SOURCE and node.prev:
                 return False
         if attributes.get("rel") in _NAVIGATION or "accesskey" in attributes:
             self.line.navigates = True
@@ -81,7 +80,7 @@ class InlineReader:
         line.open -= {"a", "jump"}
         if text is None:
             return
-        plain = "code" in line.open or (self.titles and text)
+        plain = "code" in line.open or (self.builder.titles and text)
         if written := text if plain else written_link(text, attributes, self.base):
             line.parts.append(written)
 
@@ -91,9 +90,11 @@ class InlineReader:
             return
         after = node.next and node.next.text_content
         within_text = self.line.last_character() and after and not after.isspace()
-        if (within_text and len(alt) < 40 and "." not in alt) or (len(alt) < 3 and alt > "\u2000"):
+        if (within_text and alt.count(" ") < 2 and "." not in alt) or (
+            len(alt) < 3 and alt > "\u2000"
+        ):
             self.line.raw.append(f" {alt} ")  # it stands for a word, or is an emoji
-        elif not self.titles and "a" not in self.line.open and informative_alt(alt):
+        elif not self.builder.titles and "a" not in self.line.open and informative_alt(alt):
             self.builder.alts.append(alt)
 
     def icon(self, attributes: Attributes) -> bool:
@@ -129,18 +130,25 @@ class InlineReader:
         if repeats_for_screen_readers(node):
             return False
         first = _first_character(node)
-        if first.isalnum() and (
-            (last.islower() and not first.islower())
-            or (last.isdigit() and first.isalpha())
-            or (last in ":!?%+" and first.isalpha())
-            or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
-        ):
+        if (last.isdigit() and first in "$€£₹" and _has_digit(node)) or (
+            first.isalnum()
+            and (
+                (last.islower() and not first.islower())
+                or (last.isdigit() and first.isalpha())
+                or (last in ":!?%+," and first.isalpha())
+                or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
+            )
+        ):  # a second price
             self.line.raw.append(" ")
         return True
 
 
 def is_struck(attributes: Attributes, hints: Hints) -> bool:
     return hints.struck or "line-through" in (attributes.get("style") or "")
+
+
+def _has_digit(node: LexborNode) -> bool:
+    return any(map(str.isdigit, short_text(node, 8) or ""))
 
 
 def _first_character(node: LexborNode) -> str:

@@ -92,11 +92,9 @@ class Line:
         if code.startswith("`") and before.endswith("\\"):
             code = " " + code
         elif code.startswith("`") and before.endswith("`"):
-            simple = before.count("`") == code.count("`") == 2 and "\\`" not in before
-            if simple and len(before) < 200:
-                code = self.parts.pop()[:-1] + code[1:]
-            else:
-                code = " " + code
+            simple = before.count("`") == code.count("`") == 2 and len(before) < 200
+            joins = simple and "\\`" not in before
+            code = self.parts.pop()[:-1] + code[1:] if joins else " " + code
         if code or text:
             self.parts.append(code or " ")
 

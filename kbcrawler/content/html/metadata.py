@@ -70,7 +70,9 @@ def _implied_types(tree: LexborHTMLParser, tags: dict[str, str], title: str) -> 
 
 def _logo_text(tree: LexborHTMLParser) -> str:
     link = tree.css_first('a[href="/"]')
-    return link.text()[:100] if link else ""
+    logo = link and link.css_first("img[alt]")
+    name = (link.text().strip() if link else "") or (logo.attrs.sget("alt") if logo else "")
+    return name[:100].lower().replace("logo", "")
 
 
 def shown_date(tree: LexborHTMLParser, blocks: list[Block], is_post: bool) -> str | None:
@@ -99,6 +101,7 @@ def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
     cuts = list(_SEPARATOR.finditer(title))
     if not title or (not cuts and _squashed(title) in sites):
         top = [_plain(block) for block in found if block.level == 1 or not title]
+        top += [block.markdown for block in blocks[:1] if not title and _is_name(block)]
         return (top[0] if top else title)[:_LONGEST_TITLE]
     if not cuts:
         return title[:_LONGEST_TITLE]
@@ -112,8 +115,13 @@ def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
     elif own is None:
         last = _squashed(title[cuts[-1].end() :])
         titled = any(_squashed(_plain(b)) == last and not b.linked for b in found[:1])
+        titled = titled or last == _squashed(url.rstrip("/").rpartition("/")[2].partition(".")[0])
         own = title[cuts[-1].end() :] if titled and last not in sites else starts[-1]
     return own[:_LONGEST_TITLE]
+
+
+def _is_name(block: Block) -> bool:
+    return block.kind == "paragraph" and len(block.markdown) < 60 and block.markdown[-1].isalnum()
 
 
 def _plain(heading: Block) -> str:

@@ -95,10 +95,10 @@ class Regions:
         footers = [region for region in self.found if region.kind == "contentinfo"]
         for footer in footers[:-1]:  # each card or quotation may have one
             footer.kind = "footer" if len(footers) == 2 else ""
-        alike = Counter(r.shape for r in self.found if r.kind in ("aside", "footer") and r.shape)
+        alike = Counter((region.kind, region.shape) for region in self.found)
         for region in self.found:
-            if region.kind in ("aside", "footer") and region.in_content and alike[region.shape] > 3:
-                continue  # one of a row of cards
+            if _is_part_of_a_card(region, alike[region.kind, region.shape]):
+                continue
             if region.kind in ("", "main", "variant") or _holds_the_page(region, total):
                 continue
             if _is_prompt(region):
@@ -113,7 +113,7 @@ class Regions:
 
 
 def _kind(tag: str, attributes: dict[str, str | None], hints: Hints) -> str:
-    hinted = hints.region
+    hinted = hints.region if tag[0] != "h" or tag == "header" or hints.region == "variant" else ""
     name = attributes.get("id")
     if name and hinted in ("", "variant") and tag in ("div", "ul", "table", "td", "section"):
         titled = tag == "section" or (attributes.get("class") or "").startswith("sect")
@@ -138,6 +138,15 @@ def _mark_outside(mains: list[Region], blocks: list[Block], total: int) -> None:
     for block in blocks:
         if id(block) not in inside and block.zone == "main" and block.level != 1:
             block.zone = "aside"
+
+
+def _is_part_of_a_card(region: Region, alike: int) -> bool:
+    """A page has one header and few sidebars, while a row of cards repeats its markup."""
+    if region.kind in ("banner", "header"):
+        return alike > 1 and len(region.blocks) < 5 and any(b.level for b in region.blocks)
+    return (
+        region.kind in ("aside", "footer") and region.in_content and alike > 3 and region.shape > 0
+    )
 
 
 def _holds_the_page(region: Region, total: int) -> bool:

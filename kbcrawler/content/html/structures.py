@@ -46,12 +46,12 @@ class StructureReader:
         }
 
     def title(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
-        if self.inline.titles and tag not in HEADINGS:
+        if self.builder.titles and tag not in HEADINGS:
             return True
         builder = self.builder
         builder.push()
         before, builder.anchor = builder.anchor, ""
-        self.inline.titles += 1
+        self.builder.titles += 1
         level = HEADINGS.get(tag, 0)
         if level and "aria-level" in attributes:
             level = max(1, _number(attributes["aria-level"], level, 6))
@@ -60,7 +60,7 @@ class StructureReader:
             level = level if " " in (short_text(node) or " ") else 0
 
         def end() -> None:
-            self.inline.titles -= 1
+            self.builder.titles -= 1
             anchor = attributes.get("id") or builder.anchor or before
             builder.add_title(builder.pop(), level, anchor)
 

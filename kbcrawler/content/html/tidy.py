@@ -50,7 +50,7 @@ def _is_control(block: Block) -> bool:
         return False
     labels = [as_label(line) for line in text.split("\n")]
     if labels == [""]:
-        return block.linked > 0 or text in ("/", "|", "\\|", "\\-", "\\*", "…")
+        return block.linked > 0 or text in ("/", "\\|", "|")
     known = all(label in LABELS for label in labels)
     return known and (block.linked > 0 or " " in labels[0] or text in ("Copy", "Copied!"))
 

@@ -109,7 +109,7 @@ class Walker:
             return self.inline.span(node, attributes, hints)
         line = self.builder.line
         if tag == "code" and not (
-            line.raw or line.parts or self.inline.titles or "code" in line.open
+            line.raw or line.parts or self.builder.titles or "code" in line.open
         ):
             after = node.next
             alone = after is None or (after.is_empty_text_node and after.next is None)
@@ -163,7 +163,7 @@ class Walker:
 
     def _button(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
         self.regions.controls += 1
-        if self.inline.titles:  # the whole heading, or a control beside its words
+        if self.builder.titles:  # the whole heading, or a control beside its words
             return not self.builder.line.last_character().strip() or " " in (short_text(node) or "")
         reading = button_reading(node, attributes, hints)
         if not reading or self.regions.menus:
