@@ -13,7 +13,7 @@ from kbcrawler.company.facts import (
     Kind,
     Origin,
 )
-from kbcrawler.company.model.checks import overstated
+from kbcrawler.company.model.checks import PLAIN_WORDS, overstated
 from kbcrawler.company.sources import Sources
 from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences, spelled_out
 
@@ -70,7 +70,8 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
     skipped = int(fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE)
     # A part's subject only points to its service, which has its own quote.
     stated = " \n".join(fact.texts[2 if fact.kind in SERVICE_PARTS else skipped :])
-    return unsupported_text(stated, f"{quoted} . {company}", names=fact.origin is Origin.MODEL)
+    allowed = f"{quoted} . {company} . {PLAIN_WORDS}"
+    return unsupported_text(stated, allowed, names=fact.origin is Origin.MODEL)
 
 
 def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | None:

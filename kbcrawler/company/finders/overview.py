@@ -58,6 +58,7 @@ def _score(text: str, company: str, site: Site) -> float:
     if not (named or speaks):
         return 0
     score = 1 + 2 * named + min(word_count(text), 40) / 40 - text.count("!")
+    score += 1.5 * fold(first).startswith(bare_name(company, cues))
     for pattern, bonus in (("is_a", 6), ("does", 3)):
         verb = cues.pattern(pattern).search(first)
         subject = first[: verb.start()] if verb else ""
@@ -112,11 +113,12 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         own = set(fold(passage.text).split())
         if passage.score <= 0 or len(own & said) > 0.6 * len(own):
             continue
-        if sentences(passage.text)[0] in taken and count:
+        if count and not taken.isdisjoint(sentences(passage.text)):
             continue
         if site.is_manual and passage.score < _DEFINING_SCORE:
             continue
         said |= own
+        taken.update(sentences(passage.text))
         yield Fact(Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text))
         words, count = words + word_count(passage.text), count + 1
         if words >= _ENOUGH_WORDS or count == _MOST_PASSAGES:

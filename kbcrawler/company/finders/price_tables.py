@@ -108,9 +108,11 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
                     price = f"{cell.text} ({unit})" if unit else cell.text
                     yield Offer(header.text, price, quoted, is_plan=True)
             continue
-        values = [_value(cell, headers.get(cell.column), len(rest) == 1) for cell in rest]
-        name = " — ".join(cell.text for cell in names)
-        yield Offer(name, "; ".join(values), quoted, caption=caption)
+        # Beside a single price, the other columns are its conditions.
+        end = 1 if len(stated) == 1 else len(rest)
+        price = "; ".join(_value(cell, headers.get(cell.column), end == 1) for cell in rest[:end])
+        terms = "; ".join(_value(cell, headers.get(cell.column), False) for cell in rest[end:])
+        yield Offer(" — ".join(cell.text for cell in names), price, quoted, terms, caption)
 
 
 def table_offers(lines: list[Line], cues: Cues) -> Iterator[tuple[Box, list[Offer]]]:

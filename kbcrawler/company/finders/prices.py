@@ -1,7 +1,7 @@
 """Prices as facts, with the sentences that give their terms."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.money import CURRENCY, sums
@@ -32,7 +32,7 @@ def _price_fact(priced: Priced, site: Site, names: dict[str, str]) -> Fact:
     for line in offer.features:
         if sum(x.words for x in (*features, line)) <= _FEATURE_WORDS:
             features.append(line)
-    detail = "; ".join(line.text.rstrip(".;") for line in features)
+    detail = offer.conditions or "; ".join(line.text.rstrip(".;") for line in features)
     evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
     rank = site.rank(reading, "pricing")
     return Fact(Kind.PRICE, offer.price, offer.name, detail, group, evidence, rank=rank)
@@ -76,10 +76,13 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
             is_candidate = "pricing" in reading.topics or CURRENCY.search(line.text)
             if not is_candidate or line in used or line.box.cell or is_testimonial(line):
                 continue
-            for text in sentences(line.text):
+            for before, text in pairwise(["", *sentences(line.text)]):
                 # Beside a price list, a service's page adds only what it says of that service.
                 is_stray = listed and service and not stems(service) & stems(text)
                 if word_count(text) >= 4 and not is_stray and _is_note(text, reading, site):
+                    if sums(text) and not sums(before) and site.cues.within("pronoun", text):
+                        # What "it" costs is named in the sentence before.
+                        text = f"{before} {text}".strip()
                     evidence, rank = reading.cite(text), site.rank(reading, "pricing")
                     text = unbulleted(text.lstrip("*¹ "))
                     yield Fact(Kind.PRICING_NOTE, text, group=service, evidence=evidence, rank=rank)

@@ -163,8 +163,9 @@ def shown_faqs(reading: Reading, cues: Cues, whole: bool) -> Iterator[Fact]:
     for line, card in zip(questions, cards(questions, reading.lines), strict=True):
         answer = _answer_lines(line, card, cues)
         question = _question(line, cues)
-        if line is questions[-1] and cues.opens("invitation", question) and not is_sheet:
-            return
+        is_aside = line is questions[-1] or not answer or cues.equals("invitation", question)
+        if is_aside and cues.opens("invitation", question) and not is_sheet:
+            continue
         if answer or (question.endswith("?") and _stands_out(line)):
             text = _answer_text(answer, line, cues)
             yield Fact(Kind.FAQ, text, question, evidence=reading.cite(line, *answer))
