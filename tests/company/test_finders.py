@@ -219,3 +219,20 @@ def test_a_menus_pages_are_only_a_guess_at_services(site):
     assert found.subjects("service") == ["Ponds", "Lawns"]
     assert found.section("Services").count(UNCONFIRMED) == 2
     assert "offers" not in found.section("Company")
+
+
+def test_the_columns_after_a_price_are_its_conditions(site):
+    found = site(
+        pricing="""<table><tr><th>Plan</th><th>Price</th><th>Includes</th></tr>
+        <tr><td>Patio</td><td>£40 per month</td><td>Two visits</td></tr></table>"""
+    )
+    assert found.section("Pricing") == "- **Patio:** £40 per month — Includes: Two visits"
+
+
+def test_the_overview_says_a_sentence_once(site):
+    said = "Fernhill is a garden design studio for small city plots."
+    more = "Four designers draw, dig and plant every border themselves, from March until November."
+    home = html(
+        "Fernhill", f"<p>{said} {more}</p>", head=f'<meta name=description content="{said}">'
+    )
+    assert site(home).section("Company").count(said) == 1
