@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 
 from kbcrawler.content.chrome import chrome_facts, lasting
 from kbcrawler.content.kinds import is_archive
-from kbcrawler.content.model import Block, CleanPage, ExtractedPage
+from kbcrawler.content.model import Block, CleanPage, ExtractedPage, to_markdown
 from kbcrawler.content.passing import is_stamp
 from kbcrawler.content.signs import IMAGE, PRICE, has_fact, is_links, is_menu, is_prose, is_title
 from kbcrawler.content.template import Reach, Repeat, Template, content_span, placed_key
@@ -162,7 +162,9 @@ def _is_idle(title: Block, after: Block | None, parted: bool, repeat: Repeat) ->
 
 def _emptiness(page: ExtractedPage, blocks: list[Block]) -> str | None:
     text = [block for block in blocks if block.kind != "heading"]
-    if not text and (len(blocks) < 2 or page.kind == "listing"):
+    titles = to_markdown(blocks) if not text else ""
+    states = len(blocks) > 1 or titles.count(" ") > 7 or PRICE.search(titles) or has_fact(titles)
+    if not text and (not states or page.kind == "listing"):
         return "it has no text of its own"
     if page.kind == "listing":
         if is_archive(page.url):  # what follows the first linked title is those pages' excerpts

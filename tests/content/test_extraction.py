@@ -89,6 +89,21 @@ WRITTEN = {
         "```\na\n\nb\n```",
     ),
     "code without pre": ("<div><code>cd /opt<br>make</code></div>", "```\ncd /opt\nmake\n```"),
+    "padded empty line of code": (
+        '<pre><span class="token-line">a<br></span><span class="token-line">'
+        '<span style="display:inline-block">\n</span><br></span><span class="token-line">b</span>',
+        "```\na\n\nb\n```",
+    ),
+    "figure that counts up": (
+        '<div><span data-to-value="250">0</span></div><div>+</div><div>clients</div>',
+        "250+\n\nclients",
+    ),
+    "price after an old one": ("<s>$50</s><span>$40</span>", "~~$50~~ $40"),
+    "options with prices": (
+        "<select><option>Choose<option>Large - $60<option>$100 - $500<option>Under $100</select>",
+        "Large - $60",
+    ),
+    "control in a heading": ("<h2>Pumps<button>Copy the link</button></h2>Hi", "## Pumps\n\nHi"),
     "MathML": (
         "<p>So <math><msup><mi>r</mi><mn>2</mn></msup></math> grows.</p>",
         "So `r^2` grows.",
@@ -157,6 +172,8 @@ LEFT_OUT = {
     "menu by class and links": f'<div class="main-menu"><ul>{LINKS}</ul></div>',
     "next and previous": '<p>Next: <a rel="next" href="/b">Pumps</a>, Up: <a href="/">Top</a></p>',
     "request for scripts": "<noscript>Please enable JavaScript.</noscript>",
+    "vote": "<form><legend>Was this helpful?</legend><button>Yes</button></form>",
+    "counter": "<div>12 comments</div><div>Hits: 1234</div>",
     "copyright": "<div>© 2026 Larkspur Systems</div>",
     "time stamp": "<p>Last updated on 3 May 2026.</p>",
     "second copy": f'<div class="only-mobile">{article("frost")}</div>',

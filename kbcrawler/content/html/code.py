@@ -72,7 +72,7 @@ def _by_lines(pre: LexborNode) -> str:
                 just_broke = True
         elif node.is_text_node or node.tag == "br":
             text = node.text_content or "\n"
-            if text.isspace() and (node.parent and node.parent.tag) in ("table", "tbody", "tr"):
+            if text.isspace() and _is_padding(node):
                 continue
             if text := text.removeprefix("\n") if just_broke and node.is_text_node else text:
                 parts.append(text)
@@ -85,3 +85,11 @@ def _by_lines(pre: LexborNode) -> str:
                 pending.append(len(parts))
             pending.extend(list(node.iter(include_text=True))[::-1])
     return "".join(parts)
+
+
+def _is_padding(space: LexborNode) -> bool:
+    """Space between a table's rows, or the newline that gives an empty line its height."""
+    parent = space.parent
+    if parent is None or parent.tag in ("table", "tbody", "tr"):
+        return True
+    return space.text_content == "\n" and "inline-block" in parent.attrs.sget("style")

@@ -114,7 +114,7 @@ class InlineReader:
         if hints.block:
             self.line.raw.append(" ")
             return partial(self.line.raw.append, " ")
-        return "class" not in attributes or self.part_from_sibling(node, "span")
+        return node.tag != "span" or self.part_from_sibling(node, "span")
 
     def part_from_sibling(self, node: LexborNode, tag: str) -> bool:
         """Styles set two elements apart where the source has no space, unless they share a word.
@@ -125,7 +125,7 @@ class InlineReader:
         if not last or last.isspace() or "code" in self.line.open:
             return True
         before = node.prev
-        if before is None or not before.is_element_node:
+        if before is None or not before.is_element_node or before.tag == "wbr":
             return True
         if repeats_for_screen_readers(node):
             return False

@@ -128,6 +128,8 @@ class Line:
             text = escape_inline(text)
             if self.parts and self.parts[-1].endswith(("<", "]")) and not raw[:1].isspace():
                 text = self._kept_apart(text)
+            elif self.parts and self.parts[-1].endswith("~~") and text[:1] not in ".,;:)":
+                text = " " + text  # the price that follows an old one
         if raw[:1].isspace():
             text = " " + text
         if raw[-1:].isspace() and text != " ":

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from kbcrawler.content.signs import words
 
 # The parser looks through all open elements at each tag. With fewer tags, that stays quick.
-_MANY_TAGS = 10_000
+_MANY_TAGS = 20_000
 _DEEPEST = 256
 _MAX_NAMES = 150
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")

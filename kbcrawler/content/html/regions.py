@@ -172,7 +172,7 @@ def _is_prompt(region: Region) -> bool:
         return region.controls > 0 or (size < 600 and any(b.linked for b in region.blocks))
     if region.kind in ("signup", "dialog"):
         return region.fields > 0 and size < 500
-    return region.kind == "form" and region.fields > 0
+    return region.kind == "form" and (region.fields > 0 or (region.controls > 0 and size < 200))
 
 
 def _prompt_of(region: Region) -> list[Block]:

@@ -1,5 +1,7 @@
 """Changes to the tree that a browser's scripts and styles would have made."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.content.html.canvas import restore_reading_order
@@ -13,6 +15,9 @@ _CONSENT = (
 )
 _FORMULAS = '.katex, .mwe-math-element, mjx-container, math, script[type^="math/tex"]'
 _MATH_OPERATORS = {"msup": "^", "msub": "_", "mfrac": "/"}
+_COUNTER_ENDS = [f"data-{end}" for end in ("to-value", "to", "count", "target", "end", "number")]
+_COUNTER_SIGN = re.compile(r"data-(?:to-value|to|count|target|end|number)=.?\d")
+_FIGURE = re.compile(r"\d[\d.,]{0,15}")
 _MAX_SIGNUPS = 20
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
 _TAB_LABELS = (
@@ -36,9 +41,20 @@ def repair(tree: LexborHTMLParser, html: str) -> None:
         restore_reading_order(tree)
     if "<input" in html or "<INPUT" in html:
         _mark_signups(tree)
+    if _COUNTER_SIGN.search(html):
+        _finish_counters(tree)
     if "ookie" in html:
         for node in tree.css(_CONSENT):
             node.attrs[REGION] = "consent"
+
+
+def _finish_counters(tree: LexborHTMLParser) -> None:
+    """A figure that counts up as it scrolls into view is 0 in the source."""
+    for name in _COUNTER_ENDS:
+        for node in tree.css(f"[{name}]"):
+            end, start = node.attrs.sget(name), node.first_child
+            if start and not start.next and start.text_content == "0" and _FIGURE.fullmatch(end):
+                start.replace_with(end)
 
 
 def _mark_signups(tree: LexborHTMLParser) -> None:

@@ -6,17 +6,32 @@ from itertools import groupby, pairwise
 from kbcrawler.content.html.controls import LABELS, as_label
 from kbcrawler.content.model import Block
 from kbcrawler.content.passing import is_stamp
-from kbcrawler.content.signs import COPYRIGHT, IMAGE, has_fact, is_links, is_menu, is_prose
+from kbcrawler.content.signs import (
+    COPYRIGHT,
+    IMAGE,
+    has_fact,
+    is_links,
+    is_menu,
+    is_prose,
+    is_title,
+)
 
 _CONTENTS_TITLES = {"contents", "table of contents", "on this page", "in this article", "inhalt"}
 _CONTENTS_TITLES |= {"inhaltsverzeichnis", "содержание", "оглавление"}
 _BREADCRUMB = re.compile(r" ?[›»>→/] ?")
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
+# They change with every visit.
+_COUNTER = re.compile(
+    r"(?:\d{1,6}|no) (?:comments?|views?|kommentare?|комментари\w+|просмотр\w*)"
+    r"|(?:hits|views|просмотров|просмотры): \d+|.{0,40}\d+ found this helpful",
+    re.IGNORECASE,
+)
 _LONGEST_COPY = 200
 
 
 def tidy(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
     blocks = [block for block in _without_contents(blocks, jumps) if not _is_control(block)]
+    blocks = _without_lone_signs(blocks)
     blocks = _without_copies(_without_idle_labels(blocks))
     _mark_edges([block for block in blocks if block.zone == "main"])
     return _needed(blocks)
@@ -46,13 +61,26 @@ def _letters(text: str) -> str:
 
 def _is_control(block: Block) -> bool:
     text = block.markdown
-    if len(text) > 40 or block.kind not in ("paragraph", "list"):
+    if len(text) > 70 or block.kind not in ("paragraph", "list"):
         return False
+    if _COUNTER.fullmatch(text):
+        return True
     labels = [as_label(line) for line in text.split("\n")]
     if labels == [""]:
-        return block.linked > 0 or text in ("/", "\\|", "|")
+        return block.linked > 0 or text in ("/", "\\|", "|", "▸", "←")
     known = all(label in LABELS for label in labels)
     return known and (block.linked > 0 or " " in labels[0] or text in ("Copy", "Copied!"))
+
+
+def _without_lone_signs(blocks: list[Block]) -> list[Block]:
+    """A plus sign belongs to the figure before it, or is the handle of an accordion."""
+    kept: list[Block] = []
+    for block in blocks:
+        if kept and block.markdown in ("+", "%") and kept[-1].markdown[-1].isdigit():
+            kept[-1].markdown += block.markdown
+        elif block.markdown != "+" or not kept or not is_title(kept[-1]):
+            kept.append(block)
+    return kept
 
 
 def _without_idle_labels(blocks: list[Block]) -> list[Block]:
@@ -133,7 +161,8 @@ def _needed(blocks: list[Block]) -> list[Block]:
     facts = {number for number in outside if _keep_facts(blocks[number])}
     for number in outside:
         block = blocks[number]
-        if number in facts or is_prose(block):
+        stamp = is_stamp(block.markdown)
+        if number in facts or (is_prose(block) and not stamp):
             continue
         after = blocks[number + 1] if number + 1 < len(blocks) else None
         over_menu = after is not None and is_menu(after) and number + 1 not in facts
@@ -144,7 +173,7 @@ def _needed(blocks: list[Block]) -> list[Block]:
             near = not facts.isdisjoint((number - 1, number + 1, number + 2))
             titles = block.kind == "heading" and after is not None and is_prose(after)
             needed = (near or titles) and not (block.linked or over_menu)
-        if not needed or block.markdown.startswith(IMAGE):
+        if stamp or not needed or block.markdown.startswith(IMAGE):
             dropped.add(number)
     return [block for number, block in enumerate(blocks) if number not in dropped]
 

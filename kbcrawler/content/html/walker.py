@@ -1,5 +1,6 @@
 """One pass over the tree, without recursion, that turns it into blocks."""
 
+import re
 from functools import partial
 
 from selectolax.lexbor import LexborNode
@@ -31,6 +32,8 @@ _BLOCKS = words(
 )
 # Stands for a menu that is not read, when the elements round it are judged.
 _MENU = "- menu\n" * 40
+_MAX_OPTIONS = 50
+_NAMED_PRICE = re.compile(r"\w ?[-–—:(] ?\+? ?[$€£₽₹\d]")
 _FIELDS = words("input select textarea")
 _UNREAD = words("rt rp map datalist head title meter progress embed source link meta noframes")
 
@@ -91,7 +94,9 @@ class Walker:
         if tag in _SPANS:
             if tag == "label":
                 return self._label(node)
-            return self.inline.span(node, attributes, hints) if attributes else True
+            return (
+                self.inline.span(node, attributes, hints) if attributes or tag == "span" else True
+            )
         if tag in MARKS:
             return self._mark(node, tag, attributes, hints)
         return self._other(node, tag, attributes, hints)
@@ -130,6 +135,8 @@ class Walker:
             self.inline.icon(attributes)
         elif tag in _FIELDS:
             self.regions.add_field(attributes.get("type"))
+            if tag == "select":
+                self._priced_options(node)
         elif tag == "button":
             return self._button(node, attributes, hints)
         elif tag not in _UNREAD:
@@ -153,6 +160,15 @@ class Walker:
             return self._button(node, attributes, hints) or self.inline.link(node, attributes)
         return self.inline.link(node, attributes)
 
+    def _priced_options(self, select: LexborNode) -> None:
+        """Such as "Large - $60". A choice between budgets is no price list."""
+        for option in select.css("option")[:_MAX_OPTIONS]:
+            text = option.text().strip()
+            if len(PRICE.findall(text)) == 1 and _NAMED_PRICE.search(text):
+                self.builder.flush()
+                self.builder.line.raw.append(text)
+                self.builder.flush()
+
     def _label(self, node: LexborNode) -> Ending:
         """A field's label is part of the form, unless it gives an option's price."""
         text = short_text(node)
@@ -163,8 +179,10 @@ class Walker:
 
     def _button(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
         self.regions.controls += 1
+        line = self.builder.line
         if self.builder.titles:  # the whole heading, or a control beside its words
-            return not self.builder.line.last_character().strip() or " " in (short_text(node) or "")
+            return not line.last_character().strip() or "aria-expanded" in attributes
+        line.raw.append(" ")
         reading = button_reading(node, attributes, hints)
         if not reading or self.regions.menus:
             return False
