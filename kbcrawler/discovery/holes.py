@@ -52,7 +52,7 @@ def hole_in(body: bytes, start: int, end: int) -> str | None:
         return "loading"
     if marker := next((marker for marker in _MARKERS if marker in content), None):
         return marker.decode()
-    names = [name.decode() for name in _EMPTY.findall(content)]
+    names: list[str] = [name.decode() for name in _EMPTY.findall(content)]
     if mount := next((name for name in names if MOUNT.fullmatch(name)), None):
         return mount
     names = [name for name in names if may_hold_content(name.lower())][:_MOST]
@@ -73,7 +73,7 @@ def filled_by_script(body: bytes, start: int) -> bool:
 
 
 def _loading_scripts(body: bytes, start: int) -> list[bytes]:
-    scripts = []
+    scripts: list[bytes] = []
     at = body.find(b"<script", start)
     while at >= 0 and len(scripts) < _MOST:
         close = body.find(b"</script", at, at + LARGEST_SCRIPT)

@@ -13,7 +13,9 @@ from playwright.async_api import Page
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.handler import (  # type: ignore[import-untyped]
+    ScrapyPlaywrightDownloadHandler,
+)
 
 from kbcrawler.config.proxies import Proxies
 from kbcrawler.handlers.chromium import ChromiumProvider, launch_options
@@ -31,6 +33,8 @@ TABS = max(4, min(8, os.cpu_count() or 1))
 # To read a page at its deadline, and to close one.
 GRACE_SECONDS = 5
 START_SECONDS = 90
+# The driver tells of a dead page a moment before it tells of the dead browser.
+NEWS_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +58,7 @@ class Browser:
             logging.getLogger("scrapy-playwright").setLevel(logging.CRITICAL)
 
     async def render(self, request: Request) -> Response:
-        """Once more if the browser died, which any other page may have caused."""
+        """Once more after a crash, which any other page may have caused."""
         async with self._tabs:
             for _ in range(2):
                 driver = await self._started()
@@ -67,8 +71,7 @@ class Browser:
                         raise Refusal(State.FAILED, "timed out", detail) from None
                 except Exception as error:  # noqa: BLE001 - a dead driver raises a bare Exception
                     logger.debug("Rendering %s failed: %r", request.url, error)
-                    if _is_alive(driver):
-                        break
+                    await asyncio.sleep(NEWS_SECONDS)
         raise Refusal(State.FAILED, "rendering failed", "the page crashed the browser")
 
     async def close(self) -> None:
@@ -84,7 +87,7 @@ class Browser:
                 try:
                     async with asyncio.timeout(START_SECONDS):
                         await self._start()
-                except Exception as error:
+                except Exception as error:  # noqa: BLE001 - as above
                     logger.debug("The browser did not start: %r", error)
                     unknown = Refusal(State.FAILED, NEEDS_BROWSER, "the browser does not start")
                     self._missing = error if isinstance(error, Refusal) else unknown

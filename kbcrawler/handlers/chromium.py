@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Browser, Error
-from scrapy_playwright.provider import PlaywrightBrowserProvider
+from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
 from kbcrawler.handlers.orders import NEEDS_BROWSER
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 _COMMANDS = (
+    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -31,7 +32,17 @@ _SHUT_OFF = [
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
 ]
-_FRUGAL = ["--disable-gpu", "--js-flags=--max-old-space-size=1024"]
+# This list replaces Playwright's, so it repeats those that matter. The first line halves the cost
+# of a page in a full Chromium, which would build an address bar for each.
+_FEATURES_OFF = """WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI InitialWebUI
+    SpareRendererForSitePerProcess AimEnabled HttpsUpgrades HttpsFirstBalancedModeAutoEnable
+    MediaRouter PaintHolding OptimizationHints NetworkTimeServiceQuerying PreconnectToSearch
+    LensOverlay AvoidCorsURLLoaderRestartOnRedirect DestroyProfileOnBrowserClose"""
+_FRUGAL = [
+    "--disable-gpu",
+    "--js-flags=--max-old-space-size=1024",
+    f"--disable-features={','.join(_FEATURES_OFF.split())}",
+]
 
 
 def launch_options(given: dict[str, Any], named: str | None, gate: str) -> dict[str, Any]:

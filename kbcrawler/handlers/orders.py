@@ -6,6 +6,7 @@ import msgspec
 
 RENDERED = "playwright"
 NEEDS_BROWSER = "needs a browser"
+FORBIDDEN = "robots.txt forbids it"
 REPORT_HEADER = "Kb-Rendering"
 
 

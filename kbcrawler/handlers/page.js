@@ -56,7 +56,12 @@
     }
   }
 
-  const isShown = (element) => element.checkVisibility?.({ visibilityProperty: true }) ?? true;
+  // A placeholder further down is waiting to be scrolled to.
+  function isShown(element) {
+    const { top, bottom, width } = element.getBoundingClientRect();
+    const isInView = top < innerHeight && bottom > 0 && width > 0;
+    return isInView && element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+  }
   const isSpinner = (element) =>
     element.getAttribute("aria-busy") === "true" ||
     (SPINNER.test(element.getAttribute("class") ?? "") && !element.textContent.trim());

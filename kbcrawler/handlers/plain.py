@@ -1,5 +1,6 @@
 """Scrapy's HTTP client, behind the guard, with the proxies and the site's credentials."""
 
+from itertools import cycle, islice
 from typing import Any
 
 from scrapy import Request
@@ -22,7 +23,7 @@ from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 PROXY_FAILED = "proxy failed"
-PROXIES_TRIED = 3
+PROXY_TRIES = 3
 # For one of a host's addresses, while there are others to try.
 CONNECT_SECONDS = 8
 
@@ -42,7 +43,7 @@ class PlainHandler(HTTP11DownloadHandler):
         if not choices:
             return await self._send(request, None)
         await self._guard.check_for_proxy(*host_and_port(request.url))
-        for proxy in choices[:PROXIES_TRIED]:
+        for proxy in islice(cycle(choices), PROXY_TRIES):
             try:
                 response = await self._send(request, proxy)
             except (CannotResolveHostError, DownloadConnectionRefusedError, ConnectError):
@@ -95,14 +96,14 @@ class _GuardedPool(HTTPConnectionPool):
         self.maxPersistentPerHost, self._factory = like.maxPersistentPerHost, like._factory
         self._guard, self._tls = guard, tls
 
-    def getConnection(self, key: tuple[Any, ...], endpoint: Any) -> Any:
+    def getConnection(self, key: Any, endpoint: Any) -> Any:
         is_tunnel = hasattr(endpoint, "requestTunnel")
         if key[0] != b"http-proxy" and not is_tunnel:
             scheme, host, port, bind = key
             endpoint = _Endpoint(self._reactor, self._guard, host.decode().strip("[]"), port, bind)
             if scheme == b"https":
                 endpoint.tls = self._tls
-        return super().getConnection(key, endpoint)  # type: ignore[no-untyped-call]
+        return super().getConnection(key, endpoint)
 
 
 class _Endpoint:
@@ -124,6 +125,8 @@ class _Endpoint:
             creator = self.tls.creatorForNetloc(self._host.encode(), self._port)
             endpoint = endpoints.wrapClientTLS(creator, endpoint)
         attempt: Deferred[Any] = endpoint.connect(factory)
-        if others:
-            attempt.addErrback(lambda f: f.trap(ConnectError) and self._try_each(others, factory))
-        return attempt
+        return attempt.addErrback(self._try_others, others, factory) if others else attempt
+
+    def _try_others(self, failure: Any, others: list[Address], factory: Any) -> Deferred[Any]:
+        failure.trap(ConnectError)
+        return self._try_each(others, factory)

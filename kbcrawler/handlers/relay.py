@@ -20,7 +20,7 @@ from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.trackers import is_tracker
 from kbcrawler.discovery.urls import normalize, origin_of, site_of
-from kbcrawler.handlers.orders import Fault, RenderOrder, RenderReport
+from kbcrawler.handlers.orders import FORBIDDEN, Fault, RenderOrder, RenderReport
 from kbcrawler.handlers.resources import Resource, Resources
 from kbcrawler.middlewares.refusal import as_refusal
 
@@ -106,7 +106,7 @@ class Relay:
             self._awaited[event["requestId"]] = time.monotonic()
         robots = self._order["robots"].get(site_of(url))
         if robots and not _robots(robots).allows(url):
-            self._note(url, kind, "robots.txt forbids it")
+            self._note(url, kind, FORBIDDEN)
             return None
         return await self._fetch(url, kind, asked)
 

@@ -7,7 +7,7 @@ It knows nothing of the run. Beside the settings it reads these from a request's
 - `render`: see handlers.orders.RenderOrder. The request's body is then the page's HTML.
 """
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
 from scrapy import Request
@@ -22,10 +22,11 @@ from kbcrawler.handlers.plain import PlainHandler
 if TYPE_CHECKING:
     from kbcrawler.handlers.browser import Browser
 
+_of_crawler: WeakValueDictionary[Crawler, Any] = WeakValueDictionary()
+
 
 class SiteHandler(BaseDownloadHandler):
     lazy = True
-    _of_crawler: "WeakValueDictionary[Crawler, Self]" = WeakValueDictionary()
 
     def __init__(self, crawler: Crawler, guard: Guard | None = None) -> None:
         super().__init__(crawler)
@@ -37,8 +38,8 @@ class SiteHandler(BaseDownloadHandler):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         """Scrapy asks once for http and once for https. They share the guard and the browser."""
-        handler = cls._of_crawler.get(crawler) or cls(crawler)
-        cls._of_crawler[crawler] = handler
+        handler: Self = _of_crawler.get(crawler) or cls(crawler)
+        _of_crawler[crawler] = handler
         return handler
 
     async def download_request(self, request: Request) -> Response:

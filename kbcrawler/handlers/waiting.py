@@ -9,7 +9,7 @@ from importlib.resources import files
 import msgspec
 from playwright.async_api import Page
 
-from kbcrawler.discovery.shells import LEAST_CONTENT, LOADING
+from kbcrawler.discovery.shells import LEAST_CONTENT, LOADING, THIN
 from kbcrawler.handlers.gate import Gate
 from kbcrawler.handlers.relay import Relay
 
@@ -87,7 +87,8 @@ class Watch:
         if report.forwards_to or report.reloaded:
             return not self._relay.is_waiting(LONG_POLL)
         is_ready = has_content and not state.loading
-        if not state.parsed or self._relay.is_waiting(LONG_POLL if is_ready else float("inf")):
+        is_full = is_ready and state.content >= THIN
+        if not state.parsed or self._relay.is_waiting(LONG_POLL if is_full else float("inf")):
             return False
         timer = float("inf") if state.timer is None else state.timer
         if not is_ready:
