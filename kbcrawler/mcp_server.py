@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from kbcrawler import __version__
-from kbcrawler.api import Answer, Hit, KnowledgeBase
+from kbcrawler.api import Citation, Hit, KnowledgeBase
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.publishing.diff import Diff
@@ -59,6 +59,16 @@ class Results:
 
 
 @dataclass
+class Reply:
+    """A mark such as [1] counts into `citations`. With no `model`, the answer is quotations."""
+
+    answered: bool
+    answer: str
+    citations: list[Citation]
+    model: str | None
+
+
+@dataclass
 class Part:
     """A part of a text. `next_offset` is null in the last part."""
 
@@ -77,7 +87,6 @@ class Tools:
 
     def __init__(self, readiness: Readiness) -> None:
         self._readiness = readiness
-        self._kb = readiness.kb
         self._changes = Changes()
 
     async def search(
@@ -87,17 +96,18 @@ class Tools:
         k: Annotated[int, Field(ge=1, le=MAX_HITS, description="How many results.")] = 4,
     ) -> Results:
         """Find the sections of the site that best match a query, best first, with their sources."""
-        await self._wait_for_index(ctx)
+        await self._wait_for_index(ctx, await _run(self._readiness.search_patience))
         hits = await _run(lambda: self._readiness.search(query, k, wait=0))
         note = None if hits else "Nothing matches."
         if hits and hits[0].method == "keywords":
             note = "Matched by keywords alone: other wording may find more."
         return Results([_found(hit, SEARCH_LENGTH // len(hits)) for hit in hits], note)
 
-    async def ask(self, question: str, ctx: Context[Any, Any]) -> Answer:
+    async def ask(self, question: str, ctx: Context[Any, Any]) -> Reply:
         """Answer a question from the site, with quotes. If it does not say, `answered` is false."""
-        await self._wait_for_index(ctx)
-        return await _run(lambda: self._readiness.ask(question, wait=0))
+        await self._wait_for_index(ctx, self._readiness.patience)
+        answer = await _run(lambda: self._readiness.ask(question, wait=0))
+        return Reply(answer.answered, answer.answer, answer.citations, answer.model)
 
     async def read_page(
         self,
@@ -107,7 +117,7 @@ class Tools:
         """Read a stored page as Markdown, a part at a time. Nothing is fetched from the web."""
 
         def read() -> Part:
-            version = current(self._kb.store)
+            version = current(self._readiness.kb.store)
             if url.strip().partition("#")[0] == DOCUMENT_SOURCE:
                 return _document(version, offset)
             page = find_page(version, url)
@@ -118,7 +128,7 @@ class Tools:
 
     async def company_document(self, offset: Offset = 0) -> Part:
         """Read the summary of the company: overview, services, prices, team, FAQs and contacts."""
-        return await _run(lambda: _document(current(self._kb.store), offset))
+        return await _run(lambda: _document(current(self._readiness.kb.store), offset))
 
     async def changes(
         self,
@@ -129,7 +139,7 @@ class Tools:
         """See which facts and pages changed between two versions: by default, most recently."""
 
         def read() -> Part:
-            store = self._kb.store
+            store = self._readiness.kb.store
             diff = self._changes.between(store, old, new)
             after = Version(store, diff.new)
             kept = ", ".join(f"{v.number} ({v.created[:10]})" for v in all_versions(store))
@@ -140,9 +150,9 @@ class Tools:
 
         return await _run(read)
 
-    async def _wait_for_index(self, ctx: Context[Any, Any]) -> None:
+    async def _wait_for_index(self, ctx: Context[Any, Any], seconds: float) -> None:
         started = time.monotonic()
-        while time.monotonic() - started < self._readiness.patience:
+        while time.monotonic() - started < seconds:
             progress = await _run(lambda: self._readiness.progress(wait=1))
             if progress.ready:
                 return
@@ -208,7 +218,7 @@ def build_server(readiness: Readiness) -> MCPServer[Any]:
     )
     tools = Tools(readiness)
     for tool in (tools.search, tools.ask, tools.read_page, tools.company_document, tools.changes):
-        server.add_tool(tool, annotations=_READ_ONLY)
+        server.add_tool(tool, annotations=_READ_ONLY, structured_output=True)
     return server
 
 

@@ -1,6 +1,7 @@
 """Indexing in the background, so that a server can say what a question is waiting for."""
 
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import OFF, Models
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.searcher import Searcher, checked_question
+from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.search_index import embedded_texts
 from kbcrawler.store.versions import Version, current
 
@@ -36,19 +38,38 @@ class Indexing(KbError):
 
 @dataclass
 class _Job:
+    kb: KnowledgeBase
     version: int
+    started: float = field(default_factory=time.monotonic)
     finished: threading.Event = field(default_factory=threading.Event)
-    texts: frozenset[bytes] | None = None
+    texts: frozenset[bytes] = frozenset()
 
 
 class Readiness:
     """Searches and asks, waiting no longer than `patience` seconds for the index."""
 
     def __init__(self, kb: KnowledgeBase, patience: float = PATIENCE) -> None:
-        self.kb = kb
         self.patience = patience
+        self._kb = kb
+        self._file = self._store_file()
         self._job: _Job | None = None
         self._lock = threading.Lock()
+
+    @property
+    def kb(self) -> KnowledgeBase:
+        """Opened anew if its folder was deleted and crawled again, or replaced by a copy."""
+        with self._lock:
+            if (file := self._store_file()) != self._file:
+                self._kb, self._file = KnowledgeBase.open(self._kb.folder), file
+            return self._kb
+
+    def _store_file(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return (self._kb.folder / STORE_FILE).stat().st_ino
+        return None
+
+    def close(self) -> None:
+        self._kb.close()
 
     @property
     def busy(self) -> bool:
@@ -67,11 +88,15 @@ class Readiness:
         done = len(job.texts & embedded_texts(store, row[0])) if row else 0
         return Progress(ready=False, done=done, total=len(job.texts))
 
+    def search_patience(self) -> float:
+        """Once indexing has proved to be slow, a search does not wait for it."""
+        return max(0, self._current_job().started + self.patience - time.monotonic())
+
     def search(
         self, query: str, k: int, language: str | None = None, wait: float | None = None
     ) -> list[Hit]:
         """By keywords, as each hit's `method` says, while the embeddings are being made."""
-        progress = self._waited(query, wait)
+        progress = self._waited(query, self.search_patience() if wait is None else wait)
         if progress.ready:
             return self.kb.search(query, k, language)
         if not progress.total:
@@ -81,32 +106,33 @@ class Readiness:
 
     def ask(self, question: str, wait: float | None = None) -> Answer:
         """Never from half an index, which would decline what the site does answer."""
-        progress = self._waited(question, wait)
+        progress = self._waited(question, self.patience if wait is None else wait)
         if not progress.ready:
             raise _indexing(progress)
         return self.kb.ask(question)
 
-    def _waited(self, question: str, wait: float | None) -> Progress:
+    def _waited(self, question: str, wait: float) -> Progress:
         checked_question(question)
-        return self.progress(self.patience if wait is None else wait)
+        return self.progress(wait)
 
     def _current_job(self) -> _Job:
-        number = current(self.kb.store).number
+        kb = self.kb
         with self._lock:
-            if not self._job or self._job.version != number:
-                self._job = _Job(number)
-                threading.Thread(target=self._prepare, args=(self._job,), daemon=True).start()
+            number = current(kb.store).number
+            if not self._job or (self._job.kb, self._job.version) != (kb, number):
+                self._job = _Job(kb, number)
+                threading.Thread(target=_prepare, args=(self._job,), daemon=True).start()
             return self._job
 
-    def _prepare(self, job: _Job) -> None:
-        try:
-            # Whatever fails here fails again in the first real query, whose caller is told.
-            with suppress(KbError):
-                job.texts = frozenset(Index(Version(self.kb.store, job.version)).keys)
-                self.kb.search("about", 1)
-        finally:
-            job.texts = None
-            job.finished.set()
+
+def _prepare(job: _Job) -> None:
+    try:
+        # Whatever fails here fails again in the first real query, whose caller is told.
+        with suppress(KbError):
+            job.texts = frozenset(Index(Version(job.kb.store, job.version)).keys)
+            job.kb.search("about", 1)
+    finally:
+        job.finished.set()
 
 
 def _indexing(progress: Progress) -> Indexing:

@@ -64,7 +64,7 @@ class Changes:
     """Compares versions, and keeps the last result, since it is read a part at a time."""
 
     def __init__(self) -> None:
-        self._last: Diff | None = None
+        self._last: tuple[tuple[str, int, int], Diff] | None = None
 
     def between(self, store: Store, old: int | None = None, new: int | None = None) -> Diff:
         """By default, the step that led to the current version, which may be a rollback."""
@@ -73,10 +73,10 @@ class Changes:
             before = _predecessor(after, new is None) if old is None else numbered(store, old)
         except KbError as error:
             raise NotFound(str(error)) from error
-        diff = self._last
-        if not diff or (diff.old, diff.new) != (before.number, after.number):
-            diff = self._last = compare(before, after)
-        return diff
+        key, last = (store.id, before.number, after.number), self._last
+        if not last or last[0] != key:
+            last = self._last = key, compare(before, after)
+        return last[1]
 
 
 def _predecessor(version: Version, is_current: bool) -> Version:

@@ -77,4 +77,4 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
     if readiness.busy:
         # A model cannot be interrupted, and aborts a normal exit. Indexing resumes next time.
         os._exit(0)
-    readiness.kb.close()
+    readiness.close()

@@ -26,7 +26,6 @@ async function show() {
   const name = VIEWS.has(path) ? path : "ask";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${name === "page" ? "pages" : name}` ? "page" : null;
-    if (link.ariaCurrent) link.parentElement.scrollLeft = link.offsetLeft - 100;
   }
   shownVersion = state.status.version;
   if (!isLocked) showStatus();
@@ -41,6 +40,7 @@ async function show() {
   const target = main.querySelector("[data-focus]");
   (target ?? main).focus({ preventScroll: true });
   if (target?.matches("article")) target.scrollIntoView();
+  main.querySelector(".quoted")?.scrollIntoView({ block: "nearest" });
 }
 
 const nothingPublished = () => [
@@ -53,7 +53,7 @@ const nothingPublished = () => [
 function tokenForm() {
   const input = h("input", {
     type: "password", "aria-label": "Token", placeholder: "Token", required: "",
-    pattern: "[ -~]+", "data-focus": "",
+    autocomplete: "current-password", pattern: "[ -~]+", "data-focus": "",
   });
   function onsubmit(event) {
     event.preventDefault();
@@ -139,7 +139,7 @@ element("skip").addEventListener("click", () => main.focus());
 addEventListener("hashchange", () => (location.hash.startsWith("#token=") ? start() : show()));
 document.addEventListener("visibilitychange", tick);
 addEventListener("keydown", (event) => {
-  const input = main.querySelector("input");
+  const input = main.querySelector(".field input");
   if (event.key !== "/" || !input || event.target.matches("input, select")) return;
   event.preventDefault();
   input.select();

@@ -24,7 +24,14 @@ function questionForm(label, action, value, run) {
 }
 
 function source(found, position, text, extra) {
-  const section = found.path.split(" > ");
+  // The headings that a quote starts with say where it stands, so they go into its title.
+  const names = new Set(found.path.split(" > "));
+  while (text.children.length > 1 && text.firstElementChild.matches("h2, h3, h4, h5, h6")) {
+    names.add(text.firstElementChild.textContent);
+    text.firstElementChild.remove();
+  }
+  const section = [...names];
+  const onclick = () => (state.quote = text.textContent);
   return h("li.card.source", { tabindex: -1 },
     h("span.mark", String(position)),
     h("h3", { dir: "auto" },
@@ -34,7 +41,7 @@ function source(found, position, text, extra) {
       isWeb(found.source) ? outside(found.link || found.source)
         : badge(found.source === DOCUMENT ? "Company document" : found.source),
       dates(found), extra,
-      h("a.context", { href: inside(found.source, found.id) }, "Show in context")));
+      h("a.context", { href: inside(found.source, found.id), onclick }, "Show in context")));
 }
 
 function answered(question, answer) {
@@ -104,11 +111,11 @@ export function searchView({ q = "" }) {
     remember("search", { q: query });
     load(result, async (wanted, waiting) => {
       const hits = await patiently(() => get("search", { q: query, k: 10, wait: 2 }),
-        () => wanted() && (result.isConnected || !waiting.waited),
-        () => (fill(waiting, WAITING).waited = true));
+        () => wanted() && result.isConnected, () => fill(waiting, WAITING));
       if (!hits?.length) return empty("Nothing matches", "Try other words, or fewer.");
       announce(counted(hits.length, "result"));
-      const method = hits[0].method === "hybrid" ? "By meaning and keywords" : "By keywords alone";
+      const method = hits[0].method === "hybrid" ? "By meaning and keywords"
+        : `By keywords alone${state.status.index.ready ? "" : ", until the index is ready"}`;
       return [
         h("h2.label", counted(hits.length, "result"), h("span", method)),
         h("ol.sources", hits.map((hit, n) => source(hit, n + 1, highlighted(prose(hit.html), query),

@@ -1,6 +1,7 @@
 // Calls to the server, the addresses of views, and what is known of the knowledge base.
 
-export const state = { status: {} };
+// `quote` is the text of the citation that was last followed to its page.
+export const state = { status: {}, quote: "" };
 
 export class Refused extends Error {
   constructor(message, status) {
@@ -39,7 +40,7 @@ export const post = (name, body) =>
 
 /** Repeats a request for as long as the index is being built and `wanted()` holds. */
 export async function patiently(request, wanted, onWait) {
-  while (wanted()) {
+  do {
     try {
       return await request();
     } catch (error) {
@@ -47,7 +48,7 @@ export async function patiently(request, wanted, onWait) {
       onWait();
       await new Promise((resume) => setTimeout(resume, 500));
     }
-  }
+  } while (wanted());
   return null;
 }
 

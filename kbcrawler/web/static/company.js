@@ -6,16 +6,17 @@ import { badge, counted, heading, inside, outside } from "./parts.js";
 
 const ORIGINS = { model: "Worded by a model, checked against the quote", owner: "Set by the owner" };
 
+/** For each source, its quotes. */
 function evidence(facts) {
-  const quotes = new Map(facts.flatMap((fact) =>
-    fact.evidence.map((found) => [`${found.source} ${found.quote}`, { ...found, fact }])));
-  return [...quotes.values()].map(({ source, quote, fact }) =>
+  const cited = facts.flatMap((fact) => fact.evidence.map((found) => ({ ...fact, ...found })));
+  return [...Map.groupBy(cited, (found) => found.source)].map(([source, group]) =>
     h("div.quote",
-      quote && h("q", { dir: "auto" }, quote),
+      [...new Set(group.map((found) => found.quote))].map((quote) =>
+        quote && h("q", { dir: "auto" }, quote)),
       h("span.meta", outside(source),
-        ORIGINS[fact.origin] && badge(ORIGINS[fact.origin]),
-        fact.unconfirmed && badge("Unconfirmed", "warn"),
-        fact.origin !== "owner" && h("a", { href: inside(source) }, "Stored page"))));
+        [...new Set(group.map((found) => ORIGINS[found.origin]))].map((how) => how && badge(how)),
+        group.some((found) => found.unconfirmed) && badge("Unconfirmed", "warn"),
+        source !== "corrections.toml" && h("a", { href: inside(source) }, "Stored page"))));
 }
 
 /** Each element that states facts, with those facts. Of nested ones, the innermost counts. */
@@ -74,15 +75,14 @@ export async function companyView() {
   });
   for (const [element, facts] of statements(text, found.facts)) addSources(element, facts);
   function toggleAll({ currentTarget }) {
-    const open = currentTarget.ariaPressed !== "true";
-    currentTarget.ariaPressed = String(open);
-    for (const button of text.querySelectorAll(`.cite[aria-expanded=${!open}]`)) button.click();
+    const others = `.cite[aria-expanded=${!currentTarget.checked}]`;
+    for (const button of text.querySelectorAll(others)) button.click();
   }
   const lead = `${counted(found.facts.length, "fact")}, each with the words that it was taken from.`;
   return [
-    heading("Company document", lead),
-    h("div.choices", { role: "group", "aria-label": "Contents" },
-      h("button.primary", { onclick: toggleAll, "aria-pressed": "false" }, "All sources"), sections),
+    h("div.titled", heading("Company document", lead),
+      h("label", h("input", { type: "checkbox", onchange: toggleAll }), "Show all sources")),
+    h("div.choices", { role: "group", "aria-label": "Contents" }, sections),
     h("article.card.document", text),
     found.dropped.length > 0 && dropped(found.dropped),
   ];

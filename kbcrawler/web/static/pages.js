@@ -1,6 +1,6 @@
 // The list of pages, and one page with the boundaries of its chunks.
 
-import { get, remember, route } from "./client.js";
+import { get, remember, route, state } from "./client.js";
 import { fill, h, prose } from "./dom.js";
 import {
   badge, choices, counted, dates, empty, filterBox, heading, inside, load, outside, paged, short,
@@ -51,6 +51,17 @@ function copies(urls) {
     rest > 0 && `and ${counted(rest, "more page")}`);
 }
 
+/** Tints the blocks that a citation quoted, or that hold all of it. */
+function withQuote(text) {
+  const squeezed = (words) => words.replace(/\s+/g, "");
+  const quote = squeezed(state.quote);
+  for (const block of quote ? text.querySelectorAll("p, li, tr, pre") : []) {
+    const own = squeezed(block.textContent);
+    if ((own.length > 20 && quote.includes(own)) || own.includes(quote)) block.classList.add("quoted");
+  }
+  return text;
+}
+
 export async function pageView({ url = "", chunk: wanted }) {
   const { page, band: [low, high], markdown, chunks } = await get("page", { url });
   const card = (chunk, n, body) =>
@@ -67,7 +78,7 @@ export async function pageView({ url = "", chunk: wanted }) {
     "Its text is kept once, on another page. The whole page is still here to read.");
   const each = (body) => (chunks.length ? chunks.map((c, n) => card(c, n, body(c))) : none());
   const modes = {
-    "Chunks": () => each((chunk) => prose(chunk.html)),
+    "Chunks": () => each(({ id, html }) => (id === wanted ? withQuote(prose(html)) : prose(html))),
     "As exported": () => each((chunk) => h("pre.raw", chunk.content)),
     "Whole page": () => h("div.card", h("pre.raw", markdown)),
   };

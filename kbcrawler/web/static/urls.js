@@ -14,7 +14,7 @@ function row({ url, outcome, reason, detail, found_on: foundOn, explanation }) {
     h("span.outcome", badge(outcome, TONES[outcome])),
     h("div.what",
       h("b", isStored ? h("a", { href: inside(url) }, short(url)) : outside(url)),
-      (reason || explanation) && h("p", reason && h("strong", `${reason}. `), explanation, " ",
+      (reason || explanation) && h("p", reason && h("strong", reason), explanation, " ",
         detail && (isWeb(detail) ? outside(detail) : `(${detail})`)),
       foundOn && h("small", "Found on ", outside(foundOn))));
 }
@@ -32,7 +32,7 @@ export function urlsView({ q = "", outcome = "" }) {
     const options = counts.map(([name, count]) => [name, [name || "all", " ", h("b", number(count))]]);
     fill(filters, choices("Outcome", options, outcome, choose));
     fill(summary, run.message && h("div.notice.warn",
-      h("span", h("b", `The last run, on `, date(run.finished, true), `: ${run.result}. `), run.message)));
+      h("span", h("b", "The last run, on ", date(run.finished, true), `: ${run.result}. `), run.message)));
   }
   function list(withCounts) {
     load(result, async (wanted) => {
