@@ -1,11 +1,10 @@
 """How each site stands, read from its store without touching the network."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from kbcrawler.config.plan import default_folder
-from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_sites, sites_file
+from kbcrawler.config.sites import SiteEntry, entry_of_folder, site_entry, site_tables, sites_file
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.placements import Placements
@@ -16,14 +15,14 @@ from kbcrawler.store.database import STORE_FILE
 
 def statuses(folders: Sequence[Path]) -> list[Standing]:
     """Of the folders, or else of each site in sites.toml and each knowledge base under kb/."""
-    entries = load_sites(sites_file())
+    entries, faulty = _read_sites()
     if folders:
         for folder in folders:
             if not (folder / FAILURE_FILE).is_file():
                 open_repaired(folder).close()
         return [_of_folder(folder, entries) for folder in folders]
-    listed = list(_of_entries(entries))
-    known = {Path(site.folder).resolve() for site in listed}
+    listed = [*_of_entries(entries), *faulty]
+    known = {Path(site.folder).resolve() for site in listed if site.folder}
     stores = sorted([*Path("kb").glob(STORE_FILE), *Path("kb").glob(f"*/{STORE_FILE}")])
     listed += [_of_folder(s.parent, entries) for s in stores if s.parent.resolve() not in known]
     if not listed:
@@ -31,6 +30,18 @@ def statuses(folders: Sequence[Path]) -> list[Standing]:
             "There is no site in sites.toml and no knowledge base under kb/. Give a crawl's folder."
         )
     return listed
+
+
+def _read_sites() -> tuple[list[SiteEntry], list[Standing]]:
+    """A site with a fault in its table shows as failed, as it does in `crawl --all`."""
+    entries, faulty = [], []
+    if path := sites_file():
+        for name, table in site_tables(path).items():
+            try:
+                entries.append(site_entry(name, table, path))
+            except UsageError as error:
+                faulty.append(Standing(site=name, folder="", result="failed", message=str(error)))
+    return entries, faulty
 
 
 def _of_entries(entries: list[SiteEntry]) -> Iterator[Standing]:
@@ -56,5 +67,6 @@ def _of(folder: Path, entry: SiteEntry | None, name: str) -> Standing:
     try:
         return standing(folder, name, sync, base)
     except KbError as error:
-        broken = Standing(site=name or str(folder), folder=str(folder))
-        return replace(broken, result="failed", message=str(error))
+        return Standing(
+            site=name or str(folder), folder=str(folder), result="failed", message=str(error)
+        )
