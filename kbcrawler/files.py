@@ -8,20 +8,21 @@ from typing import BinaryIO
 
 from kbcrawler.errors import UsageError
 
-# What editors and spreadsheets save in. Left to choose among all, short files are misread.
-SAVED_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+# What editors and spreadsheets save in, UTF-8 aside. Given a wider choice, short files are misread.
+SAVED_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251"]
 
 
 def decode_saved(data: bytes, name: str) -> str:
     """The text of a file as an editor or a spreadsheet saved it, with plain line ends."""
-    from charset_normalizer import from_bytes
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        data, cp_isolation=SAVED_ENCODINGS, preemptive_behaviour=False, threshold=1.0
-    ).best()
-    if match is None:
+        text = str(from_bytes(data, cp_isolation=SAVED_ENCODINGS, threshold=1.0).best() or "\0")
+    if "\0" in text:
         raise UsageError(f"{name} is not a text file. Save it as UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_saved(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from kbcrawler.config.options import SELECTORS, Options
-from kbcrawler.config.sites import SiteEntry, find_entry
+from kbcrawler.config.sites import SiteEntry, entry_of_folder, find_entry
 from kbcrawler.config.validation import validated
 from kbcrawler.discovery.urls import path_of, site_of, start_url
 from kbcrawler.errors import UsageError
@@ -38,7 +38,10 @@ def make_plan(
     typed = arguments.get("url") or (given.get("out") and remembered(given["out"]).get("url"))
     if not typed:
         raise UsageError("The site's address is missing: give a `url`, such as example.com.")
-    entry = find_entry(entries, typed)
+    if arguments.get("url"):
+        entry = find_entry(entries, typed)
+    else:
+        entry = entry_of_folder(entries, given["out"], typed)
     from_file = dict(entry.arguments) if entry else {}
     if entry and entry.name == typed.strip():
         typed = from_file["url"]

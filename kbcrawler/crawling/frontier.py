@@ -20,6 +20,7 @@ from kbcrawler.store.url_table import Entry, State, UrlTable
 
 WAVE = 256
 MAX_REDIRECTS = 10
+TEMPORARY = "temporary"
 
 
 class Frontier:
@@ -109,13 +110,13 @@ class Frontier:
             if site.partition(":")[0].endswith(self._domain) and site not in self.scope.origins
         )
 
-    def redirected(self, entry: Entry, target: str, *, set_cookie: bool = False) -> None:
+    def redirected(self, entry: Entry, target: str, *, set_cookie: bool, temporary: bool) -> None:
         target = self.scope.respell(target)
         if entry.hops >= MAX_REDIRECTS:
             self.settle(entry, State.FAILED, "too many redirects")
             return
         with self.store.transaction():
-            self.table.settle(entry.url, State.REDIRECTED, detail=target)
+            self.table.settle(entry.url, State.REDIRECTED, TEMPORARY if temporary else None, target)
             self.table.add(
                 new._replace(
                     priority=max(entry.priority, Priority.CHOSEN),
@@ -137,13 +138,16 @@ class Frontier:
                 self._follow(entry, last.links)
 
     def mark_loops(self) -> None:
-        targets = {entry.url: entry.detail or "" for entry in self.table.entries(State.REDIRECTED)}
-        for url, target in targets.items():
-            end = target
-            for _ in range(MAX_REDIRECTS + 1):
-                end = targets.get(end, end)
-            if end in targets:
-                self.table.settle(url, State.FAILED, "redirect loop", target)
+        redirects = self.table.entries(State.REDIRECTED)
+        for entry in [e for e in redirects if self.destination(e).state == State.REDIRECTED]:
+            self.table.settle(entry.url, State.FAILED, "redirect loop", entry.detail)
+
+    def destination(self, entry: Entry) -> Entry:
+        """Where its redirects end, if they do."""
+        for _ in range(MAX_REDIRECTS + 1):
+            if entry.state == State.REDIRECTED:
+                entry = self.table.get(entry.detail or "") or Entry("", State.SKIPPED)
+        return entry
 
     def _is_redirect(self, url: str) -> bool:
         entry = self.table.get(url)

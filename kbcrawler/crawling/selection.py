@@ -1,9 +1,10 @@
 """Which pages a version is made from. A published page leaves only on evidence."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kbcrawler.crawling.frontier import Frontier
+from kbcrawler.crawling.frontier import TEMPORARY, Frontier
 from kbcrawler.discovery.rules import OTHER_SITE, Priority, Rules
 from kbcrawler.discovery.urls import alias_key, segments_of
 from kbcrawler.store.url_table import State
@@ -64,22 +65,36 @@ def stale_pages(
         and table.count(State.FAILED) <= HEALTHY_FAILURE_SHARE * frontier.pages
         and not any(entry.priority == Priority.START for entry in table.entries(State.FAILED))
     )
+    detours = _detours(frontier, published)
     pages = []
     for page in _crawled(published):
         url = frontier.scope.respell(page.url)
         entry = table.get(url)
-        if entry and entry.state == State.FAILED:
-            reason = entry.reason
-        elif frontier.rules.user_objection(url):
+        end = entry and frontier.destination(entry)
+        if frontier.rules.user_objection(url):
             continue
-        elif entry and entry.state == State.QUEUED:
+        if end and end.state == State.FAILED:
+            reason = end.reason
+        elif end and end.state == State.QUEUED:
             reason = "not visited"
+        elif end and end.url != url and end.url in detours:
+            reason = "redirected for now"
         elif not saw_everything and (entry is None or entry.reason == OTHER_SITE):
             reason = "not reached"
         else:
             continue
         pages.append(replace(_as_input(page), stale=reason))
     return pages
+
+
+def _detours(frontier: Frontier, published: Version | None) -> set[str]:
+    """Where several published pages redirect for now, as to a notice. Home means they are gone."""
+    ends = Counter(
+        frontier.destination(entry).url
+        for entry in frontier.table.entries(State.REDIRECTED)
+        if entry.reason == TEMPORARY and published and published.page(entry.url)
+    )
+    return {url for url, count in ends.items() if count > 1 and url and segments_of(url)}
 
 
 def published_pages(published: Version, rules: Rules) -> list[Page]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
+from kbcrawler.content.html.parsing import parse
 from kbcrawler.discovery.traps import shape_of
 from kbcrawler.discovery.urls import origin_of, path_of, resolve
 
@@ -34,7 +35,7 @@ class PageLinks:
 
 
 def read_links(html: str, url: str) -> PageLinks:
-    tree = LexborHTMLParser(html)
+    tree = parse(html)
     declared = tree.css_first("base[href]")
     base = (declared and resolve(url, declared.attrs.get("href") or "")) or url
     origin, path = origin_of(base), path_of(base)

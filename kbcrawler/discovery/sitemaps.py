@@ -17,8 +17,14 @@ MAX_ENTRIES = 200_000
 MAX_DEPTH = 5
 MAX_SITEMAPS = 2000
 
-USUAL_NAMES = ("sitemap.xml", "sitemap_index.xml", "sitemap-index.xml")
-RARE_NAMES = ("sitemap.xml.gz", "wp-sitemap.xml", "sitemap.txt")
+# Tried when neither robots.txt nor /sitemap.xml gives one.
+OTHER_NAMES = (
+    "sitemap_index.xml",
+    "sitemap-index.xml",
+    "wp-sitemap.xml",
+    "sitemap.xml.gz",
+    "sitemap.txt",
+)
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # Not always the first tag: a plugin's warning may be printed before it.

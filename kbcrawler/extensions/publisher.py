@@ -6,6 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from kbcrawler.crawling.conclusion import conclude
 from kbcrawler.crawling.run import Run
 from kbcrawler.spiders.setup import run_of
 
@@ -23,4 +24,4 @@ class Publisher:
         return publisher
 
     def finish(self) -> None:
-        self._run.finish()
+        conclude(self._run)

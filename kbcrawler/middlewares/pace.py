@@ -14,6 +14,7 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
@@ -28,6 +29,8 @@ SLOWEST_GAP = 1.0
 # So many pauses in a row with no answer between them, and the host is left alone for this run.
 MAX_PAUSES = 8
 MAX_REFUSALS = 100
+# A host that has failed this many requests over this long, answering none, is down.
+DOWN_AFTER = (20, 600)
 
 
 @dataclass
@@ -38,6 +41,8 @@ class Host:
     gap: float = 0
     pauses: int = 0
     refusals: int = 0
+    faults: int = 0
+    silent_since: float = 0
     given_up: str | None = None
 
 
@@ -66,7 +71,7 @@ class PaceMiddleware:
         while not host.given_up and (wait := self._turn(host, request) - time.monotonic()) > 0:
             await asyncio.sleep(wait)
         if host.given_up:
-            raise Refusal(State.FAILED, "the server keeps refusing", host.given_up)
+            raise Refusal(State.FAILED, "the server was given up", host.given_up)
         host.last_contact = request.meta["sent_at"] = time.monotonic()
 
     def _turn(self, host: Host, request: Request) -> float:
@@ -77,7 +82,7 @@ class PaceMiddleware:
         if "sent_at" not in request.meta:
             return response
         host = self._hosts[request.meta["download_slot"]]
-        host.last_contact = time.monotonic()
+        host.last_contact, host.faults = time.monotonic(), 0
         is_news = request.meta["sent_at"] >= host.paused_at
         # Many hosts answer 403 for a file that is not there.
         if response.status not in RETRIES or (
@@ -99,12 +104,20 @@ class PaceMiddleware:
         if (asked or 0) > MAX_RETRY_AFTER:
             host.given_up = f"it asks to be left alone for {asked:.0f} s"
         elif host.pauses > MAX_PAUSES or host.refusals > MAX_REFUSALS:
-            host.given_up = f"HTTP {response.status}"
+            host.given_up = f"it keeps answering HTTP {response.status}"
         tries = request.meta.get("refused_times", 0)
         if host.given_up or tries >= RETRIES[response.status] or (is_shut and is_news):
             return response
         meta = request.meta | {"refused_times": tries + 1}
         return request.replace(meta=meta, priority=request.priority + 1)
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if "sent_at" in request.meta and not isinstance(exception, IgnoreRequest):
+            host, now = self._hosts[request.meta["download_slot"]], time.monotonic()
+            host.silent_since = host.silent_since if host.faults else now
+            host.faults += 1
+            if host.faults >= DOWN_AFTER[0] and now - host.silent_since >= DOWN_AFTER[1]:
+                host.given_up = f"it has not answered for {DOWN_AFTER[1] // 60} minutes"
 
     def _pause(self, host: Host, asked: float | None, *, is_news: bool) -> None:
         """Requests that were under way when the host first refused belong to the same pause."""

@@ -6,17 +6,17 @@ An *ending* is what is known of a run when it is over: its report if it wrote on
 
 import sqlite3
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from kbcrawler.config.plan import Plan
-from kbcrawler.config.sites import entry_of_folder, load_sites, sites_file
+from kbcrawler.config.plan import Plan, default_folder
+from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_sites, sites_file
 from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.summary import summary
-from kbcrawler.store.database import Store, now
+from kbcrawler.store.database import STORE_FILE, Store, now
 from kbcrawler.store.versions import current
 from kbcrawler.terminal import warn
 
@@ -32,22 +32,29 @@ class Followers:
     sync: str = ""
     webhook: str = ""
     base: Path = Path()
+    note: str = ""
 
     @classmethod
     def of_plan(cls, plan: Plan) -> Self:
-        """A trial crawl into another folder than the entry's must not reach the site's bot."""
-        entry = plan.entry
-        if entry and entry.arguments.get("out", plan.out).resolve() != plan.out.resolve():
-            return cls()
-        return cls(plan.options.sync, plan.options.webhook, entry.file.parent if entry else Path())
+        if plan.entry is None:
+            return cls(plan.options.sync, plan.options.webhook)
+        return cls(plan.options.sync, plan.options.webhook)._within(plan.entry, plan.out)
 
     @classmethod
     def of_store(cls, store: Store) -> Self:
         url = store.get("options", {}).get("url") or current(store).source
         if entry := entry_of_folder(load_sites(sites_file()), store.folder, url):
-            given = entry.arguments
-            return cls(given.get("sync", ""), given.get("webhook", ""), entry.file.parent)
+            given = cls(entry.arguments.get("sync", ""), entry.arguments.get("webhook", ""))
+            return given._within(entry, store.folder)
         return cls()
+
+    def _within(self, entry: SiteEntry, folder: Path) -> Self:
+        """A trial crawl, beside the site's own knowledge base, must not reach the site's bot."""
+        own = entry.arguments.get("out") or default_folder(entry.start)
+        if own.resolve() == folder.resolve() or not (own / STORE_FILE).is_file():
+            return replace(self, base=entry.file.parent)
+        note = f"Not synced: the `sync` {entry.where} is for {own}." if self.sync else ""
+        return replace(self, sync="", webhook="", note=note)
 
 
 def ending_without_report(
@@ -71,6 +78,8 @@ def problem(ending: Ending) -> str:
 
 def catch_up(folder: Path, followers: Followers) -> Ending:
     """Sync if the target lacks the published version. Returns what to add to the ending."""
+    if followers.note:
+        warn(followers.note)
     if not followers.sync:
         return {}
     from kbcrawler.delivery.sync import sync

@@ -14,7 +14,7 @@ from kbcrawler.publishing.outputs import REPORT_FILE, take_copies, write_file
 from kbcrawler.publishing.validation import validate
 from kbcrawler.store.database import Store, now
 from kbcrawler.store.url_table import Entry, State, UrlTable
-from kbcrawler.store.versions import Page, Version, head
+from kbcrawler.store.versions import Version, head
 
 OFTEN_LINKED = 3
 
@@ -55,12 +55,15 @@ class Fate:
     found_on: str | None = None
 
 
-def _fate(entry: Entry, page: Page | None) -> Fate:
+def _fate(entry: Entry, version: Version | None) -> Fate:
+    page = version.page(entry.url) if version else None
     outcome, reason, detail = entry.state, entry.reason, entry.detail
     if page and page.stale and not page.dropped:
         outcome, reason, detail = "stale", page.stale, f"last confirmed {page.fetched}"
     elif entry.state == State.QUEUED:
         outcome, reason = "not visited", "max_pages"
+    elif entry.state == State.FETCHED and version and not page:
+        outcome, reason = "skipped", "excluded"
     elif entry.state == State.FETCHED and page:
         reason, detail = page.dropped, page.detail
         outcome = {None: "kept", "empty": "empty", "not found": "gone"}.get(reason, "skipped")
@@ -72,11 +75,10 @@ def _fate(entry: Entry, page: Page | None) -> Fate:
 def fates(store: Store, version: Version | None) -> Iterator[Fate]:
     table = UrlTable(store)
     for entry in table.entries():
-        has_page = version and entry.state != State.SKIPPED
-        yield _fate(entry, version.page(entry.url) if version and has_page else None)
+        yield _fate(entry, version)
     for page in version.all_pages() if version else ():
         if table.get(page.url) is None:
-            yield _fate(Entry(page.url, State.FETCHED), page)
+            yield _fate(Entry(page.url, State.FETCHED), version)
 
 
 def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:

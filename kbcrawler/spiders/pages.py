@@ -1,12 +1,15 @@
 """Asking for one page, and recording what its response means."""
 
 import re
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
+from selectolax.lexbor import SelectolaxError
 from w3lib.encoding import http_content_type_encoding
 
 from kbcrawler.content.decoding import decode_html
@@ -15,7 +18,7 @@ from kbcrawler.crawling.workers import HTML
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.store.responses import (
     StoredResponse,
     confirm_response,
@@ -37,9 +40,19 @@ _SUFFIXES = {".pdf": PDF, ".txt": TEXT, ".md": MARKDOWN, ".markdown": MARKDOWN}
 _LOOKS_LIKE_HTML = re.compile(rb"(?i)\W{0,200}<(!doctype html|html|head|body)")
 
 
+@dataclass
 class Moved(Exception):
-    def __init__(self, target: str, *, set_cookie: bool = False) -> None:
-        self.target, self.set_cookie = target, set_cookie
+    target: str
+    set_cookie: bool = False
+    temporary: bool = False
+
+
+async def download(crawler: Crawler, request: Request) -> Response:
+    """Outside the waves, for start URLs and sitemaps. Any fault on the way is a Refusal."""
+    try:
+        return await crawler.engine.download_async(request)
+    except Exception as error:
+        raise as_refusal(error) from error
 
 
 def header(headers: Headers, name: str) -> str:
@@ -80,12 +93,17 @@ class Pages:
             location = (response.headers.get("Location") or b"").decode("utf-8", "replace")
             if not location or not (target := resolve(response.url, location)):
                 raise Refusal(State.FAILED, "bad redirect")
-            raise Moved(target, set_cookie="Set-Cookie" in response.headers)
+            raise Moved(
+                target, "Set-Cookie" in response.headers, temporary=status not in (301, 308)
+            )
         if status in (404, 410):
             raise Refusal(State.GONE, f"HTTP {status}")
         if status not in (200, 203):
             raise Refusal(State.FAILED, f"HTTP {status}")
-        return self._read_body(url, response)
+        try:
+            return self._read_body(url, response)
+        except (ValueError, LookupError, SelectolaxError) as error:
+            raise Refusal(State.FAILED, "unreadable", str(error)) from error
 
     def _read_body(self, url: str, response: Response) -> tuple[StoredResponse, bytes]:
         media_type = self._media_type(url, response)

@@ -36,5 +36,5 @@ def show_preview(
             )
             found = outlook(run, delay=delay or latency / max(lanes, 1))
         finally:
-            run.abandon()
+            run.close()
     say(json.dumps(found, indent=2) if as_json else describe(found))

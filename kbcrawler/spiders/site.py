@@ -14,6 +14,7 @@ from twisted.python.failure import Failure
 from kbcrawler.content.model import ExtractedPage
 from kbcrawler.crawling.failures import STORAGE_ERRORS
 from kbcrawler.crawling.frontier import MAX_REDIRECTS
+from kbcrawler.crawling.gathering import prepare_refining, read_extras
 from kbcrawler.crawling.refinery import Draft
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import KbError
@@ -21,8 +22,9 @@ from kbcrawler.items import PageItem
 from kbcrawler.middlewares.local import LOCAL_URL
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.spiders.pages import Moved, Pages
-from kbcrawler.spiders.seeding import Seeder, is_reachable
 from kbcrawler.spiders.setup import configure
+from kbcrawler.spiders.sitemap_walk import SitemapWalk
+from kbcrawler.spiders.starts import Starts
 from kbcrawler.store.url_table import Entry, State
 
 
@@ -50,7 +52,7 @@ class SiteSpider(SitemapSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         try:
-            await self.run.read_extras()
+            await read_extras(self.run)
             if not self.run.rebuild:
                 await self._seed()
         except (KbError, *STORAGE_ERRORS) as error:
@@ -60,13 +62,11 @@ class SiteSpider(SitemapSpider):
 
     async def _seed(self) -> None:
         run = self.run
-        seeder = Seeder(self.crawler, run, self._pages)
-        await seeder.locate_starts()
-        is_due = run.checkpoint.get("sitemap_failed", True) or not run.checkpoint.get("seeded")
-        if run.options.discover != "links" and is_due and is_reachable(run):
-            self.sitemap_urls = [*self.sitemap_urls, *await seeder.declared_sitemaps()]
-            await seeder.read_sitemaps(self.sitemap_urls, self._filter_listed)
-            run.checkpoint.set("seeded", True)
+        starts = Starts(self.crawler, run, self._pages)
+        await starts.locate()
+        if run.options.discover != "links" and not run.checkpoint.get("sitemaps_complete"):
+            walk = SitemapWalk(self.crawler, run, self._filter_listed)
+            await walk.read(self.sitemap_urls, starts.robots)
 
     def _filter_listed(self, urls: list[str]) -> list[str]:
         return [entry["loc"] for entry in self.sitemap_filter({"loc": url} for url in urls)]
@@ -101,13 +101,13 @@ class SiteSpider(SitemapSpider):
             frontier.settle(entry, refusal.state, refusal.reason, refusal.detail)
         except Moved as moved:
             if frontier.scope.respell(moved.target) != entry.url:
-                frontier.redirected(entry, moved.target, set_cookie=moved.set_cookie)
+                frontier.redirected(
+                    entry, moved.target, set_cookie=moved.set_cookie, temporary=moved.temporary
+                )
             elif entry.hops < MAX_REDIRECTS:
                 yield self._request(entry._replace(hops=entry.hops + 1), moved.target)
             else:
                 frontier.settle(entry, State.FAILED, "redirect loop")
-        except ValueError as error:  # such as a header that cannot be sent back
-            frontier.settle(entry, State.FAILED, "unreadable", str(error))
 
     def _not_fetched(self, failure: Failure) -> None:
         entry = failure.request.meta["entry"]  # type: ignore[attr-defined]
@@ -116,7 +116,7 @@ class SiteSpider(SitemapSpider):
 
     async def refine(self, response: Response) -> AsyncIterator[PageItem]:
         has_readers = any(self.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))
-        refinery = await self.run.prepare_refining(even_if_unchanged=has_readers)
+        refinery = await prepare_refining(self.run, even_if_unchanged=has_readers)
         for page in refinery.pages if refinery else ():
             if self.run.error or not self.crawler.engine.running:
                 return

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.sites import Reply, page, prose, text
+from tests.sites import Reply, page, prose, redirect, text
 
 QUICK_BACKOFF = ("-s", "KB_BACKOFF_SECONDS=0.01")
 FILES = ["chunks_index.json", "scraped_raw.txt", "llms.txt", "knowledge_base.md", "facts.json"]
@@ -85,19 +85,24 @@ def test_a_page_leaves_only_on_evidence(site, user):
         "/robots.txt": text("User-agent: *\nDisallow: /p2"),
         "/hub": Reply("Later", 503),
         "/p4": lambda hit: None,
+        "/p5": "<html><body></body></html>",
+        **dict.fromkeys(["/p6", "/p7"], redirect("/closed", 302)),
+        "/closed": Reply("", 404),
         "/deep": page("Deep", "<p>The deep page has been rewritten.</p>"),
     }
     result = user.crawl(site.url(), "--exclude", "/p3", *QUICK_BACKOFF)
 
     assert user.paths() == {"/", "/hub", "/deep", "/pricing", *LEAVES[4:]}
     assert {source for id_, source in ids(user).items() if id_ not in before} == {site.url("/deep")}
-    assert {page["url"] for page in user.report()["stale"]} == {site.url("/hub"), site.url("/p4")}
+    assert {page["url"] for page in user.report()["stale"]} == set(
+        map(site.url, ["/hub", *LEAVES[4:]])
+    )
     assert f"{site.url('/hub')} (HTTP 503, " in result.stdout
     diff = user.run("diff", user.kb, "--json").json
     assert [page["url"] for page in diff["removed"]] == [site.url(path) for path in LEAVES[:4]]
     assert "+The deep page has been rewritten." in diff["changed"][0]["diff"]
 
-    site.routes |= {"/hub": page("Hub"), "/p4": page("/p4")}
+    site.routes |= {"/hub": page("Hub"), **{path: page(path) for path in LEAVES[4:]}}
     user.crawl(site.url())
     assert user.paths() == {"/", "/hub", "/pricing", *LEAVES[4:]}
     assert not user.report()["stale"]

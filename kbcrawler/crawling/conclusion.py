@@ -1,0 +1,87 @@
+"""The end of a run: publish if every page is accounted for, report, and let go of everything."""
+
+import logging
+from contextlib import closing
+
+from kbcrawler.crawling.failures import STORAGE_ERRORS, explained
+from kbcrawler.crawling.memory import remember
+from kbcrawler.crawling.refinery import Refinery
+from kbcrawler.crawling.run import Run
+from kbcrawler.errors import KbError
+from kbcrawler.publishing import guards
+from kbcrawler.publishing.document import Recipe, add_document
+from kbcrawler.publishing.publish import confirm_unchanged, publish
+from kbcrawler.publishing.report import Result, write_report
+from kbcrawler.store.candidate import forget_rejections
+
+logger = logging.getLogger(__name__)
+
+
+def conclude(run: Run) -> None:
+    with closing(run):
+        try:
+            if run.error is None:
+                _publish(run)
+        except (KbError, *STORAGE_ERRORS) as error:
+            run.fail(error)
+        except Exception as error:
+            logger.exception("Publishing failed")
+            run.fail(error)
+        try:
+            _report(run)
+        except STORAGE_ERRORS as error:
+            run.fail(error)
+
+
+def _report(run: Run) -> None:
+    outcome = run.outcome
+    outcome.refined = run.extractor.extracted
+    outcome.sitemaps = [] if run.rebuild else run.checkpoint.get("sitemaps", [])
+    outcome.subdomains = run.frontier.subdomain_links
+    if run.error:
+        outcome.message = explained(run.error, run.store.folder)
+    run.report = write_report(run.store, outcome)
+    # A refusal is the run's answer. After any other error, what it fetched is still of use.
+    if not run.rebuild and (run.error is None or isinstance(run.error, KbError)):
+        run.checkpoint.end()
+
+
+def _publish(run: Run) -> None:
+    if run.pages is None or (run.refinery and run.refinery.exported != len(run.pages)):
+        raise InterruptedError("The run was stopped before every page was refined")
+    if run.refinery:
+        _publish_candidate(run, run.refinery)
+    elif run.published:
+        confirm_unchanged(run.published, run.pages)
+        run.outcome.result = Result.UNCHANGED
+    remember(run.store, run.options)
+    if not run.rebuild:
+        # One that is down stays on the list, and one that is gone gets this one run of grace.
+        notes = run.checkpoint.get("sitemaps", [])
+        read = [note["url"] for note in notes if "pages" in note or note["passing"]]
+        run.store.set("sitemaps", read)
+
+
+def _publish_candidate(run: Run, refinery: Refinery) -> None:
+    candidate, options, outcome = refinery.candidate, run.options, run.outcome
+    outcome.described = candidate.version
+    guards.require_chunks(candidate.version)
+    unmatched = [x for x in run.corrections.labels if x not in refinery.matched_corrections]
+    candidate.note(partial=run.is_partial, band=outcome.band, unmatched_corrections=unmatched)
+    guarded = None if options.force else run.published
+    try:
+        if guarded:
+            guards.check_content(candidate.version, guarded, after_fetching=not run.rebuild)
+        recipe = Recipe(options, run.corrections, run.tuning.sizes)
+        add_document(candidate, recipe, "stored" if run.rebuild else "call")
+        if guarded and options.questions and candidate.version.digest != guarded.digest:
+            guards.check_retrieval(candidate.version, guarded, options.questions)
+    except guards.Held:
+        outcome.result = Result.HELD
+        raise
+    outcome.described = None
+    changed = publish(candidate)
+    outcome.result = Result.PUBLISHED if changed else Result.UNCHANGED
+    outcome.previous = run.published if changed else None
+    if changed and not run.rebuild:
+        forget_rejections(run.store)

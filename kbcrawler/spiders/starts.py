@@ -1,0 +1,101 @@
+"""Where each start URL leads. Its redirects alone may move the scope."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from scrapy.crawler import Crawler
+
+from kbcrawler.crawling.frontier import MAX_REDIRECTS
+from kbcrawler.crawling.run import Run
+from kbcrawler.discovery.robots import Robots
+from kbcrawler.discovery.urls import has_scheme, origin_of, start_url
+from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.middlewares.robots import RobotsMiddleware
+from kbcrawler.middlewares.unrendered import Unrendered
+from kbcrawler.spiders.pages import Moved, Pages, download
+from kbcrawler.store.responses import StoredResponse
+from kbcrawler.store.url_table import Entry, State
+
+_NO_TLS = ("connection refused", "connection failed")
+
+
+class _Landing(NamedTuple):
+    start: str
+    url: str
+    found: tuple[StoredResponse, bytes | None] | Refusal
+
+    @property
+    def links(self) -> list[str]:
+        return [] if isinstance(self.found, Refusal) else self.found[0].links
+
+
+class Starts:
+    """Afterwards, `robots` has the robots.txt of each origin in scope that could be reached."""
+
+    def __init__(self, crawler: Crawler, run: Run, pages: Pages) -> None:
+        self._crawler, self._run, self._pages = crawler, run, pages
+        self._frontier = run.frontier
+        middleware = crawler.get_downloader_middleware(RobotsMiddleware)
+        assert middleware, "the robots.txt middleware is part of the project"
+        self._middleware = middleware
+        self.robots: dict[str, Robots] = {}
+
+    async def locate(self) -> None:
+        located = self._run.checkpoint.get("located", [])
+        landings = {
+            typed: await self._land(await self._with_scheme(typed))
+            for typed in self._run.options.typed_starts
+            if typed not in located
+        }
+        # Links are judged only once every start URL has had its say on the scope.
+        entries = [self._frontier.add_start(x.start, x.url, x.links) for x in landings.values()]
+        for origin in self._frontier.scope.origins.values():
+            with suppress(Refusal):
+                self.robots[origin] = await self._middleware.robots_of(origin)
+        if self._middleware.obey:
+            self._frontier.rules.robots = self.robots
+        with self._run.store.transaction():
+            for entry, landing in zip(entries, landings.values(), strict=True):
+                self._record(entry, landing)
+            located += [typed for typed, x in landings.items() if not isinstance(x.found, Refusal)]
+            self._run.checkpoint.set("located", located)
+
+    def _record(self, entry: Entry, landing: _Landing) -> None:
+        start, found = self._frontier.scope.respell(landing.start), landing.found
+        if start != entry.url:
+            self._frontier.table.add([Entry(start, State.REDIRECTED, detail=entry.url)])
+        if isinstance(found, Refusal):
+            self._frontier.settle(entry, found.state, found.reason, found.detail)
+            if isinstance(found, Unrendered):
+                found.follow(self._run, entry.url)
+        else:
+            self._pages.keep(entry, *found)
+
+    async def _with_scheme(self, typed: str) -> str:
+        """An address typed with no scheme is http only if nothing answers on https."""
+        url = start_url(typed)
+        if has_scheme(typed) or url.startswith("http:"):
+            return url
+        try:
+            await self._middleware.robots_of(origin_of(url))
+        except Refusal as refusal:
+            if refusal.reason in _NO_TLS:
+                return start_url(f"http://{typed.strip().removeprefix('//')}")
+        return url
+
+    async def _land(self, start: str) -> _Landing:
+        url = start
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                response = await download(self._crawler, self._pages.request(Entry(url)))
+                return _Landing(start, url, self._pages.read(url, response))
+            except Moved as moved:
+                url = moved.target
+            except Unrendered as shell:
+                return _Landing(start, url, shell)
+            except Refusal as refusal:
+                if url != start:
+                    details = filter(None, [f"redirected to {url}", refusal.detail])
+                    refusal.detail = "; ".join(details)
+                return _Landing(start, start, refusal)
+        return _Landing(start, start, Refusal(State.FAILED, "too many redirects"))
