@@ -19,6 +19,7 @@ MODULES = {
     "search": ["index", "search", "ask", "eval"],
     "serve": ["serve", "mcp"],
     "deliver": ["export", "sync", "status"],
+    "worker": ["worker"],
 }
 _HOMES = {name: module for module, names in MODULES.items() for name in names}
 

@@ -29,6 +29,7 @@ class Tuning(BaseModel):
     render_seconds: float = Field(30, gt=0)
     proxies: CommaList = Field([], repr=False)
     redis_url: str = Field("", repr=False)
+    redis_wait_seconds: int = Field(60, ge=5)
 
     @property
     def sizes(self) -> ChunkSizes:

@@ -8,6 +8,7 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, Settings
 
+from kbcrawler.config.environment import environment
 from kbcrawler.config.plan import Plan, make_plan
 from kbcrawler.config.sites import SiteEntry, load_sites, sites_file
 from kbcrawler.config.tuning import TUNING_NAMES, Tuning
@@ -39,7 +40,14 @@ def configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Pla
         # With a delay, requests queued behind it could not be held back when the server asks.
         concurrency = 1 if settings.getfloat("DOWNLOAD_DELAY") else FAST_CONCURRENCY
         settings.set("CONCURRENT_REQUESTS", concurrency, priority="spider")
-    return plan, _tuning(settings, "in the settings")
+    if "KB_REDIS_URL" not in settings:
+        settings.set("KB_REDIS_URL", environment().get("KB_REDIS_URL", ""), priority="project")
+    tuning = _tuning(settings, "in the settings")
+    if tuning.redis_url:
+        from kbcrawler.distributed.switch import use_workers
+
+        use_workers(settings, plan.options, tuning)
+    return plan, tuning
 
 
 def run_of(crawler: Crawler) -> Run:

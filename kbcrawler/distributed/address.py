@@ -1,0 +1,62 @@
+"""Where Redis is, and what is wrong with it, in words that never hold its password."""
+
+import re
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from urllib.parse import quote, unquote
+
+from kbcrawler.config.secrets import expand
+from kbcrawler.errors import UsageError
+
+CLIENT_OPTIONS = {"socket_timeout": 20, "socket_connect_timeout": 5, "protocol": 2}
+
+_URL = re.compile(r"(?s)(?:(\w+)://)?(.*?)(\?[a-z_]+=.*)?")
+
+
+@dataclass(frozen=True)
+class Address:
+    shown: str
+    url: str = field(repr=False)
+
+    def trouble(self, error: Exception) -> str:
+        """Not the server's own words, which may quote the command that logs in."""
+        from redis import exceptions
+
+        causes = {
+            exceptions.AuthenticationError: "refuses the login",
+            exceptions.NoPermissionError: "does not let this user at the keys and channel kbcrawler:*",
+            exceptions.OutOfMemoryError: "is out of memory",
+            exceptions.ReadOnlyError: "is a read-only replica",
+            exceptions.TimeoutError: "does not answer",
+            exceptions.ConnectionError: "cannot be reached",
+            exceptions.InvalidResponse: "does not answer as Redis does",
+        }
+        found = (cause for kind, cause in causes.items() if isinstance(error, kind))
+        return f"Redis at {self.shown} {next(found, 'refuses a command')}"
+
+
+def read_address(written: str, where: str) -> Address:
+    """Also the first to notice that the extra is missing."""
+    if not find_spec("scrapy_redis"):
+        raise UsageError(
+            "Workers need the redis extra. Install it from kbcrawler's folder: "
+            'pip install ".[redis]"'
+        )
+    from redis import ConnectionPool, RedisError
+
+    parts = _URL.fullmatch(expand(written, where).strip())
+    assert parts, "every text matches"
+    scheme, rest, query = parts.groups("")
+    # Cut off first, since people leave a / or # in a password unescaped.
+    login, at, place = rest.rpartition("@")
+    start = f"{scheme.lower() or 'redis'}://"
+    url = f"{start}{quote(unquote(login), safe=':')}{at}{place}{query}"
+    try:
+        if start != "unix://" and not re.fullmatch(r"[\w.:\[\]-]+(/\d*)?", place):
+            raise ValueError
+        ConnectionPool.from_url(url).make_connection()  # it does not connect yet
+    except (ValueError, TypeError, RedisError):
+        raise UsageError(
+            f"The Redis address {where} is miswritten. Give redis://:password@host:6379/0."
+        ) from None
+    return Address(start + place, url)

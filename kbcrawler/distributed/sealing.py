@@ -1,0 +1,62 @@
+"""Messages as bytes. With KB_WORKER_KEY they are encrypted, and no others are believed."""
+
+import hashlib
+from base64 import urlsafe_b64encode
+from typing import Any
+
+import msgspec
+from cryptography.fernet import Fernet, InvalidToken
+
+from kbcrawler.config.environment import environment
+from kbcrawler.errors import UsageError
+
+KEY_NAME = "KB_WORKER_KEY"
+SHORTEST_KEY = 16
+
+
+class _Sealed(msgspec.Struct):
+    sealed: str
+
+
+class Codec:
+    def __init__(self, key: str | None) -> None:
+        self._cipher = None
+        if key:
+            stretched = hashlib.scrypt(key.encode(), salt=b"kbcrawler", n=2**14, r=8, p=1, dklen=32)
+            self._cipher = Fernet(urlsafe_b64encode(stretched))
+
+    @property
+    def is_sealed(self) -> bool:
+        return self._cipher is not None
+
+    def encode(self, message: msgspec.Struct) -> bytes:
+        data = msgspec.json.encode(message)
+        if self._cipher:
+            return msgspec.json.encode(_Sealed(self._cipher.encrypt(data).decode()))
+        return data
+
+    def decode(self, data: bytes, shape: Any) -> Any:
+        """None for anything that is not a message of that shape."""
+        try:
+            if self._cipher:
+                data = self._cipher.decrypt(msgspec.json.decode(data, type=_Sealed).sealed)
+            return msgspec.json.decode(data, type=shape)
+        except (msgspec.DecodeError, InvalidToken, ValueError, RecursionError):
+            return None
+
+
+PLAIN = Codec(None)
+
+
+def own_codec() -> Codec:
+    key = environment().get(KEY_NAME)
+    if key and len(key) < SHORTEST_KEY:
+        raise UsageError(f"{KEY_NAME} is too short. Give at least {SHORTEST_KEY} characters.")
+    return Codec(key)
+
+
+def needs_key(what: str) -> UsageError:
+    return UsageError(
+        f"{what} would lie open in Redis. Set {KEY_NAME} to one long random text, "
+        "here and on every worker, and all that passes is encrypted."
+    )

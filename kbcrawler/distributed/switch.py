@@ -1,0 +1,23 @@
+"""Handing a crawl's downloads to the workers."""
+
+from scrapy.settings import BaseSettings
+
+from kbcrawler.config.access import load_access
+from kbcrawler.config.options import Options
+from kbcrawler.config.secrets import expand
+from kbcrawler.config.tuning import Tuning
+from kbcrawler.distributed.address import read_address
+from kbcrawler.distributed.sealing import needs_key, own_codec
+
+_HANDLER = "kbcrawler.distributed.handler.RedisHandler"
+
+
+def use_workers(settings: BaseSettings, options: Options, tuning: Tuning) -> None:
+    """Raises UsageError for what is wrong whatever Redis may say."""
+    read_address(tuning.redis_url, "in KB_REDIS_URL")
+    if not own_codec().is_sealed:
+        if load_access(options, tuning).credentials:
+            raise needs_key("The site's headers, cookies or login")
+        if any("@" in expand(proxy, "in KB_PROXIES") for proxy in tuning.proxies):
+            raise needs_key("The proxy's login")
+    settings.set("DOWNLOAD_HANDLERS_BASE", {"http": _HANDLER, "https": _HANDLER}, "spider")
