@@ -30,6 +30,7 @@ _WAITING = re.compile(
 _WAITING_WORDS = [word.encode() for word in ("Loading", "geladen", "Lädt", "Загрузка")]
 _MARKERS = (b" v-for=", b" ng-repeat=", b" ng-view", b"></app-root>", b' hx-trigger="load')
 _LOADERS = (b"fetch(", b"XMLHttpRequest", b"$.get", b"attachShadow")
+_LOADS = re.compile(rb"(?<!\w)(?:%s)" % b"|".join(map(re.escape, _LOADERS)))
 _WRITES = re.compile(rb"innerHTML|textContent|innerText|insertAdjacent|\.append|\.html\(|replaceCh")
 _SENDS = re.compile(rb"(?i)post|submit|click|createElement\(.script")
 
@@ -77,8 +78,9 @@ def _loading_scripts(body: bytes, start: int) -> list[bytes]:
     at = body.find(b"<script", start)
     while at >= 0 and len(scripts) < _MOST:
         close = body.find(b"</script", at, at + LARGEST_SCRIPT)
-        code = body[at:close].replace(b"prefetch(", b"") if close > 0 else b""
-        if any(loader in code for loader in _LOADERS) and _WRITES.search(code):
+        code = body[at:close] if close > 0 else b""
+        may_load = any(loader in code for loader in _LOADERS)
+        if may_load and _LOADS.search(code) and _WRITES.search(code):
             scripts.append(code)
         at = body.find(b"<script", close if close > 0 else at + LARGEST_SCRIPT)
     return scripts

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 
 import pytest
 
@@ -125,3 +126,20 @@ def test_a_named_intranet_site_works(serve, user):
     site = serve({"/": page("Wiki")})
     crawl(user, f"http://inner.test:{site.server_port}/")
     assert prose("Wiki") in user.text()
+
+
+def test_ipv6_is_open_only_where_named(user):
+    class Site6(Site):
+        address_family = socket.AF_INET6
+
+    try:
+        site = Site6(host="::1")
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    with Listener("::1") as victim:
+        site.routes = {"/": page("Six"), "/sitemap.xml": redirect(f"http://[::1]:{victim.port}/")}
+        user.crawl(f"http://[::1]:{site.server_port}/")
+    site.stop()
+    assert prose("Six") in user.text()
+    assert "/sitemap.xml" in site.requested()
+    assert victim.contacts == []

@@ -45,6 +45,7 @@ STATIC = [
     scripted(TEXT),
     scripted("<p>Call us on weekdays, from nine to five.</p>"),
     scripted("<p>Short.</p>"),
+    scripted("<p>Thank you, you are all set.</p>") + "<script>doPrefetch(head.append(a))</script>",
     scripted('<img src="/plan.png">'),
     scripted(f'{TEXT}<div id="newsletter"></div><div id="modal-root"></div>'),
     scripted('<p>Our office is next to the old station.</p><div id="map"></div>'),
