@@ -1,6 +1,7 @@
 """`kbcrawler export`, `sync` and `status`."""
 
 from pathlib import Path
+from uuid import UUID
 
 import click
 
@@ -58,8 +59,13 @@ def export_command(
     is_flag=True,
     help="KB is a copy from another machine: from now on, give it rows of its own.",
 )
+@click.option(
+    "--drop", type=click.UUID, metavar="ID", help="Also delete another knowledge base's rows."
+)
 @json_option
-def sync_command(kb: Path, target: str | None, separate: bool, as_json: bool) -> None:
+def sync_command(
+    kb: Path, target: str | None, separate: bool, drop: UUID | None, as_json: bool
+) -> None:
     """Make a vector database match the published version.
 
     \b
@@ -81,7 +87,7 @@ def sync_command(kb: Path, target: str | None, separate: bool, as_json: bool) ->
     parsed = parse_target(followers.sync, followers.base)
     if separate:
         sync_state.separate(store)
-    synced = sync(store, parsed)
+    synced = sync(store, parsed, str(drop) if drop else None)
     if as_json:
         print_json(synced)
     else:

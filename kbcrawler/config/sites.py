@@ -67,7 +67,8 @@ def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str,
     """An unquoted [example.com] is, to TOML, a table `com` inside a table `example`."""
     found: dict[str, dict[str, Any]] = {}
     for key, table in tables.items():
-        name = above + key
+        # In [sites."example.com"], the quoted key is the whole host.
+        name = key if "." in key else above + key
         if not isinstance(table, dict):
             raise UsageError(f'{key!r} in {path} must stand under a site, such as ["example.com"].')
         has_host = "." in name or ":" in name or "url" in table or name == "localhost"
@@ -79,9 +80,12 @@ def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str,
             and not (has_host and any(word.isupper() for word in value))
         }
         own = {inner_key: value for inner_key, value in table.items() if inner_key not in inner}
-        if own or not inner:
-            found[name] = own
-        found |= _tables(inner, path, f"{name}.")
+        parts = {name: own} if own or not inner else {}
+        # ["example.com"] and [example.com.settings] are two tables to TOML, and one site.
+        for site, part in [*parts.items(), *_tables(inner, path, f"{name}.").items()]:
+            if twice := found.get(site, {}).keys() & part.keys():
+                raise UsageError(f'{min(twice)!r} stands twice under ["{site}"] in {path}.')
+            found[site] = found.get(site, {}) | part
     return found
 
 

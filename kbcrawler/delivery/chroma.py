@@ -60,6 +60,10 @@ class Chroma:
                 return str(metadata["embedding_model"])
         return None
 
+    def other_kb(self, site: str, kb: str) -> str | None:
+        rows = self._matching({"$and": [{"site": site}, {"kb": {"$ne": kb}}]})
+        return next((metadata["kb"] for _, metadata in rows if "kb" in metadata), None)
+
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
         return ((key, found.get("revision", "")) for key, found in self._matching({"kb": kb}))
 

@@ -77,6 +77,11 @@ class Table:
         )
         return other
 
+    def other_kb(self, site: str, kb: str) -> str | None:
+        query = "SELECT kb FROM {table} WHERE metadata->>'site' = %s AND kb != %s LIMIT 1"
+        other: str | None = self._value(query, site, kb)
+        return other
+
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
         query = "SELECT id::text, coalesce(metadata->>'revision', '') FROM {table} WHERE kb = %s"
         return iter(self._db.execute(self._sql(query), (kb,)))

@@ -56,7 +56,7 @@ class Qdrant:
         if not isinstance(vectors, models.VectorParams):
             raise KbError("the collection has named vectors. Give another collection.")
         # In strict mode, a server refuses to filter by a key that has no index.
-        for key in {"kb", "embedding_model"} - found.payload_schema.keys():
+        for key in {"kb", "site", "embedding_model"} - found.payload_schema.keys():
             if self._is_server and vectors.size == dimension:
                 client.create_payload_index(self._name, key, models.PayloadSchemaType.KEYWORD)
         return vectors.size
@@ -64,10 +64,18 @@ class Qdrant:
     def other_model(self, model: str) -> str | None:
         if self._made_for not in (None, model):
             return str(self._made_for)
-        unnamed = models.IsEmptyCondition(is_empty=models.PayloadField(key="embedding_model"))
-        others = models.Filter(must_not=[_equal("embedding_model", model), unnamed])
+        return self._other("embedding_model", model)
+
+    def other_kb(self, site: str, kb: str) -> str | None:
+        return self._other("kb", kb, _equal("site", site))
+
+    def _other(
+        self, key: str, value: str, where: models.FieldCondition | None = None
+    ) -> str | None:
+        unset = models.IsEmptyCondition(is_empty=models.PayloadField(key=key))
+        others = models.Filter(must=where and [where], must_not=[_equal(key, value), unset])
         points, _ = self._client.scroll(self._name, others, limit=1)
-        return str((points[0].payload or {})["embedding_model"]) if points else None
+        return str((points[0].payload or {})[key]) if points else None
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
         own, offset = models.Filter(must=[_equal("kb", kb)]), None

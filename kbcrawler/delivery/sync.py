@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from kbcrawler.retrieval.vectors import RecordVectors
 
 BATCH = 100
+_TWIN = (
+    "Another knowledge base of {site} has rows there too. If this one replaces it, "
+    "remove them with: kbcrawler sync KB TARGET --drop {kb}"
+)
 
 
 @dataclass(frozen=True)
@@ -30,22 +34,25 @@ class Synced:
     added: int
     updated: int
     deleted: int
+    note: str
 
     def __str__(self) -> str:
-        return (
-            f"Synced version {self.version} to {self.target}: {self.added:,} added, "
-            f"{self.updated:,} updated, {self.deleted:,} deleted, {self.records:,} in all."
-        )
+        counts = f"{self.added:,} added, {self.updated:,} updated, {self.deleted:,} deleted"
+        said = f"Synced version {self.version} to {self.target}: {counts}, {self.records:,} in all."
+        return f"{said}\n{self.note}".strip()
 
 
-def sync(store: Store, target: Target) -> Synced:
-    """The collection itself says what it lacks, so a sync can always be run again."""
+def sync(store: Store, target: Target, drop: str | None = None) -> Synced:
+    """The collection itself says what it lacks, so a sync can always be run again.
+
+    `drop` is the id of another knowledge base, whose rows are to be deleted.
+    """
     current(store)
     for name in ("httpx", "httpcore"):  # they would log each request's address
         logging.getLogger(name).setLevel(logging.WARNING)
     try:
         with one_at_a_time(store.folder), opened(target) as collection:
-            return _match(current(store), collection, str(target))
+            return _match(current(store), collection, str(target), drop)
     except KbError as error:
         raise type(error)(f"Cannot sync to {target}: {error}") from None
     except Exception as error:  # noqa: BLE001 - the clients raise anything, bare Exception too
@@ -53,7 +60,7 @@ def sync(store: Store, target: Target) -> Synced:
         raise KbError(f"Cannot sync to {target}: {cause.rstrip('.')}.") from None
 
 
-def _match(version: Version, collection: Collection, name: str) -> Synced:
+def _match(version: Version, collection: Collection, name: str, drop: str | None) -> Synced:
     from kbcrawler.providers.search_models import Models
     from kbcrawler.retrieval.vectors import record_vectors
 
@@ -65,6 +72,9 @@ def _match(version: Version, collection: Collection, name: str) -> Synced:
     rows = _Rows(version, state.kb, embedding)
 
     left = dict(collection.revisions(state.kb))
+    twin = None if left or drop else collection.other_kb(version.source, state.kb)
+    if drop:
+        left |= collection.revisions(drop)
     new, changed, total = [], [], 0
     for record in version.records():
         row, total = rows.of(record), total + 1
@@ -83,8 +93,9 @@ def _match(version: Version, collection: Collection, name: str) -> Synced:
     for batch in batches(left, BATCH):
         collection.delete(batch)
     state.record(store, name, version.number)
+    note = _TWIN.format(site=version.source, kb=twin) if twin else ""
     counts = total, len(new), len(changed), len(left)
-    return Synced(name, state.kb, version.number, embedding.model, *counts)
+    return Synced(name, state.kb, version.number, embedding.model, *counts, note)
 
 
 def _refuse_another_model(collection: Collection, embedding: "RecordVectors") -> None:

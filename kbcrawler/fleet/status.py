@@ -8,6 +8,7 @@ from kbcrawler.config.sites import SiteEntry, entry_of_folder, site_entry, site_
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.placements import Placements
+from kbcrawler.publishing.follow_up import Followers
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.publishing.standing import FAILURE_FILE, Standing, standing
 from kbcrawler.store.database import STORE_FILE
@@ -63,9 +64,9 @@ def _of_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
 
 def _of(folder: Path, entry: SiteEntry | None, name: str) -> Standing:
     """One store that cannot be opened hides no other site."""
-    sync, base = (entry.arguments.get("sync", ""), entry.file.parent) if entry else ("", Path())
+    followers = Followers.of_entry(entry, folder)
     try:
-        return standing(folder, name, sync, base)
+        return standing(folder, name, followers.sync, followers.base)
     except KbError as error:
         return Standing(
             site=name or str(folder), folder=str(folder), result="failed", message=str(error)

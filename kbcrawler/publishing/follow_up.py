@@ -43,10 +43,16 @@ class Followers:
     @classmethod
     def of_store(cls, store: Store) -> Self:
         url = store.get("options", {}).get("url") or current(store).source
-        if entry := entry_of_folder(load_sites(sites_file()), store.folder, url):
-            given = cls(entry.arguments.get("sync", ""), entry.arguments.get("webhook", ""))
-            return given._within(entry, store.folder)
-        return cls()
+        return cls.of_entry(
+            entry_of_folder(load_sites(sites_file()), store.folder, url), store.folder
+        )
+
+    @classmethod
+    def of_entry(cls, entry: SiteEntry | None, folder: Path) -> Self:
+        if entry is None:
+            return cls()
+        given = entry.arguments
+        return cls(given.get("sync", ""), given.get("webhook", ""))._within(entry, folder)
 
     def _within(self, entry: SiteEntry, folder: Path) -> Self:
         """A trial crawl, beside the site's own knowledge base, must not reach the site's bot."""

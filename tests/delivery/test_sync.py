@@ -24,9 +24,9 @@ EDITED = {**PAGES, "/hours": "# Opening hours\n\nWe now open at 6:00 every day."
 del EDITED["/team"]
 
 
-def sync(folder, target):
+def sync(folder, target, drop=None):
     with Store.open(folder) as store:
-        return syncing.sync(store, parse_target(target))
+        return syncing.sync(store, parse_target(target), drop)
 
 
 def counts(synced):
@@ -67,7 +67,7 @@ def test_the_collection_follows_a_refresh_and_a_rollback(tmp_path, database, end
     assert endpoint.embedded("bicycle") == 1
 
 
-def test_changed_metadata_is_updated_without_a_vector(tmp_path, database, monkeypatch):
+def test_changed_metadata_is_updated_without_a_vector(tmp_path, database):
     text = PAGES["/team"]
     kb = publish(tmp_path / "kb", {"/team": (text, {"published": "2020-01-01"})})
     sync(kb, database.target)
@@ -101,6 +101,16 @@ def test_twins_copies_and_other_peoples_rows_are_left_alone(tmp_path, database):
     with Store.open(moved) as store:
         separate(store)
     assert counts(sync(moved, database.target)) == (5, 0, 0)
+
+
+def test_the_rows_of_a_deleted_folder_are_named_and_can_be_dropped(tmp_path, database):
+    old = sync(publish(tmp_path / "kb"), database.target)
+    shutil.rmtree(tmp_path / "kb")
+    kb = publish(tmp_path / "kb", EDITED)
+    assert old.note == ""
+    assert str(sync(kb, database.target)).endswith(f"--drop {old.kb}")
+    assert counts(sync(kb, database.target, old.kb)) == (0, 0, 6)
+    assert contents(database.rows()) == published(kb)
 
 
 def test_another_model_is_refused(tmp_path, database, endpoint, monkeypatch):
