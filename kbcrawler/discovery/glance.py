@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
+
+from kbcrawler.content.decoding import decode_html
+from kbcrawler.content.html.parsing import outermost, parse
 
 PLENTY = 700
 # A thin page that is larger than this is mostly inlined code.
@@ -76,12 +79,15 @@ class Glance:
 
 @lru_cache(maxsize=2)
 def glance(html: bytes) -> Glance:
-    tree = LexborHTMLParser(html[:MAX_PARSED])
+    try:  # a rendered page is UTF-8, whatever its meta tag says
+        tree = parse(html.decode()[:MAX_PARSED])
+    except UnicodeDecodeError:
+        tree = parse(decode_html(html[:MAX_PARSED]))
     title = tree.css_first("title")
     named = " ".join(title.text().split()) if title else ""
     tree.strip_tags(_UNREAD)
     # A short one asks for JavaScript; a long one is the page without it.
-    for node in reversed(tree.css("noscript")[:_MOST_REMOVED]):
+    for node in outermost(tree.css("noscript")):
         if len(" ".join(node.text().split())) < _LONGEST_PLEA:
             node.decompose(recursive=False)
     body = tree.body or tree.root

@@ -52,6 +52,11 @@ def test_content(html):
     assert wall_of(200, lambda _: "", html.encode()) is None
 
 
+def test_a_wall_in_another_encoding():
+    html = "<meta charset=windows-1251><p>Войдите, чтобы читать дальше.</p>"
+    assert wall_of(200, lambda _: "", html.encode("cp1251")) == LOGIN
+
+
 def test_a_plain_refusal_is_no_wall_unless_a_header_says_so():
     assert wall_of(503, lambda _: "", page("Back soon").encode()) is None
     assert wall_of(403, lambda _: "", b"<h1>403 Forbidden</h1>") is None
