@@ -5,11 +5,27 @@ from dataclasses import replace
 
 from kbcrawler.content.model import Block, to_markdown
 from kbcrawler.content.passing import is_passing, is_stamp
-from kbcrawler.content.signs import COPYRIGHT, contacts, has_fact, has_place_or_hours, is_prose
+from kbcrawler.content.signs import (
+    COPYRIGHT,
+    contacts,
+    has_fact,
+    has_place_or_hours,
+    is_prose,
+    is_statement,
+    mentions_consent,
+)
 from kbcrawler.content.tokens import block_tokens
 
-# Without a heading, the facts would be filed under the page's last section.
-_CONTACT = {"ru": "Контакты", "uk": "Контакти", "de": "Kontakt", "es": "Contacto", "it": "Contatti"}
+# Without a heading, what is kept would be filed under the page's last section.
+_HEADINGS = {
+    "en": ("Contact", "About this site"),
+    "ru": ("Контакты", "О сайте"),
+    "uk": ("Контакти", "Про сайт"),
+    "de": ("Kontakt", "Über diese Website"),
+    "fr": ("Contact", "À propos de ce site"),
+    "es": ("Contacto", "Sobre este sitio"),
+    "it": ("Contatti", "Su questo sito"),
+}
 _PIECES = re.compile(r"\n|(?<=\w\w\w[.!])(?<!str\.) (?=[^a-z])| [|·•—–] (?!\d\d?[:.]\d\d\b)")
 _NOTICE = re.compile(
     r"(?:copyright|©|\(c\)|^@)(?:[ ©]{0,3}\d{4}(?: ?[-–] ?\d{4})?)?|\b\d{4}(?=,? ©)"
@@ -35,12 +51,12 @@ def lasting(block: Block) -> Block | None:
 
 
 def chrome_facts(chrome: list[Block], content: list[Block], language: str | None) -> list[Block]:
-    """Statements under their own headings, then the contact facts that `content` lacks."""
+    """Its statements, then the contact facts that `content` lacks."""
     blocks = list({b.markdown: b for b in map(lasting, chrome) if b is not None}.values())
     facts = [number for number, block in enumerate(blocks) if _is_fact(block)]
     notes: list[Block] = []
     for number, block in enumerate(blocks):
-        if number not in facts and is_prose(block) and "cookie" not in block.markdown.lower():
+        if number not in facts and is_statement(block) and not mentions_consent(block):
             titled = number > 0 and blocks[number - 1].kind == "heading"
             notes += blocks[number - titled : number + 1]
     new = _new_facts(blocks, facts, to_markdown(content)) if facts else set()
@@ -50,17 +66,23 @@ def chrome_facts(chrome: list[Block], content: list[Block], language: str | None
         for number, block in enumerate(blocks)
         if number in new or (number in near and _frames(blocks, number, new))
     ]
-    if not lines:
-        return notes
-    title = f"## {_CONTACT.get(language or '', 'Contact')}"
-    titled = any(has_fact(block.markdown) for block in lines)
-    heading = [Block("heading", title, 2, tokens=block_tokens(title))] if titled else []
-    return notes + heading + lines
+    contact, about = _HEADINGS.get(language or "", _HEADINGS["en"])
+    if not any(has_fact(block.markdown) for block in lines):
+        notes, lines = notes + lines, []
+    level = 1 if sum(block.level == 1 for block in content) > 1 else 2
+    return _under(about, level, notes) + _under(contact, level, lines)
+
+
+def _under(title: str, level: int, blocks: list[Block]) -> list[Block]:
+    if not blocks:
+        return []
+    markdown = f"{'#' * level} {title}"
+    return [Block("heading", markdown, level, tokens=block_tokens(markdown)), *blocks]
 
 
 def _is_fact(block: Block) -> bool:
     text = block.markdown
-    return "](" in text or (has_fact(text) and not (len(text) > 200 and not contacts(text)))
+    return not (len(text) > 150 and is_prose(block)) and ("](" in text or has_fact(text))
 
 
 def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:
@@ -79,7 +101,7 @@ def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:
 def _frames(blocks: list[Block], number: int, facts: set[int]) -> bool:
     """A label or a name above a fact, or the rest of an address or of the hours below one."""
     text = blocks[number].markdown
-    if len(text) > 60 or blocks[number].kind == "heading":
+    if len(text) > 60 or blocks[number].kind == "heading" or is_statement(blocks[number]):
         return False
     if number + 1 in facts:
         return text.count(" ") < 4 or not text.endswith((".", "!"))

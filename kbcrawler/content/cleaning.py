@@ -1,20 +1,34 @@
 """A page without its site's template."""
 
-import re
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from kbcrawler.content.chrome import chrome_facts, lasting
-from kbcrawler.content.kinds import is_archive
-from kbcrawler.content.model import Block, CleanPage, ExtractedPage, to_markdown
+from kbcrawler.content.emptiness import why_empty
+from kbcrawler.content.model import Block, CleanPage, ExtractedPage
 from kbcrawler.content.passing import is_stamp
-from kbcrawler.content.signs import IMAGE, PRICE, has_fact, is_links, is_menu, is_prose, is_title
-from kbcrawler.content.template import Reach, Repeat, Template, content_span, placed_key
+from kbcrawler.content.signs import (
+    IMAGE,
+    PRICE,
+    has_fact,
+    heading_text,
+    is_menu,
+    is_prose,
+    is_statement,
+    is_title,
+    mentions_consent,
+)
+from kbcrawler.content.template import (
+    Reach,
+    Repeat,
+    Template,
+    content_span,
+    placed_key,
+    title_block,
+)
 
 # In tokens: a repeated run this short is a label or a value, and a page this short has no body.
 _LABELS = 25
 _BARE = 40
-_TEASER = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
-_LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
 
 
 def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
@@ -23,7 +37,7 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
     body = [block for block in page.blocks if block.zone != "chrome"]
     repeats = [_repeat(block, template) for block in body]
     blocks = _without_template(page, body, repeats) if any(repeats) else body
-    empty = _emptiness(page, blocks)
+    empty = why_empty(page, blocks)
     chrome = [
         block
         for block in page.blocks
@@ -33,7 +47,16 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
     facts = chrome_facts(chrome, [] if empty else blocks, page.language) if chrome else []
     if empty and not (facts and _keeps_for_the_site(page, chrome, template)):
         return CleanPage(empty=empty)
-    return CleanPage(facts if empty else blocks + facts)
+    return CleanPage(facts if empty else blocks + facts, title=_title(page, blocks, template))
+
+
+def _title(page: ExtractedPage, blocks: list[Block], template: Template) -> str:
+    """Where a site gives its pages one title, the first heading tells them apart."""
+    repeat = template.repeats.get(title_block(page).key)
+    if repeat is None or repeat.reach < Reach.SITE or page.kind == "home":
+        return page.title
+    heading = next((block for block in blocks[:5] if block.level and block.zone == "main"), None)
+    return heading_text(heading) if heading else page.title
 
 
 def _repeat(block: Block, template: Template) -> Repeat | None:
@@ -74,7 +97,7 @@ def _without_template(
             if (
                 _has_a_part(body, number, repeat, span, short)
                 or _qualifies(page, number, block, repeat, span)
-                or (bare and repeat.reach < Reach.SITE and _is_body(block, number, span))
+                or (bare and _is_body(block, number, repeat, span))
             ):
                 continue
             once = repeat.keeper == page.url and informs and not _is_site_menu(block, repeat)
@@ -90,10 +113,7 @@ def _has_a_part(body: list[Block], number: int, repeat: Repeat, span: range, sho
         says = is_title(block) or is_prose(block) or any(map(str.isdigit, text))
         return says and number in span and repeat.reach == Reach.EDGE and not block.linked
     if number not in span:
-        beside = number in (span.stop, span.start - 1) and bool(span)
-        value = block.tokens < 12 and PRICE.search(text) is not None
-        label = number == span.start - 1 and text.endswith((":", ":**"))
-        return beside and (value or label)
+        return bool(span) and _continues(body, number, repeat, span)
     if repeat.reach == Reach.EDGE or block.kind == "code":
         return True
     if is_menu(block) or is_stamp(text) or text.startswith(IMAGE):
@@ -104,6 +124,23 @@ def _has_a_part(body: list[Block], number: int, repeat: Repeat, span: range, sho
     return value or (short and (repeat.reach < Reach.SITE or body[number + 1].tokens < 12))
 
 
+def _continues(body: list[Block], number: int, repeat: Repeat, span: range) -> bool:
+    """A page may begin with a label, and end with a price, a duration or a command."""
+    block = body[number]
+    text = block.markdown
+    if number in (span.stop, span.start - 1) and block.tokens < 12 and PRICE.search(text):
+        return True
+    if number < span.start:
+        return number == span.start - 1 and text.endswith((":", ":**"))
+    if repeat.reach == Reach.EVERYWHERE or number > span.stop + 3 or is_menu(block):
+        return False
+    if block.kind == "code":
+        return True
+    together = all(other.slot == block.slot for other in body[span.stop - 1 : number])
+    figure = block.tokens < _LABELS and any(map(str.isdigit, text))
+    return together and figure and lasting(block) is block and not has_fact(text)
+
+
 def _qualifies(page: ExtractedPage, number: int, block: Block, repeat: Repeat, span: range) -> bool:
     """In a manual, "Deprecated" or a warning says something of its place, however common it is."""
     if page.kind != "docs" or number not in span or block.zone != "main":
@@ -111,17 +148,19 @@ def _qualifies(page: ExtractedPage, number: int, block: Block, repeat: Repeat, s
     return repeat.reach < Reach.EVERYWHERE and not is_stamp(block.markdown)
 
 
-def _is_body(block: Block, number: int, span: range) -> bool:
+def _is_body(block: Block, number: int, repeat: Repeat, span: range) -> bool:
     """Variants of a product have a name and a price of their own, and one description."""
-    return block.zone == "main" and number >= span.start and not is_menu(block)
+    limit = Reach.SITE if len(block.markdown) > 200 and is_prose(block) else Reach.SECTION
+    shared_by_some = repeat.reach <= limit
+    return shared_by_some and block.zone == "main" and number >= span.start and not is_menu(block)
 
 
 def _informs(block: Block) -> bool:
     text = block.markdown
-    if "cookie" in text.lower():
+    if mentions_consent(block):
         return False
     stated = block.kind in ("table", "code", "list") or "](" in text or PRICE.search(text)
-    return bool(stated) or is_prose(block) or has_fact(text)
+    return bool(stated) or is_statement(block) or has_fact(text)
 
 
 def _is_site_menu(block: Block, repeat: Repeat) -> bool:
@@ -158,32 +197,3 @@ def _is_idle(title: Block, after: Block | None, parted: bool, repeat: Repeat) ->
         return True
     is_site_name = repeat.reach >= Reach.SITE and title.level == 1
     return is_site_name and bool(after.level or title.linked)
-
-
-def _emptiness(page: ExtractedPage, blocks: list[Block]) -> str | None:
-    text = [block for block in blocks if block.kind != "heading"]
-    titles = to_markdown(blocks) if not text else ""
-    states = len(blocks) > 1 or titles.count(" ") > 7 or PRICE.search(titles) or has_fact(titles)
-    if not text and (not states or page.kind == "listing"):
-        return "it has no text of its own"
-    if page.kind == "listing":
-        if is_archive(page.url):  # what follows the first linked title is those pages' excerpts
-            first = next((b for b in blocks if b.kind == "heading" and is_links(b)), None)
-            text = [*takewhile(lambda b: b is not first, blocks), *filter(_has_price, text)]
-        return None if any(map(_is_original, text)) else "it only lists other pages"
-    if page.kind in _LINKS_ARE_CONTENT or not text:
-        return None
-    if all(is_menu(block) and not has_fact(block.markdown[:1000]) for block in text):
-        return "it only lists other pages"
-    return None
-
-
-def _is_original(block: Block) -> bool:
-    """On a page of tags, archives or search results: what is neither a link nor a teaser."""
-    text = block.markdown
-    teaser = block.linked > len(text) * 0.3 or _TEASER.search(text[-40:])
-    return (not teaser and is_prose(block) and len(text) > 100) or _has_price(block)
-
-
-def _has_price(block: Block) -> bool:
-    return len(block.markdown) < 100 and PRICE.search(block.markdown) is not None

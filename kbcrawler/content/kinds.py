@@ -15,7 +15,7 @@ _NAMES = {
     "contact": "contact contacts kontakt контакты kontakty locations",
     "team": "team staff people leadership attorneys mitarbeiter команда сотрудники komanda",
     "careers": "careers career jobs vacancies karriere вакансии vakansii",
-    "about": "about über ueber uber unternehmen компании kompanii mission history who",
+    "about": "about über ueber unternehmen компании kompanii mission history who",
     "services": "services service solutions leistungen dienstleistungen услуги uslugi",
 }
 _KIND_OF = {word: kind for kind, words in _NAMES.items() for word in words.split()}

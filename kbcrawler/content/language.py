@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 _COMMON = {
-    "en": "a in the and of to is that for with you are this it on be as by or your we our from can",
+    "en": "a in the and of to is that for with you are this it on be as by or your we our from can"
+    " i do how what my have not will at an if no",
     "de": "der die und das ist nicht mit von für sie ein eine zu auf den wir im sich auch oder",
     "fr": "le la les des et est une pour dans que vous qui du sur pas nous avec au sont votre",
     "es": "el la los las que y en por para una con es del se su como más al nuestro son",

@@ -56,6 +56,8 @@ class CleanPage:
 
     blocks: list[Block] = field(default_factory=list)
     empty: str | None = None
+    # The page's title or, if most of the site has that same one, its first heading.
+    title: str = ""
 
 
 def to_markdown(blocks: list[Block]) -> str:

@@ -21,6 +21,7 @@ _PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,14}(?
 _NO_PHONE = re.compile(r"[12]\d{3} ?[-–—/] ?[12]\d{3}|\d{1,3}(?:\.\d{1,3}){3}|[1-9]\d+|\d+\.\d+")
 _PHONE_WORD = re.compile(r"tel|phone|call|fax|whatsapp|тел|звон")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{2,63}")
+_CONSENT = re.compile(r"site|brows|consent|accept|experience|policy|\buses?\b|verwend|сайт|файл")
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?。…][\"”»)*]*(?:\s|$)|\.$")
 _PLACE_OR_HOURS = re.compile(
     r"\d\d?[:.]\d\d ?(?:[ap]m|uhr)? ?(?:[-–—]|to|до|bis) ?\d|\d ?[ap]\.?m\b|24/7|круглосуточно"
@@ -76,11 +77,27 @@ def is_prose(block: Block) -> bool:
     return len(text) - block.linked > 150 or _SENTENCE_END.search(text, 30) is not None
 
 
+def is_statement(block: Block) -> bool:
+    """Outside the content: prose, or a line such as a motto that is too long for a label."""
+    line = block.kind == "paragraph" and not block.linked and not block.markdown.startswith(IMAGE)
+    return is_prose(block) or (line and block.markdown.count(" ") >= 8)
+
+
+def mentions_consent(block: Block) -> bool:
+    """Only for text that its place and repetition have already shown to be chrome."""
+    text = block.markdown.lower()
+    return "cookie" in text and _CONSENT.search(text) is not None
+
+
 def is_title(block: Block) -> bool:
     """A heading, or a line that names what follows it."""
     text = block.markdown
     bold = text.startswith("**") and text.endswith("**") and text.count("**") == 2
     return block.kind == "heading" or bold or (len(text) < 60 and text.endswith(":"))
+
+
+def heading_text(heading: Block) -> str:
+    return heading.markdown[heading.level + 1 :].replace("`", "").replace("\\", "")
 
 
 def contacts(text: str) -> set[str]:

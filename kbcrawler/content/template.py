@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from kbcrawler.content.model import Block, ExtractedPage
-from kbcrawler.content.signs import is_menu
+from kbcrawler.content.signs import is_menu, text_key
 
 Pages = Callable[[], Iterable[ExtractedPage]]
 
@@ -71,6 +71,13 @@ def placed_key(block: Block) -> int:
     return -(block.key ^ block.slot << 1) - 1 if block.zone == "main" else block.key
 
 
+def title_block(page: ExtractedPage) -> Block:
+    """The page's title, to be counted as the chrome's blocks are."""
+    block = Block("paragraph", f"\0{page.title}", zone="chrome")
+    block.key = text_key(block)
+    return block
+
+
 def content_span(blocks: list[Block], shared: Iterable[bool]) -> range:
     """From the first to the last block that is the page's own text. The rest is its edges."""
     own = [
@@ -110,6 +117,7 @@ def _count(pages: Pages) -> tuple[dict[int, int], Counter[int]]:
     slots: Counter[int] = Counter()
     for page in _readable(pages):
         keys.update({block.key for block in page.blocks}.union(map(placed_key, page.blocks)))
+        keys[title_block(page).key] += 1
         slots.update({block.slot for block in page.blocks})
         keys, slots = _thinned(keys), _thinned(slots)
     repeated = sorted((-count, key) for key, count in keys.items() if count > 1)
@@ -137,7 +145,7 @@ def _look_at(
     span = content_span(page.blocks, (counts.get(block.key, 0) > 2 for block in page.blocks))
     found = {
         key: (number, block)
-        for number, block in enumerate(page.blocks)
+        for number, block in enumerate([*page.blocks, title_block(page)])
         if block.key in counts
         for key in (block.key, placed_key(block))
         if key in counts

@@ -24,6 +24,10 @@ WRITTEN = {
     "split bold": ("<p><b>Fro</b><b>st</b> and <b><i>hail</i></b></p>", "**Frost** and **hail**"),
     "struck block": ('<div class="old-price">$30</div><div>$25</div>', "~~$30~~\n\n$25"),
     "struck across blocks": ("<del><div>$30</div></del><div>$25</div>", "~~$30~~\n\n$25"),
+    "two phrases": (
+        '<span class="a">Free survey</span><span class="b">within a week</span>',
+        "Free survey within a week",
+    ),
     "two prices": ('<span class="a">$25</span><span class="b">$30</span>', "$25 $30"),
     "price read twice": (
         '<span aria-hidden="true">€</span><span aria-hidden="true">40</span>'

@@ -8,6 +8,7 @@ from tests.content.pages_of import PROSE, article, extracted
     ("html", "path", "title"),
     [
         ("<title>Pricing | Larkspur</title>", "/a", "Pricing"),
+        ("<title>Pricing | | Larkspur</title>", "/a", "Pricing"),
         ("<title>Larkspur | Our plans</title>", "/a", "Our plans"),
         ("<title>Acme – Our plans</title>", "/our-plans.html", "Our plans"),
         ("<title>Acme: Home - Plans</title><h1>Plans</h1>", "/a", "Plans"),
@@ -108,6 +109,7 @@ def test_published(html, published):
         ("センサーは一日で設置できます。", "en", "ja"),
         ("传感器一天即可安装完毕。", "", "zh"),
         ("Mes sumontuosime jutiklius per dieną.", "lt-LT", "lt"),
+        ("How do I start? Do I pay? Run lark -w -z do i", "en", "en"),
         ("Larkspur S200", "en-GB", "en"),
         ("Larkspur S200", "", None),
     ],

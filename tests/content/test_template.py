@@ -45,6 +45,20 @@ def test_facts_in_a_copyright_line_are_kept_without_it():
     assert text.endswith(f"## Contact\n\nPhone {PHONE}")
 
 
+def test_a_statement_in_the_footer_is_kept_once_and_a_cookie_notice_never():
+    motto = "Baking cookies and bread by hand in York for three generations"
+    notice = "This website uses cookies so that it can remember your basket."
+    texts, _ = cleaned(site(f"{{}}<footer><p>{motto}</p><p>{notice}</p></footer>"))
+    assert holders(texts, f"## About this site\n\n{motto}") == ["/frost"]
+    assert not holders(texts, notice)
+
+
+def test_a_figure_that_ends_some_pages_stays_on_each():
+    short = site("{}<p>Takes 30 minutes</p>", TOPICS[:4])
+    texts, _ = cleaned(short | site("{}<p>Takes 90 minutes</p>", TOPICS[4:]))
+    assert holders(texts, "30 minutes") == list(short)
+
+
 def test_hours_keep_their_days():
     hours = "<div>Weekdays</div><div>9:00–17:00</div><div>Saturday</div><div>10:00–14:00</div>"
     text = cleaned(site(f"{{}}<footer>{hours}<nav>{MENU}</nav></footer>"))[0]["/frost"]
@@ -91,6 +105,19 @@ def test_plans_that_differ_in_name_and_price_keep_both():
     )
     assert all(f"# {name}\n\n{price}" in texts[f"/{name}"] for name, price in prices.items())
     assert holders(texts, PROSE)
+
+
+def test_a_body_that_some_pages_share_is_left_for_deduplication():
+    copies = {f"/{town}": f"<h1>{town}</h1><p>{PROSE * 5}</p>" for town in ("York", "Hull", "Ely")}
+    assert holders(cleaned({**site("{}", TOPICS[:3]), **copies})[0], PROSE) == list(copies)
+
+
+def test_a_title_that_every_page_has_gives_way_to_the_first_heading():
+    pages = [extracted(f"<title>Best sensors</title>{article(t)}", f"/{t}") for t in TOPICS]
+    assert (
+        clean_page(pages[1], learning.learn_template(lambda: pages)).title == "All about humidity"
+    )
+    assert clean_page(pages[1], Template()).title == "Best sensors"
 
 
 def test_a_post_keeps_the_paragraph_that_other_pages_quote():

@@ -136,6 +136,8 @@ class InlineReader:
                 (last.islower() and not first.islower())
                 or (last.isdigit() and first.isalpha())
                 or (last in ":!?%+," and first.isalpha())
+                or (last == "." and first.isupper())
+                or (tag == before.tag == "span" and _are_two_phrases(before, node))
                 or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
             )
         ):  # a second price
@@ -145,6 +147,14 @@ class InlineReader:
 
 def is_struck(attributes: Attributes, hints: Hints) -> bool:
     return hints.struck or "line-through" in (attributes.get("style") or "")
+
+
+def _are_two_phrases(before: LexborNode, node: LexborNode) -> bool:
+    """Each has a class of its own and several words, which the halves of a word would not."""
+    names = before.attrs.get("class"), node.attrs.get("class")
+    if not all(names) or names[0] == names[1]:
+        return False
+    return all(" " in (short_text(span, 8) or "") for span in (before, node))
 
 
 def _has_digit(node: LexborNode) -> bool:

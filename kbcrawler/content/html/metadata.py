@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from kbcrawler.content.html.markdown import one_line
 from kbcrawler.content.model import Block
 from kbcrawler.content.passing import is_stamp, read_date, undated
+from kbcrawler.content.signs import heading_text
 
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) ")
 _DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created")
@@ -19,6 +20,7 @@ _DOCS_BUILDER = re.compile(
     re.IGNORECASE,
 )
 _PUBLISHED = re.compile(r"publish|posted|release|опубликован|veröffentlicht", re.IGNORECASE)
+_ROUND_A_TITLE = " |–—·•»"
 _LONGEST_TITLE = 200
 
 
@@ -92,15 +94,15 @@ def shown_date(tree: LexborHTMLParser, blocks: list[Block], is_post: bool) -> st
 def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
     """The title without the site's name, which a heading helps to tell from the page's."""
     found = [block for block in blocks if block.kind == "heading" and block.zone == "main"][:4]
-    title = metadata.title[:1000]
+    title = metadata.title[:1000].strip(_ROUND_A_TITLE)
     sites = {
         _squashed(metadata.site),
         *url.lower().partition("//")[2].split("/")[0].split(".")[:-1],
     }
-    headings = [text for text in map(_plain, found) if _squashed(text) not in sites]
+    headings = [text for text in map(heading_text, found) if _squashed(text) not in sites]
     cuts = list(_SEPARATOR.finditer(title))
     if not title or (not cuts and _squashed(title) in sites):
-        top = [_plain(block) for block in found if block.level == 1 or not title]
+        top = [heading_text(block) for block in found if block.level == 1 or not title]
         top += [block.markdown for block in blocks[:1] if not title and _is_name(block)]
         return (top[0] if top else title)[:_LONGEST_TITLE]
     if not cuts:
@@ -114,18 +116,14 @@ def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
         own = rest
     elif own is None:
         last = _squashed(title[cuts[-1].end() :])
-        titled = any(_squashed(_plain(b)) == last and not b.linked for b in found[:1])
+        titled = any(_squashed(heading_text(b)) == last and not b.linked for b in found[:1])
         titled = titled or last == _squashed(url.rstrip("/").rpartition("/")[2].partition(".")[0])
         own = title[cuts[-1].end() :] if titled and last not in sites else starts[-1]
-    return own[:_LONGEST_TITLE]
+    return own[:_LONGEST_TITLE].strip(_ROUND_A_TITLE)
 
 
 def _is_name(block: Block) -> bool:
     return block.kind == "paragraph" and len(block.markdown) < 60 and block.markdown[-1].isalnum()
-
-
-def _plain(heading: Block) -> str:
-    return heading.markdown[heading.level + 1 :].replace("`", "").replace("\\", "")
 
 
 def _squashed(text: str) -> str:

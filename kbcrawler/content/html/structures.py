@@ -53,6 +53,8 @@ class StructureReader:
         before, builder.anchor = builder.anchor, ""
         self.builder.titles += 1
         level = HEADINGS.get(tag, 0)
+        if level == 1 and (node.parent and node.parent.tag) != "section":
+            before = ""  # it names a wrapper of the whole page
         if level and "aria-level" in attributes:
             level = max(1, _number(attributes["aria-level"], level, 6))
         # The heading of a note would become the section of all that follows the note.

@@ -13,6 +13,7 @@ from kbcrawler.content.signs import (
     is_links,
     is_menu,
     is_prose,
+    is_statement,
     is_title,
 )
 
@@ -162,7 +163,7 @@ def _needed(blocks: list[Block]) -> list[Block]:
     for number in outside:
         block = blocks[number]
         stamp = is_stamp(block.markdown)
-        if number in facts or (is_prose(block) and not stamp):
+        if number in facts or (is_statement(block) and not stamp):
             continue
         after = blocks[number + 1] if number + 1 < len(blocks) else None
         over_menu = after is not None and is_menu(after) and number + 1 not in facts
