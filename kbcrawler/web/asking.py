@@ -11,7 +11,7 @@ from kbcrawler.readiness import PATIENCE, Progress
 from kbcrawler.retrieval.searcher import MAX_RESULTS
 from kbcrawler.store.versions import head
 from kbcrawler.web.context import Served
-from kbcrawler.web.rendering import render
+from kbcrawler.web.rendering import render, render_excerpt
 
 router = APIRouter(tags=["Ask"])
 _WAIT = "Seconds to wait if the index is still being built."
@@ -63,9 +63,12 @@ class ShownAnswer:
 def ask(body: Question, served: Served) -> ShownAnswer:
     """Answer a question with citations, or decline if the site does not say."""
     answer = served.readiness.ask(body.question, body.wait)
-    citations = [
-        ShownCitation(**asdict(c), html=render(c.quote, c.source)) for c in answer.citations
-    ]
+    records = served.version.records_by_id(cited.id for cited in answer.citations)
+    citations = []
+    for cited in answer.citations:
+        whole = records[cited.id].content if cited.id in records else ""
+        html = render_excerpt(cited.quote, whole, cited.source)
+        citations.append(ShownCitation(**asdict(cited), html=html))
     return ShownAnswer(
         answer.answered, answer.answer, render(answer.answer), citations, answer.model
     )
@@ -81,7 +84,9 @@ def search(
 ) -> list[ShownHit]:
     """Find the chunks that match best, best first. By keywords alone until the index is ready."""
     hits = served.readiness.search(q, k, language, wait)
-    return [ShownHit(**asdict(hit), html=render(hit.passage, hit.source)) for hit in hits]
+    return [
+        ShownHit(**asdict(h), html=render_excerpt(h.passage, h.content, h.source)) for h in hits
+    ]
 
 
 @router.get("/status")

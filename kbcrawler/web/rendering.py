@@ -1,6 +1,7 @@
 """A site's Markdown as HTML that can run nothing and load nothing."""
 
 import re
+from textwrap import dedent
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -38,6 +39,18 @@ def render(markdown: str, base: str = "", *, lines: bool = False) -> str:
         for child in token.children or ():
             _disarm(child, base)
     return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def render_excerpt(excerpt: str, whole: str, base: str) -> str:
+    """One that starts inside a table gets its header, and inside a code block its fence."""
+    line = whole.count("\n", 0, max(0, whole.find(excerpt)))
+    for token in _MARKDOWN.parse(whole):
+        length = 2 if token.type == "table_open" and excerpt.lstrip().startswith("|") else 0
+        length = 1 if token.type == "fence" else length
+        if length and token.map and token.map[0] + length <= line < token.map[1]:
+            opening = whole.split("\n")[token.map[0] : token.map[0] + length]
+            return render("\n".join([*map(str.lstrip, opening), dedent(excerpt)]), base)
+    return render(dedent(excerpt), base)
 
 
 def _disarm(token: Token, base: str) -> None:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from kbcrawler.discovery.urls import origin_of
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.outputs import REPORT_FILE
 from kbcrawler.publishing.report import Fate
@@ -84,7 +85,8 @@ class UrlReport:
                 if (stamp := (stat.st_ino, stat.st_mtime_ns, stat.st_size)) != self._stamp:
                     report = msgspec.json.decode(self._path.read_bytes(), type=_Report)
                     # What the site holds comes before its links to elsewhere.
-                    report.urls.sort(key=lambda fate: not fate.url.startswith(report.source))
+                    site = origin_of(report.source)
+                    report.urls.sort(key=lambda fate: not fate.url.startswith(site))
                     texts = [f"{unquote(f.url)} {f.reason or ''}".casefold() for f in report.urls]
                     self._loaded, self._stamp = (report, texts), stamp
             except FileNotFoundError:

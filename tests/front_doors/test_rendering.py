@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.web.browsing import histogram
-from kbcrawler.web.rendering import render
+from kbcrawler.web.rendering import render, render_excerpt
 
 PIECES = [
     *("<script>a()</script>", "<img src=x onerror=a()>", "<br onload=a()>", "<br>", "\n\n", "\n"),
@@ -28,6 +28,17 @@ def test_text_is_kept():
     assert "&lt;b&gt;x&lt;/b&gt; [Image: A loaf]" in html
     assert 'href="https://a.example/tea"' in html
     assert "one<br>" in html
+
+
+def test_an_excerpt_from_inside_a_table_or_code_is_still_one():
+    whole = (
+        "| Loaf | Price |\n|---|---|\n| Rye | 4 |\n| Spelt | 5 |\n\n```\nmix\n# rest\n```\n\nEnd"
+    )
+    row = render_excerpt("| Spelt | 5 |", whole, "")
+    assert LexborHTMLParser(row).body.text().split() == ["Loaf", "Price", "Spelt", "5"]
+    code = render_excerpt("# rest\n```\n\nEnd", whole, "")
+    assert code == "<pre><code># rest\n</code></pre>\n<p>End</p>\n"
+    assert render_excerpt("End", whole, "") == "<p>End</p>\n"
 
 
 @given(st.lists(st.integers(0, 50_000)), st.integers(30, 8000))

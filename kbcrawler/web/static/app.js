@@ -40,7 +40,8 @@ async function show() {
   const target = main.querySelector("[data-focus]");
   (target ?? main).focus({ preventScroll: true });
   if (target?.matches("article")) target.scrollIntoView();
-  main.querySelector(".quoted")?.scrollIntoView({ block: "nearest" });
+  main.querySelector(".quoted")?.scrollIntoView({ block: "center" });
+  state.quote = "";
 }
 
 const nothingPublished = () => [

@@ -2,7 +2,7 @@
 
 import { get } from "./client.js";
 import { h, prose } from "./dom.js";
-import { badge, counted, heading, inside, outside } from "./parts.js";
+import { badge, counted, heading, inside, outside, withQuote } from "./parts.js";
 
 const ORIGINS = { model: "Worded by a model, checked against the quote", owner: "Set by the owner" };
 
@@ -64,7 +64,7 @@ const dropped = (facts) =>
 
 export async function companyView() {
   const found = await get("document");
-  const text = prose(found.html);
+  const text = withQuote(prose(found.html));
   const sections = [...text.querySelectorAll("h3")].map((section) => {
     section.tabIndex = -1;
     function onclick() {

@@ -1,9 +1,10 @@
 // The list of pages, and one page with the boundaries of its chunks.
 
-import { get, remember, route, state } from "./client.js";
+import { get, remember, route } from "./client.js";
 import { fill, h, prose } from "./dom.js";
 import {
   badge, choices, counted, dates, empty, filterBox, heading, inside, load, outside, paged, short,
+  withQuote,
 } from "./parts.js";
 
 const SHOWN_COPIES = 5;
@@ -49,17 +50,6 @@ function copies(urls) {
   return h("p.meta", "The same text is on",
     urls.slice(0, SHOWN_COPIES).map((url) => h("a", { href: inside(url) }, short(url))),
     rest > 0 && `and ${counted(rest, "more page")}`);
-}
-
-/** Tints the blocks that a citation quoted, or that hold all of it. */
-function withQuote(text) {
-  const squeezed = (words) => words.replace(/\s+/g, "");
-  const quote = squeezed(state.quote);
-  for (const block of quote ? text.querySelectorAll("p, li, tr, pre") : []) {
-    const own = squeezed(block.textContent);
-    if ((own.length > 20 && quote.includes(own)) || own.includes(quote)) block.classList.add("quoted");
-  }
-  return text;
 }
 
 export async function pageView({ url = "", chunk: wanted }) {

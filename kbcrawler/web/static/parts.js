@@ -42,6 +42,17 @@ export function outside(url, text = short(url)) {
 export const inside = (source, chunk) =>
   source === DOCUMENT ? route("company") : route("page", { url: source, chunk });
 
+/** Tints the blocks that a citation quoted, or that hold all of it. */
+export function withQuote(text) {
+  const squeezed = (words) => words.replace(/\s+/g, "");
+  const quote = squeezed(state.quote);
+  for (const block of quote ? text.querySelectorAll("p, li, tr, pre") : []) {
+    const own = squeezed(block.textContent);
+    if ((own.length > 20 && quote.includes(own)) || own.includes(quote)) block.classList.add("quoted");
+  }
+  return text;
+}
+
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const heading = (title, lead) => h("header.heading", h("h1", title), lead && h("p", lead));
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));
