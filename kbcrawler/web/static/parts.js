@@ -26,6 +26,7 @@ export const dates = ({ published, fetched }) => [
 export function short(url) {
   const origin = state.status.source && new URL(state.status.source).origin;
   const text = origin && url.startsWith(`${origin}/`) ? url.slice(origin.length) : url;
+  if (text === "/") return new URL(url).host;
   try {
     return decodeURI(text).replace(/[\u202a-\u202e\u2066-\u2069]/g, encodeURI);
   } catch {
