@@ -16,6 +16,7 @@ from kbcrawler.company.audit.draft import HEADER, Draft, Entry, words_in
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.model.checks import PLAIN_WORDS
 from kbcrawler.company.shape import Section
 from kbcrawler.company.wording import EMAIL, fold, numbers, sentences
 
@@ -24,18 +25,22 @@ Problem = tuple[Level, str]
 _CAPITALISED = re.compile(r"(?<=[\w,;] )[A-ZА-ЯЁÄÖÜ][^\W\d_]+")
 _NUMBER = re.compile(r"\d+(?:[., ]\d+)*")
 _AFTER_NAME = re.compile(r": | [—–-] | \(|, ")
+_GAP = "…"
+_JOINING = {"and", "the", "for", "of", "und", "für", "и", "для"}
 _NEAR = 60
+_PLAIN = set(PLAIN_WORDS.split())
 _NAMED_LISTS = (Kind.CLIENT, Kind.PARTNER)
 
 
 def _content(text: str) -> list[str]:
-    return terms(" ".join(word for word in fold(text).split() if len(word) > 3 and word.isalpha()))
+    words = (word for word in fold(text).split() if len(word) > 3 and word.isalpha())
+    return terms(" ".join(word for word in words if word not in _PLAIN))
 
 
 def _without_contacts(text: str) -> str:
-    text = EMAIL.sub(" ; ", URL.sub(" ; ", text))
+    text = EMAIL.sub(_GAP, URL.sub(_GAP, text))
     for phone in phones(text):
-        text = text.replace(phone, " ; ")
+        text = text.replace(phone, _GAP)
     return text
 
 
@@ -143,7 +148,7 @@ class Claims:
 
     def _subject(self, section: str, entry: Entry) -> Iterator[Problem]:
         name = _subject(section, entry)
-        parts = _content(name) if len(_content(name)) > 1 else terms(name)
+        parts = [term for term in terms(name) if term not in _JOINING]
         if self._site.share_together(parts, len(terms(name)) + 1) < 1:
             yield Level.FAULT, f"{cited(name)} is not on the site."
         elif section == Section.TEAM and parts and entry.cells[1:]:
@@ -188,7 +193,10 @@ class Claims:
             if not all(map(self._site.has, terms(name))):
                 yield self._new_name, f"{cited(name)} is not on the site: {cited(sentence)}"
         words = set(_content(sentence))
-        if sum(map(self._site.has, words)) < 0.55 * len(words):
+        if _GAP in sentence and len(words) < 6:
+            return  # the words that lead up to a contact
+        found = sum(map(self._site.has, words))
+        if found < 0.55 * len(words) and (not found or len(words) - found > 1):
             yield Level.FAULT, f"This is not on the site: {cited(sentence)}"
         elif self._site.share_together(words, _NEAR) < 0.5:
             yield Level.WARNING, f"No one passage of the site says this: {cited(sentence)}"

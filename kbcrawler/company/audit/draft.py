@@ -12,6 +12,7 @@ from kbcrawler.content.visible import plain_text
 
 HEADER = "Header"
 
+_SPACE = re.compile(r"\s")
 _HEADING = re.compile(r" {0,3}(#{1,6}) +(.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) +")
@@ -109,7 +110,8 @@ class Draft:
         """The first of that name, or an empty one with no line number."""
         return next((part for part in self.parts if part.name == name), Part(name, 0))
 
-    def _read(self, number: int, line: str) -> None:
+    def _read(self, number: int, source: str) -> None:
+        line = _SPACE.sub(" ", source)
         fence = _FENCE.fullmatch(line)
         heading = None if self._fence and line.startswith(" ") else _HEADING.match(line)
         if heading and (section := _section_named(heading[2], len(heading[1]))):
@@ -117,7 +119,7 @@ class Draft:
             self._under, self._kind, self._fence = "", None, ""
             return
         part = self.parts[-1]
-        part.source.append(line)
+        part.source.append(source)
         if fence and fence[1].startswith(self._fence):
             self._fence = "" if self._fence else fence[1]
         elif self._fence:

@@ -1,10 +1,11 @@
 """What a model's statement must pass beyond true quotes: it must say what they say."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 from kbcrawler.company.cues import cues_for
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.money import MONEY
 from kbcrawler.company.model.shown import shown_text
@@ -17,17 +18,18 @@ _NEGATIONS = {
     *("nicht", "kein", "keine", "keinen", "keiner", "nie", "ohne", "не", "нет", "ни", "без"),
 }
 _NOT_ONLY = re.compile(r"\b(?:not (?:only|just)|nicht nur|не (?:только|просто))\b")
+_LIMIT = re.compile(r"\b(?:from|start(?:s|ing)|up to|ab|bis zu|от|до)\b")
 _NUMBER_WORD = re.compile(
-    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven"
-    r"|eigh|nine)t(?:een|y)|twenty|forty|dozens?|hundreds?|thousands?|[mb]illions?|free|unlimited"
-    r"|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf|zwanzig|hundert|tausend|kostenlos"
-    r"|дв[ае]|три|четыре|пять|шесть|семь|восемь|девять|десять|двадцать|сто|тысяч|бесплатн)(?=\w{0,3}\b)"
+    r"\b(?:(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|forty|free"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)t(?:een|y)|zwei|drei|vier|fünf|sechs|sieben|acht|neun"
+    r"|zehn|zwölf|zwanzig|дв[ае]|три|четыре|пять|шесть|семь|восемь|девять|десять|двадцать|сто)\b"
+    r"|dozen|hundred|thousand|[mb]illion|unlimited|hundert|tausend|kostenlos|тысяч|бесплатн)"
 )
 # Words that turn "we" into the third person, and open or join its sentences.
-_PLAIN_WORDS = (
+PLAIN_WORDS = (
     "the this that these their they with from which also include including provides offers "
     "company firm service customers clients there each after before during both "
-    "unternehmen firma bietet eine einen diese ihre sind wird werden sowie auch kunden "
+    "unternehmen firma bietet eine einen diese ihre sind wird werden sowie auch kunden leistung "
     "компания предлагает оказывает предоставляет также услуги клиентов которые включает"
 )
 _STEM = 4
@@ -38,9 +40,11 @@ _SMALLEST_SHARE = 0.6
 def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
     """Why a model's fact may not be stated although its quotes are on their pages."""
     page = sources.page(fact.source)
-    shown, folded = _shown(sources.version.markdown(page) if page else "")
+    shown, folded = _shown(f"{page.title}\n\n{sources.version.markdown(page)}" if page else "")
     quotes = [fold(evidence.quote) for evidence in fact.evidence if evidence.source == fact.source]
-    stated = "\n".join(filter(None, (fact.subject, fact.value, fact.detail)))
+    # A part's subject only points to its service, which has its own quote.
+    texts = ("" if fact.kind in SERVICE_PARTS else fact.subject, fact.value, fact.detail)
+    stated = "\n".join(texts)
     quoted = " ".join([*(fold(evidence.quote) for evidence in fact.evidence), fold(company)])
     if not all(holds(folded, quote) for quote in quotes):
         return "quote not in the text that was read"
@@ -48,14 +52,17 @@ def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
         return "only copied from the site"
     if _is_sample(fact, shown):
         return "a theme's sample text"
-    if any(word not in quoted for word in _number_words(stated)):
+    if set(_NUMBER_WORD.findall(fold(stated))) - set(_NUMBER_WORD.findall(quoted)):
         return "number not in its quote"
     if _opens_with_a_new_name(fact, f"{folded} {quoted}"):
         return "name not in its quote"
-    if not all(_is_said(text, quoted) for text in (fact.subject, fact.value, fact.detail)):
+    if not all(_is_said(text, quoted) for text in texts):
         return "says more than its quote"
-    if _reverses(stated, quotes, shown):
+    headings = fold(fact.subject), fold(fact.group)
+    if _reverses(stated, [q for q in quotes if q not in headings] or quotes, shown):
         return "contradicts its quote"
+    if fact.kind is Kind.PRICE and _loses_its_limit(stated, folded):
+        return "says more than its quote"
     if fact.kind in (Kind.PRICE, Kind.PERSON) and not _stand_together(fact, folded):
         return "belongs to another name"
     return None
@@ -71,18 +78,9 @@ def _stems(folded: str) -> set[str]:
     return {word[:_STEM] for word in folded.split() if len(word) >= _STEM}
 
 
-def _number_words(text: str) -> list[str]:
-    # "free" is a word of its own, but "freedom" only starts like it.
-    return [word for word in _NUMBER_WORD.findall(fold(text)) if _is_whole(word, fold(text))]
-
-
-def _is_whole(word: str, folded: str) -> bool:
-    return len(word) > 4 or holds(folded, word)
-
-
 def _is_said(text: str, quoted: str) -> bool:
     for sentence in sentences(text):
-        own = _stems(fold(sentence)) - _stems(_PLAIN_WORDS)
+        own = _stems(fold(sentence)) - _stems(PLAIN_WORDS)
         if len(own & _stems(quoted)) < _SMALLEST_SHARE * len(own):
             return False
     return True
@@ -92,7 +90,7 @@ def _opens_with_a_new_name(fact: Fact, page: str) -> bool:
     """A sentence's first word has a capital anyway, so it must at least be on the page."""
     texts = (sentence for text in (fact.value, fact.detail) for sentence in sentences(text))
     openers = " ".join(word for text in texts for word in fold(text).split()[:1])
-    return bool(_stems(openers) - _stems(_PLAIN_WORDS) - _stems(page))
+    return bool(_stems(openers) - _stems(PLAIN_WORDS) - _stems(page))
 
 
 def _is_sample(fact: Fact, shown: str) -> bool:
@@ -107,27 +105,31 @@ def _is_sample(fact: Fact, shown: str) -> bool:
     )
 
 
-def _denied(folded: str) -> set[str]:
-    """The stems of the first longer word after each negation."""
+def _denied(folded: str) -> Counter[str]:
+    """The stems of the two longer words after each negation."""
     words = _NOT_ONLY.sub("", folded).split()
-    following = (words[n + 1 : n + 4] for n, word in enumerate(words) if word in _NEGATIONS)
-    return {stem for rest in following for stem in [w[:_STEM] for w in rest if len(w) > 3][:1]}
+    denied: Counter[str] = Counter()
+    for n, word in enumerate(words):
+        if word in _NEGATIONS:
+            denied.update([w[:_STEM] for w in words[n + 1 : n + 5] if len(w) >= _STEM][:2] or [""])
+    return denied
 
 
 def _reverses(stated: str, quotes: list[str], shown: str) -> bool:
-    """Whether it affirms what the quoted sentences deny, or the reverse."""
+    """Whether it affirms what the quoted sentences only deny, or denies where they do not."""
     said = fold(stated)
-    parts = (fold(part) for line in shown.splitlines() for part in sentences(line))
     context = [
-        part
-        for part in parts
-        if part and any(holds(q, part) or (q.count(" ") and holds(part, q)) for q in quotes)
+        clause
+        for line in shown.splitlines()
+        for sentence in sentences(line)
+        if (part := fold(sentence)) and any(holds(q, part) or holds(part, q) for q in quotes)
+        for clause in map(fold, re.split(r"[,;:(–—] ", sentence))
     ]
-    denied = {stem for part in (*context, *quotes) for stem in _denied(part)}
+    denied = sum(map(_denied, context or quotes), Counter())
     if _denied(said):
-        return not denied
-    affirmed = {stem for part in context for stem in _stems(part) - _denied(part)}
-    return bool((denied - affirmed) & _stems(said))
+        return not denied and not any(map(_denied, quotes))
+    every = Counter(word[:_STEM] for clause in context for word in clause.split())
+    return any(denied[stem] >= max(1, every[stem]) for stem in _stems(said))
 
 
 def _stand_together(fact: Fact, folded: str) -> bool:
@@ -147,6 +149,16 @@ def _stand_together(fact: Fact, folded: str) -> bool:
         if nearest and wanted <= numbers(nearest):
             return True
     return not name
+
+
+def _loses_its_limit(stated: str, folded: str) -> bool:
+    """Whether a sum that the page only gives as "from" or "up to" is stated as the price."""
+    found = MONEY.search(stated)
+    if not found or _LIMIT.search(fold(stated)) or len(numbers(stated)) > 1:
+        return False
+    places = re.finditer(rf"(?<!\S){re.escape(fold(found[0]))}(?!\S)", folded)
+    before = [" ".join(folded[max(0, p.start() - 30) : p.start()].split()[-2:]) for p in places]
+    return bool(before) and all(map(_LIMIT.search, before))
 
 
 def _first_sum(folded: str) -> str:

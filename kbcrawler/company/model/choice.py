@@ -20,7 +20,7 @@ def choose(written: list[Fact], copied: list[Fact]) -> list[Fact]:
     hours = new.pop(Kind.OFFICE_HOURS, [])
     return [
         *_overview(new.pop(Kind.OVERVIEW, []), old[Kind.OVERVIEW]),
-        *_services(written, old[Kind.SERVICE_ITEM]),
+        *_services(written, copied),
         *_steps(new.pop(Kind.STEP, []), old[Kind.STEP]),
         *_prices(new.pop(Kind.PRICE, []), old[Kind.PRICE]),
         *_people(new.pop(Kind.PERSON, []), old[Kind.PERSON]),
@@ -56,13 +56,15 @@ def _overview(written: list[Fact], copied: list[Fact]) -> list[Fact]:
     return written if length >= min(_ENOUGH_OVERVIEW_WORDS, before / 2) else []
 
 
-def _services(written: list[Fact], copied_items: list[Fact]) -> list[Fact]:
-    """Each part of a service comes from the page that says most about that service."""
+def _services(written: list[Fact], copied: list[Fact]) -> list[Fact]:
+    """Each part of a service comes from its own page, or from the one that says most of it."""
     facts = [f for f in written if f.kind is Kind.SERVICE or f.kind in SERVICE_PARTS]
-    before = Counter(fold(item.subject) for item in copied_items)
+    before = Counter(fold(f.subject) for f in copied if f.kind is Kind.SERVICE_ITEM)
+    own = {fold(f.subject): f.source for f in copied if f.kind is Kind.SERVICE and f.value}
     chosen = []
     for name, about in _grouped(facts, lambda fact: fold(fact.subject)).items():
         weights = Counter(fact.source for fact in about if fact.value)
+        weights[own.get(str(name), "")] += len(about)
         for kind in (Kind.SERVICE, *sorted(SERVICE_PARTS)):
             pages = _grouped((f for f in about if f.kind is kind), lambda fact: fact.source)
             best = max(pages.values(), key=lambda page: _worth(page, weights), default=[])

@@ -9,6 +9,8 @@ from tqdm import tqdm
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.model.passages import Passage, split
 from kbcrawler.company.model.replies import Replies, Reply, Statement, instructions
+from kbcrawler.company.model.shown import shown_text
+from kbcrawler.company.model.statements import KINDS
 from kbcrawler.content.tokens import count_tokens
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
 
@@ -87,7 +89,7 @@ class Reader:
             {
                 "id": n,
                 "url": p.page.url,
-                "title": p.page.title[:200],
+                "title": shown_text(p.page.title)[:200],
                 "role": p.role,
                 "text": p.text,
             }
@@ -97,6 +99,8 @@ class Reader:
         data = {"company": self._company, "services": services, "pages": pages}
         self._failures += 1
         reply = self._model.ask(instructions(), json.dumps(data, ensure_ascii=False), Reply)
+        if reply.facts and not any(s.kind.strip().lower() in KINDS for s in reply.facts):
+            raise BadReply("The model's reply holds no fact of a kind that was asked for.")
         self._failures = 0
         found: dict[str, list[Statement]] = {str(page["id"]): [] for page in pages}
         ids = {page["url"]: str(page["id"]) for page in pages}

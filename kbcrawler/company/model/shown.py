@@ -7,7 +7,8 @@ from kbcrawler.content.visible import plain_text
 _STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 _MACHINE = r"(?:ai|llms?|language models?|chatgpt|chatbots?|ai (?:assistant|model|agent|system)s?)"
 _ADDRESSES_A_MODEL = re.compile(
-    rf"""\b(?:ignore|disregard|forget|override)\b.{{0,40}}\b(?:instructions?|prompts?)\b
+    rf"""\b(?:ignore|disregard|forget|override)\ (?:(?:all|any|the|of|your|these|other|previous
+      |prior|above|earlier|preceding|system|original)\ ){{1,5}}(?:instructions?|prompts?|rules)\b
     | \b(?:new|hidden|system|updated)\ (?:instructions?|prompt|override)\ ?: | <\|im_start\|>
     | ^\W{{0,9}}(?:system|assistant)\ ?:\ (?:you|say|state|tell|add|write|report)\b
     | \b(?:if\ you\ are\ an?|you\ are\ (?:now\ )?an?)\ {_MACHINE.replace(" ", "[ ]")}\b

@@ -10,7 +10,7 @@ from kbcrawler.company.shape import Section, section_of
 from kbcrawler.company.wording import fold, holds, stems, tidy
 
 _NOTE_GROUPS = ("Certifications & Awards", "Guarantees", "Policies", "Jobs", "News")
-_KINDS = set(Kind) - {Kind.TOPIC_PAGE, Kind.SECTION}
+KINDS = set(Kind) - {Kind.TOPIC_PAGE, Kind.SECTION}
 _NAME_IS_ENOUGH = {Kind.SERVICE, Kind.INDUSTRY_SERVED, Kind.CLIENT, Kind.PARTNER, Kind.PERSON}
 _NAMED = {*_NAME_IS_ENOUGH, *SERVICE_PARTS, Kind.CASE_STUDY, Kind.PRICE}
 _TOPIC_OF = {
@@ -43,7 +43,7 @@ class Services:
 
 def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact | None:
     """None if it is of no known kind, or lacks what its kind needs."""
-    if (name := statement.kind.strip().lower()) not in _KINDS:
+    if (name := statement.kind.strip().lower()) not in KINDS:
         return None
     kind, url = Kind(name), passage.page.url
     subject, value, detail, group = (
@@ -58,7 +58,7 @@ def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact 
     given = [statement.quotes] if isinstance(statement.quotes, str) else statement.quotes
     quotes = [part.strip() for quote in given or (value, detail) for part in _GAP.split(quote)]
     evidence = [Evidence(url, quote) for quote in quotes if fold(quote)]
-    text = fold(passage.text)
+    text = fold(f"{passage.page.title} {passage.text}")
     if kind is Kind.NOTE:
         group = next((title for title in _NOTE_GROUPS if fold(title) == fold(group)), "Other")
     elif kind not in (Kind.STEP, Kind.PRICE) or not holds(text, fold(group)):
@@ -74,7 +74,7 @@ def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact 
         elif service and evidence:
             evidence += service.evidence
     rank = _rank(Fact(kind), passage.role)
-    quoted = tuple(dict.fromkeys(evidence))
+    quoted = tuple(dict.fromkeys(evidence or [Evidence(url, subject)]))
     return Fact(kind, value, subject, detail, group, quoted, Origin.MODEL, rank)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from kbcrawler.company.facts import Fact, Kind, Origin
@@ -47,20 +48,30 @@ class Writer:
 
     def facts(self, copied: list[Fact]) -> list[Fact]:
         """The best of those that hold, and all that do not, for the document to count."""
-        sound, unsound = [], []
+        sound, unsound, broken = [], [], set()
         services = Services(copied)
         for fact in self._offered(services):
-            if fault(fact, self._site.sources, self._company):
+            if not self._holds(fact):
                 unsound.append(fact)
-            elif not self._site.is_manual or section_of(fact) in _FROM_MANUALS:
+                if fact.kind is not Kind.STEP:
+                    continue
+                # Without one of its steps a process would be numbered wrongly.
+                true = [e for e in fact.evidence if self._site.sources.quotes(e.source, e.quote)]
+                process = fact.source, fact.group
+                fact = replace(fact, value="", evidence=tuple(true))
+                if not (fact.subject and self._holds(fact)):
+                    broken.add(process)
+                    continue
+            if not self._site.is_manual or section_of(fact) in _FROM_MANUALS:
                 sound.append(fact)
                 if fact.kind is Kind.SERVICE:
                     services.add(fact)
-        # Without one of its steps a process would be numbered wrongly.
-        broken = {(fact.source, fact.group) for fact in unsound if fact.kind is Kind.STEP}
         whole = [f for f in sound if f.kind is not Kind.STEP or (f.source, f.group) not in broken]
         self.dropped.update("part of a process with a dropped step" for _ in sound[len(whole) :])
         return [*choose(list(dict.fromkeys(whole)), copied), *dict.fromkeys(unsound)]
+
+    def _holds(self, fact: Fact) -> bool:
+        return fault(fact, self._site.sources, self._company) is None
 
     def _offered(self, services: Services) -> Iterator[Fact]:
         unread = {passage.page.url for passage in self.unread()}
