@@ -1,10 +1,11 @@
 """An answer made of the site's own words, or the admission that it has none."""
 
-from kbcrawler.content.chunk import Chunk
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.retrieval.answerability import confidence
 from kbcrawler.retrieval.passages import plain
-from kbcrawler.retrieval.ranking import Match, Ranking
+from kbcrawler.retrieval.ranking import SAME_TOPIC, Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
+from kbcrawler.retrieval.terms import words
 
 QUOTES = 4
 QUOTE_CHARACTERS = 700
@@ -70,9 +71,8 @@ def _quotes(matches: list[Match]) -> list[Citation]:
         if len(quotes) == QUOTES or match.score < best.score - MARGIN:
             break
         record, passages = match.record, match.passages
-        superseded = match.old and not best.old
-        said = match.passage.text and any(match.passage.text in plain(q.quote) for q in quotes)
-        if superseded or said or (record.id, match.position) in taken:
+        superseded = match.old and not best.old and match.strength < best.strength + 2 * SAME_TOPIC
+        if superseded or (record.id, match.position) in taken or _repeats(match, quotes):
             continue
         window = _window(match, taken)
         taken.update((record.id, position) for position in window)
@@ -81,12 +81,24 @@ def _quotes(matches: list[Match]) -> list[Citation]:
     return quotes
 
 
+def _repeats(match: Match, quotes: list[Citation]) -> bool:
+    """The company document repeats a page with a few words of its own. Other pages must match
+    in every word, since the one that differs may be a price."""
+    said = set(words(match.passage.text))
+    return any(
+        len(said - set(words(plain(quote.quote))))
+        <= (len(said) / 4 if DOCUMENT_SOURCE in (match.record.source, quote.source) else 0)
+        for quote in quotes
+        if said
+    )
+
+
 def _window(match: Match, taken: set[tuple[str, int]]) -> range:
     """The passage with its neighbours under the same heading, which may hold its conditions."""
     passages = match.passages
     first = last = match.position
     room = QUOTE_CHARACTERS - len(match.passage.text)
-    for step in (1, -1, 1, -1):
+    for step in (1, -1) * 5:
         n = last + 1 if step > 0 else first - 1
         free = 0 <= n < len(passages) and (match.record.id, n) not in taken
         if free and passages[n].section == match.passage.section and len(passages[n].text) <= room:

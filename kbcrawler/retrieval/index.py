@@ -16,7 +16,7 @@ from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version
 
 # Raise it when passages or terms are made in another way: every index is then built anew.
-FORMAT = 3
+FORMAT = 4
 # With less of the text in English than this, search needs multilingual models.
 ENGLISH_SHARE = 0.85
 _KEY_BYTES = 16
@@ -55,8 +55,9 @@ class Index:
         self.keys = saved.text_keys()
         self.size = len(self.keys)
         self.lengths = np.array(saved.lengths, np.float32)
-        self.languages = np.array(saved.languages, str)
-        self.stemmers = [Stems(language) for language in sorted(set(saved.languages))]
+        self.languages = sorted(set(saved.languages))
+        self.language_of = np.repeat(np.searchsorted(self.languages, saved.languages), saved.counts)
+        self.stemmers = [Stems(language) for language in self.languages]
         self.first_passage = np.cumsum([0, *saved.counts])
         self.record_of = np.repeat(np.arange(len(saved.ids)), saved.counts)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbcrawler.retrieval.index import Index
+from kbcrawler.retrieval.question_words import QUESTION_WORDS
 from kbcrawler.retrieval.terms import exact_term, identifiers, plain_codes, words
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
@@ -16,20 +17,24 @@ _RARE_RECORDS, _RARE_SHARE = 12, 0.05
 
 @dataclass(frozen=True)
 class KeywordMatch:
-    """For each passage: its BM25 score, and how many of the question's rare identifiers it has.
+    """For each passage: its BM25 score, the summed rarity of the question's words that it has,
+    and how many of the question's rare identifiers it has.
 
     A score of 1 is that of a passage of average length that has each word once. What is
-    `unknown` is nowhere on the site.
+    `unknown` is nowhere on the site. A `foreign` passage is not in the question's language.
     """
 
     scores: NDArray[np.float32]
+    coverage: NDArray[np.float32]
     identifiers: NDArray[np.int32]
     unknown_words: list[str]
     unknown_identifiers: list[str]
+    foreign: NDArray[np.bool_]
 
 
 def match_keywords(index: Index, question: str) -> KeywordMatch:
     scores = np.zeros(index.size, np.float32)
+    coverage = np.zeros(index.size, np.float32)
     relative_length = index.lengths / max(index.lengths.mean(), 1)
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
     rarities = []
@@ -40,19 +45,24 @@ def match_keywords(index: Index, question: str) -> KeywordMatch:
         counts = counts[passages]
         rarity = math.log(1 + (index.size - len(passages) + 0.5) / (len(passages) + 0.5))
         scores[passages] += rarity * counts * (_SATURATION + 1) / (counts + damping[passages])
+        coverage[passages] += rarity
         rarities.append(rarity)
         return passages
 
-    holders = {
-        word: add({stem([word])[0] for stem in index.stemmers})
-        for word in dict.fromkeys(words(question))
-    }
+    def stems(word: str) -> set[str]:
+        return {stem([word])[0] for stem in index.stemmers}
+
+    asked = list(dict.fromkeys(words(question)))
+    topical = [word for word in asked if word not in QUESTION_WORDS] or asked
+    holders = {word: add(stems(word)) for word in topical}
     # A site that writes Paypal has the word, if not the identifier PayPal.
     exact = {
         token: passages if len(passages := add({exact_term(token)})) else holders.get(token.lower())
         for token in dict.fromkeys(identifiers(question))
     }
-    exact = {code: holders.get(code.lower()) for code in plain_codes(question)} | exact
+    exact = {
+        code: holders[code.lower()] for code in plain_codes(question) if code.lower() in holders
+    } | exact
     held = np.zeros(index.size, np.int32)
     unknown = []
     for token, found in exact.items():
@@ -62,10 +72,21 @@ def match_keywords(index: Index, question: str) -> KeywordMatch:
             held[found] += 1
     return KeywordMatch(
         scores / np.float32(sum(rarities) or 1),
+        coverage,
         held,
         [word for word, passages in holders.items() if not len(passages)],
         unknown,
+        _foreign(index, [stems(word) for word in asked]),
     )
+
+
+def _foreign(index: Index, asked: list[set[str]]) -> NDArray[np.bool_]:
+    """The question is taken to be in the language whose pages use most of its words."""
+    known = np.zeros(len(index.languages))
+    for terms in asked if len(index.languages) > 1 else []:
+        passages = np.concatenate([index.occurrences(term) for term in terms])
+        known += np.bincount(index.language_of[passages], minlength=len(known)) > 0
+    return np.asarray(known[index.language_of] < known.max())
 
 
 def _is_rare(index: Index, passages: NDArray[np.intp]) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["heading", "label", "code", "text"]
+Kind = Literal["heading", "label", "code", "table", "text"]
 
 _HEADING = re.compile(r"#{1,6} +\S")
 _LABEL = re.compile(r"\*\*[^*].{0,200}\*\*:?")
@@ -35,7 +35,7 @@ def sections_of(content: str) -> list[Section]:
     sections = [Section()]
     for span in _spans(content):
         last = sections[-1]
-        if span.kind in ("code", "text"):
+        if span.kind not in ("heading", "label"):
             last.body.append(span)
         elif last.body or (last.titles and span.start - last.titles[0].start > _LONGEST_TITLES):
             sections.append(Section([span]))
@@ -53,7 +53,7 @@ def _spans(content: str) -> Iterator[Span]:
         start, end = end + 1, end + 1 + len(line)
         mark = _FENCE.match(line)
         kind = "code" if fence or mark else _kind(line)
-        if block and (fence or kind == block.kind == "text"):
+        if block and (fence or (kind == block.kind and kind in ("text", "table"))):
             block.end = end
         else:
             if block:
@@ -70,4 +70,6 @@ def _kind(line: str) -> Kind | None:
         return "heading"
     if _LABEL.fullmatch(line) and line.count("**") < 4:
         return "heading" if line.endswith("?**") else "label"
+    if line.startswith("|"):
+        return "table"
     return "text" if line.strip("> -") else None

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby, zip_longest
 
 from kbcrawler.company import shape
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
@@ -16,6 +17,8 @@ LINK_TARGET = re.compile(r"\]\([^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+(?: \"[^\"\n
 STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 _MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
 _RULES = re.compile(r"[-=+_|:]{3,}")
+_LINE = re.compile(r".+")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _CODE_SIGNS = re.compile(r"[(){}<>=;_$]")
 # Where to cut a block, best first: between lines, sentences and words.
 _SEAMS = tuple(map(re.compile, (r"\n", r"[.!?] |[。！？]", r" ")))
@@ -72,20 +75,43 @@ def passages_of(chunk: Chunk) -> list[Passage]:
             if not body:
                 continue
         top = (section.titles or body)[0].start
-        runs = list(_pack(content, body)) or [(section.titles[-1].end,) * 2]
-        for n, (start, end) in enumerate(runs):
-            opening = _table_head(content, body, start) if n else lead
-            text = " ".join([*opening, plain(content[start:end])]).strip()
-            found.append(Passage(start if n else top, end, number, context, text))
+        runs = list(_runs(content, body)) or [(top, section.titles[-1].end, "")]
+        _, end, text = runs[0]
+        found.append(Passage(top, end, number, context, " ".join([*lead, text]).strip()))
+        found += [Passage(start, end, number, context, text) for start, end, text in runs[1:]]
     return found or [Passage(len(content) - len(chunk.text), len(content), 0, chunk.path, "")]
 
 
-def _table_head(content: str, body: list[Span], start: int) -> list[str]:
-    """The names of the columns, for a passage that starts further down a table."""
-    for span in body:
-        if span.start < start < span.end and content[span.start] == "|":
-            return [plain(content[span.start : start].partition("\n")[0])[:_NAME_CHARACTERS]]
-    return []
+def _runs(content: str, body: list[Span]) -> Iterator[tuple[int, int, str]]:
+    """The start, end and text of each passage."""
+    for is_table, spans in groupby(body, key=lambda span: span.kind == "table"):
+        if is_table:
+            for span in spans:
+                yield from _rows(content, span)
+        else:
+            for start, end in _pack(content, list(spans)):
+                yield start, end, plain(content[start:end])
+
+
+def _rows(content: str, table: Span) -> Iterator[tuple[int, int, str]]:
+    """Each row on its own, with its columns' names: "Plan: Family; Price: £119"."""
+    rows = [row.span() for row in _LINE.finditer(content, table.start, table.end)]
+    names: list[str] = []
+    if len(rows) > 2 and not content[slice(*rows[1])].strip("|-: "):
+        names = [name[:_NAME_CHARACTERS] for name in _cells(content[slice(*rows[0])])]
+        del rows[:2]
+    for n, (start, end) in enumerate(rows):
+        first = start if n else table.start
+        if len(plain(content[start:end])) > 1.5 * PASSAGE_CHARACTERS:
+            runs = _pack(content, [Span("text", first, end)])
+            yield from ((a, b, plain(content[a:b])) for a, b in runs)
+        else:
+            cells = zip_longest(names, _cells(content[start:end]), fillvalue="")
+            yield first, end, "; ".join(f"{k}: {v}" if k else v for k, v in cells if v)
+
+
+def _cells(row: str) -> list[str]:
+    return [plain(cell) for cell in _CELL_BORDER.split(row)[1:]]
 
 
 def _pack(content: str, body: list[Span]) -> Iterator[tuple[int, int]]:

@@ -4,6 +4,7 @@ Scores are on the scale of a cosine, and the signals are added to it. Fusing ran
 let weak keyword matches count as much as strong ones.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -16,14 +17,19 @@ from kbcrawler.retrieval.keywords import KeywordMatch
 from kbcrawler.retrieval.passages import Passage
 
 KEYWORD_WEIGHT = 0.2
-RERANKER_WEIGHT = 0.025
+# The multilingual reranker's log-odds spread less, and it is further ahead of its embeddings.
+RERANKER_WEIGHT, MULTILINGUAL_RERANKER_WEIGHT = 0.025, 0.06
+# For a passage in another language than the question, which is often a translation.
+FOREIGN_PENALTY = 0.1
 # For a post or a listing. A post of today has half of it.
 POST_PENALTY = 0.1
+OLD_YEARS = 0.5
 # The company document repeats the pages, and a page is the better source.
-DOCUMENT_PENALTY = 0.03
-# A page that is within this of an old post is taken to speak of the same thing.
-SAME_TOPIC = 0.2
-_IDENTIFIER_PLACES = 5
+DOCUMENT_PENALTY = 0.05
+# A page speaks of the same thing as an old post if it scores within this of it. So does a page
+# that is a good match and has the same words of the question, however well the post is worded.
+SAME_TOPIC, GOOD_MATCH = 0.2, 0.3
+_IDENTIFIER_PLACES, _KEYWORD_PLACES, _PLACES_PER_RECORD = 5, 6, 2
 _DATED = ("post", "listing")
 
 
@@ -37,6 +43,7 @@ class Match:
     record: Chunk
     passages: list[Passage]
     position: int
+    coverage: float
     identifiers: int
     strength: float
     score: float = 0.0
@@ -67,7 +74,11 @@ def first_scores(keywords: KeywordMatch, similarity: Vectors | None) -> Vectors:
     """A passage that is out of the question scores minus infinity."""
     if similarity is None:
         return np.where(keywords.scores > 0, keywords.scores, -np.inf)
-    return similarity + np.float32(KEYWORD_WEIGHT) * keywords.scores
+    return (
+        similarity
+        + np.float32(KEYWORD_WEIGHT) * keywords.scores
+        - np.float32(FOREIGN_PENALTY) * keywords.foreign
+    )
 
 
 def shortlist(
@@ -75,26 +86,30 @@ def shortlist(
 ) -> list[int]:
     """The best `size` passages, then the best of further records until there are `records`.
 
-    The best few that hold the question's identifiers come first, whatever they score.
+    A few places go to those with the question's identifiers, and to the best by keywords alone.
     """
     best = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
-    held = keywords.identifiers[best]
-    chosen = best[held == held.max(initial=1)][:_IDENTIFIER_PLACES].tolist()
-    seen = set(record_of[chosen])
+    held, by_words = keywords.identifiers[best], keywords.scores[best]
+    wordiest = np.argsort(-by_words, kind="stable")[:_KEYWORD_PLACES]
+    reserved = [*best[held == held.max(initial=1)][:_IDENTIFIER_PLACES], *best[wordiest]]
+    chosen = dict.fromkeys(map(int, reserved))
+    places = Counter(record_of[n] for n in chosen)
     for n in best:
-        if len(chosen) >= size and len(seen) >= records:
+        if len(chosen) >= size and len(places) >= records:
             break
-        if record_of[n] not in seen or (len(chosen) < size and n not in chosen):
-            chosen.append(int(n))
-            seen.add(record_of[n])
+        most = _PLACES_PER_RECORD if len(chosen) < size else 1
+        if n not in chosen and places[record_of[n]] < most:
+            chosen[int(n)] = None
+            places[record_of[n]] += 1
     return list(chosen)
 
 
-def add_relevance(matches: list[Match], relevance: Vectors) -> None:
+def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> None:
     """Those past the end of `relevance`, which the reranker has not read, get its lowest."""
+    weight = RERANKER_WEIGHT if english else MULTILINGUAL_RERANKER_WEIGHT
     padded = np.pad(relevance, (0, len(matches) - len(relevance)), "minimum")
     for match, log_odds in zip(matches, padded, strict=True):
-        match.strength += RERANKER_WEIGHT * float(log_odds)
+        match.strength += weight * float(log_odds)
 
 
 def order(matches: list[Match], question: str, today: str) -> list[Match]:
@@ -106,13 +121,26 @@ def order(matches: list[Match], question: str, today: str) -> list[Match]:
         elif record.kind in _DATED and not _asked_for(record, question):
             years = _age_in_years(record, today)
             match.score -= POST_PENALTY * (1 if years is None else 1 - 0.5 ** (1 + years))
-            match.old = years is not None and years >= 1
+            match.old = years is None or years >= OLD_YEARS
     matches = sorted(matches, key=lambda match: -match.score)
     if matches and matches[0].old:
-        close = (m for m in matches if m.score > matches[0].score - SAME_TOPIC)
-        _put_first(matches, next((m for m in close if m.record.kind not in _DATED), None))
+        _put_first(matches, _successor(matches))
     _put_first(matches, max(matches, key=lambda match: match.identifiers, default=None))
     return matches
+
+
+def _successor(matches: list[Match]) -> Match | None:
+    post = matches[0]
+    pages = (
+        page
+        for page in matches
+        if page.record.kind not in _DATED
+        and (
+            page.score > post.score - SAME_TOPIC
+            or (page.score > GOOD_MATCH and page.coverage >= post.coverage)
+        )
+    )
+    return next(pages, None)
 
 
 def _put_first(matches: list[Match], match: Match | None) -> None:

@@ -97,13 +97,13 @@ class Searcher:
         similarity = self._attempt("by keywords alone", lambda: self._similarity(question))
         scores = first_scores(keywords, similarity)
         if language := base_language(language):
-            scores[index.languages[index.record_of] != language] = -np.inf
+            scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
         matches = self._matches(
             shortlist(scores, keywords, index.record_of, RERANKED, k), scores, keywords
         )
         relevance = self._attempt("without reranking", lambda: self._relevance(question, matches))
         if relevance is not None:
-            add_relevance(matches, relevance)
+            add_relevance(matches, relevance, index.english)
         return Ranking(
             question,
             order(matches, question, self.version.created),
@@ -123,6 +123,7 @@ class Searcher:
                 record=records[key],
                 passages=passages[key],
                 position=int(n - index.first_passage[index.record_of[n]]),
+                coverage=float(keywords.coverage[n]),
                 identifiers=int(keywords.identifiers[n]),
                 strength=float(scores[n]),
             )

@@ -29,6 +29,12 @@ def test_what_the_site_does_not_say_is_declined(knowledge, question):
     assert (answer.answered, answer.citations) == (False, [])
 
 
+def test_what_the_company_document_repeats_is_quoted_once(knowledge):
+    document = f"# Bakery\n\n## FAQs\n\n**Q: What does delivery cost?**\nA: {PRICE}"
+    answer = knowledge(document=document).ask("How much is shipping?")
+    assert answer.answer.count("£4.50") == 1
+
+
 def test_keywords_alone_answer_and_decline_too(knowledge, keywords_only):
     kb = knowledge()
     assert PRICE in kb.ask("What does delivery cost?").answer

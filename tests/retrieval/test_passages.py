@@ -19,6 +19,17 @@ def test_a_passage_is_searched_with_its_page_and_heading_and_no_markup():
     assert searched == ["Guide: Intro.", "Guide > Set up: Run make_all, as told."]
 
 
+def test_a_table_row_carries_its_columns_names():
+    table = "| Box | Price |\n| --- | --- |\n| Single | £6 |\n| Family | £14 \\| £12 |"
+    texts = [passage.text for passage in passages_of(chunk(table))]
+    assert texts == ["Box: Single; Price: £6", "Box: Family; Price: £14 | £12"]
+
+
+def test_a_definition_starts_its_own_passage():
+    passages = passages_of(chunk("**`open`(path)**\n\nOpens.\n\n**`close`()**\n\nCloses."))
+    assert [passage.text for passage in passages] == ["open(path) Opens.", "close() Closes."]
+
+
 def test_a_comment_in_code_is_no_heading():
     (passage,) = passages_of(chunk("```sh\n# install it\nmake\n```"))
     assert passage.searched == "Guide: install it make"

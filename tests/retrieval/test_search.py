@@ -77,6 +77,15 @@ def test_a_current_page_outranks_an_old_post_that_matches_better(knowledge):
     assert paths(kb.search("How much did delivery cost in 2019?"))[0] == "/blog/fees"
 
 
+def test_a_row_of_the_price_table_outranks_the_post_that_announced_it(knowledge):
+    post = "# Introducing the Family box\n\nThe new Family box costs £9 a week, with two loaves."
+    table = "# Prices\n\n| Box | Price |\n| --- | --- |\n| Single | £6 |\n| Family | £14 a week |"
+    old = (post, {"kind": "post", "published": "2021-04-06"})
+    kb = knowledge(PAGES | {"/blog/box": old, "/prices": table})
+    assert "| Family | £14 a week |" in kb.ask("How much is the Family box?").citations[0].quote
+    assert paths(kb.search("When was the Family box introduced?"))[0] == "/blog/box"
+
+
 def test_an_old_post_still_answers_what_only_it_says_and_shows_its_date(knowledge):
     post = "# Prize\n\nOur rye loaf won the county baking championship."
     kb = knowledge(PAGES | {"/blog/prize": (post, {"kind": "post", "published": "2019-05-01"})})
