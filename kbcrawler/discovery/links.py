@@ -17,7 +17,7 @@ _LINKING = (
     "a[href], area[href], frame[src], iframe[src], "
     "link[rel=next][href], link[rel=canonical][href], link[hreflang][href]"
 )
-_REFRESH = re.compile(r"\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_REFRESH = re.compile(r"\s*+[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?['\"]?([^'\"]+)", re.IGNORECASE)
 _LOG_OUT_LABEL = re.compile(r"\W*((log|sign)[ -]?(out|off)|abmelden|ausloggen|выйти|выход)\W*")
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 

@@ -84,3 +84,10 @@ def test_only_a_stub_forwards():
     assert read_links(f"<noscript>{refresh}</noscript>", "https://a.test/").forwards_to is None
     full = read_links(refresh + "word " * 200, "https://a.test/")
     assert (full.forwards_to, full.links) == (None, ["https://a.test/new"])
+
+
+@pytest.mark.parametrize(
+    "hostile", ["<div>" * 100_000, f"<meta http-equiv=refresh content='{' ' * 200_000}'>"], ids=len
+)
+def test_links_are_read_past_markup_that_makes_parsers_backtrack(hostile):
+    assert read_links(f"{hostile}<a href=/a>a</a>", "https://a.test/").links == ["https://a.test/a"]
