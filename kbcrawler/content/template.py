@@ -97,8 +97,10 @@ def learn_template(pages: Pages, previous: Template | None = None) -> Template:
     for page in _readable(pages):
         _look_at(page, survey, counts, before)
     template = Template(facts_page=survey.facts_page)
+    # A block that `previous` does not list may have been on one page.
+    unlisted = Repeat(Reach.FEW, pages=int(previous is not None and survey.pages > 2))
     for key, seen in sorted(survey.blocks.items()):
-        old = before.repeats.get(key) or Repeat(Reach.FEW, 0)
+        old = before.repeats.get(key, unlisted)
         reach = old.reach
         if seen.pages > old.pages + 1:
             reach = max(reach, _reach(seen, survey))

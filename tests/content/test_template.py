@@ -162,6 +162,13 @@ def test_a_refresh_learns_new_chrome(layout):
     assert not holders(texts, "7946 0123")
 
 
+def test_a_new_page_does_not_take_a_sidebar_that_one_page_had():
+    with_quote = f"{{}}<aside><p>{QUOTE}</p></aside>"
+    pages = site("{}") | site(with_quote, ["pumps"])
+    before, template = cleaned(pages)
+    assert cleaned(site(with_quote, ["aphids"]) | pages, template)[0]["/pumps"] == before["/pumps"]
+
+
 def test_a_page_that_sorts_first_does_not_take_the_facts():
     _, template = cleaned(site(MARKED))
     texts, _ = cleaned(site(MARKED, ["aphids", *TOPICS]), template)
