@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from typing import Any
 from urllib.parse import quote, unquote
 
 from kbcrawler.config.secrets import expand
 from kbcrawler.errors import UsageError
 
-CLIENT_OPTIONS = {"socket_timeout": 20, "socket_connect_timeout": 5, "protocol": 2}
+CLIENT_OPTIONS: dict[str, Any] = {"socket_timeout": 20, "socket_connect_timeout": 5, "protocol": 2}
 
 _URL = re.compile(r"(?s)(?:(\w+)://)?(.*?)(\?[a-z_]+=.*)?")
 
@@ -24,7 +25,7 @@ class Address:
 
         causes = {
             exceptions.AuthenticationError: "refuses the login",
-            exceptions.NoPermissionError: "does not let this user at the keys and channel kbcrawler:*",
+            exceptions.NoPermissionError: "denies this user the keys or channel kbcrawler:*",
             exceptions.OutOfMemoryError: "is out of memory",
             exceptions.ReadOnlyError: "is a read-only replica",
             exceptions.TimeoutError: "does not answer",

@@ -17,6 +17,7 @@ from kbcrawler.distributed.address import read_address
 from kbcrawler.distributed.exchange import Exchange, Ticket
 from kbcrawler.distributed.messages import PATIENCE_SECONDS, Answer, Fetched, Keys
 from kbcrawler.distributed.sealing import needs_key, own_codec
+from kbcrawler.distributed.stopped import refuse_if_stopped
 from kbcrawler.distributed.terms import terms_of
 from kbcrawler.distributed.translation import job_of, response_of
 from kbcrawler.distributed.turns import Turns
@@ -106,7 +107,7 @@ class RedisHandler(BaseDownloadHandler):
                 self._turns.note_start(request)
 
     async def _watch(self, ticket: Ticket, until: Callable[[], bool]) -> None:
-        """Time is counted in ticks, so that a publisher that was busy or asleep reissues nothing."""
+        """Counted in ticks, so that a publisher that was busy or asleep reissues nothing."""
         while not (ticket.answer or until() or ticket.silence >= PATIENCE_SECONDS):
             self._check_workers()
             if ticket.lane == "render" and (refused := self._exchange.no_browser):
@@ -122,8 +123,7 @@ class RedisHandler(BaseDownloadHandler):
         alone, limit = self._exchange.seconds_alone, self._run.tuning.redis_wait_seconds
         if alone >= limit:
             self._stop(InterruptedError(f"Gave up after {limit} s. {self._exchange.why_alone}"))
-        if self._run.error:
-            raise Refusal(State.FAILED, "the run was stopped")
+        refuse_if_stopped(self._run)
         remark = self._exchange.why_alone if alone >= REMARK_SECONDS else ""
         if remark and remark != self._remark:
             warn(f"{remark}. Waiting up to {limit} s.")

@@ -41,7 +41,7 @@ def send(server: Any, keys: Keys, data: bytes) -> None:
 
 
 class WorkerSpider(RedisSpider):  # type: ignore[misc]
-    """scrapy-redis would take a batch whenever the last is done, and so hoard it. This takes one."""
+    """It takes one job at a time. By scrapy-redis's batches, one worker could get them all."""
 
     name = "worker"
 

@@ -10,6 +10,7 @@ from kbcrawler.distributed.address import read_address
 from kbcrawler.distributed.sealing import needs_key, own_codec
 
 _HANDLER = "kbcrawler.distributed.handler.RedisHandler"
+_STOPPED = "kbcrawler.distributed.stopped.StoppedMiddleware"
 
 
 def use_workers(settings: BaseSettings, options: Options, tuning: Tuning) -> None:
@@ -21,3 +22,5 @@ def use_workers(settings: BaseSettings, options: Options, tuning: Tuning) -> Non
         if any("@" in expand(proxy, "in KB_PROXIES") for proxy in tuning.proxies):
             raise needs_key("The proxy's login")
     settings.set("DOWNLOAD_HANDLERS_BASE", {"http": _HANDLER, "https": _HANDLER}, "spider")
+    middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES_BASE") | {_STOPPED: 20}
+    settings.set("DOWNLOADER_MIDDLEWARES_BASE", middlewares, "spider")

@@ -26,7 +26,7 @@ class Turns:
 
     @asynccontextmanager
     async def turn(self, request: Request) -> AsyncIterator[None]:
-        """Where there is a pace, a host has one request on offer at a time. Leave when it's taken."""
+        """A host with a pace has one request on offer at a time. Leave when it is taken."""
         name = request.meta["download_slot"]
         async with self._locks[name] if self._gap(request) else nullcontext():
             while (wait := self._due(request) - time.monotonic()) > 0:

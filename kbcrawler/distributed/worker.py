@@ -62,7 +62,7 @@ def work(address: Address, overrides: Mapping[str, str]) -> None:
     # Each job may be waiting for Redis, and names are resolved there too.
     loop.set_default_executor(ThreadPoolExecutor(2 * (FETCHES + TABS)))
     listening = loop.create_task(worker.listen())
-    listening.add_done_callback(lambda _: reactor.stop())  # type: ignore[attr-defined]
+    listening.add_done_callback(lambda _: reactor.stop())  # type: ignore[misc]
     process.start(stop_after_crawl=False, install_signal_handlers=False)
     listening.result()
 
