@@ -167,6 +167,6 @@ def reported_notes(version: Version, *, since: str) -> dict[str, Any] | None:
         f"{about['name']}: {about['prompt_tokens']:,} tokens in and "
         f"{about['completion_tokens']:,} out in this run. Pages read: {about['pages_read']:,}"
         + "".join(f"; left out, {why}: {n:,}" for why, n in about["pages_left_out"].items())
-        + f". Statements dropped: {sum(notes['dropped'].values()):,}."
+        + f". Facts dropped: {sum(notes['dropped'].values()):,}."
     )
     return notes | {"model": about, "warnings": [line, *notes["warnings"]]}
