@@ -71,7 +71,8 @@ def rendered_crawl(pages: int, browser: str) -> None:
                 if 0 < done < pages:
                     samples[done * STEPS // pages].append(memory)
             time.sleep(1)
-        kept = len(user.paths())
+        print(*crawl.communicate(), sep="")
+        kept = len(user.paths()) if crawl.returncode == 0 else 0
     print(f"{kept} of {pages} pages in {time.monotonic() - began:.0f} s", end=", ")
     print(f"{seconds / pages:.2f} CPU seconds each\n\nMedian MiB   crawl  driver  browser")
     for step, taken in sorted(samples.items()):
