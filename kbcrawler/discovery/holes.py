@@ -46,8 +46,6 @@ def is_app(body: bytes) -> bool:
 
 def hole_in(body: bytes, start: int, end: int) -> str | None:
     """`start` and `end` are the content's."""
-    if b"<a " not in body and b"<a\n" not in body:
-        return "no links"
     content = body[start : min(end, start + WINDOW)]
     if any(word in content for word in _WAITING_WORDS) and _WAITING.search(content):
         return "loading"

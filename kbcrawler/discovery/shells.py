@@ -36,7 +36,7 @@ class Need:
     sign: str = ""
 
 
-def need_of(body: bytes, *, is_route: bool = False) -> Need | None:
+def need_of(body: bytes, *, is_route: bool = False, is_start: bool = False) -> Need | None:
     """`is_route` is for an address that only the page's scripts can tell from another."""
     if not _SCRIPT.search(body):
         return None
@@ -44,6 +44,8 @@ def need_of(body: bytes, *, is_route: bool = False) -> Need | None:
     need = None if is_full else _need_of_thin(glance(body), body)
     if need is None and (sign := ROUTE if is_route else hole_in(body, start, end)):
         need = Need(False, sign)
+    if need is None and is_start and not _LINK.search(body):
+        need = Need(False, "no links")
     return None if need and _is_forwarding(body) else need
 
 

@@ -59,7 +59,7 @@ class RenderMiddleware:
         url = normalize(request.url) or request.url
         if path_of(url) == "/":
             self._note_fallback(response)
-        need = self._need(url, response)
+        need = self._need(url, response, is_start=not request.meta["entry"].found_on)
         if need is None:
             return response
         if self._run.options.render == "never":
@@ -73,13 +73,13 @@ class RenderMiddleware:
             return await self._render_shell(request, response, html)
         return await self._render_in_doubt(request, response, html, need.sign)
 
-    def _need(self, url: str, response: Response) -> Need | None:
+    def _need(self, url: str, response: Response, *, is_start: bool) -> Need | None:
         if not is_html(response) or len(response.body) > MAX_PAGE_BYTES:
             return None
         if self._run.options.render == "always":
             return Need(is_shell=True)
         is_fallback = alias_key(url) != site_of(url) and response.body in self._fallbacks
-        return need_of(response.body, is_route="#" in url or is_fallback)
+        return need_of(response.body, is_route="#" in url or is_fallback, is_start=is_start)
 
     def _note_fallback(self, response: Response) -> None:
         """An app's host sends one page for every path, and that page may be the filled-in home."""

@@ -37,7 +37,6 @@ IN_DOUBT = [
     scripted(f'{TEXT}<div id="plans"></div>') + f"<script>{FILL}</script>",
     scripted(f'{TEXT}<li v-for="plan in plans">{{{{ plan }}}}</li>'),
     scripted('<p>Our plans are listed below, with their prices.</p><div id="plans"></div>'),
-    f"{TEXT}{APP}",
 ]
 STATIC = [
     page("Title", ""),
@@ -69,6 +68,12 @@ def test_pages_that_may_lack_something(html):
 @pytest.mark.parametrize("html", STATIC)
 def test_static_pages(html):
     assert need_of(html.encode()) is None
+
+
+def test_a_start_page_without_links_may_get_its_menu_from_a_script():
+    assert need_of(f"{TEXT}{APP}".encode(), is_start=True)
+    assert not need_of(f"{TEXT}{APP}".encode())
+    assert not need_of(scripted(TEXT).encode(), is_start=True)
 
 
 def test_a_route_is_rendered_whatever_its_page_holds():
