@@ -1,6 +1,7 @@
 """Cleaning for a page with no site round it, where trafilatura says which text is the main one."""
 
 import re
+import warnings
 from collections import Counter
 from itertools import groupby
 
@@ -34,7 +35,9 @@ def extract_alone(html: str, url: str, selectors: Selectors) -> ExtractedPage:
 
 
 def _main_text(html: str) -> str:
-    from trafilatura import extract
+    with warnings.catch_warnings():  # about a proxy library that only its downloader would use
+        warnings.filterwarnings("ignore", message="SOCKS support")
+        from trafilatura import extract
 
     return extract(html, fast=True, favor_recall=True, include_comments=False) or ""
 
