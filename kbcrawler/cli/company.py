@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
@@ -32,13 +32,15 @@ def synthesize_command(
     kb: Path, no_model: bool, print_prompt: bool, max_tokens: int, as_json: bool
 ) -> None:
     """Write knowledge_base.md again from the stored pages."""
+    from kbcrawler.publishing.follow_up import follow_head
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
     from kbcrawler.publishing.synthesis import synthesize
 
     if print_prompt:
         _print_prompt(open_store(kb), max_tokens, as_json)
         return
-    result = synthesize(open_store(kb), "none" if no_model else "call")
+    store = open_store(kb)
+    result = synthesize(store, "none" if no_model else "call")
     notes = result.document
     if as_json:
         print_json(result)
@@ -51,6 +53,8 @@ def synthesize_command(
             say(line)
         for name in result.copies:
             say(f"A file that you had edited is kept as {name}.")
+    if result.changed:
+        tell_of_sync(follow_head(store, "published").get("sync"), as_json)
     if notes.get("incomplete"):
         warn(f"Error: {notes['model']['error']}")
         sys.exit(1)

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kbcrawler.errors import KbError
+from kbcrawler.terminal import say
+
 if TYPE_CHECKING:
     from kbcrawler.store.database import Store
 
@@ -18,6 +21,13 @@ def print_json(value: object) -> None:
     import msgspec
 
     click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def tell_of_sync(synced: dict[str, str] | None, as_json: bool) -> None:
+    if synced and "error" in synced:
+        raise KbError(synced["error"])
+    if synced and not as_json:
+        say(synced["summary"])
 
 
 def open_store(kb: Path) -> "Store":

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
-from kbcrawler.errors import KbError
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
 from kbcrawler.terminal import say
 
 
@@ -88,7 +87,7 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
 @json_option
 def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
     """Make VERSION, or the one before the current, the published version."""
-    from kbcrawler.publishing.follow_up import follow_rollback
+    from kbcrawler.publishing.follow_up import ROLLED_BACK, follow_head
     from kbcrawler.publishing.outputs import take_copies
     from kbcrawler.publishing.publish import roll_back
 
@@ -101,11 +100,8 @@ def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
         )
         for name in copies:
             say(f"A file that you had edited is kept as {name}.")
-    synced = follow_rollback(store).get("sync")
+    synced = follow_head(store, ROLLED_BACK).get("sync")
     if as_json:
         moved = {"version": after.number, "previous": before.number, "copies": copies}
         print_json(moved | ({"sync": synced} if synced else {}))
-    if synced and "error" in synced:
-        raise KbError(synced["error"])
-    if synced and not as_json:
-        say(synced["summary"])
+    tell_of_sync(synced, as_json)

@@ -112,6 +112,8 @@ def told(ending: Ending) -> str:
         lines = [summary(ending)]
     elif ending["result"] == ROLLED_BACK:
         lines = [f"{ending['source']} was rolled back to version {ending['version']}."]
+    elif ending["result"] == "published":
+        lines = [f"Published version {ending['version']} of {ending['source']}."]
     else:
         lines = [f"Nothing was published for {ending['source']}."]
     return "\n".join(filter(None, [*lines, ending.get("sync", {}).get("summary")]))
@@ -130,9 +132,10 @@ def notify(webhook: str, ending: Ending) -> None:
         warn(f"Warning: the webhook of {ending['source']} was not told: {error}")
 
 
-def follow_rollback(store: Store) -> Ending:
+def follow_head(store: Store, result: str) -> Ending:
+    """After a command other than a crawl has moved the head."""
     version = current(store)
-    ending = ending_without_report(version.source, store.folder, "", ROLLED_BACK)
+    ending = ending_without_report(version.source, store.folder, "", result)
     ending["version"] = version.number
     try:
         followers = Followers.of_store(store)
