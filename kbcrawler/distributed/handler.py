@@ -93,13 +93,15 @@ class RedisHandler(BaseDownloadHandler):
     async def _offer(self, request: Request, ticket: Ticket) -> None:
         """Until a worker takes it, or it expires."""
         is_fetch = ticket.lane == "fetch"
+        # A worker may stall after taking it, so the site's own limit counts from the answer.
+        is_strict = is_fetch and request.meta.get("crawl_delay")
         self._check_workers()
         async with self._turns.turn(request) if is_fetch else nullcontext():
             self._check_workers()
             if ticket.answer:  # from a worker that was only slow
                 return
             await self._exchange.offer(ticket)
-            await self._watch(ticket, until=lambda: ticket.is_taken)
+            await self._watch(ticket, until=lambda: ticket.is_taken and not is_strict)
             if not (ticket.is_taken or ticket.answer):
                 await self._exchange.withdraw(ticket)
             # Even with no word of it, a worker may have started it and died.

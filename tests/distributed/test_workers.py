@@ -105,7 +105,7 @@ def test_the_pace_holds_when_workers_come_back_to_a_backlog(cluster, start_crawl
         worker.process.send_signal(signal.SIGCONT)
     finished(crawl)
     times = [hit.time for hit in site.hits[1:]]
-    assert len(user.paths()) == 9 and min(b - a for a, b in pairwise(times)) > 0.5
+    assert len(user.paths()) == 9 and min(b - a for a, b in pairwise(times)) > 0.95
 
 
 def test_two_runs_outlive_junk_a_restart_and_a_late_answer(
