@@ -154,7 +154,8 @@ def test_a_crawl_left_without_workers_publishes_nothing_and_resumes(
 ):
     require(shutil.which("chromium"), "Chromium")
     # It has text without a browser too, so a crawl could be tempted to keep it as it is.
-    script = "fetch('/more').then(r => r.text()).then(t => prices.innerHTML = t)"
+    slot = "document.getElementById('prices')"
+    script = f"fetch('/more').then(r => r.text()).then(t => {slot}.innerHTML = t)"
     partly = page(
         "Offers", f'<p>{prose(3, 200)}</p><div id="prices"></div><script>{script}</script>'
     )
