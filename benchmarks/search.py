@@ -30,7 +30,7 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "a
 RANDOM = np.random.default_rng(0)
 VOCABULARY = np.array(["".join(RANDOM.choice(SYLLABLES, 2 + n // 3000 % 2)) for n in range(50_000)])
 FREQUENCIES = np.cumsum(1 / np.arange(1, len(VOCABULARY) + 1))
-PASSAGES_PER_CHUNK = 5
+PASSAGES_PER_CHUNK = 10
 
 
 def sentence(words: int) -> str:
@@ -42,7 +42,7 @@ def generate(store: Store, passages: int) -> Version:
     candidate = Candidate(store, source="https://example.com")
     for n in range(passages // PASSAGES_PER_CHUNK):
         url, title = f"https://example.com/{n}", sentence(3)
-        sections = (f"## {sentence(3)}\n\n{sentence(80)}." for _ in range(PASSAGES_PER_CHUNK))
+        sections = (f"## {sentence(3)}\n\n{sentence(40)}." for _ in range(PASSAGES_PER_CHUNK))
         content = f"[{title}]\n\n" + "\n\n".join(sections)
         chunk = Chunk(
             id=chunk_id(url, content),

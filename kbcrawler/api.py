@@ -14,7 +14,7 @@ from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Hit
 from kbcrawler.retrieval.searcher import Searcher
-from kbcrawler.store.database import Store
+from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.versions import current
 from kbcrawler.terminal import warn
 
@@ -34,11 +34,11 @@ class KnowledgeBase:
     def __init__(self, store: Store) -> None:
         self.folder = store.folder.absolute()
         self._models = Models()
-        self._searched = store
         self._searcher: Searcher | None = None
         self._lock = threading.Lock()
         self._thread = threading.local()
-        self._stores = weakref.WeakSet([store])
+        self._searched = store
+        self._files = weakref.WeakKeyDictionary({store: store.path.stat().st_ino})
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -47,10 +47,7 @@ class KnowledgeBase:
     @property
     def store(self) -> Store:
         """The calling thread's own connection, for reading pages and versions."""
-        if not hasattr(self._thread, "store"):
-            self._thread.store = Store.open(self.folder)
-            self._stores.add(self._thread.store)
-        store: Store = self._thread.store
+        store = self._thread.store = self._connected(getattr(self._thread, "store", None))
         return store
 
     def search(self, query: str, k: int = 4, language: str | None = None) -> list[Hit]:
@@ -83,15 +80,24 @@ class KnowledgeBase:
             return self._current().rank(question)
 
     def _current(self) -> Searcher:
+        self._searched = self._connected(self._searched)
         version = current(self._searched)
         if not self._searcher or self._searcher.version != version:
             self._searcher = Searcher(version, self._models)
         return self._searcher
 
+    def _connected(self, store: Store | None) -> Store:
+        """A new connection, unless this one is to the file that the folder holds now."""
+        path = self.folder / STORE_FILE
+        if store is None or not path.exists() or path.stat().st_ino != self._files[store]:
+            store = Store.open(self.folder)
+            self._files[store] = path.stat().st_ino
+        return store
+
     def close(self) -> None:
         with self._lock:
             self._searcher = None
-            for store in list(self._stores):
+            for store in list(self._files):
                 store.close()
 
     def __enter__(self) -> Self:

@@ -1,5 +1,6 @@
 """Whether the site speaks to a question at all, judged with no language model."""
 
+import math
 import re
 
 from kbcrawler.retrieval.ranking import Ranking
@@ -7,13 +8,15 @@ from kbcrawler.retrieval.terms import words
 
 # The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
 _LEAST = {
-    (True, True): (0.09, 0.3),
+    (True, True): (0.09, 0.1),
     (True, False): (0.33, 0.4),
-    (False, True): (0.1, 0.2),
-    (False, False): (0.2, 0.2),
+    (False, True): (0.15, 0.1),
+    (False, False): (0.3, 0.25),
 }
 UNKNOWN_WORD = 0.04
-UNKNOWN_NAME = 0.25
+UNKNOWN_NAME = 0.35
+# The more passages, the better one matches by chance: this much for each tenfold from 1,000.
+CHANCE = 0.12
 _SHORT_WORD = 3
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
@@ -33,9 +36,11 @@ def confidence(ranking: Ranking) -> float:
         if _PART_NUMBER.match(token) and unknown & set(words(token)):
             return -1  # the nearest match would be another part's
     names = unknown & _names(ranking) or keywords.unknown_identifiers
-    others = sum(len(word) > _SHORT_WORD for word in unknown)
+    # Other languages inflect and compound too much for a missing word to mean anything.
+    others = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
     best = max(match.strength for match in ranking.matches)
     least = _LEAST[ranking.embedded, ranking.reranked][not ranking.english]
+    least += CHANCE * math.log10(max(len(keywords.scores), 300) / 1000)
     return best - least - UNKNOWN_NAME * bool(names) - UNKNOWN_WORD * min(others, 3)
 
 

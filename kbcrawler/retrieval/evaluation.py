@@ -9,13 +9,13 @@ from kbcrawler.content.visible import plain_text
 from kbcrawler.retrieval.questions import Question
 from kbcrawler.retrieval.results import Hit
 from kbcrawler.retrieval.searcher import Searcher
+from kbcrawler.retrieval.terms import UNSPACED_RUN
 
 TOP = 4
 # A result that slips from the top to no further than this has been jostled, not lost.
 DEPTH = 10
 _ORIGIN = re.compile(r"^(?:https?://)?(?:www\.)?")
 _INDEX_PAGE = re.compile(r"(?:/index)?\.(?:html?|php)$")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,16 +90,17 @@ def _is_expected(hit: Hit, question: Question) -> bool:
     text = fold(question.expected_text)
     # The second form has the targets of links too.
     forms = (fold(content) for content in (plain_text(hit.content), hit.content))
-    return not text or any(text in f if _UNSPACED.search(text) else holds(f, text) for f in forms)
+    return not text or any(
+        text in f if UNSPACED_RUN.search(text) else holds(f, text) for f in forms
+    )
 
 
 def _is_page(source: str, expected: str) -> bool:
     """People write a page's address whole, without its scheme, or as a path."""
     address, wanted = _bare(source), _bare(expected)
     path = address.partition("/")[2]
-    return wanted in (address, path) or bool(
-        wanted and f"/{path}".endswith(f"/{wanted}") and expected[0] != "/"
-    )
+    relative = not expected.startswith("/") and address.endswith(f"/{wanted}")
+    return relative or wanted in (address, path)
 
 
 def _bare(address: str) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.question_words import QUESTION_WORDS
-from kbcrawler.retrieval.terms import exact_term, identifiers, plain_codes, words
+from kbcrawler.retrieval.terms import exact_term, identifiers, is_identifier, plain_codes, words
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
 # A token in more records than both of these is a word of the site's trade, such as iPhone.
@@ -55,18 +55,18 @@ def match_keywords(index: Index, question: str) -> KeywordMatch:
     asked = list(dict.fromkeys(words(question)))
     topical = [word for word in asked if word not in QUESTION_WORDS] or asked
     holders = {word: add(stems(word)) for word in topical}
-    # A site that writes Paypal has the word, if not the identifier PayPal.
-    exact = {
-        token: passages if len(passages := add({exact_term(token)})) else holders.get(token.lower())
-        for token in dict.fromkeys(identifiers(question))
-    }
-    exact = {
-        code: holders[code.lower()] for code in plain_codes(question) if code.lower() in holders
-    } | exact
+    exact = {w: holders[w] for w in plain_codes(question) if len(holders.get(w, ()))}
+    for token in dict.fromkeys(identifiers(question)):
+        # The site may write the last part of File.max_size alone, and PayPal as Paypal.
+        last = token.rpartition(".")[2]
+        found = add({exact_term(token)})
+        if not len(found) and last != token and is_identifier(last):
+            found = add({exact_term(last)})
+        exact[token] = found if len(found) else holders.get(token.lower(), found)
     held = np.zeros(index.size, np.int32)
     unknown = []
     for token, found in exact.items():
-        if found is None or not len(found):
+        if not len(found):
             unknown.append(token)
         elif len(words(question)) == len(words(token)) or _is_rare(index, found):
             held[found] += 1

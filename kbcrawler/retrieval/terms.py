@@ -10,7 +10,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Marks, as in Devanagari, are parts of words that \w leaves out.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 _WORD = re.compile(rf"{_LETTER}+")
-_UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]+")
+UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]+")
 _TOKEN = re.compile(rf"[^\W{_UNSPACED}]++(?:[-./:]{{1,2}}[^\W{_UNSPACED}]++)*+")
 _JOINER = re.compile(r"[./:]+")
 _CODE_LIKE = re.compile(r"_|[a-z][A-Z]|[^\W\d]{2}[.:]+[^\W\d]{2}|\d\.\d+\.\d|\d{5}|\d{3}-\d{3}")
@@ -34,7 +34,7 @@ def words(text: str) -> list[str]:
     """In lower case. A script that has no spaces gives each pair of characters."""
     text = _normal(text).lower()
     found = _WORD.findall(text)
-    for run in _UNSPACED_RUN.findall(text):
+    for run in UNSPACED_RUN.findall(text):
         found += [run[n : n + 2] for n in range(max(1, len(run) - 1))]
     return found
 
@@ -80,8 +80,8 @@ def plain_codes(question: str) -> list[str]:
     question = _normal(question)
     found = _WORD.findall(question)
     if len(found) == 1:
-        return found
-    capitals = [word for word in found if word.isupper() and len(word) > 4]
+        return [found[0].lower()]
+    capitals = [word.lower() for word in found if word.isupper() and len(word) > 4]
     return _NUMBERED.findall(question) + ([] if question.isupper() else capitals)
 
 

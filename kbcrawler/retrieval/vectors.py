@@ -16,7 +16,7 @@ from kbcrawler.store.database import digest
 from kbcrawler.store.versions import Version
 
 _STORED = "<f2"
-_TEXTS_PER_CALL = 64
+_TEXTS_PER_CALL = 32
 _SAMPLES = [
     "Our office is open from nine to five, and orders over 50 euros ship free.",
     "The volcano last erupted before anyone lived on the island.",
@@ -95,6 +95,9 @@ class VectorCache:
         for start in range(0, len(numbers), 5000):
             keys = [self._index.keys[n] for n in numbers[start : start + 5000]]
             found = tables.read_vectors(self._version.store, self.model, keys)
+            if len(found) < len(set(keys)):  # another process has just cleaned up
+                self.fill()
+                found = tables.read_vectors(self._version.store, self.model, keys)
             rows = np.frombuffer(b"".join(found[key] for key in keys), _STORED)
             matrix[start : start + len(keys)] = rows.reshape(len(keys), self.dimension)
         return matrix

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,6 +38,15 @@ def test_an_open_knowledge_base_follows_refresh_and_rollback(knowledge, folder, 
     assert endpoint.embedded("Odile") == 1
 
 
+def test_a_folder_that_was_deleted_and_crawled_anew_is_opened_again(knowledge, folder, endpoint):
+    kb = knowledge()
+    kb.search("delivery costs"), kb.store
+    shutil.rmtree(folder)
+    publish(folder, DEARER)
+    assert "£6.00" in kb.search("delivery costs")[0].content
+    assert any("£6.00" in record.content for record in current(kb.store).records())
+
+
 def test_results_do_not_depend_on_older_versions(knowledge, folder, tmp_path):
     kb = knowledge(PAGES | {f"/old{n}": f"# Old {n}\n\nDelivery cost {n}." for n in range(9)})
     kb.search("delivery cost")
@@ -50,7 +60,7 @@ def test_a_stopped_index_resumes(folder, endpoint):
     endpoint.script = lambda request: (400, {}) if len(endpoint.requests) == 3 else None
     with pytest.raises(KbError, match="400"):
         prepare(folder)
-    assert prepare(folder).embedded == 150 - 64
+    assert prepare(folder).embedded == 150 - 32
     assert prepare(folder).embedded == 0
 
 
