@@ -39,9 +39,9 @@ def confidence(ranking: Ranking) -> float:
     # Other languages inflect and compound too much for a missing word to mean anything.
     others = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
     best = max(match.strength for match in ranking.matches)
-    least = _LEAST[ranking.embedded, ranking.reranked][not ranking.english]
-    least += CHANCE * math.log10(max(len(keywords.scores), 300) / 1000)
-    return best - least - UNKNOWN_NAME * bool(names) - UNKNOWN_WORD * min(others, 3)
+    doubt = UNKNOWN_NAME * bool(names) + UNKNOWN_WORD * min(others, 3)
+    chance = CHANCE * math.log10(max(len(keywords.scores), 300) / 1000)
+    return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
 
 
 def _names(ranking: Ranking) -> set[str]:

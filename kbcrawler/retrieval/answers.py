@@ -2,13 +2,13 @@
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.retrieval.answerability import confidence
-from kbcrawler.retrieval.passages import plain
+from kbcrawler.retrieval.passages import passages_of, plain
 from kbcrawler.retrieval.ranking import SAME_TOPIC, Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.retrieval.terms import words
 
 QUOTES = 4
-QUOTE_CHARACTERS = 700
+QUOTE_CHARACTERS = 900
 # A passage that scores this much less than the best one is not worth quoting.
 MARGIN = 0.2
 _DECLINED = {
@@ -28,9 +28,13 @@ def declined(language: str = "en") -> str:
 
 
 def cite(record: Chunk, quote: str) -> Citation:
+    """A chunk may hold several sections, and the one that is named is the quote's own."""
+    end = record.content.rfind(quote) + len(quote)
+    context = next((p.context for p in passages_of(record) if p.end >= end), record.path)
+    same = context.rpartition(" > ")[2] in record.path
     return Citation(
         source=record.source,
-        path=record.path,
+        path=record.path if same else context,
         quote=quote,
         fetched=record.fetched,
         published=record.published,

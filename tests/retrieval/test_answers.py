@@ -20,6 +20,11 @@ def test_with_no_model_the_answer_is_a_quotation_with_its_source(knowledge):
     assert "/team" not in paths(answer.citations)
 
 
+def test_a_citation_names_the_quotes_own_section(knowledge):
+    citation = knowledge().ask("How old must participants be?").citations[0]
+    assert citation.path == "Classes > Age limit"
+
+
 @pytest.mark.parametrize(
     "question",
     ["Is there car parking?", "Do you accept Bitcoin?", "How much does the XK-300 mixer cost?"],
