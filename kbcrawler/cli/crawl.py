@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument
+from kbcrawler.cli.shared import json_option, kb_argument, settings_option
 
 # The spider's arguments, as options. config/options.py validates them.
 _VALUES = {
@@ -26,15 +26,15 @@ _VALUES = {
     "content_selector": ("CSS", "The element that holds each page's content."),
     "remove_selectors": ("CSS", "Elements to leave out."),
     "questions": ("CSV", "Questions that a refresh must not answer clearly worse."),
+    "headers": ("TEXT", "A header for the site, such as 'X-Key: ${KEY}'."),
+    "cookies": ("TEXT", "A Cookie header for the site, such as '${COOKIES}'."),
+    "auth": ("USER:PASSWORD", "Basic authentication, such as 'ann:${PASSWORD}'."),
 }
 _LISTS = {"also", "include", "exclude", "priority", "languages", "remove_selectors"}
 _REFINING = ["company", "include", "exclude", "languages", "content_selector", "remove_selectors"]
 
 _force = click.option(
     "--force", is_flag=True, default=None, help="Publish even if a guard objects."
-)
-_settings = click.option(
-    "-s", "--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a Scrapy setting."
 )
 
 
@@ -59,12 +59,6 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _overrides(settings: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in setting for setting in settings):
-        raise click.UsageError("Give a setting as -s NAME=VALUE.")
-    return dict(setting.split("=", 1) for setting in settings)
-
-
 @click.command("crawl")
 @click.argument("url", required=False)
 @_options(list(_VALUES))
@@ -85,10 +79,10 @@ def _overrides(settings: tuple[str, ...]) -> dict[str, str]:
     "--scrapyd", "nodes", multiple=True, metavar="URL", help="With --all: a node to crawl on."
 )
 @click.option("--every", metavar="TIME", help="Keep running, and crawl this often, such as 24h.")
-@_settings
+@settings_option
 @json_option
 def crawl_command(
-    settings: tuple[str, ...],
+    settings: dict[str, str],
     as_json: bool,
     preview: bool,
     all_sites: bool,
@@ -111,7 +105,7 @@ def crawl_command(
         sys.exit(
             crawl_unattended(
                 given,
-                _overrides(settings),
+                settings,
                 all_sites=all_sites,
                 every=every,
                 nodes=nodes,
@@ -122,7 +116,7 @@ def crawl_command(
 
     from kbcrawler.spiders.launch import launch, own_process
 
-    process, crawler = own_process(_overrides(settings))
+    process, crawler = own_process(settings)
     if preview:
         from kbcrawler.spiders.preview import show_preview
 
@@ -135,14 +129,14 @@ def crawl_command(
 @kb_argument
 @_options(_REFINING)
 @_force
-@_settings
+@settings_option
 @json_option
-def rebuild_command(kb: Path, settings: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def rebuild_command(kb: Path, settings: dict[str, str], as_json: bool, **options: Any) -> None:
     """Refine the stored pages again, with no network."""
     from kbcrawler.spiders.launch import launch, own_process
     from kbcrawler.store.database import Store
 
     Store.open(kb).close()
-    process, crawler = own_process(_overrides(settings))
+    process, crawler = own_process(settings)
     arguments = _given(options) | {"out": kb}
     sys.exit(launch(process, crawler, arguments, mode="rebuild", as_json=as_json))

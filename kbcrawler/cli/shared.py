@@ -16,6 +16,23 @@ kb_argument = click.argument("kb", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
 
+def _read_settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in setting for setting in given):
+        raise click.UsageError("Give a setting as -s NAME=VALUE.")
+    return dict(setting.split("=", 1) for setting in given)
+
+
+settings_option = click.option(
+    "-s",
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_read_settings,
+    help="Set a Scrapy setting.",
+)
+
+
 def print_json(value: object) -> None:
     """Dataclasses are welcome. Only ASCII is printed, so no site's text reaches the terminal."""
     import msgspec

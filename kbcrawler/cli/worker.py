@@ -2,14 +2,14 @@
 
 import click
 
-from kbcrawler.cli.crawl import _overrides, _settings
+from kbcrawler.cli.shared import settings_option
 from kbcrawler.errors import UsageError
 
 
 @click.command("worker")
 @click.argument("redis_url", required=False)
-@_settings
-def worker_command(redis_url: str | None, settings: tuple[str, ...]) -> None:
+@settings_option
+def worker_command(redis_url: str | None, settings: dict[str, str]) -> None:
     """Fetch and render pages for every crawl that uses this Redis.
 
     REDIS_URL is such as redis://host:6379. With a password, set KB_REDIS_URL in its place.
@@ -17,12 +17,11 @@ def worker_command(redis_url: str | None, settings: tuple[str, ...]) -> None:
     from kbcrawler.config.environment import environment
     from kbcrawler.distributed.address import read_address
 
-    overrides = _overrides(settings)
-    written = redis_url or overrides.get("KB_REDIS_URL") or environment().get("KB_REDIS_URL")
+    written = redis_url or settings.get("KB_REDIS_URL") or environment().get("KB_REDIS_URL")
     if not written:
         raise UsageError("Give the address of Redis, or set KB_REDIS_URL.")
     address = read_address(written, "of the worker")
 
     from kbcrawler.distributed.worker import work
 
-    work(address, overrides)
+    work(address, settings)

@@ -97,6 +97,9 @@ class Options(BaseModel):
     def selectors(self) -> Selectors:
         return Selectors(self.content_selector or None, tuple(self.remove_selectors))
 
+    def to_remember(self) -> dict[str, Any]:
+        return self.model_dump(include=REMEMBERED, exclude_defaults=True)
+
     @property
     def typed_starts(self) -> list[str]:
         return [self.url, *self.also]

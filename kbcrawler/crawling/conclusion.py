@@ -11,8 +11,9 @@ from kbcrawler.errors import KbError
 from kbcrawler.publishing import guards
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
+from kbcrawler.publishing.rejections import note_refresh
 from kbcrawler.publishing.report import Result, write_report
-from kbcrawler.store.candidate import forget_rejections
+from kbcrawler.store.versions import current
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,8 @@ def _publish(run: Run) -> None:
         notes = run.checkpoint.get("sitemaps", [])
         read = [note["url"] for note in notes if "pages" in note or note["passing"]]
         run.store.set("sitemaps", read)
+        run.store.set("starts", run.checkpoint.get("starts", {}))
+        note_refresh(current(run.store))
 
 
 def _publish_candidate(run: Run, refinery: Refinery) -> None:
@@ -68,6 +71,7 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
     guards.require_chunks(candidate.version)
     unmatched = [x for x in run.corrections.labels if x not in refinery.matched_corrections]
     candidate.note(partial=run.is_partial, band=outcome.band, unmatched_corrections=unmatched)
+    candidate.note(options=options.to_remember())
     guarded = None if options.force else run.published
     try:
         if guarded:
@@ -83,5 +87,3 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
     changed = publish(candidate)
     outcome.result = Result.PUBLISHED if changed else Result.UNCHANGED
     outcome.previous = run.published if changed else None
-    if changed and not run.rebuild:
-        forget_rejections(run.store)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from kbcrawler.discovery.rules import ROBOTS, Priority
@@ -23,7 +24,7 @@ def explained(error: BaseException, folder: Path) -> str:
     return f"The run failed with {type(error).__name__}: {error}. Nothing was published."
 
 
-def nothing_fetched(table: UrlTable, start: str) -> KbError:
+def nothing_fetched(table: UrlTable, start: str, warnings: Sequence[str] = ()) -> KbError:
     entry = next((e for e in table.entries() if e.priority == Priority.START and e.reason), None)
     if entry and entry.reason == ROBOTS:
         return KbError(f"The site's robots.txt forbids kbcrawler to read {entry.url}.")
@@ -32,4 +33,5 @@ def nothing_fetched(table: UrlTable, start: str) -> KbError:
         return KbError(f"Cannot crawl {entry.url}: {cause}.")
     reasons = Counter(entry.reason for entry in table.entries() if entry.reason)
     listed = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common(4))
-    return KbError(f"No page of {start} could be kept" + (f": {listed}." if listed else "."))
+    verdict = f"No page of {start} could be kept" + (f": {listed}." if listed else ".")
+    return KbError(" ".join([verdict, *warnings]))

@@ -41,20 +41,22 @@ class Frontier:
         self._domain = "." + site_of(options.start).partition(":")[0]
         self._traps = Traps()
         self._seen: set[str] = set()
-        self._catch_all: set[str] = set()
+        self._catch_all: set[str] = set(store.get("catch_all", []))
         self._revisited: set[str] = set()
         self._pages = {hash((alias_key(url), body)) for url, _, body, *_ in self.table.fetched()}
         self.editions = Editions(options.include, self._seen.__contains__)
         for entry in self.table.entries():
             self._see(entry)
+            if entry.state == State.REDIRECTED:
+                self.editions.follow_alias(entry.url, entry.detail or entry.url)
 
     @property
     def pages(self) -> int:
         """How many this run has, counting the spellings of one page once."""
         return len(self._pages)
 
-    def add_start(self, start: str, landing: str, links: Iterable[str] = ()) -> Entry:
-        self.scope.add_start(start, landing, links)
+    def add_start(self, start: str, landing: str, folder: str, links: Iterable[str]) -> Entry:
+        self.scope.add_start(start, landing, folder, links)
         self.store.set("scope", asdict(self.scope))
         entry = Entry(self.scope.respell(landing), priority=Priority.START)
         self.table.put(entry)
@@ -80,6 +82,7 @@ class Frontier:
     def note_catch_all(self, body: bytes) -> None:
         """What the server sent for a file that it does not have."""
         self._catch_all.add(digest(body))
+        self.store.set("catch_all", sorted(self._catch_all))
 
     def next_wave(self) -> list[Entry]:
         room = min(WAVE, self.options.max_pages - self.pages)
@@ -88,6 +91,15 @@ class Frontier:
                 if wave := [entry for entry in front if self._is_still_wanted(entry)]:
                     return wave
         return []
+
+    def recheck(self, urls: Iterable[str]) -> list[Entry]:
+        """Queue pages that nothing led to. With the cap reached, they are a wave of their own."""
+        entries = self._judged(urls, None)
+        with self.store.transaction():
+            self.table.add(entries)
+        if self.pages < self.options.max_pages:
+            return self.next_wave()
+        return [entry for entry in entries if entry.state == State.QUEUED]
 
     def fetched(self, entry: Entry, response: StoredResponse) -> None:
         """Call it in the transaction that stores the response, so that both commit together."""
@@ -125,6 +137,8 @@ class Frontier:
                 )
                 for new in self._judged([target], entry.url)
             )
+            if folder := self.editions.follow_alias(entry.url, target):
+                self.table.requeue(OTHER_EDITION, folder)
             # A gate that sets a cookie and sends the visitor back is not a loop.
             if set_cookie and target not in self._revisited and self._is_redirect(target):
                 self._revisited.add(target)
@@ -158,7 +172,7 @@ class Frontier:
             found = self._judged(links, entry.url)
             self.table.add(new._replace(depth=entry.depth + 1) for new in found)
 
-    def _judged(self, urls: Iterable[str], found_on: str) -> list[Entry]:
+    def _judged(self, urls: Iterable[str], found_on: str | None) -> list[Entry]:
         entries = []
         for link in urls:
             if link in self._seen or (url := self.scope.respell(link)) in self._seen:

@@ -1,16 +1,17 @@
 """Between fetching and refining: the pages of the next version, each extracted and readable."""
 
 from kbcrawler import __version__
-from kbcrawler.content.model import ExtractedPage
+from kbcrawler.config.options import Options
 from kbcrawler.crawling import selection
+from kbcrawler.crawling.doubts import doubt_answers, doubt_text
 from kbcrawler.crawling.extras import extra_pages
 from kbcrawler.crawling.failures import nothing_fetched
 from kbcrawler.crawling.refinery import Refinery
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import UsageError
 from kbcrawler.store.database import digest
-from kbcrawler.store.url_table import State
-from kbcrawler.store.versions import Page
+from kbcrawler.store.url_table import Entry, State
+from kbcrawler.store.versions import Page, Version
 
 
 async def read_extras(run: Run) -> None:
@@ -29,7 +30,7 @@ async def prepare_refining(run: Run, *, even_if_unchanged: bool) -> Refinery | N
     crawled = await (_stored_pages(run) if run.rebuild else _crawled_pages(run))
     run.extractor.close()
     if not crawled:
-        raise nothing_fetched(run.frontier.table, run.options.start)
+        raise nothing_fetched(run.frontier.table, run.options.start, run.outcome.warnings)
     pages = run.pages = crawled + run.extras
     previous = None if run.rebuild else run.published
     selection.assign_seniority(pages, previous)
@@ -49,15 +50,36 @@ async def _stored_pages(run: Run) -> list[Page]:
     return await _readable(run, selection.fetched_pages(run.frontier, None))
 
 
-async def _crawled_pages(run: Run) -> list[Page]:
-    run.frontier.mark_loops()
-    pages = await _readable(run, selection.fetched_pages(run.frontier, run.published))
-    if not run.options.force:
-        pages = [page for page in pages if not _has_gone_blank(run, page)]
-    if not pages:
+def second_look(run: Run) -> list[Entry]:
+    """When fetching ends and cannot vouch for what it missed, those pages are asked for by name."""
+    frontier, published = run.frontier, run.published
+    frontier.mark_loops()
+    if published and not run.options.force:
+        doubt_answers(frontier, published)
+    if not published or run.checkpoint.get("looked_again") or _is_healthy(run, published):
         return []
+    run.checkpoint.set("looked_again", True)
+    urls = selection.unreached(frontier, published)
+    cap, cap_before = run.options.max_pages, Options(**run.store.get("options", {})).max_pages
+    if frontier.pages >= cap:
+        # A site that always fills the cap must still lose its deleted pages. These add no page.
+        urls = urls[: cap // 10 + 1] if cap >= cap_before else []
+    return frontier.recheck(urls)
+
+
+def _is_healthy(run: Run, published: Version) -> bool:
     is_listed = run.options.discover == "links" or run.checkpoint.get("sitemaps_complete")
-    stale = selection.stale_pages(run.frontier, run.published, sitemaps_read=is_listed)
+    return selection.is_healthy(run.frontier, published, sitemaps_read=is_listed)
+
+
+async def _crawled_pages(run: Run) -> list[Page]:
+    frontier, published = run.frontier, run.published
+    pages = await _readable(run, selection.fetched_pages(frontier, published))
+    if published and not run.options.force:
+        pages = [p for p in pages if not doubt_text(frontier, run.extractor, published, p)]
+    if not pages or not published:
+        return pages
+    stale = selection.stale_pages(frontier, published, healthy=_is_healthy(run, published))
     return pages + await _readable(run, stale)
 
 
@@ -70,23 +92,6 @@ async def _readable(run: Run, pages: list[Page]) -> list[Page]:
         else:
             readable.append(page)
     return readable
-
-
-def _has_gone_blank(run: Run, page: Page) -> bool:
-    """A page that had text and answers 200 with none has more likely broken than been emptied."""
-    before = run.published and run.published.page(page.url)
-    if not before or not before.text or before.body == page.body:
-        return False
-    if run.extractor.key(before) != before.extraction:  # the selectors changed, not the page
-        return False
-    if _has_text(run.extractor.load(page)) or not _has_text(run.extractor.load(before)):
-        return False
-    run.frontier.table.settle(page.url, State.FAILED, "came back empty")
-    return True
-
-
-def _has_text(page: ExtractedPage) -> bool:
-    return page.kind == "not-found" or any(block.zone == "main" for block in page.blocks)
 
 
 def _inputs(run: Run, pages: list[Page]) -> str:

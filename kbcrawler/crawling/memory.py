@@ -4,7 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from kbcrawler.config.options import FETCHING, REMEMBERED, Options
+from kbcrawler.config.options import FETCHING, Options
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import STORE_FILE, Store, now
@@ -25,7 +25,7 @@ def remembered(folder: Path, *, published_only: bool = False) -> dict[str, Any]:
 
 
 def remember(store: Store, options: Options) -> None:
-    store.set("options", options.model_dump(include=REMEMBERED, exclude_defaults=True))
+    store.set("options", options.to_remember())
     store.set("sites", sorted({site_of(options.start), *store.get("scope", {}).get("origins", ())}))
 
 
@@ -56,6 +56,7 @@ class Checkpoint:
             else:
                 table.clear()
                 store.set("scope", {})
+                store.set("catch_all", [])
                 store.set("run", {"asked": asked})
             # An unchanged page may need a browser now that it did not get before.
             if store.get("render", options.render) != options.render:

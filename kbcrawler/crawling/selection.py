@@ -1,16 +1,13 @@
 """Which pages a version is made from. A published page leaves only on evidence."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kbcrawler.crawling.frontier import TEMPORARY, Frontier
+from kbcrawler.crawling.frontier import Frontier
 from kbcrawler.discovery.rules import OTHER_SITE, Priority, Rules
 from kbcrawler.discovery.urls import alias_key, segments_of
 from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import Page, Version
-
-HEALTHY_FAILURE_SHARE = 0.1
 
 
 def _sort_key(url: str, priority: int) -> str:
@@ -54,22 +51,30 @@ def fetched_pages(frontier: Frontier, published: Version | None) -> list[Page]:
     return list(winners.values())
 
 
-def stale_pages(
-    frontier: Frontier, published: Version | None, *, sitemaps_read: bool
-) -> list[Page]:
-    """The published pages that this run could not confirm, and has no reason to remove."""
-    table = frontier.table
-    saw_everything = (
+def is_healthy(frontier: Frontier, published: Version, *, sitemaps_read: bool) -> bool:
+    """Whether a page that the run did not reach is out of the site's reach too."""
+    return (
         sitemaps_read
-        and not table.count(State.QUEUED)
-        and table.count(State.FAILED) <= HEALTHY_FAILURE_SHARE * frontier.pages
-        and not any(entry.priority == Priority.START for entry in table.entries(State.FAILED))
+        and not frontier.table.count(State.QUEUED)
+        and not any(
+            entry.priority == Priority.START or published.page(entry.url)
+            for entry in frontier.table.entries(State.FAILED)
+        )
     )
-    detours = _detours(frontier, published)
+
+
+def unreached(frontier: Frontier, published: Version) -> list[str]:
+    """The published pages that nothing has led to, those unconfirmed for longest first."""
+    pages = sorted((page.fetched, frontier.scope.respell(page.url)) for page in _crawled(published))
+    return [url for _, url in pages if url in frontier.scope and not frontier.table.get(url)]
+
+
+def stale_pages(frontier: Frontier, published: Version, *, healthy: bool) -> list[Page]:
+    """The published pages that this run could not confirm, and has no reason to remove."""
     pages = []
     for page in _crawled(published):
         url = frontier.scope.respell(page.url)
-        entry = table.get(url)
+        entry = frontier.table.get(url)
         end = entry and frontier.destination(entry)
         if frontier.rules.user_objection(url):
             continue
@@ -77,24 +82,12 @@ def stale_pages(
             reason = end.reason
         elif end and end.state == State.QUEUED:
             reason = "not visited"
-        elif end and end.url != url and end.url in detours:
-            reason = "redirected for now"
-        elif not saw_everything and (entry is None or entry.reason == OTHER_SITE):
+        elif not healthy and (entry is None or entry.reason == OTHER_SITE):
             reason = "not reached"
         else:
             continue
         pages.append(replace(_as_input(page), stale=reason))
     return pages
-
-
-def _detours(frontier: Frontier, published: Version | None) -> set[str]:
-    """Where several published pages redirect for now, as to a notice. Home means they are gone."""
-    ends = Counter(
-        frontier.destination(entry).url
-        for entry in frontier.table.entries(State.REDIRECTED)
-        if entry.reason == TEMPORARY and published and published.page(entry.url)
-    )
-    return {url for url, count in ends.items() if count > 1 and url and segments_of(url)}
 
 
 def published_pages(published: Version, rules: Rules) -> list[Page]:

@@ -32,7 +32,7 @@ def _number(edition: str) -> list[int]:
 
 def _are_copies(one: set[str], other: set[str]) -> bool:
     one, other = (pages - {"", "index.html"} for pages in (one, other))
-    return 2 * len(one & other) > min(len(one), len(other))
+    return 2 * len(one & other) > max(2, min(len(one), len(other)))
 
 
 class Editions:
@@ -49,6 +49,14 @@ class Editions:
                 self._asked[prefix].add(edition)
             if len(self._pages[prefix][edition]) < _SAMPLE:
                 self._pages[prefix][edition].add(rest)
+
+    def follow_alias(self, url: str, target: str) -> str | None:
+        """If /latest/ only redirects into /2.1/, that is chosen too, and its folder returned."""
+        old, new = _split(url), _split(target)
+        if not old or not new or old[0] != new[0] or not self.other_than_chosen(target):
+            return None
+        self._asked[new[0]] |= {old[1], new[1]}
+        return f"{new[0]}{new[1]}/"
 
     def other_than_chosen(self, url: str) -> str | None:
         """The folder of the URL's version, if another version is being crawled instead."""

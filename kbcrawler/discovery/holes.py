@@ -61,7 +61,10 @@ def hole_in(body: bytes, start: int, end: int) -> str | None:
         if b"attachShadow" in code:
             return "shadow root"
         for name in names:
-            if re.search(rb"[\"'#]%s[\"' ]" % name.encode(), code):
+            # An element's id is also a global variable.
+            if re.search(
+                rb"[\"'#]%b[\"' ]|(?<![\w.])%b\.(?:inner|textC)" % ((name.encode(),) * 2), code
+            ):
                 return name
     return None
 

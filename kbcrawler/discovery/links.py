@@ -12,12 +12,15 @@ from kbcrawler.discovery.urls import origin_of, path_of, resolve
 
 MAX_LINKS = 50_000
 STUB_WORDS = 60
+STUB_SECONDS = 15
 
 _LINKING = (
     "a[href], area[href], frame[src], iframe[src], "
     "link[rel=next][href], link[rel=canonical][href], link[hreflang][href]"
 )
-_REFRESH = re.compile(r"\s*+[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?['\"]?([^'\"]+)", re.IGNORECASE)
+_REFRESH = re.compile(
+    r"\s*+(\d{0,9})[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?['\"]?([^'\"]+)", re.IGNORECASE
+)
 _LOG_OUT_LABEL = re.compile(r"\W*((log|sign)[ -]?(out|off)|abmelden|ausloggen|выйти|выход)\W*")
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 
@@ -52,9 +55,12 @@ def read_links(html: str, url: str) -> PageLinks:
 
     refresh = tree.css_first("meta[http-equiv=refresh i]:not(noscript *)")
     wanted = refresh and _REFRESH.match(refresh.attrs.get("content") or "")
-    target = resolve(base, wanted[1]) if wanted else None
+    target = resolve(base, wanted[2]) if wanted else None
     found[target] = None
-    is_stub = target not in (None, url) and len(_visible_text(tree).split()) <= STUB_WORDS
+    is_prompt = wanted and int(wanted[1] or 0) <= STUB_SECONDS
+    is_stub = (
+        is_prompt and target not in (None, url) and len(_visible_text(tree).split()) <= STUB_WORDS
+    )
     return PageLinks(
         links=[link for link in found if link and link != url],
         forwards_to=target if is_stub else None,

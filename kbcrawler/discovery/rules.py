@@ -16,14 +16,18 @@ MAX_URL_LENGTH = 2000
 MAX_PARAMETERS = 2
 MAX_SEGMENT_REPEATS = 3
 
+ASSET = "asset"
 EXCLUDED = "excluded"
 ROBOTS = "robots.txt"
 DOCUMENT = "document"
 LANGUAGE = "language"
+OUTSIDE = "outside the start folder"
 OTHER_SITE = "other site"
 
 _SCRIPT = re.compile(r"\.(html?|php|aspx?|jsp)$")
-_NUMBERED_LISTING = re.compile(r"/page/\d+/?$|[?&](page|paged)=\d|/(19|20)\d\d(/\d\d?){0,2}/?$")
+_LISTING_OR_VARIANT = re.compile(
+    r"/page/\d+/?$|[?&](page|paged|sort|sort_by|orderby|variant)=|/(19|20)\d\d(/\d\d?){0,2}/?$"
+)
 _DATED = re.compile(r"/(19|20)\d\d/\d\d?/")
 
 
@@ -83,7 +87,7 @@ class Rules:
         if not self.scope.has_site(url):
             return OTHER_SITE
         if url not in self.scope:
-            return "outside the start folder"
+            return OUTSIDE
         if len(url) > MAX_URL_LENGTH:
             return "URL too long"
         return self.user_objection(url) or self._not_content(url)
@@ -112,7 +116,7 @@ class Rules:
     def _not_content(self, url: str) -> str | None:
         names, parameters = _names(url), _parameters(url)
         if _is_asset(url, names):
-            return "asset"
+            return ASSET
         if (
             is_log_out(url)
             or not words.MACHINERY.isdisjoint([*names, *(name for name, _ in parameters)])
@@ -133,7 +137,7 @@ class Rules:
         if matches(url, self.priority_globs):
             return Priority.CHOSEN
         names = _names(url)
-        if _NUMBERED_LISTING.search(url) or not words.LISTING.isdisjoint(names):
+        if _LISTING_OR_VARIANT.search(url) or not words.LISTING.isdisjoint(names):
             return Priority.LISTING
         for name in names:
             if name in words.BLOG:
@@ -152,9 +156,9 @@ def _extension(url: str) -> str:
 
 def _is_asset(url: str, names: list[str]) -> bool:
     """/guide/node.js is a page. Should it be a script after all, its media type will tell."""
-    if _extension(url) == "js" and names[-1] in words.NAMED_LIKE_SCRIPTS:
-        return False
-    return _extension(url) in words.ASSETS or names[-1:] == ["feed"]
+    if _extension(url) in words.NAMES_IN_DOCS and not words.DOCUMENTATION.isdisjoint(names):
+        return any(name.strip("_") in words.ASSET_FOLDERS for name in names)
+    return _extension(url) in words.ASSETS
 
 
 def _is_account_page(names: list[str]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kbcrawler.discovery.urls import origin_of, path_of, site_of, target_of
+from kbcrawler.discovery.vocabulary import BLOG, DOCUMENTATION
 
 
 @dataclass
@@ -13,17 +14,15 @@ class Scope:
     origins: dict[str, str] = field(default_factory=dict)
     folders: dict[str, list[str]] = field(default_factory=dict)
 
-    def add_start(self, start: str, landing: str, links: Iterable[str] = ()) -> None:
-        """`landing` is where the start URL's redirects ended, and `links` are that page's."""
+    def add_start(self, start: str, landing: str, folder: str, links: Iterable[str] = ()) -> None:
+        """`folder` is the start URL's, and `landing` the page, with `links`, that it led to."""
         site, path = site_of(landing), path_of(landing)
         self.origins.setdefault(site, origin_of(landing))
-        paths = [path_of(link) for link in links if site_of(link) == site]
-        folder = _folder(path_of(start), [path, *paths])
         folders = self.folders.setdefault(site, [])
         if site == site_of(start) or _is_under(path, folder):
             folders.append(folder)
         if not _is_under(path, folder):
-            folders.append(_folder(path, paths))
+            folders.append(folder_of(landing, landing, links))
 
     def respell(self, url: str) -> str:
         """With the scheme and host that its site answered on."""
@@ -42,14 +41,17 @@ def _is_under(path: str, folder: str) -> bool:
     return f"{path}/".startswith(folder)
 
 
-def _folder(path: str, reached: list[str]) -> str:
+def folder_of(start: str, landing: str, links: Iterable[str]) -> str:
     """`/docs` is a folder if it leads into one, and `/guide/intro` a page among its siblings."""
-    parent = path[: path.rindex("/") + 1]
-    inside = f"{path}/"
-    if path == parent or not any(other.startswith(inside) for other in reached):
+    path = path_of(start)
+    parent, _, name = path.rpartition("/")
+    parent, inside = f"{parent}/", f"{path}/"
+    reached = {path_of(url) for url in (landing, *links) if site_of(url) == site_of(landing)}
+    if not name or not any(other.startswith(inside) for other in reached - {inside}):
         return parent
+    if parent == "/" or name in DOCUMENTATION | BLOG:
+        return inside
     has_siblings = any(
-        other.startswith(parent) and other != parent and not _is_under(other, inside)
-        for other in reached
+        other.startswith(parent) and not _is_under(other, inside) for other in reached - {parent}
     )
-    return parent if has_siblings and parent != "/" and reached[0] != inside else inside
+    return parent if has_siblings else inside

@@ -42,7 +42,8 @@ ASSETS = _words(
     zip tar gz tgz bz2 xz zst rar 7z jar war whl exe msi dmg pkg deb rpm apk iso bin
     doc docx xls xlsx ppt pptx odt ods odp rtf csv epub mobi ics vcf"""
 )
-NAMED_LIKE_SCRIPTS = _words("node.js next.js nuxt.js vue.js react.js express.js nest.js three.js")
+NAMES_IN_DOCS = _words("js json")
+ASSET_FOLDERS = _words("static assets js dist downloads")
 
 # Codes that, as a first folder, name nothing but a language: /it/ and /hr/ may be departments.
 LANGUAGE_FOLDERS = _words(

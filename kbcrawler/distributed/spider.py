@@ -5,15 +5,13 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 from redis import RedisError
 from scrapy import Request, signals
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy_redis.spiders import RedisSpider
 
-from kbcrawler.crawling.run import Run
 from kbcrawler.distributed.messages import (
     KEY_SECONDS,
     LANES,
@@ -28,7 +26,7 @@ from kbcrawler.distributed.messages import (
 from kbcrawler.distributed.sealing import Codec
 from kbcrawler.distributed.translation import answer_of, request_of
 from kbcrawler.handlers.orders import NEEDS_BROWSER
-from kbcrawler.spiders.pages import Pages
+from kbcrawler.spiders.pages import stop_unwanted
 from kbcrawler.terminal import warn
 
 logger = logging.getLogger(__name__)
@@ -61,10 +59,11 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
         self._jobs: dict[asyncio.Task[None], str] = {}
         self._no_browser: Refused | None = None
 
+    def _stop_unwanted(self, headers: Headers, request: Request) -> None:
+        stop_unwanted(headers, request, documents=self._terms.documents)
+
     async def start(self) -> AsyncIterator[Request]:
-        options = SimpleNamespace(documents=self._terms.documents)
-        pages = Pages(cast(Run, SimpleNamespace(options=options)))
-        self.crawler.signals.connect(pages.stop_unwanted, signals.headers_received)
+        self.crawler.signals.connect(self._stop_unwanted, signals.headers_received)
         takers = [asyncio.create_task(self._keep_taking(lane)) for lane in LANES]
         try:
             while await self._is_running():

@@ -20,7 +20,7 @@ class Turns:
     def __init__(self, crawler: Crawler) -> None:
         self._slots = crawler.engine.downloader.slots
         pace = crawler.get_downloader_middleware(PaceMiddleware)
-        self._hosts = pace._hosts if pace else defaultdict(Host)
+        self._hosts = pace.hosts if pace else defaultdict(Host)
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._started: dict[str, float] = defaultdict(float)
 

@@ -4,6 +4,7 @@ Scrapy's own delay cannot do it: AutoThrottle erodes a raised one, and it never 
 """
 
 import asyncio
+import logging
 import random
 import time
 from collections import defaultdict
@@ -22,9 +23,12 @@ from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.url_table import State
 
+logger = logging.getLogger(__name__)
+
 RETRIES = {429: 3, 503: 3, 403: 2}
 MAX_RETRY_AFTER = 600
 MAX_BACKOFF = 60
+LONG_PAUSE = 20
 SLOWEST_GAP = 1.0
 # So many pauses in a row with no answer between them, and the host is left alone for this run.
 MAX_PAUSES = 8
@@ -58,7 +62,7 @@ def retry_after(response: Response) -> float | None:
 class PaceMiddleware:
     def __init__(self, backoff: float) -> None:
         self._backoff = backoff
-        self._hosts: dict[str, Host] = defaultdict(Host)
+        self.hosts: dict[str, Host] = defaultdict(Host)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -67,7 +71,7 @@ class PaceMiddleware:
     async def process_request(self, request: Request) -> None:
         name = urlparse_cached(request).netloc.removeprefix("www.")
         request.meta["download_slot"] = name
-        host = self._hosts[name]
+        host = self.hosts[name]
         while not host.given_up and (wait := self._turn(host, request) - time.monotonic()) > 0:
             await asyncio.sleep(wait)
         if host.given_up:
@@ -81,7 +85,7 @@ class PaceMiddleware:
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if "sent_at" not in request.meta:
             return response
-        host = self._hosts[request.meta["download_slot"]]
+        host = self.hosts[name := request.meta["download_slot"]]
         host.last_contact, host.faults = time.monotonic(), 0
         is_news = request.meta["sent_at"] >= host.paused_at
         # Many hosts answer 403 for a file that is not there.
@@ -101,19 +105,22 @@ class PaceMiddleware:
         host.refusals += response.status != 403
         if not is_shut:
             self._pause(host, asked, is_news=is_news)
-        if (asked or 0) > MAX_RETRY_AFTER:
+        # With nothing fetched yet, there is nothing to be gained by waiting long.
+        if (asked or 0) > (MAX_BACKOFF if request.url.endswith("/robots.txt") else MAX_RETRY_AFTER):
             host.given_up = f"it asks to be left alone for {asked:.0f} s"
         elif host.pauses > MAX_PAUSES or host.refusals > MAX_REFUSALS:
             host.given_up = f"it keeps answering HTTP {response.status}"
         tries = request.meta.get("refused_times", 0)
         if host.given_up or tries >= RETRIES[response.status] or (is_shut and is_news):
             return response
+        if is_news and (wait := host.paused_until - time.monotonic()) > LONG_PAUSE:
+            logger.warning("%s answers HTTP %d: waiting %.0f s.", name, response.status, wait)
         meta = request.meta | {"refused_times": tries + 1}
         return request.replace(meta=meta, priority=request.priority + 1)
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         if "sent_at" in request.meta and not isinstance(exception, IgnoreRequest):
-            host, now = self._hosts[request.meta["download_slot"]], time.monotonic()
+            host, now = self.hosts[request.meta["download_slot"]], time.monotonic()
             host.silent_since = host.silent_since if host.faults else now
             host.faults += 1
             if host.faults >= DOWN_AFTER[0] and now - host.silent_since >= DOWN_AFTER[1]:

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from kbcrawler.discovery.urls import alias_key
 from kbcrawler.errors import KbError
-from kbcrawler.store.versions import Version, all_versions
+from kbcrawler.publishing.rejections import rejected_in
+from kbcrawler.store.url_table import State, UrlTable
+from kbcrawler.store.versions import Version
 
 _OVERRIDE = "Version {} stays in place. If the change is right, run again with `force`."
 
@@ -28,7 +31,7 @@ def check_content(candidate: Version, published: Version, *, after_fetching: boo
     objection = _loss(candidate, published)
     if after_fetching:
         objection = objection or _one_notice(candidate, published)
-        objection = objection or _rejected_again(candidate, published)
+        objection = objection or _rejected_again(candidate)
     if objection:
         raise Held(objection, published)
 
@@ -42,45 +45,40 @@ def check_retrieval(candidate: Version, published: Version, questions: Path) -> 
 
 def _loss(candidate: Version, published: Version) -> str | None:
     new, old = candidate.crawled_tokens(), published.crawled_tokens()
-    if 2 * len(new) < len(old):
-        return f"this run would lose over half the pages ({len(old):,} to {len(new):,})."
+    lost = max(len(old) - len(new), _vanished(candidate, published, old.keys() - new.keys()))
+    if 2 * lost > len(old):
+        return f"this run would lose over half the pages ({lost:,} of {len(old):,})."
     before, after = sum(old.values()), sum(new.values())
     if 2 * after < before:
         return f"this run would lose over half the text ({before:,} to {after:,} tokens)."
     return None
 
 
+def _vanished(candidate: Version, published: Version, urls: set[str]) -> int:
+    """How many of the pages have not merely moved. New pages do not make up for them."""
+    new, old = candidate.text_keys(), published.text_keys()
+    texts, places = set(new.values()), {alias_key(url) for url in new.keys() - old.keys()}
+    redirected = {entry.url for entry in UrlTable(candidate.store).entries(State.REDIRECTED)}
+    return sum(old[url] not in texts and alias_key(url) not in places for url in urls - redirected)
+
+
 def _one_notice(candidate: Version, published: Version) -> str | None:
-    """A site too small to lose half of anything can still be down for maintenance."""
+    """A site too small to lose half of anything can still be down, whatever its notice says."""
     new, old = set(candidate.text_keys().values()), set(published.text_keys().values())
-    if len(new) == 1 < len(old) and not new & old:
-        return "all that is left of the site is one new text, such as a maintenance notice."
-    return None
+    if not len(new) == 1 < len(old):
+        return None
+    lines = set(candidate.store.blob(new.pop()).splitlines()) - {b""}
+    if any(lines.intersection(published.store.blob(key).splitlines()) for key in old):
+        return None
+    return "all that is left of the site is one new text, such as a maintenance notice."
 
 
-def _rejected_again(candidate: Version, published: Version) -> str | None:
-    for rejected in all_versions(published.store):
-        if rejected.rejected and (urls := _repeated_changes(candidate, published, rejected)):
-            more = f" and {len(urls) - 3} more" if len(urls) > 3 else ""
-            return (
-                f"this refresh is held, since you rolled back from version {rejected.number} and "
-                f"the site still has that content at {', '.join(urls[:3])}{more}."
-            )
-    return None
-
-
-def _repeated_changes(candidate: Version, published: Version, rejected: Version) -> list[str]:
-    """The pages whose rejected change is still there in full, whatever else was edited."""
-    keys = [version.text_keys() for version in (candidate, published, rejected)]
-
-    def lines(key: str | None) -> set[str]:
-        return set(published.store.blob(key).decode().splitlines()) - {""} if key else set()
-
-    urls = []
-    for url in sorted(keys[1].keys() | keys[2].keys()):
-        if keys[1].get(url) != keys[2].get(url):
-            new, good, bad = (lines(version.get(url)) for version in keys)
-            added, removed = bad - good, good - bad
-            if added <= new if added else removed and not removed & new:
-                urls.append(url)
-    return urls
+def _rejected_again(candidate: Version) -> str | None:
+    if not (found := rejected_in(candidate)):
+        return None
+    urls = ", ".join(rejection.url for rejection in found[:3])
+    more = f" and {len(found) - 3:,} more" if len(found) > 3 else ""
+    return (
+        f"this refresh is held, since you rolled back from version {found[0].version} and it "
+        f"would publish that content again at {urls}{more}."
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.outputs import CHUNKS_FILE, write_outputs
+from kbcrawler.publishing.rejections import note_rollback
 from kbcrawler.store.candidate import Candidate, collect_garbage, confirm_pages, move_head
 from kbcrawler.store.database import Store
 from kbcrawler.store.lock import writing
@@ -43,6 +44,10 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
                 raise KbError(f"Version {before.number} is the oldest that {store.folder} keeps.")
             number = earlier[-1].number
         target = numbered(store, number)
-        move_head(store, target)
+        with store.transaction():
+            note_rollback(before, target)
+            move_head(store, target)
+            # A bad selector or glob is rolled back with what it made.
+            store.set("options", target.notes.get("options") or store.get("options", {}))
         write_outputs(target)
     return before, target

@@ -59,16 +59,17 @@ def _fate(entry: Entry, version: Version | None) -> Fate:
     page = version.page(entry.url) if version else None
     outcome, reason, detail = entry.state, entry.reason, entry.detail
     if page and page.stale and not page.dropped:
-        outcome, reason, detail = "stale", page.stale, f"last confirmed {page.fetched}"
-    elif entry.state == State.QUEUED:
-        outcome, reason = "not visited", "max_pages"
-    elif entry.state == State.FETCHED and version and not page:
-        outcome, reason = "skipped", "excluded"
-    elif entry.state == State.FETCHED and page:
+        outcome, reason = "stale", page.stale
+        detail = "; ".join(filter(None, [detail, f"last confirmed {page.fetched}"]))
+    elif page:
         reason, detail = page.dropped, page.detail
         outcome = {None: "kept", "empty": "empty", "not found": "gone"}.get(reason, "skipped")
         if reason == "empty":
             reason, detail = detail, None
+    elif entry.state == State.QUEUED:
+        outcome, reason = "not visited", "max_pages"
+    elif entry.state == State.FETCHED and version:
+        outcome, reason = "skipped", "excluded"
     return Fate(entry.url, str(outcome), reason, detail, entry.found_on)
 
 

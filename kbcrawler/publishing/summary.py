@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from kbcrawler.discovery.rules import DOCUMENT
+from kbcrawler.discovery.rules import DOCUMENT, OUTSIDE
 from kbcrawler.publishing.outputs import REPORT_FILE, VERSION_FILES
 
 _LISTED = 10
@@ -85,6 +85,8 @@ def _notes(report: dict[str, Any]) -> Iterator[str]:
     yield from (report.get("document") or {}).get("warnings", ())
     if documents := report["reasons"].get("skipped", {}).get(DOCUMENT):
         yield f"{counted(documents, 'linked document')} skipped. `documents` reads PDFs."
+    if report["totals"].get("kept") == 1 and OUTSIDE in report["reasons"].get("skipped", {}):
+        yield "The start page links only outside its folder. Start a folder higher to get more."
     if report["subdomains"]:
         yield f"The site often links to {', '.join(report['subdomains'])}. `also` adds a subdomain."
     if versions := report["other_versions"]:

@@ -16,7 +16,7 @@ from kbcrawler.content.decoding import decode_html
 from kbcrawler.crawling.run import Run
 from kbcrawler.crawling.workers import HTML
 from kbcrawler.discovery.links import read_links
-from kbcrawler.discovery.rules import DOCUMENT
+from kbcrawler.discovery.rules import ASSET, DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.store.responses import (
@@ -63,6 +63,17 @@ def _declared_type(headers: Headers) -> str:
     return header(headers, "Content-Type").partition(";")[0].strip().lower()
 
 
+def stop_unwanted(headers: Headers, request: Request, *, documents: bool) -> None:
+    """A video behind a plain-looking URL is left as soon as its headers say what it is."""
+    declared = _declared_type(headers)
+    if "entry" not in request.meta or "Location" in headers or declared in _UNDECLARED:
+        return
+    if declared.startswith("text/") or declared.endswith(("xml", "json")):
+        return
+    if declared != PDF or not documents:
+        raise StopDownload(fail=False)
+
+
 class Pages:
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -72,16 +83,6 @@ class Pages:
         meta = {"entry": entry, "dont_redirect": True}
         headers = validators(self._run.store, entry.url)
         return Request(url or entry.url, headers=headers, meta=meta, **arguments)
-
-    def stop_unwanted(self, headers: Headers, request: Request) -> None:
-        """A video behind a plain-looking URL is left as soon as its headers say what it is."""
-        declared = _declared_type(headers)
-        if "entry" not in request.meta or "Location" in headers or declared in _UNDECLARED:
-            return
-        if declared.startswith("text/") or declared.endswith(("xml", "json")):
-            return
-        if declared != PDF or not self._run.options.documents:
-            raise StopDownload(fail=False)
 
     def read(self, url: str, response: Response) -> tuple[StoredResponse, bytes | None]:
         """The page, and its body unless it is as stored. Raises Moved or Refusal for no page."""
@@ -141,7 +142,7 @@ class Pages:
             is_pdf = response.body.startswith(b"%PDF-")
             media_type = HTML if is_html else PDF if is_pdf else by_name or media_type
         if media_type is None:
-            raise Refusal(State.SKIPPED, "asset", declared[:60] or None)
+            raise Refusal(State.SKIPPED, ASSET, declared[:60] or None)
         self._require_wanted(media_type)
         return media_type
 

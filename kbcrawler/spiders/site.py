@@ -7,21 +7,21 @@ from typing import Any, Self
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy.spiders import SitemapSpider
 from twisted.python.failure import Failure
 
 from kbcrawler.content.model import ExtractedPage
 from kbcrawler.crawling.failures import STORAGE_ERRORS
 from kbcrawler.crawling.frontier import MAX_REDIRECTS
-from kbcrawler.crawling.gathering import prepare_refining, read_extras
+from kbcrawler.crawling.gathering import prepare_refining, read_extras, second_look
 from kbcrawler.crawling.refinery import Draft
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import KbError
 from kbcrawler.items import PageItem
 from kbcrawler.middlewares.local import LOCAL_URL
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
-from kbcrawler.spiders.pages import Moved, Pages
+from kbcrawler.spiders.pages import Moved, Pages, stop_unwanted
 from kbcrawler.spiders.setup import configure
 from kbcrawler.spiders.sitemap_walk import SitemapWalk
 from kbcrawler.spiders.starts import Starts
@@ -43,7 +43,7 @@ class SiteSpider(SitemapSpider):
         run = args[0] if args else Run(*configure(crawler.settings, arguments))
         spider = super().from_crawler(crawler, run)
         connect = crawler.signals.connect
-        connect(spider._pages.stop_unwanted, signals.headers_received)
+        connect(spider._stop_unwanted, signals.headers_received)
         connect(spider._go_on, signals.spider_idle)
         connect(spider._stop_for, signals.spider_error)
         connect(spider._stop_for, signals.item_error)
@@ -74,7 +74,11 @@ class SiteSpider(SitemapSpider):
     def _next_requests(self) -> list[Request]:
         if self._refining or self.run.mode == "preview":
             return []
-        if wave := [] if self.run.rebuild else self.run.frontier.next_wave():
+        if (
+            wave := []
+            if self.run.rebuild
+            else self.run.frontier.next_wave() or second_look(self.run)
+        ):
             return [self._request(entry) for entry in wave]
         self._refining = True
         return [Request(LOCAL_URL, self.refine, meta={"answer_locally": True})]
@@ -92,6 +96,9 @@ class SiteSpider(SitemapSpider):
             self.crawler.engine.crawl(request)
         if requests:
             raise DontCloseSpider
+
+    def _stop_unwanted(self, headers: Headers, request: Request) -> None:
+        stop_unwanted(headers, request, documents=self.run.options.documents)
 
     def parse(self, response: Response, **_: Any) -> Iterator[Request]:
         entry, frontier = response.meta["entry"], self.run.frontier

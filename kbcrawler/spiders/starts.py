@@ -8,7 +8,8 @@ from scrapy.crawler import Crawler
 from kbcrawler.crawling.frontier import MAX_REDIRECTS
 from kbcrawler.crawling.run import Run
 from kbcrawler.discovery.robots import Robots
-from kbcrawler.discovery.urls import has_scheme, origin_of, start_url
+from kbcrawler.discovery.scope import folder_of
+from kbcrawler.discovery.urls import has_scheme, origin_of, path_of, start_url
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.middlewares.robots import RobotsMiddleware
 from kbcrawler.middlewares.unrendered import Unrendered
@@ -48,7 +49,7 @@ class Starts:
             if typed not in located
         }
         # Links are judged only once every start URL has had its say on the scope.
-        entries = [self._frontier.add_start(x.start, x.url, x.links) for x in landings.values()]
+        entries = [self._add(landing) for landing in landings.values()]
         for origin in self._frontier.scope.origins.values():
             with suppress(Refusal):
                 self.robots[origin] = await self._middleware.robots_of(origin)
@@ -59,6 +60,20 @@ class Starts:
                 self._record(entry, landing)
             located += [typed for typed, x in landings.items() if not isinstance(x.found, Refusal)]
             self._run.checkpoint.set("located", located)
+
+    def _add(self, landing: _Landing) -> Entry:
+        """A start page that is down today must not change the scope or the site's spelling."""
+        start, url = landing.start, landing.url
+        known_url, folder = self._run.store.get("starts", {}).get(start, (None, None))
+        if isinstance(landing.found, Refusal) and not isinstance(landing.found, Unrendered):
+            url, folder = known_url or url, folder or path_of(start).rstrip("/") + "/"
+            is_good = known_url is not None
+        else:
+            folder, is_good = folder or folder_of(start, url, landing.links), True
+        if is_good:
+            checkpoint = self._run.checkpoint
+            checkpoint.set("starts", checkpoint.get("starts", {}) | {start: (url, folder)})
+        return self._frontier.add_start(start, url, folder, landing.links)
 
     def _record(self, entry: Entry, landing: _Landing) -> None:
         start, found = self._frontier.scope.respell(landing.start), landing.found

@@ -158,17 +158,14 @@ def _delete(store: Store, number: int) -> None:
 
 
 def move_head(store: Store, target: Version) -> None:
-    """Roll back, or forward again. The versions after the target count as rejected."""
+    """Roll back, or forward again. The versions that it goes back over count as rejected."""
     with store.transaction():
         store.db.execute(
-            "UPDATE versions SET rejected = version > ? AND (rejected OR version = ?)",
+            "UPDATE versions SET rejected = version != ?1 "
+            "AND (rejected OR version BETWEEN ?1 AND ?2)",
             (target.number, store.get("head")),
         )
         store.set("head", target.number)
-
-
-def forget_rejections(store: Store) -> None:
-    store.db.execute("UPDATE versions SET rejected = 0")
 
 
 def confirm_pages(version: Version, pages: Iterable[Page]) -> None:

@@ -51,6 +51,13 @@ class UrlTable:
             (state, reason, detail, url),
         )
 
+    def requeue(self, reason: str, detail: str) -> None:
+        self._db.execute(
+            "UPDATE urls SET state = 'queued', reason = NULL, detail = NULL "
+            "WHERE reason = ? AND detail = ?",
+            (reason, detail),
+        )
+
     def get(self, url: str) -> Entry | None:
         row = self._db.execute("SELECT * FROM urls WHERE url = ?", (url,)).fetchone()
         return Entry(*row) if row else None

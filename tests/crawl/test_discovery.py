@@ -104,7 +104,9 @@ def test_the_cap_is_exact_and_takes_the_preferred_pages(serve, user):
 def test_the_order_of_responses_changes_nothing(serve, user):
     shared = f"<h2>Warranty</h2><p>{prose('shared', 400)}</p>"
     bodies = {
-        f"/p{n}": page(f"P{n}", shared if n % 5 == 0 else None, [f"/p{n * 7 % 30}", f"/p{n + 1}"])
+        f"/p{n}": page(
+            *((f"P{n}", None) if n % 5 else ("Terms", shared)), [f"/p{n * 7 % 30}", f"/p{n + 1}"]
+        )
         for n in range(30)
     }
 
@@ -149,11 +151,12 @@ def test_also_adds_a_site_and_include_narrows_both(serve, user):
 
 
 def test_the_summary_names_subdomains_and_other_versions(serve, user):
-    versions = [f"/docs/{name}/" for name in ("1.0", "stable")]
+    versions = [f"/docs/{name}/" for name in ("1.0", "2.0", "stable")]
     links = ["http://help.localhost/", "/a", "/b", *versions]
     site = serve({path: page(path, links=links) for path in ("/", "/a", "/b", *versions)})
+    site.routes["/docs/stable/"] = redirect("/docs/2.0/", 302)
     result = user.crawl(f"localhost:{site.server_port}")
-    assert user.paths() == {"/", "/a", "/b", "/docs/stable/"}
+    assert user.paths() == {"/", "/a", "/b", "/docs/2.0/"}
     assert "help.localhost" in result.stdout
     assert "/docs/1.0/" in result.stdout
 

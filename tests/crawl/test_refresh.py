@@ -87,7 +87,8 @@ def test_a_page_leaves_only_on_evidence(site, user):
         "/p4": lambda hit: None,
         "/p5": "<html><body></body></html>",
         **dict.fromkeys(["/p6", "/p7"], redirect("/closed", 302)),
-        "/closed": Reply("", 404),
+        "/closed": page("Closed"),
+        "/pricing": text("upstream connect error"),
         "/deep": page("Deep", "<p>The deep page has been rewritten.</p>"),
     }
     result = user.crawl(site.url(), "--exclude", "/p3", *QUICK_BACKOFF)
@@ -95,14 +96,18 @@ def test_a_page_leaves_only_on_evidence(site, user):
     assert user.paths() == {"/", "/hub", "/deep", "/pricing", *LEAVES[4:]}
     assert {source for id_, source in ids(user).items() if id_ not in before} == {site.url("/deep")}
     assert {page["url"] for page in user.report()["stale"]} == set(
-        map(site.url, ["/hub", *LEAVES[4:]])
+        map(site.url, ["/hub", "/pricing", *LEAVES[4:]])
     )
     assert f"{site.url('/hub')} (HTTP 503, " in result.stdout
     diff = user.run("diff", user.kb, "--json").json
     assert [page["url"] for page in diff["removed"]] == [site.url(path) for path in LEAVES[:4]]
     assert "+The deep page has been rewritten." in diff["changed"][0]["diff"]
 
-    site.routes |= {"/hub": page("Hub"), **{path: page(path) for path in LEAVES[4:]}}
+    site.routes |= {
+        "/hub": page("Hub"),
+        "/pricing": pricing(49),
+        **{path: page(path) for path in LEAVES[4:]},
+    }
     user.crawl(site.url())
     assert user.paths() == {"/", "/hub", "/pricing", *LEAVES[4:]}
     assert not user.report()["stale"]
@@ -125,15 +130,44 @@ def test_a_sitemap_that_is_down_deletes_nothing(serve, user):
     assert user.paths() == {"/", "/unlinked"}
 
 
+def test_a_deleted_page_leaves_a_site_that_always_fills_its_cap(serve, user):
+    site = serve({"/": page("Home", links=["/faq", *LEAVES]), **{p: page(p) for p in LEAVES}})
+    site.routes["/faq"] = page("Old")
+    user.crawl(site.url(), "--max-pages", 4)
+    site.routes |= {"/": page("Home", links=LEAVES), "/faq": Reply("", 404)}
+    user.crawl(site.url())
+    assert user.paths() == {"/", *LEAVES[:3]}
+
+
+def test_a_start_page_that_is_down_does_not_widen_the_scope(serve, user):
+    listing = text("/docs/a\n/docs/b\n/shop")
+    site = serve({path: page(path) for path in ("/docs/a", "/docs/b", "/shop")})
+    site.routes |= {"/docs": page("Docs", links=["/docs/a"]), "/sitemap.xml": listing}
+    user.crawl(site.url("/docs"))
+    site.routes["/docs"] = Reply("", 500)
+    user.crawl(site.url("/docs"))
+    assert user.paths() == {"/docs", "/docs/a", "/docs/b"}
+
+
+def test_new_pages_do_not_make_up_for_lost_ones(site, user):
+    others = [f"/other{n}" for n in range(12)]
+    site.routes = {"/": page("Home", links=others), **{path: page(path) for path in others}}
+    assert "over half the pages (11 of 12)" in user.crawl(site.url(), code=1).stderr
+
+
 def test_a_maintenance_notice_is_not_published_unless_forced(site, user):
     before, routes = {name: user.read(name) for name in FILES}, site.routes
     site.routes = {"*": page("Maintenance", "<p>We will be back in an hour.</p>")}
-    assert "over half the pages" in user.crawl(site.url(), code=1).stderr
+    assert "maintenance notice" in user.crawl(site.url(), code=1).stderr
     assert {name: user.read(name) for name in FILES} == before
 
-    notice, site.routes = site.routes, routes | {"/p0": Reply("", 500)}
+    site.routes = {"*": page("Oops", "<p>Nothing to see today.</p>")}
+    assert "over half the pages" in user.crawl(site.url(), code=1).stderr
+
+    notice = {"*": page("Maintenance", "<p>We will be back in an hour.</p>")}
+    site.routes = routes | {"/p0": Reply("", 500), "/hub": notice["*"]}
     user.crawl(site.url())
-    assert "back in an hour" not in user.text() and "/p0" in user.paths()
+    assert "back in an hour" not in user.text() and {"/p0", "/hub", "/deep"} <= user.paths()
 
     site.routes = notice
     user.crawl(site.url(), "--force")
@@ -158,12 +192,25 @@ def test_a_rollback_restores_every_file_and_holds_the_rejected_content(site, use
 
     user.run("rebuild", user.kb, "--company", "Larkspur Ltd")
     assert "$4900" not in user.text()
+    site.routes |= {"/pricing": Reply("", 500), "/p0": page("Edited meanwhile")}
+    user.crawl(site.url())
     site.routes["/pricing"] = pricing(4900, "<p>Another sentence.</p>")
     user.crawl(site.url(), code=1)
     site.routes["/pricing"] = pricing(59)
     user.crawl(site.url())
     assert "$59" in user.text()
-    assert version_numbers(user) == [1, 2, 3, 4]
+    assert version_numbers(user) == [1, 2, 3, 4, 5]
+
+    assert user.run("rollback", user.kb, 3, "--json").json["version"] == 3
+    assert user.run("rollback", user.kb, "--json").json["version"] == 1
+
+
+def test_a_rollback_takes_a_bad_selector_back_too(serve, user):
+    site = serve({"/": page("Home", f"<p class='x'>Opening hours.</p><p>{prose(1)}</p>")})
+    user.crawl(site.url())
+    user.run("rebuild", user.kb, "--remove-selectors", ".x")
+    user.run("rollback", user.kb)
+    assert "has not changed" in user.crawl(site.url()).stdout
 
 
 def test_a_new_page_and_one_edit_change_few_chunks(serve, user):

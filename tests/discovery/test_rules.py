@@ -10,7 +10,7 @@ ORIGIN = "https://a.test"
 
 def rules(**options):
     scope = Scope()
-    scope.add_start(f"{ORIGIN}/", f"{ORIGIN}/")
+    scope.add_start(f"{ORIGIN}/", f"{ORIGIN}/", "/")
     return Rules(scope, **options)
 
 
@@ -23,6 +23,8 @@ def rules(**options):
         "/docs/cli/logout.html",
         "/guide/node.js/",
         "/docs/node.js",
+        "/docs/package.json",
+        "/products/feed",
         "/releases/1.2",
         "/shop?colour=red&size=m",
     ],
@@ -114,7 +116,7 @@ def test_one_version_of_the_docs_is_kept():
     assert left_out(paths) == paths[:3]
     assert left_out(paths, start="/en/1.0/") == paths[1:]
     assert left_out(paths, include=["/en/2.0/*"]) == [paths[0], paths[2]]
-    assert left_out(paths[:2]) == paths[:1]
+    assert left_out(["/1.9/a", "/1.9/b", "/1.10/a", "/1.10/b"]) == ["/1.9/a", "/1.9/b"]
     assert left_out(["/docs/a", "/docs/next/a", "/docs/2.x/a"]) == ["/docs/next/a", "/docs/2.x/a"]
     assert left_out(["/docs/current/a", "/docs/15/a"]) == ["/docs/15/a"]
 
@@ -127,6 +129,7 @@ def test_one_version_of_the_docs_is_kept():
         ["/docs/setup", "/docs/dev/setup"],
         ["/rooms/1/photos", "/rooms/2/photos", "/rooms/latest/photos"],
         ["/docs/1.1/", "/docs/1.2/"],
+        ["/manual/1.1/overview", "/manual/1.2/overview"],
         ["/chapter/1.1/exercises", "/chapter/1.1/a", "/chapter/1.2/exercises", "/chapter/1.2/b"],
     ],
 )

@@ -82,6 +82,7 @@ def test_only_a_stub_forwards():
     refresh = "<meta http-equiv='Refresh' content='0; URL=/new'>"
     assert read_links(refresh, "https://a.test/").forwards_to == "https://a.test/new"
     assert read_links(f"<noscript>{refresh}</noscript>", "https://a.test/").forwards_to is None
+    assert read_links(refresh.replace("0;", "1800;"), "https://a.test/").forwards_to is None
     full = read_links(refresh + "word " * 200, "https://a.test/")
     assert (full.forwards_to, full.links) == (None, ["https://a.test/new"])
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcrawler.discovery.scope import Scope
+from kbcrawler.discovery.scope import Scope, folder_of
 from kbcrawler.discovery.urls import alias_key, normalize, resolve, site_of, start_url
 from kbcrawler.errors import UsageError
 
@@ -84,7 +84,9 @@ def test_the_usual_spellings_of_a_page_share_a_key():
         ("/news/", "/news/2026/", [], "/news/9", "/about"),
         ("/guide/intro", "/guide/intro", ["/guide/setup"], "/guide/setup", "/blog/"),
         ("/guide/intro", "/guide/intro", ["/guide/intro/a", "/guide/b"], "/guide/b", "/blog/"),
-        ("/docs", "/docs/", ["/pricing"], "/docs/a", "/pricing"),
+        ("/guide/intro", "/guide/intro/", ["/guide/setup/"], "/guide/setup/", "/blog/"),
+        ("/en/docs", "/en/docs", ["/en/docs/a", "/en/pricing"], "/en/docs/b", "/en/pricing"),
+        ("/docs", "/docs/", ["/docs/b", "/pricing"], "/docs/a", "/pricing"),
         ("/docs", "/docs", ["/docs/a", "/pricing"], "/docs/a", "/pricing"),
         ("/about", "/about", ["/pricing"], "/pricing", None),
         ("/docs/", "/manual/intro", [], "/manual/setup", "/blog/"),
@@ -92,13 +94,14 @@ def test_the_usual_spellings_of_a_page_share_a_key():
 )
 def test_the_scope_is_the_start_folder(start, landing, links, inside, outside):
     scope, origin = Scope(), "https://a.test"
-    scope.add_start(origin + start, origin + landing, [origin + link for link in links])
+    start, landing, links = origin + start, origin + landing, [origin + link for link in links]
+    scope.add_start(start, landing, folder_of(start, landing, links), links)
     assert origin + inside in scope
     assert outside is None or origin + outside not in scope
 
 
 def test_a_start_redirect_to_www_and_https_decides_the_spelling():
     scope = Scope()
-    scope.add_start("http://a.test/", "https://www.a.test/en/")
+    scope.add_start("http://a.test/", "https://www.a.test/en/", "/")
     assert scope.respell("http://a.test/de/") == "https://www.a.test/de/"
     assert "https://help.a.test/" not in scope

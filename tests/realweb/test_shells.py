@@ -35,6 +35,8 @@ IN_DOUBT = [
     scripted(f'{TEXT}<div id="app"></div>'),
     scripted(f"{TEXT}<p>Loading prices...</p>"),
     scripted(f'{TEXT}<div id="plans"></div>') + f"<script>{FILL}</script>",
+    scripted(f'{TEXT}<div id="plans"></div>')
+    + "<script>fetch(api).then(r => r.text()).then(t => plans.innerHTML = t)</script>",
     scripted(f'{TEXT}<li v-for="plan in plans">{{{{ plan }}}}</li>'),
     scripted('<p>Our plans are listed below, with their prices.</p><div id="plans"></div>'),
 ]
