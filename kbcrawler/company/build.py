@@ -11,6 +11,7 @@ from kbcrawler.company.fields import field_named
 from kbcrawler.company.finders.everything import find_facts
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.merge import merge
+from kbcrawler.company.outdated import outdated_warnings
 from kbcrawler.company.owner import owner_name, with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.records import section_records
@@ -62,13 +63,16 @@ def build_document(
     still_true, gone = verify(_earlier_model_facts(previous, fresh), sources, company)
 
     facts = [_credited(fact) for fact in (*facts, *fresh, *still_true)]
-    facts, outranked = merge(with_owner_facts(facts, corrections.facts))
+    corrected = with_owner_facts(facts, corrections.facts)
+    warnings = list(outdated_warnings(facts, corrected, version))
+    facts, outranked = merge(corrected)
     dropped += [*refused, *gone, *outranked]
     sheet = Sheet(company, version.source, facts, site.cues)
     document = render(sheet, generated=version.created, partial=partial)
     notes = {
         "empty_sections": [str(section) for section in document.empty_sections],
         "unknown_fields": [key for key in corrections.facts if field_named(key) is None],
+        "warnings": warnings,
     }
     return BuiltDocument(
         company,

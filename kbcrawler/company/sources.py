@@ -25,7 +25,7 @@ class Sources:
         self, version: Version, corrections: Corrections, selectors: Selectors | None = None
     ) -> None:
         self.version = version
-        self.corrections = corrections
+        self.corrections = corrections.superseding(version.notes.get("superseded", {}))
         self._selectors = selectors or Selectors()
         self.page = lru_cache(_CACHED_PAGES)(self._page)
         self.read = lru_cache(_CACHED_PAGES)(self._read)

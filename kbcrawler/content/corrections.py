@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
+from urllib.parse import unquote
 
 from kbcrawler.content.model import Block, ExtractedPage
 from kbcrawler.content.page_scope import is_page
@@ -13,6 +14,7 @@ from kbcrawler.content.phrases import Phrase, Span, spliced
 from kbcrawler.content.prose import safe_start
 from kbcrawler.content.removal import without
 from kbcrawler.content.sections import UNNAMED, heading_text
+from kbcrawler.content.spellings import any_spelling
 
 FactValue = str | list[str] | dict[str, str]
 
@@ -72,6 +74,28 @@ class Replacement:
         return label if is_stale and ("@" in label or "mailto:" not in target) else link[0]
 
 
+class NewContact(Replacement):
+    """A phone number or an e-mail address, replaced in each of its spellings."""
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        return any_spelling(self.old)
+
+    def in_block(self, block: Block) -> str | None:
+        if not self.phrase.may_be_in(block.markdown):
+            return None
+        redialled = _DIALLED_LINK.sub(self._redialled, block.markdown)
+        result = super().in_block(replace(block, markdown=redialled))
+        return redialled if result is None and redialled != block.markdown else result
+
+    def _redialled(self, link: re.Match[str]) -> str:
+        """A link such as "Call us" shows no number, and dials one."""
+        start, _, target = link[0].rpartition(":")
+        if "@" in self.old or not self.phrase.in_text(unquote(target)):
+            return link[0]
+        return f"{start}:{re.sub(r'[^+0-9]', '', self.new.replace('(0)', ''))})"
+
+
 @dataclass(frozen=True)
 class Removal:
     text: str
@@ -109,6 +133,11 @@ class Corrections:
     def labels(self) -> list[str]:
         """How each entry is named in `Corrected.matched` and to the user."""
         return [entry.label for entry in self.replacements] + [e.label for e in self.removals]
+
+    def superseding(self, contacts: Mapping[str, str]) -> "Corrections":
+        """With each old contact replaced by its new one, after the owner's own entries."""
+        implied = (NewContact(old, new) for old, new in contacts.items())
+        return replace(self, replacements=(*self.replacements, *implied))
 
     def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
         """Neither argument is changed."""

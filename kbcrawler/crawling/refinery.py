@@ -63,6 +63,17 @@ class Refinery:
             inputs=inputs,
         )
         self._duplicates = Deduplicator(tuning.near_duplicate_threshold, self.candidate.content_of)
+        if corrections.facts:
+            self._supersede_contacts(options)
+
+    def _supersede_contacts(self, options: Options) -> None:
+        from kbcrawler.company.superseded import superseded_contacts
+
+        version, load = self.candidate.version, self._extractor.load
+        pairs = superseded_contacts(version, self.pages, load, self._corrections, options.selectors)
+        self._corrections = self._corrections.superseding(pairs)
+        # The document is read from the pages' HTML, and must be corrected alike.
+        self.candidate.note(superseded=pairs)
 
     def _distinct_pages(self) -> Iterator[ExtractedPage]:
         """One page under many addresses must not look like a template."""
@@ -92,6 +103,7 @@ class Refinery:
         if draft.page.media_type == HTML:
             cleaned = clean_page(draft.content, self._template)
             blocks, empty = cleaned.blocks, cleaned.empty
+            draft.content.title = cleaned.title or draft.content.title
         corrected = self._corrections.apply(draft.content, blocks)
         self.matched_corrections |= corrected.matched
         draft.content = replace(corrected.page, blocks=corrected.blocks)

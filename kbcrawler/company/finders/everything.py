@@ -21,7 +21,7 @@ from kbcrawler.company.finders.socials import find_socials
 from kbcrawler.company.reading.site import Site
 
 
-def _contacts(site: Site, company: str) -> list[Fact]:
+def find_contacts(site: Site, company: str) -> list[Fact]:
     places = list(contact_places(site, company))
     addresses = find_addresses(site, places)
     phones = find_phones(site, places, addresses)
@@ -63,4 +63,4 @@ def find_facts(site: Site, company: str) -> list[Fact]:
             *find_notes(site),
         ]
     overview = find_overview(site, company, [fact for fact in facts if fact.kind is not Kind.FAQ])
-    return [*overview, *facts, *_contacts(site, company), *find_topic_pages(site)]
+    return [*overview, *facts, *find_contacts(site, company), *find_topic_pages(site)]

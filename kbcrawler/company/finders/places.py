@@ -12,6 +12,7 @@ from kbcrawler.company.wording import fold
 
 # So many lines after a title such as "Supervisory authority" are that party's.
 _OTHER_PARTY_LINES = 8
+_CHROME = ("menu", "footer", "aside")
 _UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
 
 
@@ -44,7 +45,7 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
 
 def _frame(reading: Reading, site: Site) -> list[Line]:
     """The header, the footer and a section titled "Contact"."""
-    marked = {line for line in reading.lines if line.repeated or line.box.zone != "main"}
+    marked = {line for line in reading.lines if line.repeated or line.box.zone in _CHROME}
     if site.is_manual:
         return [line for line in reading.lines if line.box.zone == "footer"]
     for cue in ("contact", "address", "hours"):

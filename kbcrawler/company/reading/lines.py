@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-Zone = Literal["main", "menu", "footer", "aside"]
+# "unchosen" would be the content, but that the user's `content_selector` leaves it out.
+Zone = Literal["main", "menu", "footer", "aside", "unchosen"]
 
 # A name that a builder numbers for each element, such as item-10482.
 _GENERATED = re.compile(r"\d{4}")

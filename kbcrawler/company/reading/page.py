@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from kbcrawler.company.facts import Evidence
 from kbcrawler.company.reading.lines import Image, Line, Link
 from kbcrawler.company.reading.walker import walk
-from kbcrawler.company.wording import tidy
+from kbcrawler.company.wording import fold, tidy
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.corrections import Corrections
 from kbcrawler.content.model import Selectors
@@ -20,6 +20,8 @@ from kbcrawler.store.versions import Page, Version
 
 Node = dict[str, Any]
 
+_CONTENT_TYPES = {"Question", "Product", "Service", "Course", "MenuItem", "Person"}
+_MOST_CHECKED = 2000
 _MICRODATA = "[itemprop=telephone], [itemprop=email], [itemprop=foundingDate], [itemprop=address]"
 
 
@@ -122,6 +124,16 @@ def _json_ld(tree: LexborHTMLParser, correct: Callable[[str], str]) -> list[Node
     return nodes
 
 
+def _without_unshown(nodes: list[Node], lines: list[Line]) -> list[Node]:
+    """JSON-LD repeats questions and offers, and must not bring back those that selectors remove."""
+    shown = fold(" ".join(line.text for line in lines if line.box.zone == "main"))
+    for node in nodes[:_MOST_CHECKED]:
+        is_content = not _CONTENT_TYPES.isdisjoint(strings(node.get("@type")))
+        if is_content and not any(fold(name) in shown for name in strings(node.get("name"))):
+            node.pop("name", None)
+    return nodes[:_MOST_CHECKED]
+
+
 def _forms(tree: LexborHTMLParser) -> list[list[str]]:
     """The names of the fields of each form that takes a message or a way to answer it."""
     forms = []
@@ -171,7 +183,12 @@ def read_page(
         return correct(tidy(node.attributes.get("content") or "")) if node else ""
 
     tree = _tree(version, page, selectors)
-    seen = walk(tree.body or tree.root, correct)
+    is_html = page.media_type == "text/html"
+    matched = tree.css(selectors.content) if selectors.content and is_html else []
+    seen = walk(tree.body or tree.root, correct, {x.mem_id for x in matched if x.text().strip()})
+    nodes = _json_ld(tree, correct)
+    if matched or selectors.remove:
+        nodes = _without_unshown(nodes, seen.lines)
     props = [
         (
             node.attributes.get("itemprop") or "",
@@ -184,7 +201,7 @@ def read_page(
         seen.lines,
         seen.links,
         seen.images,
-        _json_ld(tree, correct),
+        nodes,
         props,
         title=correct(tidy(title.text())) if (title := tree.css_first("title")) else page.title,
         site_name=meta('meta[property="og:site_name"]'),

@@ -1,7 +1,7 @@
 """One pass over a page's tree, without recursion, that gives its lines, links and images."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
@@ -51,9 +51,9 @@ def _is_hidden(attributes: dict[str, str | None]) -> bool:
     return "hidden" in attributes or "display:none" in style
 
 
-def _zone(tag: str, role: str, names: str, parent: Box) -> Zone:
+def _zone(tag: str, role: str, names: str, parent: Box, top: Zone) -> Zone:
     if tag == "main":
-        return "main"
+        return top
     if parent.zone == "footer" or tag == "body":
         return parent.zone
     if tag in ("header", "footer"):
@@ -64,14 +64,15 @@ def _zone(tag: str, role: str, names: str, parent: Box) -> Zone:
         return "footer"
     if tag == "nav" or role in ("navigation", "banner") or hints(names).is_menu:
         return "menu"
-    return "aside" if tag == "aside" and parent.zone == "main" else parent.zone
+    return "aside" if tag == "aside" and parent.zone in ("main", "unchosen") else parent.zone
 
 
 class _Walker:
-    def __init__(self, correct: Callable[[str], str]) -> None:
+    def __init__(self, correct: Callable[[str], str], chosen: Container[int]) -> None:
         self.correct = correct
+        self.chosen = chosen
         self.walk = Walk()
-        self.box = Box("html")
+        self.box = Box("html", zone="unchosen" if chosen else "main")
         self.pieces: list[str] = []
         self.lead: list[str] = []
         self.plain_seen = False
@@ -132,7 +133,8 @@ class _Walker:
         if code := attributes.get("data-cfemail"):
             self._text(_cloudflare_email(code))
             return None
-        if _INLINE.fullmatch(tag):
+        is_chosen = bool(self.chosen) and node.mem_id in self.chosen
+        if _INLINE.fullmatch(tag) and not is_chosen:
             return (
                 None
                 if hints(names).is_for_screen_readers or _is_hidden(attributes)
@@ -142,6 +144,8 @@ class _Walker:
         if self.box.depth >= MAX_DEPTH or tag in ("br", "hr"):
             return "line"
         self._open_box(tag, names, attributes)
+        if is_chosen:
+            self.box.zone = "main"
         return "box"
 
     def _open_inline(self, tag: str, attributes: dict[str, str | None]) -> str:
@@ -171,7 +175,13 @@ class _Walker:
             tag,
             parent,
             names,
-            _zone(tag, attributes.get("role") or "", names, parent),
+            _zone(
+                tag,
+                attributes.get("role") or "",
+                names,
+                parent,
+                parent.zone if self.chosen else "main",
+            ),
             start=len(self.walk.lines),
             depth=parent.depth + 1,
             role=role,
@@ -235,6 +245,11 @@ class _Walker:
         self.plain_seen, self.link_from = False, 0
 
 
-def walk(root: LexborNode | None, correct: Callable[[str], str] = str) -> Walk:
-    """`correct` rewrites each text, and removes it by giving an empty one."""
-    return _Walker(correct).run(root) if root else Walk()
+def walk(
+    root: LexborNode | None, correct: Callable[[str], str] = str, chosen: Container[int] = ()
+) -> Walk:
+    """`correct` rewrites each text, and removes it by giving an empty one.
+
+    If any elements are `chosen`, by `mem_id`, only they are the page's content.
+    """
+    return _Walker(correct, chosen).run(root) if root else Walk()
