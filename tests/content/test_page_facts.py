@@ -9,6 +9,7 @@ from tests.content.pages_of import PROSE, article, extracted
     [
         ("<title>Pricing | Larkspur</title>", "/a", "Pricing"),
         ("<title>Pricing | | Larkspur</title>", "/a", "Pricing"),
+        ("<title>Pricing | Larkspur - Grow more</title>", "/a", "Pricing"),
         ("<title>Larkspur | Our plans</title>", "/a", "Our plans"),
         ("<title>Acme – Our plans</title>", "/our-plans.html", "Our plans"),
         ("<title>Acme: Home - Plans</title><h1>Plans</h1>", "/a", "Plans"),

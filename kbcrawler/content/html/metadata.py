@@ -118,7 +118,9 @@ def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
         last = _squashed(title[cuts[-1].end() :])
         titled = any(_squashed(heading_text(b)) == last and not b.linked for b in found[:1])
         titled = titled or last == _squashed(url.rstrip("/").rpartition("/")[2].partition(".")[0])
-        own = title[cuts[-1].end() :] if titled and last not in sites else starts[-1]
+        # After a bar, a dash is inside the site's name, or before its slogan.
+        page_part = title.rpartition(" | ")[0] or starts[-1]
+        own = title[cuts[-1].end() :] if titled and last not in sites else page_part
     return own[:_LONGEST_TITLE].strip(_ROUND_A_TITLE)
 
 
