@@ -7,6 +7,11 @@ from functools import lru_cache
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
 _DISGUISED_AT = re.compile(r"(?i) ?[\[({] ?(?:at|ät|@) ?[\])}] ?")
 _DISGUISED_DOT = re.compile(r"(?i) ?[\[({] ?(?:dot|punkt) ?[\])}] ?")
+# Only where it is all of a line, or all after a label: "find us at firm dot com" is a website.
+_IN_WORDS = re.compile(
+    r"(?im)(?:^|(?<=: ))([\w.-]{2,40}) (?:at(?= \S+ dot )|@) "
+    r"([\w-]{1,40}(?:(?: dot |\.)[a-z-]{2,20}){1,3})$"
+)
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£₽₹¥₴₸%@]")
 _NUMBER = re.compile(r"\d{1,3}(?:[ ,.'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?")
 _INVISIBLE = re.compile(
@@ -54,7 +59,8 @@ def holds(folded: str, part: str) -> bool:
 
 def spelled_out(text: str) -> str:
     """With "name [at] host [dot] com" as the address that it stands for."""
-    return _DISGUISED_DOT.sub(".", _DISGUISED_AT.sub("@", text))
+    text = _DISGUISED_DOT.sub(".", _DISGUISED_AT.sub("@", text))
+    return _IN_WORDS.sub(lambda x: f"{x[1]}@{re.sub('(?i) dot ', '.', x[2])}", text)
 
 
 def stems(text: str) -> set[str]:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Evidence, Fact, Kind
+from kbcrawler.company.finders.loose_addresses import before_postcode, marked_as_address
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line
@@ -65,18 +66,33 @@ def _joined(lines: list[Line], at: int, text: str, cues: Cues) -> tuple[str, lis
     following = lines[at + 1 : at + 4]
     for n, line in enumerate(following):
         is_town = _PLACE_NAME.fullmatch(line.text.rstrip(",")) and not numbers(line.text)
-        code_follows = any(cues.pattern("postcode").match(x.text) for x in following[n + 1 :][:1])
+        code_follows = any(cues.pattern("postcode").match(x.text) for x in following[n + 1 :][:2])
         if not (
-            _continues(line, text, cues) or (is_town and code_follows and line.box is used[0].box)
+            _continues(line, text, cues)
+            or (is_town and code_follows and line.style == used[0].style)
         ):
             break
         text = f"{text.rstrip(',')}, {line.text}"
         used.append(line)
     above = lines[at - 1]
-    is_open = at and above.words <= 4 and not cues.pattern("postcode").search(text)
+    is_unit = above.box is lines[at].box and not cues.pattern("postcode").search(above.text)
+    is_unit &= bool(numbers(above.text))
+    is_open = at and above.words <= 4 and (is_unit or not cues.pattern("postcode").search(text))
     if is_open and _is_part(above.text, cues) and not cues.pattern("street").search(above.text):
         text, used = f"{above.text.rstrip(',')}, {text}", [above, *used]
     return text.replace(" ,", ",").strip(" ,"), used
+
+
+def _from_street(line: Line, lines: list[Line], cues: Cues) -> tuple[str, list[Line]]:
+    text, labelled = _without_label(line.text, cues)
+    labelled |= line.index > 0 and cues.equals("address", lines[line.index - 1].text)
+    if cues.pattern("street").search(text):
+        text = _address_in(text, cues)
+    elif not (labelled and 3 <= word_count(text) <= _MOST_WORDS and _is_wordy(text)):
+        return "", []
+    text, used = _joined(lines, line.index, text, cues) if text else ("", [line])
+    is_whole = labelled or "," in text or cues.pattern("postcode").search(text)
+    return (text, used) if is_whole and len(sentences(text)) < 3 else ("", [])
 
 
 def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
@@ -84,15 +100,13 @@ def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
     for line in place.lines:
         if line.index <= taken or line.words > 60 or not any(map(str.isdigit, line.text)):
             continue
-        text, labelled = _without_label(line.text, cues)
-        labelled |= line.index > 0 and cues.equals("address", lines[line.index - 1].text)
-        if cues.pattern("street").search(text):
-            text = _address_in(text, cues)
-        elif not (labelled and 3 <= word_count(text) <= _MOST_WORDS and _is_wordy(text)):
-            continue
-        text, used = _joined(lines, line.index, text, cues) if text else ("", [line])
-        is_whole = labelled or "," in text or cues.pattern("postcode").search(text)
-        if text and is_whole and len(sentences(text)) < 3:
+        text, used = _from_street(line, lines, cues)
+        if not text and cues.pattern("postcode").search(line.text):
+            above = lines[max(taken + 1, line.index - 3) : line.index]
+            text, used = before_postcode(line, above, cues)
+        if not text:
+            text, used = marked_as_address(line, lines)
+        if text:
             taken = used[-1].index
             yield Fact(Kind.ADDRESS, text, evidence=place.reading.cite(*used), rank=place.rank)
 

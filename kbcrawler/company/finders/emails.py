@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 from urllib.parse import unquote
 
@@ -19,7 +20,8 @@ from kbcrawler.company.wording import EMAIL, spelled_out
 MAX_EMAILS = 15
 PLACEHOLDER_EMAIL = re.compile(
     r"(?i)@(?:mysite|my-?domain|your-?\w*|domain|company|website|site|test|sample|demo|meinewebsite"
-    r"|muster\w*|beispiel|mailservice|sitename|companyname)\.\w+$|^(?:your-?\w*|name|email|user"
+    r"|muster\w*|beispiel|mailservice|sitename|companyname|domainname|colorlib|envato"
+    r"|\w*themes?|themeforest|templatemo|htmlcodex|bootstrapmade|wix|webflow|tilda)\.\w+$|^(?:your-?\w*|name|email|user"
     r"|example|john\.?doe|max\.?mustermann|no-?reply)@|@email\.com$"
 )
 _RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
@@ -35,30 +37,38 @@ def _domain(email: str) -> str:
 
 
 def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
-    """Each address, its quote and its line. What is shown outranks the link behind it."""
+    """Each address, its quote, and its line if it is shown. That outranks the link behind it."""
     for line in lines:
         shown = EMAIL.findall(spelled_out(line.text))
         yield from ((email, line.text, line) for email in shown)
-    wanted = {line.index for line in lines}
+    wanted = {link for line in lines for link in line.links}
+    beside = {line.index for line in lines}
     for link in reading.links:
-        is_mail = link.href.lower().startswith("mailto:") and "@" not in link.text
-        if is_mail and (link.index in wanted or link.box.zone == "footer"):
+        is_mail = link.href.lower().startswith("mailto:") and "@" not in spelled_out(link.text)
+        is_icon = not link.text and (link.index in beside or link.box.zone in ("menu", "footer"))
+        if is_mail and (is_icon or link in wanted):
             for email in EMAIL.findall(unquote(link.href[7:]).partition("?")[0])[:1]:
                 yield email, link.href.partition("?")[0], None
 
 
 def _usable(email: str) -> bool:
-    return not PLACEHOLDER_EMAIL.search(email) and not _NOT_A_DOMAIN.search(email)
+    return not any(x.search(email) for x in (PLACEHOLDER_EMAIL, _RESERVED, _NOT_A_DOMAIN))
 
 
-def _in_places(places: list[Place]) -> Iterator[Fact]:
-    for place in places:
-        for email, quote, _ in _found(place.reading, place.lines):
+def _in_places(places: list[Place], company: str) -> Iterator[Fact]:
+    """No visitor proofreads a link or JSON-LD, so beside a shown address their domain must fit."""
+    found = [(*entry, place) for place in places for entry in _found(place.reading, place.lines)]
+    found += [
+        (email, value, None, replace(place, rank=Rank.PAGE))
+        for place in places
+        for value in contact_values(place.reading, "email")
+        for email in EMAIL.findall(value)
+    ]
+    shown = {_domain(email) for email, _, line, _ in found if line and _usable(email)}
+    for email, quote, line, place in found:
+        is_hosts = f".{host_of(place.reading.url)}".endswith(f".{_domain(email)}")
+        if line or not shown or _domain(email) in shown or is_hosts or resembles(email, company):
             yield Fact(Kind.EMAIL, email, evidence=place.reading.cite(quote), rank=place.rank)
-    for place in places:
-        for value in contact_values(place.reading, "email"):
-            for email in EMAIL.findall(value):
-                yield Fact(Kind.EMAIL, email, evidence=place.reading.cite(value))
 
 
 def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
@@ -68,6 +78,7 @@ def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
         for email, quote, line in _found(reading, own_lines(lines, site, company)):
             domain = _domain(email)
             is_own = any(f".{domain}".endswith(f".{own}") for own in domains)
+            is_own |= not domains - {host_of(reading.url)} and resembles(domain, company)
             if not is_own and line and _FREE_MAIL.fullmatch(domain):
                 is_own = site.cues.within("reach_us", line.text) or resembles(email, company)
             if is_own:
@@ -88,11 +99,11 @@ def _is_misspelt(email: str, counts: Counter[str]) -> bool:
 
 
 def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
-    given = [fact for fact in _in_places(places) if _usable(fact.value)]
-    real = [fact for fact in given if not _RESERVED.search(fact.value)]
+    real = [fact for fact in _in_places(places, company) if _usable(fact.value)]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
     named = {d for d in seen if f".{host}".endswith(f".{d}") or resembles(d, company)}
+    named = named or {_domain(fact.value) for fact in real if fact.rank < Rank.PAGE}
     if named:
         # Beside the company's own domain, another one on a legal page is someone else's.
         real = [
@@ -104,8 +115,6 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
         ]
     domains = {host} | {d for d in named or seen if not _FREE_MAIL.fullmatch(d)}
     facts = real + [f for f in _elsewhere(site, company, domains) if _usable(f.value)]
-    if not facts and not site.is_manual:
-        return [Fact(f.kind, f.value, evidence=f.evidence, unconfirmed=True) for f in given[:1]]
     counts = Counter(fact.value.lower() for fact in facts[:500])
     first = {fact.value.lower(): fact for fact in reversed(facts)}
     return [first[email] for email in counts if not _is_misspelt(email, counts)][:MAX_EMAILS]

@@ -16,7 +16,7 @@ from kbcrawler.company.finders.prices import find_prices
 from kbcrawler.company.finders.process import find_process
 from kbcrawler.company.finders.profile import find_profile
 from kbcrawler.company.finders.service_texts import describe_services
-from kbcrawler.company.finders.services import list_services, menu_as_services, plans_as_services
+from kbcrawler.company.finders.services import guessed_services, list_services, plans_as_services
 from kbcrawler.company.finders.socials import find_socials
 from kbcrawler.company.reading.site import Site
 
@@ -40,7 +40,7 @@ def _offer(site: Site, company: str) -> list[Fact]:
     services = list_services(site)
     names = {service.reading.url: service.name for service in services if service.reading}
     offers = find_offers(site, names)
-    services = services or plans_as_services(offers, site) or menu_as_services(site)
+    services = services or plans_as_services(offers, site) or guessed_services(site)
     return [
         *describe_services(services, site, company),
         *find_process(site),

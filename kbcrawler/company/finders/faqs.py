@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.questions import shown_faqs
+from kbcrawler.company.facts import Fact, Kind, Rank
+from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.schema import nested
+from kbcrawler.company.finders.shown_faqs import shown_faqs
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import fold
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.store.versions import Page
 
-_QUESTION_LINE = re.compile(r"\?[*_ ]*$", re.MULTILINE)
+_QUESTION_LINE = re.compile(r"\?(?:\W{0,4}$|\*\*)", re.MULTILINE)
+_TITLE_LINE = re.compile(r"^[#*].{1,120}$", re.MULTILINE)
 
 
 def _structured(reading: Reading) -> Iterator[Fact]:
@@ -38,10 +40,16 @@ def _is_faq_page(page: Page, site: Site) -> bool:
 
 def _may_have_faqs(page: Page, site: Site) -> bool:
     """A cheap look at the stored text spares most pages the parsing."""
-    if site.is_manual or page.kind in ("docs", "listing") or site.topics(page) & {"post", "posts"}:
+    topics = site.topics(page)
+    is_reference = page.kind == "docs" and not site.is_in_menu(page)
+    if site.is_manual or is_reference or page.kind == "listing" or "posts" in topics:
         return False
-    asked = len(_QUESTION_LINE.findall(site.version.markdown(page)))
-    return asked > 1 or b"FAQPage" in site.version.store.blob(page.body)
+    markdown = site.version.markdown(page)
+    if len(_QUESTION_LINE.findall(markdown)) > 1:
+        titles = _TITLE_LINE.findall(markdown) if "post" in topics else None
+        if titles is None or any(site.cues.within("faq", title) for title in titles):
+            return True
+    return b"FAQPage" in site.version.store.blob(page.body)
 
 
 def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
@@ -54,14 +62,24 @@ def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
         is_filler = site.cues.within("theme_text", f"{fact.subject} {fact.value}")
         if not is_filler and (fact.value or fold(fact.subject) not in answered):
             found.setdefault((fold(fact.subject), fold(fact.value)), fact)
-    return list(found.values()) if answered else []
+    return list(found.values())
+
+
+def _posts_last(site: Site) -> Iterator[Page]:
+    posts = []
+    for page in site.every_page():
+        if page.kind == "post":
+            posts.append(page)
+        else:
+            yield page
+    yield from posts
 
 
 def find_faqs(site: Site, names: dict[str, str]) -> Iterator[Fact]:
     """Those of a page about something else stand under its name: `names`, by URL, or its own."""
     said: set[int] = set()
     read = {reading.url for reading in site.pages}
-    for page in site.every_page():
+    for page in _posts_last(site):
         whole = _is_faq_page(page, site)
         if not (whole or page.url in read or _may_have_faqs(page, site)):
             continue
@@ -77,4 +95,8 @@ def find_faqs(site: Site, names: dict[str, str]) -> Iterator[Fact]:
         for fact in _of_page(reading, site, whole):
             if (key := hash((fold(fact.subject), fold(fact.value)))) not in said:
                 said.add(key)
-                yield replace(fact, group=group, rank=site.rank(reading, "faq"))
+                fact = replace(fact, group=group, rank=site.rank(reading, "faq"))
+                if "post" in reading.topics:
+                    # Nobody goes back to an old post when prices change.
+                    fact = replace(fact, rank=Rank.POST, unconfirmed=bool(sums(fact.value)))
+                yield fact

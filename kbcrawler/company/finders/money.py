@@ -3,13 +3,15 @@
 import re
 
 _CURRENCY = (
-    r"(?:[$€£₽₹¥₴₸]|(?:USD|EUR|GBP|CHF|CAD|AUD|INR|RUB|Euro|Rs\.?|руб\w{0,3}|р\.|₽)(?![^\W\d]))"
+    r"(?:[$€£₽₹¥₴₸]|(?:USD|EUR|GBP|CHF|CAD|AUD|INR|RUB|NZD|AED|[Ee]uro|EURO|Rs\.?"
+    r"|[Рр]уб\w{0,3}|РУБ|р\.?|грн|тг|тенге|BYN|zł)(?![^\W\d]))"
 )
 _AMOUNT = r"\d+(?:[.,'’]\d+|(?<!\d{4}) \d{3}(?!\d)){0,4}(?:[.,][-–])?"
 MONEY = re.compile(
-    rf"(?<![^\W\d])(?:[A-Z]{{1,2}}(?=\$))?{_CURRENCY} ?{_AMOUNT}|(?<![\d.,]){_AMOUNT} ?{_CURRENCY}"
+    rf"(?<![^\W\d_])(?:[A-Z]{{1,2}}(?=\$))?{_CURRENCY} ?{_AMOUNT}"
+    rf"|(?<![\d.,])(?:{_AMOUNT}(?:[-–]| до | bis ))?{_AMOUNT} ?{_CURRENCY}"
 )
-CURRENCY = re.compile(rf"(?<![^\W\d]){_CURRENCY}")
+CURRENCY = re.compile(rf"(?<![^\W\d_]){_CURRENCY}")
 BARE_SUM = re.compile(rf"(?:[^\W\d]{{2,4}} |\+ ?)?{_AMOUNT}(?: ?[-–] ?{_AMOUNT})?\*?")
 _LARGE = re.compile(r" ?(?:[kKmMB]\b|(?i:mil|bil|bn|mio|mrd|млн|млрд|тыс))")
 

@@ -8,11 +8,14 @@ from kbcrawler.company.finders.money import CURRENCY, sums
 from kbcrawler.company.finders.price_cards import card_offers, line_offers
 from kbcrawler.company.finders.price_tables import Offer, table_offers
 from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import fold, numbers
 
+# So many sums in one style are a price list, on a page that has no other topic.
+_LIST = 4
 _NO_PRICES_HERE = {"policy", "imprint", "cases", "team", "clients", "faq"}
 
 
@@ -32,10 +35,22 @@ def _title_above(reading: Reading, index: int, offers: set[Line], level: int = 7
     return None
 
 
+def _listed_services(offered: list[Offer], reading: Reading, site: Site) -> set[Line]:
+    """Sums that follow names, again and again, where the site lists what it does."""
+    lines = {x.lines[0] for x in offered if x.lines[-1].index <= x.lines[0].index}
+    if len(lines) < 2 or "services" in reading.topics:
+        return lines if len(lines) > 1 else set()
+    styles = Counter(line.style for line in lines)
+    sections = [section for _, section in titled(reading, "services_title", site.cues)]
+    listed = {x for part in (*sections, *marked(reading, "services", site.cues)) for x in part}
+    return {x for x in lines if x in listed or (styles[x.style] >= _LIST and not reading.topics)}
+
+
 def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
     cues = site.cues
     lines = [x for x in reading.lines if x.box.zone == "main" and x.role not in ("label", "pre")]
     selling = {x for _, section in titled(reading, "pricing", cues) for x in section}
+    selling |= {line for section in marked(reading, "pricing", cues) for line in section}
     is_list = "pricing" in reading.topics
     found: list[Offer] = []
     laid_out = [line for line in lines if not line.box.cell]
@@ -50,7 +65,9 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
     laid_out.sort(key=lambda line: line.index)
     carded = list(card_offers(reading, laid_out, cues))
     features = {line for offer in carded if offer.is_plan for line in offer.features}
-    for offer in (*carded, *line_offers([x for x in laid_out if x not in features], cues)):
+    offered = [*carded, *line_offers([x for x in laid_out if x not in features], cues)]
+    selling |= _listed_services(offered, reading, site)
+    for offer in offered:
         is_marked = offer.is_plan or cues.within("price", f"{offer.name} {offer.price}")
         if is_list or offer.lines[0] in selling or is_marked or cues.opens("badge", offer.price):
             found.append(offer)

@@ -12,13 +12,14 @@ from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.person_names import person_name, plain_name
 from kbcrawler.company.finders.schema import nested, organizations
-from kbcrawler.company.reading.lines import Line, cards
+from kbcrawler.company.reading.lines import Line, cards, is_boxed
+from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_action, is_testimonial, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import EMAIL, fold, opening, word_count
 
-_NAME_THEN_ROLE = re.compile(r"(.{4,60}?)(?: \(|, | [-–—|] |: )(.{2,160})")
+_NAME_THEN_ROLE = re.compile(r"(.{4,60}?)(?: \(|, | [-–—|/·•] |: )(.{2,160})")
 _ROLE_WORDS = 22
 _BACKGROUND_WORDS = 30
 
@@ -41,6 +42,9 @@ def _named(line: Line, lines: list[Line], cues: Cues) -> _Person | None:
     ]
     is_plain = [x.text for x in below if x.words < 8 and not _NAME_THEN_ROLE.fullmatch(x.text)]
     has_role = line.words <= 2 and any(cues.within("role", text) for text in is_plain)
+    part, beside = line.first_part, line.text.removeprefix(line.first_part).strip()
+    if part and beside[:1].isupper() and word_count(beside) <= 6 and person_name(part, cues):
+        return _Person(line, part, beside)
     if name := person_name(line.text, cues, has_role=has_role):
         return _Person(line, name)
     rest = line.text.removeprefix(line.lead).strip(" ,:|-–—")
@@ -64,9 +68,11 @@ def _may_be_role(line: Line, cues: Cues) -> bool:
 
 def _complete(person: _Person, card: list[Line], cues: Cues, *, role_first: bool = False) -> None:
     after = [line for line in card if line.index > person.line.index]
+    is_caption = len(card) <= 3 and is_boxed(card)
     beside = [x for x in card if x.index == person.line.index - 1] if role_first else after[:1]
     for line in [] if person.role else beside:
-        if _may_be_role(line, cues) and not 0 < line.level < (person.line.level or 4):
+        is_next_title = 0 < line.level < (person.line.level or 4) and not is_caption
+        if _may_be_role(line, cues) and not is_next_title:
             person.role, person.role_line = line.text, line
     rest = [line for line in after[:6] if line is not person.role_line]
     prose = [line for line in takewhile(lambda line: not line.level, rest) if line.is_prose]
@@ -102,11 +108,16 @@ def _is_leftover(card: list[Line], cues: Cues) -> bool:
     )
 
 
-def _is_outsider(person: _Person, card: list[Line], company: str, cues: Cues) -> bool:
+def _is_outsider(
+    person: _Person, card: list[Line], topics: set[str], company: str, cues: Cues
+) -> bool:
     employer = re.search(r"(?: at | bei | @ ?)([A-ZА-Я].*)", person.role)
     if employer and not resembles(employer[1], company):
         return True
-    return is_testimonial(person.line) and not cues.pattern("meet").match(person.line.text)
+    # Builders' testimonial widgets also serve as a portrait with a caption.
+    is_caption = is_boxed(card) and len(card) == 2 and "team" in topics
+    is_introduced = cues.pattern("meet").match(person.line.text)
+    return is_testimonial(person.line) and not is_introduced and not is_caption
 
 
 def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> list[_Person]:
@@ -123,7 +134,9 @@ def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> li
     role_first = _roles_come_first(people, carded, cues)
     for person, card in zip(people, carded, strict=True):
         _complete(person, card, cues, role_first=role_first)
-        if not _is_leftover(card, cues) and not _is_outsider(person, card, company, cues):
+        if not _is_leftover(card, cues) and not _is_outsider(
+            person, card, reading.topics, company, cues
+        ):
             kept.append(person)
     alike = Counter(person.line.style for person in kept)
     sure = Counter(person.line.style for person in kept if person.is_sure)
@@ -138,12 +151,29 @@ def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> li
     ]
 
 
+def _portraits(reading: Reading, cues: Cues) -> set[Line]:
+    """Cards that start with a name and give a role. A client's card starts with the praise."""
+    named = [x for x in reading.content if x.is_title and person_name(x.text, cues)]
+    carded = zip(named, cards(named, reading.lines), strict=True)
+    own = [
+        card
+        for line, card in carded
+        if card[1:] and card[0] is line and not re.search(r", | of |[|@]", card[1].text)
+        if not any(is_testimonial(x) for x in card[:4])
+        if not (reading.lines[line.index - 1].is_prose and not is_boxed(card))
+    ]
+    has_role = any(cues.within("role", card[1].text) and card[1].words <= 6 for card in own)
+    return {card[0] for card in own if has_role}
+
+
 def _team_lines(reading: Reading, cues: Cues) -> list[Line]:
     praised = {x for _, section in titled(reading, "reviews_title", cues) for x in section}
     if reading.topics & {"team", "imprint"}:
         lines = set(reading.content)
     else:
         lines = {x for _, section in titled(reading, "team_title", cues) for x in section}
+        lines |= {line for section in marked(reading, "team", cues) for line in section}
+        lines |= _portraits(reading, cues) if "about" in reading.topics else set()
     return sorted(lines - praised, key=lambda line: line.index)
 
 

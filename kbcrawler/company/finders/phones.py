@@ -30,6 +30,11 @@ _DATE_OR_RANGE = re.compile(
     r"\d{1,4}([./-])\d\d?\1\d{2,4}\b(?![.-]\d).*|\d{4} ?[-–] ?\d{4}|\d\d?\.\d\d ?[-–].*"
 )
 _PHONE_SHAPED = re.compile(r"^\(?\+|\(\d{2,5}\) ?\d|^(?:1[-.])?\d{3}([-.])\d{3}\1\d{4}$")
+# On a line of its own: with a trunk prefix and in groups, or grouped as in North America.
+_BARE_PHONE = re.compile(
+    r"(?=(?:\D*\d){9,13}$)(?:0[1-9]\d{0,4}|8[ -]?\d{3}|1[38]00)[ /–-]+\d[\d /–-]+"
+    r"|\d{3} \d{3}[ -]\d{4}"
+)
 _COUNTRY_OF_ADDRESS = {
     "US": re.compile(r"\b[A-Z]{2},? \d{5}\b"),
     "GB": re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"),
@@ -57,6 +62,15 @@ def _dialled(reading: Reading) -> list[str]:
     return [link.href for link in reading.links if link.href.lower().startswith("tel:")]
 
 
+def _is_fax(number: re.Match[str], line: Line, reading: Reading, site: Site) -> bool:
+    """By the word after it, or the icon before it."""
+    after = line.text[number.end() :]
+    if site.cues.equals("fax", after.partition(")")[0]) and ":" not in after:
+        return True
+    icons = (image.alt for image in reading.images if image.index == line.index)
+    return not line.links and any(site.cues.equals("fax", alt) for alt in icons)
+
+
 def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
     """A number is a phone by its link, its label or its shape, and never after "Fax" or "VAT"."""
     start = 0
@@ -74,7 +88,10 @@ def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
         if (_DATE_OR_RANGE.fullmatch(written) and not is_phone) or len(written) < 8:
             continue
         linked = any(digits(written)[-7:] in digits(unquote(link.href)) for link in line.links)
-        if linked or is_phone or _PHONE_SHAPED.search(written):
+        if _is_fax(found, line, place.reading, site) and not (is_phone and lead.strip()):
+            continue
+        is_bare = line.text == written and _BARE_PHONE.fullmatch(written)
+        if linked or is_phone or is_bare or _PHONE_SHAPED.search(written):
             name = lead.strip(" :-–|") if found.start() == len(lead) and line.words <= 8 else ""
             is_plain = not site.cues.without("phone_filler", name) or re.search(r"[@?!\d]", name)
             written = written if ")" in written else written.lstrip("(")
@@ -82,11 +99,16 @@ def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
 
 
 def _unseen(places: list[Place]) -> Iterator[_Seen]:
-    """Numbers that are only in structured data, or behind a link that shows none."""
+    """Numbers that are only in structured data, in a call button, or behind a bare link."""
     for place in places:
         reading = place.reading
+        buttons = [
+            link.text
+            for link in reading.links
+            if link.href.startswith("tel:") and digits(link.href)[-7:] in digits(link.text)
+        ]
         blind = [x.href for x in reading.links if x.href.startswith("tel:") and not digits(x.text)]
-        for quote in (*contact_values(reading, "telephone"), *blind):
+        for quote in (*contact_values(reading, "telephone"), *buttons[:1], *blind):
             for written in _NUMBER.findall(unquote(quote).removeprefix("tel:"))[:1]:
                 yield _Seen(written, "", reading, quote, Rank.PAGE)
 

@@ -1,10 +1,13 @@
 """Where a site gives its own contacts: its header and footer, and its contact page."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from kbcrawler.company.facts import Rank
 from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_testimonial, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
@@ -25,6 +28,13 @@ class Place:
     rank: Rank
 
 
+def _before_credit(line: Line, site: Site) -> Line | None:
+    """A footer's one line may give the company's contacts, and then its designer's."""
+    parts = re.split(r" [|·•] ", line.text)
+    text = " | ".join(takewhile(lambda part: not site.cues.within("third_party", part), parts))
+    return replace(line, text=text, links=[]) if text and parts[1:] else None
+
+
 def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     """Without those about a regulator, a bank, a partner or the site's designer."""
     kept = []
@@ -33,6 +43,8 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
         is_other = site.cues.within("third_party", line.text) and fold(company) not in fold(
             line.text
         )
+        if is_other and line.index > others_until and (own := _before_credit(line, site)):
+            kept.append(own)
         if is_other:
             introduces = line.is_title or line.text.endswith(":") or line.box.zone == "main"
             others_until = line.index + _OTHER_PARTY_LINES * introduces
@@ -45,18 +57,19 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
 
 def _frame(reading: Reading, site: Site) -> list[Line]:
     """The header, the footer and a section titled "Contact"."""
-    marked = {line for line in reading.lines if line.repeated or line.box.zone in _CHROME}
+    framed = {line for line in reading.lines if line.repeated or line.box.zone in _CHROME}
     if site.is_manual:
         return [line for line in reading.lines if line.box.zone == "footer"]
     for cue in ("contact", "address", "hours"):
         for title, section in titled(reading, cue, site.cues):
-            marked |= {title, *section[:40]}
+            framed |= {title, *section[:40]}
+    framed |= {line for section in marked(reading, "contact", site.cues) for line in section[:40]}
     if reading is site.home:
         has_footer = any(line.box.zone == "footer" for line in reading.lines)
         # A one-page site's last section is its contact page.
         tail = [] if has_footer and site.pages[1:] else reading.lines[-_UNMARKED_FOOTER:]
-        marked |= {*reading.lines[:_UNMARKED_HEADER], *tail}
-    return [line for line in reading.visible if line in marked]
+        framed |= {*reading.lines[:_UNMARKED_HEADER], *tail}
+    return [line for line in reading.visible if line in framed]
 
 
 def contact_places(site: Site, company: str) -> Iterator[Place]:

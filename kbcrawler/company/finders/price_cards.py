@@ -1,6 +1,8 @@
 """Prices outside tables: on a plan's card, under an item's name, or on one line with it."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.finders.money import CURRENCY, MONEY, sums
@@ -12,7 +14,8 @@ from kbcrawler.company.wording import fold, numbers, word_count
 
 _CARD_LINES = 30
 _NAME_WORDS = 24
-_LEADER = " .…:|–—-"
+_AFTER_PRICE = re.compile(r" [–—|-] ([A-ZА-ЯÄÖÜ].{2,60})")
+_LEADER = " .…:|_·–—-"
 
 
 def _is_tag(line: Line, cues: Cues) -> bool:
@@ -80,12 +83,20 @@ def _is_titled_above(tag: Line, below: Line, lines: list[Line], floor: int) -> b
     )
 
 
+def _are_in_two_cards(one: Line, following: Line) -> bool:
+    ends = any(x.end == following.index and x.end - x.start > 2 for x in one.box.lineage())
+    return ends and any(
+        x.start == following.index and x.end - x.start > 2 for x in following.box.lineage()
+    )
+
+
 def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
     """Each price with the lines that repeat it or complete it, such as "/ month"."""
     found: list[list[Line]] = []
     for line in lines:
         last = found[-1] if found and found[-1][-1].index == line.index - 1 else None
         previous = reading.lines[line.index - 1]
+        last = None if last and _are_in_two_cards(previous, line) else last
         if line.text.replace(",", "").replace(".", "").isdigit() and CURRENCY.fullmatch(
             previous.text
         ):
@@ -106,6 +117,18 @@ def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
         and line.index + 1 not in starts
     ]
     return sorted(found, key=lambda tag: tag[0].index)
+
+
+def _without_repeats(tags: list[list[Line]]) -> list[list[Line]]:
+    """A menu gives a dish's price above it and again below, for two widths of screen."""
+
+    def is_repeated(tag: Line, later: Line) -> bool:
+        box = next((box for box in tag.box.lineage() if box.holds(later)), None)
+        is_card = box and (box.start, box.end) == (tag.index, later.index + 1)
+        return bool(is_card) and tag.text == later.text and later.index - tag.index <= 4
+
+    above = {a[0] for a, b in pairwise(tags) if is_repeated(a[0], b[0])}
+    return [tag for tag in tags if tag[0] not in above]
 
 
 def _price_text(tag: list[Line]) -> str:
@@ -131,7 +154,7 @@ def _before_next(lines: list[Line], name: Line) -> list[Line]:
 
 
 def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Offer]:
-    tags = _tags(reading, lines, cues)
+    tags = _without_repeats(_tags(reading, lines, cues))
     floor = 0
     for tag, card in zip(tags, cards([tag[0] for tag in tags], reading.lines), strict=True):
         name = _name(tag[0], card, reading.lines, floor, cues)
@@ -156,6 +179,12 @@ def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         if not found or _is_tag(line, cues) or is_testimonial(line):
             continue
         name, price = line.text[: found[0].start()], line.text[found[0].start() :]
+        if (
+            not name
+            and not found[1:]
+            and (after := _AFTER_PRICE.fullmatch(line.text, found[0].end()))
+        ):
+            name, price = f"{after[1]}:", found[0][0]
         *words, last = name.split() or [""]
         if cues.equals("badge", last) and words:
             name, price = " ".join(words), f"{last} {price}"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from kbcrawler.company.facts import Evidence
 from kbcrawler.company.finders.schema import nested
 from kbcrawler.company.reading.lines import Line, Link
-from kbcrawler.company.reading.outline import Item, items, titled, unbulleted
+from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import topics_named
@@ -17,7 +18,6 @@ from kbcrawler.store.versions import Page
 _MOST_MENUS = 12
 _MENU_LINKS = 60
 _NAME_WORDS = 10
-_MOST_UNLINKED = 25
 _OTHER_FOLDERS = {"industries", "cases", "clients", "team", "careers"}
 
 
@@ -32,7 +32,7 @@ class Mention:
     body: list[Line] = field(default_factory=list)
 
 
-def _is_service(name: str, page: Page | None, site: Site) -> bool:
+def is_service(name: str, page: Page | None, site: Site) -> bool:
     cues = site.cues
     if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(("?", "!")):
         return False
@@ -62,10 +62,17 @@ def _submenu(label: Line, home: Reading) -> list[Link]:
     return []
 
 
+def ends_in_services(name: str, site: Site) -> bool:
+    """Such as "Roofing services", which may be all of them or one."""
+    words = fold(name).split()
+    return 1 < len(words) <= 4 and site.cues.equals("services_head", words[-1])
+
+
 def _opens_services(label: Line, site: Site) -> bool:
     is_framed = label.box.zone != "main" or label.repeated or (label.role == "li" and label.is_link)
-    is_named = is_framed and label.words <= 5 and site.is_name_of("services", label.text)
-    return is_named and not site.cues.within("not_service", label.text)
+    if not is_framed or label.words > 5 or site.cues.within("not_service", label.text):
+        return False
+    return site.is_name_of("services", label.text) or ends_in_services(label.text, site)
 
 
 def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
@@ -84,70 +91,29 @@ def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
             is_title = (link.href, link.index - 1) not in first_lines
             first_lines.add((link.href, link.index))
             name = unbulleted(link.text)
-            if page and is_title and _is_service(name, page, site):
+            if page and is_title and is_service(name, page, site):
                 is_anchor = "#" in link.href
                 mentions.append(Mention(name, home.cite(link.text), None if is_anchor else page))
         if len(mentions) >= 0.4 * len(links):
             yield from mentions
 
 
+def from_dead_menus(site: Site, home: Reading) -> Iterator[Mention]:
+    """A list under "Services" in the header or footer whose entries have no pages."""
+    labels = (x for x in home.lines if x.box.zone != "main" and site.is_name_of("services", x.text))
+    for label in islice(labels, _MOST_MENUS):
+        links = _submenu(label, home)
+        named = [link.text for link in links if is_service(link.text, None, site)]
+        if len(named) == len(links):
+            yield from (Mention(name, home.cite(name)) for name in named)
+
+
 def from_top_menu(site: Site, home: Reading) -> Iterator[Mention]:
     for link in [x for x in home.links if x.box.zone == "menu" and x.text][:_MENU_LINKS]:
         page, name = site.target(home, link), unbulleted(link.text)
         is_other = topics_named(name, site.cues) or site.cues.opens("call_to_action", name)
-        if page and site.speaks(page) and not is_other and _is_service(name, page, site):
+        if page and site.speaks(page) and not is_other and is_service(name, page, site):
             yield Mention(name, home.cite(link.text), page)
-
-
-def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
-    links = [*item.title.links, *(x for line in item.body if line.is_link for x in line.links)]
-    return next(filter(None, (site.target(reading, link) for link in links)), None)
-
-
-def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention]:
-    if found[2:] and all(item.body for item in found[:-1]) and not found[-1].body:
-        # A last title with nothing under it is the page's closing call.
-        found = found if found[-1].title.links or found[-1].title.words < 3 else found[:-1]
-    pages = [_own_page(item, reading, site) for item in found]
-    urls = [page.url for page in pages if page]
-    # Names are short and few. Long lines with no page behind them are selling points.
-    is_wordy = sum(item.title.words for item in found) > 6 * len(found)
-    if not urls and (is_wordy or len(found) > _MOST_UNLINKED):
-        return []
-    mentions = []
-    for item, page in zip(found, pages, strict=True):
-        # Every card's button may lead to the same form.
-        is_shared = page and (
-            urls.count(page.url) > 1 or site.topics(page) & {"contact", "pricing"}
-        )
-        own = None if is_shared else page
-        if _is_service(item.name, own, site):
-            mentions.append(Mention(item.name, reading.cite(item.title), own, reading, item.body))
-    return mentions if len(mentions) > 0.6 * len(found) else []
-
-
-def from_section(site: Site, reading: Reading) -> list[Mention]:
-    """The items under the page's first title that says "services"."""
-    for title, section in titled(reading, "services_title", site.cues):
-        if site.cues.opens("not_service", title.text) or site.cues.within(
-            "reviews_title", title.text
-        ):
-            continue
-        if mentions := _from_items(items(section, reading, site.cues), reading, site):
-            return mentions
-    return []
-
-
-def from_services_page(site: Site, reading: Reading, *, only_sure: bool) -> list[Mention]:
-    """Its links to services' pages, and its items. Items under no such title are less sure."""
-    content = reading.content
-    linked = [x for x in content if x.is_link and (x.is_title or x.role == "li")]
-    cards = _from_items([Item(line, []) for line in linked], reading, site)
-    listed = from_section(site, reading)
-    if not listed and content and not only_sure:
-        start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
-        listed = _from_items(items(content[start:], reading, site.cues), reading, site)
-    return listed + [mention for mention in cards if mention.page]
 
 
 def from_pages(site: Site, pages: list[Page]) -> Iterator[Mention]:
@@ -155,7 +121,7 @@ def from_pages(site: Site, pages: list[Page]) -> Iterator[Mention]:
     for page in pages:
         if not site.topics(page) - {"services"}:
             reading = site.open(page)
-            if _is_service(name := site.name_of(reading), page, site):
+            if is_service(name := site.name_of(reading), page, site):
                 yield Mention(name, reading.cite(name), page)
 
 
@@ -163,7 +129,7 @@ def from_schema(site: Site, reading: Reading) -> Iterator[Mention]:
     offered = [item for node in reading.nodes for item in nested(node, "itemOffered")]
     for node in offered:
         for name in strings(node.get("name"))[:1]:
-            if _is_service(name, None, site):
+            if is_service(name, None, site):
                 yield Mention(name, reading.cite(name))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from kbcrawler.company.finders import service_lists as lists
 from kbcrawler.company.finders import service_names as names
 from kbcrawler.company.finders.offers import Priced
 from kbcrawler.company.finders.service_names import Mention
@@ -31,11 +32,25 @@ def _mentions(site: Site) -> Iterator[Mention]:
     pages = site.about("services")
     for reading in pages:
         if reading.url not in own_pages:
-            yield from names.from_services_page(site, reading, only_sure=len(own_pages) > 2)
+            yield from lists.from_services_page(site, reading, only_sure=len(own_pages) > 2)
     yield from in_menus
     for reading in (*site.about("home"), *(page for page in pages if page.url in own_pages)):
-        yield from names.from_section(site, reading)
+        yield from lists.from_section(site, reading)
         yield from names.from_schema(site, reading)
+
+
+def _less_plain(site: Site) -> list[Mention]:
+    """Where a site has them if no title, menu or folder is plainly called "Services"."""
+    for home in site.about("home"):
+        menu = {x.name: x for x in names.from_top_menu(site, home)}.values()
+        kinds = [x for x in menu if names.ends_in_services(x.name, site)]
+        if kinds[1:]:
+            return kinds
+        for page in (x.page for x in kinds if x.page):
+            if found := lists.from_services_page(site, site.open(page), only_sure=False):
+                return found
+    sections = (lists.from_section(site, x, guess=True) for x in site.about("home", "about"))
+    return next(filter(None, sections), [])
 
 
 def _own_name(service: Service, site: Site) -> Line | None:
@@ -75,10 +90,8 @@ def list_services(site: Site) -> list[Service]:
     below += [page for s in services if s.reading for page in site.children(s.reading.url)]
     for mention in names.from_pages(site, below[:MAX_SERVICES]):
         _add(services, mention, site)
-    if not services:
-        for reading in site.about("about"):
-            for mention in names.from_section(site, reading):
-                _add(services, mention, site)
+    for mention in () if services else _less_plain(site):
+        _add(services, mention, site)
     for service in services:
         if service.reading and (heading := _own_name(service, site)):
             service.name = heading.text
@@ -86,16 +99,19 @@ def list_services(site: Site) -> list[Service]:
     return services
 
 
-def menu_as_services(site: Site) -> list[Service]:
-    """The menu's pages that are on no other topic. A guess, for a site that lists nothing."""
+def guessed_services(site: Site) -> list[Service]:
+    """For a site that lists none: its home page's cards, or its menu's pages on no other topic."""
     services: list[Service] = []
     for home in site.about("home"):
-        for mention in names.from_top_menu(site, home):
+        listed = [*names.from_dead_menus(site, home)] or lists.from_linked_cards(site, home)
+        for mention in listed or names.from_top_menu(site, home):
             _add(services, mention, site)
-    services = [s for s in services if s.reading and any(x.is_prose for x in s.reading.content)]
-    return (
-        [replace(s, is_guess=True) for s in services] if 1 < len(services) <= _MOST_GUESSED else []
-    )
+        if not listed:
+            services = [
+                s for s in services if s.reading and any(x.is_prose for x in s.reading.content)
+            ]
+    is_plausible = 1 < len(services) <= _MOST_GUESSED
+    return [replace(service, is_guess=True) for service in services] if is_plausible else []
 
 
 def plans_as_services(offers: list[Priced], site: Site) -> list[Service]:

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _STRUCK = re.compile(
-    r"line-through|strike(?:through|out|d|\b)|(?:old|was|compare)[-_]*(?:at[-_])?price|price[-_]*old"
+    r"line-through|strike(?:through|out|d|\b)|price[-_]*old"
+    r"|(?:old|was|compare|original)[-_]*(?:at[-_])?price"
 )
 _UNSEEN = re.compile(r"sr-only|screen-reader|visually-?hidden|material-(?:icons|symbols)")
 _FOOTER = re.compile(r"(?:^|\s)(?:(?:site|page|main|global|t)[-_]?)?footer(?:zone)?(?:\s|$)")
@@ -18,7 +19,22 @@ _DIALOG = re.compile(
     r"cookie[-_]?(?:banner|bar|notice|consent|law|popup)|cmplz|onetrust|cookiebot"
     r"|form[-_]*(?:done|fail|success|error)|success-?(?:box|message)"
 )
-_TITLE = re.compile(r"title|heading|question|(?<![a-z])name")
+_TITLE = re.compile(r"title|heading|question|(?<![a-z])name|font-(?:semi)?bold|(?<!\S)h[1-6](?!\S)")
+_TABS = re.compile(r"nav-(?:tabs|pills)")
+_BLOCK = re.compile(r"(?<!\S)(?:d-)?block(?!\S)")
+_CENTS = re.compile(r"fraction|cents|decimal|after-price")
+_TOPICS = {
+    "services": "services?|leistung(?:en)?|uslugi",
+    "team": "team|staff|komanda",
+    "faq": "faqs?",
+    "pricing": "pricing|prices|price-?list|preise",
+    "contact": "contacts?|kontakt",
+}
+_TOPIC = re.compile(
+    "(?<![a-z])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in _TOPICS.items()) + ")(?![a-z])"
+)
+# Names that a CMS gives to a whole page or post, and those of icons.
+_FILING = re.compile(r"(?<!\S)(?:tag|category|page|type|single|fa|icon)[-_]\S*")
 
 
 class Hints(NamedTuple):
@@ -27,9 +43,21 @@ class Hints(NamedTuple):
     is_footer: bool
     is_menu: bool
     is_title: bool
+    is_block: bool
+    is_cents: bool
+    topic: str
 
 
 @lru_cache(4096)
 def hints(names: str) -> Hints:
-    is_left_out = bool(_STRUCK.search(names) or _DIALOG.search(names))
-    return Hints(is_left_out, *(bool(x.search(names)) for x in (_UNSEEN, _FOOTER, _MENU, _TITLE)))
+    topic = _TOPIC.search(_FILING.sub("", names))
+    return Hints(
+        is_left_out=bool(_STRUCK.search(names) or _DIALOG.search(names)),
+        is_for_screen_readers=bool(_UNSEEN.search(names)),
+        is_footer=bool(_FOOTER.search(names)),
+        is_menu=bool(_MENU.search(names)) and not _TABS.search(names),
+        is_title=bool(_TITLE.search(names)),
+        is_block=bool(_BLOCK.search(names)),
+        is_cents=bool(_CENTS.search(names)),
+        topic=(topic and topic.lastgroup) or "",
+    )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 # "unchosen" would be the content, but that the user's `content_selector` leaves it out.
@@ -10,6 +11,14 @@ Zone = Literal["main", "menu", "footer", "aside", "unchosen"]
 
 # A name that a builder numbers for each element, such as item-10482.
 _GENERATED = re.compile(r"\d{4}")
+_TYPE_SIZE = re.compile(r"(?<!\S)text-(?:xs|sm|base|lg|\d?xl)\b|preset-\w+")
+
+
+@lru_cache(1024)
+def _look(names: str) -> str:
+    """The first class, and that which sets the size of type. Others come and go with state."""
+    first = names.partition(" ")[0]
+    return "".join(["" if _GENERATED.search(first) else first, *_TYPE_SIZE.findall(names)[:1]])
 
 
 @dataclass(slots=True, eq=False)
@@ -59,7 +68,10 @@ class Image:
 
 @dataclass(slots=True, eq=False)
 class Line:
-    """`lead` is the bold text that it starts with. Struck-out text is left out."""
+    """`lead` is the bold text that it starts with, and `first_part` all before its first tag.
+
+    Struck-out text is left out.
+    """
 
     index: int
     text: str
@@ -67,6 +79,7 @@ class Line:
     lead: str = ""
     links: list[Link] = field(default_factory=list)
     repeated: bool = False
+    first_part: str = ""
 
     @property
     def role(self) -> str:
@@ -107,8 +120,11 @@ class Line:
     @property
     def style(self) -> tuple[str, str, bool]:
         """What lines that play the same part in a repeated structure have in common."""
-        names = "" if self.level or self.role == "li" else self.box.names.partition(" ")[0]
-        return self.role, "" if _GENERATED.search(names) else names, self.bold
+        return (
+            self.role,
+            "" if self.level or self.role == "li" else _look(self.box.names),
+            self.bold,
+        )
 
 
 def is_boxed(card: list[Line]) -> bool:

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kbcrawler.company.cues import Cues
-from kbcrawler.company.reading.lines import Line, cards
+from kbcrawler.company.reading.lines import Box, Line, cards
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.wording import fold
 
@@ -17,6 +17,9 @@ _SECTION_LINES = 300
 _MOST_REMATCHED = 20
 # Items start soon after their title, and follow each other closely.
 _LEAD_IN, _GAP = 5, 14
+_HEADING_SLACK = 3
+_LEAD_WORDS = 6
+_PLAIN = Box("p")
 _TESTIMONIAL = re.compile(r"testim|(?<!p)review|otzyv|bewertung|(?:^|[\s_-])quote(?![\w-])")
 
 
@@ -29,7 +32,7 @@ class Item:
 
     @property
     def name(self) -> str:
-        return unbulleted(self.title.text)
+        return unbulleted(self.title.text).rstrip(":")
 
 
 def unbulleted(text: str) -> str:
@@ -79,15 +82,28 @@ def _ends(title: Line, line: Line) -> bool:
 def section_of(title: Line, lines: list[Line]) -> list[Line]:
     """The lines under a title. A small label above a heading stands for that heading."""
     rest = lines[title.index + 1 : title.index + 1 + _SECTION_LINES]
-    if rest and _ends(title, rest[0]) and rest[0].box.zone == title.box.zone:
-        if title.text == rest[0].text or title.level != rest[0].level or not title.level:
-            title, rest = rest[0], rest[1:]
-        elif (boxed := _boxed(title, lines)) is not None:
+    first = next((n for n, line in enumerate(rest[:3]) if _ends(title, line)), None)
+    if first is not None and (grid := _grid(title, rest[first], lines)):
+        return rest[: grid.end - title.index - 1]
+    if first == 0 and rest[0].box.zone == title.box.zone:
+        is_peer = title.level and title.level == rest[0].level and title.text != rest[0].text
+        if is_peer and (boxed := _boxed(title, lines)) is not None:
             return boxed
-        else:
-            title, rest = rest[0], rest[1:]
+        title, rest = rest[0], rest[1:]
     end = next((n for n, line in enumerate(rest) if _ends(title, line)), len(rest))
     return rest[:end]
+
+
+def _grid(title: Line, heading: Line, lines: list[Line]) -> Box | None:
+    """The box of cards that this heading is the first of. Theirs may outrank the title."""
+    holders = [box for box in heading.box.lineage() if not box.holds(title)]
+    if not heading.level or len(holders) < 3 or heading.box.zone != title.box.zone:
+        return None
+    inside = lines[heading.index : holders[-1].end][:_SECTION_LINES]
+    peers = [line for line in inside if 0 < line.level <= heading.level]
+    is_even = all((x.level, x.box.depth) == (heading.level, heading.box.depth) for x in peers)
+    is_deeper = heading.box.depth > title.box.depth or heading.level > 2
+    return holders[-1] if len(peers) > 2 and is_even and is_deeper else None
 
 
 def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:
@@ -113,7 +129,8 @@ def _may_be_item(line: Line, cues: Cues) -> bool:
     text = line.text
     return (
         line.words <= _ITEM_WORDS
-        and not text.endswith((".", "!", "?", ":", ",", "-"))
+        and not text.endswith((".", "!", "?", ",", "-"))
+        and not (text.endswith(":") and (line.words > 4 or not line.is_title))
         and sum(map(str.isalpha, text)) > max(1, len(text) / 2)
         and line.role != "pre"
         and not (is_action(line, cues) and (line.is_link or not line.is_title))
@@ -122,12 +139,31 @@ def _may_be_item(line: Line, cues: Cues) -> bool:
 
 
 def _first_run(lines: list[Line], start: int) -> list[Line]:
-    run = lines[:1] if lines[0].index - start <= _LEAD_IN else []
+    slack = _HEADING_SLACK if lines[0].level else 1
+    run = lines[:1] if lines[0].index - start <= _LEAD_IN * slack else []
     for line in lines[1:]:
-        if not run or line.index - run[-1].index > _GAP:
+        if not run or line.index - run[-1].index > _GAP * slack:
             break
         run.append(line)
+    # A subtitle before the cards may be in their titles' style.
+    depths = [line.box.depth for line in run]
+    if run[2:] and depths[0] < depths[1] == depths[2] and run[0].is_title:
+        return run[1:]
     return run
+
+
+def _led(section: list[Line]) -> list[Item]:
+    """Lines such as "Name: what it is", with the name in bold."""
+    found = []
+    for line in section:
+        name, rest = line.lead.rstrip(" :–—-."), line.text.removeprefix(line.lead)
+        is_parted = name != line.lead or rest.lstrip()[:1] in (":", "–", "—", "-")
+        if name and not line.bold and is_parted and name.count(" ") < _LEAD_WORDS:
+            title = replace(line, text=name)
+            found.append(Item(title, [Line(line.index, rest.lstrip(" :–—-"), _PLAIN)]))
+        elif found or line.index - section[0].index > _LEAD_IN:
+            break
+    return found
 
 
 def items(section: list[Line], reading: Reading, cues: Cues, least: int = 2) -> list[Item]:
@@ -138,9 +174,19 @@ def items(section: list[Line], reading: Reading, cues: Cues, least: int = 2) -> 
             styles[line.style].append(line)
     runs = [_first_run(lines, section[0].index) for lines in styles.values()]
     runs = [run for run in runs if len({line.text for line in run}) >= least]
+    led = _led(section)
+    if len(led) >= least and all(led[0].title.index < run[0].index for run in runs):
+        return led
     if not runs:
         return []
-    titles = min(runs, key=lambda run: (not run[0].is_title, run[0].index))
+    titles = min(
+        runs,
+        key=lambda run: (
+            run[0].index - section[0].index > _LEAD_IN,
+            not run[0].is_title,
+            run[0].index,
+        ),
+    )
     # Plain lines that all have pages of their own are items, whatever titles follow them.
     titles = next(
         (x for x in runs if x[-1].index < titles[0].index and all(y.is_link for y in x)), titles

@@ -10,7 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.company.facts import Evidence
-from kbcrawler.company.reading.lines import Image, Line, Link
+from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.reading.walker import walk
 from kbcrawler.company.wording import fold, tidy
 from kbcrawler.content.chunk import EXTRA_PREFIX
@@ -39,6 +39,8 @@ class Reading:
     site_name: str
     description: str
     forms: list[list[str]]
+    marked: list[Box]
+    anchors: dict[str, Box | int]
     topics: set[str] = field(default_factory=set)
 
     @property
@@ -207,4 +209,6 @@ def read_page(
         site_name=meta('meta[property="og:site_name"]'),
         description=meta('meta[name="description"]') or meta('meta[property="og:description"]'),
         forms=[[correct(name) for name in form] for form in _forms(tree)],
+        marked=seen.marked,
+        anchors=seen.anchors,
     )

@@ -27,7 +27,8 @@ TOPICS = (
     "posts",
     "utility",
 )
-_MOST_WORDS = 6
+_HEADS = ("pricing_head", "team_head", "faq_head")
+_MOST_WORDS, _MOST_QUALIFIED = 6, 4
 _TITLE_PARTS = re.compile(r" [|–—·•»:/-]+ |\s*\|+\s*")
 _DATED = re.compile(r"/(?:19|20)\d\d/")
 
@@ -48,6 +49,17 @@ def topics_named(name: str, cues: Cues) -> frozenset[str]:
     return frozenset(topic for form in forms for topic in cues.naming(TOPICS, form))
 
 
+@lru_cache(4096)
+def topics_of_page(name: str, cues: Cues) -> frozenset[str]:
+    """Also for "Roofing prices", a price list. "Roofing services" may be just one service."""
+    named, words = topics_named(name, cues), fold(name).split()
+    if named or not 1 < len(words) <= _MOST_QUALIFIED or cues.opens("call_to_action", name):
+        return named
+    ends = (words[-1], words[0]) if cues.language != "en" else words[-1:]
+    heads = (head for word in ends for head in cues.naming(_HEADS, word))
+    return frozenset(head.removesuffix("_head") for head in heads)
+
+
 def page_topics(page: Page, cues: Cues, root: list[str]) -> set[str]:
     """`root` is the path that the whole site stands under."""
     path = segments(page.url)
@@ -58,7 +70,7 @@ def page_topics(page: Page, cues: Cues, root: list[str]) -> set[str]:
     if page.kind in ("listing", "not-found"):
         return {"utility"}
     names = [*path[-1:], *title_parts(page.title)[:1]]
-    topics = {topic for name in names for topic in topics_named(name, cues)}
+    topics = {topic for name in names for topic in topics_of_page(name, cues)}
     if page.kind == "contact" and len(path) == 1 and not topics:
         topics.add(page.kind)
     return topics

@@ -7,7 +7,16 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.company.reading.class_names import hints
-from kbcrawler.company.reading.lines import Box, Image, Line, Link, Zone
+from kbcrawler.company.reading.elements import (
+    Attributes,
+    are_two_lines,
+    cloudflare_email,
+    is_hidden,
+    names_of,
+    span,
+    zone_of,
+)
+from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.wording import tidy, tidy_code
 
 MAX_LINES = 10_000
@@ -22,49 +31,19 @@ _INLINE = re.compile(
     "a|abbr|b|bdi|bdo|big|cite|code|data|dfn|em|font|i|ins|kbd|mark|nobr|q|samp|small|span|strong"
     "|sub|sup|time|tt|u|var|wbr|img|picture|source|input"
 )
+_SIGN = re.compile("[$€£]")
 _ROLES = re.compile("h[1-6]|li|dt|dd|summary|button|label|pre|blockquote")
-_TWO_LINES = re.compile(r"[a-zа-яäöüß.!?)][A-ZА-ЯÄÖÜ]|[a-zа-яäöüß][$€£]")
-_PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
 
 
 @dataclass
 class Walk:
+    """`marked` are the boxes whose names give a topic, and `anchors` where each id leads."""
+
+    marked: list[Box] = field(default_factory=list)
+    anchors: dict[str, Box | int] = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     images: list[Image] = field(default_factory=list)
-
-
-def _cloudflare_email(code: str) -> str:
-    try:
-        key, *data = bytes.fromhex(code)
-    except ValueError:
-        return ""
-    return bytes(byte ^ key for byte in data).decode(errors="replace")
-
-
-def _span(value: str | None) -> int:
-    return max(1, int(value)) if value and value.isdecimal() and len(value) < 3 else 1
-
-
-def _is_hidden(attributes: dict[str, str | None]) -> bool:
-    style = (attributes.get("style") or "").replace(" ", "").lower()
-    return "hidden" in attributes or "display:none" in style
-
-
-def _zone(tag: str, role: str, names: str, parent: Box, top: Zone) -> Zone:
-    if tag == "main":
-        return top
-    if parent.zone == "footer" or tag == "body":
-        return parent.zone
-    if tag in ("header", "footer"):
-        if any(box.tag in ("article", "blockquote", "main", "section") for box in parent.lineage()):
-            return parent.zone
-        return "footer" if tag == "footer" else "menu"
-    if role == "contentinfo" or hints(names).is_footer:
-        return "footer"
-    if tag == "nav" or role in ("navigation", "banner") or hints(names).is_menu:
-        return "menu"
-    return "aside" if tag == "aside" and parent.zone in ("main", "unchosen") else parent.zone
 
 
 class _Walker:
@@ -77,6 +56,9 @@ class _Walker:
         self.lead: list[str] = []
         self.plain_seen = False
         self.at_edge = False
+        self.cents_follow = False
+        self.has_begun = False
+        self.first_part = 0
         self.bold = 0
         self.spanned: dict[int, int] = {}
         self.href: str | None = None
@@ -104,7 +86,13 @@ class _Walker:
         if not self.pieces and text.isspace() and self.box.role != "pre":
             return
         if self.at_edge and self.pieces and text and self.box.role != "pre":
-            self._part(self.pieces[-1], text)
+            if self.cents_follow and re.fullmatch(r"\s*\d\d\s*", text):
+                text = self._as_cents(text)
+            elif are_two_lines(self.pieces[-1], text):
+                self._end_line()
+            elif not self.first_part and not text.isspace():
+                self.first_part = len(self.pieces)
+        self.cents_follow &= text.isspace()
         self.at_edge = False
         self.pieces.append(text)
         if not self.plain_seen:
@@ -113,12 +101,16 @@ class _Walker:
             else:
                 self.plain_seen = True
 
-    def _part(self, before: str, after: str) -> None:
-        """Inline elements that a stylesheet sets apart have no space between them in the HTML."""
-        if (
-            _TWO_LINES.fullmatch(before[-1:] + after[0]) and (" " in before or " " in after)
-        ) or _PRICE_TWICE.fullmatch(f"{before}|{after}"):
-            self._end_line()
+    def _as_cents(self, text: str) -> str:
+        """A raised 99 after $19 is not $1999."""
+        while self.pieces[1:] and self.pieces[-1].isspace():
+            self.pieces.pop()
+        if not self.pieces[-1].rstrip()[-1:].isdigit() or not _SIGN.search(
+            "".join(self.pieces[-4:])
+        ):
+            return text
+        self.pieces[-1] = self.pieces[-1].rstrip()
+        return f".{text.lstrip()}"
 
     def _open(self, node: LexborNode) -> str | None:
         """Returns what to do at the element's end, or None to skip its content."""
@@ -126,35 +118,47 @@ class _Walker:
         if _SKIPPED.fullmatch(tag):
             return None
         attributes = node.attributes
-        names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".strip().lower()
+        names = names_of(attributes)
+        hinted = hints(names)
         is_struck = "line-through" in (attributes.get("style") or "")
-        if tag != "body" and (is_struck or hints(names).is_left_out):
+        if tag != "body" and (is_struck or hinted.is_left_out):
             return None
         if code := attributes.get("data-cfemail"):
-            self._text(_cloudflare_email(code))
+            self._text(cloudflare_email(code))
             return None
+        if anchor := attributes.get("id") or attributes.get("name"):
+            self.walk.anchors.setdefault(anchor, len(self.walk.lines))
+        self.cents_follow |= tag == "sup" or hinted.is_cents
         is_chosen = bool(self.chosen) and node.mem_id in self.chosen
-        if _INLINE.fullmatch(tag) and not is_chosen:
-            return (
-                None
-                if hints(names).is_for_screen_readers or _is_hidden(attributes)
-                else self._open_inline(tag, attributes)
-            )
+        # A hidden span that starts a line is a closed answer. Inside a line it is a decoy.
+        is_block = tag == "span" and (
+            hinted.is_block or (not self.pieces and is_hidden(attributes))
+        )
+        if (_INLINE.fullmatch(tag) or hinted.is_cents) and not is_chosen and not is_block:
+            if tag in ("i", "span") and "fax" in names:
+                self.walk.images.append(Image("Fax", len(self.walk.lines)))
+            is_unseen = hinted.is_for_screen_readers or is_hidden(attributes)
+            return None if is_unseen else self._open_inline(tag, attributes)
         self._end_line()
         if self.box.depth >= MAX_DEPTH or tag in ("br", "hr"):
             return "line"
         self._open_box(tag, names, attributes)
-        if is_chosen:
+        if is_chosen or (tag == "main" and not self.chosen):
             self.box.zone = "main"
+        if anchor:
+            self.walk.anchors[anchor] = self.box
+        if hinted.topic and tag not in ("body", "main"):
+            self.walk.marked.append(self.box)
+        self.has_begun |= tag in ("h1", "h2") and self.box.zone == "main"
         return "box"
 
-    def _open_inline(self, tag: str, attributes: dict[str, str | None]) -> str:
+    def _open_inline(self, tag: str, attributes: Attributes) -> str:
         self.at_edge = True
         if tag == "img" and (alt := self.correct(tidy(attributes.get("alt") or ""))):
             self.walk.images.append(Image(alt, len(self.walk.lines)))
         if tag == "a" and (href := attributes.get("href")) is not None:
             _, protected, code = href.partition("/email-protection#")
-            self.href = f"mailto:{_cloudflare_email(code)}" if protected else href.strip()
+            self.href = f"mailto:{cloudflare_email(code)}" if protected else href.strip()
             if self.pieces and self.links and self.link_from == len(self.pieces):
                 self.pieces.append(" ")
             self.link_from = len(self.pieces)
@@ -164,41 +168,35 @@ class _Walker:
             return "bold"
         return "inline"
 
-    def _open_box(self, tag: str, names: str, attributes: dict[str, str | None]) -> None:
+    def _open_box(self, tag: str, names: str, attributes: Attributes) -> None:
         parent = self.box
         role = parent.role
         if _ROLES.fullmatch(tag) and not (role[1:].isdigit() and tag in ("button", "label")):
             role = tag
-        elif tag in ("div", "p") and role in ("", "title"):
+        elif tag in ("div", "p", "span", "header") and role in ("", "title"):
             role = "title" if hints(names).is_title or (role and not names) else ""
         self.box = Box(
             tag,
             parent,
             names,
-            _zone(
-                tag,
-                attributes.get("role") or "",
-                names,
-                parent,
-                parent.zone if self.chosen else "main",
-            ),
+            zone_of(tag, attributes.get("role") or "", names, parent, has_begun=self.has_begun),
             start=len(self.walk.lines),
             depth=parent.depth + 1,
             role=role,
             cell=parent.cell,
-            hidden=parent.hidden or _is_hidden(attributes),
+            hidden=parent.hidden or is_hidden(attributes),
         )
         if tag in ("td", "th"):
             self._place_cell(self.box, parent, attributes)
 
-    def _place_cell(self, cell: Box, row: Box, attributes: dict[str, str | None]) -> None:
+    def _place_cell(self, cell: Box, row: Box, attributes: Attributes) -> None:
         """Gives the cell its column, past those that a cell above still spans."""
         if not row.column:
             self.spanned = {column: left - 1 for column, left in self.spanned.items() if left > 1}
         while row.column in self.spanned:
             row.column += 1
         cell.cell, cell.column = cell, row.column
-        across, down = (_span(attributes.get(name)) for name in ("colspan", "rowspan"))
+        across, down = (span(attributes.get(name)) for name in ("colspan", "rowspan"))
         row.column += across
         cell.rows = down
         if down > 1:
@@ -239,10 +237,11 @@ class _Walker:
                 # A bold question, with its answer in the same paragraph.
                 lines.append(Line(len(lines), lead, self.box, lead))
                 text, lead = text[len(lead) + 1 :], ""
-            lines.append(Line(len(lines), text, self.box, lead, links))
+            first = tidy("".join(self.pieces[: self.first_part]))
+            lines.append(Line(len(lines), text, self.box, lead, links, first_part=first))
         self.walk.links += self.links
         self.pieces, self.lead, self.links = [], [], []
-        self.plain_seen, self.link_from = False, 0
+        self.plain_seen, self.link_from, self.first_part = False, 0, 0
 
 
 def walk(

@@ -16,7 +16,7 @@ from kbcrawler.company.rendering.markup import (
 from kbcrawler.company.rendering.parts import listed
 from kbcrawler.company.rendering.sections import contact_text
 from kbcrawler.company.rendering.sheet import Sheet, grouped
-from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER
+from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.company.wording import fold
 
 _MOST_NAMED = 20
@@ -27,7 +27,9 @@ Made = tuple[str, str, list[Fact]]
 
 def _own(fact: Fact) -> list[Row]:
     question = Row(f"**Q: {inline(fact.subject)}**", (fact,))
-    return [question, *(paragraphs(fact.value, fact, "A: ") or [Row(f"A: {NO_ANSWER}", (fact,))])]
+    answer = paragraphs(fact.value, fact, "A: ") or [Row(f"A: {NO_ANSWER}", (fact,))]
+    doubt = [Row(""), Row(UNCONFIRMED, (fact,))] if fact.unconfirmed else []
+    return [question, *answer, *doubt]
 
 
 def _price(fact: Fact) -> str:

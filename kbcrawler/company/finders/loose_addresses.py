@@ -1,0 +1,59 @@
+"""Addresses whose street has no telltale word: known by their postcode, element or map link."""
+
+import re
+
+from kbcrawler.company.cues import Cues
+from kbcrawler.company.reading.lines import Line
+
+_SEGMENTS = re.compile(r" [|·•–] |, ")
+_NAME = r"[A-ZÄÖÜ][^\W\d]*[.'’-]?[^\W\d]*\.?"
+_PLACE = re.compile(rf"{_NAME}(?:[ -](?:{_NAME}|on|upon|am|an der|de[rnms])){{0,4}}")
+_NUMBER = r"\d{1,5} ?[A-Za-z]?(?: ?[-–/] ?\d{1,5})?"
+_STREET = re.compile(
+    rf"{_NUMBER} {_PLACE.pattern}(?: #?\d{{1,4}})?|{_PLACE.pattern} {_NUMBER}"
+    rf"|{_PLACE.pattern} (?:Street|Road|Lane|Avenue|Way|Estate|Park|Square|Farm|House)"
+)
+_MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
+_OTHER_DETAIL = re.compile(r"[@:©]|\d[\d ()-]{8}\d")
+_MOST_SEGMENTS = 4
+_MOST_WORDS = 14
+
+
+def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, list[Line]]:
+    """The street and town that lead up to a postcode, on its line or the lines `above`."""
+    segments = [
+        (segment.strip(" ,"), holder)
+        for holder in (*above, line)
+        for segment in _SEGMENTS.split(holder.text.rpartition(": ")[2])
+    ]
+    code = cues.pattern("postcode").search(line.text)
+    ending = code[0].rpartition(", ")[2] if code else None
+    ends = (n for n, (text, x) in enumerate(segments) if x is line and ending and ending in text)
+    end = next(ends, 0)
+    if _OTHER_DETAIL.search(segments[end][0]) or segments[end][0].count(" ") > 5:
+        return "", []
+    for start in reversed(range(max(0, end - _MOST_SEGMENTS), end)):
+        text, holder = segments[start]
+        if _STREET.fullmatch(text):
+            # A house may have a name for a number.
+            name, named = segments[start - 1] if start else ("", None)
+            is_unnumbered = not any(map(str.isdigit, text)) and named is holder
+            used = segments[start - bool(is_unnumbered and _PLACE.fullmatch(name)) : end + 1]
+            return ", ".join(text for text, _ in used), list(dict.fromkeys(x for _, x in used))
+        if not (_PLACE.fullmatch(text) or cues.pattern("unit").search(text)):
+            break
+    return "", []
+
+
+def marked_as_address(line: Line, lines: list[Line]) -> tuple[str, list[Line]]:
+    """The start of an address element, or the text of a link to a map."""
+    used = []
+    if line.box.tag == "address":
+        for following in lines[line.index : line.box.end][:_MOST_SEGMENTS]:
+            if _OTHER_DETAIL.search(following.text):
+                break
+            used.append(following)
+    elif line.is_link and _MAP.search(line.links[0].href) and not _OTHER_DETAIL.search(line.text):
+        used = [line]
+    text = ", ".join(x.text.rstrip(",") for x in used)
+    return (text, used) if "," in text and text.count(" ") < _MOST_WORDS else ("", [])
