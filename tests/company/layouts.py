@@ -118,6 +118,66 @@ SERVICE_LAYOUTS = {
         f"<section><h2>Smart solutions for busy people</h2>{PERKS}</section>"
         f"<section><h2>Our services</h2>{CARDS}</section>"
     ),
+    "title and names also in the template": {
+        path: html(
+            "Larch Works",
+            f"<main>{body}</main>",
+            header="<nav><a href='/#'>Services</a><a href='/about'>About</a></nav>",
+            footer=f"<footer>{each('<p>{0}</p>', SERVICES)}</footer>",
+        )
+        for path, body in {
+            "/": f"{INTRO}<h2>Services</h2>{CARDS}",
+            "/about": f"<p>About. {TEXT}</p>",
+            "/contact": f"<p>Contact. {TEXT}</p>",
+        }.items()
+    },
+    "the company's name says services": home(
+        f"<h2>Trust Larch Services</h2>{PERKS}<h2>Our range of roof services</h2>{CARDS}",
+        head="<meta property='og:site_name' content='Larch Services'>",
+    ),
+    "groups of cards": inner(
+        "/services",
+        "Services",
+        "<h1>Services</h1><h2>Outside</h2>"
+        + each("<h3>{0}</h3><p>{text}</p>", SERVICES[:2])
+        + "<h2>Inside</h2>"
+        + each("<h3>{0}</h3><p>{text}</p>", SERVICES[2:]),
+    ),
+    "list with prices": home("<h2>Services</h2><ul>" + each("<li>{0} – from £{n}0", SERVICES)),
+    "cards that are links": home(
+        "<h2>Services</h2>"
+        + each("<a href='/{slug}'><div class='a'>{0}</div><p>{text}</p></a>", SERVICES)
+    )
+    | pages_of(SERVICES),
+    "cards as articles with headers": home(
+        "<h2>Services</h2>"
+        + each("<article><header><h2>{0}</h2></header><p>{text}</p></article>", SERVICES)
+    ),
+    "cards in the next section": home(
+        "<section><div><h2>Our services</h2></div></section><section><div>"
+        + CARDS.replace("h3", "h2")
+        + f"</div></section><section><div><h2>Our story</h2><p>{TEXT}</p></div></section>"
+    ),
+    "a copy for each screen size": home(
+        "<div><h2>Services</h2></div>" * 2 + f"<div>{CARDS}</div>" * 2
+    ),
+    "title split by a break": home(f"<h2>Our<br>Services</h2>{CARDS}"),
+    "names split by a break": home(
+        "<h2>Services</h2>" + CARDS.replace("Roof ", "Roof<br>").replace("Loft ", "Loft<br> ")
+    ),
+    "names that end in a full stop": home("<h2>Services.</h2>" + CARDS.replace("</h3>", ".</h3>")),
+    "tabs": home(
+        "<h2>Services</h2><ul class='nav nav-tabs'>"
+        + each("<li><a href='#{slug}'>{0}</a></li>", SERVICES)
+        + "</ul>"
+        + each("<div id='{slug}'><p>{text}</p></div>", SERVICES)
+    ),
+    "a sentence and a list": inner(
+        "/about",
+        "About",
+        "<p>For twenty years now, in and around the town, our services include:</p><ul>"
+        + each("<li>{0};</li>", SERVICES),
+    ),
     "dropdown under a button": home(
         "", header=f"<nav><div><button>Services ▾</button><ul>{DROPDOWN}</ul></div></nav>"
     )
@@ -258,6 +318,11 @@ def priced(template):
 
 
 PRICE_LAYOUTS = {
+    "grid of cells": priced("<div>{0}</div><div>{1}</div>"),
+    "columns of a row": priced("<div><div><h4>{0}</h4></div><div><h4>{1}</h4></div></div>"),
+    "price in the heading": priced("<h3>{0} <span>{1}</span></h3><p>{text}</p>"),
+    "price in brackets": priced("<li>{0} ({1})</li>"),
+    "lines of one paragraph": priced("{0} - {1}<br>"),
     "dotted leaders": priced("<p>{0} ........ {1}</p>"),
     "underscores": priced("<p>{0}_______{1}</p>"),
     "spans in a row": priced("<li><span>{0}</span><span></span><span>{1}</span></li>"),

@@ -7,11 +7,11 @@ from kbcrawler.company.reading.lines import Line
 
 _SEGMENTS = re.compile(r" [|·•–] |, ")
 _NAME = r"[A-ZÄÖÜ][^\W\d]*[.'’-]?[^\W\d]*\.?"
-_PLACE = re.compile(rf"{_NAME}(?:[ -](?:{_NAME}|on|upon|am|an der|de[rnms])){{0,4}}")
+_PLACE = re.compile(rf"{_NAME}(?:[ -](?:{_NAME}|on|of|upon|am|an der|de[rnms])){{0,4}}")
 _NUMBER = r"\d{1,5} ?[A-Za-z]?(?: ?[-–/] ?\d{1,5})?"
 _STREET = re.compile(
     rf"{_NUMBER} {_PLACE.pattern}(?: #?\d{{1,4}})?|{_PLACE.pattern} {_NUMBER}"
-    rf"|{_PLACE.pattern} (?:Street|Road|Lane|Avenue|Way|Estate|Park|Square|Farm|House)"
+    rf"|{_PLACE.pattern} (?:Street|Road|Lane|Avenue|Estate|Business Park)"
 )
 _MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 _OTHER_DETAIL = re.compile(r"[@:©]|\d[\d ()-]{8}\d")
@@ -34,7 +34,7 @@ def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, lis
         return "", []
     for start in reversed(range(max(0, end - _MOST_SEGMENTS), end)):
         text, holder = segments[start]
-        if _STREET.fullmatch(text):
+        if _STREET.fullmatch(text) and not cues.pattern("unit").search(text):
             # A house may have a name for a number.
             name, named = segments[start - 1] if start else ("", None)
             is_unnumbered = not any(map(str.isdigit, text)) and named is holder
@@ -50,7 +50,7 @@ def marked_as_address(line: Line, lines: list[Line]) -> tuple[str, list[Line]]:
     used = []
     if line.box.tag == "address":
         for following in lines[line.index : line.box.end][:_MOST_SEGMENTS]:
-            if _OTHER_DETAIL.search(following.text):
+            if _OTHER_DETAIL.search(following.text) or (used and following.is_link):
                 break
             used.append(following)
     elif line.is_link and _MAP.search(line.links[0].href) and not _OTHER_DETAIL.search(line.text):

@@ -9,6 +9,7 @@ from itertools import takewhile
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.finders.introductions import introduced_people
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.person_names import person_name, plain_name
 from kbcrawler.company.finders.schema import nested, organizations
@@ -63,7 +64,8 @@ def _named(line: Line, lines: list[Line], cues: Cues) -> _Person | None:
 
 def _may_be_role(line: Line, cues: Cues) -> bool:
     is_detail = re.search(r"@|: |\d{3}", line.text) or line.text.endswith((".", "!", "?", ":"))
-    return line.words <= _ROLE_WORDS and not is_detail and not is_action(line, cues)
+    is_label = cues.equals("profile_label", line.text) or is_action(line, cues)
+    return line.words <= _ROLE_WORDS and not is_detail and not is_label
 
 
 def _complete(person: _Person, card: list[Line], cues: Cues, *, role_first: bool = False) -> None:
@@ -217,6 +219,12 @@ def find_people(site: Site, company: str) -> list[Fact]:
         lines = _team_lines(reading, site.cues)
         facts += [_fact(p, reading, site) for p in _people(lines, reading, company, site.cues)]
     facts += [*_profiles(site), *(f for home in site.about("home") for f in _officers(home, site))]
+    listed = {plain_name(fact.subject, site.cues) for fact in facts}
+    facts += [
+        x
+        for x in introduced_people(site, company)
+        if plain_name(x.subject, site.cues) not in listed
+    ]
     first: dict[str, Fact] = {}
     for n, fact in enumerate(facts):
         known = first.setdefault(plain_name(fact.subject, site.cues), fact)

@@ -17,7 +17,10 @@ def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
     while title := cues.pattern("honorific").match(bare):
         bare = bare[title.end() :]
     words = [word for word in bare.split() if word not in _PARTICLES]
-    if not 2 - (bare != name or has_role) <= len(words) <= 4 or len(words[-1].rstrip(".")) < 2:
+    if not 2 - (bare != name or has_role) <= len(words) <= 4:
+        return None
+    # "Anna K." is a person beside a role, and "Plan B" never.
+    if len(words[-1].rstrip(".")) < 2 and not (has_role and words[1:] and bare.endswith(".")):
         return None
     if not all(_NAME_WORD.fullmatch(word) and word[0].isupper() for word in words):
         return None

@@ -185,6 +185,8 @@ def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
             and (after := _AFTER_PRICE.fullmatch(line.text, found[0].end()))
         ):
             name, price = f"{after[1]}:", found[0][0]
+        if name.endswith(" (") and price.endswith(")") and "(" not in price:
+            name, price = f"{name[:-2]}:", price[:-1]
         *words, last = name.split() or [""]
         if cues.equals("badge", last) and words:
             name, price = " ".join(words), f"{last} {price}"

@@ -56,7 +56,7 @@ def _structured(site: Site, known: set[str]) -> Iterator[Fact]:
 
 def _is_note(text: str, reading: Reading, site: Site) -> bool:
     cues = site.cues
-    if word_count(text) > 50 or text.endswith(("?", ":")) or text[0].islower():
+    if word_count(text) > 50 or text.endswith(("?", ":", ";")) or text[0].islower():
         return False
     if sums(text):
         return cues.within("charges", text) and not cues.within("not_price", text)
@@ -75,6 +75,8 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
         for line in reading.content:
             is_candidate = "pricing" in reading.topics or CURRENCY.search(line.text)
             if not is_candidate or line in used or line.box.cell or is_testimonial(line):
+                continue
+            if line.is_title and not sums(line.text) and site.is_name_of("pricing", line.text):
                 continue
             for before, text in pairwise(["", *sentences(line.text)]):
                 # Beside a price list, a service's page adds only what it says of that service.

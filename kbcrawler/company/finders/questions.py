@@ -9,7 +9,7 @@ from kbcrawler.company.reading.lines import Line
 _QUESTION_WORDS = 60
 _NUMBERING = re.compile(r"^(?:\(\d{1,3}\)|\d{1,3}(?:\.\d{1,2})*[.)]) ")
 _MARKER = re.compile(r"^(?:[+▶►▸➕] ?)?(?:0\d (?=\D))?")
-_ICON = re.compile(r"(?<=\?)(?:[^\w?\"”»)]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$")
+_ICON = re.compile(r"(?<=\?)(?:[^\w?.…\"”»)]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$")
 _PERMALINK = " ¶#"
 ACCORDION = re.compile(r"faq|accordion|toggle|collaps|spoiler")
 
@@ -26,7 +26,8 @@ def asks(line: Line, cues: Cues) -> bool:
     if line.role == "label" and any(box.tag == "form" for box in line.box.lineage()):
         return False
     is_labelled = cues.pattern("question").match(line.text) and not cues.opens("faq", line.text)
-    return bool(is_labelled) or "?" in question_text(line, cues)[-2:]
+    is_unmarked = line.is_title and line.words > 3 and cues.opens("asking", line.text)
+    return bool(is_labelled) or is_unmarked or "?" in question_text(line, cues)[-2:]
 
 
 def _without_contents(lines: list[Line]) -> list[Line]:

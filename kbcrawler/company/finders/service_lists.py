@@ -2,30 +2,29 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.service_names import Mention, ends_in_services, is_service
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.marked import anchored, classed
-from kbcrawler.company.reading.outline import Item, items, section_of, titled
+from kbcrawler.company.reading.outline import Item, is_listed, items, section_of, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.store.versions import Page
 
 _MOST_UNLINKED = 25
 _NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
+_FROM = re.compile(r"\b(?:from|ab|от)$")
 _OTHER_TITLES = ("reviews_title", "process_title", "industries_title", "clients_title", "faq")
 
 
 def _name(item: Item) -> str:
     """Without its number in the list, or its price."""
     name = _NUMBERING.sub("", item.name)
-    priced = sums(name)
-    return (
-        re.sub(r"(?: (?:from|ab|от))?[\s.…:|(–—-]*$", "", name[: priced[0].start()])
-        if priced
-        else name
-    )
+    if priced := sums(name):
+        return _FROM.sub("", name[: priced[0].start()].rstrip()).rstrip(" .…:|(–—-")
+    return name
 
 
 def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
@@ -64,10 +63,10 @@ def _is_other_title(line: Line, site: Site) -> bool:
 def _ungrouped(found: list[Item], reading: Reading, site: Site) -> list[Item]:
     """Headings that have no text of their own, only cards under them, are groups of services."""
     groups = [
-        items(x.body, reading, site.cues) if x.body and x.body[0].level else [] for x in found
+        items(x.body, reading, site.cues, 1) if x.body and x.body[0].level else [] for x in found
     ]
     cards = [item for group in groups for item in group]
-    is_grouped = all(groups) and len({item.name for item in cards}) == len(cards)
+    is_grouped = all(groups) and len(found) < len({item.name for item in cards}) == len(cards)
     return cards if is_grouped and all(item.body for item in cards) else found
 
 
@@ -91,6 +90,20 @@ def _untitled(sections: Iterable[list[Line]], reading: Reading, site: Site) -> I
             yield section
 
 
+def _introduced(reading: Reading, site: Site) -> Iterator[list[Line]]:
+    """Lists after a sentence that ends in "our services include:"."""
+    for line in reading.content:
+        if line.text.endswith(":") and site.cues.within("services_follow", line.text[-60:]):
+            yield list(takewhile(is_listed, reading.lines[line.index + 1 :][:_MOST_UNLINKED]))
+
+
+def _is_about_services(title: Line, reading: Reading, site: Site) -> bool:
+    """The word starts or ends the title, and is not a part of the company's name."""
+    words = title.text.split()
+    is_topic = any(site.cues.within("services_title", " ".join(x)) for x in (words[:4], words[-3:]))
+    return is_topic and not site.is_site_name_in(title.text, reading)
+
+
 def from_section(site: Site, reading: Reading, *, guess: bool = False) -> list[Mention]:
     """The items under each title that names services, or else under one that mentions them."""
     named, mentioned = [], []
@@ -102,12 +115,14 @@ def from_section(site: Site, reading: Reading, *, guess: bool = False) -> list[M
             continue
         if is_name or (ends_in_services(title.text, site) and "services" in reading.topics):
             named.append(section)
-        else:
+        elif _is_about_services(title, reading, site):
             mentioned.append(section)
     if found := [mention for section in named for mention in _listed(section, reading, site)]:
         return found
     sections = [*_untitled(anchored(reading, "services", site.cues), reading, site), *mentioned]
-    sections += _untitled(classed(reading, "services"), reading, site) if guess else ()
+    if guess:
+        sections += _untitled(classed(reading, "services"), reading, site)
+        sections += _introduced(reading, site)
     return next(filter(None, (_listed(section, reading, site) for section in sections)), [])
 
 

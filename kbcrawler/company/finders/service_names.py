@@ -40,14 +40,15 @@ def is_service(name: str, page: Page | None, site: Site) -> bool:
         return False
     if page:
         folders = {topic for part in segments(page.url)[:-1] for topic in topics_named(part, cues)}
-        others = (site.topics(page) - {"services"}) | (folders & _OTHER_FOLDERS)
+        topics = set() if cues.equals("also_service", name) else site.topics(page)
+        others = (topics - {"services"}) | (folders & _OTHER_FOLDERS)
         return not cues.opens("not_service", name) and not others
     is_slogan = (
         cues.opens("benefit", name)
         or cues.opens("call_to_action", name)
         or any(cues.within(cue, name) for cue in ("first_person", "not_service"))
     )
-    return not is_slogan and not topics_named(name, cues)
+    return not is_slogan and (cues.equals("also_service", name) or not topics_named(name, cues))
 
 
 def _submenu(label: Line, home: Reading) -> list[Link]:

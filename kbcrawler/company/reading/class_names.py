@@ -22,7 +22,7 @@ _DIALOG = re.compile(
 _TITLE = re.compile(r"title|heading|question|(?<![a-z])name|font-(?:semi)?bold|(?<!\S)h[1-6](?!\S)")
 _TABS = re.compile(r"nav-(?:tabs|pills)")
 _BLOCK = re.compile(r"(?<!\S)(?:d-)?block(?!\S)")
-_CENTS = re.compile(r"fraction|cents|decimal|after-price")
+_CENTS = re.compile(r"fractional|(?<![a-z])cents|price[-_]*decimal|__after-price")
 _TOPICS = {
     "services": "services?|leistung(?:en)?|uslugi",
     "team": "team|staff|komanda",

@@ -49,7 +49,9 @@ def zone_of(tag: str, role: str, names: str, parent: Box, *, has_begun: bool) ->
         return parent.zone
     if tag in ("header", "footer"):
         holders = ("article", "blockquote", "main", "section")
-        if (has_begun and tag == "header") or any(x.tag in holders for x in parent.lineage()):
+        if (has_begun and tag == "header" and not hints(names).is_menu) or any(
+            x.tag in holders for x in parent.lineage()
+        ):
             return parent.zone
         return "footer" if tag == "footer" else "menu"
     if role == "contentinfo" or hints(names).is_footer:

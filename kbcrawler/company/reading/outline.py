@@ -32,7 +32,7 @@ class Item:
 
     @property
     def name(self) -> str:
-        return unbulleted(self.title.text).rstrip(":")
+        return unbulleted(self.title.text).rstrip(":;,.")
 
 
 def unbulleted(text: str) -> str:
@@ -116,7 +116,11 @@ def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:
 def titled(reading: Reading, cue: str, cues: Cues) -> Iterator[tuple[Line, list[Line]]]:
     """Each short line of the content that has the cue, with the lines under it."""
     for line in reading.content:
-        if line.words > _TITLE_WORDS or line.is_link or line.box.cell:
+        if (
+            line.words > _TITLE_WORDS
+            or (line.is_link and line.level not in (1, 2))
+            or line.box.cell
+        ):
             continue
         stands_out = line.is_title or line.text.isupper() or line.text.endswith(":")
         is_label = line.words <= 4 and line.role != "li"
@@ -129,7 +133,10 @@ def _may_be_item(line: Line, cues: Cues) -> bool:
     text = line.text
     return (
         line.words <= _ITEM_WORDS
-        and not text.endswith((".", "!", "?", ",", "-"))
+        and not text.endswith(("!", "?", "-", ".."))
+        and not (
+            text.endswith((".", ",")) and (line.words > 4 or not (line.level or is_listed(line)))
+        )
         and not (text.endswith(":") and (line.words > 4 or not line.is_title))
         and sum(map(str.isalpha, text)) > max(1, len(text) / 2)
         and line.role != "pre"

@@ -9,13 +9,13 @@ from itertools import islice
 
 from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import Rank
-from kbcrawler.company.reading.lines import Link
+from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.topics import TOPICS, page_topics, title_parts, topics_named
 from kbcrawler.company.reading.urls import leads_to_itself, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
-from kbcrawler.company.wording import fold, word_count
+from kbcrawler.company.wording import fold, holds, word_count
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.store.versions import Page
 
@@ -35,6 +35,11 @@ _MANUAL_GENERATORS = re.compile(
 )
 
 
+def _template_key(line: Line) -> tuple[str, str, str]:
+    """The heading "Services" is not the menu's entry of that name."""
+    return line.text, line.role, line.box.zone
+
+
 class Site:
     """`pages` are those read, the home page first. Others are read through `open`."""
 
@@ -47,7 +52,7 @@ class Site:
         self.cues = cues_for(self.language)
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
-        self._template: set[str] = set()
+        self._template: set[tuple[str, str, str]] = set()
         self._common_title: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
@@ -87,6 +92,10 @@ class Site:
     def in_menu(self, topic: str) -> list[Page]:
         urls = (url for url, topics in self._labels.items() if topic in topics)
         return [page for url in urls if (page := self.version.page(url)) and self.speaks(page)]
+
+    def is_site_name_in(self, text: str, reading: Reading) -> bool:
+        names = (fold(name) for name in (reading.site_name, *self._common_title))
+        return any(" " in name and holds(fold(text), name) for name in names)
 
     def name_of(self, reading: Reading) -> str:
         """The shortest of the page's heading, its title and the menu's word for it."""
@@ -168,12 +177,13 @@ class Site:
         links = [
             x for x in home.links[:500] if topics_named(x.text, self.cues) & {"pricing", "contact"}
         ]
-        if any(self.target(home, link) for link in links):
+        has_phone = any(link.href.startswith("tel:") for link in home.links)
+        if has_phone or any(x.href.startswith("#") or self.target(home, x) for x in links):
             return False
         if _MANUAL_GENERATORS.search(self.version.store.blob(home.page.body)):
             return True
         docs = sum(page.kind == "docs" for page in sample)
-        is_mostly_docs = docs > len(sample) / 3 and not home.typed("Organization")
+        is_mostly_docs = docs > max(2, len(sample) / 3) and not home.typed("Organization")
         return is_mostly_docs or self.cues.within("documentation", home.title)
 
     def _read_menu(self, home: Reading) -> None:
@@ -216,14 +226,14 @@ class Site:
     def _learn_template(self) -> None:
         """Many builders mark no header or footer. What nearly every page has is one."""
         pages = [page for page in self.pages if not page.from_owner]
-        counts = Counter(text for page in pages for text in {x.text for x in page.lines})
+        counts = Counter(key for page in pages for key in set(map(_template_key, page.lines)))
         least = max(3, 0.7 * len(pages))
-        self._template = {text for text, count in counts.items() if count >= least}
+        self._template = {key for key, count in counts.items() if count >= least}
         parts = Counter(part for page in self.pages for part in set(title_parts(page.title)))
         self._common_title = {part for part, count in parts.items() if count > 2}
 
     def _prepare(self, reading: Reading) -> Reading:
         reading.topics = self.topics(reading.page)
         for line in reading.lines:
-            line.repeated = line.text in self._template
+            line.repeated = _template_key(line) in self._template
         return reading

@@ -27,6 +27,7 @@ TOPICS = (
     "posts",
     "utility",
 )
+_TELLING = ("contact", "about", "pricing", "faq")
 _HEADS = ("pricing_head", "team_head", "faq_head")
 _MOST_WORDS, _MOST_QUALIFIED = 6, 4
 _TITLE_PARTS = re.compile(r" [|–—·•»:/-]+ |\s*\|+\s*")
@@ -44,9 +45,12 @@ def topics_named(name: str, cues: Cues) -> frozenset[str]:
     if not words or len(words) > _MOST_WORDS:
         return frozenset()
     forms = {" ".join(words), cues.without("filler", " ".join(words))}
+    topics = {topic for form in forms for topic in cues.naming(TOPICS, form)}
     if len(halves := re.split(r" ?[&:,] | (?:and|und|и) ", name)) > 1:
-        forms |= {cues.without("filler", half) for half in halves}
-    return frozenset(topic for form in forms for topic in cues.naming(TOPICS, form))
+        named = [cues.naming(TOPICS, cues.without("filler", half)) for half in halves]
+        # "Hosting & Support" is a service, not a help page.
+        topics |= set(named[0]) | {x for half in named for x in half if all(named) or x in _TELLING}
+    return frozenset(topics)
 
 
 @lru_cache(4096)

@@ -31,6 +31,8 @@ _INLINE = re.compile(
     "a|abbr|b|bdi|bdo|big|cite|code|data|dfn|em|font|i|ins|kbd|mark|nobr|q|samp|small|span|strong"
     "|sub|sup|time|tt|u|var|wbr|img|picture|source|input"
 )
+_TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
+_FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 _SIGN = re.compile("[$€£]")
 _ROLES = re.compile("h[1-6]|li|dt|dd|summary|button|label|pre|blockquote")
 
@@ -57,7 +59,7 @@ class _Walker:
         self.plain_seen = False
         self.at_edge = False
         self.cents_follow = False
-        self.has_begun = False
+        self.headings = 0
         self.first_part = 0
         self.bold = 0
         self.spanned: dict[int, int] = {}
@@ -139,6 +141,10 @@ class _Walker:
                 self.walk.images.append(Image("Fax", len(self.walk.lines)))
             is_unseen = hinted.is_for_screen_readers or is_hidden(attributes)
             return None if is_unseen else self._open_inline(tag, attributes)
+        if tag == "br" and self._wraps_title(node):
+            self.at_edge, self.first_part = False, self.first_part or len(self.pieces)
+            self._text(" ")
+            return None
         self._end_line()
         if self.box.depth >= MAX_DEPTH or tag in ("br", "hr"):
             return "line"
@@ -149,8 +155,15 @@ class _Walker:
             self.walk.anchors[anchor] = self.box
         if hinted.topic and tag not in ("body", "main"):
             self.walk.marked.append(self.box)
-        self.has_begun |= tag in ("h1", "h2") and self.box.zone == "main"
+        self.headings += tag in ("h1", "h2") and self.box.zone == "main" and not self.box.hidden
         return "box"
+
+    def _wraps_title(self, line_break: LexborNode) -> bool:
+        """A break between the few words of a title is there for its looks."""
+        if self.box.role not in _TITLE_ROLES or not line_break.next or len(self.pieces) > 8:
+            return False
+        halves = ("".join(self.pieces), line_break.next.text())
+        return all(_FEW_WORDS.fullmatch(half.strip()) for half in halves)
 
     def _open_inline(self, tag: str, attributes: Attributes) -> str:
         self.at_edge = True
@@ -179,7 +192,7 @@ class _Walker:
             tag,
             parent,
             names,
-            zone_of(tag, attributes.get("role") or "", names, parent, has_begun=self.has_begun),
+            zone_of(tag, attributes.get("role") or "", names, parent, has_begun=self.headings > 1),
             start=len(self.walk.lines),
             depth=parent.depth + 1,
             role=role,
