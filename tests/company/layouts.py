@@ -182,6 +182,13 @@ SERVICE_LAYOUTS = {
         "", header=f"<nav><div><button>Services ▾</button><ul>{DROPDOWN}</ul></div></nav>"
     )
     | pages_of(SERVICES),
+    "dropdown with a column of industries": home(
+        "",
+        header=f"<nav><div><p>Solutions</p><ul>{DROPDOWN}</ul><div><p>By industry</p>"
+        "<ul><li><a href='/x/p1'>Hotels</a><li><a href='/x/p2'>Farms</a></ul></div></div></nav>",
+    )
+    | pages_of(SERVICES)
+    | pages_of(["Hotels", "Farms"], "/x/"),
     "dropdown under a longer name": home(
         "", header=f"<nav><ul><li><a href='#'>Roofing Services</a><ul>{DROPDOWN}</ul></ul></nav>"
     )

@@ -104,8 +104,8 @@ def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
         if not text and cues.pattern("postcode").search(line.text):
             above = lines[max(taken + 1, line.index - 3) : line.index]
             text, used = before_postcode(line, above, cues)
-        if not text:
-            text, used = marked_as_address(line, lines)
+        if not cues.pattern("postcode").search(text):
+            text, used = max((text, used), marked_as_address(line, lines), key=lambda x: len(x[1]))
         if text:
             taken = used[-1].index
             yield Fact(Kind.ADDRESS, text, evidence=place.reading.cite(*used), rank=place.rank)

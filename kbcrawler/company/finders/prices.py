@@ -56,7 +56,7 @@ def _structured(site: Site, known: set[str]) -> Iterator[Fact]:
 
 def _is_note(text: str, reading: Reading, site: Site) -> bool:
     cues = site.cues
-    if word_count(text) > 50 or text.endswith(("?", ":", ";")) or text[0].islower():
+    if word_count(text) > 50 or text.endswith(("?", ":")) or text[0].islower():
         return False
     if sums(text):
         return cues.within("charges", text) and not cues.within("not_price", text)

@@ -63,6 +63,14 @@ def _submenu(label: Line, home: Reading) -> list[Link]:
     return []
 
 
+def _without_industries(links: list[Link], label: Line, home: Reading, site: Site) -> list[Link]:
+    """A "Solutions" menu often has a column of the trades that they are for."""
+    inside = home.lines[label.index + 1 : links[-1].index] if links else []
+    columns = (x for x in inside if x.words <= 3 and site.cues.within("industries_title", x.text))
+    trades = {link for title in columns for link in _submenu(title, home)}
+    return [link for link in links if link not in trades]
+
+
 def ends_in_services(name: str, site: Site) -> bool:
     """Such as "Roofing services", which may be all of them or one."""
     words = fold(name).split()
@@ -79,7 +87,7 @@ def _opens_services(label: Line, site: Site) -> bool:
 def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
     labels = [line for line in home.lines if _opens_services(line, site)][:_MOST_MENUS]
     for label in sorted(labels, key=lambda line: line.box.zone == "footer"):
-        links = _submenu(label, home)
+        links = _without_industries(_submenu(label, home), label, home, site)
         named = [
             (x, site.target(home, x))
             for x in links

@@ -83,6 +83,10 @@ def _section(title: Line, lines: list[Line], cues: Cues) -> list[Line]:
     return [x for x in lines if box.holds(x)] if box and not box.holds(asked[-1]) else lines
 
 
+def _is_folded(line: Line) -> bool:
+    return line.role == "summary" or any(ACCORDION.search(box.names) for box in line.box.lineage())
+
+
 def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
     """Where questions may be, and whether the page calls that an FAQ. A post must."""
     is_post = "post" in reading.topics
@@ -96,13 +100,9 @@ def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
     for section in marked(reading, "faq", cues):
         if len(questions_among(section, cues)) > 1:
             yield section, True
-    folded = [
-        line
-        for line in content
-        if line.role == "summary" or any(ACCORDION.search(b.names) for b in line.box.lineage())
-    ]
-    if not is_post and sum(asks(line, cues) and stands_out(line) for line in folded) > 1:
-        yield folded, False
+    asked = (line for line in content if stands_out(line) and asks(line, cues))
+    if not is_post and sum(map(_is_folded, asked)) > 1:
+        yield list(filter(_is_folded, content)), False
 
 
 def _pairs(

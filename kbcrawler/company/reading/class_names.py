@@ -48,9 +48,22 @@ class Hints(NamedTuple):
     topic: str
 
 
+@lru_cache(8192)
+def _hints_of(name: str) -> Hints | None:
+    found = _read(name)
+    return found if any(found) else None
+
+
 @lru_cache(4096)
 def hints(names: str) -> Hints:
-    topic = _TOPIC.search(_FILING.sub("", names))
+    """Builders give each element a class list of its own, from few classes that say anything."""
+    telling = [name for name in names.split() if _hints_of(name) or _TABS.search(name)]
+    return _read(" ".join(telling))
+
+
+@lru_cache(1024)
+def _read(names: str) -> Hints:
+    topic = _TOPIC.search(names) and _TOPIC.search(_FILING.sub("", names))
     return Hints(
         is_left_out=bool(_STRUCK.search(names) or _DIALOG.search(names)),
         is_for_screen_readers=bool(_UNSEEN.search(names)),

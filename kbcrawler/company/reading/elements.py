@@ -13,12 +13,13 @@ _PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
 _ENDS_BEFORE_EMAIL = re.compile(r"(?i)(?:\d{4}|[ -]\d\d|mail|почта)$")
 _STARTS_AFTER_EMAIL = re.compile(r"[A-ZА-Я\d+]|\w{4}")
 _LONGEST_EMAIL = 100
+_NAMING = frozenset({"data-framer-name", "aria-expanded", "itemtype"})
 
 
 def names_of(attributes: Attributes) -> str:
     """Its classes and id, then what other attributes call it."""
     names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
-    if len(attributes) > 1 or not names.strip():
+    if not _NAMING.isdisjoint(attributes):
         layer = attributes.get("data-framer-name") or ""
         names += f" {layer}" if layer.count(" ") < 2 else ""
         if "aria-expanded" in attributes or (attributes.get("itemtype") or "").endswith("Question"):
@@ -39,8 +40,10 @@ def span(value: str | None) -> int:
 
 
 def is_hidden(attributes: Attributes) -> bool:
-    style = (attributes.get("style") or "").replace(" ", "").lower()
-    return "hidden" in attributes or "display:none" in style
+    style = attributes.get("style")
+    return "hidden" in attributes or bool(
+        style and "display:none" in style.replace(" ", "").lower()
+    )
 
 
 def zone_of(tag: str, role: str, names: str, parent: Box, *, has_begun: bool) -> Zone:

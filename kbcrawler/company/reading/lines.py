@@ -112,6 +112,15 @@ class Line:
         return bool(self.level) or self.bold or self.role in ("dt", "summary", "title")
 
     @property
+    def may_title_section(self) -> bool:
+        if self.words > 10 or self.box.cell or self.role in ("button", "label"):
+            return False
+        if self.is_link and self.level not in (1, 2):
+            return False
+        is_label = self.words <= 4 and self.role != "li"
+        return is_label or self.is_title or self.text.isupper() or self.text.endswith(":")
+
+    @property
     def is_prose(self) -> bool:
         if self.role in ("pre", "button", "label") or self.is_title or self.box.cell:
             return False

@@ -11,7 +11,6 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.wording import fold
 
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
-_TITLE_WORDS = 10
 _ITEM_WORDS = 10
 _SECTION_LINES = 300
 _MOST_REMATCHED = 20
@@ -115,17 +114,8 @@ def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:
 
 def titled(reading: Reading, cue: str, cues: Cues) -> Iterator[tuple[Line, list[Line]]]:
     """Each short line of the content that has the cue, with the lines under it."""
-    for line in reading.content:
-        if (
-            line.words > _TITLE_WORDS
-            or (line.is_link and line.level not in (1, 2))
-            or line.box.cell
-        ):
-            continue
-        stands_out = line.is_title or line.text.isupper() or line.text.endswith(":")
-        is_label = line.words <= 4 and line.role != "li"
-        is_control = line.role in ("button", "label")
-        if (stands_out or is_label) and not is_control and cues.within(cue, line.text):
+    for line in reading.titles:
+        if cues.within(cue, line.text):
             yield line, section_of(line, reading.lines)
 
 

@@ -57,6 +57,10 @@ class Reading:
         return [x for x in self.visible if x.box.zone == "main" and not x.repeated]
 
     @cached_property
+    def titles(self) -> list[Line]:
+        return [line for line in self.content if line.may_title_section]
+
+    @cached_property
     def visible(self) -> list[Line]:
         """Without the hidden lines, unless a script is to show nearly the whole page."""
         shown = [line for line in self.lines if not line.box.hidden]

@@ -23,18 +23,23 @@ MAX_LINES = 10_000
 # Deeper elements still end a line, but share their ancestor's box.
 MAX_DEPTH = 100
 
-_SKIPPED = re.compile(
+
+def _tags(names: str) -> frozenset[str]:
+    return frozenset(names.split("|"))
+
+
+_SKIPPED = _tags(
     "script|style|noscript|template|svg|iframe|select|textarea|head|object|canvas|video|audio"
     "|del|s|strike|-comment"
 )
-_INLINE = re.compile(
+_INLINE = _tags(
     "a|abbr|b|bdi|bdo|big|cite|code|data|dfn|em|font|i|ins|kbd|mark|nobr|q|samp|small|span|strong"
     "|sub|sup|time|tt|u|var|wbr|img|picture|source|input"
 )
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 _SIGN = re.compile("[$€£]")
-_ROLES = re.compile("h[1-6]|li|dt|dd|summary|button|label|pre|blockquote")
+_ROLES = _tags("h1|h2|h3|h4|h5|h6|li|dt|dd|summary|button|label|pre|blockquote")
 
 
 @dataclass
@@ -117,10 +122,10 @@ class _Walker:
     def _open(self, node: LexborNode) -> str | None:
         """Returns what to do at the element's end, or None to skip its content."""
         tag = node.tag or ""
-        if _SKIPPED.fullmatch(tag):
+        if tag in _SKIPPED:
             return None
         attributes = node.attributes
-        names = names_of(attributes)
+        names = names_of(attributes) if attributes else ""
         hinted = hints(names)
         is_struck = "line-through" in (attributes.get("style") or "")
         if tag != "body" and (is_struck or hinted.is_left_out):
@@ -136,7 +141,7 @@ class _Walker:
         is_block = tag == "span" and (
             hinted.is_block or (not self.pieces and is_hidden(attributes))
         )
-        if (_INLINE.fullmatch(tag) or hinted.is_cents) and not is_chosen and not is_block:
+        if (tag in _INLINE or hinted.is_cents) and not is_chosen and not is_block:
             if tag in ("i", "span") and "fax" in names:
                 self.walk.images.append(Image("Fax", len(self.walk.lines)))
             is_unseen = hinted.is_for_screen_readers or is_hidden(attributes)
@@ -163,7 +168,8 @@ class _Walker:
         if self.box.role not in _TITLE_ROLES or not line_break.next or len(self.pieces) > 8:
             return False
         halves = ("".join(self.pieces), line_break.next.text())
-        return all(_FEW_WORDS.fullmatch(half.strip()) for half in halves)
+        is_list = self.first_part or (line_break.next.next and line_break.next.next.tag == "br")
+        return not is_list and all(_FEW_WORDS.fullmatch(half.strip()) for half in halves)
 
     def _open_inline(self, tag: str, attributes: Attributes) -> str:
         self.at_edge = True
@@ -184,7 +190,7 @@ class _Walker:
     def _open_box(self, tag: str, names: str, attributes: Attributes) -> None:
         parent = self.box
         role = parent.role
-        if _ROLES.fullmatch(tag) and not (role[1:].isdigit() and tag in ("button", "label")):
+        if tag in _ROLES and not (role[1:].isdigit() and tag in ("button", "label")):
             role = tag
         elif tag in ("div", "p", "span", "header") and role in ("", "title"):
             role = "title" if hints(names).is_title or (role and not names) else ""
