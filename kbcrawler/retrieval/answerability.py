@@ -16,7 +16,7 @@ _LEAST = {
 UNKNOWN_WORD = 0.04
 UNKNOWN_NAME = 0.35
 # The more passages, the better one matches by chance: this much for each tenfold from 1,000.
-CHANCE = 0.12
+CHANCE = 0.18
 _SHORT_WORD = 3
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
@@ -40,7 +40,7 @@ def confidence(ranking: Ranking) -> float:
     others = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
     best = max(match.strength for match in ranking.matches)
     doubt = UNKNOWN_NAME * bool(names) + UNKNOWN_WORD * min(others, 3)
-    chance = CHANCE * math.log10(max(len(keywords.scores), 300) / 1000)
+    chance = CHANCE * math.log10(max(len(keywords.scores), 500) / 1000)
     return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
 
 
