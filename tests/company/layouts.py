@@ -85,6 +85,12 @@ SERVICE_LAYOUTS = {
     "items above the title's level": home(
         f"<section><h4>Our Services</h4><div>{CARDS}</div></section><h2>Why</h2>{PERKS}"
     ),
+    "titles that are not headings": home(
+        "<div class='a-title'>Services</div>"
+        + (CARDS + "<div class='b-title'>Why choose us</div>" + PERKS)
+        .replace("<h3", "<div class='name'")
+        .replace("</h3", "</div")
+    ),
     "utility classes": home(
         "<div class='py-20'><div class='text-4xl'>What we do</div><div class='grid'>"
         + each(
@@ -113,6 +119,11 @@ SERVICE_LAYOUTS = {
     ),
     "selling points before the services": home(
         f"<h2>Why choose our services</h2>{PERKS}<h2>Our services</h2>{CARDS}"
+    ),
+    "industries under a services title": home(
+        "<h2>Solutions</h2>"
+        + each("<h3>{0}</h3><p>{text}</p>", ["Retail", "Healthcare", "Education", "Logistics"])
+        + f"<h2>Our services</h2>{CARDS}"
     ),
     "a slogan that says solutions": home(
         f"<section><h2>Smart solutions for busy people</h2>{PERKS}</section>"
@@ -251,6 +262,9 @@ TEAM_LAYOUTS = {
     "name and role in spans": inner(
         "/team", "Team", each("<div><span>{0}</span> <span>{1}</span></div>", PEOPLE)
     ),
+    "cards in a list": inner(
+        "/team", "Team", each("<li><div class='t-name'>{0}</div><div class='d'>{1}</div>", PEOPLE)
+    ),
     "slash between": inner("/team", "Team", each("<p>{0} / {1}</p>", PEOPLE)),
     "table": inner("/team", "Team", "<table>" + each("<tr><td>{0}<td>{1}", PEOPLE) + "</table>"),
     "cards in a testimonial slider": inner(
@@ -315,6 +329,7 @@ FAQ_LAYOUTS = {
     "before a closing call": home(
         f"<div><div>FAQ</div>{H3_FAQ}</div><div><h3>Like what you see?</h3><p>Ring us.</p></div>"
     ),
+    "no title at all": inner("/ordering", "Ordering", each("<p><b>{0}</b><br>{1}</p>", ASKED)),
     "in a sidebar": home(f"<aside><h2>FAQ</h2>{H3_FAQ}</aside>"),
     "help page": inner("/help", "Help", f"<h1>Help</h1>{H3_FAQ}"),
 }
@@ -487,6 +502,22 @@ CONTACT_LAYOUTS = {
         "address",
         footed("<a href='https://maps.google.com/?q=x'>Keizersgracht 12, 1015 CS Amsterdam</a>"),
         ["Keizersgracht 12, 1015 CS Amsterdam"],
+    ),
+    "others in a legal notice": (
+        "phone",
+        inner(
+            "/impressum",
+            "Impressum",
+            "<p>Hohe Str. 12<br>50667 Köln</p><h2>Kontakt</h2><p>Telefon: +49 221 471055</p>"
+            "<h2>Redaktion</h2><p>Textwerk Meier, Tel. +49 221 998877</p>",
+            "de",
+        ),
+        ["+49 221 471055"],
+    ),
+    "the team's own profiles": (
+        "social",
+        home(each("<p>{0} <a href='https://linkedin.com/in/{slug}'>LinkedIn</a></p>", PEOPLE)),
+        [],
     ),
     "two offices": (
         "address",

@@ -58,6 +58,7 @@ def test_the_content_selector_keeps_out_all_but_the_contacts_in_the_chrome(tmp_p
         ("<sup>$</sup>19<sup>99</sup>", "$19.99"),
         ("$ <b>59</b> <div class='t__after-price'><i class='fractional'>90</i></div>", "$ 59.90"),
         ("30–50 €", "30–50 €"),
+        ("50 minutes | $140", "50 minutes | $140"),
         ("1500 р", "1500 р"),
     ],
 )

@@ -66,6 +66,7 @@ def _joined(lines: list[Line], at: int, text: str, cues: Cues) -> tuple[str, lis
     following = lines[at + 1 : at + 4]
     for n, line in enumerate(following):
         is_town = _PLACE_NAME.fullmatch(line.text.rstrip(",")) and not numbers(line.text)
+        is_town = is_town and not cues.pattern("postcode").search(text)
         code_follows = any(cues.pattern("postcode").match(x.text) for x in following[n + 1 :][:2])
         if not (
             _continues(line, text, cues)

@@ -47,7 +47,7 @@ def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, lis
 
 def marked_as_address(line: Line, lines: list[Line]) -> tuple[str, list[Line]]:
     """The start of an address element, or the text of a link to a map."""
-    used = []
+    used: list[Line] = []
     if line.box.tag == "address":
         for following in lines[line.index : line.box.end][:_MOST_SEGMENTS]:
             if _OTHER_DETAIL.search(following.text) or (used and following.is_link):

@@ -39,10 +39,12 @@ def _named(line: Line, lines: list[Line], cues: Cues) -> _Person | None:
     if line.words > _ROLE_WORDS or line.role in ("button", "label"):
         return None
     below = [
-        x for x in lines[line.index + 1 : line.index + 2] if line.is_title and x.style != line.style
+        x
+        for x in lines[line.index + 1 : line.index + 2]
+        if line.is_title and (x.style != line.style or is_boxed([line, x]))
     ]
     is_plain = [x.text for x in below if x.words < 8 and not _NAME_THEN_ROLE.fullmatch(x.text)]
-    has_role = line.words <= 2 and any(cues.within("role", text) for text in is_plain)
+    has_role = line.words <= 3 and any(cues.within("role", text) for text in is_plain)
     part, beside = line.first_part, line.text.removeprefix(line.first_part).strip()
     if part and beside[:1].isupper() and word_count(beside) <= 6 and person_name(part, cues):
         return _Person(line, part, beside)
@@ -155,8 +157,11 @@ def _people(lines: list[Line], reading: Reading, company: str, cues: Cues) -> li
 
 def _portraits(reading: Reading, cues: Cues) -> set[Line]:
     """Cards that start with a name and give a role. A client's card starts with the praise."""
-    named = [x for x in reading.content if x.is_title and person_name(x.text, cues)]
-    carded = zip(named, cards(named, reading.lines), strict=True)
+    named = [
+        x for x in reading.content if x.is_title and person_name(x.text.partition(",")[0], cues)
+    ]
+    boxed = ([x for x in card if x.box.zone == "main"] for card in cards(named, reading.lines))
+    carded = zip(named, boxed, strict=True)
     own = [
         card
         for line, card in carded

@@ -28,6 +28,8 @@ def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
         return None
     # Koch and Hofmeister are surnames too, where a title or a role beside them shows that.
     doubtful = words[0] if has_role or bare != name else bare
+    if cues.within("abstract", doubtful) and (bare == name or words[1:]):
+        return None
     return None if cues.within("role", doubtful) and (len(words) > 1 or bare == name) else name
 
 

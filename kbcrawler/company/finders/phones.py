@@ -1,6 +1,7 @@
 """The company's phone numbers, with their country code where the site shows the country."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
@@ -67,7 +68,8 @@ def _is_fax(number: re.Match[str], line: Line, reading: Reading, site: Site) -> 
     after = line.text[number.end() :]
     if site.cues.equals("fax", after.partition(")")[0]) and ":" not in after:
         return True
-    icons = (image.alt for image in reading.images if image.index == line.index)
+    first = bisect_left(reading.images, line.index, key=lambda image: image.index)
+    icons = (image.alt for image in reading.images[first : first + 3] if image.index == line.index)
     return not line.links and any(site.cues.equals("fax", alt) for alt in icons)
 
 

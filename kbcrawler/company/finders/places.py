@@ -72,9 +72,28 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
     return [line for line in reading.visible if line in framed]
 
 
+def _publishers_part(reading: Reading, site: Site, company: str) -> list[Line]:
+    """A legal notice gives the company first. Its later sections name many others."""
+    kept, is_given, is_own = [], False, True
+    for line in reading.visible:
+        if line.level and is_given:
+            cued = any(site.cues.within(cue, line.text) for cue in ("contact", "address", "phone"))
+            is_own = cued or fold(company) in fold(line.text)
+        is_given |= line.box.zone == "main" and bool(
+            site.cues.pattern("postcode").search(line.text)
+        )
+        if is_own or line.box.zone != "main" or line.repeated:
+            kept.append(line)
+    return kept
+
+
 def contact_places(site: Site, company: str) -> Iterator[Place]:
     files = [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
     for reading in dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *files]):
-        is_whole = reading.topics & {"contact", "imprint"}
-        lines = reading.visible if is_whole else _frame(reading, site)
+        if "contact" in reading.topics:
+            lines = reading.visible
+        elif "imprint" in reading.topics:
+            lines = _publishers_part(reading, site, company)
+        else:
+            lines = _frame(reading, site)
         yield Place(reading, own_lines(lines, site, company), site.rank(reading, "contact"))

@@ -24,6 +24,10 @@ def _is_tag(line: Line, cues: Cues) -> bool:
     if not found or line.words > 14:
         return False
     before = cues.without("badge", line.text[: found[0].start()])
+    if cues.within("duration", before) and not any(
+        map(str.isalpha, cues.without("duration", before))
+    ):
+        before = ""
     after = line.text[found[-1].end() :]
     has_unit = not fold(after) or after.lstrip()[:1] in "/(+*" or cues.opens("price_unit", after)
     return not before and has_unit

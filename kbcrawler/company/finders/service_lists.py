@@ -1,6 +1,7 @@
 """Services that a page lists: as cards, as headings or as a list's entries."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
@@ -42,6 +43,9 @@ def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention
     is_wordy = sum(item.title.words for item in found) > 6 * len(found)
     if not urls and (is_wordy or len(found) > _MOST_UNLINKED):
         return []
+    trades = (item.title.words <= 4 and site.cues.within("trade", item.name) for item in found)
+    if len(found) > 3 and sum(trades) > 0.6 * len(found):
+        return []
     mentions = []
     for item, page in zip(found, pages, strict=True):
         # Every card's button may lead to the same form.
@@ -72,9 +76,10 @@ def _ungrouped(found: list[Item], reading: Reading, site: Site) -> list[Item]:
 
 def _listed(section: list[Line], reading: Reading, site: Site) -> list[Mention]:
     """Its items, up to a heading that turns to another topic."""
-    top = 7
+    top, counts = 7, Counter(line.text for line in section)
     for n, line in enumerate(section):
-        if 0 < line.level <= top and n and _is_other_title(line, site):
+        is_untagged = line.role == "title" and counts[line.text] == 1 and not line.is_link
+        if n and (0 < line.level <= top or is_untagged) and _is_other_title(line, site):
             section = section[:n]
             break
         top = min(top, line.level or 7)

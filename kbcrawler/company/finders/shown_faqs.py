@@ -87,6 +87,19 @@ def _is_folded(line: Line) -> bool:
     return line.role == "summary" or any(ACCORDION.search(box.names) for box in line.box.lineage())
 
 
+def _dialogue(asked: list[Line], cues: Cues) -> list[Line]:
+    """A customer's questions in a row, briefly answered, are an FAQ with no title."""
+    runs: list[list[Line]] = [[]]
+    for line in asked:
+        last = runs[-1][-1:]
+        if last and not (1 < line.index - last[0].index <= 3 and line.style == last[0].style):
+            runs.append([])
+        runs[-1].append(line)
+    run = max(runs, key=len)
+    is_personal = 2 * sum(cues.within("asker", line.text) for line in run) > len(run)
+    return run if len(run) > 2 and is_personal and not 0 < run[0].level < 3 else []
+
+
 def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
     """Where questions may be, and whether the page calls that an FAQ. A post must."""
     is_post = "post" in reading.topics
@@ -100,9 +113,15 @@ def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
     for section in marked(reading, "faq", cues):
         if len(questions_among(section, cues)) > 1:
             yield section, True
-    asked = (line for line in content if stands_out(line) and asks(line, cues))
-    if not is_post and sum(map(_is_folded, asked)) > 1:
+    asked = [line for line in content if not is_post and stands_out(line) and asks(line, cues)]
+    if sum(map(_is_folded, asked)) > 1:
         yield list(filter(_is_folded, content)), False
+    elif (
+        not titles
+        and not reading.topics & {"policy", "imprint"}
+        and (run := _dialogue(asked, cues))
+    ):
+        yield reading.lines[run[0].index : run[-1].index + 1], False
 
 
 def _pairs(

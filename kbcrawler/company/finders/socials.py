@@ -93,10 +93,18 @@ def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, b
             yield from ((place, href, True) for href in strings(node.get("sameAs")))
 
 
+def _team_profiles(place: Place) -> set[str]:
+    """Several people's own profiles in a page's content are none of them the company's."""
+    links = (link for link in place.reading.links if link.box.zone == "main")
+    profiles = {link.href for link in links if "linkedin.com/in/" in link.href}
+    return profiles if len(profiles) > 1 else set()
+
+
 def find_socials(site: Site, company: str, places: list[Place], phones: list[Fact]) -> list[Fact]:
     found: dict[tuple[str, str], Fact] = {}
+    personal = {href for place in places for href in _team_profiles(place)}
     for place, href, is_placed in _candidates(site, places):
-        if not (profile := _profile(href)):
+        if href in personal or not (profile := _profile(href)):
             continue
         network, handle, link = profile
         is_named = resembles(handle.rpartition("/")[2], company)

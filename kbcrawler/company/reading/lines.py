@@ -131,7 +131,7 @@ class Line:
         """What lines that play the same part in a repeated structure have in common."""
         return (
             self.role,
-            "" if self.level or self.role == "li" else _look(self.box.names),
+            "" if self.level or self.box.tag == "li" else _look(self.box.names),
             self.bold,
         )
 

@@ -75,6 +75,8 @@ def page_topics(page: Page, cues: Cues, root: list[str]) -> set[str]:
         return {"utility"}
     names = [*path[-1:], *title_parts(page.title)[:1]]
     topics = {topic for name in names for topic in topics_of_page(name, cues)}
+    if not topics and len(path) == 1 and cues.opens("introduction", page.title):
+        topics.add("about")
     if page.kind == "contact" and len(path) == 1 and not topics:
         topics.add(page.kind)
     return topics

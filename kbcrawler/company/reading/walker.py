@@ -194,6 +194,8 @@ class _Walker:
             role = tag
         elif tag in ("div", "p", "span", "header") and role in ("", "title"):
             role = "title" if hints(names).is_title or (role and not names) else ""
+        elif tag == "div" and role == "li" and parent.zone == "main" and hints(names).is_title:
+            role = "title"
         self.box = Box(
             tag,
             parent,
