@@ -70,7 +70,7 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
     skipped = int(fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE)
     # A part's subject only points to its service, which has its own quote.
     stated = " \n".join(fact.texts[2 if fact.kind in SERVICE_PARTS else skipped :])
-    allowed = f"{quoted} . {company} . {PLAIN_WORDS}"
+    allowed = f"{quoted}\n. {company} . {PLAIN_WORDS}"
     return unsupported_text(stated, allowed, names=fact.origin is Origin.MODEL)
 
 
