@@ -49,16 +49,17 @@ class Hints(NamedTuple):
 
 
 @lru_cache(8192)
-def _hints_of(name: str) -> Hints | None:
-    found = _read(name)
-    return found if any(found) else None
+def _is_telling(name: str) -> bool:
+    is_numbered = name.startswith(
+        ("elementor-element-", "comp-", "tn-elem_", "block-yui", "w-node-")
+    )
+    return not is_numbered and (any(_read(name)) or bool(_TABS.search(name)))
 
 
 @lru_cache(4096)
 def hints(names: str) -> Hints:
     """Builders give each element a class list of its own, from few classes that say anything."""
-    telling = [name for name in names.split() if _hints_of(name) or _TABS.search(name)]
-    return _read(" ".join(telling))
+    return _read(" ".join(filter(_is_telling, names.split())))
 
 
 @lru_cache(1024)

@@ -11,6 +11,7 @@ Zone = Literal["main", "menu", "footer", "aside", "unchosen"]
 
 # A name that a builder numbers for each element, such as item-10482.
 _GENERATED = re.compile(r"\d{4}")
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _TYPE_SIZE = re.compile(r"(?<!\S)text-(?:xs|sm|base|lg|\d?xl)\b|preset-\w+")
 
 
@@ -89,7 +90,7 @@ class Line:
     @property
     def level(self) -> int:
         """A heading's level, or 0."""
-        return int(self.role[1]) if self.role[1:].isdigit() else 0
+        return _LEVELS.get(self.box.role, 0)
 
     @property
     def words(self) -> int:

@@ -80,7 +80,9 @@ class _Walker:
             if isinstance(node, str):
                 self._close(node)
             elif node.is_text_node:
-                self._text(node.text_content or "")
+                text = node.text_content or ""
+                if self.pieces or not text.isspace() or self.box.role == "pre":
+                    self._text(text)
             elif closing := self._open(node):
                 stack.append(closing)
                 stack.extend(reversed(list(node.iter(include_text=True))))
@@ -90,8 +92,6 @@ class _Walker:
         return self.walk
 
     def _text(self, text: str) -> None:
-        if not self.pieces and text.isspace() and self.box.role != "pre":
-            return
         if self.at_edge and self.pieces and text and self.box.role != "pre":
             if self.cents_follow and re.fullmatch(r"\s*\d\d\s*", text):
                 text = self._as_cents(text)
@@ -252,13 +252,13 @@ class _Walker:
         if text and (text := self.correct(text)):
             self._end_link()
             links = [link for link in self.links if link.text]
-            lead = self.correct(tidy("".join(self.lead)))
+            lead = self.correct(tidy("".join(self.lead))) if self.lead else ""
             lines = self.walk.lines
             if lead.endswith("?") and text.startswith(f"{lead} "):
                 # A bold question, with its answer in the same paragraph.
                 lines.append(Line(len(lines), lead, self.box, lead))
                 text, lead = text[len(lead) + 1 :], ""
-            first = tidy("".join(self.pieces[: self.first_part]))
+            first = tidy("".join(self.pieces[: self.first_part])) if self.first_part else ""
             lines.append(Line(len(lines), text, self.box, lead, links, first_part=first))
         self.walk.links += self.links
         self.pieces, self.lead, self.links = [], [], []
