@@ -1,5 +1,6 @@
 """A progress bar, on a terminal only."""
 
+import shutil
 import sys
 from typing import Self
 
@@ -20,8 +21,16 @@ class Progress:
         from tqdm import tqdm
 
         self._run = run
+        # On a terminal that gives its size as 0, as in a container, tqdm would show nothing.
+        columns, lines = shutil.get_terminal_size()
         self._bar = tqdm(
-            desc="Fetching", total=1, initial=run.frontier.pages, bar_format=_FORMAT, leave=False
+            ncols=columns,
+            nrows=lines,
+            desc="Fetching",
+            total=1,
+            initial=run.frontier.pages,
+            bar_format=_FORMAT,
+            leave=False,
         )
         self._ticks = create_looping_call(self._draw)
 

@@ -57,7 +57,8 @@ def _loss(candidate: Version, published: Version) -> str | None:
 def _vanished(candidate: Version, published: Version, urls: set[str]) -> int:
     """How many of the pages have not merely moved. New pages do not make up for them."""
     new, old = candidate.text_keys(), published.text_keys()
-    texts, places = set(new.values()), {alias_key(url) for url in new.keys() - old.keys()}
+    texts = set(new.values())
+    places = {alias_key(url) for url in new.keys() - old.keys() if url.startswith("http")}
     redirected = {entry.url for entry in UrlTable(candidate.store).entries(State.REDIRECTED)}
     return sum(old[url] not in texts and alias_key(url) not in places for url in urls - redirected)
 

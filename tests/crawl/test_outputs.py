@@ -163,7 +163,8 @@ def test_a_page_that_takes_too_long_to_read_is_given_up_alone(serve, user):
 def test_a_terminal_gets_a_progress_bar(site, user):
     screen, terminal = pty.openpty()
     command = [BIN / "kbcrawler", *user.crawl_args(site.url(), "-s", "DOWNLOAD_DELAY=0.1")]
-    env = clean_environment(COLUMNS="100", LINES="24")
+    os.set_blocking(screen, False)
+    env = clean_environment()
     subprocess.run(command, stderr=terminal, stdout=subprocess.DEVNULL, env=env, check=True)
     assert re.search(
         r"Fetching .* pages, \d+ in the queue, .* left", os.read(screen, 99999).decode()
