@@ -8,7 +8,7 @@ from kbcrawler.retrieval.terms import words
 
 # The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
 _LEAST = {
-    (True, True): (0.09, 0.1),
+    (True, True): (0.07, 0.1),
     (True, False): (0.33, 0.4),
     (False, True): (0.15, 0.1),
     (False, False): (0.3, 0.25),
@@ -16,7 +16,7 @@ _LEAST = {
 UNKNOWN_WORD = 0.04
 UNKNOWN_NAME = 0.35
 # The more passages, the better one matches by chance: this much for each tenfold from 1,000.
-CHANCE = 0.18
+CHANCE = 0.2
 _SHORT_WORD = 3
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
