@@ -77,7 +77,7 @@ class KnowledgeBase:
 
     def _rank(self, question: str) -> Ranking:
         with self._lock:
-            return self._current().rank(question)
+            return self._current().rank(question, thorough=True)
 
     def _current(self) -> Searcher:
         self._searched = self._connected(self._searched)

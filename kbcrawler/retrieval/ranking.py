@@ -30,6 +30,7 @@ DOCUMENT_PENALTY = 0.05
 # that is a good match and has the same words of the question, however well the post is worded.
 SAME_TOPIC, GOOD_MATCH = 0.2, 0.3
 _IDENTIFIER_PLACES, _KEYWORD_PLACES, _PLACES_PER_RECORD = 5, 6, 2
+_READ_RECORDS, _READ_PASSAGES = 4, 16
 _DATED = ("post", "listing")
 
 
@@ -102,6 +103,16 @@ def shortlist(
             chosen[int(n)] = None
             places[record_of[n]] += 1
     return list(chosen)
+
+
+def rest_of_best(
+    read: list[int], strengths: Vectors, scores: Vectors, record_of: NDArray[np.int64]
+) -> list[int]:
+    """The likeliest passages that were not read yet, of the records that came out best."""
+    records = list(dict.fromkeys(record_of[read][np.argsort(-strengths, kind="stable")]))
+    unread = np.setdiff1d(np.flatnonzero(np.isin(record_of, records[:_READ_RECORDS])), read)
+    unread = unread[np.isfinite(scores[unread])]
+    return list(unread[np.argsort(-scores[unread], kind="stable")][:_READ_PASSAGES].tolist())
 
 
 def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> None:

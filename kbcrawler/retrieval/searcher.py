@@ -21,6 +21,7 @@ from kbcrawler.retrieval.ranking import (
     add_relevance,
     first_scores,
     order,
+    rest_of_best,
     shortlist,
 )
 from kbcrawler.retrieval.results import Hit, IndexReport
@@ -88,8 +89,13 @@ class Searcher:
             for match in ranking.best_of_each_record()[:k]
         ]
 
-    def rank(self, question: str, k: int = 4, language: str | None = None) -> Ranking:
-        """Passages, best first, from `k` records or more if that many match."""
+    def rank(
+        self, question: str, k: int = 4, language: str | None = None, *, thorough: bool = False
+    ) -> Ranking:
+        """Passages, best first, from `k` records or more if that many match.
+
+        To quote, it is not enough to find the right record: `thorough` reads more of the best.
+        """
         question, index = checked_question(question), self.index
         if not index.size:
             return Ranking(question)
@@ -98,18 +104,20 @@ class Searcher:
         scores = first_scores(keywords, similarity)
         if language := base_language(language):
             scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
-        matches = self._matches(
-            shortlist(scores, keywords, index.record_of, RERANKED, k), scores, keywords
-        )
-        relevance = self._attempt("without reranking", lambda: self._relevance(question, matches))
-        if relevance is not None:
-            add_relevance(matches, relevance, index.english)
+        numbers = shortlist(scores, keywords, index.record_of, RERANKED, k)
+        matches = self._matches(numbers, scores, keywords)
+        reranked = self._rerank(question, matches)
+        if thorough and reranked:
+            strengths = np.array([match.strength for match in matches])
+            rest = rest_of_best(numbers, strengths, scores, index.record_of)
+            if self._rerank(question, further := self._matches(rest, scores, keywords)):
+                matches += further
         return Ranking(
             question,
             order(matches, question, self.version.created),
             english=index.english,
             embedded=similarity is not None,
-            reranked=relevance is not None,
+            reranked=reranked,
             keywords=keywords,
         )
 
@@ -140,10 +148,15 @@ class Searcher:
         cache, matrix = self._vectors
         return cache.similarity(matrix, question)
 
-    def _relevance(self, question: str, matches: list[Match]) -> Vectors | None:
-        if matches and (reranker := self._models.reranker(self.index.english)):
-            return reranker.score(question, [m.passage.searched for m in matches[:RERANKED]])
-        return None
+    def _rerank(self, question: str, matches: list[Match]) -> bool:
+        def rerank() -> bool:
+            if not matches or not (reranker := self._models.reranker(self.index.english)):
+                return False
+            texts = [match.passage.searched for match in matches[:RERANKED]]
+            add_relevance(matches, reranker.score(question, texts), self.index.english)
+            return True
+
+        return bool(self._attempt("without reranking", rerank))
 
     def _attempt(self, otherwise: str, step: Callable[[], T]) -> T | None:
         """A step whose model fails is left out for a while, so that not every query waits."""
