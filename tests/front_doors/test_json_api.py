@@ -104,7 +104,7 @@ def test_while_indexing_ask_says_so_and_the_rest_works(slow_model, opened, tmp_p
     web = client_of(opened(publish(tmp_path, many_pages()), slow_model.env))
     web.get("/api/status")
     assert slow_model.stuck.wait(60)
-    assert web.get("/api/status").json()["index"]["done"] == 64
+    assert web.get("/api/status").json()["index"]["done"] == 32
     refused = web.post("/api/ask", json=ASK | {"wait": 0})
     assert (refused.status_code, refused.headers["retry-after"]) == (503, "5")
     assert web.get("/api/search?q=bicycle&wait=0").json()[0]["method"] == "keywords"

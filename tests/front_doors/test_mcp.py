@@ -128,8 +128,8 @@ def test_a_client_is_told_what_it_waits_for(slow_model, opened, tmp_path):
 
     with session(build_server(readiness)) as agent:
         refusal = agent.error("ask", on_progress=note, question="What does delivery cost?")
-        assert "still being built: 64 of " in refusal
-        assert "64 of " in told[0]
+        assert "still being built: 32 of " in refusal
+        assert "32 of " in told[0]
         meanwhile = agent.call("search", query="bicycle")
         assert meanwhile["results"][0]["source"] == f"{SITE}/delivery"
         assert "keywords alone" in meanwhile["note"]

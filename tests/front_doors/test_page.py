@@ -163,7 +163,7 @@ def test_another_website_cannot_ask(visit, serve, tmp_path):
 def test_a_question_waits_for_the_index_in_plain_sight(slow_model, visit, tmp_path):
     tab = visit(publish(tmp_path, many_pages()), env=slow_model.env)
     ask(tab, "Delivery costs and is free for orders over?")
-    expect(tab.locator("#banner")).to_contain_text("64 of")
+    expect(tab.locator("#banner")).to_contain_text("32 of")
     expect(tab.locator(".loading")).to_contain_text("Waiting for the search index")
     slow_model.go.set()
     expect(tab.locator(".source").first).to_contain_text("£4.50")
