@@ -5,8 +5,10 @@ import multiprocessing
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
+from types import ModuleType
 
 import msgspec
 
@@ -127,7 +129,8 @@ class Extractor:
             self._pool = ProcessPoolExecutor(self._workers, context, initializer=start_worker)
         pool = self._pool
         try:
-            future = pool.submit(extract_within, [self._job(page) for page in pages], self._seconds)
+            with _main_module_hidden():
+                future = pool.submit(extract_within, list(map(self._job, pages)), self._seconds)
             self._keep(pages, await asyncio.wrap_future(future))
         except BrokenProcessPool:
             if self._pool is pool:
@@ -143,6 +146,17 @@ class Extractor:
                     self.failures[self.key(page)] = result
                 else:
                     self.store.cache(CACHE, self.key(page), result)
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new worker would import it again: all of Scrapy, or a user's script with its crawl."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _is_quick(job: Job) -> bool:

@@ -1,6 +1,7 @@
 """What runs in the pool's processes."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -51,10 +52,17 @@ def extract_within(jobs: list[Job], seconds: int) -> list[bytes | str]:
     return results
 
 
+def collect_garbage_seldom() -> None:
+    """Extraction makes millions of small objects, and nearly all are freed as they go."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
+
+
 def start_worker() -> None:
     """Ctrl-C is the parent's to handle, and however the parent ends, the worker ends too."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    collect_garbage_seldom()
     extract(Job("", HTML, b"<p>Loading the readers is no page's time.</p>", Selectors()))
 
 

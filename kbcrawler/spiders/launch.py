@@ -17,6 +17,7 @@ from kbcrawler.config.tuning import Tuning
 from kbcrawler.crawling.failures import STORAGE_ERRORS, explained
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.crawling.run import Mode, Run
+from kbcrawler.crawling.workers import collect_garbage_seldom
 from kbcrawler.discovery.urls import site_of, start_url
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.follow_up import (
@@ -136,6 +137,7 @@ def crawl(process: CrawlerProcessBase, crawler: Crawler, run: Run) -> None:
         # What these warn of, a page that is too large or cut off, is in the report.
         for name in ("scrapy.core.downloader", "scrapy.downloadermiddlewares"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
+    collect_garbage_seldom()
     process.crawl(crawler, run)
     process.start(install_signal_handlers=False)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,12 +28,23 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+class _Codecs(threading.local):
+    """Setting one up costs as much as using it, and two threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codecs = _Codecs()
+
+
 def pack(data: bytes) -> bytes:
-    return zstandard.compress(data, 1)
+    return _codecs.compressor.compress(data)
 
 
 def unpack(data: bytes) -> bytes:
-    return zstandard.decompress(data)
+    return _codecs.decompressor.decompress(data)
 
 
 class Store:
@@ -49,6 +61,8 @@ class Store:
         except sqlite3.DatabaseError as error:
             raise KbError(f"Cannot open {self.path}: {error}.") from error
         self.db.execute("PRAGMA synchronous = NORMAL")
+        # Each checkpoint waits for the disk, and a crawl commits for every page.
+        self.db.execute("PRAGMA wal_autocheckpoint = 16000")
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
