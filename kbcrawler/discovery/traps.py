@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import filterfalse
 
 from kbcrawler.discovery.urls import segments_of, site_of, target_of
 
@@ -19,12 +20,19 @@ _VARIABLE = re.compile(r"[\d?]")
 _DATED_URL = re.compile(
     r"(19|20)\d\d[-/_.]\d|\b(cal|calendar|kalender|month|year|week|day|date|events?|termine?)\b"
 )
-_CALENDAR_TEXT = re.compile(
-    r"calendar|(next|previous) (month|week|day)|kalender|nächster monat|календарь|следующий месяц"
+_CALENDAR_CUES = (
+    "calendar",
+    "next month",
+    "next week",
+    "next day",
+    "kalender",
+    "nächster monat",
+    "календарь",
+    "следующий месяц",
 )
-_DATE_WORDS = re.compile(
-    r"\d+|\b(?:january|february|march|april|may|june|july|august|september|october|november"
-    r"|december|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+_DATE_WORDS = frozenset(
+    b"""january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday""".split()
 )
 
 
@@ -36,9 +44,11 @@ def shape_of(url: str, text: Callable[[], str]) -> str | None:
     whole = text()
     if len(whole) > _SHAPED_CHARACTERS:
         return None
-    words = " ".join(whole.lower().split())
-    is_calendar = _DATED_URL.search(target) or _CALENDAR_TEXT.search(words)
-    hashed = hashlib.blake2b(_DATE_WORDS.sub("", words).encode(), digest_size=8).hexdigest()
+    whole = whole.lower()
+    is_calendar = _DATED_URL.search(target) or any(cue in whole for cue in _CALENDAR_CUES)
+    words = whole.encode(errors="replace").translate(None, b"0123456789,.").split()
+    undated = b" ".join(filterfalse(_DATE_WORDS.__contains__, words))
+    hashed = hashlib.blake2b(undated, digest_size=8).hexdigest()
     return ("c" if is_calendar else "p") + hashed
 
 

@@ -149,7 +149,7 @@ class Version:
     def records_by_id(self, ids: Iterable[str]) -> dict[str, Chunk]:
         """Those of `ids` that are in this version."""
         query = _CHUNKS.format(
-            tables="json_each(?) j CROSS JOIN members m CROSS JOIN pages p",
+            tables="json_each(?) j CROSS JOIN members m INDEXED BY member_chunk CROSS JOIN pages p",
             where="m.chunk = j.value",
         )
         return {c.id: c for c in self._select(query, json.dumps(list(ids)), self.number)}

@@ -68,3 +68,15 @@ def test_someone_else_s_database_is_left_alone(tmp_path):
     with pytest.raises(KbError, match="not written by kbcrawler"):
         Store.create(tmp_path)
     assert (tmp_path / STORE_FILE).read_bytes() == before
+
+
+def test_reading_one_record_does_not_scan_the_version(tmp_path):
+    with Store.create(tmp_path) as store:
+        publish(store, {f"https://a.test/{n}": f"Number {n}." for n in range(500)})
+        version = current(store)
+        (chunk,) = version.chunks_of("https://a.test/250")
+        steps = []
+        store.db.set_progress_handler(lambda: steps.append(1), 1)
+        assert version.records_by_id([chunk.id, "unknown"]) == {chunk.id: chunk}
+        assert version.chunks_of(chunk.source) == [chunk]
+        assert len(steps) < 500
