@@ -12,6 +12,7 @@ from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.ranking import Ranking
+from kbcrawler.retrieval.read_only import StoreCopy, is_read_only, stamp
 from kbcrawler.retrieval.results import Answer, Citation, Hit
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import STORE_FILE, Store
@@ -38,11 +39,12 @@ class KnowledgeBase:
         self._lock = threading.Lock()
         self._thread = threading.local()
         self._searched = store
-        self._files = weakref.WeakKeyDictionary({store: store.path.stat().st_ino})
+        self._files = weakref.WeakKeyDictionary({store: stamp(self.folder)})
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        return cls(open_repaired(Path(path).expanduser()))
+        folder = Path(path).expanduser()
+        return cls(StoreCopy(folder) if is_read_only(folder) else open_repaired(folder))
 
     @property
     def store(self) -> Store:
@@ -88,10 +90,11 @@ class KnowledgeBase:
 
     def _connected(self, store: Store | None) -> Store:
         """A new connection, unless this one is to the file that the folder holds now."""
-        path = self.folder / STORE_FILE
-        if store is None or not path.exists() or path.stat().st_ino != self._files[store]:
-            store = Store.open(self.folder)
-            self._files[store] = path.stat().st_ino
+        folder = self.folder
+        found = stamp(folder) if (folder / STORE_FILE).exists() else (0, 0)
+        if store is None or found != self._files[store]:
+            store = StoreCopy(folder) if is_read_only(folder) else Store.open(folder)
+            self._files[store] = found
         return store
 
     def close(self) -> None:

@@ -39,7 +39,7 @@ def synthesize_command(
     if print_prompt:
         _print_prompt(open_store(kb), max_tokens, as_json)
         return
-    store = open_store(kb)
+    store = open_store(kb, writes=True)
     result = synthesize(store, "none" if no_model else "call")
     notes = result.document
     if as_json:
@@ -90,7 +90,7 @@ def audit_command(kb: Path, fix: bool, as_json: bool) -> None:
     from kbcrawler.publishing.auditing import audit_file
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
 
-    result = audit_file(open_store(kb), fix=fix)
+    result = audit_file(open_store(kb, writes=fix), fix=fix)
     if as_json:
         print_json(result)
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, settings_option
+from kbcrawler.cli.shared import json_option, kb_argument, refuse_read_only, settings_option
 
 # The spider's arguments, as options. config/options.py validates them.
 _VALUES = {
@@ -136,6 +136,7 @@ def rebuild_command(kb: Path, settings: dict[str, str], as_json: bool, **options
     from kbcrawler.spiders.launch import launch, own_process
     from kbcrawler.store.database import Store
 
+    refuse_read_only(kb)
     Store.open(kb).close()
     process, crawler = own_process(settings)
     arguments = _given(options) | {"out": kb}

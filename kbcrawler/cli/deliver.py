@@ -80,7 +80,7 @@ def sync_command(
     from kbcrawler.delivery.targets import parse_target
     from kbcrawler.publishing.follow_up import Followers
 
-    store = open_store(kb)
+    store = open_store(kb, writes=True)
     followers = Followers.of_store(store) if target is None else Followers(target)
     if not followers.sync:
         raise click.UsageError("Give a TARGET, or name one as `sync` in sites.toml.")

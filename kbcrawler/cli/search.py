@@ -26,7 +26,7 @@ def index_command(kb: Path, as_json: bool) -> None:
     from kbcrawler.retrieval.searcher import Searcher
     from kbcrawler.store.versions import current
 
-    report = Searcher(current(open_store(kb)), Models()).prepare()
+    report = Searcher(current(open_store(kb, writes=True)), Models()).prepare()
     if as_json:
         print_json(report)
         return

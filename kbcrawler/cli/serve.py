@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbcrawler.cli.shared import kb_argument, print_json
+from kbcrawler.cli.shared import kb_argument, open_store, print_json
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
@@ -46,10 +46,8 @@ def serve_command(kb: Path, port: int, host: str) -> None:
 def mcp_command(kb: Path, config: bool) -> None:
     """Give an AI agent read-only tools for a knowledge base, over standard input and output."""
     if config:
-        from kbcrawler.store.database import Store
-
         folder = kb.expanduser().absolute()
-        Store.open(folder).close()
+        open_store(folder)
         # -P: a folder named kbcrawler, where the client happens to start, is not imported.
         entry = {"command": sys.executable, "args": ["-P", "-m", "kbcrawler", "mcp", str(folder)]}
         print_json({"mcpServers": {"kbcrawler": entry}})
@@ -67,6 +65,7 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
     """A knowledge base that starts to index at once, and does not hold up the end."""
     from kbcrawler.api import KnowledgeBase
     from kbcrawler.readiness import Readiness
+    from kbcrawler.retrieval.read_only import delete_copies
     from kbcrawler.store.versions import head
 
     readiness = Readiness(KnowledgeBase.open(folder))
@@ -76,5 +75,6 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
         yield readiness
     if readiness.busy:
         # A model cannot be interrupted, and aborts a normal exit. Indexing resumes next time.
+        delete_copies()
         os._exit(0)
     readiness.close()

@@ -91,7 +91,7 @@ def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
     from kbcrawler.publishing.outputs import take_copies
     from kbcrawler.publishing.publish import roll_back
 
-    store = open_store(kb)
+    store = open_store(kb, writes=True)
     before, after = roll_back(store, version)
     copies = take_copies(store)
     if not as_json:

@@ -1,0 +1,71 @@
+"""Reading a knowledge base that cannot be written to, such as one on a read-only mount.
+
+SQLite needs to write beside its file even to read it, and a search stores its index. So both
+work on a temporary copy of the store.
+"""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import threading
+from contextlib import closing
+from pathlib import Path
+from weakref import WeakValueDictionary, finalize
+
+from kbcrawler.errors import KbError
+from kbcrawler.store.database import STORE_FILE, Store
+
+Stamp = tuple[int, int]
+_copies: "WeakValueDictionary[tuple[Path, Stamp], _Copy]" = WeakValueDictionary()
+_copying = threading.Lock()
+
+
+def is_read_only(folder: Path) -> bool:
+    path = folder / STORE_FILE
+    return path.is_file() and not (os.access(folder, os.W_OK) and os.access(path, os.W_OK))
+
+
+def stamp(folder: Path) -> Stamp:
+    """It changes when a connection stops showing what the folder holds.
+
+    A copy is outdated by a publish or a rollback, which both replace `chunks_index.json`.
+    """
+    chunks = folder / "chunks_index.json"
+    published = chunks.stat().st_mtime_ns if is_read_only(folder) and chunks.exists() else 0
+    return (folder / STORE_FILE).stat().st_ino, published
+
+
+class StoreCopy(Store):
+    """What is written to it is lost. The connections of one process share a copy."""
+
+    def __init__(self, folder: Path) -> None:
+        key = folder.resolve(), stamp(folder)
+        with _copying:
+            self._copy = _copies[key] = _copies.get(key) or _Copy(key[0] / STORE_FILE)
+        super().__init__(self._copy.folder)
+        self.folder, self.path = folder, folder / STORE_FILE
+
+
+class _Copy:
+    """Deleted when the last connection to it is gone."""
+
+    def __init__(self, path: Path) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="kbcrawler-"))
+        self.delete = finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        # With no log beside it, nobody has the store open, and SQLite must not try to make one.
+        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+        try:
+            with (
+                closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as source,
+                closing(sqlite3.connect(self.folder / STORE_FILE)) as target,
+            ):
+                source.backup(target)
+        except sqlite3.DatabaseError as error:
+            raise KbError(f"Cannot read {path} into a temporary file: {error}.") from error
+
+
+def delete_copies() -> None:
+    """For a process that ends without running its exit handlers."""
+    for copy in list(_copies.values()):
+        copy.delete()
