@@ -5,9 +5,10 @@ import json
 import os
 import re
 import tempfile
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
 MAX_TOKENS = 256
+HUB_SECONDS = 8
+_REMEMBERED_SECONDS = 60
 _CONVERSION = 1
 _FILES = ["config.json", "tokenizer.json", "model.safetensors", "1_Pooling/config.json"]
 _TOKENIZERS: "dict[bytes, CompiledTokenizer]" = {}
@@ -135,5 +138,22 @@ def _prepare(name: str, folder: Path) -> None:
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
+    if reason := _hub_failure(int(time.monotonic() // _REMEMBERED_SECONDS)):
+        try:
+            return Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+        except FileNotFoundError:
+            raise ModelUnavailable(f"Hugging Face cannot be reached ({reason})") from None
     warn(f"Fetching the model {name}. This happens once.")
     return Path(snapshot_download(name, allow_patterns=_FILES))
+
+
+@lru_cache(maxsize=1)
+def _hub_failure(_period: int) -> str | None:
+    """The hub's client has no time limit, so behind a firewall that drops packets it hangs."""
+    from huggingface_hub import constants, get_session
+
+    try:
+        get_session().head(constants.ENDPOINT, timeout=HUB_SECONDS, follow_redirects=False)
+    except Exception as error:  # noqa: BLE001 (its HTTP library differs between releases)
+        return str(error) or type(error).__name__
+    return None

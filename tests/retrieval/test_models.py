@@ -1,4 +1,5 @@
 import json
+import socket
 
 import numpy as np
 import pytest
@@ -43,6 +44,22 @@ def test_with_no_model_to_be_had_search_uses_keywords_and_says_so(user, tmp_path
     assert [(hit["title"], hit["method"]) for hit in result.json] == [("Refunds", "keywords")]
     assert "by keywords alone" in result.stderr
     assert ENGLISH_EMBEDDER in user.run("index", user.kb, env=offline, code=1).stderr
+
+
+def test_a_hub_that_never_answers_is_waited_for_once(knowledge, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(bert, "HUB_SECONDS", 0.1)
+    monkeypatch.setattr(bert, "_REMEMBERED_SECONDS", 10**12)
+    for cache in ("HF_ASSETS_CACHE", "HF_HUB_CACHE"):
+        monkeypatch.setattr(f"huggingface_hub.constants.{cache}", str(tmp_path / cache))
+    bert._hub_failure.cache_clear()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
+        hits = knowledge().search("refunded")
+    attempts = bert._hub_failure.cache_info().misses
+    bert._hub_failure.cache_clear()
+    assert ([hit.method for hit in hits], attempts) == (["keywords"], 1)
+    assert "Hugging Face cannot be reached" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
