@@ -29,11 +29,11 @@ def confidence(ranking: Ranking) -> float:
     Norway?" finds the shipping page. What gives it away is a name that the site never uses.
     """
     keywords = ranking.keywords
-    if not ranking.matches or not keywords:
+    if not ranking.matches or not keywords or not words(ranking.question):
         return -1
     unknown = set(keywords.unknown_words)
     for token in keywords.unknown_identifiers:
-        if _PART_NUMBER.match(token) and unknown & set(words(token)):
+        if _PART_NUMBER.match(token) and not _is_spelled_apart(token, ranking):
             return -1  # the nearest match would be another part's
     names = unknown & _names(ranking) or keywords.unknown_identifiers
     # Other languages inflect and compound too much for a missing word to mean anything.
@@ -42,6 +42,12 @@ def confidence(ranking: Ranking) -> float:
     doubt = UNKNOWN_NAME * bool(names) + UNKNOWN_WORD * min(others, 3)
     chance = CHANCE * math.log10(max(len(keywords.scores), 500) / 1000)
     return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
+
+
+def _is_spelled_apart(token: str, ranking: Ranking) -> bool:
+    """The site may write XK-200 as XK 200."""
+    wanted = f" {' '.join(words(token))} "
+    return any(wanted in f" {' '.join(words(m.passage.whole))} " for m in ranking.matches)
 
 
 def _names(ranking: Ranking) -> set[str]:

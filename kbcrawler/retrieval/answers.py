@@ -1,5 +1,6 @@
 """An answer made of the site's own words, or the admission that it has none."""
 
+from kbcrawler.company.shape import FROM_OWNER
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.retrieval.answerability import confidence
 from kbcrawler.retrieval.passages import passages_of, plain
@@ -88,7 +89,7 @@ def _quotes(matches: list[Match]) -> list[Citation]:
 def _repeats(match: Match, quotes: list[Citation]) -> bool:
     """The company document repeats a page with a few words of its own. Other pages must match
     in every word, since the one that differs may be a price."""
-    said = set(words(match.passage.text))
+    said = set(words(match.passage.text.replace(FROM_OWNER, "")))
     return any(
         len(said - set(words(plain(quote.quote))))
         <= (len(said) / 4 if DOCUMENT_SOURCE in (match.record.source, quote.source) else 0)

@@ -34,6 +34,24 @@ def test_what_the_site_does_not_say_is_declined(knowledge, question):
     assert (answer.answered, answer.citations) == (False, [])
 
 
+def test_a_code_is_not_made_up_of_words_from_different_places(knowledge):
+    codes = "# Oven errors\n\nError E-104 means that the door is open. E 7 means overheating."
+    kb = knowledge(PAGES | {"/errors": codes})
+    assert not kb.ask("what does oven error e-14 mean").answered
+    assert kb.ask("what does oven error e-7 mean").answered
+
+
+def test_a_question_with_no_words_is_declined(knowledge):
+    assert not knowledge().ask("???").answered
+
+
+def test_the_owners_answer_is_quoted_once(knowledge):
+    faq = "# FAQs\n\n## Do you sell gift cards?\n\nYes, from £10."
+    said = "**Q: Do you sell gift cards?**\nA: Yes, from £10. (supplied by the owner)"
+    kb = knowledge(PAGES | {"/faq": faq}, document=f"# Bakery\n\n## FAQs\n\n{said}")
+    assert kb.ask("Do you sell gift cards?").answer.count("£10") == 1
+
+
 def test_what_the_company_document_repeats_is_quoted_once(knowledge):
     document = f"# Bakery\n\n## FAQs\n\n**Q: What does delivery cost?**\nA: {PRICE}"
     answer = knowledge(document=document).ask("How much is shipping?")
