@@ -53,7 +53,7 @@ def opened(target: Target) -> Iterator[Collection]:
     except ModuleNotFoundError as error:
         raise KbError(
             f"This sync needs the package {error.name}. In kbcrawler's folder, run: "
-            f'pip install ".[{target.kind}]" (or: uv sync --extra {target.kind})'
+            f'uv tool install ".[{target.kind}]", or pip install ".[{target.kind}]"'
         ) from None
     with ExitStack() as stack:
         if target.folder:
