@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from kbcrawler.content.chunk import Chunk, chunk_hash, chunk_id
 from kbcrawler.content.cuts import choose_cuts, remember
+from kbcrawler.content.evening import cut_finer, misses, uneven_runs
 from kbcrawler.content.layout import Layout, lay_out, measure
 from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.model import ExtractedPage
@@ -39,9 +40,33 @@ def chunk_page(
         cuts = choose_cuts(strip, sizes, limit, previous_cuts[1:])
         chunks = [_chunk(page, layout, lines, start, end) for start, end in pairwise(cuts)]
         if all(chunk.tokens <= sizes.ceiling for chunk in chunks):
+            _even_out(page, layout, lines, cuts, chunks, sizes)
             return chunks, bytes([spare]) + remember(strip, cuts, sizes)
         spare = spare * 2 + 1
     raise KbError(f"{page.url} cannot be cut into chunks of {sizes.ceiling} tokens.")
+
+
+def _even_out(
+    page: ExtractedPage,
+    layout: Layout,
+    lines: PathLines,
+    cuts: list[int],
+    chunks: list[Chunk],
+    sizes: ChunkSizes,
+) -> None:
+    """A paragraph that would fit in a chunk is cut only if that brings a chunk into the band.
+
+    These cuts follow from the remembered ones, and so need no remembering.
+    """
+    tokens = [chunk.tokens for chunk in chunks]
+    for first, last in uneven_runs(tokens, sizes):
+        span = range(cuts[first], cuts[last])
+        finer, spans = cut_finer(layout, span, lines, sizes, sizes.ceiling, page.kind == "faq")
+        recut = [_chunk(page, finer, lines, start, end) for start, end in spans]
+        counts = [chunk.tokens for chunk in recut]
+        fewer = misses(counts, sizes) < misses(tokens[first:last], sizes)
+        if recut and fewer and max(counts) <= sizes.ceiling:
+            chunks[first:last] = recut
 
 
 def chunk_markdown(

@@ -100,7 +100,17 @@ def test_blocks_that_fit_are_in_the_chunks_once_unchanged_and_in_order(shapes):
         ]
         for kind, size, seed in shapes
     )
-    assert "\n\n".join(chunk.text for chunk in chunks_of(page)) == page
+    # With no band to miss, there is no reason to cut a paragraph.
+    chunks = chunks_of(page, sizes=ChunkSizes.around(400, minimum=0, maximum=900, ceiling=900))
+    assert "\n\n".join(chunk.text for chunk in chunks) == page
+
+
+@given(st.lists(st.integers(1, 60), min_size=1, max_size=12), seeds)
+def test_prose_is_in_the_band_whatever_the_length_of_its_paragraphs(lengths, seed):
+    page = "\n\n".join(prose(length * 10, f"{seed} {n}") for n, length in enumerate(lengths))
+    chunks = chunks_of(page)
+    assert all(350 <= chunk.tokens <= 750 for chunk in chunks) or chunks[0].text == page
+    assert max(chunk.tokens for chunk in chunks) <= 750
 
 
 @given(seeds, st.sampled_from(["edit", "insert", "delete"]), st.booleans())
