@@ -10,9 +10,11 @@ from kbcrawler.content.signs import (
     contacts,
     has_fact,
     has_place_or_hours,
+    is_links,
     is_prose,
     is_statement,
     mentions_consent,
+    says_closed,
 )
 from kbcrawler.content.tokens import block_tokens
 
@@ -32,6 +34,7 @@ _NOTICE = re.compile(
     r"|all rights reserved|все права защищены|alle rechte vorbehalten",
     re.IGNORECASE,
 )
+_ONLY_TIMES = re.compile(r"(?:[\d\W]|[ap]\.?m|uhr|to|bis|до|с)+", re.IGNORECASE)
 
 
 def lasting(block: Block) -> Block | None:
@@ -52,11 +55,11 @@ def lasting(block: Block) -> Block | None:
 
 def chrome_facts(chrome: list[Block], content: list[Block], language: str | None) -> list[Block]:
     """Its statements, then the contact facts that `content` lacks."""
-    blocks = list({b.markdown: b for b in map(lasting, chrome) if b is not None}.values())
+    blocks = _distinct([block for block in map(lasting, chrome) if block is not None])
     facts = [number for number, block in enumerate(blocks) if _is_fact(block)]
     notes: list[Block] = []
     for number, block in enumerate(blocks):
-        if number not in facts and is_statement(block) and not mentions_consent(block):
+        if number not in facts and _is_note(block):
             titled = number > 0 and blocks[number - 1].kind == "heading"
             notes += blocks[number - titled : number + 1]
     new = _new_facts(blocks, facts, to_markdown(content)) if facts else set()
@@ -73,6 +76,32 @@ def chrome_facts(chrome: list[Block], content: list[Block], language: str | None
     return _under(about, level, notes) + _under(contact, level, lines)
 
 
+def _distinct(blocks: list[Block]) -> list[Block]:
+    """Each text once, but for the hours that several days have."""
+    found: dict[tuple[str, str], Block] = {}
+    above = ""
+    for block in blocks:
+        text = block.markdown
+        found.setdefault((above if _is_hours_of_a_day(block) else "", text), block)
+        above = text
+    return list(found.values())
+
+
+def _is_hours_of_a_day(block: Block) -> bool:
+    text = block.markdown
+    if len(text) > 40:
+        return False
+    if _ONLY_TIMES.fullmatch(text):
+        return has_place_or_hours(text)
+    return says_closed(block) and text.count(" ") < 2
+
+
+def _is_note(block: Block) -> bool:
+    """Links to pages that have questions for titles are not prose."""
+    pointer = is_links(block) and not block.markdown.endswith((".", "!"))
+    return is_statement(block) and not pointer and not mentions_consent(block)
+
+
 def _under(title: str, level: int, blocks: list[Block]) -> list[Block]:
     if not blocks:
         return []
@@ -82,7 +111,9 @@ def _under(title: str, level: int, blocks: list[Block]) -> list[Block]:
 
 def _is_fact(block: Block) -> bool:
     text = block.markdown
-    return not (len(text) > 150 and is_prose(block)) and ("](" in text or has_fact(text))
+    if len(text) > 150 and is_prose(block):
+        return False
+    return "](" in text or has_fact(text) or says_closed(block)
 
 
 def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:
@@ -92,7 +123,8 @@ def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:
     for number in sorted(facts, key=lambda number: -len(blocks[number].markdown)):
         text = blocks[number].markdown
         found = contacts(text)
-        if text not in content and (found - known or not found or has_place_or_hours(text)):
+        unsaid = text not in content or _is_hours_of_a_day(blocks[number])
+        if unsaid and (found - known or not found or has_place_or_hours(text)):
             new.add(number)
             known |= found
     return new

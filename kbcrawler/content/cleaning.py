@@ -145,6 +145,8 @@ def _qualifies(page: ExtractedPage, number: int, block: Block, repeat: Repeat, s
     """In a manual, "Deprecated" or a warning says something of its place, however common it is."""
     if page.kind != "docs" or number not in span or block.zone != "main":
         return False
+    if block.markdown.count("\n") > 1 and is_menu(block):
+        return False
     return repeat.reach < Reach.EVERYWHERE and not is_stamp(block.markdown)
 
 
@@ -168,7 +170,9 @@ def _is_site_menu(block: Block, repeat: Repeat) -> bool:
     if repeat.reach < Reach.SITE:
         return False
     phrase = block.kind == "paragraph" and text.count(" ") > 4 and text[1:].islower()
-    return text.startswith(IMAGE) or (is_menu(block) and not phrase and not has_fact(text))
+    # The item for the page that is open is often no link.
+    menu = is_menu(block) or (block.linked > len(text) * 0.6 and not is_prose(block))
+    return text.startswith(IMAGE) or (menu and not phrase and not has_fact(text))
 
 
 def _without_idle_headings(

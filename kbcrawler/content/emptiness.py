@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from kbcrawler.content.kinds import is_archive
 from kbcrawler.content.model import Block, ExtractedPage, to_markdown
-from kbcrawler.content.signs import PRICE, has_fact, is_links, is_menu, is_prose
+from kbcrawler.content.signs import PRICE, has_fact, is_links, is_menu, is_prose, says_closed
 
 _TEASER = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
 _LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
@@ -16,6 +16,7 @@ def why_empty(page: ExtractedPage, blocks: list[Block]) -> str | None:
     text = [block for block in blocks if block.kind != "heading"]
     titles = to_markdown(blocks) if not text else ""
     states = len(blocks) > 1 or titles.count(" ") > 7 or PRICE.search(titles) or has_fact(titles)
+    states = states or (not text and any(map(says_closed, blocks)))
     if not text and (not states or page.kind == "listing"):
         return "it has no text of its own"
     if page.kind == "listing":

@@ -36,7 +36,7 @@ def section_paths(title: str, blocks: list[Block]) -> list[Section]:
                 open_headings.pop()
             path = open_headings[-1][1] if open_headings else root
             text = heading_text(block)
-            if text not in ("", UNNAMED) and not (path and text.casefold() == path[-1].casefold()):
+            if text not in ("", UNNAMED) and not (path and _ends_with(path[-1], text)):
                 path = (*path, text)
             open_headings.append((block.level, path))
             sections.append(Section(path, [block]))
@@ -49,6 +49,12 @@ def section_paths(title: str, blocks: list[Block]) -> list[Section]:
 
 def heading_text(heading: Block) -> str:
     return plain_text(heading.markdown.lstrip("#"))
+
+
+def _ends_with(step: str, heading: str) -> bool:
+    """Whether the path's last step is the heading, perhaps after the name of a book or site."""
+    step, heading = step.casefold(), heading.casefold()
+    return step == heading or step.endswith(f": {heading}")
 
 
 def _page_name(title: str, blocks: list[Block]) -> str:

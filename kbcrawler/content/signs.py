@@ -23,6 +23,16 @@ _PHONE_WORD = re.compile(r"tel|phone|call|fax|whatsapp|тел|звон")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{2,63}")
 _CONSENT = re.compile(r"site|brows|consent|accept|experience|policy|\buses?\b|verwend|сайт|файл")
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?。…][\"”»)*]*(?:\s|$)|\.$")
+_TRANSLATIONS = re.compile(
+    r"((?:other|available|andere|weitere|verfügbare|другие) (?:languages|sprachen|языки)): "
+    r"[^\d@]{1,300}",
+    re.IGNORECASE,
+)
+_CLOSED = re.compile(
+    r"\b(?:closed|by appointment|geschlossen|ruhetag|nach vereinbarung|выходн\w+|закрыто|по записи"
+    r"|fermé|cerrado|chiuso)\b",
+    re.IGNORECASE,
+)
 _PLACE_OR_HOURS = re.compile(
     r"\d\d?[:.]\d\d ?(?:[ap]m|uhr)? ?(?:[-–—]|to|до|bis) ?\d|\d ?[ap]\.?m\b|24/7|круглосуточно"
     r"|\b(?:mon|mo|пн)\w{0,8}\.? ?(?:[-–—]|to|bis) ?(?:fr|sa|su|so|th|пт|сб|вс)"
@@ -116,6 +126,12 @@ def has_place_or_hours(text: str) -> bool:
     return _PLACE_OR_HOURS.search(text) is not None and not is_stamp(text)
 
 
+def says_closed(block: Block) -> bool:
+    """A line of the opening hours that has no figure in it."""
+    text = block.markdown
+    return len(text) < 60 and not block.linked and _CLOSED.search(text) is not None
+
+
 def has_fact(text: str) -> bool:
     if "@" not in text and not _DIGIT.search(text):
         return False
@@ -123,9 +139,12 @@ def has_fact(text: str) -> bool:
 
 
 def text_key(block: Block) -> int:
-    """The same for two blocks that differ only in a time stamp, a nonce or a copyright year."""
+    """The same for two blocks that differ only in a time stamp, a nonce or a copyright year,
+    or outside the content only in the translations that they link to."""
     text = block.markdown[block.level :].lstrip()
-    if len(text) < 400 and block.kind != "code" and _DIGIT.search(text):
+    if block.zone != "main" and block.linked and (label := _TRANSLATIONS.fullmatch(text)):
+        text = f"{label[1]}: …"
+    elif len(text) < 400 and block.kind != "code" and _DIGIT.search(text):
         outside = block.zone != "main"
         if is_stamp(text) or "©" in text or (outside and is_passing(text)):
             text = " ".join([without_numbers(text), *sorted(contacts(text))])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from kbcrawler.content.model import Block, ExtractedPage
-from kbcrawler.content.signs import is_menu, text_key
+from kbcrawler.content.signs import has_fact, is_menu, text_key
 
 Pages = Callable[[], Iterable[ExtractedPage]]
 
@@ -14,6 +14,8 @@ Pages = Callable[[], Iterable[ExtractedPage]]
 _MAX_COUNTED = 120_000
 _MAX_CANDIDATES = 20_000
 _MAX_SECTIONS = 6
+# Fewer pages than this are a group, such as plans or branches, even if they are half of the site.
+_SMALLEST_CROWD = 7
 
 
 class Reach(IntEnum):
@@ -52,6 +54,8 @@ class _Sightings:
     slot: int
     in_main: bool
     placed: bool
+    # A menu or a contact line. Only noted for the first page's blocks.
+    furniture: bool = False
     pages: int = 0
     at_edge: int = 0
     sections: dict[str, int] = field(default_factory=dict)
@@ -160,6 +164,7 @@ def _look_at(
         if seen is None:
             placed = key == placed_key(block)
             seen = _Sightings(url, claim, block.slot, block.zone == "main", placed)
+            seen.furniture = survey.pages == 1 and (is_menu(block) or _is_contact_line(block))
             survey.blocks[key] = seen
         elif claim > seen.claim:
             seen.keeper, seen.claim = url, claim
@@ -169,11 +174,20 @@ def _look_at(
             seen.sections[section] = seen.sections.get(section, 0) + 1
 
 
+def _is_contact_line(block: Block) -> bool:
+    return block.kind == "paragraph" and len(block.markdown) < 200 and has_fact(block.markdown)
+
+
 def _reach(seen: _Sightings, survey: _Survey) -> Reach:
+    if seen.furniture and seen.pages == survey.pages == 2:
+        return Reach.EVERYWHERE
     if seen.pages < (3 if seen.in_main else 2):
         return Reach.FEW
+    if seen.pages >= survey.pages * 0.85:
+        return Reach.EVERYWHERE
     if seen.pages >= survey.pages * 0.4:
-        return Reach.EVERYWHERE if seen.pages >= survey.pages * 0.85 else Reach.SITE
+        group = seen.in_main and seen.pages < _SMALLEST_CROWD and not seen.furniture
+        return Reach.SECTION if group else Reach.SITE
     if not seen.placed:
         return Reach.FEW
     if any(n >= 4 and n >= survey.sections[name] * 0.6 for name, n in seen.sections.items()):

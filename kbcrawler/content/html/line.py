@@ -144,7 +144,9 @@ class Line:
             return f"\\{text}" if text.startswith("(") else text
         generic = before[-2:-1].isalnum() and text[:1].isupper()
         if not generic and (text[:1].isalpha() or text.startswith(("/", "!", "?"))):
-            self.parts[-1] = before[:-1] + "&lt;"
+            # An entity would put letters into an identifier, but no backslash can undo it.
+            after_backslash = "".join(self.parts[-2:]).endswith("\\<")
+            self.parts[-1] = before[:-1] + ("&lt;" if after_backslash else "\\<")
         return text
 
 

@@ -131,14 +131,15 @@ class StructureReader:
 
         def end() -> None:
             self.inline.cells -= 1
-            if not self.builder.blocks and node.first_child:
-                self.builder.line.raw.append(_icon_in(node))
+            icon = _icon_in(node) if not self.builder.blocks and node.first_child else ""
+            if icon:
+                self.builder.line.raw.append(icon)
+                self.builder.line.linked += len(icon) if node.css_first("a[href]") else 0
             group = node.parent and node.parent.parent
             header = tag == "th" or (group is not None and group.tag == "thead")
             columns = _number(attributes.get("colspan"), 1, MAX_COLUMNS) or 1
-            row.append(
-                Cell(self.builder.pop(), header, columns, _number(attributes.get("rowspan")))
-            )
+            rows = _number(attributes.get("rowspan"))
+            row.append(Cell(self.builder.pop(), header, columns, rows, bool(icon)))
 
         return end
 

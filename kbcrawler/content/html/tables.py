@@ -17,6 +17,7 @@ class Cell:
     header: bool = False
     columns: int = 1
     rows: int = 1
+    icon: bool = False
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ class Table:
     presentation: bool = False
 
     def blocks(self) -> list[Block]:
-        rows = [row for row in self.rows if row]
+        rows = _without_note_icon([row for row in self.rows if row])
         filled = [[cell for cell in row if cell.blocks] for row in rows]
         inner = [block for row in filled for cell in row for block in cell.blocks]
         if rows and rows[0][0].header and max(map(len, rows)) == 1:
@@ -38,6 +39,13 @@ class Table:
         markdown = _markdown(grid, _header_rows(filled))
         linked = sum(block.linked for block in inner)
         return [Block("table", markdown, linked=linked, slot=inner[0].slot)]
+
+
+def _without_note_icon(rows: list[list[Cell]]) -> list[list[Cell]]:
+    """A note may be laid out as a picture beside two rows: its label and its text."""
+    if len(rows) == 2 and rows[0][0].icon and rows[0][0].rows == 2 and len(rows[1]) == 1:
+        return [rows[0][1:], rows[1]] if len(rows[0]) == 2 else rows
+    return rows
 
 
 def _entry(cell: Cell) -> list[Block]:

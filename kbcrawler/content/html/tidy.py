@@ -15,11 +15,14 @@ from kbcrawler.content.signs import (
     is_prose,
     is_statement,
     is_title,
+    says_closed,
 )
 
 _CONTENTS_TITLES = {"contents", "table of contents", "on this page", "in this article", "inhalt"}
 _CONTENTS_TITLES |= {"inhaltsverzeichnis", "содержание", "оглавление"}
-_BREADCRUMB = re.compile(r" ?[›»>→/] ?")
+_BREADCRUMB = re.compile(r"[›»>→/]")
+# Below the title, a bare slash is more likely a part of a path or of "and/or".
+_SPACED_BREADCRUMB = re.compile(r"[›»>→]| /|/ ")
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 # They change with every visit.
 _COUNTER = re.compile(
@@ -140,10 +143,13 @@ def _is_copy(blocks: list[Block], start: int, length: int, adjacent: bool) -> bo
 
 def _mark_edges(main: list[Block]) -> None:
     """A breadcrumb above the title, and a copyright line or time stamp at the very end."""
+    separator = _BREADCRUMB
     for block in main[:3]:
         text = block.markdown
+        separator = _SPACED_BREADCRUMB if block.level else separator
         if block.kind == "paragraph" and block.linked and len(text) < 200 and not is_prose(block):
-            steps = len(_BREADCRUMB.findall(text))
+            instructs = text.endswith((".", ":")) and not text.endswith("...")
+            steps = 0 if instructs else len(separator.findall(text))
             if steps and (steps > 1 or block is main[0]) and "](" not in text and "`" not in text:
                 block.zone = "chrome"
     for block in main[:-9:-1][: len(main) - 1]:
@@ -187,7 +193,7 @@ def _keep_facts(block: Block) -> bool:
         if facts:
             block.markdown, block.linked = "\n".join(facts), 0
         return bool(facts)
-    return len(block.markdown) < 1000 and _states(block.markdown)
+    return len(block.markdown) < 1000 and (_states(block.markdown) or says_closed(block))
 
 
 def _states(text: str) -> bool:
