@@ -24,7 +24,7 @@ import json, pathlib, scrapy
 class Bare(scrapy.Spider):
     name = "bare"
     custom_settings = {
-        "CONCURRENT_REQUESTS_PER_DOMAIN": 16, "LOG_LEVEL": "ERROR", "HTTPERROR_ALLOW_ALL": True,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 16, "HTTPERROR_ALLOW_ALL": True,
         "TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False,
     }
 
@@ -71,7 +71,7 @@ def main(source: Path, scratch: Path) -> None:
         )
         (scratch / "requests.json").write_text(json.dumps(requests.fetchall()))
         (scratch / "bare.py").write_text(BARE_SPIDER)
-        bare = ["env", "-C", scratch, BIN / "scrapy", "runspider", "bare.py"]
+        bare = ["env", "-C", scratch, BIN / "scrapy", "runspider", "--nolog", "bare.py"]
 
         before, ours, theirs = bodies_sent(), [], []
         for _ in range(ROUNDS):

@@ -36,6 +36,7 @@ class Frontier:
             priority_globs=options.priority,
             languages=options.languages,
             documents=options.documents,
+            is_logged_in=bool(options.cookies or options.headers or options.auth),
         )
         self.subdomain_links: Counter[str] = Counter()
         self._domain = "." + site_of(options.start).partition(":")[0]

@@ -80,6 +80,8 @@ class Rules:
     priority_globs: Sequence[str] = ()
     languages: Sequence[str] = ()
     documents: bool = False
+    # With no session to end, /docs/auth/logout/ is taken for the page that it most likely is.
+    is_logged_in: bool = False
     robots: dict[str, Robots] = field(default_factory=dict)
 
     def objection(self, url: str) -> str | None:
@@ -118,7 +120,7 @@ class Rules:
         if _is_asset(url, names):
             return ASSET
         if (
-            is_log_out(url)
+            (is_log_out(url) and (self.is_logged_in or words.MANUALS.isdisjoint(names)))
             or not words.MACHINERY.isdisjoint([*names, *(name for name, _ in parameters)])
             or (_is_account_page(names) and not matches(url, self._naming_account_pages()))
         ):

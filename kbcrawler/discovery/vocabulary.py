@@ -17,6 +17,7 @@ DOCUMENTATION = words(
     """docs doc documentation help guide guides manual handbook tutorial tutorials reference api
     support kb knowledge-base hc howto topics ref commands hilfe anleitung handbuch"""
 )
+MANUALS = DOCUMENTATION - {"api", "support", "help", "hc"}
 PREFERRED = DOCUMENTATION | words(
     """faq faqs about company team services service solutions products pricing prices price plans
     fees contact contacts ueber uber über unternehmen leistungen preise kontakt impressum

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from kbcrawler.discovery.rules import Priority
 from kbcrawler.store.database import Store
 
 
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
     state: str = State.QUEUED
     reason: str | None = None
     detail: str | None = None
-    priority: int = 0
+    priority: int = Priority.ORDINARY
     depth: int = 0
     hops: int = 0
     found_on: str | None = None

@@ -36,6 +36,7 @@ def site(serve):
     return serve(
         {
             "/": page("Larkspur", links=["/guide", "/pricing", "/blank", "/lost", "/a.pdf"]),
+            "/sitemap.txt": Reply("/guide", type="text/plain"),
             "/guide": page("Guide", guide),
             "/pricing": page("Pricing [2026]\x1b[2J", f"<p>It is $9.</p><pre>\n{forged}</pre>"),
             "/blank": "<html><body></body></html>",
@@ -118,7 +119,7 @@ def test_each_way_to_fail_gets_one_message(serve, site, user):
         (["not a url"], 2, "not a web address"),
         ([site.url(), "--max-pages", "ten"], 2, "'ten' for 'max_pages'"),
         ([closed.url()], 1, "connection refused"),
-        ([site.url("/giude")], 1, "HTTP 404"),
+        ([site.url("/giude")], 1, "/giude: HTTP 404"),
         ([blank.url()], 1, "No page gave any text"),
         ([site.url(), "--out", "file/kb"], 1, "Cannot write to"),
         ([site.url(), "--out", "mine"], 1, "was not written by kbcrawler"),

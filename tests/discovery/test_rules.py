@@ -40,7 +40,7 @@ def test_skip_rules_match_whole_segments_and_real_extensions(path):
         ("/en/Sign-Up/", "login, cart or system page"),
         ("/shop/cart.php", "login, cart or system page"),
         ("/cdn-cgi/l/email-protection", "login, cart or system page"),
-        ("/docs/logout", "login, cart or system page"),
+        ("/api/logout", "login, cart or system page"),
         ("/index.php?action=logout", "login, cart or system page"),
         ("/shop/?add-to-cart=5", "login, cart or system page"),
         ("/logo.PNG", "asset"),
@@ -54,6 +54,11 @@ def test_skip_rules_match_whole_segments_and_real_extensions(path):
 )
 def test_what_is_not_content_is_skipped(path, reason):
     assert rules().objection(ORIGIN + path) == reason
+
+
+def test_a_manual_s_page_on_logging_out_is_read_unless_there_is_a_session_to_lose():
+    assert rules().objection(f"{ORIGIN}/docs/auth/logout/") is None
+    assert rules(is_logged_in=True).objection(f"{ORIGIN}/docs/auth/logout/")
 
 
 def test_include_and_exclude_take_a_folder_with_or_without_a_star():
