@@ -3,6 +3,7 @@
 import math
 import re
 
+from kbcrawler.retrieval.question_words import QUESTION_WORDS
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.terms import words
 
@@ -19,6 +20,7 @@ UNKNOWN_NAME = 0.35
 CHANCE = 0.2
 _SHORT_WORD = 3
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
+_GOODS = re.compile(r"(?i)\b(?:you|they) (?:also )?(?:sell|stock|rent|repair) (.*)")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
 
 
@@ -36,12 +38,20 @@ def confidence(ranking: Ranking) -> float:
         if _PART_NUMBER.match(token) and not _is_spelled_apart(token, ranking):
             return -1  # the nearest match would be another part's
     names = unknown & _names(ranking) or keywords.unknown_identifiers
+    names = names or _unknown_goods(ranking.question, unknown)
     # Other languages inflect and compound too much for a missing word to mean anything.
     others = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
     best = max(match.strength for match in ranking.matches)
     doubt = UNKNOWN_NAME * bool(names) + UNKNOWN_WORD * min(others, 3)
     chance = CHANCE * math.log10(max(len(keywords.scores), 500) / 1000)
     return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
+
+
+def _unknown_goods(question: str, unknown: set[str]) -> set[str]:
+    """In "Do you sell kayaks?" they count as a name: all else matches whatever is sold."""
+    asked = _GOODS.search(question)
+    goods = set(words(asked[1])) - QUESTION_WORDS if asked else set()
+    return goods if goods <= unknown else set()
 
 
 def _is_spelled_apart(token: str, ranking: Ranking) -> bool:
