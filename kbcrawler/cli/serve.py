@@ -1,6 +1,7 @@
 """`kbcrawler serve` and `kbcrawler mcp`."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -65,9 +66,15 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
     """A knowledge base that starts to index at once, and does not hold up the end."""
     from kbcrawler.api import KnowledgeBase
     from kbcrawler.readiness import Readiness
-    from kbcrawler.retrieval.read_only import delete_copies
+    from kbcrawler.retrieval.read_only import delete_copies, is_read_only
     from kbcrawler.store.versions import head
 
+    def end(*_: object) -> None:
+        delete_copies()
+        os._exit(0)
+
+    if is_read_only(folder.expanduser()):
+        signal.signal(signal.SIGTERM, end)
     readiness = Readiness(KnowledgeBase.open(folder))
     if head(readiness.kb.store):
         readiness.progress()
@@ -75,6 +82,5 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
         yield readiness
     if readiness.busy:
         # A model cannot be interrupted, and aborts a normal exit. Indexing resumes next time.
-        delete_copies()
-        os._exit(0)
+        end()
     readiness.close()

@@ -63,3 +63,10 @@ def test_commands_read_it_and_refuse_to_change_it(start):
     rollback = start(BIN / "kbcrawler", "rollback", "kb")
     assert "it is read-only" in rollback.communicate()[1]
     assert rollback.returncode == 1
+
+
+def test_a_server_that_is_stopped_leaves_no_copy(start, tmp_path):
+    with start(BIN / "kbcrawler", "serve", "kb", "--port", "0") as server:
+        assert server.stdout.readline().startswith("Serving")
+        server.terminate()
+    assert not list((tmp_path / "scratch").iterdir())
