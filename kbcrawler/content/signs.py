@@ -14,6 +14,8 @@ COPYRIGHT = re.compile(
     re.IGNORECASE,
 )
 PRICE = re.compile(r"[$€£₽₹¥] ?\d|\d ?(?:[$€£₽₹]|руб|(?:usd|eur|gbp|chf)\b)", re.IGNORECASE)
+# A price other than an empty basket's.
+_OFFER = re.compile(r"[$€£₽₹¥] ?[1-9]|[1-9]\d{0,8} ?(?:[$€£₽₹]|руб)")
 _TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,14}(?!\d)")
@@ -88,9 +90,13 @@ def is_prose(block: Block) -> bool:
 
 
 def is_statement(block: Block) -> bool:
-    """Outside the content: prose, or a line such as a motto that is too long for a label."""
-    line = block.kind == "paragraph" and not block.linked and not block.markdown.startswith(IMAGE)
-    return is_prose(block) or (line and block.markdown.count(" ") >= 8)
+    """Outside the content: prose, an offer, or a line that is too long for a label."""
+    text = block.markdown
+    if block.kind == "paragraph" and not block.linked and not text.startswith(IMAGE):
+        gaps = text.count(" ")
+        if gaps >= 8 or (gaps >= 3 and _OFFER.search(text)):
+            return True
+    return is_prose(block)
 
 
 def mentions_consent(block: Block) -> bool:

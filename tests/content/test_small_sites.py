@@ -53,3 +53,24 @@ def test_each_day_in_the_footer_keeps_its_hours():
 def test_a_heading_alone_may_say_that_the_business_is_closed():
     texts, _ = cleaned(site(LAYOUT, TOPICS[:2]) | pages({"/visit": "<h1>Closed until March</h1>"}))
     assert holders(texts, "Closed until March") == ["/visit"]
+
+
+def test_an_offer_in_the_header_is_kept_once_and_an_empty_basket_never():
+    header = f"<header><p>Free delivery over $50</p><p>0 items in basket $0.00</p>{MENU}</header>"
+    texts, _ = cleaned(site(header + "{}", TOPICS[:3]))
+    assert holders(texts, "over $50") == ["/frost"]
+    assert not holders(texts, "basket")
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ('<p><a href="/b">Basic</a> $20 / user / month</p>', "$20 / user / month"),
+        ("<p>You may not copy a drawing marked © without our consent.</p>", "may not copy"),
+        ('<div class="social-proof"><p>4.9 stars</p><a href="/r">Reviews</a></div>', "4.9 stars"),
+        ('<div class="menu"><h2>Soups</h2><p>Leek</p><p>Tomato</p><a href=b>Go</a></div>', "Leek"),
+    ],
+)
+def test_short_content_that_looks_like_chrome_is_kept(html, text):
+    texts, _ = cleaned({"/page": f"<h1>Larkspur</h1><p>{PROSE * 2}</p>{html}"})
+    assert holders(texts, text)

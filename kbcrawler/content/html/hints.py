@@ -12,6 +12,7 @@ _WORD = re.compile(r"[a-z]+")
 # Names that describe the element's state or its neighbours, and utility classes with arguments.
 _NOT_ABOUT_ITSELF = re.compile(
     r"^(?:has|with|no|is|not|without|tag|category|hide|show|js-has)[-_]|[:\[(]|-(?:with|has|no)-"
+    r"|social-?[Pp]roof"
 )
 _CHANGEABLE = re.compile(r"\d|active|current|selected|open|first|last|odd|even")
 _REGIONS = {

@@ -205,7 +205,7 @@ def _zone(region: Region) -> Zone | None:
         case "contentinfo":
             return "aside" if region.in_content else "chrome"
         case "menu":
-            return "chrome" if _is_menu(blocks) else None
+            return ("aside" if _lists_things(blocks) else "chrome") if _is_menu(blocks) else None
         case "form" | "consent" | "signup":
             return None
     return "aside"
@@ -221,6 +221,15 @@ def _is_menu(blocks: list[Block]) -> bool:
     if links > size * 1.5:
         return True
     return size < 300 and any(block.linked for block in blocks) and not any(map(is_prose, rest))
+
+
+def _lists_things(blocks: list[Block]) -> bool:
+    """A heading over lines that are no links, as dishes are. Only repetition can remove those."""
+    plain = [block for block in blocks if not block.linked]
+    lines = sum(block.markdown.count("\n") + 1 for block in plain if not block.level)
+    linked = sum(block.linked for block in blocks)
+    few_links = linked * 2 < sum(len(block.markdown) for block in plain)
+    return few_links and lines > 1 and any(block.level for block in plain)
 
 
 def _header_zone(blocks: list[Block]) -> Zone | None:

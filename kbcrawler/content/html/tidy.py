@@ -9,6 +9,7 @@ from kbcrawler.content.passing import is_stamp
 from kbcrawler.content.signs import (
     COPYRIGHT,
     IMAGE,
+    PRICE,
     has_fact,
     is_links,
     is_menu,
@@ -148,17 +149,31 @@ def _mark_edges(main: list[Block]) -> None:
         text = block.markdown
         separator = _SPACED_BREADCRUMB if block.level else separator
         if block.kind == "paragraph" and block.linked and len(text) < 200 and not is_prose(block):
-            instructs = text.endswith((".", ":")) and not text.endswith("...")
-            steps = 0 if instructs else len(separator.findall(text))
-            if steps and (steps > 1 or block is main[0]) and "](" not in text and "`" not in text:
+            steps = len(separator.findall(text))
+            if steps and (steps > 1 or block is main[0]) and not _says_more_than_a_trail(text):
                 block.zone = "chrome"
     for block in main[:-9:-1][: len(main) - 1]:
         text = block.markdown
         short = block.kind == "paragraph" and len(text) < 200
-        if short and (COPYRIGHT.search(text, 0, 60) or is_stamp(text)):
+        if short and (_is_notice(text) or is_stamp(text)):
             block.zone = "chrome"
         elif len(text) > 60 and not is_links(block):
             break
+
+
+def _says_more_than_a_trail(text: str) -> bool:
+    """Such as "Go to Settings > Billing." or "$20 / user / month"."""
+    sentence = text.endswith((".", ":")) and not text.endswith("...")
+    return sentence or "`" in text or _states(text) or PRICE.search(text) is not None
+
+
+def _is_notice(text: str) -> bool:
+    """As against a sentence about copyright, which has no year and runs on."""
+    found = COPYRIGHT.search(text, 0, 60)
+    if found is None:
+        return False
+    runs_on = text[found.end() : found.end() + 2].islower() and text.count(" ") > 7
+    return not runs_on or any(map(str.isdigit, text))
 
 
 def _needed(blocks: list[Block]) -> list[Block]:
