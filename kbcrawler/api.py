@@ -12,10 +12,10 @@ from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.ranking import Ranking
-from kbcrawler.retrieval.read_only import StoreCopy, is_read_only, stamp
 from kbcrawler.retrieval.results import Answer, Citation, Hit
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import STORE_FILE, Store
+from kbcrawler.store.read_only import open_to_read, stamp
 from kbcrawler.store.versions import current
 from kbcrawler.terminal import warn
 
@@ -44,7 +44,7 @@ class KnowledgeBase:
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
         folder = Path(path).expanduser()
-        return cls(StoreCopy(folder) if is_read_only(folder) else open_repaired(folder))
+        return cls(open_repaired(folder))
 
     @property
     def store(self) -> Store:
@@ -93,7 +93,7 @@ class KnowledgeBase:
         folder = self.folder
         found = stamp(folder) if (folder / STORE_FILE).exists() else (0, 0)
         if store is None or found != self._files[store]:
-            store = StoreCopy(folder) if is_read_only(folder) else Store.open(folder)
+            store = open_to_read(folder)
             self._files[store] = found
         return store
 

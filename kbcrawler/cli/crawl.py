@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, refuse_read_only, settings_option
+from kbcrawler.cli.shared import json_option, kb_argument, settings_option
 
 # The spider's arguments, as options. config/options.py validates them.
 _VALUES = {
@@ -134,10 +134,9 @@ def crawl_command(
 def rebuild_command(kb: Path, settings: dict[str, str], as_json: bool, **options: Any) -> None:
     """Refine the stored pages again, with no network."""
     from kbcrawler.spiders.launch import launch, own_process
-    from kbcrawler.store.database import Store
+    from kbcrawler.store.read_only import open_to_read
 
-    refuse_read_only(kb)
-    Store.open(kb).close()
+    open_to_read(kb).close()
     process, crawler = own_process(settings)
     arguments = _given(options) | {"out": kb}
     sys.exit(launch(process, crawler, arguments, mode="rebuild", as_json=as_json))

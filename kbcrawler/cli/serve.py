@@ -66,7 +66,7 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
     """A knowledge base that starts to index at once, and does not hold up the end."""
     from kbcrawler.api import KnowledgeBase
     from kbcrawler.readiness import Readiness
-    from kbcrawler.retrieval.read_only import delete_copies, is_read_only
+    from kbcrawler.store.read_only import delete_copies, is_read_only
     from kbcrawler.store.versions import head
 
     def end(*_: object) -> None:

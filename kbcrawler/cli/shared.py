@@ -47,19 +47,11 @@ def tell_of_sync(synced: dict[str, str] | None, as_json: bool) -> None:
         say(synced["summary"])
 
 
-def refuse_read_only(kb: Path) -> None:
-    from kbcrawler.retrieval.read_only import is_read_only
-
-    if is_read_only(kb):
-        raise KbError(f"Cannot write to {kb}: it is read-only.")
-
-
 def open_store(kb: Path, *, writes: bool = False) -> "Store":
     """The store, with its output files put right, until the command ends."""
     from kbcrawler.publishing.outputs import open_repaired
-    from kbcrawler.retrieval.read_only import StoreCopy, is_read_only
+    from kbcrawler.store.read_only import refuse_read_only
 
     if writes:
         refuse_read_only(kb)
-    store = StoreCopy(kb) if is_read_only(kb) else open_repaired(kb)
-    return click.get_current_context().with_resource(store)
+    return click.get_current_context().with_resource(open_repaired(kb))

@@ -9,6 +9,7 @@ from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.model import Block, to_markdown
 from kbcrawler.content.spreadsheet import Row, read_sheet
 from kbcrawler.errors import KbError
+from kbcrawler.files import decode_saved
 
 _QUESTION = re.compile(r"(\w+ )?(questions?|fragen?|вопросы?)( \w+)?|q|f|в|faq|query|prompt")
 _ANSWER = re.compile(
@@ -56,6 +57,14 @@ def faq_blocks(text: str, name: str) -> list[Block]:
     if not blocks:
         raise KbError(f"{name} has no question with an answer.")
     return blocks
+
+
+def unanswered_questions(data: bytes, name: str) -> list[str]:
+    """Those that `faq_blocks` leaves out, for the owner to be asked about."""
+    sheet = read_sheet(decode_saved(data, name), name)
+    columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, name)
+    pairs = (_pair(row, columns, sheet.delimiter, name) for row in rows)
+    return [" ".join(question.split()) for question, answer in pairs if question and not answer]
 
 
 def _header(row: Row) -> _Columns | None:

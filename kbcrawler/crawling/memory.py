@@ -8,6 +8,7 @@ from kbcrawler.config.options import FETCHING, Options
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import STORE_FILE, Store, now
+from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.responses import forget_validators, last_confirmed
 from kbcrawler.store.url_table import State, UrlTable
 from kbcrawler.store.versions import head
@@ -20,7 +21,7 @@ def remembered(folder: Path, *, published_only: bool = False) -> dict[str, Any]:
     """Before the first version, the arguments of a failed try are kept for `rebuild` alone."""
     if not (folder / STORE_FILE).is_file():
         return {}
-    with Store(folder) as store:
+    with open_to_read(folder) as store:
         return dict(store.get("options", {})) if head(store) or not published_only else {}
 
 

@@ -18,6 +18,7 @@ from kbcrawler.publishing.outputs import refuse_foreign_files, repair_outputs
 from kbcrawler.publishing.report import Outcome
 from kbcrawler.store.database import Store, now
 from kbcrawler.store.lock import writing
+from kbcrawler.store.read_only import refuse_read_only
 from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import Page, head
 
@@ -43,6 +44,7 @@ class Run:
         self.pages: list[Page] | None = None
         self.refinery: Refinery | None = None
         self._check_user_files(plan)
+        refuse_read_only(plan.out)
         with ExitStack() as stack:
             try:
                 plan.out.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from kbcrawler.config.secrets import expand
-from kbcrawler.errors import UsageError
+from kbcrawler.errors import KbError, UsageError
 
 CLIENT_OPTIONS: dict[str, Any] = {"socket_timeout": 20, "socket_connect_timeout": 5, "protocol": 2}
 
@@ -39,9 +39,9 @@ class Address:
 def read_address(written: str, where: str) -> Address:
     """Also the first to notice that the extra is missing."""
     if not find_spec("scrapy_redis"):
-        raise UsageError(
-            "Workers need the redis extra. Install it from kbcrawler's folder: "
-            'pip install ".[redis]"'
+        raise KbError(
+            "Workers need the redis extra. In kbcrawler's folder, run: "
+            'uv tool install ".[redis]", or pip install ".[redis]"'
         )
     from redis import ConnectionPool, RedisError
 

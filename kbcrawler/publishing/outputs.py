@@ -11,6 +11,7 @@ from kbcrawler.files import replacing
 from kbcrawler.publishing import formats
 from kbcrawler.store.database import STORE_FILE, Store, now
 from kbcrawler.store.lock import writing
+from kbcrawler.store.read_only import is_read_only, open_to_read
 from kbcrawler.store.versions import Version, head
 
 CHUNKS_FILE = "chunks_index.json"
@@ -115,8 +116,8 @@ def repair_outputs(store: Store) -> None:
 
 def open_repaired(folder: Path | str) -> Store:
     """The store, for reading. While a writer has the lock, the files are its to put right."""
-    store = Store.open(folder)
-    if (version := head(store)) and _outdated(version):
+    store = open_to_read(Path(folder))
+    if not is_read_only(store.folder) and (version := head(store)) and _outdated(version):
         with suppress(KbError), writing(store.folder):
             repair_outputs(store)
     return store

@@ -10,7 +10,8 @@ from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
-from kbcrawler.store.database import STORE_FILE, Store
+from kbcrawler.store.database import STORE_FILE
+from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import head
 
 # Beside the store, as a run may fail before there is one, or because it cannot be opened.
@@ -59,7 +60,7 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
     with suppress(OSError, ValueError):
         runs.append(json.loads((folder / FAILURE_FILE).read_bytes()))
     if (folder / STORE_FILE).is_file():
-        with Store(folder) as store:
+        with open_to_read(folder) as store:
             runs += filter(None, [store.get("last_run")])
             found.unfinished = bool(store.get("run"))
             if version := head(store):

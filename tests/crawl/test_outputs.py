@@ -142,6 +142,7 @@ def test_documents_and_the_owner_s_files_become_chunks(serve, user):
     )
     (user.kb / "extra").mkdir(parents=True)
     (user.kb / "extra/hours.md").write_text("# Hours\n\nThe yard opens at seven.")
+    (user.kb / "extra/faq.csv").write_text("question;answer\nParking?;Behind the yard.\nDogs?;\n")
     (user.kb / "extra/old.docx").write_bytes(b"PK")
     result = user.crawl(site.url(), "--documents")
 
@@ -151,6 +152,8 @@ def test_documents_and_the_owner_s_files_become_chunks(serve, user):
     assert "opens at seven" in by_source["extra/hours.md"]
     assert user.fate(site.url("/broken.pdf"))["reason"] == "unreadable"
     assert "extra/old.docx was not read" in result.stdout
+    assert "Dogs" not in user.text()
+    assert 'The answer to "Dogs?" (extra/faq.csv)' in user.run("audit", user.kb).stdout
 
 
 def test_a_page_that_takes_too_long_to_read_is_given_up_alone(serve, user):

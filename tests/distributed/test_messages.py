@@ -15,7 +15,7 @@ from kbcrawler.distributed.messages import RUN_NAME, Job, Keys, News, SiteSettin
 from kbcrawler.distributed.sealing import PLAIN, Codec, own_codec
 from kbcrawler.distributed.terms import not_public
 from kbcrawler.distributed.translation import answer_of, job_of, request_of, response_of
-from kbcrawler.errors import UsageError
+from kbcrawler.errors import KbError, UsageError
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State
 
@@ -116,5 +116,5 @@ def test_a_miswritten_address_is_not_repeated(written):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(address, "find_spec", lambda _: None)
-    with pytest.raises(UsageError, match=r"\[redis\]"):
+    with pytest.raises(KbError, match=r"\[redis\]"):
         read_address("cache", "here")

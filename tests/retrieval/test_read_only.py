@@ -60,6 +60,7 @@ def test_a_read_only_knowledge_base_is_searched_and_followed(start, folder):
 
 def test_commands_read_it_and_refuse_to_change_it(start):
     assert start(BIN / "kbcrawler", "versions", "kb").communicate()[1] == ""
+    assert start(BIN / "kbcrawler", "status", "kb").communicate()[1] == ""
     rollback = start(BIN / "kbcrawler", "rollback", "kb")
     assert "it is read-only" in rollback.communicate()[1]
     assert rollback.returncode == 1

@@ -9,7 +9,7 @@ from kbcrawler.company.audit import completeness
 from kbcrawler.company.audit.claims import Claims
 from kbcrawler.company.audit.draft import HEADER, Draft
 from kbcrawler.company.audit.findings import Finding, Level
-from kbcrawler.company.audit.questions import questions
+from kbcrawler.company.audit.questions import open_questions, questions
 from kbcrawler.company.build import BuiltDocument
 from kbcrawler.company.facts_file import read_facts
 from kbcrawler.company.model.shown import shown_text
@@ -40,6 +40,7 @@ class Audit:
             *completeness.check_lists(draft, facts),
             *Claims(expected, facts, self._site.language or "").check(draft, self._texts()),
             *questions(facts, empty),
+            *open_questions(self._site.version),
         ]
         # Of a section that is missing or empty, that is all there is to say.
         if (part := draft.part(Section.SERVICES)).entries:

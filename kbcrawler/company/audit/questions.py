@@ -7,6 +7,9 @@ from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.shape import LABELS, Section, section_of
 from kbcrawler.company.wording import fold
+from kbcrawler.content.documents import CSV
+from kbcrawler.content.faq_sheet import unanswered_questions
+from kbcrawler.store.versions import Version
 
 
 def questions(facts: list[Fact], empty: list[str]) -> Iterator[Finding]:
@@ -29,3 +32,12 @@ def questions(facts: list[Fact], empty: list[str]) -> Iterator[Finding]:
         sides = " or ".join(f"{cited(f.value or f.subject)} ({f.source})" for f in (first, *others))
         start = "Which is right, as pages disagree" if others else "Whether this is right"
         yield Finding(Level.ASK, section_of(first), f"{start}. {name}: {sides}.")
+
+
+def open_questions(version: Version) -> Iterator[Finding]:
+    """The rows of the owner's spreadsheets that have no answer yet."""
+    for page in version.pages():
+        if page.media_type == CSV:
+            for question in unanswered_questions(version.store.blob(page.body), page.url):
+                message = f"The answer to {cited(question)} ({page.url})."
+                yield Finding(Level.ASK, Section.FAQS, message)

@@ -47,6 +47,15 @@ class StoreCopy(Store):
         self.folder, self.path = folder, folder / STORE_FILE
 
 
+def open_to_read(folder: Path) -> Store:
+    return StoreCopy(folder) if is_read_only(folder) else Store.open(folder)
+
+
+def refuse_read_only(folder: Path) -> None:
+    if is_read_only(folder):
+        raise KbError(f"Cannot write to {folder}: it is read-only.")
+
+
 class _Copy:
     """Deleted when the last connection to it is gone."""
 
