@@ -138,6 +138,8 @@ def _cheapest(
                 continue
             off = (size - target) / target
             cost += _OFF_TARGET * off * off
+            if cost >= best and start != unchanged_start:
+                continue
             if size > maximum or reach + least < minimum:
                 cost += _band_cost(reach + least, size, sizes)
             if start == unchanged_start:

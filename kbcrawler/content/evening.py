@@ -1,24 +1,24 @@
 """A second look at the few chunks that are too short or too long, with paragraphs open to a cut."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 from kbcrawler.content.cuts import choose_cuts
 from kbcrawler.content.layout import Layout, measure
 from kbcrawler.content.path_line import PathLines
-from kbcrawler.content.pieces import Room, pieces_of
+from kbcrawler.content.pieces import sentence_pieces
 from kbcrawler.content.sizes import ChunkSizes
 
 
-def uneven_runs(tokens: list[int], sizes: ChunkSizes) -> Iterator[tuple[int, int]]:
-    """Ranges of chunks, last first: one that is outside the band, with its neighbours."""
-    taken = len(tokens)
-    for number in reversed(range(len(tokens))):
-        if number < taken and not sizes.minimum <= tokens[number] <= sizes.maximum:
-            start, end = max(0, number - 1), min(taken, number + 2)
-            if end - start > 1 or tokens[number] > sizes.maximum:
-                yield start, end
-                taken = start
+def uneven_runs(tokens: list[int], sizes: ChunkSizes) -> list[tuple[int, int]]:
+    """Ranges of chunks, last first: those that are outside the band, with their neighbours."""
+    runs: list[tuple[int, int]] = []
+    for number, count in enumerate(tokens):
+        if count > sizes.maximum or (count < sizes.minimum and len(tokens) > 1):
+            start = max(0, number - 1)
+            if runs and runs[-1][1] > start:
+                start = runs.pop()[0]
+            runs.append((start, min(len(tokens), number + 2)))
+    return runs[::-1]
 
 
 def misses(tokens: list[int], sizes: ChunkSizes) -> int:
@@ -29,13 +29,13 @@ def cut_finer(
     layout: Layout, span: range, lines: PathLines, sizes: ChunkSizes, limit: int, is_faq: bool
 ) -> tuple[Layout, list[tuple[int, int]]]:
     """The span laid out by sentences, and its chunks. None of those if it has no long paragraph."""
-    room = Room(limit, max(40, sizes.minimum // 2), sizes.overlap)
     finer = Layout()
     for index in span:
         piece, block = layout.pieces[index], layout.blocks[index]
         pieces = [piece]
-        if block.kind == "paragraph" and len(piece.text) == len(block.markdown) + 2:
-            pieces = pieces_of(block, room)
+        whole = block.kind == "paragraph" and len(piece.text) == len(block.markdown) + 2
+        if whole and piece.tokens > sizes.minimum // 4:
+            pieces = sentence_pieces(block.markdown, sizes.overlap)
             pieces[0].joint = piece.joint
         finer.pieces += pieces
         finer.blocks += [block] * len(pieces)

@@ -7,7 +7,14 @@ from itertools import pairwise
 
 from kbcrawler.content.markdown_source import fence_for, fenced, markdown_blocks
 from kbcrawler.content.model import Block
-from kbcrawler.content.prose import ends_sentence, fragment_tokens, fragments, safe_start, shortened
+from kbcrawler.content.prose import (
+    ends_sentence,
+    fragment_tokens,
+    fragments,
+    safe_start,
+    sentences,
+    shortened,
+)
 from kbcrawler.content.tokens import block_tokens, count_tokens
 from kbcrawler.content.wide_tables import as_records, cells_of, narrowed
 
@@ -75,6 +82,19 @@ def pieces_of(block: Block, room: Room) -> list[Piece]:
         return [Piece(block.markdown + "\n\n", tokens=size)]
     for piece in pieces:
         piece.tokens = fragment_tokens(piece.text)
+    return pieces
+
+
+def sentence_pieces(paragraph: str, overlap: int) -> list[Piece]:
+    """A chunk that starts at one repeats the sentence before, if the overlap has room for it."""
+    pieces: list[Piece] = []
+    ticks = 0
+    for text in sentences(paragraph + "\n\n"):
+        repeated = pieces[-1].text if pieces and pieces[-1].tokens <= overlap else ""
+        head = safe_start(repeated + text) + repeated if pieces else ""
+        joint = Joint.WORDS if ticks % 2 else Joint.SENTENCES
+        pieces.append(Piece(text, joint, head, tokens=fragment_tokens(text)))
+        ticks += text.count("`")
     return pieces
 
 

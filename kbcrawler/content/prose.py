@@ -1,6 +1,7 @@
 """Cutting running text that is too long for one chunk."""
 
 import re
+from itertools import pairwise
 
 from kbcrawler.content.tokens import count_tokens
 
@@ -13,6 +14,7 @@ _SEPARATORS = [
     r".{8}",
     "",
 ]
+_SENTENCE_BREAK = re.compile(f"{_SEPARATORS[0]}|{_SEPARATORS[1]}")
 _SENTENCE_END = re.compile(r"""[.!?…。！？][)"'»”*]{0,3}\s*\Z""")
 _BLOCK_MARKUP = re.compile(r"[-+*_=]+(?:\s|$)|\d+[.)](?:\s|$)|```|~~~|[#>|<\s]")
 
@@ -32,6 +34,13 @@ def fragments(text: str, size: int) -> list[str]:
         length_function=fragment_tokens,
     )
     return splitter.split_text(text)
+
+
+def sentences(text: str) -> list[str]:
+    """Joined, they are the text. A full stop before a small letter ends an abbreviation."""
+    ends = [match.end() for match in _SENTENCE_BREAK.finditer(text)]
+    starts = [end for end in ends if end < len(text) and not text[end].islower()]
+    return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
 
 
 def fragment_tokens(text: str) -> int:

@@ -128,7 +128,7 @@ def _kind(tag: str, attributes: dict[str, str | None], hints: Hints) -> str:
 
 
 def _own_text(blocks: list[Block]) -> int:
-    return sum(len(block.markdown) for block in blocks if not is_menu(block))
+    return sum([len(b.markdown) for b in blocks if not (b.linked and is_menu(b))])
 
 
 def _mark_outside(mains: list[Region], blocks: list[Block], total: int) -> None:
@@ -165,6 +165,8 @@ def _holds_the_page(region: Region, total: int) -> bool:
 
 
 def _is_prompt(region: Region) -> bool:
+    if region.kind not in ("consent", "signup", "dialog", "form"):
+        return False
     size = _own_text(region.blocks)
     if region.kind == "consent":
         if region.in_content:
@@ -172,7 +174,7 @@ def _is_prompt(region: Region) -> bool:
         return region.controls > 0 or (size < 600 and any(b.linked for b in region.blocks))
     if region.kind in ("signup", "dialog"):
         return region.fields > 0 and size < 500
-    return region.kind == "form" and (region.fields > 0 or (region.controls > 0 and size < 200))
+    return region.fields > 0 or (region.controls > 0 and size < 200)
 
 
 def _prompt_of(region: Region) -> list[Block]:
@@ -213,9 +215,9 @@ def _zone(region: Region) -> Zone | None:
 
 def _is_menu(blocks: list[Block]) -> bool:
     """Links, and at most a few words beside them. A restaurant's menu has prices."""
-    links = sum(len(block.markdown) for block in blocks if is_menu(block))
     rest = [block for block in blocks if not is_menu(block)]
     size = sum(len(block.markdown) for block in rest)
+    links = sum(len(block.markdown) for block in blocks) - size
     if any(PRICE.search(block.markdown) or block.kind == "code" for block in rest):
         return False
     if links > size * 1.5:
