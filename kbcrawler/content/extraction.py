@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import SelectolaxError
 
 from kbcrawler.content.html.metadata import own_title, read_metadata, shown_date
+from kbcrawler.content.html.outside_links import count_as_text
 from kbcrawler.content.html.parsing import outermost, parse
 from kbcrawler.content.html.repair import repair
 from kbcrawler.content.html.walker import read_blocks
@@ -35,6 +36,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         blocks = read_blocks(outermost(tree.css(selectors.content)), base, chosen=True)
     if not blocks and tree.body:
         blocks = read_blocks([tree.body], base)
+    count_as_text(tree, url, blocks)
     for block in blocks:
         block.key = text_key(block)
         block.tokens = block_tokens(block.markdown)

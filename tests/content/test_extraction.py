@@ -252,3 +252,12 @@ def test_a_page_crosses_processes_with_its_tokens():
 def test_decoding(encoding, content_type):
     html = "<p>Доставка по Москве занимает два рабочих дня</p>"
     assert decode_html(html.encode(encoding), content_type) == html
+
+
+def test_a_type_name_split_by_a_link_cannot_become_a_tag():
+    def text(rest):
+        html = f"<p>This is a sentence of prose, which takes an x&lt;<a href=/a>IMG</a>{rest}.</p>"
+        return extract_page(html, "https://a.test/").blocks[0].markdown
+
+    assert "x<IMG>" in text("&gt;")
+    assert "x\\<IMG src=" in text(" src=x&gt;")

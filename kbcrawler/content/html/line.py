@@ -7,6 +7,8 @@ from kbcrawler.content.html.markdown import escape_inline, unmarked, visible, wr
 _SPACES = re.compile(" {2,}")
 _ANY_SPACE = re.compile(r"\s+")
 _MARKS = {"b": "**", "em": "*", "del": "~~"}
+# What began like `List<Item>`, and went on to have attributes.
+_TAG_AFTER_ALL = re.compile(r"(?<=\w)<(?=[A-Z][\w-]*+[\s/][^<=]{0,300}+=)")
 
 
 class Line:
@@ -20,6 +22,7 @@ class Line:
         self.jumping = 0  # of the linked characters, those that lead to a place on this page
         self.navigates = False  # it has a link to the next page, or to another language
         self.number = 0
+        self._has_generic = False
 
     def last_character(self) -> str:
         pieces = self.raw or self.parts
@@ -78,6 +81,8 @@ class Line:
                 self._add_marked(tag, text)
             self.carried[tag] = 0
         text = "".join(self.parts)
+        if self._has_generic:
+            text, self._has_generic = _TAG_AFTER_ALL.sub(r"\\<", text), False
         self.parts.clear()
         self.number += 1
         if "  " in text:
@@ -143,6 +148,7 @@ class Line:
         if before[-1] == "]":
             return f"\\{text}" if text.startswith("(") else text
         generic = before[-2:-1].isalnum() and text[:1].isupper()
+        self._has_generic |= generic
         if not generic and (text[:1].isalpha() or text.startswith(("/", "!", "?"))):
             # An entity would put letters into an identifier, but no backslash can undo it.
             after_backslash = "".join(self.parts[-2:]).endswith("\\<")
