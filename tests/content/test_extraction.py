@@ -257,7 +257,7 @@ def test_decoding(encoding, content_type):
 def test_a_type_name_split_by_a_link_cannot_become_a_tag():
     def text(rest):
         html = f"<p>This is a sentence of prose, which takes an x&lt;<a href=/a>IMG</a>{rest}.</p>"
-        return extract_page(html, "https://a.test/").blocks[0].markdown
+        return extracted(html).blocks[0].markdown
 
     assert "x<IMG>" in text("&gt;")
     assert "x\\<IMG src=" in text(" src=x&gt;")
