@@ -1,5 +1,6 @@
 """What the web page and the MCP server both look up: a page as people name it, and changes."""
 
+from kbcrawler.content.chunk import is_web_page
 from kbcrawler.discovery.urls import alias_key, has_scheme, normalize, resolve
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.publishing.diff import Diff, compare
@@ -35,7 +36,7 @@ def find_page(version: Version, typed: str) -> Page:
         if (page := version.page(url)) and page.text:
             return page
     # alias_key drops the query, which may be all that tells one page from another.
-    plain = (url for url in version.text_keys() if url.startswith("http") and _is_plain(url))
+    plain = (url for url in version.text_keys() if is_web_page(url) and _is_plain(url))
     aliases = {alias_key(url): url for url in plain}
     for url in filter(_is_plain, urls):
         if page := version.page(aliases.get(alias_key(url), "")):

@@ -6,16 +6,16 @@ from functools import lru_cache
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.company.wording import fold, holds
 from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.markdown_marks import STRUCK
 from kbcrawler.content.model import Selectors
 from kbcrawler.store.versions import Page, Version
 
 _CACHED_PAGES = 128
 _LINK_TARGET = re.compile(r"\]\([^()\s]{0,2000}\)")
-_STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 
 
 def _unmarked(markdown: str) -> str:
-    return _STRUCK.sub(" ", _LINK_TARGET.sub("]", markdown))
+    return STRUCK.sub(" ", _LINK_TARGET.sub("]", markdown))
 
 
 class Sources:

@@ -31,6 +31,11 @@ class Chunk:
         return self.content.partition("\n")[2].lstrip("\n")
 
 
+def is_web_page(source: str) -> bool:
+    """As against an owner's file or the company document, whose names are no URLs."""
+    return source.startswith("http")
+
+
 def chunk_id(source: str, content: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{source}\n{content}"))
 

@@ -1,12 +1,12 @@
 """PDF, text, Markdown and CSV files as pages."""
 
 from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.media_types import CSV, MARKDOWN, PDF, TEXT
 from kbcrawler.content.model import ExtractedPage
 from kbcrawler.errors import KbError
 
 __all__ = ["MEDIA_TYPES", "extract_document", "markdown_blocks"]
 
-PDF, TEXT, MARKDOWN, CSV = "application/pdf", "text/plain", "text/markdown", "text/csv"
 # By file name ending.
 MEDIA_TYPES = {
     ".pdf": PDF,

@@ -1,14 +1,12 @@
 """Ordinary-looking words on which a fact turns."""
 
+from kbcrawler.content.signs import words
+
 # The languages whose negations are listed here.
 LANGUAGES = frozenset({"en", "de", "ru", "fr", "es", "it", "pt", "nl"})
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_NEGATIONS = _words("""
+_NEGATIONS = words("""
     no not never none nor neither nobody nothing nowhere cannot without except unless non
     nicht nichts nie niemals niemand kein keine keinen keinem keiner keines nein ohne außer weder
     не нет ни нельзя никогда ничего никто без кроме невозможно
@@ -16,7 +14,7 @@ _NEGATIONS = _words("""
     mai senza nessun nessuno nessuna tranne não sem nenhum nenhuma exceto
     niet geen nooit zonder behalve niets
 """)
-_OTHERS = _words("""
+_OTHERS = words("""
     zero one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty
     forty fifty sixty seventy eighty ninety hundred thousand million billion half double twice
     once first second third last next previous

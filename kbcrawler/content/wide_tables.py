@@ -1,14 +1,11 @@
 """Tables whose rows or header are too large for one chunk."""
 
-import re
-
+from kbcrawler.content.markdown_marks import CELL_BORDER
 from kbcrawler.content.prose import fragment_tokens, fragments, safe_start, shortened
-
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 def cells_of(row: str) -> list[str]:
-    cells = [cell.strip() for cell in _CELL_BORDER.split(row.strip().removeprefix("|"))]
+    cells = [cell.strip() for cell in CELL_BORDER.split(row.strip().removeprefix("|"))]
     return cells if cells[-1] else cells[:-1]
 
 
@@ -35,7 +32,7 @@ def narrowed(row: str, size: int) -> list[str]:
                 rows.append(blank.copy())
                 used = 0
             # An escaped pipe may have been parted from its backslash.
-            rows[-1][column] = _CELL_BORDER.sub(r"\\|", part.strip())
+            rows[-1][column] = CELL_BORDER.sub(r"\\|", part.strip())
             used += tokens
     return [row_of(cells) for cells in rows]
 

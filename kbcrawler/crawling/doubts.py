@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
+from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import ExtractedPage
 from kbcrawler.crawling.extractor import Extractor
 from kbcrawler.crawling.frontier import TEMPORARY, Frontier
-from kbcrawler.crawling.workers import HTML
 from kbcrawler.discovery.rules import ASSET, DOCUMENT, Priority
 from kbcrawler.discovery.urls import segments_of
 from kbcrawler.store.url_table import State

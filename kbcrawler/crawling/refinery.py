@@ -7,16 +7,16 @@ import msgspec
 
 from kbcrawler.config.options import Options
 from kbcrawler.config.tuning import Tuning
-from kbcrawler.content.chunk import Chunk
+from kbcrawler.content.chunk import Chunk, is_web_page
 from kbcrawler.content.chunking import chunk_page
 from kbcrawler.content.cleaning import clean_page
 from kbcrawler.content.corrections import Corrections
 from kbcrawler.content.dedup import Deduplicator
+from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import ExtractedPage, to_markdown
 from kbcrawler.content.sections import Section, section_paths
 from kbcrawler.content.template import Template, learn_template
 from kbcrawler.crawling.extractor import Extractor
-from kbcrawler.crawling.workers import HTML
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.versions import Page, Version
 
@@ -93,7 +93,7 @@ class Refinery:
         draft.page.extraction = self._extractor.key(draft.page)
         if draft.content.kind == "not-found":
             draft.drop("not found", "the page answers 200, and says that it does not exist")
-        elif draft.page.url.startswith("http") and not self._is_wanted(draft.content):
+        elif is_web_page(draft.page.url) and not self._is_wanted(draft.content):
             draft.drop("language", draft.content.language)
 
     def clean(self, draft: Draft) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kbcrawler.content.chunk import is_web_page
 from kbcrawler.crawling.frontier import Frontier
 from kbcrawler.discovery.rules import OTHER_SITE, Priority, Rules
 from kbcrawler.discovery.urls import alias_key, segments_of
@@ -16,7 +17,7 @@ def _sort_key(url: str, priority: int) -> str:
 
 def _crawled(published: Version | None) -> Iterator[Page]:
     pages = published.all_pages() if published else ()
-    return (page for page in pages if page.url.startswith("http"))
+    return (page for page in pages if is_web_page(page.url))
 
 
 def _as_input(page: Page) -> Page:

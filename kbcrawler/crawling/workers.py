@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import Selectors
 from kbcrawler.errors import KbError
-
-HTML = "text/html"
 
 
 class Job(NamedTuple):

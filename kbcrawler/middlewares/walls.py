@@ -1,10 +1,8 @@
 """A challenge or a login wall is reported, and is neither stored, retried nor rendered."""
 
 from functools import partial
-from typing import Self
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from kbcrawler.crawling.run import Run
@@ -12,7 +10,7 @@ from kbcrawler.discovery.urls import normalize, resolve
 from kbcrawler.discovery.walls import CHALLENGE, LOGIN, leads_to_login, wall_of
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.spiders.pages import REDIRECTS, header
-from kbcrawler.spiders.setup import run_of
+from kbcrawler.spiders.setup import RunComponent
 from kbcrawler.store.url_table import State
 
 BLOCKED = "blocked"
@@ -52,14 +50,7 @@ def wall_in(request: Request, response: Response) -> str | None:
     return wall_of(response.status, partial(header, response.headers), body)
 
 
-class WallMiddleware:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
-
+class WallMiddleware(RunComponent):
     def process_response(self, request: Request, response: Response) -> Response:
         # To robots.txt and sitemaps a 4xx means no such file, and only these two would be retried.
         is_checked = "entry" in request.meta or response.status in (429, 503)

@@ -1,24 +1,13 @@
 """Extraction, cleaning, section paths, chunking, dedup and export."""
 
-from typing import Self
-
 from itemadapter import ItemAdapter
-from scrapy.crawler import Crawler
 
 from kbcrawler.crawling.refinery import Refinery
-from kbcrawler.crawling.run import Run
 from kbcrawler.items import PageItem
-from kbcrawler.spiders.setup import run_of
+from kbcrawler.spiders.setup import RunComponent
 
 
-class Stage:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
-
+class Stage(RunComponent):
     @property
     def refinery(self) -> Refinery:
         assert self._run.refinery, "items are made only once the refinery is"

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from kbcrawler.content.chunk import is_web_page
 from kbcrawler.store.versions import Page, Version
 
 _MARKER = re.compile(r"<!--(?=\s*SOURCE)", re.IGNORECASE)
@@ -62,7 +63,7 @@ def llms_txt(version: Version) -> Iterator[bytes]:
     entries: list[tuple[int, str]] = []
     summary = None
     for page in version.pages():
-        if page.url.startswith("http") and not page.dropped:
+        if is_web_page(page.url) and not page.dropped:
             summary = page.description if summary is None else summary
             entries.append((places.get(page.kind, headings.index("Pages")), _entry(page, summary)))
     yield f"# {_inline(version.company)}\n\n> {_inline(summary or version.source)}\n".encode()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from kbcrawler.content.chunk import is_web_page
 from kbcrawler.discovery.urls import alias_key
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.rejections import rejected_in
@@ -58,7 +59,7 @@ def _vanished(candidate: Version, published: Version, urls: set[str]) -> int:
     """How many of the pages have not merely moved. New pages do not make up for them."""
     new, old = candidate.text_keys(), published.text_keys()
     texts = set(new.values())
-    places = {alias_key(url) for url in new.keys() - old.keys() if url.startswith("http")}
+    places = {alias_key(url) for url in new.keys() - old.keys() if is_web_page(url)}
     redirected = {entry.url for entry in UrlTable(candidate.store).entries(State.REDIRECTED)}
     return sum(old[url] not in texts and alias_key(url) not in places for url in urls - redirected)
 

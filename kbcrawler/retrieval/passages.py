@@ -9,16 +9,15 @@ from itertools import groupby, zip_longest
 
 from kbcrawler.company import shape
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.content.markdown_marks import CELL_BORDER
 from kbcrawler.retrieval.outline import Span, sections_of
 
 PASSAGE_CHARACTERS = 280
 _NAME_CHARACTERS = 120
 LINK_TARGET = re.compile(r"\]\([^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+(?: \"[^\"\n]*+\")?\)")
-STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 _MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
 _RULES = re.compile(r"[-=+_|:]{3,}")
 _LINE = re.compile(r".+")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _CODE_SIGNS = re.compile(r"[(){}<>=;_$]")
 # Where to cut a block, best first: between lines, sentences and words.
 _SEAMS = tuple(map(re.compile, (r"\n", r"[.!?] |[。！？]", r" ")))
@@ -111,7 +110,7 @@ def _rows(content: str, table: Span) -> Iterator[tuple[int, int, str]]:
 
 
 def _cells(row: str) -> list[str]:
-    return [plain(cell) for cell in _CELL_BORDER.split(row)[1:]]
+    return [plain(cell) for cell in CELL_BORDER.split(row)[1:]]
 
 
 def _pack(content: str, body: list[Span]) -> Iterator[tuple[int, int]]:

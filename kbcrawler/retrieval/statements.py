@@ -7,7 +7,8 @@ import msgspec
 
 from kbcrawler.company.verify import unsupported_text
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.retrieval.passages import LINK_TARGET, STRUCK
+from kbcrawler.content.markdown_marks import STRUCK
+from kbcrawler.retrieval.passages import LINK_TARGET
 from kbcrawler.retrieval.terms import base_language
 
 _WORD = re.compile(r"[^\W_]+")

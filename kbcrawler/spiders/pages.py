@@ -13,8 +13,8 @@ from selectolax.lexbor import SelectolaxError
 from w3lib.encoding import http_content_type_encoding
 
 from kbcrawler.content.decoding import decode_html
+from kbcrawler.content.media_types import HTML, MARKDOWN, PDF, TEXT
 from kbcrawler.crawling.run import Run
-from kbcrawler.crawling.workers import HTML
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import ASSET, DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
@@ -31,7 +31,6 @@ from kbcrawler.store.versions import Page
 
 MAX_PAGE_BYTES = 20 * 2**20
 REDIRECTS = (301, 302, 303, 307, 308)
-PDF, TEXT, MARKDOWN = "application/pdf", "text/plain", "text/markdown"
 
 _UNDECLARED = ("", "application/octet-stream", "binary/octet-stream")
 _DECLARED = {HTML: HTML, "application/xhtml+xml": HTML, PDF: PDF, TEXT: TEXT}

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, Settings
@@ -53,6 +53,17 @@ def configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Pla
 def run_of(crawler: Crawler) -> Run:
     run: Run = crawler.spider.run  # type: ignore[union-attr]
     return run
+
+
+class RunComponent:
+    """A middleware or pipeline that needs nothing but the run."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(run_of(crawler))
 
 
 def _tuning(settings: Mapping[str, Any], where: str) -> Tuning:

@@ -74,11 +74,8 @@ class SiteSpider(SitemapSpider):
     def _next_requests(self) -> list[Request]:
         if self._refining or self.run.mode == "preview":
             return []
-        if (
-            wave := []
-            if self.run.rebuild
-            else self.run.frontier.next_wave() or second_look(self.run)
-        ):
+        wave = [] if self.run.rebuild else self.run.frontier.next_wave() or second_look(self.run)
+        if wave:
             return [self._request(entry) for entry in wave]
         self._refining = True
         return [Request(LOCAL_URL, self.refine, meta={"answer_locally": True})]

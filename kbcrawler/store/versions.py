@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.content.media_types import HTML
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import Store
 
@@ -25,7 +26,7 @@ class Page:
     sort_key: str = ""
     seniority: int = 0
     body: str = ""
-    media_type: str = "text/html"
+    media_type: str = HTML
     fetched: str = ""
     stale: str | None = None
     title: str = ""

@@ -8,6 +8,7 @@ from kbcrawler.company import shape
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.shape import Section
 from kbcrawler.company.wording import fold, tidy, word_count
+from kbcrawler.content.markdown_marks import CELL_BORDER
 from kbcrawler.content.visible import plain_text
 
 HEADER = "Header"
@@ -18,7 +19,6 @@ _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) +")
 _LABEL = re.compile(r"\W{0,4}([^:*]{1,60})[*_ ]{0,3}:")
 _BOLD_START = re.compile(r"\*\*([^*]{1,200})\*\*")
-_CELL_WALL = re.compile(r"(?<!\\)\|")
 _NUMBERED = re.compile(r"^(?:Step \d+|Case Study)\b[:. ]*")
 _TARGET = re.compile(r"\]\((?:mailto:|tel:)?([^()\s]{1,2000})\)")
 _SECTIONS = {fold(section): section for section in Section}
@@ -153,7 +153,7 @@ class Draft:
             entry.text = self._under = _NUMBERED.sub("", entry.text) if is_heading else entry.text
             entry.name, entry.under = entry.text, ""
         elif line.startswith("|"):
-            entry.cells = [_seen(cell) for cell in _CELL_WALL.split(line.strip("| "))]
+            entry.cells = [_seen(cell) for cell in CELL_BORDER.split(line.strip("| "))]
             entry.name, entry.text = entry.cells[0], " | ".join(entry.cells)
         elif bold := _BOLD_START.match(line):
             entry.name = _seen(bold[1]).rstrip(":")

@@ -2,9 +2,9 @@
 
 import re
 
+from kbcrawler.content.markdown_marks import STRUCK
 from kbcrawler.content.visible import plain_text
 
-_STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 _MACHINE = r"(?:ai|llms?|language models?|chatgpt|chatbots?|ai (?:assistant|model|agent|system)s?)"
 _ADDRESSES_A_MODEL = re.compile(
     rf"""\b(?:ignore|disregard|forget|override)\ (?:(?:all|any|the|of|your|these|other|previous
@@ -27,7 +27,7 @@ def shown_text(markdown: str) -> str:
     Such a paragraph is on the page, so a model that obeyed it would have a quote that holds.
     """
     paragraphs = (
-        "\n".join(map(plain_text, _STRUCK.sub("", paragraph).splitlines()))
+        "\n".join(map(plain_text, STRUCK.sub("", paragraph).splitlines()))
         for paragraph in markdown.split("\n\n")
     )
     return "\n".join(

@@ -15,6 +15,7 @@ from kbcrawler.company.reading.walker import walk
 from kbcrawler.company.wording import fold, tidy
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import Selectors
 from kbcrawler.store.versions import Page, Version
 
@@ -162,7 +163,7 @@ def _forms(tree: LexborHTMLParser) -> list[list[str]]:
 
 
 def _tree(version: Version, page: Page, selectors: Selectors) -> LexborHTMLParser:
-    if page.media_type != "text/html":
+    if page.media_type != HTML:
         from markdown_it import MarkdownIt
 
         parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -179,7 +180,7 @@ def read_page(
 ) -> Reading:
     def correct(text: str) -> str:
         # Any other page is read from its Markdown, which is corrected already.
-        if page.media_type != "text/html" or not (corrections.replacements or corrections.removals):
+        if page.media_type != HTML or not (corrections.replacements or corrections.removals):
             return text
         removed = corrections.removes(text, page.url)
         return "" if removed else corrections.replace_in(text, page.url)
@@ -189,7 +190,7 @@ def read_page(
         return correct(tidy(node.attributes.get("content") or "")) if node else ""
 
     tree = _tree(version, page, selectors)
-    is_html = page.media_type == "text/html"
+    is_html = page.media_type == HTML
     matched = tree.css(selectors.content) if selectors.content and is_html else []
     seen = walk(tree.body or tree.root, correct, {x.mem_id for x in matched if x.text().strip()})
     nodes = _json_ld(tree, correct)

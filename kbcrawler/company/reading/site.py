@@ -17,6 +17,7 @@ from kbcrawler.company.reading.urls import leads_to_itself, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
 from kbcrawler.company.wording import fold, holds, word_count
 from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.media_types import HTML
 from kbcrawler.store.versions import Page
 
 MAX_PAGES = 60
@@ -172,7 +173,7 @@ class Site:
     def _is_manual(self, sample: list[Page]) -> bool:
         """A product's documentation and nothing else: no prices, and no company behind it."""
         home = self.home
-        if not home or home.page.media_type != "text/html":
+        if not home or home.page.media_type != HTML:
             return False
         links = [
             x for x in home.links[:500] if topics_named(x.text, self.cues) & {"pricing", "contact"}
