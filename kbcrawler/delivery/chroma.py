@@ -47,8 +47,9 @@ class Chroma:
             metadata={_MODEL: model},
             embedding_function=None,
         )
-        vectors = self._collection.get(limit=1, include=["embeddings"])["embeddings"]
-        return len(vectors[0]) if len(vectors) else None
+        # Not from a stored vector: reading one fails while another sync writes the first.
+        size: int | None = self._collection.get_model().dimension
+        return size
 
     def other_model(self, model: str) -> str | None:
         if (made_for := (self._collection.metadata or {}).get(_MODEL, model)) != model:
