@@ -78,9 +78,10 @@ def test_every_survives_a_failed_round_and_reads_the_file_again(user, serve, web
 
     try:
         assert rounds_until("failed") == ["failed"]
-        site.routes = small_site("first")
         (user.folder / "sites.toml").write_text("[half written")
-        rounds_until("published")
+        site.routes = small_site("first")
+        rounds_until("published")  # which may have begun before the file was spoilt
+        rounds_until("unchanged")
         write_sites(user.folder, later={"url": later.url()})
         wait_for(lambda: "/" in later.requested())
         children = psutil.Process(process.pid).children(recursive=True)
