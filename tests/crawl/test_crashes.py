@@ -5,12 +5,11 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 
-import psutil
 import pytest
 
+from tests.processes import alive, descendants, wait_for
 from tests.sites import BIN, clean_environment, page, prose
 
 PATHS = [f"/p{n}" for n in range(60)]
@@ -93,7 +92,7 @@ def test_ctrl_c_does_not_wait_for_a_hung_page_and_readers_are_never_blocked(serv
         assert "Another kbcrawler process" in user.crawl(site.url(), code=1).stderr
         assert "Another kbcrawler process" in user.run("rollback", user.kb, 1, code=1).stderr
         assert len(user.run("versions", user.kb, "--json").json) == 1
-        workers = psutil.Process(crawl.pid).children(recursive=True)
+        workers = descendants(crawl)
         crawl.send_signal(signal.SIGINT)
         stderr = crawl.communicate(timeout=30)[1]
     finally:
@@ -101,21 +100,14 @@ def test_ctrl_c_does_not_wait_for_a_hung_page_and_readers_are_never_blocked(serv
         released.set()
     assert crawl.returncode == 1
     assert stderr.strip() == "Stopped. Run the same command again to go on from here."
-    assert workers and not any(is_alive(worker) for worker in workers)
+    assert workers
+    wait_for(lambda: not alive(workers), seconds=20)
 
     site.routes["/p9"] = edition("Second")["/p9"]
     site.hits.clear()
     user.crawl(site.url())
     assert site.requested(200) == ["/p9"] and not site.requested(304)
     assert editions_in(user) == [{"Second"}, {"Second"}]
-
-
-def is_alive(process):
-    for _ in range(100):
-        if not process.is_running() or process.status() == psutil.STATUS_ZOMBIE:
-            return False
-        time.sleep(0.1)
-    return True
 
 
 @pytest.mark.parametrize("room", [300_000, 2_000_000])

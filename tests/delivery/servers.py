@@ -2,37 +2,17 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
-import pytest
 
+from tests.processes import free_port, require, wait_for
 from tests.sites import BIN, clean_environment
 
 PASSWORD = "s3cret/p@ss#word"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def require(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return found
 
 
 def answers(url):

@@ -15,7 +15,8 @@ from kbcrawler.publishing.publish import roll_back
 from kbcrawler.publishing.standing import standing
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import current
-from tests.delivery.servers import PASSWORD, Qdrant, free_port
+from tests.delivery.servers import PASSWORD, Qdrant
+from tests.processes import free_port
 from tests.retrieval.bakery import PAGES, SITE, publish
 
 pytestmark = pytest.mark.usefixtures("endpoint")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import redis
 
-from tests.delivery.servers import free_port, require, wait_for
+from tests.processes import free_port, require, wait_for
 from tests.sites import BIN, Reply, clean_environment, page, prose
 
 PASSWORD = "s3cret/p@ss#word"

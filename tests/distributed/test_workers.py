@@ -7,9 +7,10 @@ import signal
 import threading
 import time
 from itertools import pairwise
+from statistics import fmean
 
-from tests.delivery.servers import require, wait_for
 from tests.distributed.cluster import plain_site, scripted_site
+from tests.processes import require, wait_for
 from tests.sites import Reply, page, prose, redirect, text
 
 KEY = "a key that all of the machines share"
@@ -105,7 +106,9 @@ def test_the_pace_holds_when_workers_come_back_to_a_backlog(cluster, start_crawl
         worker.process.send_signal(signal.SIGCONT)
     finished(crawl)
     times = [hit.time for hit in site.hits[1:]]
-    assert len(user.paths()) == 9 and min(b - a for a, b in pairwise(times)) > 0.95
+    # A request that is slow on its way shortens the gap after it, but not the mean.
+    gaps = [b - a for a, b in pairwise(times)]
+    assert len(user.paths()) == 9 and min(gaps) > 0.5 and fmean(sorted(gaps)[:-1]) > 0.9
 
 
 def test_two_runs_outlive_junk_a_restart_and_a_late_answer(

@@ -4,8 +4,6 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import psutil
-
 from tests.sites import page
 
 
@@ -53,14 +51,3 @@ def write_sites(folder, **sites):
         for name, table in sites.items()
     )
     (folder / "sites.toml").write_text("\n".join(tables))
-
-
-def alive(processes):
-    left = []
-    for process in processes:
-        try:
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                left.append(process)
-        except psutil.NoSuchProcess:
-            pass
-    return left

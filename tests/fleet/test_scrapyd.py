@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-import psutil
 import pytest
 
 from kbcrawler.spiders.job import read_result
-from tests.delivery.servers import free_port, require, running, wait_for
-from tests.fleet.hooks import alive, small_site, stall, write_sites
+from tests.delivery.servers import running
+from tests.fleet.hooks import small_site, stall, write_sites
+from tests.processes import alive, descendants, free_port, require, wait_for
 from tests.sites import BIN, ROOT, Reply, clean_environment, page, prose
 
 MARK = "Read by the egg's own code."
@@ -53,7 +53,7 @@ class Node:
         return httpx.get(f"{self.url}/logs/kbcrawler/site/{job}.log").text
 
     def processes(self):
-        return psutil.Process(self.process.pid).children(recursive=True)
+        return descendants(self.process)
 
     def stores(self):
         return {path.parent.name for path in self.folder.glob("*/store.sqlite")}
@@ -134,7 +134,7 @@ def test_a_job_runs_the_eggs_code_and_gives_the_command_lines_files(
     job = node.schedule(url=site.url(), out="cancelled")
 
     def busy():
-        commands = " ".join(" ".join(process.cmdline()) for process in alive(node.processes()))
+        commands = " ".join(alive(node.processes()).values())
         return "multiprocessing.spawn" in commands and "chrom" in commands and node.processes()
 
     processes = wait_for(busy)

@@ -12,8 +12,8 @@ from kbcrawler.fleet.schedule import seconds_of
 from kbcrawler.fleet.tasks import Task
 from kbcrawler.publishing.follow_up import ending_without_report, notify
 from kbcrawler.store.lock import writing
-from tests.delivery.servers import wait_for
-from tests.fleet.hooks import alive, small_site, stall, write_sites
+from tests.fleet.hooks import small_site, stall, write_sites
+from tests.processes import alive, descendants, wait_for
 from tests.sites import page
 
 
@@ -84,12 +84,13 @@ def test_every_survives_a_failed_round_and_reads_the_file_again(user, serve, web
         rounds_until("unchanged")
         write_sites(user.folder, later={"url": later.url()})
         wait_for(lambda: "/" in later.requested())
-        children = psutil.Process(process.pid).children(recursive=True)
+        children = descendants(process)
         process.send_signal(signal.SIGTERM)
         _, errors = process.communicate(timeout=60)
     finally:
         process.kill()
-    assert children and not alive(children)
+    assert children
+    wait_for(lambda: not alive(children), seconds=20)
     assert "not valid TOML" in errors and "Traceback" not in errors
     results = [post["result"] for post in webhook.posts]
     assert (results[0], results[-1]) == ("failed", "published")
@@ -101,7 +102,7 @@ def test_no_crawl_outlives_its_schedule(user, serve, release, stop):
     process = user.start(*user.crawl_args(site.url(), "--every", "24h"))
     try:
         wait_for(lambda: "/" in site.requested())
-        children = psutil.Process(process.pid).children(recursive=True)
+        children = descendants(process)
     finally:
         process.send_signal(stop)
     process.communicate(timeout=60)

@@ -12,6 +12,7 @@ from kbcrawler.api import Answer, Citation
 from kbcrawler.store.database import Store
 from kbcrawler.web.app import create_app
 from tests.front_doors.doors import demo_routes, many_pages
+from tests.processes import require
 from tests.retrieval.bakery import PAGES, SITE, publish
 from tests.sites import Site, User
 
@@ -21,8 +22,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
+    require(chromium := shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

@@ -5,13 +5,13 @@ import socket
 import ssl
 import subprocess
 import threading
-import time
 from base64 import b64encode
 from contextlib import contextmanager, suppress
 from hashlib import sha1
 
 import trustme
 
+from tests.processes import free_port, wait_for
 from tests.sites import Reply, prose
 
 QUICK = ("-s", "KB_BACKOFF_SECONDS=0.01")
@@ -109,11 +109,6 @@ class Listener:
             one.close()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return taken.getsockname()[1]
-
-
 @contextmanager
 def tinyproxy(folder, login=""):
     """Yields the proxy's address, and a function for the request lines that it has seen."""
@@ -126,13 +121,14 @@ def tinyproxy(folder, login=""):
         found = [line for line in log.read_text().splitlines() if "Request (file" in line]
         return [line.split("): ", 1)[1].rsplit(" ", 1)[0] for line in found]
 
+    def listens():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
     with log.open("w") as out:
         process = subprocess.Popen(["tinyproxy", "-d", "-c", config], stdout=out, stderr=out)
     try:
-        for _ in range(200):
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.02)
+        wait_for(listens)
         yield f"127.0.0.1:{port}", seen
     finally:
         process.kill()

@@ -7,6 +7,7 @@ import time
 import psutil
 import pytest
 
+from tests.processes import alive, descendants, kill, wait_for
 from tests.realweb.builds import app, article
 from tests.realweb.parts import QUICK, accepting_posts, data, no_browser, outcome, says, shell
 from tests.sites import Reply, page, prose, redirect, text
@@ -181,45 +182,25 @@ def test_a_static_site_never_imports_playwright(serve, user):
     assert user.paths() == {"/", "/a"}
 
 
-def running(processes):
-    def is_running(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return list(filter(is_running, processes))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
 @pytest.mark.parametrize(("stop", "driver_too"), [(signal.SIGINT, False), (signal.SIGKILL, True)])
 def test_no_browser_outlives_the_crawl(serve, user, stop, driver_too):
     site = serve({"/": shell("fetch('/began').finally(() => { while (true) {} })")})
     with user.start(*user.crawl_args(site.url())) as crawl:
-        wait_until(lambda: "/began" in site.requested())
-        children = psutil.Process(crawl.pid).children(recursive=True)
+        wait_for(lambda: "/began" in site.requested())
+        children = descendants(crawl)
         assert len(children) > 2
-        for process in psutil.Process(crawl.pid).children() if driver_too else ():
-            process.kill()
+        kill(psutil.Process(crawl.pid).children() if driver_too else ())
         crawl.send_signal(stop)
-        wait_until(lambda: not running(children))
+        wait_for(lambda: not alive(children))
 
 
 @pytest.mark.parametrize("victim", ["browser", "driver"])
 def test_a_browser_that_dies_is_replaced(serve, user, victim):
     def kill_once(_):
         if site.requested().count("/api") == 1:
-            [driver] = [
-                p for p in psutil.Process(crawl.pid).children() if "run-driver" in p.cmdline()
-            ]
-            for process in [driver] if victim == "driver" else driver.children(recursive=True):
-                process.kill()
+            children = alive(psutil.Process(crawl.pid).children())
+            [driver] = [child for child, command in children.items() if "run-driver" in command]
+            kill([driver] if victim == "driver" else descendants(driver))
         return data("survivor")
 
     site = serve({"/": shell("load('/api')"), "/api": kill_once})
