@@ -15,6 +15,8 @@ from tests.fleet.hooks import small_site, stall, write_sites
 from tests.processes import alive, descendants, free_port, require, wait_for
 from tests.sites import BIN, ROOT, Reply, clean_environment, page, prose
 
+# Scrapyd answers nobody while it starts a process to list the egg's spiders.
+PATIENCE = 120
 MARK = "Read by the egg's own code."
 # The extraction of the egg says where it ran. The installed copy's does not.
 MARKING = f"""
@@ -40,17 +42,20 @@ class Node:
     process: subprocess.Popen
 
     def call(self, service, **data):
-        reply = httpx.post(f"{self.url}/{service}.json", data={"project": "kbcrawler", **data})
-        return reply.json()
+        data = {"project": "kbcrawler", **data}
+        return httpx.post(f"{self.url}/{service}.json", data=data, timeout=PATIENCE).json()
+
+    def get(self, path):
+        return httpx.get(f"{self.url}/{path}", timeout=PATIENCE)
 
     def schedule(self, **arguments):
         return self.call("schedule", spider="site", **arguments)["jobid"]
 
     def log(self, job):
         """Once the job has ended."""
-        status = f"{self.url}/status.json?job={job}"
-        wait_for(lambda: httpx.get(status).json()["currstate"] == "finished", seconds=240)
-        return httpx.get(f"{self.url}/logs/kbcrawler/site/{job}.log").text
+        status = f"status.json?job={job}"
+        wait_for(lambda: self.get(status).json()["currstate"] == "finished", seconds=240)
+        return self.get(f"logs/kbcrawler/site/{job}.log").text
 
     def processes(self):
         return descendants(self.process)
