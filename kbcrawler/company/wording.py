@@ -68,6 +68,13 @@ def stems(text: str) -> set[str]:
     return {word[:6] for word in fold(text).split() if len(word) > 3}
 
 
+def named_share(name: str, text: str) -> float:
+    """How much of a name the text has. Inflection changes a word's last letters."""
+    words = [word for word in fold(name).split() if len(word) > 2]
+    folded = f" {fold(text)}"
+    return sum(f" {x[: min(6, max(4, len(x) - 2))]}" in folded for x in words) / max(1, len(words))
+
+
 def digits(text: str) -> str:
     return re.sub(r"\D", "", text)
 

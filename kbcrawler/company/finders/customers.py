@@ -75,7 +75,8 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
         prose = [text for text in prose if text.endswith(".")]
         # What the company did for the client, rather than who the client is.
         prose.sort(key=lambda text: not names_company(sentences(text)[0], company, site))
-        text = informative(next(iter(prose), reading.description), site, 70, 3)
+        texts = (informative(text, site, 70, 3) for text in (*prose, reading.description))
+        text = next(filter(None, texts), "")
         if text and word_count(name) <= 20:
             yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import names_company
@@ -54,7 +55,19 @@ def _in_notice(reading: Reading, site: Site) -> Iterator[Fact]:
                 yield Fact(Kind.PERSON, role, name, evidence=reading.cite(line, holder or ""))
 
 
+def _under_roles(reading: Reading, site: Site) -> Iterator[Fact]:
+    """A card titled "Head Chef", whose text starts "Ann Lee is the"."""
+    for title, line in pairwise(reading.content):
+        found = _NAME.match(line.text) if title.level and title.words <= 4 else None
+        if found and site.cues.within("role", title.text) and person_name(found[0], site.cues):
+            is_subject = site.cues.pattern("is_a").match(line.text, found.end() + 1)
+            if is_subject and found[0].split()[0] not in title.text:
+                yield Fact(Kind.PERSON, title.text, found[0], evidence=reading.cite(title, line))
+
+
 def introduced_people(site: Site, company: str) -> Iterator[Fact]:
+    for reading in site.about("team"):
+        yield from _under_roles(reading, site)
     for reading in site.about("team", "about", "home"):
         yield from _in_prose(reading, site, company)
     for reading in site.about("imprint"):

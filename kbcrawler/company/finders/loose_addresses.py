@@ -42,6 +42,10 @@ def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, lis
             return ", ".join(text for text, _ in used), list(dict.fromkeys(x for _, x in used))
         if not (_PLACE.fullmatch(text) or cues.pattern("unit").search(text)):
             break
+    # A farm or a business park may have no street at all.
+    own = [(text, x) for text, x in segments[: end + 1] if x.box is line.box]
+    if 2 < len(own) <= _MOST_SEGMENTS and all(_PLACE.fullmatch(text) for text, _ in own[:-1]):
+        return ", ".join(text for text, _ in own), list(dict.fromkeys(x for _, x in own))
     return "", []
 
 

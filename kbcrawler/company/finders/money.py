@@ -10,6 +10,8 @@ _AMOUNT = r"\d+(?:[.,'’]\d+|(?<!\d{4}) \d{3}(?!\d)){0,4}(?:[.,][-–])?"
 MONEY = re.compile(
     rf"(?<![^\W\d_])(?:[A-Z]{{1,2}}(?=\$))?{_CURRENCY} ?{_AMOUNT}"
     rf"|(?<![\d.,])(?:{_AMOUNT}(?:[-–]| до | bis ))?{_AMOUNT} ?{_CURRENCY}"
+    # "45.-" is a price with no sign, and "3.-5. Mai" is not.
+    r"|(?<![\d.,])\d{1,5}[.,][-–](?! ?[\w-])"
 )
 CURRENCY = re.compile(rf"(?<![^\W\d_]){_CURRENCY}")
 BARE_SUM = re.compile(rf"(?:[^\W\d]{{2,4}} |\+ ?)?{_AMOUNT}(?: ?[-–] ?{_AMOUNT})?\*?")

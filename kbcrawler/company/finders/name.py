@@ -21,6 +21,7 @@ _COPYRIGHT_NOISE = re.compile(
 _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
 _AROUND_NAME = re.compile(r"^(?:About|Welcome to|Willkommen bei|Über) | (?:Home ?[Pp]age|Home)$")
+_HOME_LINK = re.compile(r"(?:https?://[^/]+|\.)?/?(?:index\.\w+)?")
 _PAGES_READ = 12
 
 
@@ -57,6 +58,10 @@ def _claims(reading: Reading, cues: Cues) -> Iterator[tuple[str, str, str]]:
         yield "site name", part, reading.site_name
     for part in title_parts(reading.title):
         yield "title", part, reading.title
+    for link in reading.links[:1]:
+        is_logo = link.box.zone == "menu" and _HOME_LINK.fullmatch(link.href)
+        if is_logo and not topics_named(link.text, cues):
+            yield "logo", link.text, link.text
     for line in reading.lines[-80:]:
         if line.words < 25 and _COPYRIGHT.search(line.text):
             rest = re.split(r"\. |\||·| [–—-] |¦", _COPYRIGHT_NOISE.sub("¦", line.text))

@@ -77,6 +77,11 @@ def find_topic_pages(site: Site) -> Iterator[Fact]:
     for cue, section in _SECTION_OF_TITLE.items():
         for reading in [] if site.is_manual else site.about("home", "about"):
             for title, _ in titled(reading, cue, site.cues):
-                if title.level and title.words <= 5 and section not in covered:
+                if (
+                    title.level
+                    and title.words <= 5
+                    and "," not in title.text
+                    and section not in covered
+                ):
                     covered.add(section)
                     yield _pointer(Kind.TOPIC_PAGE, section, reading.page, title.text)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kbcrawler.company.finders.money import CURRENCY, sums
-from kbcrawler.company.finders.price_cards import card_offers, line_offers
+from kbcrawler.company.finders.price_cards import card_offers
+from kbcrawler.company.finders.price_lines import line_offers
 from kbcrawler.company.finders.price_tables import Offer, table_offers
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.marked import marked
@@ -26,7 +27,7 @@ class Priced:
     title: Line | None
 
 
-def _title_above(reading: Reading, index: int, offers: set[Line], level: int = 7) -> Line | None:
+def title_above(reading: Reading, index: int, offers: set[Line], level: int = 7) -> Line | None:
     """The heading that a price stands under."""
     for line in reversed(reading.lines[max(0, index - 300) : index]):
         is_heading = 0 < line.level < level and line.is_title and not line.box.cell
@@ -74,7 +75,7 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
     names = {line for offer in found for line in offer.lines}
     for offer in sorted(found, key=lambda offer: offer.lines[0].index):
         level = 7 if offer.lines[0].box.cell else offer.lines[-1].level or 7
-        title = _title_above(reading, offer.lines[0].index, names, level)
+        title = title_above(reading, offer.lines[0].index, names, level)
         context = f"{offer.name} {offer.price} {title.text if title else ''}"
         is_nothing = numbers(offer.price) == {"0"} and not (offer.is_plan or offer.features)
         if not cues.within("not_price", context) and not is_nothing:

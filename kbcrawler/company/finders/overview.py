@@ -16,6 +16,8 @@ _MOST_PASSAGES = 6
 _PASSAGE_WORDS = 70
 # What a description written for search engines is worth, against `_score`.
 _DEFINING_SCORE = 4.5
+# Below it, a passage neither names the company nor says what "we" are or do.
+_TELLING_SCORE = 2.5
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def names_company(text: str, company: str, site: Site) -> bool:
     name, folded = bare_name(company, site.cues), fold(text)
     short = name.partition(" ")[0]
     is_whole = holds(folded, name) or holds(folded, name.replace(" ", ""))
-    return is_whole or (len(short) > 6 and folded.startswith(f"{short} "))
+    return is_whole or (len(short) > 6 and f"{folded} ".startswith(f"{short} "))
 
 
 def informative(text: str, site: Site, words: int, most: int) -> str:
@@ -114,6 +116,8 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         if passage.score <= 0 or len(own & said) > 0.6 * len(own):
             continue
         if count and not taken.isdisjoint(sentences(passage.text)):
+            continue
+        if count > 1 and passage.score < _TELLING_SCORE:
             continue
         if site.is_manual and passage.score < _DEFINING_SCORE:
             continue

@@ -1,6 +1,5 @@
-"""Prices outside tables: on a plan's card, under an item's name, or on one line with it."""
+"""Prices on a line of their own: on a plan's card, or under an item's name."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -8,17 +7,15 @@ from kbcrawler.company.cues import Cues
 from kbcrawler.company.finders.money import CURRENCY, MONEY, sums
 from kbcrawler.company.finders.price_tables import Offer
 from kbcrawler.company.reading.lines import Line, cards, is_boxed
-from kbcrawler.company.reading.outline import is_action, is_testimonial, unbulleted
+from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.wording import fold, numbers, word_count
 
 _CARD_LINES = 30
-_NAME_WORDS = 24
-_AFTER_PRICE = re.compile(r" [–—|-] ([A-ZА-ЯÄÖÜ].{2,60})")
-_LEADER = " .…:|_·–—-"
+NAME_WORDS = 24
 
 
-def _is_tag(line: Line, cues: Cues) -> bool:
+def is_tag(line: Line, cues: Cues) -> bool:
     """A line that is a price and its unit, and names nothing."""
     found = sums(line.text)
     if not found or line.words > 14:
@@ -30,7 +27,8 @@ def _is_tag(line: Line, cues: Cues) -> bool:
         before = ""
     after = line.text[found[-1].end() :]
     has_unit = not fold(after) or after.lstrip()[:1] in "/(+*" or cues.opens("price_unit", after)
-    return not before and has_unit
+    is_set_off = line.lead == line.text[: found[-1].end()] and word_count(after) <= 6
+    return not before and (has_unit or is_set_off)
 
 
 def _is_unit(line: Line, cues: Cues) -> bool:
@@ -38,7 +36,7 @@ def _is_unit(line: Line, cues: Cues) -> bool:
     return is_rate and line.words <= 8 and not line.level and not sums(line.text)
 
 
-def _is_whole(name: str, cues: Cues) -> bool:
+def is_whole(name: str, cues: Cues) -> bool:
     """Not a question, and not the start of a sentence that the sum ends."""
     words = fold(name).split()
     has_letters = any(map(str.isalpha, name))
@@ -51,11 +49,12 @@ def _is_whole(name: str, cues: Cues) -> bool:
 
 def _may_name(line: Line, cues: Cues) -> bool:
     return (
-        line.words <= _NAME_WORDS
+        line.words <= NAME_WORDS
         and not sums(line.text)
         and not cues.equals("badge", line.text)
-        and _is_whole(line.text, cues)
+        and is_whole(line.text, cues)
         and not _is_unit(line, cues)
+        and (line.is_title or line.words < 6 or not cues.within("we", line.text))
         and ((line.is_title and not line.text.endswith(".")) or not is_action(line, cues))
     )
 
@@ -105,9 +104,9 @@ def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
             previous.text
         ):
             found.append([previous, line])
-        elif last and (_is_unit(line, cues) or _is_tag(line, cues)) and len(last) < 4:
+        elif last and (_is_unit(line, cues) or is_tag(line, cues)) and len(last) < 4:
             last.append(line)
-        elif _is_tag(line, cues):
+        elif is_tag(line, cues):
             found.append([line])
     # "Free" and "Custom" are prices where they stand as the others do.
     styles = {tag[0].style for tag in found}
@@ -165,40 +164,16 @@ def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Off
         floor = tag[-1].index + 1
         if not name or is_testimonial(tag[0]) or _is_ambiguous(tag):
             continue
+        if ended := [x for x in reading.lines[name.index : floor] if cues.equals("ended", x.text)]:
+            yield Offer(name.text, _price_text(tag), [*tag, name], features=ended, has_ended=True)
+            continue
         is_card = card[0].index <= name.index and len(card) <= _CARD_LINES
         own = [x for x in card if x.index > name.index and x not in tag] if is_card else []
         own = [line for line in own if line.box.zone == "main"]
         floor = max(floor, name.index + 1)
         own = _before_next(own, name)
         features = [x for x in own if not is_action(x, cues) and not cues.equals("badge", x.text)]
+        features = [x for x in features if not is_excluded(x)]
         features = [x for x in features if not numbers(x.text) & numbers(tag[0].text)]
         is_plan = name.is_title and any(is_action(line, cues) for line in own)
         yield Offer(name.text, _price_text(tag), [*tag, name], features=features, is_plan=is_plan)
-
-
-def line_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
-    """Such as "Haircut ... $40". A sentence with a sum in it is not one."""
-    for line in lines:
-        found = sums(line.text) if line.words <= _NAME_WORDS else []
-        if not found or _is_tag(line, cues) or is_testimonial(line):
-            continue
-        name, price = line.text[: found[0].start()], line.text[found[0].start() :]
-        if (
-            not name
-            and not found[1:]
-            and (after := _AFTER_PRICE.fullmatch(line.text, found[0].end()))
-        ):
-            name, price = f"{after[1]}:", found[0][0]
-        if name.endswith(" (") and price.endswith(")") and "(" not in price:
-            name, price = f"{name[:-2]}:", price[:-1]
-        *words, last = name.split() or [""]
-        if cues.equals("badge", last) and words:
-            name, price = " ".join(words), f"{last} {price}"
-        is_parted = name.rstrip() != name.rstrip(_LEADER) or line.is_title
-        is_short = word_count(name) <= 8 and not line.text.endswith((".", ";"))
-        is_sentence = name.count("(") != name.count(")") or cues.within("first_person", name)
-        if is_sentence or (not is_parted and (not is_short or cues.within("charges_verb", name))):
-            continue
-        name = unbulleted(name.rstrip(_LEADER))
-        if _is_whole(name, cues) and word_count(price) <= 10:
-            yield Offer(name, price, [line])

@@ -20,6 +20,7 @@ class Offer:
     caption: Line | None = None
     features: list[Line] = field(default_factory=list)
     is_plan: bool = False
+    has_ended: bool = False
 
 
 @dataclass
@@ -58,6 +59,10 @@ def _is_price(cell: _Cell, header: _Cell | None, cues: Cues) -> bool:
     return bool(names_money and BARE_SUM.fullmatch(cell.text) and cell.column)
 
 
+def _starts_with_name(cell: _Cell, cues: Cues) -> bool:
+    return any(cues.without("badge", cell.text[: found.start()]) for found in sums(cell.text)[:1])
+
+
 def _value(cell: _Cell, header: _Cell | None, alone: bool) -> str:
     if header is None or (alone and sums(cell.text) and not CURRENCY.search(header.text)):
         return cell.text
@@ -79,6 +84,10 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
     price_columns: set[int] = set()
     for row in _rows(lines):
         priced = [cell for cell in row if _is_price(cell, headers.get(cell.column), cues)]
+        if priced[1:] and not priced[0].column and _starts_with_name(priced[0], cues):
+            del priced[0]
+        if len(row) == 2 and row[1].column in price_columns and not priced:
+            priced = [cell for cell in row[1:] if cues.equals("price_on_request", cell.text)]
         if not priced:
             if len(row) == 1 and not row[0].column:
                 caption = row[0].lines[0] if row[0].lines[0].words <= 8 else caption

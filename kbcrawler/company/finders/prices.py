@@ -1,11 +1,12 @@
 """Prices as facts, with the sentences that give their terms."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.money import CURRENCY, sums
-from kbcrawler.company.finders.offers import Priced, selling_pages
+from kbcrawler.company.finders.offers import Priced, selling_pages, title_above
 from kbcrawler.company.finders.schema import nested
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import is_testimonial, unbulleted
@@ -19,10 +20,15 @@ _MOST_NOTES = 20
 _FEATURE_WORDS = 30
 
 
+def _names_list(title: Line, site: Site) -> bool:
+    is_slogan = title.level == 1 and title.text.endswith((".", "!"))
+    return title.words <= 10 and not is_slogan and not site.is_name_of("pricing", title.text)
+
+
 def _price_fact(priced: Priced, site: Site, names: dict[str, str]) -> Fact:
     offer, reading = priced.offer, priced.reading
     titles = [x for x in (priced.title, offer.caption) if x and not offer.is_plan]
-    titles = [x for x in titles if x.words <= 10 and not site.is_name_of("pricing", x.text)]
+    titles = [title for title in titles if _names_list(title, site)]
     service = names.get(reading.url, "")
     if fold(service) == fold(offer.name):
         service, titles = "", []
@@ -35,7 +41,8 @@ def _price_fact(priced: Priced, site: Site, names: dict[str, str]) -> Fact:
     detail = offer.conditions or "; ".join(line.text.rstrip(".;") for line in features)
     evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
     rank = site.rank(reading, "pricing")
-    return Fact(Kind.PRICE, offer.price, offer.name, detail, group, evidence, rank=rank)
+    fact = Fact(Kind.PRICE, offer.price, offer.name, detail, group, evidence, rank=rank)
+    return replace(fact, unconfirmed=offer.has_ended)
 
 
 def _structured(site: Site, known: set[str]) -> Iterator[Fact]:
@@ -64,6 +71,15 @@ def _is_note(text: str, reading: Reading, site: Site) -> bool:
     return is_term and "pricing" in reading.topics
 
 
+def _list_of(
+    note: Line, title: Line | None, reading: Reading, offers: list[Priced], site: Site
+) -> str:
+    """A note between price lists is about its own. One after the last may be about them all."""
+    here = [p for p in offers if p.reading is reading and not p.offer.is_plan]
+    is_own = any(p.title is title for p in here) and here[-1].offer.lines[0].index > note.index
+    return title.text.rstrip(":.") if title and is_own and _names_list(title, site) else ""
+
+
 def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[Fact]:
     """Sentences that give a price or its terms. On a service's page, they go under its name."""
     used = {line for priced in offers for line in (*priced.offer.lines, *priced.offer.features)}
@@ -86,8 +102,12 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
                         # What "it" costs is named in the sentence before.
                         text = f"{before} {text}".strip()
                     evidence, rank = reading.cite(text), site.rank(reading, "pricing")
-                    text = unbulleted(text.lstrip("*¹ "))
-                    yield Fact(Kind.PRICING_NOTE, text, group=service, evidence=evidence, rank=rank)
+                    title = title_above(reading, line.index, used)
+                    if title and site.cues.within("not_price", title.text):
+                        continue
+                    text = unbulleted(text.lstrip("*¹ ")).rstrip(";")
+                    group = service or _list_of(line, title, reading, offers, site)
+                    yield Fact(Kind.PRICING_NOTE, text, group=group, evidence=evidence, rank=rank)
 
 
 def _ways_to_a_quote(site: Site) -> Iterator[Fact]:

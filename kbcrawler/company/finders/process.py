@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative
@@ -71,6 +72,8 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
         ]
         if "process" in reading.topics:
             sections.append(reading.content)
+        firsts = (x for x in reading.content if site.cues.pattern("step").match(x.text))
+        sections += [reading.lines[first.index :][:60] for first in islice(firsts, 1)]
         for section in sections:
             if 1 < len(steps := _steps(section, reading, site)) <= _MOST_STEPS:
                 yield [_fact(step, reading, site) for step in steps]

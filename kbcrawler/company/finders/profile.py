@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.overview import names_company
-from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.finders.schema import ORGANIZATION_ENDINGS, organizations
 from kbcrawler.company.reading.outline import is_testimonial
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.wording import fold, sentences
 
-_GENERAL_TYPES = {"Organization", "Corporation", "LocalBusiness", "OnlineBusiness", "Place"}
+_GENERAL_TYPES = {
+    "Organization",
+    "Corporation",
+    "LocalBusiness",
+    "OnlineBusiness",
+    "ProfessionalService",
+}
 
 
 def _stated(site: Site, company: str, kind: Kind, reading: Reading) -> Iterator[Fact]:
@@ -62,7 +68,7 @@ def find_profile(site: Site, company: str) -> Iterator[Fact]:
                 if year := re.match(r"(?!1969-12-31|1970-01-01)\d{4}\b", date):
                     yield Fact(Kind.FOUNDED, year[0], evidence=reading.cite(date), rank=Rank.HOME)
             for kind in strings(node.get("@type")):
-                if kind not in _GENERAL_TYPES:
+                if kind.endswith(ORGANIZATION_ENDINGS) and kind not in _GENERAL_TYPES:
                     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)
                     yield Fact(Kind.INDUSTRY, words, evidence=reading.cite(kind))
     yield from _legal_form(site, company)

@@ -2,7 +2,7 @@
 
 from kbcrawler.company.reading.page import Node, Reading, strings
 
-_ORGANIZATION_ENDINGS = (
+ORGANIZATION_ENDINGS = (
     *("Organization", "Corporation", "Business", "Store", "Shop", "Restaurant", "Clinic"),
     *("Dentist", "Physician", "Attorney", "LegalService", "ProfessionalService", "Agency"),
     *("School", "Hotel", "Bakery", "Contractor", "Plumber", "Electrician", "AutoRepair", "Salon"),
@@ -27,7 +27,7 @@ def organizations(reading: Reading) -> list[Node]:
         node
         for node in reading.nodes
         if id(node) not in others
-        and any(kind.endswith(_ORGANIZATION_ENDINGS) for kind in strings(node.get("@type")))
+        and any(kind.endswith(ORGANIZATION_ENDINGS) for kind in strings(node.get("@type")))
     ]
     # Branches share a name. Several names are a directory of other businesses.
     names = {name.lower().partition(" ")[0] for x in found for name in strings(x.get("name"))}

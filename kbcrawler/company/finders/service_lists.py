@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from kbcrawler.company.finders.money import sums
-from kbcrawler.company.finders.service_names import Mention, ends_in_services, is_service
+from kbcrawler.company.finders.service_names import (
+    Mention,
+    anchors,
+    ends_in_services,
+    is_service,
+    with_own_anchors,
+)
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.marked import anchored, classed
 from kbcrawler.company.reading.outline import Item, is_listed, items, section_of, titled
@@ -33,6 +39,12 @@ def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
     return next(filter(None, (site.target(reading, link) for link in links)), None)
 
 
+def _anchors(item: Item, reading: Reading) -> set[str]:
+    ids = {name for box in item.title.box.lineage() for name in box.names.split()[-1:]}
+    links = [link for line in (item.title, *item.body) for link in line.links]
+    return anchors(links) | (ids & reading.anchors.keys())
+
+
 def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention]:
     if found[2:] and all(item.body for item in found[:-1]) and not found[-1].body:
         # A last title with nothing under it is the page's closing call.
@@ -54,8 +66,9 @@ def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention
         )
         own = None if is_shared else page
         if is_service(_name(item), own, site):
-            mentions.append(Mention(_name(item), reading.cite(item.title), own, reading, item.body))
-    return mentions if len(mentions) > 0.6 * len(found) else []
+            evidence, ids = reading.cite(item.title), _anchors(item, reading)
+            mentions.append(Mention(_name(item), evidence, own, reading, item.body, ids))
+    return with_own_anchors(mentions) if len(mentions) > 0.6 * len(found) else []
 
 
 def _is_other_title(line: Line, site: Site) -> bool:

@@ -1,7 +1,8 @@
 """Which services there are: what the site itself lists under that word."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from kbcrawler.company.facts import Evidence
@@ -18,18 +19,33 @@ from kbcrawler.store.versions import Page
 _MOST_MENUS = 12
 _MENU_LINKS = 60
 _NAME_WORDS = 10
+_NOT_OFFERED = {"posts", "utility"}
 _OTHER_FOLDERS = {"industries", "cases", "clients", "team", "careers"}
 
 
 @dataclass
 class Mention:
-    """A service as one place names it: maybe with a page of its own, maybe with a card's text."""
+    """A service as one place names it: maybe with a page of its own, maybe with a card's text.
+
+    `anchors` are the ids that it stands at or links to.
+    """
 
     name: str
     evidence: tuple[Evidence, ...]
     page: Page | None = None
     reading: Reading | None = None
     body: list[Line] = field(default_factory=list)
+    anchors: set[str] = field(default_factory=set)
+
+
+def anchors(links: list[Link]) -> set[str]:
+    return {link.href.partition("#")[2] for link in links} - {""}
+
+
+def with_own_anchors(mentions: list[Mention]) -> list[Mention]:
+    """An anchor that two of a list's entries share, such as a form's, is neither's."""
+    counts = Counter(anchor for mention in mentions for anchor in mention.anchors)
+    return [replace(x, anchors={y for y in x.anchors if counts[y] == 1}) for x in mentions]
 
 
 def is_service(name: str, page: Page | None, site: Site) -> bool:
@@ -101,10 +117,10 @@ def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
             first_lines.add((link.href, link.index))
             name = unbulleted(link.text)
             if page and is_title and is_service(name, page, site):
-                is_anchor = "#" in link.href
-                mentions.append(Mention(name, home.cite(link.text), None if is_anchor else page))
+                own = None if "#" in link.href else page
+                mentions.append(Mention(name, home.cite(link.text), own, anchors=anchors([link])))
         if len(mentions) >= 0.4 * len(links):
-            yield from mentions
+            yield from with_own_anchors(mentions)
 
 
 def from_dead_menus(site: Site, home: Reading) -> Iterator[Mention]:
@@ -121,6 +137,7 @@ def from_top_menu(site: Site, home: Reading) -> Iterator[Mention]:
     for link in [x for x in home.links if x.box.zone == "menu" and x.text][:_MENU_LINKS]:
         page, name = site.target(home, link), unbulleted(link.text)
         is_other = topics_named(name, site.cues) or site.cues.opens("call_to_action", name)
+        is_other = is_other or topics_named(name.partition(" ")[0], site.cues) & _NOT_OFFERED
         if page and site.speaks(page) and not is_other and is_service(name, page, site):
             yield Mention(name, home.cite(link.text), page)
 
@@ -146,4 +163,6 @@ def same_service(one: Mention, other: Mention, site: Site) -> bool:
     if one.page and other.page:
         return one.page.url == other.page.url
     words = [set(site.cues.without("service_filler", x.name).split()) for x in (one, other)]
+    if one.anchors & other.anchors and words[0] & words[1]:
+        return True
     return words[0] == words[1] or fold(one.name) == fold(other.name)

@@ -3,19 +3,36 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.money import MONEY
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.lines import Line
-from kbcrawler.company.reading.outline import is_listed, is_statement, items, titled, unbulleted
+from kbcrawler.company.reading.outline import (
+    is_excluded,
+    is_listed,
+    is_statement,
+    is_testimonial,
+    items,
+    titled,
+    unbulleted,
+)
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import sentences, stems, word_count
+from kbcrawler.company.wording import fold, named_share, sentences, stems, word_count
 
 _DESCRIPTION_WORDS = 55
 _MOST_ITEMS = 20
+_MOST_PARAGRAPHS = 15
+_START_WORDS = 14
+# With so few paragraphs, a page has no room for a hook.
+_SHORT_PAGE = 2
+_SUBTITLE_WORDS = 20
+_CARD_LINES = 5
+# A text names a service if it has more than this share of its name.
+_NAMED = 0.7
 
 Said = tuple[str, Reading]
 
@@ -24,6 +41,18 @@ def _list_after(lines: list[Line]) -> list[Line]:
     start = next((n for n, line in enumerate(lines[:3]) if is_listed(line)), len(lines))
     end = next((n for n in range(start, len(lines)) if not is_listed(lines[n])), len(lines))
     return lines[start:end]
+
+
+def _is_signed(line: Line, page: Reading) -> bool:
+    """Someone else's words, with "– their name" below."""
+    below = page.lines[line.index + 1 : line.index + 3]
+    return [x.text[0] in "–—" for x in below] == [True, False] and below[0].words <= 8
+
+
+def _subtitles(page: Reading) -> Iterator[str]:
+    for title, line in pairwise(page.content):
+        if title.level == 1 and line.words <= _SUBTITLE_WORDS:
+            yield line.text
 
 
 @dataclass(frozen=True)
@@ -36,11 +65,12 @@ class _Describer:
 
     def facts(self, service: Service) -> Iterator[Fact]:
         name, evidence = service.name, service.mentions[0].evidence
-        text, reading = self._on_card(service) or self._on_page(service) or ("", None)
+        said = self._on_card(service) or self._on_page(service) or self._on_unlisted_card(service)
+        text, reading = said or ("", None)
         evidence += reading.cite(text) if reading else ()
         yield Fact(Kind.SERVICE, text, name, evidence=evidence, unconfirmed=service.is_guess)
         if included := self._included(service):
-            lines = [x for x in included[0] if not self.site.cues.within("boilerplate", x.text)]
+            lines = [line for line in included[0] if self._is_item(line)]
             for line in lines[:_MOST_ITEMS]:
                 item = unbulleted(line.text).rstrip(",;")
                 yield Fact(Kind.SERVICE_ITEM, item, name, evidence=included[1].cite(line))
@@ -50,6 +80,11 @@ class _Describer:
         ):
             if found and found[0] not in text:
                 yield Fact(kind, found[0], name, evidence=found[1].cite(found[0]))
+
+    def _is_item(self, line: Line) -> bool:
+        cues = self.site.cues
+        is_filler = cues.within("boilerplate", line.text) or cues.opens("and_more", line.text)
+        return not is_filler and not is_excluded(line)
 
     def _describes(self, text: str) -> bool:
         cues = self.site.cues
@@ -66,41 +101,50 @@ class _Describer:
                     return text, mention.reading
         return None
 
-    def _fit(self, text: str, name: str) -> float:
-        """Best is a sentence that names the service and says what it is, or what "we" do."""
-        cues, first = self.site.cues, sentences(text)[0]
-        start = " ".join(first.split()[:10])
-        names_it = len(stems(name) & stems(first)) / max(1, len(stems(name)))
-        is_ours = cues.within("we", first) or names_company(first, self.company, self.site)
-        defines = bool(cues.pattern("is_a").search(start)) and bool(stems(name) & stems(start))
-        return 2 * names_it + 1.5 * is_ours + 1.5 * defines - 2 * cues.opens("conditional", first)
+    def _fit(self, sentence: str, name: str) -> float:
+        """Above 0 if the service is its subject and it defines that, or "we" do it."""
+        cues, start = self.site.cues, " ".join(sentence.split()[:_START_WORDS])
+        verbs = [x for cue in ("is_a", "does", "means") if (x := cues.pattern(cue).search(start))]
+        if not verbs or cues.opens("conditional", sentence):
+            return 0
+        subject = start[: min(verb.start() for verb in verbs)]
+        is_ours = cues.within("we", start) or names_company(subject, self.company, self.site)
+        is_defined = named_share(name, subject) > _NAMED and not cues.within("praise", start)
+        does = is_ours and cues.pattern("does").search(start)
+        return 1.5 + 2 * named_share(name, sentence) if is_defined or does else 0
 
     def _on_page(self, service: Service) -> Said | None:
-        """One of the page's first paragraphs, or a later sentence on what "we" do about it."""
+        """A long page opens with a hook, so a sentence must show that it describes the service."""
         if not (page := service.reading):
             return None
-        name, cues = stems(service.name), self.site.cues
-        prose = [x.text for x in page.content if x.is_prose and not (is_listed(x) or x.is_link)]
-        prose = [
-            x for x in prose if x[0] not in '"“' and (self.shared[x] < 2 or self._opens(name, x))
-        ]
+        name = service.name
+        lines = [x for x in page.content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
+        prose = [x.text for x in lines if not x.is_link and not _is_signed(x, page)]
+        prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
         own = page.description if self.shared[page.description] < 2 else ""
-        costs = {text: 0.5 * n for n, text in enumerate((*prose[:1], own, *prose[1:5]))}
-        for text in (sentence for paragraph in prose[:15] for sentence in sentences(paragraph)):
-            start = " ".join(text.split()[:10])
-            if (
-                name & stems(text)
-                and cues.within("we", start)
-                and cues.pattern("does").search(start)
-            ):
-                costs.setdefault(text, 1)
-        texts = {
-            informative(x, self.site, _DESCRIPTION_WORDS, 2): cost for x, cost in costs.items()
-        }
-        fits = {
-            x: self._fit(x, service.name) - cost for x, cost in texts.items() if self._describes(x)
-        }
+        summaries = {own} if named_share(name, own) > 0.4 else set()
+        summaries.update(prose if len(prose) <= _SHORT_PAGE else _subtitles(page))
+        fits: dict[str, float] = {}
+        for n, paragraph in enumerate((*prose[:1], own, *prose[1:_MOST_PARAGRAPHS])):
+            parts = sentences(paragraph)
+            for at, sentence in enumerate(parts):
+                text = informative(" ".join(parts[at:]), self.site, _DESCRIPTION_WORDS, 2)
+                is_on_topic = (n < 3 and not at) or named_share(name, sentence) > _NAMED
+                fit = self._fit(sentence, name) or (not at and paragraph in summaries)
+                if is_on_topic and fit and self._describes(text):
+                    fits.setdefault(text, fit - 0.3 * min(n + at, 4))
         return (max(fits, key=lambda text: fits[text]), page) if fits else None
+
+    def _on_unlisted_card(self, service: Service) -> Said | None:
+        """A menu may name the services, whose cards stand under a title that does not say so."""
+        for page in self.site.about("services", "home"):
+            for title, line in pairwise(page.content):
+                if title.is_title and line.is_prose and fold(title.text) == fold(service.name):
+                    card = next(box for box in title.box.lineage() if box.holds(line))
+                    text = informative(line.text, self.site, _DESCRIPTION_WORDS, 2)
+                    if card.end - card.start <= _CARD_LINES and self._describes(text):
+                        return text, page
+        return None
 
     def _opens(self, name: set[str], text: str) -> bool:
         return bool(name) and name <= stems(" ".join(text.split()[: len(name) + 2]))

@@ -10,7 +10,7 @@ from kbcrawler.company.finders.service_names import Mention
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, stems, word_count
+from kbcrawler.company.wording import fold, named_share, word_count
 
 MAX_SERVICES = 60
 _SHOP_SIZE = 40
@@ -57,7 +57,7 @@ def _own_name(service: Service, site: Site) -> Line | None:
     """The page's heading, where the name so far is only a menu's short form of it."""
     page, name = service.reading, service.name
     heading = next((x for x in page.content if x.level == 1), None) if page else None
-    if not page or not heading or not stems(name) & stems(heading.text):
+    if not page or not heading or not named_share(name, heading.text):
         return None
     if site.cues.opens("fragment", name):
         return heading if heading.words <= word_count(name) + 3 else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import CODE_MARK, Fact, Kind
@@ -49,11 +49,18 @@ def _answer_text(lines: list[Line], question: Line, cues: Cues) -> str:
                 written += [CODE_MARK + part for part in line.text.splitlines()]
             elif is_listed(line) and not _shares_item(line, question):
                 written.append(f"- {unbulleted(line.text)}")
+            elif written and line.text[0].islower() and written[-1][-1].isalpha() and _wraps(line):
+                written[-1] += f" {line.text}"
             else:
                 written.append(line.text)
     text = "\n".join(written)
     label = cues.pattern("answer").match(text)
     return text[label.end() :] if label else text
+
+
+def _wraps(line: Line) -> bool:
+    """It follows a line break inside its paragraph."""
+    return line.box.tag == "p" and line.index > line.box.start
 
 
 def _shares_item(line: Line, question: Line) -> bool:
@@ -124,13 +131,22 @@ def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
         yield reading.lines[run[0].index : run[-1].index + 1], False
 
 
+def _is_reply(title: Line, question: Line, cues: Cues) -> bool:
+    """A lesser heading right under a question, which asks nothing itself."""
+    is_under = title.index == question.index + 1 and 0 < question.level < title.level
+    return is_under and not asks(title, cues)
+
+
 def _pairs(
     questions: list[Line], reading: Reading, cues: Cues, *, is_named: bool, is_sheet: bool = False
 ) -> Iterator[Fact]:
     # A script may hold the answers. Plain lines with none count only as a whole named list.
     is_list = is_named and len({line.text for line in questions}) > 2
-    for line, card in zip(questions, cards(questions, reading.lines), strict=True):
-        answer = _answer_lines(line, card, cues)
+    carded = dict(zip(questions, cards(questions, reading.lines), strict=True))
+    for line, following in zip_longest(questions, questions[1:]):
+        answer = _answer_lines(line, carded[line], cues)
+        if not answer and following and _is_reply(following, line, cues):
+            answer = [following, *_answer_lines(following, carded[following], cues)]
         question = question_text(line, cues)
         is_aside = line is questions[-1] or not answer or cues.equals("invitation", question)
         if is_aside and cues.opens("invitation", question) and not is_sheet:

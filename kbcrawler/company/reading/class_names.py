@@ -23,6 +23,11 @@ _TITLE = re.compile(r"title|heading|question|(?<![a-z])name|font-(?:semi)?bold|(
 _TABS = re.compile(r"nav-(?:tabs|pills)")
 _BLOCK = re.compile(r"(?<!\S)(?:d-)?block(?!\S)")
 _CENTS = re.compile(r"fractional|(?<![a-z])cents|price[-_]*decimal|__after-price")
+_CROSS = re.compile(
+    r"(?<!\S)(?:(?:fa|bi|bx|ti|lni|icon|lucide|feather)-(?:circle-)?(?:x|times|xmark|close|cross|ban)"
+    r"(?:-\w+)?|na|\S*(?:disabled|unavailable|excluded|not-included))(?!\S)"
+)
+_BUTTON = re.compile(r"btn|button")
 _TOPICS = {
     "services": "services?|leistung(?:en)?|uslugi",
     "team": "team|staff|komanda",
@@ -45,6 +50,8 @@ class Hints(NamedTuple):
     is_title: bool
     is_block: bool
     is_cents: bool
+    is_cross: bool
+    is_button: bool
     topic: str
 
 
@@ -73,5 +80,7 @@ def _read(names: str) -> Hints:
         is_title=bool(_TITLE.search(names)),
         is_block=bool(_BLOCK.search(names)),
         is_cents=bool(_CENTS.search(names)),
+        is_cross=bool(_CROSS.search(names)),
+        is_button=bool(_BUTTON.search(names)),
         topic=(topic and topic.lastgroup) or "",
     )

@@ -27,6 +27,7 @@ class Box:
     """A block element. It holds the lines from `start` up to `end`.
 
     `names` are its classes and id. `column` is a cell's place in its row, and a row's width.
+    It is `crossed` if its class, or an icon in it, marks it as not included.
     """
 
     tag: str
@@ -41,6 +42,7 @@ class Box:
     column: int = 0
     rows: int = 1
     hidden: bool = False
+    crossed: bool = False
 
     def lineage(self) -> Iterator["Box"]:
         """This box, then each that holds it."""
@@ -59,6 +61,7 @@ class Link:
     text: str
     box: Box
     index: int
+    is_button: bool = False
 
 
 @dataclass(frozen=True, slots=True)

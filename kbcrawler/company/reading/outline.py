@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from kbcrawler.company.cues import Cues
+from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Line, cards
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.wording import fold
 
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
+_CROSSES = "✗✘✕✖×❌"
 _ITEM_WORDS = 10
 _SECTION_LINES = 300
 _MOST_REMATCHED = 20
@@ -42,9 +44,17 @@ def is_listed(line: Line) -> bool:
     return (line.role == "li" and line.box.tag in ("li", "p")) or bool(_BULLET.match(line.text))
 
 
+def is_excluded(line: Line) -> bool:
+    """A feature that a plan lists in order to say that it lacks it."""
+    own = (box for box in line.box.lineage() if box.end - box.start == 1)
+    return line.text[0] in _CROSSES or line.text[-1] in _CROSSES or any(x.crossed for x in own)
+
+
 def is_action(line: Line, cues: Cues) -> bool:
     """A button or a link that tells the visitor what to do."""
-    if line.role in ("button", "label") or "button" in line.box.names or "btn" in line.box.names:
+    if line.role in ("button", "label") or hints(line.box.names).is_button:
+        return True
+    if line.is_link and not line.is_title and all(link.is_button for link in line.links):
         return True
     return line.words <= 8 and cues.opens("call_to_action", line.text)
 

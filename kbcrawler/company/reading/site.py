@@ -100,7 +100,9 @@ class Site:
 
     def name_of(self, reading: Reading) -> str:
         """The shortest of the page's heading, its title and the menu's word for it."""
-        parts = [part for part in title_parts(reading.title) if part not in self._common_title]
+        is_homes = self.home and reading is not self.home and reading.title == self.home.title
+        parts = [x for x in title_parts(reading.title) if x not in self._common_title]
+        parts = [] if is_homes else parts
         heading = [line.text for line in reading.content if line.level == 1][:1]
         own = [
             link.text

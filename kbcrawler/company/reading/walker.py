@@ -29,7 +29,7 @@ def _tags(names: str) -> frozenset[str]:
 
 
 _SKIPPED = _tags(
-    "script|style|noscript|template|svg|iframe|select|textarea|head|object|canvas|video|audio"
+    "script|style|noscript|template|iframe|select|textarea|head|object|canvas|video|audio"
     "|del|s|strike|-comment"
 )
 _INLINE = _tags(
@@ -70,6 +70,7 @@ class _Walker:
         self.spanned: dict[int, int] = {}
         self.href: str | None = None
         self.link_from = 0
+        self.in_button = False
         self.links: list[Link] = []
 
     def run(self, root: LexborNode) -> Walk:
@@ -127,8 +128,9 @@ class _Walker:
         attributes = node.attributes
         names = names_of(attributes) if attributes else ""
         hinted = hints(names)
+        self.box.crossed |= hinted.is_cross and tag in ("i", "span", "svg")
         is_struck = "line-through" in (attributes.get("style") or "")
-        if tag != "body" and (is_struck or hinted.is_left_out):
+        if tag == "svg" or (tag != "body" and (is_struck or hinted.is_left_out)):
             return None
         if code := attributes.get("data-cfemail"):
             self._text(cloudflare_email(code))
@@ -181,6 +183,7 @@ class _Walker:
             if self.pieces and self.links and self.link_from == len(self.pieces):
                 self.pieces.append(" ")
             self.link_from = len(self.pieces)
+            self.in_button = hints(names_of(attributes)).is_button
             return "link"
         if tag in ("b", "strong"):
             self.bold += 1
@@ -206,6 +209,7 @@ class _Walker:
             role=role,
             cell=parent.cell,
             hidden=parent.hidden or is_hidden(attributes),
+            crossed=hints(names).is_cross,
         )
         if tag in ("td", "th"):
             self._place_cell(self.box, parent, attributes)
@@ -241,7 +245,9 @@ class _Walker:
             text = tidy("".join(self.pieces[self.link_from :]))
             href, corrected = self.correct(self.href), self.correct(text)
             if href and (corrected or not text):
-                self.links.append(Link(href, corrected, self.box, len(self.walk.lines)))
+                self.links.append(
+                    Link(href, corrected, self.box, len(self.walk.lines), self.in_button)
+                )
             self.link_from = len(self.pieces)
 
     def _end_line(self) -> None:

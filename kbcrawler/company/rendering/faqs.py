@@ -32,9 +32,10 @@ def _own(fact: Fact) -> list[Row]:
     return [question, *answer, *doubt]
 
 
-def _price(fact: Fact) -> str:
-    name = ", ".join(filter(None, (fact.group, fact.subject)))
-    return inline(f"{name}: {fact.value}") + marks(fact)
+def _prices(facts: list[Fact]) -> str:
+    """Prices of one list, under its name."""
+    prices = "; ".join(inline(f"{fact.subject}: {fact.value}") + marks(fact) for fact in facts)
+    return f"{inline(facts[0].group)} — " * bool(facts[0].group) + prices.rstrip(".")
 
 
 def _answers(sheet: Sheet) -> Iterator[Made]:
@@ -49,8 +50,9 @@ def _answers(sheet: Sheet) -> Iterator[Made]:
     for key, kind in (("ask_where", Kind.ADDRESS), ("ask_hours", Kind.OFFICE_HOURS)):
         if facts := sheet.sure(kind):
             yield key, "; ".join(map(contact_text, facts)), facts
-    if facts := [fact for fact in sheet.sure(Kind.PRICE) if fact.subject][:_MOST_PRICES]:
-        yield "ask_prices", sheet.cues.phrase("prices", some="; ".join(map(_price, facts))), facts
+    if named := [fact for fact in sheet.sure(Kind.PRICE) if fact.subject]:
+        facts = [fact for fact in named if fact.group == named[0].group][:_MOST_PRICES]
+        yield "ask_prices", sheet.cues.phrase("prices", some=_prices(facts)), facts
     yield from _rarer_answers(sheet)
 
 

@@ -4,6 +4,7 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.rendering.markup import (
     Row,
     inline,
+    line,
     marks,
     voiced,
 )
@@ -25,7 +26,7 @@ def bullet(sheet: Sheet, fact: Fact) -> Row:
     """`- **subject:** value`, or whichever of the two it has."""
     if fact.subject and fact.value:
         return Row(f"- **{inline(fact.subject.rstrip(':'))}:** {said(sheet, fact)}", (fact,))
-    return Row(f"- {voiced(fact, sheet.cues, fact.subject or fact.value)}{marks(fact)}", (fact,))
+    return Row(f"- {line(fact.subject) or voiced(fact, sheet.cues)}{marks(fact)}", (fact,))
 
 
 def listed(facts: list[Fact], most: int) -> str:

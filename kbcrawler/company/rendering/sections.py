@@ -127,7 +127,9 @@ def contact(sheet: Sheet) -> list[Row]:
     blocks = []
     for kind in CONTACT_LINES:
         facts = sheet.of(kind)
-        if len(facts) == 1:
+        if kind is Kind.RESPONSE_TIME:
+            blocks += [[labelled(kind, said(sheet, fact), fact)] for fact in facts]
+        elif len(facts) == 1:
             blocks.append([labelled(kind, contact_text(facts[0]), *facts)])
         elif facts:
             entries = [Row(f"- {contact_text(fact)}", (fact,)) for fact in facts]
