@@ -85,7 +85,7 @@ class Deduplicator:
         for holder in self._resembling(keys, sketch):
             content = own[holder].content if holder in own else self._content_of(holder)
             kept_text = content.partition("\n")[2].lstrip("\n")
-            if only_restates(text, kept_text, chunk.language) and (
+            if only_restates(text, kept_text) and (
                 _jaccard(shingles, _shingles(kept_text)) >= self._threshold
             ):
                 return holder

@@ -3,20 +3,17 @@
 import re
 from difflib import SequenceMatcher
 
-from kbcrawler.content.weighty_words import LANGUAGES, is_negation, is_weighty
+from kbcrawler.content.light_words import gist, is_negation
 
 _FENCE = re.compile(r"[ >]*(?:[-*+] |\d+[.)] )?(`{3,}|~{3,})")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 # Inline code, a word or number with its inner punctuation, or a symbol that has a meaning.
 _TERM = re.compile(r"""`[^`\n]*`|-?\w+(?:[-.,:/@'’]\w+)*|[^\w\s.,;:!?*()\[\]"'“”„«»‘’#|\\—–…-]""")
-# The share of a sentence's words that must stand in another for it to be a rewording of it.
-_REWORDED = 0.7
-_MOST_NEW_WORDS = 2
 
 
-def only_restates(text: str, kept: str, language: str | None) -> bool:
+def only_restates(text: str, kept: str) -> bool:
     """True if each piece of code in `text` is in `kept`, and each sentence is too, as it is or
-    with a few ordinary words changed: no number, name, code, negation or the like."""
+    but for a filler or a known synonym. Any other word may be the fact that tells them apart."""
     if _has_new_number(text, kept):
         return False
     code, sentences = _parts(text)
@@ -28,9 +25,8 @@ def only_restates(text: str, kept: str, language: str | None) -> bool:
     for change, kept_start, kept_end, start, end in matcher.get_opcodes():
         if change == "equal":
             continue
-        old = [_TERM.findall(sentence) for sentence in kept_sentences[kept_start:kept_end]]
-        new = [_TERM.findall(sentence) for sentence in sentences[start:end]]
-        if not _rewords_all(new, old, language is None or language in LANGUAGES):
+        old = [_gist(sentence) for sentence in kept_sentences[kept_start:kept_end]]
+        if not _says_no_more([_gist(sentence) for sentence in sentences[start:end]], old):
             return False
     return True
 
@@ -69,51 +65,21 @@ def _parts(text: str) -> tuple[set[str], list[str]]:
     return {"\n".join(lines) for lines in code}, sentences
 
 
-def _rewords_all(new: list[list[str]], old: list[list[str]], known_language: bool) -> bool:
+def _gist(sentence: str) -> list[str]:
+    return gist(_TERM.findall(sentence))
+
+
+def _says_no_more(new: list[list[str]], old: list[list[str]]) -> bool:
     if [term for terms in new for term in terms] == [term for terms in old for term in terms]:
         return True
     remaining = iter(old)
     left_out: list[str] = []
     for terms in filter(None, new):
         for candidate in remaining:
-            if _rewords(terms, candidate, known_language):
+            if candidate == terms:
                 break
             left_out += candidate
         else:
             return False
     left_out += [term for terms in remaining for term in terms]
     return not any(map(is_negation, left_out))
-
-
-def _rewords(new: list[str], old: list[str], known_language: bool) -> bool:
-    new_folded, old_folded = _folded(new), _folded(old)
-    if new_folded == old_folded:
-        return True
-    # Where negations cannot be told from other words, no word may change.
-    if not known_language or len(set(new_folded) & set(old_folded)) < _REWORDED * len(set(new)):
-        return False
-    matcher = SequenceMatcher(None, old_folded, new_folded, autojunk=False)
-    if matcher.ratio() < _REWORDED:
-        return False
-    removed: list[str] = []
-    added: list[str] = []
-    for change, old_start, old_end, start, end in matcher.get_opcodes():
-        if change != "equal":
-            removed += old[old_start:old_end]
-            added += new[start:end]
-    # A longer addition is a statement of its own, and words that move may swap their roles.
-    if len(added) > _MOST_NEW_WORDS or set(added) & set(removed):
-        return False
-    if any(is_weighty(term) for term in added + removed):
-        return False
-    return not any(_is_opposite(one, other) for one in added for other in removed)
-
-
-def _folded(terms: list[str]) -> list[str]:
-    return [term.casefold() if term.isalpha() else term for term in terms]
-
-
-def _is_opposite(one: str, other: str) -> bool:
-    """Words that differ only in a prefix: available and unavailable, import and export."""
-    shorter, longer = sorted((one, other), key=len)
-    return longer.endswith(shorter) or (len(shorter) > 4 and longer.endswith(shorter[2:]))

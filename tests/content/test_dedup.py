@@ -41,6 +41,7 @@ def is_dropped(first, second, threshold=0.85, language="en"):
         ("We reply within 2 days.", "**We reply** within 2 days!"),
         ("We will quickly reply to your message.", "We will promptly reply to your message."),
         ("We reply. Thank you for reading.", "We reply."),
+        ("We are happy to help.", "We are very glad to assist."),
     ],
 )
 def test_a_chunk_that_says_nothing_new_is_dropped(first, second):
@@ -66,6 +67,11 @@ def test_a_chunk_that_says_nothing_new_is_dropped(first, second):
         ("Tickets of this kind are available.", "Tickets of this kind are unavailable."),
         ("We ship abroad. Not to islands.", "We ship abroad."),
         ("Билеты этого типа подлежат возврату.", "Билеты этого типа не подлежат возврату."),
+        ("Tickets are refundable within a week.", "Tickets are exchangeable within a week."),
+        ("Tickets of this kind are partly refundable.", "Tickets of this kind are refundable."),
+        ("Parking at this branch is free.", "Parking at this branch is paid."),
+        ("Rooms on this floor allow dogs.", "Rooms on this floor allow cats."),
+        ("For this you ask for the Fast plan.", "For this you ask for the Swift plan."),
         ("The buyer then pays the seller.", "The seller then pays the buyer."),
         ("We reply.", "We reply. The garden has a kettle."),
         ("| Basic | ✓ |", "| Basic | ✗ |"),
@@ -75,7 +81,7 @@ def test_a_chunk_with_a_fact_of_its_own_is_kept(first, second):
     assert not is_dropped(first, second)
 
 
-def test_no_word_may_differ_in_a_language_whose_negations_are_unknown():
+def test_no_word_may_differ_in_a_language_whose_words_are_unknown():
     assert not is_dropped(
         "Liput on aina palautettavissa.", "Liput ei aina palautettavissa.", language="fi"
     )
