@@ -12,6 +12,7 @@ from kbcrawler.content.signs import (
     has_place_or_hours,
     is_links,
     is_prose,
+    is_remark,
     is_statement,
     mentions_consent,
     says_closed,
@@ -45,30 +46,41 @@ def lasting(block: Block) -> Block | None:
     changes = is_stamp if block.zone == "main" else is_passing
     if not COPYRIGHT.search(text) and not changes(text):
         return block
-    pieces = (_NOTICE.sub("", piece).strip(" ,.-*") for piece in _PIECES.split(text))
-    facts = [piece for piece in pieces if has_fact(piece) and not is_passing(piece)]
+    facts = []
+    may_remark = block.zone != "main" and not block.linked and COPYRIGHT.search(text)
+    for piece in _PIECES.split(text):
+        rest = _NOTICE.sub("", piece).strip(" ,.-*")
+        beside = may_remark and not COPYRIGHT.search(piece)
+        remarks = beside and rest.count(" ") > 1 and is_remark(Block("paragraph", rest))
+        if (remarks or has_fact(rest)) and not is_passing(rest):
+            facts.append(rest)
     if not facts:
         return None
     markdown = ". ".join(facts).lstrip("#>`~<|= ")
     return replace(block, kind="paragraph", markdown=markdown, tokens=block_tokens(markdown))
 
 
-def chrome_facts(chrome: list[Block], content: list[Block], language: str | None) -> list[Block]:
-    """Its statements, then the contact facts that `content` lacks."""
+def chrome_facts(
+    chrome: list[Block], content: list[Block], language: str | None, of_the_site: set[int]
+) -> list[Block]:
+    """Its statements, then the contact facts that `content` lacks.
+
+    A short remark is kept only if its key is `of_the_site`: on one page it is some control's state.
+    """
     blocks = _distinct([block for block in map(lasting, chrome) if block is not None])
     facts = [number for number, block in enumerate(blocks) if _is_fact(block)]
+    said = to_markdown(content)
+    new = _new_facts(blocks, facts, said) if facts else set()
+    near = {place for number in new for place in (number - 1, number + 1)}.difference(facts)
+    framed = new | {n for n in near if 0 <= n < len(blocks) and _frames(blocks, n, new)}
+    lines = [blocks[number] for number in sorted(framed)]
     notes: list[Block] = []
+    taken = framed.union(facts)
     for number, block in enumerate(blocks):
-        if number not in facts and _is_note(block):
+        remarks = block.key in of_the_site and is_remark(block) and block.markdown not in said
+        if number not in taken and (remarks or _is_note(block)):
             titled = number > 0 and blocks[number - 1].kind == "heading"
             notes += blocks[number - titled : number + 1]
-    new = _new_facts(blocks, facts, to_markdown(content)) if facts else set()
-    near = {place for number in new for place in (number - 1, number + 1)}.difference(facts)
-    lines = [
-        block
-        for number, block in enumerate(blocks)
-        if number in new or (number in near and _frames(blocks, number, new))
-    ]
     contact, about = _HEADINGS.get(language or "", _HEADINGS["en"])
     if not any(has_fact(block.markdown) for block in lines):
         notes, lines = notes + lines, []
@@ -135,6 +147,6 @@ def _frames(blocks: list[Block], number: int, facts: set[int]) -> bool:
     text = blocks[number].markdown
     if len(text) > 60 or blocks[number].kind == "heading" or is_statement(blocks[number]):
         return False
-    if number + 1 in facts:
+    if number + 1 in facts and not (blocks[number].kind == "list" and blocks[number - 1].level):
         return text.count(" ") < 4 or not text.endswith((".", "!"))
     return has_place_or_hours(blocks[number - 1].markdown) and not text.endswith((":", "**"))

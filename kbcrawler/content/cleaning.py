@@ -13,6 +13,7 @@ from kbcrawler.content.signs import (
     heading_text,
     is_menu,
     is_prose,
+    is_remark,
     is_statement,
     is_title,
     mentions_consent,
@@ -29,6 +30,8 @@ from kbcrawler.content.template import (
 # In tokens: a repeated run this short is a label or a value, and a page this short has no body.
 _LABELS = 25
 _BARE = 40
+# In pages: fewer with one heading are the variants of a product, or the parts of an article.
+_BOOK = 10
 
 
 def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
@@ -44,19 +47,33 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
         if block.zone == "chrome"
         and ((repeat := _repeat(block, template)) is None or repeat.keeper == page.url)
     ]
-    facts = chrome_facts(chrome, [] if empty else blocks, page.language) if chrome else []
+    facts = []
+    if chrome:
+        wide = {block.key for block in chrome if _is_site_wide(page, block, template)}
+        facts = chrome_facts(chrome, [] if empty else blocks, page.language, wide)
     if empty and not (facts and _keeps_for_the_site(page, chrome, template)):
         return CleanPage(empty=empty)
     return CleanPage(facts if empty else blocks + facts, title=_title(page, blocks, template))
 
 
+def _is_site_wide(page: ExtractedPage, block: Block, template: Template) -> bool:
+    repeat = _repeat(block, template)
+    return repeat.reach >= Reach.SECTION if repeat else page.url == template.facts_page
+
+
 def _title(page: ExtractedPage, blocks: list[Block], template: Template) -> str:
     """Where a site gives its pages one title, the first heading tells them apart."""
     repeat = template.repeats.get(title_block(page).key)
-    if repeat is None or repeat.reach < Reach.SITE or page.kind == "home":
+    if repeat is None or not _is_a_name_for_many(repeat) or page.kind == "home":
         return page.title
-    heading = next((block for block in blocks[:5] if block.level and block.zone == "main"), None)
-    return heading_text(heading) if heading else page.title
+    headings = [block for block in blocks[:5] if block.level and block.zone == "main"]
+    own = [block for block in headings[:2] if block.key not in template.repeats] or headings
+    return heading_text(own[0]) if own else page.title
+
+
+def _is_a_name_for_many(repeat: Repeat) -> bool:
+    """The name of the site, or of one of its books."""
+    return repeat.reach >= Reach.SITE or (repeat.reach == Reach.SECTION and repeat.pages >= _BOOK)
 
 
 def _repeat(block: Block, template: Template) -> Repeat | None:
@@ -88,7 +105,10 @@ def _without_template(
         numbers = list(group)
         run = [body[number] for number in numbers]
         short = sum(block.tokens for block in run) < _LABELS
-        informs = any(block.zone == "main" or _informs(block) for block in run)
+        informs = any(block.zone in ("main", "form") or _informs(block) for block in run)
+        last_step = (
+            _last_step(body, repeats, span) if page.kind == "docs" and span.stop in numbers else -1
+        )
         for number in numbers:
             block, repeat = body[number], repeats[number]
             assert repeat is not None
@@ -97,10 +117,12 @@ def _without_template(
             if (
                 _has_a_part(body, number, repeat, span, short)
                 or _qualifies(page, number, block, repeat, span)
+                or number <= last_step
                 or (bare and _is_body(block, number, repeat, span))
             ):
                 continue
-            once = repeat.keeper == page.url and informs and not _is_site_menu(block, repeat)
+            once = repeat.keeper == page.url and not _is_site_menu(block, repeat)
+            once = once and (informs or (repeat.reach >= Reach.SECTION and is_remark(block)))
             kept[number] = lasting(block) if once else None
     return _without_idle_headings(page, kept, repeats)
 
@@ -109,6 +131,8 @@ def _has_a_part(body: list[Block], number: int, repeat: Repeat, span: range, sho
     """Whether the page's own text needs this repeated block: as a label, a value or a step."""
     block = body[number]
     text = block.markdown
+    if block.zone == "form":
+        return False
     if block.zone != "main":
         says = is_title(block) or is_prose(block) or any(map(str.isdigit, text))
         return says and number in span and repeat.reach == Reach.EDGE and not block.linked
@@ -150,6 +174,19 @@ def _qualifies(page: ExtractedPage, number: int, block: Block, repeat: Repeat, s
     return repeat.reach < Reach.EVERYWHERE and not is_stamp(block.markdown)
 
 
+def _last_step(body: list[Block], repeats: list[Repeat | None], span: range) -> int:
+    """Pages of a manual may end with the same steps or arguments. Half of those would mislead."""
+    last = -1
+    for number in range(span.stop, len(body) if span else 0):
+        block, repeat = body[number], repeats[number]
+        if repeat is None or block.zone != "main" or is_menu(block):
+            break
+        limit = Reach.SITE if block.kind == "code" else Reach.EDGE
+        if block.kind in ("code", "list", "table") and repeat.reach <= limit:
+            last = number
+    return last
+
+
 def _is_body(block: Block, number: int, repeat: Repeat, span: range) -> bool:
     """Variants of a product have a name and a price of their own, and one description."""
     limit = Reach.SITE if len(block.markdown) > 200 and is_prose(block) else Reach.SECTION
@@ -184,6 +221,8 @@ def _without_idle_headings(
         block, repeat = kept[number], repeats[number]
         if block is None:
             continue
+        if block.zone == "form" and block.level and not (blocks and blocks[-1].zone == "form"):
+            continue
         if repeat and is_title(block) and block.markdown[block.level + 1 :] != page.title:
             after = blocks[-1] if blocks else None
             parted = number + 1 < len(kept) and kept[number + 1] is None
@@ -199,5 +238,5 @@ def _is_idle(title: Block, after: Block | None, parted: bool, repeat: Repeat) ->
         return True
     if parted and not title.zone == after.zone == "main":
         return True
-    is_site_name = repeat.reach >= Reach.SITE and title.level == 1
+    is_site_name = _is_a_name_for_many(repeat) and title.level == 1
     return is_site_name and bool(after.level or title.linked)

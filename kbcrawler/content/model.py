@@ -5,8 +5,8 @@ from typing import Literal
 
 BlockKind = Literal["heading", "paragraph", "list", "code", "table", "quote"]
 # Where a block stood: in the content, in a part that only looks like furniture (a sidebar, a
-# pop-up), or in the site's header, footer or menus.
-Zone = Literal["main", "aside", "chrome"]
+# pop-up), beside a form's fields, or in the site's header, footer or menus.
+Zone = Literal["main", "aside", "form", "chrome"]
 
 
 @dataclass(frozen=True, slots=True)

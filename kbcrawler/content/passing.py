@@ -25,10 +25,29 @@ _MACHINE = re.compile(
     r"(?: ?id)?[:#= ]{1,3}"
     r"(?=[\w-]{0,40}\d)[\w.-]{1,64}|\d[\d.]{0,8} ?(?:ms|s|seconds|sec|queries)\b)"
 )
+_LAST_CHANGE = re.compile(r"last[ -](?:update|modif|edit|chang|revi|built)")
 _STAMP = re.compile(
-    r"\b(?:last[ -](?:update|modif|edit|chang|revi|built)|(?:updated|modified|generated|rendered"
+    rf"\b(?:{_LAST_CHANGE.pattern}|(?:updated|modified|generated|rendered"
     r"|served|built|printed|retrieved)(?::| on| at| in \d| \d| [a-z]{3,9},? \d)|today|nonce"
     r"|(?:request|session|trace|ray) ?id|build\b|обновлен|изменен|aktualisiert|stand:)"
+)
+_STAMP_WORD = re.compile(
+    r"th(?:is|e)|was|is|on|at|in|and|of|last|ago|page|site|doc\w*|article|content|file|version|time"
+    r"|date|today|id|utc|gmt|[ce][ed]?[sd]?t|[mp][sd]t|[ap]m|mon|tue|wed|thu|fri|sat|sun|\w+day"
+    r"|(?:updat|modif|edit|chang|revi|buil|generat|render|serv|print|retriev|publish|creat|post)\w*"
+    r"|nonce|request|session|trace|ray|automatically|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec"
+    r"|zuletzt|diese|seite|wurde|am|um|uhr|stand|aktualisiert"
+    r"|эта|страниц\w|был\w?|дата|раз|года|(?:последн|обновл|измен)\w+"
+)
+_CREDIT = re.compile(r"\b(?:by|using|with|for|from|von|mit)\b.*")
+_SELLS = re.compile(r"[$€£₽%!]")
+_LIVE = re.compile(
+    rf"\d\w{{0,2}}\.? (?:of )?{_MONTH}|\b{_MONTH} \d|\b(?:online|visitors?|views|hits|items?|now"
+    r"|ago|nonce|token|session|request|build|server|besucher|онлайн|сейчас)\b"
+)
+_QUANTITY = re.compile(
+    r"(?:since|est\.?|established|seit|с) \d{4}\b|[$€£]\d[\d.,]{0,9}"
+    r"|(?<![\w:.-])\d{1,4}(?:[%+]|[ -](?=[^\W\d]{3}))"
 )
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d+")
@@ -64,7 +83,13 @@ def is_stamp(text: str) -> bool:
     if len(text) > 160 or not _DIGIT.search(text) or not _STAMP.search(lowered := text.lower()):
         return False
     rest = undated(text)
-    return rest != lowered and len(_WORD.findall(rest)) <= 12
+    if rest == lowered or len(_WORD.findall(rest)) > 12:
+        return False
+    if _LAST_CHANGE.search(rest):
+        return True
+    # "Our barn was built in May 2004" has words that no stamp needs.
+    said = _WORD.findall(_CREDIT.sub("", rest))
+    return sum(not _STAMP_WORD.fullmatch(word) for word in said) < 2 and not _SELLS.search(rest)
 
 
 def is_passing(text: str) -> bool:
@@ -77,6 +102,12 @@ def is_passing(text: str) -> bool:
         return False
     machine = _MACHINE.search(lowered) or re.search(r"\d{4}-\d\d-\d\d", lowered)
     return bool(machine or _STAMP.search(lowered)) or len(_WORD.findall(rest)) <= 3
+
+
+def may_change(text: str) -> bool:
+    """Whether a short line may be a clock, a counter or a code. "30-day returns" is none."""
+    lowered = text.lower()
+    return bool(_LIVE.search(lowered) or _DIGIT.search(_QUANTITY.sub("", lowered)))
 
 
 def without_numbers(text: str) -> str:

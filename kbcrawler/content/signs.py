@@ -4,7 +4,8 @@ import re
 from hashlib import blake2b
 
 from kbcrawler.content.model import Block
-from kbcrawler.content.passing import is_passing, is_stamp, undated, without_numbers
+from kbcrawler.content.passing import is_passing, is_stamp, may_change, undated, without_numbers
+from kbcrawler.content.wording import names_a_control
 
 # How the block starts that holds an image's description.
 IMAGE = "(Image: "
@@ -18,12 +19,16 @@ PRICE = re.compile(r"[$€£₽₹¥] ?\d|\d ?(?:[$€£₽₹]|руб|(?:usd|eu
 _OFFER = re.compile(r"[$€£₽₹¥] ?[1-9]|[1-9]\d{0,8} ?(?:[$€£₽₹]|руб)")
 _TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
+_TWO_WORDS = re.compile(r"[^\W\d]{2}\W[\W\d]{0,20}[^\W\d]{2}")
 _PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,14}(?!\d)")
 # Years, an IP address, a version, or digits in one run, which a counter or a clock gives too.
 _NO_PHONE = re.compile(r"[12]\d{3} ?[-–—/] ?[12]\d{3}|\d{1,3}(?:\.\d{1,3}){3}|[1-9]\d+|\d+\.\d+")
 _PHONE_WORD = re.compile(r"tel|phone|call|fax|whatsapp|тел|звон")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{2,63}")
-_CONSENT = re.compile(r"site|brows|consent|accept|experience|policy|\buses?\b|verwend|сайт|файл")
+_CONSENT = re.compile(
+    r"sit[eio]|seite|brows|consent|accept|akzept|agree|privacy|experience|policy|\bus(?:es?|ing)\b"
+    r"|utili[sz]|verwend|nutz|сайт|файл|использ"
+)
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?。…][\"”»)*]*(?:\s|$)|\.$")
 _TRANSLATIONS = re.compile(
     r"((?:other|available|andere|weitere|verfügbare|другие) (?:languages|sprachen|языки)): "
@@ -64,7 +69,7 @@ def is_links(block: Block) -> bool:
     if len(text) > block.linked * 5 + 40:
         return False
     text = _TALLY.sub("", text)
-    marks = sum(map(text.count, " \n|-*`#·•"))
+    marks = sum(map(text.count, " \n|-*`#·•[]"))
     return block.linked >= (len(text) - marks) * 0.85
 
 
@@ -99,10 +104,24 @@ def is_statement(block: Block) -> bool:
     return is_prose(block)
 
 
+def is_remark(block: Block) -> bool:
+    """Outside the content: a short line that says something, as "Cash only" does."""
+    text = block.markdown
+    if block.linked or block.kind not in ("paragraph", "list") or len(text) > 400:
+        return False
+    if text.rstrip("*").endswith((":", "?", "…", "...")) or text.startswith(IMAGE):
+        return False
+    return bool(_TWO_WORDS.search(text)) and not (names_a_control(text) or may_change(text))
+
+
 def mentions_consent(block: Block) -> bool:
     """Only for text that its place and repetition have already shown to be chrome."""
     text = block.markdown.lower()
-    return "cookie" in text and _CONSENT.search(text) is not None
+    return "cookie" in text and speaks_of_consent(text)
+
+
+def speaks_of_consent(text: str) -> bool:
+    return _CONSENT.search(text.lower()) is not None
 
 
 def is_title(block: Block) -> bool:

@@ -1,7 +1,20 @@
 """Markup that documentation builders write."""
 
+import pytest
+
+from kbcrawler.content.cleaning import clean_page
+from kbcrawler.content.template import learn_template
 from tests.content.chunk_samples import chunks_of
-from tests.content.pages_of import PROSE, TOPICS, article, cleaned, holders, markdown, site
+from tests.content.pages_of import (
+    PROSE,
+    TOPICS,
+    article,
+    cleaned,
+    extracted,
+    holders,
+    markdown,
+    site,
+)
 
 
 def test_a_navigation_table_of_pictures_is_left_out():
@@ -65,3 +78,66 @@ def test_a_footer_s_row_of_translations_is_one_line_whichever_they_are():
 def test_the_path_does_not_repeat_a_heading_that_ends_the_title():
     (chunk,) = chunks_of(f"## 3.1 Frost\n\n{PROSE}", title="Grower's Handbook: 3.1 Frost")
     assert chunk.path == "Grower's Handbook: 3.1 Frost"
+
+
+TYPESET = {
+    "in a paragraph": "<p><code>\n  a = 1<br>\n  &nbsp;&nbsp;b\n</code></p>",
+    "numbers that cannot be selected": '<pre><span><span style="user-select:none">1</span>a = 1\n'
+    '</span><span><span style="user-select: none">2</span>  b</span></pre>',
+    "numbers in a cell": "<table><tr><td><pre>1\n2</pre></td><td><pre>a = 1\n  b</pre></table>",
+}
+
+
+@pytest.mark.parametrize("html", TYPESET.values(), ids=TYPESET)
+def test_code_is_exact_however_it_is_typeset(html):
+    assert markdown(html) == "```\na = 1\n  b\n```"
+
+
+def test_a_table_of_inputs_and_outputs_has_no_line_numbers():
+    rows = "<tr><td><pre>1</pre></td><td><pre>odd</pre></td><tr><td><pre>2</pre></td><td>even</td>"
+    assert "```\n1\n```" in markdown(f"<table>{rows}</table>")
+
+
+BAR = "".join(f'<td>[<a href="/{sign}">{sign}</a>]</td>' for sign in ("«", "Up", "»", "Top", "?"))
+PAGING = {
+    "a line": '<p>Next: <a href="/b">Pumps and valves</a>, Up: <a href="/">Watering</a></p>',
+    "a list": '<ul><li><b>Previous:</b> <a href="/b">Pumps and valves</a></li></ul>',
+    "a table": f'<table class="header"><tr>{BAR}</tr></table>',
+    "a numbered title": '<h2>2. Table of Contents</h2><ul><li><a href="#a">All about cress</a></li>'
+    '<li><a href="#b">All about cress</a></li></ul>',
+}
+
+
+@pytest.mark.parametrize("html", PAGING.values(), ids=PAGING)
+def test_links_that_turn_the_page_are_left_out(html):
+    assert markdown(article("cress") + html) == markdown(article("cress"))
+
+
+def test_a_step_that_starts_with_next_is_kept():
+    step = '<p>Next: <a href="/v">open the valve</a>.</p>'
+    assert markdown(article("cress") + step).endswith("Next: open the valve.")
+
+
+def test_steps_that_end_several_pages_stay_whole_on_each():
+    steps = "".join(
+        f"<p>Once that has worked, {verb} the extension as well:</p><pre>larkspur {verb} intl</pre>"
+        for verb in ("fetch", "build", "enable")
+    )
+    ending = site("{}" + steps, TOPICS[:3], "/docs/")
+    texts, _ = cleaned(ending | site("{}", TOPICS[3:], "/docs/"))
+    for text in ("enable the extension", "larkspur enable intl"):
+        assert holders(texts, text) == list(ending)
+
+
+def test_the_name_of_one_book_is_no_title_or_heading_of_its_pages():
+    names = [f"{topic} {kind}" for topic in TOPICS for kind in ("kits", "parts", "care", "tests")]
+    pages = site("{}", names[10:], "/docs/use/")
+    for name in names[:10]:
+        text = article(name).replace("h1", "h2")
+        pages[f"/docs/ref/{name} 9"] = (
+            f"<title>Reference 9 - {name}</title><h1>Reference</h1>{text}"
+        )
+    read = {path: extracted(html, path) for path, html in pages.items()}
+    page = clean_page(read["/docs/ref/frost parts 9"], learn_template(read.values))
+    assert page.title == "All about frost parts"
+    assert page.blocks[0].markdown == "## All about frost parts"

@@ -1,6 +1,7 @@
 """Code blocks: their exact text, without gutters and buttons, and their language."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -12,11 +13,14 @@ _LANGUAGE = re.compile(
 )
 _NAME = re.compile(r"[A-Za-z][\w+#.-]{0,24}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "undefined", "wrapper", "container"}
-_NOT_PLAIN = re.compile(r"<(?:br|div|p|li|tr|button)\b|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc)")
+_NOT_PLAIN = re.compile(
+    r"<(?:br|div|p|li|tr|button)\b|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc)|user-select"
+)
 _GUTTER = re.compile(
     r"(?:^|[\s_-])(?:linenos?|lineno|lnt?|gutter|line-?num(?:ber)?s?(?:-rows)?|ln-numbers)(?:\s|$)",
     re.IGNORECASE,
 )
+_SOURCE_SPACE = re.compile(r"[ \t\r\n]+")
 _MAX_GUTTER_NODES = 20
 _NOT_CODE = {"ttc", "toolbar", "viewcode-back"}
 _LINE_TAGS = {"div", "p", "li", "tr", "pre"}
@@ -36,9 +40,33 @@ def is_gutter(node: LexborNode, classes: str) -> bool:
 
 def code_text(pre: LexborNode) -> str:
     text = _by_lines(pre) if _NOT_PLAIN.search(pre.inner_html or "") else pre.text()
+    if _is_typeset(pre):
+        text = "\n".join(line.strip(" ") for line in _by_lines(pre, flowed=True).split("\n"))
+    elif _numbers_next_cell(pre, text):
+        return ""
     lines = text.replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return visible_code("\n".join(lines[first:]))
+
+
+def _is_typeset(code: LexborNode) -> bool:
+    """In a paragraph, only `br` ends a line and only a no-break space indents one."""
+    in_paragraph = code.tag == "code" and code.parent is not None and code.parent.tag == "p"
+    return in_paragraph and code.css_first("br") is not None
+
+
+def _numbers_next_cell(pre: LexborNode, text: str) -> bool:
+    """Line numbers in a table's first column, with no class that says so."""
+    cell = pre.parent
+    if not text.lstrip().startswith("1") or cell is None or cell.tag != "td":
+        return False
+    row, numbers = cell.parent, text.split()
+    if row is None or numbers != [str(number) for number in range(1, len(numbers) + 1)]:
+        return False
+    if next(row.iter()).mem_id != cell.mem_id or next(cell.iter()).mem_id != pre.mem_id:
+        return False
+    one_row = row.parent is not None and len(list(islice(row.parent.iter(), 2))) == 1
+    return one_row and len(row.css("pre")) == 2
 
 
 def code_language(pre: LexborNode) -> str:
@@ -58,7 +86,7 @@ def code_language(pre: LexborNode) -> str:
     return ""
 
 
-def _by_lines(pre: LexborNode) -> str:
+def _by_lines(pre: LexborNode, *, flowed: bool = False) -> str:
     """For highlighters that put each line in an element, with or without a newline after it."""
     parts: list[str] = []
     pending: list[LexborNode | int] = [*pre.iter(include_text=True)]
@@ -72,6 +100,8 @@ def _by_lines(pre: LexborNode) -> str:
                 just_broke = True
         elif node.is_text_node or node.tag == "br":
             text = node.text_content or "\n"
+            if flowed and node.is_text_node:
+                text = _SOURCE_SPACE.sub(" ", text)
             if text.isspace() and _is_padding(node):
                 continue
             if text := text.removeprefix("\n") if just_broke and node.is_text_node else text:
@@ -79,12 +109,20 @@ def _by_lines(pre: LexborNode) -> str:
             just_broke = False
         elif node.is_element_node and node.tag != "button":
             classes = node.attributes.get("class") or ""
-            if is_gutter(node, classes) or classes in _NOT_CODE:
+            if is_gutter(node, classes) or classes in _NOT_CODE or _is_unselectable_number(node):
                 continue
             if node.tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(classes.split()):
                 pending.append(len(parts))
             pending.extend(list(node.iter(include_text=True))[::-1])
     return "".join(parts)
+
+
+def _is_unselectable_number(node: LexborNode) -> bool:
+    style = node.attrs.sget("style")
+    inner = node.first_child if "user-select:none" in style.replace(" ", "") else None
+    if inner is None or inner.next is not None:
+        return False
+    return (inner.text_content or "").strip().isdecimal()
 
 
 def _is_padding(space: LexborNode) -> bool:

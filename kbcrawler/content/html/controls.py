@@ -1,14 +1,17 @@
 """Text that belongs to the interface: buttons, form messages, labels for screen readers."""
 
+import re
+
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.code import is_gutter
-from kbcrawler.content.html.hints import Hints
+from kbcrawler.content.html.hints import Hints, hints_of
 from kbcrawler.content.signs import PRICE, contacts, has_fact
+from kbcrawler.content.wording import only_invites
 
 Attributes = dict[str, str | None]
 
-# Set on a tab's label once its text is in the tab's panel.
+# Set on an element whose text has been put elsewhere, as a tab's label is in its panel.
 MOVED = "data-kb-moved"
 
 # Each is matched against the whole of a link or a button, never within a sentence.
@@ -30,12 +33,23 @@ _LABELS = """
     en savoir plus, lire la suite, leer más, ver más, scopri di più, leggi di più
 """
 LABELS = frozenset(label.strip() for label in _LABELS.split(","))
+# One word, such as "print" or "search", may be the name of what a link leads to.
+_ONWARD = {label for label in LABELS if " " in label} | {"подробнее", "weiterlesen"}
+_FOLDED = re.compile(r"display: ?none|(?:max-)?height: ?0")
 _NOT_ONLY_A_MENU = 'main, h1, pre, address, [href^="tel:"], [href^="mailto:"], [href$=".pdf"]'
 _ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+/|\\"
 
 
 def as_label(text: str) -> str:
     return text.strip(_ROUND_A_LABEL).lower()
+
+
+def is_invitation(link_text: str, button: bool) -> bool:
+    """Such as "Read more", or "Book now" on a button. Without its target it tells nothing."""
+    if len(link_text) > 50:
+        return False
+    label = as_label(link_text)
+    return label in _ONWARD or (button and only_invites(label))
 
 
 def short_text(node: LexborNode, nodes: int = 60) -> str | None:
@@ -55,7 +69,7 @@ def is_interface(node: LexborNode, attributes: Attributes, hints: Hints, in_form
     hidden = hints.hidden or "hidden" in attributes
     if not hidden and (style := attributes.get("style")):
         hidden = "display:none" in style or "display: none" in style
-    if not (hidden or hints.message):
+    if not (hidden or hints.message) or hints.story:
         return False
     announced = "aria-live" in attributes or attributes.get("role") in ("alert", "status")
     if hidden:
@@ -98,6 +112,12 @@ def repeats_for_screen_readers(node: LexborNode) -> bool:
     return sorted(shown.replace(" ", "")) == sorted(spoken.replace(" ", ""))
 
 
+def is_in_a_sentence(button: LexborNode) -> bool:
+    """Whether words come before it, and go on after it."""
+    before, after = (((n and n.text_content) or "").strip() for n in (button.prev, button.next))
+    return before[-1:].isalnum() and (after[:1].islower() or after[:1] in (".", ","))
+
+
 def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> str:
     """A button that unfolds an answer is a "title", and one that holds content is "text"."""
     text = short_text(node)
@@ -108,10 +128,26 @@ def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> st
     unfolds = hints.label or "aria-expanded" in attributes or "aria-controls" in attributes
     unfolds = unfolds or "collapse" in map(attributes.get, ("data-toggle", "data-bs-toggle"))
     menu = attributes.get("aria-haspopup") in ("true", "menu", "listbox")
-    if text.endswith("?") or (unfolds and not menu) or _is_fold(node):
+    if text.endswith("?") or _is_fold(node) or (not menu and (unfolds or _hides_next(node))):
         return "title"
     card = node.css_first("h2, h3, h4, h5, h6, p") is not None
-    return "text" if card or len(text) > 60 or has_fact(text) or PRICE.search(text) else ""
+    terms = has_fact(text) or PRICE.search(text) or ("%" in text and " " in text)
+    return "text" if card or terms or len(text) > 60 else ""
+
+
+def _hides_next(button: LexborNode) -> bool:
+    """Whether hidden text follows, which only the button can show."""
+    panel = button.next
+    if panel is not None and panel.is_empty_text_node:
+        panel = panel.next
+    if panel is None or panel.tag not in ("div", "p"):
+        return False
+    found = panel.attributes
+    hidden = not found.keys().isdisjoint(("hidden", "x-show", "x-collapse"))
+    hidden = hidden or hints_of(found.get("class") or "").hidden
+    if not hidden and not _FOLDED.search(found.get("style") or ""):
+        return False
+    return (short_text(panel) or "").endswith((".", "!"))
 
 
 def _is_fold(node: LexborNode) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from kbcrawler.content.signs import words
@@ -17,9 +17,11 @@ _NOT_ABOUT_ITSELF = re.compile(
 _CHANGEABLE = re.compile(r"\d|active|current|selected|open|first|last|odd|even")
 _REGIONS = {
     "consent": "cookie cookies consent gdpr cookiebot onetrust cmplz cky cookieconsent didomi",
-    "menu": "nav navbar navigation menu menus megamenu submenu mainmenu topmenu breadcrumb "
+    "menu": "navbar navigation megamenu submenu mainmenu topmenu breadcrumb "
     "breadcrumbs crumbs pagination pager paginator navheader navfooter docnav toc subnav topnav "
-    "sidenav navlinks skip skiplink share sharing sharedaddy social socials tagcloud toolbar",
+    "sidenav navlinks skip skiplink share sharing sharedaddy tagcloud toolbar",
+    # These also name a list of dishes or services, a slider's captions and a section on society.
+    "links": "nav menu menus social socials",
     "footer": "footer colophon copyright sitefooter subfooter",
     "header": "header masthead topbar",
     "signup": "newsletter subscribe subscription signup optin login mailchimp respond",
@@ -46,6 +48,8 @@ _COMPONENTS = words(
 _OUTCOMES = words("success successbox done fail error errorbox thanks thank confirmation invalid")
 _FAULTS = words("error errorbox invalid validation")
 _MESSAGES = _OUTCOMES | words("validation response message msg honeypot")
+# A `success-story` or a `founder-message` is no form's, though a slider hides it.
+_STORIES = words("story stories slide testimonial answer ceo founder director president welcome")
 _FOLDS = words("accordion faq toggle collapsible spoiler question tab")
 _FOLD_LABELS = words("title question trigger header heading button toggle head")
 _CALLOUTS = words("note tip warning caution important admonition callout footnote hint")
@@ -55,6 +59,7 @@ _LISTINGS = words(
     "CodeMirror-code cm-content js-file-line-container syntaxhighlighter crayon-pre w3-code"
     " fragment"
 )
+_ROWS = words("flex inline-flex d-flex grid")
 _HIDDEN = words("hidden hide d-none is-hidden")
 _FOR_ONE_SCREEN = re.compile(
     r"mobile|desktop|tablet|screenm(?:in|ax)|(?:hidden|hide|visible|show)[-_](?:xs|sm|md|lg|on|for)"
@@ -70,6 +75,7 @@ class Hints:
     hidden: bool = False
     struck: bool = False
     message: bool = False
+    story: bool = False
     outcome: bool = False
     fault: bool = False
     form: bool = False
@@ -77,10 +83,17 @@ class Hints:
     callout: bool = False
     icon: bool = False
     block: bool = False
+    button: bool = False
+    row: bool = False
     gutter: bool = False
     listing: bool = False
     # Stands for the names that would be the same on another page with this layout.
     shape: int = 0
+    may_be_unread: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        unread = self.spoken_only or self.hidden or self.message or self.gutter
+        object.__setattr__(self, "may_be_unread", unread)
 
 
 NO_HINTS = Hints()
@@ -99,6 +112,7 @@ def hints_of(names: str) -> Hints:
         hidden=not _HIDDEN.isdisjoint(own),
         struck=_STRUCK.search(joined) is not None,
         message=not found.isdisjoint(_MESSAGES) and found.isdisjoint(_FOLDS),
+        story=not found.isdisjoint(_STORIES) and "form" not in found,
         outcome=not found.isdisjoint(_OUTCOMES),
         fault=not found.isdisjoint(_FAULTS),
         form="form" in found,
@@ -106,6 +120,8 @@ def hints_of(names: str) -> Hints:
         callout=not found.isdisjoint(_CALLOUTS),
         icon=not found.isdisjoint(_ICONS),
         block="block" in own or "d-block" in own,
+        button="btn" in found or "button" in found or "cta" in found,
+        row=not _ROWS.isdisjoint(own),
         gutter=not found.isdisjoint(_GUTTERS),
         listing=not _LISTINGS.isdisjoint(own),
         shape=zlib.crc32(" ".join(stable).encode(errors="replace")),

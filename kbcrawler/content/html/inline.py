@@ -6,10 +6,16 @@ from functools import partial
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
-from kbcrawler.content.html.controls import Attributes, repeats_for_screen_readers, short_text
-from kbcrawler.content.html.hints import Hints
+from kbcrawler.content.html.controls import (
+    Attributes,
+    is_invitation,
+    repeats_for_screen_readers,
+    short_text,
+)
+from kbcrawler.content.html.hints import Hints, hints_of
 from kbcrawler.content.html.links import icon_meaning, informative_alt, written_link
 from kbcrawler.content.html.markdown import one_line
+from kbcrawler.content.signs import PRICE
 
 # What to do when an element ends. True means nothing, and False that it is not entered at all.
 Ending = Callable[[], None] | bool
@@ -51,7 +57,7 @@ class InlineReader:
         self.line.add_code(text)
         return False
 
-    def link(self, node: LexborNode, attributes: Attributes) -> Ending:
+    def link(self, node: LexborNode, attributes: Attributes, *, button: bool = False) -> Ending:
         href = attributes.get("href")
         if href is None or "a" in self.line.open:
             name = attributes.get("id") or attributes.get("name")
@@ -72,17 +78,30 @@ class InlineReader:
         start = self.line.begin("a")
         if jump and len(href) > 1:
             self.line.open.add("jump")
-        return partial(self._end_link, attributes, start)
+        return partial(self._end_link, node, attributes, start, button)
 
-    def _end_link(self, attributes: Attributes, start: tuple[int, int]) -> None:
+    def _end_link(
+        self, node: LexborNode, attributes: Attributes, start: tuple[int, int], button: bool
+    ) -> None:
         line = self.line
         text = line.text_since(start)
         line.open -= {"a", "jump"}
         if text is None:
             return
         plain = "code" in line.open or (self.builder.titles and text)
-        if written := text if plain else written_link(text, attributes, self.base):
+        written = text if plain else written_link(text, attributes, self.base)
+        if written == text and not plain and is_invitation(text, button) and self._ends_text(node):
+            line.linked = max(0, line.linked - len(text.strip()))
+        elif written:
             line.parts.append(written)
+
+    def _ends_text(self, link: LexborNode) -> bool:
+        """Whether the link stands alone or after a sentence, and not in one."""
+        before = "".join(self.line.parts[-3:]).rstrip()
+        after = link.next
+        if after is not None and after.is_text_node and not after.is_empty_text_node:
+            return False
+        return before.endswith((".", "!", "?", "…", "…]")) or not (before or self.cells)
 
     def image(self, node: LexborNode, attributes: Attributes) -> None:
         alt = one_line(attributes.get("alt") or "")
@@ -137,6 +156,8 @@ class InlineReader:
                 or (last.isdigit() and first.isalpha())
                 or (last in ":!?%+," and first.isalpha())
                 or (last == "." and first.isupper())
+                or (last.isalnum() and _are_set_in_a_row(before, node))
+                or (last.isalpha() and PRICE.search(short_text(node, 8) or ""))
                 or (tag == before.tag == "span" and _are_two_phrases(before, node))
                 or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
             )
@@ -147,6 +168,14 @@ class InlineReader:
 
 def is_struck(attributes: Attributes, hints: Hints) -> bool:
     return hints.struck or "line-through" in (attributes.get("style") or "")
+
+
+def _are_set_in_a_row(before: LexborNode, node: LexborNode) -> bool:
+    """A flex box sets its children apart. An animated word has one for each letter."""
+    parent = node.parent
+    if parent is None or not hints_of(parent.attrs.sget("class")).row:
+        return False
+    return all(len(short_text(span, 8) or "") > 1 for span in (before, node))
 
 
 def _are_two_phrases(before: LexborNode, node: LexborNode) -> bool:

@@ -6,6 +6,8 @@ from kbcrawler.content.html.markdown import escape_inline, unmarked, visible, wr
 
 _SPACES = re.compile(" {2,}")
 _ANY_SPACE = re.compile(r"\s+")
+_CENTS = re.compile(r"\d\d")
+_WHOLE_PRICE = re.compile(r"[$€£] ?\d+$")
 _MARKS = {"b": "**", "em": "*", "del": "~~"}
 # What began like `List<Item>`, and went on to have attributes.
 _TAG_AFTER_ALL = re.compile(r"(?<=\w)<(?=[A-Z][\w-]*+[\s/][^<=]{0,300}+=)")
@@ -70,8 +72,13 @@ class Line:
             self._join_code(text)
         elif "\n" in text:
             self.parts.append("\n".join(_marked(tag, line) for line in text.split("\n")))
+        elif tag == "sup" and _CENTS.fullmatch(text) and _WHOLE_PRICE.search(self._tail()):
+            self.parts.append(f".{text}")
         else:
             self._join_mark(_MARKS.get(tag), _marked(tag, text))
+
+    def _tail(self) -> str:
+        return "".join(self.parts[-3:])[-12:]
 
     def take(self) -> str:
         """The finished text, with a newline for each line break."""

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
 from kbcrawler.content.html.hints import Hints, region_of_id
-from kbcrawler.content.model import Block, Zone
+from kbcrawler.content.html.prompts import is_prompt, sift_prompt
+from kbcrawler.content.html.region import Region, own_text
+from kbcrawler.content.model import Block, Zone, to_markdown
 from kbcrawler.content.signs import PRICE, has_fact, is_links, is_menu, is_prose
 
 # Set on an element that an earlier look at the tree has shown to be a region of some kind.
@@ -17,21 +20,8 @@ _BY_TAG |= {"main": "main", "article": "article", "header": "banner", "footer": 
 _BY_ROLE = {"navigation": "nav", "menu": "nav", "menubar": "nav", "search": "nav", "form": "form"}
 _BY_ROLE |= {"banner": "banner", "contentinfo": "contentinfo", "complementary": "aside"}
 _BY_ROLE |= {"dialog": "dialog", "alertdialog": "dialog", "main": "main", "toolbar": "nav"}
+_MENUS = ("nav", "menu", "links")
 _MAX_DEPTH = 24
-
-
-@dataclass(slots=True)
-class Region:
-    """An element that may be furniture, and the blocks that came of it."""
-
-    kind: str
-    blocks: list[Block]
-    controls: int
-    fields: int
-    in_content: bool
-    shape: int
-    # The blocks before its first field.
-    intro: int
 
 
 class Regions:
@@ -44,6 +34,8 @@ class Regions:
         self.controls = self.mains = 0
         # For each field, how many blocks the page had by then.
         self.fields: list[int] = []
+        # By id, the blocks of the menus, once the regions are judged.
+        self.in_menus: set[int] = set()
 
     def add_field(self, kind: str | None) -> None:
         self.controls += 1
@@ -51,11 +43,13 @@ class Regions:
             self.fields.append(len((self.builder.outer or [self.builder.blocks])[0]))
 
     def enter(
-        self, tag: str, attributes: dict[str, str | None], hints: Hints
+        self, node: LexborNode, tag: str, attributes: dict[str, str | None], hints: Hints
     ) -> Callable[[], None] | bool:
         kind = _kind(tag, attributes, hints) if attributes else _BY_TAG.get(tag, "")
         if not kind or self.depth >= _MAX_DEPTH:
             return True
+        if kind == "banner" and node.parent is not None and node.parent.tag == "section":
+            kind = "header"  # the section's, unless it is a menu
         blocks = self.builder.blocks
         start, controls, fields = len(blocks), self.controls, len(self.fields)
         in_content = self.contents > 0
@@ -72,8 +66,9 @@ class Regions:
             ):
                 counts = self.controls - controls, len(self.fields) - fields
                 intro = self.fields[fields] - start if counts[1] and not self.builder.outer else 0
+                name = attributes.get("id") or ""
                 self.found.append(
-                    Region(kind, blocks[start:], *counts, in_content, hints.shape, intro)
+                    Region(kind, blocks[start:], *counts, in_content, hints.shape, intro, name)
                 )
 
         return end
@@ -90,7 +85,7 @@ class Regions:
     def judge(self) -> list[Block]:
         """The page's blocks with their zones set, less forms, prompts and second copies."""
         blocks = self.builder.blocks
-        total = _own_text(blocks)
+        total = own_text(blocks)
         dropped: set[int] = set()
         footers = [region for region in self.found if region.kind == "contentinfo"]
         for footer in footers[:-1]:  # each card or quotation may have one
@@ -101,11 +96,16 @@ class Regions:
                 continue
             if region.kind in ("", "main", "variant") or _holds_the_page(region, total):
                 continue
-            if _is_prompt(region):
-                dropped.update(map(id, _prompt_of(region)))
+            if _is_a_topic(region):
+                continue
+            if is_prompt(region):
+                dropped.update(map(id, sift_prompt(region)))
             if zone := _zone(region):
                 for block in region.blocks:
-                    block.zone = "chrome" if block.zone == "chrome" else zone
+                    if zone == "chrome" or block.zone == "main":
+                        block.zone = zone
+                if zone == "chrome" and region.kind in _MENUS:
+                    self.in_menus.update(map(id, region.blocks))
         if not self.chosen:
             _mark_outside([region for region in self.found if region.kind == "main"], blocks, total)
         blocks = [block for block in blocks if id(block) not in dropped]
@@ -127,13 +127,9 @@ def _kind(tag: str, attributes: dict[str, str | None], hints: Hints) -> str:
     return declared or hinted
 
 
-def _own_text(blocks: list[Block]) -> int:
-    return sum([len(b.markdown) for b in blocks if not (b.linked and is_menu(b))])
-
-
 def _mark_outside(mains: list[Region], blocks: list[Block], total: int) -> None:
     inside = {id(block): block for region in mains for block in region.blocks}
-    if not inside or _own_text(list(inside.values())) < total * 0.2:
+    if not inside or own_text(list(inside.values())) < total * 0.2:
         return
     for block in blocks:
         if id(block) not in inside and block.zone == "main" and block.level != 1:
@@ -149,48 +145,29 @@ def _is_part_of_a_card(region: Region, alike: int) -> bool:
     )
 
 
+def _is_a_topic(region: Region) -> bool:
+    """A section on cookies or pagination, whose id is made from its heading."""
+    if region.kind not in ("consent", "menu", "links") or region.controls or not region.name:
+        return False
+    heading, *text = region.blocks
+    named = "".join(filter(str.isalpha, region.name.lower()))
+    titled = heading.level and named in "".join(filter(str.isalpha, heading.markdown.lower()))
+    return bool(titled) and any(b.kind == "code" or b.markdown.endswith(".") for b in text)
+
+
 def _holds_the_page(region: Region, total: int) -> bool:
     """A wrapper's class, or a tag that was never closed, says nothing about what is inside."""
-    own = _own_text(region.blocks)
     titled = any(block.level == 1 and not is_links(block) for block in region.blocks)
+    if region.kind in ("menu", "links"):
+        return titled and own_text(region.blocks) > 200
+    own = own_text(region.blocks)
     if region.kind in ("nav", "banner", "contentinfo"):
         return own > total * 0.8 and (titled or own > 1500) and own > 200
     if region.kind in ("consent", "dialog"):
         return (own > total * 0.5 and titled) or own == total
-    if region.kind == "menu":
-        return titled and own > 200
     if region.kind == "form" and not titled:
         return own > 1500 or (own > total * 0.7 and region.fields <= 2)
     return own > total * (0.3 if titled else 0.7)
-
-
-def _is_prompt(region: Region) -> bool:
-    if region.kind not in ("consent", "signup", "dialog", "form"):
-        return False
-    size = _own_text(region.blocks)
-    if region.kind == "consent":
-        if region.in_content:
-            return region.controls > 0 and size < 600
-        return region.controls > 0 or (size < 600 and any(b.linked for b in region.blocks))
-    if region.kind in ("signup", "dialog"):
-        return region.fields > 0 and size < 500
-    return region.fields > 0 or (region.controls > 0 and size < 200)
-
-
-def _prompt_of(region: Region) -> list[Block]:
-    """A form may also hold a section's text, a product's price or the address beside its fields."""
-    blocks = region.blocks
-    if region.kind == "consent":
-        return blocks
-    if region.kind == "form" and region.fields > 2 and any(map(is_prose, blocks[: region.intro])):
-        blocks = blocks[region.intro :]
-    return [block for block in blocks if not _outlives_a_form(block)]
-
-
-def _outlives_a_form(block: Block) -> bool:
-    text = block.markdown
-    long = len(text) > 300 or block.kind in ("table", "code") or block.level == 1
-    return long or has_fact(text) or PRICE.search(text) is not None
 
 
 def _zone(region: Region) -> Zone | None:
@@ -206,11 +183,21 @@ def _zone(region: Region) -> Zone | None:
             return _header_zone(blocks) if _is_menu(blocks) or all(map(is_menu, blocks)) else None
         case "contentinfo":
             return "aside" if region.in_content else "chrome"
-        case "menu":
-            return ("aside" if _lists_things(blocks) else "chrome") if _is_menu(blocks) else None
+        case "menu" | "links" if all(block.zone == "chrome" for block in blocks):
+            return "chrome"
+        case "menu" | "links":
+            return _menu_zone(blocks, vague=region.kind == "links")
         case "form" | "consent" | "signup":
             return None
     return "aside"
+
+
+def _menu_zone(blocks: list[Block], vague: bool) -> Zone | None:
+    if not _is_menu(blocks) or (vague and _is_price_list(blocks)):
+        return None
+    if _lists_things(blocks) or (vague and _says_more_than_links(blocks)):
+        return "aside"
+    return "chrome"
 
 
 def _is_menu(blocks: list[Block]) -> bool:
@@ -225,6 +212,19 @@ def _is_menu(blocks: list[Block]) -> bool:
     return size < 300 and any(block.linked for block in blocks) and not any(map(is_prose, rest))
 
 
+def _says_more_than_links(blocks: list[Block]) -> bool:
+    """Words beside the links, such as a role, a duration or a review, and not only above them."""
+    if sum(block.linked - len(block.markdown) * 0.6 for block in blocks) >= 0:
+        return False
+    return any(not b.level and b.zone != "chrome" and not is_links(b) for b in blocks)
+
+
+def _is_price_list(blocks: list[Block]) -> bool:
+    """A shop's menu may name a price here and there, but not on each line."""
+    text = to_markdown(blocks[:50])[:2000]
+    return len(PRICE.findall(text)) >= max(2, len(text) / 60)
+
+
 def _lists_things(blocks: list[Block]) -> bool:
     """A heading over lines that are no links, as dishes are. Only repetition can remove those."""
     plain = [block for block in blocks if not block.linked]
@@ -235,14 +235,20 @@ def _lists_things(blocks: list[Block]) -> bool:
 
 
 def _header_zone(blocks: list[Block]) -> Zone | None:
-    """A header often holds the page's own title and lead, after the menu."""
+    """A header often holds the page's own title and lead, after the menu.
+
+    With no link or contact in it, it may be this page's alone: only repetition can tell.
+    """
+    of_the_site = any(block.linked or has_fact(block.markdown[:300]) for block in blocks)
     lead = False
     for block in blocks:
         menu = is_menu(block)
         starts = block.kind == "heading" or len(block.markdown) > 80
         lead = lead or (starts and not menu and block.zone == "main")
-        if not lead or menu:
+        if of_the_site and (not lead or menu):
             block.zone = "chrome"
+        elif not lead and block.zone == "main":
+            block.zone = "aside"
     return None
 
 

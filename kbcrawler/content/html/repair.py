@@ -1,6 +1,8 @@
 """Changes to the tree that a browser's scripts and styles would have made."""
 
 import re
+from base64 import b64decode
+from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,10 +17,14 @@ _CONSENT = (
 )
 _FORMULAS = '.katex, .mwe-math-element, mjx-container, math, script[type^="math/tex"]'
 _MATH_OPERATORS = {"msup": "^", "msub": "_", "mfrac": "/"}
-_COUNTER_ENDS = [f"data-{end}" for end in ("to-value", "to", "count", "target", "end", "number")]
-_COUNTER_SIGN = re.compile(r"data-(?:to-value|to|count|target|end|number)=.?\d")
+_COUNTER_END = re.compile(
+    r"(data-(?:(?:to|end|final|counter|number)-value|(?:purecounter-)?end|count-?to|count-to"
+    r"|to|count|counter|target|number|stop))=.?\d"
+)
 _FIGURE = re.compile(r"\d[\d.,]{0,15}")
+_CENTS = '[class*="fractional-part"], [class*="price-fraction"], [class*="price-cents"]'
 _MAX_SIGNUPS = 20
+_MOST_REPAIRS = 500
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
 _TAB_LABELS = (
     "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-toggle=pill], .w-tab-link,"
@@ -41,20 +47,67 @@ def repair(tree: LexborHTMLParser, html: str) -> None:
         restore_reading_order(tree)
     if "<input" in html or "<INPUT" in html:
         _mark_signups(tree)
-    if _COUNTER_SIGN.search(html):
-        _finish_counters(tree)
+    for name in sorted(set(_COUNTER_END.findall(html))):
+        _finish_counters(tree, name)
+    if "fractional-part" in html or "price-fraction" in html or "price-cents" in html:
+        _join_cents(tree)
+    if "joomla-hidden-mail" in html:
+        _reveal_addresses(tree)
+    if "<foreignObject" in html:
+        _free_fitted_text(tree)
     if "ookie" in html:
         for node in tree.css(_CONSENT):
             node.attrs[REGION] = "consent"
 
 
-def _finish_counters(tree: LexborHTMLParser) -> None:
-    """A figure that counts up as it scrolls into view is 0 in the source."""
-    for name in _COUNTER_ENDS:
-        for node in tree.css(f"[{name}]"):
-            end, start = node.attrs.sget(name), node.first_child
-            if start and not start.next and start.text_content == "0" and _FIGURE.fullmatch(end):
-                start.replace_with(end)
+def _finish_counters(tree: LexborHTMLParser, name: str) -> None:
+    """A figure that counts up as it scrolls into view is 0 or missing in the source."""
+    for node in tree.css(f"[{name}]")[:_MOST_REPAIRS]:
+        end = node.attrs.sget(name)
+        if not _FIGURE.fullmatch(end):
+            continue
+        place = (node.css_first(".percent-value") if "number" in name else None) or node
+        start = place.first_child
+        if start and not start.next and start.text_content in ("0", "00", "000"):
+            start.replace_with(end)
+        elif start is None and "counter" in node.attrs.sget("class").lower():
+            place.insert_child(end)
+
+
+def _join_cents(tree: LexborHTMLParser) -> None:
+    """A price table sets the cents apart, with no point before them."""
+    for node in tree.css(_CENTS)[:_MOST_REPAIRS]:
+        cents = short_text(node, 2) or ""
+        if len(cents) != 2 or not cents.isdecimal():
+            continue
+        holder = node if _element_before(node) or not node.parent else node.parent
+        whole = _element_before(holder)
+        if whole and (short_text(whole, 4) or "").lstrip("$€£ ").isdecimal():
+            figure = short_text(whole, 4)
+            whole.replace_with(f"{figure}.{cents} ")
+            node.attrs[MOVED] = ""
+
+
+def _element_before(node: LexborNode) -> LexborNode | None:
+    before = node.prev
+    before = before.prev if before and before.is_empty_text_node else before
+    return before if before and before.is_element_node else None
+
+
+def _reveal_addresses(tree: LexborHTMLParser) -> None:
+    """Joomla hides the two halves of an address in Base64."""
+    for node in outermost(tree.css("joomla-hidden-mail[first][last]")):
+        with suppress(ValueError):
+            halves = (b64decode(node.attrs.sget(half)).decode() for half in ("first", "last"))
+            node.replace_with("@".join(halves))
+
+
+def _free_fitted_text(tree: LexborHTMLParser) -> None:
+    """A headline that is scaled to the page's width is HTML inside a drawing."""
+    for drawing in outermost(tree.css("svg")):
+        inner = [node for node in drawing.iter() if (node.tag or "").lower() == "foreignobject"]
+        if len(inner) == 1:
+            drawing.unwrap()
 
 
 def _mark_signups(tree: LexborHTMLParser) -> None:

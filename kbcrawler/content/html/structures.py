@@ -19,12 +19,14 @@ HEADINGS = {f"h{level}": level for level in range(1, 7)}
 # The tag that an element with this role is read as.
 BY_ROLE = {"heading": "h2", "table": "table", "grid": "table", "row": "tr", "cell": "td"}
 BY_ROLE |= {"gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
 @dataclass(slots=True)
 class _List:
     number: int | None
     depth: int
+    style: str
     items: list[tuple[str, list[Block]]] = field(default_factory=list)
 
 
@@ -80,7 +82,7 @@ class StructureReader:
     def _list(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
         self.builder.push()
         first = _number(attributes.get("start"), 1) if tag == "ol" else None
-        self.lists.append(_List(first, len(self.builder.outer)))
+        self.lists.append(_List(first, len(self.builder.outer), attributes.get("type") or ""))
 
         def end() -> None:
             self._keep_strays()
@@ -105,13 +107,23 @@ class StructureReader:
             return lambda: builder.add_list([("-", builder.pop())])
         self._keep_strays()
         parent = self.lists[-1]
-        marker = "-"
+        marker, letter = "-", ""
         if parent.number is not None:
             number = _number(attributes.get("value"), parent.number)
             marker, parent.number = f"{number}.", number + 1
+            letter = _letter(number, parent.style)
         builder.push()
         self.inline.item_start = builder.line.number
-        return lambda: parent.items.append((marker, builder.pop()))
+
+        def end() -> None:
+            inner = builder.pop()
+            if letter and inner and inner[0].kind == "paragraph":
+                inner[0].markdown = f"{letter}. {inner[0].markdown}"
+                parent.items.append(("-", inner))
+            else:
+                parent.items.append((marker, inner))
+
+        return end
 
     def _table(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
         self.tables.append(Table(presentation=attributes.get("role") in ("presentation", "none")))
@@ -142,6 +154,15 @@ class StructureReader:
             row.append(Cell(self.builder.pop(), header, columns, rows, bool(icon)))
 
         return end
+
+
+def _letter(number: int, style: str) -> str:
+    """Markdown's lists have only numbers, and terms refer to "clause b" or "point iv"."""
+    if style not in ("a", "A", "i", "I") or not 0 < number <= 26:
+        return ""
+    roman = "x" * (number // 10) + _ROMAN[number % 10]
+    letter = chr(ord("a") + number - 1) if style in "aA" else roman
+    return letter.upper() if style.isupper() else letter
 
 
 def _icon_in(cell: LexborNode) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from kbcrawler.content.model import Block
+from kbcrawler.content.signs import is_links
 
 MAX_COLUMNS = 60
 # A spanning cell's text is repeated in each place that it covers, if it is no longer than this.
@@ -33,11 +34,14 @@ class Table:
             return [block for row in filled for cell in row for block in _entry(cell)]
         if self.presentation or _is_layout([row for row in filled if row]):
             return inner
+        linked = sum(block.linked for block in inner)
+        if len(rows) == 1 and len(inner) > 2 and sum(map(is_links, inner)) * 2 > len(inner):
+            line = " ".join(block.markdown for block in inner)  # a bar of links
+            return [Block("paragraph", line, linked=linked, slot=inner[0].slot)]
         grid = _grid(rows)
         if grid is None:
             return [_row_as_line(row) for row in filled if row]
         markdown = _markdown(grid, _header_rows(filled))
-        linked = sum(block.linked for block in inner)
         return [Block("table", markdown, linked=linked, slot=inner[0].slot)]
 
 
@@ -59,6 +63,8 @@ def _entry(cell: Cell) -> list[Block]:
 
 def _is_layout(rows: list[list[Cell]]) -> bool:
     if not rows or max(map(len, rows)) < 2:
+        return True
+    if len(rows) == 1 and len(rows[0]) == 2 and rows[0][0].icon:  # a note beside its sign
         return True
     headed = all(cell.header for cell in rows[0])
     for cell in (cell for row in rows for cell in row):

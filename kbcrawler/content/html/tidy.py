@@ -4,26 +4,12 @@ import re
 from itertools import groupby, pairwise
 
 from kbcrawler.content.html.controls import LABELS, as_label
+from kbcrawler.content.html.edges import mark_edges, needed
 from kbcrawler.content.model import Block
-from kbcrawler.content.passing import is_stamp
-from kbcrawler.content.signs import (
-    COPYRIGHT,
-    IMAGE,
-    PRICE,
-    has_fact,
-    is_links,
-    is_menu,
-    is_prose,
-    is_statement,
-    is_title,
-    says_closed,
-)
+from kbcrawler.content.signs import IMAGE, is_title
 
 _CONTENTS_TITLES = {"contents", "table of contents", "on this page", "in this article", "inhalt"}
 _CONTENTS_TITLES |= {"inhaltsverzeichnis", "содержание", "оглавление"}
-_BREADCRUMB = re.compile(r"[›»>→/]")
-# Below the title, a bare slash is more likely a part of a path or of "and/or".
-_SPACED_BREADCRUMB = re.compile(r"[›»>→]| /|/ ")
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 # They change with every visit.
 _COUNTER = re.compile(
@@ -34,12 +20,12 @@ _COUNTER = re.compile(
 _LONGEST_COPY = 200
 
 
-def tidy(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
+def tidy(blocks: list[Block], jumps: dict[int, Block], in_menus: set[int]) -> list[Block]:
     blocks = [block for block in _without_contents(blocks, jumps) if not _is_control(block)]
     blocks = _without_lone_signs(blocks)
     blocks = _without_copies(_without_idle_labels(blocks))
-    _mark_edges([block for block in blocks if block.zone == "main"])
-    return _needed(blocks)
+    mark_edges([block for block in blocks if block.zone == "main"])
+    return needed(blocks, in_menus)
 
 
 def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
@@ -53,11 +39,15 @@ def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Bloc
             if len(found) > 1 and sum(found) * 2 >= len(found):
                 dropped.add(id(block))
     for block, after in pairwise(blocks):
-        if len(block.markdown) < 30 and as_label(block.markdown[block.level :]) in _CONTENTS_TITLES:
+        if len(block.markdown) < 30 and _is_contents_title(block):
             gone = id(after) in dropped or after.kind == "heading" or after.zone != block.zone
             if gone:
                 dropped.add(id(block))
     return [block for block in blocks if id(block) not in dropped]
+
+
+def _is_contents_title(block: Block) -> bool:
+    return as_label(block.markdown.lstrip("#*0123456789. ")) in _CONTENTS_TITLES
 
 
 def _letters(text: str) -> str:
@@ -140,76 +130,3 @@ def _is_copy(blocks: list[Block], start: int, length: int, adjacent: bool) -> bo
     after = blocks[start + length] if start + length < len(blocks) else None
     whole_section = first.kind == "heading" and (after is None or 0 < after.level <= first.level)
     return whole_section and first.level <= 2 and length > 1 and size > 120
-
-
-def _mark_edges(main: list[Block]) -> None:
-    """A breadcrumb above the title, and a copyright line or time stamp at the very end."""
-    separator = _BREADCRUMB
-    for block in main[:3]:
-        text = block.markdown
-        separator = _SPACED_BREADCRUMB if block.level else separator
-        if block.kind == "paragraph" and block.linked and len(text) < 200 and not is_prose(block):
-            steps = len(separator.findall(text))
-            if steps and (steps > 1 or block is main[0]) and not _says_more_than_a_trail(text):
-                block.zone = "chrome"
-    for block in main[:-9:-1][: len(main) - 1]:
-        text = block.markdown
-        short = block.kind == "paragraph" and len(text) < 200
-        if short and (_is_notice(text) or is_stamp(text)):
-            block.zone = "chrome"
-        elif len(text) > 60 and not is_links(block):
-            break
-
-
-def _says_more_than_a_trail(text: str) -> bool:
-    """Such as "Go to Settings > Billing." or "$20 / user / month"."""
-    sentence = text.endswith((".", ":")) and not text.endswith("...")
-    return sentence or "`" in text or _states(text) or PRICE.search(text) is not None
-
-
-def _is_notice(text: str) -> bool:
-    """As against a sentence about copyright, which has no year and runs on."""
-    found = COPYRIGHT.search(text, 0, 60)
-    if found is None:
-        return False
-    runs_on = text[found.end() : found.end() + 2].islower() and text.count(" ") > 7
-    return not runs_on or any(map(str.isdigit, text))
-
-
-def _needed(blocks: list[Block]) -> list[Block]:
-    """Without menus, and with only so much of the chrome as states or frames a fact."""
-    outside = [number for number, block in enumerate(blocks) if block.zone != "main"]
-    dropped = set()
-    facts = {number for number in outside if _keep_facts(blocks[number])}
-    for number in outside:
-        block = blocks[number]
-        stamp = is_stamp(block.markdown)
-        if number in facts or (is_statement(block) and not stamp):
-            continue
-        after = blocks[number + 1] if number + 1 < len(blocks) else None
-        over_menu = after is not None and is_menu(after) and number + 1 not in facts
-        if block.zone == "aside":
-            needed = not is_menu(block) and not (over_menu and block.kind == "heading")
-            needed = needed or (block.kind == "heading" and after is not None and is_prose(after))
-        else:
-            near = not facts.isdisjoint((number - 1, number + 1, number + 2))
-            titles = block.kind == "heading" and after is not None and is_prose(after)
-            needed = (near or titles) and not (block.linked or over_menu)
-        if stamp or not needed or block.markdown.startswith(IMAGE):
-            dropped.add(number)
-    return [block for number, block in enumerate(blocks) if number not in dropped]
-
-
-def _keep_facts(block: Block) -> bool:
-    """Whether it has a contact fact or a download. A menu is cut down to those."""
-    if block.kind == "list" and is_links(block):
-        lines = [line.strip() for line in block.markdown.split("\n") if len(line) < 200]
-        facts = [f"- {line.removeprefix('- ')}" for line in lines if _states(line)]
-        if facts:
-            block.markdown, block.linked = "\n".join(facts), 0
-        return bool(facts)
-    return len(block.markdown) < 1000 and (_states(block.markdown) or says_closed(block))
-
-
-def _states(text: str) -> bool:
-    return "](" in text or has_fact(text)

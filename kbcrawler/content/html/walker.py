@@ -7,8 +7,10 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import MAX_NESTING, Builder
 from kbcrawler.content.html.controls import (
+    MOVED,
     Attributes,
     button_reading,
+    is_in_a_sentence,
     is_interface,
     is_long_menu,
     short_text,
@@ -35,6 +37,7 @@ _MENU = "- menu\n" * 40
 _MAX_OPTIONS = 50
 _NAMED_PRICE = re.compile(r"\w ?[-–—:(] ?\+? ?[$€£₽₹\d]")
 _FIELDS = words("input select textarea")
+_MAY_HIDE = frozenset({"hidden", "style", MOVED})
 _UNREAD = words("rt rp map datalist head title meter progress embed source link meta noframes")
 
 
@@ -43,7 +46,7 @@ def read_blocks(roots: list[LexborNode], base: str, *, chosen: bool = False) -> 
     walker = Walker(base, chosen)
     for root in roots:
         walker.walk(root)
-    return tidy(walker.regions.judge(), walker.builder.jumps)
+    return tidy(walker.regions.judge(), walker.builder.jumps, walker.regions.in_menus)
 
 
 class Walker:
@@ -85,7 +88,8 @@ class Walker:
         if attributes:
             if classes := attributes.get("class"):
                 hints = hints_of(classes)
-            if self._is_unread(node, tag, attributes, hints):
+            suspect = hints.may_be_unread or not _MAY_HIDE.isdisjoint(attributes)
+            if suspect and self._is_unread(node, tag, attributes, hints):
                 return False
         if tag in _BLOCKS:
             if attributes.get("role") == "button" and tag != "summary":
@@ -120,7 +124,8 @@ class Walker:
             alone = after is None or (after.is_empty_text_node and after.next is None)
             if alone and (node.css_first("br") or (attributes and "\n" in node.text().strip())):
                 parent = node.parent
-                if parent is not None and parent.tag not in ("td", "th", "p", "a", "span"):
+                in_text = ("td", "th", "a", "span") + (() if node.css_first("br") else ("p",))
+                if parent is not None and parent.tag not in in_text:
                     return self.structures.code(node, tag, attributes)
         return self.inline.code(node) if MARKS[tag] == "code" else self.inline.mark(MARKS[tag])
 
@@ -158,7 +163,7 @@ class Walker:
         stays = (attributes.get("href") or "#").startswith(("#", "javascript:"))
         if stays and unfolds and not self.regions.menus:
             return self._button(node, attributes, hints) or self.inline.link(node, attributes)
-        return self.inline.link(node, attributes)
+        return self.inline.link(node, attributes, button=hints.button)
 
     def _priced_options(self, select: LexborNode) -> None:
         """Such as "Large - $60". A choice between budgets is no price list."""
@@ -182,6 +187,8 @@ class Walker:
         line = self.builder.line
         if self.builder.titles:  # the whole heading, or a control beside its words
             return not line.last_character().strip() or "aria-expanded" in attributes
+        if line.last_character() and is_in_a_sentence(node):  # "Press Save to finish."
+            return True
         line.raw.append(" ")
         reading = button_reading(node, attributes, hints)
         if not reading or self.regions.menus:
@@ -198,7 +205,7 @@ class Walker:
                 builder.slot = (outer_slot << 10 | hints.shape & 1023) & (1 << 30) - 1
             builder.anchor = attributes.get("id") or builder.anchor
         if tag != "p" or attributes:
-            region = self.regions.enter(tag, attributes, hints)
+            region = self.regions.enter(node, tag, attributes, hints)
             tag = _read_as(node, tag, attributes, hints)
         inner: Ending = True
         if tag == "nav" and self.regions.menus == 1 and is_long_menu(node):
