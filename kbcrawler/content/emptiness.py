@@ -8,6 +8,8 @@ from kbcrawler.content.model import Block, ExtractedPage, to_markdown
 from kbcrawler.content.signs import PRICE, has_fact, is_links, is_menu, is_prose, says_closed
 
 _TEASER = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
+_INDEX = re.compile(r"\bindex\b|указатель|stichwortverzeichnis", re.IGNORECASE)
+_SHORTEST_INDEX = 400
 _LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
 
 
@@ -19,6 +21,9 @@ def why_empty(page: ExtractedPage, blocks: list[Block]) -> str | None:
     states = states or (not text and any(map(says_closed, blocks)))
     if not text and (not states or page.kind == "listing"):
         return "it has no text of its own"
+    if page.kind in ("listing", "docs", "page") and _INDEX.search(page.title) and _is_index(text):
+        of_dealers = page.kind == "page" and has_fact(to_markdown(text)[:2000])
+        return None if of_dealers else "it only lists other pages"
     if page.kind == "listing":
         if is_archive(page.url):  # what follows the first linked title is those pages' excerpts
             first = next((b for b in blocks if b.kind == "heading" and is_links(b)), None)
@@ -29,6 +34,16 @@ def why_empty(page: ExtractedPage, blocks: list[Block]) -> str | None:
     if all(is_menu(block) and not has_fact(block.markdown[:1000]) for block in text):
         return "it only lists other pages"
     return None
+
+
+def _is_index(text: list[Block]) -> bool:
+    """Links under their initials. A page on `CREATE INDEX` or a price index says more."""
+    size = sum(len(block.markdown) for block in text)
+    if size < _SHORTEST_INDEX or any(block.kind == "code" for block in text):
+        return False
+    said = sum(len(block.markdown) for block in text if _is_original(block))
+    linked = sum(block.linked for block in text)
+    return said < size * 0.05 and linked > size * (0.7 if said else 0.45)
 
 
 def _is_original(block: Block) -> bool:

@@ -52,9 +52,10 @@ def heading_text(heading: Block) -> str:
 
 
 def _ends_with(step: str, heading: str) -> bool:
-    """Whether the path's last step is the heading, perhaps after the name of a book or site."""
+    """Whether the path's last step is the heading, perhaps with the name of a book or site."""
     step, heading = step.casefold(), heading.casefold()
-    return step == heading or step.endswith(f": {heading}")
+    before_a_name = step.startswith(f"{heading} (") and step.endswith(")")
+    return step == heading or step.endswith(f": {heading}") or before_a_name
 
 
 def _page_name(title: str, blocks: list[Block]) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from kbcrawler.content.cleaning import clean_page
+from kbcrawler.content.sections import section_paths
 from kbcrawler.content.template import learn_template
 from tests.content.chunk_samples import chunks_of
 from tests.content.pages_of import (
@@ -141,3 +142,32 @@ def test_the_name_of_one_book_is_no_title_or_heading_of_its_pages():
     page = clean_page(read["/docs/ref/frost parts 9"], learn_template(read.values))
     assert page.title == "All about frost parts"
     assert page.blocks[0].markdown == "## All about frost parts"
+
+
+def test_an_index_in_a_table_gives_no_chunks_but_a_page_on_indexes_does():
+    rows = "".join(
+        f'<tr><th>{topic[0]}</th><td><a href="/{topic}">Checking the {topic}</a>:</td>'
+        f'<td><a href="/care">Care of the greenhouse</a></td></tr>'
+        for topic in TOPICS
+    )
+    index = f"<title>Concept Index (Manual)</title><p>Jump to a letter:</p><table>{rows}</table>"
+    assert markdown(index) == ""
+    assert "Checking the frost" in markdown(index + article("indexes"))
+
+
+def test_a_heading_is_not_repeated_after_a_title_that_adds_the_books_name():
+    blocks = extracted("<h1>Pumps</h1><h2>Priming</h2><p>Fill it first.</p>").blocks
+    assert section_paths("Pumps (Manual)", blocks)[-1].path == ("Pumps (Manual)", "Priming")
+
+
+def test_a_line_of_introduction_does_not_make_an_index_content():
+    entries = "".join(f'<li><a href="/{n}">Checking valve number {n}</a></li>' for n in range(200))
+    assert markdown(f"<title>Index</title><p>{PROSE} {PROSE}</p><ul>{entries}</ul>") == ""
+
+
+def test_an_index_of_dealers_keeps_their_numbers():
+    entries = "".join(
+        f'<li><a href="/{topic}">Larkspur {topic} centre</a> 020 7946 012{number}</li>'
+        for number, topic in enumerate(TOPICS * 2)
+    )
+    assert "020 7946 0121" in markdown(f"<title>Dealer index</title><ul>{entries}</ul>")
