@@ -41,7 +41,10 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
                 v for v in all_versions(store) if v.number < before.number and not v.rejected
             ]
             if not earlier:
-                raise KbError(f"Version {before.number} is the oldest that {store.folder} keeps.")
+                raise KbError(
+                    f"Version {before.number} is the oldest that {store.folder} keeps, "
+                    "apart from any that you rolled back."
+                )
             number = earlier[-1].number
         target = numbered(store, number)
         with store.transaction():

@@ -112,15 +112,17 @@ class Candidate:
         self._update(digest=hashed.hexdigest())
 
     def publish(self) -> Version:
-        """Make it the head, and forget the versions past the last ten."""
+        """Make it the head, and forget the oldest versions, but never the one that it replaces."""
         store = self.store
+        replaced = store.get("head")
         with store.transaction():
             number = store.get("last_version", 0) + 1
             self._renumber(number, _VERSIONED_TABLES)
             store.set("last_version", number)
             store.set("head", number)
-            for old in all_versions(store)[:-KEPT_VERSIONS]:
-                _delete(store, old.number)
+            others = [v.number for v in all_versions(store) if v.number != replaced]
+            for old in others[: 1 - KEPT_VERSIONS]:
+                _delete(store, old)
         return Version(store, number)
 
     def confirm(self, published: Version) -> None:

@@ -5,7 +5,7 @@ import pytest
 from kbcrawler.content.chunking import chunk_markdown
 from kbcrawler.errors import KbError
 from kbcrawler.store import schema
-from kbcrawler.store.candidate import Candidate, collect_garbage
+from kbcrawler.store.candidate import Candidate, collect_garbage, move_head
 from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.versions import Page, all_versions, current
 
@@ -34,6 +34,10 @@ def test_the_last_ten_versions_are_kept_and_share_what_did_not_change(tmp_path):
         assert [version.number for version in versions] == list(range(4, 14))
         assert [chunk.text for chunk in versions[0].chunks()] == ["The same.", "Number 3."]
         assert (rows(store, "chunks"), rows(store, "blobs")) == (11, 22)
+
+        move_head(store, versions[0])
+        publish(store, {"https://a.test/": "After a rollback."})
+        assert [version.number for version in all_versions(store)] == [4, *range(6, 15)]
 
 
 def test_an_older_store_is_migrated_whole_and_a_newer_one_refused(tmp_path, monkeypatch):
