@@ -1,4 +1,4 @@
-"""Exported files: the store knows each by path and content, so that no other is ever touched."""
+"""Exported files: the store knows each by name and content, so that no other is ever touched."""
 
 import hashlib
 import os
@@ -16,14 +16,16 @@ class OwnFiles:
     def __init__(self, version: Version) -> None:
         self._db = version.store.db
         self._version = version.number
+        rows = ((Path(n), key) for n, key in self._db.execute("SELECT name, hash FROM outputs"))
+        # Not by folder, which may have been moved, or be mounted elsewhere.
+        self._known = {(path.name, key) for path, key in rows if path.is_absolute()}
 
     def is_own(self, path: Path) -> bool:
         if path.is_symlink() or not path.is_file():
             return False
         with path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()
-        query = "SELECT 1 FROM outputs WHERE name = ? AND hash = ?"
-        return self._db.execute(query, (str(path), content)).fetchone() is not None
+        return (path.name, content) in self._known
 
     def refuse_others(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -53,6 +55,6 @@ class OwnFiles:
         return not os.path.lexists(path)
 
     def within(self, folder: Path) -> list[Path]:
-        query = "SELECT DISTINCT name FROM outputs WHERE substr(name, 1, length(?1)) = ?1"
-        paths = (Path(row[0]) for row in self._db.execute(query, (str(folder),)))
-        return [path for path in paths if path.parent == folder]
+        """The files that have the name of an exported one, edited or not."""
+        names = {name for name, _ in self._known}
+        return sorted(path for path in folder.iterdir() if path.name in names)

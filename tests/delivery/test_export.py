@@ -126,6 +126,16 @@ def test_a_second_markdown_export_removes_only_its_own_outdated_files(kb, tmp_pa
     assert (folder / "notes.md").read_text() == "mine"
 
 
+def test_an_export_that_was_moved_is_still_brought_up_to_date(kb, tmp_path):
+    export(kb, "markdown", tmp_path / "old")
+    export(kb, "jsonl", tmp_path / "old")
+    moved = (tmp_path / "old").rename(tmp_path / "new")
+    export(publish(kb, EDITED), "markdown", moved)
+    assert sources(moved).keys() == {SITE + path for path in EDITED}
+    export(kb, "jsonl", moved)
+    assert "open at 6:00" in (moved / "records.jsonl").read_text("utf-8")
+
+
 def test_markdown_changes(kb, tmp_path):
     whole, changes = tmp_path / "whole", tmp_path / "changes"
     export(kb, "markdown", whole)
