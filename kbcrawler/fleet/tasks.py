@@ -16,7 +16,8 @@ from kbcrawler.errors import UsageError
 from kbcrawler.publishing.follow_up import Ending, Followers, ending_without_report
 from kbcrawler.spiders.job import SITE
 
-_OF_ONE_SITE = ("url", "also", "out", "company", "sitemap", "questions")
+_CREDENTIALS = ("auth", "cookies", "headers")
+_OF_ONE_SITE = ("url", "also", "out", "company", "sitemap", "questions", *_CREDENTIALS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -197,6 +197,7 @@ def test_what_is_no_time(typed):
     [
         ("crawl --all", "needs a sites.toml"),
         ("crawl --all --out x", "`out` comes from sites.toml"),
+        ("crawl --all --auth ann:secret", "`auth` comes from sites.toml"),
         ("crawl --all --pace quick", "'pace'"),
         ("crawl --all --every 1h --force", "--force"),
         ("crawl --every 1h", "address is missing"),
