@@ -1,14 +1,13 @@
 """corrections.toml: what the owner of a knowledge base sets, replaces and removes."""
 
-import tomllib
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from kbcrawler.config.toml_files import find_saved, read_toml
 from kbcrawler.config.validation import unknown
 from kbcrawler.content.corrections import Corrections, FactValue, Removal, Replacement
 from kbcrawler.errors import UsageError
-from kbcrawler.files import read_saved
 from kbcrawler.terminal import printable
 
 FILE_NAME = "corrections.toml"
@@ -17,16 +16,9 @@ _REQUIRED = {"replace": ("old", "new"), "remove": ("text",)}
 
 def load_corrections(kb_folder: Path) -> Corrections:
     """The names under [facts] are the company document's to check."""
-    path = kb_folder / FILE_NAME
-    if not path.exists():
+    if not (path := find_saved(kb_folder / FILE_NAME)):
         return Corrections()
-    # No-break spaces come with text copied from a page, and TOML takes them for no space.
-    text = read_saved(path).replace("\xa0", " ")
-    try:
-        tables = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        hint = ' Text goes in straight quotes: "like this".' if "= “" in text else ""
-        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
+    tables = read_toml(path)
     for name in tables:
         if name not in (known := ("facts", *_REQUIRED)):
             if not isinstance(tables[name], dict | list):

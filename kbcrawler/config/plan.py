@@ -1,7 +1,9 @@
 """What a run will do: the command line over sites.toml, over what the KB remembers."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +41,9 @@ def make_plan(
     if not typed:
         raise UsageError("The site's address is missing: give a `url`, such as example.com.")
     if arguments.get("url"):
+        with suppress(OSError):  # an address may be too long for a path
+            if Path(typed).is_dir() and all(entry.name != typed for entry in entries):
+                _refuse_knowledge_base(typed, remembered(Path(typed)).get("url"))
         entry = find_entry(entries, typed)
     else:
         entry = entry_of_folder(entries, given["out"], typed)
@@ -52,3 +57,12 @@ def make_plan(
         memory = {name: value for name, value in memory.items() if name not in SELECTORS}
     options = validated(Options, memory | from_file | given | {"url": typed}, _WHERE)
     return Plan(options, out, entry)
+
+
+def _refuse_knowledge_base(typed: str, url: str | None) -> None:
+    """Other commands take its folder, but `crawl kb/example.com` would ask a host named `kb`."""
+    if url and site_of(start_url(url)) != typed.lower().removeprefix("www.").rstrip("/"):
+        raise UsageError(
+            f"{typed} is a knowledge base, not an address. "
+            f"To refresh it: kbcrawler crawl --out {shlex.quote(typed)}"
+        )

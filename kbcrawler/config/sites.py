@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +10,10 @@ from urllib.parse import urlsplit
 
 from kbcrawler.config.environment import environment
 from kbcrawler.config.options import Options
+from kbcrawler.config.toml_files import find_saved, read_toml
 from kbcrawler.config.validation import unknown, validated
 from kbcrawler.discovery.urls import path_of, site_of, start_url
 from kbcrawler.errors import UsageError
-from kbcrawler.files import read_saved
 
 DEFAULT_FILE = Path("sites.toml")
 # One site's table, as `crawl --all` hands it to the process or the node that crawls it.
@@ -40,7 +39,7 @@ def sites_file(named: Path | str | None = None) -> Path | None:
     """The file that the setting or the variable KB_SITES_FILE names, else the current folder's."""
     if named := named or environment().get("KB_SITES_FILE"):
         return Path(named).expanduser()
-    return DEFAULT_FILE if DEFAULT_FILE.is_file() else None
+    return find_saved(DEFAULT_FILE)
 
 
 def load_sites(path: Path | None) -> list[SiteEntry]:
@@ -54,13 +53,7 @@ def load_sites(path: Path | None) -> list[SiteEntry]:
 
 def site_tables(path: Path) -> dict[str, dict[str, Any]]:
     """Each site's table as it was written, by its name."""
-    # No-break spaces come with text copied from a page, and TOML takes them for no space.
-    text = read_saved(path).replace("\xa0", " ")
-    try:
-        return _tables(tomllib.loads(text), path)
-    except tomllib.TOMLDecodeError as error:
-        hint = ' Text goes in straight quotes: "like this".' if "“" in text else ""
-        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
+    return _tables(read_toml(path), path)
 
 
 def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str, dict[str, Any]]:

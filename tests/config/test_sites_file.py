@@ -1,10 +1,12 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 from scrapy.settings import Settings
 
+from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.plan import make_plan
-from kbcrawler.config.sites import load_sites
+from kbcrawler.config.sites import load_sites, sites_file
 from kbcrawler.errors import UsageError
 from kbcrawler.spiders.setup import configure
 
@@ -71,6 +73,25 @@ def test_another_host_gets_the_defaults(configured):
 def test_the_file_is_read_as_people_save_it(configured, saved):
     plan, _, settings = configured(saved)
     assert (plan.options.company, settings["DOWNLOAD_DELAY"]) == ("Café Müller", 5)
+
+
+def test_the_ending_that_notepad_adds_hides_no_file(configured):
+    configured()
+    Path("sites.toml").rename("sites.toml.txt")
+    Path("corrections.toml.txt").write_text('[facts]\nphone = "1"')
+    assert len(load_sites(sites_file())) == 2
+    assert load_corrections(Path()).facts == {"phone": "1"}
+
+
+@pytest.mark.parametrize("folder", ["kb/example.com", "./shop", "example.com"])
+def test_a_knowledge_base_is_not_taken_for_an_address(configured, folder):
+    Path(folder).mkdir(parents=True)
+    plan = partial(make_plan, {"url": folder}, [], lambda out: {"url": "www.example.com"})
+    if folder == "example.com":
+        assert plan().options.start == "https://example.com/"
+    else:
+        with pytest.raises(UsageError, match=f"kbcrawler crawl --out {folder}"):
+            plan()
 
 
 def test_the_command_line_wins_over_the_file_and_the_file_over_memory(configured):
