@@ -27,7 +27,10 @@ def remembered(folder: Path, *, published_only: bool = False) -> dict[str, Any]:
 
 def remember(store: Store, options: Options) -> None:
     store.set("options", options.to_remember())
-    store.set("sites", sorted({site_of(options.start), *store.get("scope", {}).get("origins", ())}))
+    # The site under each name that it has had, since a rollback may bring back an old one.
+    earlier = store.get("sites", []) if head(store) else []
+    landed_on = list(store.get("scope", {}).get("origins", ()))[:1]
+    store.set("sites", sorted({site_of(options.start), *earlier, *landed_on}))
 
 
 def refuse_another_site(store: Store, options: Options) -> None:
