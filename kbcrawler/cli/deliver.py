@@ -83,7 +83,8 @@ def sync_command(
     store = open_store(kb, writes=True)
     followers = Followers.of_store(store) if target is None else Followers(target)
     if not followers.sync:
-        raise click.UsageError("Give a TARGET, or name one as `sync` in sites.toml.")
+        advice = "Give a TARGET, or name one as `sync` in sites.toml."
+        raise click.UsageError(f"{followers.note} Give a TARGET." if followers.note else advice)
     parsed = parse_target(followers.sync, followers.base)
     if separate:
         sync_state.separate(store)

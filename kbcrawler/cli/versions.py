@@ -1,5 +1,6 @@
 """`kbcrawler validate`, `versions`, `diff` and `rollback`."""
 
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import click
 
 from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
-from kbcrawler.terminal import say
+from kbcrawler.terminal import say, warn
 
 
 @click.command("validate")
@@ -94,12 +95,18 @@ def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
     store = open_store(kb, writes=True)
     before, after = roll_back(store, version)
     copies = take_copies(store)
+    folder = shlex.quote(str(kb))
     if not as_json:
-        say(
-            f"Version {after.number} is published. To undo: kbcrawler rollback {kb} {before.number}"
-        )
+        undo = f"kbcrawler rollback {folder} {before.number}"
+        say(f"Version {after.number} is published. To undo: {undo}")
         for name in copies:
             say(f"A file that you had edited is kept as {name}.")
+    own = [version.notes.get("own_material") for version in (before, after)]
+    if after.number < before.number and all(own) and own[0] != own[1]:
+        warn(
+            f"Version {after.number} lacks your later changes to corrections.toml or extra/. "
+            f"To apply them again: kbcrawler rebuild {folder}"
+        )
     synced = follow_head(store, ROLLED_BACK).get("sync")
     if as_json:
         moved = {"version": after.number, "previous": before.number, "copies": copies}

@@ -13,6 +13,8 @@ from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
 from kbcrawler.publishing.rejections import note_refresh
 from kbcrawler.publishing.report import Result, write_report
+from kbcrawler.store.database import digest
+from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import current
 
 logger = logging.getLogger(__name__)
@@ -62,6 +64,7 @@ def _publish(run: Run) -> None:
         read = [note["url"] for note in notes if "pages" in note or note["passing"]]
         run.store.set("sitemaps", read)
         run.store.set("starts", run.checkpoint.get("starts", {}))
+        run.store.set("failed", [entry.url for entry in run.frontier.table.entries(State.FAILED)])
         note_refresh(current(run.store))
 
 
@@ -71,7 +74,8 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
     guards.require_chunks(candidate.version)
     unmatched = [x for x in run.corrections.labels if x not in refinery.matched_corrections]
     candidate.note(partial=run.is_partial, band=outcome.band, unmatched_corrections=unmatched)
-    candidate.note(options=options.to_remember())
+    own = repr([run.corrections, *((page.url, page.body) for page in run.extras)])
+    candidate.note(options=options.to_remember(), own_material=digest(own.encode()))
     guarded = None if options.force else run.published
     try:
         if guarded:

@@ -13,7 +13,7 @@ from kbcrawler.discovery.editions import OTHER_EDITION, Editions
 from kbcrawler.discovery.rules import MAX_URL_LENGTH, Priority, Rules
 from kbcrawler.discovery.scope import Scope
 from kbcrawler.discovery.traps import Traps
-from kbcrawler.discovery.urls import alias_key, resolve, segments_of, site_of
+from kbcrawler.discovery.urls import alias_key, resolve, segments_of, site_of, start_url
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.responses import StoredResponse, stored_response
 from kbcrawler.store.url_table import Entry, State, UrlTable
@@ -21,6 +21,7 @@ from kbcrawler.store.url_table import Entry, State, UrlTable
 WAVE = 256
 MAX_REDIRECTS = 10
 TEMPORARY = "temporary"
+CATCH_ALL = "any unknown URL gives this page"
 
 
 class Frontier:
@@ -45,7 +46,8 @@ class Frontier:
         self._catch_all: set[str] = set(store.get("catch_all", []))
         self._revisited: set[str] = set()
         self._pages = {hash((alias_key(url), body)) for url, _, body, *_ in self.table.fetched()}
-        self.editions = Editions(options.include, self._seen.__contains__)
+        also = [start_url(typed) for typed in options.also]
+        self.editions = Editions(options.include, self._seen.__contains__, also)
         for entry in self.table.entries():
             self._see(entry)
             if entry.state == State.REDIRECTED:
@@ -107,7 +109,7 @@ class Frontier:
         if self.rules.is_excluded(entry.url):
             self.table.settle(entry.url, State.SKIPPED, "excluded", "read for its links only")
         elif response.body in self._catch_all and not _may_be_home(entry):
-            self.table.settle(entry.url, State.GONE, "not found", "any unknown URL gives this page")
+            self.table.settle(entry.url, State.GONE, "not found", CATCH_ALL)
             return
         elif self.pages >= self.options.max_pages:
             self.table.settle(entry.url, State.QUEUED)

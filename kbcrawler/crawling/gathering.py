@@ -1,9 +1,11 @@
 """Between fetching and refining: the pages of the next version, each extracted and readable."""
 
+from itertools import filterfalse
+
 from kbcrawler import __version__
 from kbcrawler.config.options import Options
 from kbcrawler.crawling import selection
-from kbcrawler.crawling.doubts import doubt_answers, doubt_text
+from kbcrawler.crawling.doubts import doubt_answers, doubt_text, forerunners, taken_for_unknown
 from kbcrawler.crawling.extras import extra_pages
 from kbcrawler.crawling.failures import nothing_fetched
 from kbcrawler.crawling.refinery import Refinery
@@ -46,6 +48,10 @@ async def prepare_refining(run: Run, *, even_if_unchanged: bool) -> Refinery | N
 
 async def _stored_pages(run: Run) -> list[Page]:
     if run.published:
+        before = run.store.get("options", {})
+        for name in ("include", "exclude", "languages"):
+            if before.get(name) not in (None, getattr(run.options, name)):
+                run.warn(f"A rebuild fetches nothing: crawl for any pages that `{name}` kept out.")
         return await _readable(run, selection.published_pages(run.published, run.frontier.rules))
     return await _readable(run, selection.fetched_pages(run.frontier, None))
 
@@ -76,7 +82,15 @@ async def _crawled_pages(run: Run) -> list[Page]:
     frontier, published = run.frontier, run.published
     pages = await _readable(run, selection.fetched_pages(frontier, published))
     if published and not run.options.force:
-        pages = [p for p in pages if not doubt_text(frontier, run.extractor, published, p)]
+        moved = forerunners(frontier, published)
+
+        def is_doubted(page: Page) -> bool:
+            before = published.page(page.url) or moved.get(page.url)
+            return doubt_text(frontier, run.extractor, before, page)
+
+        pages = list(filterfalse(is_doubted, pages))
+        for page in await _readable(run, taken_for_unknown(frontier, published)):
+            is_doubted(page)
     if not pages or not published:
         return pages
     stale = selection.stale_pages(frontier, published, healthy=_is_healthy(run, published))

@@ -53,14 +53,17 @@ def fetched_pages(frontier: Frontier, published: Version | None) -> list[Page]:
 
 
 def is_healthy(frontier: Frontier, published: Version, *, sitemaps_read: bool) -> bool:
-    """Whether a page that the run did not reach is out of the site's reach too."""
-    return (
-        sitemaps_read
-        and not frontier.table.count(State.QUEUED)
-        and not any(
-            entry.priority == Priority.START or published.page(entry.url)
-            for entry in frontier.table.entries(State.FAILED)
-        )
+    """Whether a page that the run did not reach is out of the site's reach too.
+
+    Any URL that fails may be the way to it, but for a link that was broken last time as well.
+    """
+    if not sitemaps_read or frontier.table.count(State.QUEUED):
+        return False
+    failed = list(frontier.table.entries(State.FAILED))
+    broken = set(frontier.store.get("failed", []))
+    return not failed or (
+        all(entry.url in broken and entry.priority != Priority.START for entry in failed)
+        and not stale_pages(frontier, published, healthy=True)
     )
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
-from kbcrawler.discovery.urls import origin_of, path_of
+from kbcrawler.discovery.urls import origin_of, path_of, site_of
 
 OTHER_EDITION = "another version of the docs"
 
@@ -26,6 +26,11 @@ def _split(url: str) -> tuple[str, str, str] | None:
     return origin_of(url) + path[: found.start() + 1], found[1], path[found.end() :]
 
 
+def _folder(parts: tuple[str, str, str]) -> str:
+    """Whatever the scheme, with or without `www`."""
+    return site_of(parts[0]) + path_of(parts[0]) + parts[1]
+
+
 def _number(edition: str) -> list[int]:
     return [int(part[:9]) for part in re.findall(r"\d+", edition)]
 
@@ -36,7 +41,12 @@ def _are_copies(one: set[str], other: set[str]) -> bool:
 
 
 class Editions:
-    def __init__(self, include: Sequence[str], known: Callable[[str], bool]) -> None:
+    """A version that is named in `include` or `also` is crawled beside the chosen one."""
+
+    def __init__(
+        self, include: Sequence[str], known: Callable[[str], bool], also: Sequence[str] = ()
+    ) -> None:
+        self._added = set(map(_folder, filter(None, map(_split, also))))
         self._asked: dict[str, set[str]] = defaultdict(set)
         self._included = {segment for glob in include for segment in glob.split("/")}
         self._known = known
@@ -45,7 +55,7 @@ class Editions:
     def observe(self, url: str, *, is_start: bool = False) -> None:
         if parts := _split(url):
             prefix, edition, rest = parts
-            if is_start:
+            if is_start and _folder(parts) not in self._added:
                 self._asked[prefix].add(edition)
             if len(self._pages[prefix][edition]) < _SAMPLE:
                 self._pages[prefix][edition].add(rest)
@@ -60,7 +70,8 @@ class Editions:
 
     def other_than_chosen(self, url: str) -> str | None:
         """The folder of the URL's version, if another version is being crawled instead."""
-        if not (parts := _split(url)) or parts[1] in self._included:
+        parts = _split(url)
+        if not parts or parts[1] in self._included or _folder(parts) in self._added:
             return None
         prefix, edition, _ = parts
         chosen = self._chosen(prefix, edition)

@@ -47,6 +47,7 @@ class Sitemap:
 
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
+    is_cut_short: bool = False
 
 
 def read_sitemap(body: bytes) -> Sitemap | None:
@@ -58,16 +59,21 @@ def read_sitemap(body: bytes) -> Sitemap | None:
         return Sitemap(pages) if pages else None
     text = _COMMENT.sub("", text)
     root = _ROOT.search(text)
-    match root[1].lower() if root else "":
+    if root is None:
+        return None
+    sitemap = Sitemap(is_cut_short=f"</{root[0][1:]}" not in text)
+    match root[1].lower():
         case "urlset":
-            return Sitemap(_bounded(_texts(_LOCATION, text)))
+            sitemap.pages = _bounded(_texts(_LOCATION, text))
         case "sitemapindex":
-            return Sitemap(sitemaps=_bounded(_texts(_LOCATION, text)))
+            sitemap.sitemaps = _bounded(_texts(_LOCATION, text))
         case "rss" | "rdf":
-            return Sitemap(_bounded(_texts(_RSS_LINK, text)))
+            sitemap.pages = _bounded(_texts(_RSS_LINK, text))
         case "feed":
-            return Sitemap(_bounded(_atom_links(text)))
-    return None
+            sitemap.pages = _bounded(_atom_links(text))
+        case _:
+            return None
+    return sitemap
 
 
 def _unzipped(body: bytes) -> bytes:

@@ -32,7 +32,7 @@ def check_content(candidate: Version, published: Version, *, after_fetching: boo
     objection = _loss(candidate, published)
     if after_fetching:
         objection = objection or _one_notice(candidate, published)
-        objection = objection or _rejected_again(candidate)
+        objection = objection or _rejected_again(candidate, published)
     if objection:
         raise Held(objection, published)
 
@@ -75,8 +75,8 @@ def _one_notice(candidate: Version, published: Version) -> str | None:
     return "all that is left of the site is one new text, such as a maintenance notice."
 
 
-def _rejected_again(candidate: Version) -> str | None:
-    if not (found := rejected_in(candidate)):
+def _rejected_again(candidate: Version, published: Version) -> str | None:
+    if not (found := rejected_in(candidate, published)):
         return None
     urls = ", ".join(rejection.url for rejection in found[:3])
     more = f" and {len(found) - 3:,} more" if len(found) > 3 else ""

@@ -34,8 +34,8 @@ def refuse_foreign_files(folder: Path) -> None:
     for name in (*VERSION_FILES, REPORT_FILE):
         if (folder / name).exists():
             raise KbError(
-                f"{folder / name} was not written by kbcrawler, and a crawl would replace it. "
-                "Move it, or choose another folder with `out`."
+                f"{folder / name} was not written by kbcrawler, or its {STORE_FILE} is gone, and "
+                "a crawl would replace it. Move it, or choose another folder with `out`."
             )
 
 

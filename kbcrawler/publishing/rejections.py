@@ -70,8 +70,9 @@ def note_rollback(left: Version, target: Version) -> None:
     )
 
 
-def rejected_in(candidate: Version) -> list[Rejection]:
-    return [rejection for rejection in _load(candidate.store) if rejection.is_in(candidate)]
+def rejected_in(candidate: Version, published: Version) -> list[Rejection]:
+    """But for those that the user has brought back since, such as a correction, by a rebuild."""
+    return [r for r in _load(candidate.store) if r.is_in(candidate) and not r.is_in(published)]
 
 
 def note_refresh(published: Version) -> None:

@@ -38,7 +38,8 @@ def summary(report: dict[str, Any]) -> str:
 def _headline(report: dict[str, Any]) -> str:
     source, version = report["source"], report["version"]
     if report["result"] == "unchanged":
-        return f"{source} has not changed: version {version} stays."
+        limit = " as far as it could be read" if report.get("stale") else ""
+        return f"{source} has not changed{limit}: version {version} stays."
     if report["result"] != "published":
         return f"Nothing was published for {source}."
     changes = ", ".join(f"{n:,} {kind}" for kind, n in report.get("changes", {}).items())

@@ -94,6 +94,11 @@ class SitemapWalk:
                 if len(self._seen) > sitemaps.MAX_SITEMAPS:
                     return
                 continue
+            if not sitemap.pages and not sitemap.sitemaps:
+                # Worth a word only if it used to list some.
+                self._note_refused(url, Refusal(State.GONE, "it lists no page"), guessed=True)
+                continue
+            self._is_complete &= not sitemap.is_cut_short
             pages = self._wanted(sitemap.pages)
             self._frontier.admit_listed(pages, base)
             self._notes.append({"url": url, "pages": len(pages)})

@@ -125,9 +125,39 @@ def test_a_sitemap_that_is_down_deletes_nothing(serve, user):
     listing = Reply("<urlset><url><loc>/unlinked</loc></url></urlset>", type="text/xml")
     site = serve({"/": page("Home"), "/unlinked": page("Unlinked"), "/sitemap.xml": listing})
     user.crawl(site.url())
-    site.routes["/sitemap.xml"] = page("Down for a moment")
+    for fault in (
+        Reply("<urlset><url><loc>/</loc></url><url>", type="text/xml"),
+        page("Down for a moment"),
+        listing,
+        Reply("<urlset></urlset>", type="text/xml"),
+    ):
+        site.routes["/sitemap.xml"] = fault
+        user.crawl(site.url())
+        assert user.paths() == {"/", "/unlinked"}
+
+
+def test_a_url_that_fails_hides_no_page_unless_it_is_an_old_broken_link(site, user):
+    site.routes |= {"/hub": redirect("/hub/"), "/hub/": Reply("", 500)}
+    for _ in range(2):
+        assert "as far as it could be read" in user.crawl(site.url()).stdout
+        assert "/deep" in user.paths()
+    site.routes["/hub"] = page("Hub", links=["/hub/"])
     user.crawl(site.url())
-    assert user.paths() == {"/", "/unlinked"}
+    assert "/deep" not in user.paths()
+
+
+def test_pages_outlast_a_site_that_is_down_behind_its_cache(site, serve, user):
+    before, elsewhere = ids(user), serve()
+    del site.routes["/hub"]
+    site.routes |= {
+        "*": page("Sorry", "<p>Something went wrong.</p>"),
+        "/p2": redirect("/closed", 302),
+        "/closed": page("Closed", "<p>We will be back soon.</p>"),
+        **dict.fromkeys(["/p0", "/p1"], redirect(elsewhere.url(), 302)),
+    }
+    user.crawl(site.url())
+    assert ids(user) == before and not elsewhere.hits
+    assert user.fate(site.url("/hub"))["reason"] == "shows a maintenance notice"
 
 
 def test_a_deleted_page_leaves_a_site_that_always_fills_its_cap(serve, user):
@@ -211,6 +241,18 @@ def test_a_rollback_takes_a_bad_selector_back_too(serve, user):
     user.run("rebuild", user.kb, "--remove-selectors", ".x")
     user.run("rollback", user.kb)
     assert "has not changed" in user.crawl(site.url()).stdout
+
+
+def test_own_material_that_a_rebuild_brought_back_holds_no_refresh(site, user):
+    (user.kb / "extra").mkdir()
+    (user.kb / "extra/hours.md").write_text("The yard opens at seven.")
+    site.routes["/pricing"] = pricing(4900)
+    user.crawl(site.url())
+    assert "To apply them again: kbcrawler rebuild" in user.run("rollback", user.kb).stderr
+    user.run("rebuild", user.kb)
+    site.routes["/pricing"] = pricing(59)
+    user.crawl(site.url())
+    assert "$59" in user.text() and "opens at seven" in user.text()
 
 
 def test_a_new_page_and_one_edit_change_few_chunks(serve, user):

@@ -107,10 +107,11 @@ def test_robots_txt_is_matched_on_our_token(text, allowed):
     assert Robots(text.encode()).allows(f"{ORIGIN}/private/a.html") is allowed
 
 
-def left_out(paths, start="/", include=()):
+def left_out(paths, start="/", include=(), also=()):
     urls = [ORIGIN + path for path in paths]
-    editions = Editions(include, set(urls).__contains__)
-    editions.observe(ORIGIN + start, is_start=True)
+    editions = Editions(include, set(urls).__contains__, [f"http://www.a.test{x}" for x in also])
+    for path in (start, *also):
+        editions.observe(ORIGIN + path, is_start=True)
     for url in urls:
         editions.observe(url)
     return [path for path in paths if editions.other_than_chosen(ORIGIN + path)]
@@ -121,6 +122,8 @@ def test_one_version_of_the_docs_is_kept():
     assert left_out(paths) == paths[:3]
     assert left_out(paths, start="/en/1.0/") == paths[1:]
     assert left_out(paths, include=["/en/2.0/*"]) == [paths[0], paths[2]]
+    assert left_out(paths, also=["/en/2.0"]) == [paths[0], paths[2]]
+    assert left_out(paths, start="/en/1.0/", also=["/en/2.0/"]) == paths[2:]
     assert left_out(["/1.9/a", "/1.9/b", "/1.10/a", "/1.10/b"]) == ["/1.9/a", "/1.9/b"]
     assert left_out(["/docs/a", "/docs/next/a", "/docs/2.x/a"]) == ["/docs/next/a", "/docs/2.x/a"]
     assert left_out(["/docs/current/a", "/docs/15/a"]) == ["/docs/15/a"]

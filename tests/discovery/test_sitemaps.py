@@ -35,6 +35,12 @@ def test_every_entry_is_read_once(body):
     assert read_sitemap(body).pages == [A, B]
 
 
+@pytest.mark.parametrize("whole", [URLSET, URLSET.replace("urlset", "sm:urlset")])
+def test_a_sitemap_with_no_end_is_cut_short(whole):
+    assert not read_sitemap(whole.encode()).is_cut_short
+    assert read_sitemap(whole[:-20].encode()).is_cut_short
+
+
 def test_an_index_lists_sitemaps():
     index = read_sitemap(b"<sitemapindex><sitemap><loc>/s.xml</loc></sitemap></sitemapindex>")
     assert (index.pages, index.sitemaps) == ([], ["/s.xml"])
