@@ -65,10 +65,16 @@ def build_document(
     facts = [_credited(fact) for fact in (*facts, *fresh, *still_true)]
     corrected = with_owner_facts(facts, corrections.facts)
     warnings = list(outdated_warnings(facts, corrected, version))
+    if site.failed:
+        warnings.append(
+            "A fault in kbcrawler kept these out of the company document: "
+            f"{', '.join(dict.fromkeys(site.failed))}. The chunks are not affected."
+        )
     facts, outranked = merge(corrected)
     dropped += [*refused, *gone, *outranked]
     sheet = Sheet(company, version.source, facts, site.cues)
-    document = render(sheet, generated=version.created, partial=partial)
+    # An empty section must not then say that the site has nothing.
+    document = render(sheet, generated=version.created, partial=partial or bool(site.failed))
     notes = {
         "empty_sections": [str(section) for section in document.empty_sections],
         "unknown_fields": [key for key in corrections.facts if field_named(key) is None],

@@ -90,4 +90,7 @@ def document(folder, pages, *, corrections=None, origin=ORIGIN, **options):
     options = {"name": None, "partial": False, "previous": None} | options
     with candidate.store:
         corrections = corrections or Corrections()
-        return Result(build_document(candidate.version, corrections=corrections, **options))
+        built = build_document(candidate.version, corrections=corrections, **options)
+    # A finder's exception would otherwise pass every test that expects nothing.
+    assert not any("A fault in kbcrawler" in warning for warning in built.notes["warnings"])
+    return Result(built)

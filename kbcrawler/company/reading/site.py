@@ -42,11 +42,15 @@ def _template_key(line: Line) -> tuple[str, str, str]:
 
 
 class Site:
-    """`pages` are those read, the home page first. Others are read through `open`."""
+    """`pages` are those read, the home page first. Others are read through `open`.
+
+    `failed` are the topics whose finder met markup that it could not handle.
+    """
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.version = version = sources.version
+        self.failed: list[str] = []
         self._stored = lru_cache(4096)(self._find)
         start = self._stored(version.source, "") or self._top_page()
         self.language = (start and start.language) or version.main_language()
