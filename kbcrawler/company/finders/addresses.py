@@ -107,7 +107,7 @@ def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
             text, used = before_postcode(line, above, cues)
         if not cues.pattern("postcode").search(text):
             text, used = max((text, used), marked_as_address(line, lines), key=lambda x: len(x[1]))
-        if text:
+        if text := cues.pattern("map_link").sub("", text):
             taken = used[-1].index
             yield Fact(Kind.ADDRESS, text, evidence=place.reading.cite(*used), rank=place.rank)
 

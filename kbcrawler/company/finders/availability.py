@@ -16,6 +16,8 @@ _TIME = r"\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\.?|Uhr|h)?"
 _TIMES = re.compile(rf"(?i)(?<![\d-]){_TIME} ?(?:[-–—]|to|until|bis|до) ?{_TIME}(?![\d-])")
 _CLOCK = re.compile(r"(?i)\d[:.]\d\d|\d ?(?:[ap]\.?m\b|uhr)|\bс \d")
 _DATE = re.compile(r"\b20\d\d\b")
+# A top bar sets the phone number and the hours on one line.
+_PHONE_BEFORE = re.compile(r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})[ ,|·•–-]+")
 _MOST_LINES = 16
 
 
@@ -35,6 +37,7 @@ def _schedule_text(run: list[Line], cues: Cues) -> str:
     for line in run:
         label, *rest = re.split(r": | [-–] ", line.text, maxsplit=1)
         part = rest[0] if rest and cues.equals("hours", label) else line.text
+        part = _PHONE_BEFORE.sub("", part)
         text += ("; " if cues.within("day", part) else " ") + part.rstrip(";,")
     return text.lstrip("; ")
 
@@ -53,6 +56,7 @@ def _shown_hours(place: Place, cues: Cues) -> Iterator[Fact]:
         # One day's times, with no label, are a class's or an event's.
         days = {word[:2] for word in fold(text).split() if cues.equals("day", word)}
         is_week = len(days) > 1 or cues.within("weekdays", text)
+        is_week &= not cues.within("timetable", context)
         if _has_times(text) and (is_week or cues.within("hours", context)):
             yield Fact(Kind.OFFICE_HOURS, text, evidence=place.reading.cite(*run), rank=place.rank)
 
@@ -106,7 +110,7 @@ def find_response_time(site: Site, places: list[Place]) -> Iterator[Fact]:
 def find_contact_form(site: Site) -> Iterator[Fact]:
     for reading in site.about("contact", "home", "about"):
         forms = [
-            [name for name in form if not site.cues.equals("honeypot", name) and len(name) < 60]
+            [name for name in form if not site.cues.opens("honeypot", name) and len(name) < 60]
             for form in reading.forms
         ]
         if len(names := max(forms, key=len, default=[])) > 1:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.menus import entries
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.reading.lines import Line
@@ -81,7 +82,7 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
             yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
 
 
-def find_industries(site: Site) -> Iterator[Fact]:
+def _described_industries(site: Site) -> Iterator[Fact]:
     for reading in site.about("industries", "home", "about", "services"):
         for _, section in titled(reading, "industries_title", site.cues):
             for item in items(section, reading, site.cues, 3)[:_MOST_NAMES]:
@@ -94,3 +95,16 @@ def find_industries(site: Site) -> Iterator[Fact]:
         if word_count(name := site.name_of(reading)) <= 4:
             text = informative(reading.description, site, 35, 1)
             yield Fact(Kind.INDUSTRY_SERVED, text, name, evidence=reading.cite(name, text))
+
+
+def find_industries(site: Site) -> list[Fact]:
+    """Those that pages describe, or else those that a menu lists."""
+    found = list(_described_industries(site))
+    for home in [] if found else site.about("home"):
+        links = {page.url: link for link, page in reversed([*entries(site, "industries_menu")])}
+        found = [
+            Fact(Kind.INDUSTRY_SERVED, subject=link.text, evidence=home.cite(link.text))
+            for link in sorted(links.values(), key=lambda link: link.index)
+            if word_count(link.text) <= 5 and not site.cues.opens("call_to_action", link.text)
+        ]
+    return [fact for fact in found if not site.is_name_of("industries", fact.subject)]

@@ -9,14 +9,15 @@ _SEGMENTS = re.compile(r" [|·•–] |, ")
 _NAME = r"[A-ZÄÖÜ][^\W\d]*[.'’-]?[^\W\d]*\.?"
 _PLACE = re.compile(rf"{_NAME}(?:[ -](?:{_NAME}|on|of|upon|am|an der|de[rnms])){{0,4}}")
 _NUMBER = r"\d{1,5} ?[A-Za-z]?(?: ?[-–/] ?\d{1,5})?"
+_SPELLED = "One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten"
 _STREET = re.compile(
-    rf"{_NUMBER} {_PLACE.pattern}(?: #?\d{{1,4}})?|{_PLACE.pattern} {_NUMBER}"
+    rf"(?:{_NUMBER}|{_SPELLED}) {_PLACE.pattern}(?: #?\d{{1,4}})?|{_PLACE.pattern} {_NUMBER}"
     rf"|{_PLACE.pattern} (?:Street|Road|Lane|Avenue|Estate|Business Park)"
 )
 _MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 _OTHER_DETAIL = re.compile(r"[@:©]|\d[\d ()-]{8}\d")
 _MOST_SEGMENTS = 4
-_MOST_WORDS = 14
+_MOST_WORDS = 20
 
 
 def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, list[Line]]:
@@ -34,7 +35,7 @@ def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, lis
         return "", []
     for start in reversed(range(max(0, end - _MOST_SEGMENTS), end)):
         text, holder = segments[start]
-        if _STREET.fullmatch(text) and not cues.pattern("unit").search(text):
+        if _STREET.fullmatch(cues.pattern("unit").split(text)[0].rstrip()):
             # A house may have a name for a number.
             name, named = segments[start - 1] if start else ("", None)
             is_unnumbered = not any(map(str.isdigit, text)) and named is holder

@@ -15,7 +15,8 @@ from kbcrawler.company.wording import fold, holds, word_count
 
 _COPYRIGHT = re.compile(r"©|\(c\) \d|[Cc]opyright")
 _COPYRIGHT_NOISE = re.compile(
-    r"©|\(c\)|(?i:copyright|all rights|alle rechte|все права).*?(?=\d|$|[.©])"
+    r"[©®™@]|\(c\)|(?i:(?:all content )?copyright(?: by)?)"
+    r"|(?i:all rights|alle rechte|все права).*?(?=\d|$|[.©])"
     r"|(?:19|20)\d\d(?: ?[-–] ?(?:(?:19|20)\d\d|present))?"
 )
 _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
@@ -43,7 +44,7 @@ def _cleaned(name: str, cues: Cues) -> str:
     words = _VERSION.sub("", _AROUND_NAME.sub("", name)).split()
     if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
         words.pop()
-    return " ".join(words).strip(" ,.|-–—")
+    return " ".join(words).strip(" ,.|-–—®™")
 
 
 def _claims(reading: Reading, cues: Cues) -> Iterator[tuple[str, str, str]]:
@@ -65,7 +66,7 @@ def _claims(reading: Reading, cues: Cues) -> Iterator[tuple[str, str, str]]:
     for line in reading.lines[-80:]:
         if line.words < 25 and _COPYRIGHT.search(line.text):
             rest = re.split(r"\. |\||·| [–—-] |¦", _COPYRIGHT_NOISE.sub("¦", line.text))
-            yield "copyright", next((part for part in rest if fold(part)), ""), line.text
+            yield "copyright", next((part for part in rest if fold(part)[1:]), ""), line.text
 
 
 def find_name(site: Site) -> Fact:

@@ -42,7 +42,7 @@ def _pointer(kind: Kind, group: str, page: Page, name: str) -> Fact:
 def _said_under(site: Site, cue: str, group: str) -> Iterator[Fact]:
     for reading in site.about("about", "home"):
         for title, section in titled(reading, cue, site.cues):
-            if not title.level or title.text.endswith("?"):
+            if not title.level or title.text.endswith("?") or site.cues.within("gift", title.text):
                 continue
             listed = [item.name for item in items(section, reading, site.cues) if not item.body]
             prose = [line.text for line in section[:1] if is_statement(line, site.cues)]

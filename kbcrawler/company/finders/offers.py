@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from kbcrawler.company.finders.money import CURRENCY, sums
 from kbcrawler.company.finders.price_cards import card_offers
 from kbcrawler.company.finders.price_lines import line_offers
-from kbcrawler.company.finders.price_tables import Offer, table_offers
-from kbcrawler.company.reading.lines import Line
+from kbcrawler.company.finders.price_tables import Offer, table_of, table_offers
+from kbcrawler.company.reading.lines import Box, Line
 from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import titled
 from kbcrawler.company.reading.page import Reading
@@ -44,7 +44,13 @@ def _listed_services(offered: list[Offer], reading: Reading, site: Site) -> set[
     styles = Counter(line.style for line in lines)
     sections = [section for _, section in titled(reading, "services_title", site.cues)]
     listed = {x for part in (*sections, *marked(reading, "services", site.cues)) for x in part}
-    return {x for x in lines if x in listed or (styles[x.style] >= _LIST and not reading.topics)}
+    # On a shop's home page, each product's name leads to its page.
+    linked = {x.lines[0] for x in offered if x.lines[-1].is_link and x.lines[-1].is_title}
+    return {
+        x
+        for x in lines
+        if x in listed or (styles[x.style] >= _LIST and (not reading.topics or x in linked))
+    }
 
 
 def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
@@ -54,16 +60,16 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
     selling |= {line for section in marked(reading, "pricing", cues) for line in section}
     is_list = "pricing" in reading.topics
     found: list[Offer] = []
-    laid_out = [line for line in lines if not line.box.cell]
+    priced: set[Box] = set()
     for table, offers in table_offers(lines, cues):
         around = " ".join(x.text for x in reading.lines[max(0, table.start - 2) : table.start + 6])
         if not offers:
-            laid_out += [
-                line for line in reading.lines[table.start : table.end] if line.box.zone == "main"
-            ]
-        elif is_list or cues.within("price", around) or offers[0].lines[0] in selling:
+            continue
+        priced.add(table)
+        if is_list or cues.within("price", around) or offers[0].lines[0] in selling:
             found += offers
-    laid_out.sort(key=lambda line: line.index)
+    # Any other table is there for the layout.
+    laid_out = [line for line in lines if table_of(line) not in priced]
     carded = list(card_offers(reading, laid_out, cues))
     features = {line for offer in carded if offer.is_plan for line in offer.features}
     offered = [*carded, *line_offers([x for x in laid_out if x not in features], cues)]
@@ -78,7 +84,10 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
         title = title_above(reading, offer.lines[0].index, names, level)
         context = f"{offer.name} {offer.price} {title.text if title else ''}"
         is_nothing = numbers(offer.price) == {"0"} and not (offer.is_plan or offer.features)
-        if not cues.within("not_price", context) and not is_nothing:
+        # Under "Reviews" stands what a customer once paid.
+        is_paid = title and site.is_name_of("reviews", title.text.rpartition(" ")[2])
+        is_other = is_nothing or is_paid or cues.opens("deduction", offer.name)
+        if not cues.within("not_price", context) and not is_other:
             yield Priced(offer, reading, title)
 
 

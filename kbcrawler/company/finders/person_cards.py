@@ -100,6 +100,7 @@ def _may_be_role(line: Line, cues: Cues) -> bool:
 
 def complete(person: Person, card: list[Line], cues: Cues, *, role_first: bool = False) -> None:
     after = [line for line in card if line.index > person.line.index]
+    after = [line for line in after if not cues.equals("profile_label", line.text)]
     is_caption = len(card) <= 3 and is_boxed(card)
     beside = [x for x in card if x.index == person.line.index - 1] if role_first else after[:1]
     for line in [] if person.role else beside:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
@@ -78,7 +79,7 @@ def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
     start = 0
     if line.words > _SMALL_PRINT_WORDS and not site.cues.within("contact_call", line.text):
         return
-    for found in _NUMBER.finditer(_BETWEEN.sub("|", line.text)):
+    for found in islice(_NUMBER.finditer(_BETWEEN.sub("|", line.text)), 2 * MAX_PHONES):
         written, lead = found[0], line.text[start : found.start()]
         previous = place.reading.lines[line.index - 1]
         above = previous.text if not start and not lead.strip() and previous.words <= 3 else ""
@@ -96,8 +97,10 @@ def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
         if linked or is_phone or is_bare or _PHONE_SHAPED.search(written):
             name = lead.strip(" :-–|") if found.start() == len(lead) and line.words <= 8 else ""
             is_plain = not site.cues.without("phone_filler", name) or re.search(r"[@?!\d]", name)
+            is_call = line.is_link and site.cues.opens("call_to_action", name)
             written = written if ")" in written else written.lstrip("(")
-            yield _Seen(written, "" if is_plain else name, place.reading, line.text, place.rank)
+            name = "" if is_plain or is_call else name
+            yield _Seen(written, name, place.reading, line.text, place.rank)
 
 
 def _unseen(places: list[Place]) -> Iterator[_Seen]:

@@ -62,7 +62,10 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         return [line for line in reading.lines if line.box.zone == "footer"]
     for cue in ("contact", "address", "hours"):
         for title, section in titled(reading, cue, site.cues):
-            framed |= {title, *section[:40]}
+            # An instruction that ends in a colon may say whom else to contact.
+            rest = site.cues.without("phone_filler", site.cues.without(cue, title.text))
+            if title.is_title or " " not in rest or not title.text.endswith(":"):
+                framed |= {title, *section[:40]}
     framed |= {line for section in marked(reading, "contact", site.cues) for line in section[:40]}
     if reading is site.home:
         has_footer = any(line.box.zone == "footer" for line in reading.lines)

@@ -1,5 +1,6 @@
 """Prices on a line of their own: on a plan's card, or under an item's name."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from kbcrawler.company.wording import fold, numbers, word_count
 
 _CARD_LINES = 30
 NAME_WORDS = 24
+_PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
 
 
 def is_tag(line: Line, cues: Cues) -> bool:
@@ -26,6 +28,7 @@ def is_tag(line: Line, cues: Cues) -> bool:
     ):
         before = ""
     after = line.text[found[-1].end() :]
+    after = after if cues.without("badge", _PERCENT_OFF.sub("", after)) else ""
     has_unit = not fold(after) or after.lstrip()[:1] in "/(+*" or cues.opens("price_unit", after)
     is_set_off = line.lead == line.text[: found[-1].end()] and word_count(after) <= 6
     return not before and (has_unit or is_set_off)
@@ -100,9 +103,8 @@ def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
         last = found[-1] if found and found[-1][-1].index == line.index - 1 else None
         previous = reading.lines[line.index - 1]
         last = None if last and _are_in_two_cards(previous, line) else last
-        if line.text.replace(",", "").replace(".", "").isdigit() and CURRENCY.fullmatch(
-            previous.text
-        ):
+        is_amount = line.text.replace(",", "").replace(".", "").isdigit()
+        if is_amount and line.index and CURRENCY.fullmatch(previous.text):
             found.append([previous, line])
         elif last and (_is_unit(line, cues) or is_tag(line, cues)) and len(last) < 4:
             last.append(line)
@@ -141,13 +143,19 @@ def _price_text(tag: list[Line]) -> str:
             text += line.text if CURRENCY.fullmatch(text) else f" {line.text}"
         elif not numbers(line.text) <= numbers(text):
             text += f"; {line.text}"
-    return text
+    return text.rstrip(" /")
 
 
 def _is_ambiguous(tag: list[Line]) -> bool:
     """Of two bare sums side by side, a stylesheet may strike out either."""
-    bare = {frozenset(numbers(x.text)) for x in tag if not fold(MONEY.sub("", x.text))}
-    return len(bare) > 1 and all(sums(line.text) for line in tag)
+    texts = [_PERCENT_OFF.sub("", line.text) for line in tag]
+    bare = {
+        frozenset(numbers(found[0]))
+        for text in texts
+        if not MONEY.sub("", text).strip()
+        for found in MONEY.finditer(text)
+    }
+    return len(bare) > 1 and all(map(sums, texts))
 
 
 def _before_next(lines: list[Line], name: Line) -> list[Line]:
@@ -173,7 +181,8 @@ def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Off
         floor = max(floor, name.index + 1)
         own = _before_next(own, name)
         features = [x for x in own if not is_action(x, cues) and not cues.equals("badge", x.text)]
-        features = [x for x in features if not is_excluded(x)]
+        features = [x for x in features if not is_excluded(x) and not x.text.endswith(":")]
+        features = [x for x in features if any(map(str.isalpha, x.text))]
         features = [x for x in features if not numbers(x.text) & numbers(tag[0].text)]
         is_plan = name.is_title and any(is_action(line, cues) for line in own)
         yield Offer(name.text, _price_text(tag), [*tag, name], features=features, is_plan=is_plan)

@@ -33,7 +33,7 @@ class _Cell:
         return " ".join(line.text for line in self.lines)
 
 
-def _table(line: Line) -> Box | None:
+def table_of(line: Line) -> Box | None:
     return (
         next((box for box in line.box.lineage() if box.tag == "table"), None)
         if line.box.cell
@@ -98,7 +98,7 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         stated = [
             c
             for c in row
-            if c in priced
+            if c is priced[0]
             or (c.column and (c.column in price_columns or cues.equals("price_on_request", c.text)))
         ]
         names = [c for c in row if c.column < stated[0].column and any(map(str.isalpha, c.text))]
@@ -115,7 +115,8 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
                         names[0].text if names and not cues.equals("price", names[0].text) else ""
                     )
                     price = f"{cell.text} ({unit})" if unit else cell.text
-                    yield Offer(header.text, price, quoted, is_plan=True)
+                    own = [line for part in (cell, *names, header) for line in part.lines]
+                    yield Offer(header.text, price, own, is_plan=True)
             continue
         # Beside a single price, the other columns are its conditions.
         end = 1 if len(stated) == 1 else len(rest)
@@ -125,6 +126,6 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
 
 
 def table_offers(lines: list[Line], cues: Cues) -> Iterator[tuple[Box, list[Offer]]]:
-    for table, inside in groupby(lines, _table):
+    for table, inside in groupby(lines, table_of):
         if table:
             yield table, list(_table_offers(list(inside), cues))

@@ -52,7 +52,10 @@ def _fact(step: Item, reading: Reading, site: Site) -> Fact:
     text = " ".join(sentences(prose[0].text)[:2]) if prose and not _numbered(prose[0], site) else ""
     text = informative(text, site, 50, 2) or text
     if step.title.lead and not step.title.bold and name.startswith(step.title.lead):
-        name, text = step.title.lead, name.removeprefix(step.title.lead).lstrip(" :–—-")
+        rest = name.removeprefix(step.title.lead).lstrip()
+        # Bold words may be only the start of a sentence.
+        goes_on = (rest[:1].islower() or rest[:1] == ",") and step.title.lead[-1].isalpha()
+        name, text = step.title.lead, name if goes_on else rest.lstrip(" :–—-")
     elif word_count(name) > _NAME_WORDS:
         name, text = "", name
     return Fact(Kind.STEP, text, name.rstrip(".:"), evidence=reading.cite(step.title, text))

@@ -9,6 +9,7 @@ from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.service_names import (
     Mention,
     anchors,
+    are_trades,
     ends_in_services,
     is_service,
     with_own_anchors,
@@ -55,8 +56,7 @@ def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention
     is_wordy = sum(item.title.words for item in found) > 6 * len(found)
     if not urls and (is_wordy or len(found) > _MOST_UNLINKED):
         return []
-    trades = (item.title.words <= 4 and site.cues.within("trade", item.name) for item in found)
-    if len(found) > 3 and sum(trades) > 0.6 * len(found):
+    if are_trades([item.name for item in found], site):
         return []
     mentions = []
     for item, page in zip(found, pages, strict=True):

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from kbcrawler.company.facts import Evidence
+from kbcrawler.company.finders.menus import MENU_LINKS, labels, submenu
 from kbcrawler.company.finders.schema import nested
 from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.outline import unbulleted
@@ -16,8 +16,6 @@ from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.wording import fold, word_count
 from kbcrawler.store.versions import Page
 
-_MOST_MENUS = 12
-_MENU_LINKS = 60
 _NAME_WORDS = 10
 _NOT_OFFERED = {"posts", "utility"}
 _OTHER_FOLDERS = {"industries", "cases", "clients", "team", "careers"}
@@ -52,7 +50,11 @@ def is_service(name: str, page: Page | None, site: Site) -> bool:
     cues = site.cues
     if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(("?", "!")):
         return False
+    if " vs " in fold(name):
+        return False
     if site.is_name_of("services", name) or cues.within("placeholder", name):
+        return False
+    if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
     if page:
         folders = {topic for part in segments(page.url)[:-1] for topic in topics_named(part, cues)}
@@ -67,24 +69,10 @@ def is_service(name: str, page: Page | None, site: Site) -> bool:
     return not is_slogan and (cues.equals("also_service", name) or not topics_named(name, cues))
 
 
-def _submenu(label: Line, home: Reading) -> list[Link]:
-    """The links in the smallest box that holds the label and several more."""
-    for box in label.box.lineage():
-        if box.start < label.index - 1:
-            break
-        links = [x for x in home.links if label.index < x.index < box.end and x.text]
-        if len(links) > 1:
-            is_whole_menu = all(x.box.depth <= label.box.depth for x in links) and label.is_link
-            return [] if is_whole_menu else links[:_MENU_LINKS]
-    return []
-
-
-def _without_industries(links: list[Link], label: Line, home: Reading, site: Site) -> list[Link]:
-    """A "Solutions" menu often has a column of the trades that they are for."""
-    inside = home.lines[label.index + 1 : links[-1].index] if links else []
-    columns = (x for x in inside if x.words <= 3 and site.cues.within("industries_title", x.text))
-    trades = {link for title in columns for link in _submenu(title, home)}
-    return [link for link in links if link not in trades]
+def are_trades(names: list[str], site: Site) -> bool:
+    """A list that is mostly industries says whom the company serves, whatever its title."""
+    trades = (word_count(name) <= 4 and site.cues.within("trade", name) for name in names)
+    return len(names) > 3 and sum(trades) > 0.6 * len(names)
 
 
 def ends_in_services(name: str, site: Site) -> bool:
@@ -93,48 +81,45 @@ def ends_in_services(name: str, site: Site) -> bool:
     return 1 < len(words) <= 4 and site.cues.equals("services_head", words[-1])
 
 
-def _opens_services(label: Line, site: Site) -> bool:
-    is_framed = label.box.zone != "main" or label.repeated or (label.role == "li" and label.is_link)
-    if not is_framed or label.words > 5 or site.cues.within("not_service", label.text):
-        return False
-    return site.is_name_of("services", label.text) or ends_in_services(label.text, site)
+def _opens_services(label: str, site: Site) -> bool:
+    is_name = site.is_name_of("services", label) or ends_in_services(label, site)
+    return is_name and not site.cues.within("not_service", label)
 
 
-def from_menus(site: Site, home: Reading) -> Iterator[Mention]:
-    labels = [line for line in home.lines if _opens_services(line, site)][:_MOST_MENUS]
-    for label in sorted(labels, key=lambda line: line.box.zone == "footer"):
-        links = _without_industries(_submenu(label, home), label, home, site)
-        named = [
-            (x, site.target(home, x))
-            for x in links
-            if not site.cues.opens("call_to_action", x.text)
-        ]
+def from_menus(site: Site, home: Reading, audiences: set[str]) -> Iterator[Mention]:
+    """`audiences` are the URLs of the entries that say whom the services are for."""
+    for label in labels(home, lambda text: _opens_services(text, site)):
+        targets = ((link, site.target(home, link)) for link in submenu(label, home))
+        links = [(link, page) for link, page in targets if not page or page.url not in audiences]
+        is_shop = site.cues.equals("shop_menu", label.text)
         first_lines: set[tuple[str, int]] = set()
         mentions = []
-        for link, page in named:
+        for link, page in links:
             # A link in a large menu may hold a title, then a line that describes it.
             is_title = (link.href, link.index - 1) not in first_lines
             first_lines.add((link.href, link.index))
-            name = unbulleted(link.text)
-            if page and is_title and is_service(name, page, site):
+            name = unbulleted(link.text).rstrip(":")
+            # A haulier sells "Shipping", and a shop only explains it.
+            is_other = is_shop and bool(topics_named(name, site.cues))
+            is_other = is_other or site.cues.opens("call_to_action", name)
+            if page and is_title and not is_other and is_service(name, page, site):
                 own = None if "#" in link.href else page
                 mentions.append(Mention(name, home.cite(link.text), own, anchors=anchors([link])))
-        if len(mentions) >= 0.4 * len(links):
+        if len(mentions) >= 0.4 * len(links) and not are_trades([x.name for x in mentions], site):
             yield from with_own_anchors(mentions)
 
 
 def from_dead_menus(site: Site, home: Reading) -> Iterator[Mention]:
     """A list under "Services" in the header or footer whose entries have no pages."""
-    labels = (x for x in home.lines if x.box.zone != "main" and site.is_name_of("services", x.text))
-    for label in islice(labels, _MOST_MENUS):
-        links = _submenu(label, home)
+    for label in labels(home, lambda text: site.is_name_of("services", text)):
+        links = submenu(label, home)
         named = [link.text for link in links if is_service(link.text, None, site)]
         if len(named) == len(links):
             yield from (Mention(name, home.cite(name)) for name in named)
 
 
 def from_top_menu(site: Site, home: Reading) -> Iterator[Mention]:
-    for link in [x for x in home.links if x.box.zone == "menu" and x.text][:_MENU_LINKS]:
+    for link in [x for x in home.links if x.box.zone == "menu" and x.text][:MENU_LINKS]:
         page, name = site.target(home, link), unbulleted(link.text)
         is_other = topics_named(name, site.cues) or site.cues.opens("call_to_action", name)
         is_other = is_other or topics_named(name.partition(" ")[0], site.cues) & _NOT_OFFERED

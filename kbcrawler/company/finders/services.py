@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from kbcrawler.company.finders import service_lists as lists
 from kbcrawler.company.finders import service_names as names
+from kbcrawler.company.finders.menus import audience_pages
 from kbcrawler.company.finders.offers import Priced
 from kbcrawler.company.finders.service_names import Mention
 from kbcrawler.company.reading.lines import Line
@@ -25,9 +26,9 @@ class Service:
     is_guess: bool = False
 
 
-def _mentions(site: Site) -> Iterator[Mention]:
+def _mentions(site: Site, audiences: set[str]) -> Iterator[Mention]:
     """The surest names first."""
-    in_menus = list(names.from_menus(site, site.home)) if site.home else []
+    in_menus = list(names.from_menus(site, site.home, audiences)) if site.home else []
     own_pages = {mention.page.url for mention in in_menus if mention.page}
     pages = site.about("services")
     for reading in pages:
@@ -82,12 +83,15 @@ def _add(services: list[Service], mention: Mention, site: Site) -> None:
 
 def list_services(site: Site) -> list[Service]:
     services: list[Service] = []
-    for mention in _mentions(site):
-        _add(services, mention, site)
+    audiences = audience_pages(site)
+    for mention in _mentions(site, audiences):
+        if not mention.page or mention.page.url not in audiences:
+            _add(services, mention, site)
     # A shop's hundreds of products are not its services.
     folders = [pages for topics, pages in site.folders if "services" in topics]
     below = [page for pages in folders if len(pages) < _SHOP_SIZE for page in pages]
     below += [page for s in services if s.reading for page in site.children(s.reading.url)]
+    below = [page for page in below if page.url not in audiences]
     for mention in names.from_pages(site, below[:MAX_SERVICES]):
         _add(services, mention, site)
     for mention in () if services else _less_plain(site):

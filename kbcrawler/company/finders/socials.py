@@ -23,7 +23,7 @@ _NETWORKS = {
     "instagram.com": ("Instagram", _HANDLE),
     "twitter.com": ("X (Twitter)", _HANDLE),
     "x.com": ("X (Twitter)", _HANDLE),
-    "linkedin.com": ("LinkedIn", rf"(?:company|school|showcase|in)/{_HANDLE}"),
+    "linkedin.com": ("LinkedIn", rf"(?:company|companies|school|showcase|in)/{_HANDLE}"),
     "youtube.com": ("YouTube", rf"(?:channel|c|user)/{_HANDLE}|{_HANDLE}"),
     "tiktok.com": ("TikTok", f"@{_HANDLE}"),
     "pinterest.com": ("Pinterest", _HANDLE),
@@ -51,7 +51,8 @@ _NETWORKS = {
 }
 _NOT_A_PROFILE = re.compile(
     r"(?i)(?:share\w*(?:\.php)?|intent|dialog|plugins|watch|embed|playlist|shorts|hashtag|search"
-    r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|video\S*|wall\S*)$"
+    r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|subscription_center"
+    r"|video\S*|wall\S*)$"
 )
 _BUILDERS = re.compile(
     r"(?i)(?:^|/|@)(?:wix\w*|squarespace|shopify|webflow\w*|framer|wordpress\w*|tilda\w*|joomla"

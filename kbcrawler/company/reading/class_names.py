@@ -5,27 +5,35 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _STRUCK = re.compile(
-    r"line-through|strike(?:through|out|d|\b)|price[-_]*old"
+    r"line-through|strike(?:through|out|d|\b)|price[-_]*(?:old|before|was|compare|non-sale)"
     r"|(?:old|was|compare|original)[-_]*(?:at[-_])?price"
 )
-_UNSEEN = re.compile(r"sr-only|screen-reader|visually-?hidden|material-(?:icons|symbols)")
-_FOOTER = re.compile(r"(?:^|\s)(?:(?:site|page|main|global|t)[-_]?)?footer(?:zone)?(?:\s|$)")
+_UNSEEN = re.compile(
+    r"(?:sr|screen)-only|screen-reader|visually-?hidden|material-(?:icons|symbols)"
+)
+_FOOTER = re.compile(
+    r"(?:^|\s)(?:(?:site|page|main|global|t|elementor-location|et-l-)[-_]?)?footer"
+    r"(?:zone|[-_]?(?:section|component|area|widgets))?(?:\s|$)"
+)
 _MENU = re.compile(
     r"(?:^|\s)(?:(?:(?:site|main|top|primary|mobile|t)[-_]?(?:header|menu|nav|navigation))"
-    r"|navbar|nav|masthead)(?:\s|$)|breadcrumb(?!s?-(?:on|enabled))"
+    r"|navbar|nav|w-nav|masthead|elementor-location-header)(?:\s|$)|breadcrumb(?!s?-(?:on|enabled))"
 )
 # Consent dialogs, and the messages that a form shows only once it is sent.
 _DIALOG = re.compile(
     r"cookie[-_]?(?:banner|bar|notice|consent|law|popup)|cmplz|onetrust|cookiebot"
     r"|form[-_]*(?:done|fail|success|error)|success-?(?:box|message)"
 )
+# What a builder keeps in the page and shows on no screen: often its template's sample text.
+_SWITCHED_OFF = re.compile(r"w-condition-invisible|w-dyn-(?:empty|hide)")
+_SCREENS = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet", "mobile")}
 _TITLE = re.compile(r"title|heading|question|(?<![a-z])name|font-(?:semi)?bold|(?<!\S)h[1-6](?!\S)")
 _TABS = re.compile(r"nav-(?:tabs|pills)")
 _BLOCK = re.compile(r"(?<!\S)(?:d-)?block(?!\S)")
 _CENTS = re.compile(r"fractional|(?<![a-z])cents|price[-_]*decimal|__after-price")
 _CROSS = re.compile(
     r"(?<!\S)(?:(?:fa|bi|bx|ti|lni|icon|lucide|feather)-(?:circle-)?(?:x|times|xmark|close|cross|ban)"
-    r"(?:-\w+)?|na|\S*(?:disabled|unavailable|excluded|not-included))(?!\S)"
+    r"(?:-\w+)?|na|\S*(?:disabled|unavailable|excluded|not[-_](?:included|available)))(?!\S)"
 )
 _BUTTON = re.compile(r"btn|button")
 _TOPICS = {
@@ -66,14 +74,16 @@ def _is_telling(name: str) -> bool:
 @lru_cache(4096)
 def hints(names: str) -> Hints:
     """Builders give each element a class list of its own, from few classes that say anything."""
-    return _read(" ".join(filter(_is_telling, names.split())))
+    read = _read(" ".join(filter(_is_telling, names.split())))
+    is_off = _SCREENS.issubset(names.replace("-phone", "-mobile").split())
+    return read._replace(is_left_out=True) if is_off else read
 
 
 @lru_cache(1024)
 def _read(names: str) -> Hints:
     topic = _TOPIC.search(names) and _TOPIC.search(_FILING.sub("", names))
     return Hints(
-        is_left_out=bool(_STRUCK.search(names) or _DIALOG.search(names)),
+        is_left_out=any(kind.search(names) for kind in (_STRUCK, _DIALOG, _SWITCHED_OFF)),
         is_for_screen_readers=bool(_UNSEEN.search(names)),
         is_footer=bool(_FOOTER.search(names)),
         is_menu=bool(_MENU.search(names)) and not _TABS.search(names),

@@ -9,18 +9,19 @@ from kbcrawler.company.wording import EMAIL
 Attributes = dict[str, str | None]
 
 _TWO_LINES = re.compile(r"[a-zа-яäöüß.!?)][A-ZА-ЯÄÖÜ]|[a-zа-яäöüß][$€£]")
+_TIME_THEN_DAY = re.compile(r".*\d(?::\d\d|(?::\d\d)? ?[AP]M)\|(?![AP]M|Uhr)[A-ZА-Я]\w.*")
 _PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
 _ENDS_BEFORE_EMAIL = re.compile(r"(?i)(?:\d{4}|[ -]\d\d|mail|почта)$")
 _STARTS_AFTER_EMAIL = re.compile(r"[A-ZА-Я\d+]|\w{4}")
 _LONGEST_EMAIL = 100
-_NAMING = frozenset({"data-framer-name", "aria-expanded", "itemtype"})
+_NAMING = frozenset({"data-framer-name", "data-hook", "aria-expanded", "itemtype"})
 
 
 def names_of(attributes: Attributes) -> str:
     """Its classes and id, then what other attributes call it."""
     names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
     if not _NAMING.isdisjoint(attributes):
-        layer = attributes.get("data-framer-name") or ""
+        layer = attributes.get("data-framer-name") or attributes.get("data-hook") or ""
         names += f" {layer}" if layer.count(" ") < 2 else ""
         if "aria-expanded" in attributes or (attributes.get("itemtype") or "").endswith("Question"):
             names += " accordion"
@@ -59,7 +60,9 @@ def zone_of(tag: str, role: str, names: str, parent: Box, *, has_begun: bool) ->
         return "footer" if tag == "footer" else "menu"
     if role == "contentinfo" or hints(names).is_footer:
         return "footer"
-    if tag == "nav" or role in ("navigation", "banner") or hints(names).is_menu:
+    # A builder's dropdown is a nav element, also where it holds an accordion's answer.
+    is_nav = tag == "nav" and "w-dropdown-list" not in names
+    if is_nav or role in ("navigation", "banner") or hints(names).is_menu:
         return "menu"
     return "aside" if tag == "aside" and parent.zone in ("main", "unchosen") else parent.zone
 
@@ -67,6 +70,8 @@ def zone_of(tag: str, role: str, names: str, parent: Box, *, has_begun: bool) ->
 def are_two_lines(before: str, after: str) -> bool:
     """Inline elements that a stylesheet sets apart have no space between them in the HTML."""
     if _TWO_LINES.fullmatch(before[-1:] + after[0]) and (" " in before or " " in after):
+        return True
+    if _TIME_THEN_DAY.fullmatch(f"{before[-8:]}|{after[:3]}"):
         return True
     if "@" in after and EMAIL.match(after) and _ENDS_BEFORE_EMAIL.search(before[-8:]):
         return True

@@ -95,6 +95,8 @@ def section_of(title: Line, lines: list[Line]) -> list[Line]:
     if first is not None and (grid := _grid(title, rest[first], lines)):
         return rest[: grid.end - title.index - 1]
     if first == 0 and rest[0].box.zone == title.box.zone:
+        if not title.level and not rest[0].level and (canvas := _canvas(title)):
+            return rest[: canvas.end - title.index - 1]
         is_peer = title.level and title.level == rest[0].level and title.text != rest[0].text
         if is_peer and (boxed := _boxed(title, lines)) is not None:
             return boxed
@@ -113,6 +115,12 @@ def _grid(title: Line, heading: Line, lines: list[Line]) -> Box | None:
     is_even = all((x.level, x.box.depth) == (heading.level, heading.box.depth) for x in peers)
     is_deeper = heading.box.depth > title.box.depth or heading.level > 2
     return holders[-1] if len(peers) > 2 and is_even and is_deeper else None
+
+
+def _canvas(title: Line) -> Box | None:
+    """A builder may give a section's title and all its texts one style. The title opens its box."""
+    box = next((box for box in title.box.lineage() if box.end - box.start > 1), None)
+    return box if box and box.start == title.index and box.depth > 2 else None
 
 
 def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:

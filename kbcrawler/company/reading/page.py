@@ -10,6 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.company.facts import Evidence
+from kbcrawler.company.reading.forms import contact_forms
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.reading.walker import walk
 from kbcrawler.company.wording import fold, tidy
@@ -141,27 +142,6 @@ def _without_unshown(nodes: list[Node], lines: list[Line]) -> list[Node]:
     return nodes[:_MOST_CHECKED]
 
 
-def _forms(tree: LexborHTMLParser) -> list[list[str]]:
-    """The names of the fields of each form that takes a message or a way to answer it."""
-    forms = []
-    for form in tree.css("form")[:10]:
-        if form.css_first("[type=password]"):
-            continue
-        labels = {label.attributes.get("for"): label.text() for label in form.css("label[for]")}
-        names = []
-        for control in form.css("input, textarea, select"):
-            given = control.attributes
-            kind = given.get("type") or "text"
-            if kind not in ("text", "email", "tel", "number", "date", "url", "file"):
-                continue
-            if given.get("tabindex") == "-1" or "none" in (given.get("style") or ""):
-                continue
-            label = labels.get(given.get("id") or "") or given.get("aria-label")
-            names.append(tidy(label or given.get("placeholder") or "").strip("*: "))
-        forms.append([name for name in dict.fromkeys(names) if name])
-    return forms
-
-
 def _tree(version: Version, page: Page, selectors: Selectors) -> LexborHTMLParser:
     if page.media_type != HTML:
         from markdown_it import MarkdownIt
@@ -213,7 +193,7 @@ def read_page(
         title=correct(tidy(title.text())) if (title := tree.css_first("title")) else page.title,
         site_name=meta('meta[property="og:site_name"]'),
         description=meta('meta[name="description"]') or meta('meta[property="og:description"]'),
-        forms=[[correct(name) for name in form] for form in _forms(tree)],
+        forms=[[correct(name) for name in form] for form in contact_forms(tree)],
         marked=seen.marked,
         anchors=seen.anchors,
     )

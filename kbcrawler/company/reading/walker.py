@@ -39,6 +39,7 @@ _INLINE = _tags(
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 _SIGN = re.compile("[$€£]")
+_ENDS_IN_SUM = re.compile(r"[\d$€£₽]")
 _ROLES = _tags("h1|h2|h3|h4|h5|h6|li|dt|dd|summary|button|label|pre|blockquote")
 
 
@@ -179,11 +180,13 @@ class _Walker:
             self.walk.images.append(Image(alt, len(self.walk.lines)))
         if tag == "a" and (href := attributes.get("href")) is not None:
             _, protected, code = href.partition("/email-protection#")
+            self.in_button = hints(names_of(attributes)).is_button
+            if self.in_button and _ENDS_IN_SUM.search("".join(self.pieces[-3:]).rstrip()[-1:]):
+                self._end_line()
             self.href = f"mailto:{cloudflare_email(code)}" if protected else href.strip()
             if self.pieces and self.links and self.link_from == len(self.pieces):
                 self.pieces.append(" ")
             self.link_from = len(self.pieces)
-            self.in_button = hints(names_of(attributes)).is_button
             return "link"
         if tag in ("b", "strong"):
             self.bold += 1
