@@ -179,3 +179,17 @@ def test_remarks_are_kept_on_a_site_of_one_page_with_their_heading():
 def test_a_short_line_that_changes_by_itself_is_no_remark(line):
     first, second = (cleaned(site(f"{{}}<footer>{line % n}</footer>"))[0] for n in (3, 4))
     assert first == second
+
+
+@pytest.mark.parametrize(
+    ("names", "is_shown"),
+    [
+        ("badge w-condition-invisible", False),
+        ("elementor-hidden-desktop elementor-hidden-tablet elementor-hidden-mobile", False),
+        ("elementor-hidden-desktop elementor-hidden-tablet", True),
+        ("hidden", True),
+    ],
+)
+def test_what_a_builder_shows_on_no_screen_is_not_said(names, is_shown):
+    text = within_a_page(f'<div class="{names}"><p>This course is sold out.</p></div>')
+    assert ("sold out" in text) == is_shown

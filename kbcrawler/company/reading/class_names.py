@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from kbcrawler.content.html.hints import is_switched_off
+
 _STRUCK = re.compile(
     r"line-through|strike(?:through|out|d|\b)|price[-_]*(?:old|before|was|compare|non-sale)"
     r"|(?:old|was|compare|original)[-_]*(?:at[-_])?price"
@@ -24,9 +26,6 @@ _DIALOG = re.compile(
     r"cookie[-_]?(?:banner|bar|notice|consent|law|popup)|cmplz|onetrust|cookiebot"
     r"|form[-_]*(?:done|fail|success|error)|success-?(?:box|message)"
 )
-# What a builder keeps in the page and shows on no screen: often its template's sample text.
-_SWITCHED_OFF = re.compile(r"w-condition-invisible|w-dyn-(?:empty|hide)")
-_SCREENS = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet", "mobile")}
 _TITLE = re.compile(r"title|heading|question|(?<![a-z])name|font-(?:semi)?bold|(?<!\S)h[1-6](?!\S)")
 _TABS = re.compile(r"nav-(?:tabs|pills)")
 _BLOCK = re.compile(r"(?<!\S)(?:d-)?block(?!\S)")
@@ -75,15 +74,14 @@ def _is_telling(name: str) -> bool:
 def hints(names: str) -> Hints:
     """Builders give each element a class list of its own, from few classes that say anything."""
     read = _read(" ".join(filter(_is_telling, names.split())))
-    is_off = _SCREENS.issubset(names.replace("-phone", "-mobile").split())
-    return read._replace(is_left_out=True) if is_off else read
+    return read._replace(is_left_out=True) if is_switched_off(names) else read
 
 
 @lru_cache(1024)
 def _read(names: str) -> Hints:
     topic = _TOPIC.search(names) and _TOPIC.search(_FILING.sub("", names))
     return Hints(
-        is_left_out=any(kind.search(names) for kind in (_STRUCK, _DIALOG, _SWITCHED_OFF)),
+        is_left_out=any(kind.search(names) for kind in (_STRUCK, _DIALOG)),
         is_for_screen_readers=bool(_UNSEEN.search(names)),
         is_footer=bool(_FOOTER.search(names)),
         is_menu=bool(_MENU.search(names)) and not _TABS.search(names),

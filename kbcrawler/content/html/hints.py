@@ -1,4 +1,4 @@
-"""What an element's class names and id suggest. A hint alone never removes text."""
+"""What an element's class names and id suggest. A guess from them never removes text."""
 
 import re
 import zlib
@@ -61,6 +61,8 @@ _LISTINGS = words(
 )
 _ROWS = words("flex inline-flex d-flex grid")
 _HIDDEN = words("hidden hide d-none is-hidden")
+_SWITCHED_OFF = words("w-condition-invisible w-dyn-empty w-dyn-hide")
+_EVERY_SCREEN = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet", "mobile")}
 _FOR_ONE_SCREEN = re.compile(
     r"mobile|desktop|tablet|screenm(?:in|ax)|(?:hidden|hide|visible|show)[-_](?:xs|sm|md|lg|on|for)"
     r"|\b(?:sm|md|lg|xl):(?:hidden|block|flex|grid)|\bd-(?:sm|md|lg|xl)-|ssr-variant|duplicate|clone",
@@ -73,6 +75,7 @@ class Hints:
     region: str = ""
     spoken_only: bool = False
     hidden: bool = False
+    switched_off: bool = False
     struck: bool = False
     message: bool = False
     story: bool = False
@@ -93,7 +96,7 @@ class Hints:
 
     def __post_init__(self) -> None:
         unread = self.spoken_only or self.hidden or self.message or self.gutter
-        object.__setattr__(self, "may_be_unread", unread)
+        object.__setattr__(self, "may_be_unread", unread or self.switched_off)
 
 
 NO_HINTS = Hints()
@@ -110,6 +113,7 @@ def hints_of(names: str) -> Hints:
         region=_region(own, found) or ("variant" if _FOR_ONE_SCREEN.search(names) else ""),
         spoken_only=_SPOKEN_ONLY.search(joined) is not None,
         hidden=not _HIDDEN.isdisjoint(own),
+        switched_off=is_switched_off(names),
         struck=_STRUCK.search(joined) is not None,
         message=not found.isdisjoint(_MESSAGES) and found.isdisjoint(_FOLDS),
         story=not found.isdisjoint(_STORIES) and "form" not in found,
@@ -126,6 +130,12 @@ def hints_of(names: str) -> Hints:
         listing=not _LISTINGS.isdisjoint(own),
         shape=zlib.crc32(" ".join(stable).encode(errors="replace")),
     )
+
+
+def is_switched_off(names: str) -> bool:
+    """What a site builder shows to no visitor: a badge that does not apply, or sample text."""
+    found = names.replace("-phone", "-mobile").split()
+    return not _SWITCHED_OFF.isdisjoint(found) or _EVERY_SCREEN.issubset(found)
 
 
 @lru_cache(maxsize=2_000)

@@ -106,6 +106,8 @@ class Walker:
         return self._other(node, tag, attributes, hints)
 
     def _is_unread(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> bool:
+        if hints.switched_off:
+            return True
         if hints.spoken_only and not self.inline.cells and tag not in HEADINGS:
             text = short_text(node)
             if text is not None and text.lower().startswith(("not included", "excluded")):
