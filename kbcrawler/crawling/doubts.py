@@ -26,7 +26,8 @@ _NOTICE = re.compile(
     r"|технически\w+ (работ|обслуживан)|временно недоступ|скоро верн[её]мся|произошла ошибка",
     re.IGNORECASE | re.MULTILINE,
 )
-_IF_MEANT = "if that is meant, run again with `force`"
+REDIRECTED_FOR_NOW = "redirected for now"
+IF_MEANT = "if that is meant, run again with `force`"
 
 
 def doubt_answers(frontier: Frontier, published: Version) -> None:
@@ -36,14 +37,14 @@ def doubt_answers(frontier: Frontier, published: Version) -> None:
     for page in list(published.pages()):
         entry = table.get(page.url)
         if entry and entry.reason in (ASSET, DOCUMENT) and page.media_type == HTML:
-            table.settle(page.url, State.FAILED, "no longer HTML", _IF_MEANT)
+            table.settle(page.url, State.FAILED, "no longer HTML", IF_MEANT)
         elif entry and entry.reason == TEMPORARY:
             detours[frontier.destination(entry)].append(page.url)
     for end, urls in detours.items():
         # Several pages sent to one place for now. If that is the home page, they are gone.
         if len(urls) > 1 and end.url and not _is_home(frontier, end):
             for url in urls:
-                table.settle(url, State.FAILED, "redirected for now", f"to {end.url}; {_IF_MEANT}")
+                table.settle(url, State.FAILED, REDIRECTED_FOR_NOW, f"to {end.url}; {IF_MEANT}")
             if end.state == State.FETCHED and not published.page(end.url):
                 table.settle(end.url, State.SKIPPED, "stands in for other pages")
 
@@ -92,7 +93,7 @@ def doubt_text(frontier: Frontier, extractor: Extractor, before: Page | None, pa
         reason = "shows a maintenance notice"
     else:
         return False
-    frontier.table.settle(page.url, State.FAILED, reason, _IF_MEANT)
+    frontier.table.settle(page.url, State.FAILED, reason, IF_MEANT)
     return True
 
 

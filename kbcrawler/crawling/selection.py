@@ -6,7 +6,14 @@ from dataclasses import replace
 from kbcrawler.content.chunk import is_web_page
 from kbcrawler.crawling.frontier import Frontier
 from kbcrawler.discovery.rules import OTHER_SITE, Priority, Rules
-from kbcrawler.discovery.urls import alias_key, segments_of
+from kbcrawler.discovery.urls import (
+    alias_key,
+    origin_of,
+    segments_of,
+    site_of,
+    start_url,
+    target_of,
+)
 from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import Page, Version
 
@@ -73,12 +80,26 @@ def unreached(frontier: Frontier, published: Version) -> list[str]:
     return [url for _, url in pages if url in frontier.scope and not frontier.table.get(url)]
 
 
+def _moves(frontier: Frontier) -> dict[str, str]:
+    """The new origin of each site whose start URL now leads to another host."""
+    starts = (frontier.table.get(start_url(typed)) for typed in frontier.options.typed_starts)
+    return {
+        site_of(start.url): origin_of(start.detail)
+        for start in starts
+        if start and start.detail and start.state == State.REDIRECTED
+        if not frontier.scope.has_site(start.url)
+    }
+
+
 def stale_pages(frontier: Frontier, published: Version, *, healthy: bool) -> list[Page]:
     """The published pages that this run could not confirm, and has no reason to remove."""
-    pages = []
+    pages, moves = [], _moves(frontier)
     for page in _crawled(published):
         url = frontier.scope.respell(page.url)
-        entry = frontier.table.get(url)
+        successor = site_of(url) in moves and frontier.table.get(
+            moves[site_of(url)] + target_of(url)
+        )
+        entry = successor or frontier.table.get(url)
         end = entry and frontier.destination(entry)
         if frontier.rules.user_objection(url):
             continue

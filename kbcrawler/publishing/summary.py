@@ -38,7 +38,8 @@ def summary(report: dict[str, Any]) -> str:
 def _headline(report: dict[str, Any]) -> str:
     source, version = report["source"], report["version"]
     if report["result"] == "unchanged":
-        limit = " as far as it could be read" if report.get("stale") else ""
+        is_unsure = report["run"] == "crawl" and report.get("stale")
+        limit = " as far as it could be read" if is_unsure else ""
         return f"{source} has not changed{limit}: version {version} stays."
     if report["result"] != "published":
         return f"Nothing was published for {source}."
@@ -82,6 +83,8 @@ def _result_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _notes(report: dict[str, Any]) -> Iterator[str]:
+    if report["resumed"]:
+        yield "This went on from a stopped run, whose pages were not fetched again."
     yield from report["warnings"]
     yield from (report.get("document") or {}).get("warnings", ())
     if documents := report["reasons"].get("skipped", {}).get(DOCUMENT):

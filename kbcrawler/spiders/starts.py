@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from scrapy.crawler import Crawler
 
+from kbcrawler.crawling.doubts import IF_MEANT, REDIRECTED_FOR_NOW
 from kbcrawler.crawling.frontier import MAX_REDIRECTS
 from kbcrawler.crawling.run import Run
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import folder_of
-from kbcrawler.discovery.urls import has_scheme, origin_of, path_of, start_url
+from kbcrawler.discovery.urls import has_scheme, origin_of, path_of, site_of, start_url
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.middlewares.robots import RobotsMiddleware
 from kbcrawler.middlewares.unrendered import Unrendered
@@ -99,13 +100,16 @@ class Starts:
         return url
 
     async def _land(self, start: str) -> _Landing:
-        url = start
+        url, is_for_now = start, False
         for _ in range(MAX_REDIRECTS + 1):
             try:
                 response = await download(self._crawler, self._pages.request(Entry(url)))
-                return _Landing(start, url, self._pages.read(url, response))
+                found = self._pages.read(url, response)
+                if is_for_now and self._has_left_its_site(start, url):
+                    raise Refusal(State.FAILED, REDIRECTED_FOR_NOW, IF_MEANT)
+                return _Landing(start, url, found)
             except Moved as moved:
-                url = moved.target
+                url, is_for_now = moved.target, is_for_now or moved.temporary
             except Unrendered as shell:
                 return _Landing(start, url, shell)
             except Refusal as refusal:
@@ -114,3 +118,8 @@ class Starts:
                     refusal.detail = "; ".join(details)
                 return _Landing(start, start, refusal)
         return _Landing(start, start, Refusal(State.FAILED, "too many redirects"))
+
+    def _has_left_its_site(self, start: str, landing: str) -> bool:
+        """As for a status page on another host, which must not take the site's place."""
+        known = self._run.store.get("starts", {}).get(start)
+        return bool(known) and site_of(known[0]) != site_of(landing) and not self._run.options.force

@@ -160,6 +160,17 @@ def test_pages_outlast_a_site_that_is_down_behind_its_cache(site, serve, user):
     assert user.fate(site.url("/hub"))["reason"] == "shows a maintenance notice"
 
 
+def test_a_status_page_does_not_take_the_place_of_a_second_site(serve, user):
+    site = serve({"/": page("Home", links=LEAVES), **{path: page(path) for path in LEAVES}})
+    desk = serve({"/": page("Help", links=["/a", "/b"]), "/a": page("A"), "/b": page("B")})
+    user.crawl(site.url(), "--also", desk.url())
+    before = ids(user)
+    site.routes["/status"] = page("Status")
+    desk.routes = dict.fromkeys(desk.routes, redirect(site.url("/status"), 302))
+    assert "redirected for now" in user.crawl(site.url()).stdout
+    assert ids(user) == before
+
+
 def test_a_deleted_page_leaves_a_site_that_always_fills_its_cap(serve, user):
     site = serve({"/": page("Home", links=["/faq", *LEAVES]), **{p: page(p) for p in LEAVES}})
     site.routes["/faq"] = page("Old")
