@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections import Counter
 
 from kbcrawler.retrieval.question_words import QUESTION_WORDS
 from kbcrawler.retrieval.ranking import Ranking
-from kbcrawler.retrieval.terms import words
+from kbcrawler.retrieval.terms import base_language, words
 
 # The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
 _LEAST = {
@@ -16,6 +17,10 @@ _LEAST = {
 }
 UNKNOWN_WORD = 0.04
 UNKNOWN_NAME = 0.35
+# For English and for the rest: the doubt that strangeness adds, and how much of it is usual.
+_STRANGE_WORD, _USUAL_STRANGENESS = (0.4, 1.0), (0.22, 0.18)
+# A name this close to one of the site's is that name, in another script or case.
+_SAME_NAME = 0.9
 # The more passages, the better one matches by chance: this much for each tenfold from 1,000.
 CHANCE = 0.2
 _SHORT_WORD = 3
@@ -28,7 +33,8 @@ def confidence(ranking: Ranking) -> float:
     """Above 0 if the question should be answered.
 
     A question about what the site lacks still matches its neighbours well: "Do you ship to
-    Norway?" finds the shipping page. What gives it away is a name that the site never uses.
+    Norway?" finds the shipping page. What gives it away is a name that the site never uses,
+    or a word for which it has not even a near one.
     """
     keywords = ranking.keywords
     if not ranking.matches or not keywords or not words(ranking.question):
@@ -37,14 +43,24 @@ def confidence(ranking: Ranking) -> float:
     for token in keywords.unknown_identifiers:
         if _PART_NUMBER.match(token) and not _is_spelled_apart(token, ranking):
             return -1  # the nearest match would be another part's
-    names = unknown & _names(ranking) or keywords.unknown_identifiers
+    same = {word for word, asked in (ranking.asked or {}).items() if asked.closeness >= _SAME_NAME}
+    names = (unknown - same) & _names(ranking) or keywords.unknown_identifiers
     names = names or _unknown_goods(ranking.question, unknown)
-    # Other languages inflect and compound too much for a missing word to mean anything.
-    others = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
     best = max(match.strength for match in ranking.matches)
-    doubt = UNKNOWN_NAME * bool(names) + UNKNOWN_WORD * min(others, 3)
+    doubt = UNKNOWN_NAME * bool(names) + _doubt_of_words(ranking, unknown)
     chance = CHANCE * math.log10(max(len(keywords.scores), 500) / 1000)
     return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
+
+
+def _doubt_of_words(ranking: Ranking, unknown: set[str]) -> float:
+    """A word is strange if it matters to the question and is far from all that the site says."""
+    if ranking.asked is not None:
+        asked, other = ranking.asked.values(), not ranking.english
+        strangeness = max((word.weight * (1 - word.closeness) for word in asked), default=0)
+        return _STRANGE_WORD[other] * (strangeness - _USUAL_STRANGENESS[other])
+    # Other languages inflect and compound too much for a missing word alone to mean anything.
+    missing = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
+    return UNKNOWN_WORD * min(missing, 3)
 
 
 def _unknown_goods(question: str, unknown: set[str]) -> set[str]:
@@ -64,6 +80,7 @@ def _names(ranking: Ranking) -> set[str]:
     """The words with a capital, unless that says nothing: in German, or in Title Case."""
     later = _CAPITALISED.findall(ranking.question)
     names = [word for word in later if word[0].isupper()]
-    if len(names) == len(later) > 2 or ranking.matches[0].record.language == "de":
+    languages = Counter(base_language(match.record.language) for match in ranking.matches)
+    if len(names) == len(later) > 2 or languages.most_common(1)[0][0] == "de":
         return set()
     return set(words(" ".join(names)))

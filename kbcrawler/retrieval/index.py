@@ -3,28 +3,35 @@
 import hashlib
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.retrieval.passages import passages_of, text_key
+from kbcrawler.retrieval.question_words import is_plain_word
 from kbcrawler.retrieval.terms import Stems, base_language, exact_terms, words
 from kbcrawler.store import search_index as tables
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version
 
 # Raise it when passages or terms are made in another way: every index is then built anew.
-FORMAT = 4
+FORMAT = 5
 # With less of the text in English than this, search needs multilingual models.
 ENGLISH_SHARE = 0.85
+VOCABULARY_SIZE = 20_000
+_GERMAN_SHARE = 0.2
 _KEY_BYTES = 16
 _POSTING = "<u4"
 
 
 class _Saved(msgspec.Struct):
-    """For each record its id, language and number of passages; for each passage the rest."""
+    """For each record its id, language and number of passages; for each passage its length and key.
+
+    `vocabulary` has the commonest stems, each with its commonest word.
+    """
 
     ids: list[str] = []
     languages: list[str] = []
@@ -32,6 +39,13 @@ class _Saved(msgspec.Struct):
     lengths: list[int] = []
     keys: bytearray = bytearray()
     english: bool = True
+    vocabulary: dict[str, str] = {}
+
+    def spellings(self, words: Iterable[str]) -> list[str]:
+        """In German both ways, since a model knows many a noun only with its capital."""
+        if self.english or self.languages.count("de") < _GERMAN_SHARE * len(self.languages):
+            return list(words)
+        return [spelling for word in words for spelling in (word, word.capitalize())]
 
     def text_keys(self) -> list[bytes]:
         keys = bytes(self.keys)
@@ -52,6 +66,8 @@ class Index:
         saved = _read(self.store, self.key) or _build(version, self.key)
         self.ids = saved.ids
         self.english = saved.english
+        self.vocabulary = saved.vocabulary
+        self.spellings = saved.spellings
         self.keys = saved.text_keys()
         self.size = len(self.keys)
         self.lengths = np.array(saved.lengths, np.float32)
@@ -60,6 +76,10 @@ class Index:
         self.stemmers = [Stems(language) for language in self.languages]
         self.first_passage = np.cumsum([0, *saved.counts])
         self.record_of = np.repeat(np.arange(len(saved.ids)), saved.counts)
+
+    def stems(self, word: str) -> set[str]:
+        """Its stem in each of the site's languages."""
+        return {stem([word])[0] for stem in self.stemmers}
 
     def occurrences(self, term: str) -> NDArray[np.uint32]:
         """A passage's number for each time that the term is in it."""
@@ -80,6 +100,7 @@ def _build(version: Version, key: str) -> _Saved:
     stemmer = cache(Stems)
     site_language = version.main_language()
     tokens: Counter[bool] = Counter()
+    forms: Counter[tuple[str, str]] = Counter()
     for record in version.records():
         language = base_language(record.language or site_language)
         tokens[_is_english(language, record.content)] += record.tokens
@@ -88,17 +109,28 @@ def _build(version: Version, key: str) -> _Saved:
         saved.languages.append(language)
         saved.counts.append(len(passages))
         for passage in passages:
-            stems = stemmer(language)(words(passage.whole))
+            said = words(passage.whole)
+            stems = stemmer(language)(said)
+            forms.update(zip(stems, said, strict=True))
             number = len(saved.lengths)
             for term in stems + exact_terms(passage.whole):
                 postings[term].append(number)
             saved.lengths.append(len(stems))
             saved.keys += passage.key
     saved.english = tokens[True] >= ENGLISH_SHARE * tokens.total()
+    saved.vocabulary = _vocabulary(forms)
     rows = ((term, np.array(postings[term], _POSTING).tobytes()) for term in sorted(postings))
     tables.write_index(version.store, key, msgspec.msgpack.encode(saved), rows)
     _clean_up(version.store)
     return saved
+
+
+def _vocabulary(forms: Counter[tuple[str, str]]) -> dict[str, str]:
+    vocabulary: dict[str, str] = {}
+    for (stem, word), _ in forms.most_common():
+        if len(vocabulary) < VOCABULARY_SIZE and is_plain_word(word):
+            vocabulary.setdefault(stem, word)
+    return vocabulary
 
 
 def _is_english(language: str, text: str) -> bool:
@@ -114,5 +146,8 @@ def _clean_up(store: Store) -> None:
     if gone := stored - kept:
         for key in gone:
             tables.delete_index(store, key)
-        indexes = (_read(store, key) for key in kept)
-        tables.keep_vectors(store, {k for saved in indexes if saved for k in saved.text_keys()})
+        texts: set[bytes] = set()
+        for saved in filter(None, (_read(store, key) for key in kept)):
+            spellings = saved.spellings(saved.vocabulary.values())
+            texts.update(saved.text_keys(), map(text_key, spellings))
+        tables.keep_vectors(store, texts)

@@ -1,6 +1,7 @@
-"""How well each passage matches a question's own words."""
+"""How well each passage matches a question's own words, or the site's words for them."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.question_words import QUESTION_WORDS
 from kbcrawler.retrieval.terms import exact_term, identifiers, is_identifier, plain_codes, words
+from kbcrawler.retrieval.vocabulary import AskedWord
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
 # A token in more records than both of these is a word of the site's trade, such as iPhone.
@@ -32,29 +34,37 @@ class KeywordMatch:
     foreign: NDArray[np.bool_]
 
 
-def match_keywords(index: Index, question: str) -> KeywordMatch:
+def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWord]) -> KeywordMatch:
     scores = np.zeros(index.size, np.float32)
     coverage = np.zeros(index.size, np.float32)
     relative_length = index.lengths / max(index.lengths.mean(), 1)
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
     rarities = []
 
-    def add(terms: set[str]) -> NDArray[np.intp]:
-        counts = np.bincount(np.concatenate([index.occurrences(term) for term in terms]))
-        passages = np.flatnonzero(counts)
-        counts = counts[passages]
+    def find(terms: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.float64], float]:
+        """The passages that have any of the terms, how much of them, and the terms' rarity."""
+        occurrences = np.concatenate([index.occurrences(term) for term in terms])
+        passages, counts = np.unique(occurrences, return_counts=True)
         rarity = math.log(1 + (index.size - len(passages) + 0.5) / (len(passages) + 0.5))
-        scores[passages] += rarity * counts * (_SATURATION + 1) / (counts + damping[passages])
+        amounts = counts * (_SATURATION + 1) / (counts + damping[passages])
+        return passages.astype(np.intp), amounts, rarity
+
+    def add(terms: set[str], word: AskedWord | None = None) -> NDArray[np.intp]:
+        """A passage scores by the terms or by its best stand-in, whichever gives more."""
+        passages, amounts, rarity = find(terms)
+        best = np.zeros(index.size, np.float32)
+        best[passages] = rarity * amounts
+        for term, share in word.stand_ins.items() if word else ():
+            holders, amounts, own_rarity = find([term])
+            best[holders] = np.maximum(best[holders], share * min(rarity, own_rarity) * amounts)
+        scores[:] += best
         coverage[passages] += rarity
         rarities.append(rarity)
         return passages
 
-    def stems(word: str) -> set[str]:
-        return {stem([word])[0] for stem in index.stemmers}
-
     asked = list(dict.fromkeys(words(question)))
     topical = [word for word in asked if word not in QUESTION_WORDS] or asked
-    holders = {word: add(stems(word)) for word in topical}
+    holders = {word: add(index.stems(word), looked_up.get(word)) for word in topical}
     exact = {w: holders[w] for w in plain_codes(question) if len(holders.get(w, ()))}
     for token in dict.fromkeys(identifiers(question)):
         # The site may write the last part of File.max_size alone, and PayPal as Paypal.
@@ -76,7 +86,7 @@ def match_keywords(index: Index, question: str) -> KeywordMatch:
         held,
         [word for word, passages in holders.items() if not len(passages)],
         unknown,
-        _foreign(index, [stems(word) for word in asked]),
+        _foreign(index, [index.stems(word) for word in asked]),
     )
 
 

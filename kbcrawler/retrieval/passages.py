@@ -49,7 +49,12 @@ class Passage:
 
     @property
     def key(self) -> bytes:
-        return hashlib.sha256(self.searched.encode()).digest()[:16]
+        return text_key(self.searched)
+
+
+def text_key(text: str) -> bytes:
+    """What a text's vector is stored under."""
+    return hashlib.sha256(text.encode()).digest()[:16]
 
 
 def plain(markdown: str) -> str:

@@ -23,3 +23,9 @@ _LISTS = (
     "на с со к по за из от для о об бы же",
 )
 QUESTION_WORDS = frozenset(" ".join(_LISTS).split())
+_SHORTEST, _LONGEST = 3, 40
+
+
+def is_plain_word(word: str) -> bool:
+    """One that has a meaning on its own: no number, code or question word."""
+    return _SHORTEST <= len(word) <= _LONGEST and word.isalpha() and word not in QUESTION_WORDS

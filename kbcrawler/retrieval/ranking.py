@@ -15,8 +15,10 @@ from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.providers.embeddings import Vectors
 from kbcrawler.retrieval.keywords import KeywordMatch
 from kbcrawler.retrieval.passages import Passage
+from kbcrawler.retrieval.vocabulary import AskedWord
 
-KEYWORD_WEIGHT = 0.2
+# The local multilingual model was trained on paraphrases, not on questions, and needs more help.
+KEYWORD_WEIGHT, MULTILINGUAL_KEYWORD_WEIGHT = 0.2, 0.35
 # The multilingual reranker's log-odds spread less, and it is further ahead of its embeddings.
 RERANKER_WEIGHT, MULTILINGUAL_RERANKER_WEIGHT = 0.025, 0.06
 # For a passage in another language than the question, which is often a translation.
@@ -57,12 +59,15 @@ class Match:
 
 @dataclass
 class Ranking:
+    """`asked` is None unless the question's words were looked up in the site's vocabulary."""
+
     question: str
     matches: list[Match] = field(default_factory=list)
     english: bool = True
     embedded: bool = False
     reranked: bool = False
     keywords: KeywordMatch | None = None
+    asked: dict[str, AskedWord] | None = None
 
     def best_of_each_record(self) -> list[Match]:
         best: dict[str, Match] = {}
@@ -71,13 +76,14 @@ class Ranking:
         return list(best.values())
 
 
-def first_scores(keywords: KeywordMatch, similarity: Vectors | None) -> Vectors:
+def first_scores(keywords: KeywordMatch, similarity: Vectors | None, multilingual: bool) -> Vectors:
     """A passage that is out of the question scores minus infinity."""
     if similarity is None:
         return np.where(keywords.scores > 0, keywords.scores, -np.inf)
+    weight = MULTILINGUAL_KEYWORD_WEIGHT if multilingual else KEYWORD_WEIGHT
     return (
         similarity
-        + np.float32(KEYWORD_WEIGHT) * keywords.scores
+        + np.float32(weight) * keywords.scores
         - np.float32(FOREIGN_PENALTY) * keywords.foreign
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
-from kbcrawler.providers.embeddings import Vectors
+from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.keywords import KeywordMatch, match_keywords
@@ -27,6 +27,7 @@ from kbcrawler.retrieval.ranking import (
 from kbcrawler.retrieval.results import Hit, IndexReport
 from kbcrawler.retrieval.terms import base_language
 from kbcrawler.retrieval.vectors import VectorCache
+from kbcrawler.retrieval.vocabulary import AskedWord, Vocabulary
 from kbcrawler.store.versions import Version
 from kbcrawler.terminal import warn
 
@@ -53,6 +54,7 @@ class Searcher:
         self.index = Index(version)
         self._models = models
         self._vectors: tuple[VectorCache, Vectors] | None = None
+        self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
 
     @property
@@ -64,7 +66,7 @@ class Searcher:
         """Fetch the models and embed all that is new. Raises ModelUnavailable."""
         index = self.index
         embedder = self._models.embedder(index.english)
-        embedded = VectorCache(self.version, index, embedder).fill() if embedder else 0
+        embedded = self._embed(embedder)[1] if embedder else 0
         reranker = self._attempt("without reranking", lambda: self._models.reranker(index.english))
         return IndexReport(
             version=self.version.number,
@@ -99,9 +101,10 @@ class Searcher:
         question, index = checked_question(question), self.index
         if not index.size:
             return Ranking(question)
-        keywords = match_keywords(index, question)
-        similarity = self._attempt("by keywords alone", lambda: self._similarity(question))
-        scores = first_scores(keywords, similarity)
+        meaning = self._attempt("by keywords alone", lambda: self._by_meaning(question))
+        similarity, asked = meaning or (None, None)
+        keywords = match_keywords(index, question, asked or {})
+        scores = first_scores(keywords, similarity, asked is not None and not index.english)
         if language := base_language(language):
             scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
         numbers = shortlist(scores, keywords, index.record_of, RERANKED, k)
@@ -119,6 +122,7 @@ class Searcher:
             embedded=similarity is not None,
             reranked=reranked,
             keywords=keywords,
+            asked=asked,
         )
 
     def _matches(self, numbers: list[int], scores: Vectors, keywords: KeywordMatch) -> list[Match]:
@@ -138,15 +142,27 @@ class Searcher:
             for n, key in zip(numbers, ids, strict=True)
         ]
 
-    def _similarity(self, question: str) -> Vectors | None:
+    def _embed(self, embedder: Embedder) -> tuple[VectorCache, int]:
+        """Also says how many passages were new."""
+        cache = VectorCache(self.version, self.index, embedder)
+        embedded = cache.fill()
+        # An endpoint would charge for every word, and make each question wait for a second call.
+        if isinstance(embedder, LocalEmbedder) and self.index.vocabulary:
+            vectors = cache.of_words(self.index.spellings(self.index.vocabulary.values()))
+            self._vocabulary = Vocabulary(self.index, embedder, vectors)
+        return cache, embedded
+
+    def _by_meaning(self, question: str) -> tuple[Vectors, dict[str, AskedWord] | None] | None:
+        """Each passage's similarity, and what the site's vocabulary says of the words asked."""
         if self._vectors is None:
             if not (embedder := self._models.embedder(self.index.english)):
                 return None
-            cache = VectorCache(self.version, self.index, embedder)
-            cache.fill()
+            cache, _ = self._embed(embedder)
             self._vectors = cache, cache.read(range(self.index.size))
         cache, matrix = self._vectors
-        return cache.similarity(matrix, question)
+        vector = cache.of_question(question)
+        asked = self._vocabulary.look_up(question, vector) if self._vocabulary else None
+        return cache.similarity(matrix, vector), asked
 
     def _rerank(self, question: str, matches: list[Match]) -> bool:
         def rerank() -> bool:

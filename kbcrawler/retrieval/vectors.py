@@ -1,7 +1,8 @@
-"""The vectors of a version's passages and records, from one cache keyed by model and text."""
+"""The vectors of a version's passages, words and records, cached by model and text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Embedder, Vectors, unit
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.retrieval.passages import passages_of, text_key
 from kbcrawler.store import search_index as tables
 from kbcrawler.store.database import digest
 from kbcrawler.store.versions import Version
@@ -22,6 +23,18 @@ _SAMPLES = [
     "The volcano last erupted before anyone lived on the island.",
     "A minor chord has a flattened third.",
 ]
+T = TypeVar("T")
+
+
+def _with_progress(items: Collection[T], name: str) -> Iterator[list[T]]:
+    if not items:
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=len(items), desc="Embedding", unit=f" {name}", delay=1, mininterval=1) as bar:
+        for batch in tables.batches(items, _TEXTS_PER_CALL):
+            yield batch
+            bar.update(len(batch))
 
 
 class VectorCache:
@@ -55,17 +68,19 @@ class VectorCache:
         if records is not None:
             numbers = (n for record in records for n in index.passage_numbers(record))
         missing = {index.keys[n]: n for n in numbers if index.keys[n] not in known}
-        if not missing:
-            return 0
-        from tqdm import tqdm
-
-        with tqdm(
-            total=len(missing), desc="Embedding", unit=" passages", delay=1, mininterval=1
-        ) as bar:
-            for batch in tables.batches(missing.values(), _TEXTS_PER_CALL):
-                self._embed(batch)
-                bar.update(len(batch))
+        for batch in _with_progress(missing.values(), "passages"):
+            self._embed(batch)
         return len(missing)
+
+    def of_words(self, words: Collection[str]) -> Vectors:
+        """A row for each. Those that the cache lacks are embedded."""
+        keys = [text_key(word) for word in words]
+        texts = dict(zip(keys, words, strict=True))
+        found = tables.read_vectors(self._version.store, self.model, texts)
+        for batch in _with_progress([key for key in texts if key not in found], "words"):
+            found |= self._store({key: texts[key] for key in batch})
+        rows = np.frombuffer(b"".join(found[key] for key in keys), _STORED)
+        return rows.reshape(len(keys), self.dimension).astype(np.float32)
 
     def _embed(self, numbers: Sequence[int]) -> None:
         index, store = self._index, self._version.store
@@ -74,13 +89,19 @@ class VectorCache:
         records = self._version.records_by_id({index.ids[index.record_of[n]] for n in numbers})
         passages = (passage for record in records.values() for passage in passages_of(record))
         if texts := {p.key: p.searched for p in passages if p.key in wanted}:
-            vectors = self._checked(self._embedder.embed(list(texts.values()))).astype(_STORED)
-            rows = zip(texts, (vector.tobytes() for vector in vectors), strict=True)
-            tables.write_vectors(store, self.model, rows)
+            self._store(texts)
 
-    def similarity(self, matrix: Vectors, question: str) -> Vectors:
+    def _store(self, texts: dict[bytes, str]) -> dict[bytes, bytes]:
+        vectors = self._checked(self._embedder.embed(list(texts.values()))).astype(_STORED)
+        rows = dict(zip(texts, (vector.tobytes() for vector in vectors), strict=True))
+        tables.write_vectors(self._version.store, self.model, rows.items())
+        return rows
+
+    def of_question(self, question: str) -> Vectors:
+        return np.asarray(self._checked(self._embedder.embed([question], questions=True))[0])
+
+    def similarity(self, matrix: Vectors, vector: Vectors) -> Vectors:
         """Cosines, stretched so that unrelated texts are near 0: some models put them at 0.7."""
-        vector = self._checked(self._embedder.embed([question], questions=True))[0]
         # Not @, whose threads would go on spinning while the reranker needs the cores.
         return np.asarray((np.vecdot(matrix, vector) - self._floor) / (1 - self._floor))
 
