@@ -34,6 +34,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
     blocks = []
     if selectors.content:
         blocks = read_blocks(outermost(tree.css(selectors.content)), base, chosen=True)
+    is_selected = bool(blocks)
     if not blocks and tree.body:
         blocks = read_blocks([tree.body], base)
     count_as_text(tree, url, blocks)
@@ -49,6 +50,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         language=detect_language(_sample(blocks) or title, metadata.language),
         kind=kind,
         published=metadata.published or shown_date(tree, blocks, is_post=kind == "post"),
+        is_selected=is_selected,
         blocks=blocks,
     )
 

@@ -72,6 +72,8 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
     candidate, options, outcome = refinery.candidate, run.options, run.outcome
     outcome.described = candidate.version
     guards.require_chunks(candidate.version)
+    if options.content_selector and not refinery.has_selected:
+        run.warn(f"`content_selector` {options.content_selector!r} matches no text on any page.")
     unmatched = [x for x in run.corrections.labels if x not in refinery.matched_corrections]
     candidate.note(partial=run.is_partial, band=outcome.band, unmatched_corrections=unmatched)
     own = repr([run.corrections, *((page.url, page.body) for page in run.extras)])

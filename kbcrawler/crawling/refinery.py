@@ -49,6 +49,7 @@ class Refinery:
         self.pages = pages
         self.exported = 0
         self.matched_corrections: set[str] = set()
+        self.has_selected = False
         self._extractor = extractor
         self._languages = options.languages
         self._sizes = tuning.sizes
@@ -90,6 +91,7 @@ class Refinery:
 
     def extract(self, draft: Draft) -> None:
         draft.content = self._extractor.load(draft.page)
+        self.has_selected |= draft.content.is_selected
         draft.page.extraction = self._extractor.key(draft.page)
         if draft.content.kind == "not-found":
             draft.drop("not found", "the page answers 200, and says that it does not exist")

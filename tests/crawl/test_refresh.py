@@ -305,6 +305,12 @@ def test_a_rebuild_applies_selectors_sizes_and_corrections_with_no_network(serve
     assert copy.read_text() == "My own words" and copy.name in result.stdout
 
 
+def test_a_content_selector_that_matches_nowhere_is_named(serve, user):
+    result = user.crawl(serve({"/": page("Home")}).url(), "--content-selector", "#mian")
+    assert "'#mian' matches no text" in result.stdout and user.paths() == {"/"}
+    assert "matches no" not in user.run("rebuild", user.kb, "--content-selector", "main").stdout
+
+
 def test_the_folder_of_another_site_is_refused(site, serve, user):
     other = serve({"/": page("Other")})
     assert site.url() in user.crawl(other.url(), "--force", code=1).stderr
