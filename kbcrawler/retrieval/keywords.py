@@ -43,11 +43,12 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWor
 
     def find(terms: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.float64], float]:
         """The passages that have any of the terms, how much of them, and the terms' rarity."""
-        occurrences = np.concatenate([index.occurrences(term) for term in terms])
-        passages, counts = np.unique(occurrences, return_counts=True)
+        counts = np.bincount(np.concatenate([index.occurrences(term) for term in terms]))
+        passages = np.flatnonzero(counts > 0)
+        counts = counts[passages]
         rarity = math.log(1 + (index.size - len(passages) + 0.5) / (len(passages) + 0.5))
         amounts = counts * (_SATURATION + 1) / (counts + damping[passages])
-        return passages.astype(np.intp), amounts, rarity
+        return passages, amounts, rarity
 
     def add(terms: set[str], word: AskedWord | None = None) -> NDArray[np.intp]:
         """A passage scores by the terms or by its best stand-in, whichever gives more."""

@@ -97,7 +97,9 @@ def shortlist(
     """
     best = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
     held, by_words = keywords.identifiers[best], keywords.scores[best]
-    wordiest = np.argsort(-by_words, kind="stable")[:_KEYWORD_PLACES]
+    least = np.sort(by_words)[-_KEYWORD_PLACES:].min(initial=np.inf)  # a stable sort of all is slow
+    wordiest = np.flatnonzero(by_words >= least)
+    wordiest = wordiest[np.argsort(-by_words[wordiest], kind="stable")[:_KEYWORD_PLACES]]
     reserved = [*best[held == held.max(initial=1)][:_IDENTIFIER_PLACES], *best[wordiest]]
     chosen = dict.fromkeys(map(int, reserved))
     places = Counter(record_of[n] for n in chosen)
