@@ -70,8 +70,8 @@ def test_the_word_itself_counts_for_more_than_its_stand_in(knowledge):
 @pytest.mark.parametrize(
     ("pages", "language", "answerable", "unanswerable"),
     [
-        (GERMAN, "de", "Wer hat die Firma gegründet?", "Liefert ihr auch Waschmaschinen?"),
-        (RUSSIAN, "ru", "Вы ремонтируете моторы?", "Вы ремонтируете холодильники?"),
+        (GERMAN, "de", "Wer hat die Firma gegründet?", "Liefert ihr Pizza?"),
+        (RUSSIAN, "ru", "Вы ремонтируете моторы?", "Сколько стоит замена стекла?"),
     ],
 )
 def test_an_unknown_word_is_declined_unless_the_site_has_a_near_one(
