@@ -29,7 +29,7 @@ class Progress:
     def __str__(self) -> str:
         if 0 < self.done < self.total:
             return f"{self.done:,} of {self.total:,} passages are embedded"
-        return "loading the search models" if self.total else "reading the pages"
+        return "preparing the search" if self.total else "reading the pages"
 
 
 class Indexing(KbError):

@@ -89,7 +89,7 @@ function showStatus() {
 function indexing({ done, total }) {
   const isCounting = done > 0 && done < total;
   const step = isCounting ? `${number(done)} of ${number(total)} passages.`
-    : total ? "Loading the search models." : "Reading the pages.";
+    : total ? "Preparing the search." : "Reading the pages.";
   return h("div.notice.indexing",
     h("span", h("b", "Building the search index. "), step, " You can browse meanwhile."),
     h("progress", { "aria-label": "Search index", ...(isCounting && { value: done, max: total }) }));
