@@ -1,5 +1,6 @@
 """The vectors of a version's passages, words and records, cached by model and text."""
 
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -31,7 +32,10 @@ def _with_progress(items: Collection[T], name: str) -> Iterator[list[T]]:
         return
     from tqdm import tqdm
 
-    with tqdm(total=len(items), desc="Embedding", unit=f" {name}", delay=1, mininterval=1) as bar:
+    pause = 1 if sys.stderr.isatty() else 30  # a log keeps every redrawing
+    with tqdm(
+        total=len(items), desc="Embedding", unit=f" {name}", delay=1, mininterval=pause
+    ) as bar:
         for batch in tables.batches(items, _TEXTS_PER_CALL):
             yield batch
             bar.update(len(batch))
