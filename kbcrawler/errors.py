@@ -11,3 +11,7 @@ class UsageError(KbError):
     """An argument, a setting or a file that the user wrote is wrong."""
 
     exit_code = 2
+
+
+def how_to_install(extra: str) -> str:
+    return f'In kbcrawler\'s folder, run: uv tool install ".[{extra}]", or pip install ".[{extra}]"'

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from kbcrawler.content.spellings import DISGUISED_AT, DISGUISED_DOT
+
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
-_DISGUISED_AT = re.compile(r"(?i) ?[\[({] ?(?:at|ät|@) ?[\])}] ?")
-_DISGUISED_DOT = re.compile(r"(?i) ?[\[({] ?(?:dot|punkt) ?[\])}] ?")
+_DISGUISED_AT = re.compile(DISGUISED_AT, re.IGNORECASE)
+_DISGUISED_DOT = re.compile(DISGUISED_DOT, re.IGNORECASE)
 # Only where it is all of a line, or all after a label: "find us at firm dot com" is a website.
 _IN_WORDS = re.compile(
     r"(?im)(?:^|(?<=: ))([\w.-]{2,40}) (?:at(?= \S+ dot )|@) "

@@ -9,6 +9,7 @@ from kbcrawler.content.signs import (
     COPYRIGHT,
     contacts,
     has_fact,
+    has_fact_or_target,
     has_place_or_hours,
     is_links,
     is_prose,
@@ -125,7 +126,7 @@ def _is_fact(block: Block) -> bool:
     text = block.markdown
     if len(text) > 150 and is_prose(block):
         return False
-    return "](" in text or has_fact(text) or says_closed(block)
+    return has_fact_or_target(text) or says_closed(block)
 
 
 def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:

@@ -10,6 +10,7 @@ from kbcrawler.content.signs import (
     IMAGE,
     PRICE,
     has_fact,
+    has_fact_or_target,
     heading_text,
     is_menu,
     is_prose,
@@ -198,8 +199,8 @@ def _informs(block: Block) -> bool:
     text = block.markdown
     if mentions_consent(block):
         return False
-    stated = block.kind in ("table", "code", "list") or "](" in text or PRICE.search(text)
-    return bool(stated) or is_statement(block) or has_fact(text)
+    stated = block.kind in ("table", "code", "list") or PRICE.search(text)
+    return bool(stated) or is_statement(block) or has_fact_or_target(text)
 
 
 def _is_site_menu(block: Block, repeat: Repeat) -> bool:

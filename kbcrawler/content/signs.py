@@ -163,6 +163,11 @@ def has_fact(text: str) -> bool:
     return bool(contacts(text)) or has_place_or_hours(text)
 
 
+def has_fact_or_target(text: str) -> bool:
+    """A link keeps its target only where a reader needs it, as for a download."""
+    return "](" in text or has_fact(text)
+
+
 def text_key(block: Block) -> int:
     """The same for two blocks that differ only in a time stamp, a nonce or a copyright year,
     or outside the content only in the translations that they link to."""

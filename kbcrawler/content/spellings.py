@@ -14,8 +14,10 @@ _SHORTEST_LOCAL = 7
 _END = r"(?![\w%]|[-./]\d| - \d{1,4}(?! ?[\w:.])| \d{1,4}(?! ?[\w:/-]|\.\d))"
 _FAX = re.compile(r"(?i)\b(?:(?:tele)?fax|факс|f(?=[.:]))[\s.:*|-]{0,5}$")
 _SHARED_LINE = re.compile(r"(?i)(?:tel|phone|тел)[^\d]{0,16}$")
-_AT = r"(?:@| ?[\[({] ?(?:at|ät|@) ?[\])}] ?)"
-_DOT = r"(?:\.| ?[\[({] ?(?:dot|punkt) ?[\])}] ?)"
+DISGUISED_AT = r" ?[\[({] ?(?:at|ät|@) ?[\])}] ?"
+DISGUISED_DOT = r" ?[\[({] ?(?:dot|punkt) ?[\])}] ?"
+_AT = rf"(?:@|{DISGUISED_AT})"
+_DOT = rf"(?:\.|{DISGUISED_DOT})"
 
 
 def _parts(number: str) -> tuple[str, str, str]:
@@ -71,3 +73,12 @@ class EmailAddress(Phrase):
 
 def any_spelling(contact: str) -> Phrase:
     return EmailAddress(contact) if "@" in contact else PhoneNumber(contact)
+
+
+def cloudflare_email(code: str) -> str:
+    """Cloudflare hides an address by XOR with its first byte."""
+    try:
+        key, *data = bytes.fromhex(code)
+    except ValueError:
+        return ""
+    return bytes(byte ^ key for byte in data).decode(errors="replace")

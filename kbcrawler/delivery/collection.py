@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kbcrawler.delivery.targets import Target
-from kbcrawler.errors import KbError
+from kbcrawler.errors import KbError, how_to_install
 
 TIMEOUT_SECONDS = 60
 PAGE_SIZE = 2000
@@ -52,8 +52,7 @@ def opened(target: Target) -> Iterator[Collection]:
         module = import_module(f"kbcrawler.delivery.{target.kind}")
     except ModuleNotFoundError as error:
         raise KbError(
-            f"This sync needs the package {error.name}. In kbcrawler's folder, run: "
-            f'uv tool install ".[{target.kind}]", or pip install ".[{target.kind}]"'
+            f"This sync needs the package {error.name}. {how_to_install(target.kind)}"
         ) from None
     with ExitStack() as stack:
         if target.folder:

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from kbcrawler.config.secrets import expand
-from kbcrawler.errors import KbError, UsageError
+from kbcrawler.errors import KbError, UsageError, how_to_install
 
 CLIENT_OPTIONS: dict[str, Any] = {"socket_timeout": 20, "socket_connect_timeout": 5, "protocol": 2}
 
@@ -39,10 +39,7 @@ class Address:
 def read_address(written: str, where: str) -> Address:
     """Also the first to notice that the extra is missing."""
     if not find_spec("scrapy_redis"):
-        raise KbError(
-            "Workers need the redis extra. In kbcrawler's folder, run: "
-            'uv tool install ".[redis]", or pip install ".[redis]"'
-        )
+        raise KbError(f"Workers need the redis extra. {how_to_install('redis')}")
     from redis import ConnectionPool, RedisError
 
     parts = _URL.fullmatch(expand(written, where).strip())

@@ -4,11 +4,8 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import Any, Self
-from weakref import WeakValueDictionary
 
 from scrapy import Request
-from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
@@ -21,6 +18,7 @@ from kbcrawler.distributed.stopped import refuse_if_stopped
 from kbcrawler.distributed.terms import terms_of
 from kbcrawler.distributed.translation import job_of, response_of
 from kbcrawler.distributed.turns import Turns
+from kbcrawler.handlers.shared import SharedHandler
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.url_table import State
@@ -31,12 +29,8 @@ MAX_LOSSES = 5
 TICK_SECONDS = 0.5
 REMARK_SECONDS = 5
 
-_of_crawler: WeakValueDictionary[Crawler, Any] = WeakValueDictionary()
 
-
-class RedisHandler(BaseDownloadHandler):
-    lazy = True
-
+class RedisHandler(SharedHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._run, self._codec = run_of(crawler), own_codec()
@@ -47,13 +41,6 @@ class RedisHandler(BaseDownloadHandler):
         self._numbers = itertools.count()
         self._opening: asyncio.Task[None] | None = None
         self._remark = ""
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        """Scrapy asks once for http and once for https. They are one run."""
-        handler: Self = _of_crawler.get(crawler) or cls(crawler)
-        _of_crawler[crawler] = handler
-        return handler
 
     async def download_request(self, request: Request) -> Response:
         self._opening = self._opening or asyncio.create_task(self._open())

@@ -7,40 +7,28 @@ It knows nothing of the run. Beside the settings it reads these from a request's
 - `render`: see handlers.orders.RenderOrder. The request's body is then the page's HTML.
 """
 
-from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING
 
 from scrapy import Request
-from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from kbcrawler.config.proxies import Proxies
 from kbcrawler.handlers.guard import Guard
 from kbcrawler.handlers.plain import PlainHandler
+from kbcrawler.handlers.shared import SharedHandler
 
 if TYPE_CHECKING:
     from kbcrawler.handlers.browser import Browser
 
-_of_crawler: WeakValueDictionary[Crawler, Any] = WeakValueDictionary()
 
-
-class SiteHandler(BaseDownloadHandler):
-    lazy = True
-
+class SiteHandler(SharedHandler):
     def __init__(self, crawler: Crawler, guard: Guard | None = None) -> None:
         super().__init__(crawler)
         self._guard = guard or Guard()
         self._proxies = Proxies(crawler.settings.getlist("KB_PROXIES"))
         self._plain = PlainHandler(crawler, self._guard, self._proxies)
         self._browser: Browser | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        """Scrapy asks once for http and once for https. They share the guard and the browser."""
-        handler: Self = _of_crawler.get(crawler) or cls(crawler)
-        _of_crawler[crawler] = handler
-        return handler
 
     async def download_request(self, request: Request) -> Response:
         self._guard.name(request.meta.get("named", ()))

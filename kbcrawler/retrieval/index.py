@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from kbcrawler.retrieval.passages import passages_of, text_key
+from kbcrawler.retrieval.passages import KEY_BYTES, passages_of, text_key
 from kbcrawler.retrieval.question_words import is_plain_word
 from kbcrawler.retrieval.terms import Stems, base_language, exact_terms, words
 from kbcrawler.store import search_index as tables
@@ -23,7 +23,6 @@ FORMAT = 5
 ENGLISH_SHARE = 0.85
 VOCABULARY_SIZE = 20_000
 _GERMAN_SHARE = 0.2
-_KEY_BYTES = 16
 _POSTING = "<u4"
 
 
@@ -49,7 +48,7 @@ class _Saved(msgspec.Struct):
 
     def text_keys(self) -> list[bytes]:
         keys = bytes(self.keys)
-        return [keys[n : n + _KEY_BYTES] for n in range(0, len(keys), _KEY_BYTES)]
+        return [keys[n : n + KEY_BYTES] for n in range(0, len(keys), KEY_BYTES)]
 
 
 def index_key(version: Version) -> str:

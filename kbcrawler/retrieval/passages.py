@@ -14,6 +14,7 @@ from kbcrawler.retrieval.outline import Span, sections_of
 
 PASSAGE_CHARACTERS = 280
 _NAME_CHARACTERS = 120
+KEY_BYTES = 16
 LINK_TARGET = re.compile(r"\]\([^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+(?: \"[^\"\n]*+\")?\)")
 _MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
 _RULES = re.compile(r"[-=+_|:]{3,}")
@@ -54,7 +55,7 @@ class Passage:
 
 def text_key(text: str) -> bytes:
     """What a text's vector is stored under."""
-    return hashlib.sha256(text.encode()).digest()[:16]
+    return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
 
 def plain(markdown: str) -> str:

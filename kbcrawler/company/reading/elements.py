@@ -5,8 +5,7 @@ import re
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Zone
 from kbcrawler.company.wording import EMAIL
-
-Attributes = dict[str, str | None]
+from kbcrawler.content.html.controls import Attributes
 
 _TWO_LINES = re.compile(r"[a-zа-яäöüß.!?)][A-ZА-ЯÄÖÜ]|[a-zа-яäöüß][$€£]")
 _TIME_THEN_DAY = re.compile(r".*\d(?::\d\d|(?::\d\d)? ?[AP]M)\|(?![AP]M|Uhr)[A-ZА-Я]\w.*")
@@ -26,14 +25,6 @@ def names_of(attributes: Attributes) -> str:
         if "aria-expanded" in attributes or (attributes.get("itemtype") or "").endswith("Question"):
             names += " accordion"
     return names.strip().lower()
-
-
-def cloudflare_email(code: str) -> str:
-    try:
-        key, *data = bytes.fromhex(code)
-    except ValueError:
-        return ""
-    return bytes(byte ^ key for byte in data).decode(errors="replace")
 
 
 def span(value: str | None) -> int:

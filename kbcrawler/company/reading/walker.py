@@ -8,9 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.elements import (
-    Attributes,
     are_two_lines,
-    cloudflare_email,
     is_hidden,
     names_of,
     span,
@@ -18,29 +16,28 @@ from kbcrawler.company.reading.elements import (
 )
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.wording import tidy, tidy_code
+from kbcrawler.content.html.controls import Attributes
+from kbcrawler.content.signs import words
+from kbcrawler.content.spellings import cloudflare_email
 
 MAX_LINES = 10_000
 # Deeper elements still end a line, but share their ancestor's box.
 MAX_DEPTH = 100
 
 
-def _tags(names: str) -> frozenset[str]:
-    return frozenset(names.split("|"))
-
-
-_SKIPPED = _tags(
-    "script|style|noscript|template|iframe|select|textarea|head|object|canvas|video|audio"
-    "|del|s|strike|-comment"
+_SKIPPED = words(
+    "script style noscript template iframe select textarea head object canvas video audio"
+    " del s strike -comment"
 )
-_INLINE = _tags(
-    "a|abbr|b|bdi|bdo|big|cite|code|data|dfn|em|font|i|ins|kbd|mark|nobr|q|samp|small|span|strong"
-    "|sub|sup|time|tt|u|var|wbr|img|picture|source|input"
+_INLINE = words(
+    "a abbr b bdi bdo big cite code data dfn em font i ins kbd mark nobr q samp small span strong"
+    " sub sup time tt u var wbr img picture source input"
 )
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 _SIGN = re.compile("[$€£]")
 _ENDS_IN_SUM = re.compile(r"[\d$€£₽]")
-_ROLES = _tags("h1|h2|h3|h4|h5|h6|li|dt|dd|summary|button|label|pre|blockquote")
+_ROLES = words("h1 h2 h3 h4 h5 h6 li dt dd summary button label pre blockquote")
 
 
 @dataclass

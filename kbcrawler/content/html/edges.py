@@ -8,7 +8,7 @@ from kbcrawler.content.signs import (
     COPYRIGHT,
     IMAGE,
     PRICE,
-    has_fact,
+    has_fact_or_target,
     is_links,
     is_menu,
     is_prose,
@@ -59,7 +59,7 @@ def _turns_pages(block: Block) -> bool:
 def _says_more_than_a_trail(text: str) -> bool:
     """Such as "Go to Settings > Billing." or "$20 / user / month"."""
     sentence = text.endswith((".", ":")) and not text.endswith("...")
-    return sentence or "`" in text or _states(text) or PRICE.search(text) is not None
+    return sentence or "`" in text or has_fact_or_target(text) or PRICE.search(text) is not None
 
 
 def _is_notice(text: str) -> bool:
@@ -109,12 +109,8 @@ def _keep_facts(block: Block) -> bool:
     """Whether it has a contact fact or a download. A menu is cut down to those."""
     if block.kind == "list" and is_links(block):
         lines = [line.strip() for line in block.markdown.split("\n") if len(line) < 200]
-        facts = [f"- {line.removeprefix('- ')}" for line in lines if _states(line)]
+        facts = [f"- {line.removeprefix('- ')}" for line in lines if has_fact_or_target(line)]
         if facts:
             block.markdown, block.linked = "\n".join(facts), 0
         return bool(facts)
-    return len(block.markdown) < 1000 and (_states(block.markdown) or says_closed(block))
-
-
-def _states(text: str) -> bool:
-    return "](" in text or has_fact(text)
+    return len(block.markdown) < 1000 and (has_fact_or_target(block.markdown) or says_closed(block))

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote, unquote, urljoin
 
+from kbcrawler.content.html.controls import Attributes
 from kbcrawler.content.html.markdown import escape_inline, one_line, write
 
 _DOWNLOAD = re.compile(
@@ -29,7 +30,7 @@ _NO = re.compile(
 )
 
 
-def written_link(text: str, attributes: dict[str, str | None], base: str) -> str:
+def written_link(text: str, attributes: Attributes, base: str) -> str:
     """The link's text, with its target where a reader could not do without it."""
     href = (attributes.get("href") or "").strip()
     if not text and ":" not in href:
@@ -70,7 +71,7 @@ def informative_alt(alt: str) -> bool:
     return alt.count(" ") >= 4 or (" " in alt and _EVIDENCE.search(alt) is not None)
 
 
-def icon_meaning(attributes: dict[str, str | None], symbol: str = "") -> str:
+def icon_meaning(attributes: Attributes, symbol: str = "") -> str:
     """What an icon says by its label or, failing that, by its name."""
     label = one_line(attributes.get("aria-label") or attributes.get("alt") or "")
     label = label or one_line(attributes.get("title") or "")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
+from kbcrawler.content.html.controls import Attributes
 from kbcrawler.content.html.hints import Hints, region_of_id
 from kbcrawler.content.html.prompts import is_prompt, sift_prompt
 from kbcrawler.content.html.region import Region, own_text
@@ -43,7 +44,7 @@ class Regions:
             self.fields.append(len((self.builder.outer or [self.builder.blocks])[0]))
 
     def enter(
-        self, node: LexborNode, tag: str, attributes: dict[str, str | None], hints: Hints
+        self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints
     ) -> Callable[[], None] | bool:
         kind = _kind(tag, attributes, hints) if attributes else _BY_TAG.get(tag, "")
         if not kind or self.depth >= _MAX_DEPTH:
@@ -112,7 +113,7 @@ class Regions:
         return _without_copies([r for r in self.found if r.kind == "variant"], blocks)
 
 
-def _kind(tag: str, attributes: dict[str, str | None], hints: Hints) -> str:
+def _kind(tag: str, attributes: Attributes, hints: Hints) -> str:
     hinted = hints.region if tag[0] != "h" or tag == "header" or hints.region == "variant" else ""
     name = attributes.get("id")
     if name and hinted in ("", "variant") and tag in ("div", "ul", "table", "td", "section"):

@@ -10,6 +10,7 @@ from kbcrawler.content.html.canvas import restore_reading_order
 from kbcrawler.content.html.controls import MOVED, short_text
 from kbcrawler.content.html.parsing import outermost
 from kbcrawler.content.html.regions import REGION
+from kbcrawler.content.spellings import cloudflare_email
 
 _CONSENT = (
     'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
@@ -124,19 +125,10 @@ def _mark_signups(tree: LexborHTMLParser) -> None:
 
 
 def _decode_addresses(tree: LexborHTMLParser) -> None:
-    """Cloudflare hides an address by XOR with its first byte."""
-
-    def decoded(digits: str) -> str:
-        try:
-            data = bytes.fromhex(digits)
-        except ValueError:
-            return ""
-        return bytes(byte ^ data[0] for byte in data[1:]).decode(errors="replace")
-
     for link in tree.css('a[href*="email-protection#"]'):
-        link.attrs["href"] = "mailto:" + decoded(link.attrs.sget("href").partition("#")[2])
+        link.attrs["href"] = "mailto:" + cloudflare_email(link.attrs.sget("href").partition("#")[2])
     for node in outermost(tree.css("[data-cfemail]")):
-        node.replace_with(decoded(node.attrs.sget("data-cfemail")))
+        node.replace_with(cloudflare_email(node.attrs.sget("data-cfemail")))
 
 
 def _keep_one_formula(tree: LexborHTMLParser) -> None:

@@ -1,0 +1,20 @@
+"""A download handler that serves both schemes."""
+
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+
+_handlers: WeakValueDictionary[tuple[type, Crawler], Any] = WeakValueDictionary()
+
+
+class SharedHandler(BaseDownloadHandler):
+    lazy = True
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        """Scrapy asks once for http and once for https, and a run has one guard and one browser."""
+        handler: Self = _handlers.get((cls, crawler)) or cls(crawler)
+        _handlers[cls, crawler] = handler
+        return handler
