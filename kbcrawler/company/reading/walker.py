@@ -16,7 +16,7 @@ from kbcrawler.company.reading.elements import (
 )
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.wording import tidy, tidy_code
-from kbcrawler.content.html.controls import Attributes
+from kbcrawler.content.html.hints import Attributes
 from kbcrawler.content.signs import words
 from kbcrawler.content.spellings import cloudflare_email
 

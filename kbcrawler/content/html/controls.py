@@ -5,11 +5,9 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.code import is_gutter
-from kbcrawler.content.html.hints import Hints, hints_of
+from kbcrawler.content.html.hints import Attributes, Hints, hints_of
 from kbcrawler.content.signs import PRICE, contacts, has_fact
 from kbcrawler.content.wording import only_invites
-
-Attributes = dict[str, str | None]
 
 # Set on an element whose text has been put elsewhere, as a tab's label is in its panel.
 MOVED = "data-kb-moved"

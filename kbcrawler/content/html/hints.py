@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from kbcrawler.content.signs import words
 
+Attributes = dict[str, str | None]
+
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[a-z]+")
 # Names that describe the element's state or its neighbours, and utility classes with arguments.

@@ -7,12 +7,11 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
 from kbcrawler.content.html.controls import (
-    Attributes,
     is_invitation,
     repeats_for_screen_readers,
     short_text,
 )
-from kbcrawler.content.html.hints import Hints, hints_of
+from kbcrawler.content.html.hints import Attributes, Hints, hints_of
 from kbcrawler.content.html.links import icon_meaning, informative_alt, written_link
 from kbcrawler.content.html.markdown import one_line
 from kbcrawler.content.signs import PRICE

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, unquote, urljoin
 
-from kbcrawler.content.html.controls import Attributes
+from kbcrawler.content.html.hints import Attributes
 from kbcrawler.content.html.markdown import escape_inline, one_line, write
 
 _DOWNLOAD = re.compile(

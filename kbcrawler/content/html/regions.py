@@ -6,8 +6,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
-from kbcrawler.content.html.controls import Attributes
-from kbcrawler.content.html.hints import Hints, region_of_id
+from kbcrawler.content.html.hints import Attributes, Hints, region_of_id
 from kbcrawler.content.html.prompts import is_prompt, sift_prompt
 from kbcrawler.content.html.region import Region, own_text
 from kbcrawler.content.model import Block, Zone, to_markdown

@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.html.builder import Builder
 from kbcrawler.content.html.code import code_language, code_text
-from kbcrawler.content.html.controls import Attributes, short_text
-from kbcrawler.content.html.hints import hints_of
+from kbcrawler.content.html.controls import short_text
+from kbcrawler.content.html.hints import Attributes, hints_of
 from kbcrawler.content.html.inline import Ending, InlineReader
 from kbcrawler.content.html.links import icon_meaning
 from kbcrawler.content.html.markdown import write

@@ -8,14 +8,13 @@ from selectolax.lexbor import LexborNode
 from kbcrawler.content.html.builder import MAX_NESTING, Builder
 from kbcrawler.content.html.controls import (
     MOVED,
-    Attributes,
     button_reading,
     is_in_a_sentence,
     is_interface,
     is_long_menu,
     short_text,
 )
-from kbcrawler.content.html.hints import NO_HINTS, Hints, hints_of
+from kbcrawler.content.html.hints import NO_HINTS, Attributes, Hints, hints_of
 from kbcrawler.content.html.inline import MARKS, Ending, InlineReader, is_struck
 from kbcrawler.content.html.regions import Regions
 from kbcrawler.content.html.structures import BY_ROLE, HEADINGS, StructureReader
