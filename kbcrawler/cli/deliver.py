@@ -5,7 +5,7 @@ from uuid import UUID
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
+from kbcrawler.cli.shared import find_folder, json_option, kb_argument, open_store, print_json
 from kbcrawler.terminal import say
 
 _NOUNS = {"jsonl": "record", "markdown": "file", "faq-csv": "FAQ"}
@@ -96,9 +96,9 @@ def sync_command(
 
 
 @click.command("status")
-@click.argument("kbs", metavar="[KB]...", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("kbs", metavar="[KB]...", nargs=-1)
 @json_option
-def status_command(kbs: tuple[Path, ...], as_json: bool) -> None:
+def status_command(kbs: tuple[str, ...], as_json: bool) -> None:
     """Show each site's version, age, last result, stale pages and sync.
 
     With no KB: the sites in sites.toml, and the knowledge bases under kb/.
@@ -106,7 +106,7 @@ def status_command(kbs: tuple[Path, ...], as_json: bool) -> None:
     from kbcrawler.fleet.status import statuses
     from kbcrawler.fleet.tables import status_table
 
-    sites = statuses(kbs)
+    sites = statuses([find_folder(kb) for kb in kbs])
     if as_json:
         print_json(sites)
     else:

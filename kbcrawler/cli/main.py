@@ -48,4 +48,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
-    """Turn a website into a knowledge base. KB is a crawl's output folder."""
+    """Turn a website into a knowledge base.
+
+    KB is a crawl's output folder, the site's address, or its name in sites.toml.
+    """

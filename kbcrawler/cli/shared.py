@@ -1,18 +1,36 @@
 """What the commands have in common."""
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from kbcrawler.errors import KbError
+from kbcrawler.errors import KbError, UsageError
 from kbcrawler.terminal import say
 
 if TYPE_CHECKING:
     from kbcrawler.store.database import Store
 
-kb_argument = click.argument("kb", type=click.Path(path_type=Path))
+
+def find_folder(typed: str) -> Path:
+    """Return the knowledge base that a folder, a site's address or a name in sites.toml means."""
+    from kbcrawler.config.plan import make_plan
+    from kbcrawler.config.sites import load_sites, sites_file
+    from kbcrawler.store.database import STORE_FILE
+
+    if os.path.isfile(Path(typed) / STORE_FILE):  # noqa: PTH113 (an address may be too long)
+        return Path(typed)
+    entries = load_sites(sites_file())
+    try:
+        plan = make_plan({"url": typed}, entries, lambda _: {})
+    except UsageError:
+        return Path(typed)
+    return plan.out if plan.entry or plan.out.is_dir() or "://" in typed else Path(typed)
+
+
+kb_argument = click.argument("kb", callback=lambda _, __, typed: find_folder(typed))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
 

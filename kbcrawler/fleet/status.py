@@ -18,10 +18,7 @@ def statuses(folders: Sequence[Path]) -> list[Standing]:
     """Of the folders, or else of each site in sites.toml and each knowledge base under kb/."""
     entries, faulty = _read_sites()
     if folders:
-        for folder in folders:
-            if not (folder / FAILURE_FILE).is_file():
-                open_repaired(folder).close()
-        return [_of_folder(folder, entries) for folder in folders]
+        return [_of_named_folder(folder, entries) for folder in folders]
     listed = [*_of_entries(entries), *faulty]
     known = {Path(site.folder).resolve() for site in listed if site.folder}
     stores = sorted([*Path("kb").glob(STORE_FILE), *Path("kb").glob(f"*/{STORE_FILE}")])
@@ -48,10 +45,23 @@ def _read_sites() -> tuple[list[SiteEntry], list[Standing]]:
 def _of_entries(entries: list[SiteEntry]) -> Iterator[Standing]:
     placements = Placements(entries[0].file) if entries else None
     for entry in entries:
-        folder = entry.arguments.get("out") or default_folder(entry.start)
-        local = _of(folder, entry, entry.name)
+        local = _of(_folder(entry), entry, entry.name)
         remote = placements and placements.last_known(entry.name)
         yield remote if remote and (remote.last_run or "") >= (local.last_run or "") else local
+
+
+def _of_named_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
+    """A site of sites.toml has a status even if it was never crawled, or is on a node."""
+    if not (folder / STORE_FILE).is_file():
+        for site in _of_entries([entry for entry in entries if _folder(entry) == folder]):
+            return site
+    if not (folder / FAILURE_FILE).is_file():
+        open_repaired(folder).close()
+    return _of_folder(folder, entries)
+
+
+def _folder(entry: SiteEntry) -> Path:
+    return entry.arguments.get("out") or default_folder(entry.start)
 
 
 def _of_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
