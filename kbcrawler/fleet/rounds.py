@@ -75,4 +75,4 @@ class Round:
         ending.pop("standing", None)
         self._endings[task.name] = ending
         self._on_end(ending)
-        notify(task.webhook, ending)
+        notify(task.webhook, ending, task.notified_file if place else None)

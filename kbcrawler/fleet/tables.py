@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from kbcrawler.publishing.follow_up import Ending
+from kbcrawler.publishing.outputs import REPORT_FILE
 from kbcrawler.publishing.standing import Standing
-from kbcrawler.publishing.summary import age
+from kbcrawler.publishing.summary import age, first_few, warnings_of
 
 
 def _table(rows: Sequence[Mapping[str, object]]) -> str:
@@ -19,7 +20,16 @@ def _table(rows: Sequence[Mapping[str, object]]) -> str:
 
 
 def results_table(endings: Sequence[Ending]) -> str:
-    return _table([_result(ending) for ending in endings])
+    notes = [
+        f"{ending['site']}: {warning}"
+        for ending in endings
+        for warning in first_few(warnings_of(ending), REPORT_FILE)
+    ]
+    return _with_notes([_result(ending) for ending in endings], notes)
+
+
+def _with_notes(rows: Sequence[Mapping[str, object]], notes: Sequence[str]) -> str:
+    return "\n\n".join(filter(None, [_table(rows), "\n".join(notes)]))
 
 
 def _result(ending: Ending) -> dict[str, object]:
@@ -56,7 +66,12 @@ def status_table(sites: Sequence[Standing]) -> str:
     notes = [
         f"{site.site}: {note}"
         for site in sites
-        for note in (site.message, site.sync_error, site.unfinished and unfinished)
+        for note in (
+            site.message,
+            site.sync_error,
+            site.unfinished and unfinished,
+            *first_few(site.warnings, REPORT_FILE),
+        )
         if note
     ]
-    return "\n\n".join(filter(None, [_table(rows), "\n".join(notes)]))
+    return _with_notes(rows, notes)

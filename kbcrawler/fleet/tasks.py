@@ -13,8 +13,9 @@ from kbcrawler.config.validation import validated
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.errors import UsageError
-from kbcrawler.publishing.follow_up import Ending, Followers, ending_without_report
+from kbcrawler.publishing.follow_up import NOTIFIED_FILE, Ending, Followers, ending_without_report
 from kbcrawler.spiders.job import SITE
+from kbcrawler.store.database import digest
 
 _CREDENTIALS = ("auth", "cookies", "headers")
 _OF_ONE_SITE = ("url", "also", "out", "company", "sitemap", "questions", *_CREDENTIALS)
@@ -43,6 +44,11 @@ class Task:
     def handed_table(self) -> dict[str, Any]:
         """The webhook stays here, where a run that was killed is known of too."""
         return {name: value for name, value in (self.table or {}).items() if name != "webhook"}
+
+    @property
+    def notified_file(self) -> Path:
+        """Where to keep what the webhook has heard, when the knowledge base is on a node."""
+        return self.file.with_name(f".{digest(self.name.encode())[:12]}{NOTIFIED_FILE}")
 
     def spider_arguments(self, file: Path | None = None) -> dict[str, str]:
         """Paths in the table count from the folder of `file`."""

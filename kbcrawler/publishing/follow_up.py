@@ -10,19 +10,25 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
 from kbcrawler.config.plan import Plan, default_folder
 from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_sites, sites_file
 from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
-from kbcrawler.publishing.summary import summary
+from kbcrawler.files import replacing
+from kbcrawler.publishing.report import describe_changes
+from kbcrawler.publishing.summary import summary, summary_of_changes, warnings_of
 from kbcrawler.store.database import STORE_FILE, Store, now
-from kbcrawler.store.versions import current
+from kbcrawler.store.read_only import open_to_read
+from kbcrawler.store.versions import current, numbered
 from kbcrawler.terminal import warn
 
 Ending = dict[str, Any]
 
 ROLLED_BACK = "rolled back"
+NOTIFIED_FILE = ".kbcrawler-webhook.json"
 
 
 @dataclass(frozen=True)
@@ -108,28 +114,64 @@ def catch_up(folder: Path, followers: Followers) -> Ending:
 
 def told(ending: Ending) -> str:
     """The ending in words, but for its problem."""
+    source, version = ending["source"], ending.get("version")
     if "totals" in ending:
-        lines = [summary(ending)]
+        text = summary(ending)
     elif ending["result"] == ROLLED_BACK:
-        lines = [f"{ending['source']} was rolled back to version {ending['version']}."]
+        text = summary_of_changes(f"{source} was rolled back to version {version}.", ending)
     elif ending["result"] == "published":
-        lines = [f"Published version {ending['version']} of {ending['source']}."]
+        text = summary_of_changes(f"Published version {version} of {source}.", ending)
     else:
-        lines = [f"Nothing was published for {ending['source']}."]
-    return "\n".join(filter(None, [*lines, ending.get("sync", {}).get("summary")]))
+        text = f"Nothing was published for {source}."
+    return "\n".join(filter(None, [text, ending.get("sync", {}).get("summary")]))
 
 
-def notify(webhook: str, ending: Ending) -> None:
-    """Of a change or a failure. A webhook that does not answer fails no run."""
-    if not webhook or (ending["result"] == "unchanged" and not problem(ending)):
+class _Notified(msgspec.Struct):
+    """The version and the warnings that a site's webhook last heard of."""
+
+    version: int | None = None
+    warnings: list[str] = []
+
+
+def notify(webhook: str, ending: Ending, record: Path | None = None) -> None:
+    """Post a failure, a new version or a new warning to the webhook. Its faults fail no run.
+
+    What the webhook has heard is kept in `record`, by default a file in the knowledge base.
+    So news that a kill or an outage kept from it is sent after the next run.
+    """
+    if not webhook:
         return
     from kbcrawler.publishing.webhook import post
 
-    text = f"{told(ending)}\n{problem(ending)}".strip()
-    try:
-        post(webhook, text, {"ok": not problem(ending), **ending})
-    except KbError as error:
-        warn(f"Warning: the webhook of {ending['source']} was not told: {error}")
+    record = record or Path(ending["folder"]) / NOTIFIED_FILE
+    before = _Notified()
+    with suppress(OSError, msgspec.DecodeError):
+        before = msgspec.json.decode(record.read_bytes(), type=_Notified)
+    after = _Notified(ending.get("version"), warnings_of(ending))
+    is_new = after.version not in (None, before.version)
+    is_quiet = ending["result"] == "unchanged" and not problem(ending)
+    if is_new or not is_quiet or set(after.warnings) - set(before.warnings):
+        if is_new and "node" not in ending:
+            ending = ending | _changes_since(Path(ending["folder"]), before.version)
+        lines = [told(ending), problem(ending)]
+        if is_new and ending["result"] not in ("published", ROLLED_BACK):
+            lines.insert(0, f"An earlier run published version {after.version}.")
+        details = {"ok": not problem(ending), **ending, "alerts": after.warnings}
+        try:
+            post(webhook, "\n".join(filter(None, lines)), details)
+        except KbError as error:
+            warn(f"Warning: the webhook of {ending['source']} was not told: {error}")
+            return
+    if after.version is not None:
+        with suppress(OSError), replacing(record) as file:
+            file.write(msgspec.json.encode(after))
+
+
+def _changes_since(folder: Path, number: int | None) -> Ending:
+    """Describe what changed since a version, unless that version is no longer kept."""
+    with suppress(KbError), open_to_read(folder) as store:
+        return describe_changes(numbered(store, number), current(store)) if number else {}
+    return {}
 
 
 def follow_head(store: Store, result: str) -> Ending:

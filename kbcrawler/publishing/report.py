@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from kbcrawler.company.changes import changed_facts
 from kbcrawler.discovery.editions import OTHER_EDITION
 from kbcrawler.publishing.diff import changed_urls
 from kbcrawler.publishing.document import reported_notes
@@ -17,6 +18,8 @@ from kbcrawler.store.url_table import Entry, State, UrlTable
 from kbcrawler.store.versions import Version, head
 
 OFTEN_LINKED = 3
+# The report is also a webhook's body, which must stay small. `diff` lists every page.
+LISTED_CHANGES = 100
 
 
 class Result(StrEnum):
@@ -116,11 +119,21 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
         report["document"] = reported_notes(published, since=outcome.started)
         report["unmatched_corrections"] = published.notes.get("unmatched_corrections")
     if published and outcome.previous:
-        changes = changed_urls(outcome.previous, published)
-        report["changes"] = {kind: len(urls) for kind, urls in changes.items()}
+        report |= describe_changes(outcome.previous, published)
     write_file(store, REPORT_FILE, json_with_list(report, "urls", fates(store, described)), 0)
     store.set("last_run", report)
     return report
+
+
+def describe_changes(old: Version, new: Version) -> dict[str, Any]:
+    """Return the report's fields that say which pages and facts differ between two versions."""
+    changes = changed_urls(old, new)
+    return {
+        "previous": old.number,
+        "changes": {kind: len(urls) for kind, urls in changes.items()},
+        "changed_pages": {kind: urls[:LISTED_CHANGES] for kind, urls in changes.items()},
+        "changed_facts": [str(change) for change in changed_facts(old.facts, new.facts)],
+    }
 
 
 def _totals(store: Store, version: Version | None) -> dict[str, Any]:

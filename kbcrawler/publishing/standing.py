@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
+from kbcrawler.publishing.summary import warnings_of
 from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import head
@@ -35,6 +36,7 @@ class Standing:
     message: str = ""
     unfinished: bool = False
     stale: int = 0
+    warnings: list[str] = field(default_factory=list)
     sync: str | None = None
     sync_target: str | None = None
     sync_error: str = ""
@@ -71,6 +73,7 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
     if last := max(runs, key=lambda run: run["finished"], default=None):
         found.last_run, found.result = last["finished"], last["result"]
         found.message, found.site = last["message"], found.site or last["source"]
+        found.warnings = warnings_of(last)
     found.site = found.site or str(folder)
     return found
 

@@ -1,6 +1,6 @@
 """A run's report, in the few lines that its user reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -28,11 +28,44 @@ def counted(number: int, noun: str) -> str:
 
 def summary(report: dict[str, Any]) -> str:
     rows = [
+        *_change_rows(report),
         *_page_rows(report),
         *_result_rows(report),
         *(("Note", note) for note in _notes(report)),
     ]
-    return "\n".join([_headline(report), *(f"  {label:<9}{text}" for label, text in rows)])
+    return _with_rows(_headline(report), rows)
+
+
+def summary_of_changes(headline: str, report: dict[str, Any]) -> str:
+    """Return a headline with the facts and pages that changed below it."""
+    return _with_rows(headline, _change_rows(report))
+
+
+def _with_rows(headline: str, rows: Iterable[tuple[str, str]]) -> str:
+    return "\n".join([headline, *(f"  {label:<9}{text}" for label, text in rows)])
+
+
+def warnings_of(report: dict[str, Any]) -> list[str]:
+    """Return what the site's owner should look into, worded alike from run to run."""
+    if "totals" not in report:
+        return []
+    stale = [
+        f"{page['url']} is stale ({page['reason']}): its last good copy stays."
+        for page in report.get("stale", ())
+    ]
+    cap = report["cap"]
+    capped = f"max_pages={cap['max_pages']} was reached. Raise it to get the other pages."
+    # The first line about a language model only counts its tokens.
+    document = report.get("document") or {}
+    usage = document["warnings"][0] if "model" in document else None
+    others = [warning for warning in _warnings(report) if warning != usage]
+    return [*others, *stale, *([capped] if cap["reached"] else [])]
+
+
+def first_few(lines: Sequence[str], rest: str, total: int = 0) -> list[str]:
+    """Return the first lines, and one more that counts the others and says where they are."""
+    others = (total or len(lines)) - _LISTED
+    return [*lines[:_LISTED], *([f"and {others:,} more in {rest}"] if others > 0 else [])]
 
 
 def _headline(report: dict[str, Any]) -> str:
@@ -49,6 +82,17 @@ def _headline(report: dict[str, Any]) -> str:
     )
 
 
+def _labelled(label: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(lines):
+        yield "" if number else label, line
+
+
+def _change_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    yield from _labelled("Facts", first_few(report.get("changed_facts", []), "`diff`"))
+    for kind, urls in report.get("changed_pages", {}).items():
+        yield from _labelled(kind.capitalize(), first_few(urls, "`diff`", report["changes"][kind]))
+
+
 def _page_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     totals, cap = report["totals"], report["cap"]
     if "kept" in totals:
@@ -60,10 +104,11 @@ def _page_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield from (("", f"  {url}") for url in report["examples"].get(outcome, ()))
     if stale := report.get("stale"):
         yield "Stale", f"{counted(len(stale), 'page')} could not be confirmed; the last copy stays"
-        for page in sorted(stale, key=lambda page: page["fetched"])[:_LISTED]:
-            yield "", f"  {page['url']} ({page['reason']}, {age(page['fetched'])} old)"
-        if len(stale) > _LISTED:
-            yield "", f"  and {len(stale) - _LISTED:,} more in {REPORT_FILE}"
+        pages = [
+            f"{page['url']} ({page['reason']}, {age(page['fetched'])} old)"
+            for page in sorted(stale, key=lambda page: page["fetched"])
+        ]
+        yield from (("", f"  {line}") for line in first_few(pages, REPORT_FILE))
     if report["run"] == "crawl" and "chunks" in report:
         left = f"reached, with {counted(cap['left'], 'URL')} left. Raise it to get them."
         yield (
@@ -85,8 +130,7 @@ def _result_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _notes(report: dict[str, Any]) -> Iterator[str]:
     if report["resumed"]:
         yield "This went on from a stopped run, whose pages were not fetched again."
-    yield from report["warnings"]
-    yield from (report.get("document") or {}).get("warnings", ())
+    yield from _warnings(report)
     if documents := report["reasons"].get("skipped", {}).get(DOCUMENT):
         yield f"{counted(documents, 'linked document')} skipped. `documents` reads PDFs."
     if report["totals"].get("kept") == 1 and OUTSIDE in report["reasons"].get("skipped", {}):
@@ -96,8 +140,13 @@ def _notes(report: dict[str, Any]) -> Iterator[str]:
     if versions := report["other_versions"]:
         more = f" and {len(versions) - _LISTED} more" if len(versions) > _LISTED else ""
         yield f"Versions left out: {', '.join(versions[:_LISTED])}{more}. `also` adds one."
+    yield from report.get("validation", {}).get("warnings", ())
+
+
+def _warnings(report: dict[str, Any]) -> Iterator[str]:
+    yield from report["warnings"]
+    yield from (report.get("document") or {}).get("warnings", ())
     for sitemap in [sitemap for sitemap in report["sitemaps"] if "problem" in sitemap][:_LISTED]:
         yield f"The sitemap {sitemap['url']} was not read: {sitemap['problem']}."
     for label in report.get("unmatched_corrections") or ():
         yield f"In corrections.toml, this no longer matches anything: {label}"
-    yield from report.get("validation", {}).get("warnings", ())

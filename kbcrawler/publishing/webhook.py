@@ -1,15 +1,18 @@
 """Telling a site's webhook of a change or a failure."""
 
+import html
 import logging
 from typing import Any
 
 import httpx
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from kbcrawler.config.secrets import expand
 from kbcrawler.errors import KbError, UsageError
 
 TIMEOUT_SECONDS = 10
+# Discord refuses a message of over 2,000 UTF-16 code units, and the fences take some.
+_DISCORD_UNITS = 1990
 
 
 def _may_pass(error: BaseException) -> bool:
@@ -25,18 +28,34 @@ def post(webhook: str, text: str, details: dict[str, Any]) -> None:
         raise UsageError("`webhook` must be an address with http:// or https://.")
     for name in ("httpx", "httpcore"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    # Chat services show `text`, and take what is in angle brackets for a mention or a link.
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    retrying = Retrying(
-        retry=retry_if_exception(_may_pass),
-        stop=stop_after_attempt(3),
-        wait=wait_exponential(multiplier=0.5),
-        reraise=True,
-    )
-    body = {"text": text, **details}
+    # Slack and its like show `text`, and take what is in angle brackets for a mention or a link.
+    message = {"text": html.escape(text, quote=False)}
     try:
-        retrying(lambda: httpx.post(url, json=body, timeout=TIMEOUT_SECONDS).raise_for_status())
+        try:
+            _send(url, message | _for_discord(text) | details)
+        except httpx.HTTPStatusError as error:
+            if error.response.status_code != httpx.codes.BAD_REQUEST:
+                raise
+            # Some services, such as Google Chat, refuse a field that they do not know.
+            _send(url, message)
     except httpx.HTTPStatusError as error:
         raise KbError(f"it answered {error.response.status_code}.") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise KbError(f"it could not be reached ({type(error).__name__}).") from None
+
+
+def _for_discord(text: str) -> dict[str, Any]:
+    """Put the text in a code block, where a site's words make no link and mention nobody."""
+    units = text.replace("`", "'").encode("utf-16-le", "replace")
+    shown = units[: 2 * _DISCORD_UNITS].decode("utf-16-le", "ignore")
+    return {"content": f"```\n{shown}\n```", "allowed_mentions": {"parse": []}}
+
+
+@retry(
+    retry=retry_if_exception(_may_pass),
+    stop=stop_after_attempt(3),
+    wait=wait_exponential(multiplier=0.5),
+    reraise=True,
+)
+def _send(url: str, body: dict[str, Any]) -> None:
+    httpx.post(url, json=body, timeout=TIMEOUT_SECONDS).raise_for_status()
