@@ -74,8 +74,8 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
     guards.require_chunks(candidate.version)
     if options.content_selector and not refinery.has_selected:
         run.warn(f"`content_selector` {options.content_selector!r} matches no text on any page.")
-    unmatched = [x for x in run.corrections.labels if x not in refinery.matched_corrections]
-    candidate.note(partial=run.is_partial, band=outcome.band, unmatched_corrections=unmatched)
+    refinery.corrector.finish()
+    candidate.note(partial=run.is_partial, band=outcome.band)
     own = repr([run.corrections, *((page.url, page.body) for page in run.extras)])
     candidate.note(options=options.to_remember(), own_material=digest(own.encode()))
     guarded = None if options.force else run.published

@@ -16,6 +16,7 @@ from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import ExtractedPage, to_markdown
 from kbcrawler.content.sections import Section, section_paths
 from kbcrawler.content.template import Template, learn_template
+from kbcrawler.crawling.corrector import Corrector
 from kbcrawler.crawling.extractor import Extractor
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.versions import Page, Version
@@ -48,12 +49,10 @@ class Refinery:
     ) -> None:
         self.pages = pages
         self.exported = 0
-        self.matched_corrections: set[str] = set()
         self.has_selected = False
         self._extractor = extractor
         self._languages = options.languages
         self._sizes = tuning.sizes
-        self._corrections = corrections
         self._previous = previous
         known = msgspec.msgpack.decode(previous.template, type=Template) if previous else None
         self._template = learn_template(self._distinct_pages, known)
@@ -64,17 +63,9 @@ class Refinery:
             inputs=inputs,
         )
         self._duplicates = Deduplicator(tuning.near_duplicate_threshold, self.candidate.content_of)
-        if corrections.facts:
-            self._supersede_contacts(options)
-
-    def _supersede_contacts(self, options: Options) -> None:
-        from kbcrawler.company.superseded import superseded_contacts
-
-        version, load = self.candidate.version, self._extractor.load
-        pairs = superseded_contacts(version, self.pages, load, self._corrections, options.selectors)
-        self._corrections = self._corrections.superseding(pairs)
-        # The document is read from the pages' HTML, and must be corrected alike.
-        self.candidate.note(superseded=pairs)
+        self.corrector = Corrector(
+            corrections, self.candidate, previous, pages, extractor.load, options.selectors
+        )
 
     def _distinct_pages(self) -> Iterator[ExtractedPage]:
         """One page under many addresses must not look like a template."""
@@ -106,8 +97,7 @@ class Refinery:
             cleaned = clean_page(draft.content, self._template)
             blocks, empty = cleaned.blocks, cleaned.empty
             draft.content.title = cleaned.title or draft.content.title
-        corrected = self._corrections.apply(draft.content, blocks)
-        self.matched_corrections |= corrected.matched
+        corrected = self.corrector.apply(draft.content, blocks)
         draft.content = replace(corrected.page, blocks=corrected.blocks)
         if empty or not corrected.blocks:
             draft.drop("empty", empty or "no text")
