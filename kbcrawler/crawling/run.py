@@ -20,7 +20,7 @@ from kbcrawler.store.database import Store, now
 from kbcrawler.store.lock import writing
 from kbcrawler.store.read_only import refuse_read_only
 from kbcrawler.store.url_table import State
-from kbcrawler.store.versions import Page, head
+from kbcrawler.store.versions import Page, Version, head
 
 Mode = Literal["crawl", "rebuild", "preview"]
 
@@ -92,6 +92,11 @@ class Run:
 
     def fail(self, error: BaseException) -> None:
         self.error = self.error or error
+
+    @property
+    def baseline(self) -> Version | None:
+        """Return the version whose template and chunk boundaries this run reuses, if any."""
+        return None if self.rebuild else self.published
 
     @property
     def is_partial(self) -> bool:

@@ -79,3 +79,8 @@ def note_refresh(published: Version) -> None:
     """A rejection is settled once its page has been seen again and published."""
     pages = ((rejection, published.page(rejection.url)) for rejection in _load(published.store))
     _save(published.store, [rejection for rejection, page in pages if page and page.stale])
+
+
+def held_pages(store: Store) -> list[str]:
+    """List the URLs at which the site still has a change that the owner rolled back."""
+    return sorted({rejection.url for rejection in _load(store)})
