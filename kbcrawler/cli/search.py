@@ -84,6 +84,8 @@ def ask_command(kb: Path, question: tuple[str, ...], as_json: bool) -> None:
 def _reference(mark: str, found: "Hit | Citation") -> str:
     published = f"published {found.published[:10]}, " if found.published else ""
     dates = f"{published}fetched {found.fetched[:10]}"
+    if found.stale:
+        dates += "; stale: the last crawl could not confirm it"
     return f"{mark} {found.path}\n    {found.link or found.source} ({dates})"
 
 

@@ -11,6 +11,8 @@ EXTRA_PREFIX = "extra/"
 
 @dataclass(slots=True, kw_only=True)
 class Chunk:
+    """`stale` is true if the last crawl could not confirm the text, which dates from `fetched`."""
+
     id: str
     hash: str
     source: str
@@ -24,6 +26,7 @@ class Chunk:
     published: str | None = None
     link: str = ""
     also_in: list[str] = field(default_factory=list)
+    stale: bool = False
 
     @property
     def text(self) -> str:

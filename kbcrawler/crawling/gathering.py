@@ -80,6 +80,8 @@ def _is_healthy(run: Run, published: Version) -> bool:
 
 async def _crawled_pages(run: Run) -> list[Page]:
     frontier, published = run.frontier, run.published
+    if published:
+        published.remember_stale()
     pages = await _readable(run, selection.fetched_pages(frontier, published))
     if published and not run.options.force:
         moved = forerunners(frontier, published)

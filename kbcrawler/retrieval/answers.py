@@ -43,6 +43,7 @@ def cite(record: Chunk, quote: str) -> Citation:
         link=record.link or record.source,
         kind=record.kind,
         id=record.id,
+        stale=record.stale,
     )
 
 

@@ -20,7 +20,10 @@ class Hit(Chunk):
 
 @dataclass(slots=True, kw_only=True)
 class Citation:
-    """`quote` is text of the record `id`, and `published` its page's own date, if it has one."""
+    """`quote` is text of the record `id`, and `published` its page's own date, if it has one.
+
+    `stale` is true if the last crawl could not confirm the record.
+    """
 
     source: str
     path: str
@@ -31,6 +34,7 @@ class Citation:
     link: str = ""
     kind: str = "page"
     id: str = ""
+    stale: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

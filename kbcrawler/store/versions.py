@@ -11,6 +11,8 @@ from kbcrawler.errors import KbError
 from kbcrawler.store.database import Store
 
 CANDIDATE = 0
+# In `meta`: for each page that has been stale, the last version in which it was.
+_LAST_STALE = "last_stale"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -47,7 +49,8 @@ _PAGES = f"SELECT {', '.join(PAGE_COLUMNS)} FROM pages WHERE version = ?"
 _CHUNKS = """
 SELECT c.id, c.hash, p.url, p.title, c.path, c.tokens, p.fetched, c.content, p.language, p.kind,
     p.published, m.link,
-    (SELECT json_group_array(url) FROM copies WHERE version = p.version AND chunk = c.id)
+    (SELECT json_group_array(url) FROM copies WHERE version = p.version AND chunk = c.id),
+    p.stale IS NOT NULL
 FROM {tables} JOIN chunks c ON c.id = m.chunk
 WHERE p.version = ? AND m.version = p.version AND m.url = p.url AND {where}
 """
@@ -129,6 +132,31 @@ class Version:
         row = self.store.db.execute(f"{_PAGES} AND url = ?", (self.number, url)).fetchone()
         return _page(row) if row else None
 
+    def stale_urls(self) -> list[str]:
+        """List the pages whose text the last crawl could not confirm.
+
+        The list can change while the version's number stays the same.
+        """
+        query = (
+            "SELECT url FROM pages WHERE version = ? AND stale IS NOT NULL AND text IS NOT NULL "
+            "ORDER BY url"
+        )
+        return [row[0] for row in self.store.db.execute(query, (self.number,))]
+
+    def stale_since(self, earlier: "Version") -> set[str]:
+        """Return the sources whose `stale` mark may have changed since `earlier` was published."""
+        oldest = min(self.number, earlier.number)
+        last_stale = self.store.get(_LAST_STALE, {})
+        urls = {url for url, number in last_stale.items() if number >= oldest}
+        urls.update(self.stale_urls())
+        return urls | {DOCUMENT_SOURCE} if urls else urls
+
+    def remember_stale(self) -> None:
+        """Record the stale pages for `stale_since`, before a refresh overwrites their marks."""
+        oldest = all_versions(self.store)[0].number
+        last_stale = self.store.get(_LAST_STALE, {}) | dict.fromkeys(self.stale_urls(), self.number)
+        self.store.set(_LAST_STALE, {url: n for url, n in last_stale.items() if n >= oldest})
+
     def markdown(self, page: Page) -> str:
         return self.store.blob(page.text).decode() if page.text else ""
 
@@ -195,8 +223,28 @@ class Version:
         return self._select(f"{query} ORDER BY p.sort_key, p.url, m.position", self.number, *values)
 
     def _select(self, query: str, *values: object) -> Iterator[Chunk]:
-        for *columns, copies in self.store.db.execute(query, values):
-            yield Chunk(**dict(zip(_CHUNK_FIELDS, [*columns, json.loads(copies)], strict=True)))
+        stale_lines = None
+        for *columns, copies, stale in self.store.db.execute(query, values):
+            row = [*columns, json.loads(copies), bool(stale)]
+            chunk = Chunk(**dict(zip(_CHUNK_FIELDS, row, strict=True)))
+            if chunk.source == DOCUMENT_SOURCE:
+                stale_lines = self._stale_lines() if stale_lines is None else stale_lines
+                chunk.stale = not stale_lines.isdisjoint(chunk.text.splitlines())
+            yield chunk
+
+    def _stale_lines(self) -> set[str]:
+        """Return the lines of the company document that state a fact found on stale pages only."""
+        if not (stale := set(self.stale_urls())):
+            return set()
+        lines = self.document.split("\n")
+        return {
+            line
+            for fact in json.loads(self.facts).get("facts", [])
+            if fact["evidence"] and all(found["source"] in stale for found in fact["evidence"])
+            for number in fact["lines"]
+            for line in lines[number - 1 : number]
+            if line.strip()
+        }
 
 
 def head(store: Store) -> Version | None:

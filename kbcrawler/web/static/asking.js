@@ -40,7 +40,7 @@ function source(found, position, text, extra) {
     h("p.meta",
       isWeb(found.source) ? outside(found.link || found.source)
         : badge(found.source === DOCUMENT ? "Company document" : found.source),
-      dates(found), extra,
+      dates(found), found.stale && badge("stale: not confirmed by the last crawl", "warn"), extra,
       h("a.context", { href: inside(found.source, found.id), onclick }, "Show in context")));
 }
 
