@@ -9,6 +9,7 @@ from kbcrawler.crawling.doubts import doubt_answers, doubt_text, forerunners, ta
 from kbcrawler.crawling.extras import extra_pages
 from kbcrawler.crawling.failures import nothing_fetched
 from kbcrawler.crawling.refinery import Refinery
+from kbcrawler.crawling.review import review_pages
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import UsageError
 from kbcrawler.store.database import digest
@@ -30,11 +31,11 @@ async def read_extras(run: Run) -> None:
 async def prepare_refining(run: Run, *, even_if_unchanged: bool) -> Refinery | None:
     """None if the published version was made from the very same inputs."""
     crawled = await (_stored_pages(run) if run.rebuild else _crawled_pages(run))
-    run.extractor.close()
     if not crawled:
         raise nothing_fetched(run.frontier.table, run.options.start, run.outcome.warnings)
-    pages = run.pages = crawled + run.extras
-    previous = None if run.rebuild else run.published
+    pages = run.pages = await review_pages(run, crawled + run.extras)
+    run.extractor.close()
+    previous = run.baseline
     selection.assign_seniority(pages, previous)
     inputs = _inputs(run, pages)
     is_settled = previous and not previous.notes.get("document", {}).get("incomplete")
