@@ -12,6 +12,7 @@ from kbcrawler.publishing.diff import changed_urls
 from kbcrawler.publishing.document import reported_notes
 from kbcrawler.publishing.formats import json_with_list, token_stats
 from kbcrawler.publishing.outputs import REPORT_FILE, take_copies, write_file
+from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.validation import validate
 from kbcrawler.store.database import Store, now
 from kbcrawler.store.url_table import Entry, State, UrlTable
@@ -112,6 +113,7 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
     if published:
         stale = (page for page in published.pages() if page.stale)
         report["stale"] = [{"url": p.url, "reason": p.stale, "fetched": p.fetched} for p in stale]
+        report["held"] = held_pages(store)
     if published and is_done:
         tokens = published.token_counts()
         report["chunks"] = {"total": len(tokens), **token_stats(tokens)}

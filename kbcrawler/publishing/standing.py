@@ -10,6 +10,7 @@ from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
+from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.summary import warnings_of
 from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.read_only import open_to_read
@@ -36,6 +37,7 @@ class Standing:
     message: str = ""
     unfinished: bool = False
     stale: int = 0
+    held: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     sync: str | None = None
     sync_target: str | None = None
@@ -69,11 +71,13 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
                 found.version, found.created = version.number, version.created
                 found.site = site or version.source
                 found.stale = sum(bool(page.stale) for page in version.pages())
+                found.held = held_pages(store)
                 _add_sync(found, SyncState.of(store), sync, base)
     if last := max(runs, key=lambda run: run["finished"], default=None):
         found.last_run, found.result = last["finished"], last["result"]
         found.message, found.site = last["message"], found.site or last["source"]
-        found.warnings = warnings_of(last)
+        # A rollback or an `accept` changes the held pages with no new report.
+        found.warnings = warnings_of(last | {"held": found.held})
     found.site = found.site or str(folder)
     return found
 

@@ -8,6 +8,7 @@ from kbcrawler.discovery.rules import DOCUMENT, OUTSIDE
 from kbcrawler.publishing.outputs import REPORT_FILE, VERSION_FILES
 
 _LISTED = 10
+_HELD = "still has a change that you rolled back. `kbcrawler accept KB URL` publishes it."
 _OUTCOMES = {"empty": "Empty", "skipped": "Skipped", "gone": "Gone", "failed": "Failed"}
 
 
@@ -59,7 +60,8 @@ def warnings_of(report: dict[str, Any]) -> list[str]:
     document = report.get("document") or {}
     usage = document["warnings"][0] if "model" in document else None
     others = [warning for warning in _warnings(report) if warning != usage]
-    return [*others, *stale, *([capped] if cap["reached"] else [])]
+    held = [f"{url} is held: it {_HELD}" for url in report.get("held", ())]
+    return [*others, *held, *stale, *([capped] if cap["reached"] else [])]
 
 
 def first_few(lines: Sequence[str], rest: str, total: int = 0) -> list[str]:
@@ -73,6 +75,7 @@ def _headline(report: dict[str, Any]) -> str:
     if report["result"] == "unchanged":
         is_unsure = report["run"] == "crawl" and report.get("stale")
         limit = " as far as it could be read" if is_unsure else ""
+        limit += ", apart from the held pages" if report.get("held") else ""
         return f"{source} has not changed{limit}: version {version} stays."
     if report["result"] != "published":
         return f"Nothing was published for {source}."
@@ -109,6 +112,9 @@ def _page_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
             for page in sorted(stale, key=lambda page: page["fetched"])
         ]
         yield from (("", f"  {line}") for line in first_few(pages, REPORT_FILE))
+    if held := report.get("held"):
+        yield "Held", f"{counted(len(held), 'page')}: each {_HELD}"
+        yield from (("", f"  {url}") for url in first_few(held, REPORT_FILE))
     if report["run"] == "crawl" and "chunks" in report:
         left = f"reached, with {counted(cap['left'], 'URL')} left. Raise it to get them."
         yield (
