@@ -1,14 +1,20 @@
-"""`kbcrawler validate`, `versions`, `diff` and `rollback`."""
+"""`kbcrawler validate`, `versions`, `diff`, `rollback` and `accept`."""
 
 import shlex
 import sys
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
+from kbcrawler.errors import KbError
 from kbcrawler.terminal import say, warn
+
+if TYPE_CHECKING:
+    from kbcrawler.crawling.run import Run
 
 
 @click.command("validate")
@@ -85,13 +91,25 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
 @click.command("rollback")
 @kb_argument
 @click.argument("version", required=False, type=int)
+@click.option(
+    "--page",
+    "pages",
+    multiple=True,
+    metavar="URL",
+    help="Roll back only this page: to VERSION, or to before its last change.",
+)
 @json_option
-def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
+def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_json: bool) -> None:
     """Make VERSION, or the one before the current, the published version."""
     from kbcrawler.publishing.follow_up import ROLLED_BACK, follow_head
     from kbcrawler.publishing.outputs import take_copies
     from kbcrawler.publishing.publish import roll_back
 
+    if pages:
+        from kbcrawler.crawling.page_changes import plan_rollback
+
+        _change_pages(kb, lambda run: plan_rollback(run, pages, version), "Rolled back", as_json)
+        return
     store = open_store(kb, writes=True)
     before, after = roll_back(store, version)
     copies = take_copies(store)
@@ -110,5 +128,53 @@ def rollback_command(kb: Path, version: int | None, as_json: bool) -> None:
     synced = follow_head(store, ROLLED_BACK).get("sync")
     if as_json:
         moved = {"version": after.number, "previous": before.number, "copies": copies}
+        print_json(moved | ({"sync": synced} if synced else {}))
+    tell_of_sync(synced, as_json)
+
+
+@click.command("accept")
+@kb_argument
+@click.argument("pages", metavar="URL...", nargs=-1, required=True)
+@json_option
+def accept_command(kb: Path, pages: tuple[str, ...], as_json: bool) -> None:
+    """Publish pages that are held after a rollback, as the site last gave them."""
+    from kbcrawler.crawling.page_changes import plan_acceptance
+
+    _change_pages(kb, lambda run: plan_acceptance(run, pages), "Accepted", as_json)
+
+
+def _change_pages(kb: Path, choose: Callable[["Run"], None], verb: str, as_json: bool) -> None:
+    """Publish a version with the pages that `choose` replaces, through the crawl's pipelines."""
+    from kbcrawler.crawling.failures import explained
+    from kbcrawler.crawling.run import Run
+    from kbcrawler.publishing.follow_up import follow_head
+    from kbcrawler.publishing.rejections import held_pages
+    from kbcrawler.spiders.launch import crawl, own_process, stop_at_once_on_signal
+    from kbcrawler.spiders.setup import configure
+    from kbcrawler.store.versions import current
+
+    store = open_store(kb, writes=True)
+    previous = current(store).number
+    stop_at_once_on_signal()
+    process, crawler = own_process({})
+    run = Run(*configure(crawler.settings, {"out": kb, "force": True}), mode="rebuild")
+    try:
+        choose(run)
+    except KbError:
+        run.close()
+        raise
+    crawl(process, crawler, run)
+    if run.error:
+        raise KbError(explained(run.error, kb))
+    number, urls = current(store).number, list(run.replacements or ())
+    if not as_json:
+        for url in urls:
+            say(f"{verb}: {url}")
+        say(f"Version {number} is published.")
+        for warning in run.report["warnings"]:
+            say(warning)
+    synced = follow_head(store, "published").get("sync")
+    if as_json:
+        moved = {"version": number, "previous": previous, "pages": urls, "held": held_pages(store)}
         print_json(moved | ({"sync": synced} if synced else {}))
     tell_of_sync(synced, as_json)

@@ -18,6 +18,11 @@ _ANY_DATE = re.compile(
     rf"(?:{_DATE.pattern}|\b\d\d?/\d\d?/\d{{2,4}}\b|\b{_MONTH} \d{{4}}\b)"
     r"(?:(?:t|,? |,? at )\d\d?:\d\d[\d:.+z]{0,16}(?: ?[ap]\.?m\b)?)?"
 )
+# In lower-case text: any date, with or without its year, and with its weekday and time.
+DATE_OR_DAY = re.compile(
+    rf"{_ANY_DATE.pattern}|(?:\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},? )?"
+    rf"\b(?:{_DAY} {_MONTH}|{_MONTH} {_DAY})(?!\w)"
+)
 # What no person writes: a time to the second, a hash, a request's number, a page's timing.
 _MACHINE = re.compile(
     r"\b(?:\d\d:\d\d:\d\d[\d.]{0,8}|(?=[a-f-]{0,12}\d)(?=[\d-]{0,31}[a-f])[\da-f][\da-f-]{6,63}\b"

@@ -11,11 +11,10 @@ from kbcrawler.errors import KbError
 from kbcrawler.publishing import guards
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
-from kbcrawler.publishing.rejections import note_refresh
+from kbcrawler.publishing.rejections import save_rejections
 from kbcrawler.publishing.report import Result, write_report
 from kbcrawler.store.database import digest
 from kbcrawler.store.url_table import State
-from kbcrawler.store.versions import current
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +54,7 @@ def _publish(run: Run) -> None:
     if run.refinery:
         _publish_candidate(run, run.refinery)
     elif run.published:
+        _save_review(run)
         confirm_unchanged(run.published, run.pages)
         run.outcome.result = Result.UNCHANGED
     remember(run.store, run.options)
@@ -65,7 +65,12 @@ def _publish(run: Run) -> None:
         run.store.set("sitemaps", read)
         run.store.set("starts", run.checkpoint.get("starts", {}))
         run.store.set("failed", [entry.url for entry in run.frontier.table.entries(State.FAILED)])
-        note_refresh(current(run.store))
+
+
+def _save_review(run: Run) -> None:
+    """Save before the head moves, so that no crash leaves a restored page without its rejection."""
+    if run.rejections is not None:
+        save_rejections(run.store, run.rejections)
 
 
 def _publish_candidate(run: Run, refinery: Refinery) -> None:
@@ -90,6 +95,7 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
         outcome.result = Result.HELD
         raise
     outcome.described = None
+    _save_review(run)
     changed = publish(candidate)
     outcome.result = Result.PUBLISHED if changed else Result.UNCHANGED
     outcome.previous = run.published if changed else None

@@ -15,6 +15,7 @@ from kbcrawler.crawling.refinery import Refinery
 from kbcrawler.errors import KbError
 from kbcrawler.providers.llm_settings import model_settings
 from kbcrawler.publishing.outputs import refuse_foreign_files, repair_outputs
+from kbcrawler.publishing.rejections import Copy, Rejection
 from kbcrawler.publishing.report import Outcome
 from kbcrawler.store.database import Store, now
 from kbcrawler.store.lock import writing
@@ -43,6 +44,10 @@ class Run:
         self.extras: list[Page] = []
         self.pages: list[Page] | None = None
         self.refinery: Refinery | None = None
+        # For a rebuild that changes single pages: each one's new copy, or None to take it out.
+        self.replacements: dict[str, Copy | None] | None = None
+        # The rejections that stand once this run has published, if it has looked at them.
+        self.rejections: list[Rejection] | None = None
         self._check_user_files(plan)
         refuse_read_only(plan.out)
         with ExitStack() as stack:
@@ -96,7 +101,7 @@ class Run:
     @property
     def baseline(self) -> Version | None:
         """Return the version whose template and chunk boundaries this run reuses, if any."""
-        return None if self.rebuild else self.published
+        return None if self.rebuild and self.replacements is None else self.published
 
     @property
     def is_partial(self) -> bool:

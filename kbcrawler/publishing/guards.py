@@ -5,7 +5,7 @@ from pathlib import Path
 from kbcrawler.content.chunk import is_web_page
 from kbcrawler.discovery.urls import alias_key
 from kbcrawler.errors import KbError
-from kbcrawler.publishing.rejections import rejected_in
+from kbcrawler.publishing.rejections import current_rejections
 from kbcrawler.store.url_table import State, UrlTable
 from kbcrawler.store.versions import Version
 
@@ -76,11 +76,15 @@ def _one_notice(candidate: Version, published: Version) -> str | None:
 
 
 def _rejected_again(candidate: Version, published: Version) -> str | None:
-    if not (found := rejected_in(candidate, published)):
+    """Find a rejected change that the owner's settings make again, whichever copy is refined."""
+    new, old = candidate.notes, published.notes
+    if all(new.get(name) == old.get(name) for name in ("options", "own_material")):
+        return None
+    if not (found := [r for r in current_rejections(published) if r.is_in_version(candidate)]):
         return None
     urls = ", ".join(rejection.url for rejection in found[:3])
     more = f" and {len(found) - 3:,} more" if len(found) > 3 else ""
     return (
-        f"this refresh is held, since you rolled back from version {found[0].version} and it "
-        f"would publish that content again at {urls}{more}."
+        f"this refresh is held, since you rolled back from version {found[0].version} and your "
+        f"corrections or arguments would publish that content again at {urls}{more}."
     )

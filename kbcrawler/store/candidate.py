@@ -184,7 +184,9 @@ def collect_garbage(store: Store) -> None:
     for statement in (
         "DELETE FROM chunks WHERE id NOT IN (SELECT chunk FROM members)",
         "DELETE FROM blobs WHERE hash NOT IN (SELECT body FROM responses UNION ALL "
-        "SELECT body FROM pages UNION ALL SELECT text FROM pages WHERE text IS NOT NULL)",
+        "SELECT body FROM pages UNION ALL SELECT text FROM pages WHERE text IS NOT NULL "
+        "UNION ALL SELECT atom FROM json_tree((SELECT value FROM meta WHERE key = 'rejections')) "
+        "WHERE key IN ('text', 'restored', 'body') AND atom IS NOT NULL)",
         "DELETE FROM cache WHERE kind = 'extraction' AND key NOT IN "
         "(SELECT extraction FROM pages WHERE extraction IS NOT NULL)",
     ):
