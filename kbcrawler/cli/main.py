@@ -14,7 +14,7 @@ from kbcrawler.terminal import warn
 MODULES = {
     "crawl": ["crawl", "rebuild"],
     "extract": ["extract"],
-    "versions": ["validate", "versions", "diff", "rollback"],
+    "versions": ["validate", "versions", "diff", "rollback", "accept"],
     "company": ["synthesize", "audit"],
     "search": ["index", "search", "ask", "eval"],
     "serve": ["serve", "mcp"],
