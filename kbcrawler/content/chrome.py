@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from kbcrawler.content.model import Block, to_markdown
-from kbcrawler.content.passing import is_passing, is_stamp
+from kbcrawler.content.opening_hours import find_schedules, has_times
+from kbcrawler.content.passing import is_passing, is_stamp, may_change
 from kbcrawler.content.signs import (
     COPYRIGHT,
     contacts,
@@ -15,10 +16,12 @@ from kbcrawler.content.signs import (
     is_prose,
     is_remark,
     is_statement,
+    is_title,
     mentions_consent,
     says_closed,
 )
 from kbcrawler.content.tokens import block_tokens
+from kbcrawler.content.wording import names_a_control
 
 # Without a heading, what is kept would be filed under the page's last section.
 _HEADINGS = {
@@ -36,7 +39,9 @@ _NOTICE = re.compile(
     r"|all rights reserved|все права защищены|alle rechte vorbehalten",
     re.IGNORECASE,
 )
-_ONLY_TIMES = re.compile(r"(?:[\d\W]|[ap]\.?m|uhr|to|bis|до|с)+", re.IGNORECASE)
+# In blocks and in characters: a building, a district, a town and a country, each on its own line.
+_ADDRESS_LINES = 4
+_ADDRESS_LINE = 40
 
 
 def lasting(block: Block) -> Block | None:
@@ -49,11 +54,13 @@ def lasting(block: Block) -> Block | None:
         return block
     facts = []
     may_remark = block.zone != "main" and not block.linked and COPYRIGHT.search(text)
+    gives_hours = has_times(text)
     for piece in _PIECES.split(text):
         rest = _NOTICE.sub("", piece).strip(" ,.-*")
         beside = may_remark and not COPYRIGHT.search(piece)
         remarks = beside and rest.count(" ") > 1 and is_remark(Block("paragraph", rest))
-        if (remarks or has_fact(rest)) and not is_passing(rest):
+        is_a_day = gives_hours and rest and not (COPYRIGHT.search(piece) or is_stamp(piece))
+        if (remarks or is_a_day or has_fact(rest)) and not is_passing(rest):
             facts.append(rest)
     if not facts:
         return None
@@ -68,12 +75,13 @@ def chrome_facts(
 
     A short remark is kept only if its key is `of_the_site`: on one page it is some control's state.
     """
-    blocks = _distinct([block for block in map(lasting, chrome) if block is not None])
-    facts = [number for number, block in enumerate(blocks) if _is_fact(block)]
     said = to_markdown(content)
+    blocks, hours = _distinct([block for block in map(lasting, chrome) if block is not None], said)
+    facts = [n for n, block in enumerate(blocks) if n not in hours and _is_fact(block)]
     new = _new_facts(blocks, facts, said) if facts else set()
     near = {place for number in new for place in (number - 1, number + 1)}.difference(facts)
     framed = new | {n for n in near if 0 <= n < len(blocks) and _frames(blocks, n, new)}
+    framed |= hours | address_lines(blocks, new).difference(facts)
     lines = [blocks[number] for number in sorted(framed)]
     notes: list[Block] = []
     taken = framed.union(facts)
@@ -83,30 +91,66 @@ def chrome_facts(
             titled = number > 0 and blocks[number - 1].kind == "heading"
             notes += blocks[number - titled : number + 1]
     contact, about = _HEADINGS.get(language or "", _HEADINGS["en"])
-    if not any(has_fact(block.markdown) for block in lines):
+    if not hours and not any(has_fact(block.markdown) for block in lines):
         notes, lines = notes + lines, []
     level = 1 if sum(block.level == 1 for block in content) > 1 else 2
     return _under(about, level, notes) + _under(contact, level, lines)
 
 
-def _distinct(blocks: list[Block]) -> list[Block]:
-    """Each text once, but for the hours that several days have."""
-    found: dict[tuple[str, str], Block] = {}
-    above = ""
-    for block in blocks:
-        text = block.markdown
-        found.setdefault((above if _is_hours_of_a_day(block) else "", text), block)
-        above = text
-    return list(found.values())
+def address_lines(blocks: list[Block], facts: set[int]) -> set[int]:
+    """Return the positions of the short lines, such as a town, that go on from a street."""
+    lines = set()
+    for fact in facts:
+        street = blocks[fact]
+        if not has_place_or_hours(street.markdown):
+            continue
+        for number, block in enumerate(blocks[fact + 1 : fact + 1 + _ADDRESS_LINES], fact + 1):
+            text = block.markdown
+            is_sibling = (block.kind, block.slot, block.zone) == (
+                "paragraph",
+                street.slot,
+                street.zone,
+            )
+            if not is_sibling or block.linked or len(text) > _ADDRESS_LINE or is_title(block):
+                break
+            if names_a_control(text) or may_change(text) or COPYRIGHT.search(text):
+                break
+            lines.add(number)
+    return lines
 
 
-def _is_hours_of_a_day(block: Block) -> bool:
-    text = block.markdown
-    if len(text) > 40:
-        return False
-    if _ONLY_TIMES.fullmatch(text):
-        return has_place_or_hours(text)
-    return says_closed(block) and text.count(" ") < 2
+def _distinct(blocks: list[Block], content: str) -> tuple[list[Block], set[int]]:
+    """Each text once, and the positions of the opening hours among them.
+
+    A schedule counts as one text, since several of its days may have the same hours.
+    """
+    schedules = {schedule.lines.start: schedule.lines for schedule in find_schedules(blocks)}
+    distinct: list[Block] = []
+    hours: set[int] = set()
+    seen = set()
+    end = 0
+    for number, block in enumerate(blocks):
+        if number in schedules:
+            start, end = max(number, end), schedules[number].stop
+            text = to_markdown(blocks[start:end])
+            if text not in seen and text not in content:
+                hours.update(range(len(distinct), len(distinct) + end - start))
+                distinct += map(_as_line, blocks[start:end])
+            seen.update([text, *(line.markdown for line in blocks[start:end])])
+        elif number >= end and block.markdown not in seen:
+            seen.add(block.markdown)
+            distinct.append(block)
+    return distinct, hours
+
+
+def _as_line(block: Block) -> Block:
+    """A heading among the hours would take the address below it into its section."""
+    if not block.level:
+        return block
+    markdown = f"**{block.markdown[block.level + 1 :]}**"
+    return replace(
+        block, kind="paragraph", markdown=markdown, level=0, tokens=block_tokens(markdown)
+    )
 
 
 def _is_note(block: Block) -> bool:
@@ -136,8 +180,7 @@ def _new_facts(blocks: list[Block], facts: list[int], content: str) -> set[int]:
     for number in sorted(facts, key=lambda number: -len(blocks[number].markdown)):
         text = blocks[number].markdown
         found = contacts(text)
-        unsaid = text not in content or _is_hours_of_a_day(blocks[number])
-        if unsaid and (found - known or not found or has_place_or_hours(text)):
+        if text not in content and (found - known or not found or has_place_or_hours(text)):
             new.add(number)
             known |= found
     return new

@@ -1,10 +1,13 @@
 """A page without its site's template."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from kbcrawler.content.chrome import chrome_facts, lasting
 from kbcrawler.content.emptiness import why_empty
 from kbcrawler.content.model import Block, CleanPage, ExtractedPage
+from kbcrawler.content.opening_hours import Schedule, keyed_by_schedule, page_schedules
+from kbcrawler.content.page_notes import find_notes, is_label
 from kbcrawler.content.passing import is_stamp
 from kbcrawler.content.signs import (
     IMAGE,
@@ -36,25 +39,46 @@ _BOOK = 10
 
 
 def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
+    """Remove the site's template from a page, but for what this page keeps for the whole site."""
     if page.kind == "not-found":
         return CleanPage(empty="it only says that the page was not found")
+    schedules = page_schedules(page)
+    page = replace(page, blocks=keyed_by_schedule(page.blocks, schedules))
+    notes = find_notes(page, template)
+    hours = {n for s in schedules if _keeps_schedule(page, s, notes, template) for n in s.lines}
+    labels = {n - 1 for n in notes if n and is_label(page.blocks[n - 1], page.blocks[n])}
+    for number in notes:
+        page.blocks[number] = replace(page.blocks[number], is_note=True)
+    needed = {id(page.blocks[number]) for number in notes | hours | labels}
     body = [block for block in page.blocks if block.zone != "chrome"]
     repeats = [_repeat(block, template) for block in body]
-    blocks = _without_template(page, body, repeats) if any(repeats) else body
+    blocks = _without_template(page, body, repeats, needed) if any(repeats) else body
     empty = why_empty(page, blocks)
     chrome = [
         block
         for block in page.blocks
-        if block.zone == "chrome"
-        and ((repeat := _repeat(block, template)) is None or repeat.keeper == page.url)
+        if block.zone == "chrome" and (id(block) in needed or _is_kept_here(page, block, template))
     ]
     facts = []
     if chrome:
-        wide = {block.key for block in chrome if _is_site_wide(page, block, template)}
+        wide = {b.key for b in chrome if b.is_note or _is_site_wide(page, b, template)}
         facts = chrome_facts(chrome, [] if empty else blocks, page.language, wide)
     if empty and not (facts and _keeps_for_the_site(page, chrome, template)):
         return CleanPage(empty=empty)
     return CleanPage(facts if empty else blocks + facts, title=_title(page, blocks, template))
+
+
+def _is_kept_here(page: ExtractedPage, block: Block, template: Template) -> bool:
+    repeat = _repeat(block, template)
+    return repeat is None or repeat.keeper == page.url
+
+
+def _keeps_schedule(
+    page: ExtractedPage, schedule: Schedule, notes: set[int], template: Template
+) -> bool:
+    """Opening hours are kept whole or not at all: a day that is missing reads as a closed one."""
+    is_own = _is_kept_here(page, page.blocks[schedule.times.start], template)
+    return is_own or not notes.isdisjoint(range(schedule.times.start, schedule.lines.stop))
 
 
 def _is_site_wide(page: ExtractedPage, block: Block, template: Template) -> bool:
@@ -95,8 +119,9 @@ def _keeps_for_the_site(page: ExtractedPage, chrome: list[Block], template: Temp
 
 
 def _without_template(
-    page: ExtractedPage, body: list[Block], repeats: list[Repeat | None]
+    page: ExtractedPage, body: list[Block], repeats: list[Repeat | None], needed: set[int]
 ) -> list[Block]:
+    """`needed` has the `id` of each block that stays however often it repeats."""
     span = content_span(body, map(bool, repeats))
     bare = sum(body[number].tokens for number in span if not repeats[number]) < _BARE
     kept: list[Block | None] = list(body)
@@ -114,6 +139,9 @@ def _without_template(
             block, repeat = body[number], repeats[number]
             assert repeat is not None
             if block.kind == "heading":
+                continue
+            if id(block) in needed:
+                kept[number] = lasting(block)
                 continue
             if (
                 _has_a_part(body, number, repeat, span, short)
@@ -222,9 +250,11 @@ def _without_idle_headings(
         block, repeat = kept[number], repeats[number]
         if block is None:
             continue
-        if block.zone == "form" and block.level and not (blocks and blocks[-1].zone == "form"):
+        titles_fields = block.zone == "form" and block.level and not block.is_note
+        if titles_fields and not (blocks and blocks[-1].zone == "form"):
             continue
-        if repeat and is_title(block) and block.markdown[block.level + 1 :] != page.title:
+        may_be_idle = is_title(block) and not block.is_note
+        if repeat and may_be_idle and block.markdown[block.level + 1 :] != page.title:
             after = blocks[-1] if blocks else None
             parted = number + 1 < len(kept) and kept[number + 1] is None
             motto = repeat.keeper == page.url and block.markdown.count(" ") > 5 and not block.linked

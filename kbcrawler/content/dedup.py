@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import eq
 from zlib import crc32
@@ -10,7 +10,8 @@ from zlib import crc32
 from rensa import RMinHash
 
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.content.restatement import names_missing_from, only_restates
+from kbcrawler.content.model import Block
+from kbcrawler.content.restatement import names_missing_from, only_restates, words_missing_from
 from kbcrawler.errors import UsageError
 
 _PERMUTATIONS = 64
@@ -19,6 +20,8 @@ _BANDS = 6
 _ESTIMATE_ERROR = 0.2
 # Of the kept chunks that resemble a new one, only the closest are read.
 _MOST_READ = 3
+# In characters: enough of either end of a block to find it in a chunk, even if it was cut.
+_BLOCK_END = 60
 
 
 @dataclass(slots=True)
@@ -47,13 +50,17 @@ class Deduplicator:
         self._by_text: dict[bytes, str] = {}
         self._by_band: dict[int, tuple[str, bytes]] = {}
 
-    def sift(self, chunks: list[Chunk]) -> Sifted:
-        """One page's chunks, in their order."""
+    def sift(self, chunks: list[Chunk], blocks: Sequence[Block] = ()) -> Sifted:
+        """Drop those of one page's chunks that are copies. `blocks` are what they were cut from.
+
+        A page that is more than a copy keeps each chunk with one of its notes: under another
+        page's name, "Contains peanuts" says nothing about this one.
+        """
         own: dict[str, Chunk] = {}
-        holders = []
-        for chunk in chunks:
+        holders: dict[int, str] = {}
+        for number, chunk in enumerate(chunks):
             if holder := self._holder_of(chunk, own):
-                holders.append(holder)
+                holders[number] = holder
             else:
                 own[chunk.id] = chunk
         if chunks and not own and self._only_title_names(first := chunks[0], holders[0]):
@@ -61,8 +68,23 @@ class Deduplicator:
             holders[0] = self._by_text.setdefault(digest, first.id)
             if holders[0] == first.id:
                 own[first.id] = first
-        copies = [holder for holder in dict.fromkeys(holders) if holder not in own]
-        return Sifted(list(own.values()), copies)
+        notes = [block.markdown for block in blocks if block.is_note] if own else []
+        for number, holder in list(holders.items()):
+            chunk = chunks[number]
+            if (
+                holder not in own
+                and _has_any(chunk, notes)
+                and self._is_about_another(chunk, holder)
+            ):
+                own[chunk.id] = chunk
+                del holders[number]
+        copies = [holder for holder in dict.fromkeys(holders.values()) if holder not in own]
+        kept = {chunk.id: chunk for chunk in chunks if chunk.id in own}
+        return Sifted(list(kept.values()), copies)
+
+    def _is_about_another(self, chunk: Chunk, holder: str) -> bool:
+        """Whether the holder's section path names something else than the chunk's does."""
+        return words_missing_from(chunk.path, self._content_of(holder).partition("\n")[0])
 
     def _only_title_names(self, chunk: Chunk, holder: str) -> bool:
         """Whether a page whose text is all elsewhere says what it is about in its title alone."""
@@ -84,9 +106,15 @@ class Deduplicator:
         keys = list(self._band_keys(values, text))
         for holder in self._resembling(keys, sketch):
             content = own[holder].content if holder in own else self._content_of(holder)
-            kept_text = content.partition("\n")[2].lstrip("\n")
-            if only_restates(text, kept_text) and (
-                _jaccard(shingles, _shingles(kept_text)) >= self._threshold
+            kept_path, _, kept_text = content.partition("\n")
+            kept_text = kept_text.lstrip("\n")
+            if (
+                only_restates(text, kept_text)
+                and _jaccard(shingles, _shingles(kept_text)) >= self._threshold
+                # What the holder says besides may be untrue of a page on something else.
+                and (
+                    not words_missing_from(chunk.path, kept_path) or only_restates(kept_text, text)
+                )
             ):
                 return holder
         self._by_text[digest] = chunk.id
@@ -117,6 +145,11 @@ class Deduplicator:
         enough = (self._threshold - _ESTIMATE_ERROR) * _PERMUTATIONS
         closest = sorted(agreement, key=agreement.__getitem__, reverse=True)[:_MOST_READ]
         return [holder for holder in closest if agreement[holder] >= enough]
+
+
+def _has_any(chunk: Chunk, notes: list[str]) -> bool:
+    ends = (end for note in notes for end in (note[:_BLOCK_END], note[-_BLOCK_END:]))
+    return any(end.lstrip("# ") in chunk.content for end in ends)
 
 
 def _shingles(text: str) -> list[str]:

@@ -26,6 +26,7 @@ class Block:
 
     The rest is for cleaning: `linked` counts the characters that are link text, `key` stands for
     the text without what changes from day to day, and `slot` for the elements round it.
+    Cleaning sets `is_note` on a block that some pages of this kind have and others lack.
     """
 
     kind: BlockKind
@@ -37,6 +38,7 @@ class Block:
     linked: int = 0
     key: int = 0
     slot: int = 0
+    is_note: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -40,6 +40,11 @@ def names_missing_from(path: str, content: str) -> bool:
     )
 
 
+def words_missing_from(path: str, other: str) -> bool:
+    """Tell whether a section path has any word or number that another lacks."""
+    return not set(re.findall(r"\w+", path.casefold())) <= set(re.findall(r"\w+", other.casefold()))
+
+
 def _has_new_number(text: str, kept: str) -> bool:
     """A quick test that settles most cases."""
     new_words = " ".join(set(text.split()).difference(kept.split()))
