@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from kbcrawler.content.html.markdown import one_line
+from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.spellings import DISGUISED_AT, DISGUISED_DOT
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
@@ -16,10 +18,6 @@ _IN_WORDS = re.compile(
 )
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£₽₹¥₴₸%@]")
 _NUMBER = re.compile(r"\d{1,3}(?:[ ,.'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?")
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060-\u2069"
-    "\ue000-\uf8ff\ufeff]"
-)
 _SENTENCE_END = re.compile(r"[.!?…][\"”»)]? (?=[\"“«„(]?[A-ZА-ЯЁÄÖÜ\d])")
 _ABBREVIATION = re.compile(
     r"(?:\b\w|\b(?:mrs?|ms|dr|prof|st|no|inc|ltd|co|vs|etc|approx|ave|bzw|ca|nr|str|inkl|zzgl"
@@ -30,12 +28,12 @@ _ABBREVIATION = re.compile(
 
 def tidy(text: str) -> str:
     """One line, without control or invisible characters."""
-    return " ".join(_INVISIBLE.sub("", text).split())
+    return one_line(text)
 
 
 def tidy_code(text: str) -> str:
     """Like `tidy`, but lines and indents stay."""
-    lines = _INVISIBLE.sub("", text).splitlines()
+    lines = map(visible, text.splitlines())
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 
@@ -45,7 +43,7 @@ def fold(text: str) -> str:
 
 
 def _fold(text: str) -> str:
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("ё", "е")
+    text = unicodedata.normalize("NFKC", tidy(text)).casefold().replace("ё", "е")
     return " ".join(_TOKEN.findall(text))
 
 

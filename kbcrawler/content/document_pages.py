@@ -7,7 +7,8 @@ from urllib.parse import unquote, urlsplit
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.faq_sheet import faq_blocks
-from kbcrawler.content.html.markdown import one_line, unmarked, visible
+from kbcrawler.content.html.markdown import one_line, unmarked
+from kbcrawler.content.invisible_characters import visible, without_invisible_entities
 from kbcrawler.content.language import detect_language
 from kbcrawler.content.model import Block, ExtractedPage
 from kbcrawler.content.sections import heading_text
@@ -64,10 +65,11 @@ def _read_text(data: bytes, media_type: str, form: str, url: str) -> ExtractedPa
 def _harmless(block: Block) -> Block:
     markdown = unmarked(visible(block.markdown)).strip()
     if block.kind != "code":
+        markdown = unmarked(without_invisible_entities(markdown)).strip()
         # In a list, a line that is indented belongs to an item, and may well be code.
         inner = 2 if block.kind == "list" else 4
         markdown = _OPENING.sub(lambda m: m[1] + "\\" * (len(m[1]) < inner), markdown)
-    return Block(block.kind, markdown, block.level, block.anchor, block_tokens(markdown))
+    return Block(block.kind, markdown, block.level, visible(block.anchor), block_tokens(markdown))
 
 
 def _file(url: str) -> PurePosixPath:

@@ -9,7 +9,9 @@ from kbcrawler.content.html.metadata import own_title, read_metadata, shown_date
 from kbcrawler.content.html.outside_links import count_as_text
 from kbcrawler.content.html.parsing import outermost, parse
 from kbcrawler.content.html.repair import repair
+from kbcrawler.content.html.visibility import remove_hidden
 from kbcrawler.content.html.walker import read_blocks
+from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.content.language import detect_language
 from kbcrawler.content.model import Block, ExtractedPage, Selectors
@@ -27,6 +29,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
     base = url
     with suppress(ValueError):
         base = urljoin(url, metadata.base)
+    remove_hidden(tree, html, keep=selectors.content)
     for selector in selectors.remove:
         for node in outermost([node for node in tree.css(selector) if node.tag != "html"]):
             node.decompose(recursive=False)
@@ -39,6 +42,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         blocks = read_blocks([tree.body], base)
     count_as_text(tree, url, blocks)
     for block in blocks:
+        block.anchor = visible(block.anchor)
         block.key = text_key(block)
         block.tokens = block_tokens(block.markdown)
     title = own_title(metadata, url, blocks)

@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from kbcrawler.content.html.markdown import escape_inline, escape_line_starts, visible
+from kbcrawler.content.html.markdown import escape_inline, escape_line_starts
+from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.markdown_source import fenced
 from kbcrawler.content.model import Block, BlockKind
 from kbcrawler.content.path_line import PAGE_ANCHOR

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from kbcrawler.content.html.hints import is_switched_off
+from kbcrawler.content.html.visibility import is_switched_off
 
 _STRUCK = re.compile(
     r"line-through|strike(?:through|out|d|\b)|price[-_]*(?:old|before|was|compare|non-sale)"

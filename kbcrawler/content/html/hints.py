@@ -33,9 +33,6 @@ _REGIONS = {
 }
 _REGION_OF = {word: region for region, names in _REGIONS.items() for word in names.split()}
 _RANK = list(_REGIONS)
-_SPOKEN_ONLY = re.compile(
-    r"sr-only|screen-?reader|visually-?hidden|show-for-sr|assistive|element-invisible", re.I
-)
 _STRUCK = re.compile(
     r"line-through|strike(?:through|out|d)?(?:$|\s|[-_]?(?:through|price))"
     r"|(?<![a-z])(?:old|was|compare|original)[-_]*(?:at[-_]*)?price"
@@ -63,8 +60,6 @@ _LISTINGS = words(
 )
 _ROWS = words("flex inline-flex d-flex grid")
 _HIDDEN = words("hidden hide d-none is-hidden")
-_SWITCHED_OFF = words("w-condition-invisible w-dyn-empty w-dyn-hide")
-_EVERY_SCREEN = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet", "mobile")}
 _FOR_ONE_SCREEN = re.compile(
     r"mobile|desktop|tablet|screenm(?:in|ax)|(?:hidden|hide|visible|show)[-_](?:xs|sm|md|lg|on|for)"
     r"|\b(?:sm|md|lg|xl):(?:hidden|block|flex|grid)|\bd-(?:sm|md|lg|xl)-|ssr-variant|duplicate|clone",
@@ -75,9 +70,7 @@ _FOR_ONE_SCREEN = re.compile(
 @dataclass(frozen=True, slots=True)
 class Hints:
     region: str = ""
-    spoken_only: bool = False
     hidden: bool = False
-    switched_off: bool = False
     struck: bool = False
     message: bool = False
     story: bool = False
@@ -97,8 +90,7 @@ class Hints:
     may_be_unread: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        unread = self.spoken_only or self.hidden or self.message or self.gutter
-        object.__setattr__(self, "may_be_unread", unread or self.switched_off)
+        object.__setattr__(self, "may_be_unread", self.hidden or self.message or self.gutter)
 
 
 NO_HINTS = Hints()
@@ -109,13 +101,11 @@ def hints_of(names: str) -> Hints:
     names = names[:600]
     own = [name for name in names.split() if not _NOT_ABOUT_ITSELF.search(name)]
     joined = " ".join(own)
-    found = set(_words_in(joined))
+    found = set(words_in(joined))
     stable = sorted(name for name in own if not _CHANGEABLE.search(name))
     return Hints(
         region=_region(own, found) or ("variant" if _FOR_ONE_SCREEN.search(names) else ""),
-        spoken_only=_SPOKEN_ONLY.search(joined) is not None,
         hidden=not _HIDDEN.isdisjoint(own),
-        switched_off=is_switched_off(names),
         struck=_STRUCK.search(joined) is not None,
         message=not found.isdisjoint(_MESSAGES) and found.isdisjoint(_FOLDS),
         story=not found.isdisjoint(_STORIES) and "form" not in found,
@@ -134,20 +124,15 @@ def hints_of(names: str) -> Hints:
     )
 
 
-def is_switched_off(names: str) -> bool:
-    """What a site builder shows to no visitor: a badge that does not apply, or sample text."""
-    found = names.replace("-phone", "-mobile").split()
-    return not _SWITCHED_OFF.isdisjoint(found) or _EVERY_SCREEN.issubset(found)
-
-
 @lru_cache(maxsize=2_000)
 def region_of_id(name: str) -> str:
     """A long id is made from a heading's words, and says what the text is about."""
-    found = _words_in(name[:100])
+    found = words_in(name[:100])
     return _region([name[:100]], set(found)) if len(found) <= 3 or "shopify" in found else ""
 
 
-def _words_in(names: str) -> list[str]:
+def words_in(names: str) -> list[str]:
+    """Split class names and ids into their words, in lower case."""
     return _WORD.findall(_CAMEL.sub(" ", names).lower())
 
 
@@ -156,7 +141,7 @@ def _region(names: list[str], found: set[str]) -> str:
         return ""
     regions = set()
     for name in names:
-        parts = _words_in(name)
+        parts = words_in(name)
         component = "shopify" not in parts and not _COMPONENTS.isdisjoint(parts)
         kinds = {_REGION_OF[word] for word in parts if word in _REGION_OF}
         regions |= kinds - {"header", "footer"} if component else kinds
@@ -165,7 +150,7 @@ def _region(names: list[str], found: set[str]) -> str:
 
 def _is_label(name: str) -> bool:
     """Such as `faq-question`, `accordion__title` or `admonition-title`."""
-    parts = _words_in(name)
+    parts = words_in(name)
     if parts in (["admonition", "title"], ["rubric"], ["question"]):
         return True
     return len(parts) > 1 and parts[-1] in _FOLD_LABELS and not _FOLDS.isdisjoint(parts[:-1])

@@ -2,7 +2,8 @@
 
 import re
 
-from kbcrawler.content.html.markdown import escape_inline, unmarked, visible, write
+from kbcrawler.content.html.markdown import escape_inline, unmarked, write
+from kbcrawler.content.invisible_characters import visible
 
 _SPACES = re.compile(" {2,}")
 _ANY_SPACE = re.compile(r"\s+")

@@ -6,13 +6,8 @@ from typing import Any
 
 from markdownify import ATX, MarkdownConverter
 
-# Control characters, soft hyphens, zero-width and direction marks, and icon fonts' glyphs.
-# The two joiners stay: Persian, Indic scripts and emoji are spelt with them.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
-    "\ue000-\uf8ff\ufeff]|(?<![\u0600-\u1cff\u2600-\U0001ffff])[\u200c\u200d]"
-)
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+from kbcrawler.content.invisible_characters import visible
+
 _MAY_BE_MARKUP = re.compile(r"[<`*~\]]")
 # `List<T>` is an identifier, and `<5 kg` is no tag.
 _MARKUP = re.compile(
@@ -28,15 +23,6 @@ _BLOCK_START = re.compile(
 )
 _BACKTICKS = re.compile("`{3,}")
 _NO_PARENTS: frozenset[str] = frozenset()
-
-
-def visible(text: str) -> str:
-    return text if text.isascii() and text.isprintable() else _INVISIBLE.sub("", text)
-
-
-def visible_code(code: str) -> str:
-    """Code may mean a soft hyphen or an icon's glyph."""
-    return _CONTROLS.sub("", code)
 
 
 def one_line(text: str) -> str:

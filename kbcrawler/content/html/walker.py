@@ -17,7 +17,7 @@ from kbcrawler.content.html.controls import (
 from kbcrawler.content.html.hints import NO_HINTS, Attributes, Hints, hints_of
 from kbcrawler.content.html.inline import MARKS, Ending, InlineReader, is_struck
 from kbcrawler.content.html.regions import Regions
-from kbcrawler.content.html.structures import BY_ROLE, HEADINGS, StructureReader
+from kbcrawler.content.html.structures import BY_ROLE, StructureReader
 from kbcrawler.content.html.tidy import tidy
 from kbcrawler.content.model import Block
 from kbcrawler.content.signs import PRICE, words
@@ -88,7 +88,7 @@ class Walker:
             if classes := attributes.get("class"):
                 hints = hints_of(classes)
             suspect = hints.may_be_unread or not _MAY_HIDE.isdisjoint(attributes)
-            if suspect and self._is_unread(node, tag, attributes, hints):
+            if suspect and is_interface(node, attributes, hints, self.regions.forms > 0):
                 return False
         if tag in _BLOCKS:
             if attributes.get("role") == "button" and tag != "summary":
@@ -103,16 +103,6 @@ class Walker:
         if tag in MARKS:
             return self._mark(node, tag, attributes, hints)
         return self._other(node, tag, attributes, hints)
-
-    def _is_unread(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> bool:
-        if hints.switched_off:
-            return True
-        if hints.spoken_only and not self.inline.cells and tag not in HEADINGS:
-            text = short_text(node)
-            if text is not None and text.lower().startswith(("not included", "excluded")):
-                return False
-            return text is not None and len(text) < 200
-        return is_interface(node, attributes, hints, self.regions.forms > 0)
 
     def _mark(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
         if hints.icon or hints.struck:

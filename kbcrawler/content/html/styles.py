@@ -1,0 +1,279 @@
+"""The CSS that a page carries: its rules, and the values that the cascade gives an element.
+
+Site builders put hundreds of kilobytes of CSS in every page, so a sheet is only split into rules,
+and a rule's declarations are read when an element needs them. The HTML parser matches selectors.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+Style = dict[str, str]
+# Importance, being inline, specificity, the sheet's place and the rule's: the greatest wins.
+Priority = tuple[bool, bool, int, int, int]
+
+# Each selector costs a pass over the tree. Real pages need a few dozen.
+_MAX_QUERIES = 1000
+_MAX_SELECTOR_LENGTH = 500
+_COMMENT = r"/\*.*?(?:\*/|\Z)"
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+_URL = r"""url\([^()"']*+\)"""
+_OPAQUE = re.compile(rf"\\.|{_STRING}|{_URL}|{_COMMENT}", re.DOTALL)
+_BRACE = re.compile(r"([{}])")
+_PUNCTUATION = str.maketrans("{};", "   ")
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))")
+_IMPORTANT = re.compile(r"!\s*important$")
+_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+\)")
+_CALCULATION = re.compile(r"calc\(\s*+([-+.\w%]++)\s*+\)")
+_FONT_SIZE = re.compile(r"(?<!\S)(?:0|[\d.]++[a-z%]++)(?=[\s/])")
+_ALWAYS = re.compile(r"@layer\b.*|(?:@media\s*)?(?:only\s+)?(?:screen|all|)", re.I | re.S)
+_NEVER = re.compile(r"(?:@media\s*)?(?:only\s+)?print$|@(?!media|supports|container|layer|scope)")
+_SELECTOR = re.compile(r"(?:\\.|\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\]|[^,])+")
+_ARGUMENTS = re.compile(r"(?<!\\)(?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])")
+_COMBINATOR = re.compile(r"(?<!\\)[\s>+~]+")
+_NAME = re.compile(r"(?<!\\)[.#](?:[\w-]|\\.)+")
+_TAG = re.compile(r"[a-zA-Z][\w-]*")
+_PSEUDO_ELEMENT = re.compile(r"::|(?<!\\):(?:before|after|first-l)")
+# What a visitor or a script changes. A rule that depends on it holds only for now.
+_STATE = re.compile(
+    r"(?<!\\):(?!root|nth-|first-|last-|only-|is\(|where\()|\[(?:aria-|data-state|open)"
+    r"|\.(?:no-?)?js(?![\w-])"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One selector with its declarations. It is `conditional` if it needs a screen or a state."""
+
+    selector: str
+    declarations: str
+    conditional: bool
+    position: int
+
+
+class Sheet:
+    """A style sheet. `media` is the attribute of the element that brought it."""
+
+    def __init__(self, css: str, media: str = "") -> None:
+        self._blocks = list(_blocks(css, media.strip().lower()))
+        self._found: dict[re.Pattern[str], list[Rule]] = {}
+
+    def rules_with(self, pattern: re.Pattern[str]) -> list[Rule]:
+        """Return the rules whose declarations, in lower case, match the pattern."""
+        if pattern not in self._found:
+            blocks = (block for block in self._blocks if pattern.search(block.declarations))
+            self._found[pattern] = [rule for block in blocks for rule in _split(block)]
+        return self._found[pattern]
+
+    @cached_property
+    def by_subject(self) -> dict[str, list[Rule]]:
+        """The rules, under each class and id of the element that they style, or else its tag."""
+        index: dict[str, list[Rule]] = {}
+        for block in self._blocks:
+            for rule in _split(block):
+                subject = _COMBINATOR.split(_ARGUMENTS.sub("", rule.selector))[-1]
+                tag = _TAG.match(subject)
+                for key in selector_names(subject) or [tag[0].lower() if tag else "*"]:
+                    index.setdefault(key, []).append(rule)
+        return index
+
+
+# The pages of a site repeat their sheets.
+read_sheet = lru_cache(maxsize=128)(Sheet)
+
+
+def embedded_sheets(tree: LexborHTMLParser) -> list[Sheet]:
+    """Return the sheets of the page's `style` elements, in order."""
+    nodes = tree.tags("style")
+    scoped = {node.mem_id for node in tree.css("shadow-root style")} if nodes else set()
+    sheets = []
+    for node in nodes:
+        if node.mem_id not in scoped:
+            without_scripts = node.parent is not None and node.parent.tag == "noscript"
+            media = "(scripting: none)" if without_scripts else node.attrs.sget("media")
+            sheets.append(read_sheet(node.text(), media))
+    return sheets
+
+
+class Cascade:
+    """Applies style sheets and `style` attributes to the elements of one page."""
+
+    def __init__(self, tree: LexborHTMLParser, sheets: Iterable[Sheet]) -> None:
+        self.sheets = list(sheets)
+        self._tree = tree
+        self._index: dict[str, list[tuple[int, Rule]]] = {}
+        self._matches: dict[str, dict[int, LexborNode]] = {}
+        self._styles: dict[int, dict[str, tuple[Priority, str]]] = {}
+
+    def select(self, selector: str) -> dict[int, LexborNode]:
+        """Return the matching elements by `mem_id`. Like a browser, ignore a faulty selector."""
+        if selector not in self._matches:
+            if len(self._matches) >= _MAX_QUERIES:
+                return {}
+            try:
+                self._matches[selector] = {node.mem_id: node for node in self._tree.css(selector)}
+            except SelectolaxError:
+                self._matches[selector] = {}
+        return self._matches[selector]
+
+    def style(self, node: LexborNode) -> Style:
+        """Return the values that are set on the element itself when the page loads."""
+        return {name: value for name, (_, value) in self._winners(node).items()}
+
+    def other_styles(self, node: LexborNode) -> Iterator[Style]:
+        """Yield what each rule for another screen or state would change on the element."""
+        winners = self._winners(node)
+        for place, rule in self._rules(node):
+            if not self._applies(rule, node) and self._may_apply(rule, node):
+                yield {
+                    name: value
+                    for name, priority, value in _ranked(rule, place)
+                    if name not in winners or priority > winners[name][0]
+                }
+
+    def defines(self, name: str) -> bool:
+        """Tell whether any rule styles a class such as `.hidden`."""
+        return bool(self._rules_for(name))
+
+    def _rules_for(self, key: str) -> list[tuple[int, Rule]]:
+        """The rules for a class, id or tag, each with its sheet's place."""
+        if key not in self._index:
+            sheets = enumerate(self.sheets)
+            found = [(place, rule) for place, x in sheets for rule in x.by_subject.get(key, ())]
+            self._index[key] = found[-_MAX_QUERIES:]
+        return self._index[key]
+
+    def _winners(self, node: LexborNode) -> dict[str, tuple[Priority, str]]:
+        if node.mem_id not in self._styles:
+            entries = [
+                (name, (important, True, 0, 0, 0), value)
+                for name, value, important in declarations(node.attrs.sget("style"))
+            ]
+            for place, rule in self._rules(node):
+                if self._applies(rule, node):
+                    entries += _ranked(rule, place)
+            entries.sort(key=lambda entry: entry[1])
+            self._styles[node.mem_id] = {name: (rank, value) for name, rank, value in entries}
+        return self._styles[node.mem_id]
+
+    def _rules(self, node: LexborNode) -> Iterator[tuple[int, Rule]]:
+        for key in ("*", node.tag or "", *element_names(node)):
+            yield from self._rules_for(key)
+
+    def _applies(self, rule: Rule, node: LexborNode) -> bool:
+        return not rule.conditional and node.mem_id in self.select(rule.selector)
+
+    def _may_apply(self, rule: Rule, node: LexborNode) -> bool:
+        """Whether the rule names the element, or one whose state could bear on it."""
+        names = set(selector_names(rule.selector))
+        if not names:
+            return node.mem_id in self.select(rule.selector)
+        parent = node.parent
+        near = (node, previous_element(node), parent, parent and parent.parent)
+        return any(x and x.is_element_node and names.intersection(element_names(x)) for x in near)
+
+
+def previous_element(node: LexborNode) -> LexborNode | None:
+    """Return the sibling element before this one."""
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before
+
+
+def element_names(node: LexborNode) -> list[str]:
+    """Return the element's classes and id, written as in a selector."""
+    names = [f".{name}" for name in node.attrs.sget("class").split()]
+    return [*names, f"#{node.id}"] if node.id else names
+
+
+def selector_names(selector: str) -> list[str]:
+    """Return the classes and ids that a selector names outside its brackets."""
+    return [_unescaped(name) for name in _NAME.findall(_ARGUMENTS.sub("", selector))]
+
+
+@lru_cache(maxsize=4096)
+def declarations(css: str) -> tuple[tuple[str, str, bool], ...]:
+    """Return each declaration's property, its value in lower case, and whether it is important."""
+    found = []
+    for declaration in _unescaped(_without_comments(css)).lower().split(";"):
+        name, colon, value = declaration.partition(":")
+        value, important = _IMPORTANT.subn("", " ".join(value.split()))
+        if colon and value:
+            found.append((name.strip(), value.strip(), bool(important)))
+    variables = {name: value for name, value, _ in found if name.startswith("--")}
+    resolved = []
+    for name, value, is_important in found:
+        if "(" in value:
+            value = _CALCULATION.sub(
+                r"\1", _VARIABLE.sub(lambda x: variables.get(x[1], x[0]), value)
+            )
+        if name == "font" and (size := _FONT_SIZE.search(value)):
+            name, value = "font-size", size[0]
+        resolved.append((name.removeprefix("-webkit-"), value, is_important))
+    return tuple(resolved)
+
+
+def _ranked(rule: Rule, place: int) -> list[tuple[str, Priority, str]]:
+    weight = _specificity(rule.selector)
+    return [
+        (name, (important, False, weight, place, rule.position), value)
+        for name, value, important in declarations(rule.declarations)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _specificity(selector: str) -> int:
+    names = [name[0] for name in _NAME.findall(selector)]
+    classes = names.count(".") + selector.count("[") + selector.count(":")
+    tags = sum(part[:1].isalpha() for part in _COMBINATOR.split(selector))
+    return names.count("#") * 1_000_000 + classes * 1000 + tags
+
+
+def _blocks(css: str, media: str) -> Iterator[Rule]:
+    """The rules that can apply on a screen, each with its whole list of selectors."""
+    if _NEVER.match(media):
+        return
+    # For each open brace: what came before it, whether it is conditional, and whether it is unused.
+    stack = [("@", not _ALWAYS.fullmatch(media), False)]
+    parts = _BRACE.split(_without_comments(css) + "}")
+    for position in range(0, len(parts) - 1, 2):
+        text, opens = parts[position], parts[position + 1] == "{"
+        body, _, prelude = text.rpartition(";") if opens else (text, "", "")
+        selectors, conditional, unused = stack[-1]
+        if body and not unused and not selectors.startswith("@"):
+            yield Rule(selectors, body.lower(), conditional, position)
+        if not opens:
+            del stack[max(1, len(stack) - 1) :]
+            continue
+        prelude = prelude.strip()
+        is_nested = not selectors.startswith("@")
+        if prelude.startswith("@"):
+            conditional = conditional or not _ALWAYS.fullmatch(prelude)
+            unused = unused or bool(_NEVER.match(prelude.lower()))
+            prelude = selectors
+        elif is_nested:
+            outer, conditional = selectors[:_MAX_SELECTOR_LENGTH], True
+            prelude = prelude.replace("&", outer, 1) if "&" in prelude else f"{outer} {prelude}"
+        stack.append((prelude, conditional, unused))
+
+
+def _split(block: Rule) -> Iterator[Rule]:
+    for selector in _SELECTOR.findall(block.selector):
+        if len(selector) <= _MAX_SELECTOR_LENGTH and not _PSEUDO_ELEMENT.search(selector):
+            conditional = block.conditional or _STATE.search(selector) is not None
+            yield Rule(selector.strip(), block.declarations, conditional, block.position)
+
+
+def _without_comments(css: str) -> str:
+    """Also blanks the braces and semicolons in strings, which end nothing."""
+    return _OPAQUE.sub(lambda x: "" if x[0][0] == "/" else x[0].translate(_PUNCTUATION), css)
+
+
+def _unescaped(css: str) -> str:
+    if "\\" not in css:
+        return css
+    return _ESCAPE.sub(lambda x: x[2] or chr(min(int(x[1], 16), 0x10FFFF)), css)
