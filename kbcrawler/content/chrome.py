@@ -49,12 +49,12 @@ def lasting(block: Block) -> Block | None:
     text = block.markdown
     if block.kind == "code" or len(text) > 400:
         return block
-    changes = is_stamp if block.zone == "main" else is_passing
+    gives_hours = has_times(text)
+    changes = is_stamp if block.zone == "main" or gives_hours else is_passing
     if not COPYRIGHT.search(text) and not changes(text):
         return block
     facts = []
     may_remark = block.zone != "main" and not block.linked and COPYRIGHT.search(text)
-    gives_hours = has_times(text)
     for piece in _PIECES.split(text):
         rest = _NOTICE.sub("", piece).strip(" ,.-*")
         beside = may_remark and not COPYRIGHT.search(piece)

@@ -8,12 +8,19 @@ from hashlib import blake2b
 
 from kbcrawler.content.model import Block, ExtractedPage
 from kbcrawler.content.passing import is_stamp
-from kbcrawler.content.signs import COPYRIGHT, IMAGE, contacts, is_links, says_closed
+from kbcrawler.content.signs import (
+    COPYRIGHT,
+    IMAGE,
+    contacts,
+    is_links,
+    mentions_consent,
+    says_closed,
+)
 from kbcrawler.content.wording import names_a_control
 
 _HOUR = r"(?:2[0-4]|[01]?\d)"
 _UNIT = r" ?(?:[ap]\.?m\b\.?|(?:h|hs|hrs|u|uur|uhr|ч)\b\.?|[時时点點시](?:\d\d?[分분]|半)?)"
-_CLOCK = rf"{_HOUR}(?:(?:[:.：hu]|\ h\ )[0-5]\d(?:{_UNIT})?|{_UNIT})"
+_CLOCK = rf"{_HOUR}(?:(?:[:.：hu]|\ h\ )[0-5]\d(?::00)?(?:{_UNIT})?|{_UNIT})"
 _DASH = r" ?[-‐‑–—−~〜～] ?(?:[^\W\d]{2} ?)?"
 _WORDS = r" ?(?:[^\W\d]{1,6} ?){1,2}"
 _START, _END = r"(?=\d)(?<![\d$€£.,:/-])", r"(?![\d%]|[.,:/-]\d| ?[$€£%])"
@@ -23,8 +30,15 @@ _CLOCK_RANGE = re.compile(
     rf"|{_HOUR}(?:{_DASH}|{_WORDS}){_CLOCK}){_END}|\b\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b",
     re.IGNORECASE,
 )
-# "10–14" and "9 to 5" may as well be ages or portions.
-_BARE_RANGE = re.compile(rf"{_START}{_HOUR}(?:{_DASH}| [^\W\d]{{1,5}} (?:las )?){_HOUR}{_END}")
+# "10–14" and "9 to 5" may as well be ages or portions. "2-3 days" is neither.
+_BARE_RANGE = re.compile(
+    rf"{_START}{_HOUR}(?:{_DASH}| [^\W\d]{{1,5}} (?:las )?){_HOUR}{_END}(?! [a-zà-ÿа-я])"
+)
+# A clock or a counter beside the hours is none of their days.
+_COUNTED = r"\b(?:(?:local|current|server) time|online|visitors?|views|items?|ago)\b"
+_LIVE = re.compile(rf"{_COUNTED}\W{{1,3}}\d|\d (?:\w+ )?{_COUNTED}", re.IGNORECASE)
+# A time at which a business might open or close.
+_ROUND_TIME = re.compile(rf"(?<!\d){_HOUR}(?:[:.h](?:00|15|30|45))?(?![:.]?\d)")
 # A quick test that rules out most text.
 _MAY_BE_TIME = re.compile(r"\d(?:\D{1,16}\d\d?(?!\d)| ?[apAP]\.?[mM])")
 _STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
@@ -35,6 +49,8 @@ _LONGEST_LINE = 100
 _LONGEST_BLOCK = 1000
 # In blocks: how many may stand between two times or after the last, at two for each closed day.
 _MOST_WITHOUT_TIMES = 12
+# In items: a longer list of links is not searched for hours to its end.
+_LONGEST_MENU = 30
 # In words: the name of a day or "closed all day", as against a line of the page's text.
 _LONGEST_LABEL = 3
 
@@ -55,6 +71,12 @@ class Schedule:
 def has_times(text: str) -> bool:
     """Tell whether the text has what may be a range of hours."""
     return bool(_MAY_BE_TIME.search(text) and (_CLOCK_RANGE.search(text) or _bare_ranges(text)))
+
+
+def gives_a_day(item: str, items: list[str]) -> bool:
+    """Tell whether an item of a menu is one of the opening hours that the menu lists."""
+    is_day = has_times(item) or says_closed(Block("paragraph", item))
+    return is_day and any(map(_CLOCK_RANGE.search, items[:_LONGEST_MENU]))
 
 
 def find_schedules(blocks: list[Block], *, in_main: bool = True) -> list[Schedule]:
@@ -126,17 +148,31 @@ def _are_surely_hours(blocks: list[Block]) -> bool:
 def _is_line(block: Block, time: Block) -> bool:
     """Whether the block could be one or more lines of the schedule that `time` is in."""
     text = block.markdown
-    if block.zone != time.zone or block.kind == "code" or block.level == 1 or is_links(block):
+    if block.zone != time.zone or block.kind == "code" or block.level == 1:
+        return False
+    if is_links(block) and not _is_linked_day(block, time):
         return False
     if len(text) > _LONGEST_LINE * (text.count("\n") + 1) or text.startswith(IMAGE):
         return False
-    return not is_stamp(text) and ("\n" in text or not COPYRIGHT.search(text))
+    if "\n" in text:
+        return True
+    return not (is_stamp(text) or COPYRIGHT.search(text) or _LIVE.search(text))
+
+
+def _is_linked_day(block: Block, time: Block) -> bool:
+    """Each day may link to the contact page. Any other link beside the hours is a menu's."""
+    text = block.markdown
+    if block.zone == "main" or block.kind != "paragraph":
+        return False
+    if block is time:
+        return _CLOCK_RANGE.search(text) is not None
+    return bool(time.linked) and (has_times(text) or says_closed(replace(block, linked=0)))
 
 
 def _is_label(block: Block, time: Block) -> bool:
     """Whether the block could be a day, or what is said of a day, beside the times."""
     text = block.markdown.lstrip("# ")
-    if not _is_line(block, time) or contacts(text):
+    if not _is_line(block, time) or contacts(text) or mentions_consent(block):
         return False
     if block.zone != "main":
         return True
@@ -150,6 +186,10 @@ def _is_control(block: Block) -> bool:
     text = block.markdown.lstrip("# ")
     opening = " ".join(text.split()[:2])
     return names_a_control(opening) and not _LABELLED.search(text) and not says_closed(block)
+
+
+def _has_other_numbers(block: Block) -> bool:
+    return any(map(str.isdigit, _ROUND_TIME.sub("", block.markdown)))
 
 
 def _day_level(blocks: list[Block], times: range) -> int:
@@ -166,7 +206,7 @@ def _first_line(blocks: list[Block], times: range) -> int:
     day_level = _day_level(blocks, times)
     while first > max(0, times.start - _MOST_WITHOUT_TIMES):
         above = blocks[first - 1]
-        if not _is_label(above, time) or _is_control(above):
+        if not _is_label(above, time) or _is_control(above) or _has_other_numbers(above):
             break
         first -= 1
         if above.level not in (0, day_level):
@@ -185,7 +225,9 @@ def _end_of_lines(blocks: list[Block], times: range) -> int:
         is_value = in_pairs and (end - times.stop) % 2 == 1
         if below.level and (is_value or below.level != day_level):
             break
-        if not _is_label(below, time) or (_is_control(below) and not is_value):
+        if not _is_label(below, time) or _has_other_numbers(below):
+            break
+        if _is_control(below) and not is_value:
             break
         end += 1
     return end - bool(end > times.stop and blocks[end - 1].level)
