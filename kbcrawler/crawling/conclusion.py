@@ -9,12 +9,14 @@ from kbcrawler.crawling.refinery import Refinery
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import KbError
 from kbcrawler.publishing import guards
+from kbcrawler.publishing.diff import changed_urls
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
 from kbcrawler.publishing.rejections import save_rejections
 from kbcrawler.publishing.report import Result, write_report
 from kbcrawler.store.database import digest
 from kbcrawler.store.url_table import State
+from kbcrawler.store.versions import Version
 
 logger = logging.getLogger(__name__)
 
@@ -71,6 +73,17 @@ def _save_review(run: Run) -> None:
     """Save before the head moves, so that no crash leaves a restored page without its rejection."""
     if run.rejections is not None:
         save_rejections(run.store, run.rejections)
+    if run.noise:
+        run.noise.save(run.store)
+
+
+def _is_minor(run: Run, candidate: Version) -> bool:
+    """Tell whether all that the candidate changes may yet turn out to be noise."""
+    published = run.published
+    if not published or not run.maybe_noise:
+        return False
+    changed = {url for urls in changed_urls(published, candidate).values() for url in urls}
+    return changed <= run.maybe_noise and guards.has_same_settings(candidate, published)
 
 
 def _publish_candidate(run: Run, refinery: Refinery) -> None:
@@ -96,6 +109,6 @@ def _publish_candidate(run: Run, refinery: Refinery) -> None:
         raise
     outcome.described = None
     _save_review(run)
-    changed = publish(candidate)
+    changed = publish(candidate, is_minor=_is_minor(run, candidate.version))
     outcome.result = Result.PUBLISHED if changed else Result.UNCHANGED
     outcome.previous = run.published if changed else None

@@ -7,6 +7,7 @@ differs only by noise. The whole stored page is kept, so its chunks and the comp
 from dataclasses import replace
 
 from kbcrawler.content.chunk import is_web_page
+from kbcrawler.crawling.denoising import without_noise
 from kbcrawler.crawling.holding import hold_rejected
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import KbError
@@ -28,7 +29,7 @@ async def review_pages(run: Run, pages: list[Page]) -> list[Page]:
     if run.options.force:
         run.rejections = []
         return pages
-    return await hold_rejected(run, published, pages)
+    return without_noise(run, published, await hold_rejected(run, published, pages))
 
 
 async def _replaced(

@@ -11,6 +11,7 @@ from kbcrawler.config.tuning import Tuning
 from kbcrawler.crawling import memory
 from kbcrawler.crawling.extractor import Extractor
 from kbcrawler.crawling.frontier import Frontier
+from kbcrawler.crawling.noise_history import NoiseHistory
 from kbcrawler.crawling.refinery import Refinery
 from kbcrawler.errors import KbError
 from kbcrawler.providers.llm_settings import model_settings
@@ -48,6 +49,8 @@ class Run:
         self.replacements: dict[str, Copy | None] | None = None
         # The rejections that stand once this run has published, if it has looked at them.
         self.rejections: list[Rejection] | None = None
+        self.noise: NoiseHistory | None = None
+        self.maybe_noise: set[str] = set()
         self._check_user_files(plan)
         refuse_read_only(plan.out)
         with ExitStack() as stack:

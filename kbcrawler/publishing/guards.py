@@ -44,6 +44,11 @@ def check_retrieval(candidate: Version, published: Version, questions: Path) -> 
         raise Held(found, published)
 
 
+def has_same_settings(one: Version, other: Version) -> bool:
+    """Tell whether two versions were made with the same arguments, corrections and extra files."""
+    return all(one.notes.get(name) == other.notes.get(name) for name in ("options", "own_material"))
+
+
 def _loss(candidate: Version, published: Version) -> str | None:
     new, old = candidate.crawled_tokens(), published.crawled_tokens()
     lost = max(len(old) - len(new), _vanished(candidate, published, old.keys() - new.keys()))
@@ -77,8 +82,7 @@ def _one_notice(candidate: Version, published: Version) -> str | None:
 
 def _rejected_again(candidate: Version, published: Version) -> str | None:
     """Find a rejected change that the owner's settings make again, whichever copy is refined."""
-    new, old = candidate.notes, published.notes
-    if all(new.get(name) == old.get(name) for name in ("options", "own_material")):
+    if has_same_settings(candidate, published):
         return None
     if not (found := [r for r in current_rejections(published) if r.is_in_version(candidate)]):
         return None

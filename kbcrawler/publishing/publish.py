@@ -12,13 +12,13 @@ from kbcrawler.store.responses import forget_unused_responses
 from kbcrawler.store.versions import Page, Version, all_versions, current, head, numbered
 
 
-def publish(candidate: Candidate) -> bool:
+def publish(candidate: Candidate, *, is_minor: bool = False) -> bool:
     """False if the published version has the same content, and so stays. Hold the lock."""
     store = candidate.store
     published = head(store)
     changed = published is None or published.digest != candidate.version.digest
     if published is None or changed:
-        write_outputs(candidate.publish())
+        write_outputs(candidate.publish(is_minor=is_minor))
     else:
         candidate.confirm(published)
         write_outputs(published, [CHUNKS_FILE])

@@ -111,8 +111,11 @@ class Candidate:
                 hashed.update(repr(row).encode())
         self._update(digest=hashed.hexdigest())
 
-    def publish(self) -> Version:
-        """Make it the head, and forget the oldest versions, but never the one that it replaces."""
+    def publish(self, *, is_minor: bool = False) -> Version:
+        """Make it the head, and forget the oldest versions, but never the one that it replaces.
+
+        A minor version, which changed only what may be noise, is forgotten before any other.
+        """
         store = self.store
         replaced = store.get("head")
         with store.transaction():
@@ -120,9 +123,13 @@ class Candidate:
             self._renumber(number, _VERSIONED_TABLES)
             store.set("last_version", number)
             store.set("head", number)
-            others = [v.number for v in all_versions(store) if v.number != replaced]
-            for old in others[: 1 - KEPT_VERSIONS]:
+            minor = store.get("minor_versions", []) + [number] * is_minor
+            others = [v.number for v in all_versions(store) if v.number not in (replaced, number)]
+            others.sort(key=lambda other: other not in minor)
+            forgotten = others[: 2 - KEPT_VERSIONS]
+            for old in forgotten:
                 _delete(store, old)
+            store.set("minor_versions", [other for other in minor if other not in forgotten])
         return Version(store, number)
 
     def confirm(self, published: Version) -> None:
