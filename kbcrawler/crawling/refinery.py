@@ -117,7 +117,7 @@ class Refinery:
         return chunks
 
     def deduplicate(self, draft: Draft, chunks: list[Chunk]) -> list[Chunk]:
-        sifted = self._duplicates.sift(chunks)
+        sifted = self._duplicates.sift(chunks, draft.content.blocks)
         draft.copies = sifted.copies
         return sifted.kept
 
