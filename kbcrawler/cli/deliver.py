@@ -62,9 +62,21 @@ def export_command(
 @click.option(
     "--drop", type=click.UUID, metavar="ID", help="Also delete another knowledge base's rows."
 )
+@click.option(
+    "--replace", is_flag=True, help="Delete the rows that this site's earlier knowledge bases left."
+)
+@click.option(
+    "--keep-others", is_flag=True, help="This site's other knowledge bases there are still in use."
+)
 @json_option
 def sync_command(
-    kb: Path, target: str | None, separate: bool, drop: UUID | None, as_json: bool
+    kb: Path,
+    target: str | None,
+    separate: bool,
+    drop: UUID | None,
+    replace: bool,
+    keep_others: bool,
+    as_json: bool,
 ) -> None:
     """Make a vector database match the published version.
 
@@ -88,7 +100,8 @@ def sync_command(
     parsed = parse_target(followers.sync, followers.base)
     if separate:
         sync_state.separate(store)
-    synced = sync(store, parsed, str(drop) if drop else None)
+    dropped = str(drop) if drop else None
+    synced = sync(store, parsed, dropped, replace=replace, keep_others=keep_others)
     if as_json:
         print_json(synced)
     else:

@@ -97,15 +97,15 @@ def catch_up(folder: Path, followers: Followers) -> Ending:
     from kbcrawler.delivery.sync import sync
 
     with Store.open(folder) as store:
-        number = current(store).number
+        version = current(store)
         try:
             target = parse_target(followers.sync, followers.base)
-            if SyncState.of(store).versions.get(str(target)) == number:
+            if SyncState.of(store).is_current(str(target), version):
                 return {}
             synced = sync(store, target)
         except KbError as error:
             state = SyncState.of(store)
-            state.error = f"Version {number} is published, but not synced. {error}"
+            state.error = f"Version {version.number} is published, but not synced. {error}"
             with suppress(sqlite3.DatabaseError):
                 state.save(store)
             return {"sync": {"error": state.error}}

@@ -14,7 +14,7 @@ from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.summary import warnings_of
 from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.read_only import open_to_read
-from kbcrawler.store.versions import head
+from kbcrawler.store.versions import Version, head
 
 # Beside the store, as a run may fail before there is one, or because it cannot be opened.
 FAILURE_FILE = ".kbcrawler-failure.json"
@@ -72,7 +72,7 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
                 found.site = site or version.source
                 found.stale = sum(bool(page.stale) for page in version.pages())
                 found.held = held_pages(store)
-                _add_sync(found, SyncState.of(store), sync, base)
+                _add_sync(found, version, sync, base)
     if last := max(runs, key=lambda run: run["finished"], default=None):
         found.last_run, found.result = last["finished"], last["result"]
         found.message, found.site = last["message"], found.site or last["source"]
@@ -82,13 +82,14 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
     return found
 
 
-def _add_sync(found: Standing, state: SyncState, sync: str, base: Path) -> None:
+def _add_sync(found: Standing, version: Version, sync: str, base: Path) -> None:
+    state = SyncState.of(version.store)
     # The last one used, if none is named, or its variables are set only where the crawl runs.
     target = next(reversed(state.versions), None)
     if sync:
         with suppress(KbError):
             target = str(parse_target(sync, base))
     if sync or target:
-        is_current = state.versions.get(target or "") == found.version
+        is_current = state.is_current(target or "", version)
         found.sync, found.sync_target = "current" if is_current else "behind", target
         found.sync_error = "" if is_current else state.error
