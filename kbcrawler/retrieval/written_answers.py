@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import msgspec
 
 from kbcrawler.content.chunk import Chunk
+from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.providers.llm import BadReply, LanguageModel
 from kbcrawler.retrieval.answers import cite, declined, marks
 from kbcrawler.retrieval.ranking import Ranking
@@ -67,11 +69,24 @@ def _sources(model: LanguageModel, ranking: Ranking) -> list[Chunk]:
     room = model.settings.context_tokens // 2 - _OTHER_TOKENS
     sources: list[Chunk] = []
     for match in ranking.best_of_each_record()[:SOURCES]:
-        room -= match.record.tokens
+        source = _without_orders(match.record)
+        if not source.text.strip():
+            continue
+        room -= source.tokens
         if sources and room < 0:
             break
-        sources.append(match.record)
+        sources.append(source)
     return sources
+
+
+def _without_orders(chunk: Chunk) -> Chunk:
+    """The chunk as the model gets it. Quotes are checked against this, so none is an order."""
+    path = " > ".join(filter(without_orders, chunk.path.split(" > ")))
+    text = without_orders(chunk.text)
+    if (path, text) == (chunk.path, chunk.text):
+        return chunk
+    line = chunk.content.partition("\n")[0].replace(chunk.path, path)
+    return replace(chunk, path=path, content=f"{line}\n\n{text}")
 
 
 def _ask(model: LanguageModel, question: str, sources: list[Chunk], remark: str = "") -> _Reply:

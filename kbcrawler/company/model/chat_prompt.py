@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
 
 from kbcrawler.company import shape
@@ -9,6 +11,7 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.model.passages import select
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
+from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.content.tokens import count_tokens
 from kbcrawler.errors import UsageError
 from kbcrawler.store.database import now
@@ -18,6 +21,7 @@ _PASSAGE_TOKENS = 2000
 
 def chat_prompt(site: Site, company: str, facts: list[Fact], most: int) -> tuple[str, Counter[str]]:
     """A prompt of at most `most` tokens, and how many pages it leaves out for each reason."""
+    company, facts = without_orders(company), list(_without_orders(facts))
     frame = count_tokens(_filled(site, company, facts, []))
     budget = most - frame
     while budget > 0:
@@ -28,6 +32,14 @@ def chat_prompt(site: Site, company: str, facts: list[Fact], most: int) -> tuple
             return prompt, selection.left_out
         budget = sum(passage.tokens for passage in selection.passages) - excess
     raise UsageError(f"The instructions and FAQs alone take {frame:,} tokens. Raise --max-tokens.")
+
+
+def _without_orders(facts: list[Fact]) -> Iterator[Fact]:
+    """Facts are copied from the pages, so they can hold the same orders."""
+    for fact in facts:
+        value = without_orders(fact.value)
+        if without_orders(fact.subject) == fact.subject and (value or not fact.value):
+            yield replace(fact, value=value)
 
 
 def _line(fact: Fact) -> str:

@@ -11,6 +11,7 @@ from kbcrawler.company.model.passages import Passage, split
 from kbcrawler.company.model.replies import Replies, Reply, Statement, instructions
 from kbcrawler.company.model.shown import shown_text
 from kbcrawler.company.model.statements import KINDS
+from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.content.tokens import count_tokens
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
 
@@ -95,8 +96,8 @@ class Reader:
             }
             for n, p in enumerate(batch, 1)
         ]
-        services = list(self._services)[:_MOST_SERVICES]
-        data = {"company": self._company, "services": services, "pages": pages}
+        services = list(filter(without_orders, self._services))[:_MOST_SERVICES]
+        data = {"company": without_orders(self._company), "services": services, "pages": pages}
         self._failures += 1
         reply = self._model.ask(instructions(), json.dumps(data, ensure_ascii=False), Reply)
         if reply.facts and not any(s.kind.strip().lower() in KINDS for s in reply.facts):
