@@ -2,7 +2,9 @@
 
 import re
 
+from kbcrawler.content.chrome import address_lines
 from kbcrawler.content.model import Block
+from kbcrawler.content.opening_hours import gives_a_day, schedule_lines
 from kbcrawler.content.passing import is_stamp
 from kbcrawler.content.signs import (
     COPYRIGHT,
@@ -76,10 +78,11 @@ def needed(blocks: list[Block], in_menus: set[int]) -> list[Block]:
     outside = [number for number, block in enumerate(blocks) if block.zone != "main"]
     dropped = set()
     facts = {number for number in outside if _keep_facts(blocks[number])}
+    siblings = schedule_lines(blocks) | address_lines(blocks, facts)
     title = next((block.markdown[2:] for block in blocks if block.level == 1), None)
     for number in outside:
         block = blocks[number]
-        if number in facts or block.zone == "form":
+        if number in facts or number in siblings or block.zone == "form":
             continue
         in_menu = id(block) in in_menus
         if _turns_pages(block) or (in_menu and title and block.markdown.endswith(title)):
@@ -109,7 +112,8 @@ def _keep_facts(block: Block) -> bool:
     """Whether it has a contact fact or a download. A menu is cut down to those."""
     if block.kind == "list" and is_links(block):
         lines = [line.strip() for line in block.markdown.split("\n") if len(line) < 200]
-        facts = [f"- {line.removeprefix('- ')}" for line in lines if has_fact_or_target(line)]
+        stated = [line for line in lines if has_fact_or_target(line) or gives_a_day(line, lines)]
+        facts = [f"- {line.removeprefix('- ')}" for line in stated]
         if facts:
             block.markdown, block.linked = "\n".join(facts), 0
         return bool(facts)
