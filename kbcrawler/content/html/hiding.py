@@ -7,12 +7,12 @@ from enum import Enum, auto
 
 from kbcrawler.content.html.styles import Style
 
-# Finds, quickly and generously, the declarations that `hiding_methods` may object to.
-MAY_HIDE = re.compile(
+_MAY_HIDE = re.compile(
     r"display\s*:\s*(?:none|var)|visibility\s*:\s*(?:hidden|collapse)|opacity\s*[:(]\s*[0.]"
     r"|clip(?:-path)?\s*:|scale[xy3d]*\s*[:(]\s*[0.]|(?<!-)color\s*:\s*(?:transp|rgba)|fill-color"
     r"|(?:font|size|height|width)\s*:\s*(?:[0.]|[12]p|calc\(0)|-\d{3}|\d{4}px|indent|\\|/\*"
 )
+_INK = re.compile(r"color(?<!-color)\s*:\s*(?!var|inherit)")
 
 # In pixels. Layouts shift things by a few hundred; hiding uses 999 and up.
 _FAR_BEFORE = -999
@@ -41,6 +41,11 @@ class Method(Enum):
     INVISIBLE = auto()
     TINY = auto()
     COLOURLESS = auto()
+
+
+def may_hide(css: str) -> bool:
+    """Tell, quickly and generously, whether declarations in lower case could hide text."""
+    return bool(_MAY_HIDE.search(css) or ("background" in css and _INK.search(css)))
 
 
 def hiding_methods(style: Style) -> set[Method]:

@@ -30,7 +30,8 @@ _ROTATORS = words(
 )
 _FOLDS = words(
     "accordion accordeon collapse collapsed collapsible collapsable toggle toggler spoiler faq"
-    " expand expander expandable disclosure dropdown more readmore showmore loadmore tab acc"
+    " expand expanded expander expandable disclosure dropdown more readmore showmore loadmore"
+    " tab acc"
 )
 _WIDGETS = (_ROTATORS | _FOLDS) - {"faq"} | words(
     "answer pane panel tabcontent tabpanel slide step modal dialog popup popover lightbox overlay"
@@ -39,7 +40,7 @@ _WIDGETS = (_ROTATORS | _FOLDS) - {"faq"} | words(
 )
 _ANIMATIONS = words(
     "anim animate animated animation animations aos wow reveal fade fadein appear scroll motion"
-    " gsap parallax transition cloak lazy lazyload preload loading"
+    " gsap parallax transition cloak lazy lazyload preload loading show"
 )
 _SHOWN_LATER = _WIDGETS | _ANIMATIONS | words("mobile desktop tablet")
 _MENUS = words("menu submenu megamenu nav navbar navigation")
@@ -60,10 +61,20 @@ _CONTROLS = (
     ' a[href^="javascript:"], input[type=checkbox], input[type=radio]'
 )
 _TITLES = words("h2 h3 h4 h5 h6 dt")
-_POINTERS = re.compile(
-    r"""\s(?:href=["']?\#|(?:aria-controls|aria-owns|popovertarget|commandfor|value|rel|on[a-z]++"""
-    r"""|data-[\w-]++)=)(?:"([^"]{1,200})"|'([^']{1,200})'|([\w:.-]{1,200}))"""
-)
+# The attributes by which a control names what it opens. Each pattern starts with a fixed word,
+# which is searched for far faster than a choice of words.
+_POINTERS = [
+    re.compile(name + r"""=("[^"]{1,200}+"|'[^']{1,200}+'|[\w#:.-]{1,200})""")
+    for name in (
+        r"""href(?==["']?#)""",
+        r"aria-(?:controls|owns)",
+        r"data-[\w-]{1,50}+",
+        r" on[a-z]{1,20}+",
+        "popovertarget",
+        "commandfor",
+        " value",
+    )
+]
 _TOKEN = re.compile(r"[.#]?[\w:-]+")
 _SCRIPT_STRING = re.compile(r"""["'`]([\w\s.#:>,-]{1,200}+)\\?["'`]""")
 _BY_CLASS = re.compile(r"""ByClassName\(\s*["'`]([\w-]+)""")
@@ -127,6 +138,8 @@ class Revealers:
         text = short_text(label) if label else None
         if label is None or text is None or len(text) > _LONGEST_LABEL or _has_text_beside(node):
             return False
+        if _shape(label) == _shape(node) and node.attrs.sget("class"):
+            return False  # the card before it
         if label.css_first("[aria-expanded], [aria-controls], [onclick]"):
             return True
         if label.mem_id in self._hidden or not text:
@@ -137,7 +150,7 @@ class Revealers:
             return False
         if text.rstrip(" +▼▾›").endswith(("?", "？")):
             return True
-        if label.tag != "form" and label.css_first(_CONTROLS):
+        if (control := label.css_first(_CONTROLS)) and short_text(control) in (text, ""):
             return as_label(text) not in LABELS and not only_invites(as_label(text))
         is_first = previous_element(label) is None
         in_fold = any(_name_words(x) & _FOLDS for x in islice(ancestors(node), 2))
@@ -210,7 +223,7 @@ class Revealers:
     @cached_property
     def _pointers(self) -> set[str]:
         """The ids and classes that links, controls and their handlers name."""
-        values = ("".join(match) for match in _POINTERS.findall(self._html))
+        values = {value for pattern in _POINTERS for value in pattern.findall(self._html)}
         return set(_TOKEN.findall(" ".join(values)))
 
     @cached_property

@@ -5,7 +5,7 @@ and a rule's declarations are read when an element needs them. The HTML parser m
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -18,6 +18,7 @@ Priority = tuple[bool, bool, int, int, int]
 # Each selector costs a pass over the tree. Real pages need a few dozen.
 _MAX_QUERIES = 1000
 _MAX_SELECTOR_LENGTH = 500
+_MAX_DEPTH = 100
 _COMMENT = r"/\*.*?(?:\*/|\Z)"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _URL = r"""url\([^()"']*+\)"""
@@ -32,19 +33,20 @@ _FONT_SIZE = re.compile(r"(?<!\S)(?:0|[\d.]++[a-z%]++)(?=[\s/])")
 _ALWAYS = re.compile(r"@layer\b.*|(?:@media\s*)?(?:only\s+)?(?:screen|all|)", re.I | re.S)
 _NEVER = re.compile(r"(?:@media\s*)?(?:only\s+)?print$|@(?!media|supports|container|layer|scope)")
 _SELECTOR = re.compile(r"(?:\\.|\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\]|[^,])+")
-_ARGUMENTS = re.compile(r"(?<!\\)(?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])")
+_ARGUMENTS = re.compile(r"\((?<!\\.)(?:[^()]|\([^()]*+\))*+\)|\[(?<!\\.)[^\[\]]*+\]")
 _COMBINATOR = re.compile(r"(?<!\\)[\s>+~]+")
-_NAME = re.compile(r"(?<!\\)[.#](?:[\w-]|\\.)+")
+_NAME = re.compile(r"[.#](?<!\\.)(?:[\w-]|\\.)+")
+_SIMPLE = re.compile(r"[.#][\w-]+|[a-z][a-z0-9]*|\*")
 _TAG = re.compile(r"[a-zA-Z][\w-]*")
-_PSEUDO_ELEMENT = re.compile(r"::|(?<!\\):(?:before|after|first-l)")
+_PSEUDO_ELEMENT = re.compile(r":(?<!\\:)(?::|before|after|first-l)")
 # What a visitor or a script changes. A rule that depends on it holds only for now.
 _STATE = re.compile(
-    r"(?<!\\):(?!root|nth-|first-|last-|only-|is\(|where\()|\[(?:aria-|data-state|open)"
+    r":(?<!\\:)(?!root|nth-|first-|last-|only-|is\(|where\()|\[(?:aria-|data-state|open)"
     r"|\.(?:no-?)?js(?![\w-])"
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Rule:
     """One selector with its declarations. It is `conditional` if it needs a screen or a state."""
 
@@ -53,20 +55,29 @@ class Rule:
     conditional: bool
     position: int
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The classes and ids that the element, or those round and before it, must have."""
+        return frozenset(_selector_names(self.selector))
+
+
+# Rules, each with the place of its sheet.
+_Placed = list[tuple[int, Rule]]
+
 
 class Sheet:
     """A style sheet. `media` is the attribute of the element that brought it."""
 
     def __init__(self, css: str, media: str = "") -> None:
         self._blocks = list(_blocks(css, media.strip().lower()))
-        self._found: dict[re.Pattern[str], list[Rule]] = {}
+        self._found: dict[Callable[[str], bool], list[Rule]] = {}
 
-    def rules_with(self, pattern: re.Pattern[str]) -> list[Rule]:
-        """Return the rules whose declarations, in lower case, match the pattern."""
-        if pattern not in self._found:
-            blocks = (block for block in self._blocks if pattern.search(block.declarations))
-            self._found[pattern] = [rule for block in blocks for rule in _split(block)]
-        return self._found[pattern]
+    def rules_with(self, test: Callable[[str], bool]) -> list[Rule]:
+        """Return the rules whose declarations, in lower case, pass the test."""
+        if test not in self._found:
+            blocks = (block for block in self._blocks if test(block.declarations))
+            self._found[test] = [rule for block in blocks for rule in _split(block)]
+        return self._found[test]
 
     @cached_property
     def by_subject(self) -> dict[str, list[Rule]]:
@@ -74,9 +85,12 @@ class Sheet:
         index: dict[str, list[Rule]] = {}
         for block in self._blocks:
             for rule in _split(block):
+                if _SIMPLE.fullmatch(rule.selector):
+                    index.setdefault(rule.selector, []).append(rule)
+                    continue
                 subject = _COMBINATOR.split(_ARGUMENTS.sub("", rule.selector))[-1]
                 tag = _TAG.match(subject)
-                for key in selector_names(subject) or [tag[0].lower() if tag else "*"]:
+                for key in _selector_names(subject) or [tag[0].lower() if tag else "*"]:
                     index.setdefault(key, []).append(rule)
         return index
 
@@ -104,7 +118,8 @@ class Cascade:
     def __init__(self, tree: LexborHTMLParser, sheets: Iterable[Sheet]) -> None:
         self.sheets = list(sheets)
         self._tree = tree
-        self._index: dict[str, list[tuple[int, Rule]]] = {}
+        self._sorted: dict[int, tuple[_Placed, _Placed]] = {}
+        self._index: dict[str, _Placed] = {}
         self._matches: dict[str, dict[int, LexborNode]] = {}
         self._styles: dict[int, dict[str, tuple[Priority, str]]] = {}
 
@@ -126,20 +141,19 @@ class Cascade:
     def other_styles(self, node: LexborNode) -> Iterator[Style]:
         """Yield what each rule for another screen or state would change on the element."""
         winners = self._winners(node)
-        for place, rule in self._rules(node):
-            if not self._applies(rule, node) and self._may_apply(rule, node):
-                yield {
-                    name: value
-                    for name, priority, value in _ranked(rule, place)
-                    if name not in winners or priority > winners[name][0]
-                }
+        for place, rule in self._sorted_rules(node)[1]:
+            yield {
+                name: value
+                for name, priority, value in _ranked(rule, place)
+                if name not in winners or priority > winners[name][0]
+            }
 
     def defines(self, name: str) -> bool:
         """Tell whether any rule styles a class such as `.hidden`."""
         return bool(self._rules_for(name))
 
-    def _rules_for(self, key: str) -> list[tuple[int, Rule]]:
-        """The rules for a class, id or tag, each with its sheet's place."""
+    def _rules_for(self, key: str) -> _Placed:
+        """The rules for a class, an id or a tag."""
         if key not in self._index:
             sheets = enumerate(self.sheets)
             found = [(place, rule) for place, x in sheets for rule in x.by_subject.get(key, ())]
@@ -150,30 +164,49 @@ class Cascade:
         if node.mem_id not in self._styles:
             entries = [
                 (name, (important, True, 0, 0, 0), value)
-                for name, value, important in declarations(node.attrs.sget("style"))
+                for name, value, important in _declarations(node.attrs.sget("style"))
             ]
-            for place, rule in self._rules(node):
-                if self._applies(rule, node):
-                    entries += _ranked(rule, place)
+            for place, rule in self._sorted_rules(node)[0]:
+                entries += _ranked(rule, place)
             entries.sort(key=lambda entry: entry[1])
             self._styles[node.mem_id] = {name: (rank, value) for name, rank, value in entries}
         return self._styles[node.mem_id]
 
-    def _rules(self, node: LexborNode) -> Iterator[tuple[int, Rule]]:
-        for key in ("*", node.tag or "", *element_names(node)):
-            yield from self._rules_for(key)
+    def _sorted_rules(self, node: LexborNode) -> tuple[_Placed, _Placed]:
+        """The rules that apply to the element now, and those that may in another state."""
+        if node.mem_id not in self._sorted:
+            now, later = self._sorted[node.mem_id] = [], []
+            keys = ["*", node.tag or "", *element_names(node)] if self.sheets else []
+            near, lineage = _names_around(node) if keys else (set(), set())
+            for entry in (entry for key in keys for entry in self._rules_for(key)):
+                rule = entry[1]
+                if not rule.conditional and self._applies(rule, node, lineage):
+                    now.append(entry)
+                elif rule.names & near if rule.names else self._applies(rule, node, lineage):
+                    later.append(entry)
+        return self._sorted[node.mem_id]
 
-    def _applies(self, rule: Rule, node: LexborNode) -> bool:
-        return not rule.conditional and node.mem_id in self.select(rule.selector)
+    def _applies(self, rule: Rule, node: LexborNode, lineage: set[str]) -> bool:
+        """`rule` is one of those for the element's tag or names. Most need no query."""
+        if _SIMPLE.fullmatch(rule.selector):
+            return True
+        is_possible = rule.names <= lineage or "+" in rule.selector or "~" in rule.selector
+        return is_possible and node.mem_id in self.select(rule.selector)
 
-    def _may_apply(self, rule: Rule, node: LexborNode) -> bool:
-        """Whether the rule names the element, or one whose state could bear on it."""
-        names = set(selector_names(rule.selector))
-        if not names:
-            return node.mem_id in self.select(rule.selector)
-        parent = node.parent
-        near = (node, previous_element(node), parent, parent and parent.parent)
-        return any(x and x.is_element_node and names.intersection(element_names(x)) for x in near)
+
+def _names_around(node: LexborNode) -> tuple[set[str], set[str]]:
+    """The names of the elements whose state could bear on this one, and of all that hold it."""
+    before = previous_element(node)
+    near, lineage = set(element_names(before) if before else ()), set()
+    holder: LexborNode | None = node
+    for depth in range(_MAX_DEPTH):
+        if holder is None or not holder.is_element_node:
+            break
+        lineage.update(element_names(holder))
+        if depth < 3:
+            near |= lineage
+        holder = holder.parent
+    return near, lineage
 
 
 def previous_element(node: LexborNode) -> LexborNode | None:
@@ -190,14 +223,20 @@ def element_names(node: LexborNode) -> list[str]:
     return [*names, f"#{node.id}"] if node.id else names
 
 
-def selector_names(selector: str) -> list[str]:
-    """Return the classes and ids that a selector names outside its brackets."""
+def _selector_names(selector: str) -> list[str]:
+    """The classes and ids outside its brackets."""
     return [_unescaped(name) for name in _NAME.findall(_ARGUMENTS.sub("", selector))]
 
 
+def style_of(css: str) -> Style:
+    """Return the values that one list of declarations sets."""
+    ordered = sorted(_declarations(css), key=lambda declaration: declaration[2])
+    return {name: value for name, value, _ in ordered}
+
+
 @lru_cache(maxsize=4096)
-def declarations(css: str) -> tuple[tuple[str, str, bool], ...]:
-    """Return each declaration's property, its value in lower case, and whether it is important."""
+def _declarations(css: str) -> tuple[tuple[str, str, bool], ...]:
+    """Each declaration's property, its value in lower case, and whether it is important."""
     found = []
     for declaration in _unescaped(_without_comments(css)).lower().split(";"):
         name, colon, value = declaration.partition(":")
@@ -221,7 +260,7 @@ def _ranked(rule: Rule, place: int) -> list[tuple[str, Priority, str]]:
     weight = _specificity(rule.selector)
     return [
         (name, (important, False, weight, place, rule.position), value)
-        for name, value, important in declarations(rule.declarations)
+        for name, value, important in _declarations(rule.declarations)
     ]
 
 
@@ -262,7 +301,8 @@ def _blocks(css: str, media: str) -> Iterator[Rule]:
 
 
 def _split(block: Rule) -> Iterator[Rule]:
-    for selector in _SELECTOR.findall(block.selector):
+    is_list = "," in block.selector
+    for selector in _SELECTOR.findall(block.selector) if is_list else [block.selector]:
         if len(selector) <= _MAX_SELECTOR_LENGTH and not _PSEUDO_ELEMENT.search(selector):
             conditional = block.conditional or _STATE.search(selector) is not None
             yield Rule(selector.strip(), block.declarations, conditional, block.position)

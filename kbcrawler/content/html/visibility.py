@@ -14,11 +14,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.content.html.controls import short_text
 from kbcrawler.content.html.hiding import (
-    MAY_HIDE,
     Method,
     background,
     colour,
     hiding_methods,
+    may_hide,
     paints_text,
     undoes,
 )
@@ -26,9 +26,8 @@ from kbcrawler.content.html.revealing import Revealers, ancestors
 from kbcrawler.content.html.styles import (
     Cascade,
     Style,
-    declarations,
     embedded_sheets,
-    selector_names,
+    style_of,
 )
 from kbcrawler.content.signs import PRICE, words
 
@@ -51,7 +50,7 @@ _EVERY_SCREEN = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet"
 _CLASS_PARTS = ("hid", "d-none", "invisible", "-only", "reader", "for-sr", "assistive", "w-dyn-")
 # Two patterns, since one that starts with a fixed word is searched for far faster.
 _CLASS_AND_ID = [
-    re.compile(name + r"""\s*=\s*("[^"]*+|'[^']*+|[^\s>]++)""") for name in ("class", "id")
+    re.compile(name + rb"""\s*=\s*("[^"]*+|'[^']*+|[^\s>]++)""") for name in (b"class", b"id")
 ]
 _NOT_TEXT = words("script style meta link title template head base source input iframe")
 _LINKED_SHEETS = "link[rel~=stylesheet i], link[as=style], script[src*=tailwind]"
@@ -91,7 +90,7 @@ def remove_hidden(tree: LexborHTMLParser, html: str, keep: str | None = None) ->
 class _Page:
     def __init__(self, tree: LexborHTMLParser, html: str, cascade: Cascade) -> None:
         self._tree = tree
-        self._lowered = html.lower()
+        self._lowered = html.encode(errors="replace").lower()  # far quicker than `str.lower`
         self._cascade = cascade
         self._suspects = {node.mem_id: node for node in self._find_suspects()}
         self._revealers = Revealers(tree, html, self._suspects)
@@ -117,7 +116,9 @@ class _Page:
 
     def _find_suspects(self) -> Iterator[LexborNode]:
         """The elements that something may hide. Most pages have few, and only they are judged."""
-        classes = [f'[class*="{part}" i]' for part in _CLASS_PARTS if part in self._lowered]
+        classes = [
+            f'[class*="{part}" i]' for part in _CLASS_PARTS if part.encode() in self._lowered
+        ]
         for node in self._tree.css(
             ", ".join(["[hidden], [style], img[height], font[color]", *classes])
         ):
@@ -131,10 +132,12 @@ class _Page:
             ):
                 yield node
         for sheet in self._cascade.sheets:
-            for rule in sheet.rules_with(MAY_HIDE):
+            for rule in sheet.rules_with(may_hide):
                 if rule.conditional or not _style_may_hide(rule.declarations):
                     continue
-                if all(name[1:].lower() in self._names for name in selector_names(rule.selector)):
+                if all(
+                    name[1:].encode(errors="replace").lower() in self._names for name in rule.names
+                ):
                     yield from self._cascade.select(rule.selector).values()
 
     def _hidden_parts(self, node: LexborNode) -> list[LexborNode]:
@@ -161,7 +164,8 @@ class _Page:
         style = self._cascade.style(node)
         if "hidden" in node.attrs:
             style.setdefault("display", "none")
-        methods = hiding_methods(style)
+        declared = hiding_methods(style)
+        methods = set(declared)
         # Sections with such a class are how many small sites animate on scroll.
         if self._has_unread_sheets and node.tag != "section":
             names = _UTILITIES.keys() & node.attrs.sget("class").split()
@@ -174,9 +178,8 @@ class _Page:
             methods -= {Method.TINY, Method.COLOURLESS}
         if Method.COLOURLESS in methods and self._is_painted(node):
             methods.remove(Method.COLOURLESS)
-        declared = hiding_methods(style)
-        for other in self._cascade.other_styles(node) if methods else ():
-            if other:
+        for other in self._cascade.other_styles(node) if declared else ():
+            if other and methods & declared:
                 methods -= declared - hiding_methods(style | other)
         return methods
 
@@ -223,17 +226,21 @@ class _Page:
         """Whether its inline colour is that of the background, where that is known for sure."""
         if self._has_unread_sheets:
             return False
-        inline = {name: value for name, value, _ in declarations(node.attrs.sget("style"))}
-        ink = colour(inline.get("color") or node.attrs.sget("color").lower())
+        ink = colour(
+            style_of(node.attrs.sget("style")).get("color") or node.attrs.sget("color").lower()
+        )
         if not ink or "var(" in ink:
             return False
-        for holder in islice((node, *ancestors(node), self._tree.body, self._tree.root), 50):
-            style = self._cascade.style(holder) if holder else {}
-            legacy = holder and (holder.attrs.sget("bgcolor") or holder.attrs.sget("background"))
-            if backdrop := background(style) or colour((legacy or "").lower()):
+        around = (node, *islice(ancestors(node), 50), self._tree.body, self._tree.root)
+        for holder in filter(None, around):
+            # With a class it may lie over a picture, or get a background from a script.
+            has_class = "class" in holder.attrs
+            inline = style_of(holder.attrs.sget("style"))
+            style = inline if has_class else self._cascade.style(holder)
+            legacy = holder.attrs.sget("bgcolor") or holder.attrs.sget("background")
+            if backdrop := background(style) or colour(legacy.lower()):
                 return backdrop == ink
-            # It may lie over a picture, or get a background from a script or on another screen.
-            if holder and ("position" in style or holder.attrs.sget("class") or paints_text(style)):
+            if has_class or "position" in style or paints_text(style):
                 return False
         return ink == colour("white")
 
@@ -247,10 +254,10 @@ class _Page:
         return self._tree.css_first(_LINKED_SHEETS) is not None
 
     @cached_property
-    def _names(self) -> set[str]:
+    def _names(self) -> set[bytes]:
         """Every class and id of the page. Most rules name one that it lacks."""
         values = {value for pattern in _CLASS_AND_ID for value in pattern.findall(self._lowered)}
-        return {name for value in values for name in value.lstrip("\"'").split()}
+        return {name for value in values for name in value.lstrip(b"\"'").split()}
 
 
 def _waiting_wrappers(tree: LexborHTMLParser, hidden: list[LexborNode]) -> list[LexborNode]:
@@ -274,7 +281,7 @@ def _style_may_hide(css: str) -> bool:
         return False
     # The rest of a method may be in another rule.
     rest = {"position": "absolute", "overflow": "hidden"}
-    return bool(hiding_methods(rest | {name: value for name, value, _ in declarations(css)}))
+    return bool(hiding_methods(rest | style_of(css)))
 
 
 @lru_cache(maxsize=4096)
