@@ -3,22 +3,25 @@
 import logging
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from tenacity import RetryCallState, retry, retry_if_exception_type, stop_after_attempt
 
 from kbcrawler.providers.llm_errors import (
     BadReply,
     Malformed,
     ModelError,
     PassingError,
+    ThoughtTooLong,
     TooLong,
     refusal,
 )
+from kbcrawler.providers.llm_parameters import Parameters
 from kbcrawler.providers.llm_settings import ModelSettings, model_settings
+from kbcrawler.providers.retries import effective_status, retrying
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -27,7 +30,6 @@ __all__ = ["BadReply", "LanguageModel", "ModelError", "TooLong", "Usage", "langu
 
 Shape = TypeVar("Shape")
 
-_LONGEST_WAIT = 60
 _SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type"}
 _AGAIN = "\n\nYour last reply could not be used: {}. Reply with the one JSON object described."
 
@@ -41,8 +43,27 @@ class Usage:
     completion_tokens: int = 0
 
 
+class _Part(msgspec.Struct):
+    type: str = "text"
+    text: str | None = None
+
+
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text or "" for part in self.content if part.type == "text")
+        return self.content or ""
+
+    @property
+    def shows_thinking(self) -> bool:
+        parts = self.content if isinstance(self.content, list) else []
+        in_content = "<think>" in self.text or any(part.type == "thinking" for part in parts)
+        return bool(in_content or self.reasoning or self.reasoning_content)
 
 
 class _Choice(msgspec.Struct):
@@ -65,11 +86,6 @@ def language_model() -> "LanguageModel | None":
     return LanguageModel(settings) if settings else None
 
 
-def _pause(state: RetryCallState) -> float:
-    asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
-    return min(asked, _LONGEST_WAIT) if asked is not None else 2.0 ** (state.attempt_number - 1)
-
-
 class LanguageModel:
     """Safe to share between threads."""
 
@@ -77,26 +93,33 @@ class LanguageModel:
         self.settings, self.name = settings, settings.name
         self.usage = Usage()
         self._lock = threading.Lock()
-        # Not `json_schema`: Z.ai accepts it and answers in another shape.
-        self._extras: dict[str, Any] = {
-            "response_format": {"type": "json_object"},
-            "temperature": 0,
-            "max_tokens": min(settings.context_tokens // 2, 16_000),
-        }
-        if settings.name.lower().startswith("glm"):
-            self._extras["thinking"] = {"type": "disabled"}
+        self._parameters = Parameters.initial(settings)
 
     def ask(self, instructions: str, data: str, shape: type[Shape]) -> Shape:
         """The reply as `shape`, a msgspec type that `instructions` must describe as JSON."""
         try:
             return _decode(self._complete(instructions, data), shape)
         except Malformed as error:
-            reminder = _AGAIN.format(error.__cause__)
+            reminder = _AGAIN.format(error.reason)
         return _decode(self._complete(instructions + reminder, data), shape)
 
     def _complete(self, instructions: str, data: str) -> str:
+        """Get the reply's text, adapting the parameters until the endpoint accepts them."""
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
-        body = self._post(messages)
+        post = retrying(lambda error: isinstance(error, PassingError)).wraps(self._post)
+        parameters = self._parameters
+        while True:
+            try:
+                body = post({"model": self.name, "messages": messages, **parameters.fields()})
+                # Only now: a refusal that had another cause must not change later requests.
+                self._parameters = parameters.for_next_prompt()
+                return self._read(body, len(instructions) + len(data))
+            except ModelError as error:
+                if (adapted := parameters.after(error)) is None:
+                    raise
+                parameters = adapted
+
+    def _read(self, body: str, prompt_characters: int) -> str:
         try:
             completion = msgspec.json.decode(body, type=_Completion)
             choice = completion.choices[0]
@@ -107,57 +130,42 @@ class LanguageModel:
             self.usage.requests += 1
             self.usage.prompt_tokens += tokens.prompt_tokens or 0
             self.usage.completion_tokens += tokens.completion_tokens or 0
-        if choice.finish_reason in ("length", "model_context_window_exceeded"):
+        if choice.finish_reason in ("length", "model_length", "model_context_window_exceeded"):
+            # Where thinking is not shown, a reply that is cut before it starts gives it away.
+            if choice.message.shows_thinking or not choice.message.text.strip():
+                raise ThoughtTooLong("The model's reply was cut off, after thinking used its room.")
             raise TooLong("The model's reply was cut off at its length limit.")
         if choice.finish_reason in ("sensitive", "content_filter"):
             raise BadReply("The provider's content filter stopped the reply.")
-        if _was_cut(len(instructions) + len(data), tokens.prompt_tokens or 0):
+        if _was_cut(prompt_characters, tokens.prompt_tokens or 0):
             raise TooLong(
                 f"The endpoint read only {tokens.prompt_tokens} tokens of the prompt. "
                 "Set KB_LLM_CONTEXT_TOKENS to the size of its context."
             )
-        return choice.message.content or ""
+        return choice.message.text
 
-    @retry(
-        retry=retry_if_exception_type(PassingError),
-        stop=stop_after_attempt(4),
-        wait=_pause,
-        reraise=True,
-    )
-    def _post(self, messages: list[Any]) -> str:
+    def _post(self, request: dict[str, Any]) -> str:
         # No error keeps its cause, whose text may repeat the key.
         import openai
 
-        while True:
-            extras = dict(self._extras)
-            try:
-                request = {"model": self.name, "messages": messages, **extras}
-                reply = self._client.post("/chat/completions", body=request, cast_to=str)
-                return self._without_key(reply)
-            except openai.APIStatusError as error:
-                status, body = error.status_code, self._without_key(error.response.text)
-                if status not in (400, 422) or not self._give_up_extras(extras, body):
-                    wait = error.response.headers.get("retry-after", "")
-                    raise refusal(status, body, wait) from None
-            except openai.APITimeoutError:
-                raise ModelError(
-                    f"The model at {self.settings.base_url} did not answer in time. "
-                    f"KB_LLM_TIMEOUT is {self.settings.timeout} seconds."
-                ) from None
-            except openai.APIConnectionError as error:
-                cause = self._without_key(str(error.__cause__ or error)).rstrip(".")
-                message = f"Cannot reach the model at {self.settings.base_url}: {cause}."
-                raise PassingError(message, 0.5) from None
-
-    def _give_up_extras(self, sent: dict[str, Any], complaint: str) -> bool:
-        """Endpoints differ in the parameters that they take, and name the one they refuse."""
-        refused = [name for name in sent if name in complaint]
-        with self._lock:
-            kept = {name: value for name, value in self._extras.items() if name not in refused}
-            if "max_tokens" in refused and "max_completion_tokens" in complaint:
-                kept["max_completion_tokens"] = sent["max_tokens"]
-            self._extras = kept
-        return bool(refused)
+        try:
+            body = self._client.post("/chat/completions", body=request, cast_to=str)
+            status, retry_after = effective_status(200, body), ""
+        except openai.APIStatusError as error:
+            status, body = error.status_code, error.response.text
+            retry_after = error.response.headers.get("retry-after", "")
+        except openai.APITimeoutError:
+            raise ModelError(
+                f"The model at {self.settings.base_url} did not answer in time. "
+                f"KB_LLM_TIMEOUT is {self.settings.timeout} seconds."
+            ) from None
+        except openai.APIConnectionError as error:
+            cause = self._without_key(str(error.__cause__ or error)).rstrip(".")
+            message = f"Cannot reach the model at {self.settings.base_url}: {cause}."
+            raise PassingError(message, 0.5) from None
+        if status != 200:
+            raise refusal(status, _error_text(self._without_key(body)), retry_after)
+        return self._without_key(body)
 
     def _without_key(self, text: str) -> str:
         key = self.settings.api_key
@@ -193,6 +201,17 @@ class LanguageModel:
             request.headers["Authorization"] = f"Bearer {self.settings.api_key}"
 
 
+def _error_text(body: str) -> str:
+    """Take the error out of a failed choice, whose partial reply must not be read as the cause."""
+    with suppress(msgspec.DecodeError, RecursionError):
+        match msgspec.json.decode(body):
+            case {"error": {"message": _} as error, "choices": _} | {"choices": [{"error": error}]}:
+                return msgspec.json.encode(error).decode()
+            case {"choices": [{"finish_reason": "error"}]}:
+                return "the reply ended with an error"
+    return body
+
+
 def _was_cut(characters: int, tokens_read: int) -> bool:
     """Whether the endpoint stopped at a context's size, well before the end of the prompt."""
     at_a_limit = any(abs(tokens_read - 2**power) <= 8 for power in range(11, 18))
@@ -206,4 +225,4 @@ def _decode(text: str, shape: type[Shape]) -> Shape:
     try:
         return msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=shape)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise Malformed(f"The model's reply is not the JSON asked for ({error}).") from error
+        raise Malformed(str(error)) from error

@@ -3,14 +3,24 @@
 import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Any
 from urllib.parse import urlsplit
 
 from kbcrawler.config.environment import environment
 from kbcrawler.errors import UsageError
+from kbcrawler.providers.extra_body import read_extra_body
 
 _NAMES = [
     f"KB_LLM_{name}"
-    for name in ("MODEL", "BASE_URL", "API_KEY", "CONTEXT_TOKENS", "BUDGET_TOKENS", "TIMEOUT")
+    for name in (
+        "MODEL",
+        "BASE_URL",
+        "API_KEY",
+        "CONTEXT_TOKENS",
+        "BUDGET_TOKENS",
+        "TIMEOUT",
+        "EXTRA_BODY",
+    )
 ]
 _EXAMPLES = "https://api.z.ai/api/paas/v4/, https://api.openai.com/v1 or http://localhost:11434/v1"
 _OLLAMA_PORT = 11434
@@ -25,6 +35,8 @@ class ModelSettings:
     context_tokens: int = 32_000
     budget_tokens: int = 200_000
     timeout: int = 600
+    extra_body: dict[str, Any] = field(default_factory=dict, repr=False)
+    is_ollama: bool = False
 
 
 def model_settings() -> ModelSettings | None:
@@ -48,6 +60,8 @@ def model_settings() -> ModelSettings | None:
         _number(variables, "KB_LLM_CONTEXT_TOKENS", context, least=4000),
         _number(variables, "KB_LLM_BUDGET_TOKENS", ModelSettings.budget_tokens, least=1),
         _number(variables, "KB_LLM_TIMEOUT", ModelSettings.timeout, least=1),
+        read_extra_body(variables, "KB_LLM_EXTRA_BODY"),
+        is_ollama=port == _OLLAMA_PORT,
     )
 
 
