@@ -12,20 +12,37 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from kbcrawler.errors import KbError
+from kbcrawler.providers.model_config import (
+    CONFIG_FILES,
+    WEIGHTS,
+    InputConfig,
+    ModelConfig,
+    read_config,
+)
 from kbcrawler.terminal import warn
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
-MAX_TOKENS = 256
 HUB_SECONDS = 8
 _REMEMBERED_SECONDS = 60
+# Raise this when the conversion changes a model's vectors, or a pinned revision changes.
 _CONVERSION = 1
-_FILES = ["config.json", "tokenizer.json", "model.safetensors", "1_Pooling/config.json"]
+# The default models. Search's thresholds were measured with these commits, each reading 256 tokens.
+PINNED_REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+}
+_INPUTS_FILE = "inputs.json"
 _TOKENIZERS: "dict[bytes, CompiledTokenizer]" = {}
 
 Text = str | tuple[str, str]
@@ -45,7 +62,10 @@ class Bert:
 
         self.fingerprint = (folder / "fingerprint").read_text("ascii")
         self._tokenizer = _tokenizer(folder / "tokenizer.json")
-        self._truncation = Truncation(MAX_TOKENS)
+        inputs = folder / _INPUTS_FILE
+        saved = inputs.read_bytes() if inputs.exists() else b"{}"
+        self.inputs = msgspec.json.decode(saved, type=InputConfig)
+        self._truncation = Truncation(self.inputs.max_tokens)
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -60,6 +80,8 @@ class Bert:
             return np.stack(list(pool.map(self._run_one, texts)))
 
     def _run_one(self, text: Text) -> NDArray[np.float32]:
+        if self.inputs.lower_case and isinstance(text, str):
+            text = text.lower()
         tokens = self._tokenizer.encode(
             text, encode_special_tokens=True, padding=None, truncation=self._truncation
         )
@@ -86,13 +108,15 @@ def _cores() -> int:
     return min(usable or 1, 16)
 
 
-def load(name: str) -> Bert:
-    """`name` is a model on the Hugging Face hub, or a folder with the same files."""
+def load(name: str, *, reranker: bool = False) -> Bert:
+    """Load an embedding model or a reranker, by its name on the Hugging Face hub or its folder."""
     try:
         folder = _converted_folder(name)
         if not folder.is_dir():
-            _prepare(name, folder)
-        return _loaded(folder)
+            _prepare(name, folder, reranker)
+        model = _loaded(folder)
+        _check_kind(model.outputs == 1, reranker)
+        return model
     except Exception as error:  # the hub, safetensors and onnxruntime share no narrower class
         reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise ModelUnavailable(f"Cannot load the model {name}: {reason}.") from error
@@ -101,19 +125,30 @@ def load(name: str) -> Bert:
 _loaded = cache(Bert)
 
 
+def _check_kind(is_reranker: bool, wants_reranker: bool) -> None:
+    if is_reranker and not wants_reranker:
+        raise ValueError("it is a reranker, not an embedding model")
+    if wants_reranker and not is_reranker:
+        raise ValueError("it is not a reranker (a cross-encoder)")
+
+
 def _converted_folder(name: str) -> Path:
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     identity = f"{_CONVERSION} {name}"
     if Path(name).is_dir():
-        weights = (Path(name) / "model.safetensors").resolve()
-        identity = f"{_CONVERSION} {weights} {weights.stat().st_mtime_ns}"
+        config = read_config(Path(name))
+        files = [(Path(name) / file).resolve() for file in ("tokenizer.json", *config.weight_files)]
+        identity = f"{_CONVERSION} {config} {[(str(f), f.stat().st_mtime_ns) for f in files]}"
+    elif name not in PINNED_REVISIONS:
+        # Under the bare name there may be a conversion that ignored the model's configuration.
+        identity += " configured"
     label = re.sub(r"[^\w.-]", "-", Path(name).name)
     suffix = hashlib.sha256(identity.encode()).hexdigest()[:12]
     return Path(HF_ASSETS_CACHE) / "kbcrawler" / f"{label}-{suffix}"
 
 
-def _prepare(name: str, folder: Path) -> None:
+def _prepare(name: str, folder: Path, reranker: bool) -> None:
     from filelock import FileLock
 
     from kbcrawler.providers.bert_graph import convert
@@ -122,29 +157,67 @@ def _prepare(name: str, folder: Path) -> None:
     with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         if folder.is_dir():  # another process was first
             return
-        source = Path(name) if Path(name).is_dir() else _download(name)
+        source = Path(name) if Path(name).is_dir() else _download(name, reranker)
+        config = read_config(source)
+        _check_kind(config.is_reranker, reranker)
         draft = Path(scratch) / "draft"
         draft.mkdir()
-        convert(source, draft)
+        convert(source, config, draft)
+        if name not in PINNED_REVISIONS:
+            (draft / _INPUTS_FILE).write_bytes(msgspec.json.encode(config.inputs))
         tokenizer = json.loads((source / "tokenizer.json").read_bytes())
         tokenizer |= {"padding": None, "truncation": None}
         (draft / "tokenizer.json").write_text(json.dumps(tokenizer, sort_keys=True), "ascii")
-        with (source / "model.safetensors").open("rb") as weights:
-            fingerprint = hashlib.file_digest(weights, "sha256").hexdigest()[:12]
-        (draft / "fingerprint").write_text(f"{fingerprint}.{_CONVERSION}", "ascii")
+        (draft / "fingerprint").write_text(_fingerprint(source, config), "ascii")
         draft.rename(folder)
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+def _fingerprint(source: Path, config: ModelConfig) -> str:
+    """Hash what decides a model's vectors. Stored vectors are found by this, so it must be stable.
 
+    The length is no part of it: vectors stay comparable when more or less of a text is read.
+    """
+    digests = []
+    for name in config.weight_files:
+        with (source / name).open("rb") as weights:
+            digests.append(hashlib.file_digest(weights, "sha256").hexdigest()[:12])
+    if not config.is_basic or config.inputs.lower_case:
+        steps = [config.pooling, config.layers, config.dimensions, config.inputs.lower_case]
+        digests.append(hashlib.sha256(msgspec.json.encode(steps)).hexdigest()[:12])
+    return f"{'-'.join(digests)}.{_CONVERSION}"
+
+
+def _download(name: str, reranker: bool) -> Path:
+    """Fetch a model's configuration, and its weights only if it is supported."""
+    from huggingface_hub import model_info, snapshot_download
+
+    revision = PINNED_REVISIONS.get(name)
     if reason := _hub_failure(int(time.monotonic() // _REMEMBERED_SECONDS)):
-        try:
-            return Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
-        except FileNotFoundError:
-            raise ModelUnavailable(f"Hugging Face cannot be reached ({reason})") from None
+        if cached := _cached_snapshot(name, revision):
+            return cached
+        raise ModelUnavailable(f"Hugging Face cannot be reached ({reason})")
+    files = {file.rfilename for file in model_info(name, revision=revision).siblings or ()}
+    if "config.json" not in files:
+        raise ValueError("it has no config.json")
+    folder = Path(snapshot_download(name, revision=revision, allow_patterns=CONFIG_FILES))
+    config = read_config(folder, files)
+    _check_kind(config.is_reranker, reranker)
     warn(f"Fetching the model {name}. This happens once.")
-    return Path(snapshot_download(name, allow_patterns=_FILES))
+    # The folder is named by its commit, so the weights are those of this configuration.
+    wanted = ["tokenizer.json", *config.weight_files]
+    return Path(snapshot_download(name, revision=folder.name, allow_patterns=wanted))
+
+
+def _cached_snapshot(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    weights = try_to_load_from_cache(name, WEIGHTS, revision=revision)
+    if not isinstance(weights, str):
+        return None
+    folder = Path(weights).parent
+    # Without its list of modules, a sentence-transformers model could lose one unnoticed.
+    is_partial = (folder / "1_Pooling").is_dir() and not (folder / "modules.json").exists()
+    return None if is_partial and not revision else folder
 
 
 @lru_cache(maxsize=1)

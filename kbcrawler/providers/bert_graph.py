@@ -4,7 +4,6 @@ This is what lets any such model run without torch. The table of word vectors st
 graph: it is most of a multilingual model, and mapped from disk it takes no time to load.
 """
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-ARCHITECTURES = ("bert", "xlm-roberta")
+from kbcrawler.providers.model_config import WEIGHTS, Dense, ModelConfig, first_position
+
 _FUSED = "com.microsoft"
 # Not 127: on x86 processors without VNNI, larger weights overflow the 16-bit sums.
 _LARGEST_STEP = 64
@@ -51,7 +51,7 @@ class _Graph:
         return self.add("DynamicQuantizeMatMul", x, steps, scale, "", bias, domain=_FUSED)
 
     def norm(self, x: str, skip: str, name: str) -> str:
-        epsilon = self.config["layer_norm_eps"]
+        epsilon = self.config.get("layer_norm_eps", 1e-12)
         return self.add(
             "SkipLayerNormalization", x, skip, *self.pair(name), domain=_FUSED, epsilon=epsilon
         )
@@ -80,35 +80,60 @@ class _Graph:
         )
         return self.exact_linear(self.add("Tanh", self.exact_linear(first, pooler)), head)
 
+    def pool(self, states: str, mode: str) -> str:
+        """One vector from those of all the tokens."""
+        tokens = np.array([1])
+        if mode in ("cls", "lasttoken"):
+            states = self.add("Gather", states, np.array([0 if mode == "cls" else -1]), axis=1)
+            mode = "mean"
+        if mode in ("mean", "max"):
+            return self.add(f"Reduce{mode.title()}", states, axes=[1], keepdims=0)
+        ranks = self.add("Cast", self.add("Add", "positions", np.array([1])), to=TensorProto.FLOAT)
+        ranks = self.add("Unsqueeze", ranks, np.array([2]))
+        if mode == "weightedmean":
+            states = self.add("Mul", states, ranks)
+            divisor = self.add("ReduceSum", ranks, tokens, keepdims=0)
+        else:
+            divisor = self.add("Sqrt", self.add("ReduceMax", ranks, axes=[1], keepdims=0))
+        return self.add("Div", self.add("ReduceSum", states, tokens, keepdims=0), divisor)
 
-def convert(source: Path, target: Path) -> None:
-    """Write model.onnx and words.npy. Raises ValueError if `source` is another kind of model.
+    def dense(self, x: str, weights: dict[str, NDArray[Any]], activation: str) -> str:
+        x = self.add("MatMul", x, weights["linear.weight"].T)
+        if "linear.bias" in weights:
+            x = self.add("Add", x, weights["linear.bias"])
+        return self.add(activation.title(), x, domain=_FUSED if activation == "GELU" else "")
 
-    The graph takes one text's word vectors and token types. It gives a score if the model has a
-    classifier, and else the text's embedding.
+
+def _read_weights(path: Path) -> dict[str, NDArray[Any]]:
+    weights = {}
+    for name, value in load_file(path).items():
+        short = name.removeprefix("bert.").removeprefix("roberta.")
+        # The first checkpoints have TensorFlow's names.
+        short = short.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+        weights[short] = value.astype(np.float32, copy=False)
+    return weights
+
+
+def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
+    """Write model.onnx and words.npy for the model in `source`.
+
+    The graph takes one text's word vectors and token types. It gives a reranker's score, or the
+    text's embedding.
     """
-    config = json.loads((source / "config.json").read_text("utf-8"))
-    if config.get("model_type") not in ARCHITECTURES or config.get("hidden_act") != "gelu":
-        raise ValueError("it is not a BERT or XLM-RoBERTa model")
-    weights = {
-        name.removeprefix("bert.").removeprefix("roberta."): value.astype(np.float32, copy=False)
-        for name, value in load_file(source / "model.safetensors").items()
-    }
+    config, weights = model_config.transformer, _read_weights(source / WEIGHTS)
     np.save(target / "words.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
 
     graph = _Graph(weights, config)
-    scores = any(name.startswith("classifier.") for name in weights)
-    pooling = source / "1_Pooling" / "config.json"
-    first_only = scores or (
-        pooling.exists() and json.loads(pooling.read_text("utf-8")).get("pooling_mode_cls_token")
-    )
+    first_only = model_config.is_reranker or model_config.pooling == ("cls",)
     x = _embed(graph)
     *layers, last = (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
     for name in layers:
         x = graph.layer(x, x, name)
     x = graph.layer(graph.add("Gather", x, np.array([0]), axis=1) if first_only else x, x, last)
-    x = graph.add("ReduceMean", x, axes=[1], keepdims=0)
-    output = graph.classify(x) if scores else x
+    if model_config.is_reranker:
+        output = graph.classify(graph.pool(x, "cls"))
+    else:
+        output = _embedding(graph, x, model_config, source)
 
     describe = helper.make_tensor_value_info
     inputs = [
@@ -125,9 +150,21 @@ def convert(source: Path, target: Path) -> None:
     (target / "model.onnx").write_bytes(model.SerializeToString())
 
 
+def _embedding(graph: _Graph, states: str, config: ModelConfig, source: Path) -> str:
+    """Pool the tokens' states, and apply the modules that follow."""
+    x = graph.add("Concat", *(graph.pool(states, mode) for mode in config.pooling), axis=1)
+    for layer in config.layers:
+        if isinstance(layer, Dense):
+            x = graph.dense(x, _read_weights(source / layer.weights), layer.activation)
+        else:
+            x = graph.add("LpNormalization", x)
+    if config.dimensions:
+        x = graph.add("Slice", x, np.array([0]), np.array([config.dimensions]), np.array([1]))
+    return x
+
+
 def _embed(graph: _Graph) -> str:
-    # RoBERTa counts positions from after its padding token.
-    start = 0 if graph.config["model_type"] == "bert" else graph.config["pad_token_id"] + 1
+    start = first_position(graph.config)
     positions = graph.weights["embeddings.position_embeddings.weight"][start:]
     types = graph.weights["embeddings.token_type_embeddings.weight"]
     place = graph.add(

@@ -1,5 +1,6 @@
 """Text as vectors, from a local model or from an OpenAI-compatible endpoint."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -7,17 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbcrawler.providers import bert
+from kbcrawler.providers.model_config import Prompts
 
 Vectors = NDArray[np.float32]
 
-# What some families of models were trained to see in front of a question and of a passage.
-_INSTRUCTION = "Represent this sentence for searching relevant passages: "
-_PREFIXES = {
-    "e5-": ("query: ", "passage: "),
-    "bge-small-en": (_INSTRUCTION, ""),
-    "bge-base-en": (_INSTRUCTION, ""),
-    "arctic-embed": (_INSTRUCTION, ""),
-    "nomic-embed": ("search_query: ", "search_document: "),
+# For an endpoint's models, and for those that state their prompts only in their README.
+_INSTRUCTION = Prompts("Represent this sentence for searching relevant passages: ")
+_PROMPTS_BY_FAMILY = {
+    "e5-": Prompts("query: ", "passage: "),
+    "bge-small-en": _INSTRUCTION,
+    "bge-base-en": _INSTRUCTION,
+    "bge-large-en": _INSTRUCTION,
+    "mxbai-embed-large": _INSTRUCTION,
+    "arctic-embed": _INSTRUCTION,
+    "nomic-embed": Prompts("search_query: ", "search_document: "),
 }
 
 
@@ -31,10 +35,10 @@ class Embedder(Protocol):
         """A vector of length 1 for each text. Raises ModelUnavailable."""
 
 
-def prefixed(model: str, texts: Sequence[str], questions: bool) -> list[str]:
+def prompts_by_name(model: str) -> Prompts:
+    """Look up the prompts of a model's family."""
     name = model.lower().rstrip("/").rpartition("/")[2]
-    question, passage = next((p for family, p in _PREFIXES.items() if family in name), ("", ""))
-    return [(question if questions else passage) + text for text in texts]
+    return next((p for family, p in _PROMPTS_BY_FAMILY.items() if family in name), Prompts())
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -44,10 +48,11 @@ def unit(vectors: Vectors) -> Vectors:
 class LocalEmbedder:
     def __init__(self, name: str) -> None:
         self._model = bert.load(name)
-        if self._model.outputs == 1:
-            raise bert.ModelUnavailable(f"{name} is a reranker, not an embedding model.")
+        self._prompts = self._model.inputs.prompts or prompts_by_name(name)
         self.name = name
         self.identity = self._model.fingerprint
+        if self._prompts.passage != prompts_by_name(name).passage:
+            self.identity += f" {hashlib.sha256(self._prompts.passage.encode()).hexdigest()[:12]}"
 
     def embed(self, texts: Sequence[str], *, questions: bool = False) -> Vectors:
-        return unit(self._model.run(prefixed(self.name, texts, questions)))
+        return unit(self._model.run(self._prompts.apply(texts, questions)))

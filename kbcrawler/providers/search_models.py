@@ -6,6 +6,7 @@ from kbcrawler.config.environment import environment
 from kbcrawler.errors import UsageError
 from kbcrawler.providers import bert
 from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
+from kbcrawler.providers.extra_body import read_extra_body
 
 ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -18,9 +19,7 @@ class Reranker:
     """Reads a question and a passage together, and gives the log-odds that it is answered."""
 
     def __init__(self, name: str) -> None:
-        self._model = bert.load(name)
-        if self._model.outputs != 1:
-            raise bert.ModelUnavailable(f"{name} is not a reranker (a cross-encoder).")
+        self._model = bert.load(name, reranker=True)
         self.name = name
 
     def score(self, question: str, passages: Sequence[str]) -> Vectors:
@@ -44,7 +43,8 @@ class Models:
             from kbcrawler.providers.embeddings_endpoint import EndpointEmbedder
 
             api_key = settings.get("KB_EMBEDDING_API_KEY")
-            self._endpoint = EndpointEmbedder(self._embedder, base_url, api_key)
+            extra_body = read_extra_body(settings, "KB_EMBEDDING_EXTRA_BODY")
+            self._endpoint = EndpointEmbedder(self._embedder, base_url, api_key, extra_body)
 
     def embedder(self, english: bool) -> Embedder | None:
         name = self._embedder or (ENGLISH_EMBEDDER if english else MULTILINGUAL_EMBEDDER)

@@ -152,7 +152,7 @@ def test_a_failing_endpoint_leaves_keywords(knowledge, endpoint, monkeypatch, ca
 
 def test_an_endpoint_that_is_back_is_used_again(knowledge, endpoint, monkeypatch):
     monkeypatch.setattr("kbcrawler.retrieval.searcher.RETRY_SECONDS", 0)
-    endpoint.script = lambda request: (400, {}) if len(endpoint.requests) == 1 else None
+    endpoint.script = lambda request: (401, {}) if len(endpoint.requests) == 1 else None
     kb = knowledge()
     assert [kb.search("sesame")[0].method for _ in range(2)] == ["keywords", "hybrid"]
 
