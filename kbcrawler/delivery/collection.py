@@ -30,8 +30,8 @@ class Collection(Protocol):
     def other_model(self, model: str) -> str | None:
         """Another model that the collection was made for, or that one of its rows has."""
 
-    def other_kb(self, site: str, kb: str) -> str | None:
-        """Another knowledge base of the same site that has rows here."""
+    def other_kbs(self, sites: list[str], kb: str) -> set[str]:
+        """List the knowledge bases, other than `kb`, that have rows of one of `sites`."""
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
         """The id and the `revision` of each row of one knowledge base."""

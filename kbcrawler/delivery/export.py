@@ -90,7 +90,14 @@ def _changes(
         return digest(repr(entry | {"fetched": None}).encode())[:20] if since else ""
 
     before = {entry["id"]: mark(entry) for entry in entries(since)} if since else {}
-    changed = dict.fromkeys(e["id"] for e in entries(version) if before.pop(e["id"], 0) != mark(e))
+    # A stale mark can come and go inside one version, so comparing the two does not show it.
+    marked = version.stale_since(since) if since else set()
+    changed = dict.fromkeys(
+        entry["id"]
+        for entry in entries(version)
+        if before.pop(entry["id"], 0) != mark(entry)
+        or ("stale" in entry and entry["source"] in marked)
+    )
     return changed, list(before)
 
 

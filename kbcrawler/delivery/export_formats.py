@@ -60,6 +60,7 @@ def pages(version: Version) -> Iterator[Entry]:
                 "kind": page.kind,
                 "published": page.published,
                 "fetched": page.fetched,
+                "stale": bool(page.stale),
                 "text": version.markdown(page),
             }
     seen: Counter[str] = Counter()
@@ -73,6 +74,7 @@ def pages(version: Version) -> Iterator[Entry]:
             "language": record.language,
             "kind": record.kind,
             "fetched": record.fetched,
+            "stale": record.stale,
             "text": record.content,
         }
 

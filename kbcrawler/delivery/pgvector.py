@@ -77,10 +77,9 @@ class Table:
         )
         return other
 
-    def other_kb(self, site: str, kb: str) -> str | None:
-        query = "SELECT kb FROM {table} WHERE metadata->>'site' = %s AND kb != %s LIMIT 1"
-        other: str | None = self._value(query, site, kb)
-        return other
+    def other_kbs(self, sites: list[str], kb: str) -> set[str]:
+        query = "SELECT DISTINCT kb FROM {table} WHERE metadata->>'site' = ANY(%s) AND kb != %s"
+        return {row[0] for row in self._db.execute(self._sql(query), (sites, kb))}
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
         query = "SELECT id::text, coalesce(metadata->>'revision', '') FROM {table} WHERE kb = %s"

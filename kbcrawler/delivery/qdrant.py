@@ -27,8 +27,8 @@ def connect(target: Target) -> "Qdrant":
     return Qdrant(client, target)
 
 
-def _equal(key: str, value: str) -> models.FieldCondition:
-    return models.FieldCondition(key=key, match=models.MatchValue(value=value))
+def _among(key: str, values: list[str]) -> models.FieldCondition:
+    return models.FieldCondition(key=key, match=models.MatchAny(any=values))
 
 
 def _payload(row: Row) -> dict[str, Any]:
@@ -64,21 +64,24 @@ class Qdrant:
     def other_model(self, model: str) -> str | None:
         if self._made_for not in (None, model):
             return str(self._made_for)
-        return self._other("embedding_model", model)
+        return self._other("embedding_model", [model])
 
-    def other_kb(self, site: str, kb: str) -> str | None:
-        return self._other("kb", kb, _equal("site", site))
+    def other_kbs(self, sites: list[str], kb: str) -> set[str]:
+        known = [kb]
+        while (other := self._other("kb", known, _among("site", sites))) and other not in known:
+            known.append(other)
+        return set(known[1:])
 
     def _other(
-        self, key: str, value: str, where: models.FieldCondition | None = None
+        self, key: str, values: list[str], where: models.FieldCondition | None = None
     ) -> str | None:
         unset = models.IsEmptyCondition(is_empty=models.PayloadField(key=key))
-        others = models.Filter(must=where and [where], must_not=[_equal(key, value), unset])
+        others = models.Filter(must=where and [where], must_not=[_among(key, values), unset])
         points, _ = self._client.scroll(self._name, others, limit=1)
         return str((points[0].payload or {})[key]) if points else None
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
-        own, offset = models.Filter(must=[_equal("kb", kb)]), None
+        own, offset = models.Filter(must=[_among("kb", [kb])]), None
         while True:
             points, offset = self._client.scroll(
                 self._name, own, limit=PAGE_SIZE, offset=offset, with_payload=["revision"]

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from kbcrawler.content.chunk import Chunk
 from kbcrawler.delivery.collection import Collection, Row, one_at_a_time, opened
-from kbcrawler.delivery.sync_state import SyncState
+from kbcrawler.delivery.other_rows import Choice, settle
+from kbcrawler.delivery.sync_state import SyncState, stale_mark
 from kbcrawler.delivery.targets import Target
-from kbcrawler.errors import KbError
+from kbcrawler.errors import KbError, UsageError
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.search_index import batches
 from kbcrawler.store.versions import Version, current
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from kbcrawler.retrieval.vectors import RecordVectors
 
 BATCH = 100
-_TWIN = (
-    "Another knowledge base of {site} has rows there too. If this one replaces it, "
-    "remove them with: kbcrawler sync KB TARGET --drop {kb}"
-)
 
 
 @dataclass(frozen=True)
@@ -42,17 +39,29 @@ class Synced:
         return f"{said}\n{self.note}".strip()
 
 
-def sync(store: Store, target: Target, drop: str | None = None) -> Synced:
-    """The collection itself says what it lacks, so a sync can always be run again.
+def sync(
+    store: Store,
+    target: Target,
+    drop: str | None = None,
+    *,
+    replace: bool = False,
+    keep_others: bool = False,
+) -> Synced:
+    """Make the collection match the published version. It can always be run again.
 
-    `drop` is the id of another knowledge base, whose rows are to be deleted.
+    `drop` is the id of another knowledge base, whose rows are to be deleted. `replace` deletes, and
+    `keep_others` accepts, the rows of this site's knowledge bases that are not known to be in use.
     """
+    if replace and keep_others:
+        raise UsageError("Give either --replace or --keep-others.")
     current(store)
     for name in ("httpx", "httpcore"):  # they would log each request's address
         logging.getLogger(name).setLevel(logging.WARNING)
     try:
         with one_at_a_time(store.folder), opened(target) as collection:
-            return _match(current(store), collection, str(target), drop)
+            return _match(
+                current(store), collection, str(target), Choice(drop, replace, keep_others)
+            )
     except KbError as error:
         raise type(error)(f"Cannot sync to {target}: {error}") from None
     except Exception as error:  # noqa: BLE001 - the clients raise anything, bare Exception too
@@ -60,7 +69,7 @@ def sync(store: Store, target: Target, drop: str | None = None) -> Synced:
         raise KbError(f"Cannot sync to {target}: {cause.rstrip('.')}.") from None
 
 
-def _match(version: Version, collection: Collection, name: str, drop: str | None) -> Synced:
+def _match(version: Version, collection: Collection, name: str, choice: Choice) -> Synced:
     from kbcrawler.providers.search_models import Models
     from kbcrawler.retrieval.vectors import record_vectors
 
@@ -68,13 +77,13 @@ def _match(version: Version, collection: Collection, name: str, drop: str | None
     embedding = record_vectors(version, [], models)
     _refuse_another_model(collection, embedding)
     state = SyncState.of(store)
-    state.record(store, name, None)
-    rows = _Rows(version, state.kb, embedding)
-
     left = dict(collection.revisions(state.kb))
-    twin = None if left or drop else collection.other_kb(version.source, state.kb)
-    if drop:
-        left |= collection.revisions(drop)
+    note = settle(collection, name, version.source, state, choice, is_first=not left)
+    state.record(store, name, None)
+    for other in state.dropping[name]:
+        left |= collection.revisions(other)
+
+    rows, stale = _Rows(version, state.kb, embedding), stale_mark(version)
     new, changed, total = [], [], 0
     for record in version.records():
         row, total = rows.of(record), total + 1
@@ -92,8 +101,9 @@ def _match(version: Version, collection: Collection, name: str, drop: str | None
     # Last, so that a bot is never without an answer in mid-sync.
     for batch in batches(left, BATCH):
         collection.delete(batch)
+    del state.dropping[name]
+    state.stale[name] = stale
     state.record(store, name, version.number)
-    note = _TWIN.format(site=version.source, kb=twin) if twin else ""
     counts = total, len(new), len(changed), len(left)
     return Synced(name, state.kb, version.number, embedding.model, *counts, note)
 

@@ -25,9 +25,9 @@ EDITED = {**PAGES, "/hours": "# Opening hours\n\nWe now open at 6:00 every day."
 del EDITED["/team"]
 
 
-def sync(folder, target, drop=None):
+def sync(folder, target, drop=None, **choice):
     with Store.open(folder) as store:
-        return syncing.sync(store, parse_target(target), drop)
+        return syncing.sync(store, parse_target(target), drop, **choice)
 
 
 def counts(synced):
@@ -102,16 +102,6 @@ def test_twins_copies_and_other_peoples_rows_are_left_alone(tmp_path, database):
     with Store.open(moved) as store:
         separate(store)
     assert counts(sync(moved, database.target)) == (5, 0, 0)
-
-
-def test_the_rows_of_a_deleted_folder_are_named_and_can_be_dropped(tmp_path, database):
-    old = sync(publish(tmp_path / "kb"), database.target)
-    shutil.rmtree(tmp_path / "kb")
-    kb = publish(tmp_path / "kb", EDITED)
-    assert old.note == ""
-    assert str(sync(kb, database.target)).endswith(f"--drop {old.kb}")
-    assert counts(sync(kb, database.target, old.kb)) == (0, 0, 6)
-    assert contents(database.rows()) == published(kb)
 
 
 def test_another_model_is_refused(tmp_path, database, endpoint, monkeypatch):
