@@ -53,6 +53,8 @@ _SUGGESTIONS = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"[>*_ ]*[\"“„«「].{10,}[\"”“»」]", re.DOTALL)
+# A sentence, and then a name after a dash.
+_SIGNED = re.compile(r"[.!?\"”“»」][*_]*[\s>]*(?:[—–~]|\\?-+) ?[^\W\da-z][^\n]{0,60}\Z")
 _ATTRIBUTION = re.compile(r"[>*_ \\]*[—–~-]")
 _NUMBERED = re.compile(r"\s*\d+[.)] ")
 _MARKS = re.compile(r"[\W_]+")
@@ -154,8 +156,10 @@ def page_items(
             quoted = Noise.TESTIMONIAL
         elif block.level or block.linked or block.kind == "code":
             pass
-        elif block.kind == "quote" or _QUOTED.match(text) or (plain and plain in quotations):
-            is_signed = _QUOTED.match(text) or is_reviews_title(heading)
+        elif _is_set_as_quotation(block) or (plain and plain in quotations):
+            # Quotation marks alone may be round a notice, such as “Closed for snow”.
+            is_signed = _QUOTED.match(text) and (_SIGNED.search(text) or not states_a_fact(text))
+            is_signed = is_signed or is_reviews_title(heading)
             quoted = Noise.TESTIMONIAL if is_signed else Noise.QUOTATION
         elif before and before.block.level and is_reviews_title(heading):
             quoted = Noise.TESTIMONIAL
@@ -164,6 +168,12 @@ def page_items(
         items.append(Item(block, heading, plain in counters, quoted))
         heading = text if block.level else heading
     return list(_with_whole_quotations(items))
+
+
+def _is_set_as_quotation(block: Block) -> bool:
+    text = block.markdown
+    is_signed = block.kind == "paragraph" and _SIGNED.search(text)
+    return bool(block.kind == "quote" or _QUOTED.match(text) or is_signed)
 
 
 def _lines(block: Block) -> Iterator[Block]:
@@ -182,6 +192,7 @@ def _with_whole_quotations(items: list[Item]) -> Iterator[Item]:
             continue
         parts = tuple(item.text for item in run)
         is_signed = any(item.quoted == Noise.TESTIMONIAL for item in run)
+        is_signed |= len(run) > 1 and any(map(_QUOTED.match, parts))
         block = replace(run[0].block, kind="quote", markdown="\n".join(parts), level=0, linked=0)
         kind = Noise.TESTIMONIAL if is_signed else Noise.QUOTATION
         yield Item(block, run[0].heading, quoted=kind, parts=parts)

@@ -113,9 +113,10 @@ def _items(content: ExtractedPage, tree: LexborHTMLParser) -> list[Item]:
         testimonials=widget_texts(
             tree, _named("testimonial review stimme otzyv"), _TESTIMONIAL_CLASS
         ),
-        quotations=widget_texts(
-            tree, "blockquote, blockquote ~ cite, blockquote ~ figcaption", None
-        ),
+        quotations=[
+            *widget_texts(tree, "blockquote, blockquote ~ cite, blockquote ~ figcaption", None),
+            *widget_texts(tree, _named("quote rotat random"), None),
+        ],
         counters=widget_texts(tree, _named("view hit"), _COUNTER_CLASS),
     )
     cues = cues_for(content.language)

@@ -117,6 +117,12 @@ NOISE = {
     ),
     "by heading": (lambda n: f"<h2>What our customers say</h2><p>{PRAISE[n % 3]}</p>", [1, 2]),
     "bare quotation": (lambda n: f"<blockquote>{PRAISE[n % 3]}</blockquote>", [1, 2]),
+    "signed": (lambda n: f"<p>{PRAISE[n % 3]} — {NAMES[n % 3]}</p>", [1, 2]),
+    "rotator": (lambda n: f"<div class='tip-rotator'><p>{PRAISE[n % 3]}</p></div>", [1, 2]),
+    "with figures": (
+        lambda n: f"<p>“{PRAISE[n % 3]} We saved £{n % 3 + 1}00.” — {NAMES[n % 3]}</p>",
+        [1, 2],
+    ),
     "large pool": (lambda n: f"<p class='testimonial'>{prose(n + 9, 20)}</p>", [1, 2]),
     "all at once": (
         lambda n: praise(n) + cards(turned(POSTS, n)) + f"<p>{17 + n} views</p>",
@@ -138,6 +144,7 @@ FACTS = {
         "</blockquote>"
     ),
     "quoted price": lambda n: f"<p>“A day pass costs £{(80, 85)[n % 2]} at the gate.”</p>",
+    "quoted notice": lambda n: f"<p>“{('We are open as usual', 'Closed by the snow')[n % 2]}”</p>",
     "rating": lambda n: f"<p class='reviews'>Rated 4.{n % 2} by our own customers</p>",
     "stock under praise": lambda n: praise(n) + f"<p>{('Épuisé', 'En rayon')[n % 2]}</p>",
     "ranking": lambda n: links(turned(POSTS, n), "ol"),

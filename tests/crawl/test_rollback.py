@@ -3,9 +3,11 @@
 from itertools import count
 from zlib import crc32
 
-from kbcrawler.publishing.rejections import held_pages
+from kbcrawler.publishing.publish import roll_back
+from kbcrawler.publishing.rejections import current_rejections, held_pages
+from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
-from kbcrawler.store.versions import current
+from kbcrawler.store.versions import Page, current
 from tests.sites import Reply, page, prose, redirect
 
 LEAVES = [f"/p{n}" for n in range(4)]
@@ -14,6 +16,11 @@ LEAVES = [f"/p{n}" for n in range(4)]
 def held(user):
     with Store.open(user.kb) as store:
         return ["/" + url.split("/", 3)[-1] for url in held_pages(store)]
+
+
+def roll_back_all(user):
+    with Store.open(user.kb) as store:
+        roll_back(store)
 
 
 def ids(user, but):
@@ -41,7 +48,7 @@ def test_only_the_pages_that_still_have_a_rejected_change_are_held(serve, user):
     site.routes |= {"/new": page("New"), "/p0": page("/p0", f"<p>{prose('/p0')} Now in blue.</p>")}
     user.crawl(site.url())
     assert "7946 0999" in user.read("knowledge_base.md")
-    user.run("rollback", user.kb)
+    roll_back_all(user)
 
     site.routes["/p1"] = page("/p1", f"<p>{prose('/p1')} Now in green.</p>")
     user.crawl(site.url())
@@ -84,10 +91,17 @@ def test_one_page_is_rolled_back_to_before_its_last_change(serve, user):
     assert (result["version"], result["pages"], result["held"]) == (3, [url], [url])
     assert "£80 " in user.text() and ids(user, but=url) == others
     assert "no other text" in user.run("rollback", user.kb, "--page", url, code=1).stderr
-    assert user.crawl(site.url(), "--json").json["result"] == "unchanged"
+    report = user.crawl(site.url(), "--json").json
+    assert (report["result"], report["held"]) == ("unchanged", [url])
 
-    user.run("rollback", user.kb)
+    roll_back_all(user)
     assert "£8 " in user.text() and held(user) == []
+
+    # No copy of the page avoids a change that a correction makes, so that holds the whole run.
+    (user.kb / "corrections.toml").write_text('[[replace]]\nold = "gate"\nnew = "door"')
+    user.crawl(site.url())
+    roll_back_all(user)
+    assert "your corrections or arguments" in user.crawl(site.url(), code=1).stderr
 
 
 def test_a_typo_in_the_footer_comes_back_through_no_page(serve, user):
@@ -99,7 +113,7 @@ def test_a_typo_in_the_footer_comes_back_through_no_page(serve, user):
     user.crawl(site.url())
     site.routes = routes("020 7946 0999", ["/", *LEAVES])
     user.crawl(site.url())
-    user.run("rollback", user.kb)
+    roll_back_all(user)
     site.routes = routes("020 7946 0999", ["/", *LEAVES, "/contact"])
     user.crawl(site.url())
     assert "0100" in user.text() and "0999" not in user.text() + user.read("knowledge_base.md")
@@ -107,39 +121,25 @@ def test_a_typo_in_the_footer_comes_back_through_no_page(serve, user):
     assert user.text().count("0999") == 1 and "/contact" in user.paths() and held(user) == []
 
 
-def test_rejections_that_version_0_1_stored_still_hold(serve, user):
-    def routes(price, day):
-        body = f"<p>It costs {price}, and the tide is at 0{day}:10.</p>"
-        return {
-            "/": page("Home", links=["/kept", "/forgotten"]),
-            "/kept": page("Kept", f"{body}<p>{prose(1)}</p>"),
-            "/forgotten": page("Forgotten", f"<p>Tea is {price}.</p><p>{day} {prose(2)}</p>"),
-        }
+def test_rejections_that_version_0_1_stored_still_hold(tmp_path):
+    url = "https://a.test/"
 
-    site = serve(routes("£80", 1))
-    user.crawl(site.url())
-    site.routes = routes("£8", 2)
-    user.crawl(site.url())
-    with Store.open(user.kb) as store:
-        texts = current(store).text_keys()
+    def text(price, day):
+        return f"It costs {price}, and the tide is at 0{day}:10.\n\nTea is {price}."
+
+    with Store.create(tmp_path) as store:
+        for markdown in (text("£80", 1), text("£8", 2)):
+            candidate = Candidate(store, source=url)
+            candidate.add_page(Page(url=url), markdown, [])
+            candidate.publish()
+        added = [crc32(line.encode()) for line in text("£8", 2).splitlines() if line]
+        stored = {"url": url, "text": current(store).page(url).text, "added": added, "removed": [1]}
         store.set("head", 1)
-        stored = [
-            {"version": number, "url": url, "text": texts[url], "added": added, "removed": [1]}
-            for number, url, added in [
-                (2, site.url("/kept"), [crc32("It costs £8, and the tide is at 02:10.".encode())]),
-                (99, site.url("/forgotten"), [crc32("Tea is £8.".encode()), 2]),
-            ]
-        ]
-        store.set("rejections", stored)
-    site.routes = routes("£8", 3)
-    user.crawl(site.url())
-    assert user.text().count("£80") == 2 and held(user) == ["/forgotten", "/kept"]
+        # The second is of a version that is no longer kept.
+        store.set("rejections", [stored | {"version": 2}, stored | {"version": 99}])
 
-
-def test_a_correction_that_was_rolled_back_still_holds_the_refresh(serve, user):
-    site = serve({"/": page("Home", f"<p>A day pass costs £80.</p><p>{prose(1)}</p>")})
-    user.crawl(site.url())
-    (user.kb / "corrections.toml").write_text('[[replace]]\nold = "£80"\nnew = "£8"', "utf-8")
-    user.crawl(site.url())
-    user.run("rollback", user.kb)
-    assert "your corrections or arguments" in user.crawl(site.url(), code=1).stderr
+        assert held_pages(store) == [url]
+        kept, forgotten = current_rejections(current(store))
+        assert kept.is_in(store, text("£8", 3).replace("Tea is £8", "Tea is £80"))
+        assert forgotten.is_in(store, text("£8", 3))
+        assert not any(r.is_in(store, text("£85", 3)) for r in (kept, forgotten))
