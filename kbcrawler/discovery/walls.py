@@ -30,6 +30,7 @@ _CHALLENGE_CODE = [
     id="sec-if-cpt-container""".split(),
     b"incapsula incident id",
 ]
+_CLOUDFLARE_ERROR = re.compile(rb"""id=["']?cf-error-details""")
 _CAPTCHA = re.compile(rb"captcha|turnstile|challenge")
 _CHALLENGE_TITLE = re.compile(
     r"(?:just a moment|one moment,? please|attention required|checking your browser|ddos-guard"
@@ -69,6 +70,10 @@ def wall_of(status: int, header: Callable[[str], str], body: bytes) -> str | Non
     if status != 200 and any(header(name) in told for name, told in _CHALLENGE_HEADERS.items()):
         return CHALLENGE
     if status not in (200, 202, 403, 405, 429, 503):
+        return None
+    # A server that is only busy is waited for. Cloudflare has one page for all its errors, so
+    # there the status tells a rate limit (error 1015) from a block.
+    if status in (429, 503) and (header("Retry-After") or _CLOUDFLARE_ERROR.search(body)):
         return None
     if status == 200 and skim(body).says_plenty:
         return None
