@@ -6,15 +6,28 @@ import sys
 import threading
 
 
-def _exit_with_parent() -> None:
-    """The parent holds standard input open, and the system closes it however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
+def _take_input() -> int:
+    """Move the parent's pipe to a descriptor of its own, and leave standard input empty.
+
+    On Windows, whatever touches a pipe waits for a read that is under way on it. Loading a DLL and
+    starting a process both touch standard input, and would hang.
+    """
+    pipe = os.dup(sys.stdin.fileno())
+    empty = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(empty, sys.stdin.fileno())
+    os.close(empty)
+    return pipe
+
+
+def _exit_with_parent(pipe: int) -> None:
+    """The parent holds the pipe open, and the system closes it however the parent ends."""
+    os.read(pipe, 1)
     os._exit(1)
 
 
 def main() -> int:
     task = json.loads(sys.stdin.readline())
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[_take_input()], daemon=True).start()
 
     from kbcrawler.spiders.launch import launch, own_process
 
