@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -18,6 +19,7 @@ _URL = re.compile(r"(?s)(?:(\w+)://)?(.*?)(\?[a-z_]+=.*)?")
 class Address:
     shown: str
     url: str = field(repr=False)
+    is_local: bool = False
 
     def trouble(self, error: Exception) -> str:
         """Not the server's own words, which may quote the command that logs in."""
@@ -52,9 +54,19 @@ def read_address(written: str, where: str) -> Address:
     try:
         if start != "unix://" and not re.fullmatch(r"[\w.:\[\]-]+(/\d*)?", place):
             raise ValueError
-        ConnectionPool.from_url(url).make_connection()  # it does not connect yet
+        pool = ConnectionPool.from_url(url)
+        pool.make_connection()  # it does not connect yet
     except (ValueError, TypeError, RedisError):
         raise UsageError(
             f"The Redis address {where} is miswritten. Give redis://:password@host:6379/0."
         ) from None
-    return Address(start + place, url)
+    host = pool.connection_kwargs.get("host", "localhost")
+    return Address(start + place, url, is_local=start == "unix://" or _is_loopback(host))
+
+
+def _is_loopback(host: str) -> bool:
+    """Judge by the spelling alone, since any other name may resolve elsewhere tomorrow."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

@@ -33,8 +33,9 @@ REMARK_SECONDS = 5
 class RedisHandler(SharedHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._run, self._codec = run_of(crawler), own_codec()
+        self._run = run_of(crawler)
         address = read_address(self._run.tuning.redis_url, "in KB_REDIS_URL")
+        self._codec = own_codec(address)
         keys = Keys.for_new_run(site_of(self._run.options.start))
         self._exchange = Exchange(address, self._codec, keys)
         self._turns = Turns(crawler)

@@ -8,6 +8,7 @@ import msgspec
 from cryptography.fernet import Fernet, InvalidToken
 
 from kbcrawler.config.environment import environment
+from kbcrawler.distributed.address import Address
 from kbcrawler.errors import UsageError
 
 KEY_NAME = "KB_WORKER_KEY"
@@ -48,8 +49,15 @@ class Codec:
 PLAIN = Codec(None)
 
 
-def own_codec() -> Codec:
+def own_codec(address: Address) -> Codec:
+    """Return the codec for this machine's key. Only a Redis on this machine may go without one."""
     key = environment().get(KEY_NAME)
+    if not key and not address.is_local:
+        raise UsageError(
+            f"Redis at {address.shown} is on another machine, and whoever can write to it could "
+            f"forge pages and send workers to private addresses. Set {KEY_NAME} to one random "
+            f"text of {SHORTEST_KEY} characters or more, on the publisher and on every worker."
+        )
     if key and len(key) < SHORTEST_KEY:
         raise UsageError(f"{KEY_NAME} is too short. Give at least {SHORTEST_KEY} characters.")
     return Codec(key)

@@ -65,7 +65,7 @@ def test_only_the_same_key_is_believed():
 def test_a_short_key_is_refused(monkeypatch):
     monkeypatch.setenv("KB_WORKER_KEY", "short")
     with pytest.raises(UsageError, match="too short"):
-        own_codec()
+        own_codec(read_address("localhost", "here"))
 
 
 def test_nothing_from_redis_names_a_workers_variable():
