@@ -18,7 +18,7 @@ REMOTE_CONTROL_ENABLED = False
 
 ROBOTSTXT_OBEY = True
 ROBOTSTXT_USER_AGENT = "kbcrawler"
-USER_AGENT = ""  # empty: one of several browser strings for each request
+USER_AGENT = ""  # empty: one of several browser strings for each request, or for a whole login
 DEFAULT_REQUEST_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 }
@@ -56,14 +56,16 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "kbcrawler.middlewares.robots.RobotsMiddleware": 100,
     "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
+    "kbcrawler.middlewares.negotiation.NegotiationMiddleware": 450,
     "kbcrawler.middlewares.useragent.UserAgentMiddleware": 500,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
     "kbcrawler.middlewares.pace.PaceMiddleware": 560,
     "kbcrawler.middlewares.render.RenderMiddleware": 570,
     "kbcrawler.middlewares.walls.WallMiddleware": 580,
-    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
+    "kbcrawler.middlewares.decoding.DecodingMiddleware": 590,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": 600,
     "kbcrawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
+    "kbcrawler.middlewares.access.UrlSecretsMiddleware": 750,
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
 }
 SPIDER_MIDDLEWARES_BASE = {"scrapy.spidermiddlewares.referer.RefererMiddleware": 700}

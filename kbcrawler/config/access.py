@@ -6,16 +6,21 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypedDict
+from urllib.parse import unquote
 
+from kbcrawler.config.certificates import own_authorities
 from kbcrawler.config.options import Options
 from kbcrawler.config.proxies import Proxies, basic_authorization
 from kbcrawler.config.secrets import expand
 from kbcrawler.config.tuning import Tuning
+from kbcrawler.config.url_secrets import filled_in
 from kbcrawler.discovery.urls import has_scheme, normalize, origin_of, site_of, start_url
 from kbcrawler.errors import UsageError
 
 # A shorter value, or one that is a plain word, may well be in a page by chance.
 _TOKEN = re.compile(r"(?=.*\d)\S{12,}|\S{20,}")
+# A value in the address is known to be a secret, so it is hidden unless it is very short.
+_URL_TOKEN = re.compile(r"(?=.*\d).{6,}|.{8,}")
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _COOKIE_NAME = re.compile(r"[^\s;=]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -32,32 +37,65 @@ class Credentials(TypedDict):
 
 @dataclass(frozen=True)
 class Access:
+    """`url_secrets` has the secret query parameters of each address that the user gave with any."""
+
     named: list[str] = field(default_factory=list)
     credentials: Credentials | None = field(default=None, repr=False)
+    url_secrets: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
+
+    @property
+    def has_login(self) -> bool:
+        return bool(self.credentials or self.url_secrets)
+
+    @property
+    def secret_parameters(self) -> list[tuple[str, str]]:
+        return [pair for secrets in self.url_secrets.values() for pair in secrets.items()]
+
+    def url_secrets_for(self, url: str) -> dict[str, str]:
+        """Return the parameters given with this URL, or else with the first one of its site."""
+        of_site = (
+            secrets
+            for start, secrets in self.url_secrets.items()
+            if origin_of(url) in _own_origins(start)
+        )
+        return self.url_secrets.get(url) or next(of_site, {})
 
     @property
     def secrets(self) -> list[str]:
         """The values that a page must not carry into the store."""
+        in_urls = [unquote(value) for _, value in self.secret_parameters]
+        in_urls = [value for value in in_urls if _URL_TOKEN.fullmatch(value)]
         if not self.credentials:
-            return []
+            return in_urls
         values = [*self.credentials["cookies"].values()]
         for name, value in self.credentials["headers"].items():
             if not name.lower().startswith(_PUBLIC_HEADERS):
                 values.append(value.rpartition(" ")[2])
         own = " ".join(self.named)
-        return [value for value in values if _TOKEN.fullmatch(value) and value not in own]
+        return in_urls + [value for value in values if _TOKEN.fullmatch(value) and value not in own]
 
 
-def load_access(options: Options, tuning: Tuning) -> Access:
-    """Raises UsageError for whatever would fail at the first request."""
+def load_access(
+    options: Options, tuning: Tuning, url_secrets: Mapping[str, dict[str, str]] | None = None
+) -> Access:
+    """Read the user's credentials. Raises UsageError for what would fail at the first request."""
     starts = [start_url(typed) for typed in options.typed_starts]
+    own_authorities()
     proxies = Proxies(tuning.proxies)
     for start in starts:
         proxies.choices(start)
-    sitemap = options.sitemap
-    if has_scheme(sitemap) or ("." in sitemap.partition("/")[0] and "/" in sitemap):
-        starts.append(start_url(sitemap))
-    return Access(sorted({origin_of(start) for start in starts}), _credentials(options))
+    if names_host(options.sitemap):
+        starts.append(start_url(options.sitemap))
+    return Access(
+        sorted({origin_of(start) for start in starts}),
+        _credentials(options),
+        {url: filled_in(secrets) for url, secrets in (url_secrets or {}).items()},
+    )
+
+
+def names_host(sitemap: str) -> bool:
+    """Tell whether `sitemap` is a whole address, and not a path on the site."""
+    return has_scheme(sitemap) or ("." in sitemap.partition("/")[0] and "/" in sitemap)
 
 
 def _credentials(options: Options) -> Credentials | None:

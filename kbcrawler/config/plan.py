@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,6 +23,7 @@ class Plan:
     options: Options
     out: Path
     entry: SiteEntry | None
+    url_secrets: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
 
 
 def default_folder(url: str) -> Path:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from kbcrawler.config.environment import environment
 from kbcrawler.config.options import Options
 from kbcrawler.config.toml_files import find_saved, read_toml
+from kbcrawler.config.url_secrets import hide_secrets, split_secrets
 from kbcrawler.config.validation import unknown, validated
 from kbcrawler.discovery.urls import path_of, site_of, start_url
 from kbcrawler.errors import UsageError
@@ -32,7 +33,7 @@ class SiteEntry:
 
     @property
     def start(self) -> str:
-        return start_url(self.arguments["url"])
+        return start_url(split_secrets(self.arguments["url"])[0])
 
 
 def sites_file(named: Path | str | None = None) -> Path | None:
@@ -83,6 +84,11 @@ def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str,
 
 
 def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
+    if any("${" not in value for value in split_secrets(name)[1].values()):
+        raise UsageError(
+            f'["{hide_secrets(name)}"] in {path} has a secret in its name, which summaries show. '
+            "Name the table for the host, and give the address as its `url`."
+        )
     where = f'under ["{name}"] in {path}'
     for key in table:
         if key.isupper():

@@ -67,6 +67,7 @@ class JobMeta(Struct):
     download_timeout: float | None = None
     proxy: str | None = None
     render: RenderOrder | None = None
+    url_secrets: dict[str, str] = {}
 
 
 class Job(Struct):

@@ -38,6 +38,7 @@ def job_of(request: Request, name: str) -> Job:
         download_timeout=request.meta.get("download_timeout"),
         proxy=request.meta.get("proxy"),
         render=request.meta.get("render"),
+        url_secrets=request.meta.get("url_secrets") or {},
     )
     return Job(request.url, request.method, _pairs(request.headers), request.body, meta)
 
@@ -50,6 +51,7 @@ def request_of(job: Job, terms: Terms) -> Request:
         "download_timeout": job.meta.download_timeout,
         "proxy": job.meta.proxy,
         "render": job.meta.render,
+        "url_secrets": job.meta.url_secrets,
     }
     if job.meta.is_page:
         meta["entry"] = True

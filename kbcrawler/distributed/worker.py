@@ -16,6 +16,7 @@ from scrapy.settings import Settings
 from scrapy_redis import get_redis_from_settings
 
 from kbcrawler import __version__
+from kbcrawler.config.certificates import own_authorities
 from kbcrawler.config.proxies import Proxies
 from kbcrawler.distributed.address import CLIENT_OPTIONS, Address
 from kbcrawler.distributed.messages import (
@@ -69,7 +70,8 @@ def work(address: Address, overrides: Mapping[str, str]) -> None:
 
 class Worker:
     def __init__(self, process: AsyncCrawlerProcess, address: Address) -> None:
-        self._process, self._address, self._codec = process, address, own_codec()
+        self._process, self._address, self._codec = process, address, own_codec(address)
+        own_authorities()
         Proxies(process.settings.getlist("KB_PROXIES"))
         self._server = get_redis_from_settings(process.settings)
         self._room: dict[Lane, asyncio.Semaphore] = {

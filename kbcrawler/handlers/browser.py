@@ -4,7 +4,9 @@ import asyncio
 import itertools
 import logging
 import os
+import re
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -18,9 +20,11 @@ from scrapy_playwright.handler import (  # type: ignore[import-untyped]
 )
 
 from kbcrawler.config.proxies import Proxies
+from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.handlers.chromium import ChromiumProvider, launch_options
 from kbcrawler.handlers.gate import Gate
 from kbcrawler.handlers.guard import Guard
+from kbcrawler.handlers.loops import browser_loop, run_on
 from kbcrawler.handlers.orders import NEEDS_BROWSER, RENDERED, REPORT_HEADER
 from kbcrawler.handlers.plain import PlainHandler
 from kbcrawler.handlers.relay import Relay
@@ -36,6 +40,10 @@ START_SECONDS = 90
 # The driver tells of a dead page a moment before it tells of the dead browser.
 NEWS_SECONDS = 0.5
 
+_HTML_LANGUAGE = re.compile(
+    rb"""(?i)<html\b[^<>]{0,2000}?\slang=["']?([a-z]{2,3}(?:-[a-z]{4})?(?:-[a-z]{2})?)\b"""
+)
+
 logger = logging.getLogger(__name__)
 
 
@@ -46,6 +54,7 @@ class Browser:
         self, crawler: Crawler, plain: PlainHandler, guard: Guard, proxies: Proxies
     ) -> None:
         self._crawler = crawler
+        self._scrapy_loop, self._loop = asyncio.get_running_loop(), browser_loop(crawler.settings)
         self._resources = Resources(crawler, plain)
         self._gate = Gate(guard, proxies)
         self._tabs = asyncio.Semaphore(TABS)
@@ -58,7 +67,15 @@ class Browser:
             logging.getLogger("scrapy-playwright").setLevel(logging.CRITICAL)
 
     async def render(self, request: Request) -> Response:
-        """Once more after a crash, which any other page may have caused."""
+        """Render the page whose HTML is the request's body."""
+        return await run_on(self._loop, self._render_or_retry(request))
+
+    async def close(self) -> None:
+        await run_on(self._loop, self._stop())
+        await run_on(self._loop, self._gate.close())
+
+    async def _render_or_retry(self, request: Request) -> Response:
+        """Try once more after a crash, which any other page may have caused."""
         async with self._tabs:
             for _ in range(2):
                 driver = await self._started()
@@ -73,10 +90,6 @@ class Browser:
                     logger.debug("Rendering %s failed: %r", request.url, error)
                     await asyncio.sleep(NEWS_SECONDS)
         raise Refusal(State.FAILED, "rendering failed", "the page crashed the browser")
-
-    async def close(self) -> None:
-        await self._stop()
-        await self._gate.close()
 
     async def _started(self) -> Any:
         async with self._starting:
@@ -97,6 +110,7 @@ class Browser:
 
     async def _start(self) -> None:
         driver = self._driver = ScrapyPlaywrightDownloadHandler(self._crawler)
+        driver.config.use_threaded_loop = False  # this is already running on that loop
         named, gate = self._crawler.settings.get("KB_BROWSER"), await self._gate.open()
         driver.config.launch_options = launch_options(driver.config.launch_options, named, gate)
         driver.browser_provider_cls = ChromiumProvider
@@ -107,12 +121,18 @@ class Browser:
     async def _stop(self) -> None:
         driver, self._driver = self._driver, None
         if driver:
-            for step in (driver.close, getattr(driver, "browser_provider", driver).close):
+            for step in _closing_steps(driver):
                 with suppress(Exception):
                     await asyncio.wait_for(step(), GRACE_SECONDS)
 
     async def _render(self, driver: Any, request: Request) -> Response:
-        relay, profile = Relay(request, self._resources), str(next(self._numbers))
+        # An app may read its token from the address.
+        url = with_secrets(request.url, request.meta.get("url_secrets") or {})
+        request = request.replace(url=url)
+        relay, profile = (
+            Relay(request, self._resources, self._scrapy_loop),
+            str(next(self._numbers)),
+        )
         seconds = request.meta["render"]["seconds"]
         deadline = time.monotonic() + seconds
         opening = _opening(request, relay, profile)
@@ -138,6 +158,7 @@ def _opening(request: Request, relay: Relay, profile: str) -> Request:
 
     options = {
         "user_agent": (request.headers.get("User-Agent") or b"").decode("latin-1") or None,
+        "locale": _language_of(request),
         "viewport": {"width": 1280, "height": 1600},
         "service_workers": "block",
         "accept_downloads": False,
@@ -152,6 +173,18 @@ def _opening(request: Request, relay: Relay, profile: str) -> Request:
         "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
     }
     return Request(request.url, meta=meta)
+
+
+def _closing_steps(driver: Any) -> list[Callable[[], Awaitable[None]]]:
+    """The browser's, and Playwright's in case that hangs. The driver's HTTP client is unused."""
+    provider = getattr(driver, "browser_provider", None)
+    return [driver._close, provider.close] if provider else [driver._close]
+
+
+def _language_of(request: Request) -> str | None:
+    """The language that the page declares. An app may follow the browser's, and is to keep it."""
+    found = _HTML_LANGUAGE.search(request.body)
+    return found[1].decode() if found else None
 
 
 def _is_alive(driver: Any) -> bool:

@@ -4,9 +4,18 @@ from itertools import cycle, islice
 from typing import Any
 
 from scrapy import Request
-from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler, TunnelError
+from scrapy.core.downloader.handlers.http11 import (
+    HTTP11DownloadHandler,
+    TunnelError,
+    _LenientHTTP11ClientFactory,
+    _LenientHTTP11ClientProtocol,
+)
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+)
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet import endpoints
@@ -16,25 +25,45 @@ from twisted.web.client import HTTPConnectionPool
 
 from kbcrawler.config.access import Credentials, is_own, read_cookies
 from kbcrawler.config.proxies import Proxies, Proxy, read_proxy
+from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.discovery.addresses import Address, host_and_port
 from kbcrawler.errors import UsageError
 from kbcrawler.handlers.guard import Guard
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.tls import VerifyingPolicy
+from kbcrawler.middlewares.refusal import CERTIFICATE, Refusal, as_refusal
 from kbcrawler.store.url_table import State
 
 PROXY_FAILED = "proxy failed"
 PROXY_TRIES = 3
 # For one of a host's addresses, while there are others to try.
 CONNECT_SECONDS = 8
+# Chromium's limit for all headers. A Content-Security-Policy or Link can pass Twisted's 16 KiB.
+MAX_HEADER_LINE = 256 * 2**10
 
 
 class PlainHandler(HTTP11DownloadHandler):
     def __init__(self, crawler: Crawler, guard: Guard, proxies: Proxies) -> None:
         super().__init__(crawler)
         self._guard, self._proxies = guard, proxies
+        if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+            self._contextFactory = VerifyingPolicy(self._contextFactory)
         self._pool = _GuardedPool(self._pool, guard, self._contextFactory)
 
     async def download_request(self, request: Request) -> Response:
+        try:
+            return await self._route(request)
+        except DownloadFailedError as error:
+            policy = self._contextFactory
+            if (
+                isinstance(policy, VerifyingPolicy)
+                and as_refusal(error).reason == CERTIFICATE
+                and (cause := policy.cause_of_failure(*host_and_port(request.url)))
+            ):
+                raise Refusal(State.FAILED, CERTIFICATE, cause) from error
+            raise
+
+    async def _route(self, request: Request) -> Response:
+        """Send the request directly, or through the first proxy that works."""
         try:
             own = request.meta.get("proxy")
             choices = [read_proxy(own, "in meta")] if own else self._proxies.choices(request.url)
@@ -59,10 +88,10 @@ class PlainHandler(HTTP11DownloadHandler):
 
     async def _send(self, request: Request, proxy: Proxy | None) -> Response:
         """Secrets go on a copy, so that no redirect, retry or log inherits them."""
-        credentials = request.meta.get("credentials")
-        if not proxy and not credentials:
+        credentials, url_secrets = request.meta.get("credentials"), request.meta.get("url_secrets")
+        if not proxy and not credentials and not url_secrets:
             return await super().download_request(request)
-        sent = request.copy()
+        sent = request.replace(url=with_secrets(request.url, url_secrets or {}))
         if credentials:
             _sign(sent, credentials)
         if proxy:
@@ -71,7 +100,7 @@ class PlainHandler(HTTP11DownloadHandler):
                 sent.headers["Proxy-Authorization"] = proxy.authorization
         response = await super().download_request(sent)
         request.meta["download_latency"] = sent.meta.get("download_latency")
-        return response
+        return response.replace(url=request.url) if url_secrets else response
 
 
 def _sign(request: Request, credentials: Credentials) -> None:
@@ -88,12 +117,25 @@ def _sign(request: Request, credentials: Credentials) -> None:
         request.headers["Cookie"] = header.encode("latin-1", "replace")
 
 
+class _LongHeadersProtocol(_LenientHTTP11ClientProtocol):
+    def request(self, request: Any) -> Deferred[Any]:
+        response = super().request(request)
+        assert self._parser, "each request makes one"
+        self._parser.MAX_LENGTH = MAX_HEADER_LINE
+        return response
+
+
+class _LongHeadersFactory(_LenientHTTP11ClientFactory):
+    def buildProtocol(self, addr: Any) -> _LongHeadersProtocol:
+        return _LongHeadersProtocol(self._quiescentCallback)  # type: ignore[no-untyped-call]
+
+
 class _GuardedPool(HTTPConnectionPool):
     """Every direct connection is made here, to an address that the guard gave."""
 
     def __init__(self, like: HTTPConnectionPool, guard: Guard, tls: Any) -> None:
         super().__init__(like._reactor)  # type: ignore[no-untyped-call]
-        self.maxPersistentPerHost, self._factory = like.maxPersistentPerHost, like._factory
+        self.maxPersistentPerHost, self._factory = like.maxPersistentPerHost, _LongHeadersFactory
         self._guard, self._tls = guard, tls
 
     def getConnection(self, key: Any, endpoint: Any) -> Any:

@@ -20,6 +20,7 @@ from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.trackers import is_tracker
 from kbcrawler.discovery.urls import normalize, origin_of, site_of
+from kbcrawler.handlers.loops import run_on
 from kbcrawler.handlers.orders import FORBIDDEN, Fault, RenderOrder, RenderReport
 from kbcrawler.handlers.resources import Resource, Resources
 from kbcrawler.middlewares.refusal import as_refusal
@@ -40,7 +41,10 @@ _robots = lru_cache(maxsize=32)(lambda text: Robots(text.encode()))
 
 
 class Relay:
-    def __init__(self, request: Request, resources: Resources) -> None:
+    def __init__(
+        self, request: Request, resources: Resources, scrapy_loop: asyncio.AbstractEventLoop
+    ) -> None:
+        self._scrapy_loop = scrapy_loop
         self.report = RenderReport()
         self.last_answer = time.monotonic()
         self._request, self._resources = request, resources
@@ -135,7 +139,8 @@ class Relay:
     async def _fetch(self, url: str, kind: str, asked: dict[str, Any]) -> Resource | None:
         try:
             async with self._lanes:
-                resource = await self._resources.get(self._copy(url, asked), is_code=kind in _CODE)
+                fetching = self._resources.get(self._copy(url, asked), is_code=kind in _CODE)
+                resource = await run_on(self._scrapy_loop, fetching)
         except Exception as error:  # noqa: BLE001 - to the page, any fault is a failed request
             self._note(url, kind, str(as_refusal(error)))
             return None
@@ -154,6 +159,10 @@ class Relay:
             meta={key: self._request.meta.get(key) for key in ("credentials", "proxy")},
         )
         request.meta["download_timeout"] = self._order["seconds"]
+        if origin_of(url) == origin_of(self._url):
+            request.meta["url_secrets"] = self._request.meta.get("url_secrets")
+        if language := self._request.headers.get("Accept-Language"):
+            request.headers.setdefault("Accept-Language", language)
         request.headers.pop("Accept-Encoding", None)
         # The cookies that the crawl has gathered, which this new browser profile lacks.
         gathered = self._request.headers.get("Cookie")

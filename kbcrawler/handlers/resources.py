@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.http import Headers, Response
 
 from kbcrawler.handlers.plain import PlainHandler
+from kbcrawler.middlewares.decoding import DecodingMiddleware
 
 CACHE_BYTES = 64 * 2**20
 MAX_RESOURCE_BYTES = 32 * 2**20
@@ -46,7 +46,7 @@ def header_pairs(headers: Headers) -> list[tuple[str, str]]:
 class Resources:
     def __init__(self, crawler: Crawler, plain: PlainHandler) -> None:
         self._plain = plain
-        self._compression = HttpCompressionMiddleware(crawler=crawler)
+        self._compression = DecodingMiddleware(crawler=crawler)
         self._kept: OrderedDict[tuple[object, ...], Resource] = OrderedDict()
         self._kept_bytes = 0
         self._fetching: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()

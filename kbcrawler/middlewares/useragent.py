@@ -8,6 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from kbcrawler import __version__
+from kbcrawler.spiders.setup import run_of
 
 _WINDOWS = "Windows NT 10.0; Win64; x64"
 _MAC = "Macintosh; Intel Mac OS X 10_15_7"
@@ -33,7 +34,9 @@ class UserAgentMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         fixed = crawler.settings.get("USER_AGENT")
-        return cls([fixed] if fixed else browser_agents(date.today()))
+        agents = [fixed] if fixed else browser_agents(date.today())
+        # Some platforms end a session whose user agent changes.
+        return cls(agents[:1] if run_of(crawler).access.has_login else agents)
 
     def process_request(self, request: Request) -> None:
         request.headers.setdefault("User-Agent", random.choice(self._agents))

@@ -22,8 +22,8 @@ _ADVICE = {
     "in sites.toml.",
 }
 _NOT_ACCEPTED = (
-    "Some pages ask for a login although `cookies`, `headers` or `auth` is set. It may have "
-    "expired, and it is sent only to {}."
+    "Some pages ask for a login although `cookies`, `headers`, `auth` or a token is set. It may "
+    "have expired, and it is sent only to {}."
 )
 
 
@@ -33,7 +33,7 @@ def is_html(response: Response) -> bool:
 
 
 def blocked(run: Run, request: Request, wall: str) -> Refusal:
-    is_refused = wall == LOGIN and run.access.credentials
+    is_refused = wall == LOGIN and run.access.has_login
     advice = _NOT_ACCEPTED.format(run.options.start) if is_refused else _ADVICE[wall]
     run.warn(advice)
     # A crawl that ends at its start has no summary to hold the advice.

@@ -14,6 +14,7 @@ from scrapy.settings import BaseSettings, Settings
 
 from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
+from kbcrawler.config.url_secrets import hide_secrets
 from kbcrawler.crawling.failures import STORAGE_ERRORS, explained
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.crawling.run import Mode, Run
@@ -67,7 +68,7 @@ def launch(
         plan, tuning = _configure(crawler.settings, arguments)
         run = Run(plan, tuning, mode=mode)
     except (KbError, *STORAGE_ERRORS) as error:
-        code, ending = _exit_code(error), _refused(plan, arguments, str(error))
+        code, ending = _exit_code(error), _refused(plan, arguments, hide_secrets(str(error)))
     else:
         crawl(process, crawler, run)
         code, ending = _conclude(run, plan, as_json=as_json)

@@ -46,7 +46,7 @@ def configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Pla
     if tuning.redis_url:
         from kbcrawler.distributed.switch import use_workers
 
-        use_workers(settings, plan.options, tuning)
+        use_workers(settings, plan, tuning)
     return plan, tuning
 
 

@@ -1,16 +1,19 @@
 """Where each start URL leads. Its redirects alone may move the scope."""
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
 from scrapy.crawler import Crawler
 
+from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.crawling.doubts import IF_MEANT, REDIRECTED_FOR_NOW
 from kbcrawler.crawling.frontier import MAX_REDIRECTS
 from kbcrawler.crawling.run import Run
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import folder_of
 from kbcrawler.discovery.urls import has_scheme, origin_of, path_of, site_of, start_url
+from kbcrawler.errors import UsageError
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.middlewares.robots import RobotsMiddleware
 from kbcrawler.middlewares.unrendered import Unrendered
@@ -19,6 +22,10 @@ from kbcrawler.store.responses import StoredResponse
 from kbcrawler.store.url_table import Entry, State
 
 _NO_TLS = ("connection refused", "connection failed")
+
+
+def _variable(parameter: str) -> str:
+    return re.sub(r"\W", "_", parameter).upper()
 
 
 class _Landing(NamedTuple):
@@ -43,6 +50,7 @@ class Starts:
         self.robots: dict[str, Robots] = {}
 
     async def locate(self) -> None:
+        self._require_url_secrets()
         located = self._run.checkpoint.get("located", [])
         landings = {
             typed: await self._land(await self._with_scheme(typed))
@@ -61,6 +69,24 @@ class Starts:
                 self._record(entry, landing)
             located += [typed for typed, x in landings.items() if not isinstance(x.found, Refusal)]
             self._run.checkpoint.set("located", located)
+            if located:
+                names = {url: list(given) for url, given in self._run.access.url_secrets.items()}
+                self._run.store.set("url_secret_names", names)
+
+    def _require_url_secrets(self) -> None:
+        """Refuse a refresh that lacks a secret of the last crawl, and would see another site."""
+        run = self._run
+        if run.options.force or not run.published or run.access.credentials:
+            return
+        for url, names in run.store.get("url_secret_names", {}).items():
+            if origin_of(url) in run.access.named and not run.access.url_secrets_for(url):
+                example = with_secrets(url, {name: f"${{{_variable(name)}}}" for name in names})
+                raise UsageError(
+                    f"{url} was crawled with a secret in its address ({', '.join(names)}), which "
+                    "is never stored. Give the address with it again, or write "
+                    f'"{example}" in sites.toml and set the variable in .env. '
+                    "If the site needs it no more, use --force."
+                )
 
     def _add(self, landing: _Landing) -> Entry:
         """A start page that is down today must not change the scope or the site's spelling."""
