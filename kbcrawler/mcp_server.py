@@ -50,6 +50,7 @@ class Found:
     score: float
     fetched: str
     published: str | None
+    stale: bool
 
 
 @dataclass
@@ -80,6 +81,7 @@ class Part:
     text: str
     next_offset: int | None
     total_characters: int
+    stale: bool = False
 
 
 class Tools:
@@ -122,7 +124,8 @@ class Tools:
                 return _document(version, offset)
             page = find_page(version, url)
             part = _cut(version.markdown(page), offset)
-            return Part(page.url, page.title, version.number, page.fetched, page.published, *part)
+            about = page.url, page.title, version.number, page.fetched, page.published
+            return Part(*about, *part, stale=bool(page.stale))
 
         return await _run(read)
 
@@ -178,6 +181,7 @@ def _found(hit: Hit, room: int) -> Found:
         score=hit.score,
         fetched=hit.fetched,
         published=hit.published,
+        stale=hit.stale,
     )
 
 

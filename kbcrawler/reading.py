@@ -1,9 +1,12 @@
 """What the web page and the MCP server both look up: a page as people name it, and changes."""
 
+from kbcrawler.config.corrections import load_corrections
 from kbcrawler.content.chunk import is_web_page
+from kbcrawler.content.corrections import Corrections
 from kbcrawler.discovery.urls import alias_key, has_scheme, normalize, resolve
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.publishing.diff import Diff, compare
+from kbcrawler.publishing.redaction import without_removed
 from kbcrawler.store.database import Store
 from kbcrawler.store.url_table import State, UrlTable
 from kbcrawler.store.versions import Page, Version, all_versions, current, numbered
@@ -62,10 +65,13 @@ def _followed(table: UrlTable, url: str) -> str:
 
 
 class Changes:
-    """Compares versions, and keeps the last result, since it is read a part at a time."""
+    """Compares versions for a client, who must not see what the owner has removed.
+
+    It keeps the last result, since that is read a part at a time.
+    """
 
     def __init__(self) -> None:
-        self._last: tuple[tuple[str, int, int], Diff] | None = None
+        self._last: tuple[tuple[str, int, int, Corrections], Diff] | None = None
 
     def between(self, store: Store, old: int | None = None, new: int | None = None) -> Diff:
         """By default, the step that led to the current version, which may be a rollback."""
@@ -74,9 +80,11 @@ class Changes:
             before = _predecessor(after, new is None) if old is None else numbered(store, old)
         except KbError as error:
             raise NotFound(str(error)) from error
-        key, last = (store.id, before.number, after.number), self._last
+        corrections = load_corrections(store.folder)
+        key, last = (store.id, before.number, after.number, corrections), self._last
         if not last or last[0] != key:
-            last = self._last = key, compare(before, after)
+            diff = without_removed(compare(before, after), before, after, corrections)
+            last = self._last = key, diff
         return last[1]
 
 

@@ -11,7 +11,6 @@ from kbcrawler.company.fields import field_named
 from kbcrawler.company.finders.everything import find_facts
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.merge import merge
-from kbcrawler.company.outdated import outdated_warnings
 from kbcrawler.company.owner import owner_name, with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.records import section_records
@@ -64,7 +63,9 @@ def build_document(
 
     facts = [_credited(fact) for fact in (*facts, *fresh, *still_true)]
     corrected = with_owner_facts(facts, corrections.facts)
-    warnings = list(outdated_warnings(facts, corrected, version))
+    warnings = list(version.notes.get("correction_warnings", ()))
+    if version.notes.get("owner_facts", corrections.facts) != corrections.facts:
+        warnings.append("[facts] has changed. Run `kbcrawler rebuild` to correct the chunks too.")
     if site.failed:
         warnings.append(
             "A fault in kbcrawler kept these out of the company document: "

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-from kbcrawler.company.facts import SERVICE_PARTS, Dropped, Fact, Kind, Origin
+from kbcrawler.company.facts import CORRECTIONS_SOURCE, SERVICE_PARTS, Dropped, Fact, Kind, Origin
 from kbcrawler.company.wording import digits, fold, numbers
 
 # One value is right, so two pages can disagree.
@@ -94,9 +94,9 @@ def _without_rewritten(facts: list[Fact]) -> list[Fact]:
 def _without_answered(facts: list[Fact]) -> list[Fact]:
     """The owner's answer to a question, or price of a thing, replaces every one of the site's."""
     kinds = (Kind.FAQ, Kind.PRICE)
-    owned = {
-        (f.kind, fold(f.subject)) for f in facts if f.kind in kinds and f.origin is Origin.OWNER
-    }
+    # An entry under [facts] has taken the place of the site's already, and may mean one list only.
+    in_files = (f for f in facts if f.origin is Origin.OWNER and f.source != CORRECTIONS_SOURCE)
+    owned = {(f.kind, fold(f.subject)) for f in in_files if f.kind in kinds}
     return [
         fact
         for fact in facts

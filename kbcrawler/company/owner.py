@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Evidence, Fact, Kind, Origin, Rank
 from kbcrawler.company.fields import FIELDS, field_named
+from kbcrawler.company.finders.person_names import plain_name
 from kbcrawler.company.shape import KINDS_OF, Section, section_of
 from kbcrawler.company.wording import fold
 
@@ -28,20 +30,57 @@ def _entries(value: object) -> Iterator[tuple[str, object]]:
         yield from (("", item) for item in (value if isinstance(value, list) else [value]))
 
 
+def entry_kind(section: Section) -> Kind:
+    """Return the kind of the entries that a table under [facts] gives a section."""
+    return Kind.NOTE if section is Section.CONTACT else KINDS_OF[section][0]
+
+
+def item_name(fact: Fact) -> str:
+    """Return what a price is for. Under a product's name, a shop may label it only "From"."""
+    is_label = fact.kind is Kind.PRICE and cues_for(None).equals("badge", fact.subject)
+    return fact.group if fact.group and (is_label or not fact.subject) else fact.subject
+
+
+def entries_named(facts: list[Fact], name: str) -> list[Fact]:
+    """Return the facts that an owner's name means: by their name, or by their list and name."""
+    folded = fold(name)
+
+    def names(fact: Fact) -> Iterator[str]:
+        if fact.kind is Kind.NOTE:
+            yield fact.group
+        else:
+            yield from (fact.subject, item_name(fact), f"{fact.group} {fact.subject}")
+
+    if found := [fact for fact in facts if folded in map(fold, names(fact))]:
+        return found
+    cues = cues_for(None)
+    people = (fact for fact in facts if fact.kind is Kind.PERSON)
+    return [fact for fact in people if plain_name(fact.subject, cues) == plain_name(name, cues)]
+
+
+def _set_entry(facts: list[Fact], key: str, section: Section, name: str, text: str) -> list[Fact]:
+    """Put the owner's entry in the place of the site's, under the same heading."""
+    kind = entry_kind(section)
+    own = [x for x in facts if section_of(x) is section and x.source != CORRECTIONS_SOURCE]
+    # A service keeps its other lines, unless it is dropped.
+    found = entries_named([fact for fact in own if fact.kind is kind or not text], name)
+    groups = {fact.group for fact in found}
+    group = found[0].group if len(groups) == 1 else ""
+    if found and fold(name) == fold(f"{group} {found[0].subject}") and group:
+        name = found[0].subject
+    entry = (
+        [_fact(key, kind, text, name, "" if fold(group) == fold(name) else group)] if text else []
+    )
+    place, gone = facts.index(found[0]) if found else len(facts), set(found)
+    return [fact for fact in (*facts[:place], *entry, *facts[place:]) if fact not in gone]
+
+
 def _set_section(facts: list[Fact], key: str, section: Section, value: object) -> list[Fact]:
     """A table changes the entries that it names. A text or a list is the whole section."""
     if isinstance(value, Mapping):
-        kind = KINDS_OF[section][0] if section is not Section.CONTACT else Kind.NOTE
-        named = {fold(subject) for subject in value}
-        removed = {fold(subject) for subject, text in value.items() if text == ""}
-        kept = [
-            fact
-            for fact in facts
-            if section_of(fact) is not section
-            or fold(fact.group if fact.kind is Kind.NOTE else fact.subject)
-            not in (named if fact.kind in (Kind.PRICE, Kind.FAQ, Kind.NOTE) else removed)
-        ]
-        return kept + [_fact(key, kind, text, name) for name, text in value.items() if text != ""]
+        for name, entry in value.items():
+            facts = _set_entry(facts, key, section, name, entry)
+        return facts
     text = "\n".join(f"- {item}" for item in value) if isinstance(value, list) else str(value)
     kept = [fact for fact in facts if section_of(fact) is not section]
     return [*kept, _fact(key, Kind.SECTION, text, group=section)] if text.strip() else kept

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.company.wording import fold, holds
 from kbcrawler.content.corrections import Corrections
@@ -25,7 +26,7 @@ class Sources:
         self, version: Version, corrections: Corrections, selectors: Selectors | None = None
     ) -> None:
         self.version = version
-        self.corrections = corrections.superseding(version.notes.get("superseded", {}))
+        self.corrections = with_overrides(corrections, version.notes)
         self._selectors = selectors or Selectors()
         self.page = lru_cache(_CACHED_PAGES)(self._page)
         self.read = lru_cache(_CACHED_PAGES)(self._read)
@@ -56,14 +57,7 @@ class Sources:
         return fold(_unmarked(self.version.markdown(page))) if page else ""
 
     def _folded_reading(self, url: str) -> str:
-        reading = self.read(url)
-        texts = list(reading.texts())
-        if self.corrections.replacements:
-            # A replacement may span lines that the page sets apart, as an address's are.
-            for gap in (" ", ", "):
-                joined = gap.join(line.text.rstrip(gap) for line in reading.lines)
-                texts.append(self.corrections.replace_in(joined, url))
-        return " | ".join(map(fold, dict.fromkeys(texts)))
+        return " | ".join(map(fold, dict.fromkeys(self.read(url).texts())))
 
 
 def is_source(page: Page) -> bool:

@@ -5,11 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Protocol, TypeVar
 from urllib.parse import unquote
 
+from kbcrawler.content.html.markdown import escape_inline
 from kbcrawler.content.model import Block, ExtractedPage
 from kbcrawler.content.page_scope import is_page
+from kbcrawler.content.page_text import Edit, PageText, TextLine, blocks_of_lines, lines_of_blocks
 from kbcrawler.content.phrases import Phrase, Span, spliced
 from kbcrawler.content.prose import safe_start
 from kbcrawler.content.removal import without
@@ -46,6 +48,26 @@ class Replacement:
             return None
         done = self._result.in_text(text) if self._result else []
         return spliced(text, _outside(spans, done), self.new, is_plain=True)
+
+    def in_lines(self, page: PageText, *, only_across: bool = False) -> PageText:
+        """Replace the visible text, or only where it runs from one line or cell into the next."""
+        if not page.may_hold(self.phrase):
+            return page
+        done = self._result.in_text(page.text) if self._result else []
+        spans = _outside(self.phrase.in_text(page.text), done)
+        if only_across:
+            spans = [span for span in spans if len(page.lines_of(*span)) > 1]
+        return page.edited(self._edit(page, *span) for span in spans)
+
+    def _edit(self, page: PageText, start: int, end: int) -> Edit:
+        """Leave whole lines at the start that the new text repeats, such as a price's heading."""
+        new = " ".join(self.new.split())
+        for index in page.lines_of(start, end)[:-1]:
+            same = " ".join(page.text[start : page.end_of(index)].split()) + " "
+            if not new.startswith(same):
+                break
+            start, new = page.starts[index + 1], new.removeprefix(same)
+        return start, end, new
 
     def in_block(self, block: Block) -> str | None:
         markdown = block.markdown
@@ -114,20 +136,38 @@ class Removal:
 Entry = TypeVar("Entry", Replacement, Removal)
 
 
+class Override(Protocol):
+    """A correction that knows what it corrects, such as one item's price or a person's record."""
+
+    def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Return the corrected page, and add to `reports` what the owner should be told."""
+
+
 @dataclass(slots=True)
 class Corrected:
     page: ExtractedPage
     blocks: list[Block]
     matched: set[str]
+    reports: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """Removals come first, then the replacements in their order."""
+    """Removals come first, then the replacements in their order, then the overrides.
+
+    `records` and `overrides` are not in the owner's file: `company.overrides` derives them from
+    it. A removal's entry in `records` takes out a person's whole record before the removal runs.
+    """
 
     facts: dict[str, FactValue] = field(default_factory=dict)
     replacements: tuple[Replacement, ...] = ()
     removals: tuple[Removal, ...] = ()
+    records: Mapping[Removal, Override] = field(default_factory=dict, repr=False)
+    overrides: tuple[Override, ...] = field(default=(), repr=False)
+
+    @property
+    def changes_text(self) -> bool:
+        return bool(self.removals or self.replacements or self.overrides)
 
     @property
     def labels(self) -> list[str]:
@@ -140,38 +180,84 @@ class Corrections:
         return replace(self, replacements=(*self.replacements, *implied))
 
     def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
-        """Neither argument is changed."""
-        matched = set()
+        """Correct a page's blocks, title and description. Neither argument is changed."""
+        if not self.changes_text:
+            return Corrected(page, blocks, set())
+        matched: set[str] = set()
+        reports: list[str] = []
+
+        def text_of(blocks: list[Block]) -> PageText:
+            return PageText(page.url, lines_of_blocks(blocks), page.kind)
+
+        text = text_of(blocks)
+        if (rest := self._without_removed(text, matched, reports)) is not text:
+            blocks = blocks_of_lines(rest.lines, blocks)
+            text = text_of(blocks)
         texts = [page.title, page.description]
         for removal in _for_page(self.removals, page.url):
-            rest = without(removal.phrase, blocks, across_blocks="\n" in removal.text.strip())
             kept = ["" if removal.phrase.in_text(text) else text for text in texts]
-            if rest is not None or kept != texts:
+            if kept != texts:
                 matched.add(removal.label)
-            blocks, texts = blocks if rest is None else rest, kept
+            texts = kept
         for entry in _for_page(self.replacements, page.url):
+            if (rest := entry.in_lines(text, only_across=True)) is not text:
+                blocks = blocks_of_lines(rest.lines, blocks)
             new_texts = [entry.in_text(text) for text in texts]
             new_blocks = [entry.in_block(block) for block in blocks]
-            if any(result is not None for result in new_texts + new_blocks):
+            if rest is not text or any(result is not None for result in new_texts + new_blocks):
                 matched.add(entry.label)
                 texts = [
                     old if new is None else new for old, new in zip(texts, new_texts, strict=True)
                 ]
                 blocks = list(_rewritten(blocks, new_blocks))
-        if not matched:
-            return Corrected(page, blocks, matched)
+                text = text_of(blocks)
+        if (rest := self._overridden(text, reports)) is not text:
+            blocks = blocks_of_lines(rest.lines, blocks)
+        texts = [self._override_in(text, page.url) for text in texts]
+        if not matched and texts == [page.title, page.description]:
+            return Corrected(page, blocks, matched, reports)
         title, description = (" ".join(text.split()) for text in texts)
         if page.title and not title:
             names = (heading_text(block) for block in blocks if block.kind == "heading")
             title = next((name for name in names if name != UNNAMED), "")
-        return Corrected(replace(page, title=title, description=description), blocks, matched)
+        page = replace(page, title=title, description=description)
+        return Corrected(page, blocks, matched, reports)
+
+    def apply_to_lines(self, page: PageText) -> PageText:
+        """Correct lines that were not split from blocks, and so have no links to correct."""
+        page = self._without_removed(page, set(), [])
+        for entry in _for_page(self.replacements, page.url):
+            page = entry.in_lines(page)
+        return self._overridden(page, [])
+
+    def _without_removed(self, page: PageText, matched: set[str], reports: list[str]) -> PageText:
+        for removal in _for_page(self.removals, page.url):
+            record = self.records.get(removal)
+            rest = record.apply(page, reports) if record else page
+            rest = without(removal.phrase, rest, across_blocks="\n" in removal.text.strip())
+            if rest is not page:
+                matched.add(removal.label)
+            page = rest
+        return page
+
+    def _overridden(self, page: PageText, reports: list[str]) -> PageText:
+        for override in self.overrides:
+            page = override.apply(page, reports)
+        return page
+
+    def _override_in(self, text: str, url: str) -> str:
+        if not self.overrides or not text:
+            return text
+        lines = (TextLine(escape_inline(x), block=n) for n, x in enumerate(text.split("\n")))
+        page = PageText(url, tuple(lines))
+        return text if (rest := self._overridden(page, [])) is page else rest.text
 
     def replace_in(self, text: str, url: str) -> str:
         """For plain text from the page at `url`."""
         for entry in _for_page(self.replacements, url):
             corrected = entry.in_text(text)
             text = text if corrected is None else corrected
-        return text
+        return self._override_in(text, url)
 
     def removes(self, text: str, url: str) -> bool:
         return any(entry.phrase.in_markdown(text) for entry in _for_page(self.removals, url))

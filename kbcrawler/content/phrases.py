@@ -18,6 +18,10 @@ _WORD = r"[^\W_\u0e00-\uffff]"
 _ADDRESS = re.compile(r"\S+[@./]\S*\w/?")
 _MARKS = re.compile(r"!?\[|\]\(.*?\)(?![^(]*\))|\*+|~~|`+")
 _EMPTIED = re.compile(r"\[\]\([^()\s]*\)|(?<![*\w])\*{4}(?![*\w])")
+# A price's sign, amount and unit are often separate elements, shown with or without a space.
+_PRICE_JOINT = re.compile(
+    r"(?<=[$€£₽₹¥])\s*(?=\d)|(?<=\d)\s*(?=[$€£₽₹¥])|(?<=[\d$€£₽₹¥])\s*(?=/\s*[^\W\d])"
+)
 
 Span = tuple[int, int]
 
@@ -43,22 +47,27 @@ class Phrase:
 
     def in_markdown(self, markdown: str) -> list[Span]:
         """Where the phrase shows. An address is also found in a link's target."""
-        runs = [run for run in visible_runs(markdown) if run[0]]
-        offsets = [0, *accumulate(len(text) for text, _, _ in runs)]
-
-        def source(offset: int) -> Span:
-            index = bisect_right(offsets, offset) - 1
-            text, start, end = runs[index]
-            if len(text) != end - start:
-                return start, end
-            start += offset - offsets[index]
-            return start, start + 1
-
-        shown = self.in_text("".join(text for text, _, _ in runs))
-        spans = [(source(start)[0], source(end - 1)[1]) for start, end in shown]
+        shown = "".join(text for text, _, _ in visible_runs(markdown))
+        spans = source_spans(markdown, self.in_text(shown))
         if self.is_address or self._has_markup:
             spans += self.in_text(markdown)
         return list(_apart(sorted(spans, key=lambda span: (span[0], -span[1]))))
+
+
+def source_spans(markdown: str, shown: list[Span]) -> list[Span]:
+    """Return where spans of the visible text stand in the Markdown."""
+    runs = [run for run in visible_runs(markdown) if run[0]] if shown else []
+    offsets = [0, *accumulate(len(text) for text, _, _ in runs)]
+
+    def source(offset: int) -> Span:
+        index = bisect_right(offsets, offset) - 1
+        text, start, end = runs[index]
+        if len(text) != end - start:
+            return start, end
+        start += offset - offsets[index]
+        return start, start + 1
+
+    return [(source(start)[0], source(end - 1)[1]) for start, end in shown]
 
 
 def spliced(markdown: str, spans: list[Span], new: str, *, is_plain: bool) -> str:
@@ -103,9 +112,14 @@ def _apart(spans: list[Span]) -> Iterator[Span]:
 
 def _pattern(text: str) -> str:
     parts = []
-    for piece in re.findall(r"\s+|\.\.\.|.", text):
+    for piece in re.findall(r"\s+|[,;] (?=\S)|\.\.\.|.", _PRICE_JOINT.sub("\0", text)):
         if piece.isspace():
             parts.append(r"\s++")
+        elif piece in (", ", "; "):
+            # What a page sets on two lines, people type with a comma between.
+            parts.append(rf"(?:{piece[0]}\s++| *+\n\s*+)")
+        elif piece == "\0":
+            parts.append(r"\s*+")
         elif piece in ("...", "…"):
             parts.append(r"(?:\.\.\.|…)")
         else:

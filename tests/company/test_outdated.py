@@ -1,15 +1,12 @@
-"""What [facts] sets reaches the pages' chunks, or the summary says what is left in them."""
+"""A phone or e-mail address under [facts] reaches the pages' chunks in each of its spellings."""
 
 import re
-import tomllib
 
 import pytest
 
-from kbcrawler.config.corrections import load_corrections
 from kbcrawler.content.corrections import Corrections
 from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.model import ExtractedPage, to_markdown
-from tests.company.building import document, html
 from tests.sites import page, prose
 
 LONDON, MOSCOW, COLOGNE = "+44 20 7946 0111", "+7 (495) 555-01-42", "+49 221 4710 55"
@@ -85,36 +82,3 @@ def test_a_sites_only_phone_and_email_leave_every_output_on_the_first_crawl(serv
         assert "hi@firm" not in text and f"yes, on {NEW}, or write to desk@firm.example" in text
     assert "020 7946 0112" in user.text() and "0161 496 0000" in user.text()
     assert "[facts]" not in result.stdout and "no longer matches" not in result.stdout
-
-
-FIRM = {
-    "/": html("Larch Cycles", "<main><p>We mend bicycles. Ring (020) 7946-0111 today.</p></main>"),
-    "/contact": html(
-        "Contact",
-        "<main><h1>Contact</h1><p>Shop: +44 20 7946 0111</p><p>Workshop: +44 20 7946 0222</p>"
-        "<p>4 Mill Lane<br>London N1 7AA</p><p>Monday to Friday 9:00 - 17:00</p></main>",
-    ),
-    "/prices": html("Prices", "<main><h1>Prices</h1><p>Tune-up: £40</p><p>Brakes: £15</p></main>"),
-}
-
-
-@pytest.mark.parametrize(
-    ("facts", "outdated"),
-    [
-        (f'phone = ["{NEW}", "020 7946 0222"]', {"(020) 7946-0111", "+44 20 7946 0111"}),
-        ('address = "9 Quay Street, Bath BA1 1AA"', {"4 Mill Lane London N1 7AA"}),
-        ('office_hours = "Daily 8 to 6"', {"Monday to Friday 9:00 - 17:00"}),
-        ('pricing = { "Tune-up" = "£45" }', {"£40"}),
-        ('overview = "A bicycle shop."\nfounded = 1999', set()),
-    ],
-)
-def test_what_stays_in_the_chunks_is_named_with_an_entry_that_mends_it(tmp_path, facts, outdated):
-    def warnings(text, folder):
-        (tmp_path / "corrections.toml").write_text(text)
-        (tmp_path / folder).mkdir()
-        result = document(tmp_path / folder, FIRM, corrections=load_corrections(tmp_path))
-        return result.built.notes["warnings"]
-
-    entries = "\n".join(text.partition("\n")[2] for text in warnings(f"[facts]\n{facts}", "a"))
-    assert {entry["old"] for entry in tomllib.loads(entries).get("replace", [])} == outdated
-    assert warnings(f"[facts]\n{facts}\n{entries}", "b") == []

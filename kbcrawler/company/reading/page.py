@@ -10,12 +10,15 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.company.facts import Evidence
+from kbcrawler.company.reading.corrected import correct_walk
 from kbcrawler.company.reading.forms import contact_forms
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.reading.walker import walk
 from kbcrawler.company.wording import fold, tidy
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.html.parsing import parse
+from kbcrawler.content.html.visibility import remove_hidden
 from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import Selectors
 from kbcrawler.store.versions import Page, Version
@@ -106,8 +109,11 @@ def strings(value: object) -> list[str]:
 
 def _plain(text: str) -> str:
     """JSON-LD texts often hold HTML. Each block becomes a line."""
-    body = LexborHTMLParser(text).body if "<" in text else None
-    return "\n".join(line.text for line in walk(body).lines) if body else tidy(unescape(text))
+    if "<" not in text:
+        return tidy(unescape(text))
+    tree = parse(text)
+    remove_hidden(tree, text)
+    return "\n".join(line.text for line in walk(tree.body).lines)
 
 
 def _json_ld(tree: LexborHTMLParser, correct: Callable[[str], str]) -> list[Node]:
@@ -148,7 +154,9 @@ def _tree(version: Version, page: Page, selectors: Selectors) -> LexborHTMLParse
 
         parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
         return LexborHTMLParser(parser.render(version.markdown(page)))
-    tree = LexborHTMLParser(version.store.blob(page.body).decode(errors="replace"))
+    html = version.store.blob(page.body).decode(errors="replace")
+    tree = parse(html)
+    remove_hidden(tree, html, keep=selectors.content)
     for selector in selectors.remove:
         for node in reversed(tree.css(selector)):
             node.decompose()
@@ -158,9 +166,11 @@ def _tree(version: Version, page: Page, selectors: Selectors) -> LexborHTMLParse
 def read_page(
     version: Version, page: Page, corrections: Corrections, selectors: Selectors
 ) -> Reading:
+    # Any other page is read from its Markdown, which is corrected already.
+    needs_correcting = page.media_type == HTML and corrections.changes_text
+
     def correct(text: str) -> str:
-        # Any other page is read from its Markdown, which is corrected already.
-        if page.media_type != HTML or not (corrections.replacements or corrections.removals):
+        if not needs_correcting:
             return text
         removed = corrections.removes(text, page.url)
         return "" if removed else corrections.replace_in(text, page.url)
@@ -172,7 +182,10 @@ def read_page(
     tree = _tree(version, page, selectors)
     is_html = page.media_type == HTML
     matched = tree.css(selectors.content) if selectors.content and is_html else []
-    seen = walk(tree.body or tree.root, correct, {x.mem_id for x in matched if x.text().strip()})
+    seen = walk(tree.body or tree.root, str, {x.mem_id for x in matched if x.text().strip()})
+    removed: set[str] = set()
+    if needs_correcting:
+        removed = correct_walk(seen, page.url, page.kind, corrections.apply_to_lines, correct)
     nodes = _json_ld(tree, correct)
     if matched or selectors.remove:
         nodes = _without_unshown(nodes, seen.lines)
@@ -183,6 +196,7 @@ def read_page(
         )
         for node in tree.css(_MICRODATA)[:50]
     ]
+    props = [prop for prop in props if not any(prop[1] in text for text in removed)]
     return Reading(
         page,
         seen.lines,

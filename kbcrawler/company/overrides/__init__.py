@@ -1,0 +1,1 @@
+"""Carries what the owner corrected into the text of the pages, and so into every chunk."""

@@ -1,0 +1,44 @@
+"""What all overrides share."""
+
+import re
+from functools import lru_cache
+
+import msgspec
+
+from kbcrawler.company.wording import fold, holds
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.page_text import PageText
+
+
+class Base(msgspec.Struct, frozen=True, kw_only=True, tag=True):
+    """An override, which is stored in a version's notes as JSON.
+
+    `from_file` is set if the owner's value is in one of their files, which must keep it.
+    """
+
+    from_file: bool = False
+
+    def skips(self, page: PageText) -> bool:
+        return self.from_file and page.url.startswith(EXTRA_PREFIX)
+
+
+# Every override asks about the same page in turn.
+_folded = lru_cache(4)(fold)
+
+
+def mentions(page: PageText, text: str) -> bool:
+    """Tell whether a page has a text's words in a row. This rules out most pages quickly."""
+    return holds(_folded(page.text), fold(text))
+
+
+@lru_cache(256)
+def loose_pattern(text: str) -> re.Pattern[str]:
+    """Return a pattern for a text's words in their order, whatever stands between them."""
+    tokens = re.findall(r"\d+|[^\W\d_]+|[$€£₽₹¥%]", text)
+    if not tokens:
+        return re.compile("(?!)")
+    words = r"[\W_]{0,8}?".join(map(re.escape, tokens))
+    start = r"(?<![^\W_])" if tokens[0].isalnum() else ""
+    end = r"(?![^\W_]|[.,]\d)" if tokens[-1].isalnum() else ""
+    closing = re.search(r"[.!?)]*$", text.strip())
+    return re.compile(f"{start}{words}{end}(?:{re.escape(closing[0] if closing else '')})?", re.I)

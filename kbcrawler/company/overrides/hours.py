@@ -1,0 +1,138 @@
+"""The office hours, corrected in each way that the site words them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbcrawler.company.cues import Cues, cues_for
+from kbcrawler.company.overrides.base import Base, loose_pattern
+from kbcrawler.company.wording import fold, word_count
+from kbcrawler.content.page_text import PageText
+from kbcrawler.content.phrases import Span
+
+_TIME = r"(\d\d?)(?:[:.h](\d\d))?(?: ?(?:[ap]\.m\.|[ap]m\b|uhr\b|h\b))?"
+_TOKEN = re.compile(
+    rf"(?i)(?<![\d:.$€£-]){_TIME}\s?(?:[-–—]|to|until|till|bis|до)\s?{_TIME}(?![\d-])"
+    r"|by appointment(?: only)?|every day|[^\W\d]{2,}"
+)
+# What joins the parts of a schedule: punctuation, and two words at most, such as "and on".
+_JOINT = re.compile(r"[^\w!?]{0,8}(?:[^\W\d]{1,7}[^\w.!?\n]{1,3}){0,2}")
+# How many characters before a schedule may say whose it is.
+_CONTEXT = 80
+
+
+class _Part(NamedTuple):
+    """A day, a range of times on the twelve-hour clock, or a word such as "closed"."""
+
+    start: int
+    end: int
+    day: str = ""
+    times: tuple[int, ...] = ()
+
+
+def _parts(text: str, cues: Cues) -> Iterator[_Part]:
+    for found in _TOKEN.finditer(text):
+        word = found[0]
+        if found[1]:
+            opens, minute, closes, last_minute = (int(x or 0) for x in found.groups())
+            yield _Part(*found.span(), times=(opens % 12, minute, closes % 12, last_minute))
+        elif cues.equals("day", word) or cues.equals("weekdays", word):
+            # "so" and "sun" are days only with a capital.
+            if not (len(word) <= 3 and word.isascii() and word.islower()):
+                is_week = cues.equals("weekdays", word)
+                yield _Part(*found.span(), day="week" if is_week else fold(word)[:2])
+        elif cues.opens("closed", word):
+            yield _Part(*found.span())
+
+
+def _schedules(text: str, cues: Cues) -> Iterator[list[_Part]]:
+    run: list[_Part] = []
+    for part in _parts(text, cues):
+        joint = text[run[-1].end : part.start] if run else ""
+        ends_sentence = run and not run[-1].day and re.search(r"\. ", joint)
+        if run and (ends_sentence or not _JOINT.fullmatch(joint)):
+            yield run
+            run = []
+        run.append(part)
+    yield from [run] if run else ()
+
+
+def _trimmed(run: list[_Part], text: str) -> list[_Part]:
+    """Drop the days at the end that have no times: they start the text that follows."""
+    last = max((n for n, part in enumerate(run) if not part.day), default=-1)
+    is_days_last = not run[0].day and "\n" not in text[run[last].end : run[-1].end]
+    return run if is_days_last else run[: last + 1]
+
+
+class Hours(Base, frozen=True):
+    """Replaces the schedule `old`, which the site gives in the lines `quote`."""
+
+    old: str
+    new: str
+    quote: str = ""
+    # The names of branches whose hours stay, and of the branch whose hours these are.
+    others: tuple[str, ...] = ()
+    label: str = ""
+
+    def apply(self, page: PageText, reports: list[str]) -> PageText:
+        if self.skips(page) or not any(map(str.isdigit, page.text)):
+            return page
+        exact = [found.span() for found in loose_pattern(self.old).finditer(page.text)]
+        cues = cues_for(None)
+        spans = [
+            span
+            for span in (*exact, *self._reworded(page, cues))
+            if self._is_the_offices(page, span, cues)
+        ]
+        return page.edited((*span, self.new) for span in _merged(spans))
+
+    def _reworded(self, page: PageText, cues: Cues) -> Iterator[Span]:
+        """Yield the schedules that mostly give the old times, on some of the old days."""
+        known = list(_parts(self.old, cues))
+        times = {part.times for part in known if part.times}
+        days = {part.day for part in known if part.day}
+        if not any(found[1] for found in _TOKEN.finditer(page.text)):
+            return
+        for whole in _schedules(page.text, cues):
+            run = _trimmed(whole, page.text)
+            own = [part.times in times for part in run if part.times]
+            own_days = {part.day for part in run if part.day}
+            if not own or 2 * sum(own) < len(own) + (len(own) == 2):
+                continue
+            start, end = run[0].start, run[-1].end
+            context = page.text[max(0, start - _CONTEXT) : start]
+            is_week = len(own_days) > 1 or "week" in own_days
+            fits = not days or not own_days or "week" in own_days | days or own_days & days
+            # One day's times may be an event's, and are not all that the new text replaces.
+            if fits and (
+                is_week or (cues.within("hours", context) and len(days) <= 1 + len(own_days))
+            ):
+                yield start, end
+
+    def _is_the_offices(self, page: PageText, span: Span, cues: Cues) -> bool:
+        index = page.line_at(span[0])
+        if page.lines[index].kind == "code":
+            return False
+        lead = page.text[page.starts[index] : span[0]]
+        above = [line.text for line in page.lines[max(0, index - 8) : index] if line.text]
+        for text in (lead, *reversed(above)):
+            if self.label and fold(self.label) in fold(text):
+                return True
+            if any(fold(other) in fold(text) for other in self.others):
+                return False
+        if cues.within("timetable", " ".join([*above[-2:], lead])):
+            return False
+        # "Summer camp: Monday to Friday, 9 to 5" has a label, and it is not that of office hours.
+        is_labelled = re.search(r"[^\W\d] ?[:–—-] *$", lead) and word_count(lead) <= 5
+        is_known = fold(lead) in fold(self.quote) or cues.within("hours", lead)
+        return not is_labelled or is_known
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged

@@ -1,0 +1,131 @@
+"""Outdated values that only the owner can judge, each with the entry that would correct it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from kbcrawler.company.cues import cues_for
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.person_names import plain_name
+from kbcrawler.company.overrides.base import loose_pattern
+from kbcrawler.company.overrides.plan import CONTACT_SHAPES, STATED_KINDS, Plan, says
+from kbcrawler.company.overrides.prices import Price
+from kbcrawler.company.owner import entries_named, with_owner_facts
+from kbcrawler.company.shape import section_of
+from kbcrawler.company.wording import fold, word_count
+from kbcrawler.content.page_text import PageText
+from kbcrawler.content.phrases import Phrase, Span
+from kbcrawler.content.spellings import any_spelling
+
+# These bound the summary's length.
+_MOST_VALUES = 12
+_MOST_SPELLINGS = 4
+_LONGEST = 30
+# Kinds that the owner drops by name.
+_NAMED = {Kind.PERSON, Kind.SERVICE, Kind.CLIENT, Kind.PARTNER}
+# A year or a town means something else on another page.
+_OWN_PAGE_ONLY = {Kind.FOUNDED, Kind.HEADQUARTERS}
+
+
+@dataclass
+class _Outdated:
+    """`new` is None if nothing takes its place. `found` has a page for each spelling."""
+
+    fact: Fact
+    old: str
+    new: str | None
+    found: dict[str, str] = field(default_factory=dict)
+
+    def spans(self, page: PageText) -> list[Span]:
+        if self.fact.kind in _OWN_PAGE_ONLY and page.url != self.fact.source:
+            return []
+        if self.fact.kind in CONTACT_SHAPES:
+            return any_spelling(self.old).in_text(page.text)
+        if self.fact.kind in _NAMED:
+            return Phrase(self.old).in_text(page.text)
+        return [found.span() for found in loose_pattern(self.old).finditer(page.text)]
+
+
+def _is_duplicate(fact: Fact, kept: list[Fact]) -> bool:
+    """Tell whether the document still lists the same person or thing under another name."""
+    cues = cues_for(None)
+    name = plain_name(fact.subject, cues)
+    others = [plain_name(other.subject, cues) for other in kept if other.kind is fact.kind]
+    words = set(name.split())
+    is_part = any(words <= set(x.split()) or set(x.split()) <= words for x in others if x)
+    return is_part or bool(get_close_matches(name, others, n=1, cutoff=0.8))
+
+
+def _outdated(fact: Fact, kept: list[Fact], owned: list[Fact]) -> _Outdated | None:
+    written = [x for x in owned if (x.kind, x.group) == (Kind.SECTION, section_of(fact))]
+    rivals = [other for other in owned if other.kind is fact.kind]
+    if fact.kind in _NAMED:
+        # A section that is reworded makes nothing false.
+        is_dropped = not written and not entries_named(rivals, fact.subject)
+        return (
+            _Outdated(fact, fact.subject, None)
+            if is_dropped and not _is_duplicate(fact, kept)
+            else None
+        )
+    if fact.kind not in STATED_KINDS or any(says(x.value, fact) for x in (*rivals, *written)):
+        return None
+    return _Outdated(fact, fact.value, rivals[0].value if rivals else None)
+
+
+def _entry(table: str, **keys: str) -> str:
+    lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in keys.items())
+    return "\n    ".join(["", f"[[{table}]]", *lines])
+
+
+def _shown(text: str) -> str:
+    return text if word_count(text) <= _LONGEST else f"{text[:80]}…"
+
+
+class Leftovers:
+    """Looks through the corrected pages for what [facts] overrides and they still say."""
+
+    def __init__(self, on_site: list[Fact], given: Mapping[str, object], plan: Plan) -> None:
+        after = with_owner_facts(on_site, given)
+        had, has = set(on_site), set(after)
+        owned = [fact for fact in after if fact not in had]
+        found = (_outdated(fact, after, owned) for fact in on_site if fact not in has)
+        self._entries = list({entry.old: entry for entry in found if entry}.values())[:_MOST_VALUES]
+        self._prices = [x for x in plan.overrides if isinstance(x, Price) and x.new]
+        self._sums: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._entries or self._prices)
+
+    def look_through(self, page: PageText) -> None:
+        for entry in self._entries:
+            for span in entry.spans(page):
+                written = " ".join(page.text[slice(*span)].split())
+                # The owner's own value may hold the old one.
+                if len(entry.found) < _MOST_SPELLINGS and fold(written) not in fold(
+                    entry.new or ""
+                ):
+                    entry.found.setdefault(written, page.url)
+        for price in self._prices:
+            for old, new in price.unexplained(page) if len(self._sums) < _MOST_VALUES else ():
+                self._sums.append(
+                    f'The price of "{price.name}" is corrected, but {page.url} says "{_shown(old)}"'
+                    ", which may be about something else. If it is outdated, add to "
+                    f"corrections.toml:{_entry('replace', old=old, new=new, page=page.url)}"
+                )
+
+    def warnings(self) -> Iterator[str]:
+        yield from self._sums[:_MOST_VALUES]
+        for entry in self._entries:
+            kind = entry.fact.kind
+            for written, url in entry.found.items():
+                scope = {"page": url} if kind in _OWN_PAGE_ONLY else {}
+                if entry.new is None and kind not in CONTACT_SHAPES:
+                    mend = _entry("remove", text=written, **scope)
+                else:
+                    mend = _entry("replace", old=written, new=entry.new or "", **scope)
+                yield (
+                    f"[facts] overrides the site's {kind.replace('_', ' ')}, but the chunks of "
+                    f'{url} still say "{_shown(written)}". If that is outdated, add to '
+                    f"corrections.toml:{mend}"
+                )

@@ -1,0 +1,98 @@
+"""What the site and the owner's files state, read before any page is refined."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from kbcrawler.company.facts import Fact, Kind, Origin
+from kbcrawler.company.finders.everything import find_contacts, find_facts
+from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.overrides.stored import with_overrides
+from kbcrawler.company.owner import with_owner_facts
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.shape import KINDS_OF, Section
+from kbcrawler.company.sources import Sources
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.model import ExtractedPage, Selectors, to_markdown
+from kbcrawler.store.versions import Page, Version
+
+_SPELLED_MANY_WAYS = (Kind.PHONE, Kind.EMAIL)
+
+
+@dataclass(frozen=True)
+class Stated:
+    """The site's name and facts, and the prices and answers in the owner's files."""
+
+    company: str
+    on_site: list[Fact]
+    in_files: list[Fact]
+
+
+@dataclass(frozen=True)
+class _Unrefined(Version):
+    """A version whose pages are extracted, and not yet in it."""
+
+    described: dict[str, Page]
+    load: Callable[[Page], ExtractedPage]
+    corrections: Corrections
+
+    @property
+    def notes(self) -> dict[str, object]:
+        return {}
+
+    def all_pages(self) -> Iterator[Page]:
+        return iter(self.described.values())
+
+    def page(self, url: str) -> Page | None:
+        return self.described.get(url)
+
+    def markdown(self, page: Page) -> str:
+        content = self.load(page)
+        return to_markdown(self.corrections.apply(content, content.blocks).blocks)
+
+
+def _described(page: Page, content: ExtractedPage) -> Page:
+    size = sum(len(block.markdown) for block in content.blocks)
+    return replace(
+        page, title=content.title, kind=content.kind, language=content.language, text="", size=size
+    )
+
+
+def read_stated(
+    version: Version,
+    pages: list[Page],
+    load: Callable[[Page], ExtractedPage],
+    corrections: Corrections,
+    selectors: Selectors,
+) -> Stated:
+    """Find the facts that the owner may have corrected. The site is read only if they have any."""
+
+    def site_of(pages: list[Page], corrections: Corrections) -> Site:
+        described = {page.url: _described(page, load(page)) for page in pages}
+        unrefined = _Unrefined(
+            version.store, version.number, described, load, with_overrides(corrections, {})
+        )
+        return Site(Sources(unrefined, corrections, selectors))
+
+    ordered = sorted(pages, key=lambda page: page.sort_key)
+    files = [page for page in ordered if page.url.startswith(EXTRA_PREFIX)]
+    crawled = [page for page in ordered if not page.url.startswith(EXTRA_PREFIX)]
+    in_files = [
+        replace(fact, origin=Origin.OWNER)
+        for fact in (find_facts(site_of(files, corrections), "") if files else ())
+        if fact.kind in (Kind.FAQ, Kind.PRICE) and fact.subject and fact.value
+    ]
+    if not in_files and not corrections.facts:
+        return Stated("", [], [])
+    site = site_of(crawled, corrections)
+    company = find_name(site).value
+    kinds = {fact.kind for fact in with_owner_facts([], corrections.facts)}
+    only_contacts = not in_files and kinds and kinds <= set(KINDS_OF[Section.CONTACT])
+    only_contacts = only_contacts and all(corrections.facts.values())
+    facts = find_contacts(site, company) if only_contacts else find_facts(site, company)
+    if corrections.replacements and not kinds.isdisjoint(_SPELLED_MANY_WAYS):
+        # A [[replace]] of one spelling would hide the others.
+        as_written = site_of(crawled, Corrections(removals=corrections.removals))
+        facts = [fact for fact in facts if fact.kind not in _SPELLED_MANY_WAYS]
+        facts += [x for x in find_contacts(as_written, company) if x.kind in _SPELLED_MANY_WAYS]
+    return Stated(company, facts, in_files)
