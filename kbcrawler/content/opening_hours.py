@@ -120,7 +120,7 @@ def _runs_of_times(blocks: list[Block], in_main: bool) -> Iterator[range]:
         text = block.markdown
         if (block.zone == "main" and not in_main) or len(text) > _LONGEST_BLOCK:
             continue
-        if len(text) > _LONGEST_LINE and "\n" not in text:
+        if block.kind == "code" or len(text) > _LONGEST_LINE * (text.count("\n") + 1):
             continue
         if not has_times(text) or not _is_line(block, block):
             continue

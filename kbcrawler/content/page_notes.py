@@ -89,7 +89,8 @@ def _tells_pages_apart(block: Block, repeat: Repeat, is_short: bool, is_plain: b
     """The more of the peers have a block, the more it must look like a note."""
     if repeat.on_home and (repeat.share == Share.MOST or not is_short or block.zone != "main"):
         return False
-    if contacts(block.markdown):  # a branch's number, as against the company's
+    # A branch's number, as against the company's.
+    if block.tokens <= _LONGEST_NOTE and contacts(block.markdown):
         return repeat.share == Share.SOME and not repeat.on_home
     if repeat.share == Share.MOST:
         text = block.markdown
