@@ -7,12 +7,11 @@ from kbcrawler.crawling.run import Run
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.rejections import (
     Copy,
-    Rejection,
     changes_between,
     current_rejections,
     held_pages,
 )
-from kbcrawler.store.versions import Version, all_versions, current, numbered
+from kbcrawler.store.versions import all_versions, current, numbered
 
 
 def plan_rollback(run: Run, typed: Sequence[str], number: int | None) -> None:
@@ -26,25 +25,29 @@ def plan_rollback(run: Run, typed: Sequence[str], number: int | None) -> None:
     known = {url for version in (published, *sources) for url in version.text_keys()}
     rejections = current_rejections(published)
     run.replacements = {}
-    for url in _matching(typed, known, f"{store.folder} has no page"):
-        own = [rejection for rejection in rejections if rejection.url == url]
-        for source in sources:
-            taken_back = [rejection for rejection in own if rejection.is_in_version(source)]
-            changes = list(changes_between(source, published, [url]))
-            if changes and (number is not None or not taken_back):
-                run.replacements[url] = Copy.of(source.page(url))
-                rejections = [r for r in rejections if r not in taken_back]
-                rejections += changes if _rejects(source, published, taken_back) else ()
-                break
+    left = set(_matching(typed, known, f"{store.folder} has no page"))
+    for source in sources:
+        for change in list(changes_between(source, published, left)):
+            url = change.url
+            if change.shared:
+                run.warn(
+                    f"Other pages have a part of the change to {url} too, as in a footer, and keep "
+                    f"it. To restore them all, roll back to version {source.number} without --page."
+                )
+                continue
+            taken_back = [r for r in rejections if r.url == url and r.is_in_version(source)]
+            if taken_back and number is None:
+                continue
+            left.remove(url)
+            run.replacements[url] = Copy.of(source.page(url))
+            rejections = [rejection for rejection in rejections if rejection not in taken_back]
+            # Going forward, or back to a rejected copy, says nothing against the copy it leaves.
+            if source.number < published.number and not taken_back:
+                rejections.append(change)
     if not run.replacements:
         where = "any earlier version that is kept" if number is None else f"version {number}"
         raise KbError(f"{', '.join(typed)} has no other text in {where}.")
     run.rejections = rejections
-
-
-def _rejects(source: Version, published: Version, taken_back: list[Rejection]) -> bool:
-    """Going forward, or back to a copy that was rejected, says nothing against the one it left."""
-    return source.number < published.number and not taken_back
 
 
 def plan_acceptance(run: Run, typed: Sequence[str]) -> None:

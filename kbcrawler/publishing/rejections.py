@@ -1,6 +1,7 @@
 """The changes that the owner rolled back, which a refresh must not publish again unasked."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Self
 from zlib import crc32
 
@@ -133,8 +134,8 @@ def changes_between(
     """Yield a rejection for each page, or each of `urls`, that `bad` has changed."""
     store = bad.store
     fact_sources = {change.source for change in changed_facts(good.facts, bad.facts)}
-    template_changes = _changed_but_unprinted(good, bad) if urls is None else set()
-    for url in sorted(urls or {*good.text_keys(), *bad.text_keys()}):
+    template_changes = cache(lambda: _changed_but_unprinted(good, bad))
+    for url in sorted({*good.text_keys(), *bad.text_keys()} if urls is None else urls):
         old, new = good.page(url), bad.page(url)
         in_markup = _shown(old) == _shown(new)
         if in_markup and url not in fact_sources:
@@ -149,9 +150,9 @@ def changes_between(
             None if t is None else store.put_blob(t.encode()) for t in (before, after)
         )
         yield Rejection(bad.number, url, text, restored, in_markup, held=held)
-        if before and after and template_changes:
+        if before and after and template_changes():
             said = new_sentences(before, after)
-            blocks = template_changes & {undated_words(b.markdown) for b in _blocks(bad, new)}
+            blocks = template_changes() & {undated_words(b.markdown) for b in _blocks(bad, new)}
             if shared := sorted(block for block in blocks if any(s in block for s in said)):
                 yield Rejection(bad.number, url, None, shared=shared, held={})
 
@@ -175,19 +176,20 @@ def _blocks(version: Version, page: Page | None) -> list[Block]:
 
 
 def _changed_but_unprinted(good: Version, bad: Version) -> set[str]:
-    """Return the new blocks of pages whose own text is the same: changes to the template.
+    """Return the new blocks that some page has and does not print: changes to the template.
 
     One page prints a footer for the whole site. With only that one held, the next would print it.
     """
     found: set[str] = set()
     for new in bad.pages():
         old = good.page(new.url)
-        if old and old.text == new.text and old.body != new.body:
+        if old and old.body != new.body:
+            printed = bad.markdown(new)
             before = {block.markdown for block in _blocks(good, old)}
             after = {block.markdown for block in _blocks(bad, new)}
-            found |= set(map(undated_words, after - before)).difference(
-                map(undated_words, before - after)
-            )
+            found |= {
+                undated_words(text) for text in after - before if text not in printed
+            }.difference(map(undated_words, before - after))
     return found
 
 

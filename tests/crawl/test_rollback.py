@@ -105,9 +105,15 @@ def test_one_page_is_rolled_back_to_before_its_last_change(serve, user):
 
 
 def test_a_typo_in_the_footer_comes_back_through_no_page(serve, user):
+    days = count()
+
     def routes(phone, paths):
         footer = f"<footer><p>Call us on {phone}</p></footer></body>"
-        return {path: page(path, links=paths).replace("</body>", footer) for path in paths}
+        day = next(days)
+        return {
+            path: page(path, f"<p>{prose(path)} Day {day}.</p>", paths).replace("</body>", footer)
+            for path in paths
+        }
 
     site = serve(routes("020 7946 0100", ["/", *LEAVES]))
     user.crawl(site.url())
