@@ -67,7 +67,9 @@ class Run:
     def _check_user_files(self, plan: Plan) -> None:
         self.corrections = load_corrections(plan.out)
         check_fields(self.corrections.facts)
-        self.access = Access() if self.rebuild else load_access(self.options, self.tuning)
+        self.access = (
+            Access() if self.rebuild else load_access(self.options, self.tuning, plan.url_secrets)
+        )
         self.model = model_settings()
         if self.options.questions:
             from kbcrawler.retrieval.questions import read_questions
