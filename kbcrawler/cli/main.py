@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from kbcrawler import __version__
+from kbcrawler.config.url_secrets import hide_secrets
 from kbcrawler.errors import KbError
 from kbcrawler.terminal import warn
 
@@ -41,7 +42,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has had enough
         except (KbError, OSError, sqlite3.DatabaseError) as error:
-            warn(f"Error: {error}")
+            warn(f"Error: {hide_secrets(str(error))}")
             ctx.exit(error.exit_code if isinstance(error, KbError) else 1)
 
 

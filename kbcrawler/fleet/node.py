@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import httpx
 
+from kbcrawler.config.certificates import ssl_context
 from kbcrawler.config.secrets import expand
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.spiders.job import read_result
@@ -38,6 +39,7 @@ class Node:
         user, _, password = map(unquote, credentials.partition(":"))
         logging.getLogger("httpx").setLevel(logging.WARNING)
         self._client = httpx.Client(
+            verify=ssl_context(),
             base_url=url,
             auth=(user, password) if credentials else None,
             timeout=httpx.Timeout(60, connect=10),

@@ -9,6 +9,7 @@ from typing import Any
 from kbcrawler.config.options import Options
 from kbcrawler.config.plan import default_folder, make_plan
 from kbcrawler.config.sites import load_sites, site_entry, site_tables, sites_file
+from kbcrawler.config.url_secrets import hide_secrets
 from kbcrawler.config.validation import validated
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.discovery.urls import site_of
@@ -79,7 +80,8 @@ def every_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> lis
     owners: dict[Path, str] = {}
     for name, table in site_tables(path).items():
         webhook = table.get("webhook")
-        task = Task(name=name, source=name, webhook=webhook if isinstance(webhook, str) else "")
+        shown = hide_secrets(name)
+        task = Task(name=shown, source=shown, webhook=webhook if isinstance(webhook, str) else "")
         try:
             entry = site_entry(name, table, path)
         except UsageError as error:

@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
+from kbcrawler.config.certificates import ssl_context
 from kbcrawler.config.secrets import expand
 from kbcrawler.errors import KbError, UsageError
 
@@ -58,4 +59,4 @@ def _for_discord(text: str) -> dict[str, Any]:
     reraise=True,
 )
 def _send(url: str, body: dict[str, Any]) -> None:
-    httpx.post(url, json=body, timeout=TIMEOUT_SECONDS).raise_for_status()
+    httpx.post(url, json=body, timeout=TIMEOUT_SECONDS, verify=ssl_context()).raise_for_status()
