@@ -34,7 +34,10 @@ _LISTS = {"also", "include", "exclude", "priority", "languages", "remove_selecto
 _REFINING = ["company", "include", "exclude", "languages", "content_selector", "remove_selectors"]
 
 _force = click.option(
-    "--force", is_flag=True, default=None, help="Publish even if a guard objects."
+    "--force",
+    is_flag=True,
+    default=None,
+    help="Publish even if a guard objects, and drop pages that fail.",
 )
 
 

@@ -25,6 +25,7 @@ class Tuning(BaseModel):
     workers: int | None = Field(None, ge=1)
     page_seconds: int = Field(60, ge=1)
     backoff_seconds: float = Field(2, ge=0)
+    stale_days: float = Field(7, ge=0, le=36_500)
     browser: Path | None = None
     render_seconds: float = Field(30, gt=0)
     proxies: CommaList = Field([], repr=False)

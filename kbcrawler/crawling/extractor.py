@@ -15,7 +15,8 @@ import msgspec
 from kbcrawler import __version__
 from kbcrawler.content.model import ExtractedPage, Selectors
 from kbcrawler.crawling.workers import Job, extract, extract_within, start_worker
-from kbcrawler.store.database import Store, digest
+from kbcrawler.store.damage import discard_damaged
+from kbcrawler.store.database import DamagedPage, Store, digest
 from kbcrawler.store.versions import Page
 
 CACHE = "extraction"
@@ -52,8 +53,15 @@ class Extractor:
         return digest(repr(inputs).encode())
 
     def load(self, page: Page) -> ExtractedPage:
-        """Of a page that `finish` has seen."""
-        return _decode(self.store.cached(CACHE, self.key(page)) or b"")
+        """Return the extraction of a page that `finish` has seen."""
+        try:
+            return _decode(self.store.cached(CACHE, self.key(page)) or b"")
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise DamagedPage(self.store.folder, f"The copy of {page.url}") from None
+
+    def discard_damaged(self) -> list[str]:
+        """Delete what is damaged of the stored pages and their extractions, and list their URLs."""
+        return discard_damaged(self.store, CACHE, _is_whole)
 
     def failure(self, page: Page) -> str | None:
         return self.failures.get(self.key(page))
@@ -88,6 +96,10 @@ class Extractor:
         key = self.key(page)
         if key in self._asked or (not self._anew and self.store.is_cached(CACHE, key)):
             return False
+        if not self.store.has_blob(page.body):
+            self.failures[key] = "its stored copy is damaged"
+            return False
+        self.failures.pop(key, None)
         self._asked.add(key)
         self._waiting.append(page)
         return True
@@ -157,6 +169,14 @@ def _main_module_hidden() -> Iterator[None]:
         yield
     finally:
         sys.modules["__main__"] = main
+
+
+def _is_whole(extraction: bytes) -> bool:
+    try:
+        _decode(extraction)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
+    return True
 
 
 def _is_quick(job: Job) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kbcrawler.discovery.rules import ROBOTS, Priority
 from kbcrawler.errors import KbError
+from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.url_table import State, UrlTable
 
 STORAGE_ERRORS = (OSError, sqlite3.DatabaseError)
@@ -18,6 +19,11 @@ def explained(error: BaseException, folder: Path) -> str:
         return str(error)
     if isinstance(error, InterruptedError):
         return f"{error}. {resume}"
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+        return (
+            f"{folder / STORE_FILE} is damaged: {error}. Restore the folder from a backup, or "
+            "crawl into a new one."
+        )
     if isinstance(error, STORAGE_ERRORS):
         cause = getattr(error, "strerror", None) or error
         return f"Cannot write to {folder}: {cause}. Is the disk full? {resume}"

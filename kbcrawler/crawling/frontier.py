@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from kbcrawler.config.options import Options
+from kbcrawler.content.media_types import HTML
 from kbcrawler.discovery.editions import OTHER_EDITION, Editions
+from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import MAX_URL_LENGTH, Priority, Rules
 from kbcrawler.discovery.scope import Scope
 from kbcrawler.discovery.traps import Traps
@@ -17,6 +19,7 @@ from kbcrawler.discovery.urls import alias_key, resolve, segments_of, site_of, s
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.responses import StoredResponse, stored_response
 from kbcrawler.store.url_table import Entry, State, UrlTable
+from kbcrawler.store.versions import Page
 
 WAVE = 256
 MAX_REDIRECTS = 10
@@ -45,6 +48,7 @@ class Frontier:
         self._seen: set[str] = set()
         self._catch_all: set[str] = set(store.get("catch_all", []))
         self._revisited: set[str] = set()
+        self._followed: set[str] = set()
         self._pages = {hash((alias_key(url), body)) for url, _, body, *_ in self.table.fetched()}
         also = [start_url(typed) for typed in options.also]
         self.editions = Editions(options.include, self._seen.__contains__, also)
@@ -153,6 +157,20 @@ class Frontier:
             self.table.settle(entry.url, state, reason, detail)
             if state == State.FAILED and (last := stored_response(self.store, entry.url)):
                 self._follow(entry, last.links)
+
+    def follow_published(self, entry: Entry, page: Page) -> None:
+        """Queue the links of the published copy of a page that failed, once in a run."""
+        if entry.url in self._followed or page.media_type != HTML:
+            return
+        self._followed.add(entry.url)
+        last = stored_response(self.store, entry.url)
+        if last and last.body == page.body:
+            links = last.links
+        else:
+            html = (self.store.blob_or_none(page.body) or b"").decode(errors="replace")
+            links = read_links(html, page.url).links
+        with self.store.transaction():
+            self._follow(entry, links)
 
     def mark_loops(self) -> None:
         redirects = self.table.entries(State.REDIRECTED)

@@ -9,12 +9,14 @@ from kbcrawler.discovery.rules import OTHER_SITE, Priority, Rules
 from kbcrawler.discovery.urls import (
     alias_key,
     origin_of,
+    path_of,
     segments_of,
     site_of,
     start_url,
     target_of,
 )
-from kbcrawler.store.url_table import State
+from kbcrawler.store.responses import stored_response
+from kbcrawler.store.url_table import Entry, State
 from kbcrawler.store.versions import Page, Version
 
 
@@ -52,26 +54,61 @@ def fetched_pages(frontier: Frontier, published: Version | None) -> list[Page]:
 
     winners: dict[tuple[str, str], Page] = {}
     with frontier.store.transaction():
-        for page in pages:
+        for page in _without_doubled_slashes(frontier, pages):
             winner = winners.setdefault((alias_key(page.url), page.body), page)
             if winner is not page:
                 frontier.table.settle(page.url, State.SKIPPED, "duplicate", winner.url)
     return list(winners.values())
 
 
-def is_healthy(frontier: Frontier, published: Version, *, sitemaps_read: bool) -> bool:
-    """Whether a page that the run did not reach is out of the site's reach too.
+def _without_doubled_slashes(frontier: Frontier, pages: list[Page]) -> list[Page]:
+    """A sitemap made by joining `/` to `/contact` lists an address that the site does not use."""
+    proper = {_spelling(page.url): page.url for page in pages if "//" not in path_of(page.url)}
+    kept = []
+    for page in pages:
+        if "//" in path_of(page.url) and (twin := proper.get(_spelling(page.url))):
+            frontier.table.settle(page.url, State.SKIPPED, "duplicate", twin)
+        else:
+            kept.append(page)
+    return kept
 
-    Any URL that fails may be the way to it, but for a link that was broken last time as well.
+
+def _spelling(url: str) -> tuple[str, str]:
+    return alias_key(url), target_of(url).removeprefix(path_of(url))
+
+
+def failed_pages(frontier: Frontier, published: Version) -> list[tuple[Entry, Page]]:
+    """List the published pages that failed in this run, at their address or where it leads."""
+    return [
+        (entry, page)
+        for page, entry in _entries(frontier, published)
+        if entry and frontier.destination(entry).state == State.FAILED
+    ]
+
+
+def is_outage(frontier: Frontier, published: Version) -> bool:
+    """Tell whether more published pages failed than pages answered. A cache may serve a few."""
+    return len(failed_pages(frontier, published)) > frontier.table.count(State.FETCHED)
+
+
+def is_healthy(frontier: Frontier, published: Version, *, sitemaps_read: bool) -> bool:
+    """Tell whether a page that the run did not reach is out of the site's reach too.
+
+    A URL that fails may be the way to it, unless its last links are known and were followed, or it
+    was broken last time as well.
     """
+    store = frontier.store
     if not sitemaps_read or frontier.table.count(State.QUEUED):
         return False
     failed = list(frontier.table.entries(State.FAILED))
-    broken = set(frontier.store.get("failed", []))
-    return not failed or (
-        all(entry.url in broken and entry.priority != Priority.START for entry in failed)
-        and not stale_pages(frontier, published, healthy=True)
-    )
+    broken = set(store.get("failed", []))
+
+    def hides_nothing(entry: Entry) -> bool:
+        page = published.page(entry.url)
+        is_known = store.has_blob(page.body) if page else stored_response(store, entry.url)
+        return entry.priority != Priority.START and (bool(is_known) or entry.url in broken)
+
+    return not failed or (all(map(hides_nothing, failed)) and not is_outage(frontier, published))
 
 
 def unreached(frontier: Frontier, published: Version) -> list[str]:
@@ -91,20 +128,32 @@ def _moves(frontier: Frontier) -> dict[str, str]:
     }
 
 
-def stale_pages(frontier: Frontier, published: Version, *, healthy: bool) -> list[Page]:
-    """The published pages that this run could not confirm, and has no reason to remove."""
-    pages, moves = [], _moves(frontier)
+def _entries(frontier: Frontier, published: Version) -> Iterator[tuple[Page, Entry | None]]:
+    """Each published page that the user still wants, with its row in this run."""
+    moves = _moves(frontier)
     for page in _crawled(published):
         url = frontier.scope.respell(page.url)
         successor = site_of(url) in moves and frontier.table.get(
             moves[site_of(url)] + target_of(url)
         )
-        entry = successor or frontier.table.get(url)
+        if not frontier.rules.user_objection(url):
+            yield page, successor or frontier.table.get(url)
+
+
+def _failure(entry: Entry) -> str | None:
+    """Why a page failed. "blocked" alone would not tell a login from a bot check."""
+    if entry.reason == "blocked" and entry.detail:
+        return f"blocked by {entry.detail.partition('. ')[0]}"
+    return entry.reason
+
+
+def stale_pages(frontier: Frontier, published: Version, *, healthy: bool) -> list[Page]:
+    """List the published pages that this run could not confirm, and has no reason to remove."""
+    pages = []
+    for page, entry in _entries(frontier, published):
         end = entry and frontier.destination(entry)
-        if frontier.rules.user_objection(url):
-            continue
         if end and end.state == State.FAILED:
-            reason = end.reason
+            reason = _failure(end)
         elif end and end.state == State.QUEUED:
             reason = "not visited"
         elif not healthy and (entry is None or entry.reason == OTHER_SITE):

@@ -21,6 +21,7 @@ EXCLUDED = "excluded"
 ROBOTS = "robots.txt"
 DOCUMENT = "document"
 LANGUAGE = "language"
+LOGIN = "login, cart or system page"
 OUTSIDE = "outside the start folder"
 OTHER_SITE = "other site"
 
@@ -124,7 +125,7 @@ class Rules:
             or not words.MACHINERY.isdisjoint([*names, *(name for name, _ in parameters)])
             or (_is_account_page(names) and not matches(url, self._naming_account_pages()))
         ):
-            return "login, cart or system page"
+            return LOGIN
         if len(parameters) > MAX_PARAMETERS:
             return "too many query parameters"
         if any(names.count(name) > MAX_SEGMENT_REPEATS for name in set(names)):

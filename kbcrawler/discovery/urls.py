@@ -18,6 +18,7 @@ _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _INDEX = re.compile(r"/(index|default)\.(html?|php|aspx?)$", re.IGNORECASE)
+_SLASHES = re.compile(r"//+")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 
@@ -127,5 +128,5 @@ def site_of(url: str) -> str:
 
 def alias_key(url: str) -> str:
     """The same for the spellings that servers commonly give one page: /a, /a/, /a/index.html."""
-    path = _INDEX.sub("", path_of(url)).removesuffix(".html")
+    path = _INDEX.sub("", _SLASHES.sub("/", path_of(url))).removesuffix(".html")
     return site_of(url) + path.rstrip("/").lower()

@@ -14,6 +14,7 @@ from w3lib.encoding import http_content_type_encoding
 
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.media_types import HTML, MARKDOWN, PDF, TEXT
+from kbcrawler.content.server_errors import without_server_errors
 from kbcrawler.crawling.run import Run
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import ASSET, DOCUMENT
@@ -126,6 +127,7 @@ class Pages:
             raise Refusal(State.FAILED, "too large", f"over {MAX_PAGE_BYTES >> 20} MiB of HTML")
         content_type = "text/html; charset=utf-8" if page.rendered else None
         html = decode_html(response.body, content_type or header(response.headers, "Content-Type"))
+        html = without_server_errors(html)
         found = read_links(html, normalize(response.url) or url)
         if found.forwards_to:
             raise Moved(found.forwards_to)

@@ -14,7 +14,12 @@ from twisted.python.failure import Failure
 from kbcrawler.content.model import ExtractedPage
 from kbcrawler.crawling.failures import STORAGE_ERRORS
 from kbcrawler.crawling.frontier import MAX_REDIRECTS
-from kbcrawler.crawling.gathering import prepare_refining, read_extras, second_look
+from kbcrawler.crawling.gathering import (
+    look_behind_notices,
+    prepare_fetching,
+    prepare_refining,
+    second_look,
+)
 from kbcrawler.crawling.refinery import Draft
 from kbcrawler.crawling.run import Run
 from kbcrawler.errors import KbError
@@ -52,7 +57,7 @@ class SiteSpider(SitemapSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         try:
-            await read_extras(self.run)
+            await prepare_fetching(self.run)
             if not self.run.rebuild:
                 await self._seed()
         except (KbError, *STORAGE_ERRORS) as error:
@@ -118,7 +123,12 @@ class SiteSpider(SitemapSpider):
         refusal = as_refusal(failure.value or Exception())
         self.run.frontier.settle(entry, refusal.state, refusal.reason, refusal.detail)
 
-    async def refine(self, response: Response) -> AsyncIterator[PageItem]:
+    async def refine(self, response: Response) -> AsyncIterator[PageItem | Request]:
+        if wave := await look_behind_notices(self.run):
+            self._refining = False
+            for entry in wave:
+                yield self._request(entry)
+            return
         has_readers = any(self.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))
         refinery = await prepare_refining(self.run, even_if_unchanged=has_readers)
         for page in refinery.pages if refinery else ():

@@ -32,7 +32,7 @@ class _Codecs(threading.local):
     """Setting one up costs as much as using it, and two threads cannot share one."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
         self.decompressor = zstandard.ZstdDecompressor()
 
 
@@ -45,6 +45,25 @@ def pack(data: bytes) -> bytes:
 
 def unpack(data: bytes) -> bytes:
     return _codecs.decompressor.decompress(data)
+
+
+def unpack_or_none(data: bytes) -> bytes | None:
+    """Decompress stored data, or return None if it is damaged."""
+    try:
+        return unpack(data)
+    # A damaged header can claim any size, and SQLite can hand back a value of any type.
+    except (zstandard.ZstdError, MemoryError, OverflowError, TypeError):
+        return None
+
+
+class DamagedPage(KbError):
+    """A page in the store cannot be read, and only fetching it again can restore it."""
+
+    def __init__(self, folder: Path, what: str = "A stored page") -> None:
+        super().__init__(
+            f"{what} in {folder / STORE_FILE} is damaged. To fetch it again, run: "
+            f"kbcrawler crawl --out {folder}"
+        )
 
 
 class Store:
@@ -113,15 +132,27 @@ class Store:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
     def put_blob(self, data: bytes) -> str:
+        """Store data under its hash, replacing a damaged copy, and return the hash."""
         key = digest(data)
-        if not self.db.execute("SELECT 1 FROM blobs WHERE hash = ?", (key,)).fetchone():
-            self.db.execute("INSERT INTO blobs VALUES (?, ?)", (key, pack(data)))
+        if self.blob_or_none(key) is None:
+            self.db.execute("REPLACE INTO blobs VALUES (?, ?)", (key, pack(data)))
         return key
 
+    def has_blob(self, key: str) -> bool:
+        """Tell whether a blob is there, without checking that it is whole."""
+        return self.db.execute("SELECT 1 FROM blobs WHERE hash = ?", (key,)).fetchone() is not None
+
+    def blob_or_none(self, key: str) -> bytes | None:
+        """Return a blob, or None if it is missing or does not match its hash."""
+        row = self.db.execute("SELECT data FROM blobs WHERE hash = ?", (key,)).fetchone()
+        data = unpack_or_none(row[0]) if row else None
+        return data if data is not None and digest(data) == key else None
+
     def blob(self, key: str) -> bytes:
-        return unpack(
-            self.db.execute("SELECT data FROM blobs WHERE hash = ?", (key,)).fetchone()[0]
-        )
+        """Return a blob. Raises DamagedPage if it cannot be read."""
+        if (data := self.blob_or_none(key)) is None:
+            raise DamagedPage(self.folder)
+        return data
 
     def is_cached(self, kind: str, key: str) -> bool:
         query = "SELECT 1 FROM cache WHERE kind = ? AND key = ?"
@@ -130,7 +161,7 @@ class Store:
     def cached(self, kind: str, key: str) -> bytes | None:
         query = "SELECT data FROM cache WHERE kind = ? AND key = ?"
         row = self.db.execute(query, (kind, key)).fetchone()
-        return unpack(row[0]) if row else None
+        return unpack_or_none(row[0]) if row else None
 
     def cache(self, kind: str, key: str, data: bytes) -> None:
         self.db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (kind, key, pack(data)))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kbcrawler.store.database import Store, now, pack, unpack
+from kbcrawler.store.database import Store, now, pack, unpack_or_none
 
 
 @dataclass(slots=True, kw_only=True)
@@ -59,7 +59,7 @@ def stored_response(store: Store, url: str) -> StoredResponse | None:
         modified=modified,
         rendered=bool(rendered),
         shape=shape,
-        links=unpack(links).decode().split(),
+        links=(unpack_or_none(links) or b"").decode().split(),
     )
 
 

@@ -1,6 +1,7 @@
 """Reading a version: its pages, its chunks and its company document."""
 
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.content.media_types import HTML
 from kbcrawler.errors import KbError
-from kbcrawler.store.database import Store
+from kbcrawler.store.database import DamagedPage, Store
+
+logger = logging.getLogger(__name__)
 
 CANDIDATE = 0
 # In `meta`: for each page that has been stale, the last version in which it was.
@@ -158,7 +161,16 @@ class Version:
         self.store.set(_LAST_STALE, {url: n for url, n in last_stale.items() if n >= oldest})
 
     def markdown(self, page: Page) -> str:
-        return self.store.blob(page.text).decode() if page.text else ""
+        """Return a page's text. If the stored text is damaged, its chunks stand in for it."""
+        if not page.text:
+            return ""
+        if (text := self.store.blob_or_none(page.text)) is not None:
+            return text.decode()
+        # An error here would also stop the crawl that compares a changed page with this copy.
+        if self.number == self.store.get("head"):
+            damage = DamagedPage(self.store.folder, f"The text of {page.url}")
+            logger.warning("%s\nUntil then its chunks are used in its place.", damage)
+        return "\n\n".join(chunk.text for chunk in self.chunks_of(page.url))
 
     def chunks(self) -> Iterator[Chunk]:
         """The chunks of chunks_index.json."""
@@ -225,7 +237,7 @@ class Version:
     def _select(self, query: str, *values: object) -> Iterator[Chunk]:
         stale_lines = None
         for *columns, copies, stale in self.store.db.execute(query, values):
-            row = [*columns, json.loads(copies), bool(stale)]
+            row: list[Any] = [*columns, json.loads(copies), bool(stale)]
             chunk = Chunk(**dict(zip(_CHUNK_FIELDS, row, strict=True)))
             if chunk.source == DOCUMENT_SOURCE:
                 stale_lines = self._stale_lines() if stale_lines is None else stale_lines

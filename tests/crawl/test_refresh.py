@@ -157,7 +157,7 @@ def test_pages_outlast_a_site_that_is_down_behind_its_cache(site, serve, user):
     }
     user.crawl(site.url())
     assert ids(user) == before and not elsewhere.hits
-    assert user.fate(site.url("/hub"))["reason"] == "shows a maintenance notice"
+    assert user.fate(site.url("/hub"))["reason"] == "shows an error or maintenance notice"
 
 
 def test_a_status_page_does_not_take_the_place_of_a_second_site(serve, user):
@@ -202,9 +202,6 @@ def test_a_maintenance_notice_is_not_published_unless_forced(site, user):
     assert "maintenance notice" in user.crawl(site.url(), code=1).stderr
     assert {name: user.read(name) for name in FILES} == before
 
-    site.routes = {"*": page("Oops", "<p>Nothing to see today.</p>")}
-    assert "over half the pages" in user.crawl(site.url(), code=1).stderr
-
     notice = {"*": page("Maintenance", "<p>We will be back in an hour.</p>")}
     site.routes = routes | {"/p0": Reply("", 500), "/hub": notice["*"]}
     user.crawl(site.url())
@@ -224,7 +221,8 @@ def test_a_rollback_restores_every_file_and_holds_the_rejected_content(site, use
 
     user.run("rollback", user.kb)
     assert {name: user.read(name) for name in FILES} == first
-    assert "rolled back from version 2" in user.crawl(site.url(), code=1).stderr
+    user.crawl(site.url())
+    assert "$4900" not in user.text()
     assert "/pricing" in site.requested(304)
 
     user.run("rollback", user.kb, 2)
@@ -236,7 +234,8 @@ def test_a_rollback_restores_every_file_and_holds_the_rejected_content(site, use
     site.routes |= {"/pricing": Reply("", 500), "/p0": page("Edited meanwhile")}
     user.crawl(site.url())
     site.routes["/pricing"] = pricing(4900, "<p>Another sentence.</p>")
-    user.crawl(site.url(), code=1)
+    user.crawl(site.url())
+    assert "$4900" not in user.text()
     site.routes["/pricing"] = pricing(59)
     user.crawl(site.url())
     assert "$59" in user.text()

@@ -27,6 +27,6 @@ def test_after_a_move_to_another_host_only_the_page_that_fails_there_is_stale(tm
         )
         store.set("failed", [f"{NEW}down"])
 
-        assert not is_healthy(frontier, published, sitemaps_read=True)
-        stale = stale_pages(frontier, published, healthy=False)
+        assert is_healthy(frontier, published, sitemaps_read=True)
+        stale = stale_pages(frontier, published, healthy=True)
         assert [(page.url, page.stale) for page in stale] == [(f"{OLD}down", "HTTP 503")]
