@@ -18,6 +18,7 @@ from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
+from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.report import describe_changes
 from kbcrawler.publishing.summary import summary, summary_of_changes, warnings_of
 from kbcrawler.store.database import STORE_FILE, Store, now
@@ -178,7 +179,7 @@ def follow_head(store: Store, result: str) -> Ending:
     """After a command other than a crawl has moved the head."""
     version = current(store)
     ending = ending_without_report(version.source, store.folder, "", result)
-    ending["version"] = version.number
+    ending |= {"version": version.number, "held": held_pages(store)}
     try:
         followers = Followers.of_store(store)
     except KbError as error:

@@ -38,7 +38,7 @@ def summary(report: dict[str, Any]) -> str:
 
 
 def summary_of_changes(headline: str, report: dict[str, Any]) -> str:
-    """Return a headline with the facts and pages that changed below it."""
+    """Return a headline with the facts and pages that changed, and the held pages, below it."""
     return _with_rows(headline, _change_rows(report))
 
 
@@ -48,8 +48,9 @@ def _with_rows(headline: str, rows: Iterable[tuple[str, str]]) -> str:
 
 def warnings_of(report: dict[str, Any]) -> list[str]:
     """Return what the site's owner should look into, worded alike from run to run."""
+    held = [f"{url} is held: it {_HELD}" for url in report.get("held", ())]
     if "totals" not in report:
-        return []
+        return held
     stale = [
         f"{page['url']} is stale ({page['reason']}): its last good copy stays."
         for page in report.get("stale", ())
@@ -60,7 +61,6 @@ def warnings_of(report: dict[str, Any]) -> list[str]:
     document = report.get("document") or {}
     usage = document["warnings"][0] if "model" in document else None
     others = [warning for warning in _warnings(report) if warning != usage]
-    held = [f"{url} is held: it {_HELD}" for url in report.get("held", ())]
     return [*others, *held, *stale, *([capped] if cap["reached"] else [])]
 
 
@@ -94,6 +94,9 @@ def _change_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield from _labelled("Facts", first_few(report.get("changed_facts", []), "`diff`"))
     for kind, urls in report.get("changed_pages", {}).items():
         yield from _labelled(kind.capitalize(), first_few(urls, "`diff`", report["changes"][kind]))
+    if held := report.get("held"):
+        yield "Held", f"{counted(len(held), 'page')}: each {_HELD}"
+        yield from (("", f"  {url}") for url in first_few(held, "`status --json`"))
 
 
 def _page_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -112,9 +115,6 @@ def _page_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
             for page in sorted(stale, key=lambda page: page["fetched"])
         ]
         yield from (("", f"  {line}") for line in first_few(pages, REPORT_FILE))
-    if held := report.get("held"):
-        yield "Held", f"{counted(len(held), 'page')}: each {_HELD}"
-        yield from (("", f"  {url}") for url in first_few(held, REPORT_FILE))
     if report["run"] == "crawl" and "chunks" in report:
         left = f"reached, with {counted(cap['left'], 'URL')} left. Raise it to get them."
         yield (
