@@ -1,4 +1,4 @@
-"""Finding the pages of a refresh that answered 200 with a notice, and recording them as failed."""
+"""Finding the pages that answered 200 with a notice, and recording them as failed."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from functools import cached_property
 from kbcrawler.content.chunk import is_web_page
 from kbcrawler.content.html.parsing import parse
 from kbcrawler.content.media_types import HTML
-from kbcrawler.content.model import ExtractedPage
+from kbcrawler.content.model import ExtractedPage, to_markdown
 from kbcrawler.content.notices import (
     BRIEF,
     LONGEST_NOTICE,
@@ -18,6 +18,7 @@ from kbcrawler.content.notices import (
     common_blocks,
 )
 from kbcrawler.content.server_errors import error_mark, has_text_before_document
+from kbcrawler.content.signs import PRICE
 from kbcrawler.crawling.doubts import IF_MEANT, SIGN_IN, returns_to
 from kbcrawler.crawling.expiry import time_failing
 from kbcrawler.crawling.frontier import CATCH_ALL
@@ -68,9 +69,7 @@ async def reject_notices(run: Run, pages: list[Page]) -> None:
     store, table = run.store, run.frontier.table
     if run.options.force:
         store.set(_NOTICES, {})
-    found = []
-    if run.published and not run.options.force:
-        found = await _Comparison(run, run.published, pages).notices()
+    found = [] if run.options.force else await _Comparison(run, run.published, pages).notices()
     with store.transaction():
         if not {suspect.page.url for suspect in found} - {page.url for page in pages}:
             store.set(_USUAL_CATCH_ALL, store.get("catch_all", []))
@@ -89,10 +88,13 @@ async def reject_notices(run: Run, pages: list[Page]) -> None:
 class _Comparison:
     """The fetched pages beside the published ones."""
 
-    def __init__(self, run: Run, published: Version, pages: list[Page]) -> None:
+    def __init__(self, run: Run, published: Version | None, pages: list[Page]) -> None:
         self._run, self._pages = run, pages
         self._table, self._extractor = run.frontier.table, run.extractor
-        self._published = {p.url: p for p in published.all_pages() if is_web_page(p.url)}
+        known = published.all_pages() if published else ()
+        self._published = {page.url: page for page in known if is_web_page(page.url)}
+        # On a first crawl, the site's template is known only from the pages themselves.
+        self._old_sample = _sample(list(self._published.values()) or pages)
         self._remembered: dict[str, tuple[str, list[str]]] = run.store.get(_NOTICES, {})
         self._before = self._redirect_sources() | {
             url: page for url, page in self._published.items() if page.dropped != "not found"
@@ -108,7 +110,7 @@ class _Comparison:
             return []
         # The old copies are read as the new ones are, even after an upgrade or with new selectors.
         old = [self._before[page.url] for page in changed if page.url in self._before]
-        await self._extractor.finish([*changed, *old, *_sample(list(self._published.values()))])
+        await self._extractor.finish([*changed, *old, *self._old_sample])
         suspects = [suspect for page in changed if (suspect := self._examine(page))]
         _excuse_redesigned(suspects)
         self._compare_texts(suspects, {page.url for page in changed})
@@ -148,7 +150,7 @@ class _Comparison:
 
     @cached_property
     def _template(self) -> SiteTemplate:
-        old, new = _sample(list(self._published.values())), _sample(self._pages)
+        old, new = self._old_sample, _sample(self._pages)
         return SiteTemplate(*(common_blocks(filter(None, map(self._read, p))) for p in (old, new)))
 
     def _examine(self, page: Page) -> _Suspect | None:
@@ -191,16 +193,24 @@ class _Comparison:
         return suspect if suspect.reason or before.text or change.size else None
 
     def _examine_new(self, page: Page, content: ExtractedPage) -> _Suspect | None:
-        if page.media_type != HTML or not (signature := self._template.signature(content)):
+        is_long = sum(len(block.markdown) for block in content.blocks) > LONGEST_NOTICE
+        if page.media_type != HTML or (is_long and not self._published):
             return None
-        size = sum(len(block.markdown) for block in content.blocks)
-        has_template = any(map(self._template.holds, content.blocks))
-        is_bare = size <= LONGEST_NOTICE and not has_template
-        is_bare = is_bare and self._has_old_layout(page, None) is False
-        is_bare = is_bare and not self._has_new_layout(page)
+        if not (signature := self._template.signature(content)):
+            return None
         # A page that was dropped for one notice has not come back by showing another.
-        reason = NOTICE if is_bare and page.url in self._remembered else None
-        return _Suspect(page, {signature}, reason, is_new=True, is_bare=is_bare)
+        reason = NOTICE if page.url in self._remembered and self._says_nothing(page) else None
+        return _Suspect(page, {signature}, reason, is_new=True)
+
+    def _says_nothing(self, page: Page) -> bool:
+        """Whether a new page is short, has no price or table, and lacks the site's template."""
+        blocks = self._extractor.load(page).blocks
+        text = to_markdown(blocks)
+        if len(text) > LONGEST_NOTICE or PRICE.search(text):
+            return False
+        if any(block.kind == "table" or self._template.holds(block) for block in blocks):
+            return False
+        return self._has_old_layout(page, None) is False and not self._has_new_layout(page)
 
     def _has_waited_enough(self, page: Page) -> bool:
         """A warning that stays is part of the site. It is cut out, so the rest can be published."""
@@ -214,7 +224,7 @@ class _Comparison:
     @cached_property
     def _layouts(self) -> tuple[set[str], set[str]]:
         """The links, styles and landmarks that most pages had, and those that most have now."""
-        old, new = _sample(list(self._published.values())), _sample(self._pages)
+        old, new = self._old_sample, _sample(self._pages)
         return common(list(map(self._layout, old))), common(list(map(self._layout, new)))
 
     def _layout(self, page: Page) -> set[str]:
@@ -277,7 +287,7 @@ class _Comparison:
         for signature, group in groups.items():
             places = {alias_key(suspect.page.url) for suspect in group}
             if all(suspect.is_new for suspect in group):
-                is_shared = len(places) >= _CROWD and all(suspect.is_bare for suspect in group)
+                is_shared = len(places) >= _CROWD and self._says_nothing(group[0].page)
             else:
                 # One script may serve many pages, which only their queries tell apart.
                 replaced = sum(not suspect.is_new for suspect in group)
@@ -299,7 +309,7 @@ class _Comparison:
 
 def _excuse_redesigned(suspects: list[_Suspect]) -> None:
     """Losing the template says little where several pages lost it and are plainly content."""
-    bare = [suspect for suspect in suspects if suspect.is_bare and not suspect.is_new]
+    bare = [suspect for suspect in suspects if suspect.is_bare]
     if sum(not suspect.reason for suspect in bare) >= _CROWD:
         for suspect in bare:
             if suspect.reason == NOTICE and suspect.size > BRIEF:

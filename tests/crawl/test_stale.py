@@ -113,8 +113,10 @@ def test_notices_are_never_published_and_their_pages_leave_in_time(serve, user):
 def test_force_drops_a_refused_page_but_nothing_in_an_outage_and_a_redesign_is_published(
     serve, user
 ):
-    site = nursery(serve, ["offer"])
+    site = nursery(serve, ["offer", "x", "y", "z"])
+    site.routes |= dict.fromkeys(["/x", "/y", "/z"], firewall)
     user.crawl(site.url())
+    assert "rejected" not in user.text() and user.fate(site.url("/x"))["outcome"] == "failed"
     routes, paths = site.routes, user.paths()
     site.routes = {"/": routes["/"], "/robots.txt": text(""), "*": Reply("", 401)}
     user.crawl(site.url(), "--force", "-s", "KB_STALE_DAYS=0")
@@ -127,7 +129,7 @@ def test_force_drops_a_refused_page_but_nothing_in_an_outage_and_a_redesign_is_p
     user.crawl(site.url())
     assert stale(user).keys() == {"/offer"} and prose("/about") in user.text()
     assert "are dropped" in user.crawl(site.url(), "--force").stdout
-    assert user.paths() == paths - {"/offer"}
+    assert user.paths() == paths - {"/offer"} | {"/x", "/y", "/z"}
     with Store.open(user.kb) as store:
         assert site.url("/offer") in current(store).stale_since(numbered(store, 1))
 
