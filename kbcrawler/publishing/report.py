@@ -7,11 +7,14 @@ from enum import StrEnum
 from typing import Any
 
 from kbcrawler.company.changes import changed_facts
+from kbcrawler.config.corrections import load_corrections
 from kbcrawler.discovery.editions import OTHER_EDITION
-from kbcrawler.publishing.diff import changed_urls
+from kbcrawler.errors import KbError
+from kbcrawler.publishing.diff import Diff, PageChange, changed_urls
 from kbcrawler.publishing.document import reported_notes
 from kbcrawler.publishing.formats import json_with_list, token_stats
 from kbcrawler.publishing.outputs import REPORT_FILE, take_copies, write_file
+from kbcrawler.publishing.redaction import without_removed
 from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.validation import validate
 from kbcrawler.store.database import Store, now
@@ -128,13 +131,25 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
 
 
 def describe_changes(old: Version, new: Version) -> dict[str, Any]:
-    """Return the report's fields that say which pages and facts differ between two versions."""
+    """Return the report's fields that say which pages and facts differ between two versions.
+
+    They leave out what corrections.toml removes, so they only count pages if it cannot be read.
+    """
     changes = changed_urls(old, new)
-    return {
-        "previous": old.number,
-        "changes": {kind: len(urls) for kind, urls in changes.items()},
-        "changed_pages": {kind: urls[:LISTED_CHANGES] for kind, urls in changes.items()},
-        "changed_facts": [str(change) for change in changed_facts(old.facts, new.facts)],
+    counts = {"previous": old.number, "changes": {kind: len(x) for kind, x in changes.items()}}
+    try:
+        corrections = load_corrections(new.store.folder)
+    except KbError:
+        return counts
+    pages = {
+        kind: [PageChange(url, title="", diff="") for url in urls[:LISTED_CHANGES]]
+        for kind, urls in changes.items()
+    }
+    diff = Diff(old.number, new.number, facts=changed_facts(old.facts, new.facts), **pages)
+    diff = without_removed(diff, old, new, corrections)
+    return counts | {
+        "changed_pages": {kind: [page.url for page in getattr(diff, kind)] for kind in changes},
+        "changed_facts": [str(change) for change in diff.facts],
     }
 
 

@@ -86,3 +86,13 @@ def test_a_site_that_was_not_crawled(run):
     assert "not crawled" in run("status", "shop").stdout
     assert "typo/folder is not a knowledge base" in run("versions", "typo/folder").stderr
     assert run("versions", "https://example.com/" + "x" * 5000).exit_code == 1
+
+
+def test_a_removed_fact_is_in_no_report(user, serve):
+    site = serve(small_site("shop") | {"/": page("Home", links=["/a", "/pricing"])})
+    site.routes["/pricing"] = pricing("$3,900")
+    user.crawl(site.url())
+    assert "3,900" in user.read("knowledge_base.md")
+    (user.kb / "corrections.toml").write_text('[[remove]]\ntext = "Couple"\n')
+    said = user.run("rebuild", "kb").stdout
+    assert site.url("/pricing") in said and "3,900" not in said + user.read("report.json")
