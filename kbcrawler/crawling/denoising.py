@@ -14,6 +14,7 @@ from kbcrawler.content.model import ExtractedPage
 from kbcrawler.content.noise import Item, Marked, Suspect, find_suspects, letters, page_items
 from kbcrawler.content.passing import read_date
 from kbcrawler.content.signs import IMAGE
+from kbcrawler.crawling.extractor import CACHE
 from kbcrawler.crawling.noise_history import NoiseHistory
 from kbcrawler.crawling.run import Run
 from kbcrawler.store.versions import Page, Version
@@ -59,6 +60,10 @@ class _Comparer:
             return None
         if self._extractor.key(before) != before.extraction:  # other selectors, or an upgrade
             return None
+        store = self._published.store
+        is_whole = all(store.has_blob(key) for key in (before.body, before.text) if key)
+        if not is_whole or not store.is_cached(CACHE, before.extraction):  # damaged, and discarded
+            return None
         old, new = self._extractor.load(before), self._extractor.load(page)
         if (old.title, old.description, old.published) != (
             new.title,
@@ -68,7 +73,6 @@ class _Comparer:
             return None
         if [block.markdown for block in old.blocks] == [block.markdown for block in new.blocks]:
             return None
-        store = self._published.store
         old_tree, new_tree = (parse(store.blob(copy.body).decode()) for copy in (before, page))
         found = find_suspects(
             _items(old, old_tree),
@@ -88,6 +92,8 @@ class _Comparer:
         if url is None or (page := self._published.page(url)) is None:
             return False
         if posts_only and page.kind != "post":
+            return False
+        if page.text and not self._published.store.has_blob(page.text):
             return False
         said = letters(f"{page.title} {page.description} {self._published.markdown(page)}")
         return all(

@@ -82,6 +82,11 @@ class _Judge:
 
     def _has(self, rejection: Rejection, page: Page | None) -> bool:
         store = self._run.store
+        if any(
+            key and store.blob_or_none(key) is None for key in (rejection.restored, rejection.text)
+        ):
+            # With the texts damaged, only the owner can say that the page is mended.
+            return page is not None or rejection.text is None
         if page and rejection.in_markup:
             return rejection.is_in(store, markup_wording(store, page))
         return rejection.is_in(store, self._wording(page) if page else None)

@@ -11,7 +11,7 @@ from kbcrawler.company.changes import changed_facts
 from kbcrawler.content.edits import keeps_an_edit, new_sentences, undated_words
 from kbcrawler.content.media_types import HTML
 from kbcrawler.content.model import Block, ExtractedPage
-from kbcrawler.store.database import Store
+from kbcrawler.store.database import DamagedPage, Store
 from kbcrawler.store.versions import Page, Version
 
 
@@ -71,7 +71,10 @@ class Rejection(msgspec.Struct, omit_defaults=True):
         page = version.page(self.url)
         if self.shared:
             return any(undated_words(b.markdown) in self.shared for b in _blocks(version, page))
-        return self.is_in(version.store, _wording_in(version, page, in_markup=self.in_markup))
+        try:
+            return self.is_in(version.store, _wording_in(version, page, in_markup=self.in_markup))
+        except DamagedPage:
+            return False  # which leaves the rejection standing
 
 
 def wording(title: str, markdown: str) -> str | None:

@@ -10,9 +10,10 @@ import pytest
 from kbcrawler.content.extraction import extract_page
 from kbcrawler.content.model import to_markdown
 from kbcrawler.crawling.denoising import without_noise
+from kbcrawler.crawling.extractor import CACHE
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
-from kbcrawler.store.versions import Page, all_versions
+from kbcrawler.store.versions import Page, all_versions, current
 from tests.sites import page, prose
 
 NIGHTS = 14
@@ -62,6 +63,7 @@ def published_nights(folder, body, nights=NIGHTS):
                 for each in pages:
                     content = run.extractor.load(each)
                     each.extraction, each.title = each.body, content.title
+                    store.cache(CACHE, each.extraction, b"")
                     candidate.add_page(each, to_markdown(content.blocks), [])
                 version = candidate.publish()
     return changed[1:]
@@ -220,6 +222,10 @@ def test_a_noisy_site_makes_no_version_and_keeps_its_chunk_ids(serve, user):
     assert user.crawl(site.url(), "--json").json["result"] == "unchanged"
 
     night, site.routes["/p1"] = 3, noisy(POSTS[1], "£85")
+    with Store.open(user.kb) as store:  # a damaged copy is replaced, whatever the difference
+        body = current(store).page(site.url("/p2")).body
+        store.db.execute("UPDATE blobs SET data = x'00' WHERE hash = ?", (body,))
     assert user.crawl(site.url(), "--json").json["version"] == 3
     assert "£85" in user.text()
-    assert {c["source"] for c in user.chunks() if c["id"] not in before} == {site.url("/p1")}
+    changed = {chunk["source"] for chunk in user.chunks() if chunk["id"] not in before}
+    assert changed == {site.url("/p1"), site.url("/p2")}
