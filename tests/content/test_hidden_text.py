@@ -145,6 +145,9 @@ REVEALED = {
     "a child's size elsewhere": f"{SHEET}<div style='font-size:0'><p class=col>@@</p></div>",
     "a visible child": "<div style='visibility:hidden'><p style='visibility:visible'>@@</p></div>",
     "white on an unknown ground": f"{SHEET}<p style='color:#fff'>@@</p>",
+    "a form that is being set up": "<div hidden><p>@@ on orders over £40.</p>"
+    "<form><textarea></textarea></form></div>",
+    "a picture's caption": "<figure><svg></svg><figcaption class=sr-only>@@</figcaption></figure>",
     "a translation": "<p lang=de>Versand frei</p><p lang=en hidden>@@</p>",
 }
 

@@ -4,15 +4,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from kbcrawler.content.html.visibility import is_switched_off
-
 _STRUCK = re.compile(
     r"line-through|strike(?:through|out|d|\b)|price[-_]*(?:old|before|was|compare|non-sale)"
     r"|(?:old|was|compare|original)[-_]*(?:at[-_])?price"
 )
-_UNSEEN = re.compile(
-    r"(?:sr|screen)-only|screen-reader|visually-?hidden|material-(?:icons|symbols)"
-)
+# An icon font draws a word such as `arrow_forward` as a picture.
+_LIGATURE = re.compile(r"material-(?:icons|symbols)")
 _FOOTER = re.compile(
     r"(?:^|\s)(?:(?:site|page|main|global|t|elementor-location|et-l-)[-_]?)?footer"
     r"(?:zone|[-_]?(?:section|component|area|widgets))?(?:\s|$)"
@@ -51,7 +48,7 @@ _FILING = re.compile(r"(?<!\S)(?:tag|category|page|type|single|fa|icon)[-_]\S*")
 
 class Hints(NamedTuple):
     is_left_out: bool
-    is_for_screen_readers: bool
+    is_ligature: bool
     is_footer: bool
     is_menu: bool
     is_title: bool
@@ -73,8 +70,7 @@ def _is_telling(name: str) -> bool:
 @lru_cache(4096)
 def hints(names: str) -> Hints:
     """Builders give each element a class list of its own, from few classes that say anything."""
-    read = _read(" ".join(filter(_is_telling, names.split())))
-    return read._replace(is_left_out=True) if is_switched_off(names) else read
+    return _read(" ".join(filter(_is_telling, names.split())))
 
 
 @lru_cache(1024)
@@ -82,7 +78,7 @@ def _read(names: str) -> Hints:
     topic = _TOPIC.search(names) and _TOPIC.search(_FILING.sub("", names))
     return Hints(
         is_left_out=any(kind.search(names) for kind in (_STRUCK, _DIALOG)),
-        is_for_screen_readers=bool(_UNSEEN.search(names)),
+        is_ligature=bool(_LIGATURE.search(names)),
         is_footer=bool(_FOOTER.search(names)),
         is_menu=bool(_MENU.search(names)) and not _TABS.search(names),
         is_title=bool(_TITLE.search(names)),

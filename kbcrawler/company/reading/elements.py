@@ -31,7 +31,8 @@ def span(value: str | None) -> int:
     return max(1, int(value)) if value and value.isdecimal() and len(value) < 3 else 1
 
 
-def is_hidden(attributes: Attributes) -> bool:
+def is_collapsed(attributes: Attributes) -> bool:
+    """Tell whether the element is closed at first. What never opens has left the tree already."""
     style = attributes.get("style")
     return "hidden" in attributes or bool(
         style and "display:none" in style.replace(" ", "").lower()

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kbcrawler.company.reading.elements import is_hidden, names_of
+from kbcrawler.company.reading.elements import is_collapsed, names_of
 from kbcrawler.company.wording import tidy
 
 _MOST_FORMS = 10
@@ -39,7 +39,7 @@ def _is_shown(control: LexborNode) -> bool:
         return False
     around = (node.attributes for node in _wrappers(control))
     return not any(
-        is_hidden(x) or x.get("aria-hidden") == "true" or _UNSEEN.search(names_of(x))
+        is_collapsed(x) or x.get("aria-hidden") == "true" or _UNSEEN.search(names_of(x))
         for x in around
     )
 

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.elements import (
     are_two_lines,
-    is_hidden,
+    is_collapsed,
     names_of,
     span,
     zone_of,
@@ -137,15 +137,14 @@ class _Walker:
             self.walk.anchors.setdefault(anchor, len(self.walk.lines))
         self.cents_follow |= tag == "sup" or hinted.is_cents
         is_chosen = bool(self.chosen) and node.mem_id in self.chosen
-        # A hidden span that starts a line is a closed answer. Inside a line it is a decoy.
+        # A hidden span that starts a line is a closed answer.
         is_block = tag == "span" and (
-            hinted.is_block or (not self.pieces and is_hidden(attributes))
+            hinted.is_block or (not self.pieces and is_collapsed(attributes))
         )
         if (tag in _INLINE or hinted.is_cents) and not is_chosen and not is_block:
             if tag in ("i", "span") and "fax" in names:
                 self.walk.images.append(Image("Fax", len(self.walk.lines)))
-            is_unseen = hinted.is_for_screen_readers or is_hidden(attributes)
-            return None if is_unseen else self._open_inline(tag, attributes)
+            return None if hinted.is_ligature else self._open_inline(tag, attributes)
         if tag == "br" and self._wraps_title(node):
             self.at_edge, self.first_part = False, self.first_part or len(self.pieces)
             self._text(" ")
@@ -180,7 +179,7 @@ class _Walker:
             self.in_button = hints(names_of(attributes)).is_button
             if self.in_button and _ENDS_IN_SUM.search("".join(self.pieces[-3:]).rstrip()[-1:]):
                 self._end_line()
-            self.href = f"mailto:{cloudflare_email(code)}" if protected else href.strip()
+            self.href = f"mailto:{cloudflare_email(code)}" if protected else tidy(href)
             if self.pieces and self.links and self.link_from == len(self.pieces):
                 self.pieces.append(" ")
             self.link_from = len(self.pieces)
@@ -208,7 +207,7 @@ class _Walker:
             depth=parent.depth + 1,
             role=role,
             cell=parent.cell,
-            hidden=parent.hidden or is_hidden(attributes),
+            hidden=parent.hidden or is_collapsed(attributes),
             crossed=hints(names).is_cross,
         )
         if tag in ("td", "th"):
@@ -276,6 +275,7 @@ def walk(
 ) -> Walk:
     """`correct` rewrites each text, and removes it by giving an empty one.
 
+    Hidden text is read like any other, so the tree should have been through `remove_hidden`.
     If any elements are `chosen`, by `mem_id`, only they are the page's content.
     """
     return _Walker(correct, chosen).run(root) if root else Walk()

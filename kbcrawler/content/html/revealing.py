@@ -121,6 +121,8 @@ class Revealers:
             or self._is_one_of_a_set(node)
             or self._has_more_button(node)
             or self._is_translation(node)
+            # Form builders hide a form until its script has set it up.
+            or node.css_first("form textarea, form [type=tel]") is not None
             or self._is_referred_to(node)
         )
 

@@ -142,7 +142,7 @@ class _Page:
 
     def _hidden_parts(self, node: LexborNode) -> list[LexborNode]:
         classes = node.attrs.sget("class")
-        if is_switched_off(classes):
+        if _is_switched_off(classes):
             return [node]
         if _is_formula(node) or _names_a_field(node) or node.tag in ("html", "body"):
             return []
@@ -263,7 +263,7 @@ class _Page:
 def _waiting_wrappers(tree: LexborHTMLParser, hidden: list[LexborNode]) -> list[LexborNode]:
     """Of the hidden elements, those that hold the page itself until a script has loaded."""
     holders = [
-        x for x in hidden if x.is_element_node and not is_switched_off(x.attrs.sget("class"))
+        x for x in hidden if x.is_element_node and not _is_switched_off(x.attrs.sget("class"))
     ]
     if not holders:
         return []
@@ -287,10 +287,10 @@ def _style_may_hide(css: str) -> bool:
 @lru_cache(maxsize=4096)
 def _class_may_hide(classes: str) -> bool:
     is_utility = not _UTILITIES.keys().isdisjoint(classes.split())
-    return is_utility or is_switched_off(classes) or _SPOKEN_CLASS.search(classes) is not None
+    return is_utility or _is_switched_off(classes) or _SPOKEN_CLASS.search(classes) is not None
 
 
-def is_switched_off(classes: str) -> bool:
+def _is_switched_off(classes: str) -> bool:
     """Tell whether a site builder shows an element with these classes on no screen."""
     found = classes.replace("-phone", "-mobile").split()
     return not _SWITCHED_OFF.isdisjoint(found) or _EVERY_SCREEN.issubset(found)
@@ -323,13 +323,17 @@ def _names_a_field(node: LexborNode) -> bool:
     text = short_text(node) if node.tag == "label" and "for" in node.attrs else None
     if text is None or len(text.split()) > _MAX_SPOKEN_WORDS or PRICE.search(text):
         return False
-    return any(holder.tag == "form" for holder in islice(ancestors(node), 10))
+    return any(holder.tag == "form" for holder in islice(ancestors(node), 50))
 
 
 def _carries_meaning(node: LexborNode) -> bool:
     """Whether text for screen readers says what sighted visitors get from icons and layout."""
     text = short_text(node)
-    if text is None or len(text.split()) > _MAX_SPOKEN_WORDS or PRICE.search(text):
+    if text is None or PRICE.search(text):
+        return False
+    if node.tag == "figcaption":  # it stands for the picture, as alt text does
+        return True
+    if len(text.split()) > _MAX_SPOKEN_WORDS:
         return False
     holders = list(islice(ancestors(node), 4))
     if node.tag in _HEADINGS or node.tag in ("th", "thead") or _EXCLUSION.match(text):
