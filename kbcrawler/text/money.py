@@ -1,0 +1,123 @@
+"""Sums of money in text. Currency codes and signs come from Babel."""
+
+import re
+import unicodedata
+from functools import cache
+
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_of
+from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED_RUN, fold
+
+# ISO 4217 codes that mostly mean something else beside a number: "PHP 8", "TOP 10", "12 AWG".
+_AMBIGUOUS_CODES = """ALL AMD AWG BAM BOB BSD CDF COP CRC CUP CVE GEL MAD MOP NAD NIO PEN PHP SAR
+    SCR SDG SOS SSP TOP TRY"""
+# Where to ask Babel for the signs that are written with letters: zł, Kč, kr, Rs and Rp. Reading
+# every locale would take half a second, and would add "R", "Ft" and "RM", which are not only money.
+_HOME_LOCALES = {"PLN": "pl", "CZK": "cs", "SEK": "sv", "PKR": "en_PK", "IDR": "id"}
+
+_SPACE = r"[ \xa0\u202f]"
+# 1,500.00 or 1 500 or 45,- or 3万5000. A year before a sum is not its thousands.
+AMOUNT = rf"\d+(?:[.,'’万，]\d+|(?<!\d{{4}}){_SPACE}\d{{3}}(?!\d)){{0,4}}(?:[.,][-–]|[万千])?"
+_SIGN = rf"[{CURRENCY_SIGNS}]"
+_DIGIT = re.compile(r"\d")
+_NO_LETTER_BEFORE, _NO_LETTER_AFTER = r"(?<![^\W\d_])", r"(?![^\W\d])"
+
+
+def find_money(text: str) -> list[re.Match[str]]:
+    """Find each sum with its currency, such as "$19.99", "100 zł" or "20–30 €"."""
+    return list(money_pattern().finditer(text)) if _DIGIT.search(text) else []
+
+
+def has_money(text: str) -> bool:
+    """Tell whether the text has a sum of money."""
+    return bool(_DIGIT.search(text) and money_pattern().search(text))
+
+
+def find_prices(text: str) -> list[re.Match[str]]:
+    """Find the sums that could be a price: not "$3.8M", and not "$150K"."""
+    return [found for found in find_money(text) if not _magnitude().match(text, found.end())]
+
+
+def has_currency(text: str) -> bool:
+    """Tell whether the text names a currency, with or without an amount."""
+    return _currency_pattern().search(text) is not None
+
+
+def currency_of(money: str) -> str:
+    """Return one name for each way to write a sum's currency: "€" for "5 EUR" and "5 Euro".
+
+    All dollars are "$", since a site seldom says which it means. It is "" if there is no currency.
+    """
+    found = _currency_pattern().search(money)
+    if found is None:
+        return ""
+    unit = unicodedata.normalize("NFKC", found[0])
+    code = next((code for code, words in _currency_words() if words.fullmatch(unit)), unit)
+    return fold(_signs().get(code, code))
+
+
+@cache
+def money_pattern() -> re.Pattern[str]:
+    """Return the pattern behind `find_money`, for replacing or splitting."""
+    spaced, unspaced = _names()
+    between = rf"(?:[-–～〜]| {ANY_LANGUAGE.regex('range_word')} )"
+    return re.compile(
+        rf"(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?{_SIGN}"
+        rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
+        rf"|(?<![\d.,])(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
+        # "45.-" is a price with no sign, and "3.-5. Mai" is not.
+        r"|(?<![\d.,])\d{1,5}[.,][-–](?! ?[\w-])"
+    )
+
+
+@cache
+def _currency_pattern() -> re.Pattern[str]:
+    spaced, unspaced = _names()
+    return re.compile(rf"{_SIGN}|{_NO_LETTER_BEFORE}{spaced}|{unspaced}")
+
+
+@cache
+def _magnitude() -> re.Pattern[str]:
+    return re.compile(rf" ?(?:[kKmMB]|{ANY_LANGUAGE.regex('magnitude')})\b")
+
+
+@cache
+def _names() -> tuple[str, str]:
+    """Patterns of the currency names that end at a word boundary, and of those that have none."""
+    from babel import Locale
+    from babel.core import get_global
+
+    in_use = {
+        code
+        for history in get_global("territory_currencies").values()
+        for code, _, end, is_tender in history
+        if is_tender and end is None
+    }
+    codes = "|".join(sorted(in_use.difference(_AMBIGUOUS_CODES.split())))
+    letters = "|".join(
+        rf"{Locale.parse(home).currency_symbols[code]}\.?" for code, home in _HOME_LOCALES.items()
+    )
+    words = [word for words in ANY_LANGUAGE.currency_words().values() for word in words]
+    unspaced = [word for word in words if UNSPACED_RUN.match(word)]
+    spaced = any_of(word for word in words if word not in unspaced)
+    return rf"(?:(?=[A-Z]{{3}})(?:{codes})|{letters}|{spaced}){_NO_LETTER_AFTER}", any_of(unspaced)
+
+
+@cache
+def _currency_words() -> list[tuple[str, re.Pattern[str]]]:
+    words = ANY_LANGUAGE.currency_words()
+    return [(code, re.compile(any_of(names))) for code, names in words.items()]
+
+
+@cache
+def _signs() -> dict[str, str]:
+    """Each currency's sign by its code, without the letters that tell dollars apart."""
+    from babel import Locale
+
+    signs = {
+        code: Locale.parse(home).currency_symbols[code] for code, home in _HOME_LOCALES.items()
+    }
+    for file in ANY_LANGUAGE.files:
+        for code, symbol in Locale.parse(file.code).currency_symbols.items():
+            if sign := re.search(_SIGN, symbol):
+                signs.setdefault(code, sign[0])
+    return signs
