@@ -73,6 +73,13 @@ def build_document(
         )
     facts, outranked = merge(corrected)
     dropped += [*refused, *gone, *outranked]
+    # facts.json lists what was dropped, and must not quote what a correction took off the pages.
+    earlier = gone if sources.corrections.changes_text else []
+    listed = [
+        entry
+        for entry in dropped
+        if entry not in earlier and not _is_removed(entry.fact, sources.corrections)
+    ]
     sheet = Sheet(company, version.source, facts, site.cues)
     # An empty section must not then say that the site has nothing.
     document = render(sheet, generated=version.created, partial=partial or bool(site.failed))
@@ -84,7 +91,7 @@ def build_document(
     return BuiltDocument(
         company,
         document.markdown,
-        write_facts(company, version.source, facts, dropped, document.rows),
+        write_facts(company, version.source, facts, listed, document.rows),
         section_records(document, company, site.language, sizes or ChunkSizes.around()),
         notes | _counts(facts, dropped),
     )
@@ -95,6 +102,11 @@ def _earlier_model_facts(previous: Version | None, fresh: list[Fact]) -> list[Fa
     rewritten = {section_of(fact) for fact in fresh}
     earlier = read_facts(previous.facts) if previous else []
     return [f for f in earlier if f.origin is Origin.MODEL and section_of(f) not in rewritten]
+
+
+def _is_removed(fact: Fact, corrections: Corrections) -> bool:
+    text = "\n".join([*fact.texts, *(evidence.quote for evidence in fact.evidence)])
+    return corrections.removes(text, fact.source)
 
 
 def _credited(fact: Fact) -> Fact:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
+from kbcrawler.company.changes import FactChange
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.facts_file import read_facts
 from kbcrawler.company.wording import fold, holds
@@ -89,21 +90,26 @@ def without_removed(diff: Diff, old: Version, new: Version, corrections: Correct
         title = "" if removed.is_in_text(page.title, page.url) else page.title
         return replace(page, title=title, diff="\n".join(lines))
 
-    in_old, in_new = removed.values(old), removed.values(new)
-    facts = (
-        replace(
-            fact,
-            old=None if fact.old in in_old else fact.old,
-            new=None if fact.new in in_new else fact.new,
-        )
-        for fact in diff.facts
-        if not removed.is_in_text(fact.label, fact.source)
-        and not removed.is_in_address(fact.source)
-    )
     return replace(
         diff,
         added=safe(diff.added),
         changed=safe(diff.changed),
         removed=safe(diff.removed),
-        facts=[fact for fact in facts if (fact.old, fact.new) != (None, None)],
+        facts=facts_without_removed(diff.facts, old, new, corrections),
     )
+
+
+def facts_without_removed(
+    changes: list[FactChange], old: Version, new: Version, corrections: Corrections
+) -> list[FactChange]:
+    """Return the changed facts without the values that went with removed text."""
+    removed = _Removed(corrections)
+    if not removed.entries:
+        return changes
+    in_old, in_new = removed.values(old), removed.values(new)
+    facts = (
+        replace(x, old=None if x.old in in_old else x.old, new=None if x.new in in_new else x.new)
+        for x in changes
+        if not removed.is_in_text(x.label, x.source) and not removed.is_in_address(x.source)
+    )
+    return [fact for fact in facts if (fact.old, fact.new) != (None, None)]

@@ -90,6 +90,7 @@ def test_sums_in_prose_follow_their_item(tmp_path):
         "<p>It is $3,400 for Group and {} for Couple.</p>": "$3,400",
         "<h2>What does the Couple plan cost?</h2><p>It costs {} in all.</p>": "$3,400",
         "<h2>Couple</h2><p>{}</p><p>The deposit for a scanner is $3,400.</p>": "$3,400",
+        "<p>Couples pay {} per visit. A couple of our clients saved $3,400.</p>": "$3,400",
         "<h2>Implants</h2><p>$3,400</p><p>A couple of visits cost $90.{}</p>": "",
     }
     before = {f"/{n}": main("Notes", x.format(old)) for n, (x, old) in enumerate(texts.items())}
@@ -111,6 +112,21 @@ def test_a_sum_that_may_be_another_offers_is_left_and_reported(tmp_path):
     mended = publish(tmp_path, site, f"{NEW_PRICE}\n{entry}")
     assert mended.pages["/note"].endswith("at $3,700.\n## Couple\n$3,700")
     assert "3,400" not in mended.everything and mended.warnings == []
+
+
+def test_a_deposit_of_the_same_sum_stays(tmp_path):
+    table = (
+        "<table><tr><th>Plan</th><th>Price</th><th>Deposit</th></tr>"
+        "<tr><td>Couple</td><td>$3,400</td><td>$3,400</td></tr></table>"
+    )
+    result = publish(tmp_path, {"/prices": main("Prices", table)}, NEW_PRICE)
+    assert "| Couple | $3,700 | $3,400 |" in result.pages["/prices"]
+
+
+def test_a_price_that_the_document_does_not_list_is_corrected_beside_its_name(tmp_path):
+    site = {"/a": main("Salon", "<p>Skägg: 100 kr</p><p>Lugg: 100 kr</p>")}
+    result = publish(tmp_path, site, '[facts.pricing]\n"Skägg" = "120 kr"')
+    assert result.pages["/a"] == "# Salon\nSkägg: 120 kr\nLugg: 100 kr"
 
 
 def test_a_list_tells_namesakes_apart(tmp_path):
@@ -157,6 +173,11 @@ CONTACT = (
             "<p>Yoga is on Monday, 9:00-17:00.</p>",
             "We are open Daily 8 to 6. Do call.\nDaily 8 to 6\nSunday roasts are next door.\n"
             "Summer camp: Monday to Friday 9:00 - 17:00\nYoga is on Monday, 9:00-17:00.",
+        ),
+        (
+            'office_hours = "Daily 8 to 6"',
+            "<p>Mon - Fri 9am - 5pm</p><p>Closed on holidays.</p><p>We are open from 9am-5pm.</p>",
+            "Daily 8 to 6\nClosed on holidays.\nWe are open Daily 8 to 6.",
         ),
         (
             'address = "9 Quay Street, Bath BA1 1AA"',

@@ -85,6 +85,24 @@ def test_no_larger_section_goes(tmp_path, body, text, left):
     assert result.pages["/a"] == f"# News\n{left}"
 
 
+@pytest.mark.parametrize("name", ["Jane Doe", "Ann Street", "Priya Nair"])
+def test_a_heading_with_no_other_person_near_takes_its_section(tmp_path, name):
+    record = "<p>Manager</p><p>Our longest-serving colleague.</p><p>You can ring 07400 111222.</p>"
+    site = {"/a": main("About", f"<h2>{name}</h2>{record}<h2>Visit</h2><p>Come by.</p>")}
+    assert publish(tmp_path, site, remove(name)).pages["/a"] == "# About\n## Visit\nCome by."
+
+
+def test_a_last_card_may_be_longer_than_the_others(tmp_path):
+    longer = CARDS[0].replace("<p>Mobile", "<p>Keen on hills.</p><p>Mobile").format(*PEOPLE[1])
+    body = (
+        CARDS[0].format(*PEOPLE[0])
+        + longer
+        + "<p>Repairs take a day.</p><p>Desk: 020 7946 0111</p>"
+    )
+    text = publish(tmp_path, {"/team": main("Team", body)}, remove("Bob Hart")).pages["/team"]
+    assert text.endswith("07400 111222\n### …\nRepairs take a day.\nDesk: 020 7946 0111")
+
+
 def test_a_sole_traders_home_page_keeps_its_offer(tmp_path):
     body = "<h1>Ann Webb</h1><p>Founder</p><h2>Repairs</h2><p>Wheels are trued in a day.</p>"
     result = publish(tmp_path, {"/": html("Bikes", f"<main>{body}</main>")}, remove("Ann Webb"))

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 )
 # What joins the parts of a schedule: punctuation, and two words at most, such as "and on".
 _JOINT = re.compile(r"[^\w!?]{0,8}(?:[^\W\d]{1,7}[^\w.!?\n]{1,3}){0,2}")
+_FROM = re.compile(r"\b(?:from|von|с) \Z")
 # How many characters before a schedule may say whose it is.
 _CONTEXT = 80
 
@@ -59,6 +60,9 @@ def _schedules(text: str, cues: Cues) -> Iterator[list[_Part]]:
 
 def _trimmed(run: list[_Part], text: str) -> list[_Part]:
     """Drop the days at the end that have no times: they start the text that follows."""
+    # "Closed on bank holidays" is no day's entry.
+    if run[1:] and not (run[-1].day or run[-1].times or run[-2].day):
+        run = run[:-1]
     last = max((n for n, part in enumerate(run) if not part.day), default=-1)
     is_days_last = not run[0].day and "\n" not in text[run[last].end : run[-1].end]
     return run if is_days_last else run[: last + 1]
@@ -104,10 +108,10 @@ class Hours(Base, frozen=True):
             is_week = len(own_days) > 1 or "week" in own_days
             fits = not days or not own_days or "week" in own_days | days or own_days & days
             # One day's times may be an event's, and are not all that the new text replaces.
-            if fits and (
-                is_week or (cues.within("hours", context) and len(days) <= 1 + len(own_days))
-            ):
-                yield start, end
+            is_labelled = cues.within("hours", context) and len(days) <= 1 + len(own_days)
+            is_said_open = not own_days and cues.within("hours", context.rpartition("\n")[2])
+            if fits and (is_week or is_labelled or is_said_open):
+                yield start - len("".join(_FROM.findall(context))), end
 
     def _is_the_offices(self, page: PageText, span: Span, cues: Cues) -> bool:
         index = page.line_at(span[0])

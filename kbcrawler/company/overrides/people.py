@@ -31,6 +31,12 @@ _BYLINE = re.compile(r"(?i)(?:\w+ )?(?:by|von|from|author|autor|автор)\b")
 _CONTACT_LINK = re.compile(r"\]\((?:tel|sms|mailto):")
 
 
+def _is_name(text: str, cues: Cues, *, has_role: bool = False) -> bool:
+    """Tell whether a text is a name. Unlike the document, a removal may mean a theme's Jane Doe."""
+    is_sample = cues.within("placeholder", text) and text.istitle() and 1 < word_count(text) <= 3
+    return is_sample or person_name(text, cues, has_role=has_role) is not None
+
+
 def _is_role(line: TextLine, cues: Cues) -> bool:
     is_caption = line.words <= _CAPTION_WORDS and not line.text.endswith((":", "?"))
     return is_caption and cues.within("role", line.text)
@@ -39,6 +45,11 @@ def _is_role(line: TextLine, cues: Cues) -> bool:
 def _is_contact(line: TextLine) -> bool:
     has_contact = contacts(line.text) or _CONTACT_LINK.search(line.markdown)
     return bool(has_contact) and line.words <= _CAPTION_WORDS
+
+
+def _label(line: TextLine) -> str:
+    """Return the words before a contact, such as "mobile"."""
+    return fold(re.split(r"[\d+]|\S+@", line.text, maxsplit=1)[0])
 
 
 @dataclass
@@ -79,23 +90,25 @@ class _Page:
         is_whole = not after.strip() or (
             after[0] == " " and after[1].isupper() and cues.within("role", after)
         )
-        if not is_titled or _BYLINE.match(before) or not (is_whole or person_name(lead, cues)):
+        if not is_titled or _BYLINE.match(before) or not (is_whole or _is_name(lead, cues)):
             return False
-        if before and not person_name(before + name, cues, has_role=True):
-            return cues.within("role", before) and bool(person_name(name, cues))
+        if before and not _is_name(before + name, cues, has_role=True):
+            return cues.within("role", before) and _is_name(name, cues)
         is_beside_role = any(_is_role(x, cues) for x in self._following(index, 1))
         is_beside_role |= self._is_under_role(index) or cues.within(
             "role", line.text[spans[0][1] :]
         )
         # Beside a role, Barber and Baker are surnames.
-        if person_name(name, cues, has_role=is_beside_role and word_count(name) > 1):
+        if _is_name(name, cues, has_role=is_beside_role and word_count(name) > 1):
             return True
         # A name that the cues reject, or a first name, counts if a person is described below it.
         below = self._following(index, 2)
         has_role = cues.within("role", line.text[spans[0][1] :]) or any(
             _is_role(x, cues) and not self._is_named(x) for x in below[:1]
         )
-        is_common = cues.within("not_name", name) or cues.within("role", name)
+        # Only the first word is judged, since Law, Street and Read are surnames too.
+        first = name.split()[0]
+        is_common = cues.within("not_name", first) or cues.within("role", first)
         is_told_of = any(self._mentions(x.text) and x.words > _NAME_WORDS for x in below)
         is_capitalised = not any(
             word[0].islower() for word in name.split()[:: len(name.split()) - 1 or 1]
@@ -120,7 +133,7 @@ class _Page:
         )
 
     def _is_named(self, line: TextLine) -> bool:
-        return bool(person_name(self._leading_name(line), self.cues))
+        return _is_name(self._leading_name(line), self.cues)
 
     def _mentions(self, text: str) -> bool:
         return not self._name_words.isdisjoint(fold(text).split())
@@ -143,7 +156,7 @@ class _Page:
             return False
         is_set_off = bool(line.level or line.is_bold)
         is_set_off |= all(x.slot != line.slot for x in self._following(index, 1))
-        if not person_name(name, self.cues, has_role=has_role and is_alike and is_set_off):
+        if not _is_name(name, self.cues, has_role=has_role and is_alike and is_set_off):
             return False
         # In a roster, each line is a name with something after it.
         is_listed = line.text.strip() != name and title.text.strip() != self._leading_name(title)
@@ -260,26 +273,38 @@ class _Page:
         # With no neighbour to compare, a heading has a section, and a bold line a role and a text.
         usual = median_high(sizes) if sizes else end if title.level else 3 if title.is_bold else 1
         usual = 1 if self.page.kind == "post" and not sizes else usual
-        last = index
+        labels = (
+            {_label(line) for line in lines[earlier[0] : index] if _is_contact(line)}
+            if earlier
+            else set()
+        )
+        last, has_gap = index, False
         for at in range(index + 1, end):
             line = lines[at]
+            if line.level:
+                usual = max(usual, at - index + 2)
+                continue
+            is_told_of = self._mentions(line.text) or self._has_pronoun([line])
+            is_the_firms = self.cues.within("first_person", line.text) and not is_told_of
             is_usual = at - index < usual and (slots is None or line.slot in slots)
-            is_the_firms = self.cues.within("first_person", line.text) and not self._mentions(
-                line.text
-            )
-            is_the_firms &= not self.cues.within("singular", line.text)
+            is_usual &= bool(title.level or sizes) or not is_the_firms
             runs_on = line.block == lines[last].block and last > index
             is_role = at == index + 1 and _is_role(line, self.cues)
-            if is_the_firms and not runs_on and (at > index + 1 or not (is_usual or is_role)):
-                # It is still inside the record if the person's own lines go on after it.
-                if not is_usual:
-                    break
-            elif is_usual or is_role or runs_on or self._is_personal(line):
-                last = at
-            elif not (line.level or line.text.endswith(":") or not line.text.strip()):
+            # Past a line that may be about anything, a number may be the front desk's.
+            is_own_contact = _is_contact(line) and (
+                _label(line) in labels - {""} or not (has_gap or is_the_firms)
+            )
+            if is_usual or is_role or runs_on or is_own_contact or is_told_of:
+                last, has_gap = at, False
+            elif line.text.endswith(":"):
+                continue
+            elif is_the_firms or not sizes or (has_gap and line.text.strip()):
                 break
-            elif line.level:
-                usual, slots = end, None
+            else:
+                has_gap = True
+        # A role may be set as a heading, with nothing below it.
+        if last == index and index + 1 < end and _is_role(lines[index + 1], self.cues):
+            last += 1
         return last + 1
 
 
@@ -317,7 +342,7 @@ class PersonRecord:
             (line.block, line.column)
             for line in found.lines
             if line.kind == "table" and not line.row and self.removal.phrase.in_text(line.text)
-            if person_name(line.text, found.cues)
+            if _is_name(line.text, found.cues)
         }
         return [at for at, line in enumerate(found.lines) if (line.block, line.column) in columns]
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from textwrap import shorten
 
+from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.fields import FIELDS, field_named
 from kbcrawler.company.finders.money import sums
@@ -106,7 +107,7 @@ def _plan_entry(
         pages = tuple(dict.fromkeys(fact.source for fact in found))
         plan.overrides.append(Answer(owned.subject, answer, old, pages, from_file=from_file))
     elif owned.kind is Kind.PRICE:
-        if found or (sums(new) and not from_file):
+        if found or (re.search(r"\d", new) and not from_file):
             plan.overrides.append(_price(owned, found, alike, from_file))
         if len(old) > 1 and not from_file and len({fact.group for fact in found}) > 1:
             plan.warnings.append(
@@ -133,12 +134,21 @@ def _price(owned: Fact, found: list[Fact], prices: list[Fact], from_file: bool) 
     return Price(
         name,
         owned.value,
-        tuple(_values(found)),
+        tuple(_main_price(value, owned.value) for value in _values(found)),
         pages=tuple(dict.fromkeys(fact.source for fact in found)),
         others=tuple(dict.fromkeys(item_name(fact) for fact in prices if fact not in found)),
         group=found[0].group if found and namesakes else "",
         from_file=from_file,
     )
+
+
+def _main_price(old: str, new: str) -> str:
+    """Of a row such as "Price: $90; Deposit: $20", one new sum replaces only the price."""
+    cells = [cell.partition(": ") for cell in old.split("; ")]
+    priced = [(label, value) for label, _, value in cells if sums(value)]
+    if len(priced) < 2 or len(sums(new)) != 1:
+        return old
+    return max(priced, key=lambda cell: cues_for(None).equals("price", cell[0]))[1]
 
 
 def _near_miss(owned: Fact, alike: list[Fact], label: str) -> Iterator[str]:

@@ -21,6 +21,7 @@ _UNIT_WORDS = 5
 # Under the item's name on another page, a sum within this factor may be its price gone stale.
 _STALE_FACTOR = 1.5
 _SPOKEN_SUM = re.compile(r"(?i)[\d.,]+ (?:\w+ ){0,2}(?:dollars|euros|pounds|rupees|francs)")
+_OTHER_CURRENCY = re.compile(r"\d[\d., ]*([^\d\s.,]{1,4})")
 _CLAUSE_END = re.compile(r"[,;] | [|•·] | (?:and|or|but|while|und|oder|и|или|а) ")
 _LONE_SIGN = re.compile(
     rf"(?m)^({CURRENCY.pattern})\n(?=\d)|(?<=\d)\n(?={CURRENCY.pattern}$(?!\n\d))"
@@ -42,7 +43,7 @@ class Price(Base, frozen=True):
     group: str = ""
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
-        if self.skips(page) or not mentions(page, self.name):
+        if self.skips(page) or not self._may_be_on(page):
             return page
         reader = _Reader(self, page)
         spans = list(reader.own_sums())
@@ -59,9 +60,12 @@ class Price(Base, frozen=True):
         edits += [(page.starts[at], page.end_of(at), "") for at in dropped if edits]
         return page.edited(edits) if edits else without_lines(page, dropped)
 
+    def _may_be_on(self, page: PageText) -> bool:
+        return mentions(page, self.name) or mentions(page, f"{self.name}s")
+
     def unexplained(self, page: PageText) -> Iterator[tuple[str, str]]:
         """Yield each sentence whose sum may be this item's, as it is and as it would be."""
-        if not mentions(page, self.name):
+        if not self._may_be_on(page):
             return
         reader, text = _Reader(self, page), page.text
         for span in reader.sums:
@@ -94,6 +98,14 @@ class _Reader:
         self.old_amounts = {amount for old in self.price.old for amount in _amounts(old)}
         self._signs = {x for old in self.price.old for x in CURRENCY.findall(old)}
         self._cues = cues_for(None)
+        # The owner's price shows how the site writes a currency that MONEY does not know.
+        unit = _OTHER_CURRENCY.fullmatch(self.price.new) if not sums(self.price.new) else None
+        amount = r"(?<![\d.,])\d+(?:[., ]\d{2,3})*"
+        self._money = (
+            re.compile(rf"{amount} ?{re.escape(unit[1])}(?!\w)")
+            if unit and not self.price.old
+            else MONEY
+        )
 
     @cached_property
     def _others(self) -> list[str]:
@@ -105,7 +117,8 @@ class _Reader:
     def sums(self) -> list[Span]:
         """Return each sum, also one whose sign has a line of its own or is in a table's header."""
         text = _LONE_SIGN.sub(lambda found: found[0].replace("\n", " "), self.page.text)
-        spans = [found.span() for found in sums(text)]
+        found = sums(text) if self._money is MONEY else self._money.finditer(text)
+        spans = [match.span() for match in found]
         for index, line in enumerate(self.lines):
             is_bare = line.kind == "table" and line.column and BARE_SUM.fullmatch(line.text)
             if is_bare and not sums(line.text) and numbers(line.text) <= self.old_amounts:
@@ -123,9 +136,10 @@ class _Reader:
         folded, found = f" {fold(text)} ", set()
         # The longest name wins: "Couple Plus" is not "Couple".
         for name in sorted([*self._others, self.name], key=len, reverse=True):
-            if f" {name} " in folded:
-                found.add(name == self.name)
-                folded = folded.replace(f" {name} ", " | ")
+            for form in (f" {name} ", f" {name}s "):
+                if form in folded:
+                    found.add(name == self.name)
+                    folded = folded.replace(form, " | ")
         return found
 
     def _is_name(self, text: str) -> bool:
@@ -189,7 +203,7 @@ class _Reader:
     def is_tag(self, index: int) -> bool:
         """Tell whether a line is a price with at most its unit, and names nothing."""
         text = self.lines[index].text
-        before, *after = MONEY.split(text)
+        before, *after = self._money.split(text)
         label = self._cues.without("price", self._cues.without("badge", before))
         is_short = word_count(" ".join(after)) <= _UNIT_WORDS and not text.endswith(".")
         return not any(map(str.isalpha, CURRENCY.sub("", label))) and is_short
@@ -260,10 +274,19 @@ class _Reader:
         ]
         return twins[:1] == [index]
 
+    def _is_common_word(self, sentence: str) -> bool:
+        """Tell "a couple of clients saved $90" from a sentence about what Couple costs."""
+        name = self.price.name
+        is_lowered = word_count(name) == 1 and name != name.lower() and name.lower() in sentence
+        states_price = any(self._cues.within(x, sentence) for x in ("price", "pricing", "charges"))
+        return is_lowered and not states_price and word_count(sentence) > _UNIT_WORDS + 1
+
     def _owner_in_sentence(self, span: Span, start: int, end: int, names: set[bool]) -> bool | None:
         text = self.page.text
         before, after = text[start : span[0]], text[span[1] : end]
         has_earlier, has_later = bool(sums(before)), bool(sums(after))
+        if names == {True} and self._is_common_word(text[start:end]):
+            return None
         if not has_earlier and not has_later:
             return None if len(names) > 1 else True in names
         # With several sums, each belongs to the name in its own clause.
