@@ -140,20 +140,13 @@ def _entries(frontier: Frontier, published: Version) -> Iterator[tuple[Page, Ent
             yield page, successor or frontier.table.get(url)
 
 
-def _failure(entry: Entry) -> str | None:
-    """Why a page failed. "blocked" alone would not tell a login from a bot check."""
-    if entry.reason == "blocked" and entry.detail:
-        return f"blocked by {entry.detail.partition('. ')[0]}"
-    return entry.reason
-
-
 def stale_pages(frontier: Frontier, published: Version, *, healthy: bool) -> list[Page]:
     """List the published pages that this run could not confirm, and has no reason to remove."""
     pages = []
     for page, entry in _entries(frontier, published):
         end = entry and frontier.destination(entry)
         if end and end.state == State.FAILED:
-            reason = _failure(end)
+            reason = end.reason
         elif end and end.state == State.QUEUED:
             reason = "not visited"
         elif not healthy and (entry is None or entry.reason == OTHER_SITE):

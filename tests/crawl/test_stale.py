@@ -90,7 +90,7 @@ def test_notices_are_never_published_and_their_pages_leave_in_time(serve, user):
     junk = ("rejected", "maintenance", "członków", "anmelden", "shop_rw")
     user.crawl(site.url(), *quick)
     assert stale(user).keys() == {f"/{name}" for name in held}
-    assert stale(user)["/offer"] == "blocked by a login wall"
+    assert stale(user)["/offer"] == "blocked"
     assert stale(user)["/club"] == "shows the same notice as other pages"
     assert {chunk["id"] for chunk in user.chunks() if chunk["stale"]} == before
     assert user.paths().isdisjoint({"/old", "/fresh", "/annex"})
