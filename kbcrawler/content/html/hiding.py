@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 
 from kbcrawler.content.html.styles import Style
 
@@ -43,6 +44,7 @@ class Method(Enum):
     COLOURLESS = auto()
 
 
+@lru_cache(maxsize=8192)
 def may_hide(css: str) -> bool:
     """Tell, quickly and generously, whether declarations in lower case could hide text."""
     return bool(_MAY_HIDE.search(css) or ("background" in css and _INK.search(css)))
@@ -50,6 +52,13 @@ def may_hide(css: str) -> bool:
 
 def hiding_methods(style: Style) -> set[Method]:
     """Return each way in which these values hide an element's text."""
+    return set(_methods(tuple(style.items())))
+
+
+@lru_cache(maxsize=2048)
+def _methods(values: tuple[tuple[str, str], ...]) -> frozenset[Method]:
+    """The pages of a site have the same few hidden elements."""
+    style = dict(values)
     found = {
         Method.UNDISPLAYED: style.get("display") == "none"
         or style.get("content-visibility") == "hidden",
@@ -60,7 +69,7 @@ def hiding_methods(style: Style) -> set[Method]:
         Method.TINY: _is_tiny(style.get("font-size", "")),
         Method.COLOURLESS: _is_colourless(style),
     }
-    return {method for method, applies in found.items() if applies}
+    return frozenset(method for method, applies in found.items() if applies)
 
 
 def undoes(style: Style, method: Method) -> bool:
@@ -97,6 +106,7 @@ def paints_text(style: Style) -> bool:
     return is_clipped or any(name.startswith(("text-stroke", "text-shadow")) for name in style)
 
 
+@lru_cache(maxsize=1024)
 def _pixels(value: str) -> float:
     """NaN, for which every comparison is false, if it is no plain length."""
     match = _LENGTH.fullmatch(value)

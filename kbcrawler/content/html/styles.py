@@ -96,7 +96,7 @@ class Sheet:
 
 
 # The pages of a site repeat their sheets.
-read_sheet = lru_cache(maxsize=128)(Sheet)
+read_sheet = lru_cache(maxsize=256)(Sheet)
 
 
 def embedded_sheets(tree: LexborHTMLParser) -> list[Sheet]:
