@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -111,6 +112,11 @@ def _cores() -> int:
 def load(name: str, *, reranker: bool = False) -> Bert:
     """Load an embedding model or a reranker, by its name on the Hugging Face hub or its folder."""
     try:
+        if not find_spec("onnxruntime"):
+            raise ValueError(
+                "onnxruntime is not installed. On an Intel Mac or macOS 13, install kbcrawler "
+                "with Python 3.13"
+            )
         folder = _converted_folder(name)
         if not folder.is_dir():
             _prepare(name, folder, reranker)

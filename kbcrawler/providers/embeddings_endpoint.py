@@ -9,6 +9,7 @@ import httpx
 import msgspec
 import numpy as np
 
+from kbcrawler.config.certificates import ssl_context
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Vectors, prompts_by_name, unit
@@ -63,7 +64,9 @@ class EndpointEmbedder:
         self._shown = self._url.copy_with(userinfo=b"", query=None)
         self._api_key = api_key
         self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {api_key}"} if api_key else {}, timeout=_TIMEOUT
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+            timeout=_TIMEOUT,
+            verify=ssl_context(),
         )
         self._extra_body = extra_body
         # Some endpoints require this parameter, and others refuse it.

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from kbcrawler.config.certificates import ssl_context
 from kbcrawler.providers.llm_errors import (
     BadReply,
     Malformed,
@@ -188,7 +189,9 @@ class LanguageModel:
             max_retries=0,  # the client's own would wait out an empty balance
             timeout=openai.Timeout(self.settings.timeout, connect=10),
             http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, event_hooks={"request": [self._set_headers]}
+                follow_redirects=False,
+                verify=ssl_context(),
+                event_hooks={"request": [self._set_headers]},
             ),
         )
 

@@ -1,8 +1,13 @@
 """Endpoints differ in their limits and in the parameters that they take."""
 
+import ssl
+
 import pytest
+import trustme
 
 from kbcrawler.providers.bert import ModelUnavailable
+from kbcrawler.providers.llm import LanguageModel
+from kbcrawler.providers.llm_settings import ModelSettings
 from kbcrawler.providers.search_models import Models
 from tests.scripted_model import Raw, ScriptedModel
 
@@ -68,3 +73,21 @@ def test_extra_fields_are_sent_and_set_the_vectors_apart(server):
 
 def test_an_endpoint_keeps_the_identity_that_stored_vectors_have():
     assert embedder("http://127.0.0.1:1/v1").identity == "m 877958083aed"
+
+
+def test_both_kinds_of_endpoint_trust_the_certificates_named_in_dotenv(tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "own.pem")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    (tmp_path / ".env").write_text("SSL_CERT_FILE=own.pem")
+    with ScriptedModel(VECTOR, {"word": 1}) as server:
+        accept = server.get_request
+
+        def accept_tls():
+            connection, address = accept()
+            return context.wrap_socket(connection, server_side=True), address
+
+        server.get_request, url = accept_tls, server.url.replace("http:", "https:")
+        assert embedder(url).embed(["cake"]).tolist() == [[1, 0]]
+        assert LanguageModel(ModelSettings("m", url)).ask("JSON", "text", dict) == {"word": 1}
