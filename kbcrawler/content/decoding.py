@@ -1,8 +1,30 @@
 """A page's bytes as text."""
 
-from w3lib.encoding import html_to_unicode
+import re
+
+from w3lib.encoding import decode, detect_encoding, html_to_unicode
+
+_LOST = "\ufffd"
+_DECLARATION = re.compile(rb"(?i)charset|encoding")
 
 
 def decode_html(data: bytes, content_type: str | None = None) -> str:
-    """As a browser would: by byte-order mark, header, meta tag and, failing those, a guess."""
-    return html_to_unicode(content_type, data)[1]
+    """Decode as a browser would: by byte-order mark, header, meta tag and, failing those, a guess.
+
+    A header or tag that would lose most of the page's non-ASCII letters is passed over.
+    """
+    text = html_to_unicode(content_type, data)[1]
+    if content_type and _is_misdecoded(text, data):
+        text = html_to_unicode(None, data)[1]
+    if _is_misdecoded(text, data):
+        text = decode(data, detect_encoding(_DECLARATION.sub(b"", data)))
+    return text
+
+
+def _is_misdecoded(text: str, data: bytes) -> bool:
+    """One lost letter proves nothing: the data may have been cut in the middle of it."""
+    if (lost := text.count(_LOST)) < 2:
+        return False
+    lost -= data.count(_LOST.encode())
+    non_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return 2 * lost > non_ascii

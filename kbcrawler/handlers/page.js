@@ -132,6 +132,13 @@
     walk(document.documentElement, holder, (node, parent) => {
       if (node.nodeType === Node.TEXT_NODE) return void parent.append(node.data);
       if (node.nodeType !== Node.ELEMENT_NODE) return undefined;
+      // The page's own rules say which text is hidden. Those of a shadow root would leak out of it.
+      if (node instanceof HTMLStyleElement && node.getRootNode() === document) {
+        const style = parent.appendChild(inert.importNode(node, false));
+        const rules = node.sheet && !node.sheet.disabled ? [...node.sheet.cssRules] : [];
+        style.textContent = rules.map((rule) => rule.cssText).join("\n").replaceAll("</", "<\\/");
+        return undefined;
+      }
       if (UNREAD.has(node.tagName) && !/ld\+json|math\//.test(node.type ?? "")) return undefined;
       if (node instanceof HTMLSlotElement) return parent;
       const copy = parent.appendChild(inert.importNode(node, false));

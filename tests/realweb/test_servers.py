@@ -16,6 +16,7 @@ from scrapy.http import HtmlResponse
 from scrapy.utils.test import get_crawler
 
 from kbcrawler.config.certificates import own_authorities, ssl_context
+from kbcrawler.content.decoding import decode_html
 from kbcrawler.discovery.walls import CHALLENGE, wall_of
 from kbcrawler.errors import UsageError
 from kbcrawler.handlers.tls import TrustRoots
@@ -112,6 +113,13 @@ def test_text_in_any_charset_is_not_taken_for_binary(charset):
     assert decoded(body, kind=f"text/html; charset={charset}").body == body
 
 
+@pytest.mark.parametrize("meta", ["", '<meta charset="windows-1251">', '<meta charset="utf-8">'])
+def test_a_charset_that_does_not_fit_the_bytes_is_passed_over(meta):
+    html = f"{meta}<p>Доставка по Москве занимает два рабочих дня</p>"
+    assert decode_html(html.encode("cp1251"), "text/html; charset=utf-8") == html
+    assert decode_html(html.encode() + b"\xff\xff", "text/html; charset=utf-8").startswith(html)
+
+
 def test_authorities_are_trusted_on_a_system_that_has_none(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
@@ -171,9 +179,11 @@ def test_dotenv_names_an_authority_and_each_bad_certificate_has_its_cause(serve,
 
 def test_rendering_on_the_threaded_loop_of_windows_keeps_the_language(serve, user):
     app = shell("load('/api'); show('Spoken: ' + navigator.language)").replace('"en"', '"de-AT"')
+    app += "<style>.x { display: none }</style><p class=x>Staff pay 1 pound.</p>"
     site = serve({"/": app, "/api": data("api")})
     result = user.crawl(site.url(), "-s", "_PLAYWRIGHT_THREADED_LOOP=1")
     assert prose("api") in user.text()
+    assert "Staff" not in user.text()
     assert "Spoken: de-AT" in user.text()
     assert not any("en" in hit.headers["accept-language"] for hit in site.hits)
     assert "Task" not in result.stderr
