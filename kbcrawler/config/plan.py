@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from kbcrawler.config.access import names_host
 from kbcrawler.config.options import SELECTORS, Options
 from kbcrawler.config.sites import SiteEntry, entry_of_folder, find_entry
+from kbcrawler.config.url_secrets import split_secrets
 from kbcrawler.config.validation import validated
-from kbcrawler.discovery.urls import path_of, site_of, start_url
+from kbcrawler.discovery.urls import path_of, resolve, site_of, start_url
 from kbcrawler.errors import UsageError
 
 _WHERE = "in the arguments"
@@ -20,6 +22,8 @@ _WHERE = "in the arguments"
 
 @dataclass(frozen=True)
 class Plan:
+    """`url_secrets` has the secret parameters taken out of the addresses in `options`, by URL."""
+
     options: Options
     out: Path
     entry: SiteEntry | None
@@ -57,7 +61,25 @@ def make_plan(
     if entry:  # so that deleting a selector from the file takes it away
         memory = {name: value for name, value in memory.items() if name not in SELECTORS}
     options = validated(Options, memory | from_file | given | {"url": typed}, _WHERE)
-    return Plan(options, out, entry)
+    options, secrets = _without_secrets(options)
+    if entry:  # its secret serves also when the site is named by a plain address or its folder
+        url, of_entry = split_secrets(from_file["url"])
+        if of_entry and options.start not in secrets:
+            secrets = {start_url(url): of_entry} | secrets
+    return Plan(options, out, entry, secrets)
+
+
+def _without_secrets(options: Options) -> tuple[Options, dict[str, dict[str, str]]]:
+    starts = [split_secrets(typed) for typed in options.typed_starts]
+    secrets = {start_url(typed): found for typed, found in starts if found}
+    url, *also = (typed for typed, _ in starts)
+    sitemap, found = split_secrets(options.sitemap)
+    if found:
+        whole = start_url(sitemap) if names_host(sitemap) else resolve(start_url(url), sitemap)
+        secrets[whole or start_url(url)] = found
+    if not secrets:
+        return options, {}
+    return options.model_copy(update={"url": url, "also": also, "sitemap": sitemap}), secrets
 
 
 def _refuse_knowledge_base(typed: str, url: str | None) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from w3lib.encoding import decode, detect_encoding, html_to_unicode
+from w3lib.encoding import html_to_unicode
 
 _LOST = "\ufffd"
 _DECLARATION = re.compile(rb"(?i)charset|encoding")
@@ -17,7 +17,8 @@ def decode_html(data: bytes, content_type: str | None = None) -> str:
     if content_type and _is_misdecoded(text, data):
         text = html_to_unicode(None, data)[1]
     if _is_misdecoded(text, data):
-        text = decode(data, detect_encoding(_DECLARATION.sub(b"", data)))
+        guess, _ = html_to_unicode(None, _DECLARATION.sub(b"", data))
+        text = data.decode(guess, "replace")
     return text
 
 

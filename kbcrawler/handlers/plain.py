@@ -46,7 +46,7 @@ class PlainHandler(HTTP11DownloadHandler):
         super().__init__(crawler)
         self._guard, self._proxies = guard, proxies
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
-            self._contextFactory = VerifyingPolicy(self._contextFactory)
+            self._contextFactory: Any = VerifyingPolicy(self._contextFactory)
         self._pool = _GuardedPool(self._pool, guard, self._contextFactory)
 
     async def download_request(self, request: Request) -> Response:

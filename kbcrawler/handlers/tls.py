@@ -81,7 +81,7 @@ class VerifyingPolicy:
 
     def __init__(self, scrapy_policy: Any) -> None:
         self._settings = scrapy_policy._get_cert_options_kwargs()
-        self._roots = TrustRoots()
+        self._roots: Any = TrustRoots()
         self._hosts: dict[tuple[str, int], _Host] = {}
 
     def creatorForNetloc(self, hostname: bytes, port: int) -> Any:

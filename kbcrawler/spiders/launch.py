@@ -14,7 +14,7 @@ from scrapy.settings import BaseSettings, Settings
 
 from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
-from kbcrawler.config.url_secrets import hide_secrets
+from kbcrawler.config.url_secrets import Redactor, hide_secrets
 from kbcrawler.crawling.failures import STORAGE_ERRORS, explained
 from kbcrawler.crawling.memory import remembered
 from kbcrawler.crawling.run import Mode, Run
@@ -120,6 +120,8 @@ def _conclude(run: Run, plan: Plan, *, as_json: bool) -> tuple[int, Ending]:
         return _exit_code(run.error), ending
     forget_failure(plan.out)
     ending = dict(run.report)
+    if run.access.url_secrets:  # the URLs of an older store's pages may hold them
+        ending = json.loads(Redactor(run.access.secrets).redact(json.dumps(ending).encode()))
     if not as_json and (run.pages or ending.get("stale")):
         say(summary(ending))
     if not run.error:
