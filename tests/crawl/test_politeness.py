@@ -146,7 +146,7 @@ def test_a_page_past_a_limit_is_refused_and_the_crawl_goes_on(serve, user):
         "/bomb": (bomb, "too large"),
         "/hung": (hang, "timed out"),
         "/dropped": (lambda hit: None, "connection failed"),
-        "/garbled": (Reply("not gzip", headers={"Content-Encoding": "gzip"}), "connection failed"),
+        "/garbled": (Reply("not gzip", headers={"Content-Encoding": "gzip"}), "unreadable"),
         "/nowhere": (Reply(status=302, headers={"Location": "http://["}), "bad redirect"),
         "/video": (Reply(b"\0" * 100, type="video/mp4"), "asset"),
     }
