@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
+from kbcrawler.discovery.block_detection import wall_of
 from kbcrawler.discovery.shells import need_of
-from kbcrawler.discovery.walls import wall_of
 from tests.realweb.builds import app, article
 from tests.sites import Site, User, page, prose
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.crawling.refinery import Draft
+from kbcrawler.crawl.refinery import Draft
 
 
 @dataclass(kw_only=True)

@@ -15,11 +15,11 @@ from pydantic import Field
 
 from kbcrawler import __version__
 from kbcrawler.api import Citation, Hit, KnowledgeBase
+from kbcrawler.background_index import Readiness
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import KbError, UsageError
+from kbcrawler.lookup import Changes, find_page
 from kbcrawler.publishing.diff import Diff
-from kbcrawler.readiness import Readiness
-from kbcrawler.reading import Changes, find_page
 from kbcrawler.store.versions import Version, all_versions, current, head
 
 PART_LENGTH = 20_000

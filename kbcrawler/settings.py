@@ -61,7 +61,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
     "kbcrawler.middlewares.pace.PaceMiddleware": 560,
     "kbcrawler.middlewares.render.RenderMiddleware": 570,
-    "kbcrawler.middlewares.walls.WallMiddleware": 580,
+    "kbcrawler.middlewares.block_detection.WallMiddleware": 580,
     "kbcrawler.middlewares.decoding.DecodingMiddleware": 590,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": 600,
     "kbcrawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
@@ -80,10 +80,10 @@ EXTENSIONS_BASE = {
     "kbcrawler.extensions.publisher.Publisher": 0,
 }
 ITEM_PIPELINES_BASE = {
-    "kbcrawler.pipelines.stages.ExtractionPipeline": 100,
-    "kbcrawler.pipelines.stages.CleaningPipeline": 200,
-    "kbcrawler.pipelines.stages.SectionPathPipeline": 300,
-    "kbcrawler.pipelines.stages.ChunkingPipeline": 400,
-    "kbcrawler.pipelines.stages.DedupPipeline": 500,
-    "kbcrawler.pipelines.stages.ExportPipeline": 600,
+    "kbcrawler.pipelines.ExtractionPipeline": 100,
+    "kbcrawler.pipelines.CleaningPipeline": 200,
+    "kbcrawler.pipelines.SectionPathPipeline": 300,
+    "kbcrawler.pipelines.ChunkingPipeline": 400,
+    "kbcrawler.pipelines.DedupPipeline": 500,
+    "kbcrawler.pipelines.ExportPipeline": 600,
 }

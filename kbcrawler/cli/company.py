@@ -62,7 +62,7 @@ def synthesize_command(
 
 def _print_prompt(store: "Store", max_tokens: int, as_json: bool) -> None:
     from kbcrawler.company.facts_file import read_facts
-    from kbcrawler.company.model.chat_prompt import chat_prompt
+    from kbcrawler.company.llm.chat_prompt import chat_prompt
     from kbcrawler.publishing.document import Recipe
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
     from kbcrawler.store.versions import current

@@ -32,9 +32,9 @@ def extract_command(
     as_json: bool,
 ) -> None:
     """Print saved HTML pages as Markdown, each on its own. A FILE of - is standard input."""
-    from kbcrawler.content.extraction import check_selectors
-    from kbcrawler.content.model import Selectors, to_markdown
-    from kbcrawler.content.standalone import extract_alone
+    from kbcrawler.content.blocks import Selectors, to_markdown
+    from kbcrawler.html.extraction import check_selectors
+    from kbcrawler.refine.standalone import extract_alone
 
     selectors = Selectors(content_selector, remove_selector)
     check_selectors(selectors)

@@ -14,7 +14,7 @@ from kbcrawler.cli.shared import kb_argument, open_store, print_json
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
-    from kbcrawler.readiness import Readiness
+    from kbcrawler.background_index import Readiness
 
 
 @click.command("serve")
@@ -65,7 +65,7 @@ def mcp_command(kb: Path, config: bool) -> None:
 def _opened(folder: Path) -> Iterator["Readiness"]:
     """A knowledge base that starts to index at once, and does not hold up the end."""
     from kbcrawler.api import KnowledgeBase
-    from kbcrawler.readiness import Readiness
+    from kbcrawler.background_index import Readiness
     from kbcrawler.store.read_only import delete_copies, is_read_only
     from kbcrawler.store.versions import head
 

@@ -14,7 +14,7 @@ from kbcrawler.errors import KbError
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
-    from kbcrawler.crawling.run import Run
+    from kbcrawler.crawl.run import Run
 
 
 @click.command("validate")
@@ -106,7 +106,7 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
     from kbcrawler.publishing.publish import roll_back
 
     if pages:
-        from kbcrawler.crawling.page_changes import plan_rollback
+        from kbcrawler.crawl.page_changes import plan_rollback
 
         _change_pages(kb, lambda run: plan_rollback(run, pages, version), "Rolled back", as_json)
         return
@@ -138,15 +138,15 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
 @json_option
 def accept_command(kb: Path, pages: tuple[str, ...], as_json: bool) -> None:
     """Publish pages that are held after a rollback, as the site last gave them."""
-    from kbcrawler.crawling.page_changes import plan_acceptance
+    from kbcrawler.crawl.page_changes import plan_acceptance
 
     _change_pages(kb, lambda run: plan_acceptance(run, pages), "Accepted", as_json)
 
 
 def _change_pages(kb: Path, choose: Callable[["Run"], None], verb: str, as_json: bool) -> None:
     """Publish a version with the pages that `choose` replaces, through the crawl's pipelines."""
-    from kbcrawler.crawling.failures import explained
-    from kbcrawler.crawling.run import Run
+    from kbcrawler.crawl.failures import explained
+    from kbcrawler.crawl.run import Run
     from kbcrawler.publishing.follow_up import follow_head
     from kbcrawler.publishing.rejections import held_pages
     from kbcrawler.spiders.launch import crawl, own_process, stop_at_once_on_signal

@@ -2,8 +2,8 @@
 
 from kbcrawler.company.rendering.document import Document
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
-from kbcrawler.content.chunking import chunk_markdown
 from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.refine.chunking import chunk_markdown
 
 
 def section_records(

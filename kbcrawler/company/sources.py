@@ -6,9 +6,9 @@ from functools import lru_cache
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.company.wording import fold, holds
-from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.markdown_marks import STRUCK
-from kbcrawler.content.model import Selectors
+from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Page, Version
 
 _CACHED_PAGES = 128

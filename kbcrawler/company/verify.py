@@ -13,7 +13,7 @@ from kbcrawler.company.facts import (
     Kind,
     Origin,
 )
-from kbcrawler.company.model.checks import PLAIN_WORDS, overstated
+from kbcrawler.company.llm.checks import PLAIN_WORDS, overstated
 from kbcrawler.company.sources import Sources
 from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences, spelled_out
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from kbcrawler.content.html.markdown import one_line
 from kbcrawler.content.invisible_characters import visible
-from kbcrawler.content.spellings import DISGUISED_AT, DISGUISED_DOT
+from kbcrawler.html.markdown import one_line
+from kbcrawler.refine.spellings import DISGUISED_AT, DISGUISED_DOT
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
 _DISGUISED_AT = re.compile(DISGUISED_AT, re.IGNORECASE)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from kbcrawler.config.toml_files import find_saved, read_toml
 from kbcrawler.config.validation import unknown
-from kbcrawler.content.corrections import Corrections, FactValue, Removal, Replacement
 from kbcrawler.errors import UsageError
+from kbcrawler.refine.corrections import Corrections, FactValue, Removal, Replacement
 from kbcrawler.terminal import printable
 
 FILE_NAME = "corrections.toml"

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from kbcrawler.config.validation import CommaList
-from kbcrawler.content.model import Selectors
+from kbcrawler.content.blocks import Selectors
 from kbcrawler.discovery.urls import start_url
 
 

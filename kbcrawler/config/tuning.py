@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from kbcrawler.config.validation import CommaList
-from kbcrawler.content.chunking import ChunkSizes
+from kbcrawler.refine.chunking import ChunkSizes
 
 
 class Tuning(BaseModel):

@@ -1,1 +1,1 @@
-"""HTML to blocks to chunks: plain functions, with no Scrapy and no I/O."""
+"""The data that every stage shares: blocks and chunks, and what their text shows."""

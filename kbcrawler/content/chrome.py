@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-from kbcrawler.content.model import Block, to_markdown
-from kbcrawler.content.opening_hours import find_schedules, has_times
-from kbcrawler.content.passing import is_passing, is_stamp, may_change
-from kbcrawler.content.signs import (
+from kbcrawler.content.blocks import Block, to_markdown
+from kbcrawler.content.control_labels import names_a_control
+from kbcrawler.content.features import (
     COPYRIGHT,
     contacts,
     has_fact,
@@ -20,8 +19,9 @@ from kbcrawler.content.signs import (
     mentions_consent,
     says_closed,
 )
+from kbcrawler.content.opening_hours import find_schedules, has_times
 from kbcrawler.content.tokens import block_tokens
-from kbcrawler.content.wording import names_a_control
+from kbcrawler.content.volatile import is_passing, is_stamp, may_change
 
 # Without a heading, what is kept would be filed under the page's last section.
 _HEADINGS = {

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from kbcrawler.content.model import Block
-from kbcrawler.content.signs import is_menu, is_title
+from kbcrawler.content.blocks import Block
+from kbcrawler.content.features import is_menu, is_title
 
 _NAMES = {
     "legal": "privacy terms legal imprint impressum datenschutz datenschutzerklärung agb cookie "

@@ -1,6 +1,6 @@
 """The few words that may differ between two texts that say the same, and those that never may."""
 
-from kbcrawler.content.signs import words
+from kbcrawler.content.features import words
 
 _NEGATIONS = words("""
     no not never none nor neither nobody nothing nowhere cannot without except unless non

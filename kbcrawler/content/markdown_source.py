@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from kbcrawler.content.model import Block, BlockKind
+from kbcrawler.content.blocks import Block, BlockKind
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import blake2b
 
-from kbcrawler.content.model import Block, ExtractedPage
-from kbcrawler.content.passing import is_stamp
-from kbcrawler.content.signs import (
+from kbcrawler.content.blocks import Block, ExtractedPage
+from kbcrawler.content.control_labels import names_a_control
+from kbcrawler.content.features import (
     COPYRIGHT,
     IMAGE,
     contacts,
@@ -16,7 +16,7 @@ from kbcrawler.content.signs import (
     mentions_consent,
     says_closed,
 )
-from kbcrawler.content.wording import names_a_control
+from kbcrawler.content.volatile import is_stamp
 
 _HOUR = r"(?:2[0-4]|[01]?\d)"
 _UNIT = r" ?(?:[ap]\.?m\b\.?|(?:h|hs|hrs|u|uur|uhr|ч)\b\.?|[時时点點시](?:\d\d?[分분]|半)?)"

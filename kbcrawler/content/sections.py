@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kbcrawler.content.model import Block
+from kbcrawler.content.blocks import Block
 from kbcrawler.content.visible import plain_text
 
 # The text of a heading that was removed while its section stayed.

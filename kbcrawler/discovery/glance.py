@@ -8,7 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.content.html.parsing import outermost, parse
+from kbcrawler.html.parsing import outermost, parse
 
 PLENTY = 700
 # A thin page that is larger than this is mostly inlined code.

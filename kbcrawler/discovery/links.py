@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
-from kbcrawler.content.html.parsing import parse
 from kbcrawler.discovery.traps import shape_of
 from kbcrawler.discovery.urls import origin_of, path_of, resolve
+from kbcrawler.html.parsing import parse
 
 MAX_LINKS = 50_000
 STUB_WORDS = 60

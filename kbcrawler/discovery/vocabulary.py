@@ -1,6 +1,6 @@
 """What the words in a URL say about its page, in English, German and Russian."""
 
-from kbcrawler.content.signs import words
+from kbcrawler.content.features import words
 
 LOG_OUT = words("logout log-out log_out logoff log-off signout sign-out sign_out abmelden выход")
 ACCOUNT = words(

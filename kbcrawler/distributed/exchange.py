@@ -10,6 +10,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from kbcrawler.distributed.address import CLIENT_OPTIONS, Address
+from kbcrawler.distributed.codec import KEY_NAME, PLAIN, Codec
 from kbcrawler.distributed.messages import (
     CHANNEL,
     KEY_SECONDS,
@@ -26,8 +27,7 @@ from kbcrawler.distributed.messages import (
     Refused,
     Terms,
 )
-from kbcrawler.distributed.sealing import KEY_NAME, PLAIN, Codec
-from kbcrawler.handlers.orders import NEEDS_BROWSER
+from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
 
 _DECLINED = {
     "key": f"One declined it: {KEY_NAME} must be the same here and there, or set in neither",

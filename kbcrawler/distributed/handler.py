@@ -11,13 +11,13 @@ from scrapy.http import Response
 
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.distributed.address import read_address
+from kbcrawler.distributed.codec import needs_key, own_codec
 from kbcrawler.distributed.exchange import Exchange, Ticket
 from kbcrawler.distributed.messages import PATIENCE_SECONDS, Answer, Fetched, Keys
-from kbcrawler.distributed.sealing import needs_key, own_codec
+from kbcrawler.distributed.rate_limit import Turns
+from kbcrawler.distributed.run_config import terms_of
+from kbcrawler.distributed.serialization import job_of, response_of
 from kbcrawler.distributed.stopped import refuse_if_stopped
-from kbcrawler.distributed.terms import terms_of
-from kbcrawler.distributed.translation import job_of, response_of
-from kbcrawler.distributed.turns import Turns
 from kbcrawler.handlers.shared import SharedHandler
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.spiders.setup import run_of

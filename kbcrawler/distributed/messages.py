@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from msgspec import Meta, Struct
 
 from kbcrawler.config.access import Credentials
-from kbcrawler.handlers.orders import RenderOrder
+from kbcrawler.handlers.render_protocol import RenderOrder
 from kbcrawler.store.url_table import State
 
 # Publishers call out their run's name here, so that workers find it with no key in common.

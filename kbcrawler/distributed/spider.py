@@ -12,6 +12,7 @@ from scrapy import Request, signals
 from scrapy.http import Headers, Response
 from scrapy_redis.spiders import RedisSpider
 
+from kbcrawler.distributed.codec import Codec
 from kbcrawler.distributed.messages import (
     KEY_SECONDS,
     LANES,
@@ -23,9 +24,8 @@ from kbcrawler.distributed.messages import (
     Refused,
     Terms,
 )
-from kbcrawler.distributed.sealing import Codec
-from kbcrawler.distributed.translation import answer_of, request_of
-from kbcrawler.handlers.orders import NEEDS_BROWSER
+from kbcrawler.distributed.serialization import answer_of, request_of
+from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
 from kbcrawler.spiders.pages import stop_unwanted
 from kbcrawler.terminal import warn
 

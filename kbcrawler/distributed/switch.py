@@ -7,7 +7,7 @@ from kbcrawler.config.plan import Plan
 from kbcrawler.config.secrets import expand
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.distributed.address import read_address
-from kbcrawler.distributed.sealing import needs_key, own_codec
+from kbcrawler.distributed.codec import needs_key, own_codec
 
 _HANDLER = "kbcrawler.distributed.handler.RedisHandler"
 _STOPPED = "kbcrawler.distributed.stopped.StoppedMiddleware"

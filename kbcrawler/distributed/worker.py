@@ -19,6 +19,7 @@ from kbcrawler import __version__
 from kbcrawler.config.certificates import own_authorities
 from kbcrawler.config.proxies import Proxies
 from kbcrawler.distributed.address import CLIENT_OPTIONS, Address
+from kbcrawler.distributed.codec import PLAIN, own_codec
 from kbcrawler.distributed.messages import (
     CHANNEL,
     LANES,
@@ -29,7 +30,6 @@ from kbcrawler.distributed.messages import (
     Lane,
     Terms,
 )
-from kbcrawler.distributed.sealing import PLAIN, own_codec
 from kbcrawler.distributed.spider import WorkerSpider, send
 from kbcrawler.errors import KbError
 from kbcrawler.handlers.browser import TABS

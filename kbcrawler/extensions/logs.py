@@ -8,7 +8,7 @@ from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from twisted.python.failure import Failure
 
-from kbcrawler.crawling.failures import STORAGE_ERRORS
+from kbcrawler.crawl.failures import STORAGE_ERRORS
 from kbcrawler.errors import KbError
 
 _EXPLAINED = (KbError, *STORAGE_ERRORS)

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.asyncio import create_looping_call
 
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.run import Run
 from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.url_table import State
 

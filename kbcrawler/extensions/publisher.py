@@ -6,8 +6,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from kbcrawler.crawling.conclusion import conclude
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.finalize import conclude
+from kbcrawler.crawl.run import Run
 from kbcrawler.spiders.setup import run_of
 
 

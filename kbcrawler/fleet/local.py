@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kbcrawler.fleet.tasks import Task
 from kbcrawler.publishing.follow_up import Ending
-from kbcrawler.publishing.standing import note_failure
+from kbcrawler.publishing.status import note_failure
 from kbcrawler.spiders.job import read_result
 from kbcrawler.terminal import warn
 

@@ -10,7 +10,7 @@ import msgspec
 from kbcrawler.errors import KbError
 from kbcrawler.files import read_saved, replacing
 from kbcrawler.publishing.follow_up import Ending
-from kbcrawler.publishing.standing import Standing
+from kbcrawler.publishing.status import Standing
 
 
 class Record(msgspec.Struct):

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from kbcrawler.config.plan import default_folder
 from kbcrawler.config.sites import SiteEntry, entry_of_folder, site_entry, site_tables, sites_file
-from kbcrawler.crawling.memory import remembered
+from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.placements import Placements
 from kbcrawler.publishing.follow_up import Followers
 from kbcrawler.publishing.outputs import open_repaired
-from kbcrawler.publishing.standing import FAILURE_FILE, Standing, standing
+from kbcrawler.publishing.status import FAILURE_FILE, Standing, standing
 from kbcrawler.store.database import STORE_FILE
 
 

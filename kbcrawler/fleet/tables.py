@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kbcrawler.publishing.follow_up import Ending
 from kbcrawler.publishing.outputs import REPORT_FILE
-from kbcrawler.publishing.standing import Standing
+from kbcrawler.publishing.status import Standing
 from kbcrawler.publishing.summary import age, first_few, warnings_of
 
 

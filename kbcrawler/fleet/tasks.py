@@ -11,7 +11,7 @@ from kbcrawler.config.plan import default_folder, make_plan
 from kbcrawler.config.sites import load_sites, site_entry, site_tables, sites_file
 from kbcrawler.config.url_secrets import hide_secrets
 from kbcrawler.config.validation import validated
-from kbcrawler.crawling.memory import remembered
+from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.errors import UsageError
 from kbcrawler.publishing.follow_up import NOTIFIED_FILE, Ending, Followers, ending_without_report

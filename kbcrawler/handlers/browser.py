@@ -22,14 +22,14 @@ from scrapy_playwright.handler import (  # type: ignore[import-untyped]
 from kbcrawler.config.proxies import Proxies
 from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.handlers.chromium import ChromiumProvider, launch_options
-from kbcrawler.handlers.gate import Gate
-from kbcrawler.handlers.guard import Guard
 from kbcrawler.handlers.loops import browser_loop, run_on
-from kbcrawler.handlers.orders import NEEDS_BROWSER, RENDERED, REPORT_HEADER
 from kbcrawler.handlers.plain import PlainHandler
 from kbcrawler.handlers.relay import Relay
+from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RENDERED, REPORT_HEADER
 from kbcrawler.handlers.resources import Resources
+from kbcrawler.handlers.ssrf_guard import Guard
 from kbcrawler.handlers.waiting import Watch, page_script
+from kbcrawler.handlers.websocket_proxy import Gate
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State
 

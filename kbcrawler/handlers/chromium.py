@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import Browser, Error
 from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
-from kbcrawler.handlers.orders import NEEDS_BROWSER
+from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State
 

@@ -21,7 +21,7 @@ from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.trackers import is_tracker
 from kbcrawler.discovery.urls import normalize, origin_of, site_of
 from kbcrawler.handlers.loops import run_on
-from kbcrawler.handlers.orders import FORBIDDEN, Fault, RenderOrder, RenderReport
+from kbcrawler.handlers.render_protocol import FORBIDDEN, Fault, RenderOrder, RenderReport
 from kbcrawler.handlers.resources import Resource, Resources
 from kbcrawler.middlewares.refusal import as_refusal
 

@@ -15,9 +15,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from kbcrawler.config.proxies import Proxies
-from kbcrawler.handlers.guard import Guard
 from kbcrawler.handlers.plain import PlainHandler
 from kbcrawler.handlers.shared import SharedHandler
+from kbcrawler.handlers.ssrf_guard import Guard
 
 if TYPE_CHECKING:
     from kbcrawler.handlers.browser import Browser

@@ -10,8 +10,8 @@ import msgspec
 from playwright.async_api import Page
 
 from kbcrawler.discovery.shells import LEAST_CONTENT, LOADING, THIN
-from kbcrawler.handlers.gate import Gate
 from kbcrawler.handlers.relay import Relay
+from kbcrawler.handlers.websocket_proxy import Gate
 
 POLL = 0.05
 QUIET = 0.12

@@ -13,19 +13,19 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.run import Run
 from kbcrawler.discovery.holes import is_app
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.robots import MAX_BYTES
 from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.shells import Need, gains, need_of
 from kbcrawler.discovery.urls import alias_key, normalize, origin_of, path_of, site_of
-from kbcrawler.handlers.orders import NEEDS_BROWSER, RenderOrder
+from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RenderOrder
 from kbcrawler.handlers.resources import header_pairs
+from kbcrawler.middlewares.block_detection import blocked, is_html, wall_in
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.middlewares.rendered import judged, report_of
 from kbcrawler.middlewares.unrendered import Unrendered, UnrenderedPages
-from kbcrawler.middlewares.walls import blocked, is_html, wall_in
 from kbcrawler.spiders.pages import MAX_PAGE_BYTES, header
 from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.responses import stored_response

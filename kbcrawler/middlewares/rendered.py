@@ -7,12 +7,12 @@ import msgspec
 from scrapy import Request
 from scrapy.http import Response
 
+from kbcrawler.discovery.block_detection import CHALLENGE
 from kbcrawler.discovery.glance import Glance, glance
 from kbcrawler.discovery.shells import LEAST_CONTENT, THIN, content_of, is_waiting
-from kbcrawler.discovery.walls import CHALLENGE
-from kbcrawler.handlers.orders import REPORT_HEADER, Fault, RenderReport
+from kbcrawler.handlers.render_protocol import REPORT_HEADER, Fault, RenderReport
+from kbcrawler.middlewares.block_detection import BLOCKED
 from kbcrawler.middlewares.refusal import Refusal
-from kbcrawler.middlewares.walls import BLOCKED
 from kbcrawler.store.url_table import State
 
 NOT_RENDERED = "rendering failed"

@@ -4,9 +4,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from kbcrawler.crawling.run import Run
-from kbcrawler.handlers.guard import PRIVATE
-from kbcrawler.handlers.orders import FORBIDDEN, NEEDS_BROWSER, Fault
+from kbcrawler.crawl.run import Run
+from kbcrawler.handlers.render_protocol import FORBIDDEN, NEEDS_BROWSER, Fault
+from kbcrawler.handlers.ssrf_guard import PRIVATE
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.publishing.summary import counted
 from kbcrawler.store.url_table import State

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.options import Options
-from kbcrawler.content.corrections import Corrections
 from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import now
 from kbcrawler.store.versions import Version, head
@@ -76,7 +76,7 @@ class Recipe:
 
 def add_document(candidate: Candidate, recipe: Recipe, use: ModelUse) -> None:
     """The last step in making a candidate. A model's failure is noted, never raised."""
-    from kbcrawler.company.model.replies import forget_unused_replies
+    from kbcrawler.company.llm.replies import forget_unused_replies
     from kbcrawler.providers.llm import language_model
 
     previous = None if use == "none" else head(candidate.store)
@@ -100,7 +100,7 @@ def _with_model(
 ) -> "BuiltDocument":
     from kbcrawler.company.facts_file import read_facts
     from kbcrawler.company.finders.name import find_name
-    from kbcrawler.company.model.writer import Writer
+    from kbcrawler.company.llm.writer import Writer
     from kbcrawler.company.owner import owner_name
 
     site = recipe.site(version)
@@ -143,7 +143,7 @@ def _interruptible() -> Iterator[None]:
 
 
 def _warnings(about: dict[str, Any]) -> Iterator[str]:
-    from kbcrawler.company.model.passages import OVER_BUDGET
+    from kbcrawler.company.llm.passages import OVER_BUDGET
 
     if unread := about["pages_unread"]:
         yield (

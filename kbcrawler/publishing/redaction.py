@@ -8,13 +8,13 @@ from kbcrawler.company.changes import FactChange
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.facts_file import read_facts
 from kbcrawler.company.wording import fold, holds
-from kbcrawler.content.corrections import Corrections, Removal
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.page_scope import is_page
-from kbcrawler.content.page_text import PageText, lines_of_blocks
-from kbcrawler.content.removal import without
 from kbcrawler.content.sections import UNNAMED
 from kbcrawler.publishing.diff import Diff, PageChange
+from kbcrawler.refine.corrections import Corrections, Removal
+from kbcrawler.refine.page_scope import is_page
+from kbcrawler.refine.page_text import PageText, lines_of_blocks
+from kbcrawler.refine.removal import without
 from kbcrawler.store.versions import Version, current
 
 _REMOVED_HEADING = re.compile(rf"(?m)^#+ {UNNAMED}$")

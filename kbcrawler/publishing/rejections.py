@@ -8,9 +8,9 @@ from zlib import crc32
 import msgspec
 
 from kbcrawler.company.changes import changed_facts
-from kbcrawler.content.edits import keeps_an_edit, new_sentences, undated_words
+from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.media_types import HTML
-from kbcrawler.content.model import Block, ExtractedPage
+from kbcrawler.refine.edits import keeps_an_edit, new_sentences, undated_words
 from kbcrawler.store.database import DamagedPage, Store
 from kbcrawler.store.versions import Page, Version
 
@@ -84,8 +84,8 @@ def wording(title: str, markdown: str) -> str | None:
 
 def markup_wording(store: Store, page: Page) -> str:
     """Return a page's structured data and contact links, as lines to compare."""
-    from kbcrawler.content.html.parsing import parse
-    from kbcrawler.content.markup import markup_facts
+    from kbcrawler.html.markup import markup_facts
+    from kbcrawler.html.parsing import parse
 
     html = store.blob(page.body).decode() if page.media_type == HTML else ""
     return "\n".join(markup_facts(parse(html), page.url))

@@ -8,7 +8,7 @@ from typing import Any
 
 from kbcrawler.company.changes import changed_facts
 from kbcrawler.config.corrections import load_corrections
-from kbcrawler.discovery.editions import OTHER_EDITION
+from kbcrawler.discovery.doc_versions import OTHER_EDITION
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.diff import Diff, PageChange, changed_urls
 from kbcrawler.publishing.document import reported_notes

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX
-from kbcrawler.content.spreadsheet import Row, read_sheet
+from kbcrawler.documents.spreadsheet import Row, read_sheet
 from kbcrawler.errors import UsageError
 from kbcrawler.files import read_saved
 

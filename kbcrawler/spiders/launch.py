@@ -15,10 +15,10 @@ from scrapy.settings import BaseSettings, Settings
 from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.config.url_secrets import Redactor, hide_secrets
-from kbcrawler.crawling.failures import STORAGE_ERRORS, explained
-from kbcrawler.crawling.memory import remembered
-from kbcrawler.crawling.run import Mode, Run
-from kbcrawler.crawling.workers import collect_garbage_seldom
+from kbcrawler.crawl.checkpoint import remembered
+from kbcrawler.crawl.failures import STORAGE_ERRORS, explained
+from kbcrawler.crawl.pool import collect_garbage_seldom
+from kbcrawler.crawl.run import Mode, Run
 from kbcrawler.discovery.urls import site_of, start_url
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.follow_up import (
@@ -30,7 +30,7 @@ from kbcrawler.publishing.follow_up import (
     problem,
     told,
 )
-from kbcrawler.publishing.standing import forget_failure, note_failure, standing
+from kbcrawler.publishing.status import forget_failure, note_failure, standing
 from kbcrawler.publishing.summary import summary
 from kbcrawler.spiders import job
 from kbcrawler.spiders.setup import configure

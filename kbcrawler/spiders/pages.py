@@ -14,11 +14,11 @@ from w3lib.encoding import http_content_type_encoding
 
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.media_types import HTML, MARKDOWN, PDF, TEXT
-from kbcrawler.content.server_errors import without_server_errors
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.run import Run
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import ASSET, DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
+from kbcrawler.html.server_errors import without_server_errors
 from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.store.responses import (
     StoredResponse,

@@ -9,8 +9,8 @@ from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
-from kbcrawler.crawling.outlook import describe, outlook
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.preview import describe, outlook
+from kbcrawler.crawl.run import Run
 from kbcrawler.spiders.launch import crawl, stop_at_once_on_signal
 from kbcrawler.spiders.setup import configure
 from kbcrawler.terminal import say

@@ -13,8 +13,8 @@ from kbcrawler.config.plan import Plan, make_plan
 from kbcrawler.config.sites import SiteEntry, load_sites, sites_file
 from kbcrawler.config.tuning import TUNING_NAMES, Tuning
 from kbcrawler.config.validation import unknown, validated
-from kbcrawler.crawling.memory import remembered
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.checkpoint import remembered
+from kbcrawler.crawl.run import Run
 from kbcrawler.errors import UsageError
 
 FAST_CONCURRENCY = 16

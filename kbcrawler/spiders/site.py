@@ -11,17 +11,17 @@ from scrapy.http import Headers, Response
 from scrapy.spiders import SitemapSpider
 from twisted.python.failure import Failure
 
-from kbcrawler.content.model import ExtractedPage
-from kbcrawler.crawling.failures import STORAGE_ERRORS
-from kbcrawler.crawling.frontier import MAX_REDIRECTS
-from kbcrawler.crawling.gathering import (
+from kbcrawler.content.blocks import ExtractedPage
+from kbcrawler.crawl.failures import STORAGE_ERRORS
+from kbcrawler.crawl.frontier import MAX_REDIRECTS
+from kbcrawler.crawl.page_selection import (
     look_behind_notices,
     prepare_fetching,
     prepare_refining,
     second_look,
 )
-from kbcrawler.crawling.refinery import Draft
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.refinery import Draft
+from kbcrawler.crawl.run import Run
 from kbcrawler.errors import KbError
 from kbcrawler.items import PageItem
 from kbcrawler.middlewares.local import LOCAL_URL

@@ -7,7 +7,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.run import Run
 from kbcrawler.discovery import sitemaps
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import MAX_URL_LENGTH

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from scrapy.crawler import Crawler
 
 from kbcrawler.config.url_secrets import with_secrets
-from kbcrawler.crawling.doubts import IF_MEANT, REDIRECTED_FOR_NOW
-from kbcrawler.crawling.frontier import MAX_REDIRECTS
-from kbcrawler.crawling.run import Run
+from kbcrawler.crawl.frontier import MAX_REDIRECTS
+from kbcrawler.crawl.run import Run
+from kbcrawler.crawl.transient_errors import IF_MEANT, REDIRECTED_FOR_NOW
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import folder_of
 from kbcrawler.discovery.urls import has_scheme, origin_of, path_of, site_of, start_url

@@ -11,9 +11,9 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
 from kbcrawler import __version__
+from kbcrawler.background_index import Indexing, Readiness
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.readiness import Indexing, Readiness
-from kbcrawler.reading import Changes, NotFound
+from kbcrawler.lookup import Changes, NotFound
 from kbcrawler.web import asking, browsing, history
 from kbcrawler.web.access import Gate
 from kbcrawler.web.context import Library

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from kbcrawler.api import Citation, Hit
-from kbcrawler.readiness import PATIENCE, Progress
+from kbcrawler.background_index import PATIENCE, Progress
 from kbcrawler.retrieval.searcher import MAX_RESULTS
 from kbcrawler.store.versions import head
 from kbcrawler.web.context import Served

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Query
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.lookup import find_page
 from kbcrawler.publishing.formats import token_stats
-from kbcrawler.reading import find_page
 from kbcrawler.store.versions import Page, Version
 from kbcrawler.web.context import Limit, Offset, Served
 from kbcrawler.web.rendering import render

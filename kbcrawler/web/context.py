@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from kbcrawler.readiness import Readiness
-from kbcrawler.reading import Changes
+from kbcrawler.background_index import Readiness
+from kbcrawler.lookup import Changes
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version, current
 from kbcrawler.web.url_report import UrlReport

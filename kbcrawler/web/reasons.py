@@ -1,6 +1,6 @@
 """The report's short reasons as sentences, with what to do about each."""
 
-from kbcrawler.discovery.editions import OTHER_EDITION
+from kbcrawler.discovery.doc_versions import OTHER_EDITION
 from kbcrawler.discovery.rules import DOCUMENT, EXCLUDED, LANGUAGE, OTHER_SITE, ROBOTS
 from kbcrawler.publishing.report import Fate
 

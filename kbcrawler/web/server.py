@@ -8,8 +8,8 @@ from typing import Self
 
 import uvicorn
 
+from kbcrawler.background_index import Readiness
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.readiness import Readiness
 from kbcrawler.web.app import create_app
 
 MIN_TOKEN = 16

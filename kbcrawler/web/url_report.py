@@ -13,9 +13,9 @@ import msgspec
 
 from kbcrawler.discovery.urls import origin_of
 from kbcrawler.errors import KbError
+from kbcrawler.lookup import NotFound, spellings
 from kbcrawler.publishing.outputs import REPORT_FILE
 from kbcrawler.publishing.report import Fate
-from kbcrawler.reading import NotFound, spellings
 from kbcrawler.web.reasons import explanation
 
 

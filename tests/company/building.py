@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from kbcrawler.company.build import BuiltDocument, build_document
-from kbcrawler.content.corrections import Corrections
-from kbcrawler.content.documents import MEDIA_TYPES, extract_document
-from kbcrawler.content.model import Selectors, to_markdown
-from kbcrawler.content.standalone import extract_alone
+from kbcrawler.content.blocks import Selectors, to_markdown
+from kbcrawler.documents.reader import MEDIA_TYPES, extract_document
+from kbcrawler.refine.corrections import Corrections
+from kbcrawler.refine.standalone import extract_alone
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Page

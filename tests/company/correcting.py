@@ -5,10 +5,10 @@ from pathlib import Path
 
 from kbcrawler.company.build import build_document
 from kbcrawler.config.corrections import load_corrections
-from kbcrawler.content.documents import MEDIA_TYPES, extract_document
-from kbcrawler.content.model import Selectors, to_markdown
-from kbcrawler.content.standalone import extract_alone
-from kbcrawler.crawling.corrector import Corrector
+from kbcrawler.content.blocks import Selectors, to_markdown
+from kbcrawler.crawl.corrector import Corrector
+from kbcrawler.documents.reader import MEDIA_TYPES, extract_document
+from kbcrawler.refine.standalone import extract_alone
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Page, head

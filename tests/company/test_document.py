@@ -17,8 +17,8 @@ from kbcrawler.company.fields import FIELDS, check_fields
 from kbcrawler.company.rendering.document import render
 from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import FROM_OWNER, MAX_WORDS, PARTIAL_CRAWL, Section, placeholder
-from kbcrawler.content.corrections import Corrections, Removal, Replacement
 from kbcrawler.errors import UsageError
+from kbcrawler.refine.corrections import Corrections, Removal, Replacement
 from tests.company.building import ORIGIN, Result, document, html, json_ld, stored
 from tests.company.styles import RESTAURANT, SAAS
 

@@ -3,7 +3,7 @@
 import pytest
 
 from kbcrawler.company.shape import NO_ANSWER, UNCONFIRMED
-from kbcrawler.content.model import Selectors
+from kbcrawler.content.blocks import Selectors
 from tests.company.building import document, html, json_ld
 
 HOME = html("Fernhill", "<p>Fernhill is a garden design studio for small city plots.</p>")

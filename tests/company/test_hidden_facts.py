@@ -1,9 +1,9 @@
 from kbcrawler.company.facts_file import read_facts
-from kbcrawler.company.model.chat_prompt import chat_prompt
+from kbcrawler.company.llm.chat_prompt import chat_prompt
 from kbcrawler.config.options import Options
-from kbcrawler.content.corrections import Corrections
 from kbcrawler.content.sizes import ChunkSizes
 from kbcrawler.publishing.document import Recipe
+from kbcrawler.refine.corrections import Corrections
 from tests.company.building import document, html, json_ld, stored
 
 HOME = html("Fernhill", "<h1>Fernhill</h1><p>Fernhill designs and plants gardens in Somerset.</p>")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcrawler.content.model import Selectors
+from kbcrawler.content.blocks import Selectors
 from tests.company import layouts
 from tests.company.building import document, html, json_ld
 from tests.company.layouts import each, home, inner

@@ -8,7 +8,7 @@ import pytest
 from kbcrawler.company.build import build_document
 from kbcrawler.company.finders import everything
 from kbcrawler.company.shape import PARTIAL_CRAWL, Section
-from kbcrawler.content.corrections import Corrections
+from kbcrawler.refine.corrections import Corrections
 from tests.company import layouts, widgets
 from tests.company.building import Result, document, json_ld, stored
 from tests.company.layouts import each, home, inner

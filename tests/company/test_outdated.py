@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from kbcrawler.content.corrections import Corrections
+from kbcrawler.content.blocks import ExtractedPage, to_markdown
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.model import ExtractedPage, to_markdown
+from kbcrawler.refine.corrections import Corrections
 from tests.sites import page, prose
 
 LONDON, MOSCOW, COLOGNE = "+44 20 7946 0111", "+7 (495) 555-01-42", "+49 221 4710 55"

@@ -5,9 +5,9 @@ import tomllib
 
 import pytest
 
-from kbcrawler.content.corrections import Corrections, Replacement
+from kbcrawler.content.blocks import ExtractedPage, to_markdown
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.model import ExtractedPage, to_markdown
+from kbcrawler.refine.corrections import Corrections, Replacement
 from tests.company.building import html
 from tests.company.correcting import main, publish
 from tests.sites import page, prose

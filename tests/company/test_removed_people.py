@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcrawler.reading import Changes
+from kbcrawler.lookup import Changes
 from kbcrawler.store.database import Store
 from tests.company.building import html
 from tests.company.correcting import main, publish

@@ -4,10 +4,10 @@ import random
 
 from markdown_it import MarkdownIt
 
-from kbcrawler.content.chunking import ChunkSizes, chunk_page
+from kbcrawler.content.blocks import ExtractedPage
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.model import ExtractedPage
 from kbcrawler.content.sections import section_paths
+from kbcrawler.refine.chunking import ChunkSizes, chunk_page
 
 URL = "https://firm.example/guide"
 SIZES = ChunkSizes.around()

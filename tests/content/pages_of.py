@@ -1,9 +1,9 @@
 """Pages and small sites, cleaned as a crawl would clean them."""
 
-from kbcrawler.content.cleaning import clean_page
-from kbcrawler.content.extraction import extract_page
-from kbcrawler.content.model import Selectors, to_markdown
-from kbcrawler.content.template import Template, learn_template
+from kbcrawler.content.blocks import Selectors, to_markdown
+from kbcrawler.html.extraction import extract_page
+from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.template import Template, learn_template
 
 ORIGIN = "https://larkspur.example"
 PROSE = "Larkspur builds monitoring equipment and software for commercial greenhouses."

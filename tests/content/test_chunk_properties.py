@@ -5,10 +5,10 @@ import textwrap
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcrawler.content.chunking import ChunkSizes
+from kbcrawler.content.blocks import Block
 from kbcrawler.content.markdown_source import fenced, markdown_blocks
-from kbcrawler.content.model import Block
 from kbcrawler.content.tokens import block_tokens, count_tokens
+from kbcrawler.refine.chunking import ChunkSizes
 from tests.content.chunk_samples import (
     MARKDOWN,
     chunks_of,

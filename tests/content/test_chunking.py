@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import pytest
 
-from kbcrawler.content.chunking import ChunkSizes, chunk_markdown
+from kbcrawler.content.blocks import Block
 from kbcrawler.content.markdown_source import fenced, markdown_blocks
-from kbcrawler.content.model import Block
 from kbcrawler.content.sections import section_paths
 from kbcrawler.content.tokens import VOCABULARY, count_tokens
 from kbcrawler.errors import UsageError
+from kbcrawler.refine.chunking import ChunkSizes, chunk_markdown
 from tests.content.chunk_samples import (
     MARKDOWN,
     URL,

@@ -1,11 +1,11 @@
 import pytest
 
 from kbcrawler.config.corrections import load_corrections
-from kbcrawler.content.corrections import Corrections, Removal, Replacement
+from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.model import Block, ExtractedPage, to_markdown
 from kbcrawler.content.sections import section_paths
 from kbcrawler.errors import UsageError
+from kbcrawler.refine.corrections import Corrections, Removal, Replacement
 
 URL = "https://www.firm.example/team/"
 

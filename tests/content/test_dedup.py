@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcrawler.content.chunking import chunk_markdown
-from kbcrawler.content.dedup import Deduplicator
 from kbcrawler.errors import UsageError
+from kbcrawler.refine.chunking import chunk_markdown
+from kbcrawler.refine.dedup import Deduplicator
 from tests.content.chunk_samples import paragraphs, prose
 
 BODY = paragraphs(4)

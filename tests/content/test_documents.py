@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcrawler.content.documents import MAX_TEXT_BYTES, MEDIA_TYPES, extract_document
-from kbcrawler.content.model import to_markdown
-from kbcrawler.content.spreadsheet import read_rows
+from kbcrawler.content.blocks import to_markdown
+from kbcrawler.documents.reader import MAX_TEXT_BYTES, MEDIA_TYPES, extract_document
+from kbcrawler.documents.spreadsheet import read_rows
 from kbcrawler.errors import KbError
 from tests.content.chunk_samples import leaves_nothing_open
 

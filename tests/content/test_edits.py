@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kbcrawler.content.edits import keeps_an_edit
+from kbcrawler.refine.edits import keeps_an_edit
 from tests.sites import prose
 
 # The original, the rejected edit, and a mended text.

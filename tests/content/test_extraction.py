@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
+from kbcrawler.content.blocks import ExtractedPage, Selectors
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.content.model import ExtractedPage, Selectors
 from kbcrawler.content.tokens import block_tokens
 from tests.content.pages_of import PROSE, article, extracted, markdown
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from kbcrawler.content.cleaning import clean_page
+from kbcrawler.content.blocks import Selectors, to_markdown
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.content.extraction import extract_page
-from kbcrawler.content.model import Selectors, to_markdown
-from kbcrawler.content.standalone import extract_alone
-from kbcrawler.content.template import learn_template
+from kbcrawler.html.extraction import extract_page
+from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.standalone import extract_alone
+from kbcrawler.refine.template import learn_template
 
 PAGES = Path(__file__).parent / "pages"
 CASES = json.loads((PAGES / "cases.json").read_text("utf-8"))

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbcrawler.content.documents import extract_document
-from kbcrawler.content.html.styles import Cascade
+from kbcrawler.content.blocks import Selectors, to_markdown
 from kbcrawler.content.invisible_characters import visible
-from kbcrawler.content.model import Selectors, to_markdown
+from kbcrawler.documents.reader import extract_document
+from kbcrawler.html.styles import Cascade
 from tests.content.pages_of import PROSE, extracted
 
 TEXT = "Delivery is free"

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kbcrawler.content.html.parsing import parse
+from kbcrawler.html.parsing import parse
 from tests.content.pages_of import extracted, markdown
 
 PARSER = MarkdownIt("commonmark").enable("table")

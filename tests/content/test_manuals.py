@@ -2,9 +2,9 @@
 
 import pytest
 
-from kbcrawler.content.cleaning import clean_page
 from kbcrawler.content.sections import section_paths
-from kbcrawler.content.template import learn_template
+from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.template import learn_template
 from tests.content.chunk_samples import chunks_of
 from tests.content.pages_of import (
     PROSE,

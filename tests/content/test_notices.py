@@ -1,12 +1,12 @@
 import pytest
 
-from kbcrawler.content.extraction import extract_page
-from kbcrawler.content.notices import Change, SiteTemplate, common_blocks
-from kbcrawler.content.server_errors import (
+from kbcrawler.html.extraction import extract_page
+from kbcrawler.html.server_errors import (
     error_mark,
     has_text_before_document,
     without_server_errors,
 )
+from kbcrawler.refine.notices import Change, SiteTemplate, common_blocks
 from tests.sites import page, prose
 
 URL = "https://shop.test/support"

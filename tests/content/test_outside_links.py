@@ -1,9 +1,9 @@
 import pytest
 
-from kbcrawler.content.cleaning import clean_page
-from kbcrawler.content.extraction import extract_page
-from kbcrawler.content.model import to_markdown
-from kbcrawler.content.template import learn_template
+from kbcrawler.content.blocks import to_markdown
+from kbcrawler.html.extraction import extract_page
+from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.template import learn_template
 
 NAMES = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir"]
 

@@ -5,12 +5,12 @@ import random
 import msgspec
 import pytest
 
-from kbcrawler.content.chunking import ChunkSizes, chunk_page
-from kbcrawler.content.cleaning import clean_page
-from kbcrawler.content.dedup import Deduplicator
-from kbcrawler.content.model import Selectors, to_markdown
+from kbcrawler.content.blocks import Selectors, to_markdown
 from kbcrawler.content.sections import section_paths
-from kbcrawler.content.template import Template, learn_template
+from kbcrawler.refine.chunking import ChunkSizes, chunk_page
+from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.dedup import Deduplicator
+from kbcrawler.refine.template import Template, learn_template
 from tests.content.chunk_samples import paragraphs
 from tests.content.pages_of import article, cleaned, extracted, holders, site
 

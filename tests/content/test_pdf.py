@@ -1,7 +1,7 @@
 import pytest
 
-from kbcrawler.content.documents import extract_document
-from kbcrawler.content.model import to_markdown
+from kbcrawler.content.blocks import to_markdown
+from kbcrawler.documents.reader import extract_document
 from kbcrawler.errors import KbError
 from tests.content.chunk_samples import chunks_of, prose
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbcrawler.content import template as learning
-from kbcrawler.content.cleaning import clean_page
-from kbcrawler.content.template import Template
+from kbcrawler.refine import template as learning
+from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.template import Template
 from tests.content.pages_of import PROSE, TOPICS, article, cleaned, extracted, holders, site
 
 PHONE = "+44 20 7946 0123"

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from kbcrawler.crawling.extras import extra_pages
+from kbcrawler.crawl.extras import extra_pages
 from kbcrawler.errors import UsageError
 from kbcrawler.store.database import Store
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kbcrawler.config.options import Options
-from kbcrawler.crawling.memory import refuse_another_site, remember
+from kbcrawler.crawl.checkpoint import refuse_another_site, remember
 from kbcrawler.errors import KbError
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from kbcrawler.content.extraction import extract_page
-from kbcrawler.content.model import to_markdown
-from kbcrawler.crawling.denoising import without_noise
-from kbcrawler.crawling.extractor import CACHE
+from kbcrawler.content.blocks import to_markdown
+from kbcrawler.crawl.denoising import without_noise
+from kbcrawler.crawl.extractor import CACHE
+from kbcrawler.html.extraction import extract_page
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Page, all_versions, current

@@ -5,7 +5,7 @@ import uuid
 from contextlib import closing
 from datetime import timedelta
 
-from kbcrawler.crawling import expiry
+from kbcrawler.crawl import expiry
 from kbcrawler.retrieval.answers import cite
 from kbcrawler.store.database import Store, now
 from kbcrawler.store.versions import current, numbered

@@ -12,7 +12,7 @@ from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.publish import roll_back
-from kbcrawler.publishing.standing import standing
+from kbcrawler.publishing.status import standing
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import current
 from tests.delivery.servers import PASSWORD, Qdrant

@@ -1,6 +1,6 @@
 import pytest
 
-from kbcrawler.discovery.editions import Editions
+from kbcrawler.discovery.doc_versions import Editions
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import Rules
 from kbcrawler.discovery.scope import Scope

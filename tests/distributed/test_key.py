@@ -6,7 +6,7 @@ import pytest
 from scrapy.settings import Settings
 
 from kbcrawler.distributed.address import read_address
-from kbcrawler.distributed.sealing import own_codec
+from kbcrawler.distributed.codec import own_codec
 from kbcrawler.distributed.worker import Worker
 from kbcrawler.errors import UsageError
 from kbcrawler.spiders.setup import configure

@@ -11,10 +11,10 @@ from scrapy.http import Response
 
 from kbcrawler.distributed import address
 from kbcrawler.distributed.address import read_address
+from kbcrawler.distributed.codec import PLAIN, Codec, own_codec
 from kbcrawler.distributed.messages import RUN_NAME, Job, Keys, News, SiteSettings, Terms
-from kbcrawler.distributed.sealing import PLAIN, Codec, own_codec
-from kbcrawler.distributed.terms import not_public
-from kbcrawler.distributed.translation import answer_of, job_of, request_of, response_of
+from kbcrawler.distributed.run_config import not_public
+from kbcrawler.distributed.serialization import answer_of, job_of, request_of, response_of
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State

@@ -72,7 +72,7 @@ def clone(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("setup.py", "scrapy.cfg", "pyproject.toml"):
         shutil.copy(ROOT / name, folder)
-    with (folder / "kbcrawler/crawling/workers.py").open("a") as file:
+    with (folder / "kbcrawler/crawl/pool.py").open("a") as file:
         file.write(MARKING)
     return folder
 

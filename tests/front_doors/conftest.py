@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from kbcrawler.api import KnowledgeBase
-from kbcrawler.readiness import Readiness
+from kbcrawler.background_index import Readiness
 from tests.retrieval.endpoint import Endpoint
 
 

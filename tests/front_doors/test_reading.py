@@ -1,6 +1,6 @@
 import pytest
 
-from kbcrawler.reading import Changes, NotFound, find_page
+from kbcrawler.lookup import Changes, NotFound, find_page
 from kbcrawler.store.candidate import move_head
 from kbcrawler.store.database import Store
 from kbcrawler.store.url_table import Entry, State, UrlTable

@@ -2,8 +2,8 @@
 
 from ipaddress import ip_address
 
-from kbcrawler.handlers.guard import Guard
 from kbcrawler.handlers.site import SiteHandler
+from kbcrawler.handlers.ssrf_guard import Guard
 from tests.sites import ROOT
 
 PUBLIC, PRIVATE = ip_address("127.0.0.2"), ip_address("127.0.0.1")

@@ -17,7 +17,7 @@ from scrapy.utils.test import get_crawler
 
 from kbcrawler.config.certificates import own_authorities, ssl_context
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.discovery.walls import CHALLENGE, wall_of
+from kbcrawler.discovery.block_detection import CHALLENGE, wall_of
 from kbcrawler.errors import UsageError
 from kbcrawler.handlers.tls import TrustRoots
 from kbcrawler.middlewares.decoding import DecodingMiddleware

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kbcrawler.discovery.block_detection import wall_of
 from kbcrawler.discovery.shells import gains, need_of
-from kbcrawler.discovery.walls import wall_of
 from tests.sites import page, prose
 
 APP = '<script src="/app.js"></script>'

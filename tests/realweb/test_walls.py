@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcrawler.discovery.walls import CHALLENGE, LOGIN, leads_to_login, wall_of
+from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, leads_to_login, wall_of
 from tests.realweb.parts import outcome
 from tests.sites import Reply, page, prose, redirect
 

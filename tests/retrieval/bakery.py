@@ -1,7 +1,7 @@
 """A small knowledge base, written straight into the store."""
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
-from kbcrawler.content.chunking import chunk_markdown
+from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Page

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from kbcrawler.content.template import Template
+from kbcrawler.refine.template import Template
 from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.schema import MIGRATIONS
 from kbcrawler.store.versions import current

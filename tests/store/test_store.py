@@ -2,8 +2,8 @@ import sqlite3
 
 import pytest
 
-from kbcrawler.content.chunking import chunk_markdown
 from kbcrawler.errors import KbError
+from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.store import schema
 from kbcrawler.store.candidate import Candidate, collect_garbage, move_head
 from kbcrawler.store.database import STORE_FILE, Store

@@ -12,7 +12,7 @@ from kbcrawler.company.audit.findings import Finding, Level
 from kbcrawler.company.audit.questions import open_questions, questions
 from kbcrawler.company.build import BuiltDocument
 from kbcrawler.company.facts_file import read_facts
-from kbcrawler.company.model.shown import shown_text
+from kbcrawler.company.llm.shown import shown_text
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
 from kbcrawler.company.sources import is_source

@@ -16,7 +16,7 @@ from kbcrawler.company.audit.draft import HEADER, Draft, Entry, words_in
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
-from kbcrawler.company.model.checks import PLAIN_WORDS
+from kbcrawler.company.llm.checks import PLAIN_WORDS
 from kbcrawler.company.shape import Section
 from kbcrawler.company.wording import EMAIL, fold, numbers, sentences
 

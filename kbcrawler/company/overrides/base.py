@@ -7,7 +7,7 @@ import msgspec
 
 from kbcrawler.company.wording import fold, holds
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.content.page_text import PageText
+from kbcrawler.refine.page_text import PageText
 
 
 class Base(msgspec.Struct, frozen=True, kw_only=True, tag=True):

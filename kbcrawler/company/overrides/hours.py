@@ -7,8 +7,8 @@ from typing import NamedTuple
 from kbcrawler.company.cues import Cues, cues_for
 from kbcrawler.company.overrides.base import Base, loose_pattern
 from kbcrawler.company.wording import fold, word_count
-from kbcrawler.content.page_text import PageText
-from kbcrawler.content.phrases import Span
+from kbcrawler.refine.page_text import PageText
+from kbcrawler.refine.phrases import Span
 
 _TIME = r"(\d\d?)(?:[:.h](\d\d))?(?: ?(?:[ap]\.m\.|[ap]m\b|uhr\b|h\b))?"
 _TOKEN = re.compile(

@@ -14,9 +14,9 @@ from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.owner import entries_named, with_owner_facts
 from kbcrawler.company.shape import section_of
 from kbcrawler.company.wording import fold, word_count
-from kbcrawler.content.page_text import PageText
-from kbcrawler.content.phrases import Phrase, Span
-from kbcrawler.content.spellings import any_spelling
+from kbcrawler.refine.page_text import PageText
+from kbcrawler.refine.phrases import Phrase, Span
+from kbcrawler.refine.spellings import any_spelling
 
 # These bound the summary's length.
 _MOST_VALUES = 12

@@ -11,11 +11,11 @@ from kbcrawler.company.cues import Cues, cues_for
 from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.person_names import person_name
 from kbcrawler.company.wording import fold, word_count
-from kbcrawler.content.corrections import Removal
-from kbcrawler.content.page_text import PageText, TextLine
-from kbcrawler.content.removal import without_lines
+from kbcrawler.content.features import IMAGE, contacts
 from kbcrawler.content.sections import UNNAMED
-from kbcrawler.content.signs import IMAGE, contacts
+from kbcrawler.refine.corrections import Removal
+from kbcrawler.refine.page_text import PageText, TextLine
+from kbcrawler.refine.removal import without_lines
 
 # In words: the longest name, and the longest line that is a caption and not a sentence.
 _NAME_WORDS = 5

@@ -19,7 +19,7 @@ from kbcrawler.company.overrides.texts import Address, Answer, Role, Statement, 
 from kbcrawler.company.owner import entries_named, entry_kind, item_name, with_owner_facts
 from kbcrawler.company.shape import Section
 from kbcrawler.company.wording import EMAIL, fold, holds, word_count
-from kbcrawler.content.spellings import any_spelling
+from kbcrawler.refine.spellings import any_spelling
 
 CONTACT_SHAPES = {
     Kind.PHONE: re.compile(r"\(?\+?\d(?:[ ()./‐-―-]{0,3}\d){5,14}"),

@@ -10,9 +10,9 @@ from kbcrawler.company.cues import cues_for
 from kbcrawler.company.finders.money import BARE_SUM, CURRENCY, MONEY, sums
 from kbcrawler.company.overrides.base import Base, loose_pattern, mentions
 from kbcrawler.company.wording import fold, holds, numbers, sentences, word_count
-from kbcrawler.content.page_text import Edit, PageText, TextLine
-from kbcrawler.content.phrases import Span
-from kbcrawler.content.removal import without_lines
+from kbcrawler.refine.page_text import Edit, PageText, TextLine
+from kbcrawler.refine.phrases import Span
+from kbcrawler.refine.removal import without_lines
 
 # How many lines may stand between an item's name and its price, as on a plan's card.
 _CARD_LINES = 30

@@ -11,9 +11,9 @@ from kbcrawler.company.owner import with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import KINDS_OF, Section
 from kbcrawler.company.sources import Sources
+from kbcrawler.content.blocks import ExtractedPage, Selectors, to_markdown
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.content.corrections import Corrections
-from kbcrawler.content.model import ExtractedPage, Selectors, to_markdown
+from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Page, Version
 
 _SPELLED_MANY_WAYS = (Kind.PHONE, Kind.EMAIL)

@@ -10,7 +10,7 @@ from kbcrawler.company.overrides.hours import Hours
 from kbcrawler.company.overrides.people import PersonRecord
 from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.overrides.texts import Address, Answer, Role, Statement, Wording
-from kbcrawler.content.corrections import Corrections, Replacement
+from kbcrawler.refine.corrections import Corrections, Replacement
 
 FactOverride = Price | Hours | Address | Answer | Role | Statement | Wording
 

@@ -7,8 +7,8 @@ from itertools import groupby
 from kbcrawler.company.cues import cues_for
 from kbcrawler.company.overrides.base import Base, loose_pattern, mentions
 from kbcrawler.company.wording import fold, holds, sentences, word_count
-from kbcrawler.content.page_text import Edit, PageText, TextLine
-from kbcrawler.content.phrases import Phrase, Span
+from kbcrawler.refine.page_text import Edit, PageText, TextLine
+from kbcrawler.refine.phrases import Phrase, Span
 
 _WORD = re.compile(r"[^\W_]+")
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[^\W\d]?")

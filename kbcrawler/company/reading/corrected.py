@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from kbcrawler.company.reading.lines import Box, Line, Link
 from kbcrawler.company.reading.walker import Walk
-from kbcrawler.content.html.markdown import escape_inline
-from kbcrawler.content.page_text import PageText, TextLine
 from kbcrawler.content.sections import UNNAMED
+from kbcrawler.html.markdown import escape_inline
+from kbcrawler.refine.page_text import PageText, TextLine
 
 
 def _text_lines(lines: list[Line]) -> Iterator[TextLine]:

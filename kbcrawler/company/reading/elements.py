@@ -5,7 +5,7 @@ import re
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Zone
 from kbcrawler.company.wording import EMAIL
-from kbcrawler.content.html.hints import Attributes
+from kbcrawler.html.hints import Attributes
 
 _TWO_LINES = re.compile(r"[a-zа-яäöüß.!?)][A-ZА-ЯÄÖÜ]|[a-zа-яäöüß][$€£]")
 _TIME_THEN_DAY = re.compile(r".*\d(?::\d\d|(?::\d\d)? ?[AP]M)\|(?![AP]M|Uhr)[A-ZА-Я]\w.*")

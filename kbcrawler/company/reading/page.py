@@ -15,12 +15,12 @@ from kbcrawler.company.reading.forms import contact_forms
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.reading.walker import walk
 from kbcrawler.company.wording import fold, tidy
+from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.content.corrections import Corrections
-from kbcrawler.content.html.parsing import parse
-from kbcrawler.content.html.visibility import remove_hidden
 from kbcrawler.content.media_types import HTML
-from kbcrawler.content.model import Selectors
+from kbcrawler.html.parsing import parse
+from kbcrawler.html.visibility import remove_hidden
+from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Page, Version
 
 Node = dict[str, Any]

@@ -16,9 +16,9 @@ from kbcrawler.company.reading.elements import (
 )
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.wording import tidy, tidy_code
-from kbcrawler.content.html.hints import Attributes
-from kbcrawler.content.signs import words
-from kbcrawler.content.spellings import cloudflare_email
+from kbcrawler.content.features import words
+from kbcrawler.html.hints import Attributes
+from kbcrawler.refine.spellings import cloudflare_email
 
 MAX_LINES = 10_000
 # Deeper elements still end a line, but share their ancestor's box.

@@ -1,0 +1,166 @@
+"""What a model's statement must pass beyond true quotes: it must say what they say."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from kbcrawler.company.cues import cues_for
+from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
+from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.finders.money import MONEY
+from kbcrawler.company.llm.shown import shown_text
+from kbcrawler.company.sources import Sources
+from kbcrawler.company.wording import EMAIL, fold, holds, numbers, sentences
+
+_PHONE = re.compile(r"\+\d[\d ().-]{7,20}\d|\(?\d{3,5}\)?[ .-]\d{3,4}[ .-]\d{4}\b")
+_NEGATIONS = {
+    *("no", "not", "non", "never", "cannot", "t", "without", "nor", "except", "excluding"),
+    *("nicht", "kein", "keine", "keinen", "keiner", "nie", "ohne", "не", "нет", "ни", "без"),
+}
+_NOT_ONLY = re.compile(r"\b(?:not (?:only|just)|nicht nur|не (?:только|просто))\b")
+_LIMIT = re.compile(r"\b(?:from|start(?:s|ing)|up to|ab|bis zu|от|до)\b")
+_NUMBER_WORD = re.compile(
+    r"\b(?:(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|forty|free"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)t(?:een|y)|zwei|drei|vier|fünf|sechs|sieben|acht|neun"
+    r"|zehn|zwölf|zwanzig|дв[ае]|три|четыре|пять|шесть|семь|восемь|девять|десять|двадцать|сто)\b"
+    r"|dozen|hundred|thousand|[mb]illion|unlimited|hundert|tausend|kostenlos|тысяч|бесплатн)"
+)
+# Words that turn "we" into the third person, and open or join its sentences.
+PLAIN_WORDS = (
+    "the this that these their they with from which also include including provides offers "
+    "company firm service customers clients there each after before during both "
+    "unternehmen firma bietet eine einen diese ihre sind wird werden sowie auch kunden leistung "
+    "компания предлагает оказывает предоставляет также услуги клиентов которые включает"
+)
+_STEM = 4
+_NEAR_WORDS = 40
+_SMALLEST_SHARE = 0.6
+
+
+def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
+    """Why a model's fact may not be stated although its quotes are on their pages."""
+    page = sources.page(fact.source)
+    shown, folded = _shown(f"{page.title}\n\n{sources.version.markdown(page)}" if page else "")
+    quotes = [fold(evidence.quote) for evidence in fact.evidence if evidence.source == fact.source]
+    # A part's subject only points to its service, which has its own quote.
+    texts = ("" if fact.kind in SERVICE_PARTS else fact.subject, fact.value, fact.detail)
+    stated = "\n".join(texts)
+    quoted = " ".join([*(fold(evidence.quote) for evidence in fact.evidence), fold(company)])
+    if not all(holds(folded, quote) for quote in quotes):
+        return "quote not in the text that was read"
+    if EMAIL.search(stated) or _PHONE.search(stated):
+        return "only copied from the site"
+    if _is_sample(fact, shown):
+        return "a theme's sample text"
+    if set(_NUMBER_WORD.findall(fold(stated))) - set(_NUMBER_WORD.findall(quoted)):
+        return "number not in its quote"
+    if _opens_with_a_new_name(fact, f"{folded} {quoted}"):
+        return "name not in its quote"
+    if not all(_is_said(text, quoted) for text in texts):
+        return "says more than its quote"
+    headings = fold(fact.subject), fold(fact.group)
+    if _reverses(stated, [q for q in quotes if q not in headings] or quotes, shown):
+        return "contradicts its quote"
+    if fact.kind is Kind.PRICE and _loses_its_limit(stated, folded):
+        return "says more than its quote"
+    if fact.kind in (Kind.PRICE, Kind.PERSON) and not _stand_together(fact, folded):
+        return "belongs to another name"
+    return None
+
+
+@lru_cache(8)
+def _shown(markdown: str) -> tuple[str, str]:
+    text = shown_text(markdown)
+    return text, fold(text)
+
+
+def _stems(folded: str) -> set[str]:
+    return {word[:_STEM] for word in folded.split() if len(word) >= _STEM}
+
+
+def _is_said(text: str, quoted: str) -> bool:
+    for sentence in sentences(text):
+        own = _stems(fold(sentence)) - _stems(PLAIN_WORDS)
+        if len(own & _stems(quoted)) < _SMALLEST_SHARE * len(own):
+            return False
+    return True
+
+
+def _opens_with_a_new_name(fact: Fact, page: str) -> bool:
+    """A sentence's first word has a capital anyway, so it must at least be on the page."""
+    texts = (sentence for text in (fact.value, fact.detail) for sentence in sentences(text))
+    openers = " ".join(word for text in texts for word in fold(text).split()[:1])
+    return bool(_stems(openers) - _stems(PLAIN_WORDS) - _stems(page))
+
+
+def _is_sample(fact: Fact, shown: str) -> bool:
+    cues = cues_for(None)
+    if cues.within("placeholder", fact.subject) or cues.within("theme_text", fact.value):
+        return True
+    if fact.kind is not Kind.PERSON:
+        return False
+    card = " ".join(shown.partition(fact.subject)[2].splitlines()[:3])
+    return cues.within("theme_text", card) or any(
+        map(PLACEHOLDER_EMAIL.search, EMAIL.findall(card))
+    )
+
+
+def _denied(folded: str) -> Counter[str]:
+    """The stems of the two longer words after each negation."""
+    words = _NOT_ONLY.sub("", folded).split()
+    denied: Counter[str] = Counter()
+    for n, word in enumerate(words):
+        if word in _NEGATIONS:
+            denied.update([w[:_STEM] for w in words[n + 1 : n + 5] if len(w) >= _STEM][:2] or [""])
+    return denied
+
+
+def _reverses(stated: str, quotes: list[str], shown: str) -> bool:
+    """Whether it affirms what the quoted sentences only deny, or denies where they do not."""
+    said = fold(stated)
+    context = [
+        clause
+        for line in shown.splitlines()
+        for sentence in sentences(line)
+        if (part := fold(sentence)) and any(holds(q, part) or holds(part, q) for q in quotes)
+        for clause in map(fold, re.split(r"[,;:(–—] ", sentence))
+    ]
+    denied = sum(map(_denied, context or quotes), Counter())
+    if _denied(said):
+        return not denied and not any(map(_denied, quotes))
+    every = Counter(word[:_STEM] for clause in context for word in clause.split())
+    return any(denied[stem] >= max(1, every[stem]) for stem in _stems(said))
+
+
+def _stand_together(fact: Fact, folded: str) -> bool:
+    """Whether a price or a role follows or precedes its name, with no other price between."""
+    name = fold(fact.subject)
+    found = MONEY.search(fact.value) if fact.kind is Kind.PRICE else None
+    wanted = numbers(found[0]) if found else _stems(fold(fact.value))
+    reach = _NEAR_WORDS if fact.kind is Kind.PRICE else 4 + 2 * len(wanted)
+    for place in re.finditer(rf"(?<!\S){re.escape(name)}(?!\S)", folded) if name else ():
+        after = " ".join(folded[place.end() : place.end() + 1000].split()[:reach])
+        before = " ".join(folded[max(0, place.start() - 200) : place.start()].split()[-4:])
+        if not found:
+            if 2 * len(wanted & _stems(f"{before} {after}")) >= len(wanted):
+                return True
+            continue
+        nearest = _first_sum(after) or _first_sum(before)
+        if nearest and wanted <= numbers(nearest):
+            return True
+    return not name
+
+
+def _loses_its_limit(stated: str, folded: str) -> bool:
+    """Whether a sum that the page only gives as "from" or "up to" is stated as the price."""
+    found = MONEY.search(stated)
+    if not found or _LIMIT.search(fold(stated)) or len(numbers(stated)) > 1:
+        return False
+    places = re.finditer(rf"(?<!\S){re.escape(fold(found[0]))}(?!\S)", folded)
+    before = [" ".join(folded[max(0, p.start() - 30) : p.start()].split()[-2:]) for p in places]
+    return bool(before) and all(map(_LIMIT.search, before))
+
+
+def _first_sum(folded: str) -> str:
+    found = re.search(MONEY.pattern, folded, re.IGNORECASE)
+    return found[0] if found else ""

@@ -1,0 +1,91 @@
+"""Applies the owner's corrections to the pages of a run, and records what they did."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.refine.corrections import Corrected, Corrections
+from kbcrawler.refine.page_text import PageText, lines_of_blocks
+from kbcrawler.store.candidate import Candidate
+from kbcrawler.store.versions import Page, Version
+
+if TYPE_CHECKING:
+    from kbcrawler.company.overrides.leftovers import Leftovers
+    from kbcrawler.company.overrides.site_facts import Stated
+
+# How many removed records the summary lists.
+_MOST_REPORTS = 20
+
+
+class Corrector:
+    """Corrects each page of a candidate. `previous` is the version that is being refreshed."""
+
+    def __init__(
+        self,
+        corrections: Corrections,
+        candidate: Candidate,
+        previous: Version | None,
+        pages: list[Page],
+        load: Callable[[Page], ExtractedPage],
+        selectors: Selectors,
+    ) -> None:
+        self._candidate = candidate
+        self._corrections = corrections
+        self._labels = corrections.labels
+        self._matched: set[str] = set()
+        self._reports: list[str] = []
+        self._warnings: list[str] = []
+        self._leftovers: Leftovers | None = None
+        # Most runs have nothing to correct, and need not import or read anything for it.
+        if corrections.facts or any(page.url.startswith(EXTRA_PREFIX) for page in pages):
+            from kbcrawler.company.overrides.site_facts import read_stated
+
+            stated = read_stated(candidate.version, pages, load, corrections, selectors)
+            self._plan(stated, previous)
+        if corrections.removals or self._leftovers is not None:
+            from kbcrawler.company.overrides.stored import with_overrides
+
+            self._corrections = with_overrides(corrections, candidate.version.notes)
+
+    def _plan(self, stated: "Stated", previous: Version | None) -> None:
+        from kbcrawler.company.overrides.leftovers import Leftovers
+        from kbcrawler.company.overrides.plan import plan_overrides, site_changes
+
+        facts = self._corrections.facts
+        plan = plan_overrides(stated, facts)
+        before = previous.notes.get("corrected_facts", {}) if previous else {}
+        baseline, changes = site_changes(plan.compared, before)
+        self._warnings = [*changes, *plan.warnings]
+        self._leftovers = Leftovers(stated.on_site, facts, plan)
+        self._candidate.note(
+            superseded=plan.contacts,
+            superseded_links=plan.links,
+            overrides=msgspec.to_builtins(plan.overrides),
+            corrected_facts=baseline,
+        )
+
+    def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
+        """Return the page and its cleaned blocks with every correction made."""
+        corrected = self._corrections.apply(page, blocks)
+        self._matched |= corrected.matched
+        self._reports += corrected.reports
+        if self._leftovers and not page.url.startswith(EXTRA_PREFIX):
+            lines = lines_of_blocks(corrected.blocks)
+            self._leftovers.look_through(PageText(page.url, lines, page.kind))
+        return corrected
+
+    def finish(self) -> None:
+        """Write into the candidate's notes what the owner should know, once every page is in."""
+        reports = list(dict.fromkeys(self._reports))
+        warnings = [*self._warnings, *reports[:_MOST_REPORTS]]
+        if more := reports[_MOST_REPORTS:]:
+            warnings.append(f"[[remove]] took {len(more)} more records.")
+        warnings += self._leftovers.warnings() if self._leftovers else ()
+        self._candidate.note(
+            unmatched_corrections=[label for label in self._labels if label not in self._matched],
+            correction_warnings=warnings,
+            owner_facts=self._corrections.facts,
+        )

@@ -1,0 +1,183 @@
+"""Extraction, cached by its inputs, and done in a process pool while pages are still arriving."""
+
+import asyncio
+import multiprocessing
+import os
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
+from types import ModuleType
+
+import msgspec
+
+from kbcrawler import __version__
+from kbcrawler.content.blocks import ExtractedPage, Selectors
+from kbcrawler.crawl.pool import Job, extract, extract_within, start_worker
+from kbcrawler.store.damage import discard_damaged
+from kbcrawler.store.database import DamagedPage, Store, digest
+from kbcrawler.store.versions import Page
+
+CACHE = "extraction"
+BATCH = 8
+MAX_WORKERS = 4
+# A worker costs about as much to start as this much HTML costs to extract.
+POOL_WORTH_BYTES = 3 * 2**20
+# Larger pages and PDFs always go to a worker, where they can be held to the time limit.
+INLINE_BYTES = 400_000
+
+_decode = msgspec.msgpack.Decoder(ExtractedPage).decode
+
+
+class Extractor:
+    def __init__(
+        self, store: Store, selectors: Selectors, *, workers: int | None, seconds: int, anew: bool
+    ) -> None:
+        self.store = store
+        self.failures: dict[str, str] = {}
+        self.extracted = 0
+        self._selectors = selectors
+        self._workers = workers or max(1, min(MAX_WORKERS, (os.cpu_count() or 1) - 1))
+        self._seconds = seconds
+        self._anew = anew
+        self._asked: set[str] = set()
+        self._waiting: deque[Page] = deque()
+        self._asked_bytes = 0
+        self._running: set[asyncio.Task[None]] = set()
+        self._suspects: list[Page] = []
+        self._pool: ProcessPoolExecutor | None = None
+
+    def key(self, page: Page) -> str:
+        inputs = (__version__, page.url, page.body, page.media_type, self._selectors)
+        return digest(repr(inputs).encode())
+
+    def load(self, page: Page) -> ExtractedPage:
+        """Return the extraction of a page that `finish` has seen."""
+        try:
+            return _decode(self.store.cached(CACHE, self.key(page)) or b"")
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise DamagedPage(self.store.folder, f"The copy of {page.url}") from None
+
+    def discard_damaged(self) -> list[str]:
+        """Delete what is damaged of the stored pages and their extractions, and list their URLs."""
+        return discard_damaged(self.store, CACHE, _is_whole)
+
+    def failure(self, page: Page) -> str | None:
+        return self.failures.get(self.key(page))
+
+    def expect(self, page: Page, size: int) -> None:
+        """Start on a page that has just been stored, if there is enough work for a pool."""
+        if self._ask(page):
+            self._asked_bytes += size
+            if self._asked_bytes > POOL_WORTH_BYTES and len(self._waiting) >= BATCH:
+                self._feed_pool()
+
+    async def finish(self, pages: Iterable[Page]) -> None:
+        """Afterwards each of the pages can be loaded, or has a failure."""
+        for page in pages:
+            self._ask(page)
+        while self._waiting:
+            if self._asked_bytes > POOL_WORTH_BYTES or len(self._waiting) > 20 * BATCH:
+                self._feed_pool()
+            if self._waiting:
+                await self._extract_here(self._waiting.pop())
+        while self._running:
+            await self._running.pop()
+        while self._suspects:
+            await self._extract_alone(self._suspects.pop())
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._pool = None
+
+    def _ask(self, page: Page) -> bool:
+        key = self.key(page)
+        if key in self._asked or (not self._anew and self.store.is_cached(CACHE, key)):
+            return False
+        if not self.store.has_blob(page.body):
+            self.failures[key] = "its stored copy is damaged"
+            return False
+        self.failures.pop(key, None)
+        self._asked.add(key)
+        self._waiting.append(page)
+        return True
+
+    def _job(self, page: Page) -> Job:
+        return Job(page.url, page.media_type, self.store.blob(page.body), self._selectors)
+
+    async def _extract_here(self, page: Page) -> None:
+        job = self._job(page)
+        self._asked_bytes += len(job.body)
+        if not _is_quick(job):
+            self._start([page])
+        else:
+            self._keep([page], [extract(job)])
+        await asyncio.sleep(0)
+
+    def _feed_pool(self) -> None:
+        self._running = {task for task in self._running if not task.done() or task.exception()}
+        while self._waiting and len(self._running) < 3 * self._workers:
+            self._start([self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))])
+
+    def _start(self, pages: list[Page]) -> None:
+        self._running.add(asyncio.create_task(self._extract_batch(pages)))
+
+    async def _extract_batch(self, pages: list[Page]) -> None:
+        if not await self._extract_in_pool(pages):
+            self._suspects += pages
+
+    async def _extract_alone(self, page: Page) -> None:
+        """Any of the pages that were under way may have ended a worker. Alone, it shows which."""
+        if not await self._extract_in_pool([page]):
+            self._keep([page], [f"it took over {self._seconds} s to read, or crashed the reader"])
+
+    async def _extract_in_pool(self, pages: list[Page]) -> bool:
+        if self._pool is None:
+            # Python's resource tracker would tell the user of each semaphore that it tidies away.
+            sys.warnoptions.append("ignore:resource_tracker")
+            context = multiprocessing.get_context("spawn")
+            self._pool = ProcessPoolExecutor(self._workers, context, initializer=start_worker)
+        pool = self._pool
+        try:
+            with _main_module_hidden():
+                future = pool.submit(extract_within, list(map(self._job, pages)), self._seconds)
+            self._keep(pages, await asyncio.wrap_future(future))
+        except BrokenProcessPool:
+            if self._pool is pool:
+                self.close()
+            return False
+        return True
+
+    def _keep(self, pages: list[Page], results: list[bytes | str]) -> None:
+        with self.store.transaction():
+            for page, result in zip(pages, results, strict=True):
+                self.extracted += 1
+                if isinstance(result, str):
+                    self.failures[self.key(page)] = result
+                else:
+                    self.store.cache(CACHE, self.key(page), result)
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new worker would import it again: all of Scrapy, or a user's script with its crawl."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+def _is_whole(extraction: bytes) -> bool:
+    try:
+        _decode(extraction)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
+    return True
+
+
+def _is_quick(job: Job) -> bool:
+    return len(job.body) <= INLINE_BYTES and job.media_type.startswith("text/")

@@ -1,0 +1,68 @@
+"""The owner's own material, in KB/extra/."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.documents.reader import MEDIA_TYPES
+from kbcrawler.errors import UsageError
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import Page
+
+MAX_BYTES = 100 * 2**20
+_LITTER = ("thumbs.db", "desktop.ini")
+
+
+def extra_pages(store: Store) -> tuple[list[Page], list[str]]:
+    """The files as pages, and the names of those of a kind that cannot be read."""
+    folder = store.folder / EXTRA_PREFIX
+    pages, unread = [], []
+    for file in _files(folder, set()) if os.path.lexists(folder) else ():
+        url = _escaped(file.relative_to(store.folder))
+        if file.suffix.lower() not in MEDIA_TYPES:
+            unread.append(url)
+            continue
+        with _reading(file):
+            facts = file.stat()
+            if facts.st_size > MAX_BYTES:
+                raise UsageError(f"{_escaped(file)} is over the limit of {MAX_BYTES >> 20} MiB.")
+            body = file.read_bytes()
+        pages.append(
+            Page(
+                url=url,
+                sort_key=f"9{url}",
+                body=store.put_blob(body),
+                media_type=MEDIA_TYPES[file.suffix.lower()],
+                fetched=datetime.fromtimestamp(facts.st_mtime, UTC).isoformat(timespec="seconds"),
+            )
+        )
+    return pages, unread
+
+
+def _files(path: Path, entered: set[Path]) -> Iterator[Path]:
+    """Links are followed. One that leads nowhere may be a drive that is away, and is refused."""
+    with _reading(path):
+        path.stat()
+        if path.is_file():
+            yield path
+        elif path.is_dir() and path.resolve() not in entered:
+            entered.add(path.resolve())
+            for child in sorted(path.iterdir()):
+                if not child.name.startswith((".", "~$")) and child.name.lower() not in _LITTER:
+                    yield from _files(child, entered)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"Cannot read {_escaped(path)}: {error.strerror}.") from error
+
+
+def _escaped(path: Path) -> str:
+    """The names out of an archive that was made on Windows need not be UTF-8."""
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

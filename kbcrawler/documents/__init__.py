@@ -1,0 +1,1 @@
+"""Reads PDF, Markdown, text and CSV files into blocks."""

@@ -1,0 +1,165 @@
+"""A spreadsheet of questions and answers."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kbcrawler.content.blocks import Block, to_markdown
+from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.documents.spreadsheet import Row, read_sheet
+from kbcrawler.errors import KbError
+from kbcrawler.files import decode_saved
+from kbcrawler.html.extraction import extract_page
+
+_QUESTION = re.compile(r"(\w+ )?(questions?|fragen?|вопросы?)( \w+)?|q|f|в|faq|query|prompt")
+_ANSWER = re.compile(
+    r"(\w+ )?(answers?|antwort(en)?|ответы?|responses?|reply)( \w+)?|a|о|completion"
+)
+_TOPIC = re.compile(r"category|topic|section|kategorie|thema|rubrik|категория|тема|раздел")
+_COUNTER = re.compile(r".*\b(id|no|nr|number|nummer|номер|date|datum|дата)\b.*")
+_HTML = re.compile(r"</(?:p|div|li|a|b|i|em|strong|span|td)>|<br ?/?>", re.IGNORECASE)
+# So many rows may stand above the header.
+_TITLE_ROWS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Columns:
+    question: int
+    answer: int
+    topic: int | None = None
+    # Whether commas in an answer that was typed without quotes can be told from more columns.
+    answer_is_last: bool = False
+
+
+def faq_blocks(text: str, name: str) -> list[Block]:
+    """Each question as a heading, under its category if it has one, and then its answer."""
+    sheet = read_sheet(text, name)
+    if not sheet.rows:
+        raise KbError(f"{name} is empty.")
+    columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, name)
+    blocks: list[Block] = []
+    topic = ""
+    level = 2 if columns.topic is None else 3
+    for row in rows:
+        question, answer = _pair(row, columns, sheet.delimiter, name)
+        # A question that is not answered yet, or the header once more, says nothing.
+        if not answer or _header(row):
+            continue
+        if not question and not blocks:
+            raise KbError(f"{name}, line {row.line}: an answer has no question.")
+        # A category is often written only in the first of its rows.
+        if columns.topic is not None and _cell(row, columns.topic) not in ("", topic):
+            topic = _cell(row, columns.topic)
+            blocks.append(_heading(topic, 2))
+        if question:
+            blocks.append(_heading(question, level))
+        blocks += _answer(answer)
+    if not blocks:
+        raise KbError(f"{name} has no question with an answer.")
+    return blocks
+
+
+def unanswered_questions(data: bytes, name: str) -> list[str]:
+    """Those that `faq_blocks` leaves out, for the owner to be asked about."""
+    sheet = read_sheet(decode_saved(data, name), name)
+    columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, name)
+    pairs = (_pair(row, columns, sheet.delimiter, name) for row in rows)
+    return [" ".join(question.split()) for question, answer in pairs if question and not answer]
+
+
+def _header(row: Row) -> _Columns | None:
+    if any(cell.endswith("?") for cell in row.cells):
+        return None
+    labels = [" ".join(re.findall(r"[^\W_]+", cell[:50].casefold())) for cell in row.cells]
+
+    def column(pattern: re.Pattern[str]) -> int | None:
+        named = [i for i, label in enumerate(labels) if pattern.fullmatch(label)]
+        named = [i for i in named if not _COUNTER.fullmatch(labels[i])]
+        return min(named, key=lambda i: labels[i].count(" "), default=None)
+
+    question, answer = column(_QUESTION), column(_ANSWER)
+    if question is None or answer is None or question == answer:
+        return None
+    # "Question 1" and "Answer 1" are a pair, not a header.
+    if re.search(r"\d", labels[question]):
+        return None
+    return _Columns(question, answer, column(_TOPIC), answer == question + 1 == len(labels) - 1)
+
+
+def _by_header(rows: list[Row]) -> tuple[_Columns, list[Row]] | None:
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        if columns := _header(row):
+            return columns, rows[index + 1 :]
+    return None
+
+
+def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
+    """With no header that is known, the questions are the column with the question marks."""
+    full = [row for row in rows if sum(map(bool, row.cells)) > 1]
+    asking = [
+        column
+        for column in range(min(10, max(len(row.cells) for row in rows)))
+        if 2 * sum(_is_asked(_cell(row, column)) for row in full) >= len(full) > 0
+    ]
+    if len(asking) != 1:
+        raise KbError(
+            f"{name}: cannot tell which columns hold the questions and the answers. "
+            'Add a first row that names them "question" and "answer".'
+        )
+    question = asking[0]
+    if not _is_asked(_cell(full[0], question)) and all(len(c.split()) < 3 for c in full[0].cells):
+        rows = [row for row in rows if row.line > full[0].line]
+    widths = {len(row.cells) for row in rows if _is_asked(_cell(row, question))}
+    if widths == {2} and question == 1:
+        return _Columns(1, 0), [row for row in rows if len(row.cells) > 1]
+    if min(widths - {question + 1}, default=0) != question + 2:
+        raise KbError(
+            f"{name}: cannot tell which column holds the answers. "
+            'Add a first row that names the columns "question" and "answer".'
+        )
+    return _Columns(question, question + 1, answer_is_last=True), rows
+
+
+def _pair(row: Row, columns: _Columns, delimiter: str, name: str) -> tuple[str, str]:
+    if not columns.answer_is_last or len(row.cells) <= columns.answer + 1:
+        return _cell(row, columns.question), _cell(row, columns.answer)
+    # The row was typed without quotes, or has a remark beside it.
+    cells = row.cells[columns.question :]
+    end = next((index + 1 for index, cell in enumerate(cells[:-1]) if _is_asked(cell)), 0)
+    splits_number = any(
+        before[-1:].isdigit() and after[:1].isdigit() for before, after in pairwise(cells)
+    )
+    if delimiter != "," or not end or splits_number or "" in cells:
+        raise KbError(
+            f"{name}, line {row.line}: there are more cells than columns. Give each column a "
+            f"name in the first row, and put a text that holds {delimiter!r} in double quotes."
+        )
+    return ", ".join(cells[:end]), ", ".join(cells[end:])
+
+
+def _is_asked(cell: str) -> bool:
+    return cell.endswith(("?", "？", "؟"))
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def _as_markdown(cell: str) -> str:
+    """Help desks export their answers as HTML."""
+    blocks = extract_page(cell, "").blocks if _HTML.search(cell) else []
+    return to_markdown(blocks) or cell
+
+
+def _heading(text: str, level: int) -> Block:
+    return Block("heading", f"{'#' * level} {' '.join(_as_markdown(text).split())}", level)
+
+
+def _answer(text: str) -> list[Block]:
+    """Lists and paragraphs in a cell are kept. A heading there would end the answer."""
+    text = re.sub(r"(?m)^[ \t]*•[ \t]*", "- ", _as_markdown(text))
+    blocks = markdown_blocks(text, indented_code=False) or [Block("paragraph", f"\\{text}")]
+    return [
+        Block("paragraph", f"\\{block.markdown}") if block.kind == "heading" else block
+        for block in blocks
+    ]

@@ -1,0 +1,89 @@
+"""A file of any readable type as a page: decoded, made harmless, and named."""
+
+import re
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from kbcrawler.content.blocks import Block, ExtractedPage
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.decoding import decode_html
+from kbcrawler.content.invisible_characters import visible, without_invisible_entities
+from kbcrawler.content.language import detect_language
+from kbcrawler.content.sections import heading_text
+from kbcrawler.content.tokens import block_tokens
+from kbcrawler.documents.faq_sheet import faq_blocks
+from kbcrawler.documents.text_files import read_markdown, read_plain_text
+from kbcrawler.errors import KbError
+from kbcrawler.files import decode_saved
+from kbcrawler.html.markdown import one_line, unmarked
+
+# What word processors declare as a title when the author gave none.
+_NO_TITLE = re.compile(
+    r"untitled.*|unbenannt.*|microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I
+)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
+# A line that would open a block of HTML or code, and take what follows into it.
+_OPENING = re.compile(r"(?m)^( {0,3})(?=<[!?/]|<[A-Za-z][\w-]*+(?:[\s/>]|$)|`{3,}+[^`\n]*+$|~~~)")
+
+
+def document_page(data: bytes, form: str, media_type: str, url: str) -> ExtractedPage:
+    """`form` is pdf, csv, markdown or plain."""
+    page = _read_pdf(data, url) if form == "pdf" else _read_text(data, media_type, form, url)
+    page.blocks = [block for block in map(_harmless, page.blocks) if block.markdown]
+    if not page.blocks:
+        raise KbError(f"{url} has no text.")
+    page.title = unmarked(one_line(page.title or _title(page.blocks, url)))[:300]
+    page.description = unmarked(one_line(page.description))
+    page.language = detect_language(_sample(page.blocks), page.language or "")
+    return page
+
+
+def _read_pdf(data: bytes, url: str) -> ExtractedPage:
+    from kbcrawler.documents.pdf import pdf_blocks
+
+    title, blocks = pdf_blocks(data, url)
+    title = "" if _NO_TITLE.fullmatch(title.strip()[:300]) else title.strip()
+    return ExtractedPage(url=url, title=title, blocks=blocks)
+
+
+def _read_text(data: bytes, media_type: str, form: str, url: str) -> ExtractedPage:
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"{\\rtf")):
+        raise KbError(f"{url} is not a text file, despite its name. Save it as text or CSV.")
+    has_charset = "charset=" in media_type.lower()
+    text = decode_html(data, media_type) if has_charset else decode_saved(data, url)
+    # Before parsing, lest a character that is taken out later hide some markup until then.
+    text = _COLOUR_CODE.sub("", text).replace("\f", "\n\n")
+    text = visible("\n".join(text.splitlines()))
+    if form == "csv":
+        return ExtractedPage(url=url, kind="faq", blocks=faq_blocks(text, url))
+    # Servers often send Markdown as plain text.
+    if form == "markdown" or _file(url).suffix.lower() in (".md", ".markdown"):
+        return read_markdown(text, url)
+    return read_plain_text(text, url)
+
+
+def _harmless(block: Block) -> Block:
+    markdown = unmarked(visible(block.markdown)).strip()
+    if block.kind != "code":
+        markdown = unmarked(without_invisible_entities(markdown)).strip()
+        # In a list, a line that is indented belongs to an item, and may well be code.
+        inner = 2 if block.kind == "list" else 4
+        markdown = _OPENING.sub(lambda m: m[1] + "\\" * (len(m[1]) < inner), markdown)
+    return Block(block.kind, markdown, block.level, visible(block.anchor), block_tokens(markdown))
+
+
+def _file(url: str) -> PurePosixPath:
+    return PurePosixPath(url if url.startswith(EXTRA_PREFIX) else unquote(urlsplit(url).path))
+
+
+def _title(blocks: list[Block], url: str) -> str:
+    """The one main heading, if the document opens with it, and else the file's name."""
+    main = [block for block in blocks if block.level == 1]
+    if len(main) == 1 and main[0] in blocks[:3]:
+        return heading_text(main[0])
+    return re.sub(r"_|(?<!\d)-|-(?!\d)", " ", _file(url).stem) or url
+
+
+def _sample(blocks: list[Block]) -> str:
+    texts = [block.markdown for block in blocks if block.kind != "code"]
+    return " ".join(text[:300] for text in texts[:: max(1, len(texts) // 20)])

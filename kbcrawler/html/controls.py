@@ -1,0 +1,153 @@
+"""Text that belongs to the interface: buttons, form messages, labels for screen readers."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from kbcrawler.content.control_labels import only_invites
+from kbcrawler.content.features import PRICE, contacts, has_fact
+from kbcrawler.html.code import is_gutter
+from kbcrawler.html.hints import Attributes, Hints, hints_of
+
+# Set on an element whose text has been put elsewhere, as a tab's label is in its panel.
+MOVED = "data-kb-moved"
+
+# Each is matched against the whole of a link or a button, never within a sentence.
+_LABELS = """
+    copy, copied, copy code, copy to clipboard, copy link, copy page, scroll, scroll down,
+    scroll to top, back to top, top, go to top, top of page, bottom of page, back, go back, close,
+    menu, toggle navigation, skip to content, skip to main content, skip navigation, next, previous,
+    prev, next post, prev post, previous post, next page, previous page, share, print, tweet, reply,
+    more, read more, learn more, know more, show more, show less, see more, view more, load more,
+    find out more, view article, read article,
+    continue reading, click to read more, see all, view all, expand, collapse,
+    expand all, expand description,
+    collapse all, edit, edit this page, edit on github, view source, source, loading,
+    add to cart, add to basket, quick view, log in, login, sign in, search, permalink,
+    подробнее, читать далее, читать полностью, узнать больше, показать ещё, показать еще, наверх,
+    назад, далее, закрыть, меню, копировать, поделиться, в корзину,
+    mehr, mehr erfahren, erfahren sie mehr, mehr lesen, weiterlesen, mehr anzeigen, nach oben,
+    zurück, weiter, schließen, menü, kopieren, teilen, zum inhalt springen,
+    en savoir plus, lire la suite, leer más, ver más, scopri di più, leggi di più
+"""
+LABELS = frozenset(label.strip() for label in _LABELS.split(","))
+# One word, such as "print" or "search", may be the name of what a link leads to.
+_ONWARD = {label for label in LABELS if " " in label} | {"подробнее", "weiterlesen"}
+_FOLDED = re.compile(r"display: ?none|(?:max-)?height: ?0")
+_NOT_ONLY_A_MENU = 'main, h1, pre, address, [href^="tel:"], [href^="mailto:"], [href$=".pdf"]'
+_ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+/|\\"
+
+
+def as_label(text: str) -> str:
+    return text.strip(_ROUND_A_LABEL).lower()
+
+
+def is_invitation(link_text: str, button: bool) -> bool:
+    """Such as "Read more", or "Book now" on a button. Without its target it tells nothing."""
+    if len(link_text) > 50:
+        return False
+    label = as_label(link_text)
+    return label in _ONWARD or (button and only_invites(label))
+
+
+def short_text(node: LexborNode, nodes: int = 60) -> str | None:
+    """The text of a small element, or None. The bound keeps nested elements from costing more."""
+    parts = []
+    for count, inner in enumerate(node.traverse(include_text=True)):
+        if count > nodes:
+            return None
+        parts.append(inner.text_content or "")
+    return " ".join("".join(parts).split())
+
+
+def is_interface(node: LexborNode, attributes: Attributes, hints: Hints, in_form: bool) -> bool:
+    """Whether the element is left unread."""
+    if MOVED in attributes or (hints.gutter and is_gutter(node, attributes.get("class") or "")):
+        return True
+    hidden = hints.hidden or "hidden" in attributes
+    if not hidden and (style := attributes.get("style")):
+        hidden = "display:none" in style or "display: none" in style
+    if not (hidden or hints.message) or hints.story:
+        return False
+    announced = "aria-live" in attributes or attributes.get("role") in ("alert", "status")
+    if hidden:
+        message = hints.message or announced or (not in_form and _is_beside_form(node))
+    else:
+        message = (
+            hints.form or (hints.fault and in_form) or (hints.outcome and _is_beside_form(node))
+        )
+    text = short_text(node) if message else None
+    return text is not None and len(text) < 300
+
+
+def _is_beside_form(node: LexborNode) -> bool:
+    before, after = node.prev, node.next
+    for _ in range(4):
+        if (before and before.tag == "form") or (after and after.tag == "form"):
+            return True
+        before, after = before and before.prev, after and after.next
+    return False
+
+
+def is_long_menu(nav: LexborNode) -> bool:
+    """A manual's menu can be most of each page, so one that holds nothing else is not read."""
+    if len(nav.css("li")) < 20 or nav.css_first(_NOT_ONLY_A_MENU):
+        return False
+    return not contacts(nav.text(separator=" | "))
+
+
+def repeats_for_screen_readers(node: LexborNode) -> bool:
+    """Whether a span says again what the `aria-hidden` spans before it show."""
+    shown = ""
+    before = node.prev
+    for _ in range(4):
+        if before and before.is_element_node and before.attrs.get("aria-hidden") == "true":
+            shown += short_text(before, 8) or ""
+            before = before.prev
+    if not shown or "aria-hidden" in node.attrs:
+        return False
+    spoken = short_text(node, 8) or ""
+    return sorted(shown.replace(" ", "")) == sorted(spoken.replace(" ", ""))
+
+
+def is_in_a_sentence(button: LexborNode) -> bool:
+    """Whether words come before it, and go on after it."""
+    before, after = (((n and n.text_content) or "").strip() for n in (button.prev, button.next))
+    return before[-1:].isalnum() and (after[:1].islower() or after[:1] in (".", ","))
+
+
+def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> str:
+    """A button that unfolds an answer is a "title", and one that holds content is "text"."""
+    text = short_text(node)
+    if text is None:
+        return "text"
+    if as_label(text) in LABELS:
+        return ""
+    unfolds = hints.label or "aria-expanded" in attributes or "aria-controls" in attributes
+    unfolds = unfolds or "collapse" in map(attributes.get, ("data-toggle", "data-bs-toggle"))
+    menu = attributes.get("aria-haspopup") in ("true", "menu", "listbox")
+    if text.endswith("?") or _is_fold(node) or (not menu and (unfolds or _hides_next(node))):
+        return "title"
+    card = node.css_first("h2, h3, h4, h5, h6, p") is not None
+    terms = has_fact(text) or PRICE.search(text) or ("%" in text and " " in text)
+    return "text" if card or terms or len(text) > 60 else ""
+
+
+def _hides_next(button: LexborNode) -> bool:
+    """Whether hidden text follows, which only the button can show."""
+    panel = button.next
+    if panel is not None and panel.is_empty_text_node:
+        panel = panel.next
+    if panel is None or panel.tag not in ("div", "p"):
+        return False
+    found = panel.attributes
+    hidden = not found.keys().isdisjoint(("hidden", "x-show", "x-collapse"))
+    hidden = hidden or hints_of(found.get("class") or "").hidden
+    if not hidden and not _FOLDED.search(found.get("style") or ""):
+        return False
+    return (short_text(panel) or "").endswith((".", "!"))
+
+
+def _is_fold(node: LexborNode) -> bool:
+    names = f"{node.attrs.get('class')} {node.parent and node.parent.attrs.get('class')}".lower()
+    return any(word in names for word in ("accordion", "collapsible", "faq"))

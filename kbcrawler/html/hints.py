@@ -1,0 +1,156 @@
+"""What an element's class names and id suggest. A guess from them never removes text."""
+
+import re
+import zlib
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from kbcrawler.content.features import words
+
+Attributes = dict[str, str | None]
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[a-z]+")
+# Names that describe the element's state or its neighbours, and utility classes with arguments.
+_NOT_ABOUT_ITSELF = re.compile(
+    r"^(?:has|with|no|is|not|without|tag|category|hide|show|js-has)[-_]|[:\[(]|-(?:with|has|no)-"
+    r"|social-?[Pp]roof"
+)
+_CHANGEABLE = re.compile(r"\d|active|current|selected|open|first|last|odd|even")
+_REGIONS = {
+    "consent": "cookie cookies consent gdpr cookiebot onetrust cmplz cky cookieconsent didomi",
+    "menu": "navbar navigation megamenu submenu mainmenu topmenu breadcrumb "
+    "breadcrumbs crumbs pagination pager paginator navheader navfooter docnav toc subnav topnav "
+    "sidenav navlinks skip skiplink share sharing sharedaddy tagcloud toolbar",
+    # These also name a list of dishes or services, a slider's captions and a section on society.
+    "links": "nav menu menus social socials",
+    "footer": "footer colophon copyright sitefooter subfooter",
+    "header": "header masthead topbar",
+    "signup": "newsletter subscribe subscription signup optin login mailchimp respond",
+    "aside": "sidebar sphinxsidebar aside related recommended recommendations popular trending "
+    "comments commentlist disqus promo advert advertisement adsbygoogle sponsored popup modal "
+    "offcanvas drawer minicart cart feedback filters facets upsell",
+}
+_REGION_OF = {word: region for region, names in _REGIONS.items() for word in names.split()}
+_RANK = list(_REGIONS)
+_STRUCK = re.compile(
+    r"line-through|strike(?:through|out|d)?(?:$|\s|[-_]?(?:through|price))"
+    r"|(?<![a-z])(?:old|was|compare|original)[-_]*(?:at[-_]*)?price"
+    r"|price[-_]*(?:old|was|compare)(?![a-z])",
+    re.I,
+)
+# The `card-footer` or `modal-header` of one component is not the page's.
+_COMPONENTS = words(
+    "card panel table plan price pricing product item testimonial quote review section box tile"
+    " accordion faq event entry post article code"
+)
+_OUTCOMES = words("success successbox done fail error errorbox thanks thank confirmation invalid")
+_FAULTS = words("error errorbox invalid validation")
+_MESSAGES = _OUTCOMES | words("validation response message msg honeypot")
+# A `success-story` or a `founder-message` is no form's, though a slider hides it.
+_STORIES = words("story stories slide testimonial answer ceo founder director president welcome")
+_FOLDS = words("accordion faq toggle collapsible spoiler question tab")
+_FOLD_LABELS = words("title question trigger header heading button toggle head")
+_CALLOUTS = words("note tip warning caution important admonition callout footnote hint")
+_ICONS = words("icon icons symbols fa fas far bi glyphicon dashicons")
+_GUTTERS = words("linenos lineno gutter lnt numbers")
+_LISTINGS = words(
+    "CodeMirror-code cm-content js-file-line-container syntaxhighlighter crayon-pre w3-code"
+    " fragment"
+)
+_ROWS = words("flex inline-flex d-flex grid")
+_HIDDEN = words("hidden hide d-none is-hidden")
+_FOR_ONE_SCREEN = re.compile(
+    r"mobile|desktop|tablet|screenm(?:in|ax)|(?:hidden|hide|visible|show)[-_](?:xs|sm|md|lg|on|for)"
+    r"|\b(?:sm|md|lg|xl):(?:hidden|block|flex|grid)|\bd-(?:sm|md|lg|xl)-|ssr-variant|duplicate|clone",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    region: str = ""
+    hidden: bool = False
+    struck: bool = False
+    message: bool = False
+    story: bool = False
+    outcome: bool = False
+    fault: bool = False
+    form: bool = False
+    label: bool = False
+    callout: bool = False
+    icon: bool = False
+    block: bool = False
+    button: bool = False
+    row: bool = False
+    gutter: bool = False
+    listing: bool = False
+    # Stands for the names that would be the same on another page with this layout.
+    shape: int = 0
+    may_be_unread: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "may_be_unread", self.hidden or self.message or self.gutter)
+
+
+NO_HINTS = Hints()
+
+
+@lru_cache(maxsize=20_000)
+def hints_of(names: str) -> Hints:
+    names = names[:600]
+    own = [name for name in names.split() if not _NOT_ABOUT_ITSELF.search(name)]
+    joined = " ".join(own)
+    found = set(words_in(joined))
+    stable = sorted(name for name in own if not _CHANGEABLE.search(name))
+    return Hints(
+        region=_region(own, found) or ("variant" if _FOR_ONE_SCREEN.search(names) else ""),
+        hidden=not _HIDDEN.isdisjoint(own),
+        struck=_STRUCK.search(joined) is not None,
+        message=not found.isdisjoint(_MESSAGES) and found.isdisjoint(_FOLDS),
+        story=not found.isdisjoint(_STORIES) and "form" not in found,
+        outcome=not found.isdisjoint(_OUTCOMES),
+        fault=not found.isdisjoint(_FAULTS),
+        form="form" in found,
+        label=not found.isdisjoint(_FOLDS | {"admonition", "rubric"}) and any(map(_is_label, own)),
+        callout=not found.isdisjoint(_CALLOUTS),
+        icon=not found.isdisjoint(_ICONS),
+        block="block" in own or "d-block" in own,
+        button="btn" in found or "button" in found or "cta" in found,
+        row=not _ROWS.isdisjoint(own),
+        gutter=not found.isdisjoint(_GUTTERS),
+        listing=not _LISTINGS.isdisjoint(own),
+        shape=zlib.crc32(" ".join(stable).encode(errors="replace")),
+    )
+
+
+@lru_cache(maxsize=2_000)
+def region_of_id(name: str) -> str:
+    """A long id is made from a heading's words, and says what the text is about."""
+    found = words_in(name[:100])
+    return _region([name[:100]], set(found)) if len(found) <= 3 or "shopify" in found else ""
+
+
+def words_in(names: str) -> list[str]:
+    """Split class names and ids into their words, in lower case."""
+    return _WORD.findall(_CAMEL.sub(" ", names).lower())
+
+
+def _region(names: list[str], found: set[str]) -> str:
+    if found.isdisjoint(_REGION_OF):
+        return ""
+    regions = set()
+    for name in names:
+        parts = words_in(name)
+        component = "shopify" not in parts and not _COMPONENTS.isdisjoint(parts)
+        kinds = {_REGION_OF[word] for word in parts if word in _REGION_OF}
+        regions |= kinds - {"header", "footer"} if component else kinds
+    return min(regions, key=_RANK.index, default="")
+
+
+def _is_label(name: str) -> bool:
+    """Such as `faq-question`, `accordion__title` or `admonition-title`."""
+    parts = words_in(name)
+    if parts in (["admonition", "title"], ["rubric"], ["question"]):
+        return True
+    return len(parts) > 1 and parts[-1] in _FOLD_LABELS and not _FOLDS.isdisjoint(parts[:-1])

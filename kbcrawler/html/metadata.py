@@ -1,0 +1,132 @@
+"""What a page says about itself: its title, description and date."""
+
+import re
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborHTMLParser
+
+from kbcrawler.content.blocks import Block
+from kbcrawler.content.features import heading_text
+from kbcrawler.content.volatile import is_stamp, read_date, undated
+from kbcrawler.html.markdown import one_line
+
+_SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) ")
+_DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created")
+_DATE_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]{10,40})"')
+_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
+_DOCS_BUILDER = re.compile(
+    r"sphinx|docutils|mkdocs|docbook|docusaurus|doxygen|publican|gitbook|vitepress|vuepress|rustdoc"
+    r"|javadoc|texi|makeinfo|asciidoctor|antora|starlight|mintlify|mdbook|documentation",
+    re.IGNORECASE,
+)
+_PUBLISHED = re.compile(r"publish|posted|release|опубликован|veröffentlicht", re.IGNORECASE)
+_ROUND_A_TITLE = " |–—·•»"
+_LONGEST_TITLE = 200
+
+
+@dataclass(slots=True)
+class Metadata:
+    title: str
+    site: str
+    description: str
+    language: str
+    published: str | None
+    types: set[str]
+    base: str
+
+
+def read_metadata(tree: LexborHTMLParser) -> Metadata:
+    tags: dict[str, str] = {}
+    for meta in tree.tags("meta"):
+        found = meta.attributes
+        name = found.get("property") or found.get("name") or found.get("itemprop") or ""
+        tags.setdefault(name.lower(), found.get("content") or "")
+    scripts = tree.tags("script")
+    data = " ".join(s.text() for s in scripts if s.attrs.get("type") == "application/ld+json")
+    dates = [*(tags.get(name, "") for name in _DATE_NAMES), *_DATE_PUBLISHED.findall(data)]
+    node = tree.css_first("title")
+    title = one_line(node.text()) if node and node.parent and node.parent.tag != "svg" else ""
+    base = tree.head and tree.head.css_first("base[href]")
+    return Metadata(
+        title=title or one_line(tags.get("og:title", "")),
+        site=one_line(tags.get("og:site_name") or _logo_text(tree)),
+        description=one_line(tags.get("description") or tags.get("og:description", ""))[:1000],
+        language=tree.root.attrs.sget("lang") if tree.root else "",
+        published=next(filter(None, map(read_date, dates)), None),
+        types={*_TYPE.findall(data), *_implied_types(tree, tags, title)},
+        base=base.attrs.sget("href") if base else "",
+    )
+
+
+def _implied_types(tree: LexborHTMLParser, tags: dict[str, str], title: str) -> list[str]:
+    """schema.org's names for what the builder or the page's classes show."""
+    classes = tree.body.attrs.sget("class").split() if tree.body else []
+    signs = {
+        "BlogPosting": "single-post" in classes or "post-template" in classes,
+        "Product": tags.get("og:type") == "product",
+        "Article": tags.get("og:type") == "article",
+        "TechArticle": _DOCS_BUILDER.search(f"{tags.get('generator')} {title}"),
+    }
+    return [name for name, shown in signs.items() if shown]
+
+
+def _logo_text(tree: LexborHTMLParser) -> str:
+    link = tree.css_first('a[href="/"]')
+    logo = link and link.css_first("img[alt]")
+    name = (link.text().strip() if link else "") or (logo.attrs.sget("alt") if logo else "")
+    return name[:100].lower().replace("logo", "")
+
+
+def shown_date(tree: LexborHTMLParser, blocks: list[Block], is_post: bool) -> str | None:
+    """The date of a byline, or of a line of its own beside the title."""
+    main = [block for block in blocks if block.zone != "chrome"][:40]
+    start = next((number for number, block in enumerate(main) if block.level == 1), 0)
+    for block in main[max(0, start - 2) : start + (6 if is_post else 2)]:
+        text = block.markdown
+        if len(text) < 100 and block.kind != "heading" and (day := read_date(text)):
+            alone = not any(map(str.isalpha, undated(text)))
+            if (is_post or alone or _PUBLISHED.search(text)) and not is_stamp(text):
+                return day
+    time = tree.css_first("article time[datetime], main time[datetime]") if is_post else None
+    return read_date(time.attrs.sget("datetime")) if time else None
+
+
+def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
+    """The title without the site's name, which a heading helps to tell from the page's."""
+    found = [block for block in blocks if block.kind == "heading" and block.zone == "main"][:4]
+    title = metadata.title[:1000].strip(_ROUND_A_TITLE)
+    sites = {
+        _squashed(metadata.site),
+        *url.lower().partition("//")[2].split("/")[0].split(".")[:-1],
+    }
+    headings = [text for text in map(heading_text, found) if _squashed(text) not in sites]
+    cuts = list(_SEPARATOR.finditer(title))
+    if not title or (not cuts and _squashed(title) in sites):
+        top = [heading_text(block) for block in found if block.level == 1 or not title]
+        top += [block.markdown for block in blocks[:1] if not title and _is_name(block)]
+        return (top[0] if top else title)[:_LONGEST_TITLE]
+    if not cuts:
+        return title[:_LONGEST_TITLE]
+    starts = [title[: cut.start()] for cut in cuts]
+    named = {_squashed(text) for text in headings}
+    own = next((text for text in [*starts, title] if _squashed(text) in named), None)
+    rest = title[cuts[0].end() :]
+    first_is_site = _squashed(starts[0]) in sites
+    if first_is_site and own != title:
+        own = rest
+    elif own is None:
+        last = _squashed(title[cuts[-1].end() :])
+        titled = any(_squashed(heading_text(b)) == last and not b.linked for b in found[:1])
+        titled = titled or last == _squashed(url.rstrip("/").rpartition("/")[2].partition(".")[0])
+        # After a bar, a dash is inside the site's name, or before its slogan.
+        page_part = title.rpartition(" | ")[0] or starts[-1]
+        own = title[cuts[-1].end() :] if titled and last not in sites else page_part
+    return own[:_LONGEST_TITLE].strip(_ROUND_A_TITLE)
+
+
+def _is_name(block: Block) -> bool:
+    return block.kind == "paragraph" and len(block.markdown) < 60 and block.markdown[-1].isalnum()
+
+
+def _squashed(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -1,0 +1,58 @@
+"""HTML to a tree, in time that grows no faster than the page."""
+
+import re
+from collections import Counter
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kbcrawler.content.features import words
+
+# The parser looks through all open elements at each tag. With fewer tags, that stays quick.
+_MANY_TAGS = 20_000
+_DEEPEST = 256
+_MAX_NAMES = 150
+_TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
+_END_IS_OPTIONAL = words(
+    "a p li dt dd tr td th tbody thead tfoot option br hr img input meta link col source track wbr"
+    " area embed param path circle rect line polygon polyline ellipse use stop"
+)
+_CLOSED_FRAME = re.compile(r"<iframe [^<>]*+(?<=/)>(?!\s*</iframe)")
+
+
+def parse(html: str) -> LexborHTMLParser:
+    # A shadow root that was saved as a template is part of the page.
+    html = html.replace("<template shadowroot", "<shadow-root shadowroot")
+    # Inside `noscript` a browser forgives `<iframe/>`; the parser would take the rest as its text.
+    html = _CLOSED_FRAME.sub("", html)
+    return LexborHTMLParser(_shallow(html) if html.count("<") > _MANY_TAGS else html)
+
+
+def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Of nodes in document order, those that are inside no other."""
+    covered: set[int] = set()
+    found = []
+    for node in nodes:
+        if node.mem_id not in covered:
+            found.append(node)
+            covered.update(inner.mem_id for inner in node.traverse())
+    return found
+
+
+def _shallow(html: str) -> str:
+    """An element inside too many of its own name becomes a line break. Its text stays."""
+    depths: Counter[str] = Counter()
+
+    def limited(tag: re.Match[str]) -> str:
+        name = tag[2].lower()
+        if name in _END_IS_OPTIONAL:
+            return tag[0]
+        if name not in depths and len(depths) >= _MAX_NAMES:
+            name = ""
+        if tag[1]:
+            depth = depths[name]
+            depths[name] = max(depth - 1, 0)
+        else:
+            depth = depths[name] = depths[name] + 1
+        return tag[0] if depth <= _DEEPEST else "<br>"
+
+    return _TAG.sub(limited, html)

@@ -1,0 +1,202 @@
+"""Changes to the tree that a browser's scripts and styles would have made."""
+
+import re
+from base64 import b64decode
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kbcrawler.html.canvas import restore_reading_order
+from kbcrawler.html.controls import MOVED, short_text
+from kbcrawler.html.parsing import outermost
+from kbcrawler.html.regions import REGION
+from kbcrawler.text.contacts import decode_cloudflare_email
+
+_CONSENT = (
+    'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
+    ' div[data-storage-item*="ookie"], div[data-hook*="consent"]'
+)
+_FORMULAS = '.katex, .mwe-math-element, mjx-container, math, script[type^="math/tex"]'
+_MATH_OPERATORS = {"msup": "^", "msub": "_", "mfrac": "/"}
+_COUNTER_END = re.compile(
+    r"(data-(?:(?:to|end|final|counter|number)-value|(?:purecounter-)?end|count-?to|count-to"
+    r"|to|count|counter|target|number|stop))=.?\d"
+)
+_FIGURE = re.compile(r"\d[\d.,]{0,15}")
+_CENTS = '[class*="fractional-part"], [class*="price-fraction"], [class*="price-cents"]'
+_MAX_SIGNUPS = 20
+_MOST_REPAIRS = 500
+_UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
+_TAB_LABELS = (
+    "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-toggle=pill], .w-tab-link,"
+    " .tabbed-labels > label, .et_pb_tabs_controls > li"
+)
+_TAB_PANELS = "[role=tabpanel], .tab-pane, .w-tab-pane, .tabbed-block, .et_pb_tab"
+_MAX_TABS = 300
+
+
+def repair(tree: LexborHTMLParser, html: str) -> None:
+    """Each step is tried only if the source has a word that it needs, which is cheaper."""
+    if "email-protection" in html or "data-cfemail" in html:
+        _decode_addresses(tree)
+    if "<math" in html or "math/tex" in html:
+        _keep_one_formula(tree)
+    tree.strip_tags(_UNREAD)
+    if any(word in html for word in ("tabpanel", "tab-pane", "tabbed-block", "et_pb_tab")):
+        _label_tabs(tree)
+    if "data-field-top-value" in html:
+        restore_reading_order(tree)
+    if "<input" in html or "<INPUT" in html:
+        _mark_signups(tree)
+    for name in sorted(set(_COUNTER_END.findall(html))):
+        _finish_counters(tree, name)
+    if "fractional-part" in html or "price-fraction" in html or "price-cents" in html:
+        _join_cents(tree)
+    if "joomla-hidden-mail" in html:
+        _reveal_addresses(tree)
+    if "<foreignObject" in html:
+        _free_fitted_text(tree)
+    if "ookie" in html:
+        for node in tree.css(_CONSENT):
+            node.attrs[REGION] = "consent"
+
+
+def _finish_counters(tree: LexborHTMLParser, name: str) -> None:
+    """A figure that counts up as it scrolls into view is 0 or missing in the source."""
+    for node in tree.css(f"[{name}]")[:_MOST_REPAIRS]:
+        end = node.attrs.sget(name)
+        if not _FIGURE.fullmatch(end):
+            continue
+        place = (node.css_first(".percent-value") if "number" in name else None) or node
+        start = place.first_child
+        if start and not start.next and start.text_content in ("0", "00", "000"):
+            start.replace_with(end)
+        elif start is None and "counter" in node.attrs.sget("class").lower():
+            place.insert_child(end)
+
+
+def _join_cents(tree: LexborHTMLParser) -> None:
+    """A price table sets the cents apart, with no point before them."""
+    for node in tree.css(_CENTS)[:_MOST_REPAIRS]:
+        cents = short_text(node, 2) or ""
+        if len(cents) != 2 or not cents.isdecimal():
+            continue
+        holder = node if _element_before(node) or not node.parent else node.parent
+        whole = _element_before(holder)
+        if whole and (short_text(whole, 4) or "").lstrip("$€£ ").isdecimal():
+            figure = short_text(whole, 4)
+            whole.replace_with(f"{figure}.{cents} ")
+            node.attrs[MOVED] = ""
+
+
+def _element_before(node: LexborNode) -> LexborNode | None:
+    before = node.prev
+    before = before.prev if before and before.is_empty_text_node else before
+    return before if before and before.is_element_node else None
+
+
+def _reveal_addresses(tree: LexborHTMLParser) -> None:
+    """Joomla hides the two halves of an address in Base64."""
+    for node in outermost(tree.css("joomla-hidden-mail[first][last]")):
+        with suppress(ValueError):
+            halves = (b64decode(node.attrs.sget(half)).decode() for half in ("first", "last"))
+            node.replace_with("@".join(halves))
+
+
+def _free_fitted_text(tree: LexborHTMLParser) -> None:
+    """A headline that is scaled to the page's width is HTML inside a drawing."""
+    for drawing in outermost(tree.css("svg")):
+        inner = [node for node in drawing.iter() if (node.tag or "").lower() == "foreignobject"]
+        if len(inner) == 1:
+            drawing.unwrap()
+
+
+def _mark_signups(tree: LexborHTMLParser) -> None:
+    """The few lines round a form that only asks for a mail address are its prompt."""
+    for field in tree.css('input[type=email], input[name*="mail" i]')[:_MAX_SIGNUPS]:
+        prompt = None
+        for node in _ancestors(field, 10):
+            text = short_text(node, 300)
+            if text is None or len(text) > 300 or node.css_first("h1, textarea, main, nav"):
+                break
+            prompt = node if node.tag in ("div", "section", "aside", "form") else prompt
+        if prompt and len(prompt.css("input[type=text], input[type=tel], select")) < 3:
+            prompt.attrs[REGION] = "signup"
+
+
+def _decode_addresses(tree: LexborHTMLParser) -> None:
+    for link in tree.css('a[href*="email-protection#"]'):
+        code = link.attrs.sget("href").partition("#")[2]
+        link.attrs["href"] = f"mailto:{decode_cloudflare_email(code)}"
+    for node in outermost(tree.css("[data-cfemail]")):
+        node.replace_with(decode_cloudflare_email(node.attrs.sget("data-cfemail")))
+
+
+def _keep_one_formula(tree: LexborHTMLParser) -> None:
+    """Formula renderers ship MathML, TeX and a drawing. The TeX is kept, as code."""
+    for node in outermost(tree.css(_FORMULAS)):
+        source = node if node.tag == "script" else node.css_first('annotation[encoding*="tex"]')
+        math = node.css_first("math")
+        formula = source.text() if source else math and (math.attrs.get("alttext") or _spelt(math))
+        if formula:
+            code = tree.create_node("code")
+            code.insert_child(formula.strip())
+            node.replace_with(code)
+
+
+def _spelt(math: LexborNode) -> str:
+    for node in math.css(", ".join(_MATH_OPERATORS)):
+        parts = [part for part in node.iter() if part.is_element_node]
+        for part in parts:
+            if part.tag == "mrow":
+                part.insert_before("(")
+                part.insert_after(")")
+        if len(parts) > 1:
+            second = parts[1].prev if parts[1].tag == "mrow" else None
+            (second or parts[1]).insert_before(_MATH_OPERATORS[node.tag or ""])
+    return math.text(strip=True)
+
+
+def _label_tabs(tree: LexborHTMLParser) -> None:
+    """Moves each tab's label to the top of its panel."""
+    labels = list({node.mem_id: node for node in tree.css(_TAB_LABELS)}.values())
+    panels = list({node.mem_id: node for node in tree.css(_TAB_PANELS)}.values())
+    if len(labels) > _MAX_TABS or len(panels) > _MAX_TABS:
+        return
+    waiting: dict[int, list[LexborNode]] = {}
+    for panel in panels:
+        for holder in _ancestors(panel):
+            waiting.setdefault(holder.mem_id, []).append(panel)
+    depths = {panel.mem_id: len(_ancestors(panel, 60)) for panel in panels}
+    by_id = {panel.id: panel for panel in panels if panel.id}
+    done: set[int] = set()
+    moves = []
+    targets = [n.attrs.sget("aria-controls") or n.attrs.sget("href").lstrip("#") for n in labels]
+    for label, target in zip(labels, targets, strict=True):
+        if target in by_id and targets.count(target) > 2:  # they filter one panel
+            label.attrs[MOVED] = ""
+            continue
+        named = [by_id[target]] if target in by_id and by_id[target].mem_id not in done else []
+        holders = (holder.mem_id for holder in _ancestors(label))
+        near = named or next((waiting[key] for key in holders if key in waiting), [])
+        free = (panel for panel in near if panel.mem_id not in done)
+        text = short_text(label, 30)
+        if text is None:
+            continue
+        if found := min(free, key=lambda panel: depths[panel.mem_id], default=None):
+            done.add(found.mem_id)
+            moves.append((label, found, text))
+    for label, panel, text in moves:
+        label.attrs[MOVED] = ""
+        if first := panel.first_child:
+            title = tree.create_node("summary")
+            title.insert_child(text)
+            first.insert_before(title)
+
+
+def _ancestors(node: LexborNode, limit: int = 5) -> list[LexborNode]:
+    found: list[LexborNode] = []
+    while len(found) < limit and (parent := node.parent) and parent.tag != "html":
+        found.append(parent)
+        node = parent
+    return found

@@ -1,0 +1,179 @@
+"""Elements that give a block its kind: headings, code, quotes, lists and tables."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+from kbcrawler.content.blocks import Block
+from kbcrawler.html.builder import Builder
+from kbcrawler.html.code import code_language, code_text
+from kbcrawler.html.controls import short_text
+from kbcrawler.html.hints import Attributes, hints_of
+from kbcrawler.html.inline import Ending, InlineReader
+from kbcrawler.html.links import icon_meaning
+from kbcrawler.html.markdown import write
+from kbcrawler.html.tables import MAX_COLUMNS, Cell, Table
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+# The tag that an element with this role is read as.
+BY_ROLE = {"heading": "h2", "table": "table", "grid": "table", "row": "tr", "cell": "td"}
+BY_ROLE |= {"gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+
+
+@dataclass(slots=True)
+class _List:
+    number: int | None
+    depth: int
+    style: str
+    items: list[tuple[str, list[Block]]] = field(default_factory=list)
+
+
+class StructureReader:
+    def __init__(self, builder: Builder, inline: InlineReader) -> None:
+        self.builder = builder
+        self.inline = inline
+        self.lists: list[_List] = []
+        self.tables: list[Table] = []
+        self.by_tag: dict[str, Callable[[LexborNode, str, Attributes], Ending]] = {
+            **dict.fromkeys([*HEADINGS, "summary", "dt", "caption"], self.title),
+            **dict.fromkeys(["ul", "ol", "menu"], self._list),
+            **dict.fromkeys(["td", "th"], self._cell),
+            **dict.fromkeys(["pre", "xmp", "listing"], self.code),
+            "li": self._item,
+            "table": self._table,
+            "tr": self._row,
+            "blockquote": self._quote,
+        }
+
+    def title(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        if self.builder.titles and tag not in HEADINGS:
+            return True
+        builder = self.builder
+        builder.push()
+        before, builder.anchor = builder.anchor, ""
+        self.builder.titles += 1
+        level = HEADINGS.get(tag, 0)
+        if level == 1 and (node.parent and node.parent.tag) != "section":
+            before = ""  # it names a wrapper of the whole page
+        if level and "aria-level" in attributes:
+            level = max(1, _number(attributes["aria-level"], level, 6))
+        # The heading of a note would become the section of all that follows the note.
+        if level > 1 and (parent := node.parent) and hints_of(parent.attrs.sget("class")).callout:
+            level = level if " " in (short_text(node) or " ") else 0
+
+        def end() -> None:
+            self.builder.titles -= 1
+            anchor = attributes.get("id") or builder.anchor or before
+            builder.add_title(builder.pop(), level, anchor)
+
+        return end
+
+    def code(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        if code := code_text(node):
+            self.builder.add(Block("code", write("pre", code, {"language": code_language(node)})))
+        return False
+
+    def _quote(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        self.builder.push()
+        return lambda: self.builder.add_quote(self.builder.pop())
+
+    def _list(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        self.builder.push()
+        first = _number(attributes.get("start"), 1) if tag == "ol" else None
+        self.lists.append(_List(first, len(self.builder.outer), attributes.get("type") or ""))
+
+        def end() -> None:
+            self._keep_strays()
+            self.builder.pop()
+            self.builder.add_list(self.lists.pop().items)
+
+        return end
+
+    def _keep_strays(self) -> None:
+        """What stands in a list outside its items belongs to the item before it."""
+        if strays := self.builder.blocks[:]:
+            self.builder.blocks.clear()
+            items = self.lists[-1].items
+            if not items:
+                items.append(("-", []))
+            items[-1][1].extend(strays)
+
+    def _item(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        builder = self.builder
+        if not self.lists or self.lists[-1].depth != len(builder.outer):
+            builder.push()
+            return lambda: builder.add_list([("-", builder.pop())])
+        self._keep_strays()
+        parent = self.lists[-1]
+        marker, letter = "-", ""
+        if parent.number is not None:
+            number = _number(attributes.get("value"), parent.number)
+            marker, parent.number = f"{number}.", number + 1
+            letter = _letter(number, parent.style)
+        builder.push()
+        self.inline.item_start = builder.line.number
+
+        def end() -> None:
+            inner = builder.pop()
+            if letter and inner and inner[0].kind == "paragraph":
+                inner[0].markdown = f"{letter}. {inner[0].markdown}"
+                parent.items.append(("-", inner))
+            else:
+                parent.items.append((marker, inner))
+
+        return end
+
+    def _table(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        self.tables.append(Table(presentation=attributes.get("role") in ("presentation", "none")))
+        return lambda: self.builder.blocks.extend(self.tables.pop().blocks())
+
+    def _row(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        if self.tables:
+            self.tables[-1].rows.append([])
+        return True
+
+    def _cell(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        if not self.tables or not self.tables[-1].rows:
+            return True
+        row = self.tables[-1].rows[-1]
+        self.builder.push()
+        self.inline.cells += 1
+
+        def end() -> None:
+            self.inline.cells -= 1
+            icon = _icon_in(node) if not self.builder.blocks and node.first_child else ""
+            if icon:
+                self.builder.line.raw.append(icon)
+                self.builder.line.linked += len(icon) if node.css_first("a[href]") else 0
+            group = node.parent and node.parent.parent
+            header = tag == "th" or (group is not None and group.tag == "thead")
+            columns = _number(attributes.get("colspan"), 1, MAX_COLUMNS) or 1
+            rows = _number(attributes.get("rowspan"))
+            row.append(Cell(self.builder.pop(), header, columns, rows, bool(icon)))
+
+        return end
+
+
+def _letter(number: int, style: str) -> str:
+    """Markdown's lists have only numbers, and terms refer to "clause b" or "point iv"."""
+    if style not in ("a", "A", "i", "I") or not 0 < number <= 26:
+        return ""
+    roman = "x" * (number // 10) + _ROMAN[number % 10]
+    letter = chr(ord("a") + number - 1) if style in "aA" else roman
+    return letter.upper() if style.isupper() else letter
+
+
+def _icon_in(cell: LexborNode) -> str:
+    """In a comparison table the icons are the data."""
+    for icon in cell.css("svg, img, i, span, use, title")[:6]:
+        symbol = icon.attrs.sget("href") or icon.attrs.sget("xlink:href") or short_text(icon) or ""
+        if meaning := icon_meaning(icon.attributes, symbol):
+            return meaning
+    return ""
+
+
+def _number(value: str | None, default: int = 1, limit: int = 10**8) -> int:
+    digits = (value or "").strip()[:12]
+    return min(int(digits), limit) if digits.isdecimal() else default

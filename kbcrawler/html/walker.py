@@ -1,0 +1,237 @@
+"""One pass over the tree, without recursion, that turns it into blocks."""
+
+import re
+from functools import partial
+
+from selectolax.lexbor import LexborNode
+
+from kbcrawler.content.blocks import Block
+from kbcrawler.content.features import PRICE, words
+from kbcrawler.html.builder import MAX_NESTING, Builder
+from kbcrawler.html.controls import (
+    MOVED,
+    button_reading,
+    is_in_a_sentence,
+    is_interface,
+    is_long_menu,
+    short_text,
+)
+from kbcrawler.html.hints import NO_HINTS, Attributes, Hints, hints_of
+from kbcrawler.html.inline import MARKS, Ending, InlineReader, is_struck
+from kbcrawler.html.regions import Regions
+from kbcrawler.html.structures import BY_ROLE, StructureReader
+from kbcrawler.html.tidy import tidy
+
+_SPANS = words(
+    "span font u small big abbr acronym cite dfn var time mark ins sub bdi bdo data nobr wbr"
+    " picture ruby rb output label"
+)
+_BLOCKS = words(
+    "div p section article main header footer nav aside form dialog search ul ol menu li dl dt dd"
+    " table caption thead tbody tfoot tr td th h1 h2 h3 h4 h5 h6 pre xmp listing blockquote figure"
+    " figcaption details summary address center fieldset legend hgroup hr body"
+)
+# Stands for a menu that is not read, when the elements round it are judged.
+_MENU = "- menu\n" * 40
+_MAX_OPTIONS = 50
+_NAMED_PRICE = re.compile(r"\w ?[-–—:(] ?\+? ?[$€£₽₹\d]")
+_FIELDS = words("input select textarea")
+_MAY_HIDE = frozenset({"hidden", "style", MOVED})
+_UNREAD = words("rt rp map datalist head title meter progress embed source link meta noframes")
+
+
+def read_blocks(roots: list[LexborNode], base: str, *, chosen: bool = False) -> list[Block]:
+    """`chosen` roots are content, whatever they look like."""
+    walker = Walker(base, chosen)
+    for root in roots:
+        walker.walk(root)
+    return tidy(walker.regions.judge(), walker.builder.jumps, walker.regions.in_menus)
+
+
+class Walker:
+    def __init__(self, base: str, chosen: bool) -> None:
+        self.builder = Builder()
+        self.inline = InlineReader(self.builder, base)
+        self.structures = StructureReader(self.builder, self.inline)
+        self.regions = Regions(self.builder, chosen)
+
+    def walk(self, root: LexborNode) -> None:
+        line = self.builder.line
+        raw, parts = line.raw, line.parts
+        ending = self._block(root, root.tag or "", {}, NO_HINTS)
+        # For each open element, the node after it and what to do when it ends.
+        stack: list[tuple[LexborNode | None, Ending]] = [(None, ending)]
+        node = root.first_child if ending else None
+        while stack:
+            if node is None:
+                node, ending = stack.pop()
+                if callable(ending):
+                    ending()
+                continue
+            tag = node.tag
+            if tag == "-text":
+                text = node.text_content
+                if text and (raw or parts or not text.isspace()):
+                    raw.append(text)
+            elif tag and tag[0] != "-" and (ending := self._enter(node, tag)):
+                stack.append((node.next, ending))
+                node = node.first_child
+                continue
+            node = node.next
+
+    def _enter(self, node: LexborNode, tag: str) -> Ending:
+        if tag == "span" and "code" in self.builder.line.open:
+            return True
+        attributes = node.attributes
+        hints = NO_HINTS
+        if attributes:
+            if classes := attributes.get("class"):
+                hints = hints_of(classes)
+            suspect = hints.may_be_unread or not _MAY_HIDE.isdisjoint(attributes)
+            if suspect and is_interface(node, attributes, hints, self.regions.forms > 0):
+                return False
+        if tag in _BLOCKS:
+            if attributes.get("role") == "button" and tag != "summary":
+                return self._button(node, attributes, hints)
+            return self._block(node, tag, attributes, hints)
+        if tag in _SPANS:
+            if tag == "label":
+                return self._label(node)
+            return (
+                self.inline.span(node, attributes, hints) if attributes or tag == "span" else True
+            )
+        if tag in MARKS:
+            return self._mark(node, tag, attributes, hints)
+        return self._other(node, tag, attributes, hints)
+
+    def _mark(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
+        if hints.icon or hints.struck:
+            return self.inline.span(node, attributes, hints)
+        line = self.builder.line
+        if tag == "code" and not (
+            line.raw or line.parts or self.builder.titles or "code" in line.open
+        ):
+            after = node.next
+            alone = after is None or (after.is_empty_text_node and after.next is None)
+            if alone and (node.css_first("br") or (attributes and "\n" in node.text().strip())):
+                parent = node.parent
+                in_text = ("td", "th", "a", "span") + (() if node.css_first("br") else ("p",))
+                if parent is not None and parent.tag not in in_text:
+                    return self.structures.code(node, tag, attributes)
+        return self.inline.code(node) if MARKS[tag] == "code" else self.inline.mark(MARKS[tag])
+
+    def _other(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
+        if tag == "a":
+            return self._link(node, attributes, hints)
+        if tag == "br":
+            self.builder.line.add_markdown("\n")
+        elif tag == "img":
+            self.inline.image(node, attributes)
+        elif tag == "svg":
+            self.inline.icon(attributes)
+        elif tag in _FIELDS:
+            self.regions.add_field(attributes.get("type"))
+            if tag == "select":
+                self._priced_options(node)
+        elif tag == "button":
+            return self._button(node, attributes, hints)
+        elif tag not in _UNREAD:
+            return self._unknown(node, tag, attributes, hints)
+        return False
+
+    def _unknown(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
+        if tag == "noscript":  # a short one asks for JavaScript; a long one is the page without it
+            text = short_text(node)
+            return (text is None or len(text) > 400) and self._block(node, tag, attributes, hints)
+        after = node.next
+        in_text = after is not None and after.is_text_node and not after.is_empty_text_node
+        if in_text or self.builder.line.last_character():
+            return True
+        return self._block(node, tag, attributes, hints)
+
+    def _link(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
+        unfolds = hints.label or "aria-expanded" in attributes or "data-toggle" in attributes
+        stays = (attributes.get("href") or "#").startswith(("#", "javascript:"))
+        if stays and unfolds and not self.regions.menus:
+            return self._button(node, attributes, hints) or self.inline.link(node, attributes)
+        return self.inline.link(node, attributes, button=hints.button)
+
+    def _priced_options(self, select: LexborNode) -> None:
+        """Such as "Large - $60". A choice between budgets is no price list."""
+        for option in select.css("option")[:_MAX_OPTIONS]:
+            text = option.text().strip()
+            if len(PRICE.findall(text)) == 1 and _NAMED_PRICE.search(text):
+                self.builder.flush()
+                self.builder.line.raw.append(text)
+                self.builder.flush()
+
+    def _label(self, node: LexborNode) -> Ending:
+        """A field's label is part of the form, unless it gives an option's price."""
+        text = short_text(node)
+        if self.regions.forms and text is not None and not PRICE.search(text):
+            return False
+        self.builder.line.raw.append(" ")
+        return True
+
+    def _button(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
+        self.regions.controls += 1
+        line = self.builder.line
+        if self.builder.titles:  # the whole heading, or a control beside its words
+            return not line.last_character().strip() or "aria-expanded" in attributes
+        if line.last_character() and is_in_a_sentence(node):  # "Press Save to finish."
+            return True
+        line.raw.append(" ")
+        reading = button_reading(node, attributes, hints)
+        if not reading or self.regions.menus:
+            return False
+        return self._block(node, "summary" if reading == "title" else "div", {}, NO_HINTS)
+
+    def _block(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
+        builder = self.builder
+        builder.flush()
+        outer_slot = builder.slot
+        region: Ending = True
+        if attributes:
+            if hints.shape:  # ten bits for each of the three nearest elements that have a class
+                builder.slot = (outer_slot << 10 | hints.shape & 1023) & (1 << 30) - 1
+            builder.anchor = attributes.get("id") or builder.anchor
+        if tag != "p" or attributes:
+            region = self.regions.enter(node, tag, attributes, hints)
+            tag = _read_as(node, tag, attributes, hints)
+        inner: Ending = True
+        if tag == "nav" and self.regions.menus == 1 and is_long_menu(node):
+            builder.add(Block("list", _MENU, linked=len(_MENU)))
+            inner = False
+        structure = self.structures.by_tag.get(tag)
+        if structure and (len(builder.outer) < MAX_NESTING or tag == "pre"):
+            inner = structure(node, tag, attributes)
+        if attributes and inner is not False and is_struck(attributes, hints):
+            inner = partial(self._end_block, self.inline.mark("del"), inner, outer_slot)
+        if inner is True and region is True and builder.slot == outer_slot:
+            return builder.flush
+        if inner is False:
+            self._end_block(inner, region, outer_slot)
+            return False
+        return partial(self._end_block, inner, region, outer_slot)
+
+    def _end_block(self, inner: Ending, region: Ending, slot: int) -> None:
+        self.builder.flush()
+        if callable(inner):
+            inner()
+        if callable(region):
+            region()
+        self.builder.slot = slot
+
+
+def _read_as(node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> str:
+    """The tag that says what an element is, where its role or class says it instead."""
+    if hints.listing and ("fragment" not in node.attrs.sget("class") or _has_lines(node)):
+        return "pre"
+    if tag not in ("div", "p"):
+        return tag
+    return BY_ROLE.get(attributes.get("role") or "") or ("summary" if hints.label else tag)
+
+
+def _has_lines(node: LexborNode) -> bool:
+    first = next(node.iter(), None)
+    return first is not None and first.is_element_node and first.attrs.get("class") == "line"

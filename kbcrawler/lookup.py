@@ -1,0 +1,96 @@
+"""What the web page and the MCP server both look up: a page as people name it, and changes."""
+
+from kbcrawler.config.corrections import load_corrections
+from kbcrawler.content.chunk import is_web_page
+from kbcrawler.discovery.urls import alias_key, has_scheme, normalize, resolve
+from kbcrawler.errors import KbError, UsageError
+from kbcrawler.publishing.diff import Diff, compare
+from kbcrawler.publishing.redaction import without_removed
+from kbcrawler.refine.corrections import Corrections
+from kbcrawler.store.database import Store
+from kbcrawler.store.url_table import State, UrlTable
+from kbcrawler.store.versions import Page, Version, all_versions, current, numbered
+
+_MAX_REDIRECTS = 10
+
+
+class NotFound(KbError):
+    """The knowledge base has nothing under that name."""
+
+
+def spellings(typed: str, site: str) -> list[str]:
+    """The URLs that an address or a path may stand for, the likeliest first."""
+    typed = typed.strip()
+    if has_scheme(typed):
+        urls = [normalize(typed)]
+    else:
+        with_host = f"{site.partition(':')[0]}://{typed}"
+        urls = [resolve(site, typed), resolve(site, f"/{typed}"), normalize(with_host)]
+    return list(dict.fromkeys(url for url in urls if url))
+
+
+def find_page(version: Version, typed: str) -> Page:
+    """The page with text at a URL or a path, however it is spelled, or where that redirects."""
+    if not typed.strip():
+        raise UsageError("Give a page's URL or path.")
+    urls = spellings(typed, version.source)
+    table = UrlTable(version.store)
+    for url in (typed.strip(), *urls, *(_followed(table, url) for url in urls)):
+        if (page := version.page(url)) and page.text:
+            return page
+    # alias_key drops the query, which may be all that tells one page from another.
+    plain = (url for url in version.text_keys() if is_web_page(url) and _is_plain(url))
+    aliases = {alias_key(url): url for url in plain}
+    for url in filter(_is_plain, urls):
+        if page := version.page(aliases.get(alias_key(url), "")):
+            return page
+    entry = next((entry for entry in map(table.get, urls) if entry and entry.reason), None)
+    why = f" The last crawl recorded it as {entry.state}: {entry.reason}." if entry else ""
+    raise NotFound(f"Version {version.number} has no page {typed.strip()[:200]}.{why}")
+
+
+def _is_plain(url: str) -> bool:
+    return "?" not in url and "#" not in url
+
+
+def _followed(table: UrlTable, url: str) -> str:
+    for _ in range(_MAX_REDIRECTS):
+        entry = table.get(url)
+        if not (entry and entry.detail):
+            break
+        if entry.state != State.REDIRECTED and entry.reason != "duplicate":
+            break
+        url = entry.detail
+    return url
+
+
+class Changes:
+    """Compares versions for a client, who must not see what the owner has removed.
+
+    It keeps the last result, since that is read a part at a time.
+    """
+
+    def __init__(self) -> None:
+        self._last: tuple[tuple[str, int, int, Corrections], Diff] | None = None
+
+    def between(self, store: Store, old: int | None = None, new: int | None = None) -> Diff:
+        """By default, the step that led to the current version, which may be a rollback."""
+        try:
+            after = current(store) if new is None else numbered(store, new)
+            before = _predecessor(after, new is None) if old is None else numbered(store, old)
+        except KbError as error:
+            raise NotFound(str(error)) from error
+        corrections = load_corrections(store.folder)
+        key, last = (store.id, before.number, after.number, corrections), self._last
+        if not last or last[0] != key:
+            diff = without_removed(compare(before, after), before, after, corrections)
+            last = self._last = key, diff
+        return last[1]
+
+
+def _predecessor(version: Version, is_current: bool) -> Version:
+    versions = all_versions(version.store)
+    if is_current and versions[-1] != version:
+        return versions[-1]
+    earlier = [v for v in versions if v.number < version.number and not v.rejected]
+    return earlier[-1] if earlier else version

@@ -1,1 +1,0 @@
-"""The six item pipelines, each a few lines around a plain function."""

@@ -1,0 +1,1 @@
+"""Turns extracted pages into chunks: template, cleaning, corrections, chunking and dedup."""

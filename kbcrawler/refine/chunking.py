@@ -1,0 +1,159 @@
+"""A page's sections as chunks."""
+
+import re
+from itertools import pairwise
+from urllib.parse import quote
+
+from kbcrawler.content.blocks import ExtractedPage
+from kbcrawler.content.chunk import Chunk, chunk_hash, chunk_id
+from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.path_line import PAGE_ANCHOR, PathLines
+from kbcrawler.content.sections import Section, section_paths
+from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.tokens import count_tokens
+from kbcrawler.errors import KbError
+from kbcrawler.refine.cuts import choose_cuts, remember
+from kbcrawler.refine.layout import Layout, lay_out, measure
+from kbcrawler.refine.pieces import Piece
+from kbcrawler.refine.rebalance import cut_finer, misses, uneven_runs
+
+__all__ = ["ChunkSizes", "chunk_markdown", "chunk_page"]
+
+_DEFAULT_SIZES = ChunkSizes.around()
+_BLANK_FIRST_LINE = re.compile(r"[^\S\r\n]*[\r\n]")
+
+
+def chunk_page(
+    page: ExtractedPage, sections: list[Section], sizes: ChunkSizes, previous_cuts: bytes = b""
+) -> tuple[list[Chunk], bytes]:
+    """The page's chunks and its cuts. Given the last version's cuts, it keeps those that it can."""
+    lines = PathLines(page.url, max(12, sizes.maximum // 6))
+    # Sizes are estimated where a block is cut. Should a chunk come out too large, the page is cut
+    # again with more to spare. The first byte of the cuts says how much, in percent.
+    spare = min(previous_cuts[0], 50) if previous_cuts else 0
+    while spare <= 50:
+        limit = sizes.ceiling * (100 - spare) // 100
+        layout = lay_out(sections, lines, sizes, limit)
+        if not layout.pieces:
+            return [], b""
+        strip = measure(layout, lines, limit, page.kind == "faq")
+        cuts = choose_cuts(strip, sizes, limit, previous_cuts[1:])
+        chunks = [_chunk(page, layout, lines, start, end) for start, end in pairwise(cuts)]
+        if all(chunk.tokens <= sizes.ceiling for chunk in chunks):
+            _even_out(page, layout, lines, cuts, chunks, sizes)
+            return chunks, bytes([spare]) + remember(strip, cuts, sizes)
+        spare = spare * 2 + 1
+    raise KbError(f"{page.url} cannot be cut into chunks of {sizes.ceiling} tokens.")
+
+
+def _even_out(
+    page: ExtractedPage,
+    layout: Layout,
+    lines: PathLines,
+    cuts: list[int],
+    chunks: list[Chunk],
+    sizes: ChunkSizes,
+) -> None:
+    """A paragraph that would fit in a chunk is cut only if that brings a chunk into the band.
+
+    These cuts follow from the remembered ones, and so need no remembering.
+    """
+    tokens = [chunk.tokens for chunk in chunks]
+    for first, last in uneven_runs(tokens, sizes):
+        span = range(cuts[first], cuts[last])
+        finer, spans = cut_finer(layout, span, lines, sizes, sizes.ceiling, page.kind == "faq")
+        recut = [_chunk(page, finer, lines, start, end) for start, end in spans]
+        counts = [chunk.tokens for chunk in recut]
+        fewer = misses(counts, sizes) < misses(tokens[first:last], sizes)
+        if recut and fewer and max(counts) <= sizes.ceiling:
+            chunks[first:last] = recut
+
+
+def chunk_markdown(
+    markdown: str,
+    source: str,
+    title: str,
+    sizes: ChunkSizes = _DEFAULT_SIZES,
+    *,
+    kind: str = "page",
+    language: str | None = None,
+) -> list[Chunk]:
+    page = ExtractedPage(url=source, title=title, kind=kind, language=language)
+    return chunk_page(page, section_paths(title, markdown_blocks(markdown)), sizes)[0]
+
+
+def _chunk(page: ExtractedPage, layout: Layout, lines: PathLines, start: int, end: int) -> Chunk:
+    pieces = layout.pieces[start:end]
+    first, last = pieces[0], pieces[-1]
+    path = _path(layout, start, end)
+    text = "".join([first.head, *(piece.text for piece in pieces)])
+    content = f"[{lines.text(path)}]\n\n{_without_gap(text)}{last.tail}"
+    if first.head or last.tail or not all(map(_adds_up, pieces)):
+        tokens = count_tokens(content)
+    else:
+        tokens = lines.tokens(path) + sum(piece.tokens for piece in pieces) - _gap_tokens(last.text)
+    anchor = _anchor(layout, start, end)
+    return Chunk(
+        id=chunk_id(page.url, content),
+        hash=chunk_hash(content),
+        source=page.url,
+        title=page.title,
+        path=lines.text(path),
+        tokens=tokens,
+        content=content,
+        language=page.language,
+        kind=page.kind,
+        published=page.published,
+        # A URL with a fragment is a route of a single-page application, and takes no second one.
+        link=f"{page.url}#{anchor}" if anchor and "#" not in page.url else page.url,
+    )
+
+
+def _without_gap(text: str) -> str:
+    """Without the blank lines at the end, which inside a quote are bare markers."""
+    text = text.rstrip()
+    while (
+        text.endswith(">") and not text[(line := text.rfind("\n")) + 1 :].strip("> ") and line > 0
+    ):
+        text = text[:line].rstrip()
+    return text
+
+
+def _adds_up(piece: Piece) -> bool:
+    """Whether no token can span the piece's borders."""
+    text = piece.text
+    return text[-1] == "\n" and not _BLANK_FIRST_LINE.match(text) and text.rstrip()[-1:] != ">"
+
+
+def _gap_tokens(text: str) -> int:
+    """What the line ends after the text add to its count. Only its last word can be affected."""
+    bare = text.rstrip()
+    space = bare.rfind(" ")
+    start = space if space > 0 and not bare[space + 1].isspace() else 0
+    return count_tokens(text[start:]) - count_tokens(bare[start:])
+
+
+def _path(layout: Layout, start: int, end: int) -> tuple[str, ...]:
+    """The path of the chunk's first text, without the headings that are in the chunk itself
+    and hold only a part of it."""
+    blocks, sections = layout.blocks, layout.sections
+    first_text = next((i for i in range(start, end) if blocks[i].kind != "heading"), start)
+    path = sections[first_text].path
+    if first_text > start:
+        above = max(1, min(len(sections[i].path) for i in range(start, first_text + 1)) - 1)
+        others = {section.path for section in sections[first_text:end]}
+        while len(path) > above and any(other[: len(path)] != path for other in others):
+            path = path[:-1]
+    if blocks[start].anchor.startswith(PAGE_ANCHOR):
+        first, last = (blocks[i].anchor.removeprefix(PAGE_ANCHOR) for i in (start, end - 1))
+        path = (*path, f"page {first}" if last in (first, "") else f"pages {first}-{last}")
+    return path
+
+
+def _anchor(layout: Layout, start: int, end: int) -> str:
+    """Of the heading that the chunk starts with or stands under."""
+    anchor = layout.blocks[start].anchor or layout.sections[start].blocks[0].anchor
+    while not anchor and layout.blocks[start].kind == "heading" and start + 1 < end:
+        start += 1
+        anchor = layout.blocks[start].anchor
+    return quote(anchor, safe="%/?:@!$&'*+,;=", errors="replace")

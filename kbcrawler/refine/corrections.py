@@ -1,0 +1,293 @@
+"""The owner's corrections, applied to a page's text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol, TypeVar
+from urllib.parse import unquote
+
+from kbcrawler.content.blocks import Block, ExtractedPage
+from kbcrawler.content.prose import safe_start
+from kbcrawler.content.sections import UNNAMED, heading_text
+from kbcrawler.html.markdown import escape_inline
+from kbcrawler.refine.page_scope import is_page
+from kbcrawler.refine.page_text import Edit, PageText, TextLine, blocks_of_lines, lines_of_blocks
+from kbcrawler.refine.phrases import Phrase, Span, spliced
+from kbcrawler.refine.removal import without
+from kbcrawler.refine.spellings import any_spelling
+
+FactValue = str | list[str] | dict[str, str]
+
+_DIALLED_LINK = re.compile(r"\[([^\[\]\n]++)\]\((?:tel|sms|mailto):[^()\s]*+\)")
+
+
+@dataclass(frozen=True)
+class Replacement:
+    old: str
+    new: str
+    page: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"replace {_quoted(self.old)} with {_quoted(self.new)}{_on(self.page)}"
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        return Phrase(self.old)
+
+    @cached_property
+    def _result(self) -> Phrase | None:
+        """The new text, where it holds the old: Acme Ltd must not become Acme Ltd Ltd."""
+        return Phrase(self.new) if self.phrase.in_text(self.new) else None
+
+    def in_text(self, text: str) -> str | None:
+        """The corrected text, or None if there is nothing to correct."""
+        if not (spans := self.phrase.in_text(text)):
+            return None
+        done = self._result.in_text(text) if self._result else []
+        return spliced(text, _outside(spans, done), self.new, is_plain=True)
+
+    def in_lines(self, page: PageText, *, only_across: bool = False) -> PageText:
+        """Replace the visible text, or only where it runs from one line or cell into the next."""
+        if not page.may_hold(self.phrase):
+            return page
+        done = self._result.in_text(page.text) if self._result else []
+        spans = _outside(self.phrase.in_text(page.text), done)
+        if only_across:
+            spans = [span for span in spans if len(page.lines_of(*span)) > 1]
+        return page.edited(self._edit(page, *span) for span in spans)
+
+    def _edit(self, page: PageText, start: int, end: int) -> Edit:
+        """Leave whole lines at the start that the new text repeats, such as a price's heading."""
+        new = " ".join(self.new.split())
+        for index in page.lines_of(start, end)[:-1]:
+            same = " ".join(page.text[start : page.end_of(index)].split()) + " "
+            if not new.startswith(same):
+                break
+            start, new = page.starts[index + 1], new.removeprefix(same)
+        return start, end, new
+
+    def in_block(self, block: Block) -> str | None:
+        markdown = block.markdown
+        if not self.phrase.may_be_in(markdown):
+            return None
+        if block.kind == "code":
+            return self.in_text(markdown)
+        markdown = _DIALLED_LINK.sub(self._without_stale_target, markdown)
+        spans = self.phrase.in_markdown(markdown)
+        if not spans:
+            return None
+        done = self._result.in_markdown(markdown) if self._result else []
+        new = " ".join(self.new.split())
+        new = new.replace("|", r"\|") if block.kind == "table" else new
+        result = spliced(markdown, _outside(spans, done), new, is_plain=False).strip()
+        if block.kind == "paragraph" and safe_start(result) and not safe_start(markdown):
+            return re.sub(r"^\d*", r"\g<0>\\", result, count=1)
+        return result
+
+    def _without_stale_target(self, link: re.Match[str]) -> str:
+        """A number is spelled otherwise in a link's target, which would go on dialling it."""
+        label, target = link[1], link[0][len(link[1]) + 2 :]
+        is_stale = self.phrase.in_markdown(label) and not (
+            self.phrase.is_address and self.phrase.in_text(target)
+        )
+        return label if is_stale and ("@" in label or "mailto:" not in target) else link[0]
+
+
+class NewContact(Replacement):
+    """A phone number or an e-mail address, replaced in each of its spellings."""
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        return any_spelling(self.old)
+
+    def in_block(self, block: Block) -> str | None:
+        if not self.phrase.may_be_in(block.markdown):
+            return None
+        redialled = _DIALLED_LINK.sub(self._redialled, block.markdown)
+        result = super().in_block(replace(block, markdown=redialled))
+        return redialled if result is None and redialled != block.markdown else result
+
+    def _redialled(self, link: re.Match[str]) -> str:
+        """A link such as "Call us" shows no number, and dials one."""
+        start, _, target = link[0].rpartition(":")
+        if "@" in self.old or not self.phrase.in_text(unquote(target)):
+            return link[0]
+        return f"{start}:{re.sub(r'[^+0-9]', '', self.new.replace('(0)', ''))})"
+
+
+@dataclass(frozen=True)
+class Removal:
+    text: str
+    page: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"remove {_quoted(self.text)}{_on(self.page)}"
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        # One word keeps its case, or removing Will would take every "will" with it.
+        return Phrase(self.text, any_case=len(self.text.split()) > 1)
+
+
+Entry = TypeVar("Entry", Replacement, Removal)
+
+
+class Override(Protocol):
+    """A correction that knows what it corrects, such as one item's price or a person's record."""
+
+    def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Return the corrected page, and add to `reports` what the owner should be told."""
+
+
+@dataclass(slots=True)
+class Corrected:
+    page: ExtractedPage
+    blocks: list[Block]
+    matched: set[str]
+    reports: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Removals come first, then the replacements in their order, then the overrides.
+
+    `records` and `overrides` are not in the owner's file: `company.overrides` derives them from
+    it. A removal's entry in `records` takes out a person's whole record before the removal runs.
+    """
+
+    facts: dict[str, FactValue] = field(default_factory=dict)
+    replacements: tuple[Replacement, ...] = ()
+    removals: tuple[Removal, ...] = ()
+    records: Mapping[Removal, Override] = field(default_factory=dict, repr=False)
+    overrides: tuple[Override, ...] = field(default=(), repr=False)
+
+    @property
+    def changes_text(self) -> bool:
+        return bool(self.removals or self.replacements or self.overrides)
+
+    @property
+    def labels(self) -> list[str]:
+        """How each entry is named in `Corrected.matched` and to the user."""
+        return [entry.label for entry in self.replacements] + [e.label for e in self.removals]
+
+    def superseding(self, contacts: Mapping[str, str]) -> "Corrections":
+        """With each old contact replaced by its new one, after the owner's own entries."""
+        implied = (NewContact(old, new) for old, new in contacts.items())
+        return replace(self, replacements=(*self.replacements, *implied))
+
+    def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
+        """Correct a page's blocks, title and description. Neither argument is changed."""
+        if not self.changes_text:
+            return Corrected(page, blocks, set())
+        matched: set[str] = set()
+        reports: list[str] = []
+
+        def text_of(blocks: list[Block]) -> PageText:
+            return PageText(page.url, lines_of_blocks(blocks), page.kind)
+
+        text = text_of(blocks)
+        if (rest := self._without_removed(text, matched, reports)) is not text:
+            blocks = blocks_of_lines(rest.lines, blocks)
+            text = text_of(blocks)
+        texts = [page.title, page.description]
+        for removal in _for_page(self.removals, page.url):
+            kept = ["" if removal.phrase.in_text(text) else text for text in texts]
+            if kept != texts:
+                matched.add(removal.label)
+            texts = kept
+        for entry in _for_page(self.replacements, page.url):
+            if (rest := entry.in_lines(text, only_across=True)) is not text:
+                blocks = blocks_of_lines(rest.lines, blocks)
+            new_texts = [entry.in_text(text) for text in texts]
+            new_blocks = [entry.in_block(block) for block in blocks]
+            if rest is not text or any(result is not None for result in new_texts + new_blocks):
+                matched.add(entry.label)
+                texts = [
+                    old if new is None else new for old, new in zip(texts, new_texts, strict=True)
+                ]
+                blocks = list(_rewritten(blocks, new_blocks))
+                text = text_of(blocks)
+        if (rest := self._overridden(text, reports)) is not text:
+            blocks = blocks_of_lines(rest.lines, blocks)
+        texts = [self._override_in(text, page.url) for text in texts]
+        if not matched and texts == [page.title, page.description]:
+            return Corrected(page, blocks, matched, reports)
+        title, description = (" ".join(text.split()) for text in texts)
+        if page.title and not title:
+            names = (heading_text(block) for block in blocks if block.kind == "heading")
+            title = next((name for name in names if name != UNNAMED), "")
+        page = replace(page, title=title, description=description)
+        return Corrected(page, blocks, matched, reports)
+
+    def apply_to_lines(self, page: PageText) -> PageText:
+        """Correct lines that were not split from blocks, and so have no links to correct."""
+        page = self._without_removed(page, set(), [])
+        for entry in _for_page(self.replacements, page.url):
+            page = entry.in_lines(page)
+        return self._overridden(page, [])
+
+    def _without_removed(self, page: PageText, matched: set[str], reports: list[str]) -> PageText:
+        for removal in _for_page(self.removals, page.url):
+            record = self.records.get(removal)
+            rest = record.apply(page, reports) if record else page
+            rest = without(removal.phrase, rest, across_blocks="\n" in removal.text.strip())
+            if rest is not page:
+                matched.add(removal.label)
+            page = rest
+        return page
+
+    def _overridden(self, page: PageText, reports: list[str]) -> PageText:
+        for override in self.overrides:
+            page = override.apply(page, reports)
+        return page
+
+    def _override_in(self, text: str, url: str) -> str:
+        if not self.overrides or not text:
+            return text
+        lines = (TextLine(escape_inline(x), block=n) for n, x in enumerate(text.split("\n")))
+        page = PageText(url, tuple(lines))
+        return text if (rest := self._overridden(page, [])) is page else rest.text
+
+    def replace_in(self, text: str, url: str) -> str:
+        """For plain text from the page at `url`."""
+        for entry in _for_page(self.replacements, url):
+            corrected = entry.in_text(text)
+            text = text if corrected is None else corrected
+        return self._override_in(text, url)
+
+    def removes(self, text: str, url: str) -> bool:
+        return any(entry.phrase.in_markdown(text) for entry in _for_page(self.removals, url))
+
+
+def _for_page(entries: tuple[Entry, ...], url: str) -> list[Entry]:
+    return [entry for entry in entries if entry.page is None or is_page(entry.page, url)]
+
+
+def _rewritten(blocks: list[Block], results: list[str | None]) -> Iterator[Block]:
+    for block, markdown in zip(blocks, results, strict=True):
+        if markdown is None:
+            yield block
+        elif block.kind == "heading" and not markdown.strip("# "):
+            yield replace(block, markdown=f"{markdown} {UNNAMED}", tokens=0)
+        elif markdown:
+            yield replace(block, markdown=markdown, tokens=0)
+
+
+def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
+    def is_inside(span: Span) -> bool:
+        index = bisect_right(others, span[0], key=lambda other: other[0])
+        return index > 0 and span[1] <= others[index - 1][1] and others[index - 1] != span
+
+    return [span for span in spans if not is_inside(span)]
+
+
+def _quoted(text: str) -> str:
+    return f'"{" ".join(text.split())}"'
+
+
+def _on(page: str | None) -> str:
+    return f" on {page}" if page else ""

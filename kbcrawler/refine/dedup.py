@@ -1,0 +1,162 @@
+"""Dropping the chunks of a site that say nothing new."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import eq
+from zlib import crc32
+
+from rensa import RMinHash
+
+from kbcrawler.content.blocks import Block
+from kbcrawler.content.chunk import Chunk
+from kbcrawler.errors import UsageError
+from kbcrawler.refine.near_duplicates import names_missing_from, only_restates, words_missing_from
+
+_PERMUTATIONS = 64
+_BANDS = 6
+# The estimate of a similarity may be this far below it: over three standard errors.
+_ESTIMATE_ERROR = 0.2
+# Of the kept chunks that resemble a new one, only the closest are read.
+_MOST_READ = 3
+# In characters: enough of either end of a block to find it in a chunk, even if it was cut.
+_BLOCK_END = 60
+
+
+@dataclass(slots=True)
+class Sifted:
+    """`copies` are the ids of other pages' chunks that stand for the ones dropped from this."""
+
+    kept: list[Chunk] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)
+
+
+class Deduplicator:
+    """Sifts a site page by page. The first chunk to hold a text is the one that is kept.
+
+    It holds only hashes: `content_of` gives the content of a chunk kept from an earlier page.
+    """
+
+    def __init__(self, threshold: float, content_of: Callable[[str], str]) -> None:
+        if not 0 < threshold <= 1:
+            raise UsageError(
+                f"The similarity of near-duplicates must be above 0 and at most 1, not {threshold}."
+            )
+        self._threshold = threshold
+        self._content_of = content_of
+        # So many that two texts at the threshold agree on a band more often than not.
+        self._rows = max(1, min(8, int(math.log(0.55) / math.log(min(threshold, 0.99)))))
+        self._by_text: dict[bytes, str] = {}
+        self._by_band: dict[int, tuple[str, bytes]] = {}
+
+    def sift(self, chunks: list[Chunk], blocks: Sequence[Block] = ()) -> Sifted:
+        """Drop those of one page's chunks that are copies. `blocks` are what they were cut from.
+
+        A page that is more than a copy keeps each chunk with one of its notes: under another
+        page's name, "Contains peanuts" says nothing about this one.
+        """
+        own: dict[str, Chunk] = {}
+        holders: dict[int, str] = {}
+        for number, chunk in enumerate(chunks):
+            if holder := self._holder_of(chunk, own):
+                holders[number] = holder
+            else:
+                own[chunk.id] = chunk
+        if chunks and not own and self._only_title_names(first := chunks[0], holders[0]):
+            digest = hashlib.sha256(first.content.encode()).digest()
+            holders[0] = self._by_text.setdefault(digest, first.id)
+            if holders[0] == first.id:
+                own[first.id] = first
+        notes = [block.markdown for block in blocks if block.is_note] if own else []
+        for number, holder in list(holders.items()):
+            chunk = chunks[number]
+            if (
+                holder not in own
+                and _has_any(chunk, notes)
+                and self._is_about_another(chunk, holder)
+            ):
+                own[chunk.id] = chunk
+                del holders[number]
+        copies = [holder for holder in dict.fromkeys(holders.values()) if holder not in own]
+        kept = {chunk.id: chunk for chunk in chunks if chunk.id in own}
+        return Sifted(list(kept.values()), copies)
+
+    def _is_about_another(self, chunk: Chunk, holder: str) -> bool:
+        """Whether the holder's section path names something else than the chunk's does."""
+        return words_missing_from(chunk.path, self._content_of(holder).partition("\n")[0])
+
+    def _only_title_names(self, chunk: Chunk, holder: str) -> bool:
+        """Whether a page whose text is all elsewhere says what it is about in its title alone."""
+        if chunk.text.startswith("# "):
+            return False
+        return names_missing_from(chunk.path, self._content_of(holder))
+
+    def _holder_of(self, chunk: Chunk, own: dict[str, Chunk]) -> str | None:
+        """The kept chunk that says all that this one does. With none, this one is kept."""
+        text = chunk.text
+        digest = hashlib.sha256(text.encode()).digest()
+        if holder := self._by_text.get(digest):
+            return holder
+        shingles = _shingles(text)
+        minhash = RMinHash(_PERMUTATIONS, 0)
+        minhash.update(shingles)
+        values = minhash.digest()
+        sketch = bytes([value & 255 for value in values])
+        keys = list(self._band_keys(values, text))
+        for holder in self._resembling(keys, sketch):
+            content = own[holder].content if holder in own else self._content_of(holder)
+            kept_path, _, kept_text = content.partition("\n")
+            kept_text = kept_text.lstrip("\n")
+            if (
+                only_restates(text, kept_text)
+                and _jaccard(shingles, _shingles(kept_text)) >= self._threshold
+                # What the holder says besides may be untrue of a page on something else.
+                and (
+                    not words_missing_from(chunk.path, kept_path) or only_restates(kept_text, text)
+                )
+            ):
+                return holder
+        self._by_text[digest] = chunk.id
+        entry = (chunk.id, sketch)
+        for key in keys:
+            self._by_band.setdefault(key, entry)
+        return None
+
+    def _band_keys(self, values: list[int], text: str) -> Iterator[int]:
+        """A key has one holder, so the work stays linear however many chunks are alike.
+
+        Where a band is taken, a second key joins it with the text's numbers and names: among a
+        thousand pages from one form, that finds the one about the same thing.
+        """
+        subject = None
+        for band in range(_BANDS):
+            key = hash((band, *values[band * self._rows : (band + 1) * self._rows]))
+            yield key
+            if key in self._by_band:
+                if subject is None:
+                    marked = sorted(word for word in set(text.split()) if not word.islower())
+                    subject = crc32(" ".join(marked).encode())
+                yield hash((key, subject))
+
+    def _resembling(self, keys: list[int], sketch: bytes) -> list[str]:
+        found = dict(self._by_band[key] for key in reversed(keys) if key in self._by_band)
+        agreement = {holder: sum(map(eq, sketch, other)) for holder, other in found.items()}
+        enough = (self._threshold - _ESTIMATE_ERROR) * _PERMUTATIONS
+        closest = sorted(agreement, key=agreement.__getitem__, reverse=True)[:_MOST_READ]
+        return [holder for holder in closest if agreement[holder] >= enough]
+
+
+def _has_any(chunk: Chunk, notes: list[str]) -> bool:
+    ends = (end for note in notes for end in (note[:_BLOCK_END], note[-_BLOCK_END:]))
+    return any(end.lstrip("# ") in chunk.content for end in ends)
+
+
+def _shingles(text: str) -> list[str]:
+    """Each three words in a row."""
+    words = text.lower().split()
+    return list(map(" ".join, zip(words, words[1:], words[2:], strict=False))) or [" ".join(words)]
+
+
+def _jaccard(first: list[str], second: list[str]) -> float:
+    return len(set(first).intersection(second)) / len({*first, *second})

@@ -1,0 +1,260 @@
+"""A block as the pieces between which a chunk may end."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import pairwise
+
+from kbcrawler.content.blocks import Block
+from kbcrawler.content.markdown_source import fence_for, fenced, markdown_blocks
+from kbcrawler.content.prose import (
+    ends_sentence,
+    fragment_tokens,
+    fragments,
+    safe_start,
+    sentences,
+    shortened,
+)
+from kbcrawler.content.tokens import block_tokens, count_tokens
+from kbcrawler.content.wide_tables import as_records, cells_of, narrowed
+
+_ITEM = re.compile(r"^(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t]|$)", re.MULTILINE)
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_LINE_WITH_BLANKS = re.compile(r"[^\n]*\n(?:[ \t]*\n)*")
+_DEEPEST = 6
+
+
+class Joint(Enum):
+    """What a cut before a piece would part."""
+
+    BLOCKS = auto()
+    ITEMS = auto()
+    INNER_BLOCKS = auto()
+    ROWS = auto()
+    STANZAS = auto()
+    LINES = auto()
+    SENTENCES = auto()
+    WORDS = auto()
+    HEADING_AND_TEXT = auto()
+
+
+@dataclass(slots=True)
+class Piece:
+    """`text` ends with the space that follows it. To stay valid Markdown, a chunk that starts
+    here puts `head` before it, and a chunk that ends here puts `tail` after it."""
+
+    text: str
+    joint: Joint = Joint.BLOCKS
+    head: str = ""
+    tail: str = ""
+    tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """The tokens that a block may take: `whole` for code and tables, `usual` for the rest."""
+
+    whole: int
+    usual: int
+    overlap: int
+    margin: str = ""
+    depth: int = 0
+
+    def measure(self, markdown: str) -> int:
+        return block_tokens(_prefixed(markdown, self.margin, True) if self.margin else markdown)
+
+    def inside(self, margin: str, lead: str) -> "Room":
+        taken = count_tokens(lead) + 1
+        return replace(
+            self,
+            whole=self.whole - taken,
+            usual=self.usual - taken,
+            margin=self.margin + margin,
+            depth=self.depth + 1,
+        )
+
+
+def pieces_of(block: Block, room: Room) -> list[Piece]:
+    """One piece where the block fits. Each has its count."""
+    size = block.tokens or block_tokens(block.markdown)
+    pieces = _split(block, size, room)
+    if pieces is None:
+        return [Piece(block.markdown + "\n\n", tokens=size)]
+    for piece in pieces:
+        piece.tokens = fragment_tokens(piece.text)
+    return pieces
+
+
+def sentence_pieces(paragraph: str, overlap: int) -> list[Piece]:
+    """A chunk that starts at one repeats the sentence before, if the overlap has room for it."""
+    pieces: list[Piece] = []
+    ticks = 0
+    for text in sentences(paragraph + "\n\n"):
+        repeated = pieces[-1].text if pieces and pieces[-1].tokens <= overlap else ""
+        head = safe_start(repeated + text) + repeated if pieces else ""
+        joint = Joint.WORDS if ticks % 2 else Joint.SENTENCES
+        pieces.append(Piece(text, joint, head, tokens=fragment_tokens(text)))
+        ticks += text.count("`")
+    return pieces
+
+
+def _split(block: Block, size: int, room: Room) -> list[Piece] | None:
+    markdown = block.markdown
+    if block.kind in ("code", "table"):
+        if size <= room.whole:
+            return None
+        pieces = _code(markdown, room) if block.kind == "code" else _table(markdown, room)
+    elif size <= (room.usual // 8 if block.kind == "list" else room.usual):
+        return None
+    elif block.kind not in ("list", "quote"):
+        pieces = _prose(markdown, room)
+    elif size > room.usual and (room.depth >= _DEEPEST or room.usual < 40):
+        pieces = _code(fenced(markdown), room)
+    else:
+        pieces = _list(markdown, room) if block.kind == "list" else _quote(markdown, room)
+    if not pieces:
+        return None if size <= room.whole else [Piece("…\n\n")]
+    pieces[0].joint, pieces[0].head = Joint.BLOCKS, ""
+    pieces[-1].text, pieces[-1].tail = pieces[-1].text.rstrip() + "\n\n", ""
+    return pieces
+
+
+def _prose(text: str, room: Room) -> list[Piece]:
+    """A chunk that starts inside a paragraph repeats what came just before."""
+    overlap = min(room.overlap, room.usual // 3)
+    parts = fragments(text, max(8, overlap or room.usual // 8))
+    pieces = [Piece(parts[0])]
+    ticks = 0
+    for before, part in pairwise(parts):
+        ticks += before.count("`")
+        clean_break = ends_sentence(before) or before.endswith("\n")
+        joint = Joint.SENTENCES if clean_break and ticks % 2 == 0 else Joint.WORDS
+        repeated = before if overlap >= 8 else ""
+        pieces.append(Piece(part, joint, safe_start(repeated + part) + repeated))
+    return pieces
+
+
+def _code(markdown: str, room: Room) -> list[Piece]:
+    opening, _, rest = markdown.partition("\n")
+    code = rest.rpartition("\n")[0]
+    info = opening.lstrip("`~")
+    fence = fence_for(code, info)
+    head, tail = f"{fence}{info}\n", f"\n{fence}"
+    if not _FENCE.match(opening) or room.measure(head + tail) > room.usual // 3:
+        return _flattened(markdown, room)
+    longest = room.usual // 2
+    pieces: list[Piece] = []
+    for line in _LINE_WITH_BLANKS.findall(code + "\n"):
+        after_gap = pieces and pieces[-1].text.endswith("\n\n") and not line[0].isspace()
+        joint = Joint.STANZAS if after_gap else Joint.LINES
+        fits = len(line) * 4 < longest or room.measure(head + line + tail) <= room.whole
+        for part in [line] if fits else fragments(line, max(8, longest // 4)):
+            pieces.append(Piece(part, joint, head, tail))
+            joint = Joint.WORDS
+    pieces[0].text = head + pieces[0].text
+    pieces[-1].text += fence
+    return pieces
+
+
+def _table(markdown: str, room: Room) -> list[Piece]:
+    lines = markdown.split("\n")
+    head = "\n".join(lines[:2]) + "\n"
+    space = room.whole - room.measure(head)
+    too_large = {row for row in lines[2:] if room.measure(row) > space}
+    # A row that is cut repeats all its borders, so they too must leave room.
+    if (
+        len(lines) < 3
+        or space < room.whole // 2
+        or any(len(cells_of(row)) > space // 6 for row in too_large)
+    ):
+        return _blocks([Block("paragraph", text) for text in as_records(lines)], "\n\n", room)
+    pieces = [
+        Piece(part + "\n", Joint.ROWS, head)
+        for row in lines[2:]
+        for part in (narrowed(row, space * 2 // 3) if row in too_large else [row])
+    ]
+    pieces[0].text = head + pieces[0].text
+    return pieces
+
+
+def _list(markdown: str, room: Room) -> list[Piece]:
+    starts = [match.start() for match in _ITEM.finditer(markdown)]
+    if not starts or starts[0]:
+        return _flattened(markdown, room) if room.measure(markdown) > room.usual else []
+    pieces = []
+    for start, end in pairwise([*starts, len(markdown)]):
+        item = markdown[start:end]
+        fits = len(item) * 4 < room.usual or room.measure(item) <= room.usual
+        parts = [Piece(item)] if fits else _item(item, room)
+        parts[0].joint = Joint.ITEMS
+        pieces += parts
+    return pieces
+
+
+def _item(item: str, room: Room) -> list[Piece]:
+    """A chunk that starts inside an item repeats the item's first words."""
+    marker = _ITEM.findall(item[:16])[0]
+    content = item[len(marker) :]
+    marker = marker.replace("\t", " ") if marker[-1].isspace() else marker + " "
+    margin = " " * len(marker)
+    content = re.sub(rf"\n(?: {{1,{len(margin)}}}|\t)", "\n", content).strip("\n")
+    blocks = markdown_blocks(content)
+    if not blocks:
+        return [Piece(marker + "\n")]
+    first_words = blocks[0].markdown.partition("\n")[0] if blocks[0].kind == "paragraph" else "…"
+    lead = f"{marker}{shortened(first_words, max(2, room.usual // 24))}\n\n"
+    pieces = _blocks(blocks, _gap(content), room.inside(margin, lead))
+    pieces[-1].text = pieces[-1].text.rstrip() + ("\n\n" if item.endswith("\n\n") else "\n")
+    _indent(pieces, margin, lead)
+    pieces[0].text, pieces[0].head = marker + pieces[0].text.removeprefix(margin), ""
+    return pieces
+
+
+def _quote(markdown: str, room: Room) -> list[Piece]:
+    content = re.sub(r"(?m)^ {0,3}> ?", "", markdown)
+    pieces = _blocks(markdown_blocks(content), _gap(content), room.inside("> ", ""))
+    if pieces:
+        pieces[-1].text = pieces[-1].text.rstrip()
+    _indent(pieces, "> ", "")
+    return pieces
+
+
+def _gap(content: str) -> str:
+    return "\n\n" if "\n\n" in content else "\n"
+
+
+def _blocks(blocks: list[Block], gap: str, room: Room) -> list[Piece]:
+    pieces = []
+    joint = Joint.INNER_BLOCKS
+    for block in blocks:
+        parts = _split(block, room.measure(block.markdown), room) or [Piece(block.markdown)]
+        parts[0].joint = joint
+        parts[-1].text = parts[-1].text.rstrip() + gap
+        pieces += parts
+        joint = Joint.HEADING_AND_TEXT if block.kind == "heading" else Joint.INNER_BLOCKS
+    return pieces
+
+
+def _flattened(markdown: str, room: Room) -> list[Piece]:
+    """The last resort for a block whose frame would not leave room for its text."""
+    text = " ".join(markdown.split())
+    return _prose(safe_start(text) + text, room)
+
+
+def _indent(pieces: list[Piece], margin: str, lead: str) -> None:
+    at_line_start = True
+    for piece in pieces:
+        head = _prefixed(piece.head, margin, True) if piece.head else ""
+        if not at_line_start and head[-1:] in ("", "\n"):
+            head += margin
+        piece.head = lead + head
+        piece.tail = _prefixed(piece.tail, margin, False)
+        piece.text = _prefixed(piece.text, margin, at_line_start)
+        at_line_start = piece.text.endswith("\n")
+
+
+def _prefixed(text: str, margin: str, at_line_start: bool) -> str:
+    lines = text.split("\n")
+    for index in range(0 if at_line_start else 1, len(lines) - text.endswith("\n")):
+        lines[index] = margin + lines[index] if lines[index] else margin.rstrip()
+    return "\n".join(lines)

@@ -1,0 +1,282 @@
+"""Learns which blocks belong to the site's template, and which page keeps each of them once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+from kbcrawler.content.blocks import Block, ExtractedPage
+from kbcrawler.content.features import has_fact, is_menu, is_prose, text_key
+from kbcrawler.content.opening_hours import Schedule, keyed_by_schedule, page_schedules
+from kbcrawler.refine.peers import Census, Profile, Share, is_general, profile_of
+
+Pages = Callable[[], Iterable[ExtractedPage]]
+
+# Bounds on memory: the blocks counted at one time, and the repeated ones looked at closely.
+_MAX_COUNTED = 120_000
+_MAX_CANDIDATES = 20_000
+_MAX_SECTIONS = 6
+# Fewer pages than this are a group, such as plans or branches, even if they are half of the site.
+_SMALLEST_CROWD = 7
+# In blocks: so many that always come together, with links or a sidebar, are a layout's parts.
+_SMALLEST_LAYOUT = 6
+# The share of the site's pages from which something counts as being on all of them.
+_WHOLE_SITE = 0.85
+
+
+class Reach(IntEnum):
+    """How much of the site a repeated block is on."""
+
+    FEW = 0  # not template
+    EDGE = 1  # above or below the content of some pages
+    SECTION = 2
+    SITE = 3
+    EVERYWHERE = 4
+
+
+@dataclass(slots=True)
+class Repeat:
+    reach: Reach
+    pages: int
+    # The one page that may keep the block.
+    keeper: str = ""
+    share: Share = Share.ALL
+    # How many peers lacked the block when `share` was decided. None in a store that has no shares.
+    lacking: int | None = None
+    # Whether the home page has the block above or below its content.
+    on_home: bool = False
+    # Whether the whole site has the element that it stands in, with one of several texts.
+    takes_turns: bool = False
+
+
+@dataclass(slots=True)
+class Template:
+    """The blocks that are on several pages, by `Block.key` and by `placed_key`.
+
+    `facts_page` is the keeper of whatever it holds, so of the site's header and footer.
+    """
+
+    repeats: dict[int, Repeat] = field(default_factory=dict)
+    facts_page: str | None = None
+
+
+@dataclass(slots=True)
+class _Sightings:
+    keeper: str
+    claim: int
+    slot: int
+    in_main: bool
+    placed: bool
+    # A menu or a contact line. Only noted for the first page's blocks.
+    furniture: bool = False
+    pages: int = 0
+    at_edge: int = 0
+    sections: dict[str, int] = field(default_factory=dict)
+    holders: Census | None = None
+    # The same for any two blocks that are on the same pages.
+    cohort: int = 0
+    # Whether it has a link or stands outside the content.
+    is_widget: bool = False
+
+
+@dataclass(slots=True)
+class _Survey:
+    slots: Counter[int]
+    peers: Census
+    start: Profile | None = None
+    layout_cohorts: set[int] = field(default_factory=set)
+    # Where the home page has prose that some other pages have too, but not all.
+    home_slots: set[int] = field(default_factory=set)
+    pages: int = 0
+    facts_page: str | None = None
+    blocks: dict[int, _Sightings] = field(default_factory=dict)
+    sections: Counter[str] = field(default_factory=Counter)
+
+
+def placed_key(block: Block) -> int:
+    """A post's first paragraph and its teaser elsewhere have one text, but not one place."""
+    return -(block.key ^ block.slot << 1) - 1 if block.zone == "main" else block.key
+
+
+def title_block(page: ExtractedPage) -> Block:
+    """The page's title, to be counted as the chrome's blocks are."""
+    block = Block("paragraph", f"\0{page.title}", zone="chrome")
+    block.key = text_key(block)
+    return block
+
+
+def content_span(blocks: list[Block], shared: Iterable[bool]) -> range:
+    """From the first to the last block that is the page's own text. The rest is its edges."""
+    own = [
+        number
+        for number, (block, repeats) in enumerate(zip(blocks, shared, strict=True))
+        if not repeats and block.zone == "main" and not is_menu(block)
+    ]
+    return range(own[0], own[-1] + 1) if own else range(0)
+
+
+def learn_template(pages: Pages, previous: Template | None = None) -> Template:
+    """Reads the pages twice. What `previous` decided stands, unless several pages changed it."""
+    before = previous or Template()
+    schedules: dict[str, list[Schedule]] = {}
+    counts, slots, peers = _count(_readable(pages, schedules))
+    counts |= {key: 3 for key, repeat in before.repeats.items() if repeat.reach}
+    survey = _Survey(slots, peers)
+    for page in _readable(pages, schedules):
+        _look_at(page, survey, counts, before)
+    survey.layout_cohorts = _layout_cohorts(survey)
+    template = Template(facts_page=survey.facts_page)
+    # A block that `previous` does not list may have been on one page.
+    unlisted = Repeat(Reach.FEW, pages=int(previous is not None and survey.pages > 2))
+    for key, seen in sorted(survey.blocks.items()):
+        old = before.repeats.get(key, unlisted)
+        reach = old.reach
+        if seen.pages > old.pages + 1:
+            reach = max(reach, _reach(seen, survey))
+        if reach or seen.pages > 1:
+            repeat = Repeat(reach, seen.pages, seen.keeper if reach else "")
+            template.repeats[key] = _compared_with_peers(repeat, old, seen, survey)
+    return template
+
+
+def _layout_cohorts(survey: _Survey) -> set[int]:
+    """Find the sets of pages that have a template of their own, as case studies among articles may.
+
+    Products are exempt: one that is sold out may well gain a form and a row of alternatives.
+    """
+    shared = [
+        seen
+        for seen in survey.blocks.values()
+        if seen.holders and seen.pages >= _SMALLEST_CROWD and not seen.holders.has_offers
+    ]
+    sizes = Counter(seen.cohort for seen in shared)
+    return {s.cohort for s in shared if s.is_widget and sizes[s.cohort] >= _SMALLEST_LAYOUT}
+
+
+def _compared_with_peers(repeat: Repeat, old: Repeat, seen: _Sightings, survey: _Survey) -> Repeat:
+    """Add the block's share of its peers. One new page does not change it, but a lost line does."""
+    if seen.holders is None:
+        return repeat
+    share, lacking = seen.holders.compare(survey.peers)
+    if seen.cohort in survey.layout_cohorts:
+        share = Share.ALL
+    if old.lacking is not None and (old.reach or old.pages > 2):
+        has_spread = seen.pages > old.pages + 1
+        was_taken_off = seen.pages < old.pages and lacking > old.lacking
+        if not (has_spread or was_taken_off or lacking > old.lacking + 1):
+            return replace(old, reach=repeat.reach, pages=repeat.pages, keeper=repeat.keeper)
+    if old.share and not seen.holders.is_site_wide:
+        # When the last product sells out, "Out of stock" is still a fact about each.
+        share = max(share, Share.MOST)
+    in_site_slot = survey.slots[seen.slot] >= survey.pages * _WHOLE_SITE
+    return replace(
+        repeat,
+        share=share,
+        lacking=lacking,
+        on_home="home" in seen.holders.site_kinds,
+        takes_turns=in_site_slot and seen.slot in survey.home_slots,
+    )
+
+
+def _readable(pages: Pages, schedules: dict[str, list[Schedule]]) -> Iterable[ExtractedPage]:
+    """A page that gives no chunks can keep nothing. `schedules` spares the second pass a search."""
+    for page in pages():
+        if page.blocks and page.kind != "not-found":
+            if page.url not in schedules:
+                schedules[page.url] = page_schedules(page)
+            yield replace(page, blocks=keyed_by_schedule(page.blocks, schedules[page.url]))
+
+
+def _count(pages: Iterable[ExtractedPage]) -> tuple[dict[int, int], Counter[int], Census]:
+    keys: Counter[int] = Counter()
+    slots: Counter[int] = Counter()
+    peers = Census()
+    for page in pages:
+        peers.add_page(profile_of(page))
+        keys.update({block.key for block in page.blocks}.union(map(placed_key, page.blocks)))
+        keys[title_block(page).key] += 1
+        slots.update({block.slot for block in page.blocks})
+        keys, slots = _thinned(keys), _thinned(slots)
+    repeated = sorted((-count, key) for key, count in keys.items() if count > 1)
+    return {key: -count for count, key in repeated[:_MAX_CANDIDATES]}, slots, peers
+
+
+def _thinned(counts: Counter[int]) -> Counter[int]:
+    """Forgets the rarest. Template comes again soon, and is counted exactly in the second pass."""
+    if len(counts) <= _MAX_COUNTED:
+        return counts
+    floor = sorted(counts.values())[-_MAX_COUNTED // 3]
+    return Counter({key: count for key, count in counts.items() if count > floor})
+
+
+def _look_at(
+    page: ExtractedPage, survey: _Survey, counts: dict[int, int], before: Template
+) -> None:
+    url = page.url
+    survey.pages += 1
+    section = f"{page.language} {url.partition('?')[0].rstrip('/').rpartition('/')[0]}"
+    if section in survey.sections or len(survey.sections) < _MAX_CANDIDATES:
+        survey.sections[section] += 1
+    if survey.facts_page is None or url == before.facts_page:
+        survey.facts_page = url
+    profile = profile_of(page)
+    survey.start = survey.start or profile
+    general = is_general(profile, survey.start)
+    if page.kind == "home" and not survey.home_slots:
+        everywhere = survey.peers.folders.total() * _WHOLE_SITE
+        shared = (block for block in page.blocks if 1 < counts.get(block.key, 0) < everywhere)
+        survey.home_slots = {block.slot for block in shared if is_prose(block)}
+    span = content_span(page.blocks, (counts.get(block.key, 0) > 2 for block in page.blocks))
+    found = {
+        key: (number, block)
+        for number, block in enumerate([*page.blocks, title_block(page)])
+        if block.key in counts
+        for key in (block.key, placed_key(block))
+        if key in counts
+    }
+    for key, (number, block) in found.items():
+        old = before.repeats.get(key)
+        claim = 3 if old and old.keeper == url else 2 if url == before.facts_page else 1
+        claim -= claim == 1 and page.kind == "listing"
+        seen = survey.blocks.get(key)
+        if seen is None:
+            placed = key == placed_key(block)
+            seen = _Sightings(url, claim, block.slot, block.zone == "main", placed)
+            seen.furniture = survey.pages == 1 and (is_menu(block) or _is_contact_line(block))
+            survey.blocks[key] = seen
+        elif claim > seen.claim:
+            seen.keeper, seen.claim = url, claim
+        seen.pages += 1
+        seen.at_edge += number not in span
+        if key == block.key:
+            seen.holders = seen.holders or Census()
+            seen.cohort += hash(url)
+            seen.is_widget |= bool(block.linked) or block.zone != "main"
+            around = number not in span or block.zone != "main"
+            seen.holders.add_holder(profile, survey.peers, general and around)
+        if section in seen.sections or len(seen.sections) < _MAX_SECTIONS:
+            seen.sections[section] = seen.sections.get(section, 0) + 1
+
+
+def _is_contact_line(block: Block) -> bool:
+    return block.kind == "paragraph" and len(block.markdown) < 200 and has_fact(block.markdown)
+
+
+def _reach(seen: _Sightings, survey: _Survey) -> Reach:
+    if seen.furniture and seen.pages == survey.pages == 2:
+        return Reach.EVERYWHERE
+    if seen.pages < (3 if seen.in_main else 2):
+        return Reach.FEW
+    if seen.pages >= survey.pages * _WHOLE_SITE:
+        return Reach.EVERYWHERE
+    if seen.pages >= survey.pages * 0.4:
+        group = seen.in_main and seen.pages < _SMALLEST_CROWD and not seen.furniture
+        return Reach.SECTION if group else Reach.SITE
+    if not seen.placed:
+        return Reach.FEW
+    if any(n >= 4 and n >= survey.sections[name] * 0.6 for name, n in seen.sections.items()):
+        return Reach.SECTION
+    common = seen.pages >= survey.pages * 0.05 or seen.pages >= survey.slots[seen.slot] * 0.6
+    if not seen.in_main or (common and seen.at_edge >= seen.pages * 0.5):
+        return Reach.EDGE
+    return Reach.FEW
