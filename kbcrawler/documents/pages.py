@@ -8,14 +8,14 @@ from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.invisible_characters import visible, without_invisible_entities
-from kbcrawler.content.language import detect_language
 from kbcrawler.content.sections import heading_text
-from kbcrawler.content.tokens import block_tokens
 from kbcrawler.documents.faq_sheet import faq_blocks
 from kbcrawler.documents.text_files import read_markdown, read_plain_text
 from kbcrawler.errors import KbError
 from kbcrawler.files import decode_saved
 from kbcrawler.html.markdown import one_line, unmarked
+from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.tokens import block_tokens
 
 # What word processors declare as a title when the author gave none.
 _NO_TITLE = re.compile(

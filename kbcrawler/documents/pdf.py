@@ -7,15 +7,15 @@ from itertools import pairwise
 
 from kbcrawler.content.blocks import Block, BlockKind
 from kbcrawler.content.invisible_characters import visible
-from kbcrawler.content.markdown_source import fenced
 from kbcrawler.content.path_line import PAGE_ANCHOR
-from kbcrawler.content.prose import ends_sentence
 from kbcrawler.content.wide_tables import row_of
 from kbcrawler.documents.pdf_lines import HYPHEN, Line, read_pdf
 from kbcrawler.documents.pdf_margins import without_running_lines
 from kbcrawler.documents.pdf_tables import table_at
 from kbcrawler.errors import KbError
 from kbcrawler.html.markdown import escape_inline, escape_line_starts
+from kbcrawler.text.markdown import fenced
+from kbcrawler.text.sentences import ends_sentence
 
 # Word's bullets are in the private use area.
 _BULLET = re.compile(r"(?:[•◦▪■●○‣∙·\uf000-\uf0ff] ?|[-–*] )(?=\S)")

@@ -6,8 +6,8 @@ from datetime import date
 
 from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.prose import ends_sentence
 from kbcrawler.html.extraction import extract_page
+from kbcrawler.text.sentences import ends_sentence
 
 _FRONT_MATTER = re.compile(
     r"\s*+(---|\+\+\+)[ \t]*\n(?=[\w#])(.*?)\n(?:\1|\.\.\.)[ \t]*$", re.S | re.M
