@@ -1,22 +1,20 @@
 """The text that quotes are checked against: each page as stored, with the owner's corrections."""
 
-import re
 from functools import lru_cache
 
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
-from kbcrawler.company.wording import fold, holds
 from kbcrawler.content.blocks import Selectors
-from kbcrawler.content.markdown_marks import STRUCK
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Page, Version
+from kbcrawler.text.markdown import STRUCK, without_link_targets
+from kbcrawler.text.normalize import fold, has_phrase
 
 _CACHED_PAGES = 128
-_LINK_TARGET = re.compile(r"\]\([^()\s]{0,2000}\)")
 
 
 def _unmarked(markdown: str) -> str:
-    return STRUCK.sub(" ", _LINK_TARGET.sub("]", markdown))
+    return STRUCK.sub(" ", without_link_targets(markdown))
 
 
 class Sources:
@@ -40,7 +38,9 @@ class Sources:
         """
         if self.page(url) is None or not (folded := fold(quote)):
             return False
-        return holds(self._seen(url), folded) or holds(self._markdown(url), fold(_unmarked(quote)))
+        return has_phrase(self._seen(url), folded) or has_phrase(
+            self._markdown(url), fold(_unmarked(quote))
+        )
 
     def _page(self, url: str) -> Page | None:
         page = self.version.page(url)

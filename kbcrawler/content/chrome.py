@@ -20,8 +20,8 @@ from kbcrawler.content.features import (
     says_closed,
 )
 from kbcrawler.content.opening_hours import find_schedules, has_times
-from kbcrawler.content.tokens import block_tokens
 from kbcrawler.content.volatile import is_passing, is_stamp, may_change
+from kbcrawler.text.tokens import block_tokens
 
 # Without a heading, what is kept would be filed under the page's last section.
 _HEADINGS = {

@@ -9,8 +9,6 @@ from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
 from kbcrawler.content.features import text_key
 from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.kinds import page_kind
-from kbcrawler.content.language import detect_language
-from kbcrawler.content.tokens import block_tokens
 from kbcrawler.errors import UsageError
 from kbcrawler.html.metadata import own_title, read_metadata, shown_date
 from kbcrawler.html.outside_links import count_as_text
@@ -18,6 +16,8 @@ from kbcrawler.html.parsing import outermost, parse
 from kbcrawler.html.repair import repair
 from kbcrawler.html.visibility import remove_hidden
 from kbcrawler.html.walker import read_blocks
+from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.tokens import block_tokens
 
 _NO_SELECTORS = Selectors()
 _LANGUAGE_SAMPLE = 2000

@@ -11,9 +11,9 @@ from itertools import accumulate, groupby
 from kbcrawler.content.blocks import Block, BlockKind
 from kbcrawler.content.prose import safe_start
 from kbcrawler.content.sections import UNNAMED
-from kbcrawler.content.visible import visible_runs
 from kbcrawler.content.wide_tables import cells_of, row_of
 from kbcrawler.refine.phrases import Phrase, source_spans, spliced
+from kbcrawler.text.markdown import visible_runs
 
 # Where a stretch of `PageText.text` starts and ends, and the text that takes its place.
 Edit = tuple[int, int, str]

@@ -4,8 +4,8 @@ import re
 
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Zone
-from kbcrawler.company.wording import EMAIL
 from kbcrawler.html.hints import Attributes
+from kbcrawler.text.contacts import find_emails, is_email
 
 _TWO_LINES = re.compile(r"[a-zа-яäöüß.!?)][A-ZА-ЯÄÖÜ]|[a-zа-яäöüß][$€£]")
 _TIME_THEN_DAY = re.compile(r".*\d(?::\d\d|(?::\d\d)? ?[AP]M)\|(?![AP]M|Uhr)[A-ZА-Я]\w.*")
@@ -65,8 +65,12 @@ def are_two_lines(before: str, after: str) -> bool:
         return True
     if _TIME_THEN_DAY.fullmatch(f"{before[-8:]}|{after[:3]}"):
         return True
-    if "@" in after and EMAIL.match(after) and _ENDS_BEFORE_EMAIL.search(before[-8:]):
+    if (
+        "@" in after
+        and any(not x.start() for x in find_emails(after))
+        and _ENDS_BEFORE_EMAIL.search(before[-8:])
+    ):
         return True
     if "@" in before and _STARTS_AFTER_EMAIL.match(after):
-        return bool(EMAIL.fullmatch(before[-_LONGEST_EMAIL:].rpartition(" ")[2]))
+        return is_email(before[-_LONGEST_EMAIL:].rpartition(" ")[2])
     return bool(_PRICE_TWICE.fullmatch(f"{before}|{after}"))

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.company.reading.elements import is_collapsed, names_of
-from kbcrawler.company.wording import tidy
+from kbcrawler.text.normalize import tidy
 
 _MOST_FORMS = 10
 _MOST_LABELS = 100

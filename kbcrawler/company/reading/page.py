@@ -14,14 +14,15 @@ from kbcrawler.company.reading.corrected import correct_walk
 from kbcrawler.company.reading.forms import contact_forms
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
 from kbcrawler.company.reading.walker import walk
-from kbcrawler.company.wording import fold, tidy
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.media_types import HTML
+from kbcrawler.html.markdown import one_line as tidy
 from kbcrawler.html.parsing import parse
 from kbcrawler.html.visibility import remove_hidden
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Page, Version
+from kbcrawler.text.normalize import fold
 
 Node = dict[str, Any]
 

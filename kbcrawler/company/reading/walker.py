@@ -15,9 +15,10 @@ from kbcrawler.company.reading.elements import (
     zone_of,
 )
 from kbcrawler.company.reading.lines import Box, Image, Line, Link
-from kbcrawler.company.wording import tidy, tidy_code
 from kbcrawler.content.features import words
+from kbcrawler.content.invisible_characters import visible
 from kbcrawler.html.hints import Attributes
+from kbcrawler.html.markdown import one_line as tidy
 from kbcrawler.refine.spellings import cloudflare_email
 
 MAX_LINES = 10_000
@@ -279,3 +280,7 @@ def walk(
     If any elements are `chosen`, by `mem_id`, only they are the page's content.
     """
     return _Walker(correct, chosen).run(root) if root else Walk()
+
+
+def tidy_code(text: str) -> str:
+    return "\n".join(visible(line).rstrip() for line in text.splitlines()).strip("\n")
