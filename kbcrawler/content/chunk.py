@@ -24,6 +24,7 @@ class Chunk:
     language: str | None = None
     kind: str = "page"
     published: str | None = None
+    author: str | None = None
     link: str = ""
     also_in: list[str] = field(default_factory=list)
     stale: bool = False

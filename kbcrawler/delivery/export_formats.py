@@ -59,6 +59,7 @@ def pages(version: Version) -> Iterator[Entry]:
                 "language": page.language,
                 "kind": page.kind,
                 "published": page.published,
+                "author": page.author,
                 "fetched": page.fetched,
                 "stale": bool(page.stale),
                 "text": version.markdown(page),

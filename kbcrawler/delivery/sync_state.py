@@ -3,12 +3,13 @@
 import sqlite3
 import uuid
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import STORE_FILE, Store, digest
+from kbcrawler.store.read_only import read_meta
 from kbcrawler.store.versions import Version
 
 
@@ -34,9 +35,9 @@ class SyncState:
 
     @classmethod
     def of(cls, store: Store) -> Self:
-        here, saved = str(store.folder.resolve()), store.get("sync")
+        here, saved = str(store.folder.resolve()), store.meta.sync
         if saved and (saved["folder"] == here or not _still_holds(saved["folder"], saved["kb"])):
-            return cls(**saved | {"folder": here})
+            return replace(cls(**saved), folder=here)
         original = saved.get("kept", {}) | {saved["kb"]: saved["folder"]} if saved else {}
         return cls(str(uuid.uuid5(uuid.UUID(store.id), here)), here, kept=original)
 
@@ -51,7 +52,7 @@ class SyncState:
         return kept | _neighbours(self.folder)
 
     def save(self, store: Store) -> None:
-        store.set("sync", asdict(self))
+        store.meta.sync = asdict(self)
 
     def record(self, store: Store, target: str, version: int | None) -> None:
         self.versions.pop(target, None)
@@ -73,8 +74,8 @@ def _neighbours(folder: str) -> set[str]:
     """
     found = set()
     for path in Path(folder).parent.glob(f"*/{STORE_FILE}"):
-        with suppress(KbError, OSError, sqlite3.Error), Store(path.parent) as store:
-            saved = store.get("sync", {})
+        with suppress(KbError, OSError, sqlite3.Error), read_meta(path.parent) as meta:
+            saved = meta.sync
             if saved.get("folder") == str(path.parent.resolve()):
                 found.add(saved["kb"])
     return found
@@ -83,8 +84,8 @@ def _neighbours(folder: str) -> set[str]:
 def _still_holds(folder: str, kb: str) -> bool:
     if not (Path(folder) / STORE_FILE).is_file():
         return False
-    with Store(Path(folder)) as original:
-        return bool(original.get("sync", {}).get("kb") == kb)
+    with read_meta(Path(folder)) as original:
+        return original.sync.get("kb") == kb
 
 
 def separate(store: Store) -> None:

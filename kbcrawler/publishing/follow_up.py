@@ -49,7 +49,7 @@ class Followers:
 
     @classmethod
     def of_store(cls, store: Store) -> Self:
-        url = store.get("options", {}).get("url") or current(store).source
+        url = store.meta.options.get("url") or current(store).source
         return cls.of_entry(
             entry_of_folder(load_sites(sites_file()), store.folder, url), store.folder
         )

@@ -47,7 +47,7 @@ def write_outputs(version: Version, names: Iterable[str] = VERSION_FILES) -> Non
 def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -> None:
     path = store.folder / name
     if path.exists() and _written_for(store, name) is None:
-        store.set("copies", [*store.get("copies", []), keep_copy(path).name])
+        store.meta.copies = [*store.meta.copies, keep_copy(path).name]
     hashed = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
@@ -78,9 +78,9 @@ def keep_copy(path: Path) -> Path:
 
 def take_copies(store: Store) -> list[str]:
     """The names of the copies made of edited files, for the user to be told of once."""
-    copies: list[str] = store.get("copies", [])
+    copies: list[str] = store.meta.copies
     if copies:
-        store.set("copies", [])
+        store.meta.copies = []
     return copies
 
 

@@ -51,6 +51,6 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
             note_rollback(before, target)
             move_head(store, target)
             # A bad selector or glob is rolled back with what it made.
-            store.set("options", target.notes.get("options") or store.get("options", {}))
+            store.meta.options = target.notes.get("options") or store.meta.options
         write_outputs(target)
     return before, target

@@ -98,7 +98,7 @@ def held_pages(store: Store) -> list[str]:
 
 def load_rejections(store: Store) -> list[Rejection]:
     """Return the stored rejections, each with its `held` filled in."""
-    rejections = msgspec.convert(store.get("rejections", []), list[Rejection])
+    rejections = msgspec.convert(store.meta.rejections, list[Rejection])
     for rejection in rejections:
         if rejection.held is None:
             page = Version(store, rejection.version).page(rejection.url)
@@ -108,7 +108,7 @@ def load_rejections(store: Store) -> list[Rejection]:
 
 
 def save_rejections(store: Store, rejections: list[Rejection]) -> None:
-    store.set("rejections", msgspec.to_builtins(rejections))
+    store.meta.rejections = msgspec.to_builtins(rejections)
 
 
 def current_rejections(published: Version) -> list[Rejection]:

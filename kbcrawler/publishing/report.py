@@ -126,7 +126,7 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
     if published and outcome.previous:
         report |= describe_changes(outcome.previous, published)
     write_file(store, REPORT_FILE, json_with_list(report, "urls", fates(store, described)), 0)
-    store.set("last_run", report)
+    store.meta.last_run = report
     return report
 
 

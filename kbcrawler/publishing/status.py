@@ -65,8 +65,8 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
         runs.append(json.loads((folder / FAILURE_FILE).read_bytes()))
     if (folder / STORE_FILE).is_file():
         with open_to_read(folder) as store:
-            runs += filter(None, [store.get("last_run")])
-            found.unfinished = bool(store.get("run"))
+            runs += filter(None, [store.meta.last_run])
+            found.unfinished = bool(store.meta.run)
             if version := head(store):
                 found.version, found.created = version.number, version.created
                 found.site = site or version.source

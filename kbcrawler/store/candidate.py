@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Unpack
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.store.database import Store, now
+from kbcrawler.store.meta import Notes
 from kbcrawler.store.versions import CANDIDATE, PAGE_COLUMNS, Page, Version, all_versions
 
 KEPT_VERSIONS = 10
@@ -40,7 +41,7 @@ class Candidate:
         with store.transaction():
             for table, names in columns.items():
                 store.db.execute(
-                    f"INSERT INTO {table} SELECT ?, {names} FROM {table} "
+                    f"INSERT INTO {table} (version, {names}) SELECT ?, {names} FROM {table} "
                     "WHERE version = ? AND url != ?",
                     (CANDIDATE, version.number, DOCUMENT_SOURCE),
                 )
@@ -56,7 +57,8 @@ class Candidate:
             page.text = self.store.put_blob(markdown.encode()) if markdown else None
             page.size = len(markdown)
             db.execute(
-                f"INSERT INTO pages VALUES (?{', ?' * len(PAGE_COLUMNS)})",
+                f"INSERT INTO pages (version, {', '.join(PAGE_COLUMNS)}) "
+                f"VALUES (?{', ?' * len(PAGE_COLUMNS)})",
                 (CANDIDATE, *(getattr(page, column) for column in PAGE_COLUMNS)),
             )
             db.executemany(
@@ -96,7 +98,8 @@ class Candidate:
             self.add_page(page, "", sections)
             self._update(company=company, document=document, facts=facts)
 
-    def note(self, **notes: Any) -> None:
+    def note(self, **notes: Unpack[Notes]) -> None:
+        """Add to the version's notes."""
         self._update(notes=json.dumps(self.version.notes | notes))
 
     def seal(self) -> None:
@@ -106,6 +109,9 @@ class Candidate:
             "SELECT url, text, title, description, language, kind, published FROM pages "
             "WHERE version = ? AND text IS NOT NULL ORDER BY url",
             "SELECT url, chunk FROM members WHERE version = ? ORDER BY url, position",
+            # Apart, so that a site with no authors keeps the digest that format 1 gave it.
+            "SELECT url, author FROM pages WHERE version = ? AND text IS NOT NULL "
+            "AND author IS NOT NULL ORDER BY url",
         ):
             for row in self.store.db.execute(query, (CANDIDATE,)):
                 hashed.update(repr(row).encode())
@@ -117,19 +123,19 @@ class Candidate:
         A minor version, which changed only what may be noise, is forgotten before any other.
         """
         store = self.store
-        replaced = store.get("head")
+        replaced = store.meta.head
         with store.transaction():
-            number = store.get("last_version", 0) + 1
+            number = store.meta.last_version + 1
             self._renumber(number, _VERSIONED_TABLES)
-            store.set("last_version", number)
-            store.set("head", number)
-            minor = store.get("minor_versions", []) + [number] * is_minor
+            store.meta.last_version = number
+            store.meta.head = number
+            minor = store.meta.minor_versions + [number] * is_minor
             others = [v.number for v in all_versions(store) if v.number not in (replaced, number)]
             others.sort(key=lambda other: other not in minor)
             forgotten = others[: 2 - KEPT_VERSIONS]
             for old in forgotten:
                 _delete(store, old)
-            store.set("minor_versions", [other for other in minor if other not in forgotten])
+            store.meta.minor_versions = [other for other in minor if other not in forgotten]
         return Version(store, number)
 
     def confirm(self, published: Version) -> None:
@@ -172,9 +178,9 @@ def move_head(store: Store, target: Version) -> None:
         store.db.execute(
             "UPDATE versions SET rejected = version != ?1 "
             "AND (rejected OR version BETWEEN ?1 AND ?2)",
-            (target.number, store.get("head")),
+            (target.number, store.meta.head),
         )
-        store.set("head", target.number)
+        store.meta.head = target.number
 
 
 def confirm_pages(version: Version, pages: Iterable[Page]) -> None:

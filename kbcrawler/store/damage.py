@@ -40,7 +40,7 @@ def _discard(store: Store, urls: set[str], blobs: set[str], cached: list[tuple[s
         # With no stored response there are no validators, so the request is unconditional.
         db.executemany("DELETE FROM responses WHERE url = ?", [(url,) for url in urls])
         for url in urls:
-            if store.get("run") and (entry := table.get(url)) and entry.state == State.FETCHED:
+            if store.meta.run and (entry := table.get(url)) and entry.state == State.FETCHED:
                 table.settle(url, State.QUEUED)
         # Even if the site is unchanged, the pages must be refined again to restore their text.
-        db.execute("UPDATE versions SET inputs = '' WHERE version = ?", (store.get("head"),))
+        db.execute("UPDATE versions SET inputs = '' WHERE version = ?", (store.meta.head,))

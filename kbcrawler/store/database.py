@@ -14,6 +14,7 @@ from typing import Any, Self
 import zstandard
 
 from kbcrawler.errors import KbError
+from kbcrawler.store.meta import CrawlProgress, Meta
 from kbcrawler.store.schema import migrate
 
 STORE_FILE = "store.sqlite"
@@ -79,6 +80,8 @@ class Store:
             migrate(self.db, str(self.path))
         except sqlite3.DatabaseError as error:
             raise KbError(f"Cannot open {self.path}: {error}.") from error
+        self.meta = Meta(self.db)
+        self.progress = CrawlProgress(self.meta)
         self.db.execute("PRAGMA synchronous = NORMAL")
         # Each checkpoint waits for the disk, and a crawl commits for every page.
         self.db.execute("PRAGMA wal_autocheckpoint = 16000")
@@ -96,8 +99,8 @@ class Store:
     def create(cls, folder: Path) -> Self:
         """Open the store in `folder`, making it if it is not there."""
         store = cls(folder)
-        if store.get("id") is None:
-            store.set("id", str(uuid.uuid4()))
+        if not store.meta.id:
+            store.meta.id = str(uuid.uuid4())
         return store
 
     def close(self) -> None:
@@ -112,7 +115,7 @@ class Store:
     @property
     def id(self) -> str:
         """Tells this knowledge base from every other, wherever its folder is moved."""
-        return str(self.get("id"))
+        return self.meta.id
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

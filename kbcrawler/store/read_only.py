@@ -9,12 +9,14 @@ import shutil
 import sqlite3
 import tempfile
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary, finalize
 
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import STORE_FILE, Store
+from kbcrawler.store.meta import Meta
 
 Stamp = tuple[int, int]
 _copies: "WeakValueDictionary[tuple[Path, Stamp], _Copy]" = WeakValueDictionary()
@@ -56,17 +58,28 @@ def refuse_read_only(folder: Path) -> None:
         raise KbError(f"Cannot write to {folder}: it is read-only.")
 
 
+@contextmanager
+def read_meta(folder: Path) -> Iterator[Meta]:
+    """Open another knowledge base's `meta` keys, without upgrading or changing its store."""
+    with closing(_connect_read_only(folder.resolve() / STORE_FILE)) as db:
+        yield Meta(db)
+
+
+def _connect_read_only(path: Path) -> sqlite3.Connection:
+    # With no log beside it, nobody has the store open, and SQLite must not try to make one.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)
+
+
 class _Copy:
     """Deleted when the last connection to it is gone."""
 
     def __init__(self, path: Path) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="kbcrawler-"))
         self.delete = finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        # With no log beside it, nobody has the store open, and SQLite must not try to make one.
-        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
         try:
             with (
-                closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as source,
+                closing(_connect_read_only(path)) as source,
                 closing(sqlite3.connect(self.folder / STORE_FILE)) as target,
             ):
                 source.backup(target)

@@ -3,11 +3,10 @@
 import sqlite3
 
 from kbcrawler.errors import KbError
-from kbcrawler.store.search_tables import SEARCH_TABLES
 
 APPLICATION_ID = 0x4B424352  # "KBCR"
 
-_FIRST = """
+_FORMAT_1 = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 -- Raw bodies and clean Markdown, compressed, each once under its SHA-256.
@@ -56,9 +55,22 @@ CREATE TABLE copies (version INTEGER NOT NULL, chunk TEXT NOT NULL, url TEXT NOT
 -- Each output file that kbcrawler wrote, so that it can tell its own from the user's.
 CREATE TABLE outputs (name TEXT NOT NULL, hash TEXT NOT NULL, version INTEGER NOT NULL,
     written INTEGER NOT NULL, PRIMARY KEY (name, hash)) WITHOUT ROWID;
+
+-- One index for each distinct content that was searched. Its row is written after its terms.
+CREATE TABLE search_indexes (key TEXT PRIMARY KEY, passages BLOB NOT NULL);
+
+-- For each term of an index, the passages that hold it and its weight in each.
+CREATE TABLE search_terms (key TEXT NOT NULL, term TEXT NOT NULL, postings BLOB NOT NULL,
+    PRIMARY KEY (key, term)) WITHOUT ROWID;
+
+-- Embeddings, outside any version, under their model and a hash of their text.
+CREATE TABLE search_vectors (model TEXT NOT NULL, text BLOB NOT NULL, vector BLOB NOT NULL,
+    UNIQUE (model, text));
 """
 
-MIGRATIONS = (_FIRST + SEARCH_TABLES,)
+_FORMAT_2 = "ALTER TABLE pages ADD COLUMN author TEXT"
+
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
 
 
 def migrate(db: sqlite3.Connection, name: str) -> None:
@@ -75,7 +87,13 @@ def migrate(db: sqlite3.Connection, name: str) -> None:
     if not found:
         db.execute("PRAGMA journal_mode = WAL")
     for number, script in enumerate(MIGRATIONS[found:], found + 1):
-        db.executescript(
-            f"BEGIN IMMEDIATE; {script}; PRAGMA application_id = {APPLICATION_ID};"
-            f"PRAGMA user_version = {number}; COMMIT;"
-        )
+        try:
+            db.executescript(
+                f"BEGIN IMMEDIATE; {script}; PRAGMA application_id = {APPLICATION_ID};"
+                f"PRAGMA user_version = {number}; COMMIT;"
+            )
+        except sqlite3.OperationalError:
+            db.rollback()
+            # Another process that opened the store at the same moment may have taken this step.
+            if db.execute("PRAGMA user_version").fetchone()[0] < number:
+                raise

@@ -10,12 +10,11 @@ from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.content.media_types import HTML
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import DamagedPage, Store
+from kbcrawler.store.meta import Notes
 
 logger = logging.getLogger(__name__)
 
 CANDIDATE = 0
-# In `meta`: for each page that has been stale, the last version in which it was.
-_LAST_STALE = "last_stale"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -39,6 +38,7 @@ class Page:
     language: str | None = None
     kind: str = "page"
     published: str | None = None
+    author: str | None = None
     text: str | None = None
     size: int = 0
     dropped: str | None = None
@@ -51,7 +51,7 @@ PAGE_COLUMNS = tuple(column.name for column in fields(Page))
 _PAGES = f"SELECT {', '.join(PAGE_COLUMNS)} FROM pages WHERE version = ?"
 _CHUNKS = """
 SELECT c.id, c.hash, p.url, p.title, c.path, c.tokens, p.fetched, c.content, p.language, p.kind,
-    p.published, m.link,
+    p.published, p.author, m.link,
     (SELECT json_group_array(url) FROM copies WHERE version = p.version AND chunk = c.id),
     p.stale IS NOT NULL
 FROM {tables} JOIN chunks c ON c.id = m.chunk
@@ -113,9 +113,10 @@ class Version:
         return str(self._column("digest"))
 
     @property
-    def notes(self) -> dict[str, Any]:
-        """What the run that made it has to report, such as `partial` and `document`."""
-        return dict(json.loads(self._column("notes")))
+    def notes(self) -> Notes:
+        """What the run that made this version recorded with it."""
+        notes: Notes = json.loads(self._column("notes"))
+        return notes
 
     @property
     def rejected(self) -> bool:
@@ -149,7 +150,7 @@ class Version:
     def stale_since(self, earlier: "Version") -> set[str]:
         """Return the sources whose `stale` mark may have changed since `earlier` was published."""
         oldest = min(self.number, earlier.number)
-        last_stale = self.store.get(_LAST_STALE, {})
+        last_stale = self.store.meta.last_stale
         urls = {url for url, number in last_stale.items() if number >= oldest}
         urls.update(self.stale_urls())
         return urls | {DOCUMENT_SOURCE} if urls else urls
@@ -157,8 +158,8 @@ class Version:
     def remember_stale(self) -> None:
         """Record the stale pages for `stale_since`, before a refresh overwrites their marks."""
         oldest = all_versions(self.store)[0].number
-        last_stale = self.store.get(_LAST_STALE, {}) | dict.fromkeys(self.stale_urls(), self.number)
-        self.store.set(_LAST_STALE, {url: n for url, n in last_stale.items() if n >= oldest})
+        last_stale = self.store.meta.last_stale | dict.fromkeys(self.stale_urls(), self.number)
+        self.store.meta.last_stale = {url: n for url, n in last_stale.items() if n >= oldest}
 
     def markdown(self, page: Page) -> str:
         """Return a page's text. If the stored text is damaged, its chunks stand in for it."""
@@ -167,7 +168,7 @@ class Version:
         if (text := self.store.blob_or_none(page.text)) is not None:
             return text.decode()
         # An error here would also stop the crawl that compares a changed page with this copy.
-        if self.number == self.store.get("head"):
+        if self.number == self.store.meta.head:
             damage = DamagedPage(self.store.folder, f"The text of {page.url}")
             logger.warning("%s\nUntil then its chunks are used in its place.", damage)
         return "\n\n".join(chunk.text for chunk in self.chunks_of(page.url))
@@ -261,7 +262,7 @@ class Version:
 
 def head(store: Store) -> Version | None:
     """The published version, if there is one."""
-    number = store.get("head")
+    number = store.meta.head
     return Version(store, number) if number else None
 
 
