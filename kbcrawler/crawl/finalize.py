@@ -39,6 +39,7 @@ def conclude(run: Run) -> None:
 
 def _report(run: Run) -> None:
     outcome = run.outcome
+    outcome.warnings += run.warnings
     outcome.refined = run.extractor.extracted
     outcome.sitemaps = [] if run.rebuild else run.checkpoint.get("sitemaps", [])
     outcome.subdomains = run.frontier.subdomain_links

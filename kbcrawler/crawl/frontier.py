@@ -86,6 +86,11 @@ class Frontier:
                 for entry in self._judged(urls, sitemap)
             )
 
+    def admit_shell_links(self, links: Iterable[str], shell: str) -> None:
+        """Queue the links of a page that could not be rendered."""
+        if self.options.discover != "sitemap":
+            self.admit_listed(links, shell)
+
     def note_catch_all(self, body: bytes) -> None:
         """What the server sent for a file that it does not have."""
         self._catch_all.add(digest(body))

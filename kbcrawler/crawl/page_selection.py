@@ -44,7 +44,9 @@ async def prepare_refining(run: Run, *, even_if_unchanged: bool) -> Refinery | N
     """None if the published version was made from the very same inputs."""
     crawled = await (_stored_pages(run) if run.rebuild else _crawled_pages(run))
     if not crawled:
-        raise nothing_fetched(run.frontier.table, run.options.start, run.outcome.warnings)
+        raise nothing_fetched(
+            run.frontier.table, run.options.start, [*run.outcome.warnings, *run.warnings]
+        )
     pages = run.pages = await review_pages(run, crawled + run.extras)
     run.extractor.close()
     previous = run.baseline

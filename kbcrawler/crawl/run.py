@@ -13,6 +13,7 @@ from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.frontier import Frontier
 from kbcrawler.crawl.noise_history import NoiseHistory
 from kbcrawler.crawl.refinery import Refinery
+from kbcrawler.crawl.warnings import Warnings
 from kbcrawler.errors import KbError
 from kbcrawler.providers.llm_settings import model_settings
 from kbcrawler.publishing.outputs import refuse_foreign_files, repair_outputs
@@ -40,6 +41,7 @@ class Run:
             max_pages=plan.options.max_pages,
             rebuild=self.rebuild,
         )
+        self.warnings = Warnings()
         self.error: BaseException | None = None
         self.report: dict[str, Any] = {}
         self.extras: list[Page] = []

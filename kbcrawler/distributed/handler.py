@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from kbcrawler.context import run_of
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.distributed.address import read_address
 from kbcrawler.distributed.codec import needs_key, own_codec
@@ -18,9 +19,8 @@ from kbcrawler.distributed.rate_limit import Turns
 from kbcrawler.distributed.run_config import terms_of
 from kbcrawler.distributed.serialization import job_of, response_of
 from kbcrawler.distributed.stopped import refuse_if_stopped
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.shared import SharedHandler
-from kbcrawler.middlewares.refusal import Refusal
-from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.url_table import State
 from kbcrawler.terminal import warn
 

@@ -15,7 +15,7 @@ from kbcrawler.distributed.messages import (
     Refused,
     Terms,
 )
-from kbcrawler.middlewares.refusal import Refusal, as_refusal
+from kbcrawler.handlers.refusal import Refusal, as_refusal
 
 # The retry middleware and the report go by an error's class.
 _ERRORS: dict[str, type[Exception]] = {

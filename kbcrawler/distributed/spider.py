@@ -26,7 +26,7 @@ from kbcrawler.distributed.messages import (
 )
 from kbcrawler.distributed.serialization import answer_of, request_of
 from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
-from kbcrawler.spiders.pages import stop_unwanted
+from kbcrawler.handlers.responses import stop_unwanted
 from kbcrawler.terminal import warn
 
 logger = logging.getLogger(__name__)

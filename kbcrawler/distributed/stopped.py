@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from kbcrawler.crawl.run import Run
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.spiders.setup import RunComponent
 from kbcrawler.store.url_table import State
 

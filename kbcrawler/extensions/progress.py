@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.asyncio import create_looping_call
 
+from kbcrawler.context import run_of
 from kbcrawler.crawl.run import Run
-from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.url_table import State
 
 _FORMAT = "{desc} {bar:20} {n_fmt}/{total_fmt} pages{postfix}, {remaining} left"

@@ -6,9 +6,9 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from kbcrawler.context import run_of
 from kbcrawler.crawl.finalize import conclude
 from kbcrawler.crawl.run import Run
-from kbcrawler.spiders.setup import run_of
 
 
 class Publisher:

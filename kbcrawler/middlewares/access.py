@@ -11,8 +11,8 @@ from scrapy.utils.gz import gunzip, gzip_magic_number
 
 from kbcrawler.config.access import Access
 from kbcrawler.config.url_secrets import Redactor
+from kbcrawler.context import run_of
 from kbcrawler.discovery.urls import normalize, resolve, site_of
-from kbcrawler.spiders.setup import run_of
 
 
 class AccessMiddleware:

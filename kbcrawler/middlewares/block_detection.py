@@ -1,16 +1,20 @@
 """A challenge or a login wall is reported, and is neither stored, retried nor rendered."""
 
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from kbcrawler.context import run_of
 from kbcrawler.crawl.run import Run
+from kbcrawler.crawl.warnings import Warnings
 from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, leads_to_login, wall_of
 from kbcrawler.discovery.urls import normalize, resolve
-from kbcrawler.middlewares.refusal import Refusal
-from kbcrawler.spiders.pages import REDIRECTS, header
-from kbcrawler.spiders.setup import RunComponent
+from kbcrawler.handlers.refusal import Refusal
+from kbcrawler.handlers.responses import REDIRECTS, header
 from kbcrawler.store.url_table import State
 
 BLOCKED = "blocked"
@@ -28,20 +32,42 @@ _NOT_ACCEPTED = (
 
 
 def is_html(response: Response) -> bool:
+    """Tell whether a response is HTML, by its header or else by its first character."""
     declared = header(response.headers, "Content-Type").lower()
     return "html" in declared or (not declared and response.body.lstrip()[:1] == b"<")
 
 
+@dataclass(frozen=True)
+class BlockReporter:
+    """Tells the user how to get past a wall."""
+
+    warnings: Warnings
+    start_url: str
+    has_login: bool
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        run = run_of(crawler)
+        return cls(run.warnings, run.options.start, run.access.has_login)
+
+    def report(self, request: Request, wall: str) -> Refusal:
+        """Add advice to the summary, and return the refusal to raise for the request."""
+        is_refused = wall == LOGIN and self.has_login
+        advice = _NOT_ACCEPTED.format(self.start_url) if is_refused else _ADVICE[wall]
+        self.warnings.add(advice)
+        # A crawl that ends at its start has no summary to hold the advice.
+        is_start = not getattr(request.meta.get("entry"), "found_on", None)
+        return Refusal(State.FAILED, BLOCKED, f"{wall}. {advice[:-1]}" if is_start else wall)
+
+
 def blocked(run: Run, request: Request, wall: str) -> Refusal:
-    is_refused = wall == LOGIN and run.access.has_login
-    advice = _NOT_ACCEPTED.format(run.options.start) if is_refused else _ADVICE[wall]
-    run.warn(advice)
-    # A crawl that ends at its start has no summary to hold the advice.
-    is_start = not getattr(request.meta.get("entry"), "found_on", None)
-    return Refusal(State.FAILED, BLOCKED, f"{wall}. {advice[:-1]}" if is_start else wall)
+    return BlockReporter(run.warnings, run.options.start, run.access.has_login).report(
+        request, wall
+    )
 
 
 def wall_in(request: Request, response: Response) -> str | None:
+    """Return CHALLENGE or LOGIN if the response is such a wall, or redirects to one."""
     if response.status in REDIRECTS:
         url = normalize(request.url)
         target = resolve(request.url, header(response.headers, "Location"))
@@ -50,10 +76,19 @@ def wall_in(request: Request, response: Response) -> str | None:
     return wall_of(response.status, partial(header, response.headers), body)
 
 
-class WallMiddleware(RunComponent):
+class BlockDetectionMiddleware:
+    """Refuses a response that is a challenge or a login wall."""
+
+    def __init__(self, reporter: BlockReporter) -> None:
+        self._reporter = reporter
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(BlockReporter.from_crawler(crawler))
+
     def process_response(self, request: Request, response: Response) -> Response:
         # To robots.txt and sitemaps a 4xx means no such file, and only these two would be retried.
         is_checked = "entry" in request.meta or response.status in (429, 503)
         if is_checked and (wall := wall_in(request, response)):
-            raise blocked(self._run, request, wall)
+            raise self._reporter.report(request, wall)
         return response

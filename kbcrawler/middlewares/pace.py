@@ -19,8 +19,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
-from kbcrawler.middlewares.refusal import Refusal
-from kbcrawler.spiders.setup import run_of
+from kbcrawler.context import run_of
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 logger = logging.getLogger(__name__)

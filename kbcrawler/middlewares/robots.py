@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import ROBOTS
 from kbcrawler.discovery.urls import normalize, origin_of
-from kbcrawler.middlewares.refusal import Refusal, as_refusal
+from kbcrawler.handlers.refusal import Refusal, as_refusal
 from kbcrawler.store.url_table import State
 
 MAX_CRAWL_DELAY = 600

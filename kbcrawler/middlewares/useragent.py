@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from kbcrawler import __version__
-from kbcrawler.spiders.setup import run_of
+from kbcrawler.context import run_of
 
 _WINDOWS = "Windows NT 10.0; Win64; x64"
 _MAC = "Macintosh; Intel Mac OS X 10_15_7"

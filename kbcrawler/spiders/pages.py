@@ -7,8 +7,7 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import StopDownload
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from selectolax.lexbor import SelectolaxError
 from w3lib.encoding import http_content_type_encoding
 
@@ -18,8 +17,15 @@ from kbcrawler.crawl.run import Run
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import ASSET, DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
+from kbcrawler.handlers.refusal import Refusal, as_refusal
+from kbcrawler.handlers.responses import (
+    MAX_PAGE_BYTES,
+    REDIRECTS,
+    UNDECLARED,
+    declared_type,
+    header,
+)
 from kbcrawler.html.server_errors import without_server_errors
-from kbcrawler.middlewares.refusal import Refusal, as_refusal
 from kbcrawler.store.responses import (
     StoredResponse,
     confirm_response,
@@ -30,10 +36,6 @@ from kbcrawler.store.responses import (
 from kbcrawler.store.url_table import Entry, State
 from kbcrawler.store.versions import Page
 
-MAX_PAGE_BYTES = 20 * 2**20
-REDIRECTS = (301, 302, 303, 307, 308)
-
-_UNDECLARED = ("", "application/octet-stream", "binary/octet-stream")
 _DECLARED = {HTML: HTML, "application/xhtml+xml": HTML, PDF: PDF, TEXT: TEXT}
 _DECLARED |= {MARKDOWN: MARKDOWN, "text/x-markdown": MARKDOWN}
 _SUFFIXES = {".pdf": PDF, ".txt": TEXT, ".md": MARKDOWN, ".markdown": MARKDOWN}
@@ -53,25 +55,6 @@ async def download(crawler: Crawler, request: Request) -> Response:
         return await crawler.engine.download_async(request)
     except Exception as error:
         raise as_refusal(error) from error
-
-
-def header(headers: Headers, name: str) -> str:
-    return (headers.get(name) or b"").decode("latin-1").strip()
-
-
-def _declared_type(headers: Headers) -> str:
-    return header(headers, "Content-Type").partition(";")[0].strip().lower()
-
-
-def stop_unwanted(headers: Headers, request: Request, *, documents: bool) -> None:
-    """A video behind a plain-looking URL is left as soon as its headers say what it is."""
-    declared = _declared_type(headers)
-    if "entry" not in request.meta or "Location" in headers or declared in _UNDECLARED:
-        return
-    if declared.startswith("text/") or declared.endswith(("xml", "json")):
-        return
-    if declared != PDF or not documents:
-        raise StopDownload(fail=False)
 
 
 class Pages:
@@ -135,10 +118,10 @@ class Pages:
         return page, html.encode("utf-8", "replace")
 
     def _media_type(self, url: str, response: Response) -> str:
-        declared = _declared_type(response.headers)
+        declared = declared_type(response.headers)
         by_name = _SUFFIXES.get(PurePosixPath(path_of(url)).suffix.lower())
         media_type = _DECLARED.get(declared)
-        if declared in (*_UNDECLARED, TEXT):
+        if declared in (*UNDECLARED, TEXT):
             is_html = not by_name and _LOOKS_LIKE_HTML.match(response.body)
             is_pdf = response.body.startswith(b"%PDF-")
             media_type = HTML if is_html else PDF if is_pdf else by_name or media_type

@@ -13,6 +13,7 @@ from kbcrawler.config.plan import Plan, make_plan
 from kbcrawler.config.sites import SiteEntry, load_sites, sites_file
 from kbcrawler.config.tuning import TUNING_NAMES, Tuning
 from kbcrawler.config.validation import unknown, validated
+from kbcrawler.context import run_of as run_of
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.crawl.run import Run
 from kbcrawler.errors import UsageError
@@ -48,11 +49,6 @@ def configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Pla
 
         use_workers(settings, plan, tuning)
     return plan, tuning
-
-
-def run_of(crawler: Crawler) -> Run:
-    run: Run = crawler.spider.run  # type: ignore[union-attr]
-    return run
 
 
 class RunComponent:

@@ -23,10 +23,11 @@ from kbcrawler.crawl.page_selection import (
 from kbcrawler.crawl.refinery import Draft
 from kbcrawler.crawl.run import Run
 from kbcrawler.errors import KbError
+from kbcrawler.handlers.refusal import Refusal, as_refusal
+from kbcrawler.handlers.responses import stop_unwanted
 from kbcrawler.items import PageItem
 from kbcrawler.middlewares.local import LOCAL_URL
-from kbcrawler.middlewares.refusal import Refusal, as_refusal
-from kbcrawler.spiders.pages import Moved, Pages, stop_unwanted
+from kbcrawler.spiders.pages import Moved, Pages
 from kbcrawler.spiders.setup import configure
 from kbcrawler.spiders.sitemap_walk import SitemapWalk
 from kbcrawler.spiders.starts import Starts

@@ -14,7 +14,7 @@ from kbcrawler.discovery.rules import MAX_URL_LENGTH
 from kbcrawler.discovery.sitemaps import BadSitemap, Sitemap, read_sitemap
 from kbcrawler.discovery.urls import normalize, origin_of, resolve, start_url
 from kbcrawler.errors import KbError
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.spiders.pages import download
 from kbcrawler.store.url_table import State
 

@@ -14,7 +14,7 @@ from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import folder_of
 from kbcrawler.discovery.urls import has_scheme, origin_of, path_of, site_of, start_url
 from kbcrawler.errors import UsageError
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.middlewares.robots import RobotsMiddleware
 from kbcrawler.middlewares.unrendered import Unrendered
 from kbcrawler.spiders.pages import Moved, Pages, download
@@ -109,7 +109,7 @@ class Starts:
         if isinstance(found, Refusal):
             self._frontier.settle(entry, found.state, found.reason, found.detail)
             if isinstance(found, Unrendered):
-                found.follow(self._run, entry.url)
+                self._frontier.admit_shell_links(found._links, entry.url)
         else:
             self._pages.keep(entry, *found)
 

@@ -16,7 +16,7 @@ from kbcrawler.distributed.messages import RUN_NAME, Job, Keys, News, SiteSettin
 from kbcrawler.distributed.run_config import not_public
 from kbcrawler.distributed.serialization import answer_of, job_of, request_of, response_of
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 SEALED = Codec("one key, long enough")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcrawler.discovery.addresses import is_public, literal_address
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.refusal import Refusal
 from tests.realweb.fake_dns import PRIVATE, PUBLIC, guard
 
 NOT_PUBLIC = """0.0.0.0 10.1.2.3 100.64.0.1 127.9.9.9 169.254.7.7 172.16.0.1 172.31.255.255

@@ -19,9 +19,9 @@ from kbcrawler.config.certificates import own_authorities, ssl_context
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.discovery.block_detection import CHALLENGE, wall_of
 from kbcrawler.errors import UsageError
+from kbcrawler.handlers.decoding import DecodingMiddleware
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.tls import TrustRoots
-from kbcrawler.middlewares.decoding import DecodingMiddleware
-from kbcrawler.middlewares.refusal import Refusal
 from tests.realweb.parts import QUICK, data, outcome, shell
 from tests.sites import Reply, page, prose
 
