@@ -49,6 +49,7 @@ class ExtractedPage:
     language: str | None = None
     kind: str = "page"
     published: str | None = None
+    author: str | None = None
     # Whether the blocks are those of the user's content selector.
     is_selected: bool = False
     blocks: list[Block] = field(default_factory=list)

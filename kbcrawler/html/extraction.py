@@ -10,7 +10,8 @@ from kbcrawler.content.features import text_key
 from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.errors import UsageError
-from kbcrawler.html.metadata import own_title, read_metadata, shown_date
+from kbcrawler.html.article import read_byline, remove_comments
+from kbcrawler.html.metadata import own_title, read_metadata
 from kbcrawler.html.outside_links import count_as_text
 from kbcrawler.html.parsing import outermost, parse
 from kbcrawler.html.repair import repair
@@ -33,6 +34,8 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
     for selector in selectors.remove:
         for node in outermost([node for node in tree.css(selector) if node.tag != "html"]):
             node.decompose(recursive=False)
+    if not selectors.content:
+        remove_comments(tree, url, metadata)
     repair(tree, html)
     blocks = []
     if selectors.content:
@@ -47,13 +50,15 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         block.tokens = block_tokens(block.markdown)
     title = own_title(metadata, url, blocks)
     kind = page_kind(url, title, metadata.types, blocks)
+    byline = read_byline(tree, html, kind, metadata, blocks)
     return ExtractedPage(
         url=url,
         title=title,
         description=metadata.description,
         language=detect_language(_sample(blocks) or title, metadata.language),
         kind=kind,
-        published=metadata.published or shown_date(tree, blocks, is_post=kind == "post"),
+        published=byline.published,
+        author=byline.author,
         is_selected=is_selected,
         blocks=blocks,
     )
