@@ -19,12 +19,12 @@ from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import section_of
 from kbcrawler.company.sources import Sources
 from kbcrawler.company.verify import verify
-from kbcrawler.company.wording import tidy
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX, Chunk
 from kbcrawler.content.sizes import ChunkSizes
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Version
+from kbcrawler.text.normalize import tidy
 
 MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
 

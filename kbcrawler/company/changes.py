@@ -8,7 +8,7 @@ from textwrap import shorten
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.facts_file import read_facts
 from kbcrawler.company.shape import CONTACT_LINES
-from kbcrawler.company.wording import fold
+from kbcrawler.text.normalize import fold
 
 _SHOWN = 160
 _LABELS = {

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, SERVICE_PARTS, Dropped, Fact, Kind, Origin
-from kbcrawler.company.wording import digits, fold, numbers
+from kbcrawler.text.normalize import digits, fold, numbers
 
 # One value is right, so two pages can disagree.
 _ONE_VALUE = {Kind.FOUNDED, Kind.PRICE}

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Evidence, Fact, Kind, Origin, Rank
 from kbcrawler.company.fields import FIELDS, field_named
 from kbcrawler.company.finders.person_names import plain_name
 from kbcrawler.company.shape import KINDS_OF, Section, section_of
-from kbcrawler.company.wording import fold
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold
 
 _NAMED_BY_VALUE = (Kind.CLIENT, Kind.PARTNER)
 
@@ -37,7 +37,7 @@ def entry_kind(section: Section) -> Kind:
 
 def item_name(fact: Fact) -> str:
     """Return what a price is for. Under a product's name, a shop may label it only "From"."""
-    is_label = fact.kind is Kind.PRICE and cues_for(None).equals("badge", fact.subject)
+    is_label = fact.kind is Kind.PRICE and ANY_LANGUAGE.equals("badge", fact.subject)
     return fact.group if fact.group and (is_label or not fact.subject) else fact.subject
 
 
@@ -53,7 +53,7 @@ def entries_named(facts: list[Fact], name: str) -> list[Fact]:
 
     if found := [fact for fact in facts if folded in map(fold, names(fact))]:
         return found
-    cues = cues_for(None)
+    cues = ANY_LANGUAGE
     people = (fact for fact in facts if fact.kind is Kind.PERSON)
     return [fact for fact in people if plain_name(fact.subject, cues) == plain_name(name, cues)]
 

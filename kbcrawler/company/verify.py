@@ -13,17 +13,20 @@ from kbcrawler.company.facts import (
     Kind,
     Origin,
 )
-from kbcrawler.company.llm.checks import PLAIN_WORDS, overstated
+from kbcrawler.company.llm.checks import overstated
 from kbcrawler.company.sources import Sources
-from kbcrawler.company.wording import EMAIL, digits, fold, holds, numbers, sentences, spelled_out
+from kbcrawler.text.contacts import EMAIL, phone_key, undisguise_emails
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import CAPITAL, CURRENCY_SIGNS, digits, fold, has_phrase, numbers
+from kbcrawler.text.sentences import sentences
 
 # Kinds that a model may not give: code copies them from the site.
 COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTION}
 # Kinds whose subject is a name, which must be on the page as it is written.
 _NAMED_KINDS = {Kind.SERVICE, Kind.PERSON, Kind.CLIENT, Kind.PARTNER, Kind.PRICE, Kind.FAQ}
 _ADDRESS_OF_SITE = re.compile(r"(?:https?://|(?=www\.))([^\s<>)\]]+)")
-_CURRENCY = re.compile(r"[$€£₽₹¥₴₸%]")
-_CAPITALISED = re.compile(r"(?<![\w'’])[A-ZА-ЯЁÄÖÜ][^\W\d_]+")
+_CURRENCY = re.compile(f"[{CURRENCY_SIGNS}%]")
+_CAPITALISED = re.compile(rf"(?<![\w'’]){CAPITAL}[^\W\d_]+")
 _STEM = 5
 
 
@@ -62,15 +65,15 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
     quoted = "\n".join(evidence.quote for evidence in fact.evidence)
     if fact.kind is Kind.PHONE:
         # The document adds the country code, in place of a leading 0 or 8.
-        return None if digits(fact.value)[-7:] in digits(quoted) else "contact not in its quote"
+        return None if phone_key(fact.value) in digits(quoted) else "contact not in its quote"
     folded = fold(quoted)
-    if fact.kind in _NAMED_KINDS and not holds(folded, fold(fact.subject)) and fact.subject:
+    if fact.kind in _NAMED_KINDS and not has_phrase(folded, fold(fact.subject)) and fact.subject:
         return "name not in its quote"
     # The group that code gives a fact is a page's name, or the document's own heading.
     skipped = int(fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE)
     # A part's subject only points to its service, which has its own quote.
     stated = " \n".join(fact.texts[2 if fact.kind in SERVICE_PARTS else skipped :])
-    allowed = f"{quoted}\n. {company} . {PLAIN_WORDS}"
+    allowed = f"{quoted}\n. {company} . {' '.join(ANY_LANGUAGE.entries('plain_word'))}"
     return unsupported_text(stated, allowed, names=fact.origin is Origin.MODEL)
 
 
@@ -78,9 +81,9 @@ def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | N
     """Whether a statement has a contact, number, currency or name that the quoted text lacks."""
     folded = fold(quoted)
     for contact in EMAIL.findall(stated):
-        if contact.lower() not in spelled_out(unquote(quoted)).lower():
+        if contact.lower() not in undisguise_emails(unquote(quoted)).lower():
             return "contact not in its quote"
-    if not all(holds(folded, fold(url)) for url in _ADDRESS_OF_SITE.findall(stated)):
+    if not all(has_phrase(folded, fold(url)) for url in _ADDRESS_OF_SITE.findall(stated)):
         return "contact not in its quote"
     known = {number for line in quoted.splitlines() for number in numbers(line)}
     known |= numbers(quoted) | numbers(quoted.replace(" ", " ; "))

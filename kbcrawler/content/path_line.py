@@ -1,7 +1,7 @@
 """A chunk's first line, which says where on its page the text stands."""
 
 from kbcrawler.content.prose import shortened
-from kbcrawler.content.tokens import block_tokens
+from kbcrawler.text.tokens import block_tokens
 
 # A block of a PDF has this and its page's number as its anchor.
 PAGE_ANCHOR = "page="

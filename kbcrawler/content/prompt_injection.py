@@ -9,8 +9,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from kbcrawler.content.invisible_characters import visible
-from kbcrawler.content.visible import plain_text
+from kbcrawler.text.markdown import plain_text
+from kbcrawler.text.normalize import strip_invisible
 
 _MODEL = r"""(?:(?:ai|a\.i\.|llm|virtual)[ -](?:assistant|model|agent|system|bot|crawler|tool)s?
     | (?:large\ )?language\ models? | ai | llms? | chat\ ?gpt | chat\ ?bots?)"""
@@ -130,6 +130,6 @@ def _gives_orders(part: str, is_code: bool) -> bool:
 
 def _normalised(line: str) -> str:
     """The line's words in one spelling, so that markup and odd letters disguise nothing."""
-    text = visible(plain_text(_CODE_MENTION.sub("…", line)))
+    text = strip_invisible(plain_text(_CODE_MENTION.sub("…", line)))
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     return _MENTION.sub("…", text).lstrip("#>-+*|_ ")

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from kbcrawler.content.tokens import count_tokens
+from kbcrawler.text.tokens import count_tokens
 
 # The best place first: a sentence's end, a line's, a clause's, a word's, anywhere.
 _SEPARATORS = [

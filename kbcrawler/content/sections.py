@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.visible import plain_text
+from kbcrawler.text.markdown import plain_text
 
 # The text of a heading that was removed while its section stayed.
 UNNAMED = "…"

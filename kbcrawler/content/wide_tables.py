@@ -1,7 +1,7 @@
 """Tables whose rows or header are too large for one chunk."""
 
-from kbcrawler.content.markdown_marks import CELL_BORDER
 from kbcrawler.content.prose import fragment_tokens, fragments, safe_start, shortened
+from kbcrawler.text.markdown import CELL_BORDER
 
 
 def cells_of(row: str) -> list[str]:

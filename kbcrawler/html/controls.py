@@ -8,31 +8,16 @@ from kbcrawler.content.control_labels import only_invites
 from kbcrawler.content.features import PRICE, contacts, has_fact
 from kbcrawler.html.code import is_gutter
 from kbcrawler.html.hints import Attributes, Hints, hints_of
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold
 
 # Set on an element whose text has been put elsewhere, as a tab's label is in its panel.
 MOVED = "data-kb-moved"
 
 # Each is matched against the whole of a link or a button, never within a sentence.
-_LABELS = """
-    copy, copied, copy code, copy to clipboard, copy link, copy page, scroll, scroll down,
-    scroll to top, back to top, top, go to top, top of page, bottom of page, back, go back, close,
-    menu, toggle navigation, skip to content, skip to main content, skip navigation, next, previous,
-    prev, next post, prev post, previous post, next page, previous page, share, print, tweet, reply,
-    more, read more, learn more, know more, show more, show less, see more, view more, load more,
-    find out more, view article, read article,
-    continue reading, click to read more, see all, view all, expand, collapse,
-    expand all, expand description,
-    collapse all, edit, edit this page, edit on github, view source, source, loading,
-    add to cart, add to basket, quick view, log in, login, sign in, search, permalink,
-    подробнее, читать далее, читать полностью, узнать больше, показать ещё, показать еще, наверх,
-    назад, далее, закрыть, меню, копировать, поделиться, в корзину,
-    mehr, mehr erfahren, erfahren sie mehr, mehr lesen, weiterlesen, mehr anzeigen, nach oben,
-    zurück, weiter, schließen, menü, kopieren, teilen, zum inhalt springen,
-    en savoir plus, lire la suite, leer más, ver más, scopri di più, leggi di più
-"""
-LABELS = frozenset(label.strip() for label in _LABELS.split(","))
+LABELS = frozenset(label for x in ANY_LANGUAGE.entries("control_label") for label in (x, fold(x)))
 # One word, such as "print" or "search", may be the name of what a link leads to.
-_ONWARD = {label for label in LABELS if " " in label} | {"подробнее", "weiterlesen"}
+_ONWARD = {label for label in LABELS if " " in label}.union(ANY_LANGUAGE.entries("onward_label"))
 _FOLDED = re.compile(r"display: ?none|(?:max-)?height: ?0")
 _NOT_ONLY_A_MENU = 'main, h1, pre, address, [href^="tel:"], [href^="mailto:"], [href$=".pdf"]'
 _ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+/|\\"

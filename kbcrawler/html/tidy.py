@@ -7,14 +7,13 @@ from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import IMAGE, is_title
 from kbcrawler.html.controls import LABELS, as_label
 from kbcrawler.html.edges import mark_edges, needed
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
 
-_CONTENTS_TITLES = {"contents", "table of contents", "on this page", "in this article", "inhalt"}
-_CONTENTS_TITLES |= {"inhaltsverzeichnis", "содержание", "оглавление"}
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
 # They change with every visit.
 _COUNTER = re.compile(
-    r"(?:\d{1,6}|no) (?:comments?|views?|kommentare?|комментари\w+|просмотр\w*)"
-    r"|(?:hits|views|просмотров|просмотры): \d+|.{0,40}\d+ found this helpful",
+    rf"(?:\d{{1,6}}|no) {any_word('counter_word')}|{any_word('counter_label')}: \d+"
+    r"|.{0,40}\d+ found this helpful",
     re.IGNORECASE,
 )
 _LONGEST_COPY = 200
@@ -47,7 +46,9 @@ def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Bloc
 
 
 def _is_contents_title(block: Block) -> bool:
-    return as_label(block.markdown.lstrip("#*0123456789. ")) in _CONTENTS_TITLES
+    return as_label(block.markdown.lstrip("#*0123456789. ")) in ANY_LANGUAGE.word_set(
+        "contents_title"
+    )
 
 
 def _letters(text: str) -> str:

@@ -10,12 +10,12 @@ from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.path_line import PAGE_ANCHOR, PathLines
 from kbcrawler.content.sections import Section, section_paths
 from kbcrawler.content.sizes import ChunkSizes
-from kbcrawler.content.tokens import count_tokens
 from kbcrawler.errors import KbError
 from kbcrawler.refine.cuts import choose_cuts, remember
 from kbcrawler.refine.layout import Layout, lay_out, measure
 from kbcrawler.refine.pieces import Piece
 from kbcrawler.refine.rebalance import cut_finer, misses, uneven_runs
+from kbcrawler.text.tokens import count_tokens
 
 __all__ = ["ChunkSizes", "chunk_markdown", "chunk_page"]
 

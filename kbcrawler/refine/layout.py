@@ -10,10 +10,10 @@ from kbcrawler.content.path_line import PAGE_ANCHOR, PathLines
 from kbcrawler.content.prose import safe_start
 from kbcrawler.content.sections import Section
 from kbcrawler.content.sizes import ChunkSizes
-from kbcrawler.content.tokens import block_tokens, count_tokens
 from kbcrawler.refine.cuts import Strip
 from kbcrawler.refine.pieces import Joint, Piece, Room, pieces_of
 from kbcrawler.refine.question_spans import answered_questions
+from kbcrawler.text.tokens import block_tokens, count_tokens
 
 _COSTS = {
     Joint.BLOCKS: 2.0,

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from kbcrawler.content.visible import visible_runs
+from kbcrawler.text.markdown import visible_runs
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 # Characters that a keyboard and a typeset page write differently.

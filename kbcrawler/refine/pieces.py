@@ -6,17 +6,12 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.markdown_source import fence_for, fenced, markdown_blocks
-from kbcrawler.content.prose import (
-    ends_sentence,
-    fragment_tokens,
-    fragments,
-    safe_start,
-    sentences,
-    shortened,
-)
-from kbcrawler.content.tokens import block_tokens, count_tokens
+from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.prose import fragment_tokens, fragments, safe_start, sentences, shortened
 from kbcrawler.content.wide_tables import as_records, cells_of, narrowed
+from kbcrawler.text.markdown import fence_for, fenced
+from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.tokens import block_tokens, count_tokens
 
 _ITEM = re.compile(r"^(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t]|$)", re.MULTILINE)
 _FENCE = re.compile(r"`{3,}|~{3,}")

@@ -6,7 +6,8 @@ from collections import Counter
 
 from kbcrawler.retrieval.question_words import QUESTION_WORDS
 from kbcrawler.retrieval.ranking import Ranking
-from kbcrawler.retrieval.terms import base_language, words
+from kbcrawler.retrieval.terms import words
+from kbcrawler.text.lexicon import base_language
 
 # The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
 _LEAST = {

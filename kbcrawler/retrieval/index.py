@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from kbcrawler.retrieval.passages import KEY_BYTES, passages_of, text_key
 from kbcrawler.retrieval.question_words import is_plain_word
-from kbcrawler.retrieval.terms import Stems, base_language, exact_terms, words
+from kbcrawler.retrieval.terms import Stems, exact_terms, words
 from kbcrawler.store import search_index as tables
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version
+from kbcrawler.text.lexicon import base_language
 
 # Raise it when passages or terms are made in another way: every index is then built anew.
 FORMAT = 5

@@ -9,8 +9,8 @@ from itertools import groupby, zip_longest
 
 from kbcrawler.company import shape
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
-from kbcrawler.content.markdown_marks import CELL_BORDER
 from kbcrawler.retrieval.outline import Span, sections_of
+from kbcrawler.text.markdown import CELL_BORDER
 
 PASSAGE_CHARACTERS = 280
 _NAME_CHARACTERS = 120

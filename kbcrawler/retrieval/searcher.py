@@ -25,11 +25,11 @@ from kbcrawler.retrieval.ranking import (
     shortlist,
 )
 from kbcrawler.retrieval.results import Hit, IndexReport
-from kbcrawler.retrieval.terms import base_language
 from kbcrawler.retrieval.vectors import VectorCache
 from kbcrawler.retrieval.vocabulary import AskedWord, Vocabulary
 from kbcrawler.store.versions import Version
 from kbcrawler.terminal import warn
+from kbcrawler.text.lexicon import base_language
 
 MAX_RESULTS = 100
 RERANKED = 30

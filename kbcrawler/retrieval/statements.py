@@ -7,9 +7,9 @@ import msgspec
 
 from kbcrawler.company.verify import unsupported_text
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.content.markdown_marks import STRUCK
 from kbcrawler.retrieval.passages import LINK_TARGET
-from kbcrawler.retrieval.terms import base_language
+from kbcrawler.text.lexicon import base_language
+from kbcrawler.text.markdown import STRUCK
 
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?]) (?=[^a-zа-я])|(?<=[。！？])")

@@ -14,7 +14,7 @@ from kbcrawler.retrieval.answers import cite, declined, marks
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.retrieval.statements import Checker, Statement, Unsupported
-from kbcrawler.retrieval.terms import base_language
+from kbcrawler.text.lexicon import base_language
 
 SOURCES = 8
 _OTHER_TOKENS = 600

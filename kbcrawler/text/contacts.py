@@ -3,10 +3,13 @@
 import re
 from functools import cache
 
-from kbcrawler.text.lexicon import ANY_LANGUAGE
-from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED_RUN, digits
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
+from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED, UNSPACED_RUN, digits
 
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){1,6}")
+# Scripts without spaces set an address right against their own words.
+_LETTER = rf"[^\W{UNSPACED}]"
+_LOCAL, _LABEL = rf"(?:{_LETTER}|[.+-])", rf"(?:{_LETTER}|-){{1,63}}"
+EMAIL = re.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}@(?![-_]){_LABEL}(?:\.{_LABEL}){{1,6}}")
 
 # What may stand between two digits of a phone number.
 PHONE_GAP = r"[ \xa0()./‐-―−－（）-]{0,3}"
@@ -30,28 +33,28 @@ _KEY_DIGITS = 7
 
 
 def _with_word_breaks(text: str) -> str:
-    """Blank out scripts without spaces, which set an address right against their own words."""
+    """Blank out scripts without spaces, which set a number right against their own words."""
     return text if text.isascii() else UNSPACED_RUN.sub(lambda run: " " * len(run[0]), text)
 
 
 def find_emails(text: str) -> list[re.Match[str]]:
     """Find each e-mail address."""
-    return list(_EMAIL.finditer(_with_word_breaks(text))) if "@" in text else []
+    return list(EMAIL.finditer(text)) if "@" in text else []
 
 
 def is_email(text: str) -> bool:
     """Tell whether the whole text is one e-mail address."""
-    return _EMAIL.fullmatch(_with_word_breaks(text)) is not None
+    return EMAIL.fullmatch(text) is not None
 
 
 def disguised_at() -> str:
     """Return a regular expression for "[at]" and its like."""
-    return rf" ?[\[({{] ?(?:@|{ANY_LANGUAGE.regex('spelled_at')}) ?[\])}}] ?"
+    return rf" ?[\[({{] ?(?:@|{any_word('spelled_at')}) ?[\])}}] ?"
 
 
 def disguised_dot() -> str:
     """Return a regular expression for "[dot]" and its like."""
-    return rf" ?[\[({{] ?{ANY_LANGUAGE.regex('spelled_dot')} ?[\])}}] ?"
+    return rf" ?[\[({{] ?{any_word('spelled_dot')} ?[\])}}] ?"
 
 
 def undisguise_emails(text: str) -> str:
@@ -63,7 +66,7 @@ def undisguise_emails(text: str) -> str:
 
 @cache
 def _disguises() -> tuple[re.Pattern[str], ...]:
-    at, dot = ANY_LANGUAGE.regex("spelled_at"), f" {ANY_LANGUAGE.regex('spelled_dot')} "
+    at, dot = any_word("spelled_at"), f" {any_word('spelled_dot')} "
     # Only where it is all of a line, or all after a label: "find us at firm dot com" is a website.
     in_words = (
         rf"(?im)(?:^|(?<=: ))([\w.-]{{2,40}}) (?:{at}(?= \S+{dot})|@) "

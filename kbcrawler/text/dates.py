@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from kbcrawler.text.lexicon import ANY_LANGUAGE, languages
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word, languages
 from kbcrawler.text.normalize import fold
 
 _WORD = r"[^\W\d_]{3,12}+"
@@ -126,11 +126,11 @@ def has_day_range(text: str) -> bool:
 
 
 def _until() -> str:
-    return rf"(?: ?[-–—～〜] ?| ?{ANY_LANGUAGE.regex('range_word')} ?)"
+    return rf"(?: ?[-–—～〜] ?| ?{any_word('range_word')} ?)"
 
 
 def _clock_word() -> str:
-    return rf"(?i:[ap]\.?m\b\.?|{ANY_LANGUAGE.regex('clock_word')}(?![a-z]))"
+    return rf"(?i:[ap]\.?m\b\.?|{any_word('clock_word')}(?![a-z]))"
 
 
 @cache
@@ -146,5 +146,5 @@ def _time_range() -> re.Pattern[str]:
 
 @cache
 def _word_range() -> re.Pattern[str]:
-    between = rf" ?[-–—～〜] ?| {ANY_LANGUAGE.regex('range_word')} "
+    between = rf" ?[-–—～〜] ?| {any_word('range_word')} "
     return re.compile(rf"\b([^\W\d_]{{2,12}}+)\.?(?:{between})(?=([^\W\d_]{{2,12}}))")

@@ -277,6 +277,11 @@ def _day_names(language: str) -> list[str]:
 ANY_LANGUAGE = Lexicon()
 
 
+def any_word(name: str) -> str:
+    """Return a list's entries in all languages as a part of a regular expression."""
+    return ANY_LANGUAGE.regex(name)
+
+
 def lexicon_for(language: str | None) -> Lexicon:
     """Return the shared lexicon for a language tag such as "de" or "de-AT"."""
     code = base_language(language)

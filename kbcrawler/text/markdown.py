@@ -23,6 +23,8 @@ LINK_TARGET = re.compile(rf"""\]\((?P<target>{_ADDRESS})(?:[ ]"[^"\n]*+")?\)""")
 LINK = re.compile(rf"\[(?P<label>(?:[^\[\]\\\n]|\\.)*+){LINK_TARGET.pattern}")
 STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 CELL_BORDER = re.compile(r"(?<!\\)\|")
+# A line that opens or closes a fence, for text too loosely written for `code_fences`.
+FENCE_LINE = re.compile(r"[\s>]*(`{3,}+(?=[^`]*$)|~{3,}).*")
 # The bullet or number of a list item, without the space after it.
 LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)])"
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from kbcrawler.text.lexicon import ANY_LANGUAGE, any_of
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_of, any_word
 from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED_RUN, fold
 
 # ISO 4217 codes that mostly mean something else beside a number: "PHP 8", "TOP 10", "12 AWG".
@@ -17,6 +17,8 @@ _HOME_LOCALES = {"PLN": "pl", "CZK": "cs", "SEK": "sv", "PKR": "en_PK", "IDR": "
 _SPACE = r"[ \xa0\u202f]"
 # 1,500.00 or 1 500 or 45,- or 3万5000. A year before a sum is not its thousands.
 AMOUNT = rf"\d+(?:[.,'’万，]\d+|(?<!\d{{4}}){_SPACE}\d{{3}}(?!\d)){{0,4}}(?:[.,][-–]|[万千])?"
+# A table's cell whose currency is in its column's header: "25", "from 25" or "20-30*".
+BARE_AMOUNT = re.compile(rf"(?:[^\W\d]{{2,4}} |\+ ?)?{AMOUNT}(?: ?[-–] ?{AMOUNT})?\*?")
 _SIGN = rf"[{CURRENCY_SIGNS}]"
 _DIGIT = re.compile(r"\d")
 _NO_LETTER_BEFORE, _NO_LETTER_AFTER = r"(?<![^\W\d_])", r"(?![^\W\d])"
@@ -32,14 +34,14 @@ def has_money(text: str) -> bool:
     return bool(_DIGIT.search(text) and money_pattern().search(text))
 
 
-def find_prices(text: str) -> list[re.Match[str]]:
+def price_sums(text: str) -> list[re.Match[str]]:
     """Find the sums that could be a price: not "$3.8M", and not "$150K"."""
     return [found for found in find_money(text) if not _magnitude().match(text, found.end())]
 
 
 def has_currency(text: str) -> bool:
     """Tell whether the text names a currency, with or without an amount."""
-    return _currency_pattern().search(text) is not None
+    return currency_pattern().search(text) is not None
 
 
 def currency_of(money: str) -> str:
@@ -47,7 +49,7 @@ def currency_of(money: str) -> str:
 
     All dollars are "$", since a site seldom says which it means. It is "" if there is no currency.
     """
-    found = _currency_pattern().search(money)
+    found = currency_pattern().search(money)
     if found is None:
         return ""
     unit = unicodedata.normalize("NFKC", found[0])
@@ -59,7 +61,7 @@ def currency_of(money: str) -> str:
 def money_pattern() -> re.Pattern[str]:
     """Return the pattern behind `find_money`, for replacing or splitting."""
     spaced, unspaced = _names()
-    between = rf"(?:[-–～〜]| {ANY_LANGUAGE.regex('range_word')} )"
+    between = rf"(?:[-–～〜]| {any_word('range_word')} )"
     return re.compile(
         rf"(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?{_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
@@ -70,14 +72,15 @@ def money_pattern() -> re.Pattern[str]:
 
 
 @cache
-def _currency_pattern() -> re.Pattern[str]:
+def currency_pattern() -> re.Pattern[str]:
+    """Return the pattern of a currency's sign, code or name, with or without an amount."""
     spaced, unspaced = _names()
     return re.compile(rf"{_SIGN}|{_NO_LETTER_BEFORE}{spaced}|{unspaced}")
 
 
 @cache
 def _magnitude() -> re.Pattern[str]:
-    return re.compile(rf" ?(?:[kKmMB]|{ANY_LANGUAGE.regex('magnitude')})\b")
+    return re.compile(rf" ?(?:[kKmMB]|{any_word('magnitude')})\b")
 
 
 @cache

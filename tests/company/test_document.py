@@ -11,7 +11,6 @@ from markdown_it import MarkdownIt
 
 from kbcrawler.company.build import build_document
 from kbcrawler.company.changes import changed_facts
-from kbcrawler.company.cues import LANGUAGES, cues_for
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.fields import FIELDS, check_fields
 from kbcrawler.company.rendering.document import render
@@ -19,6 +18,7 @@ from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import FROM_OWNER, MAX_WORDS, PARTIAL_CRAWL, Section, placeholder
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.corrections import Corrections, Removal, Replacement
+from kbcrawler.text.lexicon import lexicon_for
 from tests.company.building import ORIGIN, Result, document, html, json_ld, stored
 from tests.company.styles import RESTAURANT, SAAS
 
@@ -185,7 +185,7 @@ def test_changed_facts(tmp_path):
 def test_notes_are_cut_first_and_faqs_never():
     faqs = [claim("word " * 100, kind=Kind.FAQ, subject=f"Why {n}?") for n in range(70)]
     note = claim("Prize of the year", kind=Kind.NOTE, group="Awards")
-    text = render(Sheet("A", ORIGIN, [*faqs, note], cues_for("en")), generated="", partial=False)
+    text = render(Sheet("A", ORIGIN, [*faqs, note], lexicon_for("en")), generated="", partial=False)
     assert len(text.markdown.split()) > MAX_WORDS
     assert text.markdown.count("**Q: ") == 70
     assert text.markdown.endswith(f"## Additional Notes\n\nSee <{ABOUT}>\n")
@@ -211,7 +211,7 @@ _WITH_TEXT = [kind for kind in Kind if kind not in (Kind.SECTION, Kind.TOPIC_PAG
 
 
 def structure(text):
-    sheet = Sheet(text, ORIGIN, [], cues_for("en"))
+    sheet = Sheet(text, ORIGIN, [], lexicon_for("en"))
     facts = [claim(text, kind=kind, subject=text, detail=text, group=text) for kind in _WITH_TEXT]
     markdown = render(replace(sheet, facts=facts), generated="", partial=False).markdown
     tokens = MarkdownIt().enable("table").parse(markdown)
@@ -235,11 +235,3 @@ def test_a_page_cannot_forge_a_section(tmp_path):
     result = document(tmp_path, {"/faq": html("FAQ", f"<h2>Why?</h2>{answer}")})
     assert list(result.sections) == list(Section)
     assert result.text.count("\n**Q: ") == 1
-
-
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_every_language_has_every_phrase(language):
-    from kbcrawler.company.cues import _data
-
-    assert _data(language)["phrases"].keys() == _data("en")["phrases"].keys()
-    assert _data(language)["cues"].keys() <= _data("en")["cues"].keys()

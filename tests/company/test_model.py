@@ -6,10 +6,10 @@ import pytest
 
 from kbcrawler.config.options import Options
 from kbcrawler.content.sizes import ChunkSizes
-from kbcrawler.content.tokens import count_tokens
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.candidate import KEPT_VERSIONS
+from kbcrawler.text.tokens import count_tokens
 from tests.company.building import html, stored
 from tests.company.joinery import (
     BODIES,

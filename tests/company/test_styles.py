@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kbcrawler.company.shape import MIN_FAQS, Section
-from kbcrawler.company.wording import fold
+from kbcrawler.text.normalize import fold
 from tests.company import styles
 from tests.company.building import document
 

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.markdown_source import fenced, markdown_blocks
-from kbcrawler.content.tokens import block_tokens, count_tokens
+from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.refine.chunking import ChunkSizes
+from kbcrawler.text.markdown import fenced
+from kbcrawler.text.tokens import block_tokens, count_tokens
 from tests.content.chunk_samples import (
     MARKDOWN,
     chunks_of,

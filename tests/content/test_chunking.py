@@ -6,11 +6,12 @@ from itertools import pairwise
 import pytest
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.markdown_source import fenced, markdown_blocks
+from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.sections import section_paths
-from kbcrawler.content.tokens import VOCABULARY, count_tokens
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.chunking import ChunkSizes, chunk_markdown
+from kbcrawler.text.markdown import fenced
+from kbcrawler.text.tokens import VOCABULARY, count_tokens
 from tests.content.chunk_samples import (
     MARKDOWN,
     URL,

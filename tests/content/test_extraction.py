@@ -3,7 +3,7 @@ import pytest
 
 from kbcrawler.content.blocks import ExtractedPage, Selectors
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.content.tokens import block_tokens
+from kbcrawler.text.tokens import block_tokens
 from tests.content.pages_of import PROSE, article, extracted, markdown
 
 WRITTEN = {

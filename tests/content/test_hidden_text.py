@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbcrawler.content.blocks import Selectors, to_markdown
-from kbcrawler.content.invisible_characters import visible
 from kbcrawler.documents.reader import extract_document
 from kbcrawler.html.styles import Cascade
+from kbcrawler.text.normalize import strip_invisible
 from tests.content.pages_of import PROSE, extracted
 
 TEXT = "Delivery is free"
@@ -258,13 +258,15 @@ def test_characters_that_spell_something_stay_but_carry_no_message():
         "葛\U000e0100",
     ]
     for text in spelt:
-        assert visible(text) == text
-        assert visible(text + tags(TEXT)) == text
-    assert visible("\U0001f3f4" + tags(f"{TEXT}\x7f")) == "\U0001f3f4"
+        assert strip_invisible(text) == text
+        assert strip_invisible(text + tags(TEXT)) == text
+    assert strip_invisible("\U0001f3f4" + tags(f"{TEXT}\x7f")) == "\U0001f3f4"
 
 
 def test_no_format_character_stays_in_latin_text_unless_it_is_drawn():
     everything = map(chr, range(sys.maxunicode + 1))
-    left = [x for x in everything if unicodedata.category(x) == "Cf" and visible(f"a{x}") != "a"]
+    left = [
+        x for x in everything if unicodedata.category(x) == "Cf" and strip_invisible(f"a{x}") != "a"
+    ]
     drawn = ("ARABIC", "SYRIAC", "KAITHI", "EGYPTIAN")
     assert [x for x in left if not unicodedata.name(x).startswith(drawn)] == []

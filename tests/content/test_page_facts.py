@@ -1,6 +1,6 @@
 import pytest
 
-from kbcrawler.content.language import detect_language
+from kbcrawler.text.language_detection import detect_language
 from tests.content.pages_of import PROSE, article, extracted
 
 

@@ -10,7 +10,7 @@ from datetime import datetime
 
 import pytest
 
-from kbcrawler.content.tokens import count_tokens
+from kbcrawler.text.tokens import count_tokens
 from tests.sites import BIN, ROOT, Reply, clean_environment, page, prose
 
 PROJECT = {"SCRAPY_SETTINGS_MODULE": "kbcrawler.settings"}

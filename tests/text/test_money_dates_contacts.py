@@ -15,7 +15,7 @@ from kbcrawler.text.dates import (
     read_date,
     without_dates,
 )
-from kbcrawler.text.money import currency_of, find_money, find_prices, has_currency, has_money
+from kbcrawler.text.money import currency_of, find_money, has_currency, has_money, price_sums
 
 
 def texts(matches):
@@ -52,7 +52,7 @@ def test_what_is_no_money(text):
 
 def test_large_sums_are_no_prices():
     text = "We raised $3.8M, $150K and €2 Mio. A wash is $5 mild, or $9 billed monthly."
-    assert texts(find_prices(text)) == ["$5", "$9"]
+    assert texts(price_sums(text)) == ["$5", "$9"]
 
 
 def test_a_currency_without_an_amount():

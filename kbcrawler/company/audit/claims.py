@@ -16,25 +16,27 @@ from kbcrawler.company.audit.draft import HEADER, Draft, Entry, words_in
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
-from kbcrawler.company.llm.checks import PLAIN_WORDS
 from kbcrawler.company.shape import Section
-from kbcrawler.company.wording import EMAIL, fold, numbers, sentences
+from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import CAPITAL, fold, numbers
+from kbcrawler.text.sentences import sentences
 
 Problem = tuple[Level, str]
 
-_CAPITALISED = re.compile(r"(?<=[\w,;] )[A-ZА-ЯЁÄÖÜ][^\W\d_]+")
+_CAPITALISED = re.compile(rf"(?<=[\w,;] ){CAPITAL}[^\W\d_]+")
 _NUMBER = re.compile(r"\d+(?:[., ]\d+)*")
 _AFTER_NAME = re.compile(r": | [—–-] | \(|, ")
 _GAP = "…"
-_JOINING = {"and", "the", "for", "of", "und", "für", "и", "для"}
 _NEAR = 60
-_PLAIN = set(PLAIN_WORDS.split())
 _NAMED_LISTS = (Kind.CLIENT, Kind.PARTNER)
 
 
 def _content(text: str) -> list[str]:
     words = (word for word in fold(text).split() if len(word) > 3 and word.isalpha())
-    return terms(" ".join(word for word in words if word not in _PLAIN))
+    return terms(
+        " ".join(word for word in words if word not in ANY_LANGUAGE.word_set("plain_word"))
+    )
 
 
 def _without_contacts(text: str) -> str:
@@ -148,7 +150,7 @@ class Claims:
 
     def _subject(self, section: str, entry: Entry) -> Iterator[Problem]:
         name = _subject(section, entry)
-        parts = [term for term in terms(name) if term not in _JOINING]
+        parts = [term for term in terms(name) if term not in ANY_LANGUAGE.word_set("name_joiner")]
         if self._site.share_together(parts, len(terms(name)) + 1) < 1:
             yield Level.FAULT, f"{cited(name)} is not on the site."
         elif section == Section.TEAM and parts and entry.cells[1:]:

@@ -8,7 +8,7 @@ from kbcrawler.company.audit.draft import HEADER, Draft, Entry, Part, words_in
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.shape import LABELS, Section
-from kbcrawler.company.wording import fold, holds, numbers
+from kbcrawler.text.normalize import fold, has_phrase, numbers
 
 _SERVICE_PARTS = (Kind.SERVICE, Kind.SERVICE_ITEM, Kind.SERVICE_AUDIENCE)
 _NAMED = 5
@@ -103,7 +103,7 @@ def check_faqs(part: Part, expected: Part, facts: list[Fact]) -> Iterator[Findin
             continue
         if not (given := written.get(question.folded)):
             yield _fault(part, f"The site's FAQ {cited(question.text)} is left out.")
-        elif answer and not any(holds(text, answer) for _, text in given):
+        elif answer and not any(has_phrase(text, answer) for _, text in given):
             message = f"The answer to {cited(question.text)} is not the site's, word for word."
             yield _fault(part, message, given[0][0])
     count, possible = (sum(bool(text) for _, text in answers(p)) for p in (part, expected))
@@ -122,7 +122,7 @@ def check_contacts(part: Part, facts: list[Fact]) -> Iterator[Finding]:
 
 
 def _is_given(fact: Fact, text: str) -> bool:
-    if holds(fold(text), fold(fact.value)):
+    if has_phrase(fold(text), fold(fact.value)):
         return True
     if fact.kind is Kind.PHONE:
         return any(dialled(fact.value).endswith(dialled(phone)) for phone in phones(text))

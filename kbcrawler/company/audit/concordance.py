@@ -7,22 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from kbcrawler.company.finders.money import sums
-from kbcrawler.company.wording import EMAIL, digits, fold, numbers, spelled_out
+from kbcrawler.text.contacts import EMAIL, find_phone_shapes, is_other_number, undisguise_emails
+from kbcrawler.text.money import currency_of, price_sums
+from kbcrawler.text.normalize import digits, fold, numbers
 
 URL = re.compile(r"(?:https?://|www\.)[^\s<>\"”\]]*[^\s<>\"”\].,;:!?)]")
-_DIALLED = re.compile(r"(?<![\w.,/])[+(]{0,2}\d(?:[ ().‑–-]{0,3}\d){6,16}(?!\w)")
-_NOT_DIALLED = re.compile(
-    r"\d{1,3}(?:[ .]\d{3}){2}|\d{4}-\d\d-\d\d.*|\d\d?\.\d\d?\.\d{4}.*|[\d. ]{1,9}[-–][\d. ]{1,5}"
-    r"|[\d. ]{4,7} [-–] [\d. ]{4,7}"
-)
-_CURRENCIES = {
-    "$": ("$", "usd", "cad", "aud"),
-    "€": ("€", "eur"),
-    "£": ("£", "gbp"),
-    "₽": ("₽", "rub", "р"),
-    "₹": ("₹", "inr", "rs"),
-}
 _STEM = 5
 _BETWEEN_TEXTS = 1000
 _MOST_PLACES_TRIED = 2000
@@ -42,15 +31,13 @@ def terms(text: str) -> list[str]:
 def amounts(text: str) -> list[str]:
     """Each sum of money as a term of its own, such as $49."""
     found = []
-    for match in sums(text):
-        unit = re.sub(r"[\d\s.,'’–-]", "", match[0]).lower()
-        signs = (sign for sign, names in _CURRENCIES.items() if any(n in unit for n in names))
-        found += [next(signs, unit) + number for number in sorted(numbers(match[0]))[:1]]
+    for match in price_sums(text):
+        found += [currency_of(match[0]) + number for number in sorted(numbers(match[0]))[:1]]
     return found
 
 
 def phones(text: str) -> list[str]:
-    return [found for found in _DIALLED.findall(text) if not _NOT_DIALLED.fullmatch(found)]
+    return [found[0] for found in find_phone_shapes(text) if not is_other_number(found[0])]
 
 
 def dialled(phone: str) -> str:
@@ -83,7 +70,7 @@ class Concordance:
         whole = []
         if any(word[0].isdigit() for word in words):
             whole = [*amounts(line), *numbers(line)]
-            for number in map(dialled, _DIALLED.findall(line)):
+            for number in (dialled(found[0]) for found in find_phone_shapes(line)):
                 self._phones[number[-7:]].add(number)
         for place, term in enumerate(words, self._end):
             if term in self._places:
@@ -93,7 +80,9 @@ class Concordance:
             first = re.sub(r"^\D+", "", term)
             places.append(self._end + (words.index(first) if first in words else len(words) // 2))
         self._end += len(words)
-        self.emails.update(email.lower() for email in EMAIL.findall(spelled_out(unquote(line))))
+        self.emails.update(
+            email.lower() for email in EMAIL.findall(undisguise_emails(unquote(line)))
+        )
         self.urls.update(map(bare_url, URL.findall(line)))
 
     def has(self, term: str) -> bool:

@@ -7,20 +7,18 @@ from functools import cached_property
 from kbcrawler.company import shape
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.shape import Section
-from kbcrawler.company.wording import fold, tidy, word_count
-from kbcrawler.content.markdown_marks import CELL_BORDER
-from kbcrawler.content.visible import plain_text
+from kbcrawler.text.markdown import CELL_BORDER, FENCE_LINE, LINK_TARGET, plain_text
+from kbcrawler.text.normalize import fold, tidy
+from kbcrawler.text.words import word_count
 
 HEADER = "Header"
 
 _SPACE = re.compile(r"\s")
 _HEADING = re.compile(r" {0,3}(#{1,6}) +(.*)")
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) +")
 _LABEL = re.compile(r"\W{0,4}([^:*]{1,60})[*_ ]{0,3}:")
 _BOLD_START = re.compile(r"\*\*([^*]{1,200})\*\*")
 _NUMBERED = re.compile(r"^(?:Step \d+|Case Study)\b[:. ]*")
-_TARGET = re.compile(r"\]\((?:mailto:|tel:)?([^()\s]{1,2000})\)")
 _SECTIONS = {fold(section): section for section in Section}
 _KINDS = {fold(label): kind for kind, label in shape.LABELS.items()}
 _STOCK = {
@@ -112,7 +110,7 @@ class Draft:
 
     def _read(self, number: int, source: str) -> None:
         line = _SPACE.sub(" ", source)
-        fence = _FENCE.fullmatch(line)
+        fence = FENCE_LINE.fullmatch(line)
         heading = None if self._fence and line.startswith(" ") else _HEADING.match(line)
         if heading and (section := _section_named(heading[2], len(heading[1]))):
             self.parts.append(Part(section, number))
@@ -162,7 +160,8 @@ class Draft:
 
 def _seen(markdown: str) -> str:
     """A link's target is kept, since a chatbot reads it too."""
-    return tidy(plain_text(_TARGET.sub(r"] \1", markdown)))
+    shown = LINK_TARGET.sub(lambda x: "] " + re.sub("^(?:mailto|tel):", "", x["target"]), markdown)
+    return tidy(plain_text(shown))
 
 
 def _section_named(title: str, level: int) -> Section | None:
@@ -172,7 +171,7 @@ def _section_named(title: str, level: int) -> Section | None:
 
 def _unwrapped(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """What is inside the code fence that a chat model put round the whole document."""
-    fences = [n for n, (_, line) in enumerate(lines) if _FENCE.fullmatch(line)]
+    fences = [n for n, (_, line) in enumerate(lines) if FENCE_LINE.fullmatch(line)]
     title = next((n for n, (_, line) in enumerate(lines) if _HEADING.match(line)), 0)
     if len(fences) > 1 and fences[0] < title:
         return lines[fences[0] + 1 : fences[-1]]

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.shape import LABELS, Section, section_of
-from kbcrawler.company.wording import fold
 from kbcrawler.content.media_types import CSV
 from kbcrawler.documents.faq_sheet import unanswered_questions
 from kbcrawler.store.versions import Version
+from kbcrawler.text.normalize import fold
 
 
 def questions(facts: list[Fact], empty: list[str]) -> Iterator[Finding]:

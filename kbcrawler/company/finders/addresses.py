@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.loose_addresses import before_postcode, marked_as_address
 from kbcrawler.company.finders.places import Place
@@ -13,41 +12,45 @@ from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import EMAIL, fold, numbers, sentences, tidy, word_count
+from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.lexicon import Lexicon, any_word
+from kbcrawler.text.normalize import CAPITAL, fold, numbers, tidy
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 MAX_ADDRESSES = 12
 _MOST_WORDS = 18
 _PARTS = re.compile(
-    r" [|·•] |[,;.]? (?=(?i:tel|phone|e-?mail|fax|тел)\w*[.:]|\(\d{3}\) ?\d{3}|\+\d[\d ()-]{8})"
+    rf" [|·•] |[,;.]? (?={any_word('contact_label')}[.:]|\(\d{{3}}\) ?\d{{3}}|\+\d[\d ()-]{{8}})"
 )
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
-_PLACE_NAME = re.compile(r"[A-ZА-ЯÄÖÜ][\w.'’-]*(?:,? (?:- )?[A-ZА-ЯÄÖÜ\d][\w.'’-]*){0,4}")
+_PLACE_NAME = re.compile(rf"{CAPITAL}[\w.'’-]*(?:,? (?:- )?(?:{CAPITAL}|\d)[\w.'’-]*){{0,4}}")
 
 
-def _without_label(text: str, cues: Cues) -> tuple[str, bool]:
+def _without_label(text: str, cues: Lexicon) -> tuple[str, bool]:
     label, colon, rest = text.partition(":")
     if colon and word_count(label) <= 3 and not numbers(label):
-        return rest.strip(), cues.within("address", label)
+        return rest.strip(), cues.contains("address", label)
     return text, False
 
 
-def _is_part(text: str, cues: Cues) -> bool:
+def _is_part(text: str, cues: Lexicon) -> bool:
     return any(cues.pattern(name).search(text) for name in ("street", "postcode", "unit"))
 
 
-def _address_in(text: str, cues: Cues) -> str:
+def _address_in(text: str, cues: Lexicon) -> str:
     """The address alone, out of a line that may hold a name, a phone or a sentence too."""
     parts = [part for part in _PARTS.split(text) if _is_part(part, cues) and "@" not in part]
     text = ", ".join(parts)
     street, postcode = cues.pattern("street").search(text), cues.pattern("postcode").search(text)
-    is_sentence = word_count(text) > _MOST_WORDS or cues.within("first_person", text)
+    is_sentence = word_count(text) > _MOST_WORDS or cues.contains("first_person", text)
     if street and (is_sentence or "©" in text):
         whole = postcode and 0 <= postcode.start() - street.end() < 40
         return text[street.start() : postcode.end()] if postcode and whole else ""
     return "" if is_sentence else text
 
 
-def _continues(line: Line, so_far: str, cues: Cues) -> bool:
+def _continues(line: Line, so_far: str, cues: Lexicon) -> bool:
     text = line.text
     if (
         line.words > 9
@@ -61,7 +64,7 @@ def _continues(line: Line, so_far: str, cues: Cues) -> bool:
     return _is_part(text, cues) or (so_far.endswith(",") and bool(_PLACE_NAME.fullmatch(text)))
 
 
-def _joined(lines: list[Line], at: int, text: str, cues: Cues) -> tuple[str, list[Line]]:
+def _joined(lines: list[Line], at: int, text: str, cues: Lexicon) -> tuple[str, list[Line]]:
     used = [lines[at]]
     following = lines[at + 1 : at + 4]
     for n, line in enumerate(following):
@@ -84,7 +87,7 @@ def _joined(lines: list[Line], at: int, text: str, cues: Cues) -> tuple[str, lis
     return text.replace(" ,", ",").strip(" ,"), used
 
 
-def _from_street(line: Line, lines: list[Line], cues: Cues) -> tuple[str, list[Line]]:
+def _from_street(line: Line, lines: list[Line], cues: Lexicon) -> tuple[str, list[Line]]:
     text, labelled = _without_label(line.text, cues)
     labelled |= line.index > 0 and cues.equals("address", lines[line.index - 1].text)
     if cues.pattern("street").search(text):
@@ -96,7 +99,7 @@ def _from_street(line: Line, lines: list[Line], cues: Cues) -> tuple[str, list[L
     return (text, used) if is_whole and len(sentences(text)) < 3 else ("", [])
 
 
-def _shown(place: Place, cues: Cues) -> Iterator[Fact]:
+def _shown(place: Place, cues: Lexicon) -> Iterator[Fact]:
     lines, taken = place.reading.lines, -1
     for line in place.lines:
         if line.index <= taken or line.words > 60 or not any(map(str.isdigit, line.text)):
@@ -154,7 +157,9 @@ def _corrected(fact: Fact, site: Site) -> Fact:
 def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     def real(facts: Iterator[Fact]) -> list[Fact]:
         first = islice(facts, 10 * MAX_ADDRESSES)
-        return [_corrected(f, site) for f in first if not site.cues.within("placeholder", f.value)]
+        return [
+            _corrected(f, site) for f in first if not site.cues.contains("placeholder", f.value)
+        ]
 
     found = real(fact for place in places for fact in _shown(place, site.cues))
     distinct: list[Fact] = []

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.schema import nested, organizations
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, sentences
+from kbcrawler.text.dates import find_time_ranges, has_day_and_month
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import sentences
 
-_TIME = r"\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\.?|Uhr|h)?"
-_TIMES = re.compile(rf"(?i)(?<![\d-]){_TIME} ?(?:[-–—]|to|until|bis|до) ?{_TIME}(?![\d-])")
-_CLOCK = re.compile(r"(?i)\d[:.]\d\d|\d ?(?:[ap]\.?m\b|uhr)|\bс \d")
 _DATE = re.compile(r"\b20\d\d\b")
 # A top bar sets the phone number and the hours on one line.
 _PHONE_BEFORE = re.compile(r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})[ ,|·•–-]+")
@@ -22,27 +21,27 @@ _MOST_LINES = 16
 
 
 def _has_times(text: str) -> bool:
-    return bool(_TIMES.search(text) and _CLOCK.search(text)) and not _DATE.search(text)
+    return bool(find_time_ranges(text)) and not _DATE.search(text)
 
 
-def _is_schedule(line: Line, cues: Cues) -> bool:
-    if line.words > 25 or (cues.within("month", line.text) and cues.within("day", line.text)):
+def _is_schedule(line: Line, cues: Lexicon) -> bool:
+    if line.words > 25 or (has_day_and_month(line.text) and cues.contains("day", line.text)):
         return False
-    is_day = cues.within("day", line.text) and line.words <= 5 and not _DATE.search(line.text)
+    is_day = cues.contains("day", line.text) and line.words <= 5 and not _DATE.search(line.text)
     return _has_times(line.text) or is_day or cues.equals("closed", line.text)
 
 
-def _schedule_text(run: list[Line], cues: Cues) -> str:
+def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     text = ""
     for line in run:
         label, *rest = re.split(r": | [-–] ", line.text, maxsplit=1)
         part = rest[0] if rest and cues.equals("hours", label) else line.text
         part = _PHONE_BEFORE.sub("", part)
-        text += ("; " if cues.within("day", part) else " ") + part.rstrip(";,")
+        text += ("; " if cues.contains("day", part) else " ") + part.rstrip(";,")
     return text.lstrip("; ")
 
 
-def _shown_hours(place: Place, cues: Cues) -> Iterator[Fact]:
+def _shown_hours(place: Place, cues: Lexicon) -> Iterator[Fact]:
     lines, taken = place.reading.lines, -1
     for line in place.lines:
         if line.index <= taken or not _is_schedule(line, cues):
@@ -55,9 +54,9 @@ def _shown_hours(place: Place, cues: Cues) -> Iterator[Fact]:
         context = " ".join(x.text for x in lines[max(0, line.index - 2) : line.index + 1])
         # One day's times, with no label, are a class's or an event's.
         days = {word[:2] for word in fold(text).split() if cues.equals("day", word)}
-        is_week = len(days) > 1 or cues.within("weekdays", text)
-        is_week &= not cues.within("timetable", context)
-        if _has_times(text) and (is_week or cues.within("hours", context)):
+        is_week = len(days) > 1 or cues.contains("weekdays", text)
+        is_week &= not cues.contains("timetable", context)
+        if _has_times(text) and (is_week or cues.contains("hours", context)):
             yield Fact(Kind.OFFICE_HOURS, text, evidence=place.reading.cite(*run), rank=place.rank)
 
 
@@ -85,7 +84,7 @@ def find_hours(site: Site, places: list[Place]) -> list[Fact]:
     return [fact for place in places for fact in _structured_hours(place)][:1]
 
 
-def _labelled(fact: Fact, place: Place, cues: Cues) -> Fact:
+def _labelled(fact: Fact, place: Place, cues: Lexicon) -> Fact:
     first = fact.evidence[0].quote.partition("\n")[0]
     at = next(line.index for line in place.lines if line.text == first)
     title = next(
@@ -110,7 +109,7 @@ def find_response_time(site: Site, places: list[Place]) -> Iterator[Fact]:
 def find_contact_form(site: Site) -> Iterator[Fact]:
     for reading in site.about("contact", "home", "about"):
         forms = [
-            [name for name in form if not site.cues.opens("honeypot", name) and len(name) < 60]
+            [name for name in form if not site.cues.starts("honeypot", name) and len(name) < 60]
             for form in reading.forms
         ]
         if len(names := max(forms, key=len, default=[])) > 1:

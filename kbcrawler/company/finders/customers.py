@@ -11,11 +11,13 @@ from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import Item, is_listed, is_statement, items, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import sentences, word_count
+from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 _MOST_NAMES = 40
 _MOST_CASES = 8
-_LOGO = re.compile(r"(?i)[ _-]*\b(?:logo(?: of| von)?|логотип|лого|icon)\b[ _-]*")
+_LOGO = re.compile(rf"[ _-]*\b{any_word('logo')}\b[ _-]*")
 _FILE_NAME = re.compile(
     r"(?i)[_/]|\d{2}|\.(?:png|jpe?g|svg|webp)|\b(?:image|img|photo|client|partner|slide)"
 )
@@ -36,7 +38,7 @@ def _logos(title: Line, section: list[Line], reading: Reading) -> list[str]:
 def _is_roster(found: list[Item], title: Line, site: Site) -> bool:
     """A plain list right under the title, or names with a legal form. Anything else may be
     the next section's features, below a row of logos."""
-    if sum(site.cues.within("legal_form", item.name) for item in found) > len(found) / 3:
+    if sum(site.cues.contains("legal_form", item.name) for item in found) > len(found) / 3:
         return True
     is_plain = all(is_listed(item.title) and not item.title.links for item in found)
     return is_plain and bool(found) and found[0].title.index - title.index <= 2
@@ -45,7 +47,7 @@ def _is_roster(found: list[Item], title: Line, site: Site) -> bool:
 def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
     for reading in site.about("clients", "home", "about", "services"):
         for title, section in titled(reading, cue, site.cues):
-            if site.cues.within("reviews_title", title.text) or site.cues.within(
+            if site.cues.contains("reviews_title", title.text) or site.cues.contains(
                 "not_roster", title.text
             ):
                 continue
@@ -105,6 +107,6 @@ def find_industries(site: Site) -> list[Fact]:
         found = [
             Fact(Kind.INDUSTRY_SERVED, subject=link.text, evidence=home.cite(link.text))
             for link in sorted(links.values(), key=lambda link: link.index)
-            if word_count(link.text) <= 5 and not site.cues.opens("call_to_action", link.text)
+            if word_count(link.text) <= 5 and not site.cues.starts("call_to_action", link.text)
         ]
     return [fact for fact in found if not site.is_name_of("industries", fact.subject)]

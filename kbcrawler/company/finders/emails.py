@@ -15,14 +15,13 @@ from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
-from kbcrawler.company.wording import EMAIL, spelled_out
+from kbcrawler.text.contacts import EMAIL, undisguise_emails
+from kbcrawler.text.lexicon import any_word
 
 MAX_EMAILS = 15
 PLACEHOLDER_EMAIL = re.compile(
-    r"(?i)@(?:mysite|my-?domain|your-?\w*|domain|company|website|site|test|sample|demo|meinewebsite"
-    r"|muster\w*|beispiel|mailservice|sitename|companyname|domainname|colorlib|envato"
-    r"|\w*themes?|themeforest|templatemo|htmlcodex|bootstrapmade|wix|webflow|tilda)\.\w+$|^(?:your-?\w*|name|email|user"
-    r"|example|john\.?doe|max\.?mustermann|no-?reply)@|@email\.com$"
+    rf"(?i)@(?:{any_word('placeholder_domain')}|\w*themes?|themeforest|templatemo|htmlcodex|colorlib"
+    rf"|envato|bootstrapmade|wix|webflow|tilda)\.\w+$|^{any_word('placeholder_mailbox')}@|@email\.com$"
 )
 _RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
 _NOT_A_DOMAIN = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|\w*\d\w*|\w)$")
@@ -39,12 +38,14 @@ def _domain(email: str) -> str:
 def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
     """Each address, its quote, and its line if it is shown. That outranks the link behind it."""
     for line in lines:
-        shown = EMAIL.findall(spelled_out(line.text))
+        shown = EMAIL.findall(undisguise_emails(line.text))
         yield from ((email, line.text, line) for email in shown)
     wanted = {link for line in lines for link in line.links}
     beside = {line.index for line in lines}
     for link in reading.links:
-        is_mail = link.href.lower().startswith("mailto:") and "@" not in spelled_out(link.text)
+        is_mail = link.href.lower().startswith("mailto:") and "@" not in undisguise_emails(
+            link.text
+        )
         is_icon = not link.text and (link.index in beside or link.box.zone in ("menu", "footer"))
         if is_mail and (is_icon or link in wanted):
             for email in EMAIL.findall(unquote(link.href[7:]).partition("?")[0])[:1]:
@@ -80,7 +81,7 @@ def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
             is_own = any(f".{domain}".endswith(f".{own}") for own in domains)
             is_own |= not domains - {host_of(reading.url)} and resembles(domain, company)
             if not is_own and line and _FREE_MAIL.fullmatch(domain):
-                is_own = site.cues.within("reach_us", line.text) or resembles(email, company)
+                is_own = site.cues.contains("reach_us", line.text) or resembles(email, company)
             if is_own:
                 label = "" if reading is site.home else site.name_of(reading)
                 yield Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.schema import nested
 from kbcrawler.company.finders.shown_faqs import shown_faqs
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.store.versions import Page
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold
 
 _QUESTION_LINE = re.compile(r"\?(?:\W{0,4}$|\*\*)", re.MULTILINE)
 _TITLE_LINE = re.compile(r"^[#*].{1,120}$", re.MULTILINE)
@@ -35,7 +35,7 @@ def _is_faq_page(page: Page, site: Site) -> bool:
     if (site.is_manual or page.kind == "docs") and "faq" not in f"{page.url} {page.kind}".lower():
         return False
     folders = page.url.lower().split("/")[3:-1]
-    return "faq" in folders or site.cues.within("faq", page.title) or "faq" in site.topics(page)
+    return "faq" in folders or site.cues.contains("faq", page.title) or "faq" in site.topics(page)
 
 
 def _may_have_faqs(page: Page, site: Site) -> bool:
@@ -47,7 +47,7 @@ def _may_have_faqs(page: Page, site: Site) -> bool:
     markdown = site.version.markdown(page)
     if len(_QUESTION_LINE.findall(markdown)) > 1:
         titles = _TITLE_LINE.findall(markdown) if "post" in topics else None
-        if titles is None or any(site.cues.within("faq", title) for title in titles):
+        if titles is None or any(site.cues.contains("faq", title) for title in titles):
             return True
     return b"FAQPage" in site.version.store.blob(page.body)
 
@@ -59,7 +59,7 @@ def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
     more = [fact for fact in _structured(reading) if fold(fact.subject) not in answered]
     answered |= {fold(fact.subject) for fact in more}
     for fact in (*shown, *more):
-        is_filler = site.cues.within("theme_text", f"{fact.subject} {fact.value}")
+        is_filler = site.cues.contains("theme_text", f"{fact.subject} {fact.value}")
         if not is_filler and (fact.value or fold(fact.subject) not in answered):
             found.setdefault((fold(fact.subject), fold(fact.value)), fact)
     return list(found.values())
@@ -98,5 +98,5 @@ def find_faqs(site: Site, names: dict[str, str]) -> Iterator[Fact]:
                 fact = replace(fact, group=group, rank=site.rank(reading, "faq"))
                 if "post" in reading.topics:
                     # Nobody goes back to an old post when prices change.
-                    fact = replace(fact, rank=Rank.POST, unconfirmed=bool(sums(fact.value)))
+                    fact = replace(fact, rank=Rank.POST, unconfirmed=bool(price_sums(fact.value)))
                 yield fact

@@ -2,12 +2,13 @@
 
 import re
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.reading.lines import Line
+from kbcrawler.text.lexicon import Lexicon, any_word
+from kbcrawler.text.normalize import CAPITAL
 
 _SEGMENTS = re.compile(r" [|·•–] |, ")
-_NAME = r"[A-ZÄÖÜ][^\W\d]*[.'’-]?[^\W\d]*\.?"
-_PLACE = re.compile(rf"{_NAME}(?:[ -](?:{_NAME}|on|of|upon|am|an der|de[rnms])){{0,4}}")
+_NAME = rf"{CAPITAL}[^\W\d]*[.'’-]?[^\W\d]*\.?"
+_PLACE = re.compile(rf"{_NAME}(?:[ -](?:{_NAME}|{any_word('place_name_joiner')})){{0,4}}")
 _NUMBER = r"\d{1,5} ?[A-Za-z]?(?: ?[-–/] ?\d{1,5})?"
 _SPELLED = "One|Two|Three|Four|Five|Six|Seven|Eight|Nine|Ten"
 _STREET = re.compile(
@@ -20,7 +21,7 @@ _MOST_SEGMENTS = 4
 _MOST_WORDS = 20
 
 
-def before_postcode(line: Line, above: list[Line], cues: Cues) -> tuple[str, list[Line]]:
+def before_postcode(line: Line, above: list[Line], cues: Lexicon) -> tuple[str, list[Line]]:
     """The street and town that lead up to a postcode, on its line or the lines `above`."""
     segments = [
         (segment.strip(" ,"), holder)

@@ -4,29 +4,31 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.schema import organizations
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.topics import title_parts, topics_named
+from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import host_of
-from kbcrawler.company.wording import fold, holds, word_count
+from kbcrawler.text.lexicon import Lexicon, any_word
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.topics import title_parts
+from kbcrawler.text.words import word_count
 
 _COPYRIGHT = re.compile(r"©|\(c\) \d|[Cc]opyright")
 _COPYRIGHT_NOISE = re.compile(
     r"[©®™@]|\(c\)|(?i:(?:all content )?copyright(?: by)?)"
-    r"|(?i:all rights|alle rechte|все права).*?(?=\d|$|[.©])"
+    rf"|{any_word('rights_reserved')}.*?(?=\d|$|[.©])"
     r"|(?:19|20)\d\d(?: ?[-–] ?(?:(?:19|20)\d\d|present))?"
 )
 _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
-_AROUND_NAME = re.compile(r"^(?:About|Welcome to|Willkommen bei|Über) | (?:Home ?[Pp]age|Home)$")
+_AROUND_NAME = re.compile(rf"^{any_word('before_company_name')} | (?:Home ?[Pp]age|Home)$")
 _HOME_LINK = re.compile(r"(?:https?://[^/]+|\.)?/?(?:index\.\w+)?")
 _PAGES_READ = 12
 
 
-def bare_name(name: str, cues: Cues) -> str:
+def bare_name(name: str, cues: Lexicon) -> str:
     """Folded, and without its legal form."""
     return cues.without("legal_form", name)
 
@@ -38,7 +40,7 @@ def resembles(text: str, company: str) -> bool:
     return len(start) > 2 and start in joined
 
 
-def _cleaned(name: str, cues: Cues) -> str:
+def _cleaned(name: str, cues: Lexicon) -> str:
     if quoted := _QUOTED.search(name):
         return quoted[1]
     words = _VERSION.sub("", _AROUND_NAME.sub("", name)).split()
@@ -47,7 +49,7 @@ def _cleaned(name: str, cues: Cues) -> str:
     return " ".join(words).strip(" ,.|-–—®™")
 
 
-def _claims(reading: Reading, cues: Cues) -> Iterator[tuple[str, str, str]]:
+def _claims(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
     """Each kind of witness, the name that it gives, and the words to quote."""
     for node in organizations(reading):
         for name in strings(node.get("name")):
@@ -61,7 +63,7 @@ def _claims(reading: Reading, cues: Cues) -> Iterator[tuple[str, str, str]]:
         yield "title", part, reading.title
     for link in reading.links[:1]:
         is_logo = link.box.zone == "menu" and _HOME_LINK.fullmatch(link.href)
-        if is_logo and not topics_named(link.text, cues):
+        if is_logo and not company_topics(link.text, cues):
             yield "logo", link.text, link.text
     for line in reading.lines[-80:]:
         if line.words < 25 and _COPYRIGHT.search(line.text):
@@ -79,9 +81,9 @@ def find_name(site: Site) -> Fact:
         for witness, given, quote in dict.fromkeys(_claims(reading, cues)):
             name = _cleaned(given, cues)
             key = bare_name(name, cues)
-            if not key or cues.equals("not_company", name) or cues.within("placeholder", name):
+            if not key or cues.equals("not_company", name) or cues.contains("placeholder", name):
                 continue
-            if witness == "title" and topics_named(name, cues):
+            if witness == "title" and company_topics(name, cues):
                 continue
             witnesses[key][witness] += 1
             witnesses[key]["legal"] |= name != given.strip() and bool(_QUOTED.search(given))
@@ -101,7 +103,7 @@ def find_name(site: Site) -> Fact:
             + 2 * seen["legal"]
             + 1 * seen["home"]
             + 2 * (key.replace(" ", "") in host.replace("-", ""))
-            + 0.5 * min(4, sum(holds(text, key) for text in prose))
+            + 0.5 * min(4, sum(has_phrase(text, key) for text in prose))
             + 2 * any(text.startswith(key) for text in prose[:1])
             - max(0, word_count(key) - 4)
         )

@@ -7,9 +7,9 @@ from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import informative
 from kbcrawler.company.reading.outline import is_statement, items, titled
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.topics import title_parts
 from kbcrawler.company.shape import Section
 from kbcrawler.store.versions import Page
+from kbcrawler.text.topics import title_parts
 
 _LATEST_POSTS = 3
 _MOST_POLICIES = 6
@@ -42,7 +42,11 @@ def _pointer(kind: Kind, group: str, page: Page, name: str) -> Fact:
 def _said_under(site: Site, cue: str, group: str) -> Iterator[Fact]:
     for reading in site.about("about", "home"):
         for title, section in titled(reading, cue, site.cues):
-            if not title.level or title.text.endswith("?") or site.cues.within("gift", title.text):
+            if (
+                not title.level
+                or title.text.endswith("?")
+                or site.cues.contains("gift", title.text)
+            ):
                 continue
             listed = [item.name for item in items(section, reading, site.cues) if not item.body]
             prose = [line.text for line in section[:1] if is_statement(line, site.cues)]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kbcrawler.company.finders.money import CURRENCY, sums
 from kbcrawler.company.finders.price_cards import card_offers
 from kbcrawler.company.finders.price_lines import line_offers
 from kbcrawler.company.finders.price_tables import Offer, table_of, table_offers
@@ -13,7 +12,8 @@ from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, numbers
+from kbcrawler.text.money import currency_pattern, price_sums
+from kbcrawler.text.normalize import fold, numbers
 
 # So many sums in one style are a price list, on a page that has no other topic.
 _LIST = 4
@@ -66,7 +66,7 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
         if not offers:
             continue
         priced.add(table)
-        if is_list or cues.within("price", around) or offers[0].lines[0] in selling:
+        if is_list or cues.contains("price", around) or offers[0].lines[0] in selling:
             found += offers
     # Any other table is there for the layout.
     laid_out = [line for line in lines if table_of(line) not in priced]
@@ -75,8 +75,8 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
     offered = [*carded, *line_offers([x for x in laid_out if x not in features], cues)]
     selling |= _listed_services(offered, reading, site)
     for offer in offered:
-        is_marked = offer.is_plan or cues.within("price", f"{offer.name} {offer.price}")
-        if is_list or offer.lines[0] in selling or is_marked or cues.opens("badge", offer.price):
+        is_marked = offer.is_plan or cues.contains("price", f"{offer.name} {offer.price}")
+        if is_list or offer.lines[0] in selling or is_marked or cues.starts("badge", offer.price):
             found.append(offer)
     names = {line for offer in found for line in offer.lines}
     for offer in sorted(found, key=lambda offer: offer.lines[0].index):
@@ -86,8 +86,8 @@ def _offers(reading: Reading, site: Site) -> Iterator[Priced]:
         is_nothing = numbers(offer.price) == {"0"} and not (offer.is_plan or offer.features)
         # Under "Reviews" stands what a customer once paid.
         is_paid = title and site.is_name_of("reviews", title.text.rpartition(" ")[2])
-        is_other = is_nothing or is_paid or cues.opens("deduction", offer.name)
-        if not cues.within("not_price", context) and not is_other:
+        is_other = is_nothing or is_paid or cues.starts("deduction", offer.name)
+        if not cues.contains("not_price", context) and not is_other:
             yield Priced(offer, reading, title)
 
 
@@ -95,7 +95,7 @@ def selling_pages(site: Site, names: dict[str, str]) -> list[Reading]:
     """Beside a pricing page, only the home page and the services' pages count."""
     pages = [*site.about("pricing", "home", "services"), *map(site.sources.read, names)]
     pages += [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
-    if not any(sums(line.text) for page in site.about("pricing") for line in page.content):
+    if not any(price_sums(line.text) for page in site.about("pricing") for line in page.content):
         pages += [page for page in site.pages if not page.topics & _NO_PRICES_HERE]
     return list(dict.fromkeys(pages))
 
@@ -105,7 +105,7 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
     found = [
         priced
         for reading in selling_pages(site, names)
-        if any(line.box.cell or CURRENCY.search(line.text) for line in reading.lines)
+        if any(line.box.cell or currency_pattern().search(line.text) for line in reading.lines)
         for priced in _offers(reading, site)
     ]
     listed = {fold(p.offer.name) for p in found if "pricing" in p.reading.topics}

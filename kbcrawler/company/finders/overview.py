@@ -9,7 +9,9 @@ from kbcrawler.company.finders.schema import organizations
 from kbcrawler.company.reading.outline import is_statement, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, holds, sentences, word_count
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 _ENOUGH_WORDS = 170
 _MOST_PASSAGES = 6
@@ -31,7 +33,7 @@ def names_company(text: str, company: str, site: Site) -> bool:
     """By its whole name, also run together, or by a first word that could be no other's."""
     name, folded = bare_name(company, site.cues), fold(text)
     short = name.partition(" ")[0]
-    is_whole = holds(folded, name) or holds(folded, name.replace(" ", ""))
+    is_whole = has_phrase(folded, name) or has_phrase(folded, name.replace(" ", ""))
     return is_whole or (len(short) > 6 and f"{folded} ".startswith(f"{short} "))
 
 
@@ -39,10 +41,10 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     """Its first sentences, up to one that asks or tells the reader something."""
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
-        is_aside = sentence.endswith(("?", ":", "..", "…")) or site.cues.within(
+        is_aside = sentence.endswith(("?", ":", "..", "…")) or site.cues.contains(
             "boilerplate", sentence
         )
-        if is_aside or site.cues.opens("call_to_action", sentence):
+        if is_aside or site.cues.starts("call_to_action", sentence):
             break
         if word_count(" ".join([*kept, sentence])) > words * (1 if kept else 1.5):
             break
@@ -54,9 +56,9 @@ def _score(text: str, company: str, site: Site) -> float:
     """Highest for "<Company> is a ...". 0 if the company is not the subject."""
     cues = site.cues
     first = " ".join(sentences(text)[0].split()[:14])
-    if cues.opens("conditional", first):
+    if cues.starts("conditional", first):
         return 0
-    named, speaks = names_company(first, company, site), cues.within("we", first)
+    named, speaks = names_company(first, company, site), cues.contains("we", first)
     if not (named or speaks):
         return 0
     score = 1 + 2 * named + min(word_count(text), 40) / 40 - text.count("!")
@@ -82,9 +84,9 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
         for line in section
     }
     lines = [x for x in reading.content if x not in skipped and is_statement(x, cues)]
-    is_firm = sum(cues.within("singular", line.text) for line in lines) < len(lines) / 3
+    is_firm = sum(cues.contains("singular", line.text) for line in lines) < len(lines) / 3
     lines = [
-        x for x in lines if not x.is_link and not (is_firm and cues.within("singular", x.text))
+        x for x in lines if not x.is_link and not (is_firm and cues.contains("singular", x.text))
     ]
     for position, line in enumerate(lines[:12]):
         yield position, informative(line.text, site, _PASSAGE_WORDS, 3)
@@ -102,7 +104,7 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
         given = [text for node in organizations(home) for text in strings(node.get("description"))]
         for description in (home.description, *given):
             text = informative(description, site, _PASSAGE_WORDS, 2)
-            if word_count(text) >= 5 and not site.cues.within("placeholder", text):
+            if word_count(text) >= 5 and not site.cues.contains("placeholder", text):
                 yield _Passage(text, home, max(_score(text, company, site) - 0.5, _DEFINING_SCORE))
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.introductions import introduced_people
 from kbcrawler.company.finders.person_cards import Person, complete, people_among
@@ -15,12 +14,14 @@ from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_testimonial, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import opening, word_count
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.sentences import opening
+from kbcrawler.text.words import word_count
 
 _BACKGROUND_WORDS = 30
 
 
-def _portraits(reading: Reading, cues: Cues) -> set[Line]:
+def _portraits(reading: Reading, cues: Lexicon) -> set[Line]:
     """Cards that start with a name and give a role. A client's card starts with the praise."""
     named = [
         x for x in reading.content if x.is_title and person_name(x.text.partition(",")[0], cues)
@@ -34,17 +35,17 @@ def _portraits(reading: Reading, cues: Cues) -> set[Line]:
         if not any(is_testimonial(x) for x in card[:4])
         if not (reading.lines[line.index - 1].is_prose and not is_boxed(card))
     ]
-    has_role = any(cues.within("role", card[1].text) and card[1].words <= 6 for card in own)
+    has_role = any(cues.contains("role", card[1].text) and card[1].words <= 6 for card in own)
     return {card[0] for card in own if has_role}
 
 
-def _is_sample_page(reading: Reading, cues: Cues) -> bool:
+def _is_sample_page(reading: Reading, cues: Lexicon) -> bool:
     """Where most of the text is still the theme's, so are the people."""
     prose = [line for line in reading.content if line.is_prose]
-    return 2 * sum(cues.within("theme_text", line.text) for line in prose) >= max(3, len(prose))
+    return 2 * sum(cues.contains("theme_text", line.text) for line in prose) >= max(3, len(prose))
 
 
-def _team_lines(reading: Reading, cues: Cues) -> list[Line]:
+def _team_lines(reading: Reading, cues: Lexicon) -> list[Line]:
     if _is_sample_page(reading, cues):
         return []
     praised = {x for _, section in titled(reading, "reviews_title", cues) for x in section}
@@ -59,7 +60,7 @@ def _team_lines(reading: Reading, cues: Cues) -> list[Line]:
 
 def _fact(person: Person, reading: Reading, site: Site) -> Fact:
     background = opening(person.background.text, _BACKGROUND_WORDS, 1) if person.background else ""
-    if word_count(background) > 2 * _BACKGROUND_WORDS or site.cues.within("private", background):
+    if word_count(background) > 2 * _BACKGROUND_WORDS or site.cues.contains("private", background):
         background = ""
     evidence = reading.cite(person.line, person.role_line or "", background)
     if person.name not in person.line.text:
@@ -77,7 +78,7 @@ def _profiles(site: Site) -> Iterator[Fact]:
         if line := next((line for line in reading.content if line.text == name), None):
             person = Person(line, name)
             complete(person, reading.lines[line.index :][:12], site.cues)
-            if not site.cues.within("role", person.role):
+            if not site.cues.contains("role", person.role):
                 person.role, person.role_line = "", None
             yield _fact(person, reading, site)
         else:

@@ -5,14 +5,16 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.person_names import person_name
 from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.outline import is_action, is_testimonial
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.wording import EMAIL, fold, word_count
+from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.lexicon import Lexicon, any_word
+from kbcrawler.text.normalize import CAPITAL, fold
+from kbcrawler.text.words import word_count
 
 _NAME_THEN_ROLE = re.compile(r"(.{4,60}?)(?: \(|, | [-–—|/·•] |: )(.{2,160})")
 _ROLE_WORDS = 22
@@ -28,19 +30,19 @@ class Person:
     is_sure: bool = False
 
 
-def _is_next_person(text: str, cues: Cues) -> bool:
+def _is_next_person(text: str, cues: Lexicon) -> bool:
     both = _NAME_THEN_ROLE.fullmatch(text)
     return bool(both and any(person_name(part, cues) for part in both.groups()))
 
 
-def _is_trade_surname(line: Line, lines: list[Line], cues: Cues) -> bool:
+def _is_trade_surname(line: Line, lines: list[Line], cues: Lexicon) -> bool:
     """ "Ann Baker" is no job title where the text below starts with "Ann"."""
     first, _, last = line.text.partition(" ")
     below = lines[line.index + 1 : line.index + 2]
     return cues.equals("also_surname", last) and any(x.text.startswith(f"{first} ") for x in below)
 
 
-def _with_surname(person: Person, lines: list[Line], cues: Cues) -> Person:
+def _with_surname(person: Person, lines: list[Line], cues: Lexicon) -> Person:
     """A Russian card often sets the surname above the first name and patronymic."""
     line, above = person.line, lines[person.line.index - 1]
     lacks_it = line.words == 2 and cues.pattern("patronymic").search(line.text)
@@ -62,7 +64,7 @@ def _place(line: Line) -> object:
     return line.style, "" if any(map(str.isdigit, holder)) else holder
 
 
-def _named(line: Line, lines: list[Line], cues: Cues) -> Person | None:
+def _named(line: Line, lines: list[Line], cues: Lexicon) -> Person | None:
     if line.words > _ROLE_WORDS or line.role in ("button", "label"):
         return None
     below = [
@@ -71,7 +73,7 @@ def _named(line: Line, lines: list[Line], cues: Cues) -> Person | None:
         if line.is_title and (x.style != line.style or is_boxed([line, x]))
     ]
     is_plain = [x.text for x in below if x.words < 8 and not _is_next_person(x.text, cues)]
-    has_role = line.words <= 3 and any(cues.within("role", text) for text in is_plain)
+    has_role = line.words <= 3 and any(cues.contains("role", text) for text in is_plain)
     has_role |= _is_trade_surname(line, lines, cues)
     part, beside = line.first_part, line.text.removeprefix(line.first_part).strip()
     if part and beside[:1].isupper() and word_count(beside) <= 6 and person_name(part, cues):
@@ -79,7 +81,7 @@ def _named(line: Line, lines: list[Line], cues: Cues) -> Person | None:
     if name := person_name(line.text, cues, has_role=has_role):
         return Person(line, name)
     rest = line.text.removeprefix(line.lead).strip(" ,:|-–—")
-    if cues.within("role", rest) and (name := person_name(line.lead.rstrip(" ,:"), cues)):
+    if cues.contains("role", rest) and (name := person_name(line.lead.rstrip(" ,:"), cues)):
         return Person(line, name, rest) if not rest[0].islower() or word_count(rest) < 5 else None
     if both := _NAME_THEN_ROLE.fullmatch(line.text):
         role = both[2].removesuffix(")") if "(" not in both[2] else both[2]
@@ -87,18 +89,18 @@ def _named(line: Line, lines: list[Line], cues: Cues) -> Person | None:
             if not cues.without("credential", role.replace(".", "")):
                 return Person(line, line.text)
             return Person(line, name, role)
-        if cues.within("role", both[1]) and (name := person_name(both[2].rstrip("."), cues)):
+        if cues.contains("role", both[1]) and (name := person_name(both[2].rstrip("."), cues)):
             return Person(line, name, both[1]) if word_count(both[1]) <= 3 else None
     return None
 
 
-def _may_be_role(line: Line, cues: Cues) -> bool:
+def _may_be_role(line: Line, cues: Lexicon) -> bool:
     is_detail = re.search(r"@|: |\d{3}", line.text) or line.text.endswith((".", "!", "?", ":"))
     is_label = cues.equals("profile_label", line.text) or is_action(line, cues)
     return line.words <= _ROLE_WORDS and not is_detail and not is_label
 
 
-def complete(person: Person, card: list[Line], cues: Cues, *, role_first: bool = False) -> None:
+def complete(person: Person, card: list[Line], cues: Lexicon, *, role_first: bool = False) -> None:
     after = [line for line in card if line.index > person.line.index]
     after = [line for line in after if not cues.equals("profile_label", line.text)]
     is_caption = len(card) <= 3 and is_boxed(card)
@@ -109,10 +111,10 @@ def complete(person: Person, card: list[Line], cues: Cues, *, role_first: bool =
             person.role, person.role_line = line.text, line
     rest = [line for line in after[:6] if line is not person.role_line]
     prose = [line for line in takewhile(lambda line: not line.level, rest) if line.is_prose]
-    person.background = next((x for x in prose[:1] if not cues.within("singular", x.text)), None)
+    person.background = next((x for x in prose[:1] if not cues.contains("singular", x.text)), None)
     first_name = fold(person.name).split()[0]
     person.is_sure = bool(
-        cues.within("role", person.role)
+        cues.contains("role", person.role)
         or cues.pattern("patronymic").search(person.name)
         or cues.pattern("honorific").match(person.name)
         or "," in person.name
@@ -120,31 +122,31 @@ def complete(person: Person, card: list[Line], cues: Cues, *, role_first: bool =
     )
 
 
-def _roles_come_first(people: list[Person], carded: list[list[Line]], cues: Cues) -> bool:
+def _roles_come_first(people: list[Person], carded: list[list[Line]], cues: Lexicon) -> bool:
     """Whether the page sets roles above names. Only cards can show that."""
     sides = Counter(
         line.index - person.line.index
         for person, card in zip(people, carded, strict=True)
         for line in card
         if abs(line.index - person.line.index) == 1 and not person.role
-        if _may_be_role(line, cues) and cues.within("role", line.text)
+        if _may_be_role(line, cues) and cues.contains("role", line.text)
     )
     return sides[-1] > sides[1]
 
 
-def _is_leftover(card: list[Line], cues: Cues) -> bool:
+def _is_leftover(card: list[Line], cues: Lexicon) -> bool:
     """A theme's sample person comes with its sample text or address."""
     return any(
-        cues.within("theme_text", line.text)
+        cues.contains("theme_text", line.text)
         or any(PLACEHOLDER_EMAIL.search(email) for email in EMAIL.findall(line.text))
         for line in card[:6]
     )
 
 
 def _is_outsider(
-    person: Person, card: list[Line], topics: set[str], company: str, cues: Cues
+    person: Person, card: list[Line], topics: set[str], company: str, cues: Lexicon
 ) -> bool:
-    employer = re.search(r"(?: at | bei | @ ?)([A-ZА-Я].*)", person.role)
+    employer = re.search(rf"(?: {any_word('works_at')} | @ ?)({CAPITAL}.*)", person.role)
     if employer and not resembles(employer[1], company):
         return True
     # Builders' testimonial widgets also serve as a portrait with a caption.
@@ -153,7 +155,7 @@ def _is_outsider(
     return is_testimonial(person.line) and not is_introduced and not is_caption
 
 
-def people_among(lines: list[Line], reading: Reading, company: str, cues: Cues) -> list[Person]:
+def people_among(lines: list[Line], reading: Reading, company: str, cues: Lexicon) -> list[Person]:
     named = [person for line in lines if (person := _named(line, reading.lines, cues))]
     # "Visual Arts" under a name is that person's role, not the next person.
     people: list[Person] = []

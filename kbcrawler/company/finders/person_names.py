@@ -3,14 +3,14 @@
 import re
 import unicodedata
 
-from kbcrawler.company.cues import Cues
-from kbcrawler.company.wording import fold
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.normalize import fold
 
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "zu"}
 _NAME_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\W\d_]\.|Jr\.|Sr\.")
 
 
-def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
+def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | None:
     """The name, if the text is one: two to four capitalised words that are not common ones."""
     greeting = cues.pattern("meet").match(text)
     name = bare = text[greeting.end() :] if greeting else text
@@ -24,16 +24,16 @@ def person_name(text: str, cues: Cues, *, has_role: bool = False) -> str | None:
         return None
     if not all(_NAME_WORD.fullmatch(word) and word[0].isupper() for word in words):
         return None
-    if cues.within("not_name", bare) or cues.within("placeholder", bare):
+    if cues.contains("not_name", bare) or cues.contains("placeholder", bare):
         return None
     # Koch and Hofmeister are surnames too, where a title or a role beside them shows that.
     doubtful = words[0] if has_role or bare != name else bare
-    if cues.within("abstract", doubtful) and (bare == name or words[1:]):
+    if cues.contains("abstract", doubtful) and (bare == name or words[1:]):
         return None
-    return None if cues.within("role", doubtful) and (len(words) > 1 or bare == name) else name
+    return None if cues.contains("role", doubtful) and (len(words) > 1 or bare == name) else name
 
 
-def plain_name(name: str, cues: Cues) -> str:
+def plain_name(name: str, cues: Lexicon) -> str:
     """The same with or without a title or accents."""
     letters = unicodedata.normalize(
         "NFD", cues.pattern("honorific").sub("", name).partition(",")[0]

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
@@ -14,7 +13,8 @@ from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
-from kbcrawler.company.wording import digits
+from kbcrawler.text.contacts import find_phone_shapes, is_other_number, phone_key
+from kbcrawler.text.normalize import CAPITAL, digits
 
 MAX_PHONES = 12
 # A long legal note may give an insurer's number, or a helpline's.
@@ -27,10 +27,6 @@ _BETWEEN = re.compile(
     r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])"
     r"|(?<=24/7) "
 )
-_NUMBER = re.compile(r"(?<![\w/=#$€£₽.,+-])(?:\(?\+ ?|\()?\d(?:[ ()./‐-―-]{0,3}\d){6,14}(?![\w%])")
-_DATE_OR_RANGE = re.compile(
-    r"\d{1,4}([./-])\d\d?\1\d{2,4}\b(?![.-]\d).*|\d{4} ?[-–] ?\d{4}|\d\d?\.\d\d ?[-–].*"
-)
 _PHONE_SHAPED = re.compile(r"^\(?\+|\(\d{2,5}\) ?\d|^(?:1[-.])?\d{3}([-.])\d{3}\1\d{4}$")
 # On a line of its own: with a trunk prefix and in groups, or grouped as in North America.
 _BARE_PHONE = re.compile(
@@ -42,7 +38,7 @@ _COUNTRY_OF_ADDRESS = {
     "GB": re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"),
     "CA": re.compile(r"\b[A-Z]\d[A-Z] \d[A-Z]\d\b"),
     "AU": re.compile(r"\b(?:NSW|VIC|QLD|SA|TAS|ACT) \d{4}\b"),
-    "DE": re.compile(r"\b\d{5} [A-ZÄÖÜ][a-zäöüß]+"),
+    "DE": re.compile(rf"\b\d{{5}} {CAPITAL}[^\W\dA-Z]+"),
 }
 _NOT_COUNTRIES = {"IO", "CO", "AI", "ME", "TV", "CC", "FM", "LY", "SH", "TO", "WS", "GG", "SO"}
 
@@ -57,7 +53,7 @@ class _Seen:
 
     @property
     def key(self) -> str:
-        return digits(self.written)[-7:]
+        return phone_key(self.written)
 
 
 def _dialled(reading: Reading) -> list[str]:
@@ -77,27 +73,27 @@ def _is_fax(number: re.Match[str], line: Line, reading: Reading, site: Site) -> 
 def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
     """A number is a phone by its link, its label or its shape, and never after "Fax" or "VAT"."""
     start = 0
-    if line.words > _SMALL_PRINT_WORDS and not site.cues.within("contact_call", line.text):
+    if line.words > _SMALL_PRINT_WORDS and not site.cues.contains("contact_call", line.text):
         return
-    for found in islice(_NUMBER.finditer(_BETWEEN.sub("|", line.text)), 2 * MAX_PHONES):
+    for found in find_phone_shapes(_BETWEEN.sub("|", line.text))[: 2 * MAX_PHONES]:
         written, lead = found[0], line.text[start : found.start()]
         previous = place.reading.lines[line.index - 1]
         above = previous.text if not start and not lead.strip() and previous.words <= 3 else ""
         start, label = found.end(), " ".join((lead or above).split()[-4:])
-        is_phone = site.cues.within("phone", label)
-        ends_as_other = site.cues.within("not_phone", " ".join(label.split()[-3:]))
+        is_phone = site.cues.contains("phone", label)
+        ends_as_other = site.cues.contains("not_phone", " ".join(label.split()[-3:]))
         if ends_as_other and not (is_phone and re.search(r"\w ?/ ?\w", label)):
             continue
-        if (_DATE_OR_RANGE.fullmatch(written) and not is_phone) or len(written) < 8:
+        if (is_other_number(written) and not is_phone) or len(written) < 8:
             continue
-        linked = any(digits(written)[-7:] in digits(unquote(link.href)) for link in line.links)
+        linked = any(phone_key(written) in digits(unquote(link.href)) for link in line.links)
         if _is_fax(found, line, place.reading, site) and not (is_phone and lead.strip()):
             continue
         is_bare = line.text == written and _BARE_PHONE.fullmatch(written)
         if linked or is_phone or is_bare or _PHONE_SHAPED.search(written):
             name = lead.strip(" :-–|") if found.start() == len(lead) and line.words <= 8 else ""
             is_plain = not site.cues.without("phone_filler", name) or re.search(r"[@?!\d]", name)
-            is_call = line.is_link and site.cues.opens("call_to_action", name)
+            is_call = line.is_link and site.cues.starts("call_to_action", name)
             written = written if ")" in written else written.lstrip("(")
             name = "" if is_plain or is_call else name
             yield _Seen(written, name, place.reading, line.text, place.rank)
@@ -110,12 +106,12 @@ def _unseen(places: list[Place]) -> Iterator[_Seen]:
         buttons = [
             link.text
             for link in reading.links
-            if link.href.startswith("tel:") and digits(link.href)[-7:] in digits(link.text)
+            if link.href.startswith("tel:") and phone_key(link.href) in digits(link.text)
         ]
         blind = [x.href for x in reading.links if x.href.startswith("tel:") and not digits(x.text)]
         for quote in (*contact_values(reading, "telephone"), *buttons[:1], *blind):
-            for written in _NUMBER.findall(unquote(quote).removeprefix("tel:"))[:1]:
-                yield _Seen(written, "", reading, quote, Rank.PAGE)
+            for found in find_phone_shapes(unquote(quote).removeprefix("tel:"))[:1]:
+                yield _Seen(found[0], "", reading, quote, Rank.PAGE)
 
 
 def _regions(site: Site, places: list[Place], addresses: list[Fact]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_testimonial, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold
+from kbcrawler.text.normalize import fold
 
 # So many lines after a title such as "Supervisory authority" are that party's.
 _OTHER_PARTY_LINES = 8
@@ -31,7 +31,7 @@ class Place:
 def _before_credit(line: Line, site: Site) -> Line | None:
     """A footer's one line may give the company's contacts, and then its designer's."""
     parts = re.split(r" [|·•] ", line.text)
-    text = " | ".join(takewhile(lambda part: not site.cues.within("third_party", part), parts))
+    text = " | ".join(takewhile(lambda part: not site.cues.contains("third_party", part), parts))
     return replace(line, text=text, links=[]) if text and parts[1:] else None
 
 
@@ -40,7 +40,7 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     kept = []
     others_until = -1
     for line in lines:
-        is_other = site.cues.within("third_party", line.text) and fold(company) not in fold(
+        is_other = site.cues.contains("third_party", line.text) and fold(company) not in fold(
             line.text
         )
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
@@ -80,7 +80,9 @@ def _publishers_part(reading: Reading, site: Site, company: str) -> list[Line]:
     kept, is_given, is_own = [], False, True
     for line in reading.visible:
         if line.level and is_given:
-            cued = any(site.cues.within(cue, line.text) for cue in ("contact", "address", "phone"))
+            cued = any(
+                site.cues.contains(cue, line.text) for cue in ("contact", "address", "phone")
+            )
             is_own = cued or fold(company) in fold(line.text)
         is_given |= line.box.zone == "main" and bool(
             site.cues.pattern("postcode").search(line.text)

@@ -4,42 +4,43 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from kbcrawler.company.cues import Cues
-from kbcrawler.company.finders.money import CURRENCY, MONEY, sums
 from kbcrawler.company.finders.price_tables import Offer
 from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.wording import fold, numbers, word_count
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import currency_pattern, money_pattern, price_sums
+from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.words import word_count
 
 _CARD_LINES = 30
 NAME_WORDS = 24
 _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
 
 
-def is_tag(line: Line, cues: Cues) -> bool:
+def is_tag(line: Line, cues: Lexicon) -> bool:
     """A line that is a price and its unit, and names nothing."""
-    found = sums(line.text)
+    found = price_sums(line.text)
     if not found or line.words > 14:
         return False
     before = cues.without("badge", line.text[: found[0].start()])
-    if cues.within("duration", before) and not any(
+    if cues.contains("duration", before) and not any(
         map(str.isalpha, cues.without("duration", before))
     ):
         before = ""
     after = line.text[found[-1].end() :]
     after = after if cues.without("badge", _PERCENT_OFF.sub("", after)) else ""
-    has_unit = not fold(after) or after.lstrip()[:1] in "/(+*" or cues.opens("price_unit", after)
+    has_unit = not fold(after) or after.lstrip()[:1] in "/(+*" or cues.starts("price_unit", after)
     is_set_off = line.lead == line.text[: found[-1].end()] and word_count(after) <= 6
     return not before and (has_unit or is_set_off)
 
 
-def _is_unit(line: Line, cues: Cues) -> bool:
-    is_rate = line.text.startswith("/") or cues.opens("price_unit", line.text)
-    return is_rate and line.words <= 8 and not line.level and not sums(line.text)
+def _is_unit(line: Line, cues: Lexicon) -> bool:
+    is_rate = line.text.startswith("/") or cues.starts("price_unit", line.text)
+    return is_rate and line.words <= 8 and not line.level and not price_sums(line.text)
 
 
-def is_whole(name: str, cues: Cues) -> bool:
+def is_whole(name: str, cues: Lexicon) -> bool:
     """Not a question, and not the start of a sentence that the sum ends."""
     words = fold(name).split()
     has_letters = any(map(str.isalpha, name))
@@ -50,19 +51,19 @@ def is_whole(name: str, cues: Cues) -> bool:
     )
 
 
-def _may_name(line: Line, cues: Cues) -> bool:
+def _may_name(line: Line, cues: Lexicon) -> bool:
     return (
         line.words <= NAME_WORDS
-        and not sums(line.text)
+        and not price_sums(line.text)
         and not cues.equals("badge", line.text)
         and is_whole(line.text, cues)
         and not _is_unit(line, cues)
-        and (line.is_title or line.words < 6 or not cues.within("we", line.text))
+        and (line.is_title or line.words < 6 or not cues.contains("we", line.text))
         and ((line.is_title and not line.text.endswith(".")) or not is_action(line, cues))
     )
 
 
-def _name(tag: Line, card: list[Line], lines: list[Line], floor: int, cues: Cues) -> Line | None:
+def _name(tag: Line, card: list[Line], lines: list[Line], floor: int, cues: Lexicon) -> Line | None:
     """The card's title, or in a flat list the line above the price."""
     is_card = is_boxed(card) and len(card) <= _CARD_LINES
     if is_card and card[0] is tag:
@@ -96,7 +97,7 @@ def _are_in_two_cards(one: Line, following: Line) -> bool:
     )
 
 
-def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
+def _tags(reading: Reading, lines: list[Line], cues: Lexicon) -> list[list[Line]]:
     """Each price with the lines that repeat it or complete it, such as "/ month"."""
     found: list[list[Line]] = []
     for line in lines:
@@ -104,7 +105,7 @@ def _tags(reading: Reading, lines: list[Line], cues: Cues) -> list[list[Line]]:
         previous = reading.lines[line.index - 1]
         last = None if last and _are_in_two_cards(previous, line) else last
         is_amount = line.text.replace(",", "").replace(".", "").isdigit()
-        if is_amount and line.index and CURRENCY.fullmatch(previous.text):
+        if is_amount and line.index and currency_pattern().fullmatch(previous.text):
             found.append([previous, line])
         elif last and (_is_unit(line, cues) or is_tag(line, cues)) and len(last) < 4:
             last.append(line)
@@ -139,8 +140,8 @@ def _without_repeats(tags: list[list[Line]]) -> list[list[Line]]:
 def _price_text(tag: list[Line]) -> str:
     text = tag[0].text
     for line in tag[1:]:
-        if not sums(line.text):
-            text += line.text if CURRENCY.fullmatch(text) else f" {line.text}"
+        if not price_sums(line.text):
+            text += line.text if currency_pattern().fullmatch(text) else f" {line.text}"
         elif not numbers(line.text) <= numbers(text):
             text += f"; {line.text}"
     return text.rstrip(" /")
@@ -152,10 +153,10 @@ def _is_ambiguous(tag: list[Line]) -> bool:
     bare = {
         frozenset(numbers(found[0]))
         for text in texts
-        if not MONEY.sub("", text).strip()
-        for found in MONEY.finditer(text)
+        if not money_pattern().sub("", text).strip()
+        for found in money_pattern().finditer(text)
     }
-    return len(bare) > 1 and all(map(sums, texts))
+    return len(bare) > 1 and all(map(price_sums, texts))
 
 
 def _before_next(lines: list[Line], name: Line) -> list[Line]:
@@ -164,7 +165,7 @@ def _before_next(lines: list[Line], name: Line) -> list[Line]:
     return lines[: next(ends, len(lines))]
 
 
-def card_offers(reading: Reading, lines: list[Line], cues: Cues) -> Iterator[Offer]:
+def card_offers(reading: Reading, lines: list[Line], cues: Lexicon) -> Iterator[Offer]:
     tags = _without_repeats(_tags(reading, lines, cues))
     floor = 0
     for tag, card in zip(tags, cards([tag[0] for tag in tags], reading.lines), strict=True):

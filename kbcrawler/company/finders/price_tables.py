@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from kbcrawler.company.cues import Cues
-from kbcrawler.company.finders.money import BARE_SUM, CURRENCY, sums
 from kbcrawler.company.reading.lines import Box, Line
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
 
 
 @dataclass
@@ -52,24 +52,30 @@ def _rows(lines: list[Line]) -> Iterator[list[_Cell]]:
         yield [cell for cell, _ in cells]
 
 
-def _is_price(cell: _Cell, header: _Cell | None, cues: Cues) -> bool:
-    if sums(cell.text):
+def _is_price(cell: _Cell, header: _Cell | None, cues: Lexicon) -> bool:
+    if price_sums(cell.text):
         return len(cell.text) < 80
-    names_money = header and (CURRENCY.search(header.text) or cues.within("price", header.text))
-    return bool(names_money and BARE_SUM.fullmatch(cell.text) and cell.column)
+    names_money = header and (
+        currency_pattern().search(header.text) or cues.contains("price", header.text)
+    )
+    return bool(names_money and BARE_AMOUNT.fullmatch(cell.text) and cell.column)
 
 
-def _starts_with_name(cell: _Cell, cues: Cues) -> bool:
-    return any(cues.without("badge", cell.text[: found.start()]) for found in sums(cell.text)[:1])
+def _starts_with_name(cell: _Cell, cues: Lexicon) -> bool:
+    return any(
+        cues.without("badge", cell.text[: found.start()]) for found in price_sums(cell.text)[:1]
+    )
 
 
 def _value(cell: _Cell, header: _Cell | None, alone: bool) -> str:
-    if header is None or (alone and sums(cell.text) and not CURRENCY.search(header.text)):
+    if header is None or (
+        alone and price_sums(cell.text) and not currency_pattern().search(header.text)
+    ):
         return cell.text
     if not alone:
         return f"{header.text.rstrip(':')}: {cell.text}"
-    currency = CURRENCY.search(header.text)
-    if sums(cell.text):
+    currency = currency_pattern().search(header.text)
+    if price_sums(cell.text):
         return cell.text
     return (
         f"{cell.text} {header.text[currency.start() :].strip('()')}"
@@ -78,7 +84,7 @@ def _value(cell: _Cell, header: _Cell | None, alone: bool) -> str:
     )
 
 
-def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
+def _table_offers(lines: list[Line], cues: Lexicon) -> Iterator[Offer]:
     headers: dict[int, _Cell] = {}
     caption: Line | None = None
     price_columns: set[int] = set()
@@ -91,7 +97,7 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         if not priced:
             if len(row) == 1 and not row[0].column:
                 caption = row[0].lines[0] if row[0].lines[0].words <= 8 else caption
-            elif not headers or any(cues.within("price", cell.text) for cell in row[1:]):
+            elif not headers or any(cues.contains("price", cell.text) for cell in row[1:]):
                 headers = {cell.column: cell for cell in row}
             continue
         price_columns |= {cell.column for cell in priced}
@@ -105,7 +111,9 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         rest = [cell for cell in row if cell.column >= stated[0].column]
         used = [*rest, *names, *(headers[c.column] for c in rest if c.column in headers)]
         quoted = [line for cell in used for line in cell.lines]
-        if cues.within("not_price", " ".join(cell.text for cell in used[len(rest) + len(names) :])):
+        if cues.contains(
+            "not_price", " ".join(cell.text for cell in used[len(rest) + len(names) :])
+        ):
             continue
         if not names or (len(priced) > 1 and cues.equals("price_row", names[0].text)):
             # Plans are the columns.
@@ -125,7 +133,7 @@ def _table_offers(lines: list[Line], cues: Cues) -> Iterator[Offer]:
         yield Offer(" — ".join(cell.text for cell in names), price, quoted, terms, caption)
 
 
-def table_offers(lines: list[Line], cues: Cues) -> Iterator[tuple[Box, list[Offer]]]:
+def table_offers(lines: list[Line], cues: Lexicon) -> Iterator[tuple[Box, list[Offer]]]:
     for table, inside in groupby(lines, table_of):
         if table:
             yield table, list(_table_offers(list(inside), cues))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.money import CURRENCY, sums
 from kbcrawler.company.finders.offers import Priced, selling_pages, title_above
 from kbcrawler.company.finders.schema import nested
 from kbcrawler.company.reading.lines import Line
@@ -13,7 +12,10 @@ from kbcrawler.company.reading.outline import is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
-from kbcrawler.company.wording import fold, numbers, sentences, stems, word_count
+from kbcrawler.text.money import currency_pattern, price_sums
+from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import stems, word_count
 
 MAX_PRICES = 150
 _MOST_NOTES = 20
@@ -65,9 +67,9 @@ def _is_note(text: str, reading: Reading, site: Site) -> bool:
     cues = site.cues
     if word_count(text) > 50 or text.endswith(("?", ":")) or text[0].islower():
         return False
-    if sums(text):
-        return cues.within("charges", text) and not cues.within("not_price", text)
-    is_term = cues.within("price_terms", text) and cues.within("price", text)
+    if price_sums(text):
+        return cues.contains("charges", text) and not cues.contains("not_price", text)
+    is_term = cues.contains("price_terms", text) and cues.contains("price", text)
     return is_term and "pricing" in reading.topics
 
 
@@ -89,21 +91,29 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
         if fold(service) in listed:
             continue
         for line in reading.content:
-            is_candidate = "pricing" in reading.topics or CURRENCY.search(line.text)
+            is_candidate = "pricing" in reading.topics or currency_pattern().search(line.text)
             if not is_candidate or line in used or line.box.cell or is_testimonial(line):
                 continue
-            if line.is_title and not sums(line.text) and site.is_name_of("pricing", line.text):
+            if (
+                line.is_title
+                and not price_sums(line.text)
+                and site.is_name_of("pricing", line.text)
+            ):
                 continue
             for before, text in pairwise(["", *sentences(line.text)]):
                 # Beside a price list, a service's page adds only what it says of that service.
                 is_stray = listed and service and not stems(service) & stems(text)
                 if word_count(text) >= 4 and not is_stray and _is_note(text, reading, site):
-                    if sums(text) and not sums(before) and site.cues.within("pronoun", text):
+                    if (
+                        price_sums(text)
+                        and not price_sums(before)
+                        and site.cues.contains("pronoun", text)
+                    ):
                         # What "it" costs is named in the sentence before.
                         text = f"{before} {text}".strip()
                     evidence, rank = reading.cite(text), site.rank(reading, "pricing")
                     title = title_above(reading, line.index, used)
-                    if title and site.cues.within("not_price", title.text):
+                    if title and site.cues.contains("not_price", title.text):
                         continue
                     text = unbulleted(text.lstrip("*¹ ")).rstrip(";")
                     group = service or _list_of(line, title, reading, offers, site)
@@ -113,9 +123,9 @@ def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[
 def _ways_to_a_quote(site: Site) -> Iterator[Fact]:
     for reading in site.about("home", "services", "about"):
         for line in reading.content:
-            if line.is_prose and site.cues.within("quote_offer", line.text):
+            if line.is_prose and site.cues.contains("quote_offer", line.text):
                 for text in sentences(line.text):
-                    if site.cues.within("quote_offer", text) and 5 <= word_count(text) <= 40:
+                    if site.cues.contains("quote_offer", text) and 5 <= word_count(text) <= 40:
                         yield Fact(Kind.PRICING_NOTE, text, evidence=reading.cite(text))
 
 

@@ -10,9 +10,11 @@ from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import Item, is_action, items, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import sentences, word_count
+from kbcrawler.text.normalize import CAPITAL
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
-_NUMBER = re.compile(r"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?=[A-ZА-ЯÄÖÜ]))")
+_NUMBER = re.compile(rf"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?={CAPITAL}))")
 _MOST_STEPS = 10
 _NAME_WORDS = 14
 

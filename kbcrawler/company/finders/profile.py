@@ -10,7 +10,8 @@ from kbcrawler.company.finders.schema import ORGANIZATION_ENDINGS, organizations
 from kbcrawler.company.reading.outline import is_testimonial
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, sentences
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import sentences
 
 _GENERAL_TYPES = {
     "Organization",
@@ -34,10 +35,10 @@ def _stated(site: Site, company: str, kind: Kind, reading: Reading) -> Iterator[
             before = sentence[: found.end()]
             after = " ".join(sentence[found.end() :].split()[:8])
             subject = before if found.start() else f"{before} {after}"
-            if site.cues.opens("pronoun", sentence):
+            if site.cues.starts("pronoun", sentence):
                 subject = " ".join(line.text.split()[:6])
-            is_ours = names_company(subject, company, site) or cues.within("the_company", subject)
-            if (is_ours and not cues.within("role", before)) or (
+            is_ours = names_company(subject, company, site) or cues.contains("the_company", subject)
+            if (is_ours and not cues.contains("role", before)) or (
                 not found.start() and line.words <= 8
             ):
                 value = next(group for group in found.groups() if group)

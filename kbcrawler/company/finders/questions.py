@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.reading.lines import Line
+from kbcrawler.text.lexicon import Lexicon
 
 _QUESTION_WORDS = 60
 _NUMBERING = re.compile(r"^(?:\(\d{1,3}\)|\d{1,3}(?:\.\d{1,2})*[.)]) ")
@@ -14,19 +14,19 @@ _PERMALINK = " ¶#"
 ACCORDION = re.compile(r"faq|accordion|toggle|collaps|spoiler")
 
 
-def question_text(line: Line, cues: Cues) -> str:
+def question_text(line: Line, cues: Lexicon) -> str:
     text = _NUMBERING.sub("", _MARKER.sub("", _ICON.sub("", line.text.rstrip(_PERMALINK + "+"))))
     label = cues.pattern("question").match(text)
     return text[label.end() :] if label else text
 
 
-def asks(line: Line, cues: Cues) -> bool:
+def asks(line: Line, cues: Lexicon) -> bool:
     if line.words > _QUESTION_WORDS or line.role == "pre":
         return False
     if line.role == "label" and any(box.tag == "form" for box in line.box.lineage()):
         return False
-    is_labelled = cues.pattern("question").match(line.text) and not cues.opens("faq", line.text)
-    is_unmarked = line.is_title and line.words > 3 and cues.opens("asking", line.text)
+    is_labelled = cues.pattern("question").match(line.text) and not cues.starts("faq", line.text)
+    is_unmarked = line.is_title and line.words > 3 and cues.starts("asking", line.text)
     return bool(is_labelled) or is_unmarked or "?" in question_text(line, cues)[-2:]
 
 
@@ -55,11 +55,11 @@ def _is_sibling(line: Line, style: tuple[str, str, bool]) -> bool:
     )
 
 
-def questions_among(lines: list[Line], cues: Cues) -> list[Line]:
+def questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
     """Those in the style that most questions have. In a title's style, a statement counts too."""
     lines = _without_contents(lines)
     asked = [line for line in lines if asks(line, cues)]
-    voters = [line for line in asked if not cues.opens("invitation", line.text)]
+    voters = [line for line in asked if not cues.starts("invitation", line.text)]
     titles = [line for line in voters if stands_out(line)]
     if not (voters := titles if 3 * len(titles) >= len(voters) else voters):
         return []
@@ -85,7 +85,7 @@ def questions_among(lines: list[Line], cues: Cues) -> list[Line]:
         line
         for line in alike
         if line.box.depth in depths
-        and not (cues.within("faq", line.text) or cues.opens("invitation", line.text))
+        and not (cues.contains("faq", line.text) or cues.starts("invitation", line.text))
         and (first < line.index < last or is_boxed or line.role in ("summary", "dt"))
     }
     return sorted(chosen, key=lambda line: line.index)

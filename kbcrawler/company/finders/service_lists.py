@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.service_names import (
     Mention,
     anchors,
@@ -20,17 +19,19 @@ from kbcrawler.company.reading.outline import Item, is_listed, items, section_of
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.store.versions import Page
+from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.money import price_sums
 
 _MOST_UNLINKED = 25
 _NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
-_FROM = re.compile(r"\b(?:from|ab|от)$")
+_FROM = re.compile(rf"\b{any_word('price_limit')}$")
 _OTHER_TITLES = ("reviews_title", "process_title", "industries_title", "clients_title", "faq")
 
 
 def _name(item: Item) -> str:
     """Without its number in the list, or its price."""
     name = _NUMBERING.sub("", item.name)
-    if priced := sums(name):
+    if priced := price_sums(name):
         return _FROM.sub("", name[: priced[0].start()].rstrip()).rstrip(" .…:|(–—-")
     return name
 
@@ -73,8 +74,8 @@ def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention
 
 def _is_other_title(line: Line, site: Site) -> bool:
     cues = site.cues
-    is_other = cues.opens("not_service", line.text) or cues.equals("team", line.text)
-    return is_other or any(cues.within(cue, line.text) for cue in _OTHER_TITLES)
+    is_other = cues.starts("not_service", line.text) or cues.equals("team", line.text)
+    return is_other or any(cues.contains(cue, line.text) for cue in _OTHER_TITLES)
 
 
 def _ungrouped(found: list[Item], reading: Reading, site: Site) -> list[Item]:
@@ -111,14 +112,16 @@ def _untitled(sections: Iterable[list[Line]], reading: Reading, site: Site) -> I
 def _introduced(reading: Reading, site: Site) -> Iterator[list[Line]]:
     """Lists after a sentence that ends in "our services include:"."""
     for line in reading.content:
-        if line.text.endswith(":") and site.cues.within("services_follow", line.text[-60:]):
+        if line.text.endswith(":") and site.cues.contains("services_follow", line.text[-60:]):
             yield list(takewhile(is_listed, reading.lines[line.index + 1 :][:_MOST_UNLINKED]))
 
 
 def _is_about_services(title: Line, reading: Reading, site: Site) -> bool:
     """The word starts or ends the title, and is not a part of the company's name."""
     words = title.text.split()
-    is_topic = any(site.cues.within("services_title", " ".join(x)) for x in (words[:4], words[-3:]))
+    is_topic = any(
+        site.cues.contains("services_title", " ".join(x)) for x in (words[:4], words[-3:])
+    )
     return is_topic and not site.is_site_name_in(title.text, reading)
 
 

@@ -11,10 +11,11 @@ from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.topics import topics_named
+from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import segments
-from kbcrawler.company.wording import fold, word_count
 from kbcrawler.store.versions import Page
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
 _NAME_WORDS = 10
 _NOT_OFFERED = {"posts", "utility"}
@@ -52,26 +53,28 @@ def is_service(name: str, page: Page | None, site: Site) -> bool:
         return False
     if " vs " in fold(name):
         return False
-    if site.is_name_of("services", name) or cues.within("placeholder", name):
+    if site.is_name_of("services", name) or cues.contains("placeholder", name):
         return False
     if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
     if page:
-        folders = {topic for part in segments(page.url)[:-1] for topic in topics_named(part, cues)}
+        folders = {
+            topic for part in segments(page.url)[:-1] for topic in company_topics(part, cues)
+        }
         topics = set() if cues.equals("also_service", name) else site.topics(page)
         others = (topics - {"services"}) | (folders & _OTHER_FOLDERS)
-        return not cues.opens("not_service", name) and not others
+        return not cues.starts("not_service", name) and not others
     is_slogan = (
-        cues.opens("benefit", name)
-        or cues.opens("call_to_action", name)
-        or any(cues.within(cue, name) for cue in ("first_person", "not_service"))
+        cues.starts("benefit", name)
+        or cues.starts("call_to_action", name)
+        or any(cues.contains(cue, name) for cue in ("first_person", "not_service"))
     )
-    return not is_slogan and (cues.equals("also_service", name) or not topics_named(name, cues))
+    return not is_slogan and (cues.equals("also_service", name) or not company_topics(name, cues))
 
 
 def are_trades(names: list[str], site: Site) -> bool:
     """A list that is mostly industries says whom the company serves, whatever its title."""
-    trades = (word_count(name) <= 4 and site.cues.within("trade", name) for name in names)
+    trades = (word_count(name) <= 4 and site.cues.contains("trade", name) for name in names)
     return len(names) > 3 and sum(trades) > 0.6 * len(names)
 
 
@@ -83,7 +86,7 @@ def ends_in_services(name: str, site: Site) -> bool:
 
 def _opens_services(label: str, site: Site) -> bool:
     is_name = site.is_name_of("services", label) or ends_in_services(label, site)
-    return is_name and not site.cues.within("not_service", label)
+    return is_name and not site.cues.contains("not_service", label)
 
 
 def from_menus(site: Site, home: Reading, audiences: set[str]) -> Iterator[Mention]:
@@ -100,8 +103,8 @@ def from_menus(site: Site, home: Reading, audiences: set[str]) -> Iterator[Menti
             first_lines.add((link.href, link.index))
             name = unbulleted(link.text).rstrip(":")
             # A haulier sells "Shipping", and a shop only explains it.
-            is_other = is_shop and bool(topics_named(name, site.cues))
-            is_other = is_other or site.cues.opens("call_to_action", name)
+            is_other = is_shop and bool(company_topics(name, site.cues))
+            is_other = is_other or site.cues.starts("call_to_action", name)
             if page and is_title and not is_other and is_service(name, page, site):
                 own = None if "#" in link.href else page
                 mentions.append(Mention(name, home.cite(link.text), own, anchors=anchors([link])))
@@ -121,8 +124,8 @@ def from_dead_menus(site: Site, home: Reading) -> Iterator[Mention]:
 def from_top_menu(site: Site, home: Reading) -> Iterator[Mention]:
     for link in [x for x in home.links if x.box.zone == "menu" and x.text][:MENU_LINKS]:
         page, name = site.target(home, link), unbulleted(link.text)
-        is_other = topics_named(name, site.cues) or site.cues.opens("call_to_action", name)
-        is_other = is_other or topics_named(name.partition(" ")[0], site.cues) & _NOT_OFFERED
+        is_other = company_topics(name, site.cues) or site.cues.starts("call_to_action", name)
+        is_other = is_other or company_topics(name.partition(" ")[0], site.cues) & _NOT_OFFERED
         if page and site.speaks(page) and not is_other and is_service(name, page, site):
             yield Mention(name, home.cite(link.text), page)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.money import MONEY
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.lines import Line
@@ -21,7 +20,10 @@ from kbcrawler.company.reading.outline import (
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, named_share, sentences, stems, word_count
+from kbcrawler.text.money import money_pattern
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import share_of_name, stems, word_count
 
 _DESCRIPTION_WORDS = 55
 _MOST_ITEMS = 20
@@ -83,13 +85,15 @@ class _Describer:
 
     def _is_item(self, line: Line) -> bool:
         cues = self.site.cues
-        is_filler = cues.within("boilerplate", line.text) or cues.opens("and_more", line.text)
+        is_filler = cues.contains("boilerplate", line.text) or cues.starts("and_more", line.text)
         return not is_filler and not is_excluded(line)
 
     def _describes(self, text: str) -> bool:
         cues = self.site.cues
-        is_price = bool(MONEY.search(text)) or cues.within("charges", " ".join(text.split()[:3]))
-        is_filler = cues.within("placeholder", text) or cues.within("contact_call", text)
+        is_price = bool(money_pattern().search(text)) or cues.contains(
+            "charges", " ".join(text.split()[:3])
+        )
+        is_filler = cues.contains("placeholder", text) or cues.contains("contact_call", text)
         return word_count(text) >= 4 and not is_price and not is_filler
 
     def _on_card(self, service: Service) -> Said | None:
@@ -105,13 +109,13 @@ class _Describer:
         """Above 0 if the service is its subject and it defines that, or "we" do it."""
         cues, start = self.site.cues, " ".join(sentence.split()[:_START_WORDS])
         verbs = [x for cue in ("is_a", "does", "means") if (x := cues.pattern(cue).search(start))]
-        if not verbs or cues.opens("conditional", sentence):
+        if not verbs or cues.starts("conditional", sentence):
             return 0
         subject = start[: min(verb.start() for verb in verbs)]
-        is_ours = cues.within("we", start) or names_company(subject, self.company, self.site)
-        is_defined = named_share(name, subject) > _NAMED and not cues.within("praise", start)
+        is_ours = cues.contains("we", start) or names_company(subject, self.company, self.site)
+        is_defined = share_of_name(name, subject) > _NAMED and not cues.contains("praise", start)
         does = is_ours and cues.pattern("does").search(start)
-        return 1.5 + 2 * named_share(name, sentence) if is_defined or does else 0
+        return 1.5 + 2 * share_of_name(name, sentence) if is_defined or does else 0
 
     def _on_page(self, service: Service) -> Said | None:
         """A long page opens with a hook, so a sentence must show that it describes the service."""
@@ -122,14 +126,14 @@ class _Describer:
         prose = [x.text for x in lines if not x.is_link and not _is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
         own = page.description if self.shared[page.description] < 2 else ""
-        summaries = {own} if named_share(name, own) > 0.4 else set()
+        summaries = {own} if share_of_name(name, own) > 0.4 else set()
         summaries.update(prose if len(prose) <= _SHORT_PAGE else _subtitles(page))
         fits: dict[str, float] = {}
         for n, paragraph in enumerate((*prose[:1], own, *prose[1:_MOST_PARAGRAPHS])):
             parts = sentences(paragraph)
             for at, sentence in enumerate(parts):
                 text = informative(" ".join(parts[at:]), self.site, _DESCRIPTION_WORDS, 2)
-                is_on_topic = (n < 3 and not at) or named_share(name, sentence) > _NAMED
+                is_on_topic = (n < 3 and not at) or share_of_name(name, sentence) > _NAMED
                 fit = self._fit(sentence, name) or (not at and paragraph in summaries)
                 if is_on_topic and fit and self._describes(text):
                     fits.setdefault(text, fit - 0.3 * min(n + at, 4))
@@ -160,7 +164,7 @@ class _Describer:
                         return listed, page
             for line in page.content:
                 last = sentences(line.text)[-1]
-                introduces = last.endswith(":") and cues.within("we_do", last)
+                introduces = last.endswith(":") and cues.contains("we_do", last)
                 if introduces and len(listed := _list_after(page.lines[line.index + 1 :][:40])) > 1:
                     return listed, page
         for mention in service.mentions:
@@ -176,11 +180,11 @@ class _Describer:
             for line in lines:
                 if (
                     self.shared[line.text] < 3
-                    and cues.within(cue, line.text)
+                    and cues.contains(cue, line.text)
                     and is_statement(line, cues)
                 ):
                     texts = (x for x in sentences(line.text) if word_count(x) <= 40)
-                    yield from ((text, reading) for text in texts if cues.within(cue, text))
+                    yield from ((text, reading) for text in texts if cues.contains(cue, text))
 
     def _audience(self, service: Service) -> Said | None:
         cues = self.site.cues
@@ -191,12 +195,12 @@ class _Describer:
                     return text, page
         found = self._sentences_with("audience", service)
         return next(
-            (x for x in found if cues.within("customers", cues.after("audience", x[0], 4))), None
+            (x for x in found if cues.contains("customers", cues.after("audience", x[0], 4))), None
         )
 
     def _differentiator(self, service: Service) -> Said | None:
         for text, reading in self._sentences_with("differentiator", service):
-            if self.site.cues.within("we", text) or names_company(text, self.company, self.site):
+            if self.site.cues.contains("we", text) or names_company(text, self.company, self.site):
                 return text, reading
         return None
 

@@ -11,7 +11,8 @@ from kbcrawler.company.finders.service_names import Mention
 from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.wording import fold, named_share, word_count
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import share_of_name, word_count
 
 MAX_SERVICES = 60
 _SHOP_SIZE = 40
@@ -58,9 +59,9 @@ def _own_name(service: Service, site: Site) -> Line | None:
     """The page's heading, where the name so far is only a menu's short form of it."""
     page, name = service.reading, service.name
     heading = next((x for x in page.content if x.level == 1), None) if page else None
-    if not page or not heading or not named_share(name, heading.text):
+    if not page or not heading or not share_of_name(name, heading.text):
         return None
-    if site.cues.opens("fragment", name):
+    if site.cues.starts("fragment", name):
         return heading if heading.words <= word_count(name) + 3 else None
     is_menu_only = not any(mention.reading for mention in service.mentions)
     is_reworded = not set(fold(name).split()) <= set(fold(heading.text).split())

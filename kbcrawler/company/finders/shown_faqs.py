@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import CODE_MARK, Fact, Kind
 from kbcrawler.company.finders.questions import (
     ACCORDION,
@@ -17,12 +16,13 @@ from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_action, is_listed, unbulleted
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.text.lexicon import Lexicon
 
 _MOST_TITLES = 10
 _ORNAMENT = re.compile(r"[\W_]{1,2}|0\d")
 
 
-def _answer_lines(question: Line, card: list[Line], cues: Cues) -> list[Line]:
+def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]:
     lines = []
     for line in card:
         if line.index <= question.index or line.text == question.text:
@@ -38,7 +38,7 @@ def _answer_lines(question: Line, card: list[Line], cues: Cues) -> list[Line]:
     return lines[:-1] if lines[1:] and lines[-1].is_title and not is_boxed(card) else lines
 
 
-def _answer_text(lines: list[Line], question: Line, cues: Cues) -> str:
+def _answer_text(lines: list[Line], question: Line, cues: Lexicon) -> str:
     written = []
     for row, cells in groupby(lines, lambda x: x.box.cell and x.box.cell.parent):
         if row and not row.holds(question):
@@ -68,16 +68,16 @@ def _shares_item(line: Line, question: Line) -> bool:
     return bool(item and item.holds(question))
 
 
-def _is_faq_title(line: Line, cues: Cues, *, strict: bool) -> bool:
+def _is_faq_title(line: Line, cues: Lexicon, *, strict: bool) -> bool:
     if line.words > 14 or line.is_link:
         return False
-    if (line.level or line.words <= 8) and cues.within("faq", line.text):
+    if (line.level or line.words <= 8) and cues.contains("faq", line.text):
         return True
-    is_likely = cues.within("faq_title", line.text) or cues.equals("faq_name", line.text)
+    is_likely = cues.contains("faq_title", line.text) or cues.equals("faq_name", line.text)
     return not strict and line.words <= 8 and is_likely
 
 
-def _section(title: Line, lines: list[Line], cues: Cues) -> list[Line]:
+def _section(title: Line, lines: list[Line], cues: Lexicon) -> list[Line]:
     """It ends at a main heading that asks nothing, once questions have begun."""
     first = next((n for n, line in enumerate(lines[:12]) if asks(line, cues)), None)
     if first is None:
@@ -94,7 +94,7 @@ def _is_folded(line: Line) -> bool:
     return line.role == "summary" or any(ACCORDION.search(box.names) for box in line.box.lineage())
 
 
-def _dialogue(asked: list[Line], cues: Cues) -> list[Line]:
+def _dialogue(asked: list[Line], cues: Lexicon) -> list[Line]:
     """A customer's questions in a row, briefly answered, are an FAQ with no title."""
     runs: list[list[Line]] = [[]]
     for line in asked:
@@ -103,17 +103,17 @@ def _dialogue(asked: list[Line], cues: Cues) -> list[Line]:
             runs.append([])
         runs[-1].append(line)
     run = max(runs, key=len)
-    is_personal = 2 * sum(cues.within("asker", line.text) for line in run) > len(run)
+    is_personal = 2 * sum(cues.contains("asker", line.text) for line in run) > len(run)
     return run if len(run) > 2 and is_personal and not 0 < run[0].level < 3 else []
 
 
-def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
+def _scopes(reading: Reading, cues: Lexicon) -> Iterator[tuple[list[Line], bool]]:
     """Where questions may be, and whether the page calls that an FAQ. A post must."""
     is_post = "post" in reading.topics
     content = [line for line in reading.lines if line.box.zone in ("main", "aside")]
     titles = [n for n, line in enumerate(content) if _is_faq_title(line, cues, strict=is_post)]
     for n in titles[:_MOST_TITLES]:
-        is_named = cues.within("faq", content[n].text)
+        is_named = cues.contains("faq", content[n].text)
         section = _section(content[n], content[n + 1 :], cues)
         if len(questions_among(section, cues)) > (not is_named):
             yield section, is_named
@@ -131,14 +131,19 @@ def _scopes(reading: Reading, cues: Cues) -> Iterator[tuple[list[Line], bool]]:
         yield reading.lines[run[0].index : run[-1].index + 1], False
 
 
-def _is_reply(title: Line, question: Line, cues: Cues) -> bool:
+def _is_reply(title: Line, question: Line, cues: Lexicon) -> bool:
     """A lesser heading right under a question, which asks nothing itself."""
     is_under = title.index == question.index + 1 and 0 < question.level < title.level
     return is_under and not asks(title, cues)
 
 
 def _pairs(
-    questions: list[Line], reading: Reading, cues: Cues, *, is_named: bool, is_sheet: bool = False
+    questions: list[Line],
+    reading: Reading,
+    cues: Lexicon,
+    *,
+    is_named: bool,
+    is_sheet: bool = False,
 ) -> Iterator[Fact]:
     # A script may hold the answers. Plain lines with none count only as a whole named list.
     is_list = is_named and len({line.text for line in questions}) > 2
@@ -149,7 +154,7 @@ def _pairs(
             answer = [following, *_answer_lines(following, carded[following], cues)]
         question = question_text(line, cues)
         is_aside = line is questions[-1] or not answer or cues.equals("invitation", question)
-        if is_aside and cues.opens("invitation", question) and not is_sheet:
+        if is_aside and cues.starts("invitation", question) and not is_sheet:
             continue
         is_asked = stands_out(line) or (is_list and line.role != "li" and not line.is_link)
         if answer or (question.endswith("?") and is_asked):
@@ -157,7 +162,7 @@ def _pairs(
             yield Fact(Kind.FAQ, text, question, evidence=reading.cite(line, *answer))
 
 
-def shown_faqs(reading: Reading, cues: Cues, whole: bool) -> Iterator[Fact]:
+def shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:
     """`whole` says that the page is an FAQ and nothing else."""
     content = [line for line in reading.lines if line.box.zone == "main"]
     is_sheet = reading.from_owner and reading.page.kind == "faq"

@@ -11,7 +11,7 @@ from kbcrawler.company.finders.schema import organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
-from kbcrawler.company.wording import digits
+from kbcrawler.text.normalize import digits
 
 _HANDLE = r"[^/]+"
 # Each network's name, and the start of a path that is a profile there.

@@ -12,9 +12,9 @@ from kbcrawler.company.llm.passages import select
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
 from kbcrawler.content.prompt_injection import without_orders
-from kbcrawler.content.tokens import count_tokens
 from kbcrawler.errors import UsageError
 from kbcrawler.store.database import now
+from kbcrawler.text.tokens import count_tokens
 
 _PASSAGE_TOKENS = 2000
 

@@ -4,35 +4,21 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
-from kbcrawler.company.finders.money import MONEY
 from kbcrawler.company.llm.shown import shown_text
 from kbcrawler.company.sources import Sources
-from kbcrawler.company.wording import EMAIL, fold, holds, numbers, sentences
+from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, lexicon_for
+from kbcrawler.text.money import money_pattern
+from kbcrawler.text.normalize import fold, has_phrase, numbers
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import negations, stems
 
 _PHONE = re.compile(r"\+\d[\d ().-]{7,20}\d|\(?\d{3,5}\)?[ .-]\d{3,4}[ .-]\d{4}\b")
-_NEGATIONS = {
-    *("no", "not", "non", "never", "cannot", "t", "without", "nor", "except", "excluding"),
-    *("nicht", "kein", "keine", "keinen", "keiner", "nie", "ohne", "не", "нет", "ни", "без"),
-}
-_NOT_ONLY = re.compile(r"\b(?:not (?:only|just)|nicht nur|не (?:только|просто))\b")
-_LIMIT = re.compile(r"\b(?:from|start(?:s|ing)|up to|ab|bis zu|от|до)\b")
-_NUMBER_WORD = re.compile(
-    r"\b(?:(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|forty|free"
-    r"|(?:thir|four|fif|six|seven|eigh|nine)t(?:een|y)|zwei|drei|vier|fünf|sechs|sieben|acht|neun"
-    r"|zehn|zwölf|zwanzig|дв[ае]|три|четыре|пять|шесть|семь|восемь|девять|десять|двадцать|сто)\b"
-    r"|dozen|hundred|thousand|[mb]illion|unlimited|hundert|tausend|kostenlos|тысяч|бесплатн)"
-)
-# Words that turn "we" into the third person, and open or join its sentences.
-PLAIN_WORDS = (
-    "the this that these their they with from which also include including provides offers "
-    "company firm service customers clients there each after before during both "
-    "unternehmen firma bietet eine einen diese ihre sind wird werden sowie auch kunden leistung "
-    "компания предлагает оказывает предоставляет также услуги клиентов которые включает"
-)
 _STEM = 4
+# Long enough to tell "seven" from "seventy", and short enough to leave out most endings.
+_NUMBER_STEM = 7
 _NEAR_WORDS = 40
 _SMALLEST_SHARE = 0.6
 
@@ -46,20 +32,21 @@ def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
     texts = ("" if fact.kind in SERVICE_PARTS else fact.subject, fact.value, fact.detail)
     stated = "\n".join(texts)
     quoted = " ".join([*(fold(evidence.quote) for evidence in fact.evidence), fold(company)])
-    if not all(holds(folded, quote) for quote in quotes):
+    if not all(has_phrase(folded, quote) for quote in quotes):
         return "quote not in the text that was read"
     if EMAIL.search(stated) or _PHONE.search(stated):
         return "only copied from the site"
     if _is_sample(fact, shown):
         return "a theme's sample text"
-    if set(_NUMBER_WORD.findall(fold(stated))) - set(_NUMBER_WORD.findall(quoted)):
+    if _number_words(stated) - _number_words(quoted):
         return "number not in its quote"
     if _opens_with_a_new_name(fact, f"{folded} {quoted}"):
         return "name not in its quote"
     if not all(_is_said(text, quoted) for text in texts):
         return "says more than its quote"
+    lexicon = lexicon_for(page.language if page else None)
     headings = fold(fact.subject), fold(fact.group)
-    if _reverses(stated, [q for q in quotes if q not in headings] or quotes, shown):
+    if _reverses(stated, [q for q in quotes if q not in headings] or quotes, shown, lexicon):
         return "contradicts its quote"
     if fact.kind is Kind.PRICE and _loses_its_limit(stated, folded):
         return "says more than its quote"
@@ -75,12 +62,21 @@ def _shown(markdown: str) -> tuple[str, str]:
 
 
 def _stems(folded: str) -> set[str]:
-    return {word[:_STEM] for word in folded.split() if len(word) >= _STEM}
+    return stems(folded, _STEM)
+
+
+def _own_stems(text: str) -> set[str]:
+    return _stems(text) - _stems(" ".join(ANY_LANGUAGE.entries("plain_word")))
+
+
+def _number_words(text: str) -> set[str]:
+    words = fold(text).split()
+    return {words[start][:_NUMBER_STEM] for start, _ in ANY_LANGUAGE.spans("number_word", text)}
 
 
 def _is_said(text: str, quoted: str) -> bool:
     for sentence in sentences(text):
-        own = _stems(fold(sentence)) - _stems(PLAIN_WORDS)
+        own = _own_stems(sentence)
         if len(own & _stems(quoted)) < _SMALLEST_SHARE * len(own):
             return False
     return True
@@ -90,44 +86,44 @@ def _opens_with_a_new_name(fact: Fact, page: str) -> bool:
     """A sentence's first word has a capital anyway, so it must at least be on the page."""
     texts = (sentence for text in (fact.value, fact.detail) for sentence in sentences(text))
     openers = " ".join(word for text in texts for word in fold(text).split()[:1])
-    return bool(_stems(openers) - _stems(PLAIN_WORDS) - _stems(page))
+    return bool(_own_stems(openers) - _stems(page))
 
 
 def _is_sample(fact: Fact, shown: str) -> bool:
-    cues = cues_for(None)
-    if cues.within("placeholder", fact.subject) or cues.within("theme_text", fact.value):
+    cues = ANY_LANGUAGE
+    if cues.contains("placeholder", fact.subject) or cues.contains("theme_text", fact.value):
         return True
     if fact.kind is not Kind.PERSON:
         return False
     card = " ".join(shown.partition(fact.subject)[2].splitlines()[:3])
-    return cues.within("theme_text", card) or any(
+    return cues.contains("theme_text", card) or any(
         map(PLACEHOLDER_EMAIL.search, EMAIL.findall(card))
     )
 
 
-def _denied(folded: str) -> Counter[str]:
+def _denied(folded: str, lexicon: Lexicon) -> Counter[str]:
     """The stems of the two longer words after each negation."""
-    words = _NOT_ONLY.sub("", folded).split()
+    words = folded.split()
     denied: Counter[str] = Counter()
-    for n, word in enumerate(words):
-        if word in _NEGATIONS:
-            denied.update([w[:_STEM] for w in words[n + 1 : n + 5] if len(w) >= _STEM][:2] or [""])
+    for _, end in negations(folded, lexicon):
+        denied.update([w[:_STEM] for w in words[end : end + 4] if len(w) >= _STEM][:2] or [""])
     return denied
 
 
-def _reverses(stated: str, quotes: list[str], shown: str) -> bool:
+def _reverses(stated: str, quotes: list[str], shown: str, lexicon: Lexicon) -> bool:
     """Whether it affirms what the quoted sentences only deny, or denies where they do not."""
     said = fold(stated)
     context = [
         clause
         for line in shown.splitlines()
         for sentence in sentences(line)
-        if (part := fold(sentence)) and any(holds(q, part) or holds(part, q) for q in quotes)
+        if (part := fold(sentence))
+        and any(has_phrase(q, part) or has_phrase(part, q) for q in quotes)
         for clause in map(fold, re.split(r"[,;:(–—] ", sentence))
     ]
-    denied = sum(map(_denied, context or quotes), Counter())
-    if _denied(said):
-        return not denied and not any(map(_denied, quotes))
+    denied = sum((_denied(clause, lexicon) for clause in context or quotes), Counter())
+    if _denied(said, lexicon):
+        return not denied and not any(negations(quote, lexicon) for quote in quotes)
     every = Counter(word[:_STEM] for clause in context for word in clause.split())
     return any(denied[stem] >= max(1, every[stem]) for stem in _stems(said))
 
@@ -135,7 +131,7 @@ def _reverses(stated: str, quotes: list[str], shown: str) -> bool:
 def _stand_together(fact: Fact, folded: str) -> bool:
     """Whether a price or a role follows or precedes its name, with no other price between."""
     name = fold(fact.subject)
-    found = MONEY.search(fact.value) if fact.kind is Kind.PRICE else None
+    found = money_pattern().search(fact.value) if fact.kind is Kind.PRICE else None
     wanted = numbers(found[0]) if found else _stems(fold(fact.value))
     reach = _NEAR_WORDS if fact.kind is Kind.PRICE else 4 + 2 * len(wanted)
     for place in re.finditer(rf"(?<!\S){re.escape(name)}(?!\S)", folded) if name else ():
@@ -153,14 +149,14 @@ def _stand_together(fact: Fact, folded: str) -> bool:
 
 def _loses_its_limit(stated: str, folded: str) -> bool:
     """Whether a sum that the page only gives as "from" or "up to" is stated as the price."""
-    found = MONEY.search(stated)
-    if not found or _LIMIT.search(fold(stated)) or len(numbers(stated)) > 1:
+    found = money_pattern().search(stated)
+    if not found or ANY_LANGUAGE.contains("price_limit", stated) or len(numbers(stated)) > 1:
         return False
     places = re.finditer(rf"(?<!\S){re.escape(fold(found[0]))}(?!\S)", folded)
     before = [" ".join(folded[max(0, p.start() - 30) : p.start()].split()[-2:]) for p in places]
-    return bool(before) and all(map(_LIMIT.search, before))
+    return bool(before) and all(ANY_LANGUAGE.contains("price_limit", x) for x in before)
 
 
 def _first_sum(folded: str) -> str:
-    found = re.search(MONEY.pattern, folded, re.IGNORECASE)
+    found = re.search(money_pattern().pattern, folded, re.IGNORECASE)
     return found[0] if found else ""

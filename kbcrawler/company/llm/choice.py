@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind, Rank
-from kbcrawler.company.finders.money import MONEY
-from kbcrawler.company.wording import fold, numbers, stems, word_count
+from kbcrawler.text.money import money_pattern
+from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.words import stems, word_count
 
 _MOST_NOTES = 30
 _ENOUGH_OVERVIEW_WORDS = 30
@@ -95,7 +96,7 @@ def _prices(written: list[Fact], copied: list[Fact]) -> list[Fact]:
     """Code reads a price list's layout, which a model does not see. Its prices come first."""
 
     def sums(fact: Fact) -> set[tuple[str, str]]:
-        found = MONEY.findall(f"{fact.value} ; {fact.detail}")
+        found = money_pattern().findall(f"{fact.value} ; {fact.detail}")
         return {(fact.source, number) for text in found for number in numbers(text)}
 
     names = {fold(fact.subject) for fact in copied}

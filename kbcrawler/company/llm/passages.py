@@ -10,8 +10,8 @@ from kbcrawler.company.reading.topics import TOPICS
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.sources import is_source
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.content.tokens import count_tokens
 from kbcrawler.store.versions import Page
+from kbcrawler.text.tokens import count_tokens
 
 OVER_BUDGET = "over the budget"
 _LATEST_POSTS = 5

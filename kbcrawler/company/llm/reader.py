@@ -12,8 +12,8 @@ from kbcrawler.company.llm.replies import Replies, Reply, Statement, instruction
 from kbcrawler.company.llm.shown import shown_text
 from kbcrawler.company.llm.statements import KINDS
 from kbcrawler.content.prompt_injection import without_orders
-from kbcrawler.content.tokens import count_tokens
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
+from kbcrawler.text.tokens import count_tokens
 
 # A model lists a longer text's facts less thoroughly, however large its context.
 _LARGEST_REQUEST = 6000

@@ -7,7 +7,9 @@ from kbcrawler.company.facts import SERVICE_PARTS, Evidence, Fact, Kind, Origin,
 from kbcrawler.company.llm.passages import Passage
 from kbcrawler.company.llm.replies import Statement
 from kbcrawler.company.shape import Section, section_of
-from kbcrawler.company.wording import fold, holds, stems, tidy
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold, has_phrase, tidy
+from kbcrawler.text.words import stems
 
 _NOTE_GROUPS = ("Certifications & Awards", "Guarantees", "Policies", "Jobs", "News")
 KINDS = set(Kind) - {Kind.TOPIC_PAGE, Kind.SECTION}
@@ -37,7 +39,9 @@ class Services:
 
     @staticmethod
     def _key(name: str) -> frozenset[str]:
-        short = {word for word in fold(name).split() if len(word) <= 3} - {"and", "und", "и", "the"}
+        short = {word for word in fold(name).split() if len(word) <= 3} - ANY_LANGUAGE.word_set(
+            "name_joiner"
+        )
         return frozenset(stems(name) | short)
 
 
@@ -61,15 +65,15 @@ def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact 
     text = fold(f"{passage.page.title} {passage.text}")
     if kind is Kind.NOTE:
         group = next((title for title in _NOTE_GROUPS if fold(title) == fold(group)), "Other")
-    elif kind not in (Kind.STEP, Kind.PRICE) or not holds(text, fold(group)):
+    elif kind not in (Kind.STEP, Kind.PRICE) or not has_phrase(text, fold(group)):
         group = ""
     service = services.get(subject) if kind is Kind.SERVICE or kind in SERVICE_PARTS else None
     subject = service.subject if service else subject
     # A name stands in a heading, which models seldom quote with the sentence below it.
     for heading in (subject, group * (kind is not Kind.NOTE)):
-        if not heading or any(holds(fold(e.quote), fold(heading)) for e in evidence):
+        if not heading or any(has_phrase(fold(e.quote), fold(heading)) for e in evidence):
             continue
-        if holds(text, fold(heading)):
+        if has_phrase(text, fold(heading)):
             evidence.append(Evidence(url, heading))
         elif service and evidence:
             evidence += service.evidence

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import msgspec
 
-from kbcrawler.company.wording import fold, holds
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.refine.page_text import PageText
+from kbcrawler.text.normalize import fold, has_phrase
 
 
 class Base(msgspec.Struct, frozen=True, kw_only=True, tag=True):
@@ -28,7 +28,7 @@ _folded = lru_cache(4)(fold)
 
 def mentions(page: PageText, text: str) -> bool:
     """Tell whether a page has a text's words in a row. This rules out most pages quickly."""
-    return holds(_folded(page.text), fold(text))
+    return has_phrase(_folded(page.text), fold(text))
 
 
 @lru_cache(256)

@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbcrawler.company.cues import Cues, cues_for
 from kbcrawler.company.overrides.base import Base, loose_pattern
-from kbcrawler.company.wording import fold, word_count
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.refine.phrases import Span
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_word
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
-_TIME = r"(\d\d?)(?:[:.h](\d\d))?(?: ?(?:[ap]\.m\.|[ap]m\b|uhr\b|h\b))?"
+_TIME = rf"(\d\d?)(?:[:.h](\d\d))?(?: ?(?:[ap]\.m\.|(?:[ap]m|h|{any_word('clock_word')})\b))?"
 _TOKEN = re.compile(
-    rf"(?i)(?<![\d:.$€£-]){_TIME}\s?(?:[-–—]|to|until|till|bis|до)\s?{_TIME}(?![\d-])"
-    r"|by appointment(?: only)?|every day|[^\W\d]{2,}"
+    rf"(?i)(?<![\d:.$€£-]){_TIME}\s?(?:[-–—]|{any_word('range_word')})\s?{_TIME}(?![\d-])"
+    rf"|(?:{any_word('closed')}|{any_word('weekdays')})\b|[^\W\d]{{2,}}"
 )
 # What joins the parts of a schedule: punctuation, and two words at most, such as "and on".
 _JOINT = re.compile(r"[^\w!?]{0,8}(?:[^\W\d]{1,7}[^\w.!?\n]{1,3}){0,2}")
-_FROM = re.compile(r"\b(?:from|von|с) \Z")
+_FROM = re.compile(rf"\b{any_word('range_start')} \Z")
 # How many characters before a schedule may say whose it is.
 _CONTEXT = 80
 
@@ -31,7 +32,7 @@ class _Part(NamedTuple):
     times: tuple[int, ...] = ()
 
 
-def _parts(text: str, cues: Cues) -> Iterator[_Part]:
+def _parts(text: str, cues: Lexicon) -> Iterator[_Part]:
     for found in _TOKEN.finditer(text):
         word = found[0]
         if found[1]:
@@ -42,11 +43,11 @@ def _parts(text: str, cues: Cues) -> Iterator[_Part]:
             if not (len(word) <= 3 and word.isascii() and word.islower()):
                 is_week = cues.equals("weekdays", word)
                 yield _Part(*found.span(), day="week" if is_week else fold(word)[:2])
-        elif cues.opens("closed", word):
+        elif cues.starts("closed", word):
             yield _Part(*found.span())
 
 
-def _schedules(text: str, cues: Cues) -> Iterator[list[_Part]]:
+def _schedules(text: str, cues: Lexicon) -> Iterator[list[_Part]]:
     run: list[_Part] = []
     for part in _parts(text, cues):
         joint = text[run[-1].end : part.start] if run else ""
@@ -82,7 +83,7 @@ class Hours(Base, frozen=True):
         if self.skips(page) or not any(map(str.isdigit, page.text)):
             return page
         exact = [found.span() for found in loose_pattern(self.old).finditer(page.text)]
-        cues = cues_for(None)
+        cues = ANY_LANGUAGE
         spans = [
             span
             for span in (*exact, *self._reworded(page, cues))
@@ -90,7 +91,7 @@ class Hours(Base, frozen=True):
         ]
         return page.edited((*span, self.new) for span in _merged(spans))
 
-    def _reworded(self, page: PageText, cues: Cues) -> Iterator[Span]:
+    def _reworded(self, page: PageText, cues: Lexicon) -> Iterator[Span]:
         """Yield the schedules that mostly give the old times, on some of the old days."""
         known = list(_parts(self.old, cues))
         times = {part.times for part in known if part.times}
@@ -108,12 +109,12 @@ class Hours(Base, frozen=True):
             is_week = len(own_days) > 1 or "week" in own_days
             fits = not days or not own_days or "week" in own_days | days or own_days & days
             # One day's times may be an event's, and are not all that the new text replaces.
-            is_labelled = cues.within("hours", context) and len(days) <= 1 + len(own_days)
-            is_said_open = not own_days and cues.within("hours", context.rpartition("\n")[2])
+            is_labelled = cues.contains("hours", context) and len(days) <= 1 + len(own_days)
+            is_said_open = not own_days and cues.contains("hours", context.rpartition("\n")[2])
             if fits and (is_week or is_labelled or is_said_open):
                 yield start - len("".join(_FROM.findall(context))), end
 
-    def _is_the_offices(self, page: PageText, span: Span, cues: Cues) -> bool:
+    def _is_the_offices(self, page: PageText, span: Span, cues: Lexicon) -> bool:
         index = page.line_at(span[0])
         if page.lines[index].kind == "code":
             return False
@@ -124,11 +125,11 @@ class Hours(Base, frozen=True):
                 return True
             if any(fold(other) in fold(text) for other in self.others):
                 return False
-        if cues.within("timetable", " ".join([*above[-2:], lead])):
+        if cues.contains("timetable", " ".join([*above[-2:], lead])):
             return False
         # "Summer camp: Monday to Friday, 9 to 5" has a label, and it is not that of office hours.
         is_labelled = re.search(r"[^\W\d] ?[:–—-] *$", lead) and word_count(lead) <= 5
-        is_known = fold(lead) in fold(self.quote) or cues.within("hours", lead)
+        is_known = fold(lead) in fold(self.quote) or cues.contains("hours", lead)
         return not is_labelled or is_known
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_names import plain_name
 from kbcrawler.company.overrides.base import loose_pattern
@@ -13,10 +12,12 @@ from kbcrawler.company.overrides.plan import CONTACT_SHAPES, STATED_KINDS, Plan,
 from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.owner import entries_named, with_owner_facts
 from kbcrawler.company.shape import section_of
-from kbcrawler.company.wording import fold, word_count
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.refine.phrases import Phrase, Span
 from kbcrawler.refine.spellings import any_spelling
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
 # These bound the summary's length.
 _MOST_VALUES = 12
@@ -49,7 +50,7 @@ class _Outdated:
 
 def _is_duplicate(fact: Fact, kept: list[Fact]) -> bool:
     """Tell whether the document still lists the same person or thing under another name."""
-    cues = cues_for(None)
+    cues = ANY_LANGUAGE
     name = plain_name(fact.subject, cues)
     others = [plain_name(other.subject, cues) for other in kept if other.kind is fact.kind]
     words = set(name.split())

@@ -7,15 +7,16 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median_high
 
-from kbcrawler.company.cues import Cues, cues_for
-from kbcrawler.company.finders.money import sums
 from kbcrawler.company.finders.person_names import person_name
-from kbcrawler.company.wording import fold, word_count
 from kbcrawler.content.features import IMAGE, contacts
 from kbcrawler.content.sections import UNNAMED
 from kbcrawler.refine.corrections import Removal
 from kbcrawler.refine.page_text import PageText, TextLine
 from kbcrawler.refine.removal import without_lines
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_word
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
 # In words: the longest name, and the longest line that is a caption and not a sentence.
 _NAME_WORDS = 5
@@ -23,23 +24,21 @@ _CAPTION_WORDS = 12
 # What parts a name from a role on the same line.
 _AFTER_NAME = re.compile(r" ?\(|, | [-–—|/·•] |: ")
 # A biography goes on with these where it does not repeat the name.
-_PRONOUN = re.compile(
-    r"(?i)\b(?:he|she|his|her|him|er|sein\w{0,2}|он|она|его|её|ее)\b|^(?:Sie|Ihre?) "
-)
+_PRONOUN = ANY_LANGUAGE.pattern("third_person")
 # What follows an author's name is the article.
-_BYLINE = re.compile(r"(?i)(?:\w+ )?(?:by|von|from|author|autor|автор)\b")
+_BYLINE = re.compile(rf"(?:\w+ )?{any_word('byline')}\b")
 _CONTACT_LINK = re.compile(r"\]\((?:tel|sms|mailto):")
 
 
-def _is_name(text: str, cues: Cues, *, has_role: bool = False) -> bool:
+def _is_name(text: str, cues: Lexicon, *, has_role: bool = False) -> bool:
     """Tell whether a text is a name. Unlike the document, a removal may mean a theme's Jane Doe."""
-    is_sample = cues.within("placeholder", text) and text.istitle() and 1 < word_count(text) <= 3
+    is_sample = cues.contains("placeholder", text) and text.istitle() and 1 < word_count(text) <= 3
     return is_sample or person_name(text, cues, has_role=has_role) is not None
 
 
-def _is_role(line: TextLine, cues: Cues) -> bool:
+def _is_role(line: TextLine, cues: Lexicon) -> bool:
     is_caption = line.words <= _CAPTION_WORDS and not line.text.endswith((":", "?"))
-    return is_caption and cues.within("role", line.text)
+    return is_caption and cues.contains("role", line.text)
 
 
 def _is_contact(line: TextLine) -> bool:
@@ -58,7 +57,7 @@ class _Page:
 
     page: PageText
     removal: Removal
-    cues: Cues
+    cues: Lexicon
 
     def __post_init__(self) -> None:
         self.lines = self.page.lines
@@ -88,14 +87,14 @@ class _Page:
         is_titled = word_count(before) <= 2 and (not before or before[0].isupper())
         # "Jo Doe Finance Director" is a title, and "Jo Doe wins an award" is news.
         is_whole = not after.strip() or (
-            after[0] == " " and after[1].isupper() and cues.within("role", after)
+            after[0] == " " and after[1].isupper() and cues.contains("role", after)
         )
         if not is_titled or _BYLINE.match(before) or not (is_whole or _is_name(lead, cues)):
             return False
         if before and not _is_name(before + name, cues, has_role=True):
-            return cues.within("role", before) and _is_name(name, cues)
+            return cues.contains("role", before) and _is_name(name, cues)
         is_beside_role = any(_is_role(x, cues) for x in self._following(index, 1))
-        is_beside_role |= self._is_under_role(index) or cues.within(
+        is_beside_role |= self._is_under_role(index) or cues.contains(
             "role", line.text[spans[0][1] :]
         )
         # Beside a role, Barber and Baker are surnames.
@@ -103,12 +102,12 @@ class _Page:
             return True
         # A name that the cues reject, or a first name, counts if a person is described below it.
         below = self._following(index, 2)
-        has_role = cues.within("role", line.text[spans[0][1] :]) or any(
+        has_role = cues.contains("role", line.text[spans[0][1] :]) or any(
             _is_role(x, cues) and not self._is_named(x) for x in below[:1]
         )
         # Only the first word is judged, since Law, Street and Read are surnames too.
         first = name.split()[0]
-        is_common = cues.within("not_name", first) or cues.within("role", first)
+        is_common = cues.contains("not_name", first) or cues.contains("role", first)
         is_told_of = any(self._mentions(x.text) and x.words > _NAME_WORDS for x in below)
         is_capitalised = not any(
             word[0].islower() for word in name.split()[:: len(name.split()) - 1 or 1]
@@ -128,7 +127,7 @@ class _Page:
         # In a post, "I" is the author, who is speaking of something else.
         is_own_voice = self.page.kind != "post"
         return any(
-            _PRONOUN.search(x.text) or (is_own_voice and self.cues.within("singular", x.text))
+            _PRONOUN.search(x.text) or (is_own_voice and self.cues.contains("singular", x.text))
             for x in lines
         )
 
@@ -148,11 +147,11 @@ class _Page:
         if not name or self.removal.phrase.in_text(line.text):
             return False
         is_alike = (line.level, line.is_bold, line.slot) == (title.level, title.is_bold, title.slot)
-        has_role = self.cues.within("role", line.text[len(name) :]) or any(
+        has_role = self.cues.contains("role", line.text[len(name) :]) or any(
             _is_role(x, self.cues) and not self._is_named(x) for x in self._following(index, 1)
         )
         has_role |= is_alike and self._is_under_role(index) and bool(line.level)
-        if self.cues.within("role", name) and not has_role:
+        if self.cues.contains("role", name) and not has_role:
             return False
         is_set_off = bool(line.level or line.is_bold)
         is_set_off |= all(x.slot != line.slot for x in self._following(index, 1))
@@ -219,7 +218,7 @@ class _Page:
         has_role = any(_is_role(line, self.cues) for line in lines[:3])
         is_person = has_role or self._has_pronoun(lines) or any(map(_is_contact, lines))
         is_person = is_person or self.cues.pattern("honorific").search(lines[0].text) is not None
-        return not is_person and any(sums(line.text) for line in lines)
+        return not is_person and any(price_sums(line.text) for line in lines)
 
     def _has_line_above(self, people: list[int], section: range) -> bool:
         """Tell whether each card starts above the name, with a role or a label."""
@@ -253,7 +252,9 @@ class _Page:
         body = self.lines[at:stop]
         if any(self._mentions(line.text) or self._has_pronoun([line]) for line in body):
             return False
-        is_the_firms = any(sums(x.text) or self.cues.within("first_person", x.text) for x in body)
+        is_the_firms = any(
+            price_sums(x.text) or self.cues.contains("first_person", x.text) for x in body
+        )
         if is_the_firms or stop == at + 1:
             return True
         is_profile = self.cues.equals("profile_label", heading.text) or any(map(_is_contact, body))
@@ -285,7 +286,7 @@ class _Page:
                 usual = max(usual, at - index + 2)
                 continue
             is_told_of = self._mentions(line.text) or self._has_pronoun([line])
-            is_the_firms = self.cues.within("first_person", line.text) and not is_told_of
+            is_the_firms = self.cues.contains("first_person", line.text) and not is_told_of
             is_usual = at - index < usual and (slots is None or line.slot in slots)
             is_usual &= bool(title.level or sizes) or not is_the_firms
             runs_on = line.block == lines[last].block and last > index
@@ -320,7 +321,7 @@ class PersonRecord:
             return page
         if not page.may_hold(self.removal.phrase):
             return page
-        found = _Page(page, self.removal, cues_for(None))
+        found = _Page(page, self.removal, ANY_LANGUAGE)
         dropped = set(self._columns(found))
         whole: set[int] = set()
         for index in found.titles:

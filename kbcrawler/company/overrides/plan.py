@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from textwrap import shorten
 
-from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.fields import FIELDS, field_named
-from kbcrawler.company.finders.money import sums
 from kbcrawler.company.overrides.hours import Hours
 from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.overrides.site_facts import Stated
@@ -18,11 +16,15 @@ from kbcrawler.company.overrides.stored import FactOverride
 from kbcrawler.company.overrides.texts import Address, Answer, Role, Statement, Wording
 from kbcrawler.company.owner import entries_named, entry_kind, item_name, with_owner_facts
 from kbcrawler.company.shape import Section
-from kbcrawler.company.wording import EMAIL, fold, holds, word_count
 from kbcrawler.refine.spellings import any_spelling
+from kbcrawler.text.contacts import EMAIL, PHONE_GAP
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.words import word_count
 
 CONTACT_SHAPES = {
-    Kind.PHONE: re.compile(r"\(?\+?\d(?:[ ()./‐-―-]{0,3}\d){5,14}"),
+    Kind.PHONE: re.compile(rf"\(?\+?\d(?:{PHONE_GAP}\d){{5,14}}"),
     Kind.EMAIL: EMAIL,
 }
 # Fields whose value the pages state. Others, such as the overview, are the document's own words.
@@ -56,7 +58,7 @@ def says(value: str, fact: Fact) -> bool:
         return bool(any_spelling(fact.value).in_text(value))
     if fact.kind is Kind.OFFICE_HOURS:
         return fold(value) == fold(fact.value)
-    return holds(fold(value), fold(fact.value))
+    return has_phrase(fold(value), fold(fact.value))
 
 
 def plan_overrides(stated: Stated, given: Mapping[str, object]) -> Plan:
@@ -145,10 +147,10 @@ def _price(owned: Fact, found: list[Fact], prices: list[Fact], from_file: bool) 
 def _main_price(old: str, new: str) -> str:
     """Of a row such as "Price: $90; Deposit: $20", one new sum replaces only the price."""
     cells = [cell.partition(": ") for cell in old.split("; ")]
-    priced = [(label, value) for label, _, value in cells if sums(value)]
-    if len(priced) < 2 or len(sums(new)) != 1:
+    priced = [(label, value) for label, _, value in cells if price_sums(value)]
+    if len(priced) < 2 or len(price_sums(new)) != 1:
         return old
-    return max(priced, key=lambda cell: cues_for(None).equals("price", cell[0]))[1]
+    return max(priced, key=lambda cell: ANY_LANGUAGE.equals("price", cell[0]))[1]
 
 
 def _near_miss(owned: Fact, alike: list[Fact], label: str) -> Iterator[str]:
@@ -156,7 +158,7 @@ def _near_miss(owned: Fact, alike: list[Fact], label: str) -> Iterator[str]:
     names = {fold(fact.subject): fact.subject for fact in alike if fact.subject}
     typed = fold(owned.subject)
     near = get_close_matches(typed, names, n=1, cutoff=0.8)
-    near += [name for name in names if holds(name, typed) or holds(typed, name)]
+    near += [name for name in names if has_phrase(name, typed) or has_phrase(typed, name)]
     if near:
         yield f'{label} names no entry of the site. To correct "{names[near[0]]}", use that name.'
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from kbcrawler.company.cues import cues_for
-from kbcrawler.company.finders.money import BARE_SUM, CURRENCY, MONEY, sums
 from kbcrawler.company.overrides.base import Base, loose_pattern, mentions
-from kbcrawler.company.wording import fold, holds, numbers, sentences, word_count
 from kbcrawler.refine.page_text import Edit, PageText, TextLine
 from kbcrawler.refine.phrases import Span
 from kbcrawler.refine.removal import without_lines
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
+from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, money_pattern, price_sums
+from kbcrawler.text.normalize import fold, has_phrase, numbers
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 # How many lines may stand between an item's name and its price, as on a plan's card.
 _CARD_LINES = 30
@@ -22,9 +24,11 @@ _UNIT_WORDS = 5
 _STALE_FACTOR = 1.5
 _SPOKEN_SUM = re.compile(r"(?i)[\d.,]+ (?:\w+ ){0,2}(?:dollars|euros|pounds|rupees|francs)")
 _OTHER_CURRENCY = re.compile(r"\d[\d., ]*([^\d\s.,]{1,4})")
-_CLAUSE_END = re.compile(r"[,;] | [|•·] | (?:and|or|but|while|und|oder|и|или|а) ")
+_CLAUSE_END = re.compile(
+    rf"[,;] | [|•·] | (?:{any_word('conjunction')}|{any_word('clause_joiner')}) "
+)
 _LONE_SIGN = re.compile(
-    rf"(?m)^({CURRENCY.pattern})\n(?=\d)|(?<=\d)\n(?={CURRENCY.pattern}$(?!\n\d))"
+    rf"(?m)^({currency_pattern().pattern})\n(?=\d)|(?<=\d)\n(?={currency_pattern().pattern}$(?!\n\d))"
 )
 
 
@@ -82,7 +86,7 @@ class Price(Base, frozen=True):
 
 def _amounts(text: str) -> set[str]:
     text = text.replace("\n", " ")
-    return {x for found in sums(text) for x in numbers(found[0])} or numbers(text)
+    return {x for found in price_sums(text) for x in numbers(found[0])} or numbers(text)
 
 
 @dataclass
@@ -96,34 +100,34 @@ class _Reader:
         self.lines = self.page.lines
         self.name = fold(self.price.name)
         self.old_amounts = {amount for old in self.price.old for amount in _amounts(old)}
-        self._signs = {x for old in self.price.old for x in CURRENCY.findall(old)}
-        self._cues = cues_for(None)
+        self._signs = {x for old in self.price.old for x in currency_pattern().findall(old)}
+        self._cues = ANY_LANGUAGE
         # The owner's price shows how the site writes a currency that MONEY does not know.
-        unit = _OTHER_CURRENCY.fullmatch(self.price.new) if not sums(self.price.new) else None
+        unit = _OTHER_CURRENCY.fullmatch(self.price.new) if not price_sums(self.price.new) else None
         amount = r"(?<![\d.,])\d+(?:[., ]\d{2,3})*"
         self._money = (
             re.compile(rf"{amount} ?{re.escape(unit[1])}(?!\w)")
             if unit and not self.price.old
-            else MONEY
+            else money_pattern()
         )
 
     @cached_property
     def _others(self) -> list[str]:
         text = fold(self.page.text)
         names = set(map(fold, self.price.others)) - {self.name, ""}
-        return sorted((name for name in names if holds(text, name)), key=len, reverse=True)
+        return sorted((name for name in names if has_phrase(text, name)), key=len, reverse=True)
 
     @cached_property
     def sums(self) -> list[Span]:
         """Return each sum, also one whose sign has a line of its own or is in a table's header."""
         text = _LONE_SIGN.sub(lambda found: found[0].replace("\n", " "), self.page.text)
-        found = sums(text) if self._money is MONEY else self._money.finditer(text)
+        found = price_sums(text) if self._money is money_pattern() else self._money.finditer(text)
         spans = [match.span() for match in found]
         for index, line in enumerate(self.lines):
-            is_bare = line.kind == "table" and line.column and BARE_SUM.fullmatch(line.text)
-            if is_bare and not sums(line.text) and numbers(line.text) <= self.old_amounts:
+            is_bare = line.kind == "table" and line.column and BARE_AMOUNT.fullmatch(line.text)
+            if is_bare and not price_sums(line.text) and numbers(line.text) <= self.old_amounts:
                 header = " ".join(cell.text for cell in self._column_above(index))
-                if CURRENCY.search(header) or self._cues.within("price", header):
+                if currency_pattern().search(header) or self._cues.contains("price", header):
                     spans.append((self.page.starts[index], self.page.end_of(index)))
         return sorted(x for x in spans if self.lines[self.page.line_at(x[0])].kind != "code")
 
@@ -148,7 +152,7 @@ class _Reader:
     def own_sums(self) -> Iterator[Span]:
         for span in self.sums:
             amounts = _amounts(self.page.text[slice(*span)])
-            signs = set(CURRENCY.findall(self.page.text[slice(*span)]))
+            signs = set(currency_pattern().findall(self.page.text[slice(*span)]))
             is_same_money = not signs or not self._signs or _are_alike(signs, self._signs)
             is_old = bool(amounts & self.old_amounts)
             if not is_same_money:
@@ -190,7 +194,7 @@ class _Reader:
             if 0 < line.level < level:
                 above.append(line.text)
                 level = line.level
-        return holds(fold(" ".join(above)), fold(self.price.group.rpartition(" — ")[2]))
+        return has_phrase(fold(" ".join(above)), fold(self.price.group.rpartition(" — ")[2]))
 
     def _column_above(self, index: int) -> Iterator[TextLine]:
         cell = self.lines[index]
@@ -206,7 +210,7 @@ class _Reader:
         before, *after = self._money.split(text)
         label = self._cues.without("price", self._cues.without("badge", before))
         is_short = word_count(" ".join(after)) <= _UNIT_WORDS and not text.endswith(".")
-        return not any(map(str.isalpha, CURRENCY.sub("", label))) and is_short
+        return not any(map(str.isalpha, currency_pattern().sub("", label))) and is_short
 
     def sentence(self, span: Span) -> Span:
         """Return the sentence round a sum, within its line."""
@@ -231,7 +235,7 @@ class _Reader:
                 return names == {True} and self._is_price_cell(index, row)
         earlier = text[self.page.starts[index] : start]
         if names := self._names(earlier):
-            return names == {True} if not sums(earlier) else None
+            return names == {True} if not price_sums(earlier) else None
         title = self._title(index)
         if title is None:
             return None
@@ -240,17 +244,19 @@ class _Reader:
         if self._is_longer_name(self.lines[title].text):
             return None
         # A fee further down the card may be the same sum by chance.
-        is_first = self._priced_lines.isdisjoint(range(title + 1, index)) and not sums(earlier)
+        is_first = self._priced_lines.isdisjoint(range(title + 1, index)) and not price_sums(
+            earlier
+        )
         is_other_item = line.kind in ("table", "list") or ": " in text[start : span[0]]
         is_known = self.page.url in self.price.pages and not self._has_tag(title)
         return self.is_tag(index) or (is_first and (is_known or not is_other_item)) or None
 
     def _is_longer_name(self, title: str) -> bool:
         """Tell "Couple Plus", which may be another item, from "Couple plan" or "Couple Prices"."""
-        extra = [word for word in title.split() if not holds(self.name, fold(word))]
+        extra = [word for word in title.split() if not has_phrase(self.name, fold(word))]
         proper = [word for word in extra if word[0].isupper() or word[0].isdigit()]
         is_general = all(
-            self._cues.within("price", x) or self._cues.within("pricing", x) for x in proper
+            self._cues.contains("price", x) or self._cues.contains("pricing", x) for x in proper
         )
         return not is_general and not title.endswith("?")
 
@@ -262,7 +268,7 @@ class _Reader:
     def _is_price_cell(self, index: int, row: str) -> bool:
         """Tell the price from another cell of the item's row or column that has the same sum."""
         cell = self.lines[index]
-        if any(len(sums(old)) > 1 for old in self.price.old):
+        if any(len(price_sums(old)) > 1 for old in self.price.old):
             return True
         is_row = bool(self._names(row))
         twins = [
@@ -278,23 +284,25 @@ class _Reader:
         """Tell "a couple of clients saved $90" from a sentence about what Couple costs."""
         name = self.price.name
         is_lowered = word_count(name) == 1 and name != name.lower() and name.lower() in sentence
-        states_price = any(self._cues.within(x, sentence) for x in ("price", "pricing", "charges"))
+        states_price = any(
+            self._cues.contains(x, sentence) for x in ("price", "pricing", "charges")
+        )
         return is_lowered and not states_price and word_count(sentence) > _UNIT_WORDS + 1
 
     def _owner_in_sentence(self, span: Span, start: int, end: int, names: set[bool]) -> bool | None:
         text = self.page.text
         before, after = text[start : span[0]], text[span[1] : end]
-        has_earlier, has_later = bool(sums(before)), bool(sums(after))
+        has_earlier, has_later = bool(price_sums(before)), bool(price_sums(after))
         if names == {True} and self._is_common_word(text[start:end]):
             return None
         if not has_earlier and not has_later:
             return None if len(names) > 1 else True in names
         # With several sums, each belongs to the name in its own clause.
-        lead, tail = MONEY.split(before)[-1], MONEY.split(after)[0]
+        lead, tail = money_pattern().split(before)[-1], money_pattern().split(after)[0]
         lead = _CLAUSE_END.split(lead, maxsplit=1)[-1] if has_earlier else lead
         tail = _CLAUSE_END.split(tail)[0]
         own = self._names(lead) or self._names(tail)
-        is_one_price = names == {True} and any(len(sums(old)) > 1 for old in self.price.old)
+        is_one_price = names == {True} and any(len(price_sums(old)) > 1 for old in self.price.old)
         return True in own if len(own) == 1 else is_one_price or None
 
     @cached_property
@@ -374,9 +382,9 @@ class _Reader:
     def replacement(self, span: Span) -> Edit:
         """Return the edit for a sum. A bare new sum keeps the site's unit, such as "/month"."""
         new, text = self.price.new, self.page.text
-        new_sums = [found[0] for found in sums(new)]
+        new_sums = [found[0] for found in price_sums(new)]
         for old in self.price.old:
-            old_sums = [found[0] for found in sums(old)]
+            old_sums = [found[0] for found in price_sums(old)]
             if len(old_sums) > 1 and len(old_sums) == len(new_sums):
                 for was, now in zip(old_sums, new_sums, strict=True):
                     if _amounts(was) == _amounts(text[slice(*span)]):

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from kbcrawler.company.cues import cues_for
 from kbcrawler.company.overrides.base import Base, loose_pattern, mentions
-from kbcrawler.company.wording import fold, holds, sentences, word_count
 from kbcrawler.refine.page_text import Edit, PageText, TextLine
 from kbcrawler.refine.phrases import Phrase, Span
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 _WORD = re.compile(r"[^\W_]+")
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[^\W\d]?")
@@ -18,7 +20,7 @@ _STREET_WORDS = 2
 _SLOGAN_WORDS = 6
 # A shorter answer, such as "Yes, please ask us", may serve several questions.
 _OWN_ANSWER_WORDS = 12
-_QUESTION_LABEL = re.compile(r"^(?:q|faq|question|frage|вопрос|\d+) ")
+_QUESTION_LABEL = re.compile(rf"^(?:{any_word('question_label')}|\d+) ")
 
 
 class Wording(Base, frozen=True):
@@ -52,14 +54,16 @@ class Statement(Base, frozen=True):
         return page.edited(self._edits(page))
 
     def _edits(self, page: PageText) -> Iterator[Edit]:
-        cues, phrase = cues_for(None), Phrase(self.old)
+        cues, phrase = ANY_LANGUAGE, Phrase(self.old)
         known = {fold(quote) for quote in self.quotes if word_count(quote) > 1}
-        since = re.compile(rf"(?i)\b(?:since|seit|с) {re.escape(self.old)}\b")
+        since = re.compile(rf"(?i)\b{any_word('since')} {re.escape(self.old)}\b")
         for index, line in enumerate(page.lines):
             start = page.starts[index]
             for text in sentences(line.text) if self.old in line.text else ():
                 found = cues.pattern(self.pattern).search(text)
-                is_ours = cues.within("the_company", text) or holds(fold(text), fold(self.company))
+                is_ours = cues.contains("the_company", text) or has_phrase(
+                    fold(text), fold(self.company)
+                )
                 is_stated = found and self.old in found[0] and (is_ours or not found.start())
                 is_since = since.search(text) and (is_ours or line.words <= _SLOGAN_WORDS)
                 if fold(text) in known or is_stated or is_since:
@@ -207,8 +211,8 @@ class Answer(Base, frozen=True):
         known = [fold(answer) for answer in self.old]
 
         def is_known(line: TextLine) -> bool:
-            text = re.sub(r"^(?:a|answer|antwort|ответ) ", "", fold(line.text))
-            return bool(text) and any(holds(answer, text) for answer in known)
+            text = re.sub(rf"^{any_word('answer_label')} ", "", fold(line.text))
+            return bool(text) and any(has_phrase(answer, text) for answer in known)
 
         def ends_answer(line: TextLine) -> bool:
             asks = line.text.rstrip().endswith(("?", "？")) or (

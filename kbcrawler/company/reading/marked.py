@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Line
 from kbcrawler.company.reading.outline import section_of
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.topics import topics_named
+from kbcrawler.company.reading.topics import company_topics
+from kbcrawler.text.lexicon import Lexicon
 
 _MOST_LINES = 400
 _MOST_SECTIONS = 6
@@ -17,10 +17,10 @@ def _own(lines: list[Line]) -> list[Line]:
     return [line for line in lines[:_MOST_LINES] if line.box.zone == "main"]
 
 
-def anchored(reading: Reading, topic: str, cues: Cues) -> Iterator[list[Line]]:
+def anchored(reading: Reading, topic: str, cues: Lexicon) -> Iterator[list[Line]]:
     """Where links such as "Services" lead on the page itself."""
     links = (
-        x for x in reading.links[:500] if "#" in x.href and topic in topics_named(x.text, cues)
+        x for x in reading.links[:500] if "#" in x.href and topic in company_topics(x.text, cues)
     )
     for name in list(dict.fromkeys(x.href.partition("#")[2] for x in links))[:_MOST_SECTIONS]:
         target = reading.anchors.get(name)
@@ -45,5 +45,5 @@ def classed(reading: Reading, topic: str) -> Iterator[list[Line]]:
     return (_own(reading.lines[start:end]) for start, end in spans[:_MOST_SECTIONS])
 
 
-def marked(reading: Reading, topic: str, cues: Cues) -> list[list[Line]]:
+def marked(reading: Reading, topic: str, cues: Lexicon) -> list[list[Line]]:
     return [lines for lines in (*anchored(reading, topic, cues), *classed(reading, topic)) if lines]

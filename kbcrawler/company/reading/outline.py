@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.reading.class_names import hints
 from kbcrawler.company.reading.lines import Box, Line, cards
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.wording import fold
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.normalize import fold
 
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
 _CROSSES = "✗✘✕✖×❌"
@@ -50,13 +50,13 @@ def is_excluded(line: Line) -> bool:
     return line.text[0] in _CROSSES or line.text[-1] in _CROSSES or any(x.crossed for x in own)
 
 
-def is_action(line: Line, cues: Cues) -> bool:
+def is_action(line: Line, cues: Lexicon) -> bool:
     """A button or a link that tells the visitor what to do."""
     if line.role in ("button", "label") or hints(line.box.names).is_button:
         return True
     if line.is_link and not line.is_title and all(link.is_button for link in line.links):
         return True
-    return line.words <= 8 and cues.opens("call_to_action", line.text)
+    return line.words <= 8 and cues.starts("call_to_action", line.text)
 
 
 def is_testimonial(line: Line) -> bool:
@@ -66,15 +66,15 @@ def is_testimonial(line: Line) -> bool:
     )
 
 
-def is_statement(line: Line, cues: Cues) -> bool:
+def is_statement(line: Line, cues: Lexicon) -> bool:
     """Prose that the company says of itself or its work, whole and worth repeating."""
     return (
         line.is_prose
         and not line.text.endswith(("..", "…", "?", ":", ",", "…]"))
         and not line.text[0].islower()
         and not is_testimonial(line)
-        and not cues.within("placeholder", line.text)
-        and not cues.opens("call_to_action", line.text)
+        and not cues.contains("placeholder", line.text)
+        and not cues.starts("call_to_action", line.text)
     )
 
 
@@ -130,14 +130,14 @@ def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:
     return inside if sum(line.level == title.level for line in inside) > 1 else None
 
 
-def titled(reading: Reading, cue: str, cues: Cues) -> Iterator[tuple[Line, list[Line]]]:
+def titled(reading: Reading, cue: str, cues: Lexicon) -> Iterator[tuple[Line, list[Line]]]:
     """Each short line of the content that has the cue, with the lines under it."""
     for line in reading.titles:
-        if cues.within(cue, line.text):
+        if cues.contains(cue, line.text):
             yield line, section_of(line, reading.lines)
 
 
-def _may_be_item(line: Line, cues: Cues) -> bool:
+def _may_be_item(line: Line, cues: Lexicon) -> bool:
     text = line.text
     return (
         line.words <= _ITEM_WORDS
@@ -181,7 +181,7 @@ def _led(section: list[Line]) -> list[Item]:
     return found
 
 
-def items(section: list[Line], reading: Reading, cues: Cues, least: int = 2) -> list[Item]:
+def items(section: list[Line], reading: Reading, cues: Lexicon, least: int = 2) -> list[Item]:
     """The section's run of short lines in one style. Titles win over plain lines."""
     styles: dict[object, list[Line]] = defaultdict(list)
     for line in section:

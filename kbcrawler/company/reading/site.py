@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from kbcrawler.company.cues import cues_for
 from kbcrawler.company.facts import Rank
 from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.topics import TOPICS, page_topics, title_parts, topics_named
+from kbcrawler.company.reading.topics import TOPICS, company_topics, page_topics
 from kbcrawler.company.reading.urls import leads_to_itself, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
-from kbcrawler.company.wording import fold, holds, word_count
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.media_types import HTML
 from kbcrawler.store.versions import Page
+from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.topics import title_parts
+from kbcrawler.text.words import word_count
 
 MAX_PAGES = 60
 MAX_PAGES_OF_TOPIC = 6
@@ -54,7 +56,7 @@ class Site:
         self._stored = lru_cache(4096)(self._find)
         start = self._stored(version.source, "") or self._top_page()
         self.language = (start and start.language) or version.main_language()
-        self.cues = cues_for(self.language)
+        self.cues = lexicon_for(self.language)
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._template: set[tuple[str, str, str]] = set()
@@ -89,7 +91,7 @@ class Site:
         return page_topics(page, self.cues, self._root) | self._labels.get(page.url, set())
 
     def is_name_of(self, topic: str, name: str) -> bool:
-        return topic in topics_named(name, self.cues)
+        return topic in company_topics(name, self.cues)
 
     def is_in_menu(self, page: Page) -> bool:
         return page.url in self._labels
@@ -100,7 +102,7 @@ class Site:
 
     def is_site_name_in(self, text: str, reading: Reading) -> bool:
         names = (fold(name) for name in (reading.site_name, *self._common_title))
-        return any(" " in name and holds(fold(text), name) for name in names)
+        return any(" " in name and has_phrase(fold(text), name) for name in names)
 
     def name_of(self, reading: Reading) -> str:
         """The shortest of the page's heading, its title and the menu's word for it."""
@@ -163,7 +165,7 @@ class Site:
     def folders(self) -> list[tuple[frozenset[str], list[Page]]]:
         """The topics of each folder, such as /services/, with the pages in it."""
         named = (
-            (topics_named(path[-1], self.cues), pages) for path, pages in self._families.items()
+            (company_topics(path[-1], self.cues), pages) for path, pages in self._families.items()
         )
         return [(topics, pages) for topics, pages in named if topics and "posts" not in topics]
 
@@ -182,7 +184,9 @@ class Site:
         if not home or home.page.media_type != HTML:
             return False
         links = [
-            x for x in home.links[:500] if topics_named(x.text, self.cues) & {"pricing", "contact"}
+            x
+            for x in home.links[:500]
+            if company_topics(x.text, self.cues) & {"pricing", "contact"}
         ]
         has_phone = any(link.href.startswith("tel:") for link in home.links)
         if has_phone or any(x.href.startswith("#") or self.target(home, x) for x in links):
@@ -191,12 +195,12 @@ class Site:
             return True
         docs = sum(page.kind == "docs" for page in sample)
         is_mostly_docs = docs > max(2, len(sample) / 3) and not home.typed("Organization")
-        return is_mostly_docs or self.cues.within("documentation", home.title)
+        return is_mostly_docs or self.cues.contains("documentation", home.title)
 
     def _read_menu(self, home: Reading) -> None:
         for link in home.links[:500]:
             in_menu = link.box.zone != "main"
-            topics = topics_named(link.text, self.cues) if "#" not in link.href else frozenset()
+            topics = company_topics(link.text, self.cues) if "#" not in link.href else frozenset()
             if (in_menu or topics) and not self.is_manual and (page := self.target(home, link)):
                 self._labels[page.url] |= topics - {"utility", "posts"}
 

@@ -17,7 +17,7 @@ from kbcrawler.company.shape import (
     Section,
     placeholder,
 )
-from kbcrawler.company.wording import word_count
+from kbcrawler.text.words import word_count
 
 # The header, the headings and the stock lines.
 _FRAME_WORDS = 200

@@ -17,7 +17,7 @@ from kbcrawler.company.rendering.parts import listed
 from kbcrawler.company.rendering.sections import contact_text
 from kbcrawler.company.rendering.sheet import Sheet, grouped
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
-from kbcrawler.company.wording import fold
+from kbcrawler.text.normalize import fold
 
 _MOST_NAMED = 20
 _MOST_PRICES = 4

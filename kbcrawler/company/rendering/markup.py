@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from urllib.parse import quote
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import CODE_MARK, Fact, Origin
 from kbcrawler.company.shape import FROM_OWNER, UNCONFIRMED
-from kbcrawler.company.wording import tidy, tidy_code, word_count
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.normalize import tidy, tidy_lines
+from kbcrawler.text.words import word_count
 
 _INLINE_MARKUP = re.compile(
     r"[\\`*|~]|<(?=[A-Za-z/!?])|(?<!\w)_+|(?<!_)_++(?!\w)|\](?=[(:\[])|&(?=#?\w+;)"
@@ -57,24 +58,24 @@ def marks(fact: Fact) -> str:
     return f" {UNCONFIRMED}" * fact.unconfirmed + f" {FROM_OWNER}" * (fact.origin is Origin.OWNER)
 
 
-def is_quoted(fact: Fact, cues: Cues, text: str) -> bool:
+def is_quoted(fact: Fact, cues: Lexicon, text: str) -> bool:
     """Praise, "we" and "you", and calls to act are the site's voice, not the document's."""
     if fact.origin is Origin.OWNER:
         return False
-    speaks = cues.within("first_person", text) or (
-        word_count(text) > 5 and cues.opens("call_to_action", text)
+    speaks = cues.contains("first_person", text) or (
+        word_count(text) > 5 and cues.starts("call_to_action", text)
     )
-    return cues.within("praise", text) or (speaks and fact.origin is Origin.SITE)
+    return cues.contains("praise", text) or (speaks and fact.origin is Origin.SITE)
 
 
-def voiced(fact: Fact, cues: Cues, text: str | None = None) -> str:
+def voiced(fact: Fact, cues: Lexicon, text: str | None = None) -> str:
     text = fact.value if text is None else text
     if is_quoted(fact, cues, text):
         return quotation(text, cues)
     return line(text)
 
 
-def quotation(text: str, cues: Cues) -> str:
+def quotation(text: str, cues: Lexicon) -> str:
     is_enclosed = text[0] in '"“«„' and text[-1] in '"”»“'
     return cues.phrase("quotation", text=inline(text[1:-1] if is_enclosed else text))
 
@@ -89,7 +90,7 @@ def _blocks(text: str) -> Iterator[list[str]]:
     for mark, group in groupby(text.splitlines(), lambda part: _LINE_MARK.findall(part)):
         parts = list(group)
         if mark == [CODE_MARK]:
-            yield _code([tidy_code(part[1:]) for part in parts])
+            yield _code([tidy_lines(part[1:]) for part in parts])
         elif mark:
             yield [f"- {line(part[2:])}" for part in parts]
         else:

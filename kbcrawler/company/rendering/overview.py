@@ -19,7 +19,9 @@ from kbcrawler.company.shape import (
     MAX_OVERVIEW_WORDS,
     PROFILE,
 )
-from kbcrawler.company.wording import fold, sentences, word_count
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 _NAMED_IN_OVERVIEW = 8
 

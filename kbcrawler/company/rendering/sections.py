@@ -18,7 +18,8 @@ from kbcrawler.company.shape import (
     MAX_SERVICE_WORDS,
     Section,
 )
-from kbcrawler.company.wording import fold, word_count
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
 
 def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:

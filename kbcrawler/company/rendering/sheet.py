@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from kbcrawler.company.cues import Cues
 from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.text.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Sheet:
     company: str
     source: str
     facts: list[Fact]
-    cues: Cues
+    cues: Lexicon
 
     @cached_property
     def _by_kind(self) -> dict[str, list[Fact]]:
