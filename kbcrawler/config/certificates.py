@@ -1,12 +1,19 @@
 """The certificate authorities that kbcrawler trusts."""
 
+import os
 import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import certifi
 
 from kbcrawler.config.environment import environment
 from kbcrawler.errors import UsageError
+
+_environment_lock = threading.RLock()
 
 
 def own_authorities() -> tuple[str | None, str | None]:
@@ -39,3 +46,33 @@ def ssl_context() -> ssl.SSLContext:
     if any(own := own_authorities()):
         context.load_verify_locations(*own)
     return context
+
+
+@contextmanager
+def authorities_for_libraries() -> Iterator[None]:
+    """Make the HTTP clients that libraries create inside the block trust what `ssl_context` does.
+
+    Hugging Face, Chroma and Qdrant read SSL_CERT_FILE from the process's environment only, and
+    then trust nothing else. So it points at a bundle of all the authorities until the block ends.
+    """
+    with _environment_lock, ExitStack() as stack:
+        file, folder = own_authorities()
+        if file or folder:
+            bundle = Path(stack.enter_context(TemporaryDirectory())) / "authorities.pem"
+            bundle.write_bytes(b"\n".join(_trusted_pems(file, folder)))
+            if (before := os.environ.get("SSL_CERT_FILE")) is None:
+                stack.callback(os.environ.pop, "SSL_CERT_FILE")
+            else:
+                stack.callback(os.environ.update, SSL_CERT_FILE=before)
+            os.environ["SSL_CERT_FILE"] = str(bundle)
+        yield
+
+
+def _trusted_pems(file: str | None, folder: str | None) -> Iterator[bytes]:
+    for certificate in ssl_context().get_ca_certs(binary_form=True):
+        yield ssl.DER_cert_to_PEM_cert(certificate).encode()
+    # A context lists neither a folder's certificates nor a server's own, self-signed one.
+    if file:
+        yield Path(file).read_bytes()
+    if folder:
+        yield from (path.read_bytes() for path in Path(folder).glob("*.[0-9]") if path.is_file())

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
 
+from kbcrawler.config.certificates import authorities_for_libraries
 from kbcrawler.delivery.targets import Target
 from kbcrawler.errors import KbError, how_to_install
 
@@ -59,7 +60,8 @@ def opened(target: Target) -> Iterator[Collection]:
             _refuse_another_folder(target.folder, target.kind)
             # A database on disk admits one process, and sites that share it sync at once.
             stack.enter_context(one_at_a_time(target.folder))
-        collection: Collection = module.connect(target)
+        with authorities_for_libraries():
+            collection: Collection = module.connect(target)
         stack.callback(collection.close)
         yield collection
 

@@ -17,6 +17,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from kbcrawler.config.certificates import authorities_for_libraries
 from kbcrawler.errors import KbError
 from kbcrawler.providers.model_config import (
     CONFIG_FILES,
@@ -193,6 +194,7 @@ def _fingerprint(source: Path, config: ModelConfig) -> str:
     return f"{'-'.join(digests)}.{_CONVERSION}"
 
 
+@authorities_for_libraries()
 def _download(name: str, reranker: bool) -> Path:
     """Fetch a model's configuration, and its weights only if it is supported."""
     from huggingface_hub import model_info, snapshot_download
