@@ -11,30 +11,66 @@ from kbcrawler.config.url_secrets import hide_secrets
 from kbcrawler.errors import KbError
 from kbcrawler.terminal import warn
 
-# Each module has a click command under each name, with `_command` after it.
-MODULES = {
-    "crawl": ["crawl", "rebuild"],
-    "extract": ["extract"],
-    "versions": ["validate", "versions", "diff", "rollback", "accept"],
-    "company": ["synthesize", "audit"],
-    "search": ["index", "search", "ask", "eval"],
-    "serve": ["serve", "mcp"],
-    "deliver": ["export", "sync", "status"],
-    "worker": ["worker"],
+# The commands under their headings in --help. Each has its module, which defines it as
+# `<name>_command` and is imported only to run it, and a summary that fits in one line.
+COMMANDS = {
+    "Build a knowledge base": {
+        "crawl": ("crawl", "Crawl a site, or refresh its knowledge base."),
+        "rebuild": ("crawl", "Process the stored pages again, offline."),
+        "status": ("deliver", "Show each site's version, last run and problems."),
+        "validate": ("versions", "Check the chunks in chunks_index.json."),
+    },
+    "Review and undo changes": {
+        "versions": ("versions", "List the stored versions."),
+        "diff": ("versions", "Show what changed between two versions."),
+        "rollback": ("versions", "Go back to an earlier version."),
+        "accept": ("versions", "Publish a change that was rolled back."),
+    },
+    "Company document": {
+        "synthesize": ("company", "Write knowledge_base.md again."),
+        "audit": ("company", "Check knowledge_base.md against the site."),
+    },
+    "Search and answer": {
+        "search": ("search", "Find the chunks that best match a question."),
+        "ask": ("search", "Answer a question, with sources."),
+        "index": ("search", "Build the search index ahead of the first search."),
+        "eval": ("search", "Measure search with your own questions."),
+    },
+    "Deliver and serve": {
+        "export": ("deliver", "Write files to upload to a chatbot platform."),
+        "sync": ("deliver", "Update a vector database."),
+        "serve": ("serve", "Run a web interface and a JSON API."),
+        "mcp": ("serve", "Run an MCP server for AI agents."),
+    },
+    "Other tools": {
+        "extract": ("extract", "Convert saved HTML pages to Markdown."),
+        "worker": ("worker", "Fetch pages for distributed crawls."),
+    },
 }
-_HOMES = {name: module for module, names in MODULES.items() for name in names}
+_KB_HELP = "KB is a crawl's output folder, the site's address, or its name in sites.toml."
+_MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}
 
 
 class Commands(click.Group):
+    """The group of subcommands, each loaded on first use."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_HOMES)
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _HOMES:
+        if cmd_name not in _MODULES:
             return None
-        module = import_module(f"kbcrawler.cli.{_HOMES[cmd_name]}")
+        module = import_module(f"kbcrawler.cli.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
+        if any(parameter.name in ("kb", "kbs") for parameter in command.params):
+            command.epilog = _KB_HELP
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for heading, group in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), line) for name, (_, line) in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -51,5 +87,8 @@ class Commands(click.Group):
 def main() -> None:
     """Turn a website into a knowledge base.
 
-    KB is a crawl's output folder, the site's address, or its name in sites.toml.
+    \b
+    Start with:  kbcrawler crawl example.com
+    Then:        kbcrawler ask example.com "What does it cost?"
+    For more:    kbcrawler COMMAND --help
     """
