@@ -11,7 +11,7 @@ from kbcrawler.providers.search_models import OFF, Models
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.searcher import Searcher, checked_question
 from kbcrawler.store.database import STORE_FILE
-from kbcrawler.store.search_index import embedded_texts
+from kbcrawler.store.search_index import embedded_texts, latest_model
 from kbcrawler.store.versions import Version, current
 
 # Half of the minute after which many clients give up.
@@ -83,9 +83,8 @@ class Readiness:
         if not job.texts:
             return Progress(ready=False)
         store = self.kb.store
-        newest = "SELECT model FROM search_vectors ORDER BY rowid DESC LIMIT 1"
-        row = store.db.execute(newest).fetchone()
-        done = len(job.texts & embedded_texts(store, row[0])) if row else 0
+        model = latest_model(store)
+        done = len(job.texts & embedded_texts(store, model)) if model else 0
         return Progress(ready=False, done=done, total=len(job.texts))
 
     def search_patience(self) -> float:

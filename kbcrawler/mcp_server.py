@@ -50,6 +50,7 @@ class Found:
     score: float
     fetched: str
     published: str | None
+    author: str | None
     stale: bool
 
 
@@ -181,6 +182,7 @@ def _found(hit: Hit, room: int) -> Found:
         score=hit.score,
         fetched=hit.fetched,
         published=hit.published,
+        author=hit.author,
         stale=hit.stale,
     )
 

@@ -6,15 +6,20 @@ from uuid import UUID
 import click
 
 from kbcrawler.cli.shared import find_folder, json_option, kb_argument, open_store, print_json
+from kbcrawler.delivery.export_formats import FORMATS
 from kbcrawler.terminal import say
 
-_NOUNS = {"jsonl": "record", "markdown": "file", "faq-csv": "FAQ"}
+_FORMAT_HELP = "; ".join(f"{name}: {kind.description}" for name, kind in FORMATS.items()) + "."
 
 
 @click.command("export")
 @kb_argument
 @click.option(
-    "--format", "kind", type=click.Choice(list(_NOUNS), case_sensitive=False), required=True
+    "--format",
+    "kind",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    required=True,
+    help=_FORMAT_HELP,
 )
 @click.option(
     "--to",
@@ -41,7 +46,7 @@ def export_command(
     if as_json:
         print_json(result)
         return
-    what = counted(result.written, _NOUNS[kind])
+    what = counted(result.written, FORMATS[kind].noun)
     changed = f" that changed since version {since}" if earlier else ""
     model = f", with vectors of {result.model}" if result.model else ""
     say(f"Wrote {what} of version {result.version}{changed} to {result.path}{model}.")

@@ -26,7 +26,7 @@ def validate_command(kb: Path, as_json: bool) -> None:
     from kbcrawler.publishing.validation import validate_file
     from kbcrawler.store.versions import current
 
-    low, high = current(open_store(kb)).notes.get("band", (350, 750))
+    low, high = current(open_store(kb)).band
     result = validate_file(kb / CHUNKS_FILE, (low, high))
     if as_json:
         print_json(result)

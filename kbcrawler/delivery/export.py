@@ -1,12 +1,11 @@
 """Writing a version, or what changed since another, as files to upload."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.delivery import export_formats as formats
-from kbcrawler.delivery.export_formats import Entry
+from kbcrawler.delivery.export_formats import FORMATS, Entry, is_file_name
 from kbcrawler.delivery.own_files import OwnFiles
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.store.database import digest
@@ -14,12 +13,8 @@ from kbcrawler.store.search_index import batches
 from kbcrawler.store.versions import Version
 
 DELETED_FILE = "deleted.txt"
-_ENTRIES: dict[str, Callable[[Version], Iterator[Entry]]] = {
-    "jsonl": formats.records,
-    "markdown": formats.pages,
-    "faq-csv": formats.faqs,
-}
-_DEFAULT_NAMES = {"jsonl": "records.jsonl", "faq-csv": "faqs.csv"}
+# Records are read this many at a time, so that memory does not grow with the site.
+_BATCH = 200
 
 
 @dataclass
@@ -40,26 +35,30 @@ class Exported:
 def export(
     version: Version, kind: str, to: Path, *, since: Version | None = None, vectors: bool = False
 ) -> Exported:
-    if vectors and kind != "jsonl":
-        raise UsageError("Only --format jsonl can hold vectors.")
+    chosen = FORMATS[kind]
+    if vectors and not chosen.holds_vectors:
+        able = " or ".join(name for name, other in FORMATS.items() if other.holds_vectors)
+        raise UsageError(f"Only --format {able} can hold vectors.")
     path = _destination(version, kind, to)
     result = Exported(kind, str(path), version.number, since.number if since else None)
-    ids, result.deleted = _changes(_ENTRIES[kind], version, since)
+    ids, result.deleted = _changes(chosen.entries, version, since)
     result.written = len(ids)
 
     own = OwnFiles(version)
-    is_folder = kind == "markdown"
+    is_folder = chosen.default_name is None
     deleted_file = path / DELETED_FILE if is_folder else path.with_suffix(f".{DELETED_FILE}")
     own.refuse_others([path / name for name in ids] if is_folder else [path])
     own.refuse_others([deleted_file] if since else [])
     try:
         deleted_file.parent.mkdir(parents=True, exist_ok=True)
+        entries = (entry for entry in chosen.entries(version) if entry["id"] in ids)
         if is_folder:
-            _write_pages(version, ids, path, own, result)
-        elif kind == "jsonl":
-            own.write(path, _lines(version, ids, result, vectors))
+            files = ((entry["id"], chosen.encode([entry])) for entry in entries)
+            _write_folder(files, ids, path, own, result)
         else:
-            own.write(path, formats.csv_file(e for e in formats.faqs(version) if e["id"] in ids))
+            own.write(
+                path, chosen.encode(_with_vectors(version, ids, result) if vectors else entries)
+            )
         if since:
             own.write(deleted_file, (f"{key}\n".encode() for key in result.deleted))
             result.deleted_file = str(deleted_file)
@@ -72,10 +71,11 @@ def export(
 
 def _destination(version: Version, kind: str, to: Path) -> Path:
     path, kb = to.expanduser().resolve(), version.store.folder.resolve()
-    if kind == "markdown" and path.exists() and not path.is_dir():
-        raise UsageError(f"{to} is a file. A Markdown export needs a folder.")
-    if kind != "markdown" and path.is_dir():
-        path /= _DEFAULT_NAMES[kind]
+    name = FORMATS[kind].default_name
+    if name is None and path.exists() and not path.is_dir():
+        raise UsageError(f"{to} is a file. A {kind.title()} export needs a folder.")
+    if name and path.is_dir():
+        path /= name
     if path.is_relative_to(kb / EXTRA_PREFIX):
         raise UsageError(f"The next crawl would read {to} as your own material. Give another path.")
     return path
@@ -101,29 +101,26 @@ def _changes(
     return changed, list(before)
 
 
-def _lines(
-    version: Version, ids: dict[str, None], result: Exported, with_vectors: bool
-) -> Iterator[bytes]:
-    additions: Iterator[tuple[str, Entry]] = ((key, {}) for key in ids)
-    if with_vectors:
-        from kbcrawler.retrieval.vectors import record_vectors
+def _with_vectors(version: Version, ids: dict[str, None], result: Exported) -> Iterator[Entry]:
+    from kbcrawler.retrieval.vectors import record_vectors
 
-        vectors = record_vectors(version, ids)
-        result.model = vectors.model
-        additions = (
-            (key, {"embedding_model": vectors.model, "embedding": [round(x, 6) for x in vector]})
-            for key, vector in vectors
-        )
-    for batch in batches(additions, 200):
+    vectors = record_vectors(version, ids)
+    result.model = vectors.model
+    for batch in batches(vectors, _BATCH):
         found = version.records_by_id(key for key, _ in batch)
-        for key, addition in batch:
-            yield f"{formats.json_text(asdict(found[key]) | addition)}\n".encode()
+        for key, vector in batch:
+            rounded = [round(x, 6) for x in vector]
+            yield asdict(found[key]) | {"embedding_model": vectors.model, "embedding": rounded}
 
 
-def _write_pages(
-    version: Version, names: dict[str, None], folder: Path, own: OwnFiles, result: Exported
+def _write_folder(
+    files: Iterable[tuple[str, Iterable[bytes]]],
+    names: dict[str, None],
+    folder: Path,
+    own: OwnFiles,
+    result: Exported,
 ) -> None:
-    earlier = [path for path in own.within(folder) if formats.is_file_name(path.name)]
+    earlier = [path for path in own.within(folder) if is_file_name(path.name)]
     if result.since and not own.is_own(folder / DELETED_FILE) and any(map(own.is_own, earlier)):
         raise KbError(
             f"{folder} holds a whole export. Leave out --since to bring it up to date, "
@@ -131,9 +128,8 @@ def _write_pages(
         )
     if result.since:  # marks the folder as one of changes, should this export be cut short
         own.write(folder / DELETED_FILE, [])
-    for entry in formats.pages(version):
-        if entry["id"] in names:
-            own.write(folder / entry["id"], [formats.markdown_file(entry)])
+    for name, content in files:
+        own.write(folder / name, content)
     for path in earlier:
         if path.name not in names and not own.remove(path):
             result.notes.append(f"{path} is outdated, but was edited, so it stays.")

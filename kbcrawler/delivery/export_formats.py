@@ -1,4 +1,4 @@
-"""What each export holds: entries with an id, and the text that they are written as."""
+"""The export formats. To add one, add a row to FORMATS, at the end of this file."""
 
 import csv
 import io
@@ -6,8 +6,8 @@ import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import unquote
 
@@ -33,6 +33,11 @@ def records(version: Version) -> Iterator[Entry]:
 def json_text(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def json_lines(entries: Iterable[Entry]) -> Iterator[bytes]:
+    """Write each entry as one line of JSON."""
+    return (f"{json_text(entry)}\n".encode() for entry in entries)
 
 
 def file_name(label: str, key: str) -> str:
@@ -80,12 +85,14 @@ def pages(version: Version) -> Iterator[Entry]:
         }
 
 
-def markdown_file(entry: Entry) -> bytes:
-    """A JSON string is a YAML string too. Simple readers end the front matter at any `---`."""
-    fields = {name: value for name, value in entry.items() if value and name not in ("id", "text")}
-    lines = "".join(f"{name}: {json_text(value)}\n" for name, value in fields.items())
-    lines = re.sub(r"(?<=--)-", r"\\u002d", lines)
-    return f"---\n{lines}---\n\n{entry['text'].rstrip()}\n".encode()
+def markdown_with_front_matter(entries: Iterable[Entry]) -> Iterator[bytes]:
+    """Write each entry's text below its other fields, which form YAML front matter."""
+    for entry in entries:
+        fields = {name: v for name, v in entry.items() if v and name not in ("id", "text")}
+        # A JSON string is a YAML string too. Simple readers end the front matter at any `---`.
+        lines = "".join(f"{name}: {json_text(value)}\n" for name, value in fields.items())
+        lines = re.sub(r"(?<=--)-", r"\\u002d", lines)
+        yield f"---\n{lines}---\n\n{entry['text'].rstrip()}\n".encode()
 
 
 def faqs(version: Version) -> Iterator[Entry]:
@@ -123,3 +130,36 @@ def _csv_line(cells: Sequence[str]) -> bytes:
 def plain_cell(text: str) -> str:
     text = _INNER_FORMULA.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """One value of `kbcrawler export --format`."""
+
+    # Its line in --help, and what the summary calls one entry.
+    description: str
+    noun: str
+    # A version's entries. Each has an `id` that is the same in every version, for --since.
+    entries: Callable[[Version], Iterator[Entry]]
+    # The bytes of a file that holds the given entries.
+    encode: Callable[[Iterable[Entry]], Iterable[bytes]]
+    # The file's name when --to is a folder. None gives each entry its own file, named by its id.
+    default_name: str | None
+    # Whether --vectors applies, which needs entries that are the version's records.
+    holds_vectors: bool = False
+
+
+FORMATS = {
+    "jsonl": ExportFormat(
+        "a line of JSON for each chunk",
+        "record",
+        records,
+        json_lines,
+        "records.jsonl",
+        holds_vectors=True,
+    ),
+    "markdown": ExportFormat(
+        "a folder with a file for each page", "file", pages, markdown_with_front_matter, None
+    ),
+    "faq-csv": ExportFormat("a table of questions and answers", "FAQ", faqs, csv_file, "faqs.csv"),
+}

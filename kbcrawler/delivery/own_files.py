@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
+from kbcrawler.store.output_table import OutputTable
 from kbcrawler.store.versions import Version
 
 
@@ -14,9 +15,9 @@ class OwnFiles:
     """Paths are absolute, which keeps them apart from the outputs in the same table."""
 
     def __init__(self, version: Version) -> None:
-        self._db = version.store.db
+        self._table = OutputTable(version.store)
         self._version = version.number
-        rows = ((Path(n), key) for n, key in self._db.execute("SELECT name, hash FROM outputs"))
+        rows = ((Path(name), key) for name, key in self._table.hashes())
         # Not by folder, which may have been moved, or be mounted elsewhere.
         self._known = {(path.name, key) for path, key in rows if path.is_absolute()}
 
@@ -43,15 +44,14 @@ class OwnFiles:
                 hashed.update(piece)
                 file.write(piece)
             # Recorded first, so that after a crash the file is known as ours, old or new.
-            row = (str(path), hashed.hexdigest())
-            self._db.execute("REPLACE INTO outputs VALUES (?, ?, ?, 0)", (*row, self._version))
-        self._db.execute("DELETE FROM outputs WHERE name = ? AND hash != ?", row)
+            self._table.add(str(path), hashed.hexdigest(), self._version)
+        self._table.delete(str(path), except_hash=hashed.hexdigest())
 
     def remove(self, path: Path) -> bool:
         """False if someone else's file is there, which stays."""
         if self.is_own(path):
             path.unlink()
-        self._db.execute("DELETE FROM outputs WHERE name = ?", (str(path),))
+        self._table.delete(str(path))
         return not os.path.lexists(path)
 
     def within(self, folder: Path) -> list[Path]:

@@ -11,12 +11,14 @@ from kbcrawler.files import replacing
 from kbcrawler.publishing import formats
 from kbcrawler.store.database import STORE_FILE, Store, now
 from kbcrawler.store.lock import writing
+from kbcrawler.store.output_table import OutputTable
 from kbcrawler.store.read_only import is_read_only, open_to_read
 from kbcrawler.store.versions import Version, head
 
 CHUNKS_FILE = "chunks_index.json"
 DOCUMENT_FILE = "knowledge_base.md"
 REPORT_FILE = "report.json"
+# A file put back from a backup is still known as ours after this many later writes.
 _REMEMBERED_WRITES = 30
 
 VERSION_FILES: dict[str, Callable[[Version], Iterable[bytes]]] = {
@@ -45,9 +47,9 @@ def write_outputs(version: Version, names: Iterable[str] = VERSION_FILES) -> Non
 
 
 def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -> None:
-    path = store.folder / name
+    path, table = store.folder / name, OutputTable(store)
     if path.exists() and _written_for(store, name) is None:
-        store.meta.copies = [*store.meta.copies, keep_copy(path).name]
+        store.meta.copies += [keep_copy(path).name]
     hashed = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
@@ -56,13 +58,8 @@ def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -
         file.flush()
         # Recorded first, so that after a crash the file is known as ours, old or new.
         written = Path(file.name).stat().st_mtime_ns
-        row = (name, hashed.hexdigest(), version, written)
-        store.db.execute("REPLACE INTO outputs VALUES (?, ?, ?, ?)", row)
-    store.db.execute(
-        "DELETE FROM outputs WHERE name = ?1 AND hash NOT IN "
-        "(SELECT hash FROM outputs WHERE name = ?1 ORDER BY written DESC LIMIT ?2)",
-        (name, _REMEMBERED_WRITES),
-    )
+        table.add(name, hashed.hexdigest(), version, written)
+    table.keep_newest(name, _REMEMBERED_WRITES)
 
 
 def keep_copy(path: Path) -> Path:
@@ -78,7 +75,7 @@ def keep_copy(path: Path) -> Path:
 
 def take_copies(store: Store) -> list[str]:
     """The names of the copies made of edited files, for the user to be told of once."""
-    copies: list[str] = store.meta.copies
+    copies = store.meta.copies
     if copies:
         store.meta.copies = []
     return copies
@@ -86,16 +83,12 @@ def take_copies(store: Store) -> list[str]:
 
 def _written_for(store: Store, name: str, *, trust_time: bool = False) -> int | None:
     """The version that the file on disk was written for. None if someone else has edited it."""
-    path = store.folder / name
-    query = "SELECT version FROM outputs WHERE name = ? AND {} = ?"
-    row = None
-    if trust_time:
-        row = store.db.execute(query.format("written"), (name, path.stat().st_mtime_ns)).fetchone()
-    if row is None:
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()
-        row = store.db.execute(query.format("hash"), (name, content)).fetchone()
-    return row[0] if row else None
+    path, table = store.folder / name, OutputTable(store)
+    version = table.version_with_time(name, path.stat().st_mtime_ns) if trust_time else None
+    if version is not None:
+        return version
+    with path.open("rb") as file:
+        return table.version_with_hash(name, hashlib.file_digest(file, "sha256").hexdigest())
 
 
 def _outdated(version: Version) -> list[str]:

@@ -7,7 +7,6 @@ from urllib.parse import unquote, urlsplit
 from kbcrawler.company.changes import FactChange
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.facts_file import read_facts
-from kbcrawler.company.wording import fold, holds
 from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.sections import UNNAMED
 from kbcrawler.publishing.diff import Diff, PageChange
@@ -16,6 +15,7 @@ from kbcrawler.refine.page_scope import is_page
 from kbcrawler.refine.page_text import PageText, lines_of_blocks
 from kbcrawler.refine.removal import without
 from kbcrawler.store.versions import Version, current
+from kbcrawler.text.normalize import fold, has_phrase
 
 _REMOVED_HEADING = re.compile(rf"(?m)^#+ {UNNAMED}$")
 
@@ -37,7 +37,7 @@ class _Removed:
     def is_in_address(self, url: str) -> bool:
         path = fold(unquote(urlsplit(url).path))
         names = (fold(entry.text) for entry in self._for(url))
-        return any(" " in name and holds(path, name) for name in names)
+        return any(" " in name and has_phrase(path, name) for name in names)
 
     def is_in_page(self, version: Version, url: str) -> bool:
         if (version.number, url) not in self._pages:

@@ -192,6 +192,18 @@ def confirm_pages(version: Version, pages: Iterable[Page]) -> None:
         )
 
 
+def delete_cache_of_old_texts(store: Store, kind: str) -> None:
+    """Delete cached results for page texts that no version has any more.
+
+    Each key of this `kind` must begin with its text's blob key and a space.
+    """
+    store.db.execute(
+        "DELETE FROM cache WHERE kind = ? AND substr(key, 1, instr(key, ' ') - 1) NOT IN "
+        "(SELECT text FROM pages WHERE text IS NOT NULL)",
+        (kind,),
+    )
+
+
 def collect_garbage(store: Store) -> None:
     """Delete the chunks, bodies and extractions that nothing refers to any more."""
     for statement in (

@@ -64,6 +64,14 @@ def embedded_texts(store: Store, model: str) -> set[bytes]:
     return {row[0] for row in store.db.execute(query, (model,))}
 
 
+def latest_model(store: Store) -> str | None:
+    """Return the model of the vector that was stored last."""
+    row = store.db.execute(
+        "SELECT model FROM search_vectors ORDER BY rowid DESC LIMIT 1"
+    ).fetchone()
+    return row[0] if row else None
+
+
 def read_vectors(store: Store, model: str, texts: Collection[bytes]) -> dict[bytes, bytes]:
     found: dict[bytes, bytes] = {}
     for batch in batches(texts, 500):

@@ -8,6 +8,7 @@ from typing import Any
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.content.media_types import HTML
+from kbcrawler.content.sizes import ChunkSizes
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import DamagedPage, Store
 from kbcrawler.store.meta import Notes
@@ -119,6 +120,13 @@ class Version:
         return notes
 
     @property
+    def band(self) -> tuple[int, int]:
+        """The lowest and highest size, in tokens, that its chunks were cut to."""
+        usual = ChunkSizes.around()
+        low, high = self.notes.get("band", (usual.minimum, usual.maximum))
+        return low, high
+
+    @property
     def rejected(self) -> bool:
         """Whether the user rolled back from it."""
         return bool(self._column("rejected"))
@@ -202,6 +210,17 @@ class Version:
             "SELECT tokens FROM members JOIN chunks ON id = chunk WHERE version = ? AND url != ?"
         )
         return [row[0] for row in self.store.db.execute(query, (self.number, DOCUMENT_SOURCE))]
+
+    def chunks_by_size(
+        self, low: int, high: int, offset: int, limit: int
+    ) -> list[tuple[str, str, str, int]]:
+        """List the id, source, path and size of the chunks in a size range, smallest first."""
+        return self.store.db.execute(
+            "SELECT id, url, path, tokens FROM members JOIN chunks ON id = chunk "
+            "WHERE version = ? AND url != ? AND tokens BETWEEN ? AND ? "
+            "ORDER BY tokens, url, position LIMIT ? OFFSET ?",
+            (self.number, DOCUMENT_SOURCE, low, high, limit, offset),
+        ).fetchall()
 
     def totals(self) -> tuple[int, int]:
         """How many pages have text, and how many characters it is."""

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 from fastapi import APIRouter, Query
 
-from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.content.chunk import Chunk
 from kbcrawler.lookup import find_page
 from kbcrawler.publishing.formats import token_stats
-from kbcrawler.store.versions import Page, Version
+from kbcrawler.store.versions import Page
 from kbcrawler.web.context import Limit, Offset, Served
 from kbcrawler.web.rendering import render
 
@@ -130,7 +130,7 @@ def page(
     found = find_page(version, url)
     chunks = version.chunks_of(found.url)
     shown = [ShownChunk(**asdict(c), html=render(c.text, found.url)) for c in chunks]
-    return PageContent(_summary(found, chunks), _band(version), version.markdown(found), shown)
+    return PageContent(_summary(found, chunks), version.band, version.markdown(found), shown)
 
 
 @router.get("/chunks")
@@ -139,13 +139,7 @@ def chunks(
 ) -> Chunks:
     """List the chunks in a range of sizes, smallest first."""
     version = served.version
-    rows = served.store.db.execute(
-        "SELECT id, url, path, tokens FROM members JOIN chunks ON id = chunk "
-        "WHERE version = ? AND url != ? AND tokens BETWEEN ? AND ? "
-        "ORDER BY tokens, url, position LIMIT ? OFFSET ?",
-        (version.number, DOCUMENT_SOURCE, low, high, limit, offset),
-    )
-    items = [ChunkSummary(*row) for row in rows]
+    items = [ChunkSummary(*row) for row in version.chunks_by_size(low, high, offset, limit)]
     return Chunks(sum(low <= size <= high for size in version.token_counts()), items)
 
 
@@ -153,7 +147,7 @@ def chunks(
 def overview(served: Served) -> Overview:
     """Totals, and the histogram of chunk sizes."""
     version = served.version
-    sizes, (low, high) = version.token_counts(), _band(version)
+    sizes, (low, high) = version.token_counts(), version.band
     facts = json.loads(version.facts or "{}").get("facts", [])
     questions = [fact["subject"] for fact in facts if fact["kind"] == "faq" and fact["value"]]
     return Overview(
@@ -185,11 +179,6 @@ def histogram(sizes: list[int], band_top: int) -> list[Bar]:
     bars = [Bar(n * width, (n + 1) * width - 1, counts[n]) for n in range(last + 1)]
     bars[-1].high = max([bars[-1].high, *sizes])
     return bars
-
-
-def _band(version: Version) -> tuple[int, int]:
-    low, high = version.notes.get("band", (350, 750))
-    return low, high
 
 
 def _summary(page: Page, chunks: list[Chunk]) -> PageSummary:

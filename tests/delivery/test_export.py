@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcrawler.cli.main import main
-from kbcrawler.delivery.export_formats import csv_file, file_name, markdown_file
+from kbcrawler.delivery.export_formats import csv_file, file_name, markdown_with_front_matter
 from kbcrawler.store.database import Store
 from tests.retrieval.bakery import PAGES, SITE, publish
 
@@ -61,7 +61,7 @@ def set_faqs(kb, answers):
         for question, answer in answers.items()
     ]
     with Store.open(kb) as store:
-        values = (json.dumps({"facts": facts}), store.get("head"))
+        values = (json.dumps({"facts": facts}), store.meta.head)
         store.db.execute("UPDATE versions SET facts = ? WHERE version = ?", values)
 
 
@@ -207,7 +207,7 @@ def test_a_failed_export_leaves_the_last_one_whole(kb, tmp_path, endpoint):
 
 @given(st.text(min_size=1) | st.text("-\"'\\:#\n \x85\x7f\u2028\ufffe", min_size=1))
 def test_front_matter_holds_any_title(title):
-    text = markdown_file({"id": "x", "title": title, "text": "Body"}).decode()
+    text = next(markdown_with_front_matter([{"id": "x", "title": title, "text": "Body"}])).decode()
     assert front_matter(text) == {"title": title}
 
 
