@@ -7,6 +7,7 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
+from kbcrawler.content.media_types import LINKED_SUFFIXES, OLD_OFFICE_SUFFIXES
 from kbcrawler.discovery import vocabulary as words
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import Scope
@@ -20,6 +21,7 @@ ASSET = "asset"
 EXCLUDED = "excluded"
 ROBOTS = "robots.txt"
 DOCUMENT = "document"
+OLD_OFFICE = "old Office format"
 LANGUAGE = "language"
 LOGIN = "login, cart or system page"
 OUTSIDE = "outside the start folder"
@@ -99,7 +101,7 @@ class Rules:
         """What the user or the site's owner ruled out. It takes a published page away too."""
         if self.is_excluded(url):
             return EXCLUDED
-        if not self.documents and _extension(url) in words.DOCUMENTS:
+        if not self.documents and f".{_extension(url)}" in LINKED_SUFFIXES:
             return DOCUMENT
         if self._is_other_language(url):
             return LANGUAGE
@@ -118,6 +120,8 @@ class Rules:
 
     def _not_content(self, url: str) -> str | None:
         names, parameters = _names(url), _parameters(url)
+        if self.documents and f".{_extension(url)}" in OLD_OFFICE_SUFFIXES:
+            return OLD_OFFICE
         if _is_asset(url, names):
             return ASSET
         if (
@@ -161,7 +165,7 @@ def _is_asset(url: str, names: list[str]) -> bool:
     """/guide/node.js is a page. Should it be a script after all, its media type will tell."""
     if _extension(url) in words.NAMES_IN_DOCS and not words.DOCUMENTATION.isdisjoint(names):
         return any(name.strip("_") in words.ASSET_FOLDERS for name in names)
-    return _extension(url) in words.ASSETS
+    return _extension(url) in words.ASSETS and f".{_extension(url)}" not in LINKED_SUFFIXES
 
 
 def _is_account_page(names: list[str]) -> bool:

@@ -1,1 +1,1 @@
-"""Reads PDF, Markdown, text and CSV files into blocks."""
+"""Reads PDF, Office, Markdown, text and CSV files into blocks."""

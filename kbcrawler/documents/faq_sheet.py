@@ -6,9 +6,8 @@ from itertools import pairwise
 
 from kbcrawler.content.blocks import Block, to_markdown
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.documents.spreadsheet import Row, read_sheet
+from kbcrawler.documents.spreadsheet import Row, Sheet, read_sheets
 from kbcrawler.errors import KbError
-from kbcrawler.files import decode_saved
 from kbcrawler.html.extraction import extract_page
 
 _QUESTION = re.compile(r"(\w+ )?(questions?|fragen?|вопросы?)( \w+)?|q|f|в|faq|query|prompt")
@@ -31,9 +30,17 @@ class _Columns:
     answer_is_last: bool = False
 
 
-def faq_blocks(text: str, name: str) -> list[Block]:
-    """Each question as a heading, under its category if it has one, and then its answer."""
-    sheet = read_sheet(text, name)
+def is_faq(sheet: Sheet) -> bool:
+    """Tell whether a sheet has a column of questions and a column of answers."""
+    try:
+        columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, "")
+    except KbError:
+        return False
+    return any(_cell(row, columns.question) and _cell(row, columns.answer) for row in rows)
+
+
+def faq_blocks(sheet: Sheet, name: str) -> list[Block]:
+    """Write each question as a heading, under its category if it has one, and then its answer."""
     if not sheet.rows:
         raise KbError(f"{name} is empty.")
     columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, name)
@@ -60,10 +67,11 @@ def faq_blocks(text: str, name: str) -> list[Block]:
 
 
 def unanswered_questions(data: bytes, name: str) -> list[str]:
-    """Those that `faq_blocks` leaves out, for the owner to be asked about."""
-    sheet = read_sheet(decode_saved(data, name), name)
-    columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, name)
-    pairs = (_pair(row, columns, sheet.delimiter, name) for row in rows)
+    """List the questions of a CSV file or workbook that `faq_blocks` leaves out as unanswered."""
+    pairs = []
+    for sheet in filter(is_faq, read_sheets(data, name)):
+        columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, name)
+        pairs += [_pair(row, columns, sheet.delimiter, name) for row in rows]
     return [" ".join(question.split()) for question, answer in pairs if question and not answer]
 
 
@@ -120,8 +128,8 @@ def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
     return _Columns(question, question + 1, answer_is_last=True), rows
 
 
-def _pair(row: Row, columns: _Columns, delimiter: str, name: str) -> tuple[str, str]:
-    if not columns.answer_is_last or len(row.cells) <= columns.answer + 1:
+def _pair(row: Row, columns: _Columns, delimiter: str | None, name: str) -> tuple[str, str]:
+    if not (delimiter and columns.answer_is_last) or len(row.cells) <= columns.answer + 1:
         return _cell(row, columns.question), _cell(row, columns.answer)
     # The row was typed without quotes, or has a remark beside it.
     cells = row.cells[columns.question :]

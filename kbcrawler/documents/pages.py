@@ -1,6 +1,7 @@
 """A file of any readable type as a page: decoded, made harmless, and named."""
 
 import re
+from collections.abc import Callable
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -8,8 +9,10 @@ from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.invisible_characters import visible, without_invisible_entities
+from kbcrawler.content.media_types import CSV, MARKDOWN, OFFICE, PDF, is_binary_document
 from kbcrawler.content.sections import heading_text
 from kbcrawler.documents.faq_sheet import faq_blocks
+from kbcrawler.documents.spreadsheet import read_sheet
 from kbcrawler.documents.text_files import read_markdown, read_plain_text
 from kbcrawler.errors import KbError
 from kbcrawler.files import decode_saved
@@ -26,9 +29,18 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 _OPENING = re.compile(r"(?m)^( {0,3})(?=<[!?/]|<[A-Za-z][\w-]*+(?:[\s/>]|$)|`{3,}+[^`\n]*+$|~~~)")
 
 
-def document_page(data: bytes, form: str, media_type: str, url: str) -> ExtractedPage:
-    """`form` is pdf, csv, markdown or plain."""
-    page = _read_pdf(data, url) if form == "pdf" else _read_text(data, media_type, form, url)
+def document_page(
+    data: bytes, base_type: str, media_type: str, url: str, on_progress: Callable[[], None]
+) -> ExtractedPage:
+    """Read a file with the reader for `base_type`, which is `media_type` less its charset."""
+    if base_type == PDF:
+        page = _read_pdf(data, url, on_progress)
+    elif base_type in OFFICE:
+        from kbcrawler.documents.office import read_office
+
+        page = read_office(data, url)
+    else:
+        page = _read_text(data, media_type, base_type, url)
     page.blocks = [block for block in map(_harmless, page.blocks) if block.markdown]
     if not page.blocks:
         raise KbError(f"{url} has no text.")
@@ -38,26 +50,26 @@ def document_page(data: bytes, form: str, media_type: str, url: str) -> Extracte
     return page
 
 
-def _read_pdf(data: bytes, url: str) -> ExtractedPage:
+def _read_pdf(data: bytes, url: str, on_progress: Callable[[], None]) -> ExtractedPage:
     from kbcrawler.documents.pdf import pdf_blocks
 
-    title, blocks = pdf_blocks(data, url)
+    title, blocks = pdf_blocks(data, url, on_progress)
     title = "" if _NO_TITLE.fullmatch(title.strip()[:300]) else title.strip()
     return ExtractedPage(url=url, title=title, blocks=blocks)
 
 
-def _read_text(data: bytes, media_type: str, form: str, url: str) -> ExtractedPage:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"{\\rtf")):
+def _read_text(data: bytes, media_type: str, base_type: str, url: str) -> ExtractedPage:
+    if is_binary_document(data) or data.startswith(b"{\\rtf"):
         raise KbError(f"{url} is not a text file, despite its name. Save it as text or CSV.")
     has_charset = "charset=" in media_type.lower()
     text = decode_html(data, media_type) if has_charset else decode_saved(data, url)
     # Before parsing, lest a character that is taken out later hide some markup until then.
     text = _COLOUR_CODE.sub("", text).replace("\f", "\n\n")
     text = visible("\n".join(text.splitlines()))
-    if form == "csv":
-        return ExtractedPage(url=url, kind="faq", blocks=faq_blocks(text, url))
+    if base_type == CSV:
+        return ExtractedPage(url=url, kind="faq", blocks=faq_blocks(read_sheet(text, url), url))
     # Servers often send Markdown as plain text.
-    if form == "markdown" or _file(url).suffix.lower() in (".md", ".markdown"):
+    if base_type == MARKDOWN or _file(url).suffix.lower() in (".md", ".markdown"):
         return read_markdown(text, url)
     return read_plain_text(text, url)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,9 +10,10 @@ from kbcrawler.content.blocks import Block, BlockKind
 from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.path_line import PAGE_ANCHOR
 from kbcrawler.content.wide_tables import row_of
-from kbcrawler.documents.pdf_lines import HYPHEN, Line, read_pdf
+from kbcrawler.documents.pdf_lines import Line, read_pdf
 from kbcrawler.documents.pdf_margins import without_running_lines
 from kbcrawler.documents.pdf_tables import table_at
+from kbcrawler.documents.pdf_words import HYPHEN
 from kbcrawler.errors import KbError
 from kbcrawler.html.markdown import escape_inline, escape_line_starts
 from kbcrawler.text.markdown import fenced
@@ -43,12 +45,12 @@ class _Style:
     words: frozenset[str]
 
 
-def pdf_blocks(data: bytes, name: str) -> tuple[str, list[Block]]:
-    """The declared title, and blocks whose anchors name their pages."""
-    title, pages = read_pdf(data, name)
+def pdf_blocks(data: bytes, name: str, on_progress: Callable[[], None]) -> tuple[str, list[Block]]:
+    """Return the declared title, and blocks whose anchors name their pages."""
+    title, pages = read_pdf(data, name, on_progress)
     every_line = [line for lines in pages for line in lines]
     if not any(character.isalpha() for line in every_line for character in line.text):
-        raise KbError(f"{name} has no text, as a scan has none. Run it through OCR first.")
+        raise KbError(f"{name} has no text.")
     style = _style_of(every_line)
     lines, contacts = without_running_lines(pages, style.size)
     groups = _groups(lines, style) + [_Group("paragraph", [line]) for line in contacts]

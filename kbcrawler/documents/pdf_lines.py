@@ -1,29 +1,38 @@
-"""A PDF's lines of text, with where they stand and how they are set."""
+"""A PDF's lines of text in reading order, with where they stand and how they are set."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from ctypes import c_int, create_string_buffer
-from dataclasses import dataclass
-from math import hypot, isfinite
-from statistics import median_low
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from itertools import groupby, pairwise
+from statistics import fmean, median_low
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from kbcrawler.errors import KbError
+from kbcrawler.documents.pdf_graphics import Box, read_graphics
+from kbcrawler.documents.pdf_words import RIGHT_TO_LEFT, PageText, Run, Word, recognize
+from kbcrawler.errors import KbError, how_to_install
+from kbcrawler.text.sentences import ends_sentence, sentences
+from kbcrawler.text.words import word_count
 
 MAX_PAGES = 2000
+MAX_SCANNED_PAGES = 200
 MAX_CHARACTERS = 10_000_000
-# PDFium writes this for a hyphen at a line's end, and leaves out the line break.
-HYPHEN = "\ufffe"
 
-_LINE = re.compile(f"[^\r\n{HYPHEN}]+{HYPHEN}?")
+_LEADING_STOP = re.compile(r"^([.,:;!?،؟]+)(\w.*)")
+_BRACKETED = re.compile(r" ?[()] ?([^()]*?) ?[()]")
 _MOST_RUNS = 50
-_WORD = re.compile(r"\S+")
-_FIXED_FONT = re.compile(rb"mono|courier|consol|menlo|typewriter|cmtt|NimbusMon", re.IGNORECASE)
-_BOLD_FONT = re.compile(rb"bold|black|heavy|cmbx|-medi", re.IGNORECASE)
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# A scan is a page that is mostly picture, with no more text than a stamp or a page number.
+_SCAN_PICTURED = 0.4
+_SCAN_CHARACTERS = 60
+# In font sizes: a gap that always parts cells, and one that does if the next row has it too.
+_CELL_GAP = 1.2
+_NARROW_GAP = 0.5
+# Columns of prose have at least so many lines, with so many words in each on average.
+_PROSE_LINES = 3
+_PROSE_WORDS = 4
 
 
 @dataclass(slots=True)
@@ -59,13 +68,18 @@ class Line:
         return self.cells[-1].right
 
 
-def read_pdf(data: bytes, name: str) -> tuple[str, list[list[Line]]]:
-    """The title that the file declares, and each page's lines in reading order."""
+def read_pdf(
+    data: bytes, name: str, on_progress: Callable[[], None]
+) -> tuple[str, list[list[Line]]]:
+    """Return the title that the file declares, and each page's lines in reading order."""
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MAX_PAGES:
                 raise KbError(f"{name} has {len(document):,} pages; the limit is {MAX_PAGES:,}.")
-            return _title(document), list(_pages(document, name))
+            pages, scanned = _pages(document, name)
+            if scanned:
+                _read_scans(document, pages, scanned, name, on_progress)
+            return _title(document), pages
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise KbError(f"{name} is encrypted. Save a copy without a password.") from None
@@ -79,17 +93,202 @@ def _title(document: pdfium.PdfDocument) -> str:
         return ""
 
 
-def _pages(document: pdfium.PdfDocument, name: str) -> Iterator[list[Line]]:
-    characters = 0
+def _pages(document: pdfium.PdfDocument, name: str) -> tuple[list[list[Line]], list[int]]:
+    """Return each page's lines, and the indexes of the pages that are scans."""
+    pages, scanned, characters = [], [], 0
     for index in range(len(document)):
-        with closing(document[index]) as page, closing(page.get_textpage()) as text:
-            characters += text.count_chars()
-            if characters > MAX_CHARACTERS:
-                raise KbError(
-                    f"{name} has more text than the limit, {MAX_CHARACTERS:,} characters."
-                )
-            _, bottom, _, top = page.get_bbox()
-            yield _in_reading_order(list(_lines(text, index + 1, bottom, top)))
+        with closing(document[index]) as page:
+            graphics = read_graphics(page)
+            with closing(page.get_textpage()) as textpage:
+                characters += (count := textpage.count_chars())
+                if characters > MAX_CHARACTERS:
+                    raise KbError(
+                        f"{name} has more text than the limit, {MAX_CHARACTERS:,} characters."
+                    )
+                text = PageText(page, textpage)
+                rules = [text.upright(rule) for rule in graphics.rules]
+                pages.append(_lines(list(text.runs()), rules, index + 1, text.height))
+        # Text that was turned into outlines for the printer needs OCR as a scan does.
+        is_pictured = graphics.pictured > _SCAN_PICTURED and count < _SCAN_CHARACTERS
+        if is_pictured or (not count and (graphics.has_curves or graphics.pictured)):
+            scanned.append(index)
+    return pages, scanned
+
+
+def _read_scans(
+    document: pdfium.PdfDocument,
+    pages: list[list[Line]],
+    scanned: list[int],
+    name: str,
+    on_progress: Callable[[], None],
+) -> None:
+    """Put in the lines of the scanned pages. A few among pages of text may be mere pictures."""
+    is_scan = len(scanned) >= sum(map(bool, pages)) and all(
+        len(pages[index]) < 3 for index in scanned
+    )
+    if not find_spec("rapidocr"):
+        obstacle = f"Reading it needs OCR. {how_to_install('ocr')}"
+    elif len(scanned) > MAX_SCANNED_PAGES:
+        obstacle = f"OCR is limited to {MAX_SCANNED_PAGES} pages of a file. Split it up."
+    else:
+        obstacle = ""
+        for index in scanned:
+            on_progress()
+            with closing(document[index]) as page:
+                lines = _lines(recognize(page), [], index + 1, page.get_height())
+            pages[index] = max(pages[index], lines, key=len)
+        if not any(pages):
+            obstacle = "OCR could not read it: it knows Latin script, Chinese and Japanese."
+    if obstacle and is_scan:
+        raise KbError(f"{name} has no text, as it is a scan. {obstacle}")
+
+
+def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[Line]:
+    rules = [rule for rule in rules if rule[3] - rule[1] > 2 * (rule[2] - rule[0])]
+    words = [word for run in runs for word in run.words]
+    balance = sum(_direction(word) for word in words) if any(map(_is_rtl, words)) else 1
+    if balance < 0:
+        # In the mirror, a page in Arabic or Hebrew is laid out as any other.
+        for word in words:
+            word.left, word.right = -word.right, -word.left
+        rules = [(-right, top, -left, bottom) for left, top, right, bottom in rules]
+    for run in runs:
+        if balance < 0 or any(map(_is_rtl, run.words)):
+            run.words.sort(key=lambda word: word.left)
+    lines = []
+    for number, run in enumerate(runs):
+        neighbours = runs[max(0, number - 2) : number] + runs[number + 1 : number + 3]
+        cells = [_cell(part, balance < 0) for part in _split_into_cells(run, neighbours, rules)]
+        y = median_low(cell.y for cell in cells)
+        in_margin = not 0.13 < y / max(1.0, height) < 0.87
+        lines.append(Line(page, cells, y, run.size, run.bold, run.fixed_width, in_margin))
+    return _in_reading_order(list(_by_columns(lines)))
+
+
+def _is_rtl(word: Word) -> bool:
+    return not word.text.isascii() and bool(RIGHT_TO_LEFT.search(word.text))
+
+
+def _direction(word: Word) -> int:
+    """Return -1 for a word that runs from right to left, 1 for others, and 0 for a number."""
+    return -1 if _is_rtl(word) else int(any(map(str.isalpha, word.text)))
+
+
+def _cell(words: list[Word], is_mirrored: bool) -> Cell:
+    left, right, y = words[0].left, max(word.right for word in words), words[0].y
+    if is_mirrored or any(map(_is_rtl, words)):
+        return Cell(
+            _logical_text(words[::-1] if is_mirrored else words, is_mirrored), left, right, y
+        )
+    return Cell(" ".join(word.text for word in words), left, right, y)
+
+
+def _logical_text(words: list[Word], is_rtl_page: bool) -> str:
+    """Join words that are listed from left to right in the order in which they are read."""
+    directions = list(map(_direction, words))
+    own = -1 if -1 in directions and (is_rtl_page or sum(directions) < 0) else 1
+    for place in range(1, len(words)):
+        # A number belongs to the Latin word before it, as in "Windows 11".
+        directions[place] = directions[place] or max(0, directions[place - 1])
+    # A phrase in the other direction is turned round, within the text that quotes it.
+    phrases = groupby(list(zip(words, directions, strict=True))[::own], lambda x: x[1] == -own)
+    texts = [w.text for other, phrase in phrases for w, _ in list(phrase)[:: -1 if other else 1]]
+    if own > 0:
+        return " ".join(texts)
+    text = " ".join(_LEADING_STOP.sub(r"\2\1", text) for text in texts)
+    # Some programs store a bracket as it looks and some as it is meant, so pairs are made anew.
+    return _BRACKETED.sub(r" (\1)", text).strip()
+
+
+def _split_into_cells(run: Run, neighbours: list[Run], rules: list[Box]) -> list[list[Word]]:
+    """Split a line at wide gaps, at a table's rules, and at narrow gaps that form a column."""
+    y = run.words[0].y - run.size / 3
+    crossing = [(left + right) / 2 for left, top, right, bottom in rules if top < y < bottom]
+    aligned = [
+        word
+        for word in _after_narrow_gaps(run)
+        if any(
+            _is_aligned(word, other)
+            for row in neighbours
+            if 0.5 < abs(row.words[0].y - run.words[0].y) / run.size < 6
+            for other in _after_narrow_gaps(row)
+        )
+    ]
+    cells = [[run.words[0]]]
+    for before, word in pairwise(run.words):
+        # Justified text stretches most after a sentence.
+        widest = (2.5 if before.text[-1] in ".!?" else _CELL_GAP) * run.size
+        if (
+            word.left - before.right > widest
+            or word in aligned
+            or any(before.right - 1 < x < word.left + 1 for x in crossing)
+        ):
+            cells.append([])
+        cells[-1].append(word)
+    return cells
+
+
+def _after_narrow_gaps(run: Run) -> list[Word]:
+    """Return the words that stand further from the word before than a space would put them."""
+    gaps = [word.left - before.right for before, word in pairwise(run.words)]
+    if run.fixed_width or max(gaps, default=0) < _NARROW_GAP * run.size:
+        return []
+    # All spaces of a justified line are wide, and a label before a sentence is no column.
+    is_short = len(run.words) <= 6
+    least = max(_NARROW_GAP * run.size, 0 if is_short else 1.8 * min(gaps))
+    found = [word for word, gap in zip(run.words[1:], gaps, strict=True) if gap >= least]
+    return [] if found == run.words[1:2] and len(run.words) > 3 else found
+
+
+def _is_aligned(word: Word, other: Word) -> bool:
+    left, right = word.left - other.left, word.right - other.right
+    return min(abs(left), abs(right), abs(left + right) / 2) < 0.3
+
+
+def _by_columns(lines: list[Line]) -> Iterator[Line]:
+    """Yield columns of prose one after the other, where they were drawn line by line across."""
+    start = 0
+    while start < len(lines):
+        columns, end = _columns_at(lines, start)
+        if len(columns) > 1 and all(map(_is_prose, columns)):
+            yield from (line for column in columns for line in column)
+        else:
+            yield from lines[start:end]
+        start = end
+
+
+def _columns_at(lines: list[Line], start: int) -> tuple[list[list[Line]], int]:
+    """Sort the lines from `start` into that line's columns, as far as none crosses a gutter."""
+    first = lines[start]
+    edges = [cell.left - 2 * first.size for cell in first.cells[1:]]
+    columns: list[list[Line]] = [[] for _ in first.cells]
+    end = start
+    while edges and end < len(lines):
+        line = lines[end]
+        places = [sum(cell.left >= edge for edge in edges) for cell in line.cells]
+        ends = [sum(cell.right > edge + 2 * first.size for edge in edges) for cell in line.cells]
+        goes_up = end > start and line.y < lines[end - 1].y - line.size
+        if goes_up or len(set(places)) < len(places) or any(map(int.__gt__, ends, places)):
+            break
+        for place, cell in zip(places, line.cells, strict=True):
+            columns[place].append(replace(line, cells=[cell], y=cell.y))
+        end += 1
+    return columns, max(end, start + 1)
+
+
+def _is_prose(column: list[Line]) -> bool:
+    """Tell whether sentences run on from line to line, as they do not from row to row."""
+    if len(column) < _PROSE_LINES or fmean(word_count(x.text) for x in column) < _PROSE_WORDS:
+        return False
+    width = max(line.right for line in column) - min(line.left for line in column)
+    running_on = sum(
+        line.right - line.left > 0.7 * width
+        and not ends_sentence(line.text)
+        and not (below.text[0].isupper() or below.text[0].isdigit())
+        for line, below in pairwise(column)
+    )
+    has_sentence = any(map(ends_sentence, sentences(" ".join(line.text for line in column))))
+    return has_sentence and running_on >= 0.4 * (len(column) - 1)
 
 
 def _in_reading_order(lines: list[Line]) -> list[Line]:
@@ -117,81 +316,3 @@ def _in_reading_order(lines: list[Line]) -> list[Line]:
         ordered[position:position] = run
         position += len(run)
     return ordered
-
-
-def _lines(text: pdfium.PdfTextPage, page: int, bottom: float, top: float) -> Iterator[Line]:
-    handle = text.raw
-    # One character for each of PDFium's indexes; the halves of a pair are joined word by word.
-    codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(text.count_chars()))
-    characters = "".join(chr(code) if code < 0x110000 else " " for code in codes)
-    characters = characters.replace("\x02", HYPHEN)
-    for line in _LINE.finditer(characters):
-        words = list(_WORD.finditer(characters, *line.span()))
-        if not words:
-            continue
-        samples = [words[0].end() - 1, words[len(words) // 2].start(), words[-1].start()]
-        size = max(1.0, median_low(_size(handle, index) for index in samples))
-        fonts = [_font(handle, index) for index in samples]
-        fixed_width = all(_FIXED_FONT.search(font) for font in fonts)
-        cells = _cells(handle, words, size, top)
-        if not cells:
-            continue
-        y = median_low(cell.y for cell in cells)
-        yield Line(
-            page=page,
-            cells=cells,
-            y=y,
-            size=round(size * 2) / 2,
-            bold=all(_BOLD_FONT.search(font) for font in fonts),
-            fixed_width=fixed_width,
-            in_margin=not 0.13 < y / max(1.0, top - bottom) < 0.87,
-        )
-
-
-def _cells(handle: object, words: list[re.Match[str]], size: float, top: float) -> list[Cell]:
-    cells: list[Cell] = []
-    texts: list[list[str]] = []
-    for word in words:
-        if not (text := _decoded(word[0])):
-            continue
-        box, right = _box(handle, word.start()), _box(handle, word.end() - 1).right
-        if not all(map(isfinite, (box.left, box.bottom, right))):
-            box, right = raw.FS_RECTF(), 0.0
-        y = top - box.bottom
-        # Justified text stretches most after a sentence.
-        widest = (2.5 if texts and texts[-1][-1][-1] in ".!?" else 1.2) * size
-        if not cells or box.left - cells[-1].right > widest:
-            cells.append(Cell("", box.left, right, y))
-            texts.append([])
-        cells[-1].right = max(cells[-1].right, right)
-        texts[-1].append(text)
-    for cell, parts in zip(cells, texts, strict=True):
-        cell.text = " ".join(parts)
-    return cells
-
-
-def _decoded(text: str) -> str:
-    return (
-        text.encode("utf-16-le", "surrogatepass")
-        .decode("utf-16-le", "ignore")
-        .translate(_LIGATURES)
-    )
-
-
-def _box(handle: object, index: int) -> raw.FS_RECTF:
-    box = raw.FS_RECTF()
-    raw.FPDFText_GetLooseCharBox(handle, index, box)
-    return box
-
-
-def _size(handle: object, index: int) -> float:
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(handle, index, matrix)
-    size = float(raw.FPDFText_GetFontSize(handle, index)) * hypot(matrix.c, matrix.d)
-    return size if size < 1000 else 1000.0
-
-
-def _font(handle: object, index: int) -> bytes:
-    name = create_string_buffer(128)
-    raw.FPDFText_GetFontInfo(handle, index, name, len(name), c_int())
-    return name.value

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from kbcrawler.documents.pdf_lines import HYPHEN, Cell, Line
+from kbcrawler.documents.pdf_lines import Cell, Line
+from kbcrawler.documents.pdf_words import HYPHEN
 
 _MOST_COLUMNS = 40
 # So many lines in a row may continue a cell.

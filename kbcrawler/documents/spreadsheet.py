@@ -1,4 +1,4 @@
-"""CSV files as spreadsheets save them and people type them."""
+"""Rows of cells, from workbooks and from CSV as spreadsheets save it and people type it."""
 
 import csv
 import io
@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from kbcrawler.content.media_types import OLE_SIGNATURE, ZIP_SIGNATURE
 from kbcrawler.errors import UsageError
+from kbcrawler.files import decode_saved
 
 # Where two fit equally well, the one that is rarer in prose is the delimiter.
 _DELIMITERS = "\t;,|"
@@ -23,8 +25,19 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
-    delimiter: str
+    """`delimiter` is None for a workbook's sheet, whose cells cannot have been split by mistake."""
+
+    delimiter: str | None
     rows: list[Row]
+
+
+def read_sheets(data: bytes, name: str) -> list[Sheet]:
+    """Read a workbook's visible sheets, or a CSV file as one sheet."""
+    if not data.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)):
+        return [read_sheet(decode_saved(data, name), name)]
+    from kbcrawler.documents.office import workbook_sheets
+
+    return workbook_sheets(data, name)
 
 
 def read_rows(text: str, name: str = "The file") -> list[list[str]]:

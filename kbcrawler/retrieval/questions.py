@@ -1,4 +1,4 @@
-"""The user's own test questions, from a CSV file as a spreadsheet saves it."""
+"""The user's own test questions, from a CSV file or a workbook."""
 
 import re
 import unicodedata
@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX
-from kbcrawler.documents.spreadsheet import Row, read_sheet
-from kbcrawler.errors import UsageError
-from kbcrawler.files import read_saved
+from kbcrawler.documents.spreadsheet import Row, read_sheets
+from kbcrawler.errors import KbError, UsageError
 
 MAX_QUESTION = 2000
 MAX_QUESTIONS = 5000
@@ -38,8 +37,16 @@ class Question:
 
 
 def read_questions(path: Path) -> list[Question]:
-    rows = read_sheet(unicodedata.normalize("NFC", read_saved(path)), str(path)).rows
-    columns, rows = _columns(rows)
+    """Read the questions of a CSV file, or of the first sheet of a workbook that has some."""
+    try:
+        sheets = read_sheets(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except KbError as error:
+        raise UsageError(str(error)) from None
+    found = [_columns([_composed(row) for row in sheet.rows]) for sheet in sheets]
+    # A sheet with a header goes before one without, which may hold instructions.
+    columns, rows = max(found, key=lambda sheet: (bool(sheet[0]), bool(sheet[1])), default=([], []))
     if not rows:
         raise UsageError(
             f"{path} has no questions. Each row needs a question, and the expected page or text."
@@ -54,6 +61,10 @@ def read_questions(path: Path) -> list[Question]:
         except ValueError as error:
             raise UsageError(f"{path}, line {row.line}: {error}") from None
     return questions
+
+
+def _composed(row: Row) -> Row:
+    return Row(row.line, [unicodedata.normalize("NFC", cell) for cell in row.cells])
 
 
 def _columns(rows: list[Row]) -> tuple[list[Column | None], list[Row]]:

@@ -147,8 +147,8 @@ def test_chunks_name_their_pages():
     assert last.link == f"{URL}#page={last.path[-3]}"
 
 
-def test_a_scan_an_encrypted_file_and_a_huge_one_are_refused():
-    with pytest.raises(KbError, match=r"has no text.*OCR"):
+def test_a_blank_file_an_encrypted_file_and_a_huge_one_are_refused():
+    with pytest.raises(KbError, match=r"has no text"):
         read([], [])
     lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]"
     with pytest.raises(KbError, match="is encrypted"):
