@@ -18,20 +18,31 @@ _TITLES = {"fault": "Faults", "warning": "Worth a look", "ask": "Ask the client 
 
 @click.command("synthesize")
 @kb_argument
-@click.option("--no-model", is_flag=True, help="Use no model, and drop what one wrote before.")
-@click.option("--print-prompt", is_flag=True, help="Print a prompt for any chat model instead.")
+@click.option(
+    "--no-model",
+    is_flag=True,
+    help="Use no language model, and drop the facts that one found before.",
+)
+@click.option(
+    "--print-prompt",
+    is_flag=True,
+    help="Write nothing, and print a prompt to paste into any chat model.",
+)
 @click.option(
     "--max-tokens",
     type=click.IntRange(1),
     default=60_000,
     show_default=True,
-    help="The length of that prompt.",
+    help="With --print-prompt: the longest that the prompt may be.",
 )
 @json_option
 def synthesize_command(
     kb: Path, no_model: bool, print_prompt: bool, max_tokens: int, as_json: bool
 ) -> None:
-    """Write knowledge_base.md again from the stored pages."""
+    """Write the company document, knowledge_base.md, again from the stored pages.
+
+    It uses a language model if one is set, and publishes a new version if the document differs.
+    """
     from kbcrawler.publishing.follow_up import follow_head
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
     from kbcrawler.publishing.synthesis import synthesize
@@ -48,7 +59,7 @@ def synthesize_command(
         state = "is new in" if result.changed else "is unchanged, as in"
         say(f"{kb / DOCUMENT_FILE} {state} version {result.version}.")
         if notes["empty_sections"]:
-            say(f"No source for: {', '.join(notes['empty_sections'])}.")
+            say(f"Nothing found for: {', '.join(notes['empty_sections'])}.")
         for line in notes.get("warnings", ()):
             say(line)
         for name in result.copies:
@@ -83,10 +94,15 @@ def _print_prompt(store: "Store", max_tokens: int, as_json: bool) -> None:
 
 @click.command("audit")
 @kb_argument
-@click.option("--fix", is_flag=True, help="Write the faulty sections again, and keep a copy.")
+@click.option(
+    "--fix", is_flag=True, help="Rewrite the faulty sections, and keep a copy of the old file."
+)
 @json_option
 def audit_command(kb: Path, fix: bool, as_json: bool) -> None:
-    """Check knowledge_base.md, as it is on disk, against the site."""
+    """Check knowledge_base.md, as it is on disk, against the stored pages.
+
+    Exits with 1 if the document has a fault, such as a price that is not on the site.
+    """
     from kbcrawler.publishing.auditing import audit_file
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
 
@@ -94,12 +110,12 @@ def audit_command(kb: Path, fix: bool, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        _list("Mended", result.fixed)
+        _list("Fixed", result.fixed)
         for level, title in _TITLES.items():
             _list(title, [finding for finding in result.findings if finding.level == level])
         if result.copy:
             say(f"The file as it was is kept as {result.copy}.")
-        verdict = "no fault." if result.ok else f"faults. To mend them: kbcrawler audit {kb} --fix"
+        verdict = "no fault." if result.ok else f"faults. To fix them: kbcrawler audit {kb} --fix"
         say(f"{kb / DOCUMENT_FILE} has {verdict}")
     sys.exit(0 if result.ok else 1)
 

@@ -13,19 +13,22 @@ from kbcrawler.cli.shared import json_option, kb_argument, settings_option
 _VALUES = {
     "also": ("URLS", "More start URLs for the same knowledge base, comma-separated."),
     "out": ("FOLDER", "Output folder; crawling into it again is a refresh. [kb/<host and path>]"),
-    "company": ("NAME", "Name in the outputs. [from the site]"),
-    "max_pages": ("N", "Exact cap on the pages of one run. [1000]"),
+    "company": ("NAME", "The company's name in the outputs. [from the site]"),
+    "max_pages": ("N", "The most pages to fetch in one run. [1000]"),
     "pace": ("polite|fast", "1.5 to 3 s between requests, or no delay for your own site. [polite]"),
-    "render": ("auto|always|never", "When to use a browser. [auto]"),
-    "discover": ("both|sitemap|links", "Where URLs come from. [both]"),
-    "sitemap": ("URL", "A sitemap's address. [found]"),
+    "render": ("auto|always|never", "When to run pages in a browser, for their JavaScript. [auto]"),
+    "discover": ("both|sitemap|links", "Find pages by sitemap, by links, or both. [both]"),
+    "sitemap": ("URL", "The sitemap's address. [found automatically]"),
     "include": ("GLOBS", "Keep only these paths, such as /docs/*."),
     "exclude": ("GLOBS", "Leave these paths out."),
     "priority": ("GLOBS", "Fetch these paths first."),
     "languages": ("CODES", "Keep only these languages, such as en,de. [all]"),
     "content_selector": ("CSS", "The element that holds each page's content."),
-    "remove_selectors": ("CSS", "Elements to leave out."),
-    "questions": ("CSV", "Questions that a refresh must not answer clearly worse."),
+    "remove_selectors": ("CSS", "Elements to leave out of every page."),
+    "questions": (
+        "FILE",
+        "Test questions, as for `eval`. A refresh that finds clearly fewer is not published.",
+    ),
     "headers": ("TEXT", "A header for the site, such as 'X-Key: ${KEY}'."),
     "cookies": ("TEXT", "A Cookie header for the site, such as '${COOKIES}'."),
     "auth": ("USER:PASSWORD", "Basic authentication, such as 'ann:${PASSWORD}'."),
@@ -37,7 +40,7 @@ _force = click.option(
     "--force",
     is_flag=True,
     default=None,
-    help="Publish even if a guard objects, and drop pages that fail.",
+    help="Publish even if much of the site seems lost, and drop the pages that fail.",
 )
 
 
@@ -66,7 +69,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 @click.argument("url", required=False)
 @_options(list(_VALUES))
 @click.option(
-    "--documents/--no-documents", default=None, help="Read linked PDF and text files too."
+    "--documents/--no-documents", default=None, help="Read linked PDF, Office and text files too."
 )
 @_force
 @click.option("--preview", is_flag=True, help="Show what a crawl would fetch, and write nothing.")
@@ -76,10 +79,15 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     type=click.IntRange(min=1),
     default=4,
     metavar="N",
-    help="With --all: sites at once, on each machine. [4]",
+    show_default=True,
+    help="With --all: how many sites each machine crawls at once.",
 )
 @click.option(
-    "--scrapyd", "nodes", multiple=True, metavar="URL", help="With --all: a node to crawl on."
+    "--scrapyd",
+    "nodes",
+    multiple=True,
+    metavar="URL",
+    help="With --all: a Scrapyd server to crawl on. Repeatable.",
 )
 @click.option("--every", metavar="TIME", help="Keep running, and crawl this often, such as 24h.")
 @settings_option
@@ -94,7 +102,11 @@ def crawl_command(
     every: str | None,
     **options: Any,
 ) -> None:
-    """Crawl a site into a knowledge base, or refresh one."""
+    """Crawl a site into a knowledge base, or refresh one.
+
+    URL is the site's address, or its name in sites.toml. Run the same command again to refresh, or
+    to resume a crawl that was stopped. Defaults are shown in brackets.
+    """
     if nodes and not all_sites:
         raise click.UsageError("--scrapyd spreads the sites of sites.toml: add --all.")
     if all_sites or every is not None:
@@ -135,7 +147,10 @@ def crawl_command(
 @settings_option
 @json_option
 def rebuild_command(kb: Path, settings: dict[str, str], as_json: bool, **options: Any) -> None:
-    """Refine the stored pages again, with no network."""
+    """Process the stored pages again, without using the network.
+
+    Use it after editing corrections.toml or extra/, or to try other selectors or chunk sizes.
+    """
     from kbcrawler.spiders.launch import launch, own_process
     from kbcrawler.store.read_only import open_to_read
 

@@ -27,15 +27,18 @@ _FORMAT_HELP = "; ".join(f"{name}: {kind.description}" for name, kind in FORMATS
     required=True,
     help="The file to write, or for Markdown the folder.",
 )
-@click.option("--vectors/--no-vectors", help="With jsonl: add each record's vector.")
+@click.option("--vectors/--no-vectors", help="With jsonl: add each record's embedding.")
 @click.option(
-    "--since", type=int, metavar="VERSION", help="Only what changed, and the ids to delete."
+    "--since",
+    type=int,
+    metavar="VERSION",
+    help="Write only what changed since VERSION, and a list of ids to delete.",
 )
 @json_option
 def export_command(
     kb: Path, kind: str, to: Path, vectors: bool, since: int | None, as_json: bool
 ) -> None:
-    """Write files for a platform that takes uploads."""
+    """Write the published version as files, to upload to a chatbot platform."""
     from kbcrawler.delivery.export import export
     from kbcrawler.publishing.summary import counted
     from kbcrawler.store.versions import current, numbered
@@ -62,16 +65,21 @@ def export_command(
 @click.option(
     "--separate",
     is_flag=True,
-    help="KB is a copy from another machine: from now on, give it rows of its own.",
+    help="Give KB rows of its own from now on. Use it for a copy from another machine.",
 )
 @click.option(
-    "--drop", type=click.UUID, metavar="ID", help="Also delete another knowledge base's rows."
+    "--drop",
+    type=click.UUID,
+    metavar="ID",
+    help="Also delete the rows of the knowledge base with this id.",
 )
 @click.option(
     "--replace", is_flag=True, help="Delete the rows that this site's earlier knowledge bases left."
 )
 @click.option(
-    "--keep-others", is_flag=True, help="This site's other knowledge bases there are still in use."
+    "--keep-others",
+    is_flag=True,
+    help="Keep the rows of this site's other knowledge bases, which are still in use.",
 )
 @json_option
 def sync_command(
@@ -117,9 +125,10 @@ def sync_command(
 @click.argument("kbs", metavar="[KB]...", nargs=-1)
 @json_option
 def status_command(kbs: tuple[str, ...], as_json: bool) -> None:
-    """Show each site's version, age, last result, stale pages and sync.
+    """Show each site's published version, last run, stale pages and sync.
 
-    With no KB: the sites in sites.toml, and the knowledge bases under kb/.
+    A stale page is one that the last crawl could not fetch, so its older copy is in use. With no
+    KB, it shows the sites in sites.toml and the knowledge bases under kb/.
     """
     from kbcrawler.fleet.status import statuses
     from kbcrawler.fleet.tables import status_table

@@ -50,6 +50,7 @@ def extract_command(
                 "markdown": to_markdown(page.blocks),
                 "language": page.language,
                 "published": page.published,
+                "author": page.author,
             }
         )
     if as_json:

@@ -1,4 +1,4 @@
-"""index, search, ask and eval."""
+"""`kbcrawler index`, `search`, `ask` and `eval`."""
 
 import textwrap
 from pathlib import Path
@@ -21,7 +21,10 @@ question_argument = click.argument("question", nargs=-1, required=True)
 @kb_argument
 @json_option
 def index_command(kb: Path, as_json: bool) -> None:
-    """Get ready to search now, instead of at the first search. Stop it, and it resumes."""
+    """Build the search index now, so that the first search is quick.
+
+    If it is stopped, it resumes where it left off.
+    """
     from kbcrawler.providers.search_models import Models
     from kbcrawler.retrieval.searcher import Searcher
     from kbcrawler.store.versions import current
@@ -66,7 +69,10 @@ def search_command(
 @question_argument
 @json_option
 def ask_command(kb: Path, question: tuple[str, ...], as_json: bool) -> None:
-    """Answer a question from the site, with sources, or say that the site does not."""
+    """Answer a question from the knowledge base, with sources.
+
+    If the site does not have the answer, it says so.
+    """
     from kbcrawler.api import KnowledgeBase
 
     with KnowledgeBase.open(kb) as knowledge:

@@ -20,13 +20,18 @@ if TYPE_CHECKING:
 @click.command("serve")
 @kb_argument
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 picks one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8765,
+    show_default=True,
+    help="The port to listen on. 0 picks a free one.",
 )
 @click.option(
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="Any address but loopback needs a token: KB_SERVE_TOKEN, or one made for this run.",
+    help="The address to listen on. Beyond this machine, visitors need a token: "
+    "KB_SERVE_TOKEN, or one made for this run.",
 )
 def serve_command(kb: Path, port: int, host: str) -> None:
     """Ask and inspect a knowledge base in the browser, or through its JSON API."""
@@ -43,7 +48,7 @@ def serve_command(kb: Path, port: int, host: str) -> None:
 
 @click.command("mcp")
 @kb_argument
-@click.option("--config", is_flag=True, help="Print an MCP client's entry for this server.")
+@click.option("--config", is_flag=True, help="Print the settings to paste into an MCP client.")
 def mcp_command(kb: Path, config: bool) -> None:
     """Give an AI agent read-only tools for a knowledge base, over standard input and output."""
     if config:
@@ -63,7 +68,7 @@ def mcp_command(kb: Path, config: bool) -> None:
 
 @contextmanager
 def _opened(folder: Path) -> Iterator["Readiness"]:
-    """A knowledge base that starts to index at once, and does not hold up the end."""
+    """Open a knowledge base and index it in the background, without delaying the exit."""
     from kbcrawler.api import KnowledgeBase
     from kbcrawler.background_index import Readiness
     from kbcrawler.store.read_only import delete_copies, is_read_only

@@ -11,6 +11,7 @@ from kbcrawler.errors import KbError, UsageError
 from kbcrawler.terminal import say
 
 if TYPE_CHECKING:
+    from kbcrawler.publishing.follow_up import SyncResult
     from kbcrawler.store.database import Store
 
 
@@ -47,18 +48,19 @@ settings_option = click.option(
     multiple=True,
     metavar="NAME=VALUE",
     callback=_read_settings,
-    help="Set a Scrapy setting.",
+    help="Set a Scrapy or KB_* setting. Repeatable.",
 )
 
 
 def print_json(value: object) -> None:
-    """Dataclasses are welcome. Only ASCII is printed, so no site's text reaches the terminal."""
+    """Print a value or dataclass as JSON, in ASCII, so no site's text controls the terminal."""
     import msgspec
 
     click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
-def tell_of_sync(synced: dict[str, str] | None, as_json: bool) -> None:
+def tell_of_sync(synced: "SyncResult | None", as_json: bool) -> None:
+    """Print the result of the sync that followed a command, or raise KbError if it failed."""
     if synced and "error" in synced:
         raise KbError(synced["error"])
     if synced and not as_json:
@@ -66,7 +68,7 @@ def tell_of_sync(synced: dict[str, str] | None, as_json: bool) -> None:
 
 
 def open_store(kb: Path, *, writes: bool = False) -> "Store":
-    """The store, with its output files put right, until the command ends."""
+    """Open the store until the command ends, and repair outdated output files."""
     from kbcrawler.publishing.outputs import open_repaired
     from kbcrawler.store.read_only import refuse_read_only
 

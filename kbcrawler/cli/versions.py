@@ -1,5 +1,6 @@
 """`kbcrawler validate`, `versions`, `diff`, `rollback` and `accept`."""
 
+import re
 import shlex
 import sys
 import textwrap
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 @kb_argument
 @json_option
 def validate_command(kb: Path, as_json: bool) -> None:
-    """Check the chunks in chunks_index.json."""
+    """Check the chunks in chunks_index.json: their number, sizes, sources and content.
+
+    Exits with 1 if a chunk has no source or no content. The rest are warnings.
+    """
     from kbcrawler.publishing.outputs import CHUNKS_FILE
     from kbcrawler.publishing.validation import validate_file
     from kbcrawler.store.versions import current
@@ -31,7 +35,8 @@ def validate_command(kb: Path, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        say(f"{result.chunks:,} chunks, {int(100 * result.in_band)}% of {low} to {high} tokens.")
+        share = f"{int(100 * result.in_band)}%"
+        say(f"{result.chunks:,} chunks. {share} have the expected {low} to {high} tokens.")
         for label, messages in (("Error", result.errors), ("Warning", result.warnings)):
             for message in messages:
                 say(f"{label}: {message}")
@@ -42,7 +47,7 @@ def validate_command(kb: Path, as_json: bool) -> None:
 @kb_argument
 @json_option
 def versions_command(kb: Path, as_json: bool) -> None:
-    """List the versions that are kept, oldest first."""
+    """List the stored versions, oldest first."""
     from kbcrawler.publishing.diff import describe_versions
 
     versions = describe_versions(open_store(kb))
@@ -61,7 +66,11 @@ def versions_command(kb: Path, as_json: bool) -> None:
 @click.argument("new", required=False, type=int)
 @json_option
 def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> None:
-    """Show what changed: by default between the last two versions, or from OLD to the current."""
+    """Show the facts and pages that changed between two versions.
+
+    OLD and NEW are version numbers. With neither, it compares the last two versions. With OLD
+    alone, it compares that one with the published version.
+    """
     from kbcrawler.publishing.diff import compare_numbered
 
     diff = compare_numbered(open_store(kb), old, new)
@@ -69,7 +78,7 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
         print_json(diff)
         return
     if diff.old == diff.new:
-        say(f"There is nothing to compare version {diff.new} with.")
+        say(f"There is nothing to compare version {diff.new} with. `kbcrawler versions` lists all.")
         return
     counts = f"{len(diff.added)} added, {len(diff.changed)} changed, {len(diff.removed)} removed"
     say(f"Version {diff.old} to {diff.new}. Pages: {counts}.")
@@ -85,7 +94,9 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
         for page in pages:
             say(f"\n{label} {page.url} ({page.title})")
             if page.diff:
-                say(textwrap.indent(page.diff, "  "))
+                # A hunk's line numbers are of no file that the user has.
+                hunks = re.split(r"(?m)^@@ .*\n", page.diff)
+                say(textwrap.indent("...\n".join(filter(None, hunks)), "  "))
 
 
 @click.command("rollback")
@@ -96,11 +107,14 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
     "pages",
     multiple=True,
     metavar="URL",
-    help="Roll back only this page: to VERSION, or to before its last change.",
+    help="Roll back only this page: to VERSION, or to before its last change. Repeatable.",
 )
 @json_option
 def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_json: bool) -> None:
-    """Make VERSION, or the one before the current, the published version."""
+    """Publish an earlier version again: VERSION, or the one before the published one.
+
+    Later crawls hold back the changes that you rolled back, until you `accept` them.
+    """
     from kbcrawler.publishing.follow_up import ROLLED_BACK, follow_head
     from kbcrawler.publishing.outputs import take_copies
     from kbcrawler.publishing.publish import roll_back
@@ -137,7 +151,11 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
 @click.argument("pages", metavar="URL...", nargs=-1, required=True)
 @json_option
 def accept_command(kb: Path, pages: tuple[str, ...], as_json: bool) -> None:
-    """Publish pages that are held after a rollback, as the site last gave them."""
+    """Publish changes that are held back because you rolled them back.
+
+    Each URL is a held page, as `kbcrawler status` lists them. It is published as it was last
+    crawled.
+    """
     from kbcrawler.crawl.page_changes import plan_acceptance
 
     _change_pages(kb, lambda run: plan_acceptance(run, pages), "Accepted", as_json)

@@ -12,7 +12,7 @@ from kbcrawler.errors import UsageError
 def worker_command(redis_url: str | None, settings: dict[str, str]) -> None:
     """Fetch and render pages for every crawl that uses this Redis.
 
-    REDIS_URL is such as redis://host:6379. With a password, set KB_REDIS_URL in its place.
+    REDIS_URL looks like redis://host:6379. If it has a password, set KB_REDIS_URL instead.
     """
     from kbcrawler.config.environment import environment
     from kbcrawler.distributed.address import read_address

@@ -1,4 +1,4 @@
-"""What the user has opened to a crawl: the origins that they named, and the site's credentials."""
+"""What a crawl may reach: the origins that the user named, and the site's credentials."""
 
 import json
 import re
@@ -28,7 +28,7 @@ _PUBLIC_HEADERS = ("accept", "user-agent", "host", "origin", "referer", "from")
 
 
 class Credentials(TypedDict):
-    """Plain values, so that they can travel in a request's meta."""
+    """Headers and cookies, and the origins that get them. A dict, to fit a request's meta."""
 
     origins: list[str]
     headers: dict[str, str]
@@ -37,7 +37,10 @@ class Credentials(TypedDict):
 
 @dataclass(frozen=True)
 class Access:
-    """`url_secrets` has the secret query parameters of each address that the user gave with any."""
+    """The origins that the user named, and the credentials that they gave.
+
+    `url_secrets` has the secret query parameters of each address that was given with any.
+    """
 
     named: list[str] = field(default_factory=list)
     credentials: Credentials | None = field(default=None, repr=False)
@@ -45,10 +48,12 @@ class Access:
 
     @property
     def has_login(self) -> bool:
+        """Whether any credential or secret parameter was given."""
         return bool(self.credentials or self.url_secrets)
 
     @property
     def secret_parameters(self) -> list[tuple[str, str]]:
+        """The name and value of every secret query parameter."""
         return [pair for secrets in self.url_secrets.values() for pair in secrets.items()]
 
     def url_secrets_for(self, url: str) -> dict[str, str]:
@@ -62,7 +67,7 @@ class Access:
 
     @property
     def secrets(self) -> list[str]:
-        """The values that a page must not carry into the store."""
+        """The secret values to remove from a page before it is stored."""
         in_urls = [unquote(value) for _, value in self.secret_parameters]
         in_urls = [value for value in in_urls if _URL_TOKEN.fullmatch(value)]
         if not self.credentials:
@@ -116,23 +121,25 @@ def _credentials(options: Options) -> Credentials | None:
 
 
 def _own_origins(start: str) -> list[str]:
-    """With and without `www`; and http may become https, but never the other way."""
+    """List the origins that get a site's credentials: with or without `www`, and as https."""
     schemes = {"https", start.partition(":")[0]}
     return [f"{s}://{www}{site_of(start)}" for s in sorted(schemes) for www in ("", "www.")]
 
 
 def is_own(url: str, credentials: Credentials) -> bool:
+    """Tell whether a request for the URL may carry the credentials."""
     normal = normalize(url)
     return normal is not None and origin_of(normal) in credentials["origins"]
 
 
 def read_cookies(header: str) -> dict[str, str]:
+    """Parse a Cookie header into names and values."""
     pairs = (pair.strip().partition("=") for pair in header.split(";") if pair.strip())
     return {name: value for name, _, value in pairs}
 
 
 def _pairs(given: Mapping[str, object] | str, option: str, end: str, sign: str) -> dict[str, str]:
-    """From a table, from JSON, or from text as a browser's tools copy it."""
+    """Parse headers or cookies from a table, from JSON, or as a browser's tools copy them."""
     where = f"in `{option}`"
     if isinstance(given, str) and given.startswith("{"):
         with suppress(ValueError):

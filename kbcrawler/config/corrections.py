@@ -15,7 +15,10 @@ _REQUIRED = {"replace": ("old", "new"), "remove": ("text",)}
 
 
 def load_corrections(kb_folder: Path) -> Corrections:
-    """The names under [facts] are the company document's to check."""
+    """Read a knowledge base's corrections.toml, if it has one.
+
+    The names under [facts] are checked later, by the company document.
+    """
     if not (path := find_saved(kb_folder / FILE_NAME)):
         return Corrections()
     tables = read_toml(path)
@@ -67,7 +70,7 @@ def _fact(value: object, where: str) -> FactValue:
 
 
 def _text(value: object, where: str) -> str:
-    """A year or a date may go without quotes. Other numbers would lose a sign or a zero."""
+    """Return a value as text. A number other than a year is refused: it may have lost a zero."""
     if isinstance(value, date) or (type(value) is int and 1000 <= value <= 9999):
         return str(value)
     if not isinstance(value, str):

@@ -13,7 +13,7 @@ from kbcrawler.discovery.urls import start_url
 
 
 def _glob(glob: str) -> str:
-    """`docs/*` and a whole address mean what `/docs/*` does."""
+    """Turn `docs/*` or a whole address into a path glob such as `/docs/*`."""
     glob = unquote(re.sub(r"(?i)^https?://[^/]*", "", glob.strip()))
     return glob if glob.startswith(("/", "*")) else f"/{glob}"
 
@@ -37,6 +37,8 @@ Selector = Annotated[str, AfterValidator(_selector)]
 
 
 class Options(BaseModel):
+    """The arguments of a crawl."""
+
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, defer_build=True)
 
     url: str = ""
@@ -91,17 +93,21 @@ class Options(BaseModel):
 
     @property
     def start(self) -> str:
+        """The start URL, normalized."""
         return start_url(self.url)
 
     @property
     def selectors(self) -> Selectors:
+        """The CSS selectors for extraction."""
         return Selectors(self.content_selector or None, tuple(self.remove_selectors))
 
     def to_remember(self) -> dict[str, Any]:
+        """Return the arguments that the next refresh reuses. They hold no secret."""
         return self.model_dump(include=REMEMBERED, exclude_defaults=True)
 
     @property
     def typed_starts(self) -> list[str]:
+        """Every start URL, as the user typed it."""
         return [self.url, *self.also]
 
 

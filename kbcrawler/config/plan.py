@@ -1,4 +1,4 @@
-"""What a run will do: the command line over sites.toml, over what the KB remembers."""
+"""Merging a run's arguments: the command line wins over sites.toml, and that over the last run."""
 
 import re
 import shlex
@@ -18,11 +18,16 @@ from kbcrawler.discovery.urls import path_of, resolve, site_of, start_url
 from kbcrawler.errors import UsageError
 
 _WHERE = "in the arguments"
+# In characters. File systems allow 255 bytes.
+_LONGEST_FOLDER_NAME = 100
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`url_secrets` has the secret parameters taken out of the addresses in `options`, by URL."""
+    """A run's merged arguments, its output folder, and its entry in sites.toml.
+
+    `url_secrets` has the secret parameters taken out of the addresses in `options`, by URL.
+    """
 
     options: Options
     out: Path
@@ -31,8 +36,9 @@ class Plan:
 
 
 def default_folder(url: str) -> Path:
+    """Return the output folder for a start URL, such as kb/example.com-docs."""
     name = re.sub(r"[^\w.-]+", "-", site_of(url) + unquote(path_of(url))).strip("-.")
-    return Path("kb") / name[:100]
+    return Path("kb") / name[:_LONGEST_FOLDER_NAME]
 
 
 def make_plan(
@@ -40,6 +46,7 @@ def make_plan(
     entries: list[SiteEntry],
     remembered: Callable[[Path], dict[str, Any]],
 ) -> Plan:
+    """Merge the given arguments with the site's entry and those that its folder remembers."""
     named = {name: value for name, value in arguments.items() if name != "url"}
     given = validated(Options, named, _WHERE).model_dump(exclude_unset=True)
     typed = arguments.get("url") or (given.get("out") and remembered(given["out"]).get("url"))
@@ -83,7 +90,7 @@ def _without_secrets(options: Options) -> tuple[Options, dict[str, dict[str, str
 
 
 def _refuse_knowledge_base(typed: str, url: str | None) -> None:
-    """Other commands take its folder, but `crawl kb/example.com` would ask a host named `kb`."""
+    """Refuse a folder given as the URL: `crawl kb/example.com` would ask a host named `kb`."""
     if url and site_of(start_url(url)) != typed.lower().removeprefix("www.").rstrip("/"):
         raise UsageError(
             f"{typed} is a knowledge base, not an address. "

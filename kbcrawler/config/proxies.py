@@ -14,6 +14,8 @@ from kbcrawler.errors import UsageError
 
 @dataclass(frozen=True)
 class Proxy:
+    """An HTTP proxy. As a string it holds no password."""
+
     host: str
     port: int
     authorization: str = field(default="", repr=False)
@@ -23,10 +25,12 @@ class Proxy:
 
 
 def basic_authorization(user: str, password: str) -> str:
+    """Return the value of a header for Basic authentication."""
     return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
 
 
 def read_proxy(written: str, where: str) -> Proxy:
+    """Parse a proxy's address. `where` names its origin in an error, as "in KB_PROXIES"."""
     scheme, _, rest = written.rpartition("://")
     if scheme.lower() not in ("", "http"):
         raise UsageError(f"The proxy {where} must be an HTTP proxy: http://host:port.")
@@ -44,6 +48,8 @@ def read_proxy(written: str, where: str) -> Proxy:
 
 
 class Proxies:
+    """Chooses each request's proxy."""
+
     def __init__(self, listed: Sequence[str]) -> None:
         where = "in KB_PROXIES"
         self._listed = deque(
@@ -61,7 +67,7 @@ class Proxies:
         self._exempt = {"no": self._variables.pop("no", ("", ""))[1]}
 
     def choices(self, url: str) -> list[Proxy]:
-        """The proxies to try, in order. None at all means a direct connection."""
+        """List the proxies to try for a URL, in order. An empty list means to go direct."""
         if not self._listed and not self._variables:
             return []
         parts = urlsplit(url)

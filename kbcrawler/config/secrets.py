@@ -9,7 +9,10 @@ _VARIABLE = re.compile(r"\$\{\s*([A-Za-z_][A-Za-z0-9_]*)\s*\}")
 
 
 def expand(text: str, where: str) -> str:
-    """`where` completes a sentence, as "in `headers`" does. No message repeats the text."""
+    """Replace each `${NAME}` in the text with its variable's value.
+
+    `where` names the text in an error, as "in `headers`" does. No error repeats the text.
+    """
     if "${" not in text:
         return text
     if "${" in _VARIABLE.sub("", text):

@@ -23,7 +23,7 @@ HANDED_FILE = "handed-site.json"
 
 @dataclass(frozen=True)
 class SiteEntry:
-    """`arguments` are validated, and always hold `url`."""
+    """One site of sites.toml. `arguments` are validated, and always hold `url`."""
 
     name: str
     arguments: dict[str, Any]
@@ -33,17 +33,19 @@ class SiteEntry:
 
     @property
     def start(self) -> str:
+        """The start URL, normalized and without secrets."""
         return start_url(split_secrets(self.arguments["url"])[0])
 
 
 def sites_file(named: Path | str | None = None) -> Path | None:
-    """The file that the setting or the variable KB_SITES_FILE names, else the current folder's."""
+    """Return the file that KB_SITES_FILE names, else the current folder's sites.toml, if any."""
     if named := named or environment().get("KB_SITES_FILE"):
         return Path(named).expanduser()
     return find_saved(DEFAULT_FILE)
 
 
 def load_sites(path: Path | None) -> list[SiteEntry]:
+    """Read and validate every site in the file."""
     if path is None:
         return []
     if path.name == HANDED_FILE:
@@ -53,12 +55,12 @@ def load_sites(path: Path | None) -> list[SiteEntry]:
 
 
 def site_tables(path: Path) -> dict[str, dict[str, Any]]:
-    """Each site's table as it was written, by its name."""
+    """Read each site's table, by name, without validating it."""
     return _tables(read_toml(path), path)
 
 
 def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str, dict[str, Any]]:
-    """An unquoted [example.com] is, to TOML, a table `com` inside a table `example`."""
+    """Find the sites' tables, joining names that TOML splits, as in an unquoted [example.com]."""
     found: dict[str, dict[str, Any]] = {}
     for key, table in tables.items():
         # In [sites."example.com"], the quoted key is the whole host.
@@ -84,6 +86,7 @@ def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str,
 
 
 def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
+    """Validate one site's table. Its relative paths start at the file's folder."""
     if any("${" not in value for value in split_secrets(name)[1].values()):
         raise UsageError(
             f'["{hide_secrets(name)}"] in {path} has a secret in its name, which summaries show. '
@@ -110,7 +113,7 @@ def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
 
 
 def find_entry(entries: list[SiteEntry], typed: str) -> SiteEntry | None:
-    """The entry of that name, else the closest one for the URL's host."""
+    """Find the entry with this name, else the one that best matches this URL."""
     for entry in entries:
         if entry.name == typed.strip():
             return entry
@@ -133,7 +136,7 @@ def find_entry(entries: list[SiteEntry], typed: str) -> SiteEntry | None:
 
 
 def entry_of_folder(entries: list[SiteEntry], folder: Path, url: str) -> SiteEntry | None:
-    """The entry whose `out` is the folder, else the closest for the URL of those without one."""
+    """Find the entry whose `out` is the folder, else the URL's among those with no `out`."""
     for entry in entries:
         if "out" in entry.arguments and entry.arguments["out"].resolve() == folder.resolve():
             return entry

@@ -10,11 +10,12 @@ from kbcrawler.files import read_saved
 
 
 def find_saved(path: Path) -> Path | None:
-    """Notepad adds `.txt` to a name, and Explorer hides that."""
+    """Find the file, also under the `.txt` that Notepad adds to a name and Explorer hides."""
     return next(filter(Path.exists, (path, path.with_name(f"{path.name}.txt"))), None)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Parse a TOML file. Raises UsageError with the cause if it is not valid."""
     # No-break spaces come with text copied from a page, and TOML takes them for no space.
     text = read_saved(path).replace("\xa0", " ")
     try:

@@ -34,6 +34,7 @@ class Tuning(BaseModel):
 
     @property
     def sizes(self) -> ChunkSizes:
+        """The chunk sizes, with those that were not set in proportion to the others."""
         return ChunkSizes.around(
             self.chunk_tokens,
             minimum=self.chunk_min_tokens,

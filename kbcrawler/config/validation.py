@@ -21,13 +21,17 @@ CommaList = Annotated[list[str], BeforeValidator(_split)]
 
 
 def unknown(name: str, known: Iterable[str], where: str) -> UsageError:
+    """Make the error for an unknown name, suggesting the closest known one."""
     by_lower = {option.lower(): option for option in known}
     nearest = get_close_matches(name.lower(), by_lower, n=1, cutoff=0)[0]
     return UsageError(f"Unknown name {name!r} {where}. Did you mean {by_lower[nearest]!r}?")
 
 
 def validated(model: type[Model], values: Mapping[str, Any], where: str) -> Model:
-    """`where` completes a sentence, as "in sites.toml" does."""
+    """Build a model from the user's values, or raise a UsageError that says what to change.
+
+    `where` names the values' origin in that error, as "in sites.toml" does.
+    """
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     for name in values.keys() - fields.keys():
         raise unknown(name, fields, where)

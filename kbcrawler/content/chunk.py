@@ -11,7 +11,10 @@ EXTRA_PREFIX = "extra/"
 
 @dataclass(slots=True, kw_only=True)
 class Chunk:
-    """`stale` is true if the last crawl could not confirm the text, which dates from `fetched`."""
+    """A piece of a page, with the page's metadata.
+
+    `stale` is true if the last crawl could not confirm the text, which dates from `fetched`.
+    """
 
     id: str
     hash: str
@@ -36,13 +39,15 @@ class Chunk:
 
 
 def is_web_page(source: str) -> bool:
-    """As against an owner's file or the company document, whose names are no URLs."""
+    """Tell whether a source is a URL, and not an owner's file or the company document."""
     return source.startswith("http")
 
 
 def chunk_id(source: str, content: str) -> str:
+    """Return a chunk's id, which stays the same while its source and content do."""
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{source}\n{content}"))
 
 
 def chunk_hash(content: str) -> str:
+    """Return a short hash of the content that ignores case and spacing."""
     return hashlib.sha256(" ".join(content.lower().split()).encode()).hexdigest()[:8]

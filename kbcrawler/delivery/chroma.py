@@ -23,6 +23,7 @@ _COLLECTION_VALUE_BYTES = 256
 
 
 def connect(target: Target) -> "Chroma":
+    """Open the target's Chroma server or folder."""
     settings = Settings(anonymized_telemetry=False, chroma_otel_granularity="none")
     scope: dict[str, Any] = target.options
     if target.folder:
@@ -39,7 +40,7 @@ def connect(target: Target) -> "Chroma":
 
 
 def _flat(row: Row) -> dict[str, Any]:
-    """Older servers take no lists. None removes a key."""
+    """Return a row's metadata without lists, which older servers refuse. None removes a key."""
     return row.metadata | {"also_in": "\n".join(row.metadata["also_in"]) or None}
 
 
@@ -63,6 +64,8 @@ def _request(method: Callable[..., Any], **arguments: Any) -> Any:
 
 
 class Chroma:
+    """The `Collection` protocol, for Chroma."""
+
     def __init__(self, client: Any, target: Target) -> None:
         self._client = client
         self._name = target.collection

@@ -19,7 +19,11 @@ _BATCH = 200
 
 @dataclass
 class Exported:
-    """`deleted` has the ids that version `since` had and this one lacks, as `deleted_file` does."""
+    """The result of an export.
+
+    `deleted` has the ids that version `since` had and this one lacks. `deleted_file` lists them
+    too.
+    """
 
     format: str
     path: str
@@ -35,6 +39,10 @@ class Exported:
 def export(
     version: Version, kind: str, to: Path, *, since: Version | None = None, vectors: bool = False
 ) -> Exported:
+    """Write a version to `to`, in the format that FORMATS has under `kind`.
+
+    With `since`, write only what changed after that version, and a list of the ids to delete.
+    """
     chosen = FORMATS[kind]
     if vectors and not chosen.holds_vectors:
         able = " or ".join(name for name, other in FORMATS.items() if other.holds_vectors)
@@ -84,7 +92,7 @@ def _destination(version: Version, kind: str, to: Path) -> Path:
 def _changes(
     entries: Callable[[Version], Iterator[Entry]], version: Version, since: Version | None
 ) -> tuple[dict[str, None], list[str]]:
-    """The ids to write and those to delete. To be fetched again is no change."""
+    """Return the ids to write and those to delete. A new fetch time alone is no change."""
 
     def mark(entry: Entry) -> str:
         return digest(repr(entry | {"fetched": None}).encode())[:20] if since else ""

@@ -18,6 +18,7 @@ from kbcrawler.store.versions import Version
 Entry = dict[str, Any]
 
 FAQ_COLUMNS = ("question", "answer", "topic", "source", "id")
+# With its hash, a name stays well under the 255 bytes that file systems allow.
 _SLUG_BYTES = 100
 # What JSON leaves as it is, but YAML forbids, or a reader takes for the end of a line.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -27,10 +28,12 @@ _INNER_FORMULA = re.compile(r"(?<=[;\n\r])(?==|[+\-@][^;\n]{0,40}?[A-Za-z][(|])"
 
 
 def records(version: Version) -> Iterator[Entry]:
+    """Yield an entry for each chunk, and for each section of the company document."""
     return map(asdict, version.records())
 
 
 def json_text(value: object) -> str:
+    """Encode a value as one line of JSON that is valid YAML too."""
     text = json.dumps(value, ensure_ascii=False)
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -41,18 +44,22 @@ def json_lines(entries: Iterable[Entry]) -> Iterator[bytes]:
 
 
 def file_name(label: str, key: str) -> str:
-    """Valid on every system, and the same in every version. The hash keeps names apart."""
+    """Make a Markdown file's name from a readable `label` and a hash of the unique `key`.
+
+    The name is valid on every system, and the same in every version.
+    """
     slug = re.sub(r"[\W_]+", "-", label[: 4 * _SLUG_BYTES].lower())
     slug = slug.encode()[:_SLUG_BYTES].decode(errors="ignore").strip("-")
     return f"{slug or 'page'}-{digest(key.encode())[:12]}.md"
 
 
 def is_file_name(name: str) -> bool:
+    """Tell whether `file_name` could have made this name."""
     return bool(re.search(r"-[0-9a-f]{12}\.md$", name))
 
 
 def pages(version: Version) -> Iterator[Entry]:
-    """Each page, then each section of the company document. The id is the file's name."""
+    """Yield each page, then each section of the company document. The id is a file name."""
     for page in version.pages():
         if not page.dropped:
             path = re.sub(r"^https?://[^/]*/?", "", page.url)
@@ -96,7 +103,7 @@ def markdown_with_front_matter(entries: Iterable[Entry]) -> Iterator[bytes]:
 
 
 def faqs(version: Version) -> Iterator[Entry]:
-    """Those with an answer. A question keeps its id when its answer changes."""
+    """Yield the FAQs that have an answer. A question keeps its id when its answer changes."""
     from kbcrawler.company.facts import Kind
     from kbcrawler.company.facts_file import read_facts
 
@@ -115,7 +122,7 @@ def faqs(version: Version) -> Iterator[Entry]:
 
 
 def csv_file(entries: Iterable[Entry]) -> Iterator[bytes]:
-    """Excel reads UTF-8 only after a byte-order mark."""
+    """Write FAQs as CSV, after the byte-order mark that Excel needs to read UTF-8."""
     yield ("\ufeff" + ",".join(FAQ_COLUMNS) + "\r\n").encode()
     for entry in entries:
         yield _csv_line([plain_cell(entry[column]) for column in FAQ_COLUMNS])
@@ -128,6 +135,7 @@ def _csv_line(cells: Sequence[str]) -> bytes:
 
 
 def plain_cell(text: str) -> str:
+    """Escape a cell's text so that no spreadsheet runs it as a formula."""
     text = _INNER_FORMULA.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) else text
 

@@ -23,6 +23,7 @@ COMMENT ON TABLE {table} IS {comment};
 
 
 def connect(target: Target) -> "Table":
+    """Connect to the target's PostgreSQL database."""
     given = {
         "host": target.host,
         "port": target.port if target.host else "",
@@ -40,6 +41,8 @@ def connect(target: Target) -> "Table":
 
 
 class Table:
+    """The `Collection` protocol, for a table with a pgvector column."""
+
     def __init__(self, connection: psycopg.Connection[Any], target: Target) -> None:
         self._db = connection
         self._table = sql.Identifier(*target.collection.split("."))

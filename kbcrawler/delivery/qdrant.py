@@ -15,6 +15,7 @@ _MODEL = "kbcrawler_model"
 
 
 def connect(target: Target) -> "Qdrant":
+    """Open the target's Qdrant server or folder."""
     if target.folder:
         return Qdrant(QdrantClient(path=str(target.folder)), target)
     with warnings.catch_warnings(action="ignore"):  # of a key without TLS, which the user chose
@@ -36,6 +37,8 @@ def _payload(row: Row) -> dict[str, Any]:
 
 
 class Qdrant:
+    """The `Collection` protocol, for Qdrant."""
+
     def __init__(self, client: QdrantClient, target: Target) -> None:
         self._client = client
         self._name = target.collection

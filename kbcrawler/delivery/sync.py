@@ -18,11 +18,14 @@ from kbcrawler.store.versions import Version, current
 if TYPE_CHECKING:
     from kbcrawler.retrieval.vectors import RecordVectors
 
+# Rows in one request, within the limits of hosted Chroma and Qdrant.
 BATCH = 100
 
 
 @dataclass(frozen=True)
 class Synced:
+    """The result of a sync. As a string, it is the line that the user reads."""
+
     target: str
     kb: str
     version: int
@@ -147,5 +150,5 @@ class _Rows:
 
 
 def _storable(value: Any) -> Any:
-    """PostgreSQL takes no NUL in a text."""
+    """Remove NUL characters from a text, since PostgreSQL refuses them."""
     return value.replace("\0", "") if isinstance(value, str) else value

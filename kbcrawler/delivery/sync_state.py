@@ -15,10 +15,12 @@ from kbcrawler.store.versions import Version
 
 @dataclass
 class SyncState:
-    """`kb` marks the rows. It stays with a folder that is moved, and a copy gets its own.
+    """What a knowledge base remembers of its syncs.
 
-    `versions` has the version that each target holds, the last used target last. It is None
-    while a sync is under way, or if one did not end. `stale` has each target's `stale_mark`.
+    `kb` marks the rows. It stays with a folder that is moved, and a copy gets its own.
+
+    `versions` has the version that each target holds, the last used target last. It is None while a
+    sync is under way, or if one did not end. `stale` has each target's `stale_mark`.
 
     `kept` has the ids of other knowledge bases whose rows stay: a copy's original with its folder,
     and those that the user chose with none. `dropping` lists, by target, those whose rows a sync
@@ -35,6 +37,7 @@ class SyncState:
 
     @classmethod
     def of(cls, store: Store) -> Self:
+        """Load the store's state. A copied folder gets a new one, with its own `kb`."""
         here, saved = str(store.folder.resolve()), store.meta.sync
         if saved and (saved["folder"] == here or not _still_holds(saved["folder"], saved["kb"])):
             return replace(cls(**saved), folder=here)
@@ -52,9 +55,11 @@ class SyncState:
         return kept | _neighbours(self.folder)
 
     def save(self, store: Store) -> None:
+        """Write the state to the store."""
         store.meta.sync = asdict(self)
 
     def record(self, store: Store, target: str, version: int | None) -> None:
+        """Save which version the target holds, or None when a sync to it begins."""
         self.versions.pop(target, None)
         self.versions[target] = version
         self.error = ""
@@ -89,6 +94,6 @@ def _still_holds(folder: str, kb: str) -> bool:
 
 
 def separate(store: Store) -> None:
-    """Give a copy rows of its own when its original is out of sight, on another machine."""
+    """Give the knowledge base a new id for its rows, as a copy from another machine needs."""
     before = SyncState.of(store)
     SyncState(str(uuid.uuid4()), before.folder, kept=before.kept | {before.kb: ""}).save(store)

@@ -45,10 +45,12 @@ class Target:
 
     @property
     def address(self) -> str:
+        """The host and port."""
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @property
     def url(self) -> str:
+        """The server's HTTP or HTTPS address."""
         return f"{'https' if self.tls else 'http'}://{self.address}"
 
     def __str__(self) -> str:
@@ -60,13 +62,17 @@ class Target:
         return f"{self.kind}://{self.address}/{self.collection}{query}"
 
     def without_secrets(self, message: str) -> str:
+        """Replace the target's key and passwords in a message with asterisks."""
         for secret in filter(None, (self.key, quote(self.key), self.options.get("sslpassword"))):
             message = message.replace(secret, "***")
         return message
 
 
 def parse_target(typed: str, base: Path = Path()) -> Target:
-    """A relative folder is under `base`. No message repeats what was typed."""
+    """Parse a sync target as the user wrote it. A relative folder is under `base`.
+
+    No error repeats what was typed, since it may hold a password.
+    """
     text = _expanded(typed.strip())
     found = _SCHEME.match(text)
     scheme, variant = (found[1].lower(), (found[2] or "").lower()) if found else ("", "")
@@ -122,7 +128,7 @@ def _server(
 
 
 def _expanded(text: str) -> str:
-    """A variable that stands for a password or a key may hold any character."""
+    """Fill in the variables, percent-encoding those that stand for a password or a key."""
 
     def quoted(found: re.Match[str]) -> str:
         return quote(expand(found[0], "in the sync target"), safe=":")
@@ -132,7 +138,7 @@ def _expanded(text: str) -> str:
 
 
 def _split_credentials(text: str) -> tuple[str, str]:
-    """At the last `@` before the options, as people do not escape a password's / # ? or @."""
+    """Split at the last `@` before the options, as passwords often hold an unescaped / # ? or @."""
     options = re.search(r"\?[\w-]+=", text)
     end = text.rfind("@", 0, options.start() if options else len(text))
     if end < 0 or text.startswith(("/", ".", "~")):

@@ -20,12 +20,13 @@ def _take_input() -> int:
 
 
 def _exit_with_parent(pipe: int) -> None:
-    """The parent holds the pipe open, and the system closes it however the parent ends."""
+    """Exit when the pipe closes, which it does however the parent process ends."""
     os.read(pipe, 1)
     os._exit(1)
 
 
 def main() -> int:
+    """Run the crawl that standard input describes, and return its exit code."""
     task = json.loads(sys.stdin.readline())
     threading.Thread(target=_exit_with_parent, args=[_take_input()], daemon=True).start()
 

@@ -1,4 +1,4 @@
-"""Scrapyd shows a job's arguments to anyone who asks, and logs them. No secret may be in them."""
+"""Finding secrets in a job's arguments, which Scrapyd logs and shows to anyone who asks."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ _KEY_OPTION = re.compile(r"(?i)[?&][\w-]*(?:password|key|token)=([^&]*)")
 
 
 def written_secret(table: Mapping[str, Any], above: str = "") -> str | None:
-    """The name of a value that holds a secret itself, and not a `${NAME}` that stands for it."""
+    """Return the name of a value that is a secret written out, in place of a `${NAME}`."""
     for key, value in table.items():
         name = above + key
         if isinstance(value, Mapping):

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from kbcrawler.fleet.tasks import Task
 from kbcrawler.publishing.follow_up import Ending
@@ -15,11 +16,15 @@ from kbcrawler.publishing.status import note_failure
 from kbcrawler.spiders.job import read_result
 from kbcrawler.terminal import warn
 
+# The end of a crashed crawl's output is shown: this many characters hold a traceback.
 _SHOWN_OUTPUT = 4000
+# How long a child may take to exit before it is killed.
 _GRACE_SECONDS = 2
 
 
 class Process:
+    """A `Job` that crawls one site in a child process."""
+
     def __init__(self, task: Task) -> None:
         self._task = task
         self._scratch = tempfile.TemporaryDirectory()
@@ -48,21 +53,21 @@ class Process:
     def poll(self) -> Ending | None:
         if (code := self._process.poll()) is None:
             return None
-        ending = read_result(self._result.read_text("utf-8", "replace"))
+        run = cast(Ending | None, read_result(self._result.read_text("utf-8", "replace")))
         output = self._output.read_text("utf-8", "replace")
         self.stop()
-        if ending is None or "Traceback" in output or "LOG_LEVEL" in self._task.settings:
+        if run is None or "Traceback" in output or "LOG_LEVEL" in self._task.settings:
             warn(f"{self._task.name}: {output[-_SHOWN_OUTPUT:].strip() or 'no output'}")
-        if ending is None:
+        if run is None:
             how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
-            ending = self._task.failure(f"The crawl {how}, before it was done.")
-        if "totals" not in ending and self._task.folder:
-            ending = self._task.failure(ending["message"])
-            note_failure(self._task.folder, ending)
-        return ending
+            run = self._task.failure(f"The crawl {how}, before it was done.")
+        if "totals" not in run and self._task.folder:
+            run = self._task.failure(run["message"])
+            note_failure(self._task.folder, run)
+        return run
 
     def stop(self) -> None:
-        """A crawl commits each page as it comes, so it needs no time to wind down."""
+        """End the child, and its browser. A crawl commits every page, so nothing is lost."""
         self._input.close()
         if hasattr(os, "killpg"):
             with suppress(ProcessLookupError, PermissionError):
@@ -75,6 +80,8 @@ class Process:
 
 
 class ThisMachine:
+    """The `Machines` protocol, for crawls on this machine."""
+
     interval = 0.1
 
     def place(self, tasks: list[Task]) -> list[tuple[Task, str]]:
@@ -83,5 +90,5 @@ class ThisMachine:
     def start(self, task: Task, place: str) -> Process:
         return Process(task)
 
-    def ended(self, task: Task, ending: Ending) -> None:
-        """Each knowledge base keeps its own last result."""
+    def ended(self, task: Task, run: Ending) -> None:
+        """Do nothing, since each local knowledge base stores its own last result."""

@@ -23,7 +23,7 @@ PATIENCE_SECONDS = 60
 
 
 class Node:
-    """`name` is its address without the user and the password."""
+    """A client for one Scrapyd server. `name` is its address without user and password."""
 
     def __init__(self, typed: str) -> None:
         scheme, _, rest = expand(typed.strip(), "in --scrapyd").rpartition("://")
@@ -46,6 +46,7 @@ class Node:
         )
 
     def request(self, method: str, path: str, **how: Any) -> httpx.Response:
+        """Send an HTTP request. Raises KbError if the node is down or refuses the login."""
         try:
             response = self._client.request(method, path, **how)
         except httpx.HTTPError as error:
@@ -56,6 +57,7 @@ class Node:
         return response
 
     def call(self, method: str, service: str, **how: Any) -> dict[str, Any]:
+        """Call a service of Scrapyd's JSON API, and return its reply."""
         response = self.request(method, f"{service}.json", **how)
         try:
             reply = dict(response.json())
@@ -68,11 +70,14 @@ class Node:
         return reply
 
     def check(self) -> None:
+        """Raise KbError unless the node answers and has the project deployed."""
         if PROJECT not in self.call("GET", "listprojects", timeout=10).get("projects", ()):
             raise KbError(f"{self.name} has no project {PROJECT}. Run scrapyd-deploy for it.")
 
 
 class NodeJob:
+    """A job on a node, scheduled when it is created."""
+
     def __init__(
         self,
         node: Node,
@@ -99,7 +104,10 @@ class NodeJob:
             raise
 
     def result(self) -> dict[str, Any] | None:
-        """None while the job waits or runs. Raises KbError if it ended without a result."""
+        """Return the job's result, or None while it waits or runs.
+
+        Raises KbError if it ended without one.
+        """
         node = self._node
         try:
             reply = node.call("GET", "status", params={"project": PROJECT, "job": self._id})
@@ -122,5 +130,6 @@ class NodeJob:
         raise KbError(f"The job was cancelled, was killed or crashed. See {node.name}/{self._log}")
 
     def stop(self) -> None:
+        """Cancel the job, if the node can be reached."""
         with suppress(KbError):
             self._node.call("POST", "cancel", data={"project": PROJECT, "job": self._id}, timeout=5)

@@ -1,4 +1,4 @@
-"""Which node holds each site's store, and how the site last stood: a file beside sites.toml."""
+"""The file beside sites.toml that says which node has each site's store, and its last status."""
 
 import json
 from dataclasses import asdict, replace
@@ -14,9 +14,10 @@ from kbcrawler.publishing.status import Standing
 
 
 class Record(msgspec.Struct):
-    """`sites` maps a folder to its node, and the nodes in `asked` have told which they hold.
+    """The file's content.
 
-    `in_doubt` says that a node which could not be asked is likely to hold some.
+    `sites` maps a folder to its node. `asked` has the nodes that have listed their stores.
+    `in_doubt` says that a node which could not be asked probably has some.
     """
 
     sites: dict[str, str] = {}
@@ -26,6 +27,8 @@ class Record(msgspec.Struct):
 
 
 class Placements:
+    """Reads and writes the file."""
+
     def __init__(self, sites_file: Path) -> None:
         self.path = sites_file.with_suffix(".nodes.json")
         text = read_saved(self.path) if self.path.exists() else "{}"
@@ -37,22 +40,24 @@ class Placements:
             ) from None
 
     def last_known(self, site: str) -> Standing | None:
+        """Return the site's status after its last run on a node, if it had one."""
         return self.record.last.get(site)
 
-    def note(self, site: str, ending: Ending) -> None:
-        """What the node told of the site, else what it last did, with this run's result."""
-        before = self.last_known(site) or Standing(site=site, folder=ending["folder"])
-        told: dict[str, Any] = ending.get("standing") or asdict(before)
+    def note(self, site: str, run: Ending) -> None:
+        """Save a site's status after a run. If the node sent none, update the last one."""
+        before = self.last_known(site) or Standing(site=site, folder=run["folder"])
+        told: dict[str, Any] = run.get("standing") or asdict(before)
         self.record.last[site] = replace(
             msgspec.convert(told, Standing),
             site=site,
-            node=ending.get("node") or before.node,
-            last_run=ending["finished"],
-            result=ending["result"],
-            message=ending["message"],
+            node=run.get("node") or before.node,
+            last_run=run["finished"],
+            result=run["result"],
+            message=run["message"],
         )
         self.save()
 
     def save(self) -> None:
+        """Write the file."""
         with replacing(self.path) as file:
             file.write(f"{json.dumps(msgspec.to_builtins(self.record), indent=2)}\n".encode())

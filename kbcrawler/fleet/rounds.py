@@ -11,48 +11,55 @@ from kbcrawler.publishing.follow_up import Ending, notify, problem
 
 
 class Job(Protocol):
-    def poll(self) -> Ending | None:
-        """None while it runs."""
+    """One site's running crawl."""
 
-    def stop(self) -> None: ...
+    def poll(self) -> Ending | None:
+        """Return the crawl's result, or None while it runs."""
+
+    def stop(self) -> None:
+        """End the crawl."""
 
 
 class Machines(Protocol):
+    """Where crawls run: this machine, or Scrapyd nodes. Jobs are polled every `interval` s."""
+
     interval: float
 
     def place(self, tasks: list[Task]) -> list[tuple[Task, str]]:
-        """Each task with its machine's name, or with a refusal."""
+        """Pair each task with a machine's name. One that cannot be placed gets a refusal."""
 
-    def start(self, task: Task, place: str) -> Job: ...
+    def start(self, task: Task, place: str) -> Job:
+        """Start the task on the named machine."""
 
-    def ended(self, task: Task, ending: Ending) -> None: ...
+    def ended(self, task: Task, run: Ending) -> None:
+        """Record a task's result."""
 
 
 class Round:
-    """`jobs` is how many sites each machine crawls at once."""
+    """Crawls each site once, at most `jobs` at a time on each machine."""
 
     def __init__(self, machines: Machines, jobs: int, on_end: Callable[[Ending], None]) -> None:
         self._machines = machines
         self._jobs = jobs
         self._on_end = on_end
         self._running: list[tuple[Task, str, Job]] = []
-        self._endings: dict[str, Ending] = {}
+        self._results: dict[str, Ending] = {}
 
     def run(self, tasks: list[Task]) -> list[Ending]:
-        """The endings, in the order of the tasks. However it ends, it leaves no job behind."""
+        """Run the tasks and return their results, in order. On any error, stop every job."""
         waiting = self._machines.place(tasks)
         try:
             while waiting or self._running:
                 waiting = [entry for entry in waiting if not self._try_start(*entry)]
                 time.sleep(self._machines.interval if self._running else 0)
                 for task, place, job in list(self._running):
-                    if ending := job.poll():
+                    if run := job.poll():
                         self._running.remove((task, place, job))
-                        self._end(task, place, ending)
+                        self._end(task, place, run)
         finally:
             for _, _, job in self._running:
                 job.stop()
-        return [self._endings[task.name] for task in tasks]
+        return [self._results[task.name] for task in tasks]
 
     def _try_start(self, task: Task, place: str) -> bool:
         if task.refusal:
@@ -68,11 +75,12 @@ class Round:
             self._end(task, place, task.failure(str(error)))
         return True
 
-    def _end(self, task: Task, place: str, ending: Ending) -> None:
-        ending = {"site": task.name, **ending, "ok": not problem(ending)}
-        ending |= {"node": place} if place else {}
-        self._machines.ended(task, ending)
-        ending.pop("standing", None)
-        self._endings[task.name] = ending
-        self._on_end(ending)
-        notify(task.webhook, ending, task.notified_file if place else None)
+    def _end(self, task: Task, place: str, run: Ending) -> None:
+        run = {"site": task.name, **run, "ok": not problem(run)}
+        if place:
+            run["node"] = place
+        self._machines.ended(task, run)
+        run.pop("standing", None)
+        self._results[task.name] = run
+        self._on_end(run)
+        notify(task.webhook, run, task.notified_file if place else None)

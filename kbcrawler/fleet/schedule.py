@@ -23,11 +23,15 @@ _UNITS = {
     "d|days?|daily": 86400,
     "w|weeks?|weekly": 7 * 86400,
 }
+# A period of over a year is a typing error.
 _LONGEST = 366 * 86400
 
 
 def seconds_of(typed: str) -> float:
-    """Of "24h", "1h30m", "2 days" or "daily". A bare number could be meant in any unit."""
+    """Convert a time such as "24h", "1h30m", "2 days" or "daily" to seconds.
+
+    A bare number is refused, since it could be meant in any unit.
+    """
     text = "".join(typed.lower().split())
     parts = re.findall(r"(\d+(?:\.\d+)?|^)([a-z]+)", text[:40])
     lengths = [
@@ -50,6 +54,7 @@ def crawl_unattended(
     jobs: int,
     as_json: bool,
 ) -> int:
+    """Crawl one site or all of them, once or every so often. Returns the exit code."""
     period = None if every is None else seconds_of(every)
     if period and arguments.get("force"):
         raise UsageError("--force with --every would let every bad crawl through. Use it once.")
@@ -63,9 +68,9 @@ def crawl_unattended(
         machines = partial(Cluster, [Node(url) for url in nodes], listed_file(settings))
 
     def run_round() -> bool:
-        endings = Round(machines(), jobs, _progress if all_sites else lambda _: None).run(tasks)
-        _show(endings, all_sites=all_sites, as_json=as_json, indent=None if period else 2)
-        return not any(map(problem, endings))
+        results = Round(machines(), jobs, _progress if all_sites else lambda _: None).run(tasks)
+        _show(results, all_sites=all_sites, as_json=as_json, indent=None if period else 2)
+        return not any(map(problem, results))
 
     _interrupt_on_signals()
     try:
@@ -98,7 +103,10 @@ def _interrupt_on_signals() -> None:
 
 
 def _wait_until(due: float) -> bool:
-    """False if stopped. In steps, since a sleep does not count the time of a suspended machine."""
+    """Sleep until the time `due`, and return False if interrupted.
+
+    It sleeps in steps, since a sleep does not count the time that the machine is suspended.
+    """
     try:
         start = datetime.fromtimestamp(max(due, time.time()))
         warn(f"The next round starts at {start:%Y-%m-%d %H:%M:%S}.")
@@ -117,14 +125,14 @@ def _read_again(read_tasks: Callable[[], list[Task]], before: list[Task]) -> lis
         return before
 
 
-def _progress(ending: Ending) -> None:
-    warn(f"{ending['site']}: {ending['result']}")
+def _progress(run: Ending) -> None:
+    warn(f"{run['site']}: {run['result']}")
 
 
-def _show(endings: list[Ending], *, all_sites: bool, as_json: bool, indent: int | None) -> None:
+def _show(results: list[Ending], *, all_sites: bool, as_json: bool, indent: int | None) -> None:
     if as_json:
-        say(json.dumps(endings if all_sites else endings[0], indent=indent))
+        say(json.dumps(results if all_sites else results[0], indent=indent))
     else:
-        say(results_table(endings) if all_sites else told(endings[0]))
-    for ending in filter(problem, endings):
-        warn(f"Error: {ending['site']}: {problem(ending)}")
+        say(results_table(results) if all_sites else told(results[0]))
+    for run in filter(problem, results):
+        warn(f"Error: {run['site']}: {problem(run)}")

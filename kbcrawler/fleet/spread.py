@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from kbcrawler.config.plan import default_folder
 from kbcrawler.errors import KbError
@@ -17,15 +18,18 @@ from kbcrawler.publishing.follow_up import Ending
 from kbcrawler.spiders.job import SURVEY
 from kbcrawler.terminal import warn
 
+# The Scrapyd priority of the job that lists a node's stores, so that it waits for no crawl.
 _FIRST_IN_QUEUE = 100
 
 
 def _folder(task: Task) -> str:
-    """On its node, from the folder that Scrapyd runs in."""
+    """Return the site's folder on its node, relative to the one that Scrapyd runs in."""
     return Path(task.handed_table.get("out") or default_folder(task.source)).as_posix()
 
 
 class SiteJob:
+    """A `Job` that crawls one site on a Scrapyd node."""
+
     def __init__(self, node: Node, task: Task) -> None:
         self._task = replace(task, folder=Path(_folder(task)))
         settings = {name: v for name, v in task.settings.items() if name != "KB_SITES_FILE"}
@@ -33,16 +37,18 @@ class SiteJob:
 
     def poll(self) -> Ending | None:
         try:
-            ending = self._job.result()
+            run = self._job.result()
         except KbError as error:
             return self._task.failure(str(error))
-        return ending and ending | {"source": self._task.source}
+        return cast(Ending, run | {"source": self._task.source}) if run else None
 
     def stop(self) -> None:
         self._job.stop()
 
 
 class Cluster:
+    """The `Machines` protocol, for Scrapyd nodes."""
+
     interval = 0.5
 
     def __init__(self, nodes: list[Node], sites_file: Path) -> None:
@@ -51,6 +57,7 @@ class Cluster:
         self._down: dict[str, str] = {}
 
     def place(self, tasks: list[Task]) -> list[tuple[Task, str]]:
+        """Give each site the node that has its store, and a new site the least loaded node."""
         for node in self._nodes.values():
             try:
                 node.check()
@@ -127,8 +134,8 @@ class Cluster:
     def start(self, task: Task, place: str) -> SiteJob:
         return SiteJob(self._nodes[place], task)
 
-    def ended(self, task: Task, ending: Ending) -> None:
-        self._placements.note(task.name, ending)
+    def ended(self, task: Task, run: Ending) -> None:
+        self._placements.note(task.name, run)
 
 
 def _without_secrets(task: Task) -> Task:

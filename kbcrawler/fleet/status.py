@@ -1,4 +1,4 @@
-"""How each site stands, read from its store without touching the network."""
+"""The status of each site, read from its store without using the network."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from kbcrawler.store.database import STORE_FILE
 
 
 def statuses(folders: Sequence[Path]) -> list[Standing]:
-    """Of the folders, or else of each site in sites.toml and each knowledge base under kb/."""
+    """Return the status of each folder, or with none, of every site in sites.toml or kb/."""
     entries, faulty = _read_sites()
     if folders:
         return [_of_named_folder(folder, entries) for folder in folders]
@@ -31,7 +31,7 @@ def statuses(folders: Sequence[Path]) -> list[Standing]:
 
 
 def _read_sites() -> tuple[list[SiteEntry], list[Standing]]:
-    """A site with a fault in its table shows as failed, as it does in `crawl --all`."""
+    """Return the valid entries of sites.toml, and a failed status for each of the others."""
     entries, faulty = [], []
     if path := sites_file():
         for name, table in site_tables(path).items():
@@ -51,7 +51,7 @@ def _of_entries(entries: list[SiteEntry]) -> Iterator[Standing]:
 
 
 def _of_named_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
-    """A site of sites.toml has a status even if it was never crawled, or is on a node."""
+    """Return a folder's status. A site of sites.toml has one even with no local store."""
     if not (folder / STORE_FILE).is_file():
         for site in _of_entries([entry for entry in entries if _folder(entry) == folder]):
             return site
@@ -73,10 +73,10 @@ def _of_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
 
 
 def _of(folder: Path, entry: SiteEntry | None, name: str) -> Standing:
-    """One store that cannot be opened hides no other site."""
-    followers = Followers.of_entry(entry, folder)
+    """Return a folder's status, as a failed one if its store cannot be opened."""
+    hooks = Followers.of_entry(entry, folder)
     try:
-        return standing(folder, name, followers.sync, followers.base)
+        return standing(folder, name, hooks.sync, hooks.base)
     except KbError as error:
         return Standing(
             site=name or str(folder), folder=str(folder), result="failed", message=str(error)

@@ -9,7 +9,7 @@ from kbcrawler.publishing.summary import age, first_few, warnings_of
 
 
 def _table(rows: Sequence[Mapping[str, object]]) -> str:
-    """The column of nodes is shown only if there are any."""
+    """Align the rows in columns. The Node column is left out if it is empty."""
     names = [name for name in rows[0] if name != "Node" or any(row[name] for row in rows)]
     lines = [
         names,
@@ -19,35 +19,37 @@ def _table(rows: Sequence[Mapping[str, object]]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def results_table(endings: Sequence[Ending]) -> str:
+def results_table(results: Sequence[Ending]) -> str:
+    """Format a round's results, with each site's warnings below."""
     notes = [
-        f"{ending['site']}: {warning}"
-        for ending in endings
-        for warning in first_few(warnings_of(ending), REPORT_FILE)
+        f"{run['site']}: {warning}"
+        for run in results
+        for warning in first_few(warnings_of(run), REPORT_FILE)
     ]
-    return _with_notes([_result(ending) for ending in endings], notes)
+    return _with_notes([_result(run) for run in results], notes)
 
 
 def _with_notes(rows: Sequence[Mapping[str, object]], notes: Sequence[str]) -> str:
     return "\n\n".join(filter(None, [_table(rows), "\n".join(notes)]))
 
 
-def _result(ending: Ending) -> dict[str, object]:
-    changes = ending.get("changes", {}).items()
-    sync = ending.get("sync")
+def _result(run: Ending) -> dict[str, object]:
+    changes = run.get("changes", {}).items()
+    sync = run.get("sync")
     return {
-        "Site": ending["site"],
-        "Node": ending.get("node"),
-        "Result": ending["result"],
-        "Version": ending.get("version"),
-        "Pages": ending.get("totals", {}).get("kept"),
+        "Site": run["site"],
+        "Node": run.get("node"),
+        "Result": run["result"],
+        "Version": run.get("version"),
+        "Pages": run.get("totals", {}).get("kept"),
         "Changes": ", ".join(f"{count:,} {kind}" for kind, count in changes if count),
-        "Stale": len(ending["stale"]) if "stale" in ending else None,
+        "Stale": len(run["stale"]) if "stale" in run else None,
         "Sync": sync and ("failed" if "error" in sync else "done"),
     }
 
 
 def status_table(sites: Sequence[Standing]) -> str:
+    """Format the sites' statuses, with their errors and warnings below."""
     rows = [
         {
             "Site": site.site,

@@ -24,7 +24,10 @@ _OF_ONE_SITE = ("url", "also", "out", "company", "sitemap", "questions", *_CREDE
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """`refusal` says why the site cannot be crawled. `table` is its table in `file`."""
+    """One site to crawl.
+
+    `refusal` says why it cannot be crawled. `table` is its table in `file`, the sites.toml.
+    """
 
     name: str
     source: str
@@ -39,30 +42,36 @@ class Task:
 
     @property
     def host(self) -> str:
+        """The site's host, on which only one crawl may run at a time."""
         return site_of(self.source)
 
     @property
     def handed_table(self) -> dict[str, Any]:
-        """The webhook stays here, where a run that was killed is known of too."""
+        """The table that the crawl is given.
+
+        It lacks the webhook, which the round calls itself, so that a killed crawl is reported too.
+        """
         return {name: value for name, value in (self.table or {}).items() if name != "webhook"}
 
     @property
     def notified_file(self) -> Path:
-        """Where to keep what the webhook has heard, when the knowledge base is on a node."""
+        """The file that keeps what the webhook was last sent, for a site on a node."""
         return self.file.with_name(f".{digest(self.name.encode())[:12]}{NOTIFIED_FILE}")
 
     def spider_arguments(self, file: Path | None = None) -> dict[str, str]:
-        """Paths in the table count from the folder of `file`."""
+        """Return the spider's arguments. Paths in the table are relative to `file`."""
         if self.table is None:
             return dict(self.arguments)
         site = {"name": self.entry_name, "table": self.handed_table, "file": file or self.file}
         return {**self.arguments, SITE: json.dumps(site, default=str)}
 
     def failure(self, message: str) -> Ending:
+        """Make the result of a failed run of this task."""
         return ending_without_report(self.source, self.folder or "", message)
 
 
 def listed_file(settings: Mapping[str, str]) -> Path:
+    """Return the path of sites.toml. Raises UsageError if there is none."""
     if path := sites_file(settings.get("KB_SITES_FILE")):
         return path
     raise UsageError(
@@ -71,7 +80,7 @@ def listed_file(settings: Mapping[str, str]) -> Path:
 
 
 def every_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[Task]:
-    """A fault in one site's table fails that site alone."""
+    """Make a task for each site in sites.toml. An error in a table fails only that site."""
     if name := next((name for name in _OF_ONE_SITE if name in arguments), None):
         raise UsageError(f"With --all, each site's `{name}` comes from sites.toml.")
     validated(Options, arguments, "in the arguments")
@@ -101,6 +110,7 @@ def every_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> lis
 
 
 def one_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[Task]:
+    """Make the single task for the site that the arguments name."""
     path = sites_file(settings.get("KB_SITES_FILE"))
     plan = make_plan(arguments, load_sites(path), remembered)
     source = plan.options.start

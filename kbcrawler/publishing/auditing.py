@@ -15,7 +15,7 @@ from kbcrawler.store.versions import current
 
 @dataclass
 class Audited:
-    """After a fix, `findings` are those of the new file and `copy` is the old file's name."""
+    """An audit's result. After a fix, `findings` are the new file's and `copy` is the old one."""
 
     ok: bool
     findings: list[Finding]
@@ -24,6 +24,7 @@ class Audited:
 
 
 def audit_file(store: Store, *, fix: bool) -> Audited:
+    """Check knowledge_base.md against the site, and with `fix` rewrite its faulty sections."""
     path = store.folder / DOCUMENT_FILE
     with writing(store.folder) if fix else nullcontext():
         version = current(store)

@@ -10,6 +10,8 @@ from kbcrawler.store.versions import Version, all_versions, current, numbered
 
 @dataclass(frozen=True)
 class PageChange:
+    """A page that differs between two versions. `diff` is empty if it was added or removed."""
+
     url: str
     title: str
     diff: str
@@ -17,6 +19,8 @@ class PageChange:
 
 @dataclass(frozen=True)
 class Diff:
+    """The pages and facts that differ between the versions `old` and `new`."""
+
     old: int
     new: int
     added: list[PageChange]
@@ -27,6 +31,8 @@ class Diff:
 
 @dataclass(frozen=True)
 class VersionInfo:
+    """A row of `kbcrawler versions`."""
+
     version: int
     current: bool
     rejected: bool
@@ -36,6 +42,7 @@ class VersionInfo:
 
 
 def describe_versions(store: Store) -> list[VersionInfo]:
+    """Describe each stored version, oldest first."""
     published = current(store)
     return [
         VersionInfo(
@@ -46,7 +53,10 @@ def describe_versions(store: Store) -> list[VersionInfo]:
 
 
 def compare_numbered(store: Store, old: int | None = None, new: int | None = None) -> Diff:
-    """With no number, the last two versions. With one, from that version to the current."""
+    """Compare two versions by number.
+
+    With no number, it compares the last two. With `old` alone, that one and the published one.
+    """
     published = current(store)
     if old is None:
         last = all_versions(store)[-2:]
@@ -55,6 +65,7 @@ def compare_numbered(store: Store, old: int | None = None, new: int | None = Non
 
 
 def changed_urls(old: Version, new: Version) -> dict[str, list[str]]:
+    """List the URLs of the pages that were added, changed and removed, under those keys."""
     before, after = old.text_keys(), new.text_keys()
     return {
         "added": [url for url in after if url not in before],
@@ -64,6 +75,8 @@ def changed_urls(old: Version, new: Version) -> dict[str, list[str]]:
 
 
 def compare(old: Version, new: Version) -> Diff:
+    """Compare the pages and facts of two versions."""
+
     def change(url: str, *, with_text: bool) -> PageChange:
         was, is_now = old.page(url), new.page(url)
         page = is_now if is_now and is_now.text else was
@@ -86,6 +99,6 @@ def compare(old: Version, new: Version) -> Diff:
 
 
 def _text_diff(before: str, after: str) -> str:
-    """A unified diff without its file header, and without blank lines as context."""
+    """Return a unified diff without its file header, and without blank lines as context."""
     old, new = ([line for line in text.splitlines() if line] for text in (before, after))
     return "\n".join(list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:])

@@ -1,14 +1,10 @@
-"""What follows a run or a rollback: the site's sync, and its webhook.
-
-An *ending* is what is known of a run when it is over: its report if it wrote one, else only
-`source`, `folder`, `finished`, `result` and `message`; and `sync` if there was one.
-"""
+"""What follows a run or a rollback: syncing the site's vector database, and calling its webhook."""
 
 import sqlite3
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, cast
 
 import msgspec
 
@@ -19,22 +15,47 @@ from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
 from kbcrawler.publishing.rejections import held_pages
-from kbcrawler.publishing.report import describe_changes
+from kbcrawler.publishing.report import Report, add_changes
 from kbcrawler.publishing.summary import summary, summary_of_changes, warnings_of
 from kbcrawler.store.database import STORE_FILE, Store, now
 from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import current, numbered
 from kbcrawler.terminal import warn
 
-Ending = dict[str, Any]
-
 ROLLED_BACK = "rolled back"
 NOTIFIED_FILE = ".kbcrawler-webhook.json"
 
 
+class SyncResult(TypedDict, total=False):
+    """The `error` of a failed sync, or the fields of `Synced` with its `summary` line."""
+
+    error: str
+    summary: str
+
+
+class SyncField(TypedDict, total=False):
+    """What a sync adds to a run's result. It is empty if no sync was needed."""
+
+    sync: SyncResult
+
+
+class Ending(Report, SyncField, total=False):
+    """The result of a run or a rollback, as --json prints it and the webhook gets it."""
+
+    # Added by `crawl --all`: the site's name, its Scrapyd node, and whether all went well.
+    site: str
+    node: str
+    ok: bool
+    # The site's status, which a node sends along because its store is out of reach.
+    standing: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Followers:
-    """As they were written. A relative folder in `sync` is under `base`."""
+    """A site's sync target and webhook, as the user wrote them.
+
+    A relative folder in `sync` is under `base`. `note` says why they were left out, if they were.
+    """
 
     sync: str = ""
     webhook: str = ""
@@ -43,12 +64,14 @@ class Followers:
 
     @classmethod
     def of_plan(cls, plan: Plan) -> Self:
+        """Return those of a crawl, from its arguments and sites.toml."""
         if plan.entry is None:
             return cls(plan.options.sync, plan.options.webhook)
         return cls(plan.options.sync, plan.options.webhook)._within(plan.entry, plan.out)
 
     @classmethod
     def of_store(cls, store: Store) -> Self:
+        """Look up those of a knowledge base in sites.toml."""
         url = store.meta.options.get("url") or current(store).source
         return cls.of_entry(
             entry_of_folder(load_sites(sites_file()), store.folder, url), store.folder
@@ -56,13 +79,14 @@ class Followers:
 
     @classmethod
     def of_entry(cls, entry: SiteEntry | None, folder: Path) -> Self:
+        """Return those that an entry of sites.toml gives the knowledge base in `folder`."""
         if entry is None:
             return cls()
         given = entry.arguments
         return cls(given.get("sync", ""), given.get("webhook", ""))._within(entry, folder)
 
     def _within(self, entry: SiteEntry, folder: Path) -> Self:
-        """A trial crawl, beside the site's own knowledge base, must not reach the site's bot."""
+        """Drop both unless `folder` is the site's own, so a trial crawl never reaches its bot."""
         own = entry.arguments.get("out") or default_folder(entry.start)
         if own.resolve() == folder.resolve() or not (own / STORE_FILE).is_file():
             return replace(self, base=entry.file.parent)
@@ -73,6 +97,7 @@ class Followers:
 def ending_without_report(
     source: str, folder: Path | str, message: str, result: str = "failed"
 ) -> Ending:
+    """Make the result of a run that wrote no report, by default a failed one."""
     return {
         "source": source,
         "folder": str(folder),
@@ -82,25 +107,25 @@ def ending_without_report(
     }
 
 
-def problem(ending: Ending) -> str:
-    """Why the run does not count as done. Empty if it does."""
-    if ending["result"] in ("failed", "held"):
-        return str(ending["message"] or "The run failed.")
-    return str(ending.get("sync", {}).get("error", ""))
+def problem(run: Ending) -> str:
+    """Return the error that makes the run count as failed, or "" if it succeeded."""
+    if run["result"] in ("failed", "held"):
+        return run["message"] or "The run failed."
+    return run.get("sync", {}).get("error", "")
 
 
-def catch_up(folder: Path, followers: Followers) -> Ending:
-    """Sync if the target lacks the published version. Returns what to add to the ending."""
-    if followers.note:
-        warn(followers.note)
-    if not followers.sync:
+def catch_up(folder: Path, hooks: Followers) -> SyncField:
+    """Sync the target if it lacks the published version, and return the result's `sync` field."""
+    if hooks.note:
+        warn(hooks.note)
+    if not hooks.sync:
         return {}
     from kbcrawler.delivery.sync import sync
 
     with Store.open(folder) as store:
         version = current(store)
         try:
-            target = parse_target(followers.sync, followers.base)
+            target = parse_target(hooks.sync, hooks.base)
             if SyncState.of(store).is_current(str(target), version):
                 return {}
             synced = sync(store, target)
@@ -110,81 +135,84 @@ def catch_up(folder: Path, followers: Followers) -> Ending:
             with suppress(sqlite3.DatabaseError):
                 state.save(store)
             return {"sync": {"error": state.error}}
-    return {"sync": asdict(synced) | {"summary": str(synced)}}
+    return {"sync": cast(SyncResult, asdict(synced) | {"summary": str(synced)})}
 
 
-def told(ending: Ending) -> str:
-    """The ending in words, but for its problem."""
-    source, version = ending["source"], ending.get("version")
-    if "totals" in ending:
-        text = summary(ending)
-    elif ending["result"] == ROLLED_BACK:
-        text = summary_of_changes(f"{source} was rolled back to version {version}.", ending)
-    elif ending["result"] == "published":
-        text = summary_of_changes(f"Published version {version} of {source}.", ending)
+def told(run: Ending) -> str:
+    """Describe a run's result for its user. The error, which `problem` gives, is left out."""
+    source, version = run["source"], run.get("version")
+    if "totals" in run:
+        text = summary(run)
+    elif run["result"] == ROLLED_BACK:
+        text = summary_of_changes(f"{source} was rolled back to version {version}.", run)
+    elif run["result"] == "published":
+        text = summary_of_changes(f"Published version {version} of {source}.", run)
     else:
         text = f"Nothing was published for {source}."
-    return "\n".join(filter(None, [text, ending.get("sync", {}).get("summary")]))
+    return "\n".join(filter(None, [text, run.get("sync", {}).get("summary")]))
 
 
 class _Notified(msgspec.Struct):
-    """The version and the warnings that a site's webhook last heard of."""
+    """The version and the warnings that were last sent to a site's webhook."""
 
     version: int | None = None
     warnings: list[str] = []
 
 
-def notify(webhook: str, ending: Ending, record: Path | None = None) -> None:
-    """Post a failure, a new version or a new warning to the webhook. Its faults fail no run.
+def notify(webhook: str, run: Ending, record: Path | None = None) -> None:
+    """Post a failure, a new version or a new warning to the webhook, and only warn if that fails.
 
-    What the webhook has heard is kept in `record`, by default a file in the knowledge base.
-    So news that a kill or an outage kept from it is sent after the next run.
+    What was last sent is kept in `record`, by default a file in the knowledge base. So news that a
+    kill or an outage held back is sent after the next run.
     """
     if not webhook:
         return
     from kbcrawler.publishing.webhook import post
 
-    record = record or Path(ending["folder"]) / NOTIFIED_FILE
+    record = record or Path(run["folder"]) / NOTIFIED_FILE
     before = _Notified()
     with suppress(OSError, msgspec.DecodeError):
         before = msgspec.json.decode(record.read_bytes(), type=_Notified)
-    after = _Notified(ending.get("version"), warnings_of(ending))
+    after = _Notified(run.get("version"), warnings_of(run))
     is_new = after.version not in (None, before.version)
-    is_quiet = ending["result"] == "unchanged" and not problem(ending)
+    is_quiet = run["result"] == "unchanged" and not problem(run)
     if is_new or not is_quiet or set(after.warnings) - set(before.warnings):
-        if is_new and "node" not in ending:
-            ending = ending | _changes_since(Path(ending["folder"]), before.version)
-        lines = [told(ending), problem(ending)]
-        if is_new and ending["result"] not in ("published", ROLLED_BACK):
+        if is_new and "node" not in run:
+            run = _with_changes_since(run, before.version)
+        lines = [told(run), problem(run)]
+        if is_new and run["result"] not in ("published", ROLLED_BACK):
             lines.insert(0, f"An earlier run published version {after.version}.")
-        details = {"ok": not problem(ending), **ending, "alerts": after.warnings}
+        details = {"ok": not problem(run), **run, "alerts": after.warnings}
         try:
             post(webhook, "\n".join(filter(None, lines)), details)
         except KbError as error:
-            warn(f"Warning: the webhook of {ending['source']} was not told: {error}")
+            warn(f"Warning: the webhook of {run['source']} was not told: {error}")
             return
     if after.version is not None:
         with suppress(OSError), replacing(record) as file:
             file.write(msgspec.json.encode(after))
 
 
-def _changes_since(folder: Path, number: int | None) -> Ending:
-    """Describe what changed since a version, unless that version is no longer kept."""
-    with suppress(KbError), open_to_read(folder) as store:
-        return describe_changes(numbered(store, number), current(store)) if number else {}
-    return {}
+def _with_changes_since(run: Ending, number: int | None) -> Ending:
+    """Add what changed since a version, unless that version is no longer stored."""
+    run = run.copy()
+    with suppress(KbError), open_to_read(Path(run["folder"])) as store:
+        if number:
+            add_changes(run, numbered(store, number), current(store))
+    return run
 
 
 def follow_head(store: Store, result: str) -> Ending:
-    """After a command other than a crawl has moved the head."""
+    """Sync and call the webhook after a command, not a crawl, changed the published version."""
     version = current(store)
-    ending = ending_without_report(version.source, store.folder, "", result)
-    ending |= {"version": version.number, "held": held_pages(store)}
+    run = ending_without_report(version.source, store.folder, "", result)
+    run["version"], run["held"] = version.number, held_pages(store)
     try:
-        followers = Followers.of_store(store)
+        hooks = Followers.of_store(store)
     except KbError as error:
         unknown = f"Version {version.number} is published, but its sync target is unknown. {error}"
-        return ending | {"sync": {"error": unknown}}
-    ending |= catch_up(store.folder, followers)
-    notify(followers.webhook, ending)
-    return ending
+        run["sync"] = {"error": unknown}
+        return run
+    run = {**run, **catch_up(store.folder, hooks)}
+    notify(hooks.webhook, run)
+    return run

@@ -1,4 +1,4 @@
-"""The text of each output file, a piece at a time."""
+"""The content of each output file, yielded in pieces so that no file is held in memory."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,11 +19,12 @@ _LLMS_SECTIONS = {
     "Pages": (),
     "Optional": ("post", "legal", "listing"),
 }
+# In characters: llms.txt gives each page one short line.
 _DESCRIPTION_LENGTH = 200
 
 
 def json_with_list(head: Mapping[str, Any], name: str, rows: Iterable[object]) -> Iterator[bytes]:
-    """A JSON object whose last member is a list too long to hold, written one row to a line."""
+    """Encode `head` as a JSON object, with `rows` streamed as its last member, one a line."""
     opening = msgspec.json.format(msgspec.json.encode({**head, name: []}), indent=2)
     yield opening[: opening.rindex(b"[") + 1]
     for position, row in enumerate(rows):
@@ -32,11 +33,13 @@ def json_with_list(head: Mapping[str, Any], name: str, rows: Iterable[object]) -
 
 
 def token_stats(counts: list[int]) -> dict[str, int]:
+    """Return the lowest, highest and average of the chunk sizes."""
     counts = counts or [0]
     return {"min": min(counts), "max": max(counts), "avg": round(sum(counts) / len(counts))}
 
 
 def chunks_index(version: Version) -> Iterator[bytes]:
+    """Yield the content of chunks_index.json."""
     counts = version.token_counts()
     head = {
         "company": version.company,
@@ -50,6 +53,7 @@ def chunks_index(version: Version) -> Iterator[bytes]:
 
 
 def scraped_raw(version: Version) -> Iterator[bytes]:
+    """Yield the content of scraped_raw.txt: each page's Markdown, under its URL."""
     for position, page in enumerate(version.pages()):
         separator = "\n---\n\n" if position else ""
         # Even inside a code block, a page must not be able to pass for another.
@@ -58,6 +62,7 @@ def scraped_raw(version: Version) -> Iterator[bytes]:
 
 
 def llms_txt(version: Version) -> Iterator[bytes]:
+    """Yield the content of llms.txt: a link to each page, grouped by the page's kind."""
     headings = list(_LLMS_SECTIONS)
     places = {kind: n for n, kinds in enumerate(_LLMS_SECTIONS.values()) for kind in kinds}
     entries: list[tuple[int, str]] = []

@@ -1,4 +1,4 @@
-"""A bad crawl never replaces a good one."""
+"""The checks that keep a bad crawl from replacing a good version."""
 
 from pathlib import Path
 
@@ -9,17 +9,22 @@ from kbcrawler.publishing.rejections import current_rejections
 from kbcrawler.store.url_table import State, UrlTable
 from kbcrawler.store.versions import Version
 
-_OVERRIDE = "Version {} stays in place. If the change is right, run again with `force`."
+_OVERRIDE = "Version {} stays in place. If the change is right, run again with --force."
+# A site rarely halves between two crawls, while an outage or a block usually costs far more.
+# The messages in `_loss` say "half".
+_MOST_LOST = 0.5
+_NAMED_URLS = 3
 
 
 class Held(KbError):
-    """A guard objects, and `force` would override it."""
+    """A guard blocked publishing. `force` overrides it."""
 
     def __init__(self, objection: str, published: Version) -> None:
         super().__init__(f"Not published: {objection} {_OVERRIDE.format(published.number)}")
 
 
 def require_chunks(candidate: Version) -> None:
+    """Raise KbError if the candidate has no chunks, or one without source or text."""
     if not candidate.crawled_tokens():
         raise KbError(
             "No page gave any text, so nothing was published. report.json says why for each page."
@@ -29,6 +34,7 @@ def require_chunks(candidate: Version) -> None:
 
 
 def check_content(candidate: Version, published: Version, *, after_fetching: bool) -> None:
+    """Block a candidate that loses much of the site, or repeats a rolled-back change."""
     objection = _loss(candidate, published)
     if after_fetching:
         objection = objection or _one_notice(candidate, published)
@@ -38,6 +44,7 @@ def check_content(candidate: Version, published: Version, *, after_fetching: boo
 
 
 def check_retrieval(candidate: Version, published: Version, questions: Path) -> None:
+    """Block a candidate that answers the owner's questions clearly worse."""
     from kbcrawler.retrieval.guard import objection
 
     if found := objection(candidate, published, questions):
@@ -52,16 +59,16 @@ def has_same_settings(one: Version, other: Version) -> bool:
 def _loss(candidate: Version, published: Version) -> str | None:
     new, old = candidate.crawled_tokens(), published.crawled_tokens()
     lost = max(len(old) - len(new), _vanished(candidate, published, old.keys() - new.keys()))
-    if 2 * lost > len(old):
+    if lost > _MOST_LOST * len(old):
         return f"this run would lose over half the pages ({lost:,} of {len(old):,})."
     before, after = sum(old.values()), sum(new.values())
-    if 2 * after < before:
+    if before - after > _MOST_LOST * before:
         return f"this run would lose over half the text ({before:,} to {after:,} tokens)."
     return None
 
 
 def _vanished(candidate: Version, published: Version, urls: set[str]) -> int:
-    """How many of the pages have not merely moved. New pages do not make up for them."""
+    """Count the `urls` whose pages are gone, and did not merely move to another address."""
     new, old = candidate.text_keys(), published.text_keys()
     texts = set(new.values())
     places = {alias_key(url) for url in new.keys() - old.keys() if is_web_page(url)}
@@ -70,7 +77,10 @@ def _vanished(candidate: Version, published: Version, urls: set[str]) -> int:
 
 
 def _one_notice(candidate: Version, published: Version) -> str | None:
-    """A site too small to lose half of anything can still be down, whatever its notice says."""
+    """Object if a single new text has replaced the whole site.
+
+    That is how an outage looks on a site too small to lose half of its pages.
+    """
     new, old = set(candidate.text_keys().values()), set(published.text_keys().values())
     if not len(new) == 1 < len(old):
         return None
@@ -86,8 +96,8 @@ def _rejected_again(candidate: Version, published: Version) -> str | None:
         return None
     if not (found := [r for r in current_rejections(published) if r.is_in_version(candidate)]):
         return None
-    urls = ", ".join(rejection.url for rejection in found[:3])
-    more = f" and {len(found) - 3:,} more" if len(found) > 3 else ""
+    urls = ", ".join(rejection.url for rejection in found[:_NAMED_URLS])
+    more = f" and {len(found) - _NAMED_URLS:,} more" if len(found) > _NAMED_URLS else ""
     return (
         f"this refresh is held, since you rolled back from version {found[0].version} and your "
         f"corrections or arguments would publish that content again at {urls}{more}."

@@ -1,4 +1,4 @@
-"""The output files: replaced atomically, and never one that kbcrawler did not write."""
+"""Writing the output files. Each is replaced atomically, and a user's edit is first copied."""
 
 import hashlib
 import shutil
@@ -31,6 +31,7 @@ VERSION_FILES: dict[str, Callable[[Version], Iterable[bytes]]] = {
 
 
 def refuse_foreign_files(folder: Path) -> None:
+    """Raise KbError if a first crawl into the folder would replace a file there."""
     if (folder / STORE_FILE).exists():
         return
     for name in (*VERSION_FILES, REPORT_FILE):
@@ -42,11 +43,13 @@ def refuse_foreign_files(folder: Path) -> None:
 
 
 def write_outputs(version: Version, names: Iterable[str] = VERSION_FILES) -> None:
+    """Write a version's output files, by default all of them."""
     for name in names:
         write_file(version.store, name, VERSION_FILES[name](version), version.number)
 
 
 def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -> None:
+    """Replace an output file. If the user has edited it, keep a copy first."""
     path, table = store.folder / name, OutputTable(store)
     if path.exists() and _written_for(store, name) is None:
         store.meta.copies += [keep_copy(path).name]
@@ -63,7 +66,7 @@ def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -
 
 
 def keep_copy(path: Path) -> Path:
-    """Beside the file, under a name that is not taken."""
+    """Copy a file to an unused name beside it, and return the copy's path."""
     stamp = now()[:19].replace(":", "")
     copy, attempt = path.with_stem(f"{path.stem}.edited-{stamp}"), 1
     while copy.exists():
@@ -74,7 +77,7 @@ def keep_copy(path: Path) -> Path:
 
 
 def take_copies(store: Store) -> list[str]:
-    """The names of the copies made of edited files, for the user to be told of once."""
+    """Return the names of the copies of edited files that the user was not yet told of."""
     copies = store.meta.copies
     if copies:
         store.meta.copies = []
@@ -82,7 +85,7 @@ def take_copies(store: Store) -> list[str]:
 
 
 def _written_for(store: Store, name: str, *, trust_time: bool = False) -> int | None:
-    """The version that the file on disk was written for. None if someone else has edited it."""
+    """Return the version that the file on disk was written for, or None if it was edited."""
     path, table = store.folder / name, OutputTable(store)
     version = table.version_with_time(name, path.stat().st_mtime_ns) if trust_time else None
     if version is not None:
@@ -108,7 +111,10 @@ def repair_outputs(store: Store) -> None:
 
 
 def open_repaired(folder: Path | str) -> Store:
-    """The store, for reading. While a writer has the lock, the files are its to put right."""
+    """Open the store for reading, and rewrite output files that a crash left outdated.
+
+    While another process holds the writer's lock, the files are left to it.
+    """
     store = open_to_read(Path(folder))
     if not is_read_only(store.folder) and (version := head(store)) and _outdated(version):
         with suppress(KbError), writing(store.folder):

@@ -1,4 +1,4 @@
-"""Moving the head: to a candidate, or back to an earlier version."""
+"""Changing the published version: to a candidate, or back to an earlier version."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,10 @@ from kbcrawler.store.versions import Page, Version, all_versions, current, head,
 
 
 def publish(candidate: Candidate, *, is_minor: bool = False) -> bool:
-    """False if the published version has the same content, and so stays. Hold the lock."""
+    """Publish the candidate and write its output files. The caller holds the writer's lock.
+
+    Returns False if the published version has the same content, in which case that one stays.
+    """
     store = candidate.store
     published = head(store)
     changed = published is None or published.digest != candidate.version.digest
@@ -28,12 +31,16 @@ def publish(candidate: Candidate, *, is_minor: bool = False) -> bool:
 
 
 def confirm_unchanged(published: Version, pages: Iterable[Page]) -> None:
+    """Update the published version's fetch times after a crawl that found no change."""
     confirm_pages(published, pages)
     write_outputs(published, [CHUNKS_FILE])
 
 
 def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version]:
-    """To the given version, or to the one before the head. Returns the old and the new head."""
+    """Publish version `number` again, by default the one before the published one.
+
+    Returns the published version from before and from after.
+    """
     with writing(store.folder):
         before = current(store)
         if number is None:

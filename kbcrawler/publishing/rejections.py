@@ -25,9 +25,11 @@ class Copy(msgspec.Struct):
 
     @classmethod
     def of(cls, page: Page | None) -> Self | None:
+        """Return the fetched part of a page, or None for no page."""
         return cls(page.sort_key, page.body, page.media_type, page.fetched) if page else None
 
     def as_page(self, url: str) -> Page:
+        """Return a page that is ready to be refined."""
         return Page(url=url, **msgspec.structs.asdict(self))
 
 
@@ -108,6 +110,7 @@ def load_rejections(store: Store) -> list[Rejection]:
 
 
 def save_rejections(store: Store, rejections: list[Rejection]) -> None:
+    """Replace the stored rejections."""
     store.meta.rejections = msgspec.to_builtins(rejections)
 
 
@@ -118,7 +121,7 @@ def current_rejections(published: Version) -> list[Rejection]:
 
 
 def note_rollback(left: Version, target: Version) -> None:
-    """Reject what a rollback goes back over, and take back each rejection that `target` has."""
+    """Reject the changes that a rollback undoes, and drop the rejections that `target` has."""
     standing, taken_back = [], set()
     for rejection in [_upgraded(r, left) for r in load_rejections(left.store)]:
         if rejection.is_in_version(target):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Required, TypedDict
 
 from kbcrawler.company.changes import changed_facts
 from kbcrawler.config.corrections import load_corrections
@@ -21,21 +21,87 @@ from kbcrawler.store.database import Store, now
 from kbcrawler.store.url_table import Entry, State, UrlTable
 from kbcrawler.store.versions import Version, head
 
+# A subdomain is worth suggesting once this many links lead to it. One or two are often by chance.
 OFTEN_LINKED = 3
+# How many subdomains, and how many empty or failed URLs, the summary has room for.
+EXAMPLES = 5
 # The report is also a webhook's body, which must stay small. `diff` lists every page.
 LISTED_CHANGES = 100
 
 
 class Result(StrEnum):
+    """How a run ended. HELD means that a guard blocked publishing."""
+
     PUBLISHED = "published"
     UNCHANGED = "unchanged"
     HELD = "held"
     FAILED = "failed"
 
 
+class Cap(TypedDict):
+    """The page limit, and how many URLs were `left` unvisited because of it."""
+
+    max_pages: int
+    reached: bool
+    left: int
+
+
+class StalePage(TypedDict):
+    """A page that could not be fetched again. Its published copy dates from `fetched`."""
+
+    url: str
+    reason: str
+    fetched: str
+
+
+class Report(TypedDict, total=False):
+    """report.json without its list of URLs. A run that wrote none has only the required fields."""
+
+    source: Required[str]
+    folder: Required[str]
+    finished: Required[str]
+    # A `Result`, or "rolled back". `message` is the error of a held or failed run.
+    result: Required[str]
+    message: Required[str]
+
+    run: str  # "crawl" or "rebuild"
+    started: str
+    resumed: bool
+    version: int | None
+    refined: int
+    cap: Cap
+    sitemaps: list[dict[str, Any]]
+    # For each outcome of a URL: how many had it, for which reasons, and some of them.
+    totals: dict[str, int]
+    reasons: dict[str, dict[str, int]]
+    examples: dict[str, list[str]]
+    other_versions: list[str]
+    subdomains: dict[str, int]
+    warnings: list[str]
+
+    # If a version is published.
+    stale: list[StalePage]
+    held: list[str]
+
+    # If the run succeeded.
+    chunks: dict[str, int]
+    validation: dict[str, Any]
+    document: dict[str, Any] | None
+    unmatched_corrections: list[str] | None
+
+    # If the run replaced the version `previous`.
+    previous: int
+    changes: dict[str, int]
+    changed_pages: dict[str, list[str]]
+    changed_facts: list[str]
+
+
 @dataclass(kw_only=True)
 class Outcome:
-    """`described` is a candidate that was not published, and `previous` the head it replaced."""
+    """What a run collects for its report.
+
+    `described` is a candidate that was not published, and `previous` the version that was replaced.
+    """
 
     source: str
     started: str
@@ -55,6 +121,8 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Fate:
+    """What became of one URL: a row of `urls` in report.json."""
+
     url: str
     outcome: str
     reason: str | None = None
@@ -81,6 +149,7 @@ def _fate(entry: Entry, version: Version | None) -> Fate:
 
 
 def fates(store: Store, version: Version | None) -> Iterator[Fate]:
+    """Yield what became of each URL that the run saw, and of each other page of `version`."""
     table = UrlTable(store)
     for entry in table.entries():
         yield _fate(entry, version)
@@ -89,14 +158,17 @@ def fates(store: Store, version: Version | None) -> Iterator[Fate]:
             yield _fate(Entry(page.url, State.FETCHED), version)
 
 
-def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
-    """Returns the report without its list of URLs, which is also kept as the store's `last_run`."""
+def write_report(store: Store, outcome: Outcome) -> Report:
+    """Write report.json, and return the report without its list of URLs.
+
+    That shorter report is also kept in the store, for `status`.
+    """
     published = head(store)
     is_done = outcome.result in (Result.PUBLISHED, Result.UNCHANGED)
     described = outcome.described or (published if is_done else None)
     left = UrlTable(store).count(State.QUEUED)
     copies = [f"A file that you had edited is kept as {name}." for name in take_copies(store)]
-    report: dict[str, Any] = {
+    report: Report = {
         "source": outcome.source,
         "folder": str(store.folder),
         "run": "rebuild" if outcome.rebuild else "crawl",
@@ -109,13 +181,18 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
         "refined": outcome.refined,
         "cap": {"max_pages": outcome.max_pages, "reached": left > 0, "left": left},
         "sitemaps": outcome.sitemaps,
-        **_totals(store, described),
-        "subdomains": {s: n for s, n in outcome.subdomains.most_common(5) if n >= OFTEN_LINKED},
+        "subdomains": {
+            s: n for s, n in outcome.subdomains.most_common(EXAMPLES) if n >= OFTEN_LINKED
+        },
         "warnings": outcome.warnings + copies,
     }
+    _add_totals(report, store, described)
     if published:
-        stale = (page for page in published.pages() if page.stale)
-        report["stale"] = [{"url": p.url, "reason": p.stale, "fetched": p.fetched} for p in stale]
+        report["stale"] = [
+            {"url": page.url, "reason": page.stale, "fetched": page.fetched}
+            for page in published.pages()
+            if page.stale
+        ]
         report["held"] = held_pages(store)
     if published and is_done:
         tokens = published.token_counts()
@@ -124,36 +201,35 @@ def write_report(store: Store, outcome: Outcome) -> dict[str, Any]:
         report["document"] = reported_notes(published, since=outcome.started)
         report["unmatched_corrections"] = published.notes.get("unmatched_corrections")
     if published and outcome.previous:
-        report |= describe_changes(outcome.previous, published)
+        add_changes(report, outcome.previous, published)
     write_file(store, REPORT_FILE, json_with_list(report, "urls", fates(store, described)), 0)
-    store.meta.last_run = report
+    store.meta.last_run = dict(report)
     return report
 
 
-def describe_changes(old: Version, new: Version) -> dict[str, Any]:
-    """Return the report's fields that say which pages and facts differ between two versions.
+def add_changes(report: Report, old: Version, new: Version) -> None:
+    """Add to a report which pages and facts differ between two versions.
 
-    They leave out what corrections.toml removes, so they only count pages if it cannot be read.
+    What corrections.toml removes is left out. If that file cannot be read, pages are only counted.
     """
     changes = changed_urls(old, new)
-    counts = {"previous": old.number, "changes": {kind: len(x) for kind, x in changes.items()}}
+    report["previous"] = old.number
+    report["changes"] = {kind: len(urls) for kind, urls in changes.items()}
     try:
         corrections = load_corrections(new.store.folder)
     except KbError:
-        return counts
+        return
     pages = {
         kind: [PageChange(url, title="", diff="") for url in urls[:LISTED_CHANGES]]
         for kind, urls in changes.items()
     }
     diff = Diff(old.number, new.number, facts=changed_facts(old.facts, new.facts), **pages)
     diff = without_removed(diff, old, new, corrections)
-    return counts | {
-        "changed_pages": {kind: [page.url for page in getattr(diff, kind)] for kind in changes},
-        "changed_facts": [str(change) for change in diff.facts],
-    }
+    report["changed_pages"] = {kind: [page.url for page in getattr(diff, kind)] for kind in changes}
+    report["changed_facts"] = [str(change) for change in diff.facts]
 
 
-def _totals(store: Store, version: Version | None) -> dict[str, Any]:
+def _add_totals(report: Report, store: Store, version: Version | None) -> None:
     totals: Counter[str] = Counter()
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     examples: dict[str, list[str]] = defaultdict(list)
@@ -162,13 +238,11 @@ def _totals(store: Store, version: Version | None) -> dict[str, Any]:
         totals[fate.outcome] += 1
         if fate.reason:
             reasons[fate.outcome][fate.reason] += 1
-        if fate.outcome in ("empty", "failed") and len(examples[fate.outcome]) < 5:
+        if fate.outcome in ("empty", "failed") and len(examples[fate.outcome]) < EXAMPLES:
             examples[fate.outcome].append(fate.url)
         if fate.reason == OTHER_EDITION:
             editions.add(fate.detail or "")
-    return {
-        "totals": dict(totals),
-        "reasons": {outcome: dict(counts.most_common()) for outcome, counts in reasons.items()},
-        "examples": dict(examples),
-        "other_versions": sorted(editions),
-    }
+    report["totals"] = dict(totals)
+    report["reasons"] = {outcome: dict(counts.most_common()) for outcome, counts in reasons.items()}
+    report["examples"] = dict(examples)
+    report["other_versions"] = sorted(editions)

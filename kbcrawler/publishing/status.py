@@ -1,16 +1,17 @@
-"""How a knowledge base stands: its version, its last run, its stale pages and its sync."""
+"""The status of a knowledge base: its version, its last run, its stale pages and its sync."""
 
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from kbcrawler.delivery.sync_state import SyncState
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
 from kbcrawler.publishing.rejections import held_pages
+from kbcrawler.publishing.report import Report
 from kbcrawler.publishing.summary import warnings_of
 from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.read_only import open_to_read
@@ -22,9 +23,10 @@ FAILURE_FILE = ".kbcrawler-failure.json"
 
 @dataclass(kw_only=True)
 class Standing:
-    """`created` is the version's time and `last_run` the last run's, which gave `result`.
+    """A row of `kbcrawler status`.
 
-    `unfinished` is a crawl that is under way or was stopped. `sync` is "current" or "behind".
+    `created` is when the version was made, and `last_run` when the run that gave `result` ended.
+    `unfinished` marks a crawl that is running or was stopped. `sync` is "current" or "behind".
     """
 
     site: str
@@ -44,28 +46,33 @@ class Standing:
     sync_error: str = ""
 
 
-def note_failure(folder: Path, ending: dict[str, Any]) -> None:
-    """For a run that wrote no report. On a full disk there is no note either."""
+def note_failure(folder: Path, report: Report) -> None:
+    """Save the result of a run that wrote no report, for `status`, unless the disk is full."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(folder / FAILURE_FILE) as file:
-            file.write(json.dumps(ending).encode())
+            file.write(json.dumps(report).encode())
 
 
 def forget_failure(folder: Path) -> None:
+    """Delete the failure that `note_failure` saved."""
     with suppress(OSError):
         (folder / FAILURE_FILE).unlink()
 
 
 def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) -> Standing:
-    """`sync` is the site's target as it was written, in a file in `base`."""
+    """Read the status of the knowledge base in `folder`.
+
+    `sync` is the site's target as the user wrote it. A relative folder in it is under `base`.
+    """
     found = Standing(site=site, folder=str(folder))
-    runs = []
+    runs: list[Report] = []
     with suppress(OSError, ValueError):
         runs.append(json.loads((folder / FAILURE_FILE).read_bytes()))
     if (folder / STORE_FILE).is_file():
         with open_to_read(folder) as store:
-            runs += filter(None, [store.meta.last_run])
+            if report := store.meta.last_run:
+                runs.append(cast(Report, report))
             found.unfinished = bool(store.meta.run)
             if version := head(store):
                 found.version, found.created = version.number, version.created
@@ -77,7 +84,7 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
         found.last_run, found.result = last["finished"], last["result"]
         found.message, found.site = last["message"], found.site or last["source"]
         # A rollback or an `accept` changes the held pages with no new report.
-        found.warnings = warnings_of(last | {"held": found.held})
+        found.warnings = warnings_of({**last, "held": found.held})
     found.site = found.site or str(folder)
     return found
 

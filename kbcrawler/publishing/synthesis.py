@@ -14,6 +14,8 @@ from kbcrawler.store.versions import current
 
 @dataclass(frozen=True)
 class Synthesis:
+    """The result of `synthesize`. `copies` names the copies kept of edited files."""
+
     version: int
     changed: bool
     document: dict[str, Any]
@@ -21,7 +23,10 @@ class Synthesis:
 
 
 def synthesize(store: Store, use: ModelUse) -> Synthesis:
-    """A new version if the document differs. The file on disk is the published one either way."""
+    """Write the company document again, and publish a new version if it differs.
+
+    Either way, knowledge_base.md on disk is the published document afterwards.
+    """
     started = now()
     with writing(store.folder):
         before = current(store)

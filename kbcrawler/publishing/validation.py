@@ -7,14 +7,17 @@ import msgspec
 
 from kbcrawler.errors import KbError
 
+# Of a site with long pages, at least this share of the chunks has the expected size.
 BAND_SHARE = 0.9
+# Fewer chunks suggest that the crawl missed pages, and more that it took in archives or listings.
 FEWEST_CHUNKS = 10
 MOST_CHUNKS = 5000
+TOO_MANY_CHUNKS = f"There are over {MOST_CHUNKS:,} chunks: --exclude can narrow the crawl."
 
 
 @dataclass(frozen=True)
 class Validation:
-    """Only `errors` stop a publish."""
+    """The result of validating chunks. `in_band` is the share that has the expected size."""
 
     ok: bool
     chunks: int
@@ -24,7 +27,10 @@ class Validation:
 
 
 def validate(tokens: list[int], band: tuple[int, int], incomplete: int = 0) -> Validation:
-    """`incomplete` counts the chunks that have no source or no content."""
+    """Check the number and sizes of the chunks.
+
+    `incomplete` counts those with no source or no content, which is the only error.
+    """
     low, high = band
     share = sum(low <= count <= high for count in tokens) / len(tokens) if tokens else 0
     errors = [f"{incomplete} chunk(s) have no source or no content."] if incomplete else []
@@ -37,7 +43,7 @@ def validate(tokens: list[int], band: tuple[int, int], incomplete: int = 0) -> V
     if len(tokens) < FEWEST_CHUNKS:
         warnings.append(f"There are under {FEWEST_CHUNKS} chunks: check that no page is missing.")
     if len(tokens) > MOST_CHUNKS:
-        warnings.append(f"There are over {MOST_CHUNKS:,} chunks: `exclude` can narrow the crawl.")
+        warnings.append(TOO_MANY_CHUNKS)
     return Validation(not errors, len(tokens), round(share, 3), errors, warnings)
 
 
@@ -52,7 +58,7 @@ class _Index(msgspec.Struct):
 
 
 def validate_file(path: Path, band: tuple[int, int]) -> Validation:
-    """chunks_index.json as it is on disk, which is what a chatbot will be given."""
+    """Validate chunks_index.json as it is on disk, which is what a chatbot will be given."""
     tokens, incomplete = [], 0
     try:
         for raw in msgspec.json.decode(path.read_bytes(), type=_Index).chunks:

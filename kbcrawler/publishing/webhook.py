@@ -11,7 +11,9 @@ from kbcrawler.config.certificates import ssl_context
 from kbcrawler.config.secrets import expand
 from kbcrawler.errors import KbError, UsageError
 
+# Short, with few tries, because the command waits for the webhook before it exits.
 TIMEOUT_SECONDS = 10
+_TRIES = 3
 # Discord refuses a message of over 2,000 UTF-16 code units, and the fences take some.
 _DISCORD_UNITS = 1990
 
@@ -23,7 +25,10 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def post(webhook: str, text: str, details: dict[str, Any]) -> None:
-    """The address is often the only key that a webhook has, so no message or log holds it."""
+    """Send a message to the webhook. Raises KbError if it cannot be delivered.
+
+    The address is often the webhook's only secret, so no error or log line holds it.
+    """
     url = expand(webhook, "in `webhook`")
     if not url.lower().startswith(("http://", "https://")):
         raise UsageError("`webhook` must be an address with http:// or https://.")
@@ -54,7 +59,7 @@ def _for_discord(text: str) -> dict[str, Any]:
 
 @retry(
     retry=retry_if_exception(_may_pass),
-    stop=stop_after_attempt(3),
+    stop=stop_after_attempt(_TRIES),
     wait=wait_exponential(multiplier=0.5),
     reraise=True,
 )

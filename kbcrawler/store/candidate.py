@@ -1,4 +1,4 @@
-"""Writing a version: a candidate grows page by page, and one transaction publishes it."""
+"""Writing a version: a candidate is built page by page, then published in one transaction."""
 
 import hashlib
 import json
@@ -10,13 +10,15 @@ from kbcrawler.store.database import Store, now
 from kbcrawler.store.meta import Notes
 from kbcrawler.store.versions import CANDIDATE, PAGE_COLUMNS, Page, Version, all_versions
 
+# Enough to undo over a week of nightly refreshes. Versions share what did not change.
 KEPT_VERSIONS = 10
 _VERSIONED_TABLES = ("versions", "pages", "members", "copies")
+# The sort key that puts the company document after every page.
 _LAST = "\U0010ffff"
 
 
 class Candidate:
-    """The next version. Only the holder of the writer's lock may start one."""
+    """The version being built. Only the holder of the writer's lock may start one."""
 
     def __init__(self, store: Store, *, source: str, template: bytes = b"", inputs: str = ""):
         self.store = store
@@ -30,7 +32,7 @@ class Candidate:
 
     @classmethod
     def copy_of(cls, version: Version) -> "Candidate":
-        """The same pages and chunks, to be given another company document."""
+        """Start a candidate with a version's pages and chunks, but no company document."""
         store = version.store
         copy = cls(store, source=version.source, template=version.template, inputs=version.inputs)
         columns = {
@@ -51,7 +53,10 @@ class Candidate:
     def add_page(
         self, page: Page, markdown: str, chunks: Sequence[Chunk], copies: Iterable[str] = ()
     ) -> None:
-        """`copies` are the ids of other pages' chunks whose text this page holds too."""
+        """Add a page with its text and chunks.
+
+        `copies` are the ids of other pages' chunks whose text this page has too.
+        """
         db = self.store.db
         with self.store.transaction():
             page.text = self.store.put_blob(markdown.encode()) if markdown else None
@@ -75,10 +80,12 @@ class Candidate:
             )
 
     def content_of(self, chunk_id: str) -> str:
+        """Return the content of a stored chunk."""
         query = "SELECT content FROM chunks WHERE id = ?"
         return str(self.store.db.execute(query, (chunk_id,)).fetchone()[0])
 
     def holder_of(self, chunk_id: str) -> str | None:
+        """Return the URL of the page that has this chunk in the candidate, if any."""
         query = "SELECT max(url) FROM members WHERE chunk = ? AND version = ?"
         url: str | None = self.store.db.execute(query, (chunk_id, CANDIDATE)).fetchone()[0]
         return url
@@ -86,6 +93,7 @@ class Candidate:
     def set_document(
         self, company: str, document: str, facts: str, sections: Sequence[Chunk]
     ) -> None:
+        """Add the company document, its facts.json, and its sections as chunks."""
         page = Page(
             url=DOCUMENT_SOURCE,
             sort_key=_LAST,
@@ -103,7 +111,7 @@ class Candidate:
         self._update(notes=json.dumps(self.version.notes | notes))
 
     def seal(self) -> None:
-        """Work out the digest, once every page and the document are in."""
+        """Compute the content digest. Call it once every page and the document are added."""
         hashed = hashlib.sha256(self.version.company.encode())
         for query in (
             "SELECT url, text, title, description, language, kind, published FROM pages "
@@ -118,9 +126,10 @@ class Candidate:
         self._update(digest=hashed.hexdigest())
 
     def publish(self, *, is_minor: bool = False) -> Version:
-        """Make it the head, and forget the oldest versions, but never the one that it replaces.
+        """Make the candidate the published version, and delete the oldest versions.
 
-        A minor version, which changed only what may be noise, is forgotten before any other.
+        The version that it replaces is always kept. A minor version, which changed only what may be
+        noise, is deleted before any other.
         """
         store = self.store
         replaced = store.meta.head
@@ -139,7 +148,10 @@ class Candidate:
         return Version(store, number)
 
     def confirm(self, published: Version) -> None:
-        """The content is as published: give that version this run's bodies and times instead."""
+        """Copy this run's bodies and fetch times to `published`, whose content is the same.
+
+        The candidate is discarded.
+        """
         with self.store.transaction():
             self.store.db.execute("DELETE FROM pages WHERE version = ?", (published.number,))
             self._renumber(published.number, ["pages"])
@@ -151,6 +163,7 @@ class Candidate:
             self.discard()
 
     def discard(self) -> None:
+        """Delete the candidate."""
         with self.store.transaction():
             _delete(self.store, CANDIDATE)
 
@@ -173,7 +186,7 @@ def _delete(store: Store, number: int) -> None:
 
 
 def move_head(store: Store, target: Version) -> None:
-    """Roll back, or forward again. The versions that it goes back over count as rejected."""
+    """Make `target` the published version, and mark the versions rolled back as rejected."""
     with store.transaction():
         store.db.execute(
             "UPDATE versions SET rejected = version != ?1 "

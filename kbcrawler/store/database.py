@@ -1,4 +1,4 @@
-"""Opening the store, its transactions, and the three kinds of keyed data in it."""
+"""Opening the store, its transactions, its blobs and its cache."""
 
 import hashlib
 import json
@@ -18,19 +18,22 @@ from kbcrawler.store.meta import CrawlProgress, Meta
 from kbcrawler.store.schema import migrate
 
 STORE_FILE = "store.sqlite"
+# How long a write waits for another connection's transaction, which may be a large publish.
 BUSY_SECONDS = 60
 
 
 def now(offset: timedelta = timedelta()) -> str:
+    """Return the time in UTC, plus `offset`, as ISO 8601 text."""
     return (datetime.now(UTC) + offset).isoformat(timespec="seconds")
 
 
 def digest(data: bytes) -> str:
+    """Return the SHA-256 of the data, in hexadecimal."""
     return hashlib.sha256(data).hexdigest()
 
 
 class _Codecs(threading.local):
-    """Setting one up costs as much as using it, and two threads cannot share one."""
+    """Each thread's compressor and decompressor, which are costly to make and not shareable."""
 
     def __init__(self) -> None:
         self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
@@ -41,10 +44,12 @@ _codecs = _Codecs()
 
 
 def pack(data: bytes) -> bytes:
+    """Compress data for storing."""
     return _codecs.compressor.compress(data)
 
 
 def unpack(data: bytes) -> bytes:
+    """Decompress stored data."""
     return _codecs.decompressor.decompress(data)
 
 
@@ -88,6 +93,7 @@ class Store:
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
+        """Open the existing store in `folder`, upgrading its format if it is an older one."""
         if not (Path(folder) / STORE_FILE).is_file():
             raise KbError(
                 f"{folder} is not a knowledge base: it has no {STORE_FILE}. "
@@ -104,6 +110,7 @@ class Store:
         return store
 
     def close(self) -> None:
+        """Close the connection."""
         self.db.close()
 
     def __enter__(self) -> Self:
@@ -114,12 +121,15 @@ class Store:
 
     @property
     def id(self) -> str:
-        """Tells this knowledge base from every other, wherever its folder is moved."""
+        """The knowledge base's unique id, which stays the same when its folder is moved."""
         return self.meta.id
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing; a nested one joins the outer. Keep it short: other writers wait."""
+        """Run the block as one write transaction. A nested one joins the outer.
+
+        Keep it short, because other writers wait for it.
+        """
         if self.db.in_transaction:
             yield
             return
@@ -158,13 +168,16 @@ class Store:
         return data
 
     def is_cached(self, kind: str, key: str) -> bool:
+        """Tell whether the cache has an entry, without checking that it is whole."""
         query = "SELECT 1 FROM cache WHERE kind = ? AND key = ?"
         return self.db.execute(query, (kind, key)).fetchone() is not None
 
     def cached(self, kind: str, key: str) -> bytes | None:
+        """Return a cache entry, or None if it is missing or damaged."""
         query = "SELECT data FROM cache WHERE kind = ? AND key = ?"
         row = self.db.execute(query, (kind, key)).fetchone()
         return unpack_or_none(row[0]) if row else None
 
     def cache(self, kind: str, key: str, data: bytes) -> None:
+        """Store a result that can be computed again, under a hash of its inputs."""
         self.db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (kind, key, pack(data)))

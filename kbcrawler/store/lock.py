@@ -1,4 +1,4 @@
-"""One writer for each knowledge base. The system frees the lock however its holder ends."""
+"""The writer's lock of a knowledge base. The system releases it however its process ends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +15,7 @@ class Busy(KbError):
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
+    """Hold the writer's lock during the block. Raises Busy if another process has it."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / LOCK_FILE, blocking=False, thread_local=False)

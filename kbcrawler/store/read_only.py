@@ -24,14 +24,16 @@ _copying = threading.Lock()
 
 
 def is_read_only(folder: Path) -> bool:
+    """Tell whether the folder has a store that this process cannot write to."""
     path = folder / STORE_FILE
     return path.is_file() and not (os.access(folder, os.W_OK) and os.access(path, os.W_OK))
 
 
 def stamp(folder: Path) -> Stamp:
-    """It changes when a connection stops showing what the folder holds.
+    """Return a value that changes when an open store must be opened again.
 
-    A copy is outdated by a publish or a rollback, which both replace `chunks_index.json`.
+    That is when the file is replaced, or when a temporary copy is outdated by a publish or a
+    rollback. Both of those replace `chunks_index.json`.
     """
     chunks = folder / "chunks_index.json"
     published = chunks.stat().st_mtime_ns if is_read_only(folder) and chunks.exists() else 0
@@ -39,7 +41,7 @@ def stamp(folder: Path) -> Stamp:
 
 
 class StoreCopy(Store):
-    """What is written to it is lost. The connections of one process share a copy."""
+    """A temporary copy of a read-only store, shared within a process. Writes to it are lost."""
 
     def __init__(self, folder: Path) -> None:
         key = folder.resolve(), stamp(folder)
@@ -50,10 +52,12 @@ class StoreCopy(Store):
 
 
 def open_to_read(folder: Path) -> Store:
+    """Open the store, or a temporary copy of it if it is read-only."""
     return StoreCopy(folder) if is_read_only(folder) else Store.open(folder)
 
 
 def refuse_read_only(folder: Path) -> None:
+    """Raise KbError if the store cannot be written to."""
     if is_read_only(folder):
         raise KbError(f"Cannot write to {folder}: it is read-only.")
 
@@ -72,7 +76,7 @@ def _connect_read_only(path: Path) -> sqlite3.Connection:
 
 
 class _Copy:
-    """Deleted when the last connection to it is gone."""
+    """A store's file in a temporary folder, deleted when the last connection to it is gone."""
 
     def __init__(self, path: Path) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="kbcrawler-"))
@@ -88,6 +92,6 @@ class _Copy:
 
 
 def delete_copies() -> None:
-    """For a process that ends without running its exit handlers."""
+    """Delete the temporary copies now, before an exit that skips the exit handlers."""
     for copy in list(_copies.values()):
         copy.delete()

@@ -7,6 +7,8 @@ from kbcrawler.store.database import Store, now, pack, unpack_or_none
 
 @dataclass(slots=True, kw_only=True)
 class StoredResponse:
+    """A fetched page. `body` is a blob key, and `modified` its Last-Modified header."""
+
     url: str
     body: str
     media_type: str
@@ -18,6 +20,7 @@ class StoredResponse:
 
 
 def save_response(store: Store, response: StoredResponse) -> None:
+    """Store a response in place of the URL's last one."""
     store.db.execute(
         "REPLACE INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -35,14 +38,17 @@ def save_response(store: Store, response: StoredResponse) -> None:
 
 
 def confirm_response(store: Store, url: str) -> None:
+    """Record that the stored response is still current, as after a 304."""
     store.db.execute("UPDATE responses SET confirmed = ? WHERE url = ?", (now(), url))
 
 
 def last_confirmed(store: Store) -> str:
+    """Return the last time that any response was saved or confirmed, or "" if never."""
     return str(store.db.execute("SELECT max(confirmed) FROM responses").fetchone()[0] or "")
 
 
 def stored_response(store: Store, url: str) -> StoredResponse | None:
+    """Return the URL's last response, if one is stored."""
     row = store.db.execute(
         "SELECT body, media_type, etag, modified, rendered, shape, links FROM responses "
         "WHERE url = ?",
@@ -64,7 +70,10 @@ def stored_response(store: Store, url: str) -> StoredResponse | None:
 
 
 def validators(store: Store, url: str) -> dict[str, str]:
-    """The headers of a conditional request. A rendered page can change behind the same shell."""
+    """Return the headers that make a request for the URL conditional.
+
+    A rendered page gets none, since its content can change while its HTML stays the same.
+    """
     query = "SELECT etag, modified FROM responses WHERE url = ? AND NOT rendered"
     etag, modified = store.db.execute(query, (url,)).fetchone() or (None, None)
     if etag:
@@ -73,10 +82,12 @@ def validators(store: Store, url: str) -> dict[str, str]:
 
 
 def forget_validators(store: Store) -> None:
+    """Make the next request for every URL unconditional."""
     store.db.execute("UPDATE responses SET etag = NULL, modified = NULL")
 
 
 def forget_unused_responses(store: Store) -> None:
+    """Delete the responses of URLs that are in no version and not in the URL table."""
     store.db.execute(
         "DELETE FROM responses WHERE url NOT IN (SELECT url FROM pages) "
         "AND url NOT IN (SELECT url FROM urls)"

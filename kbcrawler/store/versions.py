@@ -67,7 +67,7 @@ def _page(row: tuple[Any, ...]) -> Page:
 
 @dataclass(frozen=True)
 class Version:
-    """Everything that yields pages or chunks streams them from the store, in output order."""
+    """A version of the knowledge base. Its pages and chunks are streamed, in output order."""
 
     store: Store
     number: int
@@ -78,6 +78,7 @@ class Version:
 
     @property
     def created(self) -> str:
+        """When it was made, as ISO 8601 text."""
         return str(self._column("created"))
 
     @property
@@ -87,6 +88,7 @@ class Version:
 
     @property
     def company(self) -> str:
+        """The company's name."""
         return str(self._column("company"))
 
     @property
@@ -101,6 +103,7 @@ class Version:
 
     @property
     def template(self) -> bytes:
+        """The site's learned template, encoded."""
         return bytes(self._column("template"))
 
     @property
@@ -110,7 +113,7 @@ class Version:
 
     @property
     def digest(self) -> str:
-        """A hash of all that a reader of the version can see, times aside."""
+        """A hash of its content, without the fetch times. Equal digests mean no change."""
         return str(self._column("digest"))
 
     @property
@@ -132,15 +135,16 @@ class Version:
         return bool(self._column("rejected"))
 
     def pages(self) -> Iterator[Page]:
-        """The pages that have text of their own."""
+        """Yield the pages that have text of their own."""
         return (page for page in self.all_pages() if page.text is not None)
 
     def all_pages(self) -> Iterator[Page]:
-        """Every page that was refined, the empty ones too."""
+        """Yield every page that was refined, the empty ones too."""
         query = f"{_PAGES} AND url != ? ORDER BY sort_key"
         return map(_page, self.store.db.execute(query, (self.number, DOCUMENT_SOURCE)))
 
     def page(self, url: str) -> Page | None:
+        """Return the page with this URL, if the version has it."""
         row = self.store.db.execute(f"{_PAGES} AND url = ?", (self.number, url)).fetchone()
         return _page(row) if row else None
 
@@ -182,22 +186,24 @@ class Version:
         return "\n\n".join(chunk.text for chunk in self.chunks_of(page.url))
 
     def chunks(self) -> Iterator[Chunk]:
-        """The chunks of chunks_index.json."""
+        """Yield the chunks of chunks_index.json."""
         return self._ordered("p.url != ?", DOCUMENT_SOURCE)
 
     def records(self) -> Iterator[Chunk]:
-        """What is searched, exported and synced: the chunks, then the document's sections."""
+        """Yield what is searched, exported and synced: the chunks, then the document's sections."""
         return self._ordered("1")
 
     def chunks_of(self, url: str) -> list[Chunk]:
+        """List the chunks of one page."""
         return list(self._ordered("p.url = ?", url))
 
     def record_ids(self) -> Iterator[str]:
+        """Yield the id of each record, in no set order."""
         query = "SELECT chunk FROM members WHERE version = ?"
         return (row[0] for row in self.store.db.execute(query, (self.number,)))
 
     def records_by_id(self, ids: Iterable[str]) -> dict[str, Chunk]:
-        """Those of `ids` that are in this version."""
+        """Look up records by id. An id that the version lacks is left out."""
         query = _CHUNKS.format(
             tables="json_each(?) j CROSS JOIN members m INDEXED BY member_chunk CROSS JOIN pages p",
             where="m.chunk = j.value",
@@ -205,7 +211,7 @@ class Version:
         return {c.id: c for c in self._select(query, json.dumps(list(ids)), self.number)}
 
     def token_counts(self) -> list[int]:
-        """The size of each of `chunks()`."""
+        """List the size of each chunk, in tokens."""
         query = (
             "SELECT tokens FROM members JOIN chunks ON id = chunk WHERE version = ? AND url != ?"
         )
@@ -223,13 +229,13 @@ class Version:
         ).fetchall()
 
     def totals(self) -> tuple[int, int]:
-        """How many pages have text, and how many characters it is."""
+        """Count the pages that have text, and the characters of that text."""
         query = "SELECT count(text), total(size) FROM pages WHERE version = ? AND url != ?"
         pages, size = self.store.db.execute(query, (self.number, DOCUMENT_SOURCE)).fetchone()
         return pages, int(size)
 
     def crawled_tokens(self) -> dict[str, int]:
-        """How many tokens each web page that has chunks gives."""
+        """Map each web page that has chunks to their total size in tokens."""
         query = (
             "SELECT url, sum(tokens) FROM members JOIN chunks ON id = chunk "
             "WHERE version = ? AND url LIKE 'http%' GROUP BY url"
@@ -237,12 +243,12 @@ class Version:
         return dict(self.store.db.execute(query, (self.number,)))
 
     def text_keys(self) -> dict[str, str]:
-        """The blob key of each page's Markdown."""
+        """Map each page that has text to the blob key of its Markdown."""
         query = "SELECT url, text FROM pages WHERE version = ? AND text IS NOT NULL ORDER BY url"
         return dict(self.store.db.execute(query, (self.number,)))
 
     def main_language(self) -> str | None:
-        """The language that most of the text is in."""
+        """Return the language that most of the text is in."""
         row = self.store.db.execute(
             "SELECT language FROM pages WHERE version = ? AND language IS NOT NULL "
             "GROUP BY language ORDER BY total(size) DESC, language",
@@ -280,24 +286,26 @@ class Version:
 
 
 def head(store: Store) -> Version | None:
-    """The published version, if there is one."""
+    """Return the published version, or None if there is none yet."""
     number = store.meta.head
     return Version(store, number) if number else None
 
 
 def current(store: Store) -> Version:
+    """Return the published version. Raises KbError if there is none yet."""
     if version := head(store):
         return version
     raise KbError(f"{store.folder} has no published version yet. Crawl into it first.")
 
 
 def all_versions(store: Store) -> list[Version]:
-    """Oldest first."""
+    """List the stored versions, oldest first."""
     query = "SELECT version FROM versions WHERE version > ? ORDER BY version"
     return [Version(store, row[0]) for row in store.db.execute(query, (CANDIDATE,))]
 
 
 def numbered(store: Store, number: int) -> Version:
+    """Return the version with this number. Raises KbError if it is not stored."""
     numbers = [version.number for version in all_versions(store)]
     if number not in numbers:
         kept = ", ".join(map(str, numbers)) or "none"
