@@ -1,7 +1,9 @@
 """Changing the published version: to a candidate, or back to an earlier version."""
 
+import shlex
 from collections.abc import Iterable
 
+from kbcrawler.config.corrections import load_corrections
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.outputs import CHUNKS_FILE, write_outputs
 from kbcrawler.publishing.rejections import note_rollback
@@ -54,6 +56,7 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
                 )
             number = earlier[-1].number
         target = numbered(store, number)
+        _refuse_removed_text(target, before)
         with store.transaction():
             note_rollback(before, target)
             move_head(store, target)
@@ -61,3 +64,18 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
             store.meta.options = target.notes.get("options") or store.meta.options
         write_outputs(target)
     return before, target
+
+
+def _refuse_removed_text(target: Version, published: Version) -> None:
+    """Raise if a rollback would publish text that the owner has since removed."""
+    from kbcrawler.publishing.redaction import pages_with_removed_text
+
+    folder = target.store.folder
+    if urls := pages_with_removed_text(target, published, load_corrections(folder)):
+        more = f" and {len(urls) - 1:,} more" if urls[1:] else ""
+        raise KbError(
+            f"Version {target.number} has text that corrections.toml removes, at {urls[0]}{more}. "
+            "To restore its pages without that text: "
+            f"kbcrawler rollback {shlex.quote(str(folder))} {target.number} --page '/*'\n"
+            "To publish the text again, delete its entry from corrections.toml first."
+        )

@@ -68,6 +68,20 @@ class _Removed:
         return values
 
 
+def pages_with_removed_text(
+    version: Version, published: Version, corrections: Corrections
+) -> list[str]:
+    """List the pages at which `version` would bring back text that `corrections` removes."""
+    removed, texts = _Removed(corrections), published.text_keys()
+    return [
+        url
+        for url, key in version.text_keys().items()
+        if key != texts.get(url)
+        and removed.is_in_page(version, url)
+        and not removed.is_in_page(published, url)
+    ]
+
+
 def without_removed(diff: Diff, old: Version, new: Version, corrections: Corrections) -> Diff:
     """Return the comparison without anything that `corrections` removes.
 
