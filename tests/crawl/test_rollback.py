@@ -140,9 +140,9 @@ def test_rejections_that_version_0_1_stored_still_hold(tmp_path):
             candidate.publish()
         added = [crc32(line.encode()) for line in text("£8", 2).splitlines() if line]
         stored = {"url": url, "text": current(store).page(url).text, "added": added, "removed": [1]}
-        store.set("head", 1)
+        store.meta.head = 1
         # The second is of a version that is no longer kept.
-        store.set("rejections", [stored | {"version": 2}, stored | {"version": 99}])
+        store.meta.rejections = [stored | {"version": 2}, stored | {"version": 99}]
 
         assert held_pages(store) == [url]
         kept, forgotten = current_rejections(current(store))

@@ -25,7 +25,7 @@ def test_after_a_move_to_another_host_only_the_page_that_fails_there_is_stale(tm
                 Entry(f"{NEW}down", State.FAILED, "HTTP 503"),
             ]
         )
-        store.set("failed", [f"{NEW}down"])
+        store.meta.failed = [f"{NEW}down"]
 
         assert is_healthy(frontier, published, sitemaps_read=True)
         stale = stale_pages(frontier, published, healthy=True)

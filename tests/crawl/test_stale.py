@@ -46,8 +46,8 @@ def stale(user):
 def let_days_pass(user, days):
     with Store.open(user.kb) as store:
         earlier = now(-timedelta(days=days))
-        clocks = store.get("failing")
-        store.set("failing", {url: (s, last and earlier) for url, (s, last) in clocks.items()})
+        clocks = store.meta.failing
+        store.meta.failing = {url: (s, last and earlier) for url, (s, last) in clocks.items()}
 
 
 def test_notices_are_never_published_and_their_pages_leave_in_time(serve, user):
