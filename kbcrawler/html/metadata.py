@@ -1,5 +1,6 @@
-"""What a page says about itself: its title, description and date."""
+"""What a page says about itself: its title, description, types and declared date."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -7,8 +8,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import heading_text
-from kbcrawler.content.volatile import is_stamp, read_date, undated
 from kbcrawler.html.markdown import one_line
+from kbcrawler.text.dates import read_date
 
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) ")
 _DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created")
@@ -19,7 +20,8 @@ _DOCS_BUILDER = re.compile(
     r"|javadoc|texi|makeinfo|asciidoctor|antora|starlight|mintlify|mdbook|documentation",
     re.IGNORECASE,
 )
-_PUBLISHED = re.compile(r"publish|posted|release|опубликован|veröffentlicht", re.IGNORECASE)
+# JSON-LD objects whose author and date are a visitor's, and not the page's.
+_BY_VISITORS = ("Comment", "Review", "UserComments")
 _ROUND_A_TITLE = " |–—·•»"
 _LONGEST_TITLE = 200
 
@@ -33,16 +35,25 @@ class Metadata:
     published: str | None
     types: set[str]
     base: str
+    # Whether the page says that it is an article. `og:type` does not count: plugins put it on all.
+    is_article: bool
+    # The text of the tags and the JSON-LD that name an author.
+    credits: str
 
 
 def read_metadata(tree: LexborHTMLParser) -> Metadata:
+    """Read what a page declares in its head and its JSON-LD."""
     tags: dict[str, str] = {}
     for meta in tree.tags("meta"):
         found = meta.attributes
         name = found.get("property") or found.get("name") or found.get("itemprop") or ""
         tags.setdefault(name.lower(), found.get("content") or "")
     scripts = tree.tags("script")
-    data = " ".join(s.text() for s in scripts if s.attrs.get("type") == "application/ld+json")
+    data = " ".join(
+        _without_visitors(s.text()) for s in scripts if s.attrs.get("type") == "application/ld+json"
+    )
+    types = set(_TYPE.findall(data))
+    credits = [text for name, text in tags.items() if "author" in name or "creator" in name]
     dates = [*(tags.get(name, "") for name in _DATE_NAMES), *_DATE_PUBLISHED.findall(data)]
     node = tree.css_first("title")
     title = one_line(node.text()) if node and node.parent and node.parent.tag != "svg" else ""
@@ -52,10 +63,23 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
         site=one_line(tags.get("og:site_name") or _logo_text(tree)),
         description=one_line(tags.get("description") or tags.get("og:description", ""))[:1000],
         language=tree.root.attrs.sget("lang") if tree.root else "",
-        published=next(filter(None, map(read_date, dates)), None),
-        types={*_TYPE.findall(data), *_implied_types(tree, tags, title)},
+        published=next(filter(None, (read_date(text[:100]) for text in dates)), None),
+        types={*types, *_implied_types(tree, tags, title)},
         base=base.attrs.sget("href") if base else "",
+        is_article="Article" in types or "article:published_time" in tags,
+        credits="\n".join([*credits, data if '"author"' in data else ""]),
     )
+
+
+def _without_visitors(json_ld: str) -> str:
+    """JSON-LD without comments and reviews. Broken JSON, which is common, stays as it is."""
+    try:
+        data = json.loads(
+            json_ld, object_hook=lambda node: None if node.get("@type") in _BY_VISITORS else node
+        )
+        return json.dumps(data, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return json_ld
 
 
 def _implied_types(tree: LexborHTMLParser, tags: dict[str, str], title: str) -> list[str]:
@@ -77,22 +101,8 @@ def _logo_text(tree: LexborHTMLParser) -> str:
     return name[:100].lower().replace("logo", "")
 
 
-def shown_date(tree: LexborHTMLParser, blocks: list[Block], is_post: bool) -> str | None:
-    """The date of a byline, or of a line of its own beside the title."""
-    main = [block for block in blocks if block.zone != "chrome"][:40]
-    start = next((number for number, block in enumerate(main) if block.level == 1), 0)
-    for block in main[max(0, start - 2) : start + (6 if is_post else 2)]:
-        text = block.markdown
-        if len(text) < 100 and block.kind != "heading" and (day := read_date(text)):
-            alone = not any(map(str.isalpha, undated(text)))
-            if (is_post or alone or _PUBLISHED.search(text)) and not is_stamp(text):
-                return day
-    time = tree.css_first("article time[datetime], main time[datetime]") if is_post else None
-    return read_date(time.attrs.sget("datetime")) if time else None
-
-
 def own_title(metadata: Metadata, url: str, blocks: list[Block]) -> str:
-    """The title without the site's name, which a heading helps to tell from the page's."""
+    """Return the title without the site's name. A heading helps to tell the two apart."""
     found = [block for block in blocks if block.kind == "heading" and block.zone == "main"][:4]
     title = metadata.title[:1000].strip(_ROUND_A_TITLE)
     sites = {
