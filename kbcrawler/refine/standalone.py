@@ -1,45 +1,65 @@
-"""Cleaning for a page with no site round it, where trafilatura says which text is the main one."""
+"""Cleaning for a page with no site round it.
+
+A crawl learns what is chrome from what pages repeat. A single page has only its own layout to go
+by, and trafilatura's opinion of its main text. That opinion alone would lose cards and prices.
+"""
 
 import re
-import warnings
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
-from kbcrawler.content.features import IMAGE, PRICE, has_fact, is_menu, is_prose, is_title
+from kbcrawler.content.features import IMAGE, has_fact, is_links, is_menu, is_prose, is_title
+from kbcrawler.html.article import main_text
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.refine.cleaning import clean_page
 from kbcrawler.refine.template import Template
+from kbcrawler.text.lexicon import Lexicon, lexicon_for
+from kbcrawler.text.markdown import without_link_targets
+from kbcrawler.text.money import has_money
 
 # In characters. A shorter page has little to trim, and trafilatura would have to guess.
 _SHORT_PAGE = 1200
+# In characters: the least prose that makes an article, and the most text that makes a label.
 _ARTICLE = 1500
-# trafilatura's time grows faster than the page does.
-_MOST_TAGS = 30_000
-_TARGET = re.compile(r"\]\([^()\s]*\)")
+_LABEL = 60
+# In characters: a longer paragraph is the page's own text, whatever heading it stands under.
+_TEASER = 400
+# Shares of the page's text. With this much in asides, or above the title, the markup is misleading.
+_MISPLACED = 0.25
+_ABOVE_TITLE = 0.3
+# An aside amid the content, and this large beside it, is a part of it: a grid of service cards.
+_LARGE_ASIDE = 0.5
+# trafilatura has understood a page if it has this share of the prose, or of all the text.
+_MOST_PROSE = 0.7
+_MOST_TEXT = 0.6
+# Less will do for a blog post, which is what it was made for and has much round it.
+_MOST_OF_POST = 0.4
+# Teasers follow the content. They begin after this share of the page, and take no more than it.
+_TEASERS = 0.4
+# A page with this share of prose is no list of links.
+_PROSE_PAGE = 0.3
+# So many questions, cards or reviews are a series, and no coincidence.
+_SERIES = 3
 _LINES = re.compile(r"[\n|]")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def extract_alone(html: str, url: str, selectors: Selectors) -> ExtractedPage:
+    """Extract a page and keep only its main content."""
     page = extract_page(html, url, selectors)
     body = [block for block in page.blocks if block.zone != "chrome"]
-    if selectors.content or _size(body) < _SHORT_PAGE or html.count("<") > _MOST_TAGS:
-        blocks = _with_own_asides(body, set())
-    else:
-        main_text = _letters(_main_text(html))
-        agreed = {id(block) for block in body if _is_in(block, main_text)}
-        blocks = _trimmed(_with_own_asides(body, agreed), agreed)
+    is_long = not selectors.content and _size(body) >= _SHORT_PAGE
+    letters = _letters(main_text(html)) if is_long else ""
+    agreed = {id(block) for block in body if letters and _is_in(block, letters)}
+    blocks = _with_own_asides(body, agreed)
+    if is_long:
+        blocks = [block for block in blocks if not block.markdown.startswith(IMAGE)]
+        side = set() if page.kind == "docs" else _side_sections(blocks, lexicon_for(page.language))
+        blocks = [block for block in _trimmed(page, blocks, agreed) if id(block) not in side]
+        blocks = blocks if page.kind == "docs" else _without_copies(blocks)
     page.blocks = blocks or body or clean_page(page, Template()).blocks
     return page
-
-
-def _main_text(html: str) -> str:
-    with warnings.catch_warnings():  # about a proxy library that only its downloader would use
-        warnings.filterwarnings("ignore", message="SOCKS support")
-        from trafilatura import extract
-
-    return extract(html, fast=True, favor_recall=True, include_comments=False) or ""
 
 
 def _letters(text: str) -> str:
@@ -51,62 +71,173 @@ def _size(blocks: list[Block]) -> int:
 
 
 def _is_in(block: Block, letters: str) -> bool:
-    lines = _LINES.split(_TARGET.sub("]", block.markdown), maxsplit=40)
+    lines = _LINES.split(without_link_targets(block.markdown), maxsplit=40)
     starts = [_letters(line[:100]).lstrip("0123456789") for line in lines]
     return sum(len(start) for start in starts if start in letters) * 2 > sum(map(len, starts))
 
 
 def _with_own_asides(body: list[Block], agreed: set[int]) -> list[Block]:
-    """The content, with asides that hold much of the main text or enlarge on a name in it."""
+    """The content, with asides that hold much of the page's text or enlarge on a name in it."""
     main = [block for block in body if block.zone == "main"]
     shared = [block for block in body if id(block) in agreed]
-    misplaced = _size([block for block in shared if block.zone != "main"]) > _size(shared) * 0.25
+    misplaced = _size([b for b in shared if b.zone != "main"]) > _size(shared) * _MISPLACED
     names = {_letters(block.markdown) for block in main if block.level > 1 or is_title(block)}
+    prose = [n for n, block in enumerate(body) if block.zone == "main" and is_prose(block)]
+    large = _size(main) * _LARGE_ASIDE
     blocks = []
-    for zone, run in groupby(body, lambda block: block.zone):
+    for zone, group in groupby(enumerate(body), lambda item: item[1].zone):
+        run = dict(group)
+        is_amid = zone == "aside" and bool(prose) and prose[0] < min(run) < prose[-1]
+        is_content = is_amid and _size(list(filter(is_prose, run.values()))) > large
         named = False
-        for block in run:
+        for block in run.values():
             if is_title(block):
                 named = _letters(block.markdown) in names
-            if zone == "main" or named or (misplaced and id(block) in agreed):
+            if zone == "main" or is_content or named or (misplaced and id(block) in agreed):
                 blocks.append(block)
     return blocks
 
 
-def _trimmed(blocks: list[Block], agreed: set[int]) -> list[Block]:
-    """Without what stands above the title or after the text, and without stray links."""
-    text = [n for n, block in enumerate(blocks) if id(block) in agreed and len(block.markdown) > 60]
+def _side_sections(blocks: list[Block], lexicon: Lexicon) -> set[int]:
+    """The `id` of each block in a section of teasers for other pages, or of shoppers' reviews."""
+    total = _size(blocks)
+    has_prose = _has_prose(blocks)
+    sells = any(map(_is_price, blocks))
+    side: set[int] = set()
+    position = 0
+    for number, heading in enumerate(blocks):
+        position += len(heading.markdown)
+        if heading.level < 2 or id(heading) in side:
+            continue
+        section = _section(blocks, number)
+        is_label = len(heading.markdown) < _LABEL
+        if is_label and lexicon.contains("visitors_title", heading.markdown):
+            # Reviews have ratings or dates. Testimonials, which the site chose, seldom do.
+            figures = [b for b in section if len(b.markdown) < _LABEL and _has_digit(b)]
+            is_side = sells and len(figures) >= _SERIES
+        elif is_label and lexicon.contains("related_title", heading.markdown):
+            is_side = all(len(block.markdown) - block.linked < _TEASER for block in section)
+        else:
+            is_late = position > total * _TEASERS > _size(section)
+            is_side = has_prose and is_late and not heading.linked and _are_teasers(section)
+        if is_side and not any(block.kind == "code" for block in section):
+            side.update(map(id, [heading, *section]))
+    return side
+
+
+def _has_prose(blocks: list[Block]) -> bool:
+    prose = sum(len(block.markdown) - block.linked for block in blocks if is_prose(block))
+    return prose > _size(blocks) * _PROSE_PAGE
+
+
+def _section(blocks: list[Block], heading: int) -> list[Block]:
+    following = (blocks[number] for number in range(heading + 1, len(blocks)))
+    return list(takewhile(lambda block: not 0 < block.level <= blocks[heading].level, following))
+
+
+def _is_price(block: Block) -> bool:
+    return len(block.markdown) < _LABEL and has_money(block.markdown)
+
+
+def _has_digit(block: Block) -> bool:
+    return any(map(str.isdigit, block.markdown))
+
+
+def _are_teasers(section: list[Block]) -> bool:
+    """Mostly links, or cards with linked headings. Prices and downloads make them content."""
+    if any(has_money(block.markdown) or "](" in block.markdown for block in section):
+        return False
+    cards = sum(bool(block.level) and is_links(block) for block in section)
+    return cards >= _SERIES or sum(block.linked for block in section) > _size(section) * _MOST_TEXT
+
+
+def _trimmed(page: ExtractedPage, blocks: list[Block], agreed: set[int]) -> list[Block]:
+    """Without what stands above the title or after the text, and without stray links and labels."""
+    text = [n for n, b in enumerate(blocks) if id(b) in agreed and len(b.markdown) > _LABEL]
     if not text:
         return blocks
     title = next((number for number, block in enumerate(blocks) if block.level == 1), 0)
-    if _size(blocks[:title]) > _size(blocks) * 0.3:
+    if _size(blocks[:title]) > _size(blocks) * _ABOVE_TITLE:
         title = 0
-    prose = [block for block in blocks if is_prose(block)]
-    agreed_prose = _size([block for block in prose if id(block) in agreed])
-    article = agreed_prose > max(_ARTICLE, _size(prose) * 0.7)
+    shared = [block for block in blocks if id(block) in agreed]
+    prose = _size(list(filter(is_prose, blocks)))
+    is_article = _size(list(filter(is_prose, shared))) > max(_ARTICLE, prose * _MOST_PROSE)
+    is_understood = _size(shared) > _size(blocks) * _MOST_TEXT
+    is_post = page.kind == "post" and _size(shared) > _size(blocks) * _MOST_OF_POST
+    has_prose = _has_prose(blocks)
+    # The layouts of the main text, and below, the blocks that trafilatura is known to miss.
+    slots = {blocks[number].slot for number in text}
     copies = Counter(block.markdown for block in blocks)
+    needed = _questions_and_answers(blocks)
+    if not (page.kind == "product" and has_prose):  # there they are other products
+        needed.update(n for n in _names_of_offers(blocks) if n < text[-1])
     kept = []
     for number, block in enumerate(blocks):
         if number < title:
             wanted = id(block) in agreed and is_prose(block)
-        elif block.kind == "paragraph" and copies[block.markdown] > 2 and is_menu(block):
+        elif block.kind == "paragraph" and copies[block.markdown] >= _SERIES and is_menu(block):
             wanted = False
-        elif id(block) in agreed or block.level == 1 or block.kind in ("code", "table"):
+        elif id(block) in agreed or number in needed or _is_never_chrome(block):
             wanted = True
+        elif is_post and not block.level and block.slot not in slots:
+            wanted = False
         elif number > text[-1]:
-            wanted = not article and not is_menu(block) and not block.markdown.startswith(IMAGE)
-        else:
-            wanted = _belongs(block, article, within=number > text[0])
+            wanted = not is_article and not is_menu(block)
+        elif _says_something(block):
+            wanted = True
+        elif is_menu(block):
+            wanted = number < text[0] and not has_prose
+        else:  # a label, which stays if it is laid out like the text
+            wanted = not is_article and (not is_understood or block.slot in slots)
         if wanted:
             kept.append(block)
     return kept
 
 
-def _belongs(block: Block, article: bool, within: bool) -> bool:
-    """For a block that trafilatura leaves out, as it does cards, prices and headings."""
-    text = block.markdown
-    if block.kind != "paragraph" or is_title(block) or has_fact(text) or PRICE.search(text):
+def _is_never_chrome(block: Block) -> bool:
+    return block.level == 1 or block.kind in ("code", "table")
+
+
+def _says_something(block: Block) -> bool:
+    if block.kind != "paragraph" or is_title(block) or is_prose(block):
         return True
-    if text.startswith(IMAGE):
-        return within
-    return not (within and is_menu(block)) and (not article or is_prose(block))
+    return has_fact(block.markdown) or has_money(block.markdown)
+
+
+def _questions_and_answers(blocks: list[Block]) -> set[int]:
+    """The positions of an FAQ's blocks, which trafilatura often leaves out."""
+    questions = [
+        number
+        for number, block in enumerate(blocks[:-1])
+        if is_title(block) and not block.linked and block.markdown.rstrip("*").endswith("?")
+        if is_prose(blocks[number + 1])
+    ]
+    found = set(questions)
+    for number in questions:
+        answer = range(number + 1, len(blocks))
+        found.update(takewhile(lambda n: not is_title(blocks[n]) and is_prose(blocks[n]), answer))
+    return found if len(questions) >= _SERIES else set()
+
+
+def _names_of_offers(blocks: list[Block]) -> set[int]:
+    """The positions of links just above a price. Without its name, a price would mislead."""
+    prices = [number for number, block in enumerate(blocks) if _is_price(block)]
+    return {n for price in prices for n in (price - 2, price - 1) if n >= 0 and is_menu(blocks[n])}
+
+
+def _without_copies(blocks: list[Block]) -> list[Block]:
+    """Without the second copy of a passage, as sliders and layouts for phones make them.
+
+    Labels and values alone are no passage: two plans may have the same features.
+    """
+    texts = [block.markdown[block.level :].strip() for block in blocks]
+    first = {text: number for number, text in reversed(list(enumerate(texts)))}
+    kept = []
+    # The blocks of one copy all stand at the same distance from their originals.
+    for distance, numbers in groupby(range(len(blocks)), lambda n: n - first[texts[n]]):
+        run = [blocks[number] for number in numbers]
+        has_prose = any(block.kind == "paragraph" and is_prose(block) for block in run)
+        is_passage = len(run) > 1 and (has_prose or (len(run) > _SERIES and bool(run[0].level)))
+        if not (distance and is_passage):
+            kept += run
+    return kept
