@@ -9,12 +9,12 @@ from collections import Counter
 from itertools import groupby, takewhile
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
-from kbcrawler.content.features import IMAGE, has_fact, is_links, is_menu, is_prose, is_title
+from kbcrawler.content.features import IMAGE, has_fact, is_menu, is_prose, is_title
 from kbcrawler.html.article import main_text
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.refine.cleaning import clean_page
 from kbcrawler.refine.template import Template
-from kbcrawler.text.lexicon import Lexicon, lexicon_for
+from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.markdown import without_link_targets
 from kbcrawler.text.money import has_money
 
@@ -30,16 +30,16 @@ _MISPLACED = 0.25
 _ABOVE_TITLE = 0.3
 # An aside amid the content, and this large beside it, is a part of it: a grid of service cards.
 _LARGE_ASIDE = 0.5
-# trafilatura has understood a page if it has this share of the prose, or of all the text.
+# trafilatura has understood an article if it has this share of the prose. A blog post is what it
+# was made for, and has much round it, so there a smaller share of all the text will do.
 _MOST_PROSE = 0.7
-_MOST_TEXT = 0.6
-# Less will do for a blog post, which is what it was made for and has much round it.
 _MOST_OF_POST = 0.4
-# Teasers follow the content. They begin after this share of the page, and take no more than it.
-_TEASERS = 0.4
+# Teasers begin after this share of the page. A section with most of the text is the content.
+_BEFORE_TEASERS = 0.4
+_MOST_TEXT = 0.6
 # A page with this share of prose is no list of links.
 _PROSE_PAGE = 0.3
-# So many questions, cards or reviews are a series, and no coincidence.
+# So many questions, links or reviews are a series, and no coincidence.
 _SERIES = 3
 _LINES = re.compile(r"[\n|]")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -55,7 +55,7 @@ def extract_alone(html: str, url: str, selectors: Selectors) -> ExtractedPage:
     blocks = _with_own_asides(body, agreed)
     if is_long:
         blocks = [block for block in blocks if not block.markdown.startswith(IMAGE)]
-        side = set() if page.kind == "docs" else _side_sections(blocks, lexicon_for(page.language))
+        side = set() if page.kind == "docs" else _side_sections(page, blocks)
         blocks = [block for block in _trimmed(page, blocks, agreed) if id(block) not in side]
         blocks = blocks if page.kind == "docs" else _without_copies(blocks)
     page.blocks = blocks or body or clean_page(page, Template()).blocks
@@ -98,29 +98,29 @@ def _with_own_asides(body: list[Block], agreed: set[int]) -> list[Block]:
     return blocks
 
 
-def _side_sections(blocks: list[Block], lexicon: Lexicon) -> set[int]:
+def _side_sections(page: ExtractedPage, blocks: list[Block]) -> set[int]:
     """The `id` of each block in a section of teasers for other pages, or of shoppers' reviews."""
+    lexicon = lexicon_for(page.language)
     total = _size(blocks)
-    has_prose = _has_prose(blocks)
-    sells = any(map(_is_price, blocks))
+    sells = page.kind != "post" and any(map(_is_price, blocks))
     side: set[int] = set()
     position = 0
     for number, heading in enumerate(blocks):
         position += len(heading.markdown)
-        if heading.level < 2 or id(heading) in side:
+        if heading.level < 2 or len(heading.markdown) >= _LABEL or id(heading) in side:
             continue
         section = _section(blocks, number)
-        is_label = len(heading.markdown) < _LABEL
-        if is_label and lexicon.contains("visitors_title", heading.markdown):
+        is_side = False
+        if lexicon.contains("visitors_title", heading.markdown):
             # Reviews have ratings or dates. Testimonials, which the site chose, seldom do.
             figures = [b for b in section if len(b.markdown) < _LABEL and _has_digit(b)]
             is_side = sells and len(figures) >= _SERIES
-        elif is_label and lexicon.contains("related_title", heading.markdown):
-            is_side = all(len(block.markdown) - block.linked < _TEASER for block in section)
-        else:
-            is_late = position > total * _TEASERS > _size(section)
-            is_side = has_prose and is_late and not heading.linked and _are_teasers(section)
-        if is_side and not any(block.kind == "code" for block in section):
+        elif lexicon.contains("related_title", heading.markdown):
+            is_short = all(len(block.markdown) - block.linked < _TEASER for block in section)
+            is_side = is_short and (page.kind == "product" or position > total * _BEFORE_TEASERS)
+        # Only a product's few lines may be outweighed by what stands beside them.
+        is_minor = page.kind == "product" or _size(section) < total * _MOST_TEXT
+        if is_side and is_minor and not any(block.kind == "code" for block in section):
             side.update(map(id, [heading, *section]))
     return side
 
@@ -143,33 +143,23 @@ def _has_digit(block: Block) -> bool:
     return any(map(str.isdigit, block.markdown))
 
 
-def _are_teasers(section: list[Block]) -> bool:
-    """Mostly links, or cards with linked headings. Prices and downloads make them content."""
-    if any(has_money(block.markdown) or "](" in block.markdown for block in section):
-        return False
-    cards = sum(bool(block.level) and is_links(block) for block in section)
-    return cards >= _SERIES or sum(block.linked for block in section) > _size(section) * _MOST_TEXT
-
-
 def _trimmed(page: ExtractedPage, blocks: list[Block], agreed: set[int]) -> list[Block]:
     """Without what stands above the title or after the text, and without stray links and labels."""
     text = [n for n, b in enumerate(blocks) if id(b) in agreed and len(b.markdown) > _LABEL]
     if not text:
         return blocks
-    title = next((number for number, block in enumerate(blocks) if block.level == 1), 0)
-    if _size(blocks[:title]) > _size(blocks) * _ABOVE_TITLE:
-        title = 0
+    title = _title_position(blocks)
     shared = [block for block in blocks if id(block) in agreed]
     prose = _size(list(filter(is_prose, blocks)))
-    is_article = _size(list(filter(is_prose, shared))) > max(_ARTICLE, prose * _MOST_PROSE)
-    is_understood = _size(shared) > _size(blocks) * _MOST_TEXT
+    agreed_prose = _size(list(filter(is_prose, shared)))
+    # A service page has as much prose, but the cards and labels round it are its own.
+    is_written = page.kind in ("post", "docs") or page.published is not None
+    is_article = is_written and agreed_prose > max(_ARTICLE, prose * _MOST_PROSE)
     is_post = page.kind == "post" and _size(shared) > _size(blocks) * _MOST_OF_POST
-    has_prose = _has_prose(blocks)
-    # The layouts of the main text, and below, the blocks that trafilatura is known to miss.
     slots = {blocks[number].slot for number in text}
     copies = Counter(block.markdown for block in blocks)
     needed = _questions_and_answers(blocks)
-    if not (page.kind == "product" and has_prose):  # there they are other products
+    if not (page.kind == "product" and _has_prose(blocks)):  # there they are other products
         needed.update(n for n in _names_of_offers(blocks) if n < text[-1])
     kept = []
     for number, block in enumerate(blocks):
@@ -182,16 +172,19 @@ def _trimmed(page: ExtractedPage, blocks: list[Block], agreed: set[int]) -> list
         elif is_post and not block.level and block.slot not in slots:
             wanted = False
         elif number > text[-1]:
-            wanted = not is_article and not is_menu(block)
-        elif _says_something(block):
-            wanted = True
-        elif is_menu(block):
-            wanted = number < text[0] and not has_prose
-        else:  # a label, which stays if it is laid out like the text
-            wanted = not is_article and (not is_understood or block.slot in slots)
+            goes_on = is_prose(block) and block.slot in slots
+            wanted = goes_on or not (is_article or is_menu(block))
+        else:
+            is_stray = is_article or (is_menu(block) and number > text[0])
+            wanted = _says_something(block) or not is_stray
         if wanted:
             kept.append(block)
     return kept
+
+
+def _title_position(blocks: list[Block]) -> int:
+    title = next((number for number, block in enumerate(blocks) if block.level == 1), 0)
+    return title if _size(blocks[:title]) <= _size(blocks) * _ABOVE_TITLE else 0
 
 
 def _is_never_chrome(block: Block) -> bool:

@@ -135,9 +135,9 @@ def test_what_is_only_named_comment_stays(html):
     assert "Reader's" not in text
 
 
-def alone(middle):
+def alone(middle, end=""):
     html = f"<html><body><main><h1>Frost</h1>{TEXT}{middle}{article('hail').replace('h1', 'h2')}"
-    return to_markdown(extract_alone(html, "", Selectors()).blocks)
+    return to_markdown(extract_alone(html + end, "", Selectors()).blocks)
 
 
 def three(template):
@@ -149,7 +149,6 @@ def three(template):
     [
         "<h2>You may also like</h2>" + three("<h3>Zinnia {n}</h3><p>${n}9</p>"),
         "<p>$19</p><h2>Reviews</h2>" + three("<p>{n} out of 5</p><p>My Zinnia died.</p>"),
-        "<h2>Insights</h2>" + three('<h3><a href="/{n}">Zinnia {n}</a></h3><p>A teaser.</p>'),
     ],
 )
 def test_a_page_alone_loses_teasers_and_shoppers_reviews(section):
@@ -175,3 +174,14 @@ def test_a_page_alone_has_a_slide_once_and_each_plans_features():
     plans = three("<h2>Plan {n}</h2><p>${n}9</p><ul><li>Backups</li><li>Support</li></ul>")
     text = alone(slide + plans + slide)
     assert (text.count("under glass"), text.count("Backups")) == (1, 3)
+
+
+def test_a_page_alone_keeps_its_faq_and_the_names_above_its_prices():
+    offers = three('<div><a href="/{n}">Trowel {n}</a></div><div>${n}9</div>')
+    faq = three(
+        '<div class="widget"><h3>Is bed {n} ready?</h3>'
+        "<p>Bed {n} is ready once the soil has warmed and the last frost has passed.</p></div>"
+    )
+    text = alone(offers, end=faq)
+    assert "Trowel 2\n\n$29" in text
+    assert "Bed 3 is ready" in text
