@@ -9,13 +9,10 @@ from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.documents.spreadsheet import Row, Sheet, read_sheets
 from kbcrawler.errors import KbError
 from kbcrawler.html.extraction import extract_page
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import is_question
 
-_QUESTION = re.compile(r"(\w+ )?(questions?|fragen?|вопросы?)( \w+)?|q|f|в|faq|query|prompt")
-_ANSWER = re.compile(
-    r"(\w+ )?(answers?|antwort(en)?|ответы?|responses?|reply)( \w+)?|a|о|completion"
-)
-_TOPIC = re.compile(r"category|topic|section|kategorie|thema|rubrik|категория|тема|раздел")
-_COUNTER = re.compile(r".*\b(id|no|nr|number|nummer|номер|date|datum|дата)\b.*")
 _HTML = re.compile(r"</(?:p|div|li|a|b|i|em|strong|span|td)>|<br ?/?>", re.IGNORECASE)
 # So many rows may stand above the header.
 _TITLE_ROWS = 20
@@ -78,20 +75,32 @@ def unanswered_questions(data: bytes, name: str) -> list[str]:
 def _header(row: Row) -> _Columns | None:
     if any(cell.endswith("?") for cell in row.cells):
         return None
-    labels = [" ".join(re.findall(r"[^\W_]+", cell[:50].casefold())) for cell in row.cells]
+    labels = [cell[:50] for cell in row.cells]
 
-    def column(pattern: re.Pattern[str]) -> int | None:
-        named = [i for i, label in enumerate(labels) if pattern.fullmatch(label)]
-        named = [i for i in named if not _COUNTER.fullmatch(labels[i])]
-        return min(named, key=lambda i: labels[i].count(" "), default=None)
+    def column(name: str) -> int | None:
+        named = [index for index, label in enumerate(labels) if _is_header(label, name)]
+        return min(named, key=lambda index: len(fold(labels[index]).split()), default=None)
 
-    question, answer = column(_QUESTION), column(_ANSWER)
+    question, answer = column("question_column"), column("answer_column")
     if question is None or answer is None or question == answer:
         return None
     # "Question 1" and "Answer 1" are a pair, not a header.
     if re.search(r"\d", labels[question]):
         return None
-    return _Columns(question, answer, column(_TOPIC), answer == question + 1 == len(labels) - 1)
+    return _Columns(
+        question, answer, column("category_column"), answer == question + 1 == len(labels) - 1
+    )
+
+
+def _is_header(label: str, name: str) -> bool:
+    """Tell whether a label names that column, alone or as in "Customer question (EN)"."""
+    if name == "category_column":
+        return ANY_LANGUAGE.equals(name, label)
+    length = len(fold(label).split())
+    return ANY_LANGUAGE.equals(f"short_{name}", label) or (
+        any(start <= 1 and length - end <= 1 for start, end in ANY_LANGUAGE.spans(name, label))
+        and not ANY_LANGUAGE.contains("metadata_column", label)
+    )
 
 
 def _by_header(rows: list[Row]) -> tuple[_Columns, list[Row]] | None:
@@ -107,7 +116,7 @@ def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
     asking = [
         column
         for column in range(min(10, max(len(row.cells) for row in rows)))
-        if 2 * sum(_is_asked(_cell(row, column)) for row in full) >= len(full) > 0
+        if 2 * sum(is_question(_cell(row, column)) for row in full) >= len(full) > 0
     ]
     if len(asking) != 1:
         raise KbError(
@@ -115,9 +124,9 @@ def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
             'Add a first row that names them "question" and "answer".'
         )
     question = asking[0]
-    if not _is_asked(_cell(full[0], question)) and all(len(c.split()) < 3 for c in full[0].cells):
+    if not is_question(_cell(full[0], question)) and all(len(c.split()) < 3 for c in full[0].cells):
         rows = [row for row in rows if row.line > full[0].line]
-    widths = {len(row.cells) for row in rows if _is_asked(_cell(row, question))}
+    widths = {len(row.cells) for row in rows if is_question(_cell(row, question))}
     if widths == {2} and question == 1:
         return _Columns(1, 0), [row for row in rows if len(row.cells) > 1]
     if min(widths - {question + 1}, default=0) != question + 2:
@@ -133,7 +142,7 @@ def _pair(row: Row, columns: _Columns, delimiter: str | None, name: str) -> tupl
         return _cell(row, columns.question), _cell(row, columns.answer)
     # The row was typed without quotes, or has a remark beside it.
     cells = row.cells[columns.question :]
-    end = next((index + 1 for index, cell in enumerate(cells[:-1]) if _is_asked(cell)), 0)
+    end = next((index + 1 for index, cell in enumerate(cells[:-1]) if is_question(cell)), 0)
     splits_number = any(
         before[-1:].isdigit() and after[:1].isdigit() for before, after in pairwise(cells)
     )
@@ -143,10 +152,6 @@ def _pair(row: Row, columns: _Columns, delimiter: str | None, name: str) -> tupl
             f"name in the first row, and put a text that holds {delimiter!r} in double quotes."
         )
     return ", ".join(cells[:end]), ", ".join(cells[end:])
-
-
-def _is_asked(cell: str) -> bool:
-    return cell.endswith(("?", "？", "؟"))
 
 
 def _cell(row: Row, column: int) -> str:

@@ -18,12 +18,11 @@ from kbcrawler.errors import KbError
 from kbcrawler.files import decode_saved
 from kbcrawler.html.markdown import one_line, unmarked
 from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.tokens import block_tokens
 
 # What word processors declare as a title when the author gave none.
-_NO_TITLE = re.compile(
-    r"untitled.*|unbenannt.*|microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I
-)
+_NO_TITLE = re.compile(r"microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I)
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 # A line that would open a block of HTML or code, and take what follows into it.
 _OPENING = re.compile(r"(?m)^( {0,3})(?=<[!?/]|<[A-Za-z][\w-]*+(?:[\s/>]|$)|`{3,}+[^`\n]*+$|~~~)")
@@ -54,7 +53,9 @@ def _read_pdf(data: bytes, url: str, on_progress: Callable[[], None]) -> Extract
     from kbcrawler.documents.pdf import pdf_blocks
 
     title, blocks = pdf_blocks(data, url, on_progress)
-    title = "" if _NO_TITLE.fullmatch(title.strip()[:300]) else title.strip()
+    title = title.strip()[:300]
+    if _NO_TITLE.fullmatch(title) or ANY_LANGUAGE.starts("default_title", title):
+        title = ""
     return ExtractedPage(url=url, title=title, blocks=blocks)
 
 

@@ -123,9 +123,10 @@ def _read_scans(
     on_progress: Callable[[], None],
 ) -> None:
     """Put in the lines of the scanned pages. A few among pages of text may be mere pictures."""
-    is_scan = len(scanned) >= sum(map(bool, pages)) and all(
-        len(pages[index]) < 3 for index in scanned
+    with_text = sum(
+        len(lines) > 1 or bool(lines and n not in scanned) for n, lines in enumerate(pages)
     )
+    is_scan = len(scanned) > 2 * with_text
     if not find_spec("rapidocr"):
         obstacle = f"Reading it needs OCR. {how_to_install('ocr')}"
     elif len(scanned) > MAX_SCANNED_PAGES:
@@ -233,6 +234,8 @@ def _after_narrow_gaps(run: Run) -> list[Word]:
     gaps = [word.left - before.right for before, word in pairwise(run.words)]
     if run.fixed_width or max(gaps, default=0) < _NARROW_GAP * run.size:
         return []
+    if sum(word.text == "." for word in run.words) > 1:
+        return []  # the dots that lead to a page number
     # All spaces of a justified line are wide, and a label before a sentence is no column.
     is_short = len(run.words) <= 6
     least = max(_NARROW_GAP * run.size, 0 if is_short else 1.8 * min(gaps))

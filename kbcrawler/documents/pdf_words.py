@@ -226,6 +226,7 @@ def recognize(page: pdfium.PdfPage) -> list[Run]:
             rows.append(run)
     for row in rows:
         row.words.sort(key=lambda word: word.left)
+        row.words[-1].text = re.sub(r"(?<=[^\W\d])-$", HYPHEN, row.words[-1].text)
     return rows
 
 
@@ -234,4 +235,10 @@ def _ocr_engine() -> Any:
     """Load RapidOCR with the models that its package holds."""
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "critical"})
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            # Several workers may be reading scans at once.
+            "EngineConfig.onnxruntime.intra_op_num_threads": 2,
+        }
+    )

@@ -9,17 +9,19 @@ from typing import Literal
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX
 from kbcrawler.documents.spreadsheet import Row, read_sheets
 from kbcrawler.errors import KbError, UsageError
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold
 
 MAX_QUESTION = 2000
 MAX_QUESTIONS = 5000
 Column = Literal["question", "page", "text", "either"]
 
-_COLUMN_NAMES: dict[Column, str] = {
-    "question": "q questions? query queries fragen? вопросы? запрос pregunta",
-    "page": "pages? urls? source link path seite quelle страница ссылка адрес página",
-    "text": "texte? texto answer evidence quote phrase contains snippet antwort текст ответ "
-    "réponse respuesta",
-    "either": "expect(?:ed|s)? erwartet\\w* ожида\\w+",
+# The word lists that name each column.
+_COLUMN_NAMES: dict[Column, tuple[str, ...]] = {
+    "question": ("question_column",),
+    "page": ("page_column",),
+    "text": ("text_column", "answer_column"),
+    "either": ("expected_column",),
 }
 _LONGEST_NAME = 4
 _ADDRESS = re.compile(
@@ -82,15 +84,17 @@ def _header(row: Row) -> list[Column | None]:
 
 
 def _column(cell: str) -> Column | None:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower())
-    if len(words) > _LONGEST_NAME or cell.endswith("?") or _is_address(cell):
+    label = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell)
+    if len(fold(label).split()) > _LONGEST_NAME or cell.endswith("?") or _is_address(cell):
         return None
-    if {"id", "no", "nr", "number", "type", "notes", "title"} & {*words}:
+    if ANY_LANGUAGE.contains("metadata_column", label):
         return None
+    if ANY_LANGUAGE.equals("short_question_column", label):
+        return "question"
     named = [
         column
-        for column, names in _COLUMN_NAMES.items()
-        if any(re.fullmatch(names.replace(" ", "|"), word) for word in words)
+        for column, lists in _COLUMN_NAMES.items()
+        if any(ANY_LANGUAGE.contains(name, label) for name in lists)
     ]
     return "either" if named[:2] == ["page", "text"] else next(iter(named), None)
 
