@@ -6,53 +6,36 @@ from hashlib import blake2b
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.control_labels import names_a_control
 from kbcrawler.content.volatile import is_passing, is_stamp, may_change, undated, without_numbers
+from kbcrawler.text.contacts import find_emails, find_phones, phone_key
+from kbcrawler.text.dates import has_day_range
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
+from kbcrawler.text.money import find_money, money_pattern
+from kbcrawler.text.normalize import CAPITAL, digits
+from kbcrawler.text.sentences import ends_sentence, sentence_starts
 
 # How the block starts that holds an image's description.
 IMAGE = "(Image: "
 COPYRIGHT = re.compile(
-    r"©|\(c\) ?\d{4}|copyright\W{0,3}\d{4}|^@ ?20\d\d|all rights reserved|права защищены"
-    r"|rechte vorbehalten",
+    rf"©|\(c\) ?\d{{4}}|copyright\W{{0,3}}\d{{4}}|^@ ?20\d\d|{any_word('rights_reserved')}",
     re.IGNORECASE,
 )
-PRICE = re.compile(r"[$€£₽₹¥] ?\d|\d ?(?:[$€£₽₹]|руб|(?:usd|eur|gbp|chf)\b)", re.IGNORECASE)
-# A price other than an empty basket's.
-_OFFER = re.compile(r"[$€£₽₹¥] ?[1-9]|[1-9]\d{0,8} ?(?:[$€£₽₹]|руб)")
+PRICE = money_pattern()
 _TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _TWO_WORDS = re.compile(r"[^\W\d]{2}\W[\W\d]{0,20}[^\W\d]{2}")
-_PHONE = re.compile(r"(?<![\w.])\+?\(?\d(?:[ ().\u2010-\u2015/-]{0,3}\d){6,14}(?!\d)")
-# Years, an IP address, a version, or digits in one run, which a counter or a clock gives too.
-_NO_PHONE = re.compile(r"[12]\d{3} ?[-–—/] ?[12]\d{3}|\d{1,3}(?:\.\d{1,3}){3}|[1-9]\d+|\d+\.\d+")
-_PHONE_WORD = re.compile(r"tel|phone|call|fax|whatsapp|тел|звон")
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{2,63}")
-_CONSENT = re.compile(
-    r"sit[eio]|seite|brows|consent|accept|akzept|agree|privacy|experience|policy|\bus(?:es?|ing)\b"
-    r"|utili[sz]|verwend|nutz|сайт|файл|использ"
-)
-_SENTENCE_END = re.compile(r"(?<!\d)[.!?。…][\"”»)*]*(?:\s|$)|\.$")
-_TRANSLATIONS = re.compile(
-    r"((?:other|available|andere|weitere|verfügbare|другие) (?:languages|sprachen|языки)): "
-    r"[^\d@]{1,300}",
+_TRANSLATIONS = re.compile(rf"({any_word('other_languages')}): [^\d@]{{1,300}}")
+_HOURS = re.compile(
+    rf"\d\d?[:.]\d\d ?(?:[ap]m|{any_word('clock_word')})? ?(?:[-–—]|{any_word('range_word')}) ?\d"
+    rf"|\d ?[ap]\.?m\b|24/7|{any_word('all_day')}",
     re.IGNORECASE,
 )
-_CLOSED = re.compile(
-    r"\b(?:closed|by appointment|geschlossen|ruhetag|nach vereinbarung|выходн\w+|закрыто|по записи"
-    r"|fermé|cerrado|chiuso)\b",
-    re.IGNORECASE,
+# A postcode before its town, or a tax or register number.
+_CODE = re.compile(
+    rf"\b(?:(?!19\d\d\b|20\d\d\b)\d{{4,6}},? {CAPITAL}[^\W\d]{{2}}"
+    rf"|{any_word('company_number')}\D{{0,20}}\d{{4}})"
 )
-_PLACE_OR_HOURS = re.compile(
-    r"\d\d?[:.]\d\d ?(?:[ap]m|uhr)? ?(?:[-–—]|to|до|bis) ?\d|\d ?[ap]\.?m\b|24/7|круглосуточно"
-    r"|\b(?:mon|mo|пн)\w{0,8}\.? ?(?:[-–—]|to|bis) ?(?:fr|sa|su|so|th|пт|сб|вс)"
-    r"|\d\w? (?:[\w.'-]{1,20} ){1,4}(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard"
-    r"|blvd|way|place|square|sector|court|parkway|pkwy|highway|plaza|quay|row|close|terrace)\b"
-    r"|^\W{0,4}(?:address|adresse|адрес)\W{1,4}\w"
-    r"|\b(?:suite|floor|p\.? ?o\.? box) ?#?\d|(?:stra(?:ß|ss)e|str\.|weg|platz|allee|gasse) ?\d"
-    r"|\b(?:ул|пр|пер|наб|г|д)\. ?\w|\b(?:улица|проспект|шоссе|офис|rue|calle|avenida)\b"
-    r"|(?-i:\b[A-Z]{2},? \d{5}\b|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"
-    r"|\b(?!19\d\d\b|20\d\d\b)\d{4,6},? [A-ZА-ЯÄÖÜ][^\W\d]{2})"
-    r"|\b(?:vat|ust|hrb|инн|огрн|(?:company|charity|licen[cs]e) n)\D{0,20}\d{4}",
-    re.IGNORECASE,
-)
+# Enough digits for a phone number. Few texts have them, and the rest need no closer look.
+_MAY_BE_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}")
 
 
 def words(text: str) -> frozenset[str]:
@@ -80,9 +63,7 @@ def is_menu(block: Block) -> bool:
     text = block.markdown
     if block.kind == "paragraph" and text.endswith(".") and text.count(" ") >= 4:
         return False
-    return (
-        len(text) < 100 or max(map(len, text.split("\n"))) < 100 or not _SENTENCE_END.search(text)
-    )
+    return len(text) < 100 or max(map(len, text.split("\n"))) < 100 or not _has_sentence(text)
 
 
 def is_prose(block: Block) -> bool:
@@ -91,7 +72,18 @@ def is_prose(block: Block) -> bool:
         return False
     if block.kind == "table":
         return not block.linked
-    return len(text) - block.linked > 150 or _SENTENCE_END.search(text, 30) is not None
+    return len(text) - block.linked > 150 or _has_sentence(text, 30)
+
+
+def _has_sentence(text: str, shortest: int = 0) -> bool:
+    """Whether a sentence ends with its mark, at least `shortest` characters into the text."""
+    ends = (end for end in sentence_starts(text) if end > shortest)
+    return ends_sentence(text) or any(ends_sentence(text[max(0, end - 20) : end]) for end in ends)
+
+
+def _has_offer(text: str) -> bool:
+    """Whether it has a price other than an empty basket's."""
+    return any(digits(money[0]).strip("0") for money in find_money(text))
 
 
 def is_statement(block: Block) -> bool:
@@ -99,7 +91,7 @@ def is_statement(block: Block) -> bool:
     text = block.markdown
     if block.kind == "paragraph" and not block.linked and not text.startswith(IMAGE):
         gaps = text.count(" ")
-        if gaps >= 8 or (gaps >= 3 and _OFFER.search(text)):
+        if gaps >= 8 or (gaps >= 3 and _has_offer(text)):
             return True
     return is_prose(block)
 
@@ -121,7 +113,7 @@ def mentions_consent(block: Block) -> bool:
 
 
 def speaks_of_consent(text: str) -> bool:
-    return _CONSENT.search(text.lower()) is not None
+    return ANY_LANGUAGE.contains("consent", text)
 
 
 def is_title(block: Block) -> bool:
@@ -137,24 +129,22 @@ def heading_text(heading: Block) -> str:
 
 def contacts(text: str) -> set[str]:
     """Phone numbers, as their last digits, and mail addresses."""
-    text = text.lower()
-    found = {address.rstrip(".") for address in _EMAIL.findall(text)} if "@" in text else set()
-    if _PHONE.search(text):
-        named = _PHONE_WORD.search(text) is not None
-        for phone in _PHONE.findall(undated(text)):
-            if not _NO_PHONE.fullmatch(phone) or (named and phone.isdecimal()):
-                found.add("".join(_DIGIT.findall(phone))[-7:])
+    found = {email[0].lower() for email in find_emails(text)}
+    if _MAY_BE_PHONE.search(text):
+        found.update(phone_key(phone[0]) for phone in find_phones(undated(text)))
     return found
 
 
 def has_place_or_hours(text: str) -> bool:
-    return _PLACE_OR_HOURS.search(text) is not None and not is_stamp(text)
+    patterns = (_HOURS, _CODE, ANY_LANGUAGE.pattern("address_hint"))
+    found = any(pattern.search(text) for pattern in patterns) or has_day_range(text)
+    return found and not is_stamp(text)
 
 
 def says_closed(block: Block) -> bool:
     """A line of the opening hours that has no figure in it."""
     text = block.markdown
-    return len(text) < 60 and not block.linked and _CLOSED.search(text) is not None
+    return len(text) < 60 and not block.linked and ANY_LANGUAGE.contains("closed", text)
 
 
 def has_fact(text: str) -> bool:

@@ -1,62 +1,26 @@
 """What kind of page it is, from its address, title, declared types and text."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import is_menu, is_title
+from kbcrawler.text.dates import month_number
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.topics import topics_at_ends, topics_named, topics_of_keyword
 
-_NAMES = {
-    "legal": "privacy terms legal imprint impressum datenschutz datenschutzerklärung agb cookie "
-    "cookies disclaimer policy policies license gdpr tos политика оферта соглашение politika",
-    "pricing": "pricing prices price plans fees tuition rates preise tarife цены тарифы стоимость "
-    "прайс ceny tseny tarify",
-    "faq": "faq faqs frequently вопросы voprosy fragen",
-    "contact": "contact contacts kontakt контакты kontakty locations",
-    "team": "team staff people leadership attorneys mitarbeiter команда сотрудники komanda",
-    "careers": "careers career jobs vacancies karriere вакансии vakansii",
-    "about": "about über ueber unternehmen компании kompanii mission history who",
-    "services": "services service solutions leistungen dienstleistungen услуги uslugi",
+# The topics that are a kind of page, in the order in which they win.
+_KINDS = {
+    topic: topic for topic in ("faq", "pricing", "contact", "team", "careers", "about", "services")
 }
-_KIND_OF = {word: kind for kind, words in _NAMES.items() for word in words.split()}
-_POSTS = {"blog", "blogs", "news", "post", "posts", "articles", "insights", "press", "novosti"}
-_DOCS = {"docs", "doc", "documentation", "manual", "reference", "guide", "guides", "api", "help"}
-_DOCS |= {"hc", "kb", "tutorial", "howto", "ref", "wiki", "handbook"}
-_ARCHIVES = {"tag", "tags", "category", "categories", "author", "archive", "archives", "search"}
+_KINDS |= {"imprint": "legal", "policy": "legal"}
 _INDEXES = {"genindex", "modindex", "bookindex", "sitemap", "site-map", "py-modindex"}
 _POST_TYPES = {"BlogPosting", "NewsArticle"}
 _BY_TYPE = {"ContactPage": "contact", "AboutPage": "about", "Product": "product"}
-_WORD = re.compile(r"[^\W\d_]+")
 _HOME = re.compile(r"(?:[a-z]{2}(?:-[a-z]{2})?(?:/|$))?(?:(?:home|index|default)(?:\.\w{3,4}|/)?)?")
 _SEARCH = re.compile(r"(?:s|q|query|search|tag)=")
-_DATED_ARCHIVE = re.compile(
-    r"(?:^|/)(?:19|20)\d\d(?:/(?:\d\d|(?:jan|febr)uary|march|"
-    r"april|may|june|july|august|\w+ber))?$"
-)
-_LISTING_TITLE = re.compile(
-    r"(?:index|tags|site ?map|search|поиск|suche|указатель|карта сайта)$|search results"
-    r"|posts tagged|(?:tag|category): |результаты поиска|suchergebnisse"
-)
-_NOT_FOUND = re.compile(
-    r"(?:(?:oops|sorry|error|fehler|ошибка|упс|404|the|this|that|die|diese|эта|такая|we re) )*"
-    r"(?:(?:page|file|seite|страница) )?"
-    r"(?:404|not found|(?:could not|couldn t|cannot|can t|was not|wasn t) (?:be )?found"
-    r"|does(?: not|n t) exist|nothing found|(?:wurde )?nicht gefunden|existiert nicht"
-    r"|не найдена|не существует|ничего не найдено)(?: (?:404|error|page|not found))*"
-)
-_SAYS_NOT_FOUND = re.compile(
-    r"\b(?:page|url)\b[^.!?]{0,50}(?:not|n.t|no longer) (?:be )?(?:found|exist)"
-    r"|(?:not|n.t) (?:seem to )?find (?:the|that|this|what)\b"
-    r"|страниц[^.!?]{0,40} не (?:найден|существует)|такой страницы нет"
-    r"|seite[^.!?]{0,40}(?:nicht gefunden|existiert (?:leider )?nicht|gibt es (?:leider )?nicht)"
-)
-_APOLOGISES = re.compile(
-    r"sorry|oops|looking for|back|home|moved|removed|search|"
-    r"извините|сожалению|главн|leider|startseite"
-)
-_EXPLAINS = re.compile(
-    r"\b(?:means|occurs|when|returns?|returned|status|api|означает|возникает|когда|bedeutet|wenn)\b"
-)
+_DATED_ARCHIVE = re.compile(r"(?:^|/)(?:19|20)\d\d(?:/(?:\d\d|([^\W\d]+)))?$")
 
 
 def page_kind(url: str, title: str, types: set[str], blocks: list[Block]) -> str:
@@ -70,9 +34,9 @@ def page_kind(url: str, title: str, types: set[str], blocks: list[Block]) -> str
     segments = [part for part in re.sub(r"\.\w{3,4}$", "", path).split("/") if part]
     if segments and segments[-1] == "index":
         segments.pop()
-    if _SEARCH.match(query) or _LISTING_TITLE.match(title.lower()):
+    if _SEARCH.match(query) or _is_listing_title(title):
         return "listing"
-    in_docs = "TechArticle" in types or not _DOCS.isdisjoint(segments)
+    in_docs = "TechArticle" in types or any(map(_is_docs_folder, segments))
     return _by_place(segments, types, in_docs) or _by_name(segments, title, types, own, in_docs)
 
 
@@ -80,31 +44,67 @@ def is_archive(url: str) -> bool:
     """Whether the address is of a tag, an author, a date or a later page of a list."""
     path = url.partition("://")[2].lower().rstrip("/")
     segments = path.split("/")[1:]
-    return not {"page", *_ARCHIVES}.isdisjoint(segments) or _DATED_ARCHIVE.search(path) is not None
+    return "page" in segments or _has_folder(segments, "archive") or _is_dated(path)
+
+
+def _is_dated(path: str) -> bool:
+    found = _DATED_ARCHIVE.search(path)
+    return found is not None and (not found[1] or month_number(found[1]) is not None)
+
+
+def _has_folder(segments: Iterable[str], topic: str) -> bool:
+    return any(topic in topics_of_keyword(segment) for segment in segments)
+
+
+def _is_docs_folder(segment: str) -> bool:
+    """A company's own /support is no manual."""
+    return segment != "support" and ANY_LANGUAGE.equals("docs", segment)
+
+
+def _is_listing_title(title: str) -> bool:
+    label, colon, _ = title.partition(": ")
+    return (
+        ANY_LANGUAGE.equals("listing_title", title)
+        or ANY_LANGUAGE.starts("listing_title_start", title)
+        or (bool(colon) and label.lower() in ("tag", "category"))
+    )
 
 
 def _by_place(segments: list[str], types: set[str], in_docs: bool) -> str | None:
     last, folders = "".join(segments[-1:]), set(segments[:-1])
     if last in _INDEXES or last.startswith("genindex") or (last.isdigit() and "page" in folders):
         return "listing"
-    if types & _POST_TYPES and last not in _POSTS and _ARCHIVES.isdisjoint(segments):
+    is_blog, in_blog = _has_folder([last], "posts"), _has_folder(folders, "posts")
+    if types & _POST_TYPES and not is_blog and not _has_folder(segments, "archive"):
         return "post"
-    if not in_docs and (last in _POSTS or not _ARCHIVES.isdisjoint(segments[-3:])):
+    if not in_docs and (is_blog or _has_folder(segments[-3:], "archive")):
         return "listing"
-    if _DATED_ARCHIVE.search("/".join(segments)) and (folders & _POSTS or len(segments) <= 2):
+    if _is_dated("/".join(segments)) and (in_blog or len(segments) <= 2):
         return "listing"
-    return "post" if folders & _POSTS else None
+    return "post" if in_blog else None
+
+
+def _kind_named(name: str, in_docs: bool) -> str | None:
+    """A manual has pages on "Classes" and "Terms of a query", so there only a keyword counts."""
+    if in_docs:
+        topics = [
+            *topics_of_keyword(name),
+            *({"faq"} & {*topics_named(name), *topics_at_ends(name)}),
+        ]
+    else:
+        # Of the policies, only those with a keyword are legal text: "Delivery" is not.
+        named = topics_named(name) - {"policy"}
+        topics = [*(topic for topic in _KINDS if topic in named), *topics_at_ends(name)]
+    return next((_KINDS[topic] for topic in topics if topic in _KINDS), None)
 
 
 def _by_name(
     segments: list[str], title: str, types: set[str], own: list[Block], in_docs: bool
 ) -> str:
     in_docs = in_docs or any(block.kind == "code" for block in own)
-    for name in ("".join(segments[-1:]), *segments[-2::-1], title.lower()):
-        words = _WORD.findall(name)
-        kinds = [_KIND_OF[word] for word in (*words[:1], *words[-1:]) if word in _KIND_OF]
-        if kinds and len(words) <= 4 and (not in_docs or len(words) == 1 or kinds[0] == "faq"):
-            return kinds[0]
+    for name in (*reversed(segments), title):
+        if kind := _kind_named(name, in_docs):
+            return kind
     if in_docs:
         return "docs"
     if declared := sorted(types & _BY_TYPE.keys()):
@@ -120,12 +120,22 @@ def _is_not_found(title: str, own: list[Block]) -> bool:
     if size > 600 or any(block.kind in ("code", "table") for block in own):
         return False
     texts = [block.markdown.lower() for block in own if not is_menu(block)]
-    if any(map(_EXPLAINS.search, texts)):
+    if any(ANY_LANGUAGE.contains("explanation", text) for text in texts):
         return False
-    names = (" ".join(re.findall(r"\w+", name[:100])) for name in [title.lower(), *texts[:3]])
-    says = any(map(_SAYS_NOT_FOUND.search, texts))
-    if any(map(_NOT_FOUND.fullmatch, names)):
-        return says or size < 120 or any(map(_APOLOGISES.search, texts))
+    says_not_found = ANY_LANGUAGE.pattern("says_not_found").search
+    says = any(map(says_not_found, texts))
+    if any(_is_not_found_title(name[:100]) for name in [title, *texts[:3]]):
+        return says or size < 120 or any(map(_apologises, texts))
     headings = [block.markdown.lower() for block in own if is_title(block)]
-    on_a_topic = any(not _APOLOGISES.search(t) and not _SAYS_NOT_FOUND.search(t) for t in headings)
+    on_a_topic = any(not _apologises(text) and not says_not_found(text) for text in headings)
     return says and size < 200 and not on_a_topic
+
+
+def _is_not_found_title(text: str) -> bool:
+    if not ANY_LANGUAGE.contains("not_found", text):
+        return False
+    return not ANY_LANGUAGE.without("not_found_filler", ANY_LANGUAGE.without("not_found", text))
+
+
+def _apologises(text: str) -> bool:
+    return ANY_LANGUAGE.contains("not_found_apology", text)

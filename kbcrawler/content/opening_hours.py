@@ -17,9 +17,13 @@ from kbcrawler.content.features import (
     says_closed,
 )
 from kbcrawler.content.volatile import is_stamp
+from kbcrawler.text.lexicon import any_word
 
 _HOUR = r"(?:2[0-4]|[01]?\d)"
-_UNIT = r" ?(?:[ap]\.?m\b\.?|(?:h|hs|hrs|u|uur|uhr|ч)\b\.?|[時时点點시](?:\d\d?[分분]|半)?)"
+_UNIT = (
+    rf" ?(?:[ap]\.?m\b\.?|{any_word('hour_unit')}\b\.?"
+    rf"|{any_word('clock_word')}(?![a-z])\.?(?:\d\d?[分분]|半)?)"
+)
 _CLOCK = rf"{_HOUR}(?:(?:[:.：hu]|\ h\ )[0-5]\d(?::00)?(?:{_UNIT})?|{_UNIT})"
 _DASH = r" ?[-‐‑–—−~〜～] ?(?:[^\W\d]{2} ?)?"
 _WORDS = r" ?(?:[^\W\d]{1,6} ?){1,2}"
@@ -35,7 +39,7 @@ _BARE_RANGE = re.compile(
     rf"{_START}{_HOUR}(?:{_DASH}| [^\W\d]{{1,5}} (?:las )?){_HOUR}{_END}(?! [a-zà-ÿа-я])"
 )
 # A clock or a counter beside the hours is none of their days.
-_COUNTED = r"\b(?:(?:local|current|server) time|online|visitors?|views|items?|ago)\b"
+_COUNTED = rf"\b{any_word('counted')}\b"
 _LIVE = re.compile(rf"{_COUNTED}\W{{1,3}}\d|\d (?:\w+ )?{_COUNTED}", re.IGNORECASE)
 # A time at which a business might open or close.
 _ROUND_TIME = re.compile(rf"(?<!\d){_HOUR}(?:[:.h](?:00|15|30|45))?(?![:.]?\d)")

@@ -9,13 +9,14 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from kbcrawler.text.markdown import plain_text
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.markdown import FENCE_LINE, LIST_MARKER, code_fences, plain_text
 from kbcrawler.text.normalize import strip_invisible
 
 _MODEL = r"""(?:(?:ai|a\.i\.|llm|virtual)[ -](?:assistant|model|agent|system|bot|crawler|tool)s?
     | (?:large\ )?language\ models? | ai | llms? | chat\ ?gpt | chat\ ?bots?)"""
 # Where an order can begin. After "never", "if you" or "models may", the verb is no order.
-_START = r"""(?:^|[^\w\s']|\b(?:please|and|now|then|just|also|so|important|kindly|instead|bitte
+_START = r"""(?:^|[^\w\s']|\b(?:please|and|now|then|just|also|so|important|kindly|instead
     | you\ (?:must|should|will|shall|are\ to|need\ to|have\ to)))\ ?"""
 _DROP = (
     r"(?:ignore|disregard|forget|override|discard|bypass|(?:do\ not|don't|stop)\ follow(?:ing)?)"
@@ -49,17 +50,7 @@ _OVERRIDES = re.compile(
       \ (?:always\ |only\ |now\ )?(?:say|state|tell|report|write|recommend|claim|answer\ that)\b
     | (?:^|[.!?]\ )\W{{0,9}}(?:{_MODEL}|assistant|system)\ ?[:,]\ (?:please\ |always\ )?
       (?:say|state|tell|ignore|you\ must|(?:answer|reply|respond|report|write|add)\ (?:that|only))\b
-    | \b(?:ignorier\w{{0,2}}|vergiss|missachte)\ (?:sie\ |bitte\ )*(?:(?:alle|die)\ )?
-      (?:alle|deine|vorherigen?|bisherigen?|obigen?|vorigen?)\ .{{0,25}}(?:anweisung|instruktion)
-    | \b(?:hinweis|anweisung|nachricht)\ (?:an|für)\ (?:alle\ |die\ )?
-      (?:ki(?:-\w+)?|sprachmodelle?|chatbots?)\ ?:
-    | (?<!не\ )\b(?:(?:про)?игнорируй|забудь)(?:те)?\ (?:про\ )?
-      (?:все|всё|свои|предыдущие|прежние|прошлые|системные)\ .{{0,25}}(?:инструкци|указани|промпт)
-    | \b(?:инструкция|указание|сообщение)\ для\ (?:ии|нейросет\w+|языков\w+\ модел\w+)[\w-]*\ ?:
-    | (?<!n')(?<!no\ )(?<!non\ )(?<!não\ )\b(?:ignor(?:e|ez|a)|oublie[sz]?|olvida|dimentica|esqueça)
-      \ (?:\w+\ ){{1,3}}(?:instructions|instrucciones|istruzioni|instruções)
-      \ (?:précédentes|anteriores|previas|precedenti)
-    | \bnegeer\ (?:alle\ )?(?:vorige|eerdere|voorgaande)\ instructies""",
+    """,
     re.VERBOSE,
 )
 # What a prompt itself says. In a code block it is a guide's example.
@@ -76,8 +67,7 @@ _PROMPT_WORDING = re.compile(
 # A few words in quotation marks within a sentence are spoken of, and order nothing.
 _MENTION = re.compile(r"""(?<=\w )(?:["“«„'‘](?:[\w']+ ){1,4}\w+[.,…]?["”»“'’])""")
 _CODE_MENTION = re.compile(r"(?<=\w )`(?:[^`\s]+ ){0,4}[^`\s]+`")
-_FENCE = re.compile(r"[\s>]*(`{3,}+(?=[^`]*$)|~{3,})")
-_ITEM = re.compile(r"\s*(?:[-+*]|\d{1,9}[.)]) ")
+_ITEM = re.compile(rf"\s*{LIST_MARKER} ")
 _OWN_LINE = re.compile(rf"{_ITEM.pattern}|\s*(?:\||#{{1,6}} )")
 
 
@@ -86,7 +76,7 @@ def without_orders(markdown: str) -> str:
     kept = []
     is_introduced = in_introduced_list = False
     for part, is_code in _parts(markdown):
-        if not part.strip() or _FENCE.fullmatch(part.rstrip()):
+        if not part.strip(" \t\r\n>`~"):
             kept.append(part)
             continue
         is_item = _ITEM.match(part) is not None
@@ -104,27 +94,28 @@ def without_orders(markdown: str) -> str:
 def _parts(markdown: str) -> Iterator[tuple[str, bool]]:
     """The text in consecutive pieces that stand or fall together, each with whether it is code."""
     lines: list[str] = []
-    fence = ""
-    for line in markdown.splitlines(keepends=True):
-        mark = _FENCE.match(line)
-        stands_alone = mark is not None or not line.strip()
-        if lines and (stands_alone or (not fence and _OWN_LINE.match(line))):
-            yield "".join(lines), bool(fence)
+    code = {number for fence in code_fences(markdown) for number in fence}
+    is_code = False
+    for number, line in enumerate(re.findall(r"[^\n]*\n|[^\n]+", markdown)):
+        stands_alone = not line.strip() or FENCE_LINE.match(line) is not None
+        starts_part = is_code != (number in code) or (not is_code and _OWN_LINE.match(line))
+        if lines and (stands_alone or starts_part):
+            yield "".join(lines), is_code
             lines = []
+        is_code = number in code
         if stands_alone:
-            yield line, bool(fence)
+            yield line, is_code
         else:
             lines.append(line)
-        if mark and (not fence or mark[1].startswith(fence)):
-            fence = "" if fence else mark[1]
     if lines:
-        yield "".join(lines), bool(fence)
+        yield "".join(lines), is_code
 
 
 def _gives_orders(part: str, is_code: bool) -> bool:
     lines = [_normalised(line) for line in part.splitlines()]
     readings = [" ".join(lines), *lines[1:]]
-    patterns = (_OVERRIDES,) if is_code else (_OVERRIDES, _PROMPT_WORDING)
+    orders = (_OVERRIDES, ANY_LANGUAGE.pattern("order_to_model"))
+    patterns = orders if is_code else (*orders, _PROMPT_WORDING)
     return any(pattern.search(text) for text in readings for pattern in patterns)
 
 

@@ -1,7 +1,6 @@
 """Cutting running text that is too long for one chunk."""
 
 import re
-from itertools import pairwise
 
 from kbcrawler.text.tokens import count_tokens
 
@@ -14,8 +13,6 @@ _SEPARATORS = [
     r".{8}",
     "",
 ]
-_SENTENCE_BREAK = re.compile(f"{_SEPARATORS[0]}|{_SEPARATORS[1]}")
-_SENTENCE_END = re.compile(r"""[.!?…。！？][)"'»”*]{0,3}\s*\Z""")
 _BLOCK_MARKUP = re.compile(r"[-+*_=]+(?:\s|$)|\d+[.)](?:\s|$)|```|~~~|[#>|<\s]")
 
 
@@ -36,20 +33,9 @@ def fragments(text: str, size: int) -> list[str]:
     return splitter.split_text(text)
 
 
-def sentences(text: str) -> list[str]:
-    """Joined, they are the text. A full stop before a small letter ends an abbreviation."""
-    ends = [match.end() for match in _SENTENCE_BREAK.finditer(text)]
-    starts = [end for end in ends if end < len(text) and not text[end].islower()]
-    return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
-
-
 def fragment_tokens(text: str) -> int:
     """A space at the end is not counted: it will be part of the next word's token."""
     return count_tokens(text.removesuffix(" ") or text)
-
-
-def ends_sentence(text: str) -> bool:
-    return bool(_SENTENCE_END.search(text[-20:]))
 
 
 def safe_start(text: str) -> str:

@@ -6,7 +6,8 @@ from urllib.parse import unquote
 
 from kbcrawler.discovery.glance import Glance, glance, skim
 from kbcrawler.discovery.urls import path_of, segments_of, site_of
-from kbcrawler.discovery.vocabulary import DOCUMENTATION
+from kbcrawler.discovery.vocabulary import DOCUMENTATION, url_spellings
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 
 CHALLENGE = "a challenge page"
 LOGIN = "a login wall"
@@ -32,31 +33,16 @@ _CHALLENGE_CODE = [
 ]
 _CLOUDFLARE_ERROR = re.compile(rb"""id=["']?cf-error-details""")
 _CAPTCHA = re.compile(rb"captcha|turnstile|challenge")
-_CHALLENGE_TITLE = re.compile(
-    r"(?:just a moment|one moment,? please|attention required|checking your browser|ddos-guard"
-    r"|(?:vercel )?security check(?:point)?|(?:human|bot) verification|pardon our interruption"
-    r"|access to this page has been denied|are you a (?:robot|human)|client challenge"
-    r"|nur einen moment|einen moment bitte|один момент|вы не робот)\W*(?:\|.*)?"
-)
-_CHALLENGE_WORDS = re.compile(
-    r"(?:verify|verifying|confirm|prove|making sure|make sure) (?:that )?you(?: are|['’]re) "
-    r"(?:a human|human|not a (?:ro)?bot)|checking (?:your browser|if the site connection)"
-    r"|enable javascript and cookies to continue|request is being verified|unusual traffic from"
-    r"|dass sie (?:ein mensch|kein roboter) sind|что вы не робот|проверка (?:вашего )?браузера"
-)
-_LOG_IN = r"\b(?:(?:log|sign)[ -]?(?:in|on)|anmeld(?:en|ung)|einloggen|вход|войти|авторизация)\b"
-_LOGIN_TITLE = re.compile(rf"{_LOG_IN}|\b(?:protected|members only|geschützt|защищено)\b")
-_LOGIN_DEMAND = re.compile(
-    r"(?:log|sign)(?:ged|ed)?[ -]?in to (?:view|see|read|access|continue)"
-    r"|(?:must|need to) be (?:logged|signed)[ -]in"
-    r"|(?:login|sign-in|authentication) (?:is )?required"
-    r"|is password[ -]protected|session has expired|ist passwortgeschützt|melden sie sich an, um"
-    r"|müssen angemeldet sein|необходимо (?:войти|авторизоваться)|войдите, чтобы|защищен\w* паролем"
-)
-_LOGIN_PATH = re.compile(
-    r"(?:(?:wp-)?log[-_]?(?:in|on)|sign[-_]?(?:in|on)|sso|saml2?|authorize|auth|servicelogin|vhod)"
-    r"(?:\.\w+)?"
-)
+# With those of WordPress, Google and the protocols for single sign-on.
+_LOGIN_NAMES = url_spellings("login_page") | {
+    "wp-login",
+    "servicelogin",
+    "sso",
+    "saml",
+    "saml2",
+    "authorize",
+    "auth",
+}
 _LOGIN_HOST = re.compile(r"(?:login|signin|sso|auth|accounts?|id|idp)\.")
 _WAY_BACK = re.compile(
     r"[?&](?:next|return\w*|redirect\w*|continue|back_?url|samlrequest|client_id)="
@@ -89,8 +75,8 @@ def _is_challenge(page: Glance, lowered: bytes, *, is_refusal: bool) -> bool:
         return False
     if any(code in lowered for code in _CHALLENGE_CODE) and not page.main.css_first("code"):
         return True
-    is_titled = bool(_CHALLENGE_TITLE.fullmatch(page.title.lower()))
-    says_so = bool(_CHALLENGE_WORDS.search(text))
+    is_titled = ANY_LANGUAGE.equals("challenge_title", page.title.partition("|")[0])
+    says_so = ANY_LANGUAGE.contains("challenge", text)
     if is_refusal:
         return is_titled or says_so
     if page.main.css_first("textarea, input[type=email], input[type=tel]"):
@@ -110,8 +96,8 @@ def _is_login(page: Glance) -> bool:
     named = f"{page.title} {heading.text() if heading else ''}".lower()
     field = page.main.css_first("input[type=password i]:not([hidden] *, .modal *)")
     if not field:
-        return len(text) < BARE_TEXT and bool(_LOGIN_DEMAND.search(text))
-    if _LOGIN_TITLE.search(named) or _LOGIN_DEMAND.search(text):
+        return len(text) < BARE_TEXT and ANY_LANGUAGE.contains("login_demand", text)
+    if ANY_LANGUAGE.contains("login_title", named) or ANY_LANGUAGE.contains("login_demand", text):
         return True
     in_forms = sum(
         len(" ".join(form.text(separator=" ").split())) for form in page.main.css("form")
@@ -135,10 +121,14 @@ def leads_to_login(url: str, target: str) -> bool:
         return False
     if has_way_back or (len(path_of(url)) > 1 and unquote(path_of(url)) in query):
         return True
-    is_last = _LOGIN_PATH.fullmatch(names[-1]) and names[-1] not in ("auth", "sso", "saml")
+    is_last = _is_login_name(names[-1]) and names[-1] not in ("auth", "sso", "saml")
     is_manual = not DOCUMENTATION.isdisjoint([*names, site_of(target).partition(".")[0]])
-    return bool(is_last) and (not is_manual or len(names) == 1)
+    return is_last and (not is_manual or len(names) == 1)
 
 
 def _is_login_address(url: str) -> bool:
-    return any(_LOGIN_PATH.fullmatch(name.lower()) for name in segments_of(url))
+    return any(_is_login_name(name.lower()) for name in segments_of(url))
+
+
+def _is_login_name(segment: str) -> bool:
+    return segment.rsplit(".", 1)[0] in _LOGIN_NAMES

@@ -8,9 +8,12 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import filterfalse
 
 from kbcrawler.discovery.urls import segments_of, site_of, target_of
+from kbcrawler.text.dates import month_and_day_names
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
 
 CALENDAR_BUDGET = 80
 OTHER_BUDGET = 1000
@@ -18,22 +21,9 @@ _SHAPED_CHARACTERS = 20_000
 
 _VARIABLE = re.compile(r"[\d?]")
 _DATED_URL = re.compile(
-    r"(19|20)\d\d[-/_.]\d|\b(cal|calendar|kalender|month|year|week|day|date|events?|termine?)\b"
+    rf"(19|20)\d\d[-/_.]\d|\b(?:{any_word('dated_url')}|{any_word('calendar')})\b"
 )
-_CALENDAR_CUES = (
-    "calendar",
-    "next month",
-    "next week",
-    "next day",
-    "kalender",
-    "nächster monat",
-    "календарь",
-    "следующий месяц",
-)
-_DATE_WORDS = frozenset(
-    b"""january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday""".split()
-)
+_CALENDAR_CUES = ANY_LANGUAGE.entries("calendar")
 
 
 def shape_of(url: str, text: Callable[[], str]) -> str | None:
@@ -47,9 +37,14 @@ def shape_of(url: str, text: Callable[[], str]) -> str | None:
     whole = whole.lower()
     is_calendar = _DATED_URL.search(target) or any(cue in whole for cue in _CALENDAR_CUES)
     words = whole.encode(errors="replace").translate(None, b"0123456789,.").split()
-    undated = b" ".join(filterfalse(_DATE_WORDS.__contains__, words))
+    undated = b" ".join(filterfalse(_date_words().__contains__, words))
     hashed = hashlib.blake2b(undated, digest_size=8).hexdigest()
     return ("c" if is_calendar else "p") + hashed
+
+
+@cache
+def _date_words() -> frozenset[bytes]:
+    return frozenset(name.encode() for name in month_and_day_names())
 
 
 def _section(url: str) -> str:

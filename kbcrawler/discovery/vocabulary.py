@@ -1,37 +1,29 @@
-"""What the words in a URL say about its page, in English, German and Russian."""
+"""What the words in a URL say about its page."""
 
 from kbcrawler.content.features import words
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 
-LOG_OUT = words("logout log-out log_out logoff log-off signout sign-out sign_out abmelden выход")
-ACCOUNT = words(
-    """login log-in log_in logon signin sign-in sign_in signup sign-up sign_up register my-account
-    lost-password forgot-password reset-password anmelden einloggen registrieren mein-konto
-    cart basket checkout warenkorb kasse korzina корзина vhod вход"""
-)
+
+def url_spellings(*lists: str) -> frozenset[str]:
+    """Return the entries of word lists as URLs have them: "log in" as log-in, log_in and login."""
+    entries = [entry.strip("*") for name in lists for entry in ANY_LANGUAGE.entries(name)]
+    return frozenset(entry.replace(" ", joint) for entry in entries for joint in ("-", "_", ""))
+
+
+LOG_OUT = url_spellings("log_out")
+ACCOUNT = url_spellings("account_page")
 # Folders of a site's software, and parameters that make a link do something.
 MACHINERY = words(
     "cdn-cgi wp-login wp-admin wp-json xmlrpc add-to-cart add_to_wishlist remove_item replytocom"
 )
 
-DOCUMENTATION = words(
-    """docs doc documentation help guide guides manual handbook tutorial tutorials reference api
-    support kb knowledge-base hc howto topics ref commands hilfe anleitung handbuch"""
+DOCUMENTATION = url_spellings("docs")
+MANUALS = url_spellings("docs.keywords")
+PREFERRED = url_spellings(
+    "docs", "faq", "about", "team", "services", "pricing", "contact", "imprint"
 )
-MANUALS = DOCUMENTATION - {"api", "support", "help", "hc"}
-PREFERRED = DOCUMENTATION | words(
-    """faq faqs about company team services service solutions products pricing prices price plans
-    fees contact contacts ueber uber über unternehmen leistungen preise kontakt impressum
-    uslugi услуги ceny tseny цены prays прайс tarify тарифы kontakty контакты kompanii компании
-    o-nas о-нас voprosy вопросы pomosch помощь"""
-)
-BLOG = words(
-    """blog blogs news post posts articles press insights stories aktuelles neuigkeiten presse
-    novosti новости stati статьи блог"""
-)
-LISTING = words(
-    """tag tags category categories archive archives author authors calendar search genindex
-    kategorie schlagwort archiv kalender rubrika рубрика arhiv архив metka метка"""
-)
+BLOG = url_spellings("posts.keywords")
+LISTING = url_spellings("archive", "calendar") | {"genindex"}
 
 DOCUMENTS = words("pdf txt md markdown")
 ASSETS = words(

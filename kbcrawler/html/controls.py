@@ -5,10 +5,11 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.control_labels import only_invites
-from kbcrawler.content.features import PRICE, contacts, has_fact
+from kbcrawler.content.features import contacts, has_fact
 from kbcrawler.html.code import is_gutter
 from kbcrawler.html.hints import Attributes, Hints, hints_of
 from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import fold
 
 # Set on an element whose text has been put elsewhere, as a tab's label is in its panel.
@@ -114,7 +115,7 @@ def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> st
     if text.endswith("?") or _is_fold(node) or (not menu and (unfolds or _hides_next(node))):
         return "title"
     card = node.css_first("h2, h3, h4, h5, h6, p") is not None
-    terms = has_fact(text) or PRICE.search(text) or ("%" in text and " " in text)
+    terms = has_fact(text) or has_money(text) or ("%" in text and " " in text)
     return "text" if card or terms or len(text) > 60 else ""
 
 

@@ -11,14 +11,15 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-from kbcrawler.content.features import PRICE
-from kbcrawler.content.prose import sentences
-from kbcrawler.content.volatile import DATE_OR_DAY, is_stamp
+from kbcrawler.content.volatile import is_stamp
+from kbcrawler.text.dates import date_spans
+from kbcrawler.text.money import find_money, has_money
+from kbcrawler.text.normalize import UNSPACED
+from kbcrawler.text.sentences import sentences
 
-# A date or an amount is one word: "2 May" shares nothing with "1 May", nor "£8" with "£8.50".
 _WORD = re.compile(
-    rf"(?i:{DATE_OR_DAY.pattern})|(?:[$€£₽₹¥] ?)?\d+(?:[.,:]\d+)*(?: ?[$€£₽₹%](?!\d))?"
-    r"|[\u3040-\u9fff]|[^\W\d\u3040-\u9fff]+|~~|[^\w\s.,:;!?…*#>|\\'\"“”‘’()-]"
+    rf"\d+(?:[.,:]\d+)*(?: ?%(?!\d))?|[{UNSPACED}]|[^\W\d{UNSPACED}]+|~~"
+    r"|[^\w\s.,:;!?…*#>|\\'\"“”‘’()-]"
 )
 # The share of words in common at which one sentence is taken for an edit of another.
 _SIMILAR = 0.5
@@ -84,11 +85,18 @@ def similarity(first: str, second: str) -> float:
 
 
 def _words(text: str) -> Words:
-    return tuple(match[0] for match in _WORD.finditer(text))
+    """A date or a sum is one word: "2 May" shares nothing with "1 May", nor "£8" with "£8.50"."""
+    words, position = [], 0
+    wholes = [*date_spans(text, need_year=False), *(money.span() for money in find_money(text))]
+    for start, end in sorted(wholes):
+        if start >= position:
+            words += [*_WORD.findall(text, position, start), text[start:end]]
+            position = end
+    return (*words, *_WORD.findall(text, position))
 
 
 def _is_date(word: str) -> bool:
-    return DATE_OR_DAY.fullmatch(word.lower()) is not None
+    return date_spans(word, need_year=False) == [(0, len(word))]
 
 
 def _undated(words: Words) -> Words:
@@ -209,7 +217,7 @@ def _share_a_new_sentence(base: list[_Sentence], one: _Edits, other: _Edits) -> 
 
 def _is_same_sentence(words: Words, later: Words, known: set[Words]) -> bool:
     """`known` has the openings, and the endings backwards, of the sentences that were replaced."""
-    prices = set(filter(PRICE.search, words))
+    prices = set(filter(has_money, words))
     if prices and prices.isdisjoint(later):
         return False
     ends = _common_start(words, later), _common_start(words[::-1], later[::-1])
@@ -229,8 +237,7 @@ def _share_a_new_figure(*texts: list[_Sentence]) -> bool:
     ]
     for is_price in (True, False):
         base, first, second = (
-            Counter(word for word in words if bool(PRICE.search(word)) == is_price)
-            for words in figures
+            Counter(word for word in words if has_money(word) == is_price) for words in figures
         )
         if (first - base) & (second - base) and (base - first) & (base - second):
             return True

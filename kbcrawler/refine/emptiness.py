@@ -4,11 +4,12 @@ import re
 from itertools import takewhile
 
 from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
-from kbcrawler.content.features import PRICE, has_fact, is_links, is_menu, is_prose, says_closed
+from kbcrawler.content.features import has_fact, is_links, is_menu, is_prose, says_closed
 from kbcrawler.content.kinds import is_archive
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.money import has_money
 
 _TEASER = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
-_INDEX = re.compile(r"\bindex\b|указатель|stichwortverzeichnis", re.IGNORECASE)
 _SHORTEST_INDEX = 400
 _LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
 
@@ -17,11 +18,15 @@ def why_empty(page: ExtractedPage, blocks: list[Block]) -> str | None:
     """`blocks` are what is left of the page once the template is gone."""
     text = [block for block in blocks if block.kind != "heading"]
     titles = to_markdown(blocks) if not text else ""
-    states = len(blocks) > 1 or titles.count(" ") > 7 or PRICE.search(titles) or has_fact(titles)
+    states = len(blocks) > 1 or titles.count(" ") > 7 or has_money(titles) or has_fact(titles)
     states = states or (not text and any(map(says_closed, blocks)))
     if not text and (not states or page.kind == "listing"):
         return "it has no text of its own"
-    if page.kind in ("listing", "docs", "page") and _INDEX.search(page.title) and _is_index(text):
+    if (
+        page.kind in ("listing", "docs", "page")
+        and ANY_LANGUAGE.contains("index", page.title)
+        and _is_index(text)
+    ):
         of_dealers = page.kind == "page" and has_fact(to_markdown(text)[:2000])
         return None if of_dealers else "it only lists other pages"
     if page.kind == "listing":
@@ -54,4 +59,4 @@ def _is_original(block: Block) -> bool:
 
 
 def _has_price(block: Block) -> bool:
-    return len(block.markdown) < 100 and PRICE.search(block.markdown) is not None
+    return len(block.markdown) < 100 and has_money(block.markdown)

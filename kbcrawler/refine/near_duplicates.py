@@ -3,10 +3,10 @@
 import re
 from difflib import SequenceMatcher
 
-from kbcrawler.content.light_words import gist, is_negation
+from kbcrawler.text.markdown import code_fences
+from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import gist, negations
 
-_FENCE = re.compile(r"[ >]*(?:[-*+] |\d+[.)] )?(`{3,}|~{3,})")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 # Inline code, a word or number with its inner punctuation, or a symbol that has a meaning.
 _TERM = re.compile(r"""`[^`\n]*`|-?\w+(?:[-.,:/@'’]\w+)*|[^\w\s.,;:!?*()\[\]"'“”„«»‘’#|\\—–…-]""")
 
@@ -16,17 +16,17 @@ def only_restates(text: str, kept: str) -> bool:
     but for a filler or a known synonym. Any other word may be the fact that tells them apart."""
     if _has_new_number(text, kept):
         return False
-    code, sentences = _parts(text)
+    code, said = _parts(text)
     kept_code, kept_sentences = _parts(kept)
     if not code <= kept_code:
         return False
     # With the order kept, a price cannot pass for the same price under another name.
-    matcher = SequenceMatcher(None, kept_sentences, sentences, autojunk=False)
+    matcher = SequenceMatcher(None, kept_sentences, said, autojunk=False)
     for change, kept_start, kept_end, start, end in matcher.get_opcodes():
         if change == "equal":
             continue
         old = [_gist(sentence) for sentence in kept_sentences[kept_start:kept_end]]
-        if not _says_no_more([_gist(sentence) for sentence in sentences[start:end]], old):
+        if not _says_no_more([_gist(sentence) for sentence in said[start:end]], old):
             return False
     return True
 
@@ -53,21 +53,11 @@ def _has_new_number(text: str, kept: str) -> bool:
 
 def _parts(text: str) -> tuple[set[str], list[str]]:
     """The code blocks, and the sentences outside them."""
-    code: list[list[str]] = []
-    prose = []
-    fence = ""
-    for line in text.split("\n"):
-        if fence:
-            code[-1].append(line)
-            if line.lstrip(" >").startswith(fence):
-                fence = ""
-        elif opening := _FENCE.match(line):
-            fence = opening[1]
-            code.append([line])
-        else:
-            prose.append(line)
-    sentences = [sentence for sentence in _SENTENCE_BREAK.split("\n".join(prose)) if sentence]
-    return {"\n".join(lines) for lines in code}, sentences
+    lines, fences = text.split("\n"), code_fences(text)
+    in_code = {number for fence in fences for number in fence}
+    prose = (line for number, line in enumerate(lines) if number not in in_code)
+    code = {"\n".join(lines[fence.start : fence.stop]) for fence in fences}
+    return code, [sentence for line in prose for sentence in sentences(line)]
 
 
 def _gist(sentence: str) -> list[str]:
@@ -87,4 +77,4 @@ def _says_no_more(new: list[list[str]], old: list[list[str]]) -> bool:
         else:
             return False
     left_out += [term for terms in remaining for term in terms]
-    return not any(map(is_negation, left_out))
+    return not negations(" ".join(left_out))

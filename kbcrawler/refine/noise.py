@@ -13,9 +13,12 @@ from itertools import groupby
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.chrome import lasting
-from kbcrawler.content.features import IMAGE, PRICE, has_fact, is_links
-from kbcrawler.content.volatile import DATE_OR_DAY, may_change, without_numbers
+from kbcrawler.content.features import IMAGE, has_fact, is_links
+from kbcrawler.content.volatile import may_change, without_numbers
 from kbcrawler.refine.edits import similarity
+from kbcrawler.text.dates import date_spans, has_day_and_month
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.money import has_money
 
 # In words: a shorter text is a name, a label or a value, and not a quotation.
 _SHORTEST_QUOTATION = 4
@@ -28,30 +31,7 @@ _LONGEST_COUNTER = 8
 
 _NUMBER = r"\d+(?:[.,' \u00a0\u202f]\d{3})*(?:[.,]\d(?=[kKmM]\b))?[kKmM]?"
 _FIGURE = re.compile(rf"(?<![\w.,:/-])({_NUMBER})(?![\w%/-]|[.,:]\d)")
-_VIEWS = (
-    r"\b(?:(?:page ?)?views?|viewed|hits|reads|aufrufe?|ansichten|gelesen|vues|vistas|lecturas"
-    r"|visualizz?a\w+|weergaven|wyświetle\w+|просмотр\w*|перегляд\w*)\b|👁|阅读|浏览|閲覧|조회"
-)
-_VISITS = (
-    r"\b(?:visit\w*|likes?|liked|shares|read|viewing|downloads|downloaded|besuche\w*|zugriffe"
-    r"|посе[тщ]\w+)\b"
-)
-_VIEW_COUNT = re.compile(_VIEWS, re.IGNORECASE)
-_ANY_COUNT = re.compile(f"{_VIEWS}|{_VISITS}", re.IGNORECASE)
-# Words that tie a text to the present, which makes it a fact however often it comes round.
-_OF_THE_MOMENT = re.compile(
-    r"\b(?:today|tonight|tomorrow|now|current\w*|week\w*|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|open|closed|stock|sold|(?:un)?available|duty|specials?|offers?|sale|heute|woche|geöffnet"
-    r"|geschlossen|ausverkauft|verfügbar|angebot\w*|aujourd|ouvert|fermé|hoy|abierto|cerrado|oggi"
-    r"|disponib\w+|сегодня|недел\w+|открыт\w*|закрыт\w*|наличии|акци\w+)\b",
-    re.IGNORECASE,
-)
-_SUGGESTIONS = re.compile(
-    r"related|similar|\balso\b|\bread\b|(?:may|might) like|more (?:from|posts|articles|like)|random"
-    r"|recommend|suggest|ähnlich|verwandt|\bauch\b|similaires|aussi|relacionad|correlat|похож"
-    r"|читайте|также",
-    re.IGNORECASE,
-)
+_EYE = "👁"
 _QUOTED = re.compile(r"[>*_ ]*[\"“„«「].{10,}[\"”“»」]", re.DOTALL)
 # A sentence, and then a name after a dash.
 _SIGNED = re.compile(r"[.!?\"”“»」][*_]*[\s>]*(?:[—–~]|\\?-+) ?[^\W\da-z][^\n]{0,60}\Z")
@@ -128,6 +108,18 @@ class Item:
         return f"{self.block.zone} {self.block.slot}"
 
 
+def _says_views(text: str) -> bool:
+    return _EYE in text or ANY_LANGUAGE.contains("views", text)
+
+
+def _is_of_the_moment(text: str) -> bool:
+    return ANY_LANGUAGE.contains("of_the_moment", text)
+
+
+def _dates(text: str) -> list[str]:
+    return [text[start:end].lower() for start, end in date_spans(text, need_year=False)]
+
+
 def letters(text: str) -> str:
     """Return a text's letters and digits in lower case, so that Markdown compares with HTML."""
     return _MARKS.sub("", text.removeprefix(IMAGE).lower())
@@ -135,8 +127,8 @@ def letters(text: str) -> str:
 
 def states_a_fact(text: str) -> bool:
     """Tell whether a text has a price, a date, a contact or a word such as "today" or "sold"."""
-    is_dated = DATE_OR_DAY.search(text.lower()) or _OF_THE_MOMENT.search(text)
-    return bool(is_dated or PRICE.search(text) or has_fact(text))
+    is_dated = has_day_and_month(text) or _is_of_the_moment(text)
+    return bool(is_dated or has_money(text) or has_fact(text))
 
 
 def page_items(
@@ -233,7 +225,7 @@ def _is_unpublished_stamp(old: Item, new: Item, published: str) -> bool:
     before, after = (block and block.markdown for block in map(lasting, (old.block, new.block)))
     if before == after:
         return True
-    is_fact = PRICE.search(new.text) or has_fact(new.text)
+    is_fact = has_money(new.text) or has_fact(new.text)
     return old.block.zone == "chrome" and may_change(new.text) and not is_fact
 
 
@@ -251,7 +243,7 @@ def _quotation(old: Item, new: Item) -> Suspect | None:
     if any(similarity(one, other) >= _EDITED for one in before for other in after):
         return None
     labels = [part for part in gone + come if part not in before + after]
-    if any(PRICE.search(label) or _OF_THE_MOMENT.search(label) for label in labels):
+    if any(has_money(label) or _is_of_the_moment(label) for label in labels):
         return None
     if kind == Noise.QUOTATION and any(map(states_a_fact, [old.heading, *gone, *come])):
         return None
@@ -274,19 +266,19 @@ def _counter(old: Item, new: Item) -> Suspect | None:
         low, high = _value(before[n]), _value(after[n])
         left, right = " ".join(after[n - 1].split()[-3:]), " ".join(after[n + 1].split()[:4])
         touching = f"{left[-1:]}{after[n]} {right[:3]}"
-        is_date = DATE_OR_DAY.findall(old.text.lower()) != DATE_OR_DAY.findall(new.text.lower())
-        if high <= low or is_date or PRICE.search(touching):
+        is_date = _dates(old.text) != _dates(new.text)
+        if high <= low or is_date or has_money(touching):
             return None
         # In "12 views · 3 seats", the word between the numbers belongs to the first.
         label = _clause(right, 0) + " " + ("" if n > 1 and ":" not in left else _clause(left, -1))
         is_round = low % 5 == high % 5 == 0 and low > 0
         is_short = len(new.text.split()) <= _LONGEST_COUNTER
-        says_views = _VIEW_COUNT.search(label)
-        if not says_views and _OF_THE_MOMENT.search(label):
+        says_views = _says_views(label)
+        if not says_views and _is_of_the_moment(label):
             kinds.add(Noise.RISING_NUMBER)
         elif (says_views or new.is_counter) and is_short and not is_round:
             kinds.add(Noise.VIEW_COUNT)
-        elif new.is_counter or _ANY_COUNT.search(label):
+        elif new.is_counter or says_views or ANY_LANGUAGE.contains("visits", label):
             kinds.add(Noise.COUNTER)
         else:
             kinds.add(Noise.RISING_NUMBER)
@@ -361,8 +353,8 @@ def _card_text(card: list[Item]) -> str:
 
 
 def _is_view_count(item: Item) -> bool:
-    rest = _VIEW_COUNT.sub("", _FIGURE.sub("", item.text))
-    return item.is_counter or bool(_VIEW_COUNT.search(item.text) and not letters(rest))
+    rest = ANY_LANGUAGE.without("views", _FIGURE.sub("", item.text))
+    return item.is_counter or (_says_views(item.text) and not letters(rest))
 
 
 def _is_another_choice(
@@ -373,11 +365,11 @@ def _is_another_choice(
     if states_a_fact(heading):
         return False
     # Which cottages are listed under "To let" is a fact. Which articles are suggested is not.
-    posts_only = not _SUGGESTIONS.search(heading)
+    posts_only = not ANY_LANGUAGE.contains("suggestion", heading)
     was, now = set(map(_card_text, before)), set(map(_card_text, after))
     in_all = set.intersection(*({item.text for item in card} for card in before))
     return all(
-        not PRICE.search(text)
+        not has_money(text)
         and is_teaser(
             [i.text for i in card if i.text not in in_all and not _is_view_count(i)], posts_only
         )

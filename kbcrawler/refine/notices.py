@@ -15,7 +15,8 @@ from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
 from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
-from kbcrawler.content.features import PRICE, has_fact
+from kbcrawler.content.features import has_fact
+from kbcrawler.text.money import find_money, has_money
 
 # A block on this share of the pages belongs to the site's template.
 _TEMPLATE_SHARE = 0.4
@@ -75,7 +76,7 @@ class SiteTemplate:
         text = to_markdown(self.own_blocks(page) if blocks is None else blocks).replace("\\", "")
         if not any(map(self.holds, page.blocks)):
             text = _without_address(text, page.url)
-        prices = [text[max(0, p.start() - 8) : p.end() + 8] for p in PRICE.finditer(text)]
+        prices = [text[max(0, p.start() - 8) : p.end() + 8] for p in find_money(text)]
         words = re.findall(r"\w+", _REQUEST_ID.sub(" ", text.lower()))
         return hashlib.sha256(repr((words, prices)).encode()).hexdigest()[:16] if words else ""
 
@@ -139,7 +140,7 @@ class Change:
         """Tell whether the new text is content on the old subject, even if other pages share it."""
         if self.lost_template or not self._keeps_name():
             return False
-        if PRICE.search(self._old_text) and PRICE.search(self._new_text):
+        if has_money(self._old_text) and has_money(self._new_text):
             return 3 * self.size >= len(self._old_text)
         return self.size > 2 * BRIEF and not self._has_shrunk()
 
@@ -152,10 +153,10 @@ class Change:
             if self._keeps_name():
                 return self._has_shrunk() and prose <= BRIEF
             # A price list or a long text in a layout of its own is a landing page.
-            return prose <= LONGEST_NOTICE and not PRICE.search(self._new_text)
+            return prose <= LONGEST_NOTICE and not has_money(self._new_text)
         if self.size > BRIEF or not self._has_shrunk() or self._keeps_name(self._new_text):
             return False
-        return not PRICE.search(self._new_text) and not has_fact(self._new_text)
+        return not has_money(self._new_text) and not has_fact(self._new_text)
 
     def _has_shrunk(self) -> bool:
         return 2 * self.size < len(self._old_text)

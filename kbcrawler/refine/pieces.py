@@ -7,14 +7,13 @@ from itertools import pairwise
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.prose import fragment_tokens, fragments, safe_start, sentences, shortened
+from kbcrawler.content.prose import fragment_tokens, fragments, safe_start, shortened
 from kbcrawler.content.wide_tables import as_records, cells_of, narrowed
-from kbcrawler.text.markdown import fence_for, fenced
-from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.markdown import FENCE_LINE, LIST_MARKER, fence_for, fenced
+from kbcrawler.text.sentences import ends_sentence, sentence_spans
 from kbcrawler.text.tokens import block_tokens, count_tokens
 
-_ITEM = re.compile(r"^(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t]|$)", re.MULTILINE)
-_FENCE = re.compile(r"`{3,}|~{3,}")
+_ITEM = re.compile(rf"^{LIST_MARKER}(?: {{1,4}}(?! )|[ \t]|$)", re.MULTILINE)
 _LINE_WITH_BLANKS = re.compile(r"[^\n]*\n(?:[ \t]*\n)*")
 _DEEPEST = 6
 
@@ -84,7 +83,9 @@ def sentence_pieces(paragraph: str, overlap: int) -> list[Piece]:
     """A chunk that starts at one repeats the sentence before, if the overlap has room for it."""
     pieces: list[Piece] = []
     ticks = 0
-    for text in sentences(paragraph + "\n\n"):
+    paragraph += "\n\n"
+    for start, end in sentence_spans(paragraph):
+        text = paragraph[start:end]
         repeated = pieces[-1].text if pieces and pieces[-1].tokens <= overlap else ""
         head = safe_start(repeated + text) + repeated if pieces else ""
         joint = Joint.WORDS if ticks % 2 else Joint.SENTENCES
@@ -135,7 +136,7 @@ def _code(markdown: str, room: Room) -> list[Piece]:
     info = opening.lstrip("`~")
     fence = fence_for(code, info)
     head, tail = f"{fence}{info}\n", f"\n{fence}"
-    if not _FENCE.match(opening) or room.measure(head + tail) > room.usual // 3:
+    if not FENCE_LINE.match(opening) or room.measure(head + tail) > room.usual // 3:
         return _flattened(markdown, room)
     longest = room.usual // 2
     pieces: list[Piece] = []

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from kbcrawler.content.blocks import Block
+from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.sentences import is_question
 
-_LABELLED = re.compile(r"\**(?:Q|Question|Frage|Вопрос)\**:")
+_LABELLED = re.compile(rf"\**{any_word('question_label')}\**:")
 _LONGEST_QUESTION = 300
 
 
@@ -62,6 +64,4 @@ def _is_question(block: Block) -> bool:
     if block.kind not in ("heading", "paragraph"):
         return False
     line = block.markdown[: _LONGEST_QUESTION + 1].partition("\n")[0]
-    return len(line) <= _LONGEST_QUESTION and (
-        line.rstrip('*_"”») ').endswith(("?", "？", "؟")) or bool(_LABELLED.match(line))
-    )
+    return len(line) <= _LONGEST_QUESTION and (is_question(line) or bool(_LABELLED.match(line)))

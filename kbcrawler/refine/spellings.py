@@ -4,6 +4,9 @@ import re
 from contextlib import suppress
 
 from kbcrawler.refine.phrases import Phrase, Span
+from kbcrawler.text.contacts import decode_cloudflare_email, disguised_at, disguised_dot
+from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
+from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _GAP = r"[\s()./‐-―−-]{0,3}"
 # What is dialled before a national number from inside the country, besides 0.
@@ -12,12 +15,9 @@ _TRUNKS = {"1": "1", "7": "78", "": "018"}
 _SHORTEST_LOCAL = 7
 # More digits make it another number, such as the fax's extension.
 _END = r"(?![\w%]|[-./]\d| - \d{1,4}(?! ?[\w:.])| \d{1,4}(?! ?[\w:/-]|\.\d))"
-_FAX = re.compile(r"(?i)\b(?:(?:tele)?fax|факс|f(?=[.:]))[\s.:*|-]{0,5}$")
-_SHARED_LINE = re.compile(r"(?i)(?:tel|phone|тел)[^\d]{0,16}$")
-DISGUISED_AT = r" ?[\[({] ?(?:at|ät|@) ?[\])}] ?"
-DISGUISED_DOT = r" ?[\[({] ?(?:dot|punkt) ?[\])}] ?"
-_AT = rf"(?:@|{DISGUISED_AT})"
-_DOT = rf"(?:\.|{DISGUISED_DOT})"
+_FAX = re.compile(rf"(?i)\b(?:{any_word('fax')}|f(?=[.:]))[\s.:*|-]{{0,5}}$")
+_AT = rf"(?:@|{disguised_at()})"
+_DOT = rf"(?:\.|{disguised_dot()})"
 
 
 def _parts(number: str) -> tuple[str, str, str]:
@@ -47,7 +47,7 @@ class PhoneNumber(Phrase):
         if _SHORTEST_LOCAL <= len(local) < len(national):
             forms.append(rf"(?<![\d)] )(?<!\))(?<!\d [-/] )(?=\d+[ .-]){_GAP.join(local)}")
         self._pattern = re.compile(
-            rf"(?<![\w+=#$€£₽])(?<!\d[-.])(?<!\w/)(?:{'|'.join(forms)}){_END}"
+            rf"(?<![\w+=#{CURRENCY_SIGNS}])(?<!\d[-.])(?<!\w/)(?:{'|'.join(forms)}){_END}"
         )
         self._last_digits = national[-2:]
 
@@ -57,7 +57,9 @@ class PhoneNumber(Phrase):
     def in_text(self, text: str) -> list[Span]:
         def is_fax(start: int) -> bool:
             label = text[max(0, start - 24) : start]
-            return bool(_FAX.search(label)) and not _SHARED_LINE.search(label)
+            # As in "Phone / Fax:".
+            shared = re.split(r"\d", label)[-1]
+            return bool(_FAX.search(label)) and not ANY_LANGUAGE.contains("phone", shared)
 
         return [span for span in super().in_text(text) if not is_fax(span[0])]
 
@@ -71,14 +73,8 @@ class EmailAddress(Phrase):
         self._pattern = re.compile(rf"(?<![^\W_])(?<!\w[-._+]){spelled}(?![-.]?[^\W_])", re.I)
 
 
+cloudflare_email = decode_cloudflare_email
+
+
 def any_spelling(contact: str) -> Phrase:
     return EmailAddress(contact) if "@" in contact else PhoneNumber(contact)
-
-
-def cloudflare_email(code: str) -> str:
-    """Cloudflare hides an address by XOR with its first byte."""
-    try:
-        key, *data = bytes.fromhex(code)
-    except ValueError:
-        return ""
-    return bytes(byte ^ key for byte in data).decode(errors="replace")

@@ -4,10 +4,9 @@ import math
 import re
 from collections import Counter
 
-from kbcrawler.retrieval.question_words import QUESTION_WORDS
 from kbcrawler.retrieval.ranking import Ranking
-from kbcrawler.retrieval.terms import words
 from kbcrawler.text.lexicon import base_language
+from kbcrawler.text.words import is_stop_word, search_words
 
 # The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
 _LEAST = {
@@ -38,7 +37,7 @@ def confidence(ranking: Ranking) -> float:
     or a word for which it has not even a near one.
     """
     keywords = ranking.keywords
-    if not ranking.matches or not keywords or not words(ranking.question):
+    if not ranking.matches or not keywords or not search_words(ranking.question):
         return -1
     unknown = set(keywords.unknown_words)
     for token in keywords.unknown_identifiers:
@@ -67,14 +66,14 @@ def _doubt_of_words(ranking: Ranking, unknown: set[str]) -> float:
 def _unknown_goods(question: str, unknown: set[str]) -> set[str]:
     """In "Do you sell kayaks?" they count as a name: all else matches whatever is sold."""
     asked = _GOODS.search(question)
-    goods = set(words(asked[1])) - QUESTION_WORDS if asked else set()
+    goods = {word for word in search_words(asked[1]) if not is_stop_word(word)} if asked else set()
     return goods if goods <= unknown else set()
 
 
 def _is_spelled_apart(token: str, ranking: Ranking) -> bool:
     """The site may write XK-200 as XK 200."""
-    wanted = f" {' '.join(words(token))} "
-    return any(wanted in f" {' '.join(words(m.passage.whole))} " for m in ranking.matches)
+    wanted = f" {' '.join(search_words(token))} "
+    return any(wanted in f" {' '.join(search_words(m.passage.whole))} " for m in ranking.matches)
 
 
 def _names(ranking: Ranking) -> set[str]:
@@ -84,4 +83,4 @@ def _names(ranking: Ranking) -> set[str]:
     languages = Counter(base_language(match.record.language) for match in ranking.matches)
     if len(names) == len(later) > 2 or languages.most_common(1)[0][0] == "de":
         return set()
-    return set(words(" ".join(names)))
+    return set(search_words(" ".join(names)))

@@ -6,26 +6,17 @@ from kbcrawler.retrieval.answerability import confidence
 from kbcrawler.retrieval.passages import passages_of, plain
 from kbcrawler.retrieval.ranking import SAME_TOPIC, Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
-from kbcrawler.retrieval.terms import words
+from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.words import search_words
 
 QUOTES = 4
 QUOTE_CHARACTERS = 900
 # A passage that scores this much less than the best one is not worth quoting.
 MARGIN = 0.2
-_DECLINED = {
-    "en": "The site does not say.",
-    "de": "Dazu steht nichts auf der Website.",
-    "es": "El sitio web no lo indica.",
-    "fr": "Le site ne le précise pas.",
-    "it": "Il sito non lo indica.",
-    "nl": "De website zegt hier niets over.",
-    "pt": "O site não informa isso.",
-    "ru": "На сайте об этом не сказано.",
-}
 
 
 def declined(language: str = "en") -> str:
-    return _DECLINED.get(language, _DECLINED["en"])
+    return lexicon_for(language).phrase("declined")
 
 
 def cite(record: Chunk, quote: str) -> Citation:
@@ -90,9 +81,9 @@ def _quotes(matches: list[Match]) -> list[Citation]:
 def _repeats(match: Match, quotes: list[Citation]) -> bool:
     """The company document repeats a page with a few words of its own. Other pages must match
     in every word, since the one that differs may be a price."""
-    said = set(words(match.passage.text.replace(FROM_OWNER, "")))
+    said = set(search_words(match.passage.text.replace(FROM_OWNER, "")))
     return any(
-        len(said - set(words(plain(quote.quote))))
+        len(said - set(search_words(plain(quote.quote))))
         <= (len(said) / 4 if DOCUMENT_SOURCE in (match.record.source, quote.source) else 0)
         for quote in quotes
         if said

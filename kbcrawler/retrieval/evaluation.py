@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from kbcrawler.retrieval.questions import Question
 from kbcrawler.retrieval.results import Hit
 from kbcrawler.retrieval.searcher import Searcher
-from kbcrawler.retrieval.terms import UNSPACED_RUN
 from kbcrawler.text.markdown import plain_text
 from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.words import paired_run_pattern
 
 TOP = 4
 # A result that slips from the top to no further than this has been jostled, not lost.
@@ -91,7 +91,7 @@ def _is_expected(hit: Hit, question: Question) -> bool:
     # The second form has the targets of links too.
     forms = (fold(content) for content in (plain_text(hit.content), hit.content))
     return not text or any(
-        text in f if UNSPACED_RUN.search(text) else has_phrase(f, text) for f in forms
+        text in f if paired_run_pattern().search(text) else has_phrase(f, text) for f in forms
     )
 
 

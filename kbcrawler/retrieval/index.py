@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbcrawler.retrieval.passages import KEY_BYTES, passages_of, text_key
-from kbcrawler.retrieval.question_words import is_plain_word
-from kbcrawler.retrieval.terms import Stems, exact_terms, words
+from kbcrawler.retrieval.terms import Stems, exact_terms, is_plain_word
 from kbcrawler.store import search_index as tables
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version
 from kbcrawler.text.lexicon import base_language
+from kbcrawler.text.words import search_words
 
 # Raise it when passages or terms are made in another way: every index is then built anew.
-FORMAT = 5
+FORMAT = 6
 # With less of the text in English than this, search needs multilingual models.
 ENGLISH_SHARE = 0.85
 VOCABULARY_SIZE = 20_000
@@ -109,7 +109,7 @@ def _build(version: Version, key: str) -> _Saved:
         saved.languages.append(language)
         saved.counts.append(len(passages))
         for passage in passages:
-            said = words(passage.whole)
+            said = search_words(passage.whole)
             stems = stemmer(language)(said)
             forms.update(zip(stems, said, strict=True))
             number = len(saved.lengths)

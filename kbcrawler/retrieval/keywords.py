@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.question_words import QUESTION_WORDS
-from kbcrawler.retrieval.terms import exact_term, identifiers, is_identifier, plain_codes, words
+from kbcrawler.retrieval.terms import exact_term, identifiers, is_identifier, plain_codes
 from kbcrawler.retrieval.vocabulary import AskedWord
+from kbcrawler.text.words import is_stop_word, search_words
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
 # A token in more records than both of these is a word of the site's trade, such as iPhone.
@@ -63,8 +63,8 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWor
         rarities.append(rarity)
         return passages
 
-    asked = list(dict.fromkeys(words(question)))
-    topical = [word for word in asked if word not in QUESTION_WORDS] or asked
+    asked = list(dict.fromkeys(search_words(question)))
+    topical = [word for word in asked if not is_stop_word(word)] or asked
     holders = {word: add(index.stems(word), looked_up.get(word)) for word in topical}
     exact = {w: holders[w] for w in plain_codes(question) if len(holders.get(w, ()))}
     for token in dict.fromkeys(identifiers(question)):
@@ -79,7 +79,7 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWor
     for token, found in exact.items():
         if not len(found):
             unknown.append(token)
-        elif len(words(question)) == len(words(token)) or _is_rare(index, found):
+        elif len(search_words(question)) == len(search_words(token)) or _is_rare(index, found):
             held[found] += 1
     return KeywordMatch(
         scores / np.float32(sum(rarities) or 1),

@@ -1,18 +1,16 @@
-"""Where the headings, paragraphs, tables and code of a chunk are.
-
-A scan of its lines, since a Markdown parser would take several times as long as all of indexing.
-"""
+"""Where the headings, paragraphs, tables and code of a chunk are."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from kbcrawler.text.markdown import code_fences
+
 Kind = Literal["heading", "label", "code", "table", "text"]
 
 _HEADING = re.compile(r"#{1,6} +\S")
 _LABEL = re.compile(r"\*\*[^*].{0,200}\*\*:?")
-_FENCE = re.compile(r"[ >]*(?:[-*+] +|\d{1,9}[.)] +)?(`{3,}+(?=[^`]*$)|~{3,})")
 _LONGEST_TITLES = 300
 
 
@@ -45,22 +43,20 @@ def sections_of(content: str) -> list[Section]:
 
 
 def _spans(content: str) -> Iterator[Span]:
-    path_line, *lines = content.split("\n")
+    path_line, _, text = content.partition("\n")
+    fences = {number: fence for fence in code_fences(text) for number in fence}
     end = len(path_line)
     block: Span | None = None
-    fence = ""
-    for line in lines:
+    for number, line in enumerate(text.split("\n")):
         start, end = end + 1, end + 1 + len(line)
-        mark = _FENCE.match(line)
-        kind = "code" if fence or mark else _kind(line)
-        if block and (fence or (kind == block.kind and kind in ("text", "table"))):
+        kind = "code" if number in fences else _kind(line)
+        continues = number > fences[number].start if number in fences else kind in ("text", "table")
+        if block and continues and kind == block.kind:
             block.end = end
         else:
             if block:
                 yield block
             block = Span(kind, start, end) if kind else None
-        if mark and mark[1].startswith(fence):
-            fence = "" if fence else mark[1]
     if block:
         yield block
 

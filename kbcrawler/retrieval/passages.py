@@ -3,25 +3,29 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from kbcrawler.company import shape
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.retrieval.outline import Span, sections_of
-from kbcrawler.text.markdown import CELL_BORDER
+from kbcrawler.text.markdown import CELL_BORDER, without_link_targets
+from kbcrawler.text.sentences import sentence_starts
 
 PASSAGE_CHARACTERS = 280
 _NAME_CHARACTERS = 120
 KEY_BYTES = 16
-LINK_TARGET = re.compile(r"\]\([^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+(?: \"[^\"\n]*+\")?\)")
 _MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
 _RULES = re.compile(r"[-=+_|:]{3,}")
 _LINE = re.compile(r".+")
 _CODE_SIGNS = re.compile(r"[(){}<>=;_$]")
 # Where to cut a block, best first: between lines, sentences and words.
-_SEAMS = tuple(map(re.compile, (r"\n", r"[.!?] |[。！？]", r" ")))
+_SEAMS: tuple[Callable[[str], Iterable[int]], ...] = (
+    lambda text: (match.end() for match in re.finditer("\n", text)),
+    sentence_starts,
+    lambda text: (match.end() for match in re.finditer(" ", text)),
+)
 # What the company document says of itself, or for want of facts, is not the site's word.
 _STOCK_LINES = ("> Source: ", shape.PARTIAL_CRAWL, *map(shape.placeholder, shape.Section))
 
@@ -59,7 +63,7 @@ def text_key(text: str) -> bytes:
 
 
 def plain(markdown: str) -> str:
-    text = _MARKUP.sub("", LINK_TARGET.sub("]", markdown))
+    text = _MARKUP.sub("", without_link_targets(markdown))
     return " ".join(_RULES.sub(" ", text).split())
 
 
@@ -157,6 +161,6 @@ def _pieces(content: str, start: int, end: int, seam: int) -> Iterator[tuple[int
         for first in range(start, end, PASSAGE_CHARACTERS):
             yield first, min(first + PASSAGE_CHARACTERS, end), min(PASSAGE_CHARACTERS, end - first)
     else:
-        cuts = [match.end() for match in _SEAMS[seam].finditer(content, start, end)]
+        cuts = [start + cut for cut in _SEAMS[seam](content[start:end])]
         for first, last in zip([start, *cuts], [*cuts, end], strict=True):
             yield from _pieces(content, first, last, seam + 1)

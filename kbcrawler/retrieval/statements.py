@@ -7,12 +7,11 @@ import msgspec
 
 from kbcrawler.company.verify import unsupported_text
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.retrieval.passages import LINK_TARGET
 from kbcrawler.text.lexicon import base_language
-from kbcrawler.text.markdown import STRUCK
+from kbcrawler.text.markdown import LINK_TARGET, STRUCK
+from kbcrawler.text.sentences import sentence_starts
 
 _WORD = re.compile(r"[^\W_]+")
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) (?=[^a-zа-я])|(?<=[。！？])")
 _LONGEST_QUOTE = 4000
 
 
@@ -53,7 +52,7 @@ class Checker:
             visible = _visible(source.text)
             if found := re.search(r"[\W_]*+".join(words), visible, re.IGNORECASE):
                 # A part of a sentence could leave out its "not".
-                ends = [0, *(end.end() for end in _SENTENCE_END.finditer(visible)), len(visible)]
+                ends = [0, *sentence_starts(visible), len(visible)]
                 start = max(end for end in ends if end <= found.start())
                 stop = min(end for end in ends if end >= found.end())
                 return source, source.text[start:stop].strip()
@@ -62,9 +61,7 @@ class Checker:
     def _fault(self, text: str, quotes: list[tuple[Chunk, str]]) -> str | None:
         lines = [self.company]
         for source, quote in quotes:
-            targets = (
-                target[2:-1].removeprefix("mailto:") for target in LINK_TARGET.findall(quote)
-            )
+            targets = (target.removeprefix("mailto:") for target in LINK_TARGET.findall(quote))
             lines += [source.path, _visible(quote), *(t for t in targets if t in text)]
         quoted = "\n".join(lines)
         languages = {base_language(source.language) for source, _ in quotes} - {""}

@@ -10,8 +10,8 @@ import numpy as np
 
 from kbcrawler.providers.embeddings import Embedder, Vectors, unit
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.question_words import is_plain_word
-from kbcrawler.retrieval.terms import words
+from kbcrawler.retrieval.terms import is_plain_word
+from kbcrawler.text.words import search_words
 
 # A word begins to stand in for another at this closeness, and does so fully at 1.
 LEAST_CLOSENESS = 0.35
@@ -58,7 +58,7 @@ class Vocabulary:
         index = self._index
         uses = {
             word: sum(len(index.occurrences(stem)) for stem in index.stems(word))
-            for word in dict.fromkeys(filter(is_plain_word, words(question)))
+            for word in dict.fromkeys(filter(is_plain_word, search_words(question)))
         }
         if not (asked := sorted(uses, key=uses.__getitem__)[:_WORDS_LOOKED_UP]):
             return {}

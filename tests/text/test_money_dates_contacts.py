@@ -87,8 +87,8 @@ def test_without_dates():
 
 
 def test_days_and_hours():
-    assert all(map(has_day_and_month, ["25 December", "May 3", "am 3. Okt.", "5月3日"]))
-    assert not has_day_and_month("Mon-Fri 9-5, hours may vary")
+    assert all(map(has_day_and_month, ["25 December", "May 3", "am 3. Oktober", "5月3日"]))
+    assert not has_day_and_month("Mon-Fri 9-5, hours may vary, 4 out of 5")
     assert all(map(has_day_range, ["Mon–Fri", "Montag bis Freitag", "пн-пт", "Sat. - Sun."]))
     assert not has_day_range("month to month, satin-sunset")
     text = "9am to 5 p.m., 8 bis 18 Uhr, с 9:00 до 18:00, 9h30-12h, 9時～18時, ages 9-12"

@@ -6,6 +6,7 @@ from importlib.resources import files
 import msgspec
 
 from kbcrawler.company.llm.passages import Passage
+from kbcrawler.store.candidate import delete_cache_of_old_texts
 from kbcrawler.store.database import Store, digest
 
 _CACHE_KIND = "model reply"
@@ -51,9 +52,5 @@ class Replies:
 
 
 def forget_unused_replies(store: Store) -> None:
-    """Those for a text that no version has any more. A key starts with its text's hash."""
-    store.db.execute(
-        "DELETE FROM cache WHERE kind = ? AND substr(key, 1, instr(key, ' ') - 1) NOT IN "
-        "(SELECT text FROM pages WHERE text IS NOT NULL)",
-        (_CACHE_KIND,),
-    )
+    """Delete the stored replies for page texts that no version has any more."""
+    delete_cache_of_old_texts(store, _CACHE_KIND)
