@@ -25,7 +25,7 @@ from tests.content.chunk_samples import (
 
 
 def test_the_vocabulary_is_the_one_that_tiktoken_expects():
-    data = files("kbcrawler.content").joinpath(VOCABULARY).read_bytes()
+    data = files("kbcrawler.text").joinpath(VOCABULARY).read_bytes()
     assert hashlib.sha256(data).hexdigest() == (
         "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
     )
