@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from kbcrawler.company.facts import Fact, Kind
@@ -15,6 +15,8 @@ from kbcrawler.company.shape import section_of
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.refine.phrases import Phrase, Span
 from kbcrawler.refine.spellings import any_spelling
+from kbcrawler.text.contacts import find_phones
+from kbcrawler.text.dates import find_time_ranges
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import word_count
@@ -27,6 +29,8 @@ _LONGEST = 30
 _NAMED = {Kind.PERSON, Kind.SERVICE, Kind.CLIENT, Kind.PARTNER}
 # A year or a town means something else on another page.
 _OWN_PAGE_ONLY = {Kind.FOUNDED, Kind.HEADQUARTERS}
+# What shows such a fact in any language, on a site where the finders recognised none.
+_SHAPES = {Kind.PHONE: find_phones, Kind.OFFICE_HOURS: find_time_ranges}
 
 
 @dataclass
@@ -94,11 +98,26 @@ class Leftovers:
         self._entries = list({entry.old: entry for entry in found if entry}.values())[:_MOST_VALUES]
         self._prices = [x for x in plan.overrides if isinstance(x, Price) and x.new]
         self._sums: list[str] = []
+        unread = _SHAPES.keys() - {fact.kind for fact in on_site}
+        self._unpaired = [fact for fact in owned if fact.kind in unread]
 
     def __bool__(self) -> bool:
-        return bool(self._entries or self._prices)
+        return bool(self._entries or self._prices or self._unpaired)
+
+    def _add_lookalikes(self, page: PageText) -> None:
+        """Add an entry for each text that has the shape of a fact that only the owner gave."""
+        for fact in {fact.kind: fact for fact in self._unpaired}.values():
+            for line in page.lines:
+                for found in _SHAPES[fact.kind](line.text):
+                    old = found[0] if fact.kind is Kind.PHONE else line.text
+                    rival = replace(fact, value=old)
+                    is_known = any(entry.old == old for entry in self._entries)
+                    is_known |= any(says(owned.value, rival) for owned in self._unpaired)
+                    if not is_known and len(self._entries) < _MOST_VALUES:
+                        self._entries.append(_Outdated(rival, old, fact.value))
 
     def look_through(self, page: PageText) -> None:
+        self._add_lookalikes(page)
         for entry in self._entries:
             for span in entry.spans(page):
                 written = " ".join(page.text[slice(*span)].split())

@@ -159,6 +159,9 @@ def _without_strays(
 def _is_spelling(one: str, other: str) -> bool:
     """Tell whether two words are equal, or one is short for the other, as Rd is for Road."""
     short, long = sorted((one, other), key=len)
+    # The word for a street may be joined to its name, as in Lindenstr. for Lindenstraße.
+    if long.isalpha() and long.startswith(short) and len(short) > 6 and len(long) - len(short) <= 4:
+        return True
     if short == long or not long.isalpha() or not 1 < len(short) <= 4 or short[0] != long[0]:
         return short == long
     letters = iter(long)
