@@ -116,7 +116,8 @@ def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> st
         return "title"
     card = node.css_first("h2, h3, h4, h5, h6, p") is not None
     terms = has_fact(text) or has_money(text) or ("%" in text and " " in text)
-    return "text" if card or terms or len(text) > 60 else ""
+    is_status = ANY_LANGUAGE.contains("stock_status", text)
+    return "text" if card or terms or is_status or len(text) > 60 else ""
 
 
 def _hides_next(button: LexborNode) -> bool:

@@ -1,7 +1,7 @@
 """Telling a notice (a firewall's, a maintenance page, "members only") from a rewritten page.
 
-No wording is looked for. The evidence is what a page has lost: its text, the site's template and
-its own name.
+The evidence is what a page has lost: its text, the site's template and its own name. Wording
+decides only where that cannot: "members only" and "this offer has ended" have the same shape.
 """
 
 import hashlib
@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
 from kbcrawler.content.features import has_fact
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import find_money, has_money
 
 # A block on this share of the pages belongs to the site's template.
@@ -146,6 +147,8 @@ class Change:
 
     def is_notice(self) -> bool:
         """Tell whether a page that lost its text is a notice, with no other page to compare."""
+        if self.size <= BRIEF and self._has_shrunk() and self._has_words_of_a_notice():
+            return True
         if self.lost_template:
             prose = sum(
                 len(b.markdown) for b in self.template.own_blocks(self.new) if _is_writing(b)
@@ -153,10 +156,20 @@ class Change:
             if self._keeps_name():
                 return self._has_shrunk() and prose <= BRIEF
             # A price list or a long text in a layout of its own is a landing page.
-            return prose <= LONGEST_NOTICE and not has_money(self._new_text)
+            prices = len(find_money(self._new_text))
+            is_price_list = prices > 1 or (prices == 1 and self.size > BRIEF)
+            return prose <= LONGEST_NOTICE and not is_price_list
         if self.size > BRIEF or not self._has_shrunk() or self._keeps_name(self._new_text):
             return False
         return not has_money(self._new_text) and not has_fact(self._new_text)
+
+    def _has_words_of_a_notice(self) -> bool:
+        known = {block.key for block in self.old.blocks}
+        return any(
+            ANY_LANGUAGE.contains("notice", block.markdown)
+            for block in self.new.blocks
+            if block.key not in known and not self.template.holds(block)
+        )
 
     def _has_shrunk(self) -> bool:
         return 2 * self.size < len(self._old_text)
