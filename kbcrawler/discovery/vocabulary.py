@@ -25,12 +25,11 @@ PREFERRED = url_spellings(
 BLOG = url_spellings("posts.keywords")
 LISTING = url_spellings("archive", "calendar") | {"genindex"}
 
-DOCUMENTS = words("pdf txt md markdown")
 ASSETS = words(
     """css js mjs map json xml rss atom wasm webmanifest woff woff2 ttf otf eot ico png jpg jpeg gif
     svg webp avif bmp tif tiff heic psd eps mp3 mp4 m4a m4v wav ogg flac webm mov avi mkv wmv flv
     zip tar gz tgz bz2 xz zst rar 7z jar war whl exe msi dmg pkg deb rpm apk iso bin
-    doc docx xls xlsx ppt pptx odt ods odp rtf csv epub mobi ics vcf"""
+    doc xls ppt rtf csv epub mobi ics vcf"""
 )
 NAMES_IN_DOCS = words("js json")
 ASSET_FOLDERS = words("static assets js dist downloads")

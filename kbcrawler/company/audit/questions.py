@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.shape import LABELS, Section, section_of
-from kbcrawler.content.media_types import CSV
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.media_types import CSV, WORKBOOKS
 from kbcrawler.documents.faq_sheet import unanswered_questions
 from kbcrawler.store.versions import Version
 from kbcrawler.text.normalize import fold
@@ -37,7 +38,7 @@ def questions(facts: list[Fact], empty: list[str]) -> Iterator[Finding]:
 def open_questions(version: Version) -> Iterator[Finding]:
     """The rows of the owner's spreadsheets that have no answer yet."""
     for page in version.pages():
-        if page.media_type == CSV:
+        if page.media_type in (CSV, *WORKBOOKS) and page.url.startswith(EXTRA_PREFIX):
             for question in unanswered_questions(version.store.blob(page.body), page.url):
                 message = f"The answer to {cited(question)} ({page.url})."
                 yield Finding(Level.ASK, Section.FAQS, message)
