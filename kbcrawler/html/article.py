@@ -30,6 +30,7 @@ _TOP = 40
 _ABOVE_TITLE = 2
 _BELOW_TITLE = 6
 _BETWEEN_FIELDS = re.compile(r"[\n,|•·—–(/]| - ")
+_INSIDE_NAME = r"[ \xa0.,&'’·・-]{1,3}"
 # In words. One word after "By" is as often a day or a place, and many words are a subtitle.
 _NAME_WORDS = range(2, 8)
 # In letters: "van", "de" and "and" are the only words of a name without a capital.
@@ -44,6 +45,8 @@ _SIGNATURE = "[class*=author], [itemprop=author], [class*=username], cite"
 _BY_THE_AUTHOR = re.compile(r"bypostauthor|by-node-author|blog-author")
 # On these pages visitors' posts are the content, and nobody takes them for the site's.
 _VISITORS_PAGES = frozenset({"DiscussionForumPosting", "QAPage", "Product"})
+# Kinds of page that a forum's thread or a manual with users' notes may be taken for.
+_MAY_BE_THREADS = ("page", "docs", "listing", "faq")
 # In characters. With less text of its own, a page is there for its comments, as a guest book is.
 _SHORTEST_ARTICLE = 300
 
@@ -134,8 +137,8 @@ def _confirmed_names(proposed: str, evidence: str) -> list[str]:
         words = re.findall(r"\w+", name)
         if not words or (names and (len(words) == 1 or ANY_LANGUAGE.contains("role", name))):
             break
-        spelled = re.search(r"\b" + r"[^\w\n]{1,3}".join(words) + r"\b", evidence, re.IGNORECASE)
-        if spelled and not _is_account(spelled[0]):
+        spelled = re.search(r"\b" + _INSIDE_NAME.join(words) + r"\b", evidence, re.IGNORECASE)
+        if spelled and len(name) < _LONGEST_LINE and not _is_account(spelled[0]):
             names.append(spelled[0])
     return names
 
@@ -167,10 +170,10 @@ def _byline() -> re.Pattern[str]:
 
 
 def remove_comments(tree: LexborHTMLParser, url: str, metadata: Metadata) -> None:
-    """Remove readers' comments from an article, so that they are not taken for the site's words.
+    """Remove readers' comments from a page, so that they are not taken for the site's words.
 
     The site's own replies stay. A comment that one of them answers, and any comment on a page that
-    is no article, stays too, with a label that says whose it is.
+    may be there for its comments, stays too, with a label that says whose it is.
     """
     comments = {} if metadata.types & _VISITORS_PAGES else _find_comments(tree)
     if not comments:
@@ -180,10 +183,10 @@ def remove_comments(tree: LexborHTMLParser, url: str, metadata: Metadata) -> Non
     for key, (_, parent) in reversed(comments.items()):
         if key in own or key in answered:
             answered.add(parent)
-    is_article = metadata.is_article or page_kind(url, "", metadata.types, []) == "post"
+    is_sites = metadata.is_article or page_kind(url, "", metadata.types, []) not in _MAY_BE_THREADS
     paragraphs = [(node, _enclosing(node, comments)) for node in tree.tags("p")]
     above = takewhile(lambda paragraph: paragraph[1] is None, paragraphs)
-    removes = is_article and sum(len(node.text()) for node, _ in above) >= _SHORTEST_ARTICLE
+    removes = is_sites and sum(len(node.text()) for node, _ in above) >= _SHORTEST_ARTICLE
     if removes and not own:
         _remove_heading_above(next(iter(comments.values())).node)
     label = lexicon_for(metadata.language).phrase("reader_comment")

@@ -43,6 +43,7 @@ def person(name):
         ({"top": "<p>By Ann Lee</p>", "head": json_ld(author=person("Bo Ek"))}, "Ann Lee"),
         ({"head": json_ld(author=person("admin"))}, None),
         ({"head": json_ld(author=person("dev2354"))}, None),
+        ({"head": f'<meta name="author" content="{"Ann Lee " * 50}">'}, None),
         ({"top": "<p>Photo by Ann Lee</p>"}, None),
         ({"top": "<p>By Christmas Eve, orders close.</p>"}, None),
         ({"top": "<p>Von Berlin nach Hamburg</p>"}, None),
@@ -95,9 +96,12 @@ def thread(*comments):
     return f"<h2>3 thoughts</h2><ol>{''.join(comments)}</ol>"
 
 
-def test_an_article_loses_its_comments_and_nothing_else():
+@pytest.mark.parametrize("path", ["/blog/frost", "/services"])
+def test_a_page_loses_its_comments_and_nothing_else(path):
     policy = "<p>We read all letters.</p>"
-    page = page_of(end=thread(comment(1, "It costs $5.", comment(2, "No, $6."))) + policy)
+    page = page_of(
+        end=thread(comment(1, "It costs $5.", comment(2, "No, $6."))) + policy, path=path
+    )
     assert to_markdown(page.blocks) == to_markdown(page_of(end=policy).blocks)
     assert (page.author, page.published) == (None, None)
 
