@@ -33,7 +33,9 @@ def is_faq(sheet: Sheet) -> bool:
         columns, rows = _by_header(sheet.rows) or _by_content(sheet.rows, "")
     except KbError:
         return False
-    return any(_cell(row, columns.question) and _cell(row, columns.answer) for row in rows)
+    # A league table has columns named "F" and "A" too, but numbers in them.
+    worded = [row for row in rows if any(map(str.isalpha, _cell(row, columns.question)))]
+    return any(_cell(row, columns.answer) for row in worded)
 
 
 def faq_blocks(sheet: Sheet, name: str) -> list[Block]:

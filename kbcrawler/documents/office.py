@@ -27,6 +27,7 @@ from kbcrawler.text.sentences import ends_sentence, is_question
 # A longer bold paragraph is a warning or a lead, not a heading.
 _LONGEST_BOLD_HEADING = 100
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
+_ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _WORKBOOK_FORMATS = ("xlsx", "ods")
 
 _Slots = list[anydoc.CellSlot]
@@ -197,9 +198,9 @@ class _Writer:
 
     def _list(self, items: anydoc.List) -> str:
         # A clause is cited by its label, such as "2.1" or "(b)", which Markdown cannot number.
-        if any(item.marker_label for item in items.items):
+        if "_" in items.marker or any(item.marker_label for item in items.items):
             return "".join(
-                f"<p>{escape(item.marker_label or f'{number}.')} "
+                f"<p>{escape(item.marker_label or _label(number, items.marker))} "
                 + self._blocks(item.blocks).removeprefix("<p>")
                 for number, item in enumerate(items.items, items.start)
             )
@@ -240,6 +241,16 @@ class _Writer:
             for tag in filter(marks.get, marks):
                 html = _element(tag, html)
         return {"line_break": "<br>", "math": f"${html}$"}.get(inline.kind, html)
+
+
+def _label(number: int, marker: str) -> str:
+    """Write an item's number in the list's style, such as `lower_alpha` or `upper_roman`."""
+    label = str(number)
+    if marker.endswith("alpha") and 0 < number <= 26:
+        label = chr(ord("a") + number - 1)
+    elif marker.endswith("roman") and 0 < number < 40:
+        label = "x" * (number // 10) + _ROMAN_DIGITS[number % 10]
+    return f"{label.upper() if marker.startswith('upper') else label}."
 
 
 def _filled(row: _Slots) -> set[int]:

@@ -29,6 +29,13 @@ CELL_BREAK = "\ue000"
 Element = Any
 
 _TEXT_PART = re.compile(r"mimetype|.*\.(?:xml|rels|vml)", re.IGNORECASE)
+_NAMESPACES = {
+    "a": "http://schemas.openxmlformats.org/drawingml/2006/main",
+    "p": "http://schemas.openxmlformats.org/presentationml/2006/main",
+    "draw": "urn:oasis:names:tc:opendocument:xmlns:drawing:1.0",
+    "presentation": "urn:oasis:names:tc:opendocument:xmlns:presentation:1.0",
+    "text": "urn:oasis:names:tc:opendocument:xmlns:text:1.0",
+}
 _OFF = ("0", "false", "off")
 _ON = ("1", "true")
 _ODF_CELLS = ("{*}table-cell", "{*}covered-table-cell")
@@ -138,20 +145,21 @@ class _Package:
         for properties in root.iterfind(".//{*}r/{*}rPr[@baseline]"):
             if _is_raised(properties.get("baseline")):
                 _mark_superscript(properties.getparent().find("{*}t"))
-        titles = {
-            kind: _run_text(mark.getparent().getparent().getparent())
-            for mark in root.iter("{*}ph")
-            if (kind := mark.get("type")) in ("title", "ctrTitle")
-        }
-        number = re.sub(r"\D", "", path)
-        if number == "1":
-            self._shown.title = self._shown.title or titles.get("ctrTitle", "")
-        shapes = root.find("{*}cSld/{*}spTree")
-        if _tag(root) == "sld" and shapes is not None and not any(titles.values()):
-            # Its text would otherwise stand under the title of the slide before.
-            title = _add(shapes, "p:sp", first=True)
+        shapes, number = root.find("{*}cSld/{*}spTree"), re.sub(r"\D", "", path)
+        if _tag(root) != "sld" or shapes is None:
+            return
+        # A slide starts with a title, lest its text stand under that of the slide before.
+        for mark in shapes.iterfind(".//{*}sp/{*}nvSpPr/{*}nvPr/{*}ph"):
+            title = mark.getparent().getparent().getparent()
+            if mark.get("type") in ("title", "ctrTitle") and _run_text(title):
+                if number == "1" and mark.get("type") == "ctrTitle":
+                    self._shown.title = _run_text(title)
+                break
+        else:
+            title = _add(shapes, "p:sp")
             _add(title, "p:nvSpPr/p:nvPr/p:ph").set("type", "title")
             _add(title, "p:txBody/a:p/a:r/a:t").text = f"Slide {number}"
+        shapes.insert(0, title)
 
     @cached_property
     def _date_formats(self) -> dict[str, tuple[str, Locale]]:
@@ -198,10 +206,12 @@ class _Package:
             _empty_hidden_columns(table)
         for number, slide in enumerate(root.iterfind("{*}body/{*}presentation/{*}page"), 1):
             titles = (frame for frame in slide if _get(frame, "class") == "title")
-            if not any("".join(frame.itertext()).strip() for frame in titles):
-                title = _add(slide, "draw:frame", first=True)
-                title.set(f"{{{root.nsmap.get('presentation')}}}class", "title")
+            title = next((frame for frame in titles if "".join(frame.itertext()).strip()), None)
+            if title is None:
+                title = _add(slide, "draw:frame")
+                title.set(etree.QName(_NAMESPACES["presentation"], "class"), "title")
                 _add(title, "draw:text-box/text:p").text = f"Slide {number}"
+            slide.insert(0, title)
         for element in root.findall("{*}body//*"):
             style = styles.get(_get(element, "style-name"), {})
             if _is_hidden(element, style):
@@ -342,14 +352,11 @@ def _value(element: Element, path: str) -> str:
     return "" if child is None else _get(child, "val")
 
 
-def _add(parent: Element, path: str, *, first: bool = False) -> Element:
+def _add(parent: Element, path: str) -> Element:
     """Add the nested elements of a path such as `a:p/a:r`, and return the innermost."""
     for step in path.split("/"):
         prefix, _, tag = step.partition(":")
-        child = etree.SubElement(parent, etree.QName(parent.nsmap.get(prefix), tag))
-        if first:
-            parent.insert(0, child)
-        parent = child
+        parent = etree.SubElement(parent, etree.QName(_NAMESPACES[prefix], tag))
     return parent
 
 

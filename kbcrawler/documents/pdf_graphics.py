@@ -139,7 +139,7 @@ def _bounds(item: Any, matrix: Any) -> Box:
     left, bottom, right, top = c_float(), c_float(), c_float(), c_float()
     raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
     box = left.value, bottom.value, right.value, top.value
-    return matrix.on_rect(*box) if matrix else box  # type: ignore[no-any-return]
+    return matrix.on_rect(*box) if matrix else box
 
 
 def _straight_segments(path: Any, outer: Any) -> list[Box]:

@@ -149,7 +149,7 @@ class PageText:
                 _SUPERSCRIPT_RISE < rise < _HIGHEST_SUPERSCRIPT and self._size(index) < size * 0.9
             )
 
-        parts = []
+        parts: list[str] = []
         for raised, indexes in groupby(span, is_raised):
             text = self._text(indexes)
             # A mark before a number would otherwise join that one instead.

@@ -227,6 +227,11 @@ def test_sheets_have_headings_and_their_tables_stand_apart():
     ]
 
 
+def test_a_league_table_is_no_faq():
+    data = xlsx({"League": [["Team", "F", "A"], ["Leeds", "3", "1"]]})
+    assert texts("a.xlsx", data) == ["| Team | F | A |\n| --- | --- | --- |\n| Leeds | 3 | 1 |"]
+
+
 def test_hidden_sheets_rows_and_columns_of_an_open_document_stay_out():
     hidden = 'table:visibility="collapse"'
     body = (
@@ -278,7 +283,9 @@ def test_slides_keep_their_notes_and_hidden_ones_stay_out():
         return f"<p:{tag} {P} {attributes}><p:cSld><p:spTree>{shapes}</p:spTree></p:cSld></p:{tag}>"
 
     slides = [
-        slide(shape("Fees", '<p:ph type="title"/>') + shape("secret", attributes='hidden="1"')),
+        slide(
+            shape("secret", "", 'hidden="1"') + shape("New") + shape("Fees", '<p:ph type="title"/>')
+        ),
         slide(shape("secret"), attributes='show="0"'),
         slide(shape("Thank you for coming.")),
     ]
@@ -292,7 +299,7 @@ def test_slides_keep_their_notes_and_hidden_ones_stay_out():
         path = f"notesSlides/notesSlide{number}.xml"
         parts[f"ppt/slides/_rels/slide{number}.xml.rels"] = relations(("notesSlide", f"../{path}"))
         parts[f"ppt/{path}"] = slide(shape(note), "notes")
-    expected = ["## Fees", "> Say it slowly.", "## Slide 3", "Thank you for coming."]
+    expected = ["## Fees", "New", "> Say it slowly.", "## Slide 3", "Thank you for coming."]
     assert texts("a.pptx", zipped(parts)) == expected
 
     def frame(text, kind="subtitle"):
@@ -301,7 +308,8 @@ def test_slides_keep_their_notes_and_hidden_ones_stay_out():
 
     notes = frame("Say it slowly.", "notes") + frame("1", "page-number")
     body = (
-        f"<draw:page>{frame('Fees', 'title')}<presentation:notes>{notes}</presentation:notes>"
+        f"<draw:page>{frame('New')}{frame('Fees', 'title')}"
+        f"<presentation:notes>{notes}</presentation:notes>"
         f'</draw:page><draw:page draw:style-name="Hid">{frame("secret")}</draw:page>'
         f"<draw:page>{frame('Thank you for coming.')}</draw:page>"
     )
