@@ -1,6 +1,7 @@
 """A file of any readable type as a page: decoded, made harmless, and named."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -79,6 +80,8 @@ def _harmless(block: Block) -> Block:
     markdown = unmarked(visible(block.markdown)).strip()
     if block.kind != "code":
         markdown = unmarked(without_invisible_entities(markdown)).strip()
+        # Programs on macOS may store a letter and its accent apart.
+        markdown = unicodedata.normalize("NFC", markdown)
         # In a list, a line that is indented belongs to an item, and may well be code.
         inner = 2 if block.kind == "list" else 4
         markdown = _OPENING.sub(lambda m: m[1] + "\\" * (len(m[1]) < inner), markdown)

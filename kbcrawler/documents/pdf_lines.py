@@ -24,6 +24,8 @@ MAX_CHARACTERS = 10_000_000
 _LEADING_STOP = re.compile(r"^([.,:;!?،؟]+)(\w.*)")
 _BRACKETED = re.compile(r" ?[()] ?([^()]*?) ?[()]")
 _MOST_RUNS = 50
+# The time limit is for so many pages of text, or for one scanned page.
+_PAGES_A_STEP = 500
 # A scan is a page that is mostly picture, with no more text than a stamp or a page number.
 _SCAN_PICTURED = 0.4
 _SCAN_CHARACTERS = 60
@@ -76,7 +78,7 @@ def read_pdf(
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MAX_PAGES:
                 raise KbError(f"{name} has {len(document):,} pages; the limit is {MAX_PAGES:,}.")
-            pages, scanned = _pages(document, name)
+            pages, scanned = _pages(document, name, on_progress)
             if scanned:
                 _read_scans(document, pages, scanned, name, on_progress)
             return _title(document), pages
@@ -93,10 +95,14 @@ def _title(document: pdfium.PdfDocument) -> str:
         return ""
 
 
-def _pages(document: pdfium.PdfDocument, name: str) -> tuple[list[list[Line]], list[int]]:
+def _pages(
+    document: pdfium.PdfDocument, name: str, on_progress: Callable[[], None]
+) -> tuple[list[list[Line]], list[int]]:
     """Return each page's lines, and the indexes of the pages that are scans."""
     pages, scanned, characters = [], [], 0
     for index in range(len(document)):
+        if index and index % _PAGES_A_STEP == 0:
+            on_progress()
         with closing(document[index]) as page:
             graphics = read_graphics(page)
             with closing(page.get_textpage()) as textpage:

@@ -17,7 +17,7 @@ def extract_document(
 ) -> ExtractedPage:
     """Read a file's blocks and metadata. `url` is an address, or `extra/` and a file's name.
 
-    `on_progress` is called before each page that needs OCR, which takes seconds.
+    `on_progress` is called now and then in a long PDF, and before each page that needs OCR.
     """
     base_type = media_type.partition(";")[0].strip().lower()
     if base_type not in MEDIA_TYPES.values():
