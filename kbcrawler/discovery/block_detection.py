@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from kbcrawler.discovery.glance import Glance, glance, skim
+from kbcrawler.discovery.render_detection import MainContent, main_content, scan_content
 from kbcrawler.discovery.urls import path_of, segments_of, site_of
 from kbcrawler.discovery.vocabulary import DOCUMENTATION, url_spellings
 from kbcrawler.text.lexicon import ANY_LANGUAGE
@@ -61,15 +61,15 @@ def wall_of(status: int, header: Callable[[str], str], body: bytes) -> str | Non
     # there the status tells a rate limit (error 1015) from a block.
     if status in (429, 503) and (header("Retry-After") or _CLOUDFLARE_ERROR.search(body)):
         return None
-    if status == 200 and skim(body).says_plenty:
+    if status == 200 and scan_content(body).has_prose:
         return None
-    page = glance(body)
+    page = main_content(body)
     if _is_challenge(page, body[:LARGEST_CHALLENGE].lower(), is_refusal=status != 200):
         return CHALLENGE
     return LOGIN if status in (200, 403) and _is_login(page) else None
 
 
-def _is_challenge(page: Glance, lowered: bytes, *, is_refusal: bool) -> bool:
+def _is_challenge(page: MainContent, lowered: bytes, *, is_refusal: bool) -> bool:
     text = page.text.lower()
     if len(text) > (REFUSAL_TEXT if is_refusal else WALL_TEXT) or page.main.css_first("pre"):
         return False
@@ -88,7 +88,7 @@ def _is_challenge(page: Glance, lowered: bytes, *, is_refusal: bool) -> bool:
     return says_so and is_bare and is_at_work and len(text) < 2 * BARE_TEXT
 
 
-def _is_login(page: Glance) -> bool:
+def _is_login(page: MainContent) -> bool:
     text = page.text.lower()
     if len(text) > WALL_TEXT or page.main.css_first("pre"):
         return False

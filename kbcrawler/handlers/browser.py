@@ -23,16 +23,17 @@ from kbcrawler.config.proxies import Proxies
 from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.handlers.chromium import ChromiumProvider, launch_options
 from kbcrawler.handlers.loops import browser_loop, run_on
+from kbcrawler.handlers.page_reader import PageReader, page_script
 from kbcrawler.handlers.plain import PlainHandler
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.relay import Relay
 from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RENDERED, REPORT_HEADER
 from kbcrawler.handlers.resources import Resources
 from kbcrawler.handlers.ssrf_guard import Guard
-from kbcrawler.handlers.waiting import Watch, page_script
-from kbcrawler.handlers.websocket_proxy import Gate
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.websocket_proxy import WebSocketProxy
 from kbcrawler.store.url_table import State
 
+# Pages rendered at once. They mostly wait, so even a small machine takes four.
 TABS = max(4, min(8, os.cpu_count() or 1))
 # To read a page at its deadline, and to close one.
 GRACE_SECONDS = 5
@@ -48,7 +49,7 @@ logger = logging.getLogger(__name__)
 
 
 class Browser:
-    """Each page has a profile of its own, so that none depends on the pages before it."""
+    """Renders pages in Chromium, each in a new profile, so that none depends on another."""
 
     def __init__(
         self, crawler: Crawler, plain: PlainHandler, guard: Guard, proxies: Proxies
@@ -56,7 +57,7 @@ class Browser:
         self._crawler = crawler
         self._scrapy_loop, self._loop = asyncio.get_running_loop(), browser_loop(crawler.settings)
         self._resources = Resources(crawler, plain)
-        self._gate = Gate(guard, proxies)
+        self._proxy = WebSocketProxy(guard, proxies)
         self._tabs = asyncio.Semaphore(TABS)
         self._starting = asyncio.Lock()
         self._numbers = itertools.count()
@@ -71,8 +72,9 @@ class Browser:
         return await run_on(self._loop, self._render_or_retry(request))
 
     async def close(self) -> None:
+        """Stop the browser and its proxy."""
         await run_on(self._loop, self._stop())
-        await run_on(self._loop, self._gate.close())
+        await run_on(self._loop, self._proxy.close())
 
     async def _render_or_retry(self, request: Request) -> Response:
         """Try once more after a crash, which any other page may have caused."""
@@ -111,8 +113,8 @@ class Browser:
     async def _start(self) -> None:
         driver = self._driver = ScrapyPlaywrightDownloadHandler(self._crawler)
         driver.config.use_threaded_loop = False  # this is already running on that loop
-        named, gate = self._crawler.settings.get("KB_BROWSER"), await self._gate.open()
-        driver.config.launch_options = launch_options(driver.config.launch_options, named, gate)
+        named, proxy = self._crawler.settings.get("KB_BROWSER"), await self._proxy.open()
+        driver.config.launch_options = launch_options(driver.config.launch_options, named, proxy)
         driver.browser_provider_cls = ChromiumProvider
         # It would do so when the engine starts, which has long happened.
         await driver._launch()
@@ -140,7 +142,7 @@ class Browser:
             async with asyncio.timeout(seconds + GRACE_SECONDS):
                 await driver.download_request(opening)
                 page: Page = opening.meta["playwright_page"]
-                html = await Watch(page, relay, self._gate, deadline).read()
+                url, html = await PageReader(page, relay, self._proxy, deadline).read()
         finally:
             relay.close()
             await _discard(driver, profile)
@@ -148,7 +150,7 @@ class Browser:
             "Content-Type": "text/html; charset=utf-8",
             REPORT_HEADER: msgspec.json.encode(relay.report),
         }
-        return HtmlResponse(page.url, headers=headers, body=html.encode(), flags=[RENDERED])
+        return HtmlResponse(url, headers=headers, body=html.encode(), flags=[RENDERED])
 
 
 def _opening(request: Request, relay: Relay, profile: str) -> Request:
@@ -182,7 +184,7 @@ def _closing_steps(driver: Any) -> list[Callable[[], Awaitable[None]]]:
 
 
 def _language_of(request: Request) -> str | None:
-    """The language that the page declares. An app may follow the browser's, and is to keep it."""
+    """Return the language that the page declares, since an app may follow the browser's."""
     found = _HTML_LANGUAGE.search(request.body)
     return found[1].decode() if found else None
 
@@ -193,7 +195,7 @@ def _is_alive(driver: Any) -> bool:
 
 
 async def _discard(driver: Any, profile: str) -> None:
-    """A browser that cannot even close a page is replaced."""
+    """Close a page's profile. A browser that cannot do so is marked to be replaced."""
     try:
         if wrapper := driver.context_wrappers.get(profile):
             await asyncio.wait_for(wrapper.context.close(), 2 * GRACE_SECONDS)

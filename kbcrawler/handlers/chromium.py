@@ -9,8 +9,8 @@ from typing import Any
 from playwright.async_api import Browser, Error
 from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
-from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 _COMMANDS = (
@@ -25,7 +25,7 @@ _COMMANDS = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
     r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
 )
-# With these, whatever is not relayed has only the gate to go to.
+# With these, whatever is not relayed has only the WebSocket proxy to go to.
 _SHUT_OFF = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -45,17 +45,18 @@ _FRUGAL = [
 ]
 
 
-def launch_options(given: dict[str, Any], named: str | None, gate: str) -> dict[str, Any]:
-    """`given` is PLAYWRIGHT_LAUNCH_OPTIONS, which can add to the guard but not undo it."""
+def launch_options(given: dict[str, Any], named: str | None, proxy: str) -> dict[str, Any]:
+    """Return Playwright's launch options. The user's, in `given`, cannot undo the isolation."""
     options = given | ({"executable_path": named} if named else {})
     return options | {
         "args": [*_FRUGAL, *given.get("args", ()), *_SHUT_OFF],
-        "proxy": {"server": gate, "bypass": "<-loopback>"},
+        "proxy": {"server": proxy, "bypass": "<-loopback>"},
     }
 
 
 class ChromiumProvider(PlaywrightBrowserProvider):  # type: ignore[misc]
     async def launch_browser(self) -> Browser:
+        """Start the first Chromium that works, in its sandbox if possible."""
         options, cause = self.config.launch_options, None
         for executable in _executables(options.get("executable_path")):
             for sandbox in _sandbox_choices():

@@ -28,9 +28,9 @@ from kbcrawler.config.proxies import Proxies, Proxy, read_proxy
 from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.discovery.addresses import Address, host_and_port
 from kbcrawler.errors import UsageError
+from kbcrawler.handlers.refusal import CERTIFICATE, Refusal, as_refusal
 from kbcrawler.handlers.ssrf_guard import Guard
 from kbcrawler.handlers.tls import VerifyingPolicy
-from kbcrawler.middlewares.refusal import CERTIFICATE, Refusal, as_refusal
 from kbcrawler.store.url_table import State
 
 PROXY_FAILED = "proxy failed"

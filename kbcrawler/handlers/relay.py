@@ -21,14 +21,16 @@ from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.trackers import is_tracker
 from kbcrawler.discovery.urls import normalize, origin_of, site_of
 from kbcrawler.handlers.loops import run_on
+from kbcrawler.handlers.refusal import as_refusal
 from kbcrawler.handlers.render_protocol import FORBIDDEN, Fault, RenderOrder, RenderReport
 from kbcrawler.handlers.resources import Resource, Resources
-from kbcrawler.middlewares.refusal import as_refusal
 
+# For one page. A development build of an app loads about a thousand modules.
 MAX_REQUESTS = 1500
 MAX_BYTES = 256 * 2**20
 MAX_FAULTS = 20
-AT_ONCE = 8
+# About as many connections as a browser opens to one host.
+CONCURRENT_REQUESTS = 8
 
 _CODE = ("Script", "Stylesheet")
 _DATA = ("XHR", "Fetch", "Other", "Preflight")
@@ -41,12 +43,17 @@ _robots = lru_cache(maxsize=32)(lambda text: Robots(text.encode()))
 
 
 class Relay:
+    """Makes the requests of one page, and records in `report` those that failed."""
+
     def __init__(
         self, request: Request, resources: Resources, scrapy_loop: asyncio.AbstractEventLoop
     ) -> None:
         self._scrapy_loop = scrapy_loop
         self.report = RenderReport()
         self.last_answer = time.monotonic()
+        # Why a request since the last click was refused or failed.
+        self.click_failure: str | None = None
+        self._has_clicked = False
         self._request, self._resources = request, resources
         self._order: RenderOrder = request.meta["render"]
         self._url = normalize(request.url) or request.url
@@ -55,21 +62,35 @@ class Relay:
         self._awaited: dict[str, float] = {}
         self._asked: set[int] = set()
         self._requests = self._bytes = 0
-        self._lanes = asyncio.Semaphore(AT_ONCE)
+        self._lanes = asyncio.Semaphore(CONCURRENT_REQUESTS)
 
     async def attach(self, page: Page) -> None:
+        """Intercept every request of the page."""
         await page.unroute_all()
         self._session: CDPSession = await page.context.new_cdp_session(page)
         self._session.on("Fetch.requestPaused", self._take)
         await self._session.send("Fetch.enable")
 
+    def begin_click(self) -> None:
+        """Allow only GET requests from now on, and wait only for those that follow this click."""
+        self._has_clicked, self.click_failure = True, None
+        self._asked.clear()
+        self._awaited.clear()
+        self.last_answer = time.monotonic()
+
+    @property
+    def has_requests(self) -> bool:
+        """Whether the page has asked for anything since the last click."""
+        return bool(self._asked)
+
     def close(self) -> None:
+        """Cancel the requests under way, and refuse any more."""
         self._requests = MAX_REQUESTS
         for task in self._tasks:
             task.cancel()
 
     def is_waiting(self, patience: float) -> bool:
-        """For a request that is younger than `patience`. An older one may be a long poll."""
+        """Tell whether a request younger than `patience` is open. An older one may be a poll."""
         return any(time.monotonic() - since < patience for since in self._awaited.values())
 
     def _take(self, event: dict[str, Any]) -> None:
@@ -101,6 +122,13 @@ class Relay:
         url = normalize(asked["url"])
         self._requests += 1
         if self._requests > MAX_REQUESTS or self._bytes > MAX_BYTES:
+            self.click_failure = "is past the limit of requests for a page"
+            return None
+        if self._has_clicked and kind in _DATA and url and not is_tracker(site_of(url)):
+            self.report.clicks_load = True
+            if (method := _intended_method(asked)) != "GET":
+                self.click_failure = f"needs a {method[:10]} request"
+        if self._has_clicked and _intended_method(asked) != "GET":
             return None
         if url is None or not self._is_wanted(url, kind, asked):
             return None
@@ -125,11 +153,11 @@ class Relay:
         )
 
     def _document(self, frame: str, url: str) -> Resource:
-        """The page as it was fetched. Whether to go anywhere else is for the crawl to say."""
+        """Answer with the page as it was fetched. The crawl decides on any other address."""
         if self._frame is None:
             self._frame = frame
             return Resource(200, self._order["headers"], b64encode(self._request.body).decode())
-        if frame == self._frame and (target := normalize(url)):
+        if frame == self._frame and not self._has_clicked and (target := normalize(url)):
             if target == self._url:
                 self.report.reloaded = True
             else:
@@ -175,8 +203,17 @@ class Relay:
     def _note(
         self, url: str, kind: str, cause: str, status: int | None = None, wait: str | None = None
     ) -> None:
-        """Without the query, where an app's keys are."""
+        """Record a failed request, without the query, where an app's keys are."""
+        if kind != "Stylesheet":
+            self.click_failure = f"did not load ({cause})"
         is_own = site_of(url) == site_of(self._url)
         if kind != "Stylesheet" and (is_own or len(self.report.faults) < MAX_FAULTS):
             fault = Fault(url.partition("?")[0][:300], cause, status, wait, is_own)
             self.report.faults = [*self.report.faults[-MAX_FAULTS:], fault]
+
+
+def _intended_method(asked: dict[str, Any]) -> str:
+    """Return a request's method, or for a CORS preflight the method that it asks about."""
+    headers = {name.lower(): value for name, value in asked["headers"].items()}
+    method: str = asked["method"]
+    return headers.get("access-control-request-method", method) if method == "OPTIONS" else method

@@ -4,10 +4,14 @@ from typing import TypedDict
 
 import msgspec
 
+from kbcrawler.text.normalize import tidy
+
 RENDERED = "playwright"
 NEEDS_BROWSER = "needs a browser"
 FORBIDDEN = "robots.txt forbids it"
 REPORT_HEADER = "Kb-Rendering"
+# Enough of a label to find its control on the page.
+_MAX_QUOTED = 60
 
 
 class RenderOrder(TypedDict):
@@ -29,9 +33,20 @@ class Fault(msgspec.Struct):
 
 
 class RenderReport(msgspec.Struct):
-    """`forwards_to` is where a script tried to send the visitor."""
+    """What happened while a page rendered.
+
+    `forwards_to` is where a script tried to send the visitor. `unread` says what was left behind a
+    click or a bound, and why. `clicks_load` tells whether a click showed or requested anything.
+    """
 
     faults: list[Fault] = []
     forwards_to: str | None = None
     reloaded: bool = False
     timed_out: bool = False
+    unread: list[str] = []
+    clicks_load: bool = False
+
+
+def quoted(label: str) -> str:
+    """Return a control's label as a warning shows it."""
+    return f'"{tidy(label)[:_MAX_QUOTED]}"'

@@ -11,8 +11,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
+from kbcrawler.handlers.decoding import DecodingMiddleware
 from kbcrawler.handlers.plain import PlainHandler
-from kbcrawler.middlewares.decoding import DecodingMiddleware
 
 CACHE_BYTES = 64 * 2**20
 MAX_RESOURCE_BYTES = 32 * 2**20
@@ -24,7 +24,7 @@ _DROPPED = {"content-encoding", "content-length", "transfer-encoding", "connecti
 
 @dataclass(frozen=True)
 class Resource:
-    """As the browser is given it: `body` is in base64."""
+    """A response as the browser is given it, with `body` in base64."""
 
     status: int
     headers: list[tuple[str, str]]
@@ -35,6 +35,7 @@ class Resource:
 
 
 def header_pairs(headers: Headers) -> list[tuple[str, str]]:
+    """Return the headers to pass to the browser."""
     return [
         (name.decode("latin-1"), value.decode("utf-8", "replace"))
         for name, values in headers.items()
@@ -52,7 +53,7 @@ class Resources:
         self._fetching: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
     async def get(self, request: Request, *, is_code: bool) -> Resource:
-        """An app's scripts and styles are fetched once in a run, and data if its server allows."""
+        """Fetch a resource. Scripts and styles are cached, and data if its server allows."""
         if request.method != "GET":
             return _resource(await self._fetch(request))
         key = (request.url, request.headers.get("Origin"), request.headers.get("Accept"))

@@ -14,7 +14,7 @@ class SharedHandler(BaseDownloadHandler):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        """Scrapy asks once for http and once for https, and a run has one guard and one browser."""
+        """Return the crawler's one handler, so that http and https share a guard and a browser."""
         handler: Self = _handlers.get((cls, crawler)) or cls(crawler)
         _handlers[cls, crawler] = handler
         return handler

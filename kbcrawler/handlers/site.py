@@ -5,7 +5,7 @@ It knows nothing of the run. Beside the settings it reads these from a request's
 - `named`: the origins that the user named, which may be private.
 - `credentials`: see config.access.Credentials.
 - `url_secrets`: query parameters to add to the URL as it is sent.
-- `render`: see handlers.orders.RenderOrder. The request's body is then the page's HTML.
+- `render`: see handlers.render_protocol.RenderOrder. The request's body is then the page's HTML.
 """
 
 from typing import TYPE_CHECKING

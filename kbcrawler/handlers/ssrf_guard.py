@@ -10,7 +10,7 @@ from scrapy.exceptions import CannotResolveHostError
 
 from kbcrawler.discovery import addresses
 from kbcrawler.discovery.addresses import Address, bare_host, host_and_port, site_key
-from kbcrawler.middlewares.refusal import Refusal
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 PRIVATE = "private address"
@@ -43,12 +43,13 @@ class Guard:
         self._answers: dict[str, tuple[float, list[Address]]] = {}
 
     def name(self, origins: Iterable[str]) -> None:
+        """Allow the origins that the user named to be private."""
         for origin in set(origins) - self._origins:
             self._origins.add(origin)
             self._named.add(site_key(*host_and_port(origin)))
 
     async def addresses(self, host: str, port: int) -> list[Address]:
-        """Where a direct connection may go."""
+        """Return the addresses to which a direct connection may go."""
         found = await self._resolve(host, keep_none=False)
         if not found:
             raise CannotResolveHostError(host)
@@ -56,7 +57,7 @@ class Guard:
         return sorted(self._allowed(host, port, found), key=lambda address: address.version)
 
     async def check_for_proxy(self, host: str, port: int) -> None:
-        """The proxy resolves the name itself, and may know names that this machine does not."""
+        """Refuse a private host. A proxy may know names that this machine cannot resolve."""
         if found := await self._resolve(host, keep_none=True):
             self._allowed(host, port, found)
         elif addresses.is_internal_name(bare_host(host)) and not self._is_open(host, port):

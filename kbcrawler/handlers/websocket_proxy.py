@@ -15,9 +15,10 @@ from scrapy.exceptions import CannotResolveHostError
 from kbcrawler.config.proxies import Proxies, Proxy
 from kbcrawler.discovery.addresses import host_and_port
 from kbcrawler.errors import UsageError
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.ssrf_guard import Guard
-from kbcrawler.middlewares.refusal import Refusal
 
+# How long a connection may wait for its page to report it, and then for the far end.
 ANNOUNCE_SECONDS = 5
 CONNECT_SECONDS = 10
 
@@ -25,7 +26,9 @@ _BROKEN = (OSError, ValueError, EOFError, asyncio.LimitOverrunError)
 _REFUSED = (Refusal, CannotResolveHostError, UsageError)
 
 
-class Gate:
+class WebSocketProxy:
+    """An HTTP proxy on loopback that tunnels to the hosts of the expected WebSockets."""
+
     def __init__(self, guard: Guard, proxies: Proxies) -> None:
         self._guard, self._proxies = guard, proxies
         self._expected: Counter[tuple[str, int]] = Counter()
@@ -33,11 +36,13 @@ class Gate:
         self._server: asyncio.Server | None = None
 
     async def open(self) -> str:
+        """Start listening, and return the proxy's address."""
         if self._server is None:
             self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
         return f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 
     async def close(self) -> None:
+        """Stop listening, and end every tunnel."""
         if self._server:
             self._server.close()
         for visit in self._visits:
@@ -45,9 +50,11 @@ class Gate:
         await asyncio.gather(*self._visits, return_exceptions=True)
 
     def expect(self, urls: Iterable[str]) -> None:
+        """Allow tunnels to the hosts of these WebSocket URLs."""
         self._expected += _targets(urls)
 
     def forget(self, urls: Iterable[str]) -> None:
+        """Undo `expect`, once the page is closed."""
         self._expected -= _targets(urls)
 
     def _accept(self, reader: StreamReader, writer: StreamWriter) -> None:

@@ -1,4 +1,4 @@
-"""Deciding which fetched pages go to the browser, and what to make of what comes back.
+"""Sends the fetched pages that lack content to the browser.
 
 The browser is handed the HTML that was just fetched, so finding out costs the site no request, and
 redirects, robots.txt, walls and the pace have all had their say before a script runs.
@@ -13,41 +13,49 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.crawl.run import Run
-from kbcrawler.discovery.holes import is_app
+from kbcrawler.context import run_of
 from kbcrawler.discovery.links import read_links
+from kbcrawler.discovery.render_detection import (
+    RenderNeed,
+    is_app,
+    render_need,
+    rendering_adds_content,
+)
 from kbcrawler.discovery.robots import MAX_BYTES
 from kbcrawler.discovery.rules import is_log_out
-from kbcrawler.discovery.shells import Need, gains, need_of
 from kbcrawler.discovery.urls import alias_key, normalize, origin_of, path_of, site_of
-from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RenderOrder
+from kbcrawler.handlers.refusal import Refusal, as_refusal
+from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RenderOrder, RenderReport, quoted
 from kbcrawler.handlers.resources import header_pairs
-from kbcrawler.middlewares.block_detection import blocked, is_html, wall_in
-from kbcrawler.middlewares.refusal import Refusal, as_refusal
-from kbcrawler.middlewares.rendered import judged, report_of
+from kbcrawler.handlers.responses import MAX_PAGE_BYTES, header
+from kbcrawler.middlewares.block_detection import BlockReporter, is_html, wall_in
+from kbcrawler.middlewares.rendered import check_rendering, report_of
 from kbcrawler.middlewares.unrendered import Unrendered, UnrenderedPages
-from kbcrawler.spiders.pages import MAX_PAGE_BYTES, header
-from kbcrawler.spiders.setup import run_of
 from kbcrawler.store.responses import stored_response
 from kbcrawler.store.url_table import State
 
-# So many pages with one sign of missing content, and none the better for a browser, settle it.
-FRUITLESS = 4
+# After so many pages with one signal have gained nothing from a browser, the rest are not rendered.
+MAX_FRUITLESS = 4
 
 
 class RenderMiddleware:
-    def __init__(self, crawler: Crawler, run: Run) -> None:
-        self._crawler, self._run = crawler, run
+    """Replaces a fetched page with its rendering, where the HTML lacks content."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        run = run_of(crawler)
+        self._crawler, self._store, self._frontier = crawler, run.store, run.frontier
+        self._mode, self._seconds = run.options.render, run.tuning.render_seconds
+        self._blocks = BlockReporter.from_crawler(crawler)
         self._obeys_robots = crawler.settings.getbool("ROBOTSTXT_OBEY")
         self._robots: dict[str, str] = {}
-        self._unrendered = UnrenderedPages(run)
+        self._unrendered = UnrenderedPages(run.warnings)
         self._fallbacks: deque[bytes] = deque(maxlen=8)
         self._fruitless: Counter[str] = Counter()
         self._fruitful: set[str] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler, run_of(crawler))
+        return cls(crawler)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if response.status != 200:
@@ -62,7 +70,14 @@ class RenderMiddleware:
         need = self._need(url, response, is_start=not request.meta["entry"].found_on)
         if need is None:
             return response
-        if self._run.options.render == "never":
+        if not need.is_shell and (need.control or self._mode != "never"):
+            # What a script adds can change while the server calls the page unchanged.
+            for name in ("ETag", "Last-Modified"):
+                response.headers.pop(name, None)
+        if self._mode == "never":
+            if need.control:
+                cause = f"{quoted(need.control)} needs a browser, and `render` is `never`"
+                self._unrendered.note_unread(url, cause)
             if need.is_shell:
                 self._unrendered.note_turned_off(url)
             return response
@@ -70,19 +85,19 @@ class RenderMiddleware:
             raise Refusal(State.SKIPPED, "login, cart or system page")
         html = decode_html(response.body, header(response.headers, "Content-Type"))
         if need.is_shell:
-            return await self._render_shell(request, response, html)
-        return await self._render_in_doubt(request, response, html, need.sign)
+            return (await self._render_shell(request, response, html))[0]
+        return await self._render_if_better(request, response, html, need)
 
-    def _need(self, url: str, response: Response, *, is_start: bool) -> Need | None:
+    def _need(self, url: str, response: Response, *, is_start: bool) -> RenderNeed | None:
         if not is_html(response) or len(response.body) > MAX_PAGE_BYTES:
             return None
-        if self._run.options.render == "always":
-            return Need(is_shell=True)
+        if self._mode == "always":
+            return RenderNeed(is_shell=True)
         is_fallback = alias_key(url) != site_of(url) and response.body in self._fallbacks
-        return need_of(response.body, is_route="#" in url or is_fallback, is_start=is_start)
+        return render_need(response.body, is_route="#" in url or is_fallback, is_start=is_start)
 
     def _note_fallback(self, response: Response) -> None:
-        """An app's host sends one page for every path, and that page may be the filled-in home."""
+        """Remember an app's page, since its host may send the same one for every path."""
         if response.body not in self._fallbacks and is_html(response) and is_app(response.body):
             self._fallbacks.append(response.body)
 
@@ -91,7 +106,9 @@ class RenderMiddleware:
         if self._obeys_robots and request.meta.get("dont_obey_robotstxt"):
             self._robots[site_of(asked)] = response.body[:MAX_BYTES].decode("utf-8-sig", "replace")
 
-    async def _render_shell(self, request: Request, response: Response, html: str) -> Response:
+    async def _render_shell(
+        self, request: Request, response: Response, html: str
+    ) -> tuple[Response, RenderReport]:
         try:
             return await self._render(request, response, html)
         except Refusal as refusal:
@@ -101,46 +118,49 @@ class RenderMiddleware:
             self._unrendered.note_missing(entry.url, refusal.detail, is_lost=True)
             shell = Unrendered(refusal.detail, read_links(html, entry.url).links)
             if entry.found_on:  # a start page's links wait until the scope is known
-                shell.follow(self._run, entry.url)
+                self._frontier.admit_shell_links(shell.links, entry.url)
             raise shell from None
 
-    async def _render_in_doubt(
-        self, request: Request, response: Response, html: str, sign: str
+    async def _render_if_better(
+        self, request: Request, response: Response, html: str, need: RenderNeed
     ) -> Response:
-        """The plain page is kept unless the browser does better, or has done before."""
-        # It is to be looked at again next time, though the server would call it unchanged.
-        for name in ("ETag", "Last-Modified"):
-            response.headers.pop(name, None)
-        stored = stored_response(self._run.store, request.meta["entry"].url)
+        """Keep the plain page unless the browser does better, or has done before."""
+        url, signal = request.meta["entry"].url, need.signal
+        stored = stored_response(self._store, url)
         if stored and stored.rendered:
-            rendered = await self._render_shell(request, response, html)
-        elif self._fruitless[sign] >= FRUITLESS and sign not in self._fruitful:
+            rendered, report = await self._render_shell(request, response, html)
+        elif self._fruitless[signal] >= MAX_FRUITLESS and signal not in self._fruitful:
             return response
         else:
             try:
-                rendered = await self._render(request, response, html)
+                rendered, report = await self._render(request, response, html)
             except Refusal as refusal:
-                self._fruitless[sign] += refusal.reason != NEEDS_BROWSER
-                self._unrendered.note_doubt(request.meta["entry"].url, refusal)
+                self._fruitless[signal] += refusal.reason != NEEDS_BROWSER and not need.control
+                self._unrendered.note_failure(url, refusal)
                 return response
             if rendered.status >= 400 and rendered.status != 429:
                 cause = Refusal(State.FAILED, f"its data answers HTTP {rendered.status}")
-                self._unrendered.note_doubt(request.meta["entry"].url, cause)
+                self._unrendered.note_failure(url, cause)
                 return response
-        if rendered.status == 200 and not gains(html.encode(), rendered.body, sign):
-            self._fruitless[sign] += 1
+        if rendered.status == 200 and not rendering_adds_content(
+            html.encode(), rendered.body, signal
+        ):
+            # A tab that loads nothing on this page may load something on the next.
+            self._fruitless[signal] += not (need.control and (report.clicks_load or report.unread))
             return response
-        self._fruitful.add(sign)
+        self._fruitful.add(signal)
         return rendered
 
-    async def _render(self, request: Request, response: Response, html: str) -> Response:
+    async def _render(
+        self, request: Request, response: Response, html: str
+    ) -> tuple[Response, RenderReport]:
         headers = response.headers.copy()
         headers["Content-Type"] = "text/html; charset=utf-8"
         headers.pop("Content-Disposition", None)
         order = RenderOrder(
             headers=header_pairs(headers),
             robots=self._robots,
-            seconds=self._run.tuning.render_seconds,
+            seconds=self._seconds,
         )
         body = html.encode("utf-8", "replace")
         handlers = self._crawler.engine.downloader.handlers
@@ -151,14 +171,16 @@ class RenderMiddleware:
             raise as_refusal(error) from error
         report = report_of(rendered)
         if not report.forwards_to and (wall := wall_in(request, rendered)):
-            raise blocked(self._run, request, wall)
-        outcome = judged(request, rendered, report, partial(self._last_rendering, request))
+            raise self._blocks.report(request, wall)
+        outcome = check_rendering(request, rendered, report, partial(self._last_rendering, request))
         if wall := wall_in(request, outcome):
-            raise blocked(self._run, request, wall)
+            raise self._blocks.report(request, wall)
         if outcome is rendered:
             self._unrendered.note_withheld(request.meta["entry"].url, report.faults)
-        return outcome
+        if outcome is rendered and report.unread:
+            self._unrendered.note_unread(request.meta["entry"].url, report.unread[0])
+        return outcome, report
 
     def _last_rendering(self, request: Request) -> bytes:
-        stored = stored_response(self._run.store, request.meta["entry"].url)
-        return self._run.store.blob(stored.body) if stored and stored.rendered else b""
+        stored = stored_response(self._store, request.meta["entry"].url)
+        return self._store.blob(stored.body) if stored and stored.rendered else b""

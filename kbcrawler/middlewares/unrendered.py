@@ -1,17 +1,18 @@
-"""One line in the summary for all the pages that went without a browser."""
+"""Warnings for the summary about pages that were not rendered, or not read in full."""
 
 import sys
 from collections import defaultdict
 from pathlib import Path
 
-from kbcrawler.crawl.run import Run
+from kbcrawler.crawl.warnings import Warnings
+from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.render_protocol import FORBIDDEN, NEEDS_BROWSER, Fault
 from kbcrawler.handlers.ssrf_guard import PRIVATE
-from kbcrawler.middlewares.refusal import Refusal
 from kbcrawler.publishing.summary import counted
 from kbcrawler.store.url_table import State
 
-_NAMED = 5
+# A warning lists so many pages, and counts the rest.
+_MAX_LISTED = 5
 INSTALL = (
     f"Install one with `{Path(sys.executable)} -m playwright install chromium`, or install "
     "Chromium or Chrome, and run the same command again"
@@ -19,24 +20,23 @@ INSTALL = (
 
 
 class Unrendered(Refusal):
-    """A shell's own links may still lead to pages that need no browser."""
+    """The refusal of a shell for want of a browser. Its links may lead to pages that need none."""
 
     def __init__(self, cause: str | None, links: list[str]) -> None:
         super().__init__(State.FAILED, NEEDS_BROWSER, f"{cause or 'none was found'}. {INSTALL}")
-        self._links = links
-
-    def follow(self, run: Run, url: str) -> None:
-        if run.options.discover != "sitemap":
-            run.frontier.admit_listed(self._links, url)
+        self.links = self._links = links
 
 
 class UnrenderedPages:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._urls: dict[str, _Named] = defaultdict(_Named)
-        self._said: dict[str, str] = {}
+    """Keeps one warning up to date for each cause, naming the pages that it affects."""
+
+    def __init__(self, warnings: Warnings) -> None:
+        self._warnings = warnings
+        self._urls: dict[str, _PageList] = defaultdict(_PageList)
+        self._unread_example: tuple[str, str] | None = None
 
     def note_missing(self, url: str, cause: str | None, *, is_lost: bool) -> None:
+        """Report a page that needed a browser when there was none."""
         self._urls["lost" if is_lost else "partial"].add(url)
         parts = []
         if lost := self._urls.get("lost"):
@@ -45,44 +45,50 @@ class UnrenderedPages:
             parts.append(f"{partial.counted} may lack some text without a browser: {partial}")
         if cause:
             parts.append(cause)
-        self._say("missing", ". ".join([*parts, INSTALL]) + ".")
+        self._warnings.add(". ".join([*parts, INSTALL]) + ".", "render missing")
 
-    def note_doubt(self, url: str, refusal: Refusal) -> None:
+    def note_failure(self, url: str, refusal: Refusal) -> None:
+        """Report a page that is kept as fetched, because rendering it failed."""
         if refusal.reason == NEEDS_BROWSER:
             self.note_missing(url, refusal.detail, is_lost=False)
             return
         pages = self._urls["failed"].add(url)
         told = f"{pages.counted} could not be rendered, and may lack some text: {pages}"
-        self._say("failed", f"{told}. Last cause: {refusal}.")
+        self._warnings.add(f"{told}. Last cause: {refusal}.", "render failed")
 
     def note_withheld(self, url: str, faults: list[Fault]) -> None:
-        """What kbcrawler itself kept from a page, unlike what the site failed to give."""
+        """Report a page whose request robots.txt or the address guard refused."""
         if fault := next((f for f in faults if f.cause.startswith((FORBIDDEN, PRIVATE))), None):
             pages = self._urls["withheld"].add(url)
             told = f"{pages.counted} asked for something that was not fetched, and may lack text"
-            self._say("withheld", f"{told}: {pages}. For example {fault.url}: {fault.cause}.")
+            self._warnings.add(
+                f"{told}: {pages}. For example {fault.url}: {fault.cause}.", "render withheld"
+            )
+
+    def note_unread(self, url: str, cause: str) -> None:
+        """Report a page that has content behind a click, or in a list, that was not read."""
+        pages = self._urls["unread"].add(url)
+        self._unread_example = min(self._unread_example or (url, cause), (url, cause))
+        told = f"Content behind a click or a scroll was left unread on {pages.counted}: {pages}"
+        self._warnings.add(f"{told}. For example, {self._unread_example[1]}.", "render unread")
 
     def note_turned_off(self, url: str) -> None:
+        """Report a shell that `render=never` left unread."""
         pages = self._urls["off"].add(url)
-        self._say(
-            "off", f"`render` is `never`, and {pages.counted} had no text without it: {pages}."
+        self._warnings.add(
+            f"`render` is `never`, and {pages.counted} had no text without it: {pages}.",
+            "render off",
         )
 
-    def _say(self, topic: str, message: str) -> None:
-        if topic in self._said:
-            self._run.outcome.warnings.remove(self._said[topic])
-        self._said[topic] = message
-        self._run.warn(message)
 
-
-class _Named:
+class _PageList:
     def __init__(self) -> None:
         self._all: set[str] = set()
         self._first: list[str] = []
 
-    def add(self, url: str) -> "_Named":
+    def add(self, url: str) -> "_PageList":
         self._all.add(url)
-        self._first = sorted({*self._first, url})[:_NAMED]
+        self._first = sorted({*self._first, url})[:_MAX_LISTED]
         return self
 
     @property

@@ -73,7 +73,7 @@ class Listener:
         self.port, self.contacts, self._message = self._tcp.getsockname()[1], [], message.encode()
         self._udp = socket.socket(family, socket.SOCK_DGRAM)
         self._udp.bind((host, self.port))
-        self._open = [self._tcp, self._udp]
+        self._open, self._greeted = [self._tcp, self._udp], []
         for target in (self._accept, self._receive):
             threading.Thread(target=target, daemon=True).start()
 
@@ -88,7 +88,13 @@ class Listener:
                 else:
                     connection.close()
 
+    def messages(self):
+        """For each WebSocket that has ended, the start of its first frame if that is text."""
+        frames = [connection.recv(99) for connection in self._greeted]
+        return [frame if frame.startswith(b"\x81") else b"" for frame in frames]
+
     def _greet(self, connection, key):
+        self._greeted.append(connection)
         accept = b64encode(sha1(key + b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11").digest())
         connection.sendall(
             b"HTTP/1.1 101 Switching\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcrawler.discovery.block_detection import wall_of
-from kbcrawler.discovery.shells import gains, need_of
+from kbcrawler.discovery.render_detection import render_need, rendering_adds_content
 from tests.sites import page, prose
 
 APP = '<script src="/app.js"></script>'
@@ -59,35 +59,35 @@ STATIC = [
 
 @pytest.mark.parametrize("html", SHELLS)
 def test_shells(html):
-    assert need_of(html.encode()).is_shell
+    assert render_need(html.encode()).is_shell
 
 
 @pytest.mark.parametrize("html", IN_DOUBT)
 def test_pages_that_may_lack_something(html):
-    assert need_of(html.encode()).is_shell is False
+    assert render_need(html.encode()).is_shell is False
 
 
 @pytest.mark.parametrize("html", STATIC)
 def test_static_pages(html):
-    assert need_of(html.encode()) is None
+    assert render_need(html.encode()) is None
 
 
 def test_a_start_page_without_links_may_get_its_menu_from_a_script():
-    assert need_of(f"{TEXT}{APP}".encode(), is_start=True)
-    assert not need_of(f"{TEXT}{APP}".encode())
-    assert not need_of(scripted(TEXT).encode(), is_start=True)
+    assert render_need(f"{TEXT}{APP}".encode(), is_start=True)
+    assert not render_need(f"{TEXT}{APP}".encode())
+    assert not render_need(scripted(TEXT).encode(), is_start=True)
 
 
 def test_a_route_is_rendered_whatever_its_page_holds():
-    assert need_of(scripted(TEXT).encode(), is_route=True)
+    assert render_need(scripted(TEXT).encode(), is_route=True)
 
 
 def test_rendering_counts_only_if_it_adds_something():
     plain = scripted(TEXT).encode()
-    assert gains(plain, scripted(f"{TEXT}<p>€49</p>").encode())
-    assert gains(plain, page("Title", TEXT, ["/a", "/b"]).encode())
-    assert not gains(plain, page("Title", f"<div>{TEXT}</div>", ["/a"]).encode())
-    assert not gains(plain, scripted("<p>Application error</p>").encode())
+    assert rendering_adds_content(plain, scripted(f"{TEXT}<p>€49</p>").encode())
+    assert rendering_adds_content(plain, page("Title", TEXT, ["/a", "/b"]).encode())
+    assert not rendering_adds_content(plain, page("Title", f"<div>{TEXT}</div>", ["/a"]).encode())
+    assert not rendering_adds_content(plain, scripted("<p>Application error</p>").encode())
 
 
 PIECES = """<script <script> </script> <main> </main> <body> <nav> <noscript> <div id="app"> </div>
@@ -99,5 +99,5 @@ PIECES = """<script <script> </script> <main> </main> <body> <nav> <noscript> <d
 )
 def test_any_markup_gets_a_verdict(pieces):
     body = b"".join(pieces)
-    assert need_of(body) is None or b"<script" in body
+    assert render_need(body) is None or b"<script" in body
     assert wall_of(200, lambda _: "", body) in (None, "a login wall")
