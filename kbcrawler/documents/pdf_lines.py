@@ -259,7 +259,7 @@ def _by_columns(lines: list[Line]) -> Iterator[Line]:
     start = 0
     while start < len(lines):
         columns, end = _columns_at(lines, start)
-        if len(columns) > 1 and all(map(_is_prose, columns)):
+        if len(columns) > 1 and all(map(_is_prose, columns)) and not _start_together(columns):
             yield from (line for column in columns for line in column)
         else:
             yield from lines[start:end]
@@ -283,6 +283,20 @@ def _columns_at(lines: list[Line], start: int) -> tuple[list[list[Line]], int]:
             columns[place].append(replace(line, cells=[cell], y=cell.y))
         end += 1
     return columns, max(end, start + 1)
+
+
+def _start_together(columns: list[list[Line]]) -> bool:
+    """Tell whether the columns' texts begin at the same heights, as a table's rows do."""
+    starts = [
+        {
+            round(line.y / line.size)
+            for above, line in pairwise(column)
+            if ends_sentence(above.text) or line.y - above.y > 1.8 * line.size
+        }
+        for column in columns
+    ]
+    shared = len(set.intersection(*starts))
+    return shared > 1 and shared > 0.7 * min(map(len, starts))
 
 
 def _is_prose(column: list[Line]) -> bool:

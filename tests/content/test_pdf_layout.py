@@ -40,6 +40,19 @@ def test_prose_drawn_across_two_columns_is_read_down_each():
     assert text_of(*drawing) == f"{' '.join(left)}\n\n{' '.join(right)}"
 
 
+def test_a_table_of_sentences_is_not_taken_for_columns_of_prose():
+    cells = ["What does it cost to hire", "kiln number {} for a day?"]
+    answer = ["It costs {}0 euros, which you", "pay at the desk on the day."]
+    drawing = [
+        at(y, cells[line].format(row)) + at(y, answer[line].format(row), 320)
+        for row in (1, 2, 3)
+        for line in (0, 1)
+        if (y := 200 + 40 * row + 13 * line)
+    ]
+    text = text_of(*drawing)
+    assert text.index("10 euros") < text.index("number 2") < text.index("30 euros")
+
+
 @pytest.mark.parametrize("is_ruled", [True, False])
 def test_a_narrow_table_keeps_its_columns(is_ruled):
     rows = [("Kiln", "Member", "Guest"), ("Big", "", "30"), ("Mini", "4", "9"), ("Kiln", "12", "")]
