@@ -84,8 +84,10 @@ class _View:
         *ink, opacity = (channel.value for channel in colour)
         mode = raw.FPDFTextObj_GetTextRenderMode(text)
         if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or (mode == 0 and opacity < _LEAST_CONTRAST):
-            # This is how OCR programs lay their text over a scan.
-            return not any(_overlap(box, picture) for picture in self._pictures)
+            # OCR programs lay such text over a scan, and browsers over letters with a gradient.
+            if any(_overlap(box, picture) for picture in self._pictures):
+                return False
+            return not any(_overlap(box, fill) for fill in self._fills) or self._is_blank(box)
         if mode != raw.FPDF_TEXTRENDERMODE_FILL:
             return False
         x, y, fills = (left + right) / 2, (bottom + top) / 2, self._fills
@@ -97,12 +99,17 @@ class _View:
             return False
         if is_on_paper and not any(_overlap(box, fill) for fill in fills):
             return True
-        patch = self._patch(box)
-        if not patch.size or np.ptp(patch, axis=0).max() > _LEAST_CONTRAST:
+        if not self._is_blank(box):
             return False
         # A font that this machine lacks leaves a blank too, so there has to be a cause.
         is_covered = np.any(touching[fills_below:])  # type: ignore[index]
-        return bool(is_covered or np.abs(patch[0] - np.array(ink)).max() <= _LEAST_CONTRAST)
+        return bool(
+            is_covered or np.abs(self._patch(box)[0] - np.array(ink)).max() <= _LEAST_CONTRAST
+        )
+
+    def _is_blank(self, box: Box) -> bool:
+        patch = self._patch(box)
+        return bool(patch.size and np.ptp(patch, axis=0).max() <= _LEAST_CONTRAST)
 
     def _patch(self, box: Box) -> Any:
         """Return the pixels within a box, as rows of red, green and blue."""

@@ -1,6 +1,7 @@
 """A PDF's lines of text in reading order, with where they stand and how they are set."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -39,10 +40,13 @@ _PROSE_WORDS = 4
 
 @dataclass(slots=True)
 class Cell:
+    """`is_under_rule` says that a table's horizontal line runs just above it."""
+
     text: str
     left: float
     right: float
     y: float
+    is_under_rule: bool = False
 
 
 @dataclass(slots=True)
@@ -151,7 +155,6 @@ def _read_scans(
 
 
 def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[Line]:
-    rules = [rule for rule in rules if rule[3] - rule[1] > 2 * (rule[2] - rule[0])]
     words = [word for run in runs for word in run.words]
     balance = sum(_direction(word) for word in words) if any(map(_is_rtl, words)) else 1
     if balance < 0:
@@ -162,10 +165,18 @@ def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[
     for run in runs:
         if balance < 0 or any(map(_is_rtl, run.words)):
             run.words.sort(key=lambda word: word.left)
+    upright = [rule for rule in rules if rule[3] - rule[1] > 2 * (rule[2] - rule[0])]
+    level = sorted((r[1], r[0], r[2]) for r in rules if r[2] - r[0] > 2 * (r[3] - r[1]))
     lines = []
     for number, run in enumerate(runs):
         neighbours = runs[max(0, number - 2) : number] + runs[number + 1 : number + 3]
-        cells = [_cell(part, balance < 0) for part in _split_into_cells(run, neighbours, rules)]
+        cells = [_cell(part, balance < 0) for part in _split_into_cells(run, neighbours, upright)]
+        for cell in cells if level else ():
+            # An underline, unlike a rule, starts no further left than the text does.
+            low, high = (bisect(level, (cell.y - rise * run.size,)) for rise in (1.5, 0.7))
+            cell.is_under_rule = any(
+                left < cell.left - 0.5 and cell.right < right for _, left, right in level[low:high]
+            )
         y = median_low(cell.y for cell in cells)
         in_margin = not 0.13 < y / max(1.0, height) < 0.87
         lines.append(Line(page, cells, y, run.size, run.bold, run.fixed_width, in_margin))
@@ -200,9 +211,9 @@ def _logical_text(words: list[Word], is_rtl_page: bool) -> str:
     # A phrase in the other direction is turned round, within the text that quotes it.
     phrases = groupby(list(zip(words, directions, strict=True))[::own], lambda x: x[1] == -own)
     texts = [w.text for other, phrase in phrases for w, _ in list(phrase)[:: -1 if other else 1]]
-    if own > 0:
-        return " ".join(texts)
     text = " ".join(_LEADING_STOP.sub(r"\2\1", text) for text in texts)
+    if own > 0:
+        return text
     # Some programs store a bracket as it looks and some as it is meant, so pairs are made anew.
     return _BRACKETED.sub(r" (\1)", text).strip()
 
@@ -221,18 +232,30 @@ def _split_into_cells(run: Run, neighbours: list[Run], rules: list[Box]) -> list
             for other in _after_narrow_gaps(row)
         )
     ]
+    is_justified = _is_justified(run, neighbours)
     cells = [[run.words[0]]]
     for before, word in pairwise(run.words):
         # Justified text stretches most after a sentence.
         widest = (2.5 if before.text[-1] in ".!?" else _CELL_GAP) * run.size
-        if (
-            word.left - before.right > widest
-            or word in aligned
-            or any(before.right - 1 < x < word.left + 1 for x in crossing)
-        ):
+        is_apart = not is_justified and (word.left - before.right > widest or word in aligned)
+        if is_apart or any(before.right - 1 < x < word.left + 1 for x in crossing):
             cells.append([])
         cells[-1].append(word)
     return cells
+
+
+def _is_justified(run: Run, neighbours: list[Run]) -> bool:
+    """Tell whether a line's gaps are spaces, stretched evenly to fill its column."""
+    first, last = run.words[0], run.words[-1]
+    gaps = [word.left - before.right for before, word in pairwise(run.words)]
+    # Any row of two cells has even gaps, so there the words must look like a sentence's.
+    if not gaps or (len(gaps) == 1 and not (first.text.islower() and last.text.islower())):
+        return False
+    is_even = max(gaps) - min(gaps) < 0.1 * run.size and not any(map(str.isdigit, last.text))
+    return is_even and any(
+        abs(row.words[0].left - first.left) < 1 and abs(row.words[-1].right - last.right) < 1
+        for row in neighbours
+    )
 
 
 def _after_narrow_gaps(run: Run) -> list[Word]:

@@ -62,7 +62,11 @@ def _rows(lines: list[Line], start: int) -> tuple[list[_Row], int]:
 
 def _starts_row(cell: Cell, row: _Row, below: float, first_column: _Column) -> bool:
     """Cells are drawn from left to right, and one that wraps goes on just under itself."""
-    if below < 0.5 or cell.left > row.cells[-1].right:
+    if cell.left > row.cells[-1].right:
+        return False
+    if cell.is_under_rule and cell.y > row.cells[-1].y + 1:
+        return True
+    if below < 0.5:
         return False
     is_back_at_start = cell.left <= first_column[1] < row.cells[-1].left
     return is_back_at_start or below > 1.7

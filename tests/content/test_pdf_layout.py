@@ -68,6 +68,23 @@ def test_a_narrow_table_keeps_its_columns(is_ruled):
     ]
 
 
+def test_a_rule_starts_a_row_whose_first_cell_is_empty():
+    rows = [("Kiln", "Who", "Fee"), ("Small", "Member", "4"), ("", "Guest", "9")]
+    drawing = [
+        f"60 {653 - 15 * number} m 400 {653 - 15 * number} l S\n" + at(200 + 15 * number, text, x)
+        for number, row in enumerate(rows)
+        for x, text in zip((72, 200, 300), row, strict=True)
+    ]
+    assert text_of(*drawing).endswith("| Small | Member | 4 |\n|  | Guest | 9 |")
+
+
+def test_a_narrow_justified_column_is_not_a_table():
+    # In this font the lines have the same width, as their words have the same letters.
+    lines = ["pots stop tops", "stop tops pots", "tops pots stop"]
+    drawing = ["14 Tw " + at(200 + 13 * number, line) for number, line in enumerate(lines)]
+    assert text_of(*drawing) == " ".join(lines)
+
+
 def test_arabic_reads_in_order():
     # The glyphs from left to right, as they stand on the page. "L" is the ligature of lam and alef.
     glyphs = {"a": "0645", "b": "0633", "L": "06440627", "c": "064A", "d": "0648"}
