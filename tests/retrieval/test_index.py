@@ -57,8 +57,8 @@ def test_results_do_not_depend_on_older_versions(knowledge, folder, tmp_path):
 
 def test_a_stopped_index_resumes(folder, endpoint):
     publish(folder, LOAVES)
-    endpoint.script = lambda request: (400, {}) if len(endpoint.requests) == 3 else None
-    with pytest.raises(KbError, match="400"):
+    endpoint.script = lambda request: (401, {}) if len(endpoint.requests) == 3 else None
+    with pytest.raises(KbError, match="401"):
         prepare(folder)
     assert prepare(folder).embedded == 150 - 32
     assert prepare(folder).embedded == 0
