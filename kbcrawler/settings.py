@@ -9,7 +9,7 @@ SPIDER_MODULES = ["kbcrawler.spiders"]
 COMMANDS_MODULE = "kbcrawler.commands"
 
 LOG_LEVEL = "WARNING"
-LOG_FORMATTER = "kbcrawler.extensions.logs.QuietFormatter"
+LOG_FORMATTER = "kbcrawler.extensions.QuietFormatter"
 LOG_VERSIONS: list[str] = []
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"
 WARN_ON_GENERATOR_RETURN_VALUE = False
@@ -68,7 +68,10 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "kbcrawler.middlewares.access.UrlSecretsMiddleware": 750,
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
 }
-SPIDER_MIDDLEWARES_BASE = {"scrapy.spidermiddlewares.referer.RefererMiddleware": 700}
+SPIDER_MIDDLEWARES_BASE = {
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": 50,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": 700,
+}
 EXTENSIONS_BASE = {
     "scrapy.extensions.corestats.CoreStats": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
@@ -76,8 +79,7 @@ EXTENSIONS_BASE = {
     "scrapy.extensions.logstats.LogStats": 0,
     "scrapy.extensions.memusage.MemoryUsage": 0,
     "scrapy.extensions.throttle.AutoThrottle": 0,
-    "kbcrawler.extensions.progress.Progress": 0,
-    "kbcrawler.extensions.publisher.Publisher": 0,
+    "kbcrawler.extensions.Progress": 0,
 }
 ITEM_PIPELINES_BASE = {
     "kbcrawler.pipelines.ExtractionPipeline": 100,

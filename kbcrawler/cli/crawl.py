@@ -129,12 +129,10 @@ def crawl_command(
             )
         )
 
-    from kbcrawler.spiders.launch import launch, own_process
+    from kbcrawler.spiders.launch import launch, own_process, show_preview
 
     process, crawler = own_process(settings)
     if preview:
-        from kbcrawler.spiders.preview import show_preview
-
         show_preview(process, crawler, _given(options), as_json=as_json)
     else:
         sys.exit(launch(process, crawler, _given(options), as_json=as_json))

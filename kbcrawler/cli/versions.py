@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import click
 
 from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
-from kbcrawler.errors import KbError
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
-    from kbcrawler.crawl.run import Run
+    from kbcrawler.crawl.rollback import PageChanges
+    from kbcrawler.store.database import Store
 
 
 @click.command("validate")
@@ -120,9 +120,11 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
     from kbcrawler.publishing.publish import roll_back
 
     if pages:
-        from kbcrawler.crawl.page_changes import plan_rollback
+        from kbcrawler.crawl.rollback import plan_rollback
 
-        _change_pages(kb, lambda run: plan_rollback(run, pages, version), "Rolled back", as_json)
+        _change_pages(
+            kb, lambda store: plan_rollback(store, pages, version), "Rolled back", as_json
+        )
         return
     store = open_store(kb, writes=True)
     before, after = roll_back(store, version)
@@ -156,40 +158,29 @@ def accept_command(kb: Path, pages: tuple[str, ...], as_json: bool) -> None:
     Each URL is a held page, as `kbcrawler status` lists them. It is published as it was last
     crawled.
     """
-    from kbcrawler.crawl.page_changes import plan_acceptance
+    from kbcrawler.crawl.rollback import plan_acceptance
 
-    _change_pages(kb, lambda run: plan_acceptance(run, pages), "Accepted", as_json)
+    _change_pages(kb, lambda store: plan_acceptance(store, pages), "Accepted", as_json)
 
 
-def _change_pages(kb: Path, choose: Callable[["Run"], None], verb: str, as_json: bool) -> None:
+def _change_pages(
+    kb: Path, choose: Callable[["Store"], "PageChanges"], verb: str, as_json: bool
+) -> None:
     """Publish a version with the pages that `choose` replaces, through the crawl's pipelines."""
-    from kbcrawler.crawl.failures import explained
-    from kbcrawler.crawl.run import Run
     from kbcrawler.publishing.follow_up import follow_head
     from kbcrawler.publishing.rejections import held_pages
-    from kbcrawler.spiders.launch import crawl, own_process, stop_at_once_on_signal
-    from kbcrawler.spiders.setup import configure
+    from kbcrawler.spiders.launch import change_pages
     from kbcrawler.store.versions import current
 
     store = open_store(kb, writes=True)
     previous = current(store).number
-    stop_at_once_on_signal()
-    process, crawler = own_process({})
-    run = Run(*configure(crawler.settings, {"out": kb, "force": True}), mode="rebuild")
-    try:
-        choose(run)
-    except KbError:
-        run.close()
-        raise
-    crawl(process, crawler, run)
-    if run.error:
-        raise KbError(explained(run.error, kb))
-    number, urls = current(store).number, list(run.replacements or ())
+    urls, warnings = change_pages(kb, choose)
+    number = current(store).number
     if not as_json:
         for url in urls:
             say(f"{verb}: {url}")
         say(f"Version {number} is published.")
-        for warning in run.report["warnings"]:
+        for warning in warnings:
             say(warning)
     synced = follow_head(store, "published").get("sync")
     if as_json:

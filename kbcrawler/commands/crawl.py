@@ -1,16 +1,9 @@
-"""`scrapy crawl`, with one clear message and a true exit code."""
+"""`scrapy crawl`."""
 
-import argparse
+from scrapy.commands import crawl
 
-from scrapy.commands.crawl import Command as CrawlCommand
-
-from kbcrawler.spiders.launch import launch
+from kbcrawler import commands
 
 
-class Command(CrawlCommand):
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args != ["site"]:
-            super().run(args, opts)
-            return
-        assert self.crawler_process
-        self.exitcode = launch(self.crawler_process, self._create_crawler("site"), opts.spargs)
+class Command(commands.Launching, crawl.Command):
+    pass

@@ -18,61 +18,58 @@ RESUMABLE = timedelta(hours=12)
 
 
 def remembered(folder: Path, *, published_only: bool = False) -> dict[str, Any]:
-    """Before the first version, the arguments of a failed try are kept for `rebuild` alone."""
+    """Return the options of the last run in a folder.
+
+    With `published_only`, those of a first crawl that failed are left out.
+    """
     if not (folder / STORE_FILE).is_file():
         return {}
     with open_to_read(folder) as store:
-        return dict(store.get("options", {})) if head(store) or not published_only else {}
+        return store.meta.options if head(store) or not published_only else {}
 
 
 def remember(store: Store, options: Options) -> None:
-    store.set("options", options.to_remember())
+    """Store the options, and the site's names, for the next run."""
+    store.meta.options = options.to_remember()
     # The site under each name that it has had, since a rollback may bring back an old one.
-    earlier = store.get("sites", []) if head(store) else []
-    landed_on = list(store.get("scope", {}).get("origins", ()))[:1]
-    store.set("sites", sorted({site_of(options.start), *earlier, *landed_on}))
+    earlier = store.meta.sites if head(store) else []
+    landed_on = list(store.meta.scope.get("origins", ()))[:1]
+    store.meta.sites = sorted({site_of(options.start), *earlier, *landed_on})
 
 
 def refuse_another_site(store: Store, options: Options) -> None:
+    """Raise KbError if the store holds another site's knowledge base."""
     published = head(store)
-    if published and site_of(options.start) not in store.get("sites", [site_of(published.source)]):
+    if published and site_of(options.start) not in (
+        store.meta.sites or [site_of(published.source)]
+    ):
         raise KbError(
             f"{store.folder} holds the knowledge base of {published.source}, not of "
             f"{options.start}. Choose another folder with `out`."
         )
 
 
-class Checkpoint:
-    """Notes of the run under way. They commit with its pages, and go when it has ended."""
+def begin(store: Store, options: Options, *, resumable: bool) -> bool:
+    """Start a crawl's checkpoint. Returns True if a stopped crawl is resumed instead.
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def begin(self, options: Options) -> bool:
-        """True if a run with the same arguments was stopped, and goes on now."""
-        store, table = self._store, UrlTable(self._store)
-        asked = options.model_dump(include=FETCHING)
-        resumed = self.get("asked") == asked and last_confirmed(store) > now(-RESUMABLE)
-        with store.transaction():
-            if resumed:
-                for entry in list(table.entries(State.FAILED)):
-                    table.settle(entry.url, State.QUEUED)
-            else:
-                table.clear()
-                store.set("scope", {})
-                store.set("catch_all", [])
-                store.set("run", {"asked": asked})
-            # An unchanged page may need a browser now that it did not get before.
-            if store.get("render", options.render) != options.render:
-                forget_validators(store)
-            store.set("render", options.render)
-        return resumed
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._store.get("run", {}).get(name, default)
-
-    def set(self, name: str, value: Any) -> None:
-        self._store.set("run", self._store.get("run", {}) | {name: value})
-
-    def end(self) -> None:
-        self._store.set("run", {})
+    A spider with its own rules or callbacks is not `resumable`, since the store does not hold its
+    requests. It starts over, with conditional requests for the pages that it already has.
+    """
+    table = UrlTable(store)
+    asked = options.model_dump(include=FETCHING) if resumable else None
+    resumed = resumable and store.progress.asked == asked
+    resumed = resumed and last_confirmed(store) > now(-RESUMABLE)
+    with store.transaction():
+        if resumed:
+            for entry in list(table.entries(State.FAILED)):
+                table.settle(entry.url, State.QUEUED)
+        else:
+            table.clear()
+            store.meta.scope = {}
+            store.meta.catch_all = []
+            store.meta.run = {"asked": asked}
+        # An unchanged page may need a browser now that it did not get before.
+        if store.meta.render not in (None, options.render):
+            forget_validators(store)
+        store.meta.render = options.render
+    return resumed

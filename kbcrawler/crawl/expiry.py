@@ -5,14 +5,10 @@ from datetime import datetime, timedelta
 
 from kbcrawler.store.database import Store, now
 
-# In `meta`: for each URL, the seconds counted so far, and the time of the run that last counted
-# them. That time is null while the clock is paused.
-_FAILING = "failing"
-
 
 def failing_urls(store: Store) -> list[str]:
     """List the pages that failed when they were last asked for, those since dropped included."""
-    return list(store.get(_FAILING, {}))
+    return list(store.meta.failing)
 
 
 def time_failing(store: Store) -> dict[str, timedelta]:
@@ -21,7 +17,7 @@ def time_failing(store: Store) -> dict[str, timedelta]:
     return {
         url: timedelta(seconds=seconds)
         + (max(time - datetime.fromisoformat(last), timedelta()) if last else timedelta())
-        for url, (seconds, last) in store.get(_FAILING, {}).items()
+        for url, (seconds, last) in store.meta.failing.items()
     }
 
 
@@ -32,8 +28,8 @@ def count_failures(
 
     Returns how long each of `failed` has been failing.
     """
-    before, spans = store.get(_FAILING, {}), time_failing(store)
+    before, spans = store.meta.failing, time_failing(store)
     spans = {url: spans.get(url, timedelta()) for url in failed}
     paused = {url: (before[url][0], None) for url in unknown if url in before}
-    store.set(_FAILING, paused | {url: (s.total_seconds(), now()) for url, s in spans.items()})
+    store.meta.failing = paused | {url: (s.total_seconds(), now()) for url, s in spans.items()}
     return spans

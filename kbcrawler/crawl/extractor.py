@@ -20,8 +20,14 @@ from kbcrawler.store.database import DamagedPage, Store, digest
 from kbcrawler.store.versions import Page
 
 CACHE = "extraction"
+# Pages go to a worker this many at a time, to spread the cost of passing messages.
 BATCH = 8
+# The main process stores every result, and cannot keep up with more.
 MAX_WORKERS = 4
+# So many batches may be under way for each worker, so that none waits for the next.
+_BATCHES_PER_WORKER = 3
+# This many waiting pages are worth a pool before their size is known, as in a rebuild.
+_POOL_WORTH_PAGES = 160
 # A worker costs about as much to start as this much HTML costs to extract.
 POOL_WORTH_BYTES = 3 * 2**20
 # Larger pages and PDFs always go to a worker, where they can be held to the time limit.
@@ -31,6 +37,8 @@ _decode = msgspec.msgpack.Decoder(ExtractedPage).decode
 
 
 class Extractor:
+    """Extracts stored pages, in this process or in a pool, and caches the results."""
+
     def __init__(
         self, store: Store, selectors: Selectors, *, workers: int | None, seconds: int, anew: bool
     ) -> None:
@@ -49,6 +57,7 @@ class Extractor:
         self._pool: ProcessPoolExecutor | None = None
 
     def key(self, page: Page) -> str:
+        """Return the cache key: a hash of all that a page's extraction depends on."""
         inputs = (__version__, page.url, page.body, page.media_type, self._selectors)
         return digest(repr(inputs).encode())
 
@@ -64,6 +73,7 @@ class Extractor:
         return discard_damaged(self.store, CACHE, _is_whole)
 
     def failure(self, page: Page) -> str | None:
+        """Return why a page could not be extracted, if it could not."""
         return self.failures.get(self.key(page))
 
     def expect(self, page: Page, size: int) -> None:
@@ -74,11 +84,11 @@ class Extractor:
                 self._feed_pool()
 
     async def finish(self, pages: Iterable[Page]) -> None:
-        """Afterwards each of the pages can be loaded, or has a failure."""
+        """Extract the pages that are not cached. Each can then be loaded, or has a failure."""
         for page in pages:
             self._ask(page)
         while self._waiting:
-            if self._asked_bytes > POOL_WORTH_BYTES or len(self._waiting) > 20 * BATCH:
+            if self._asked_bytes > POOL_WORTH_BYTES or len(self._waiting) > _POOL_WORTH_PAGES:
                 self._feed_pool()
             if self._waiting:
                 await self._extract_here(self._waiting.pop())
@@ -88,6 +98,7 @@ class Extractor:
             await self._extract_alone(self._suspects.pop())
 
     def close(self) -> None:
+        """Stop the pool's workers."""
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._pool = None
@@ -118,7 +129,7 @@ class Extractor:
 
     def _feed_pool(self) -> None:
         self._running = {task for task in self._running if not task.done() or task.exception()}
-        while self._waiting and len(self._running) < 3 * self._workers:
+        while self._waiting and len(self._running) < _BATCHES_PER_WORKER * self._workers:
             self._start([self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))])
 
     def _start(self, pages: list[Page]) -> None:

@@ -14,6 +14,7 @@ STORAGE_ERRORS = (OSError, sqlite3.DatabaseError)
 
 
 def explained(error: BaseException, folder: Path) -> str:
+    """Return the message that tells the user why a run failed, and what to do."""
     resume = "Run the same command again to go on from where it stopped."
     if isinstance(error, KbError):
         return str(error)
@@ -31,6 +32,7 @@ def explained(error: BaseException, folder: Path) -> str:
 
 
 def nothing_fetched(table: UrlTable, start: str, warnings: Sequence[str] = ()) -> KbError:
+    """Return the error for a crawl that got no page, naming the most likely cause."""
     entry = next((e for e in table.entries() if e.priority == Priority.START and e.reason), None)
     if entry and entry.reason == ROBOTS:
         return KbError(f"The site's robots.txt forbids kbcrawler to read {entry.url}.")

@@ -1,11 +1,11 @@
-"""The end of a run: publish if every page is accounted for, report, and let go of everything."""
+"""The last two phases of a run: publishing its version, and writing its report."""
 
-import logging
-from contextlib import closing
+from dataclasses import dataclass
 
+from kbcrawler.crawl.build import Build
 from kbcrawler.crawl.checkpoint import remember
 from kbcrawler.crawl.failures import STORAGE_ERRORS, explained
-from kbcrawler.crawl.refinery import Refinery
+from kbcrawler.crawl.page_selection import Selection
 from kbcrawler.crawl.run import Run
 from kbcrawler.errors import KbError
 from kbcrawler.publishing import guards
@@ -13,103 +13,114 @@ from kbcrawler.publishing.diff import changed_urls
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
 from kbcrawler.publishing.rejections import save_rejections
-from kbcrawler.publishing.report import Result, write_report
-from kbcrawler.store.database import digest
+from kbcrawler.publishing.report import Outcome, Report, Result, write_report
+from kbcrawler.store.database import Store, digest
 from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import Version
 
-logger = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class RunResult:
+    """How a run ended. `has_pages` tells whether it came as far as selecting pages."""
+
+    report: Report | None = None
+    error: BaseException | None = None
+    has_pages: bool = False
 
 
-def conclude(run: Run) -> None:
-    with closing(run):
-        try:
-            if run.error is None:
-                _publish(run)
-        except (KbError, *STORAGE_ERRORS) as error:
-            run.fail(error)
-        except Exception as error:
-            logger.exception("Publishing failed")
-            run.fail(error)
-        try:
-            _report(run)
-        except STORAGE_ERRORS as error:
-            run.fail(error)
+def new_outcome(run: Run) -> Outcome:
+    """Return the outcome of a run that has published nothing yet."""
+    return Outcome(
+        source=run.options.start,
+        started=run.started,
+        band=(run.tuning.sizes.minimum, run.tuning.sizes.maximum),
+        max_pages=run.options.max_pages,
+        rebuild=run.mode == "rebuild",
+        resumed=run.resumed,
+    )
 
 
-def _report(run: Run) -> None:
-    outcome = run.outcome
-    outcome.warnings += run.warnings
-    outcome.refined = run.extractor.extracted
-    outcome.sitemaps = [] if run.rebuild else run.checkpoint.get("sitemaps", [])
-    outcome.subdomains = run.frontier.subdomain_links
-    if run.error:
-        outcome.message = explained(run.error, run.store.folder)
-    run.report = write_report(run.store, outcome)
-    # A refusal is the run's answer. After any other error, what it fetched is still of use.
-    if not run.rebuild and (run.error is None or isinstance(run.error, KbError)):
-        run.checkpoint.end()
-
-
-def _publish(run: Run) -> None:
-    if run.pages is None or (run.refinery and run.refinery.exported != len(run.pages)):
-        raise InterruptedError("The run was stopped before every page was refined")
-    if run.refinery:
-        _publish_candidate(run, run.refinery)
+def publish_run(run: Run, selection: Selection, build: Build | None, outcome: Outcome) -> None:
+    """Publish the build, or confirm the published version, and record which in `outcome`."""
+    store = run.store
+    if build:
+        _publish_build(run, selection, build, outcome)
     elif run.published:
-        _save_review(run)
-        confirm_unchanged(run.published, run.pages)
-        run.outcome.result = Result.UNCHANGED
-    remember(run.store, run.options)
-    if not run.rebuild:
-        # One that is down stays on the list, and one that is gone gets this one run of grace.
-        notes = run.checkpoint.get("sitemaps", [])
-        read = [note["url"] for note in notes if "pages" in note or note["passing"]]
-        run.store.set("sitemaps", read)
-        run.store.set("starts", run.checkpoint.get("starts", {}))
-        run.store.set("failed", [entry.url for entry in run.frontier.table.entries(State.FAILED)])
+        _save_review(store, selection)
+        confirm_unchanged(run.published, selection.pages)
+        outcome.result = Result.UNCHANGED
+    remember(store, run.options)
+    if not outcome.rebuild:
+        # A sitemap that is down stays on the list, and one that is gone gets this run of grace.
+        notes = store.progress.sitemaps
+        store.meta.sitemaps = [note["url"] for note in notes if "pages" in note or note["passing"]]
+        store.meta.starts = store.progress.starts
+        store.meta.failed = [entry.url for entry in run.frontier.table.entries(State.FAILED)]
 
 
-def _save_review(run: Run) -> None:
-    """Save before the head moves, so that no crash leaves a restored page without its rejection."""
-    if run.rejections is not None:
-        save_rejections(run.store, run.rejections)
-    if run.noise:
-        run.noise.save(run.store)
+def report_run(
+    run: Run, outcome: Outcome, error: BaseException | None, *, has_pages: bool
+) -> RunResult:
+    """Write report.json, and clear the checkpoint unless the run can be resumed."""
+    store = run.store
+    try:
+        outcome.refined = run.extractor.extracted
+        outcome.sitemaps = [] if outcome.rebuild else store.progress.sitemaps
+        outcome.subdomains = run.frontier.subdomain_links
+        outcome.warnings = list(run.warnings)
+        if error:
+            outcome.message = explained(error, store.folder)
+        report = write_report(store, outcome)
+        # A refusal is the run's answer. After any other error, what it fetched is still of use.
+        if not outcome.rebuild and (error is None or isinstance(error, KbError)):
+            store.meta.run = {}
+    except (KbError, *STORAGE_ERRORS) as unwritten:
+        return RunResult(None, error or unwritten, has_pages)
+    return RunResult(report, error, has_pages)
 
 
-def _is_minor(run: Run, candidate: Version) -> bool:
-    """Tell whether all that the candidate changes may yet turn out to be noise."""
-    published = run.published
-    if not published or not run.maybe_noise:
-        return False
-    changed = {url for urls in changed_urls(published, candidate).values() for url in urls}
-    return changed <= run.maybe_noise and guards.has_same_settings(candidate, published)
-
-
-def _publish_candidate(run: Run, refinery: Refinery) -> None:
-    candidate, options, outcome = refinery.candidate, run.options, run.outcome
+def _publish_build(run: Run, selection: Selection, build: Build, outcome: Outcome) -> None:
+    candidate, options = build.candidate, run.options
+    if lost := build.pages.keys() - {page.url for page in candidate.version.all_pages()}:
+        raise KbError(
+            f"Not published: {min(lost)} did not reach ExportPipeline. A pipeline must return "
+            "its item with the same `url`, or raise DropItem."
+        )
     outcome.described = candidate.version
     guards.require_chunks(candidate.version)
-    if options.content_selector and not refinery.has_selected:
-        run.warn(f"`content_selector` {options.content_selector!r} matches no text on any page.")
-    refinery.corrector.finish()
-    candidate.note(partial=run.is_partial, band=outcome.band)
-    own = repr([run.corrections, *((page.url, page.body) for page in run.extras)])
+    build.corrector.finish()
+    candidate.note(partial=selection.is_partial, band=outcome.band)
+    own = repr([run.corrections, *((page.url, page.body) for page in selection.extras)])
     candidate.note(options=options.to_remember(), own_material=digest(own.encode()))
     guarded = None if options.force else run.published
     try:
         if guarded:
-            guards.check_content(candidate.version, guarded, after_fetching=not run.rebuild)
+            guards.check_content(candidate.version, guarded, after_fetching=not outcome.rebuild)
         recipe = Recipe(options, run.corrections, run.tuning.sizes)
-        add_document(candidate, recipe, "stored" if run.rebuild else "call")
+        add_document(candidate, recipe, "stored" if outcome.rebuild else "call")
         if guarded and options.questions and candidate.version.digest != guarded.digest:
             guards.check_retrieval(candidate.version, guarded, options.questions)
     except guards.Held:
         outcome.result = Result.HELD
         raise
     outcome.described = None
-    _save_review(run)
-    changed = publish(candidate, is_minor=_is_minor(run, candidate.version))
+    _save_review(run.store, selection)
+    changed = publish(candidate, is_minor=_is_minor(candidate.version, run.published, selection))
     outcome.result = Result.PUBLISHED if changed else Result.UNCHANGED
     outcome.previous = run.published if changed else None
+
+
+def _save_review(store: Store, selection: Selection) -> None:
+    """Save before the head moves, so that no crash leaves a restored page without its rejection."""
+    if selection.rejections is not None:
+        save_rejections(store, selection.rejections)
+    if selection.noise:
+        selection.noise.history.save(store)
+
+
+def _is_minor(candidate: Version, published: Version | None, selection: Selection) -> bool:
+    """Tell whether all that the candidate changes may yet turn out to be noise."""
+    if not published or not selection.noise or not selection.noise.undecided:
+        return False
+    changed = {url for urls in changed_urls(published, candidate).values() for url in urls}
+    return changed <= selection.noise.undecided and guards.has_same_settings(candidate, published)

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import timedelta
+from fractions import Fraction
 from functools import cached_property
 
 from kbcrawler.content.blocks import ExtractedPage, to_markdown
 from kbcrawler.content.chunk import is_web_page
-from kbcrawler.content.features import PRICE
 from kbcrawler.content.media_types import HTML
 from kbcrawler.crawl.expiry import time_failing
-from kbcrawler.crawl.frontier import CATCH_ALL
-from kbcrawler.crawl.run import Run
+from kbcrawler.crawl.extractor import Extractor
+from kbcrawler.crawl.frontier import CATCH_ALL, Frontier
 from kbcrawler.crawl.transient_errors import IF_MEANT, SIGN_IN, returns_to
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import LOGIN, Priority
@@ -29,8 +29,10 @@ from kbcrawler.refine.notices import (
 from kbcrawler.store.responses import stored_response
 from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import Page, Version
+from kbcrawler.text.money import has_money
 
 EMPTY = "came back empty"
+CUT_SHORT = "came back cut short"
 NOTICE = "shows an error or maintenance notice"
 SAME_NOTICE = "shows the same notice as other pages"
 SERVER_ERROR = "shows a server error"
@@ -40,12 +42,10 @@ ERROR_BESIDE_TEXT = "shows a server warning beside its text"
 _SAMPLE = 24
 # A layout has so many links, styles and landmarks. Two notices may share fewer.
 _SMALLEST_LAYOUT = 3
+# A page with more than this share of its old layout still has it: menus change, notices have none.
+_KEPT_LAYOUT = Fraction(1, 3)
 # When so many pages do the same thing, it is no coincidence.
 _CROWD = 3
-# In `meta`: the reason and the signatures of the notice that each URL showed, and the bodies that
-# the site gives for unknown URLs when it is well.
-_NOTICES = "notices"
-_USUAL_CATCH_ALL = "usual_catch_all"
 _LAYOUT = "header, nav, main, footer, link[rel=stylesheet], script[src]"
 
 
@@ -64,38 +64,58 @@ class _Suspect:
     size: int = 0
 
 
-async def reject_notices(run: Run, pages: list[Page]) -> None:
-    """Record as failed those of the fetched, extracted `pages` that show a notice."""
-    store, table = run.store, run.frontier.table
-    if run.options.force:
-        store.set(_NOTICES, {})
-    found = [] if run.options.force else await _Comparison(run, run.published, pages).notices()
+async def reject_notices(
+    frontier: Frontier,
+    extractor: Extractor,
+    published: Version | None,
+    pages: list[Page],
+    patience: timedelta,
+) -> None:
+    """Record as failed those of the fetched, extracted `pages` that show a notice.
+
+    A server's warning beside a page's text stops counting once it has lasted for `patience`.
+    """
+    store, table, force = frontier.store, frontier.table, frontier.options.force
+    if force:
+        store.meta.notices = {}
+    found = (
+        []
+        if force
+        else await _Comparison(frontier, extractor, published, pages, patience).notices()
+    )
     with store.transaction():
         if not {suspect.page.url for suspect in found} - {page.url for page in pages}:
-            store.set(_USUAL_CATCH_ALL, store.get("catch_all", []))
+            store.meta.usual_catch_all = store.meta.catch_all
         for suspect in found:
             table.settle(suspect.page.url, State.FAILED, suspect.reason, IF_MEANT)
         remembered = {
             url: notice
-            for url, notice in store.get(_NOTICES, {}).items()
+            for url, notice in store.meta.notices.items()
             if stored_response(store, url)
             and not ((entry := table.get(url)) and entry.state in (State.FETCHED, State.GONE))
         }
         new = {s.page.url: (s.reason, sorted(s.signatures)) for s in found if s.signatures}
-        store.set(_NOTICES, remembered | new)
+        store.meta.notices = remembered | new
 
 
 class _Comparison:
     """The fetched pages beside the published ones."""
 
-    def __init__(self, run: Run, published: Version | None, pages: list[Page]) -> None:
-        self._run, self._pages = run, pages
-        self._table, self._extractor = run.frontier.table, run.extractor
+    def __init__(
+        self,
+        frontier: Frontier,
+        extractor: Extractor,
+        published: Version | None,
+        pages: list[Page],
+        patience: timedelta,
+    ) -> None:
+        self._frontier, self._store, self._table = frontier, frontier.store, frontier.table
+        self._extractor, self._pages, self._patience = extractor, pages, patience
         known = published.all_pages() if published else ()
         self._published = {page.url: page for page in known if is_web_page(page.url)}
         # On a first crawl, the site's template is known only from the pages themselves.
         self._old_sample = _sample(list(self._published.values()) or pages)
-        self._remembered: dict[str, tuple[str, list[str]]] = run.store.get(_NOTICES, {})
+        self._remembered = self._store.meta.notices
         self._before = self._redirect_sources() | {
             url: page for url, page in self._published.items() if page.dropped != "not found"
         }
@@ -118,7 +138,7 @@ class _Comparison:
 
     def _redirect_sources(self) -> dict[str, Page]:
         """For the end of each redirect, a published page whose place it takes."""
-        frontier, found = self._run.frontier, {}
+        frontier, found = self._frontier, {}
         start = frontier.scope.respell(frontier.options.start)
         for entry in self._table.entries(State.REDIRECTED):
             before = self._published.get(entry.url)
@@ -130,8 +150,8 @@ class _Comparison:
 
     def _soft_404s(self) -> list[Page]:
         """The published pages that gave what any unknown URL gives, if that may be a notice."""
-        store = self._run.store
-        usual = {*store.get(_USUAL_CATCH_ALL, []), *(p.body for p in self._published.values())}
+        store = self._store
+        usual = {*store.meta.usual_catch_all, *(p.body for p in self._published.values())}
         return [
             Page(url=entry.url, body=response.body, media_type=response.media_type)
             for entry in self._table.entries(State.GONE)
@@ -145,8 +165,8 @@ class _Comparison:
         return self._extractor.load(page) if page and not self._extractor.failure(page) else None
 
     def _html(self, page: Page) -> str:
-        is_stored = page.media_type == HTML and self._run.store.has_blob(page.body)
-        return self._run.store.blob(page.body).decode(errors="replace") if is_stored else ""
+        is_stored = page.media_type == HTML and self._store.has_blob(page.body)
+        return self._store.blob(page.body).decode(errors="replace") if is_stored else ""
 
     @cached_property
     def _template(self) -> SiteTemplate:
@@ -172,7 +192,19 @@ class _Comparison:
         is_printed_over = is_edited and has_text_before_document(html)
         if is_printed_over and not has_text_before_document(self._html(before)):
             return _Suspect(page, change.signatures, SERVER_ERROR)
+        if is_edited and self._stops_half_way(page, before):
+            return _Suspect(page, reason=CUT_SHORT)
         return self._examine_replaced(page, before, change) if lost_text else None
+
+    def _stops_half_way(self, page: Page, before: Page) -> bool:
+        """Tell whether a page has lost its closing tag, as when its script dies after the headers.
+
+        The tag is optional, so this means nothing once the start page leaves it out too.
+        """
+        was_closed, is_closed, *starts = (
+            "</html>" in self._html(x).lower() for x in (before, page, *self._start_pages)
+        )
+        return was_closed and not is_closed and any(starts) and "<html" in self._html(page).lower()
 
     def _examine_replaced(self, page: Page, before: Page, change: Change) -> _Suspect | None:
         """Judge a page that has lost most of its text."""
@@ -206,7 +238,7 @@ class _Comparison:
         """Whether a new page is short, has no price or table, and lacks the site's template."""
         blocks = self._extractor.load(page).blocks
         text = to_markdown(blocks)
-        if len(text) > LONGEST_NOTICE or PRICE.search(text):
+        if len(text) > LONGEST_NOTICE or has_money(text):
             return False
         if any(block.kind == "table" or self._template.holds(block) for block in blocks):
             return False
@@ -215,11 +247,11 @@ class _Comparison:
     def _has_waited_enough(self, page: Page) -> bool:
         """A warning that stays is part of the site. It is cut out, so the rest can be published."""
         waited = self._waited.get(page.url)
-        return waited is not None and waited >= timedelta(days=self._run.tuning.stale_days)
+        return waited is not None and waited >= self._patience
 
     @cached_property
     def _waited(self) -> dict[str, timedelta]:
-        return time_failing(self._run.store)
+        return time_failing(self._store)
 
     @cached_property
     def _layouts(self) -> tuple[set[str], set[str]]:
@@ -228,7 +260,7 @@ class _Comparison:
         return common(list(map(self._layout, old))), common(list(map(self._layout, new)))
 
     def _layout(self, page: Page) -> set[str]:
-        html, scope = self._html(page), self._run.frontier.scope
+        html, scope = self._html(page), self._frontier.scope
         links = {link for link in read_links(html, page.url).links if scope.has_site(link)}
         parts = (
             node.attrs.get("href") or node.attrs.get("src") or f"<{node.tag}>"
@@ -242,7 +274,7 @@ class _Comparison:
         if before and before.media_type == HTML:
             own = self._layout(before)
             had = own & had or own
-        return 3 * len(self._layout(page) & had) > len(had) if had else None
+        return len(self._layout(page) & had) > _KEPT_LAYOUT * len(had) if had else None
 
     def _has_new_layout(self, page: Page) -> bool:
         """Whether the site was redesigned, and this page with it."""
@@ -263,7 +295,7 @@ class _Comparison:
         return [page for page in self._pages if page.url in starts]
 
     def _ways_to_sign_in(self, page: Page) -> set[str]:
-        html, rules = self._html(page), self._run.frontier.rules
+        html, rules = self._html(page), self._frontier.rules
         ways = {
             path_of(link)
             for link in read_links(html, page.url).links

@@ -6,6 +6,8 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -22,8 +24,8 @@ class Job(NamedTuple):
     selectors: Selectors
 
 
-def extract(job: Job) -> bytes | str:
-    """The encoded ExtractedPage, or why there is none."""
+def extract(job: Job, on_progress: Callable[[], None] = lambda: None) -> bytes | str:
+    """Extract a page. Returns the encoded ExtractedPage, or a text that says why there is none."""
     try:
         if job.media_type == HTML:
             from kbcrawler.html.extraction import extract_page
@@ -32,7 +34,7 @@ def extract(job: Job) -> bytes | str:
         else:
             from kbcrawler.documents.reader import extract_document
 
-            page = extract_document(job.body, job.media_type, job.url)
+            page = extract_document(job.body, job.media_type, job.url, on_progress)
         return msgspec.msgpack.encode(page)
     except KbError as error:
         return str(error)
@@ -41,24 +43,26 @@ def extract(job: Job) -> bytes | str:
 
 
 def extract_within(jobs: list[Job], seconds: int) -> list[bytes | str]:
-    """A page that takes longer ends the process, since a parser in C cannot be interrupted."""
+    """Extract pages, ending the process if one takes too long: a C parser cannot be interrupted."""
     results = []
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        restart = partial(faulthandler.dump_traceback_later, seconds, file=nowhere, exit=True)
         for job in jobs:
-            faulthandler.dump_traceback_later(seconds, file=nowhere, exit=True)
-            results.append(extract(job))
+            restart()
+            # OCR takes seconds for each scanned page, so each one restarts the limit.
+            results.append(extract(job, restart))
         faulthandler.cancel_dump_traceback_later()
     return results
 
 
 def collect_garbage_seldom() -> None:
-    """Extraction makes millions of small objects, and nearly all are freed as they go."""
+    """Run the cycle collector less often: extraction's millions of objects are freed without it."""
     gc.freeze()
     gc.set_threshold(50_000, 10, 10)
 
 
 def start_worker() -> None:
-    """Ctrl-C is the parent's to handle, and however the parent ends, the worker ends too."""
+    """Set up a worker: it leaves Ctrl-C to its parent, and exits when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     collect_garbage_seldom()

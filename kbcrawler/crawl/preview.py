@@ -5,20 +5,21 @@ from typing import Any
 from urllib.parse import unquote
 
 from kbcrawler.crawl.failures import nothing_fetched
-from kbcrawler.crawl.run import Run
+from kbcrawler.crawl.frontier import Frontier
 from kbcrawler.discovery.doc_versions import OTHER_EDITION
 from kbcrawler.discovery.scope import Scope
 from kbcrawler.discovery.urls import path_of, site_of
 from kbcrawler.publishing.summary import counted, duration
 from kbcrawler.store.url_table import State
 
+# About a screenful. --json has them all.
 _SHOWN_SECTIONS = 25
 # The least that fetching and refining a page takes, on a server that answers at once.
 _SECONDS_PER_PAGE = 0.01
 
 
 def _section(url: str, scope: Scope) -> str:
-    """The first folder under the start URL's."""
+    """Return the first folder under the start URL's."""
     path, site = path_of(url), site_of(url)
     folder = max((f for f in scope.folders[site] if f"{path}/".startswith(f)), key=len, default="/")
     first, slash, rest = path[len(folder) :].partition("/")
@@ -26,8 +27,9 @@ def _section(url: str, scope: Scope) -> str:
     return unquote(section if len(scope.origins) == 1 else site + section)
 
 
-def outlook(run: Run, *, delay: float) -> dict[str, Any]:
-    frontier = run.frontier
+def estimate_crawl(frontier: Frontier, *, delay: float) -> dict[str, Any]:
+    """Count the known pages by section, and estimate the time that fetching them would take."""
+    options = frontier.options
     sections: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
     editions = set()
@@ -40,15 +42,15 @@ def outlook(run: Run, *, delay: float) -> dict[str, Any]:
         else:
             sections[_section(entry.url, frontier.scope)] += 1
     if not sections:
-        raise nothing_fetched(frontier.table, run.options.start)
+        raise nothing_fetched(frontier.table, options.start)
     asked = [robots.crawl_delay for robots in frontier.rules.robots.values()]
     pages = sections.total()
-    sitemaps = run.checkpoint.get("sitemaps", [])
+    sitemaps = frontier.store.progress.sitemaps
     return {
-        "source": run.options.start,
+        "source": options.start,
         "pages": pages,
-        "max_pages": run.options.max_pages,
-        "seconds": round(min(pages, run.options.max_pages) * max(delay, _SECONDS_PER_PAGE, *asked)),
+        "max_pages": options.max_pages,
+        "seconds": round(min(pages, options.max_pages) * max(delay, _SECONDS_PER_PAGE, *asked)),
         "sections": dict(sections.most_common()),
         "skipped": dict(skipped.most_common()),
         "other_versions": sorted(editions),
@@ -57,6 +59,7 @@ def outlook(run: Run, *, delay: float) -> dict[str, Any]:
 
 
 def describe(found: dict[str, Any]) -> str:
+    """Write the result of `estimate_crawl` as text for the terminal."""
     has_sitemap = any(sitemap.get("pages") for sitemap in found["sitemaps"])
     known = "from its sitemaps and start page" if has_sitemap else "from its start page alone"
     lines = [f"{found['source']}: {counted(found['pages'], 'page')} known {known}.", "", "Sections"]

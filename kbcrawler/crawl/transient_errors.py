@@ -23,7 +23,7 @@ IF_MEANT = "if that is meant, run again with `force`"
 _MOVED = ("duplicate", OTHER_EDITION, LANGUAGE, DOCUMENT)
 
 
-def doubt_answers(frontier: Frontier, published: Version) -> None:
+def fail_transient_errors(frontier: Frontier, published: Version) -> None:
     """Fail the known pages that are no longer HTML, or that redirect to no page of their own."""
     table = frontier.table
     types = {page.url: page.media_type for page in published.pages()}
@@ -66,7 +66,7 @@ def _is_temporary(frontier: Frontier, entry: Entry) -> bool:
 
 
 def _stands_in(frontier: Frontier, published: Version, end: Entry, urls: list[str]) -> bool:
-    """Whether `end` is shown in place of the pages that redirect to it, not their new address."""
+    """Tell whether `end` is a stand-in for the pages that redirect to it, not their new address."""
     if all(alias_key(url) == alias_key(end.url) for url in urls):
         return False
     will_return = any(returns_to(end.url, url) for url in urls)

@@ -9,10 +9,15 @@ from selectolax.lexbor import LexborHTMLParser
 from kbcrawler.discovery.traps import shape_of
 from kbcrawler.discovery.urls import origin_of, path_of, resolve
 from kbcrawler.html.parsing import parse
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 
+# As many as a sitemap may list. It bounds what one page can add to the frontier.
 MAX_LINKS = 50_000
+# A page with this little text, and a meta refresh this soon, exists only to forward its visitor.
 STUB_WORDS = 60
 STUB_SECONDS = 15
+# Longer labels are not looked up, which saves time on nearly every link.
+_LONGEST_LOG_OUT = 20
 
 _LINKING = (
     "a[href], area[href], frame[src], iframe[src], "
@@ -21,7 +26,6 @@ _LINKING = (
 _REFRESH = re.compile(
     r"\s*+(\d{0,9})[\d.]*+\s*+[;,]\s*+(?:url\s*+=\s*+)?['\"]?([^'\"]+)", re.IGNORECASE
 )
-_LOG_OUT_LABEL = re.compile(r"\W*((log|sign)[ -]?(out|off)|abmelden|ausloggen|выйти|выход)\W*")
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 
 # The same menu is on every page, so most links have been resolved before.
@@ -38,6 +42,7 @@ class PageLinks:
 
 
 def read_links(html: str, url: str) -> PageLinks:
+    """Find the absolute URLs that a page links to, and where it forwards to, if it does."""
     tree = parse(html)
     declared = tree.css_first("base[href]")
     base = (declared and resolve(url, declared.attrs.get("href") or "")) or url
@@ -87,7 +92,7 @@ def _is_log_out_link(label: str, reference: str) -> bool:
     """A manual's page about logging out is a file; the real thing is a script."""
     label = label.strip()
     is_file = reference.endswith((".html", ".htm"))
-    return len(label) < 20 and not is_file and bool(_LOG_OUT_LABEL.fullmatch(label))
+    return len(label) < _LONGEST_LOG_OUT and not is_file and ANY_LANGUAGE.equals("log_out", label)
 
 
 def _visible_text(tree: LexborHTMLParser) -> str:

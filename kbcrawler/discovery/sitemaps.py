@@ -9,11 +9,14 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from w3lib.encoding import html_to_unicode
 
+# The protocol allows 50 MB and 50,000 entries, and real sitemaps overstep both.
 MAX_BYTES = 64 * 2**20
 MAX_ENTRIES = 200_000
+# These stop indexes that nest, or go on, without end.
 MAX_DEPTH = 5
 MAX_SITEMAPS = 2000
 
@@ -31,6 +34,8 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<(?:\w{1,30}:)?(urlset|sitemapindex|rss|rdf|feed|html)\b", re.IGNORECASE)
 _TEXT = r"(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*+))"
 _LOCATION = re.compile(rf"<(?!image:|video:)(?:\w{{1,30}}:)?loc{_TEXT}", re.IGNORECASE)
+_ENTRY_START = re.compile(r"<(?:\w{1,30}:)?(?:url|sitemap)(?=[\s>])", re.IGNORECASE)
+_FIELD = re.compile(rf"<(?:\w{{1,30}}:)?(\w++){_TEXT}")
 _RSS_LINK = re.compile(rf"<link{_TEXT}", re.IGNORECASE)
 _ATOM_LINK = re.compile(r"<(?:\w{1,30}:)?link\s([^<>]*+)>")
 _ATTRIBUTE = re.compile(r"""\b(href|rel)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
@@ -48,10 +53,28 @@ class Sitemap:
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     is_cut_short: bool = False
+    xml: str = field(default="", repr=False)
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        """Yield each entry as Scrapy gives it to `sitemap_filter`.
+
+        It has `loc`, the text of each other tag (`lastmod`, `priority`, ...) and, if there are
+        any, the addresses of its `alternate` links.
+        """
+        details: dict[str, dict[str, Any]] = {}
+        for xml in _ENTRY_START.split(self.xml)[1:]:
+            entry = details.setdefault(next(_texts(_LOCATION, xml), ""), {})
+            for name, cdata, text in _FIELD.findall(xml):
+                if name != "link":
+                    entry.setdefault(name, cdata.strip() or _unescaped(text))
+            if alternates := list(filter(None, _atom_links(xml))):
+                entry["alternate"] = alternates
+        for address in self.pages or self.sitemaps:
+            yield details.get(address, {}) | {"loc": address}
 
 
 def read_sitemap(body: bytes) -> Sitemap | None:
-    """None if it is something else, such as the home page."""
+    """Parse a sitemap or a feed. Returns None for anything else, such as the home page."""
     text = html_to_unicode(None, _unzipped(body))[1].lstrip("\ufeff \t\r\n")
     if not text.startswith("<"):
         lines = (line[0].strip() for line in re.finditer(r"[^\r\n]+", text))
@@ -61,7 +84,7 @@ def read_sitemap(body: bytes) -> Sitemap | None:
     root = _ROOT.search(text)
     if root is None:
         return None
-    sitemap = Sitemap(is_cut_short=f"</{root[0][1:]}" not in text)
+    sitemap = Sitemap(is_cut_short=f"</{root[0][1:]}" not in text, xml=text)
     match root[1].lower():
         case "urlset":
             sitemap.pages = _bounded(_texts(_LOCATION, text))

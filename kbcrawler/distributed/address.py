@@ -17,12 +17,14 @@ _URL = re.compile(r"(?s)(?:(\w+)://)?(.*?)(\?[a-z_]+=.*)?")
 
 @dataclass(frozen=True)
 class Address:
+    """A Redis address. `shown` is safe to print, and `url` may hold a password."""
+
     shown: str
     url: str = field(repr=False)
     is_local: bool = False
 
     def trouble(self, error: Exception) -> str:
-        """Not the server's own words, which may quote the command that logs in."""
+        """Describe a Redis error without the server's words, which may quote the password."""
         from redis import exceptions
 
         causes = {
@@ -39,7 +41,7 @@ class Address:
 
 
 def read_address(written: str, where: str) -> Address:
-    """Also the first to notice that the extra is missing."""
+    """Parse and check a Redis address. Raises KbError if the redis extra is missing."""
     if not find_spec("scrapy_redis"):
         raise KbError(f"Workers need the redis extra. {how_to_install('redis')}")
     from redis import ConnectionPool, RedisError

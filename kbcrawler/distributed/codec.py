@@ -12,6 +12,7 @@ from kbcrawler.distributed.address import Address
 from kbcrawler.errors import UsageError
 
 KEY_NAME = "KB_WORKER_KEY"
+# A shorter key could be guessed offline from one captured message.
 SHORTEST_KEY = 16
 
 
@@ -20,6 +21,8 @@ class _Sealed(msgspec.Struct):
 
 
 class Codec:
+    """Encodes messages as JSON, and encrypts them if there is a key."""
+
     def __init__(self, key: str | None) -> None:
         self._cipher = None
         if key:
@@ -28,16 +31,18 @@ class Codec:
 
     @property
     def is_sealed(self) -> bool:
+        """Tell whether messages are encrypted."""
         return self._cipher is not None
 
     def encode(self, message: msgspec.Struct) -> bytes:
+        """Turn a message into bytes."""
         data = msgspec.json.encode(message)
         if self._cipher:
             return msgspec.json.encode(_Sealed(self._cipher.encrypt(data).decode()))
         return data
 
     def decode(self, data: bytes, shape: Any) -> Any:
-        """None for anything that is not a message of that shape."""
+        """Turn bytes into a message. Returns None for anything that is not of that shape."""
         try:
             if self._cipher:
                 data = self._cipher.decrypt(msgspec.json.decode(data, type=_Sealed).sealed)
@@ -64,6 +69,7 @@ def own_codec(address: Address) -> Codec:
 
 
 def needs_key(what: str) -> UsageError:
+    """Return the error for a secret that would pass through Redis unencrypted."""
     return UsageError(
         f"{what} would lie open in Redis. Set {KEY_NAME} to one long random text, "
         "here and on every worker, and all that passes is encrypted."

@@ -48,10 +48,13 @@ class Ticket:
 
     @property
     def lane(self) -> Lane:
+        """Name the queue that the job belongs in."""
         return "render" if self.job.meta.render else "fetch"
 
 
 class Exchange:
+    """Offers jobs to the workers through Redis, and collects their answers."""
+
     def __init__(self, address: Address, codec: Codec, keys: Keys) -> None:
         self.tickets: dict[str, Ticket] = {}
         # Counted in pulses, so that a publisher that was busy or asleep blames no worker.
@@ -65,6 +68,7 @@ class Exchange:
         self._tasks: list[asyncio.Task[None]] = []
 
     async def open(self, terms: Terms) -> None:
+        """Announce the run to the workers, and start listening for them."""
         self._terms = self._codec.encode(terms)
         try:
             await self._announce()
@@ -74,6 +78,7 @@ class Exchange:
         self._tasks = [asyncio.create_task(loop()) for loop in loops]
 
     async def close(self) -> None:
+        """Stop listening, and delete the run's keys."""
         tasks, self._tasks = self._tasks, []
         # The client may turn a cancellation into a timeout of its own, so the loops check too.
         for task in tasks:
@@ -87,19 +92,20 @@ class Exchange:
 
     @property
     def why_alone(self) -> str:
+        """Explain why no worker is taking jobs."""
         nobody = f"No worker at {self._address.shown} has taken up the crawl"
         advice = self._declined or "Start one with `kbcrawler worker`"
         return self._trouble or self._offer_trouble or f"{nobody}. {advice}"
 
     @property
     def no_browser(self) -> Refused | None:
-        """Why not, if there are workers and none of them can render."""
+        """Return the reason that a worker gave, if there are workers and none can render."""
         recent = time.monotonic() - PATIENCE_SECONDS
         causes = [cause for heard, cause in self._workers.values() if heard > recent]
         return causes[0] if causes and all(causes) else None
 
     async def offer(self, ticket: Ticket) -> None:
-        """An offer that Redis did not get is one more that goes unanswered."""
+        """Queue a job. If Redis fails, the job goes unanswered and is offered again."""
         ticket.is_taken = False
         key = self._keys[ticket.lane]
         try:
@@ -114,6 +120,7 @@ class Exchange:
         ticket.silence = 0
 
     async def withdraw(self, ticket: Ticket) -> None:
+        """Take a job that no worker has started off the queue."""
         with suppress(RedisError):
             await self._redis.lrem(self._keys[ticket.lane], 1, ticket.offered)
 

@@ -4,12 +4,13 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from kbcrawler.context import run_of
+from kbcrawler.context import run_failed, run_of
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.distributed.address import read_address
 from kbcrawler.distributed.codec import needs_key, own_codec
@@ -18,7 +19,6 @@ from kbcrawler.distributed.messages import PATIENCE_SECONDS, Answer, Fetched, Ke
 from kbcrawler.distributed.rate_limit import Turns
 from kbcrawler.distributed.run_config import terms_of
 from kbcrawler.distributed.serialization import job_of, response_of
-from kbcrawler.distributed.stopped import refuse_if_stopped
 from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.shared import SharedHandler
 from kbcrawler.store.url_table import State
@@ -26,17 +26,23 @@ from kbcrawler.terminal import warn
 
 # A page that so many workers took and never answered may well be what kills them.
 MAX_LOSSES = 5
+# Half a pulse, so that silence is measured finely enough.
 TICK_SECONDS = 0.5
+# The user is told after this long with no worker. One that is running joins sooner.
 REMARK_SECONDS = 5
 
 
 class RedisHandler(SharedHandler):
+    """Downloads each request by offering it to the workers, until one answers."""
+
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._run = run_of(crawler)
-        address = read_address(self._run.tuning.redis_url, "in KB_REDIS_URL")
+        run = run_of(crawler)
+        self._options, self._tuning, self._access = run.options, run.tuning, run.access
+        self._stopped = StoppedMiddleware(crawler)
+        address = read_address(self._tuning.redis_url, "in KB_REDIS_URL")
         self._codec = own_codec(address)
-        keys = Keys.for_new_run(site_of(self._run.options.start))
+        keys = Keys.for_new_run(site_of(self._options.start))
         self._exchange = Exchange(address, self._codec, keys)
         self._turns = Turns(crawler)
         self._numbers = itertools.count()
@@ -63,7 +69,9 @@ class RedisHandler(SharedHandler):
 
     async def _open(self) -> None:
         try:
-            await self._exchange.open(await terms_of(self._run, self.crawler.settings))
+            settings = self.crawler.settings
+            terms = await terms_of(self._options, self._tuning, self._access, settings)
+            await self._exchange.open(terms)
         except InterruptedError as error:
             self._stop(error)
 
@@ -110,19 +118,42 @@ class RedisHandler(SharedHandler):
             ticket.silence += TICK_SECONDS
 
     def _check_workers(self) -> None:
-        alone, limit = self._exchange.seconds_alone, self._run.tuning.redis_wait_seconds
+        alone, limit = self._exchange.seconds_alone, self._tuning.redis_wait_seconds
         if alone >= limit:
             self._stop(InterruptedError(f"Gave up after {limit} s. {self._exchange.why_alone}"))
-        refuse_if_stopped(self._run)
+        self._stopped.refuse_if_stopped()
         remark = self._exchange.why_alone if alone >= REMARK_SECONDS else ""
         if remark and remark != self._remark:
             warn(f"{remark}. Waiting up to {limit} s.")
         self._remark = remark
 
     def _stop(self, error: Exception) -> None:
-        """To go on would publish a site with pages missing."""
-        if not self._run.error:
-            self._run.fail(error)
-            self._closing = asyncio.create_task(
-                self.crawler.engine.close_spider_async(reason="error")
-            )
+        """Fail the run, since going on would publish a site with pages missing."""
+        self.crawler.signals.send_catch_log(run_failed, error=error)
+
+
+class StoppedMiddleware:
+    """Refuses every response after the run has failed.
+
+    Otherwise a page whose rendering was cut short is kept plain, for a resumed run to publish.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._has_failed = False
+        crawler.signals.connect(self._note_failure, run_failed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def refuse_if_stopped(self) -> None:
+        """Raise a Refusal if the run has failed."""
+        if self._has_failed:
+            raise Refusal(State.FAILED, "the run was stopped")
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        self.refuse_if_stopped()
+        return response
+
+    def _note_failure(self) -> None:
+        self._has_failed = True

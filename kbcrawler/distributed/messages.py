@@ -13,9 +13,11 @@ from kbcrawler.store.url_table import State
 
 # Publishers call out their run's name here, so that workers find it with no key in common.
 CHANNEL = "kbcrawler:runs"
+# How often each side shows that it is alive: many times within PATIENCE_SECONDS.
 PULSE_SECONDS = 1
 # A request may be taken for this long. After as long with no word of it, it is issued again.
 PATIENCE_SECONDS = 10
+# Keys expire after this long, so that a killed publisher leaves nothing behind.
 KEY_SECONDS = 30
 RUN_NAME = re.compile(r"[a-z0-9._-]{0,80}:[0-9a-f]{16}")
 
@@ -28,10 +30,13 @@ WebAddress = Annotated[str, Meta(pattern="^(?i:https?)://")]
 
 @dataclass(frozen=True)
 class Keys:
+    """The names of one run's Redis keys."""
+
     run: str
 
     @classmethod
     def for_new_run(cls, site: str) -> Self:
+        """Make keys that no other run of the site shares."""
         return cls(f"{re.sub(r'[^a-z0-9.-]', '_', site)[:80]}:{secrets.token_hex(8)}")
 
     def __getitem__(self, part: Lane | Literal["terms", "news"]) -> str:

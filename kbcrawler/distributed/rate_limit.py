@@ -17,6 +17,8 @@ from kbcrawler.middlewares.pace import Host, PaceMiddleware
 
 
 class Turns:
+    """Spaces the requests to each host, as the workers start them."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._slots = crawler.engine.downloader.slots
         pace = crawler.get_downloader_middleware(PaceMiddleware)
@@ -26,7 +28,10 @@ class Turns:
 
     @asynccontextmanager
     async def turn(self, request: Request) -> AsyncIterator[None]:
-        """A host with a pace has one request on offer at a time. Leave when it is taken."""
+        """Wait until a request may be offered. Leave the context once a worker has taken it.
+
+        A host with a delay has only one request on offer at a time.
+        """
         name = request.meta["download_slot"]
         async with self._locks[name] if self._gap(request) else nullcontext():
             while (wait := self._due(request) - time.monotonic()) > 0:
@@ -34,6 +39,7 @@ class Turns:
             yield
 
     def note_start(self, request: Request, seconds_ago: float = 0) -> None:
+        """Record when a worker started a request."""
         name = request.meta["download_slot"]
         self._started[name] = max(self._started[name], time.monotonic() - seconds_ago)
 

@@ -32,6 +32,7 @@ _ERRORS: dict[str, type[Exception]] = {
 
 
 def job_of(request: Request, name: str) -> Job:
+    """Turn a request into a job for a worker."""
     meta = JobMeta(
         id=name,
         is_page="entry" in request.meta,
@@ -44,6 +45,7 @@ def job_of(request: Request, name: str) -> Job:
 
 
 def request_of(job: Job, terms: Terms) -> Request:
+    """Turn a job back into a request, on the worker."""
     meta = {
         "job": job.meta,
         "named": terms.named,
@@ -60,6 +62,7 @@ def request_of(job: Job, terms: Terms) -> Request:
 
 
 def answer_of(request: Request, outcome: Response | Exception) -> Answer:
+    """Turn a worker's response or download error into its answer."""
     name = request.meta["job"].id
     if isinstance(outcome, Response):
         headers, latency = _pairs(outcome.headers), request.meta.get("download_latency")
@@ -75,7 +78,7 @@ def answer_of(request: Request, outcome: Response | Exception) -> Answer:
 
 
 def response_of(request: Request, answer: Answer) -> Response:
-    """Or raises what the worker's handler raised."""
+    """Turn an answer into a response, or raise what the worker's handler raised."""
     if isinstance(answer, Refused):
         raise Refusal(answer.state, answer.reason, answer.detail)
     if isinstance(answer, Broken):

@@ -33,13 +33,13 @@ logger = logging.getLogger(__name__)
 
 
 def send(server: Any, keys: Keys, data: bytes) -> None:
-    """What is lost on the way, the publisher asks for again."""
+    """Send a message to the publisher. If it is lost, the publisher asks again."""
     with suppress(RedisError):
         server.pipeline().rpush(keys["news"], data).expire(keys["news"], KEY_SECONDS).execute()
 
 
 class WorkerSpider(RedisSpider):  # type: ignore[misc]
-    """It takes one job at a time. By scrapy-redis's batches, one worker could get them all."""
+    """Takes jobs one at a time. With scrapy-redis's batches, one worker could get them all."""
 
     name = "worker"
 
@@ -79,10 +79,10 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
         yield
 
     def spider_idle(self) -> None:
-        """The spider is idle only when the run is over."""
+        """Let the spider close, since it is idle only when the run is over."""
 
     def make_request_from_data(self, data: bytes) -> Request | None:
-        """None for junk, and for a job that has expired: the publisher has offered it anew."""
+        """Decode a job. Returns None for junk, or for an expired job, which was offered anew."""
         job: Job | None = self._codec.decode(data, Job)
         seconds, microseconds = self.server.time()
         if job and job.meta.expires > seconds + microseconds / 1e6:

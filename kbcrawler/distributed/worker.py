@@ -35,13 +35,14 @@ from kbcrawler.errors import KbError
 from kbcrawler.handlers.browser import TABS
 from kbcrawler.terminal import say, warn
 
+# Downloads at once, as many as a local crawl makes at the fast pace.
 FETCHES = 16
 # Everything but the download itself is the publisher's.
 _UNUSED = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ITEM_PIPELINES")
 
 
 def work(address: Address, overrides: Mapping[str, str]) -> None:
-    """Until a signal comes. The publishers reissue whatever is under way then."""
+    """Serve crawls until a signal comes. The publishers reissue whatever is under way then."""
     settings = Settings()
     settings.setmodule("kbcrawler.settings", priority="project")
     settings.setdict({f"{name}_BASE": {} for name in _UNUSED}, priority="project")
@@ -69,6 +70,8 @@ def work(address: Address, overrides: Mapping[str, str]) -> None:
 
 
 class Worker:
+    """Listens for runs, and starts a spider for each."""
+
     def __init__(self, process: AsyncCrawlerProcess, address: Address) -> None:
         self._process, self._address, self._codec = process, address, own_codec(address)
         own_authorities()
@@ -86,6 +89,7 @@ class Worker:
             raise KbError(f"{address.trouble(error)}.") from None
 
     async def listen(self) -> None:
+        """Join each run that is announced, and reconnect if Redis goes away."""
         say(f"Working for the crawls at {self._address.shown}. Press Ctrl+C to stop.")
         while True:
             try:

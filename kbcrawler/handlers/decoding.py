@@ -13,10 +13,12 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from w3lib.encoding import html_to_unicode
 
+from kbcrawler.content.media_types import is_binary_document
 from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.store.url_table import State
 
 UNREADABLE = "unreadable"
+# Enough of a body to tell text from binary data.
 SAMPLE_BYTES = 4096
 # A tenth of compressed bytes are control characters. Text has a stray one at most.
 MAX_CONTROL_SHARE = 0.03
@@ -84,7 +86,7 @@ def _is_garbled(response: Response) -> bool:
     declared = (response.headers.get("Content-Type") or b"").decode("latin-1").lower()
     if not (declared.startswith("text/") or "html" in declared):
         return False
-    if response.body.startswith(b"%PDF-"):
+    if is_binary_document(response.body):
         return False
     sample = html_to_unicode(declared, response.body[:SAMPLE_BYTES])[1]
     return len(_CONTROL.findall(sample)) > max(STRAY_CONTROLS, MAX_CONTROL_SHARE * len(sample))

@@ -23,7 +23,10 @@ _REASONS: dict[type[BaseException], str] = {
 
 
 class Refusal(IgnoreRequest):
-    """`reason` is a few words to count by. A page that FAILED keeps its published copy."""
+    """Says why a URL gives no page. A page that FAILED keeps its published copy.
+
+    `reason` is a few words to count by.
+    """
 
     def __init__(self, state: State, reason: str, detail: str | None = None) -> None:
         super().__init__(f"{reason} ({detail})" if detail else reason)
@@ -31,6 +34,7 @@ class Refusal(IgnoreRequest):
 
 
 def as_refusal(error: BaseException) -> Refusal:
+    """Turn any download error into a Refusal with a short reason."""
     if isinstance(error, Refusal):
         return error
     if type(error) in _REASONS:

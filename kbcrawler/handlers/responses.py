@@ -4,7 +4,8 @@ from scrapy import Request
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers
 
-from kbcrawler.content.media_types import PDF
+from kbcrawler.content.media_types import may_be_document
+from kbcrawler.discovery.urls import path_of
 
 # Parsing takes many times a page's size in memory, and no page that people read is this large.
 MAX_PAGE_BYTES = 20 * 2**20
@@ -30,5 +31,5 @@ def stop_unwanted(headers: Headers, request: Request, *, documents: bool) -> Non
         return
     if declared.startswith("text/") or declared.endswith(("xml", "json")):
         return
-    if declared != PDF or not documents:
+    if not (documents and may_be_document(declared, path_of(request.url))):
         raise StopDownload(fail=False)

@@ -3,7 +3,7 @@
 import logging
 from typing import Self
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
@@ -11,11 +11,14 @@ from scrapy.utils.gz import gunzip, gzip_magic_number
 
 from kbcrawler.config.access import Access
 from kbcrawler.config.url_secrets import Redactor
+from kbcrawler.content.media_types import is_binary_document
 from kbcrawler.context import run_of
 from kbcrawler.discovery.urls import normalize, resolve, site_of
 
 
 class AccessMiddleware:
+    """Gives each request the user's credentials, and redacts them from responses and the log."""
+
     def __init__(self, access: Access, max_size: int = 0) -> None:
         self._access, self._max_size = access, max_size
         self._redactor = Redactor(access.secrets, access.secret_parameters)
@@ -26,7 +29,6 @@ class AccessMiddleware:
         if middleware._access.url_secrets:
             for handler in logging.root.handlers:
                 handler.addFilter(middleware._redact_record)
-            crawler.signals.connect(middleware._stop_redacting, signals.engine_stopped)
         return middleware
 
     def process_request(self, request: Request) -> Response | None:
@@ -48,7 +50,7 @@ class AccessMiddleware:
         body = response.body
         if self._access.url_secrets and "entry" not in request.meta and gzip_magic_number(response):
             body = gunzip(body, max_size=self._max_size)  # a sitemap
-        if not body.startswith(b"%PDF-"):  # whose offsets a replacement would break
+        if not is_binary_document(body):  # whose offsets a replacement would break
             body = self._redactor.redact(body)
         url = self._redactor.without_parameters(response.url.encode()).decode()
         return response.replace(url=url, body=body)
@@ -57,10 +59,6 @@ class AccessMiddleware:
         message = record.getMessage().encode("utf-8", "replace")
         record.msg, record.args = self._redactor.redact(message).decode(), ()
         return True
-
-    def _stop_redacting(self) -> None:
-        for handler in logging.root.handlers:
-            handler.removeFilter(self._redact_record)
 
 
 class UrlSecretsMiddleware:

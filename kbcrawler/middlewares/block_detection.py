@@ -9,7 +9,6 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from kbcrawler.context import run_of
-from kbcrawler.crawl.run import Run
 from kbcrawler.crawl.warnings import Warnings
 from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, leads_to_login, wall_of
 from kbcrawler.discovery.urls import normalize, resolve
@@ -58,12 +57,6 @@ class BlockReporter:
         # A crawl that ends at its start has no summary to hold the advice.
         is_start = not getattr(request.meta.get("entry"), "found_on", None)
         return Refusal(State.FAILED, BLOCKED, f"{wall}. {advice[:-1]}" if is_start else wall)
-
-
-def blocked(run: Run, request: Request, wall: str) -> Refusal:
-    return BlockReporter(run.warnings, run.options.start, run.access.has_login).report(
-        request, wall
-    )
 
 
 def wall_in(request: Request, response: Response) -> str | None:

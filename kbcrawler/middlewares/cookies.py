@@ -9,7 +9,7 @@ from scrapy.http.cookies import CookieJar
 
 
 class OfflineCookiesMiddleware(CookiesMiddleware):
-    """The list keeps one site's cookies from another under the same suffix; a crawl has one."""
+    """Keeps cookies without the suffix list, which matters only to a crawl of many sites."""
 
     def _process_cookies(
         self, cookies: Iterable[Cookie], *, jar: CookieJar, request: Request

@@ -15,6 +15,8 @@ _COMPRESSED_ETAG = re.compile(rb'("[^"]+)-(?:gzip|br|deflate|zstd)"$')
 
 
 class NegotiationMiddleware:
+    """Sets Accept-Language, and repairs the ETags that Apache changes when it compresses."""
+
     def __init__(self) -> None:
         self._language = NO_PREFERENCE
 

@@ -25,11 +25,23 @@ from kbcrawler.store.url_table import State
 
 logger = logging.getLogger(__name__)
 
+# By status. A 403 gets fewer, since it more often means a closed page than a busy host.
 RETRIES = {429: 3, 503: 3, 403: 2}
+# In seconds. A host that asks for a longer wait is better tried again in the next run.
 MAX_RETRY_AFTER = 600
+# Most rate limits count by the minute, so a longer pause of our own gains nothing.
 MAX_BACKOFF = 60
+# A pause this long is logged, so that the crawl does not seem to hang.
 LONG_PAUSE = 20
+# After a refusal, requests are spaced by a gap that doubles up to this, in seconds.
 SLOWEST_GAP = 1.0
+# Each answer shrinks the gap by this factor, until it is too small to be worth a timer.
+GAP_DECAY = 0.9
+SMALLEST_GAP = 0.01
+# The first gap is this share of the first pause, so that one refusal slows the crawl little.
+FIRST_GAP_SHARE = 1 / 8
+# A pause gains up to this many back-off units at random, so that crawls do not return in step.
+JITTER = 1.5
 # So many pauses in a row with no answer between them, and the host is left alone for this run.
 MAX_PAUSES = 8
 MAX_REFUSALS = 100
@@ -39,6 +51,8 @@ DOWN_AFTER = (20, 600)
 
 @dataclass
 class Host:
+    """What a host has answered lately. Times are those of `time.monotonic`."""
+
     paused_until: float = 0
     paused_at: float = 0
     last_contact: float = 0
@@ -51,6 +65,7 @@ class Host:
 
 
 def retry_after(response: Response) -> float | None:
+    """Return the seconds that a Retry-After header asks for, given as a number or a date."""
     value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
     if value.isascii() and value.isdigit():
         return float(value)
@@ -60,6 +75,8 @@ def retry_after(response: Response) -> float | None:
 
 
 class PaceMiddleware:
+    """Holds requests back while their host is paused, and retries those that it refused."""
+
     def __init__(self, backoff: float) -> None:
         self._backoff = backoff
         self.hosts: dict[str, Host] = defaultdict(Host)
@@ -94,7 +111,7 @@ class PaceMiddleware:
         ):
             if is_news:
                 host.pauses = host.refusals = 0
-                host.gap = host.gap * 0.9 if host.gap > 0.01 else 0
+                host.gap = host.gap * GAP_DECAY if host.gap > SMALLEST_GAP else 0
             return response
 
         asked = retry_after(response)
@@ -132,8 +149,10 @@ class PaceMiddleware:
         wait = min(asked or 0, MAX_RETRY_AFTER)
         if is_news:
             if not asked:
-                wait = min(self._backoff * (2**host.pauses + random.uniform(0, 1.5)), MAX_BACKOFF)
+                wait = min(
+                    self._backoff * (2**host.pauses + random.uniform(0, JITTER)), MAX_BACKOFF
+                )
             host.pauses += 1
             host.paused_at = now
-            host.gap = min(max(2 * host.gap, self._backoff / 8), SLOWEST_GAP)
+            host.gap = min(max(2 * host.gap, self._backoff * FIRST_GAP_SHARE), SLOWEST_GAP)
         host.paused_until = max(host.paused_until, now + wait)

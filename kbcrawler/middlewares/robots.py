@@ -12,10 +12,13 @@ from kbcrawler.discovery.urls import normalize, origin_of
 from kbcrawler.handlers.refusal import Refusal, as_refusal
 from kbcrawler.store.url_table import State
 
+# In seconds. At this pace a hundred pages take most of a day, so more is refused.
 MAX_CRAWL_DELAY = 600
 
 
 class RobotsMiddleware:
+    """Refuses the requests that robots.txt forbids, and passes on its Crawl-delay."""
+
     def __init__(self, crawler: Crawler, *, obey: bool) -> None:
         self.obey = obey
         self._crawler = crawler
@@ -37,6 +40,7 @@ class RobotsMiddleware:
         request.meta["crawl_delay"] = robots.crawl_delay
 
     async def robots_of(self, origin: str) -> Robots:
+        """Return an origin's robots.txt, fetched once. Raises a Refusal if it is unreachable."""
         if origin not in self._known:
             self._known[origin] = asyncio.create_task(self._fetch(origin))
         found = await self._known[origin]

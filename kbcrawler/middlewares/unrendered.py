@@ -24,7 +24,7 @@ class Unrendered(Refusal):
 
     def __init__(self, cause: str | None, links: list[str]) -> None:
         super().__init__(State.FAILED, NEEDS_BROWSER, f"{cause or 'none was found'}. {INSTALL}")
-        self.links = self._links = links
+        self.links = links
 
 
 class UnrenderedPages:

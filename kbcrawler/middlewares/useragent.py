@@ -18,7 +18,7 @@ _FIREFOX = "Mozilla/5.0 ({0}; rv:{1}.0) Gecko/20100101 Firefox/{1}.0"
 
 
 def browser_agents(today: date) -> list[str]:
-    """Both browsers release at least every four weeks, so the versions follow the date."""
+    """List user agents of current browsers. Both release every four weeks, so the date tells."""
     releases = max(0, (today - date(2026, 11, 1)).days // 28)
     chrome, firefox = 155 + releases, 155 + releases
     agents = [_CHROME.format(system, chrome) for system in (_WINDOWS, _MAC, _LINUX)]
@@ -28,6 +28,8 @@ def browser_agents(today: date) -> list[str]:
 
 
 class UserAgentMiddleware:
+    """Gives each request one of several user agents, at random."""
+
     def __init__(self, agents: list[str]) -> None:
         self._agents = agents
 

@@ -49,6 +49,18 @@ class Deduplicator:
         self._rows = max(1, min(8, int(math.log(0.55) / math.log(min(threshold, 0.99)))))
         self._by_text: dict[bytes, str] = {}
         self._by_band: dict[int, tuple[str, bytes]] = {}
+        self._last_page: tuple[str, int, int] = ("", 0, 0)
+
+    def undo(self, url: str) -> None:
+        """Forget a page's chunks, which will not be stored, if it was the last to be sifted."""
+        # Both tables only grow, and a dict keeps its order.
+        source, texts, bands = self._last_page
+        if source != url:
+            return
+        while len(self._by_text) > texts:
+            self._by_text.popitem()
+        while len(self._by_band) > bands:
+            self._by_band.popitem()
 
     def sift(self, chunks: list[Chunk], blocks: Sequence[Block] = ()) -> Sifted:
         """Drop those of one page's chunks that are copies. `blocks` are what they were cut from.
@@ -56,6 +68,8 @@ class Deduplicator:
         A page that is more than a copy keeps each chunk with one of its notes: under another
         page's name, "Contains peanuts" says nothing about this one.
         """
+        if chunks:
+            self._last_page = (chunks[0].source, len(self._by_text), len(self._by_band))
         own: dict[str, Chunk] = {}
         holders: dict[int, str] = {}
         for number, chunk in enumerate(chunks):

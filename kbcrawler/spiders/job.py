@@ -19,6 +19,7 @@ RESULT_MARK = "kbcrawler result: "
 
 @contextmanager
 def handed_file(site: str) -> Iterator[Path]:
+    """Write a site's table to a temporary sites file, and yield its path."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / HANDED_FILE
         path.write_text(site, "utf-8")
@@ -26,17 +27,18 @@ def handed_file(site: str) -> Iterator[Path]:
 
 
 def survey(folders: str) -> dict[str, Any]:
+    """Report which of these folders, given as a JSON list, hold a store on this machine."""
     return {"held": [name for name in json.loads(folders) if (Path(name) / STORE_FILE).is_file()]}
 
 
 def log_result(log_file: str, text: str, result: Mapping[str, Any]) -> None:
-    """Scrapyd keeps no exit code, but it serves the log. It may have deleted it by now."""
+    """Append a job's result to its log, since Scrapyd serves the log but keeps no exit code."""
     with Path(log_file).open("a", encoding="utf-8") as log:
         log.write(f"{printable(text)}\n{RESULT_MARK}{json.dumps(result)}\n")
 
 
 def read_result(log: str) -> dict[str, Any] | None:
-    """None if the job did not come to its end."""
+    """Read a job's result from its log. Returns None if the job did not come to its end."""
     _, mark, rest = f"\n{log}".rpartition(f"\n{RESULT_MARK}")
     try:
         return dict(json.loads(rest.partition("\n")[0])) if mark else None

@@ -4,23 +4,30 @@ import json
 import logging
 import os
 import signal
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import BaseSettings, Settings
 
+from kbcrawler.config.access import Access
 from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.config.url_secrets import Redactor, hide_secrets
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.crawl.failures import STORAGE_ERRORS, explained
+from kbcrawler.crawl.finalize import RunResult
+from kbcrawler.crawl.frontier import SpiderRules
 from kbcrawler.crawl.pool import collect_garbage_seldom
-from kbcrawler.crawl.run import Mode, Run
+from kbcrawler.crawl.preview import describe, estimate_crawl
+from kbcrawler.crawl.rollback import PageChanges
+from kbcrawler.crawl.run import Mode, Run, open_run
 from kbcrawler.discovery.urls import site_of, start_url
-from kbcrawler.errors import KbError
+from kbcrawler.errors import KbError, UsageError
 from kbcrawler.publishing.follow_up import (
     Ending,
     Followers,
@@ -34,13 +41,15 @@ from kbcrawler.publishing.status import forget_failure, note_failure, standing
 from kbcrawler.publishing.summary import summary
 from kbcrawler.spiders import job
 from kbcrawler.spiders.setup import configure
+from kbcrawler.spiders.site import RunOpener, SiteSpider
+from kbcrawler.store.database import Store
 from kbcrawler.terminal import say, warn
 
 _STOPPED = b"\nStopped. Run the same command again to go on from here.\n"
 
 
 def own_process(overrides: Mapping[str, str]) -> tuple[AsyncCrawlerProcess, Crawler]:
-    """For a crawl from any folder, with no scrapy.cfg to find the project by."""
+    """Make a process and a crawler for the `site` spider, with no need for a scrapy.cfg."""
     settings = Settings()
     settings.setmodule("kbcrawler.settings", priority="project")
     settings.setdict(dict(overrides), priority="cmdline")
@@ -57,21 +66,29 @@ def launch(
     as_json: bool = False,
     result_file: str | None = None,
 ) -> int:
-    stop_at_once_on_signal()
+    """Run a crawl or a rebuild, print its summary and tell the webhook. Returns the exit code."""
+    _stop_at_once_on_signal()
     # Scrapyd adds `_job`, and names a log file.
     log_file = crawler.settings["LOG_FILE"] if "_job" in arguments else result_file
     if log_file and job.SURVEY in arguments:
         job.log_result(log_file, "", job.survey(arguments[job.SURVEY]))
         return 0
     plan = None
+
+    def open_site(
+        settings: BaseSettings, given: Mapping[str, Any], rules: SpiderRules | None
+    ) -> Run:
+        nonlocal plan
+        plan, tuning = _configure(settings, given)
+        return open_run(plan, tuning, rules, mode=mode)
+
     try:
-        plan, tuning = _configure(crawler.settings, arguments)
-        run = Run(plan, tuning, mode=mode)
+        run, result = _crawl(process, crawler, arguments, open_site)
     except (KbError, *STORAGE_ERRORS) as error:
         code, ending = _exit_code(error), _refused(plan, arguments, hide_secrets(str(error)))
     else:
-        crawl(process, crawler, run)
-        code, ending = _conclude(run, plan, as_json=as_json)
+        assert plan
+        code, ending = _conclude(result, plan, run.access, as_json=as_json)
 
     if cause := problem(ending):
         warn(f"Error: {cause}")
@@ -85,6 +102,52 @@ def launch(
         text = f"{told(ending)}\nError: {cause}" if cause else told(ending)
         job.log_result(log_file, text, {"ok": not cause, **ending})
     return code
+
+
+def show_preview(
+    process: AsyncCrawlerProcess, crawler: Crawler, arguments: Mapping[str, Any], *, as_json: bool
+) -> None:
+    """Print what a crawl would fetch, from robots.txt, the sitemaps and the start page alone."""
+    _stop_at_once_on_signal()
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def open_scratch(settings: BaseSettings, given: Mapping[str, Any], _: object) -> Run:
+            plan, tuning = configure(settings, given)
+            return open_run(replace(plan, out=Path(scratch)), tuning, mode="preview")
+
+        run, result = _crawl(process, crawler, arguments, open_scratch)
+        with closing(run):
+            if result.error:
+                raise result.error
+            settings, stats = crawler.settings, crawler.stats
+            requests = stats.get_value("downloader/request_count") or 1
+            latency = stats.get_value("elapsed_time_seconds", 0) / requests
+            lanes = max(settings.getint("CONCURRENT_REQUESTS"), 1)
+            delay = settings.getfloat("DOWNLOAD_DELAY") or latency / lanes
+            found = estimate_crawl(run.frontier, delay=delay)
+    say(json.dumps(found, indent=2) if as_json else describe(found))
+
+
+def change_pages(kb: Path, choose: Callable[[Store], PageChanges]) -> tuple[list[str], list[str]]:
+    """Publish a version with the changes that `choose` works out while the store is locked.
+
+    Returns the URLs of the changed pages, and the run's warnings.
+    """
+    _stop_at_once_on_signal()
+
+    def open_rebuild(settings: BaseSettings, given: Mapping[str, Any], _: object) -> Run:
+        run = open_run(*configure(settings, given), mode="rebuild")
+        try:
+            return replace(run, changes=choose(run.store))
+        except KbError:
+            run.close()
+            raise
+
+    run, result = _crawl(*own_process({}), {"out": kb, "force": True}, open_rebuild)
+    if result.error:
+        raise KbError(explained(result.error, kb))
+    assert run.changes and result.report
+    return list(run.changes.replacements), result.report["warnings"]
 
 
 def _configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Plan, Tuning]:
@@ -111,42 +174,55 @@ def _refused(plan: Plan | None, arguments: Mapping[str, Any], message: str) -> E
     return ending
 
 
-def _conclude(run: Run, plan: Plan, *, as_json: bool) -> tuple[int, Ending]:
+def _conclude(
+    result: RunResult, plan: Plan, access: Access, *, as_json: bool
+) -> tuple[int, Ending]:
     """Show the report, and bring the site's sync target up to date."""
-    message = explained(run.error, plan.out) if run.error else "The run ended without a report."
-    if not run.report:
+    message = (
+        explained(result.error, plan.out) if result.error else "The run ended without a report."
+    )
+    if not result.report:
         ending = ending_without_report(plan.options.start, plan.out, message)
         note_failure(plan.out, ending)
-        return _exit_code(run.error), ending
+        return _exit_code(result.error), ending
     forget_failure(plan.out)
-    ending = dict(run.report)
-    if run.access.url_secrets:  # the URLs of an older store's pages may hold them
-        ending = json.loads(Redactor(run.access.secrets).redact(json.dumps(ending).encode()))
-    if not as_json and (run.pages or ending.get("stale")):
+    ending = Ending(**result.report)
+    if access.url_secrets:  # the URLs of an older store's pages may hold them
+        ending = json.loads(Redactor(access.secrets).redact(json.dumps(ending).encode()))
+    if not as_json and (result.has_pages or ending.get("stale")):
         say(summary(ending))
-    if not run.error:
-        ending |= catch_up(plan.out, Followers.of_plan(plan))
+    if not result.error:
+        ending = {**ending, **catch_up(plan.out, Followers.of_plan(plan))}
     elif not problem(ending):
         ending |= {"result": "failed", "message": message}
     if as_json:
         print(json.dumps(ending, indent=2))
     elif synced := ending.get("sync", {}).get("summary"):
         say(synced)
-    return _exit_code(run.error) if problem(ending) else 0, ending
+    return _exit_code(result.error) if problem(ending) else 0, ending
 
 
-def crawl(process: CrawlerProcessBase, crawler: Crawler, run: Run) -> None:
+def _crawl(
+    process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, Any], opener: RunOpener
+) -> tuple[Run, RunResult]:
+    """Run the spider to its end. Raises whatever kept it from starting."""
+    if not isinstance(process, AsyncCrawlerProcess):
+        raise UsageError("kbcrawler needs Scrapy's default TWISTED_REACTOR and crawler process.")
     if crawler.settings["LOG_LEVEL"] == "WARNING":
         # What these warn of, a page that is too large or cut off, is in the report.
         for name in ("scrapy.core.downloader", "scrapy.downloadermiddlewares"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
     collect_garbage_seldom()
-    process.crawl(crawler, run)
+    crawling = process.crawl(crawler, _open=opener, **arguments)
     process.start(install_signal_handlers=False)
+    crawling.result()
+    spider = crawler.spider
+    assert isinstance(spider, SiteSpider)
+    return spider.run, spider.driver.result
 
 
-def stop_at_once_on_signal() -> None:
-    """Every page is committed as it comes, so there is nothing to wind down and wait for."""
+def _stop_at_once_on_signal() -> None:
+    """Exit at once on SIGINT or SIGTERM. Every page is committed as it comes, so none is lost."""
 
     def stop(*_: object) -> None:
         os.write(2, _STOPPED)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from scrapy import Request
@@ -12,8 +11,9 @@ from selectolax.lexbor import SelectolaxError
 from w3lib.encoding import http_content_type_encoding
 
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.content.media_types import HTML, MARKDOWN, PDF, TEXT
-from kbcrawler.crawl.run import Run
+from kbcrawler.content.media_types import HTML, TEXT, document_type
+from kbcrawler.crawl.extractor import Extractor
+from kbcrawler.crawl.frontier import Frontier
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import ASSET, DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
@@ -36,21 +36,21 @@ from kbcrawler.store.responses import (
 from kbcrawler.store.url_table import Entry, State
 from kbcrawler.store.versions import Page
 
-_DECLARED = {HTML: HTML, "application/xhtml+xml": HTML, PDF: PDF, TEXT: TEXT}
-_DECLARED |= {MARKDOWN: MARKDOWN, "text/x-markdown": MARKDOWN}
-_SUFFIXES = {".pdf": PDF, ".txt": TEXT, ".md": MARKDOWN, ".markdown": MARKDOWN}
+# The start of a document, after a byte order mark or some whitespace.
 _LOOKS_LIKE_HTML = re.compile(rb"(?i)\W{0,200}<(!doctype html|html|head|body)")
 
 
 @dataclass
 class Moved(Exception):
+    """The response is a redirect, or a stub with a meta refresh."""
+
     target: str
     set_cookie: bool = False
     temporary: bool = False
 
 
 async def download(crawler: Crawler, request: Request) -> Response:
-    """Outside the waves, for start URLs and sitemaps. Any fault on the way is a Refusal."""
+    """Fetch a start URL or a sitemap, outside the waves. Raises a Refusal for any fault."""
     try:
         return await crawler.engine.download_async(request)
     except Exception as error:
@@ -58,19 +58,21 @@ async def download(crawler: Crawler, request: Request) -> Response:
 
 
 class Pages:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    """Makes the request for a page, reads its response and stores it."""
+
+    def __init__(self, frontier: Frontier, extractor: Extractor) -> None:
+        self._frontier, self._store, self._extractor = frontier, frontier.store, extractor
 
     def request(self, entry: Entry, url: str | None = None, **arguments: Any) -> Request:
-        """`url` is another spelling of the entry's, to which the server has redirected."""
-        meta = {"entry": entry, "dont_redirect": True}
-        headers = validators(self._run.store, entry.url)
+        """Make a conditional request. `url` is another spelling that the server redirected to."""
+        meta = {"entry": entry, "dont_redirect": True, "handle_httpstatus_all": True}
+        headers = validators(self._store, entry.url)
         return Request(url or entry.url, headers=headers, meta=meta, **arguments)
 
     def read(self, url: str, response: Response) -> tuple[StoredResponse, bytes | None]:
-        """The page, and its body unless it is as stored. Raises Moved or Refusal for no page."""
+        """Return the page, and its body unless that is as stored. Raises Moved or Refusal."""
         status = response.status
-        if status == 304 and (stored := stored_response(self._run.store, url)):
+        if status == 304 and (stored := stored_response(self._store, url)):
             self._require_wanted(stored.media_type)
             return stored, None
         if status in REDIRECTS:
@@ -118,32 +120,32 @@ class Pages:
         return page, html.encode("utf-8", "replace")
 
     def _media_type(self, url: str, response: Response) -> str:
-        declared = declared_type(response.headers)
-        by_name = _SUFFIXES.get(PurePosixPath(path_of(url)).suffix.lower())
-        media_type = _DECLARED.get(declared)
-        if declared in (*UNDECLARED, TEXT):
-            is_html = not by_name and _LOOKS_LIKE_HTML.match(response.body)
-            is_pdf = response.body.startswith(b"%PDF-")
-            media_type = HTML if is_html else PDF if is_pdf else by_name or media_type
+        declared, path = declared_type(response.headers), path_of(url)
+        media_type = document_type(declared, path, response.body)
+        is_vague = declared in (*UNDECLARED, TEXT) and not document_type("", path, b"")
+        if declared in (HTML, "application/xhtml+xml") or (
+            is_vague and _LOOKS_LIKE_HTML.match(response.body)
+        ):
+            media_type = HTML
         if media_type is None:
             raise Refusal(State.SKIPPED, ASSET, declared[:60] or None)
         self._require_wanted(media_type)
         return media_type
 
     def _require_wanted(self, media_type: str) -> None:
-        if media_type != HTML and not self._run.options.documents:
+        if media_type != HTML and not self._frontier.options.documents:
             raise Refusal(State.SKIPPED, DOCUMENT)
 
     def keep(self, entry: Entry, page: StoredResponse, body: bytes | None) -> None:
-        """A page and its links commit together."""
-        store = self._run.store
+        """Store a page and queue its links in one transaction, and start on its extraction."""
+        store = self._store
         with store.transaction():
             if body is None:
                 confirm_response(store, entry.url)
             else:
                 page.url, page.body = entry.url, store.put_blob(body)
                 save_response(store, page)
-            self._run.frontier.fetched(entry, page)
+            self._frontier.fetched(entry, page)
         if body is not None:
             stored = Page(url=entry.url, body=page.body, media_type=page.media_type)
-            self._run.extractor.expect(stored, len(body))
+            self._extractor.expect(stored, len(body))

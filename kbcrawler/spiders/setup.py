@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
-from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, Settings
 
 from kbcrawler.config.environment import environment
@@ -13,16 +12,15 @@ from kbcrawler.config.plan import Plan, make_plan
 from kbcrawler.config.sites import SiteEntry, load_sites, sites_file
 from kbcrawler.config.tuning import TUNING_NAMES, Tuning
 from kbcrawler.config.validation import unknown, validated
-from kbcrawler.context import run_of as run_of
 from kbcrawler.crawl.checkpoint import remembered
-from kbcrawler.crawl.run import Run
 from kbcrawler.errors import UsageError
 
+# Scrapy's own default, used when there is no delay between requests.
 FAST_CONCURRENCY = 16
 
 
 def configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Plan, Tuning]:
-    """Changes the settings to the site's own. What `-s` has set still wins."""
+    """Validate the arguments, and apply the site's own settings. What `-s` has set still wins."""
     # Scrapyd adds `_job` and `_version`.
     arguments = {name: value for name, value in arguments.items() if not name.startswith("_")}
     entries = load_sites(sites_file(settings.get("KB_SITES_FILE")))
@@ -45,21 +43,10 @@ def configure(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Pla
         settings.set("KB_REDIS_URL", environment().get("KB_REDIS_URL", ""), priority="project")
     tuning = _tuning(settings, "in the settings")
     if tuning.redis_url:
-        from kbcrawler.distributed.switch import use_workers
+        from kbcrawler.distributed.run_config import use_workers
 
         use_workers(settings, plan, tuning)
     return plan, tuning
-
-
-class RunComponent:
-    """A middleware or pipeline that needs nothing but the run."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
 
 
 def _tuning(settings: Mapping[str, Any], where: str) -> Tuning:

@@ -1,153 +1,117 @@
-"""The `site` spider: fetch every page into the store, then send the stored pages to be refined."""
+"""The `site` spider, which is also the class that a user's own spider extends."""
 
-import asyncio
-from collections.abc import AsyncIterator, Iterator
+import inspect
+from collections.abc import AsyncIterator, Callable, Mapping
+from difflib import get_close_matches
 from typing import Any, Self
 
-from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider
-from scrapy.http import Headers, Response
-from scrapy.spiders import SitemapSpider
-from twisted.python.failure import Failure
+from scrapy.http import Response
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.spiders import CrawlSpider, SitemapSpider
 
-from kbcrawler.content.blocks import ExtractedPage
-from kbcrawler.crawl.failures import STORAGE_ERRORS
-from kbcrawler.crawl.frontier import MAX_REDIRECTS
-from kbcrawler.crawl.page_selection import (
-    look_behind_notices,
-    prepare_fetching,
-    prepare_refining,
-    second_look,
-)
-from kbcrawler.crawl.refinery import Draft
-from kbcrawler.crawl.run import Run
-from kbcrawler.errors import KbError
-from kbcrawler.handlers.refusal import Refusal, as_refusal
-from kbcrawler.handlers.responses import stop_unwanted
-from kbcrawler.items import PageItem
-from kbcrawler.middlewares.local import LOCAL_URL
-from kbcrawler.spiders.pages import Moved, Pages
+from kbcrawler.config.options import Options
+from kbcrawler.crawl.frontier import SpiderRules
+from kbcrawler.crawl.run import Run, open_run
+from kbcrawler.discovery.urls import origin_of, start_url
+from kbcrawler.spiders.driver import Driver
+from kbcrawler.spiders.hooks import HOOKS, SpiderHooks
 from kbcrawler.spiders.setup import configure
-from kbcrawler.spiders.sitemap_walk import SitemapWalk
-from kbcrawler.spiders.starts import Starts
-from kbcrawler.store.url_table import Entry, State
+
+# Opens the run, given the crawler's settings, the spider's arguments and its own rules, if any.
+RunOpener = Callable[[BaseSettings, Mapping[str, Any], SpiderRules | None], Run]
+
+# A spider argument this close to an option's name is taken for a typing error.
+_TYPO_SIMILARITY = 0.85
 
 
-class SiteSpider(SitemapSpider):
+def _open_crawl(
+    settings: BaseSettings, arguments: Mapping[str, Any], rules: SpiderRules | None
+) -> Run:
+    return open_run(*configure(settings, arguments), rules)
+
+
+class SiteSpider(SitemapSpider, CrawlSpider):
+    """Crawls one site into a knowledge base. See docs/extending.md for what a subclass can set.
+
+    Every page that is fetched is kept, whether or not a callback sees it.
+    """
+
     name = "site"
 
-    def __init__(self, run: Run) -> None:
-        super().__init__()
-        self.run = run
-        self._pages = Pages(run)
-        self._refining = False
+    run: Run
+    driver: Driver
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
-        """The crawl command passes a ready Run, having refused a bad one in its own words."""
-        run = args[0] if args else Run(*configure(crawler.settings, arguments))
-        spider = super().from_crawler(crawler, run)
-        connect = crawler.signals.connect
-        connect(spider._stop_unwanted, signals.headers_received)
-        connect(spider._go_on, signals.spider_idle)
-        connect(spider._stop_for, signals.spider_error)
-        connect(spider._stop_for, signals.item_error)
-        connect(spider._account_for_dropped, signals.item_dropped)
+    def update_settings(cls, settings: BaseSettings) -> None:
+        """Add kbcrawler's settings below the project's, so the spider runs in any project."""
+        settings.setmodule("kbcrawler.settings", priority=SETTINGS_PRIORITIES["project"] - 1)
+        super().update_settings(settings)
+
+    @classmethod
+    def from_crawler(
+        cls, crawler: Crawler, *args: Any, _open: RunOpener = _open_crawl, **arguments: Any
+    ) -> Self:
+        """Make the spider and open its run. Raises KbError for a bad argument or folder."""
+        own = cls._own_arguments(arguments)
+        parameters = inspect.signature(cls.__init__).parameters
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+        known = {n: v for n, v in arguments.items() if n in own or n in Options.model_fields}
+        passed = {n: v for n, v in known.items() if takes_any or n in parameters}
+        spider = super().from_crawler(crawler, *args, **passed)
+        vars(spider).update({n: v for n, v in known.items() if n not in passed})
+        spider._compile_rules()  # again, since `__init__` may set them after calling its parent's
+
+        overridden = {
+            name
+            for name in HOOKS
+            if inspect.getattr_static(spider, name) is not inspect.getattr_static(SiteSpider, name)
+        }
+        hooks = SpiderHooks(spider, overridden) if overridden else None
+        given = {name: value for name, value in arguments.items() if name not in own}
+        spider.run = _open(crawler.settings, given | spider._options(), hooks)
+        spider.driver = Driver(crawler, spider.run, hooks)
         return spider
 
+    @classmethod
+    def _own_arguments(cls, arguments: Mapping[str, Any]) -> set[str]:
+        """Return the names of the arguments that are for a subclass, and not options of the run."""
+        if cls is SiteSpider:
+            return set()
+        declared = {*inspect.signature(cls.__init__).parameters, *dir(cls)}
+        return {
+            name
+            for name in arguments.keys() - Options.model_fields.keys()
+            if not name.startswith("_")
+            and (
+                name in declared
+                or not get_close_matches(name, Options.model_fields, cutoff=_TYPO_SIMILARITY)
+            )
+        }
+
+    def _options(self) -> dict[str, Any]:
+        """Return the options that the spider's attributes give, `start_urls` included."""
+        options = {
+            name: value
+            for name in Options.model_fields
+            if (value := getattr(self, name, None)) is not None and not callable(value)
+        }
+        starts = [self.start_urls] if isinstance(self.start_urls, str) else list(self.start_urls)
+        starts = starts or [
+            f"{origin_of(start_url(url))}/" for url in self.sitemap_urls[:1] if "://" in url
+        ]
+        if starts and "url" not in options:
+            return {"url": starts[0], "also": starts[1:]} | options
+        return options
+
     async def start(self) -> AsyncIterator[Any]:
-        try:
-            await prepare_fetching(self.run)
-            if not self.run.rebuild:
-                await self._seed()
-        except (KbError, *STORAGE_ERRORS) as error:
-            self.run.fail(error)
-        for request in () if self.run.error else self._next_requests():
-            yield request
+        """Yield nothing: the start URLs and sitemaps are fetched by the run's discovery phase."""
+        return
+        yield
 
-    async def _seed(self) -> None:
-        run = self.run
-        starts = Starts(self.crawler, run, self._pages)
-        await starts.locate()
-        if run.options.discover != "links" and not run.checkpoint.get("sitemaps_complete"):
-            walk = SitemapWalk(self.crawler, run, self._filter_listed)
-            await walk.read(self.sitemap_urls, starts.robots)
+    def parse(self, response: Response, **kwargs: Any) -> Any:
+        """Do nothing. In a spider with no `rules`, it gets each page that has no other callback."""
 
-    def _filter_listed(self, urls: list[str]) -> list[str]:
-        return [entry["loc"] for entry in self.sitemap_filter({"loc": url} for url in urls)]
-
-    def _next_requests(self) -> list[Request]:
-        if self._refining or self.run.mode == "preview":
-            return []
-        wave = [] if self.run.rebuild else self.run.frontier.next_wave() or second_look(self.run)
-        if wave:
-            return [self._request(entry) for entry in wave]
-        self._refining = True
-        return [Request(LOCAL_URL, self.refine, meta={"answer_locally": True})]
-
-    def _request(self, entry: Entry, url: str | None = None) -> Request:
-        return self._pages.request(entry, url, callback=self.parse, errback=self._not_fetched)
-
-    def _go_on(self) -> None:
-        try:
-            requests = [] if self.run.error else self._next_requests()
-        except STORAGE_ERRORS as error:
-            self.run.fail(error)
-            return
-        for request in requests:
-            self.crawler.engine.crawl(request)
-        if requests:
-            raise DontCloseSpider
-
-    def _stop_unwanted(self, headers: Headers, request: Request) -> None:
-        stop_unwanted(headers, request, documents=self.run.options.documents)
-
-    def parse(self, response: Response, **_: Any) -> Iterator[Request]:
-        entry, frontier = response.meta["entry"], self.run.frontier
-        try:
-            self._pages.keep(entry, *self._pages.read(entry.url, response))
-        except Refusal as refusal:
-            frontier.settle(entry, refusal.state, refusal.reason, refusal.detail)
-        except Moved as moved:
-            if frontier.scope.respell(moved.target) != entry.url:
-                frontier.redirected(
-                    entry, moved.target, set_cookie=moved.set_cookie, temporary=moved.temporary
-                )
-            elif entry.hops < MAX_REDIRECTS:
-                yield self._request(entry._replace(hops=entry.hops + 1), moved.target)
-            else:
-                frontier.settle(entry, State.FAILED, "redirect loop")
-
-    def _not_fetched(self, failure: Failure) -> None:
-        entry = failure.request.meta["entry"]  # type: ignore[attr-defined]
-        refusal = as_refusal(failure.value or Exception())
-        self.run.frontier.settle(entry, refusal.state, refusal.reason, refusal.detail)
-
-    async def refine(self, response: Response) -> AsyncIterator[PageItem | Request]:
-        if wave := await look_behind_notices(self.run):
-            self._refining = False
-            for entry in wave:
-                yield self._request(entry)
-            return
-        has_readers = any(self.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))
-        refinery = await prepare_refining(self.run, even_if_unchanged=has_readers)
-        for page in refinery.pages if refinery else ():
-            if self.run.error or not self.crawler.engine.running:
-                return
-            yield PageItem(
-                url=page.url, fetched=page.fetched, draft=Draft(page, ExtractedPage(url=page.url))
-            )
-
-    def _account_for_dropped(self, item: PageItem, exception: BaseException) -> None:
-        if self.run.refinery and hasattr(item, "draft"):
-            item.draft.drop("dropped by a pipeline", str(exception))
-            self.run.refinery.export(item.draft, [])
-
-    def _stop_for(self, failure: Failure) -> None:
-        """Scrapy would log the error and go on, and call the crawl finished."""
-        if self.run.error is None:
-            self.run.fail(failure.value or Exception())
-            self._closing = asyncio.create_task(
-                self.crawler.engine.close_spider_async(reason="error")
-            )
+    def _parse(self, response: Response, **kwargs: Any) -> Any:
+        """Handle a request with no callback: as CrawlSpider does if there are rules."""
+        return (super()._parse if self.rules else self.parse)(response, **kwargs)

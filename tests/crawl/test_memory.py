@@ -12,9 +12,7 @@ def test_a_site_is_known_by_each_name_that_it_has_had_and_by_no_other(tmp_path):
         for url in ("typo.test", "old.test"):
             remember(store, Options(url=url))
         Candidate(store, source="https://old.test/").publish()
-        store.set(
-            "scope", {"origins": {site: f"https://{site}" for site in ("new.test", "b.test")}}
-        )
+        store.meta.scope = {"origins": {site: f"https://{site}" for site in ("new.test", "b.test")}}
         for url in ("old.test", "new.test"):
             refuse_another_site(store, Options(url=url))
             remember(store, Options(url=url, also="b.test"))

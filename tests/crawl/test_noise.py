@@ -3,13 +3,12 @@
 import random
 from functools import cache
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 
 from kbcrawler.content.blocks import to_markdown
-from kbcrawler.crawl.denoising import without_noise
 from kbcrawler.crawl.extractor import CACHE
+from kbcrawler.crawl.noise import without_noise
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
@@ -46,7 +45,7 @@ def published_nights(folder, body, nights=NIGHTS):
     """Return the nights after the first on which the page's published copy changes."""
     changed, version, last = [], None, None
     with Store.create(folder) as store:
-        run = SimpleNamespace(store=store, extractor=Extraction(store))
+        extractor = Extraction(store)
         for night in range(nights):
             html = {"": page("Garden", f"<p>{prose(0)}</p>{body(night)}<p>{prose(1, 20)}</p>")}
             html |= {f"p{n}": page(t, f"<p>All about {t}.</p>") for n, t in enumerate(POSTS)}
@@ -55,13 +54,13 @@ def published_nights(folder, body, nights=NIGHTS):
                 for path, text in html.items()
             ]
             if version:
-                pages = without_noise(run, version, pages)
-                run.noise.save(store)
+                pages, review = without_noise(extractor, version, pages)
+                review.history.save(store)
             if pages[0].body != last:
                 changed.append(night)
                 last, candidate = pages[0].body, Candidate(store, source="https://a.test/")
                 for each in pages:
-                    content = run.extractor.load(each)
+                    content = extractor.load(each)
                     each.extraction, each.title = each.body, content.title
                     store.cache(CACHE, each.extraction, b"")
                     candidate.add_page(each, to_markdown(content.blocks), [])

@@ -1,6 +1,6 @@
 from kbcrawler.config.options import Options
 from kbcrawler.crawl.frontier import Frontier
-from kbcrawler.crawl.selection import is_healthy, stale_pages
+from kbcrawler.crawl.page_selection import is_healthy, stale_pages
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
 from kbcrawler.store.url_table import Entry, State

@@ -1,3 +1,0 @@
-from kbcrawler.handlers.decoding import DecodingMiddleware
-
-__all__ = ["DecodingMiddleware"]
