@@ -18,6 +18,7 @@ from kbcrawler.content.features import (
 )
 from kbcrawler.content.volatile import is_stamp
 from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _HOUR = r"(?:2[0-4]|[01]?\d)"
 _UNIT = (
@@ -27,7 +28,8 @@ _UNIT = (
 _CLOCK = rf"{_HOUR}(?:(?:[:.：hu]|\ h\ )[0-5]\d(?::00)?(?:{_UNIT})?|{_UNIT})"
 _DASH = r" ?[-‐‑–—−~〜～] ?(?:[^\W\d]{2} ?)?"
 _WORDS = r" ?(?:[^\W\d]{1,6} ?){1,2}"
-_START, _END = r"(?=\d)(?<![\d$€£.,:/-])", r"(?![\d%]|[.,:/-]\d| ?[$€£%])"
+_START = rf"(?=\d)(?<![\d{CURRENCY_SIGNS}.,:/-])"
+_END = rf"(?![\d%]|[.,:/-]\d| ?[{CURRENCY_SIGNS}%])"
 # Such as "9:00–17:00", "9h à 12h30", "10-2pm" and "10時〜14時".
 _CLOCK_RANGE = re.compile(
     rf"{_START}(?:{_CLOCK}(?:{_DASH}|{_WORDS}){_CLOCK}|{_CLOCK}{_DASH}{_HOUR}"

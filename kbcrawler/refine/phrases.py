@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from kbcrawler.text.markdown import visible_runs
+from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 # Characters that a keyboard and a typeset page write differently.
@@ -20,7 +21,8 @@ _MARKS = re.compile(r"!?\[|\]\(.*?\)(?![^(]*\))|\*+|~~|`+")
 _EMPTIED = re.compile(r"\[\]\([^()\s]*\)|(?<![*\w])\*{4}(?![*\w])")
 # A price's sign, amount and unit are often separate elements, shown with or without a space.
 _PRICE_JOINT = re.compile(
-    r"(?<=[$€£₽₹¥])\s*(?=\d)|(?<=\d)\s*(?=[$€£₽₹¥])|(?<=[\d$€£₽₹¥])\s*(?=/\s*[^\W\d])"
+    rf"(?<=[{CURRENCY_SIGNS}])\s*(?=\d)|(?<=\d)\s*(?=[{CURRENCY_SIGNS}])"
+    rf"|(?<=[\d{CURRENCY_SIGNS}])\s*(?=/\s*[^\W\d])"
 )
 
 Span = tuple[int, int]

@@ -7,7 +7,7 @@ import msgspec
 
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.refine.page_text import PageText
-from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.normalize import CURRENCY_SIGNS, fold, has_phrase
 
 
 class Base(msgspec.Struct, frozen=True, kw_only=True, tag=True):
@@ -34,7 +34,7 @@ def mentions(page: PageText, text: str) -> bool:
 @lru_cache(256)
 def loose_pattern(text: str) -> re.Pattern[str]:
     """Return a pattern for a text's words in their order, whatever stands between them."""
-    tokens = re.findall(r"\d+|[^\W\d_]+|[$€£₽₹¥%]", text)
+    tokens = re.findall(rf"\d+|[^\W\d_]+|[{CURRENCY_SIGNS}%]", text)
     if not tokens:
         return re.compile("(?!)")
     words = r"[\W_]{0,8}?".join(map(re.escape, tokens))

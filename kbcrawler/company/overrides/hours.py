@@ -8,12 +8,12 @@ from kbcrawler.company.overrides.base import Base, loose_pattern
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.refine.phrases import Span
 from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_word
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import CURRENCY_SIGNS, fold
 from kbcrawler.text.words import word_count
 
 _TIME = rf"(\d\d?)(?:[:.h](\d\d))?(?: ?(?:[ap]\.m\.|(?:[ap]m|h|{any_word('clock_word')})\b))?"
 _TOKEN = re.compile(
-    rf"(?i)(?<![\d:.$€£-]){_TIME}\s?(?:[-–—]|{any_word('range_word')})\s?{_TIME}(?![\d-])"
+    rf"(?i)(?<![\d:.{CURRENCY_SIGNS}-]){_TIME}\s?(?:[-–—]|{any_word('range_word')})\s?{_TIME}(?![\d-])"
     rf"|(?:{any_word('closed')}|{any_word('weekdays')})\b|[^\W\d]{{2,}}"
 )
 # What joins the parts of a schedule: punctuation, and two words at most, such as "and on".
