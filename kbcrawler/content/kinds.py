@@ -84,17 +84,20 @@ def _by_place(segments: list[str], types: set[str], in_docs: bool) -> str | None
     return "post" if in_blog else None
 
 
-def _kind_named(name: str, in_docs: bool) -> str | None:
-    """A manual has pages on "Classes" and "Terms of a query", so there only a keyword counts."""
+def _kind_named(name: str, in_docs: bool, is_own: bool) -> str | None:
+    """The kind that a page's own name, or a folder's, stands for.
+
+    A manual has pages on "Classes" and "Terms of a query", and a shop has its products in /shop/,
+    so there only a keyword counts.
+    """
+    at_ends = topics_at_ends(name)
+    # Of the policies, only those with a keyword are legal text: "Delivery" is not.
+    whole = topics_named(name) - ({"policy"} - {*at_ends})
+    named = [topic for topic in _KINDS if topic in whole]
     if in_docs:
-        topics = [
-            *topics_of_keyword(name),
-            *({"faq"} & {*topics_named(name), *topics_at_ends(name)}),
-        ]
+        topics = [*sorted(topics_of_keyword(name)), *({"faq"} & {*named, *at_ends})]
     else:
-        # Of the policies, only those with a keyword are legal text: "Delivery" is not.
-        named = topics_named(name) - {"policy"}
-        topics = [*(topic for topic in _KINDS if topic in named), *topics_at_ends(name)]
+        topics = [*(topic for topic in named if is_own or topic == "faq"), *at_ends]
     return next((_KINDS[topic] for topic in topics if topic in _KINDS), None)
 
 
@@ -102,8 +105,9 @@ def _by_name(
     segments: list[str], title: str, types: set[str], own: list[Block], in_docs: bool
 ) -> str:
     in_docs = in_docs or any(block.kind == "code" for block in own)
+    own_names = (*segments[-1:], title)
     for name in (*reversed(segments), title):
-        if kind := _kind_named(name, in_docs):
+        if kind := _kind_named(name, in_docs, name in own_names):
             return kind
     if in_docs:
         return "docs"

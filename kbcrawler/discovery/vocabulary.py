@@ -19,9 +19,10 @@ MACHINERY = words(
 
 DOCUMENTATION = url_spellings("docs")
 MANUALS = url_spellings("docs.keywords")
-PREFERRED = url_spellings(
-    "docs", "faq", "about", "team", "services", "pricing", "contact", "imprint"
-)
+_PREFERRED_TOPICS = ("docs", "faq", "about", "team", "services", "pricing", "contact", "imprint")
+# A keyword counts as a part of a segment too, and a name only as the whole of one.
+PREFERRED = url_spellings(*(f"{topic}.keywords" for topic in _PREFERRED_TOPICS))
+PREFERRED_NAMES = url_spellings(*_PREFERRED_TOPICS)
 BLOG = url_spellings("posts.keywords")
 LISTING = url_spellings("archive", "calendar") | {"genindex"}
 

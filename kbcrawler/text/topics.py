@@ -61,10 +61,14 @@ def _words_in(name: str) -> int:
     return word_count(re.sub(r"[\W\d_]+", " ", name))
 
 
+def _key(folded: str, suffix: str) -> str:
+    """A URL spells "équipe" as "equipe". A keyword keeps its accents, or Uber would be "über"."""
+    return folded if suffix else strip_accents(folded)
+
+
 def _lookup(folded: str, lexicon: Lexicon, suffix: str = "") -> set[str]:
     exact, endings, starts = _index(lexicon, suffix)
-    # A URL spells "équipe" as "equipe".
-    key = strip_accents(folded)
+    key = _key(folded, suffix)
     found = set(exact.get(key, ()))
     if " " not in key:
         found.update(topic for ending, topic in endings if key.endswith(ending))
@@ -80,7 +84,7 @@ def _index(
     exact, endings, starts = defaultdict(list), [], []
     for topic in lexicon.topics:
         for entry in lexicon.entries(topic + suffix):
-            key = strip_accents(fold(entry))
+            key = _key(fold(entry), suffix)
             if entry.startswith("*"):
                 endings.append((key, topic))
             elif entry.endswith("*"):
