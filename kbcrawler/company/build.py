@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kbcrawler.company.facts import Dropped, Fact, Kind, Origin
+from kbcrawler.company.facts import CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts, write_facts
 from kbcrawler.company.fields import field_named
-from kbcrawler.company.finders.everything import find_facts
-from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.found import Found, find_all
 from kbcrawler.company.merge import merge
 from kbcrawler.company.owner import owner_name, with_owner_facts
 from kbcrawler.company.reading.site import Site
@@ -24,6 +23,7 @@ from kbcrawler.content.chunk import EXTRA_PREFIX, Chunk
 from kbcrawler.content.sizes import ChunkSizes
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Version
+from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.normalize import tidy
 
 MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
@@ -48,14 +48,18 @@ def build_document(
     more_facts: MoreFacts | None = None,
     selectors: Selectors | None = None,
     sizes: ChunkSizes | None = None,
+    found: Found | None = None,
 ) -> BuiltDocument:
-    """`more_facts` gets the verified facts, and what it returns is verified as a model's."""
+    """Build the company document and facts.json of a version.
+
+    `found` are the site's facts, if the run has looked for them already. `more_facts` gets the
+    verified facts, and what it returns is verified as a model's.
+    """
     sources = Sources(version, corrections, selectors)
-    site = Site(sources)
-    on_site = find_name(site)
-    company = tidy(owner_name(corrections.facts) or name or "") or on_site.value
-    named = [on_site] if on_site.evidence and on_site.value == company else []
-    facts, dropped = verify([*named, *find_facts(site, on_site.value)], sources, company)
+    found = found or find_all(Site(sources)).located(sources)
+    company = tidy(owner_name(corrections.facts) or name or "") or found.name.value
+    is_named = found.name.evidence and found.name.value == company
+    facts, dropped = verify([found.name] * bool(is_named) + found.facts, sources, company)
 
     offered = more_facts(version, list(facts)) if more_facts else []
     fresh, refused = verify((replace(f, origin=Origin.MODEL) for f in offered), sources, company)
@@ -66,23 +70,23 @@ def build_document(
     warnings = list(version.notes.get("correction_warnings", ()))
     if version.notes.get("owner_facts", corrections.facts) != corrections.facts:
         warnings.append("[facts] has changed. Run `kbcrawler rebuild` to correct the chunks too.")
-    if site.failed:
+    if found.failed:
         warnings.append(
             "A fault in kbcrawler kept these out of the company document: "
-            f"{', '.join(dict.fromkeys(site.failed))}. The chunks are not affected."
+            f"{', '.join(dict.fromkeys(found.failed))}. The chunks are not affected."
         )
     facts, outranked = merge(corrected)
     dropped += [*refused, *gone, *outranked]
     # facts.json lists what was dropped, and must not quote what a correction took off the pages.
     earlier = gone if sources.corrections.changes_text else []
     listed = [
-        entry
+        _with_true_quotes(entry, sources)
         for entry in dropped
         if entry not in earlier and not _is_removed(entry.fact, sources.corrections)
     ]
-    sheet = Sheet(company, version.source, facts, site.cues)
+    sheet = Sheet(company, version.source, facts, lexicon_for(found.language))
     # An empty section must not then say that the site has nothing.
-    document = render(sheet, generated=version.created, partial=partial or bool(site.failed))
+    document = render(sheet, generated=version.created, partial=partial or bool(found.failed))
     notes = {
         "empty_sections": [str(section) for section in document.empty_sections],
         "unknown_fields": [key for key in corrections.facts if field_named(key) is None],
@@ -92,7 +96,7 @@ def build_document(
         company,
         document.markdown,
         write_facts(company, version.source, facts, listed, document.rows),
-        section_records(document, company, site.language, sizes or ChunkSizes.around()),
+        section_records(document, company, found.language, sizes or ChunkSizes.around()),
         notes | _counts(facts, dropped),
     )
 
@@ -102,6 +106,17 @@ def _earlier_model_facts(previous: Version | None, fresh: list[Fact]) -> list[Fa
     rewritten = {section_of(fact) for fact in fresh}
     earlier = read_facts(previous.facts) if previous else []
     return [f for f in earlier if f.origin is Origin.MODEL and section_of(f) not in rewritten]
+
+
+def _with_true_quotes(entry: Dropped, sources: Sources) -> Dropped:
+    """A quote that its page lacks is not repeated in facts.json. The page is still named."""
+    evidence = (
+        x
+        if x.source == CORRECTIONS_SOURCE or sources.quotes(x.source, x.quote)
+        else replace(x, quote="")
+        for x in entry.fact.evidence
+    )
+    return replace(entry, fact=replace(entry.fact, evidence=tuple(dict.fromkeys(evidence))))
 
 
 def _is_removed(fact: Fact, corrections: Corrections) -> bool:

@@ -1,20 +1,28 @@
-"""The text that quotes are checked against: each page as stored, with the owner's corrections."""
+"""The stored text of each page, which is all that a quote is checked against."""
 
-from functools import lru_cache
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from urllib.parse import unquote
 
+from kbcrawler.company.facts import CONTACT_KINDS, Evidence, Fact, Kind
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.refine.corrections import Corrections
+from kbcrawler.refine.template import Template, decode_template
 from kbcrawler.store.versions import Page, Version
-from kbcrawler.text.markdown import STRUCK, without_link_targets
+from kbcrawler.text.markdown import LINK_TARGET, STRUCK, plain_text, without_link_targets
 from kbcrawler.text.normalize import fold, has_phrase
 
 _CACHED_PAGES = 128
-
-
-def _unmarked(markdown: str) -> str:
-    return STRUCK.sub(" ", without_link_targets(markdown))
+# These mean the same on any page of the site. A price or a role does not.
+_SAME_ANYWHERE = CONTACT_KINDS | {Kind.NAME, Kind.SERVICE, Kind.INDUSTRY_SERVED}
+_SCHEME = re.compile(r"^(?:tel|mailto):", re.IGNORECASE)
+_UNQUOTED = re.compile(f"{STRUCK.pattern}|{LINK_TARGET.pattern}")
+# In characters: as much of a page's first line as shows what the page is.
+_OPENING = 200
 
 
 class Sources:
@@ -26,21 +34,73 @@ class Sources:
         self.version = version
         self.corrections = with_overrides(corrections, version.notes)
         self._selectors = selectors or Selectors()
+        self._keepers: dict[str, list[str]] = {}
         self.page = lru_cache(_CACHED_PAGES)(self._page)
         self.read = lru_cache(_CACHED_PAGES)(self._read)
-        self._markdown = lru_cache(_CACHED_PAGES)(self._folded_markdown)
-        self._seen = lru_cache(_CACHED_PAGES)(self._folded_reading)
+        self.stretches = lru_cache(2 * _CACHED_PAGES)(self._stretches)
 
     def quotes(self, url: str, quote: str) -> bool:
-        """Whether the page has these words in this order, in its Markdown or in its HTML.
+        """Tell whether the page's stored text has these words in this order, not struck out."""
+        folded = fold(STRUCK.sub(" ", without_link_targets(quote)))
+        return bool(folded) and has_phrase(" ".join(self.stretches(url)), folded)
 
-        Struck-out text is in neither. The footer, links and JSON-LD are only in the HTML.
+    def locate(self, fact: Fact) -> Fact | None:
+        """Return the fact with quotes from the stored text, or None if no page's text says it.
+
+        A line of the template is cited on the page that keeps it. Where a finder quoted markup,
+        such as a link's target, the fact's own words are looked for instead.
         """
-        if self.page(url) is None or not (folded := fold(quote)):
-            return False
-        return has_phrase(self._seen(url), folded) or has_phrase(
-            self._markdown(url), fold(_unmarked(quote))
-        )
+        found: list[Evidence] = []
+        is_whole = True
+        for evidence in fact.evidence:
+            urls = [evidence.source, *self._keepers.get(evidence.source, ())]
+            if whole := self._find(evidence.quote, urls[:1]):
+                found += whole
+                continue
+            for line in filter(fold, evidence.quote.split("\n")):
+                places = self._find(
+                    unquote(_SCHEME.sub("", line)) if _SCHEME.match(line) else line, urls
+                )
+                found += places
+                is_whole &= bool(places)
+        if is_pointer(fact) and (not found or found[0].source != fact.source):
+            return replace(fact, evidence=(self._opening(fact.source),))
+        said = set(fold(" ".join(evidence.quote for evidence in found)).split())
+        for text in () if is_whole else stated_lines(fact):
+            if not said.issuperset(fold(text).split()):
+                others = list(self._keepers)[:_CACHED_PAGES] if fact.kind in _SAME_ANYWHERE else []
+                if not (places := self._find(text, [fact.source, *others])):
+                    return None
+                found += places
+        return replace(fact, evidence=tuple(dict.fromkeys(found))) if found else None
+
+    def _find(self, quote: str, urls: Iterable[str]) -> list[Evidence]:
+        """The quote on the first page that has it, parted where a struck price or a URL stands."""
+        url = next((url for url in urls if self.quotes(url, quote)), None)
+        if url is None:
+            return []
+        text = " | ".join(self.stretches(url))
+        if has_phrase(text, fold(quote)):
+            return [Evidence(url, quote)]
+        parts: list[str] = []
+        for word in quote.split():
+            if parts and has_phrase(text, fold(f"{parts[-1]} {word}")):
+                parts[-1] += f" {word}"
+            else:
+                parts.append(word)
+        return [Evidence(url, part) for part in parts if fold(part)]
+
+    def _opening(self, url: str) -> Evidence:
+        page = self.page(url)
+        lines = (self.version.markdown(page) if page else "").split("\n")
+        texts = (plain_text(_UNQUOTED.split(line)[0]).lstrip("#->|[ ") for line in lines)
+        first = next(filter(fold, texts), "")
+        first = first if len(first) < _OPENING else first[:_OPENING].rpartition(" ")[0]
+        return Evidence(url, first if self.quotes(url, first) else "")
+
+    @cached_property
+    def _template(self) -> Template:
+        return decode_template(self.version.template)
 
     def _page(self, url: str) -> Page | None:
         page = self.version.page(url)
@@ -50,15 +110,29 @@ class Sources:
         page = self.page(url)
         if page is None:
             raise KeyError(url)
-        return read_page(self.version, page, self.corrections, self._selectors)
+        reading = read_page(self.version, page, self._template, self.corrections, self._selectors)
+        self._keepers[url] = reading.keepers
+        return reading
 
-    def _folded_markdown(self, url: str) -> str:
+    def _stretches(self, url: str) -> list[str]:
+        """The page's folded text, in the pieces between its struck texts and link targets."""
         page = self.page(url)
-        return fold(_unmarked(self.version.markdown(page))) if page else ""
+        marked = _UNQUOTED.sub("\0", self.version.markdown(page)) if page else ""
+        return list(filter(None, map(fold, marked.split("\0"))))
 
-    def _folded_reading(self, url: str) -> str:
-        return " | ".join(map(fold, dict.fromkeys(self.read(url).texts())))
+
+def is_pointer(fact: Fact) -> bool:
+    """Tell whether a fact only links to a page, and states nothing else."""
+    return fact.kind is Kind.TOPIC_PAGE or (fact.kind is Kind.NOTE and not fact.value)
+
+
+def stated_lines(fact: Fact) -> list[str]:
+    """List the lines of a fact's subject, value and detail."""
+    # A network's name is made from the address of the profile.
+    texts = (fact.value,) if fact.kind is Kind.SOCIAL else fact.texts[1:]
+    return [line.strip() for text in texts for line in text.split("\n") if fold(line)]
 
 
 def is_source(page: Page) -> bool:
+    """Tell whether facts may be drawn from a page."""
     return page.dropped != "language" and page.kind != "company" and bool(page.body or page.text)

@@ -14,7 +14,7 @@ from kbcrawler.company.facts import (
     Origin,
 )
 from kbcrawler.company.llm.checks import overstated
-from kbcrawler.company.sources import Sources
+from kbcrawler.company.sources import Sources, is_pointer
 from kbcrawler.text.contacts import EMAIL, phone_key, undisguise_emails
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import CAPITAL, CURRENCY_SIGNS, digits, fold, has_phrase, numbers
@@ -51,12 +51,15 @@ def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
         return "only copied from the site"
     if not fact.evidence:
         return "no quote"
+    is_link = is_pointer(fact) and fact.origin is not Origin.MODEL
     for evidence in fact.evidence:
         if sources.corrections.removes("\n".join((evidence.quote, *fact.texts)), evidence.source):
             return "removed by a correction"
+        if is_link and not evidence.quote and sources.page(evidence.source):
+            continue  # the page only lists others, so no text of it is stored
         if not sources.quotes(evidence.source, evidence.quote):
             return "quote not on its page"
-    reason = unsupported(fact, company)
+    reason = None if is_link else unsupported(fact, company)
     return reason or (overstated(fact, sources, company) if fact.origin is Origin.MODEL else None)
 
 

@@ -52,6 +52,8 @@ class ExtractedPage:
     author: str | None = None
     # Whether the blocks are those of the user's content selector.
     is_selected: bool = False
+    # What the reader had to leave out, for the run's summary.
+    warning: str = ""
     blocks: list[Block] = field(default_factory=list)
 
 

@@ -21,22 +21,13 @@ from kbcrawler.content.features import (
 )
 from kbcrawler.content.opening_hours import find_schedules, has_times
 from kbcrawler.content.volatile import is_passing, is_stamp, may_change
+from kbcrawler.text.lexicon import any_word, lexicon_for
 from kbcrawler.text.tokens import block_tokens
 
-# Without a heading, what is kept would be filed under the page's last section.
-_HEADINGS = {
-    "en": ("Contact", "About this site"),
-    "ru": ("Контакты", "О сайте"),
-    "uk": ("Контакти", "Про сайт"),
-    "de": ("Kontakt", "Über diese Website"),
-    "fr": ("Contact", "À propos de ce site"),
-    "es": ("Contacto", "Sobre este sitio"),
-    "it": ("Contatti", "Su questo sito"),
-}
 _PIECES = re.compile(r"\n|(?<=\w\w\w[.!])(?<!str\.) (?=[^a-z])| [|·•—–] (?!\d\d?[:.]\d\d\b)")
 _NOTICE = re.compile(
     r"(?:copyright|©|\(c\)|^@)(?:[ ©]{0,3}\d{4}(?: ?[-–] ?\d{4})?)?|\b\d{4}(?=,? ©)"
-    r"|all rights reserved|все права защищены|alle rechte vorbehalten",
+    rf"|{any_word('rights_reserved')}",
     re.IGNORECASE,
 )
 # In blocks and in characters: a building, a district, a town and a country, each on its own line.
@@ -90,11 +81,11 @@ def chrome_facts(
         if number not in taken and (remarks or _is_note(block)):
             titled = number > 0 and blocks[number - 1].kind == "heading"
             notes += blocks[number - titled : number + 1]
-    contact, about = _HEADINGS.get(language or "", _HEADINGS["en"])
     if not hours and not any(has_fact(block.markdown) for block in lines):
         notes, lines = notes + lines, []
     level = 1 if sum(block.level == 1 for block in content) > 1 else 2
-    return _under(about, level, notes) + _under(contact, level, lines)
+    about = under_heading("about_heading", language, level, notes)
+    return about + under_heading("contact_heading", language, level, lines)
 
 
 def address_lines(blocks: list[Block], facts: set[int]) -> set[int]:
@@ -159,10 +150,13 @@ def _is_note(block: Block) -> bool:
     return is_statement(block) and not pointer and not mentions_consent(block)
 
 
-def _under(title: str, level: int, blocks: list[Block]) -> list[Block]:
+def under_heading(
+    phrase: str, language: str | None, level: int, blocks: list[Block]
+) -> list[Block]:
+    """Put a heading over the blocks, which would otherwise be filed under the last section."""
     if not blocks:
         return []
-    markdown = f"{'#' * level} {title}"
+    markdown = f"{'#' * level} {lexicon_for(language).phrase(phrase)}"
     return [Block("heading", markdown, level, tokens=block_tokens(markdown)), *blocks]
 
 

@@ -1,6 +1,6 @@
 """Applies the owner's corrections to the pages of a run, and records what they did."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -10,7 +10,7 @@ from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.refine.corrections import Corrected, Corrections
 from kbcrawler.refine.page_text import PageText, lines_of_blocks
 from kbcrawler.store.candidate import Candidate
-from kbcrawler.store.versions import Page, Version
+from kbcrawler.store.versions import Page, Version, head
 
 if TYPE_CHECKING:
     from kbcrawler.company.overrides.leftovers import Leftovers
@@ -21,7 +21,10 @@ _MOST_REPORTS = 20
 
 
 class Corrector:
-    """Corrects each page of a candidate. `previous` is the version that is being refreshed."""
+    """Corrects each page of a candidate, and adds the facts that only its markup gives.
+
+    `previous` is the version that is being refreshed. `found` are the site's facts.
+    """
 
     def __init__(
         self,
@@ -31,7 +34,11 @@ class Corrector:
         pages: list[Page],
         load: Callable[[Page], ExtractedPage],
         selectors: Selectors,
+        languages: Iterable[str] = (),
     ) -> None:
+        # The finders are slow to import, and a refresh that changes nothing needs none.
+        from kbcrawler.company.found import Unrefined, find_before_refining
+
         self._candidate = candidate
         self._corrections = corrections
         self._labels = corrections.labels
@@ -49,13 +56,22 @@ class Corrector:
             from kbcrawler.company.overrides.stored import with_overrides
 
             self._corrections = with_overrides(corrections, candidate.version.notes)
+        version = candidate.version
+        unrefined = Unrefined(
+            version.store, version.number, pages, load, corrections, version.notes, tuple(languages)
+        )
+        self.found = find_before_refining(unrefined, selectors)
+        self._additions = unrefined.additions
 
     def _plan(self, stated: "Stated", previous: Version | None) -> None:
         from kbcrawler.company.overrides.leftovers import Leftovers
         from kbcrawler.company.overrides.plan import plan_overrides, site_changes
+        from kbcrawler.company.overrides.stored import keep_former_values
 
         facts = self._corrections.facts
         plan = plan_overrides(stated, facts)
+        if published := head(self._candidate.store):
+            keep_former_values(plan, published.notes)
         before = previous.notes.get("corrected_facts", {}) if previous else {}
         baseline, changes = site_changes(plan.compared, before)
         self._warnings = [*changes, *plan.warnings]
@@ -70,6 +86,7 @@ class Corrector:
     def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
         """Return the page and its cleaned blocks with every correction made."""
         corrected = self._corrections.apply(page, blocks)
+        corrected.blocks = _merged(corrected.blocks, self._additions.get(page.url, []))
         self._matched |= corrected.matched
         self._reports += corrected.reports
         if self._leftovers and not page.url.startswith(EXTRA_PREFIX):
@@ -89,3 +106,12 @@ class Corrector:
             correction_warnings=warnings,
             owner_facts=self._corrections.facts,
         )
+
+
+def _merged(blocks: list[Block], additions: list[Block]) -> list[Block]:
+    """Add to the page's last section if it has the heading of the additions' last."""
+    last = next((block for block in reversed(blocks) if block.level), None)
+    split = max((n for n, block in enumerate(additions) if block.level), default=0)
+    if additions and last and last.markdown == additions[split].markdown:
+        return [*blocks, *additions[split + 1 :], *additions[:split]]
+    return blocks + additions

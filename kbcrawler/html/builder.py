@@ -2,17 +2,19 @@
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import IMAGE, is_links
-from kbcrawler.html.line import Line
+from kbcrawler.html.line import RunningText
 from kbcrawler.html.markdown import escape_inline, escape_line_starts, write
 
 # Lists, quotes and tables nested deeper than this are read as plain blocks.
 MAX_NESTING = 24
 _LONGEST_HEADING = 200
+# Stands for the icon before a feature that a plan lacks.
+CROSS = "✗"
 
 
 class Builder:
-    def __init__(self) -> None:
-        self.line = Line()
+    def __init__(self, line: RunningText) -> None:
+        self.line = line
         self.blocks: list[Block] = []
         self.outer: list[list[Block]] = []
         self.anchor = ""
@@ -120,7 +122,8 @@ def _item_text(inner: list[Block]) -> str:
     parts = [inner[0].markdown]
     for block in inner[1:]:
         tight = block.kind == "list" and block.markdown.startswith(("- ", "1. "))
-        parts += ["\n" if tight else "\n\n", block.markdown]
+        follows_icon = parts == [CROSS] and block.kind == "paragraph"
+        parts += [" " if follows_icon else "\n" if tight else "\n\n", block.markdown]
     return "".join(parts)
 
 

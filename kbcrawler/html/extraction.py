@@ -1,9 +1,11 @@
 """A page's HTML as blocks and metadata. What is chrome is marked here, and removed in cleaning."""
 
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urljoin
 
-from selectolax.lexbor import SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
 from kbcrawler.content.features import text_key
@@ -11,9 +13,13 @@ from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.errors import UsageError
 from kbcrawler.html.article import read_byline, remove_comments
-from kbcrawler.html.metadata import own_title, read_metadata
+from kbcrawler.html.layout import Layout
+from kbcrawler.html.markdown import one_line
+from kbcrawler.html.markup import contact_forms, json_ld, microdata
+from kbcrawler.html.metadata import Metadata, own_title, read_metadata
 from kbcrawler.html.outside_links import count_as_text
 from kbcrawler.html.parsing import outermost, parse
+from kbcrawler.html.recorder import read_layout
 from kbcrawler.html.repair import repair
 from kbcrawler.html.visibility import remove_hidden
 from kbcrawler.html.walker import read_blocks
@@ -24,7 +30,36 @@ _NO_SELECTORS = Selectors()
 _LANGUAGE_SAMPLE = 2000
 
 
-def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> ExtractedPage:
+@dataclass
+class PageStructure:
+    """All that is read of a page besides its blocks. `forms` has each contact form's fields."""
+
+    metadata: Metadata
+    site_name: str
+    layout: Layout
+    json_ld: list[Any]
+    microdata: list[tuple[str, str]]
+    forms: list[list[str]]
+    is_selected: bool
+
+
+def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> PageStructure:
+    """Read a page as `extract_page` does, and keep the structure that the blocks come from."""
+    tree, metadata, base = _visible_tree(html, url, selectors)
+    site = tree.css_first('meta[property="og:site_name"]')
+    site_name = one_line(site.attrs.sget("content")) if site else ""
+    markup = list(json_ld(tree)), list(microdata(tree)), list(contact_forms(tree))
+    repair(tree, html)
+    matched = tree.css(selectors.content) if selectors.content else []
+    chosen = {node.mem_id for node in outermost(matched) if node.text().strip()}
+    layout = read_layout(tree.body, base, chosen) if tree.body else Layout()
+    return PageStructure(metadata, site_name, layout, *markup, is_selected=bool(chosen))
+
+
+def _visible_tree(
+    html: str, url: str, selectors: Selectors
+) -> tuple[LexborHTMLParser, Metadata, str]:
+    """The tree without what is hidden or removed, the metadata, and the base of its links."""
     tree = parse(html)
     metadata = read_metadata(tree)
     base = url
@@ -36,6 +71,12 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
             node.decompose(recursive=False)
     if not selectors.content:
         remove_comments(tree, url, metadata)
+    return tree, metadata, base
+
+
+def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> ExtractedPage:
+    """Turn a page's HTML into blocks, with its title, language, kind and byline."""
+    tree, metadata, base = _visible_tree(html, url, selectors)
     repair(tree, html)
     blocks = []
     if selectors.content:

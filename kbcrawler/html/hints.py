@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from kbcrawler.content.features import words
+from kbcrawler.text.topics import topics_of_keyword
 
 Attributes = dict[str, str | None]
 
@@ -36,7 +37,7 @@ _RANK = list(_REGIONS)
 _STRUCK = re.compile(
     r"line-through|strike(?:through|out|d)?(?:$|\s|[-_]?(?:through|price))"
     r"|(?<![a-z])(?:old|was|compare|original)[-_]*(?:at[-_]*)?price"
-    r"|price[-_]*(?:old|was|compare)(?![a-z])",
+    r"|price[-_]*(?:old|was|before|compare|non-sale)(?![a-z])",
     re.I,
 )
 # The `card-footer` or `modal-header` of one component is not the page's.
@@ -58,6 +59,7 @@ _LISTINGS = words(
     "CodeMirror-code cm-content js-file-line-container syntaxhighlighter crayon-pre w3-code"
     " fragment"
 )
+_ORDERS = words("cart basket bag addtocart product buy purchase variations")
 _ROWS = words("flex inline-flex d-flex grid")
 _HIDDEN = words("hidden hide d-none is-hidden")
 _FOR_ONE_SCREEN = re.compile(
@@ -65,6 +67,16 @@ _FOR_ONE_SCREEN = re.compile(
     r"|\b(?:sm|md|lg|xl):(?:hidden|block|flex|grid)|\bd-(?:sm|md|lg|xl)-|ssr-variant|duplicate|clone",
     re.IGNORECASE,
 )
+_CENTS = re.compile(r"fractional|(?<![a-z])cents|price[-_]*(?:decimal|fraction)", re.I)
+# Only the layout needs these, so they are looked for on demand.
+_TITLE = re.compile(r"title|heading|question|(?<![a-z])name|font-(?:semi)?bold|(?<!\S)h[1-6](?!\S)")
+_CROSS = re.compile(
+    r"(?<!\S)(?:(?:fa|bi|bx|ti|lni|icon|lucide|feather)-(?:circle-)?(?:x|times|xmark|close|cross|ban)"
+    r"(?:-\w+)?|na|\S*(?:disabled|unavailable|excluded|not[-_](?:included|available)))(?!\S)"
+)
+# Names that a CMS gives to a whole page or post, and those of icons.
+_FILING = re.compile(r"(?<!\S)(?:tag|category|page|type|single|fa|icon)[-_]\S*")
+_NAMING = frozenset({"data-framer-name", "data-hook", "aria-expanded", "itemtype"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,13 +143,64 @@ def region_of_id(name: str) -> str:
     return _region([name[:100]], set(found)) if len(found) <= 3 or "shopify" in found else ""
 
 
+def names_of(attributes: Attributes) -> str:
+    """Return an element's classes and id, then what other attributes call it, in lower case."""
+    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
+    if not _NAMING.isdisjoint(attributes):
+        layer = attributes.get("data-framer-name") or attributes.get("data-hook") or ""
+        names += f" {layer}" if layer.count(" ") < 2 else ""
+        if "aria-expanded" in attributes or (attributes.get("itemtype") or "").endswith("Question"):
+            names += " accordion"
+    return names.strip().lower()
+
+
+def is_collapsed(attributes: Attributes) -> bool:
+    """Tell whether the element is closed at first. What never opens has left the tree already."""
+    style = attributes.get("style")
+    return "hidden" in attributes or bool(
+        style and "display:none" in style.replace(" ", "").lower()
+    )
+
+
+def names_an_order(form: Attributes) -> bool:
+    """Tell whether a form's names or target are those of a shop's order form."""
+    names = f"{names_of(form)} {form.get('action') or ''}"[:600]
+    return not _ORDERS.isdisjoint(words_in(names))
+
+
+def names_cents(names: str) -> bool:
+    """Tell whether the names are those of a price's raised cents."""
+    return _CENTS.search(names) is not None
+
+
+@lru_cache(maxsize=4096)
+def names_a_title(names: str) -> bool:
+    """Tell whether the names style an element as a title."""
+    return _TITLE.search(names) is not None
+
+
+@lru_cache(maxsize=4096)
+def names_a_cross(names: str) -> bool:
+    """Tell whether the names mark a feature as not included, or are those of a cross icon."""
+    return _CROSS.search(names) is not None
+
+
+@lru_cache(maxsize=4096)
+def topics_of_names(names: str) -> frozenset[str]:
+    """Return the topics that the names stand for, as `team-member` does for the team."""
+    return frozenset().union(*map(_topics_of_word, words_in(_FILING.sub("", names[:600]))))
+
+
+_topics_of_word = lru_cache(maxsize=4096)(topics_of_keyword)
+
+
 def words_in(names: str) -> list[str]:
     """Split class names and ids into their words, in lower case."""
     return _WORD.findall(_CAMEL.sub(" ", names).lower())
 
 
 def _region(names: list[str], found: set[str]) -> str:
-    if found.isdisjoint(_REGION_OF):
+    if found.isdisjoint(_REGION_OF) or "nav-tabs" in names:  # tabs name the content below them
         return ""
     regions = set()
     for name in names:

@@ -6,7 +6,7 @@ from functools import partial
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.features import PRICE
-from kbcrawler.html.builder import Builder
+from kbcrawler.html.builder import CROSS, Builder
 from kbcrawler.html.controls import (
     is_invitation,
     repeats_for_screen_readers,
@@ -74,6 +74,8 @@ class InlineReader:
         if attributes.get("rel") in _NAVIGATION or "accesskey" in attributes:
             self.line.navigates = True
         self.part_from_sibling(node, "a")
+        if button and self.line.ends_in_figure():  # the price before "Book"
+            self.line.set_apart()
         start = self.line.begin("a")
         if jump and len(href) > 1:
             self.line.open.add("jump")
@@ -121,7 +123,7 @@ class InlineReader:
             return False
         if icon_meaning(attributes).lower() not in _NOT_INCLUDED:
             return False
-        self.line.raw.append("✗ ")
+        self.line.raw.append(f"{CROSS} ")
         return True
 
     def span(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
@@ -130,8 +132,8 @@ class InlineReader:
         if hints.icon and (self.icon(attributes) or _is_ligature(node, attributes)):
             return False
         if hints.block:
-            self.line.raw.append(" ")
-            return partial(self.line.raw.append, " ")
+            self.line.set_apart()
+            return self.line.set_apart
         return node.tag != "span" or self.part_from_sibling(node, "span")
 
     def part_from_sibling(self, node: LexborNode, tag: str) -> bool:
@@ -166,7 +168,10 @@ class InlineReader:
 
 
 def is_struck(attributes: Attributes, hints: Hints) -> bool:
-    return hints.struck or "line-through" in (attributes.get("style") or "")
+    """Tell whether an element's names or its own style strike it out."""
+    if hints.struck or "line-through" in (attributes.get("style") or ""):
+        return True
+    return "data-hook" in attributes and hints_of(attributes["data-hook"] or "").struck
 
 
 def _are_set_in_a_row(before: LexborNode, node: LexborNode) -> bool:

@@ -4,17 +4,30 @@ import re
 
 from kbcrawler.content.invisible_characters import visible
 from kbcrawler.html.markdown import escape_inline, unmarked, write
+from kbcrawler.text.contacts import find_emails, is_email
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _SPACES = re.compile(" {2,}")
 _ANY_SPACE = re.compile(r"\s+")
 _CENTS = re.compile(r"\d\d")
-_WHOLE_PRICE = re.compile(r"[$€£] ?\d+$")
+_WHOLE_PRICE = re.compile(rf"[{CURRENCY_SIGNS}] ?\d+(?:,\d{{3}})*\**$")
+_CURRENCY = re.compile(f"[{CURRENCY_SIGNS}]")
+_ENDS_IN_TIME = re.compile(r"\d(?::\d\d|(?::\d\d)? ?[AP]M)$")
+_ENDS_IN_PHONE = re.compile(r"(?:\d{4}|[ -]\d\d)$")
+_PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
+_STARTS_A_WORD = re.compile(r"[\d+]|\w{4}")
+_LONGEST_EMAIL = 100
+# In words.
+_LONGEST_NAME = 4
 _MARKS = {"b": "**", "em": "*", "del": "~~"}
 # What began like `List<Item>`, and went on to have attributes.
 _TAG_AFTER_ALL = re.compile(r"(?<=\w)<(?=[A-Z][\w-]*+[\s/][^<=]{0,300}+=)")
 
 
-class Line:
+class RunningText:
+    """Collects the text of one paragraph and writes it as inline Markdown."""
+
     def __init__(self) -> None:
         self.raw: list[str] = []  # the page's text since the last markup
         self.parts: list[str] = []  # Markdown
@@ -26,17 +39,39 @@ class Line:
         self.navigates = False  # it has a link to the next page, or to another language
         self.number = 0
         self._has_generic = False
+        self._last_text = ""  # the line's latest text node
+
+    def add_text(self, text: str) -> None:
+        """Add a text node. Two in a row have an element's edge between them."""
+        before, self._last_text = self._last_text, text
+        if before and "code" not in self.open:
+            if "sup" in self.open and _CENTS.fullmatch(text) and _WHOLE_PRICE.search(self._tail()):
+                text = f".{text}"  # a raised 99 after $19 is not $1999
+            elif text[0] not in " \n,.)" and are_set_apart(before, text):
+                self.set_apart()
+        self.raw.append(text)
+
+    def set_apart(self) -> None:
+        """Mark a place where the styles start a new line. The Markdown gets a space."""
+        self.raw.append(" ")
 
     def last_character(self) -> str:
         pieces = self.raw or self.parts
         return pieces[-1][-1:] if pieces else ""
 
+    def ends_in_figure(self) -> bool:
+        """Tell whether the text so far ends in a digit or a currency sign."""
+        last = "".join(self.parts[-2:] + self.raw[-3:]).rstrip(" \t\n*")[-1:]
+        return last.isdigit() or _CURRENCY.match(last) is not None
+
     def add_markdown(self, markdown: str) -> None:
         self._settle()
+        self._last_text = ""
         self.parts.append(markdown)
 
     def add_code(self, code: str) -> None:
         self._settle()
+        self._last_text = ""
         text = visible(_ANY_SPACE.sub(" ", code))
         if "a" in self.open:
             self.linked += len(text)
@@ -73,8 +108,6 @@ class Line:
             self._join_code(text)
         elif "\n" in text:
             self.parts.append("\n".join(_marked(tag, line) for line in text.split("\n")))
-        elif tag == "sup" and _CENTS.fullmatch(text) and _WHOLE_PRICE.search(self._tail()):
-            self.parts.append(f".{text}")
         else:
             self._join_mark(_MARKS.get(tag), _marked(tag, text))
 
@@ -92,6 +125,7 @@ class Line:
         if self._has_generic:
             text, self._has_generic = _TAG_AFTER_ALL.sub(r"\\<", text), False
         self.parts.clear()
+        self._last_text = ""
         self.number += 1
         if "  " in text:
             text = _SPACES.sub(" ", text)
@@ -162,6 +196,30 @@ class Line:
             after_backslash = "".join(self.parts[-2:]).endswith("\\<")
             self.parts[-1] = before[:-1] + ("&lt;" if after_backslash else "\\<")
         return text
+
+
+def are_set_apart(before: str, after: str) -> bool:
+    """Tell whether two texts with no space between them can only be two lines on the screen."""
+    last, first = before[-1], after[0]
+    if last.isspace():
+        return False
+    if last.islower() and first.isupper():
+        # "Jane Doe" and "CEO" are two lines, but a sentence may have "Lark" and "OS" as one word.
+        is_name = 0 < before.strip().count(" ") < _LONGEST_NAME and not before.lstrip()[0].islower()
+        if is_name or " " in after.strip():
+            return True
+    elif (last in ".!?)" and first.isupper()) or (last.islower() and _CURRENCY.match(first)):
+        return " " in before or " " in after
+    if first.isupper() and _ENDS_IN_TIME.search(before[-8:]):
+        return after[:2] not in ("AM", "PM") and not ANY_LANGUAGE.starts("clock_word", after)
+    if "@" in after and any(not email.start() for email in find_emails(after[:_LONGEST_EMAIL])):
+        label = before[-_LONGEST_EMAIL:].rpartition(" ")[2]
+        return bool(_ENDS_IN_PHONE.search(before[-8:])) or ANY_LANGUAGE.equals("email_label", label)
+    if "@" in before and (first.isupper() or _STARTS_A_WORD.match(after)):
+        return is_email(before[-_LONGEST_EMAIL:].rpartition(" ")[2])
+    # One copy of the price is for screen readers.
+    is_priced = len(before) < 16 and _CURRENCY.search(before + after[:16])
+    return bool(is_priced and _PRICE_TWICE.fullmatch(f"{before}|{after}"))
 
 
 def _marked(tag: str, text: str) -> str:

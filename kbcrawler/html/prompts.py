@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from kbcrawler.content.blocks import Block, to_markdown
-from kbcrawler.content.control_labels import asks_to_subscribe, instructs
+from kbcrawler.content.control_labels import asks_to_subscribe, instructs, names_a_control
 from kbcrawler.content.features import PRICE, has_fact, is_links, is_prose, speaks_of_consent
 from kbcrawler.html.region import Region, own_text
 
@@ -36,6 +36,8 @@ def sift_prompt(region: Region) -> list[Block]:
     if region.kind == "dialog" or (region.fields < 3 and asks_to_subscribe(to_markdown(blocks))):
         return blocks
     kept = {id(block) for block in blocks if _states(block)}
+    if region.is_order or not region.fields:
+        kept |= {id(block) for block in blocks if _is_a_state(block, region)}
     kept |= {id(title) for title, text in pairwise(blocks) if title.level and id(text) in kept}
     for block in blocks:
         if id(block) in kept and block.zone != "chrome":
@@ -47,6 +49,15 @@ def _outlives_a_form(block: Block) -> bool:
     text = block.markdown
     long = len(text) > 300 or block.kind in ("table", "code") or block.level == 1
     return long or has_fact(text) or PRICE.search(text) is not None
+
+
+def _is_a_state(block: Block, form: Region) -> bool:
+    """Such as "Out of stock". One word above the first field is that field's label."""
+    text = block.markdown.strip("*")
+    if block.kind != "paragraph" or block.linked or text.endswith(("?", ":", " ", "…", "...")):
+        return False
+    is_label = " " not in text and form.intro > 0 and block is form.blocks[form.intro - 1]
+    return form.kind == "form" and not (is_label or instructs(text) or names_a_control(text))
 
 
 def _states(block: Block) -> bool:

@@ -18,6 +18,9 @@ class Region:
     intro: int
     # The element's id.
     name: str
+    # Whether it is the form that puts a product in the basket.
+    is_order: bool = False
+    is_prompt: bool = False
 
 
 def own_text(blocks: list[Block]) -> int:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from kbcrawler.content.blocks import Block, Zone, to_markdown
 from kbcrawler.content.features import PRICE, has_fact, is_links, is_menu, is_prose
 from kbcrawler.html.builder import Builder
-from kbcrawler.html.hints import Attributes, Hints, region_of_id
+from kbcrawler.html.hints import Attributes, Hints, names_an_order, region_of_id
 from kbcrawler.html.prompts import is_prompt, sift_prompt
 from kbcrawler.html.region import Region, own_text
 
@@ -45,7 +45,7 @@ class Regions:
     def enter(
         self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints
     ) -> Callable[[], None] | bool:
-        kind = _kind(tag, attributes, hints) if attributes else _BY_TAG.get(tag, "")
+        kind = region_kind(tag, attributes, hints) if attributes else _BY_TAG.get(tag, "")
         if not kind or self.depth >= _MAX_DEPTH:
             return True
         if kind == "banner" and node.parent is not None and node.parent.tag == "section":
@@ -67,9 +67,9 @@ class Regions:
                 counts = self.controls - controls, len(self.fields) - fields
                 intro = self.fields[fields] - start if counts[1] and not self.builder.outer else 0
                 name = attributes.get("id") or ""
-                self.found.append(
-                    Region(kind, blocks[start:], *counts, in_content, hints.shape, intro, name)
-                )
+                region = Region(kind, blocks[start:], *counts, in_content, hints.shape, intro, name)
+                region.is_order = kind == "form" and names_an_order(attributes)
+                self.found.append(region)
 
         return end
 
@@ -81,6 +81,11 @@ class Regions:
             self.forms += step
         elif kind == "nav":
             self.menus += step
+
+    def consent_blocks(self) -> list[Block]:
+        """List the blocks of the page's cookie banners."""
+        banners = (x for x in self.found if x.kind == "consent" and x.is_prompt)
+        return [block for region in banners for block in region.blocks]
 
     def judge(self) -> list[Block]:
         """The page's blocks with their zones set, less forms, prompts and second copies."""
@@ -98,7 +103,8 @@ class Regions:
                 continue
             if _is_a_topic(region):
                 continue
-            if is_prompt(region):
+            region.is_prompt = is_prompt(region)
+            if region.is_prompt:
                 dropped.update(map(id, sift_prompt(region)))
             if zone := _zone(region):
                 for block in region.blocks:
@@ -112,7 +118,8 @@ class Regions:
         return _without_copies([r for r in self.found if r.kind == "variant"], blocks)
 
 
-def _kind(tag: str, attributes: Attributes, hints: Hints) -> str:
+def region_kind(tag: str, attributes: Attributes, hints: Hints) -> str:
+    """Return the kind of region that an element's tag, role or names suggest, or ""."""
     hinted = hints.region if tag[0] != "h" or tag == "header" or hints.region == "variant" else ""
     name = attributes.get("id")
     if name and hinted in ("", "variant") and tag in ("div", "ul", "table", "td", "section"):
@@ -139,7 +146,10 @@ def _mark_outside(mains: list[Region], blocks: list[Block], total: int) -> None:
 def _is_part_of_a_card(region: Region, alike: int) -> bool:
     """A page has one header and few sidebars, while a row of cards repeats its markup."""
     if region.kind in ("banner", "header"):
-        return alike > 1 and len(region.blocks) < 5 and any(b.level for b in region.blocks)
+        is_title = any(b.level for b in region.blocks) or (
+            alike > 2 and not any(b.linked for b in region.blocks)
+        )
+        return alike > 1 and len(region.blocks) < 5 and is_title
     return (
         region.kind in ("aside", "footer") and region.in_content and alike > 3 and region.shape > 0
     )

@@ -8,9 +8,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.html.canvas import restore_reading_order
 from kbcrawler.html.controls import MOVED, short_text
+from kbcrawler.html.hints import names_cents
 from kbcrawler.html.parsing import outermost
 from kbcrawler.html.regions import REGION
 from kbcrawler.text.contacts import decode_cloudflare_email
+from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _CONSENT = (
     'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
@@ -23,7 +25,8 @@ _COUNTER_END = re.compile(
     r"|to|count|counter|target|number|stop))=.?\d"
 )
 _FIGURE = re.compile(r"\d[\d.,]{0,15}")
-_CENTS = '[class*="fractional-part"], [class*="price-fraction"], [class*="price-cents"]'
+_CENTS = '[class*="fraction"], [class*="cents"], [class*="decimal"]'
+_WHOLE_SUM = re.compile(rf"[{CURRENCY_SIGNS}] ?\d[\d,]*$|^\d+$")
 _MAX_SIGNUPS = 20
 _MOST_REPAIRS = 500
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
@@ -50,7 +53,7 @@ def repair(tree: LexborHTMLParser, html: str) -> None:
         _mark_signups(tree)
     for name in sorted(set(_COUNTER_END.findall(html))):
         _finish_counters(tree, name)
-    if "fractional-part" in html or "price-fraction" in html or "price-cents" in html:
+    if "fraction" in html or "cents" in html or "-decimal" in html or "_decimal" in html:
         _join_cents(tree)
     if "joomla-hidden-mail" in html:
         _reveal_addresses(tree)
@@ -79,20 +82,18 @@ def _join_cents(tree: LexborHTMLParser) -> None:
     """A price table sets the cents apart, with no point before them."""
     for node in tree.css(_CENTS)[:_MOST_REPAIRS]:
         cents = short_text(node, 2) or ""
-        if len(cents) != 2 or not cents.isdecimal():
+        if len(cents) != 2 or not cents.isdecimal() or not names_cents(node.attrs.sget("class")):
             continue
-        holder = node if _element_before(node) or not node.parent else node.parent
-        whole = _element_before(holder)
-        if whole and (short_text(whole, 4) or "").lstrip("$€£ ").isdecimal():
-            figure = short_text(whole, 4)
+        whole = _node_before(node) or (node.parent and _node_before(node.parent))
+        figure = (whole.text_content or short_text(whole, 4) or "").rstrip() if whole else ""
+        if whole and _WHOLE_SUM.search(figure.lstrip()[-20:]):
             whole.replace_with(f"{figure}.{cents} ")
             node.attrs[MOVED] = ""
 
 
-def _element_before(node: LexborNode) -> LexborNode | None:
+def _node_before(node: LexborNode) -> LexborNode | None:
     before = node.prev
-    before = before.prev if before and before.is_empty_text_node else before
-    return before if before and before.is_element_node else None
+    return before.prev if before and before.is_empty_text_node else before
 
 
 def _reveal_addresses(tree: LexborHTMLParser) -> None:

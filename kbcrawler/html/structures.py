@@ -149,11 +149,15 @@ class StructureReader:
                 self.builder.line.linked += len(icon) if node.css_first("a[href]") else 0
             group = node.parent and node.parent.parent
             header = tag == "th" or (group is not None and group.tag == "thead")
-            columns = _number(attributes.get("colspan"), 1, MAX_COLUMNS) or 1
-            rows = _number(attributes.get("rowspan"))
-            row.append(Cell(self.builder.pop(), header, columns, rows, bool(icon)))
+            row.append(Cell(self.builder.pop(), header, *cell_spans(attributes), bool(icon)))
 
         return end
+
+
+def cell_spans(attributes: Attributes) -> tuple[int, int]:
+    """Return how many columns and rows a cell covers."""
+    columns = _number(attributes.get("colspan"), 1, MAX_COLUMNS)
+    return columns or 1, _number(attributes.get("rowspan"))
 
 
 def _letter(number: int, style: str) -> str:

@@ -18,6 +18,7 @@ from kbcrawler.html.controls import (
 )
 from kbcrawler.html.hints import NO_HINTS, Attributes, Hints, hints_of
 from kbcrawler.html.inline import MARKS, Ending, InlineReader, is_struck
+from kbcrawler.html.line import RunningText
 from kbcrawler.html.regions import Regions
 from kbcrawler.html.structures import BY_ROLE, StructureReader
 from kbcrawler.html.tidy import tidy
@@ -42,22 +43,26 @@ _UNREAD = words("rt rp map datalist head title meter progress embed source link 
 
 def read_blocks(roots: list[LexborNode], base: str, *, chosen: bool = False) -> list[Block]:
     """`chosen` roots are content, whatever they look like."""
-    walker = Walker(base, chosen)
+    walker = Walker(Builder(RunningText()), base, chosen)
     for root in roots:
         walker.walk(root)
-    return tidy(walker.regions.judge(), walker.builder.jumps, walker.regions.in_menus)
+    return walker.finish()
 
 
 class Walker:
-    def __init__(self, base: str, chosen: bool) -> None:
-        self.builder = Builder()
+    """Turns elements into blocks. `recorder.LayoutWalker` also notes the structure behind them."""
+
+    skips_long_menus = True
+
+    def __init__(self, builder: Builder, base: str, chosen: bool) -> None:
+        self.builder = builder
         self.inline = InlineReader(self.builder, base)
         self.structures = StructureReader(self.builder, self.inline)
         self.regions = Regions(self.builder, chosen)
 
     def walk(self, root: LexborNode) -> None:
         line = self.builder.line
-        raw, parts = line.raw, line.parts
+        raw, parts, add_text = line.raw, line.parts, line.add_text
         ending = self._block(root, root.tag or "", {}, NO_HINTS)
         # For each open element, the node after it and what to do when it ends.
         stack: list[tuple[LexborNode | None, Ending]] = [(None, ending)]
@@ -72,12 +77,16 @@ class Walker:
             if tag == "-text":
                 text = node.text_content
                 if text and (raw or parts or not text.isspace()):
-                    raw.append(text)
+                    add_text(text)
             elif tag and tag[0] != "-" and (ending := self._enter(node, tag)):
                 stack.append((node.next, ending))
                 node = node.first_child
                 continue
             node = node.next
+
+    def finish(self) -> list[Block]:
+        """Return the blocks with their zones set, less controls and second copies."""
+        return tidy(self.regions.judge(), self.builder.jumps, self.regions.in_menus)
 
     def _enter(self, node: LexborNode, tag: str) -> Ending:
         if tag == "span" and "code" in self.builder.line.open:
@@ -199,7 +208,12 @@ class Walker:
             region = self.regions.enter(node, tag, attributes, hints)
             tag = _read_as(node, tag, attributes, hints)
         inner: Ending = True
-        if tag == "nav" and self.regions.menus == 1 and is_long_menu(node):
+        if (
+            tag == "nav"
+            and self.skips_long_menus
+            and self.regions.menus == 1
+            and is_long_menu(node)
+        ):
             builder.add(Block("list", _MENU, linked=len(_MENU)))
             inner = False
         structure = self.structures.by_tag.get(tag)

@@ -19,6 +19,7 @@ from kbcrawler.store.versions import Version, head
 if TYPE_CHECKING:
     from kbcrawler.company.build import BuiltDocument, MoreFacts
     from kbcrawler.company.facts import Fact
+    from kbcrawler.company.found import Found
     from kbcrawler.company.reading.site import Site
     from kbcrawler.providers.llm import LanguageModel
 
@@ -36,6 +37,8 @@ class Recipe:
     options: Options
     corrections: Corrections
     sizes: ChunkSizes
+    # The site's facts, if the run has looked for them already.
+    found: "Found | None" = None
 
     @classmethod
     def of(cls, version: Version) -> Self:
@@ -46,7 +49,7 @@ class Recipe:
         check_fields(corrections.facts)
         sizes = version.notes.get("sizes")
         return cls(
-            Options(**version.store.get("options", {})),
+            Options(**version.store.meta.options),
             corrections,
             ChunkSizes(**sizes) if sizes else ChunkSizes.around(),
         )
@@ -71,6 +74,7 @@ class Recipe:
             partial=bool(version.notes.get("partial")),
             previous=previous,
             more_facts=more_facts,
+            found=self.found,
         )
 
 
@@ -114,7 +118,7 @@ def _with_model(
                     writer.read(copied)
         except KeyboardInterrupt:
             writer.error = "It was interrupted."
-        version.store.set("model_usage", {"at": now(), **asdict(model.usage)})
+        version.store.meta.model_usage = {"at": now(), **asdict(model.usage)}
         return writer.facts(copied)
 
     # The writer knows page by page which earlier facts are still needed.
@@ -160,8 +164,8 @@ def reported_notes(version: Version, *, since: str) -> dict[str, Any] | None:
     notes: dict[str, Any] | None = version.notes.get("document")
     if not notes or "model" not in notes:
         return notes
-    usage = version.store.get("model_usage", {})
-    version.store.set("model_usage", {})
+    usage = version.store.meta.model_usage
+    version.store.meta.model_usage = {}
     about = notes["model"] | (usage if usage.pop("at", "") >= since else _NO_USAGE)
     line = (
         f"{about['name']}: {about['prompt_tokens']:,} tokens in and "

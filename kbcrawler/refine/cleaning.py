@@ -51,7 +51,7 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
         page.blocks[number] = replace(page.blocks[number], is_note=True)
     needed = {id(page.blocks[number]) for number in notes | hours | labels}
     body = [block for block in page.blocks if block.zone != "chrome"]
-    repeats = [_repeat(block, template) for block in body]
+    repeats = [repeat_of(block, template) for block in body]
     blocks = _without_template(page, body, repeats, needed) if any(repeats) else body
     empty = why_empty(page, blocks)
     chrome = [
@@ -69,7 +69,7 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
 
 
 def _is_kept_here(page: ExtractedPage, block: Block, template: Template) -> bool:
-    repeat = _repeat(block, template)
+    repeat = repeat_of(block, template)
     return repeat is None or repeat.keeper == page.url
 
 
@@ -82,7 +82,7 @@ def _keeps_schedule(
 
 
 def _is_site_wide(page: ExtractedPage, block: Block, template: Template) -> bool:
-    repeat = _repeat(block, template)
+    repeat = repeat_of(block, template)
     return repeat.reach >= Reach.SECTION if repeat else page.url == template.facts_page
 
 
@@ -101,7 +101,8 @@ def _is_a_name_for_many(repeat: Repeat) -> bool:
     return repeat.reach >= Reach.SITE or (repeat.reach == Reach.SECTION and repeat.pages >= _BOOK)
 
 
-def _repeat(block: Block, template: Template) -> Repeat | None:
+def repeat_of(block: Block, template: Template) -> Repeat | None:
+    """Return what the template knows of a block, or None if the block is the page's own."""
     anywhere = template.repeats.get(block.key)
     if anywhere is None:
         return None
@@ -115,7 +116,7 @@ def _repeat(block: Block, template: Template) -> Repeat | None:
 
 
 def _keeps_for_the_site(page: ExtractedPage, chrome: list[Block], template: Template) -> bool:
-    return page.url == template.facts_page or any(_repeat(block, template) for block in chrome)
+    return page.url == template.facts_page or any(repeat_of(block, template) for block in chrome)
 
 
 def _without_template(

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, TypeVar
@@ -49,15 +49,16 @@ class Replacement:
         done = self._result.in_text(text) if self._result else []
         return spliced(text, _outside(spans, done), self.new, is_plain=True)
 
-    def in_lines(self, page: PageText, *, only_across: bool = False) -> PageText:
-        """Replace the visible text, or only where it runs from one line or cell into the next."""
+    def in_page(self, page: PageText) -> PageText:
+        """Replace the text where it runs across lines or cells, then within each of them."""
         if not page.may_hold(self.phrase):
             return page
         done = self._result.in_text(page.text) if self._result else []
         spans = _outside(self.phrase.in_text(page.text), done)
-        if only_across:
-            spans = [span for span in spans if len(page.lines_of(*span)) > 1]
-        return page.edited(self._edit(page, *span) for span in spans)
+        across = (span for span in spans if len(page.lines_of(*span)) > 1)
+        page = page.edited(self._edit(page, *span) for span in across)
+        results = (self.in_line(line) for line in page.lines)
+        return page.rewritten({n: new for n, new in enumerate(results) if new is not None})
 
     def _edit(self, page: PageText, start: int, end: int) -> Edit:
         """Leave whole lines at the start that the new text repeats, such as a price's heading."""
@@ -69,11 +70,12 @@ class Replacement:
             start, new = page.starts[index + 1], new.removeprefix(same)
         return start, end, new
 
-    def in_block(self, block: Block) -> str | None:
-        markdown = block.markdown
+    def in_line(self, line: TextLine) -> str | None:
+        """Return the line's corrected Markdown, or None if there is nothing to correct."""
+        markdown = line.markdown
         if not self.phrase.may_be_in(markdown):
             return None
-        if block.kind == "code":
+        if line.kind == "code":
             return self.in_text(markdown)
         markdown = _DIALLED_LINK.sub(self._without_stale_target, markdown)
         spans = self.phrase.in_markdown(markdown)
@@ -81,11 +83,11 @@ class Replacement:
             return None
         done = self._result.in_markdown(markdown) if self._result else []
         new = " ".join(self.new.split())
-        new = new.replace("|", r"\|") if block.kind == "table" else new
+        new = new.replace("|", r"\|") if line.kind == "table" else new
         result = spliced(markdown, _outside(spans, done), new, is_plain=False).strip()
-        if block.kind == "paragraph" and safe_start(result) and not safe_start(markdown):
+        if line.kind == "paragraph" and result and safe_start(result) and not safe_start(markdown):
             return re.sub(r"^\d*", r"\g<0>\\", result, count=1)
-        return result
+        return result or UNNAMED * bool(line.level)
 
     def _without_stale_target(self, link: re.Match[str]) -> str:
         """A number is spelled otherwise in a link's target, which would go on dialling it."""
@@ -103,12 +105,12 @@ class NewContact(Replacement):
     def phrase(self) -> Phrase:
         return any_spelling(self.old)
 
-    def in_block(self, block: Block) -> str | None:
-        if not self.phrase.may_be_in(block.markdown):
+    def in_line(self, line: TextLine) -> str | None:
+        if not self.phrase.may_be_in(line.markdown):
             return None
-        redialled = _DIALLED_LINK.sub(self._redialled, block.markdown)
-        result = super().in_block(replace(block, markdown=redialled))
-        return redialled if result is None and redialled != block.markdown else result
+        redialled = _DIALLED_LINK.sub(self._redialled, line.markdown)
+        result = super().in_line(replace(line, markdown=redialled))
+        return redialled if result is None and redialled != line.markdown else result
 
     def _redialled(self, link: re.Match[str]) -> str:
         """A link such as "Call us" shows no number, and dials one."""
@@ -185,14 +187,9 @@ class Corrections:
             return Corrected(page, blocks, set())
         matched: set[str] = set()
         reports: list[str] = []
-
-        def text_of(blocks: list[Block]) -> PageText:
-            return PageText(page.url, lines_of_blocks(blocks), page.kind)
-
-        text = text_of(blocks)
-        if (rest := self._without_removed(text, matched, reports)) is not text:
+        text = PageText(page.url, lines_of_blocks(blocks), page.kind)
+        if (rest := self.correct_lines(text, matched, reports)) is not text:
             blocks = blocks_of_lines(rest.lines, blocks)
-            text = text_of(blocks)
         texts = [page.title, page.description]
         for removal in _for_page(self.removals, page.url):
             kept = ["" if removal.phrase.in_text(text) else text for text in texts]
@@ -200,19 +197,10 @@ class Corrections:
                 matched.add(removal.label)
             texts = kept
         for entry in _for_page(self.replacements, page.url):
-            if (rest := entry.in_lines(text, only_across=True)) is not text:
-                blocks = blocks_of_lines(rest.lines, blocks)
-            new_texts = [entry.in_text(text) for text in texts]
-            new_blocks = [entry.in_block(block) for block in blocks]
-            if rest is not text or any(result is not None for result in new_texts + new_blocks):
+            results = [entry.in_text(text) for text in texts]
+            if results != [None, None]:
                 matched.add(entry.label)
-                texts = [
-                    old if new is None else new for old, new in zip(texts, new_texts, strict=True)
-                ]
-                blocks = list(_rewritten(blocks, new_blocks))
-                text = text_of(blocks)
-        if (rest := self._overridden(text, reports)) is not text:
-            blocks = blocks_of_lines(rest.lines, blocks)
+            texts = [old if new is None else new for old, new in zip(texts, results, strict=True)]
         texts = [self._override_in(text, page.url) for text in texts]
         if not matched and texts == [page.title, page.description]:
             return Corrected(page, blocks, matched, reports)
@@ -223,14 +211,8 @@ class Corrections:
         page = replace(page, title=title, description=description)
         return Corrected(page, blocks, matched, reports)
 
-    def apply_to_lines(self, page: PageText) -> PageText:
-        """Correct lines that were not split from blocks, and so have no links to correct."""
-        page = self._without_removed(page, set(), [])
-        for entry in _for_page(self.replacements, page.url):
-            page = entry.in_lines(page)
-        return self._overridden(page, [])
-
-    def _without_removed(self, page: PageText, matched: set[str], reports: list[str]) -> PageText:
+    def correct_lines(self, page: PageText, matched: set[str], reports: list[str]) -> PageText:
+        """Make every correction in the lines of a page's blocks, and note those that matched."""
         for removal in _for_page(self.removals, page.url):
             record = self.records.get(removal)
             rest = record.apply(page, reports) if record else page
@@ -238,7 +220,11 @@ class Corrections:
             if rest is not page:
                 matched.add(removal.label)
             page = rest
-        return page
+        for entry in _for_page(self.replacements, page.url):
+            if (rest := entry.in_page(page)) is not page:
+                matched.add(entry.label)
+            page = rest
+        return self._overridden(page, reports)
 
     def _overridden(self, page: PageText, reports: list[str]) -> PageText:
         for override in self.overrides:
@@ -265,16 +251,6 @@ class Corrections:
 
 def _for_page(entries: tuple[Entry, ...], url: str) -> list[Entry]:
     return [entry for entry in entries if entry.page is None or is_page(entry.page, url)]
-
-
-def _rewritten(blocks: list[Block], results: list[str | None]) -> Iterator[Block]:
-    for block, markdown in zip(blocks, results, strict=True):
-        if markdown is None:
-            yield block
-        elif block.kind == "heading" and not markdown.strip("# "):
-            yield replace(block, markdown=f"{markdown} {UNNAMED}", tokens=0)
-        elif markdown:
-            yield replace(block, markdown=markdown, tokens=0)
 
 
 def _outside(spans: list[Span], others: list[Span]) -> list[Span]:

@@ -122,20 +122,24 @@ class PageText:
                 if low < high:
                     parts[index].append((low - self.starts[index], high - self.starts[index], new))
                     new = ""
-        if not parts:
+        return self.rewritten({n: _edited(self.lines[n], own) for n, own in parts.items()})
+
+    def rewritten(self, changes: dict[int, str]) -> "PageText":
+        """Give lines new Markdown, by index. Emptied lines are dropped."""
+        if not changes:
             return self
         lines = tuple(
-            _edited(line, parts[index]) if index in parts else line
-            for index, line in enumerate(self.lines)
+            replace(line, markdown=changes[n]) if n in changes else line
+            for n, line in enumerate(self.lines)
         )
         page = replace(self, lines=lines)
         # A table keeps its header, and a row keeps its empty cells while it has any other.
-        rows = (page.row_at(i) for i in parts if lines[i].row or lines[i].kind != "table")
+        rows = (page.row_at(i) for i in changes if lines[i].row or lines[i].kind != "table")
         emptied = (row for row in rows if not any(lines[i].text.strip() for i in row))
         return page.without({index for row in emptied for index in row})
 
 
-def _edited(line: TextLine, edits: list[Edit]) -> TextLine:
+def _edited(line: TextLine, edits: list[Edit]) -> str:
     markdown, is_code = line.markdown, line.kind == "code"
     shown = [(start, end) for start, end, _ in edits]
     spans = shown if is_code else source_spans(markdown, shown)
@@ -144,11 +148,11 @@ def _edited(line: TextLine, edits: list[Edit]) -> TextLine:
         new = new.replace("|", r"\|") if line.kind == "table" else new
         markdown = spliced(markdown, [span], new, is_plain=is_code)
     if is_code:
-        return replace(line, markdown=markdown)
+        return markdown
     markdown = markdown.strip() if markdown.strip(" *") else ""
     if line.kind == "paragraph" and safe_start(markdown) and not safe_start(line.markdown):
         markdown = re.sub(r"^\d*", r"\g<0>\\", markdown, count=1)
-    return replace(line, markdown=markdown)
+    return markdown
 
 
 def lines_of_blocks(blocks: list[Block]) -> tuple[TextLine, ...]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
+import msgspec
+
 from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.features import has_fact, is_menu, is_prose, text_key
 from kbcrawler.content.opening_hours import Schedule, keyed_by_schedule, page_schedules
@@ -91,6 +93,11 @@ class _Survey:
     facts_page: str | None = None
     blocks: dict[int, _Sightings] = field(default_factory=dict)
     sections: Counter[str] = field(default_factory=Counter)
+
+
+def decode_template(stored: bytes) -> Template:
+    """Return the template that a version stores, or an empty one if it has none."""
+    return msgspec.msgpack.decode(stored, type=Template) if stored else Template()
 
 
 def placed_key(block: Block) -> int:

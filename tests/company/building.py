@@ -2,18 +2,23 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from kbcrawler.company.build import BuiltDocument, build_document
 from kbcrawler.content.blocks import Selectors, to_markdown
+from kbcrawler.crawl.corrector import Corrector
 from kbcrawler.documents.reader import MEDIA_TYPES, extract_document
+from kbcrawler.html.extraction import extract_page
+from kbcrawler.refine.cleaning import clean_page
 from kbcrawler.refine.corrections import Corrections
-from kbcrawler.refine.standalone import extract_alone
+from kbcrawler.refine.template import learn_template
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import Store
-from kbcrawler.store.versions import Page
+from kbcrawler.store.versions import Page, head
 
 ORIGIN = "https://firm.example"
 
@@ -29,30 +34,55 @@ def json_ld(data):
     return f'<script type="application/ld+json">{json.dumps(data)}</script>'
 
 
-def stored(folder, pages, corrections=None, origin=ORIGIN):
-    """A candidate. `pages` maps a path to HTML, or `extra/<name>` to a file's text."""
-    candidate = Candidate(Store.create(folder), source=f"{origin}/")
-    for number, (path, text) in enumerate(pages.items()):
-        if path.startswith("extra/"):
-            url, media_type = path, MEDIA_TYPES[Path(path).suffix]
-            found = extract_document(text.encode(), media_type, url)
+def refined(store, site, corrections, origin=ORIGIN, selectors=None):
+    """A candidate and its facts. `site` maps a path to HTML, or extra/<name> to text."""
+    selectors = selectors or Selectors()
+    pages, contents = [], {}
+    for number, (path, text) in enumerate(site.items()):
+        url = path if path.startswith("extra/") else origin + path
+        page = Page(url=url, sort_key=f"{number:06}", body=store.put_blob(text.encode()))
+        if url == path:
+            page.media_type = MEDIA_TYPES[Path(path).suffix]
+            contents[url] = extract_document(text.encode(), page.media_type, url)
         else:
-            url, media_type = origin + path, "text/html"
-            found = extract_alone(text, url, Selectors())
-        fixed = (corrections or Corrections()).apply(found, found.blocks)
-        page = Page(
-            url=url,
-            sort_key=f"{number:06}",
-            body=candidate.store.put_blob(text.encode()),
-            media_type=media_type,
-            title=fixed.page.title,
-            description=fixed.page.description,
-            language=found.language,
-            kind=found.kind,
-            published=found.published,
+            contents[url] = extract_page(text, url, selectors)
+        pages.append(page)
+    crawled = {x.body: contents[x.url] for x in pages if x.media_type == "text/html"}
+    template = learn_template(crawled.values)
+    candidate = Candidate(store, source=f"{origin}/", template=msgspec.msgpack.encode(template))
+    corrector = Corrector(
+        corrections, candidate, head(store), pages, lambda x: contents[x.url], selectors
+    )
+    for page in pages:
+        content = contents[page.url]
+        cleaned = clean_page(content, template) if page.media_type == "text/html" else content
+        fixed = corrector.apply(
+            replace(content, title=cleaned.title or content.title), cleaned.blocks
         )
+        page.title, page.description = fixed.page.title, fixed.page.description
+        page.language, page.kind, page.published = content.language, content.kind, content.published
         candidate.add_page(page, to_markdown(fixed.blocks), [])
-    return candidate
+    corrector.finish()
+    return candidate, corrector.found
+
+
+def stored(folder, pages, corrections=None, origin=ORIGIN):
+    return refined(Store.create(folder), pages, corrections or Corrections(), origin)[0]
+
+
+def assert_quotes_are_stored(version, built):
+    """Every quote in facts.json is in the stored text of the page that it cites."""
+    listed = json.loads(built.facts_json)
+    for fact in listed["facts"] + listed["dropped"]:
+        for evidence in fact["evidence"]:
+            if evidence["source"] != "corrections.toml":
+                page = version.page(evidence["source"])
+                text = version.markdown(page) if page else ""
+                assert _letters(evidence["quote"]) in _letters(text), fact
+
+
+def _letters(text):
+    return re.sub(r"[\W_]+", "", text.casefold())
 
 
 @dataclass
@@ -86,11 +116,12 @@ class Result:
 
 
 def document(folder, pages, *, corrections=None, origin=ORIGIN, **options):
-    candidate = stored(folder, pages, corrections, origin)
+    corrections = corrections or Corrections()
     options = {"name": None, "partial": False, "previous": None} | options
-    with candidate.store:
-        corrections = corrections or Corrections()
-        built = build_document(candidate.version, corrections=corrections, **options)
+    with Store.create(folder) as store:
+        candidate, found = refined(store, pages, corrections, origin, options.get("selectors"))
+        built = build_document(candidate.version, corrections=corrections, found=found, **options)
+        assert_quotes_are_stored(candidate.version, built)
     # A finder's exception would otherwise pass every test that expects nothing.
     assert not any("A fault in kbcrawler" in warning for warning in built.notes["warnings"])
     return Result(built)

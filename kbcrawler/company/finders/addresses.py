@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from kbcrawler.company.facts import Evidence, Fact, Kind
+from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.loose_addresses import before_postcode, marked_as_address
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.schema import nested, organizations
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon, any_word
-from kbcrawler.text.normalize import CAPITAL, fold, numbers, tidy
+from kbcrawler.text.normalize import CAPITAL, fold, numbers
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count
 
@@ -144,22 +144,10 @@ def _same_place(one: str, other: str) -> bool:
     return figures <= longer and len(shorter & longer) >= 0.6 * len(shorter)
 
 
-def _corrected(fact: Fact, site: Site) -> Fact:
-    """Each line is corrected as it is read, but an owner's entry may span several."""
-    correct = site.sources.corrections.replace_in
-    quote = fact.evidence[0].quote
-    for given in (fact.value, tidy(quote)) if "\n" in quote else ():
-        if (value := correct(given, fact.source)) != given:
-            return replace(fact, value=value, evidence=(Evidence(fact.source, value),))
-    return fact
-
-
 def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     def real(facts: Iterator[Fact]) -> list[Fact]:
         first = islice(facts, 10 * MAX_ADDRESSES)
-        return [
-            _corrected(f, site) for f in first if not site.cues.contains("placeholder", f.value)
-        ]
+        return [f for f in first if not site.cues.contains("placeholder", f.value)]
 
     found = real(fact for place in places for fact in _shown(place, site.cues))
     distinct: list[Fact] = []

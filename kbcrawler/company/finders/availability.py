@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.schema import nested, organizations
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.dates import find_time_ranges, has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold

@@ -7,10 +7,10 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.menus import entries
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.overview import informative, names_company
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import Item, is_listed, is_statement, items, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count
@@ -32,7 +32,7 @@ def _is_proper(name: str) -> bool:
 def _logos(title: Line, section: list[Line], reading: Reading) -> list[str]:
     """The names in the alt texts of the images that follow the title."""
     end = title.index + 1 + (bool(section) and section[0].is_prose)
-    return [image.alt for image in reading.images if title.index < image.index <= end]
+    return [image.alt for image in reading.images if image.alt and title.index < image.index <= end]
 
 
 def _is_roster(found: list[Item], title: Line, site: Site) -> bool:

@@ -11,10 +11,10 @@ from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.places import Place, own_lines
 from kbcrawler.company.finders.schema import contact_values
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
+from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, undisguise_emails
 from kbcrawler.text.lexicon import any_word
 

@@ -2,7 +2,7 @@
 
 import re
 
-from kbcrawler.company.reading.lines import Line
+from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon, any_word
 from kbcrawler.text.normalize import CAPITAL
 

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line, Link
 from kbcrawler.store.versions import Page
 
 MOST_MENUS = 12

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from kbcrawler.company.finders.price_cards import card_offers
 from kbcrawler.company.finders.price_lines import line_offers
 from kbcrawler.company.finders.price_tables import Offer, table_of, table_offers
-from kbcrawler.company.reading.lines import Box, Line
 from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import currency_pattern, price_sums
 from kbcrawler.text.normalize import fold, numbers
 

@@ -9,11 +9,11 @@ from kbcrawler.company.finders.introductions import introduced_people
 from kbcrawler.company.finders.person_cards import Person, complete, people_among
 from kbcrawler.company.finders.person_names import person_name, plain_name
 from kbcrawler.company.finders.schema import nested, organizations
-from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_testimonial, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line, cards, is_boxed
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.sentences import opening
 from kbcrawler.text.words import word_count

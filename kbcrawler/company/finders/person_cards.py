@@ -8,9 +8,9 @@ from itertools import takewhile
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.person_names import person_name
-from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.outline import is_action, is_testimonial
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.html.layout import Line, cards, is_boxed
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon, any_word
 from kbcrawler.text.normalize import CAPITAL, fold

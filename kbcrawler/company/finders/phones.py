@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.schema import contact_values
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
+from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.normalize import CAPITAL, digits
 

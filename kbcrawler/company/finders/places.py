@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from kbcrawler.company.facts import Rank
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_testimonial, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import fold
 
 # So many lines after a title such as "Supervisory authority" are that party's.

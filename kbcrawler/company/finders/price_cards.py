@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from kbcrawler.company.finders.price_tables import Offer
-from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.html.layout import Line, cards, is_boxed
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import currency_pattern, money_pattern, price_sums
 from kbcrawler.text.normalize import fold, numbers

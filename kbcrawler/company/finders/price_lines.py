@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from kbcrawler.company.finders.price_cards import NAME_WORDS, is_tag, is_whole
 from kbcrawler.company.finders.price_tables import Offer
-from kbcrawler.company.reading.lines import Line, is_boxed
 from kbcrawler.company.reading.outline import is_testimonial, unbulleted
+from kbcrawler.html.layout import Line, is_boxed
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import CAPITAL

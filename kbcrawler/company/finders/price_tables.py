@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from kbcrawler.company.reading.lines import Box, Line
+from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
 

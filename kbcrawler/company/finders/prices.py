@@ -7,11 +7,11 @@ from itertools import islice, pairwise
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.offers import Priced, selling_pages, title_above
 from kbcrawler.company.finders.schema import nested
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
+from kbcrawler.html.layout import Line
 from kbcrawler.text.money import currency_pattern, price_sums
 from kbcrawler.text.normalize import fold, numbers
 from kbcrawler.text.sentences import sentences

@@ -6,10 +6,10 @@ from itertools import islice
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import Item, is_action, items, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import CAPITAL
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count

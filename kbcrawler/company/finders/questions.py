@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from kbcrawler.company.reading.lines import Line
+from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 
 _QUESTION_WORDS = 60

@@ -13,11 +13,11 @@ from kbcrawler.company.finders.service_names import (
     is_service,
     with_own_anchors,
 )
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.marked import anchored, classed
 from kbcrawler.company.reading.outline import Item, is_listed, items, section_of, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.money import price_sums

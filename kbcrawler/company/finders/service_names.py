@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from kbcrawler.company.facts import Evidence
 from kbcrawler.company.finders.menus import MENU_LINKS, labels, submenu
 from kbcrawler.company.finders.schema import nested
-from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import segments
+from kbcrawler.html.layout import Line, Link
 from kbcrawler.store.versions import Page
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import word_count

@@ -8,7 +8,6 @@ from itertools import pairwise
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.finders.services import Service
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.outline import (
     is_excluded,
     is_listed,
@@ -20,6 +19,7 @@ from kbcrawler.company.reading.outline import (
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.money import money_pattern
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import sentences

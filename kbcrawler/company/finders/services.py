@@ -8,9 +8,9 @@ from kbcrawler.company.finders import service_names as names
 from kbcrawler.company.finders.menus import audience_pages
 from kbcrawler.company.finders.offers import Priced
 from kbcrawler.company.finders.service_names import Mention
-from kbcrawler.company.reading.lines import Line
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import share_of_name, word_count
 

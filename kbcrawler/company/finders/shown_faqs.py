@@ -12,10 +12,10 @@ from kbcrawler.company.finders.questions import (
     questions_among,
     stands_out,
 )
-from kbcrawler.company.reading.lines import Line, cards, is_boxed
 from kbcrawler.company.reading.marked import marked
 from kbcrawler.company.reading.outline import is_action, is_listed, unbulleted
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.html.layout import Line, cards, is_boxed
 from kbcrawler.text.lexicon import Lexicon
 
 _MOST_TITLES = 10

@@ -1,17 +1,17 @@
 """What the site and the owner's files state, read before any page is refined."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kbcrawler.company.facts import Fact, Kind, Origin
 from kbcrawler.company.finders.everything import find_contacts, find_facts
 from kbcrawler.company.finders.name import find_name
-from kbcrawler.company.overrides.stored import with_overrides
+from kbcrawler.company.found import Unrefined
 from kbcrawler.company.owner import with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import KINDS_OF, Section
 from kbcrawler.company.sources import Sources
-from kbcrawler.content.blocks import ExtractedPage, Selectors, to_markdown
+from kbcrawler.content.blocks import ExtractedPage, Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Page, Version
@@ -28,36 +28,6 @@ class Stated:
     in_files: list[Fact]
 
 
-@dataclass(frozen=True)
-class _Unrefined(Version):
-    """A version whose pages are extracted, and not yet in it."""
-
-    described: dict[str, Page]
-    load: Callable[[Page], ExtractedPage]
-    corrections: Corrections
-
-    @property
-    def notes(self) -> dict[str, object]:
-        return {}
-
-    def all_pages(self) -> Iterator[Page]:
-        return iter(self.described.values())
-
-    def page(self, url: str) -> Page | None:
-        return self.described.get(url)
-
-    def markdown(self, page: Page) -> str:
-        content = self.load(page)
-        return to_markdown(self.corrections.apply(content, content.blocks).blocks)
-
-
-def _described(page: Page, content: ExtractedPage) -> Page:
-    size = sum(len(block.markdown) for block in content.blocks)
-    return replace(
-        page, title=content.title, kind=content.kind, language=content.language, text="", size=size
-    )
-
-
 def read_stated(
     version: Version,
     pages: list[Page],
@@ -68,10 +38,7 @@ def read_stated(
     """Find the facts that the owner may have corrected. The site is read only if they have any."""
 
     def site_of(pages: list[Page], corrections: Corrections) -> Site:
-        described = {page.url: _described(page, load(page)) for page in pages}
-        unrefined = _Unrefined(
-            version.store, version.number, described, load, with_overrides(corrections, {})
-        )
+        unrefined = Unrefined(version.store, version.number, pages, load, corrections, {})
         return Site(Sources(unrefined, corrections, selectors))
 
     ordered = sorted(pages, key=lambda page: page.sort_key)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from kbcrawler.company.reading.class_names import hints
-from kbcrawler.company.reading.lines import Box, Line
 from kbcrawler.company.reading.outline import section_of
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.topics import company_topics
+from kbcrawler.html.hints import topics_of_names
+from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
 
 _MOST_LINES = 400
@@ -37,7 +37,7 @@ def classed(reading: Reading, topic: str) -> Iterator[list[Line]]:
     spans: list[list[int]] = []
     for box in reading.marked:
         is_wrapper = box.end - box.start > 0.9 * len(reading.lines)
-        if hints(box.names).topic == topic and box.zone == "main" and not is_wrapper:
+        if topic in topics_of_names(box.names) and box.zone == "main" and not is_wrapper:
             if spans and box.start <= spans[-1][1]:
                 spans[-1][1] = max(box.end, spans[-1][1])
             elif box.end > box.start:

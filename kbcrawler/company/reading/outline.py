@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from kbcrawler.company.reading.class_names import hints
-from kbcrawler.company.reading.lines import Box, Line, cards
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.html.hints import hints_of
+from kbcrawler.html.layout import Box, Line, cards
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold
 
@@ -52,7 +52,7 @@ def is_excluded(line: Line) -> bool:
 
 def is_action(line: Line, cues: Lexicon) -> bool:
     """A button or a link that tells the visitor what to do."""
-    if line.role in ("button", "label") or hints(line.box.names).is_button:
+    if line.role in ("button", "label") or hints_of(line.box.names).button:
         return True
     if line.is_link and not line.is_title and all(link.is_button for link in line.links):
         return True

@@ -1,39 +1,43 @@
 """One stored page, read for facts: its lines, links and structured data, already corrected."""
 
-import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import unescape
+from itertools import groupby
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
-
 from kbcrawler.company.facts import Evidence
-from kbcrawler.company.reading.corrected import correct_walk
-from kbcrawler.company.reading.forms import contact_forms
-from kbcrawler.company.reading.lines import Box, Image, Line, Link
-from kbcrawler.company.reading.walker import walk
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.features import text_key
 from kbcrawler.content.media_types import HTML
-from kbcrawler.html.markdown import one_line as tidy
-from kbcrawler.html.parsing import parse
-from kbcrawler.html.visibility import remove_hidden
+from kbcrawler.content.sections import UNNAMED
+from kbcrawler.html.extraction import read_structure
+from kbcrawler.html.hints import topics_of_names
+from kbcrawler.html.layout import Box, Image, Layout, Line, Link, find_holders
+from kbcrawler.html.markdown import one_line
+from kbcrawler.refine.cleaning import repeat_of
 from kbcrawler.refine.corrections import Corrections
+from kbcrawler.refine.page_text import PageText, TextLine, lines_of_blocks
+from kbcrawler.refine.template import Reach, Template
 from kbcrawler.store.versions import Page, Version
+from kbcrawler.text.markdown import STRUCK
 from kbcrawler.text.normalize import fold
 
 Node = dict[str, Any]
 
 _CONTENT_TYPES = {"Question", "Product", "Service", "Course", "MenuItem", "Person"}
 _MOST_CHECKED = 2000
-_MICRODATA = "[itemprop=telephone], [itemprop=email], [itemprop=foundingDate], [itemprop=address]"
 
 
 @dataclass(eq=False)
 class Reading:
-    """`nodes` are the page's JSON-LD objects, nested ones too, and `props` its microdata."""
+    """A view of a page's layout, with the template marked and the corrections made.
+
+    `nodes` are its JSON-LD objects, nested ones too, and `props` its microdata. `keepers` are the
+    pages whose stored text has what this page shares with them, such as the footer.
+    """
 
     page: Page
     lines: list[Line]
@@ -45,8 +49,9 @@ class Reading:
     site_name: str
     description: str
     forms: list[list[str]]
-    marked: list[Box]
+    boxes: list[Box]
     anchors: dict[str, Box | int]
+    keepers: list[str]
     topics: set[str] = field(default_factory=set)
 
     @property
@@ -61,6 +66,12 @@ class Reading:
     def content(self) -> list[Line]:
         """The lines that are the page's own, not the site's template."""
         return [x for x in self.visible if x.box.zone == "main" and not x.repeated]
+
+    @cached_property
+    def marked(self) -> list[Box]:
+        """The boxes whose names give a topic."""
+        named = (box for box in self.boxes if box.names and box.tag not in ("body", "main"))
+        return [box for box in named if topics_of_names(box.names)]
 
     @cached_property
     def titles(self) -> list[Line]:
@@ -90,7 +101,7 @@ class Reading:
         return [node for node in self.nodes if set(types) & set(strings(node.get("@type")))]
 
     def texts(self) -> Iterator[str]:
-        """Everything that a quote may come from."""
+        """Yield all that the page says, in its text or in its markup."""
         yield "\n".join(line.text for line in self.lines)
         yield from (self.page.title, self.title, self.site_name, self.description)
         yield from (link.href for link in self.links)
@@ -111,19 +122,12 @@ def strings(value: object) -> list[str]:
 def _plain(text: str) -> str:
     """JSON-LD texts often hold HTML. Each block becomes a line."""
     if "<" not in text:
-        return tidy(unescape(text))
-    tree = parse(text)
-    remove_hidden(tree, text)
-    return "\n".join(line.text for line in walk(tree.body).lines)
+        return one_line(unescape(text))
+    return "\n".join(line.text for line in read_structure(text, "").layout.lines)
 
 
-def _json_ld(tree: LexborHTMLParser, correct: Callable[[str], str]) -> list[Node]:
-    pending: list[Any] = []
-    for script in tree.css('script[type="application/ld+json"]'):
-        try:
-            pending.append(json.loads(script.text(), strict=False, parse_int=str, parse_float=str))
-        except (ValueError, RecursionError):
-            continue
+def _nodes(pending: list[Any], correct: Callable[[str], str]) -> list[Node]:
+    """Every object in the JSON-LD, with its texts made plain and corrected."""
     nodes = []
     pending.reverse()
     while pending:
@@ -149,66 +153,121 @@ def _without_unshown(nodes: list[Node], lines: list[Line]) -> list[Node]:
     return nodes[:_MOST_CHECKED]
 
 
-def _tree(version: Version, page: Page, selectors: Selectors) -> LexborHTMLParser:
-    if page.media_type != HTML:
-        from markdown_it import MarkdownIt
+def _html_of(version: Version, page: Page) -> str:
+    if page.media_type == HTML:
+        return version.store.blob(page.body).decode(errors="replace")
+    from markdown_it import MarkdownIt
 
-        parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-        return LexborHTMLParser(parser.render(version.markdown(page)))
-    html = version.store.blob(page.body).decode(errors="replace")
-    tree = parse(html)
-    remove_hidden(tree, html, keep=selectors.content)
-    for selector in selectors.remove:
-        for node in reversed(tree.css(selector)):
-            node.decompose()
-    return tree
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    return str(parser.render(version.markdown(page)))
 
 
 def read_page(
-    version: Version, page: Page, corrections: Corrections, selectors: Selectors
+    version: Version, page: Page, template: Template, corrections: Corrections, selectors: Selectors
 ) -> Reading:
-    # Any other page is read from its Markdown, which is corrected already.
-    needs_correcting = page.media_type == HTML and corrections.changes_text
+    """Read a stored page for the finders."""
+    if page.media_type != HTML:
+        # It is read from its Markdown, which has no template and is corrected already.
+        template, corrections, selectors = Template(), Corrections(), Selectors()
 
     def correct(text: str) -> str:
-        if not needs_correcting:
+        if not corrections.changes_text:
             return text
-        removed = corrections.removes(text, page.url)
-        return "" if removed else corrections.replace_in(text, page.url)
+        return "" if corrections.removes(text, page.url) else corrections.replace_in(text, page.url)
 
-    def meta(selector: str) -> str:
-        node = tree.css_first(selector)
-        return correct(tidy(node.attributes.get("content") or "")) if node else ""
-
-    tree = _tree(version, page, selectors)
-    is_html = page.media_type == HTML
-    matched = tree.css(selectors.content) if selectors.content and is_html else []
-    seen = walk(tree.body or tree.root, str, {x.mem_id for x in matched if x.text().strip()})
-    removed: set[str] = set()
-    if needs_correcting:
-        removed = correct_walk(seen, page.url, page.kind, corrections.apply_to_lines, correct)
-    nodes = _json_ld(tree, correct)
-    if matched or selectors.remove:
-        nodes = _without_unshown(nodes, seen.lines)
-    props = [
-        (
-            node.attributes.get("itemprop") or "",
-            correct(tidy(node.attributes.get("content") or node.text(separator=" "))),
-        )
-        for node in tree.css(_MICRODATA)[:50]
-    ]
-    props = [prop for prop in props if not any(prop[1] in text for text in removed)]
+    found = read_structure(_html_of(version, page), page.url, selectors)
+    layout, metadata = found.layout, found.metadata
+    keepers = _mark_template(layout, template)
+    texts = {line.text for line in layout.lines}
+    if corrections.changes_text:
+        _follow_corrections(layout, page, corrections, correct)
+    changed = texts.difference(line.text for line in layout.lines)
+    nodes = _nodes(found.json_ld, correct)
+    if found.is_selected or selectors.remove:
+        nodes = _without_unshown(nodes, layout.lines)
+    props = [(name, correct(value)) for name, value in found.microdata]
+    images = (replace(image, alt=correct(image.alt)) for image in layout.images)
     return Reading(
         page,
-        seen.lines,
-        seen.links,
-        seen.images,
+        layout.lines,
+        layout.links,
+        list(images),
         nodes,
-        props,
-        title=correct(tidy(title.text())) if (title := tree.css_first("title")) else page.title,
-        site_name=meta('meta[property="og:site_name"]'),
-        description=meta('meta[name="description"]') or meta('meta[property="og:description"]'),
-        forms=[[correct(name) for name in form] for form in contact_forms(tree)],
-        marked=seen.marked,
-        anchors=seen.anchors,
+        [prop for prop in props if not any(prop[1] in text for text in changed)],
+        title=correct(metadata.title) if metadata.title else page.title,
+        site_name=correct(found.site_name),
+        description=correct(metadata.description),
+        forms=[[correct(name) for name in form] for form in found.forms],
+        boxes=layout.boxes,
+        anchors=layout.anchors,
+        keepers=keepers,
     )
+
+
+def _mark_template(layout: Layout, template: Template) -> list[str]:
+    """Mark the lines that nearly the whole site has, and return the pages that keep its blocks."""
+    repeats = {}
+    for block in layout.blocks if template.repeats else ():
+        block.key = text_key(block)
+        if repeat := repeat_of(block, template):
+            repeats[id(block)] = repeat
+    for line in layout.lines:
+        repeat = repeats.get(id(line.block))
+        line.repeated = repeat is not None and repeat.reach == Reach.EVERYWHERE
+    keepers = (template.facts_page, *(repeat.keeper for repeat in repeats.values()))
+    return list(dict.fromkeys(filter(None, keepers)))
+
+
+def _follow_corrections(
+    layout: Layout, page: Page, corrections: Corrections, correct: Callable[[str], str]
+) -> None:
+    """Give the lines what the corrections make of their blocks. `correct` is for all else."""
+    before = tuple(replace(x, origin=n) for n, x in enumerate(lines_of_blocks(layout.blocks)))
+    result = corrections.correct_lines(PageText(page.url, before, page.kind), set(), [])
+    after = {line.origin: line for line in result.lines}
+    by_block = {id(layout.blocks[n]): list(x) for n, x in groupby(before, lambda x: x.block)}
+    texts: dict[Line, str] = {}
+    for key, group in groupby(layout.lines, lambda line: id(line.block)):
+        lines, sources = list(group), by_block.get(key, [])
+        if sources and not any(source.origin in after for source in sources):
+            texts |= dict.fromkeys(lines, "")
+            continue
+        if sources and all(after.get(source.origin) == source for source in sources):
+            continue
+        places: list[int | None] = [0]
+        if len(lines) != 1 or len(sources) != 1:
+            places = find_holders([line.text for line in lines], list(map(_shown, sources)))
+        for place, pairs in groupby(zip(places, lines, strict=True), lambda pair: pair[0]):
+            own = [line for _, line in pairs]
+            if place is None or own[0].role == "pre":
+                texts |= {line: correct(line.text) for line in own}
+            elif (new := after.get(sources[place].origin)) != sources[place]:
+                texts |= _shared_out(_shown(new) if new else "", own)
+
+    def corrected(links: list[Link]) -> list[Link]:
+        both = ((link, correct(link.href), correct(link.text)) for link in links)
+        return [
+            replace(x, href=to, text=text) for x, to, text in both if to and (text or not x.text)
+        ]
+
+    for line, text in texts.items():
+        lead = text if line.bold else correct(line.lead)
+        line.text, line.lead = text, lead if text.startswith(lead) else ""
+        line.first_part = line.first_part if text.startswith(line.first_part) else ""
+    layout.drop_lines({line.index for line, text in texts.items() if text in ("", UNNAMED)})
+    layout.links = corrected(layout.links)
+    for line in layout.lines:
+        line.links = corrected(line.links)
+
+
+def _shown(line: TextLine) -> str:
+    return one_line(replace(line, markdown=STRUCK.sub(" ", line.markdown)).text)
+
+
+def _shared_out(text: str, lines: list[Line]) -> dict[Line, str]:
+    """A cell or a heading joins several lines. Those at its ends may have stayed as they were."""
+    while lines[1:] and text.startswith(lines[0].text):
+        text, lines = text.removeprefix(lines[0].text).lstrip("; "), lines[1:]
+    while lines[1:] and text.endswith(lines[-1].text):
+        text, lines = text.removesuffix(lines[-1].text).rstrip("; "), lines[:-1]
+    return dict.fromkeys(lines, "") | {lines[0]: text}

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from kbcrawler.company.facts import Rank
-from kbcrawler.company.reading.lines import Line, Link
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.topics import TOPICS, company_topics, page_topics
@@ -16,6 +15,7 @@ from kbcrawler.company.reading.urls import leads_to_itself, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.media_types import HTML
+from kbcrawler.html.layout import Link
 from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.normalize import fold, has_phrase
@@ -38,11 +38,6 @@ _MANUAL_GENERATORS = re.compile(
 )
 
 
-def _template_key(line: Line) -> tuple[str, str, str]:
-    """The heading "Services" is not the menu's entry of that name."""
-    return line.text, line.role, line.box.zone
-
-
 class Site:
     """`pages` are those read, the home page first. Others are read through `open`.
 
@@ -59,8 +54,6 @@ class Site:
         self.cues = lexicon_for(self.language)
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
-        self._template: set[tuple[str, str, str]] = set()
-        self._common_title: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
         self.home = sources.read(start.url) if start else None
@@ -69,7 +62,8 @@ class Site:
             self._read_menu(self.home)
         chosen = [sources.read(page.url) for page in self._chosen()]
         self.pages = [*filter(None, [self.home]), *chosen]
-        self._learn_template()
+        parts = Counter(part for page in self.pages for part in set(title_parts(page.title)))
+        self._common_title = {part for part, count in parts.items() if count > 2}
         for reading in self.pages:
             self._prepare(reading)
 
@@ -234,17 +228,6 @@ class Site:
         ranked = sorted(entry for entries in best.values() for entry in entries)
         return [page for _, _, page in ranked[:MAX_PAGES]]
 
-    def _learn_template(self) -> None:
-        """Many builders mark no header or footer. What nearly every page has is one."""
-        pages = [page for page in self.pages if not page.from_owner]
-        counts = Counter(key for page in pages for key in set(map(_template_key, page.lines)))
-        least = max(3, 0.7 * len(pages))
-        self._template = {key for key, count in counts.items() if count >= least}
-        parts = Counter(part for page in self.pages for part in set(title_parts(page.title)))
-        self._common_title = {part for part, count in parts.items() if count > 2}
-
     def _prepare(self, reading: Reading) -> Reading:
         reading.topics = self.topics(reading.page)
-        for line in reading.lines:
-            line.repeated = _template_key(line) in self._template
         return reading

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 _INDEX = re.compile(r"/index\.(?:html?|php)$")
-_EXTENSION = re.compile(r"\.(?:html?|php|aspx|md|txt|csv|pdf)$")
+_EXTENSION = re.compile(r"\.(?:html?|php|aspx|md|txt|csv|pdf|docx|xlsx|pptx|od[tsp])$")
 
 
 def host_of(url: str) -> str:

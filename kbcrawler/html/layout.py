@@ -1,16 +1,24 @@
-"""A page as a list of lines: the text between two block boundaries, as a visitor sees it."""
+"""The structure behind a page's blocks: plain lines, the boxes that hold them, links and images."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
+
+from kbcrawler.content.blocks import Block
 
 # "unchosen" would be the content, but that the user's `content_selector` leaves it out.
 Zone = Literal["main", "menu", "footer", "aside", "unchosen"]
 
 # A name that a builder numbers for each element, such as item-10482.
 _GENERATED = re.compile(r"\d{4}")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+# So many images or empty cells may stand between two lines.
+_LOOK_AHEAD = 40
+# In letters: enough to tell a line from its neighbours.
+_LINE_START = 12
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _TYPE_SIZE = re.compile(r"(?<!\S)text-(?:xs|sm|base|lg|\d?xl)\b|preset-\w+")
 
@@ -27,7 +35,9 @@ class Box:
     """A block element. It holds the lines from `start` up to `end`.
 
     `names` are its classes and id. `column` is a cell's place in its row, and a row's width.
-    It is `crossed` if its class, or an icon in it, marks it as not included.
+    `region` is the kind of furniture that its markup suggests, such as "nav" or "footer".
+    It is `hidden` until a visitor opens it, and `crossed` if its class, or an icon in it, marks it
+    as not included.
     """
 
     tag: str
@@ -38,6 +48,7 @@ class Box:
     end: int = 0
     depth: int = 0
     role: str = ""
+    region: str = ""
     cell: "Box | None" = None
     column: int = 0
     rows: int = 1
@@ -66,15 +77,20 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Image:
+    """A picture. `index` is that of the line that it stands in, or of the next one."""
+
     alt: str
     index: int
+    box: Box
+    src: str = ""
 
 
 @dataclass(slots=True, eq=False)
 class Line:
     """`lead` is the bold text that it starts with, and `first_part` all before its first tag.
 
-    Struck-out text is left out.
+    Struck-out text is left out. `block` is the Markdown block that the line became part of, or
+    None for the label of a control. It is `repeated` if that block is the site's template.
     """
 
     index: int
@@ -84,6 +100,7 @@ class Line:
     links: list[Link] = field(default_factory=list)
     repeated: bool = False
     first_part: str = ""
+    block: Block | None = None
 
     @property
     def role(self) -> str:
@@ -138,6 +155,62 @@ class Line:
             "" if self.level or self.box.tag == "li" else _look(self.box.names),
             self.bold,
         )
+
+
+@dataclass
+class Layout:
+    """`blocks` are all that the walker wrote, menus too. `anchors` says where each id leads."""
+
+    blocks: list[Block] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    boxes: list[Box] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    images: list[Image] = field(default_factory=list)
+    anchors: dict[str, Box | int] = field(default_factory=dict)
+
+    def drop_lines(self, gone: Container[int]) -> None:
+        """Remove the lines with these indexes and their links, and renumber all the rest."""
+        kept = [line.index for line in self.lines if line.index not in gone]
+        if len(kept) == len(self.lines):
+            return
+
+        def moved(index: int) -> int:
+            return bisect_left(kept, index)
+
+        def renumbered(links: list[Link]) -> list[Link]:
+            own = (link for link in links if link.index not in gone or not link.text)
+            return [replace(link, index=moved(link.index)) for link in own]
+
+        for box in self.boxes:
+            box.start, box.end = moved(box.start), moved(box.end)
+        self.anchors = {k: x if isinstance(x, Box) else moved(x) for k, x in self.anchors.items()}
+        self.links = renumbered(self.links)
+        self.images = [replace(image, index=moved(image.index)) for image in self.images]
+        self.lines = [self.lines[index] for index in kept]
+        for number, line in enumerate(self.lines):
+            line.index, line.links = number, renumbered(line.links)
+
+
+def find_holders(texts: list[str], holders: list[str]) -> list[int | None]:
+    """Return for each text the position of the holder that has it. Both are in the page's order."""
+    found: list[int | None] = []
+    rests = [letters(holder) for holder in holders]
+    at = 0
+    for text in map(letters, texts):
+        near = range(at, min(at + _LOOK_AHEAD, len(rests)))
+        # The Markdown may have more in the middle of a line, such as a link's address.
+        parts = (text, text[:_LINE_START]) if text else ()
+        place = next(((n, part) for part in parts for n in near if part in rests[n]), None)
+        if place:
+            at, part = place
+            rests[at] = rests[at].partition(part)[2]
+        found.append(at if place else None)
+    return found
+
+
+def letters(text: str) -> str:
+    """Return only the letters and digits, which Markdown and plain text have in common."""
+    return _NOT_A_LETTER.sub("", text)
 
 
 def is_boxed(card: list[Line]) -> bool:
