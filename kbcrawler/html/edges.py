@@ -18,13 +18,13 @@ from kbcrawler.content.features import (
 )
 from kbcrawler.content.opening_hours import gives_a_day, schedule_lines
 from kbcrawler.content.volatile import is_stamp
+from kbcrawler.text.lexicon import any_word
 
 _BREADCRUMB = re.compile(r"[›»>→/]")
 # Below the title, a bare slash is more likely a part of a path or of "and/or".
 _SPACED_BREADCRUMB = re.compile(r"[›»>→]| /|/ ")
 _PAGING = re.compile(
-    r"[-* «‹←]{0,6}(?:next|prev|previous|up|on this page|weiter|zurück|nächstes?|vorheriges?"
-    r"|далее|назад)(?: (?:topic|page|post|article|chapter|section))?:",
+    rf"[-* «‹←]{{0,6}}{any_word('paging')}(?: (?:topic|page|post|article|chapter|section))?:",
     re.IGNORECASE,
 )
 

@@ -18,7 +18,7 @@ from kbcrawler.html.markdown import one_line
 from kbcrawler.html.markup import contact_forms, json_ld, microdata
 from kbcrawler.html.metadata import Metadata, own_title, read_metadata
 from kbcrawler.html.outside_links import count_as_text
-from kbcrawler.html.parsing import outermost, parse
+from kbcrawler.html.parsing import outermost, parse, without_code
 from kbcrawler.html.recorder import read_layout
 from kbcrawler.html.repair import repair
 from kbcrawler.html.visibility import remove_hidden
@@ -45,11 +45,12 @@ class PageStructure:
 
 def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> PageStructure:
     """Read a page as `extract_page` does, and keep the structure that the blocks come from."""
-    tree, metadata, base = _visible_tree(html, url, selectors)
+    tags = without_code(html)
+    tree, metadata, base = _visible_tree(html, tags, url, selectors)
     site = tree.css_first('meta[property="og:site_name"]')
     site_name = one_line(site.attrs.sget("content")) if site else ""
     markup = list(json_ld(tree)), list(microdata(tree)), list(contact_forms(tree))
-    repair(tree, html)
+    repair(tree, tags)
     matched = tree.css(selectors.content) if selectors.content else []
     chosen = {node.mem_id for node in outermost(matched) if node.text().strip()}
     layout = read_layout(tree.body, base, chosen) if tree.body else Layout()
@@ -57,7 +58,7 @@ def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) ->
 
 
 def _visible_tree(
-    html: str, url: str, selectors: Selectors
+    html: str, tags: str, url: str, selectors: Selectors
 ) -> tuple[LexborHTMLParser, Metadata, str]:
     """The tree without what is hidden or removed, the metadata, and the base of its links."""
     tree = parse(html)
@@ -65,7 +66,7 @@ def _visible_tree(
     base = url
     with suppress(ValueError):
         base = urljoin(url, metadata.base)
-    remove_hidden(tree, html, keep=selectors.content)
+    remove_hidden(tree, tags, keep=selectors.content)
     for selector in selectors.remove:
         for node in outermost([node for node in tree.css(selector) if node.tag != "html"]):
             node.decompose(recursive=False)
@@ -76,8 +77,9 @@ def _visible_tree(
 
 def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> ExtractedPage:
     """Turn a page's HTML into blocks, with its title, language, kind and byline."""
-    tree, metadata, base = _visible_tree(html, url, selectors)
-    repair(tree, html)
+    tags = without_code(html)
+    tree, metadata, base = _visible_tree(html, tags, url, selectors)
+    repair(tree, tags)
     blocks = []
     if selectors.content:
         blocks = read_blocks(outermost(tree.css(selectors.content)), base, chosen=True)

@@ -16,6 +16,7 @@ _END_IS_OPTIONAL = words(
     "a p li dt dd tr td th tbody thead tfoot option br hr img input meta link col source track wbr"
     " area embed param path circle rect line polygon polyline ellipse use stop"
 )
+_CODE = re.compile(r"<(style|script)\b[^<>]*+>")
 _CLOSED_FRAME = re.compile(r"<iframe [^<>]*+(?<=/)>(?!\s*</iframe)")
 
 
@@ -25,6 +26,18 @@ def parse(html: str) -> LexborHTMLParser:
     # Inside `noscript` a browser forgives `<iframe/>`; the parser would take the rest as its text.
     html = _CLOSED_FRAME.sub("", html)
     return LexborHTMLParser(_shallow(html) if html.count("<") > _MANY_TAGS else html)
+
+
+def without_code(html: str) -> str:
+    """Return the HTML with its styles and scripts emptied, which is far quicker to search."""
+    parts, at = [], 0
+    while opening := _CODE.search(html, at):
+        end = html.find(f"</{opening[1]}", opening.end())
+        if end < 0:
+            break
+        parts.append(html[at : opening.end()])
+        at = end
+    return "".join([*parts, html[at:]])
 
 
 def outermost(nodes: list[LexborNode]) -> list[LexborNode]:

@@ -13,6 +13,7 @@ from kbcrawler.content.features import words
 from kbcrawler.html.controls import LABELS, as_label, short_text
 from kbcrawler.html.hints import words_in
 from kbcrawler.html.styles import element_names, previous_element
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 
 _ROLES = words("tabpanel dialog alertdialog menu listbox tooltip navigation")
 # A script replaces a hidden `select` with a list of its own.
@@ -50,11 +51,6 @@ _SHOWN_SOMETIMES = re.compile(
     r"(?<!print):!?(?:block|flex|grid|inline|table|contents|visible|not-sr|opacity-[1-9])"
     r"|\bd-(?:sm|md|lg|xx?l)-(?!none)|(?:visible|show)-(?:xs|sm|md|lg|for-(?!sr))|ssr-variant"
     r"|elementor-invisible|screenm(?:in|ax)|(?<!\S)js-"
-)
-_MORE = re.compile(
-    r"\b(?:more|expand|(?:show|see|view|read) (?:all|full|\w*\s?details)|mehr|weiterlesen|plus"
-    r"|suite|más|mais|più|meer|więcej)\b|подробн|ещ[её]\b|далее|полностью|развернуть|больше",
-    re.IGNORECASE,
 )
 _CONTROLS = (
     'button, summary, [role=button], [role=tab], [onclick], [aria-expanded], a[href="#"],'
@@ -198,7 +194,9 @@ class Revealers:
         if not _is_small(node):
             return False
         for control in node.css(f"{_CONTROLS}, a:not([href]), label[for], span[class*=more i]"):
-            if _MORE.search(short_text(control) or "") or "more" in _name_words(control):
+            if ANY_LANGUAGE.contains(
+                "show_more", short_text(control) or ""
+            ) or "more" in _name_words(control):
                 return True
         return False
 

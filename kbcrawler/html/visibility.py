@@ -30,6 +30,7 @@ from kbcrawler.html.styles import (
     embedded_sheets,
     style_of,
 )
+from kbcrawler.text.lexicon import any_word
 
 _INHERITED = {Method.INVISIBLE, Method.TINY, Method.COLOURLESS}
 # Classes that mean the same in every CSS framework, and so stand in for a linked style sheet.
@@ -58,10 +59,7 @@ _DATA = "script, meta"
 _HEADINGS = words("h1 h2 h3 h4 h5 h6 caption legend")
 # A label for screen readers has a few words. More are a statement that visitors do not get.
 _MAX_SPOKEN_WORDS = 6
-_UNIT = re.compile(
-    r"(?i:(?:per|an?|each|every|pro|je|par|por|al|за|в|/) ?\w*(?: \w+)?)"
-    r"|[a-zа-яäöü]+|(?i:out of \d+)"
-)
+_UNIT = re.compile(rf"(?i:(?:{any_word('per_word')}|/) ?\w*(?: \w+)?|out of \d+)")
 _EXCLUSION = re.compile(r"(?i)not included|excluded")
 # A page with fewer characters in view, such as "Loading", is waiting for its script.
 _LOADING_NOTICE = 12
@@ -345,7 +343,8 @@ def _carries_meaning(node: LexborNode) -> bool:
     before = before.prev if before is not None and before.is_empty_text_node else before
     figure = short_text(before) if before is not None and before.is_element_node else None
     figure = figure or (before and before.text_content) or ""
-    return bool(re.search(r"\d ?[^\w\s/]?\s*$", figure[-20:]) and _UNIT.fullmatch(text))
+    is_unit = (text.isalpha() and text.islower()) or _UNIT.fullmatch(text)
+    return bool(is_unit and re.search(r"\d ?[^\w\s/]?\s*$", figure[-20:]))
 
 
 def _has_content(node: LexborNode) -> bool:
