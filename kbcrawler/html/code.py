@@ -5,7 +5,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from kbcrawler.content.invisible_characters import visible_code
+from kbcrawler.text.normalize import strip_invisible_in_code
 
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+|src-)"
@@ -46,7 +46,7 @@ def code_text(pre: LexborNode) -> str:
         return ""
     lines = text.replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    return visible_code("\n".join(lines[first:]))
+    return strip_invisible_in_code("\n".join(lines[first:]))
 
 
 def _is_typeset(code: LexborNode) -> bool:

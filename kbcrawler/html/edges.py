@@ -7,7 +7,6 @@ from kbcrawler.content.chrome import address_lines
 from kbcrawler.content.features import (
     COPYRIGHT,
     IMAGE,
-    PRICE,
     has_fact_or_target,
     is_links,
     is_menu,
@@ -19,6 +18,7 @@ from kbcrawler.content.features import (
 from kbcrawler.content.opening_hours import gives_a_day, schedule_lines
 from kbcrawler.content.volatile import is_stamp
 from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.money import has_money
 
 _BREADCRUMB = re.compile(r"[›»>→/]")
 # Below the title, a bare slash is more likely a part of a path or of "and/or".
@@ -61,7 +61,7 @@ def _turns_pages(block: Block) -> bool:
 def _says_more_than_a_trail(text: str) -> bool:
     """Such as "Go to Settings > Billing." or "$20 / user / month"."""
     sentence = text.endswith((".", ":")) and not text.endswith("...")
-    return sentence or "`" in text or has_fact_or_target(text) or PRICE.search(text) is not None
+    return sentence or "`" in text or has_fact_or_target(text) or has_money(text)
 
 
 def _is_notice(text: str) -> bool:

@@ -9,12 +9,10 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
 from kbcrawler.content.features import text_key
-from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.errors import UsageError
 from kbcrawler.html.article import read_byline, remove_comments
 from kbcrawler.html.layout import Layout
-from kbcrawler.html.markdown import one_line
 from kbcrawler.html.markup import contact_forms, json_ld, microdata
 from kbcrawler.html.metadata import Metadata, own_title, read_metadata
 from kbcrawler.html.outside_links import count_as_text
@@ -24,6 +22,7 @@ from kbcrawler.html.repair import repair
 from kbcrawler.html.visibility import remove_hidden
 from kbcrawler.html.walker import read_blocks
 from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.normalize import strip_invisible, tidy
 from kbcrawler.text.tokens import block_tokens
 
 _NO_SELECTORS = Selectors()
@@ -48,7 +47,7 @@ def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) ->
     tags = without_code(html)
     tree, metadata, base = _visible_tree(html, tags, url, selectors)
     site = tree.css_first('meta[property="og:site_name"]')
-    site_name = one_line(site.attrs.sget("content")) if site else ""
+    site_name = tidy(site.attrs.sget("content")) if site else ""
     markup = list(json_ld(tree)), list(microdata(tree)), list(contact_forms(tree))
     repair(tree, tags)
     matched = tree.css(selectors.content) if selectors.content else []
@@ -88,7 +87,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
         blocks = read_blocks([tree.body], base)
     count_as_text(tree, url, blocks)
     for block in blocks:
-        block.anchor = visible(block.anchor)
+        block.anchor = strip_invisible(block.anchor)
         block.key = text_key(block)
         block.tokens = block_tokens(block.markdown)
     title = own_title(metadata, url, blocks)

@@ -5,7 +5,6 @@ from functools import partial
 
 from selectolax.lexbor import LexborNode
 
-from kbcrawler.content.features import PRICE
 from kbcrawler.html.builder import CROSS, Builder
 from kbcrawler.html.controls import (
     is_invitation,
@@ -14,7 +13,8 @@ from kbcrawler.html.controls import (
 )
 from kbcrawler.html.hints import Attributes, Hints, hints_of
 from kbcrawler.html.links import icon_meaning, informative_alt, written_link
-from kbcrawler.html.markdown import one_line
+from kbcrawler.text.money import has_money
+from kbcrawler.text.normalize import tidy
 
 # What to do when an element ends. True means nothing, and False that it is not entered at all.
 Ending = Callable[[], None] | bool
@@ -65,7 +65,7 @@ class InlineReader:
         jump = href.startswith("#")
         if self.builder.titles or jump:
             text = short_text(node, 8)
-            text = "?" if text is None else one_line(text).lower()
+            text = "?" if text is None else tidy(text).lower()
             if "#" in href and text in _PERMALINKS:
                 self.builder.anchor = self.builder.anchor or href.partition("#")[2]
                 return False
@@ -105,7 +105,7 @@ class InlineReader:
         return before.endswith((".", "!", "?", "…", "…]")) or not (before or self.cells)
 
     def image(self, node: LexborNode, attributes: Attributes) -> None:
-        alt = one_line(attributes.get("alt") or "")
+        alt = tidy(attributes.get("alt") or "")
         if not alt or self.icon(attributes):
             return
         after = node.next and node.next.text_content
@@ -158,7 +158,7 @@ class InlineReader:
                 or (last in ":!?%+," and first.isalpha())
                 or (last == "." and first.isupper())
                 or (last.isalnum() and _are_set_in_a_row(before, node))
-                or (last.isalpha() and PRICE.search(short_text(node, 8) or ""))
+                or (last.isalpha() and has_money(short_text(node, 8) or ""))
                 or (tag == before.tag == "span" and _are_two_phrases(before, node))
                 or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
             )

@@ -2,11 +2,10 @@
 
 import re
 
-from kbcrawler.content.invisible_characters import visible
 from kbcrawler.html.markdown import escape_inline, unmarked, write
 from kbcrawler.text.contacts import find_emails, is_email
 from kbcrawler.text.lexicon import ANY_LANGUAGE
-from kbcrawler.text.normalize import CURRENCY_SIGNS
+from kbcrawler.text.normalize import CURRENCY_SIGNS, strip_invisible
 
 _SPACES = re.compile(" {2,}")
 _ANY_SPACE = re.compile(r"\s+")
@@ -72,7 +71,7 @@ class RunningText:
     def add_code(self, code: str) -> None:
         self._settle()
         self._last_text = ""
-        text = visible(_ANY_SPACE.sub(" ", code))
+        text = strip_invisible(_ANY_SPACE.sub(" ", code))
         if "a" in self.open:
             self.linked += len(text)
             self.jumping += len(text) if "jump" in self.open else 0
@@ -166,7 +165,7 @@ class RunningText:
         self.raw.clear()
         text = " ".join(raw.split())
         if not text.isprintable() or not text.isascii():
-            text = visible(text)
+            text = strip_invisible(text)
         if "a" in self.open:
             self.linked += len(text)
             if "jump" in self.open:

@@ -6,7 +6,7 @@ from typing import Any
 
 from markdownify import ATX, MarkdownConverter
 
-from kbcrawler.content.invisible_characters import visible
+from kbcrawler.text.normalize import strip_invisible
 
 _MAY_BE_MARKUP = re.compile(r"[<`*~\]]")
 # `List<T>` is an identifier, and `<5 kg` is no tag.
@@ -26,7 +26,7 @@ _NO_PARENTS: frozenset[str] = frozenset()
 
 
 def one_line(text: str) -> str:
-    return " ".join(visible(" ".join(text.split())).split())
+    return " ".join(strip_invisible(" ".join(text.split())).split())
 
 
 def escape_inline(text: str) -> str:

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.html.hints import is_collapsed, names_of
-from kbcrawler.html.markdown import one_line
 from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import tidy
 
 # A view counter and the time of the last edit, in JSON-LD.
 _RUNNING_VALUES = re.compile(r'"(?:userInteractionCount|dateModified)"\s*:\s*("[^"]*"|\d+)')
@@ -76,7 +76,7 @@ def microdata(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
     """Yield the name and value of each microdata property that gives a company's details."""
     for node in tree.css(_MICRODATA)[:_MOST_PROPERTIES]:
         value = node.attributes.get("content") or node.text(separator=" ")
-        yield node.attrs.sget("itemprop"), one_line(value)
+        yield node.attrs.sget("itemprop"), tidy(value)
 
 
 def _unless_required_mark(mark: re.Match[str]) -> str:
@@ -110,9 +110,9 @@ def _name(control: LexborNode, labels: dict[str | None, LexborNode]) -> str:
     label = labels.get(given.get("id") or "") or next(around, None)
     parts = label.traverse(include_text=True) if label else ()
     before = takewhile(lambda node: node.tag not in ("select", "textarea"), parts)
-    text = one_line("".join(node.text_content or "" for node in before))
+    text = tidy("".join(node.text_content or "" for node in before))
     text = text or given.get("aria-label") or given.get("placeholder") or ""
-    return one_line(_FIELD_MARK.sub(_unless_required_mark, text)).strip("*: ")
+    return tidy(_FIELD_MARK.sub(_unless_required_mark, text)).strip("*: ")
 
 
 def contact_forms(tree: LexborHTMLParser) -> Iterator[list[str]]:

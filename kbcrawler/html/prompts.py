@@ -4,8 +4,9 @@ from itertools import pairwise
 
 from kbcrawler.content.blocks import Block, to_markdown
 from kbcrawler.content.control_labels import asks_to_subscribe, instructs, names_a_control
-from kbcrawler.content.features import PRICE, has_fact, is_links, is_prose, speaks_of_consent
+from kbcrawler.content.features import has_fact, is_links, is_prose, speaks_of_consent
 from kbcrawler.html.region import Region, own_text
+from kbcrawler.text.money import has_money
 
 
 def is_prompt(region: Region) -> bool:
@@ -48,7 +49,7 @@ def sift_prompt(region: Region) -> list[Block]:
 def _outlives_a_form(block: Block) -> bool:
     text = block.markdown
     long = len(text) > 300 or block.kind in ("table", "code") or block.level == 1
-    return long or has_fact(text) or PRICE.search(text) is not None
+    return long or has_fact(text) or has_money(text)
 
 
 def _is_a_state(block: Block, form: Region) -> bool:

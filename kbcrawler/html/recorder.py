@@ -26,11 +26,11 @@ from kbcrawler.html.hints import (
 from kbcrawler.html.inline import Ending
 from kbcrawler.html.layout import Box, Image, Layout, Line, Link, Zone, find_holders
 from kbcrawler.html.line import RunningText
-from kbcrawler.html.markdown import one_line
 from kbcrawler.html.regions import region_kind
 from kbcrawler.html.structures import BY_ROLE, cell_spans
 from kbcrawler.html.walker import Walker
 from kbcrawler.text.markdown import STRUCK, without_link_targets
+from kbcrawler.text.normalize import tidy
 
 # The finders compare lines with each other, so a longer page is cut off.
 MAX_LINES = 10_000
@@ -155,7 +155,7 @@ class LayoutWalker(Walker):
                 self._layout.images.append(Image("Fax", number, self._box))
         elif tag == "img":
             source = attributes.get("data-src") or attributes.get("src") or ""
-            alt = one_line(attributes.get("alt") or "")
+            alt = tidy(attributes.get("alt") or "")
             self._layout.images.append(Image(alt, number, self._box, source))
         elif tag == "br" and not self._wraps_title(node):
             self._end_line()
@@ -191,7 +191,7 @@ class LayoutWalker(Walker):
         if not ending or href is None:
             return ending
         self._text.record()
-        self._open_link = Link(one_line(href), "", self._box, 0, hints.button)
+        self._open_link = Link(tidy(href), "", self._box, 0, hints.button)
         return partial(self._end_link, ending, self._link_texts)
 
     def _control(self, node: LexborNode) -> Ending:
@@ -333,7 +333,7 @@ class LayoutWalker(Walker):
             for run in (list(run) for _, run in runs)
             if (link := run[0].link) and (label := _joined(run))
         ]
-        first = one_line(pieces[0].text)
+        first = tidy(pieces[0].text)
         first = first if first != text and text.startswith(first) else ""
         self._add_line(Line(len(lines), text, self._box, lead, links, first_part=first))
 
@@ -391,7 +391,7 @@ def _zone(box: Box, around: Zone, main: bool, aside: bool, chrome: bool) -> Zone
 
 
 def _joined(pieces: list[_Piece]) -> str:
-    return one_line("".join(piece.text for piece in pieces))
+    return tidy("".join(piece.text for piece in pieces))
 
 
 def _run(ending: Ending) -> None:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block, Zone, to_markdown
-from kbcrawler.content.features import PRICE, has_fact, is_links, is_menu, is_prose
+from kbcrawler.content.features import has_fact, is_links, is_menu, is_prose
 from kbcrawler.html.builder import Builder
 from kbcrawler.html.hints import Attributes, Hints, names_an_order, region_of_id
 from kbcrawler.html.prompts import is_prompt, sift_prompt
 from kbcrawler.html.region import Region, own_text
+from kbcrawler.text.money import find_money, has_money
 
 # Set on an element that an earlier look at the tree has shown to be a region of some kind.
 REGION = "data-kb-region"
@@ -215,7 +216,7 @@ def _is_menu(blocks: list[Block]) -> bool:
     rest = [block for block in blocks if not is_menu(block)]
     size = sum(len(block.markdown) for block in rest)
     links = sum(len(block.markdown) for block in blocks) - size
-    if any(PRICE.search(block.markdown) or block.kind == "code" for block in rest):
+    if any(has_money(block.markdown) or block.kind == "code" for block in rest):
         return False
     if links > size * 1.5:
         return True
@@ -232,7 +233,7 @@ def _says_more_than_links(blocks: list[Block]) -> bool:
 def _is_price_list(blocks: list[Block]) -> bool:
     """A shop's menu may name a price here and there, but not on each line."""
     text = to_markdown(blocks[:50])[:2000]
-    return len(PRICE.findall(text)) >= max(2, len(text) / 60)
+    return len(find_money(text)) >= max(2, len(text) / 60)
 
 
 def _lists_things(blocks: list[Block]) -> bool:

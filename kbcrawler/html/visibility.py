@@ -12,7 +12,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kbcrawler.content.features import PRICE, words
+from kbcrawler.content.features import words
 from kbcrawler.html.controls import short_text
 from kbcrawler.html.hiding import (
     Method,
@@ -31,6 +31,7 @@ from kbcrawler.html.styles import (
     style_of,
 )
 from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.money import has_money
 
 _INHERITED = {Method.INVISIBLE, Method.TINY, Method.COLOURLESS}
 # Classes that mean the same in every CSS framework, and so stand in for a linked style sheet.
@@ -319,7 +320,7 @@ def _is_formula(node: LexborNode) -> bool:
 def _names_a_field(node: LexborNode) -> bool:
     """A form's hidden label tells a screen reader what the field's placeholder shows."""
     text = short_text(node) if node.tag == "label" and "for" in node.attrs else None
-    if text is None or len(text.split()) > _MAX_SPOKEN_WORDS or PRICE.search(text):
+    if text is None or len(text.split()) > _MAX_SPOKEN_WORDS or has_money(text):
         return False
     return any(holder.tag == "form" for holder in islice(ancestors(node), 50))
 
@@ -327,7 +328,7 @@ def _names_a_field(node: LexborNode) -> bool:
 def _carries_meaning(node: LexborNode) -> bool:
     """Whether text for screen readers says what sighted visitors get from icons and layout."""
     text = short_text(node)
-    if text is None or PRICE.search(text):
+    if text is None or has_money(text):
         return False
     if node.tag == "figcaption":  # it stands for the picture, as alt text does
         return True

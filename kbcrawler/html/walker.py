@@ -6,7 +6,7 @@ from functools import partial
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.features import PRICE, words
+from kbcrawler.content.features import words
 from kbcrawler.html.builder import MAX_NESTING, Builder
 from kbcrawler.html.controls import (
     MOVED,
@@ -22,6 +22,7 @@ from kbcrawler.html.line import RunningText
 from kbcrawler.html.regions import Regions
 from kbcrawler.html.structures import BY_ROLE, StructureReader
 from kbcrawler.html.tidy import tidy
+from kbcrawler.text.money import find_money, has_money
 
 _SPANS = words(
     "span font u small big abbr acronym cite dfn var time mark ins sub bdi bdo data nobr wbr"
@@ -169,7 +170,7 @@ class Walker:
         """Such as "Large - $60". A choice between budgets is no price list."""
         for option in select.css("option")[:_MAX_OPTIONS]:
             text = option.text().strip()
-            if len(PRICE.findall(text)) == 1 and _NAMED_PRICE.search(text):
+            if len(find_money(text)) == 1 and _NAMED_PRICE.search(text):
                 self.builder.flush()
                 self.builder.line.raw.append(text)
                 self.builder.flush()
@@ -177,7 +178,7 @@ class Walker:
     def _label(self, node: LexborNode) -> Ending:
         """A field's label is part of the form, unless it gives an option's price."""
         text = short_text(node)
-        if self.regions.forms and text is not None and not PRICE.search(text):
+        if self.regions.forms and text is not None and not has_money(text):
             return False
         self.builder.line.raw.append(" ")
         return True

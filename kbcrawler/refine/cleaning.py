@@ -7,7 +7,6 @@ from kbcrawler.content.blocks import Block, CleanPage, ExtractedPage
 from kbcrawler.content.chrome import chrome_facts, lasting
 from kbcrawler.content.features import (
     IMAGE,
-    PRICE,
     has_fact,
     has_fact_or_target,
     heading_text,
@@ -30,6 +29,7 @@ from kbcrawler.refine.template import (
     placed_key,
     title_block,
 )
+from kbcrawler.text.money import has_money
 
 # In tokens: a repeated run this short is a label or a value, and a page this short has no body.
 _LABELS = 25
@@ -182,7 +182,7 @@ def _continues(body: list[Block], number: int, repeat: Repeat, span: range) -> b
     """A page may begin with a label, and end with a price, a duration or a command."""
     block = body[number]
     text = block.markdown
-    if number in (span.stop, span.start - 1) and block.tokens < 12 and PRICE.search(text):
+    if number in (span.stop, span.start - 1) and block.tokens < 12 and has_money(text):
         return True
     if number < span.start:
         return number == span.start - 1 and text.endswith((":", ":**"))
@@ -228,7 +228,7 @@ def _informs(block: Block) -> bool:
     text = block.markdown
     if mentions_consent(block):
         return False
-    stated = block.kind in ("table", "code", "list") or PRICE.search(text)
+    stated = block.kind in ("table", "code", "list") or has_money(text)
     return bool(stated) or is_statement(block) or has_fact_or_target(text)
 
 

@@ -13,7 +13,6 @@ from kbcrawler.content.control_labels import instructs, names_a_control, only_in
 from kbcrawler.content.features import (
     COPYRIGHT,
     IMAGE,
-    PRICE,
     contacts,
     is_links,
     is_menu,
@@ -24,6 +23,7 @@ from kbcrawler.content.features import (
 from kbcrawler.content.volatile import is_passing, is_stamp
 from kbcrawler.refine.peers import Share, profile_of
 from kbcrawler.refine.template import Reach, Repeat, Template, content_span, placed_key
+from kbcrawler.text.money import has_money
 
 # In tokens: a few sentences. A longer run of repeated blocks is a panel or a footer.
 _LONGEST_NOTE = 80
@@ -95,9 +95,7 @@ def _tells_pages_apart(block: Block, repeat: Repeat, is_short: bool, is_plain: b
     if repeat.share == Share.MOST:
         text = block.markdown
         return (
-            is_plain
-            and bool(_LETTER.search(text) or PRICE.search(text))
-            and not names_a_control(text)
+            is_plain and bool(_LETTER.search(text) or has_money(text)) and not names_a_control(text)
         )
     return True
 

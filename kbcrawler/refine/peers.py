@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from kbcrawler.content.blocks import ExtractedPage
-from kbcrawler.content.features import PRICE
+from kbcrawler.text.money import has_money
 
 # A few pages in a hundred lack even the template: a landing page, or one that was forgotten.
 _NEARLY_ALL = 0.85
@@ -53,7 +53,7 @@ def profile_of(page: ExtractedPage) -> Profile:
     start = next((n for n, block in enumerate(page.blocks) if block.level == 1), 0)
     lead = page.blocks[start : start + _PRICE_DISTANCE]
     is_offer = page.kind == "product" or any(
-        block.zone in ("main", "form") and len(block.markdown) < 60 and PRICE.search(block.markdown)
+        block.zone in ("main", "form") and len(block.markdown) < 60 and has_money(block.markdown)
         for block in lead
     )
     shape = lead[0].slot & _NEAREST_ELEMENT if lead and lead[0].level == 1 else None

@@ -16,14 +16,14 @@ from kbcrawler.content.sections import UNNAMED
 from kbcrawler.html.extraction import read_structure
 from kbcrawler.html.hints import topics_of_names
 from kbcrawler.html.layout import Box, Image, Layout, Line, Link, find_holders
-from kbcrawler.html.markdown import one_line
 from kbcrawler.refine.cleaning import repeat_of
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.refine.page_text import PageText, TextLine, lines_of_blocks
 from kbcrawler.refine.template import Reach, Template
 from kbcrawler.store.versions import Page, Version
+from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.markdown import STRUCK
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, tidy
 
 Node = dict[str, Any]
 
@@ -122,7 +122,7 @@ def strings(value: object) -> list[str]:
 def _plain(text: str) -> str:
     """JSON-LD texts often hold HTML. Each block becomes a line."""
     if "<" not in text:
-        return one_line(unescape(text))
+        return tidy(unescape(text))
     return "\n".join(line.text for line in read_structure(text, "").layout.lines)
 
 
@@ -177,6 +177,9 @@ def read_page(
 
     found = read_structure(_html_of(version, page), page.url, selectors)
     layout, metadata = found.layout, found.metadata
+    # What a reader wrote is not the company's word.
+    comment = lexicon_for(page.language).phrase("reader_comment")
+    layout.drop_lines({line.index for line in layout.lines if line.text.startswith(comment)})
     keepers = _mark_template(layout, template)
     texts = {line.text for line in layout.lines}
     if corrections.changes_text:
@@ -261,7 +264,7 @@ def _follow_corrections(
 
 
 def _shown(line: TextLine) -> str:
-    return one_line(replace(line, markdown=STRUCK.sub(" ", line.markdown)).text)
+    return tidy(replace(line, markdown=STRUCK.sub(" ", line.markdown)).text)
 
 
 def _shared_out(text: str, lines: list[Line]) -> dict[Line, str]:
