@@ -139,12 +139,13 @@ class Claims:
     def _other_contact(
         self, section: str, kind: Kind, value: str, is_on_site: bool
     ) -> Iterator[Problem]:
-        if not is_on_site:
+        is_corrected = any(f.kind is kind and f.source == CORRECTIONS_SOURCE for f in self._facts)
+        if is_corrected and section == Section.CONTACT:
+            yield Level.FAULT, f"{CORRECTIONS_SOURCE} gives another {kind} than {value}."
+        elif not is_on_site:
             yield Level.FAULT, f"The site does not give {value} as a contact."
         elif section != Section.CONTACT:
             return
-        elif any(f.kind is kind and f.source == CORRECTIONS_SOURCE for f in self._facts):
-            yield Level.FAULT, f"{CORRECTIONS_SOURCE} gives another {kind} than {value}."
         else:
             yield Level.WARNING, f"{value} is on the site, but may not be the company's own."
 
