@@ -13,6 +13,7 @@ from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question
 
+_SHORT_NAMES = {"question_column": "short_question_column", "answer_column": "short_answer_column"}
 _HTML = re.compile(r"</(?:p|div|li|a|b|i|em|strong|span|td)>|<br ?/?>", re.IGNORECASE)
 # So many rows may stand above the header.
 _TITLE_ROWS = 20
@@ -99,7 +100,7 @@ def _is_header(label: str, name: str) -> bool:
     if name == "category_column":
         return ANY_LANGUAGE.equals(name, label)
     length = len(fold(label).split())
-    return ANY_LANGUAGE.equals(f"short_{name}", label) or (
+    return ANY_LANGUAGE.equals(_SHORT_NAMES[name], label) or (
         any(start <= 1 and length - end <= 1 for start, end in ANY_LANGUAGE.spans(name, label))
         and not ANY_LANGUAGE.contains("metadata_column", label)
     )

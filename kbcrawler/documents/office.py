@@ -14,7 +14,6 @@ import anydoc
 from lxml import etree
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
-from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.media_types import OLE_SIGNATURE
 from kbcrawler.documents.faq_sheet import faq_blocks, is_faq
 from kbcrawler.documents.office_xml import CELL_BREAK, ShownFile, as_shown
@@ -22,6 +21,7 @@ from kbcrawler.documents.spreadsheet import Row, Sheet
 from kbcrawler.errors import KbError
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.text.contacts import find_emails, find_phones
+from kbcrawler.text.normalize import strip_invisible
 from kbcrawler.text.sentences import ends_sentence, is_question
 
 # A longer bold paragraph is a warning or a lead, not a heading.
@@ -114,7 +114,7 @@ def _sheet(table: anydoc.Table) -> Sheet:
 
 def _slot_text(slot: anydoc.CellSlot) -> str:
     text = "\n".join(_plain(block.content) for block in slot.cell.blocks) if slot.cell else ""
-    return visible(text).strip()
+    return strip_invisible(text).strip()
 
 
 def _plain(inlines: list[anydoc.Inline] | None) -> str:

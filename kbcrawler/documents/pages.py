@@ -9,7 +9,6 @@ from urllib.parse import unquote, urlsplit
 from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.content.invisible_characters import visible, without_invisible_entities
 from kbcrawler.content.media_types import CSV, MARKDOWN, OFFICE, PDF, is_binary_document
 from kbcrawler.content.sections import heading_text
 from kbcrawler.documents.faq_sheet import faq_blocks
@@ -17,9 +16,10 @@ from kbcrawler.documents.spreadsheet import read_sheet
 from kbcrawler.documents.text_files import read_markdown, read_plain_text
 from kbcrawler.errors import KbError
 from kbcrawler.files import decode_saved
-from kbcrawler.html.markdown import one_line, unmarked
+from kbcrawler.html.markdown import unmarked
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import strip_invisible, tidy, without_invisible_entities
 from kbcrawler.text.tokens import block_tokens
 
 # What word processors declare as a title when the author gave none.
@@ -44,8 +44,8 @@ def document_page(
     page.blocks = [block for block in map(_harmless, page.blocks) if block.markdown]
     if not page.blocks:
         raise KbError(f"{url} has no text.")
-    page.title = unmarked(one_line(page.title or _title(page.blocks, url)))[:300]
-    page.description = unmarked(one_line(page.description))
+    page.title = unmarked(tidy(page.title or _title(page.blocks, url)))[:300]
+    page.description = unmarked(tidy(page.description))
     page.language = detect_language(_sample(page.blocks), page.language or "")
     return page
 
@@ -67,7 +67,7 @@ def _read_text(data: bytes, media_type: str, base_type: str, url: str) -> Extrac
     text = decode_html(data, media_type) if has_charset else decode_saved(data, url)
     # Before parsing, lest a character that is taken out later hide some markup until then.
     text = _COLOUR_CODE.sub("", text).replace("\f", "\n\n")
-    text = visible("\n".join(text.splitlines()))
+    text = strip_invisible("\n".join(text.splitlines()))
     if base_type == CSV:
         return ExtractedPage(url=url, kind="faq", blocks=faq_blocks(read_sheet(text, url), url))
     # Servers often send Markdown as plain text.
@@ -77,7 +77,7 @@ def _read_text(data: bytes, media_type: str, base_type: str, url: str) -> Extrac
 
 
 def _harmless(block: Block) -> Block:
-    markdown = unmarked(visible(block.markdown)).strip()
+    markdown = unmarked(strip_invisible(block.markdown)).strip()
     if block.kind != "code":
         markdown = unmarked(without_invisible_entities(markdown)).strip()
         # Programs on macOS may store a letter and its accent apart.
@@ -85,7 +85,9 @@ def _harmless(block: Block) -> Block:
         # In a list, a line that is indented belongs to an item, and may well be code.
         inner = 2 if block.kind == "list" else 4
         markdown = _OPENING.sub(lambda m: m[1] + "\\" * (len(m[1]) < inner), markdown)
-    return Block(block.kind, markdown, block.level, visible(block.anchor), block_tokens(markdown))
+    return Block(
+        block.kind, markdown, block.level, strip_invisible(block.anchor), block_tokens(markdown)
+    )
 
 
 def _file(url: str) -> PurePosixPath:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from kbcrawler.content.blocks import Block, BlockKind
-from kbcrawler.content.invisible_characters import visible
 from kbcrawler.content.path_line import PAGE_ANCHOR
 from kbcrawler.content.wide_tables import row_of
 from kbcrawler.documents.pdf_lines import Line, read_pdf
@@ -17,6 +16,7 @@ from kbcrawler.documents.pdf_words import HYPHEN
 from kbcrawler.errors import KbError
 from kbcrawler.html.markdown import escape_inline, escape_line_starts
 from kbcrawler.text.markdown import fenced
+from kbcrawler.text.normalize import strip_invisible
 from kbcrawler.text.sentences import ends_sentence
 
 # Word's bullets are in the private use area.
@@ -224,4 +224,4 @@ def _tidy(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    return escape_line_starts(text) if (text := visible(text).strip()) else ""
+    return escape_line_starts(text) if (text := strip_invisible(text).strip()) else ""

@@ -155,6 +155,7 @@ def _read_scans(
 
 
 def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[Line]:
+    runs = _rejoin_rows(runs)
     words = [word for run in runs for word in run.words]
     balance = sum(_direction(word) for word in words) if any(map(_is_rtl, words)) else 1
     if balance < 0:
@@ -163,7 +164,9 @@ def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[
             word.left, word.right = -word.right, -word.left
         rules = [(-right, top, -left, bottom) for left, top, right, bottom in rules]
     for run in runs:
-        if balance < 0 or any(map(_is_rtl, run.words)):
+        # Spreadsheets may draw a row's cells in any order.
+        goes_back = any(word.right < before.left for before, word in pairwise(run.words))
+        if goes_back or balance < 0 or any(map(_is_rtl, run.words)):
             run.words.sort(key=lambda word: word.left)
     upright = [rule for rule in rules if rule[3] - rule[1] > 2 * (rule[2] - rule[0])]
     level = sorted((r[1], r[0], r[2]) for r in rules if r[2] - r[0] > 2 * (r[3] - r[1]))
@@ -181,6 +184,28 @@ def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[
         in_margin = not 0.13 < y / max(1.0, height) < 0.87
         lines.append(Line(page, cells, y, run.size, run.bold, run.fixed_width, in_margin))
     return _in_reading_order(list(_by_columns(lines)))
+
+
+def _rejoin_rows(runs: list[Run]) -> list[Run]:
+    """Put back into their rows the cells that a spreadsheet drew earlier or later."""
+    rows = {
+        round(run.words[0].y): run
+        for run in runs
+        if sum(b.left - a.right > run.size for a, b in pairwise(run.words)) > 2
+    }
+    strays = {
+        id(run): (run, row)
+        for run in runs
+        if (row := rows.get(round(run.words[0].y), run)) is not run
+        and len(run.words) <= _PROSE_WORDS + 1
+        and not any(a.left < b.right and b.left < a.right for a in run.words for b in row.words)
+    }
+    # A few may be the short lines of a text beside the table.
+    if len(strays) < max(_PROSE_LINES, len(rows) / 2):
+        return runs
+    for run, row in strays.values():
+        row.words = sorted(row.words + run.words, key=lambda word: word.left)
+    return sorted((run for run in runs if id(run) not in strays), key=lambda run: run.words[0].y)
 
 
 def _is_rtl(word: Word) -> bool:

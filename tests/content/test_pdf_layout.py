@@ -85,6 +85,14 @@ def test_a_narrow_justified_column_is_not_a_table():
     assert text_of(*drawing) == " ".join(lines)
 
 
+def test_cells_that_a_spreadsheet_drew_apart_return_to_their_rows():
+    first = [at(200 + 13 * n, f"Day {n}") for n in range(4)]
+    rest = [at(200 + 13 * n, f"{n}{x}", 100 * x) for n in (3, 1, 2, 0) for x in range(2, 6)]
+    assert text_of(*first, *rest).endswith(
+        "| Day 2 | 22 | 23 | 24 | 25 |\n| Day 3 | 32 | 33 | 34 | 35 |"
+    )
+
+
 def test_arabic_reads_in_order():
     # The glyphs from left to right, as they stand on the page. "L" is the ligature of lam and alef.
     glyphs = {"a": "0645", "b": "0633", "L": "06440627", "c": "064A", "d": "0648"}
