@@ -107,7 +107,7 @@ def diff_command(kb: Path, old: int | None, new: int | None, as_json: bool) -> N
     "pages",
     multiple=True,
     metavar="URL",
-    help="Roll back only this page: to VERSION, or to before its last change. Repeatable.",
+    help="Roll back only this page, or glob of paths: to VERSION, or to before its last change.",
 )
 @json_option
 def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_json: bool) -> None:

@@ -1,7 +1,6 @@
 """Opening the store, its transactions, its blobs and its cache."""
 
 import hashlib
-import json
 import sqlite3
 import threading
 import uuid
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import zstandard
 
@@ -136,13 +135,6 @@ class Store:
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             yield
-
-    def get(self, key: str, default: Any = None) -> Any:
-        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else default
-
-    def set(self, key: str, value: Any) -> None:
-        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
     def put_blob(self, data: bytes) -> str:
         """Store data under its hash, replacing a damaged copy, and return the hash."""
