@@ -150,7 +150,7 @@ class CleaningPipeline(PagePipeline):
         corrected = self.build.corrector.apply(content, blocks)
         page.update({name: getattr(corrected.page, name) for name in _EXTRACTED_FIELDS})
         page["blocks"] = corrected.blocks
-        if why_empty or not corrected.blocks:
+        if not corrected.blocks:
             _drop(page, _EMPTY, why_empty or "no text")
 
 

@@ -59,7 +59,13 @@ def start_build(
         template=template,
         deduplicator=Deduplicator(run.tuning.near_duplicate_threshold, candidate.content_of),
         corrector=Corrector(
-            run.corrections, candidate, baseline, pages, run.extractor.load, options.selectors
+            run.corrections,
+            candidate,
+            baseline,
+            pages,
+            run.extractor.load,
+            options.selectors,
+            options.languages,
         ),
         candidate=candidate,
         baseline=baseline,

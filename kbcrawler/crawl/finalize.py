@@ -96,7 +96,7 @@ def _publish_build(run: Run, selection: Selection, build: Build, outcome: Outcom
     try:
         if guarded:
             guards.check_content(candidate.version, guarded, after_fetching=not outcome.rebuild)
-        recipe = Recipe(options, run.corrections, run.tuning.sizes)
+        recipe = Recipe(options, run.corrections, run.tuning.sizes, build.corrector.found)
         add_document(candidate, recipe, "stored" if outcome.rebuild else "call")
         if guarded and options.questions and candidate.version.digest != guarded.digest:
             guards.check_retrieval(candidate.version, guarded, options.questions)

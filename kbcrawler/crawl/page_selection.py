@@ -7,6 +7,7 @@ from datetime import timedelta
 from kbcrawler.config.options import Options
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.content.chunk import is_web_page
+from kbcrawler.content.media_types import PDF
 from kbcrawler.crawl.expiry import count_failures, failing_urls
 from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.extras import extra_pages
@@ -92,6 +93,7 @@ class PageSelector:
         for page in extras:
             if cause := self._extractor.failure(page):
                 raise UsageError(f"Cannot use {self._store.folder / page.url}: {cause}")
+        self._warn_of_omissions(extras)
         return extras
 
     async def next_wave(self) -> list[Entry]:
@@ -278,7 +280,14 @@ class PageSelector:
                 self._frontier.table.settle(page.url, State.FAILED, "unreadable", cause)
             else:
                 readable.append(page)
+        self._warn_of_omissions(readable)
         return readable
+
+    def _warn_of_omissions(self, pages: list[Page]) -> None:
+        """Pass on what the reader of a PDF had to leave out, such as scanned pages."""
+        for page in pages:
+            if page.media_type.startswith(PDF) and (warning := self._extractor.load(page).warning):
+                self._warnings.add(warning)
 
 
 def _listed(names: Collection[str]) -> str:
