@@ -473,7 +473,9 @@ def _lacks_panel(collapsed: _Control, body: bytes) -> bool:
             # The next item of the accordion is not this one's panel.
             inner = after.css_first("[aria-expanded], summary") if after.is_element_node else None
             is_item = inner is not None and tidy(after.text()).startswith(tidy(inner.text()))
-            return is_item or after.tag in ("h1", "h2", "h3")
+            # Nor is a heading, or a paragraph with no attribute that could hide it.
+            is_in_view = after.tag in ("h1", "h2", "h3", "p") and not after.attributes
+            return is_item or (is_in_view and control.tag != "summary")
         if control.tag == "summary" or control.parent is None:
             break
         control = control.parent

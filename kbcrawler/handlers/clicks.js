@@ -84,7 +84,7 @@ function isFilled(panel) {
   const text = squeeze(panel.textContent);
   if (text) return !LOADING.test(text);
   return (
-    Boolean(panel.querySelector("img, video, iframe, canvas, input")) &&
+    Boolean(panel.querySelector?.("img, video, iframe, canvas, input")) &&
     !/spinner|skeleton/.test(panel.innerHTML)
   );
 }
@@ -113,19 +113,31 @@ function tabBarOf(element) {
 
 // Tells whether a collapsed control's panel is in the page already, so that a click adds nothing.
 function hasPanel(element) {
-  if (panelOf(element)) return isFilled(panelOf(element));
-  for (let node = element, up = 0; node && up < 3; node = node.parentElement, up++) {
-    let next = node.nextSibling;
-    while (next && !(next.nodeType !== Node.COMMENT_NODE && /[\p{L}\p{N}]/u.test(next.textContent)))
-      next = next.nextSibling;
-    if (next && !isElement(next)) return true;
-    if (next)
-      return (
-        isFilled(next) &&
-        (!next.checkVisibility({ visibilityProperty: true }) || next.clientHeight < 2)
-      );
+  const panel = panelOf(element);
+  if (panel) return isFilled(panel) && !(isShared(panel) && panel.checkVisibility());
+  const hasWords = (node) =>
+    node.nodeType !== Node.COMMENT_NODE &&
+    !UNREAD.has(node.tagName) &&
+    /[\p{L}\p{N}]/u.test(node.textContent);
+  for (let node = element, up = 0; node.parentElement && up < 3; node = node.parentElement, up++) {
+    const siblings = [...node.parentElement.childNodes].filter(hasWords);
+    const next = siblings[siblings.indexOf(node) + 1];
+    if (node.matches("summary")) return Boolean(next) && isFilled(next);
+    if (next) {
+      const isHidden =
+        isElement(next) &&
+        (!next.checkVisibility({ visibilityProperty: true }) || next.clientHeight < 2);
+      return isHidden && isFilled(next);
+    }
+    if (siblings.length > 1) break; // it is the last item of its list
   }
   return false;
+}
+
+// Tells whether several controls show their content in this one panel.
+function isShared(panel) {
+  const owners = panel.getRootNode().querySelectorAll(`[aria-controls="${CSS.escape(panel.id)}"]`);
+  return new Set([...owners].map(labelOf)).size > 1;
 }
 
 function kindOf(element, label) {
@@ -479,11 +491,9 @@ function keepPanel() {
     for (const twin of stale.filter(isOriginal)) twin.remove();
     labelPane(control).replaceChildren(place);
   } else {
-    if (stale.length) stale[0].before(place);
-    else
-      (panel ? (control.twin.closest("h1, h2, h3, h4, h5, h6, dt") ?? control.twin) : branch).after(
-        place,
-      );
+    const heading = control.twin.closest("h1, h2, h3, h4, h5, h6, dt") ?? control.twin;
+    if (stale.length && !(panel && isShared(panel))) stale[0].before(place);
+    else (panel ? heading : branch).after(place);
     for (const twin of stale) twin.remove();
     control.twin.setAttribute("aria-expanded", "true");
   }

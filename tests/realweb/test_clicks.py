@@ -1,7 +1,6 @@
 """Content behind a click, and lists that recycle their rows."""
 
 import json
-import re
 
 import pytest
 
@@ -43,7 +42,9 @@ def in_order(text, *parts):
 
 
 def text_of(user, site, path):
-    return "\n".join(x["content"] for x in user.chunks() if x["source"] == site.url(path))
+    """A page's chunks, each without its first line, which is its section path."""
+    chunks = (x["content"] for x in user.chunks() if x["source"] == site.url(path))
+    return "\n".join(chunk.partition("\n")[2] for chunk in chunks)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,7 @@ def text_of(user, site, path):
         ('<div class="load-more">Mehr laden</div>', "Mehr laden"),
         (tabs("a", "b") + panel("a", "Ten euros.") + panel("b", "Nine euros."), None),
         (tabs("a", "b") + panel("a", "<img src=a.png>") + panel("b", "<img src=b.png>"), None),
+        ("<details><summary>Sizes</summary><p>All of them.</p></details>", None),
         (fold("Do you ship?") + "<div hidden>Yes, we do.</div>", None),
         ("<details><summary>Sizes</summary>All of them.</details>", None),
         ('<nav><button aria-expanded="false">Our services</button></nav>', None),
@@ -92,6 +94,8 @@ MORE = """let n = 0; more.onclick = async () => {
     const rows = await get('/api/rows' + ++n);
     list.innerHTML = (KEEPS ? list.innerHTML : '') + rows;
     count.textContent = `Page ${n + 1}`; if (n === 2) more.remove() }"""
+SHARED = """all('button').forEach((b, n) => b.onclick = () => box.textContent = `On shelf ${n}.`);
+all('details')[0].ontoggle = (event) => event.target.append('Small and large.')"""
 # A pool of rows, out of order in the tree, whose text is replaced.
 POOL = """app.innerHTML = '<div id=pane style="height:180px;width:300px;overflow:auto">' +
     '<div id=rows style="height:2400px;position:relative">' + '<p></p>'.repeat(8);
@@ -110,6 +114,8 @@ def test_panels_and_lists_are_read_in_order_and_refreshed(serve, user):
     styled = '<p>Now $30, down from <span class="a">$45</span>. <span class="b">Sold out</span></p>'
     sheet = "const s = new CSSStyleSheet; document.adoptedStyleSheets = [s];"
     sheet += "s.replaceSync('.a {text-decoration: line-through} .b {display: none}');"
+    shared = "".join(fold(f"Is {x} sold?", 'aria-controls="box"') for x in ("tea", "jam"))
+    shared += '<div id="box"></div>'
     pages = {
         "/plans": served(tabs("p", "p", "p") + panel("p", f"<p>{prose('plan0')}</p>"), ONE_PANEL),
         "/redrawn": shell(REDRAWN),
@@ -119,6 +125,7 @@ def test_panels_and_lists_are_read_in_order_and_refreshed(serve, user):
             MORE.replace("KEEPS", "false").replace("/rows", "/stalls"),
         ),
         "/pool": shell(POOL),
+        "/shared": served(shared + "<details><summary>Sizes</summary></details>", SHARED),
         "/styled": shell(f"{sheet} app.innerHTML = {json.dumps(styled)}"),
     }
     api = {f"/api/plan{n}": data(f"plan{n}") for n in range(3)}
@@ -127,7 +134,7 @@ def test_panels_and_lists_are_read_in_order_and_refreshed(serve, user):
     site = serve(pages | api | {"/": page("Home", links=pages)})
     user.crawl(site.url())
     plans = [part for n in range(3) for part in (f"Plan {'ABC'[n]}", prose(f"plan{n}"))]
-    in_order(re.sub(r"(?m)^Title > .*", "", text_of(user, site, "/plans")), *plans)
+    in_order(text_of(user, site, "/plans"), *plans)
     in_order(
         text_of(user, site, "/redrawn"),
         *("Cups", "Shelf 0", "Is 00", "Answer 00", "Is 01", "Answer 01"),
@@ -136,6 +143,7 @@ def test_panels_and_lists_are_read_in_order_and_refreshed(serve, user):
     for path, name in (("/adds", "Shop"), ("/replaces", "Stall")):
         in_order(text_of(user, site, path), *(f"{name} {a}{b}" for a in "012" for b in "012"))
     in_order(text_of(user, site, "/pool"), *(f"KX-{n}" for n in range(100, 180)))
+    in_order(text_of(user, site, "/shared"), "tea", "shelf 0", "jam", "shelf 1", "Sizes", "Small")
     assert "~~$45~~" in user.text() and "Sold out" not in user.text()
     assert "unread" not in " ".join(user.report()["warnings"])
 
