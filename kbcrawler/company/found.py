@@ -142,6 +142,7 @@ def find_before_refining(version: Unrefined, selectors: Selectors) -> Found:
     for fact in merge(with_owner_facts(sound, version.corrections.facts))[0]:
         page = version.page(fact.source)
         is_new = fact.origin is Origin.SITE and identity(fact) not in in_text
+        is_new &= page is not None and page.media_type == HTML  # a file has no markup
         # A page that only lists others does not get its teasers back.
         if page and is_new and (page.text is not None or _speaks_for_itself(fact)):
             unwritten[page.url].append(fact)

@@ -96,11 +96,12 @@ class Regions:
         footers = [region for region in self.found if region.kind == "contentinfo"]
         for footer in footers[:-1]:  # each card or quotation may have one
             footer.kind = "footer" if len(footers) == 2 else ""
+        has_main = any(region.kind == "main" for region in self.found)
         alike = Counter((region.kind, region.shape) for region in self.found)
         for region in self.found:
             if _is_part_of_a_card(region, alike[region.kind, region.shape]):
                 continue
-            if region.kind in ("", "main", "variant") or _holds_the_page(region, total):
+            if region.kind in ("", "main", "variant") or _holds_the_page(region, total, has_main):
                 continue
             if _is_a_topic(region):
                 continue
@@ -166,11 +167,13 @@ def _is_a_topic(region: Region) -> bool:
     return bool(titled) and any(b.kind == "code" or b.markdown.endswith(".") for b in text)
 
 
-def _holds_the_page(region: Region, total: int) -> bool:
+def _holds_the_page(region: Region, total: int, has_main: bool) -> bool:
     """A wrapper's class, or a tag that was never closed, says nothing about what is inside."""
     titled = any(block.level == 1 and not is_links(block) for block in region.blocks)
     if region.kind in ("menu", "links"):
         return titled and own_text(region.blocks) > 200
+    if region.kind == "contentinfo" and has_main and not (titled or region.in_content):
+        return False  # a builder's footer has a copy for each screen, and may outweigh the page
     own = own_text(region.blocks)
     if region.kind in ("nav", "banner", "contentinfo"):
         return own > total * 0.8 and (titled or own > 1500) and own > 200

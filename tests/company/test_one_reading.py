@@ -113,3 +113,10 @@ def test_a_replacement_matches_the_same_text_in_the_page_and_the_document(tmp_pa
     )
     assert result.document.pairs("faq")["Do you deliver?"] == "Yes, for £25 a day."
     assert "19" not in result.pages["/faq"]
+
+
+def test_a_footer_that_outweighs_the_page_is_still_the_footer():
+    promises = "".join(f"<h3>Promise {n}</h3><p>{'We keep our word. ' * 9}</p>" for n in range(12))
+    source = html("Team", "<main><h1>Team</h1></main>", footer=f"<footer>{promises}</footer>")
+    _, *rest = read_structure(source, ORIGIN).layout.lines
+    assert {line.box.zone for line in rest} == {"footer"}
