@@ -51,13 +51,13 @@ def document_page(
 
 
 def _read_pdf(data: bytes, url: str, on_progress: Callable[[], None]) -> ExtractedPage:
-    from kbcrawler.documents.pdf import pdf_blocks
+    from kbcrawler.documents.pdf import pdf_page
 
-    title, blocks = pdf_blocks(data, url, on_progress)
-    title = title.strip()[:300]
-    if _NO_TITLE.fullmatch(title) or ANY_LANGUAGE.starts("default_title", title):
-        title = ""
-    return ExtractedPage(url=url, title=title, blocks=blocks)
+    page = pdf_page(data, url, on_progress)
+    title = page.title.strip()[:300]
+    is_default = _NO_TITLE.fullmatch(title) or ANY_LANGUAGE.starts("default_title", title)
+    page.title = "" if is_default else title
+    return page
 
 
 def _read_text(data: bytes, media_type: str, base_type: str, url: str) -> ExtractedPage:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from kbcrawler.content.blocks import Block, BlockKind
+from kbcrawler.content.blocks import Block, BlockKind, ExtractedPage
 from kbcrawler.content.path_line import PAGE_ANCHOR
 from kbcrawler.content.wide_tables import row_of
 from kbcrawler.documents.pdf_lines import Line, read_pdf
@@ -45,9 +45,9 @@ class _Style:
     words: frozenset[str]
 
 
-def pdf_blocks(data: bytes, name: str, on_progress: Callable[[], None]) -> tuple[str, list[Block]]:
-    """Return the declared title, and blocks whose anchors name their pages."""
-    title, pages = read_pdf(data, name, on_progress)
+def pdf_page(data: bytes, name: str, on_progress: Callable[[], None]) -> ExtractedPage:
+    """Read a PDF's declared title, and its text as blocks whose anchors name their pages."""
+    title, pages, warning = read_pdf(data, name, on_progress)
     every_line = [line for lines in pages for line in lines]
     if not any(character.isalpha() for line in every_line for character in line.text):
         raise KbError(f"{name} has no text.")
@@ -68,7 +68,7 @@ def pdf_blocks(data: bytes, name: str, on_progress: Callable[[], None]) -> tuple
             blocks[-1].markdown += f"\n{markdown}"
         else:
             blocks.append(Block(group.kind, markdown, level, anchor))
-    return title, blocks
+    return ExtractedPage(url=name, title=title, blocks=blocks, warning=warning)
 
 
 def _style_of(lines: list[Line]) -> _Style:

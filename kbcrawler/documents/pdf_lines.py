@@ -76,16 +76,15 @@ class Line:
 
 def read_pdf(
     data: bytes, name: str, on_progress: Callable[[], None]
-) -> tuple[str, list[list[Line]]]:
-    """Return the title that the file declares, and each page's lines in reading order."""
+) -> tuple[str, list[list[Line]], str]:
+    """Return the declared title, each page's lines in reading order, and a warning if any."""
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             if len(document) > MAX_PAGES:
                 raise KbError(f"{name} has {len(document):,} pages; the limit is {MAX_PAGES:,}.")
             pages, scanned = _pages(document, name, on_progress)
-            if scanned:
-                _read_scans(document, pages, scanned, name, on_progress)
-            return _title(document), pages
+            warning = _read_scans(document, pages, scanned, name, on_progress) if scanned else ""
+            return _title(document), pages, warning
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise KbError(f"{name} is encrypted. Save a copy without a password.") from None
@@ -131,8 +130,11 @@ def _read_scans(
     scanned: list[int],
     name: str,
     on_progress: Callable[[], None],
-) -> None:
-    """Put in the lines of the scanned pages. A few among pages of text may be mere pictures."""
+) -> str:
+    """Put in the lines of the scanned pages, and return a warning if they could not be read.
+
+    A file that is mostly scans is then refused. A few among pages of text may be mere pictures.
+    """
     with_text = sum(
         len(lines) > 1 or bool(lines and n not in scanned) for n, lines in enumerate(pages)
     )
@@ -152,6 +154,10 @@ def _read_scans(
             obstacle = "OCR could not read it: it knows Latin script, Chinese and Japanese."
     if obstacle and is_scan:
         raise KbError(f"{name} has no text, as it is a scan. {obstacle}")
+    numbers = ", ".join(str(index + 1) for index in scanned[:10]) + ", …" * (len(scanned) > 10)
+    return (
+        obstacle and f"{name} has a picture or scan in place of text on page {numbers}. {obstacle}"
+    )
 
 
 def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[Line]:

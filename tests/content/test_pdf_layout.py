@@ -130,6 +130,9 @@ def test_a_scan_without_the_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(pdf_lines, "find_spec", lambda name: None)
     with pytest.raises(KbError, match=r"it is a scan.*\[ocr\]"):
         read([PICTURE, at(800, "Scanned with an app")])
+    warning = read([at(200, "Terms.")], [PICTURE]).warning
+    assert "on page 2" in warning
+    assert "[ocr]" in warning
 
 
 def test_a_scan_is_read_by_ocr():
