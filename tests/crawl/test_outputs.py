@@ -11,6 +11,7 @@ from datetime import datetime
 import pytest
 
 from kbcrawler.text.tokens import count_tokens
+from tests.content.test_office import docx, paragraph, run
 from tests.sites import BIN, ROOT, Reply, clean_environment, page, prose
 
 PROJECT = {"SCRAPY_SETTINGS_MODULE": "kbcrawler.settings"}
@@ -132,26 +133,28 @@ def test_each_way_to_fail_gets_one_message(serve, site, user):
 def test_documents_and_the_owner_s_files_become_chunks(serve, user):
     site = serve(
         {
-            "/": page("Home", links=["/notes.md", "/broken.pdf", "/preise.txt"]),
+            "/": page("Home", links=["/notes.md", "/broken.pdf", "/preise.txt", "/get"]),
             "/notes.md": Reply("# Notes\n\nValves are tested at 12 bar.", type="text/plain"),
             "/preise.txt": Reply(
                 "Привет, это цены".encode("koi8-r"), type="text/plain; charset=koi8-r"
             ),
+            "/get": Reply(docx(paragraph(run("A wheel is 85."))), type="application/octet-stream"),
             "/broken.pdf": Reply(b"%PDF-1.4 nothing more", type="application/pdf"),
         }
     )
     (user.kb / "extra").mkdir(parents=True)
     (user.kb / "extra/hours.md").write_text("# Hours\n\nThe yard opens at seven.")
     (user.kb / "extra/faq.csv").write_text("question;answer\nParking?;Behind the yard.\nDogs?;\n")
-    (user.kb / "extra/old.docx").write_bytes(b"PK")
+    (user.kb / "extra/old.doc").write_bytes(b"PK")
     result = user.crawl(site.url(), "--documents")
 
     by_source = {chunk["source"]: chunk["content"] for chunk in user.chunks()}
     assert "12 bar" in by_source[site.url("/notes.md")]
     assert "Привет" in by_source[site.url("/preise.txt")]
+    assert "A wheel is 85." in by_source[site.url("/get")]
     assert "opens at seven" in by_source["extra/hours.md"]
     assert user.fate(site.url("/broken.pdf"))["reason"] == "unreadable"
-    assert "extra/old.docx was not read" in result.stdout
+    assert "extra/old.doc was not read: it is in an old Office format" in result.stdout
     assert "Dogs" not in user.text()
     assert 'The answer to "Dogs?" (extra/faq.csv)' in user.run("audit", user.kb).stdout
 
