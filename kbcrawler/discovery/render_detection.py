@@ -17,6 +17,7 @@ from kbcrawler.content.decoding import decode_html
 from kbcrawler.html.controls import short_text
 from kbcrawler.html.hints import hints_of
 from kbcrawler.html.parsing import outermost, parse
+from kbcrawler.html.regions import region_kind
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import tidy
 
@@ -44,10 +45,9 @@ _MAX_WRAPPERS = 3
 _ROUTE = "route"
 
 _NOT_TEXT = ["script", "style", "template", "svg", "head"]
-_BOILERPLATE = (
-    "nav, header, footer, aside, dialog, [role=navigation], [role=banner], [role=dialog], "
-    "[role=contentinfo], [id*=cookie i], [class*=cookie i], [id*=consent i], [class*=consent i]"
-)
+# Candidates only: `region_kind` decides, as it does for extraction.
+_MAY_BE_BOILERPLATE = "nav, header, footer, aside, dialog, [role], div[class], div[id], section"
+_BOILERPLATE = ("nav", "banner", "contentinfo", "aside", "dialog", "consent")
 _MEDIA = "img, video, audio, iframe, embed, object, canvas, input"
 _CONTAINERS = ("div", "section", "article", "main", "ul", "ol", "tbody", "dl", "p")
 _TEXT_OR_SKIPPED = re.compile(
@@ -223,7 +223,8 @@ def main_content(html: bytes) -> MainContent:
     body = tree.body or tree.root
     assert body, "the parser always makes a root"
     main = body.css_first("main, [role=main]") or body
-    for node in reversed(main.css(_BOILERPLATE)[:_MAX_ELEMENTS]):
+    regions = {x.mem_id: x for x in main.css(_MAY_BE_BOILERPLATE) if _is_boilerplate(x)}
+    for node in reversed(list(regions.values())[:_MAX_ELEMENTS]):
         if node.mem_id != main.mem_id and not node.css_first("h1, article"):
             node.decompose(recursive=False)
     return MainContent(title_text, main, " ".join(main.text(separator=" ").split()))
@@ -259,6 +260,13 @@ def is_load_more(label: str) -> bool:
     """Tell whether a button's label offers more items of a list."""
     words = re.sub(r"\d+", " ", label).split()
     return len(words) <= _MAX_BUTTON_WORDS and ANY_LANGUAGE.starts("load_more", " ".join(words))
+
+
+def _is_boilerplate(node: LexborNode) -> bool:
+    attributes = node.attributes
+    kind = region_kind(node.tag or "", attributes, hints_of(attributes.get("class") or ""))
+    # A class such as `sidebar` or `cart` may be on the content itself.
+    return kind in _BOILERPLATE and (kind != "aside" or node.tag == "aside")
 
 
 def _has_prose(body: bytes, at: int, end: int) -> bool:

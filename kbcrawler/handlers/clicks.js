@@ -159,8 +159,14 @@ function kindOf(element, label) {
 // Returns the innermost controls under the given nodes, in the order shown.
 function findControls(nodes) {
   const found = [];
-  for (const root of nodes) {
+  for (const root of nodes.filter(isElement)) {
+    // Most of a page holds no control, and a query finds that out faster than a walk.
+    const holders = new Set([root]);
+    for (let node of root.querySelectorAll(`:is(${ANY_CONTROL}):not(${config.excluded})`)) {
+      for (; !holders.has(node); node = node.parentElement) holders.add(node);
+    }
     walk(root, true, (node) => {
+      if (!hasShadowRoots && !holders.has(node)) return undefined;
       if (!isElement(node) || node.matches(`head, svg, ${config.excluded}`) || allRows.has(node))
         return undefined;
       if (node.matches(MENUS) && !node.querySelector(config.tabs)) return undefined;

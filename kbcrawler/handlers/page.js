@@ -288,6 +288,7 @@ const inert = document.implementation.createHTMLDocument("");
 // Each node's latest copy, and the copies of what "Load more" replaced with that node.
 const copies = new WeakMap();
 let replaced = new WeakMap();
+let hasShadowRoots = false;
 // A longer hidden text may be for another screen size, which only the style sheet can tell.
 const MAX_BADGE = 60;
 
@@ -311,7 +312,7 @@ function copyStyle(text) {
       return;
     const isBadge = squeeze(element.textContent).length <= MAX_BADGE;
     if (isBadge && getComputedStyle(element).display === "none") add(element, "display:none");
-  } else if (/\d/.test(text.data)) {
+  } else if (text.length <= MAX_BADGE && /\d/.test(text.data)) {
     for (let up = 0; element && up < 3; up++, element = element.parentElement) {
       if (getComputedStyle(element).textDecorationLine.includes("line-through")) {
         if (!element.matches("s, del, strike")) add(element, "text-decoration:line-through");
@@ -344,6 +345,7 @@ function copy(root) {
     if (node instanceof HTMLSlotElement) return parent;
     const twin = parent.appendChild(inert.importNode(node, false));
     copies.set(node, twin);
+    hasShadowRoots ||= Boolean(node.shadowRoot);
     if (twin.matches("a[href]")) twin.setAttribute("href", route(twin.getAttribute("href")));
     if (!allRows.has(node)) return twin;
     twin.removeAttribute("style"); // it is shifted to the last rows, which would look off screen
