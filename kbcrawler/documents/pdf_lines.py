@@ -279,6 +279,8 @@ def _is_justified(run: Run, neighbours: list[Run]) -> bool:
     """Tell whether a line's gaps are spaces, stretched evenly to fill its column."""
     first, last = run.words[0], run.words[-1]
     gaps = [word.left - before.right for before, word in pairwise(run.words)]
+    if any(" " in word.text for word in run.words):
+        return False  # OCR gives whole phrases, and their spaces are not among the gaps
     # Any row of two cells has even gaps, so there the words must look like a sentence's.
     if not gaps or (len(gaps) == 1 and not (first.text.islower() and last.text.islower())):
         return False
@@ -341,11 +343,12 @@ def _columns_at(lines: list[Line], start: int) -> tuple[list[list[Line]], int]:
 
 def _start_together(columns: list[list[Line]]) -> bool:
     """Tell whether the columns' texts begin at the same heights, as a table's rows do."""
+    pitch = min(line.y - above.y for above, line in pairwise(columns[0]))
     starts = [
         {
             round(line.y / line.size)
             for above, line in pairwise(column)
-            if ends_sentence(above.text) or line.y - above.y > 1.8 * line.size
+            if ends_sentence(above.text) or line.y - above.y > 1.4 * pitch
         }
         for column in columns
     ]

@@ -28,16 +28,19 @@ def test_a_footnote_mark_does_not_join_a_number():
     ) == ("A firing costs $49^1. Book ahead.\n\n^1 50 pieces at most.")
 
 
-def test_prose_drawn_across_two_columns_is_read_down_each():
-    left = [
-        "Members may book the large kiln on",
-        "any weekday, if they have paid the",
-        "yearly fee.",
-    ]
-    right = ["Guests may use the small kiln, and", "a member has to stay in the room", "with them."]
-    rows = enumerate(zip(left, right, strict=True))
-    drawing = [at(200 + 13 * n, one) + at(200 + 13 * n, other, 320) for n, (one, other) in rows]
-    assert text_of(*drawing) == f"{' '.join(left)}\n\n{' '.join(right)}"
+LEFT = ["Members may book the large kiln on", "any weekday, if they have paid the", "yearly fee."]
+RIGHT = ["Guests may use the small kiln, and", "a member has to stay in the room", "with them."]
+COLUMNS_READ = f"{' '.join(LEFT)}\n\n{' '.join(RIGHT)}"
+
+
+def two_columns(pitch):
+    rows = enumerate(zip(LEFT, RIGHT, strict=True))
+    return [at(200 + pitch * n, one) + at(200 + pitch * n, other, 320) for n, (one, other) in rows]
+
+
+@pytest.mark.parametrize("pitch", [13, 22])
+def test_prose_drawn_across_two_columns_is_read_down_each(pitch):
+    assert text_of(*two_columns(pitch)) == COLUMNS_READ
 
 
 def test_a_table_of_sentences_is_not_taken_for_columns_of_prose():
@@ -137,9 +140,9 @@ def test_a_scan_without_the_extra_says_what_to_install(monkeypatch):
 
 def test_a_scan_is_read_by_ocr():
     pytest.importorskip("rapidocr")
-    drawn = pdfium.PdfDocument(pdf([at(200, "The deposit for a wheel is 85 euros.")]))
+    drawn = pdfium.PdfDocument(pdf(two_columns(16)))
     scan, progress = io.BytesIO(), []
-    drawn[0].render(2, crop=(0, 600, 0, 150)).to_pil().save(scan, "PDF", resolution=144)
+    drawn[0].render(2, crop=(0, 590, 0, 170)).to_pil().save(scan, "PDF", resolution=144)
     page = extract_document(scan.getvalue(), "application/pdf", URL, lambda: progress.append(1))
-    assert to_markdown(page.blocks) == "The deposit for a wheel is 85 euros."
+    assert to_markdown(page.blocks) == COLUMNS_READ
     assert progress == [1]
