@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import BaseSettings, Settings
@@ -186,7 +186,7 @@ def _conclude(
         note_failure(plan.out, ending)
         return _exit_code(result.error), ending
     forget_failure(plan.out)
-    ending = Ending(**result.report)
+    ending = cast(Ending, dict(result.report))
     if access.url_secrets:  # the URLs of an older store's pages may hold them
         ending = json.loads(Redactor(access.secrets).redact(json.dumps(ending).encode()))
     if not as_json and (result.has_pages or ending.get("stale")):
