@@ -17,7 +17,7 @@ from kbcrawler.company.rendering.document import render
 from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import section_of
 from kbcrawler.company.sources import Sources
-from kbcrawler.company.verify import verify
+from kbcrawler.company.verify import NOT_ON_PAGE, verify
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX, Chunk
 from kbcrawler.content.sizes import ChunkSizes
@@ -82,7 +82,9 @@ def build_document(
     listed = [
         _with_true_quotes(entry, sources)
         for entry in dropped
-        if entry not in earlier and not _is_removed(entry.fact, sources.corrections)
+        if entry not in earlier
+        and not _is_removed(entry.fact, sources.corrections)
+        and not _is_edited_out(entry)
     ]
     sheet = Sheet(company, version.source, facts, lexicon_for(found.language))
     # An empty section must not then say that the site has nothing.
@@ -117,6 +119,11 @@ def _with_true_quotes(entry: Dropped, sources: Sources) -> Dropped:
         for x in entry.fact.evidence
     )
     return replace(entry, fact=replace(entry.fact, evidence=tuple(dict.fromkeys(evidence))))
+
+
+def _is_edited_out(entry: Dropped) -> bool:
+    """Code copied it from the HTML and the stored text lacks it, as when a pipeline redacts it."""
+    return entry.fact.origin is Origin.SITE and entry.reason == NOT_ON_PAGE
 
 
 def _is_removed(fact: Fact, corrections: Corrections) -> bool:

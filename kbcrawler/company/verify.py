@@ -20,6 +20,7 @@ from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import CAPITAL, CURRENCY_SIGNS, digits, fold, has_phrase, numbers
 from kbcrawler.text.sentences import sentences
 
+NOT_ON_PAGE = "quote not on its page"
 # Kinds that a model may not give: code copies them from the site.
 COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTION}
 # Kinds whose subject is a name, which must be on the page as it is written.
@@ -58,7 +59,7 @@ def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
         if is_link and not evidence.quote and sources.page(evidence.source):
             continue  # the page only lists others, so no text of it is stored
         if not sources.quotes(evidence.source, evidence.quote):
-            return "quote not on its page"
+            return NOT_ON_PAGE
     reason = None if is_link else unsupported(fact, company)
     return reason or (overstated(fact, sources, company) if fact.origin is Origin.MODEL else None)
 

@@ -195,7 +195,8 @@ def _is_off_screen(style: Style) -> bool:
             if not is_far_down and not length(other) < 0:
                 shifts.append(length(side))
     for side in ("left", "top"):
-        if style.get(f"padding-{side}", style.get("padding", "0")) == "0":
+        is_far_down = side == "top" and length("margin-top") > 0
+        if not is_far_down and style.get(f"padding-{side}", style.get("padding", "0")) == "0":
             shifts.append(length(f"margin-{side}"))
     for name, values in _calls(style.get("transform", "")):
         shifts += map(_pixels, values[:2]) if name.startswith("translate") else ()

@@ -44,7 +44,12 @@ HIDING = [
 ]
 SHOWING = [
     *("display:none;display:block", "opacity:0.6", "font-size:9px", "font-size:.14rem", "height:0"),
-    *("left:-9999px", "position:absolute;top:6000px", "position:relative;left:-200px"),
+    *(
+        "left:-9999px",
+        "position:absolute;top:6000px",
+        "margin-top:5000px",
+        "position:relative;left:-200px",
+    ),
     *("position:absolute;left:-9999px;right:-9999px;margin:auto", "clip-path:inset(0 0 10% 0)"),
     *("margin-left:-100vw;padding-left:100vw", "height:0;overflow:hidden;padding-bottom:56%"),
     *("width:0;flex:1;overflow:hidden", "backface-visibility:hidden", "color:rgb(0,0,0)"),

@@ -274,7 +274,7 @@ def test_an_edit_at_any_order_reaches_every_output(serve, user):
             assert "the edited words" in chunk["content"]
     assert "/twin" in user.paths() and "/550-drop" not in user.paths()
     assert f"[Edited]({site.url('/550-title')})" in user.read("llms.txt")
-    for name in ("chunks_index.json", "scraped_raw.txt", "knowledge_base.md"):
+    for name in ("chunks_index.json", "scraped_raw.txt", "knowledge_base.md", "facts.json"):
         assert "secret" not in user.read(name).lower(), name
     in_feed = [chunk["id"] for item in feed(user) for chunk in item["chunks"]]
     assert sorted(in_feed) == sorted(chunk["id"] for chunk in user.chunks())
