@@ -102,8 +102,9 @@ _TAB_PANELS = (
 )
 # Each pattern starts with fixed letters, which are searched for far faster than a choice.
 _COLLAPSED_MARKUP = re.compile(rb"aria-expanded=[\"']?false")
+_TAB_KEY = re.compile(rb"data-tab=[\"']?([\w#-]*)")
 _PANEL_MARKUP = [
-    re.compile(rb"tab(?<=[=\"'-]tab)(?:s?[\"' >=]|-b|list)"),
+    re.compile(rb"tab(?<=[=\"']tab)(?:s?[\"' >]|-b|list)"),
     re.compile(rb"</summary>\s*+(?:<[^<>]*+>[^<>]{0,30}+){0,4}?</details"),
 ]
 _BUTTON_MARKUP = [
@@ -383,7 +384,9 @@ def _unfilled_control(body: bytes, start: int, end: int) -> str | None:
         _COLLAPSED_MARKUP.search(body, start, end)
         and _COLLAPSED_MARKUP.search(_without_menus(body, start, end))
     )
-    if not has_button and not has_panels:
+    keys = _TAB_KEY.findall(body, start, end)[1:_MAX_CANDIDATES]  # the first tab is open
+    has_keyed_tabs = any(b'id="%b"' % key in body or not _names_a_panel(key, body) for key in keys)
+    if not (has_button or has_panels or has_keyed_tabs):
         return None
     main = main_content(body).main
     buttons = _controls(main, BUTTONS) if has_button else []
@@ -423,15 +426,18 @@ def _unfilled_tabs(main: LexborNode, body: bytes) -> Iterator[_Control]:
     labels: dict[int, str] = {}
     for tab in tabs:
         if tab.panel is None:
-            # A panel may carry the tab's key in an attribute of any name.
-            key = tab.node.attrs.sget("data-tab")
-            is_named = bool(key) and body.count(f'="{key}"'.encode()) > 1
+            is_named = _names_a_panel(tab.node.attrs.sget("data-tab").encode(), body)
             if lacks_panels and tab is not tabs[0] and not is_named:
                 yield tab
         elif (
             not _is_filled(tab.panel) or labels.setdefault(tab.panel.mem_id, tab.label) != tab.label
         ):
             yield tab
+
+
+def _names_a_panel(key: bytes, body: bytes) -> bool:
+    """Tell whether a tab's `data-tab` recurs. Its panel may have it in an attribute of any name."""
+    return bool(key) and body.count(b'="%b"' % key) > 1
 
 
 def _without_menus(body: bytes, at: int, end: int) -> bytes:

@@ -55,6 +55,8 @@ def text_of(user, site, path):
         (tabs("a", "b") + panel("a", "Ten euros."), "Plan B"),
         (tabs("a", "a") + panel("a", "Ten euros."), "Plan B"),
         ('<div class="tabs"><button>Cups</button><button>Jugs</button></div><p>Two.</p>', "Jugs"),
+        ('<li data-tab="a">Cups</li><li data-tab="b">Jugs</li><p>Two.</p>', "Jugs"),
+        ('<li data-tab="a">In</li><li data-tab="b">Up</li><p data-x="a">1<p data-x="b">2', None),
         (fold("Do you ship?") + fold("Is it safe?"), "Do you ship?"),
         (fold("Shipping", 'aria-controls="p"') + '<div id="p" hidden></div>', "Shipping"),
         ("<details><summary>Sizes</summary><div></div></details>", "Sizes"),
