@@ -9,7 +9,7 @@ from kbcrawler.content.volatile import is_passing, is_stamp, may_change, undated
 from kbcrawler.text.contacts import find_emails, find_phones, phone_key
 from kbcrawler.text.dates import has_day_range
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
-from kbcrawler.text.money import find_money, money_pattern
+from kbcrawler.text.money import find_money
 from kbcrawler.text.normalize import CAPITAL, digits
 from kbcrawler.text.sentences import ends_sentence, sentence_starts
 
@@ -19,7 +19,6 @@ COPYRIGHT = re.compile(
     rf"©|\(c\) ?\d{{4}}|copyright\W{{0,3}}\d{{4}}|^@ ?20\d\d|{any_word('rights_reserved')}",
     re.IGNORECASE,
 )
-PRICE = money_pattern()
 _TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _TWO_WORDS = re.compile(r"[^\W\d]{2}\W[\W\d]{0,20}[^\W\d]{2}")

@@ -3,7 +3,6 @@
 import re
 
 from kbcrawler.text.dates import has_day_and_month, month_number, without_dates
-from kbcrawler.text.dates import read_date as read_date
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
 from kbcrawler.text.normalize import CURRENCY_SIGNS
 

@@ -151,7 +151,8 @@ class Rules:
                 return Priority.BLOG
             # A long slug that happens to hold "guide" is an article, not the guide.
             parts = re.split("[-_]", name)
-            if len(parts) <= 3 and not words.PREFERRED.isdisjoint([name, *parts]):
+            has_keyword = len(parts) <= 3 and not words.PREFERRED.isdisjoint(parts)
+            if has_keyword or name in words.PREFERRED_NAMES:
                 return Priority.PREFERRED
         return Priority.BLOG if _DATED.search(url) else Priority.ORDINARY
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from kbcrawler.refine.phrases import Phrase, Span
-from kbcrawler.text.contacts import decode_cloudflare_email, disguised_at, disguised_dot
+from kbcrawler.text.contacts import disguised_at, disguised_dot
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
 from kbcrawler.text.normalize import CURRENCY_SIGNS
 
@@ -71,9 +71,6 @@ class EmailAddress(Phrase):
         super().__init__(text)
         spelled = "".join({"@": _AT, ".": _DOT}.get(x) or re.escape(x) for x in text)
         self._pattern = re.compile(rf"(?<![^\W_])(?<!\w[-._+]){spelled}(?![-.]?[^\W_])", re.I)
-
-
-cloudflare_email = decode_cloudflare_email
 
 
 def any_spelling(contact: str) -> Phrase:

@@ -19,8 +19,6 @@ BlockKind = Literal["heading", "paragraph", "list", "quote", "table", "code", "h
 _ADDRESS = r"<[^<>\n]*+>|(?:[^()\s\\]|\\.|\([^()\s]*+\))*+"
 # The end of a link or an image, from "](" to ")". The group `target` is its address.
 LINK_TARGET = re.compile(rf"""\]\((?P<target>{_ADDRESS})(?:[ ]"[^"\n]*+")?\)""")
-# A whole link with no brackets in its `label`.
-LINK = re.compile(rf"\[(?P<label>(?:[^\[\]\\\n]|\\.)*+){LINK_TARGET.pattern}")
 STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 # A line that opens or closes a fence, for text too loosely written for `code_fences`.
@@ -89,12 +87,6 @@ def _source(token: "Token", lines: list[str]) -> str:
         return "\n".join(line.strip() for line in lines)
     margin = re.compile(f" {{0,{len(lines[0]) - len(lines[0].lstrip(' '))}}}")
     return "\n".join(margin.sub("", line, count=1) for line in lines).strip()
-
-
-def list_items(markdown: str) -> list[range]:
-    """Return the line numbers of each list item, from 0, outer items before inner ones."""
-    tokens = _parser().parse(markdown)
-    return [range(*token.map) for token in tokens if token.type == "list_item_open" and token.map]
 
 
 def code_fences(markdown: str) -> list[range]:

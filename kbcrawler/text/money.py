@@ -39,11 +39,6 @@ def price_sums(text: str) -> list[re.Match[str]]:
     return [found for found in find_money(text) if not _magnitude().match(text, found.end())]
 
 
-def has_currency(text: str) -> bool:
-    """Tell whether the text names a currency, with or without an amount."""
-    return currency_pattern().search(text) is not None
-
-
 def currency_of(money: str) -> str:
     """Return one name for each way to write a sum's currency: "€" for "5 EUR" and "5 Euro".
 

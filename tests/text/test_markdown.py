@@ -1,10 +1,8 @@
 import pytest
 
 from kbcrawler.text.markdown import (
-    LINK,
     code_fences,
     fenced,
-    list_items,
     parse_blocks,
     plain_text,
     without_link_targets,
@@ -41,7 +39,6 @@ def test_blocks():
         ("html", "<p>x</p>\n", 0),
         ("list", "- a\n  - b\n- c", 0),
     ]
-    assert list_items("- a\n  - b\n- c") == [range(2), range(1, 2), range(2, 3)]
 
 
 @pytest.mark.parametrize("target", ["/a", "/wiki/Tea_(drink)", "</a b>", '/a "Title"', r"/a\)", ""])
@@ -49,7 +46,6 @@ def test_every_form_of_link_target(target):
     markdown = f"See [tea]({target}) (hot)."
     assert without_link_targets(markdown) == "See [tea] (hot)."
     assert plain_text(markdown) == "See tea (hot)."
-    assert LINK.search(markdown)["label"] == "tea"
 
 
 def test_plain_text():

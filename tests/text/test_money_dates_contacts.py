@@ -15,7 +15,13 @@ from kbcrawler.text.dates import (
     read_date,
     without_dates,
 )
-from kbcrawler.text.money import currency_of, find_money, has_currency, has_money, price_sums
+from kbcrawler.text.money import (
+    currency_of,
+    currency_pattern,
+    find_money,
+    has_money,
+    price_sums,
+)
 
 
 def texts(matches):
@@ -56,8 +62,8 @@ def test_large_sums_are_no_prices():
 
 
 def test_a_currency_without_an_amount():
-    assert has_currency("Price (EUR)") and has_currency("Цена, руб.") and has_currency("料金（円）")
-    assert not has_currency("Europe")
+    assert all(map(currency_pattern().search, ["Price (EUR)", "Цена, руб.", "料金（円）"]))
+    assert not currency_pattern().search("Europe")
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import contacts, is_statement
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.content.volatile import may_change
+from kbcrawler.discovery.rules import Priority, Rules
+from kbcrawler.discovery.scope import Scope
 from kbcrawler.discovery.vocabulary import BLOG
 from kbcrawler.refine.near_duplicates import only_restates
 from kbcrawler.retrieval.outline import sections_of
@@ -68,3 +70,10 @@ def test_a_left_out_japanese_negation_keeps_the_chunk():
 def test_a_fence_with_a_language_does_not_close_a_code_block():
     content = "Page\n```\n```sh\n# no heading\n```\nText"
     assert [span.kind for span in sections_of(content)[0].body] == ["code", "text"]
+
+
+def test_a_topic_s_other_names_prefer_a_url_only_as_a_whole_segment():
+    rules = Rules(Scope(["https://firm.example/"]))
+    paths = ("/our-services", "/management", "/reputation-management")
+    priorities = [rules.priority(f"https://firm.example{path}") for path in paths]
+    assert priorities == [Priority.PREFERRED, Priority.PREFERRED, Priority.ORDINARY]
