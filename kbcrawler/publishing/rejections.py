@@ -117,7 +117,25 @@ def save_rejections(store: Store, rejections: list[Rejection]) -> None:
 def current_rejections(published: Version) -> list[Rejection]:
     """Return the rejections, but for changes that the owner has since published on purpose."""
     rejections = [_upgraded(r, published) for r in load_rejections(published.store)]
+    rejections = [_without_corrections(rejection, published) for rejection in rejections]
     return [rejection for rejection in rejections if not rejection.is_in_version(published)]
+
+
+def _without_corrections(rejection: Rejection, published: Version) -> Rejection:
+    """Narrow a rejection to the site's part, once the owner's corrections have made the rest again.
+
+    The published page then has a part of the change, though it is not the rejected copy.
+    """
+    page, held = published.page(rejection.url), (rejection.held or {}).get(rejection.url)
+    if not (page and held and rejection.restored and rejection.text) or page.body == held.body:
+        return rejection
+    if rejection.in_markup or not rejection.is_in_version(published):
+        return rejection
+    text = _wording_in(published, page)
+    restored = published.store.put_blob(text.encode()) if text else None
+    if restored in (None, rejection.text):
+        return rejection
+    return msgspec.structs.replace(rejection, restored=restored)
 
 
 def note_rollback(left: Version, target: Version) -> None:

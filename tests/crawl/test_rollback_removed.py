@@ -6,7 +6,8 @@ LINKS = ["/", "/prices"]
 
 
 def prices(price):
-    return page("Prices", f"<p>{prose('prices')}</p><p>A massage costs {price}.</p>", LINKS)
+    body = f"<p>Our door code is tulip.</p><p>{prose('prices')}</p><p>A massage costs {price}.</p>"
+    return page("Prices", body, LINKS)
 
 
 def test_a_rollback_over_a_removal_is_refused_and_its_advice_works(serve, user):
