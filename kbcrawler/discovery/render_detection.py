@@ -108,9 +108,9 @@ _PANEL_MARKUP = [
     re.compile(rb"</summary>\s*+(?:<[^<>]*+>[^<>]{0,30}+){0,4}?</details"),
 ]
 _BUTTON_MARKUP = [
-    re.compile(start + rb"[^<>]*+>(?:\s*+<[^<>]*+>){0,8}+([^<>]{4,200}+)<")
+    re.compile(start + rb"[^<>]{0,2000}+>(?:\s*+<[^<>]*+>){0,8}+([^<>]{4,200}+)<")
     for start in (
-        rb"button(?<!/button)",
+        rb"button(?<=<button)",
         rb"#[\"']",
         rb"javascript:",
         rb"click=",
