@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from kbcrawler.content.blocks import Block
@@ -56,6 +57,7 @@ def _has_folder(segments: Iterable[str], topic: str) -> bool:
     return any(topic in topics_of_keyword(segment) for segment in segments)
 
 
+@lru_cache(1024)
 def _is_docs_folder(segment: str) -> bool:
     """A company's own /support is no manual."""
     return segment != "support" and ANY_LANGUAGE.equals("docs", segment)
@@ -84,6 +86,7 @@ def _by_place(segments: list[str], types: set[str], in_docs: bool) -> str | None
     return "post" if in_blog else None
 
 
+@lru_cache(1024)  # a folder's name comes again with each of its pages
 def _kind_named(name: str, in_docs: bool, is_own: bool) -> str | None:
     """The kind that a page's own name, or a folder's, stands for.
 

@@ -40,9 +40,10 @@ def topics_named(name: str, lexicon: Lexicon = ANY_LANGUAGE) -> frozenset[str]:
     return frozenset(topics)
 
 
-def topics_of_keyword(word: str, lexicon: Lexicon = ANY_LANGUAGE) -> set[str]:
+@lru_cache(4096)
+def topics_of_keyword(word: str, lexicon: Lexicon = ANY_LANGUAGE) -> frozenset[str]:
     """Return the topics that have this word, or a URL segment such as "o-nas", as a keyword."""
-    return _lookup(fold(word), lexicon, ".keywords")
+    return frozenset(_lookup(fold(word), lexicon, ".keywords"))
 
 
 def topics_at_ends(name: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[str]:
