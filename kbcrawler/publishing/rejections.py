@@ -8,7 +8,7 @@ from zlib import crc32
 import msgspec
 
 from kbcrawler.company.changes import changed_facts
-from kbcrawler.content.blocks import Block, ExtractedPage
+from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
 from kbcrawler.content.media_types import HTML
 from kbcrawler.refine.edits import keeps_an_edit, new_sentences, undated_words
 from kbcrawler.store.database import DamagedPage, Store
@@ -161,7 +161,9 @@ def changes_between(
     template_changes = cache(lambda: _changed_but_unprinted(good, bad))
     for url in sorted({*good.text_keys(), *bad.text_keys()} if urls is None else urls):
         old, new = good.page(url), bad.page(url)
-        in_markup = _shown(old) == _shown(new)
+        in_markup = _shown(old) == _shown(new) or (
+            url in fact_sources and _differs_in_markup_alone(bad, old, new)
+        )
         if in_markup and url not in fact_sources:
             continue
         before = _wording_in(good, old, in_markup=in_markup)
@@ -179,6 +181,14 @@ def changes_between(
             blocks = template_changes() & {undated_words(b.markdown) for b in _blocks(bad, new)}
             if shared := sorted(block for block in blocks if any(s in block for s in said)):
                 yield Rejection(bad.number, url, None, shared=shared, held={})
+
+
+def _differs_in_markup_alone(version: Version, old: Page | None, new: Page | None) -> bool:
+    """A fact from the markup is written into the page's text, which then changes with it."""
+    if not (old and new) or old.title != new.title or not (blocks := _blocks(version, new)):
+        return False
+    is_same = to_markdown(_blocks(version, old)) == to_markdown(blocks)
+    return is_same and markup_wording(version.store, old) != markup_wording(version.store, new)
 
 
 def _shown(page: Page | None) -> tuple[str, str] | None:
