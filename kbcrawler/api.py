@@ -15,7 +15,7 @@ from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Hit
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import STORE_FILE, Store
-from kbcrawler.store.read_only import open_to_read, stamp
+from kbcrawler.store.read_only import open_to_read, store_stamp
 from kbcrawler.store.versions import current
 from kbcrawler.terminal import warn
 
@@ -39,7 +39,7 @@ class KnowledgeBase:
         self._lock = threading.Lock()
         self._thread = threading.local()
         self._searched = store
-        self._files = weakref.WeakKeyDictionary({store: stamp(self.folder)})
+        self._files = weakref.WeakKeyDictionary({store: store_stamp(self.folder)})
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -62,7 +62,7 @@ class KnowledgeBase:
         ranking = self._rank(question)
         if self._language_model:
             from kbcrawler.providers.llm import ModelError
-            from kbcrawler.retrieval.written_answers import written_answer
+            from kbcrawler.retrieval.llm_answers import written_answer
 
             try:
                 company = current(self.store).company
@@ -91,7 +91,7 @@ class KnowledgeBase:
     def _connected(self, store: Store | None) -> Store:
         """A new connection, unless this one is to the file that the folder holds now."""
         folder = self.folder
-        found = stamp(folder) if (folder / STORE_FILE).exists() else (0, 0)
+        found = store_stamp(folder) if (folder / STORE_FILE).exists() else (0, 0)
         if store is None or found != self._files[store]:
             store = open_to_read(folder)
             self._files[store] = found

@@ -14,9 +14,8 @@ from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
+from kbcrawler.content.blocks import Block, ExtractedPage, markdown_blocks, to_markdown
 from kbcrawler.content.chunk import Chunk, chunk_hash, chunk_id, is_web_page
-from kbcrawler.content.markdown_source import markdown_blocks
 from kbcrawler.content.media_types import HTML
 from kbcrawler.content.sections import section_paths
 from kbcrawler.context import refining_started, run_of

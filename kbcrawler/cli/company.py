@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, print_sync_result
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
@@ -43,9 +43,9 @@ def synthesize_command(
 
     It uses a language model if one is set, and publishes a new version if the document differs.
     """
-    from kbcrawler.publishing.follow_up import follow_head
+    from kbcrawler.publishing.document_commands import synthesize
+    from kbcrawler.publishing.hooks import run_hooks
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
-    from kbcrawler.publishing.synthesis import synthesize
 
     if print_prompt:
         _print_prompt(open_store(kb), max_tokens, as_json)
@@ -65,7 +65,7 @@ def synthesize_command(
         for name in result.copies:
             say(f"A file that you had edited is kept as {name}.")
     if result.changed:
-        tell_of_sync(follow_head(store, "published").get("sync"), as_json)
+        print_sync_result(run_hooks(store, "published").get("sync"), as_json)
     if notes.get("incomplete"):
         warn(f"Error: {notes['model']['error']}")
         sys.exit(1)
@@ -103,7 +103,7 @@ def audit_command(kb: Path, fix: bool, as_json: bool) -> None:
 
     Exits with 1 if the document has a fault, such as a price that is not on the site.
     """
-    from kbcrawler.publishing.auditing import audit_file
+    from kbcrawler.publishing.document_commands import audit_file
     from kbcrawler.publishing.outputs import DOCUMENT_FILE
 
     result = audit_file(open_store(kb, writes=fix), fix=fix)

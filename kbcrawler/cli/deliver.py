@@ -103,10 +103,10 @@ def sync_command(
     from kbcrawler.delivery import sync_state
     from kbcrawler.delivery.sync import sync
     from kbcrawler.delivery.targets import parse_target
-    from kbcrawler.publishing.follow_up import Followers
+    from kbcrawler.publishing.hooks import Hooks
 
     store = open_store(kb, writes=True)
-    followers = Followers.of_store(store) if target is None else Followers(target)
+    followers = Hooks.of_store(store) if target is None else Hooks(target)
     if not followers.sync:
         advice = "Give a TARGET, or name one as `sync` in sites.toml."
         raise click.UsageError(f"{followers.note} Give a TARGET." if followers.note else advice)
@@ -130,8 +130,7 @@ def status_command(kbs: tuple[str, ...], as_json: bool) -> None:
     A stale page is one that the last crawl could not fetch, so its older copy is in use. With no
     KB, it shows the sites in sites.toml and the knowledge bases under kb/.
     """
-    from kbcrawler.fleet.status import statuses
-    from kbcrawler.fleet.tables import status_table
+    from kbcrawler.fleet.status import status_table, statuses
 
     sites = statuses([find_folder(kb) for kb in kbs])
     if as_json:

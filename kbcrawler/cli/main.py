@@ -44,7 +44,7 @@ COMMANDS = {
     },
     "Other tools": {
         "extract": ("extract", "Convert saved HTML pages to Markdown."),
-        "worker": ("worker", "Fetch pages for distributed crawls."),
+        "worker": ("serve", "Fetch pages for distributed crawls."),
     },
 }
 _KB_HELP = "KB is a crawl's output folder, the site's address, or its name in sites.toml."

@@ -106,8 +106,7 @@ def eval_command(kb: Path, questions: Path, versions: tuple[int, ...], as_json: 
     QUESTIONS is a CSV file: a question, and the page or the text that should be found.
     VERSIONS are by default the current one and the one before it.
     """
-    from kbcrawler.retrieval.evaluation import compare
-    from kbcrawler.retrieval.guard import evaluate_alike
+    from kbcrawler.retrieval.evaluation import compare, evaluate_alike
     from kbcrawler.retrieval.questions import read_questions
     from kbcrawler.store.versions import all_versions, current, numbered
 

@@ -11,7 +11,7 @@ from kbcrawler.errors import KbError, UsageError
 from kbcrawler.terminal import say
 
 if TYPE_CHECKING:
-    from kbcrawler.publishing.follow_up import SyncResult
+    from kbcrawler.publishing.hooks import SyncResult
     from kbcrawler.store.database import Store
 
 
@@ -59,7 +59,7 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
-def tell_of_sync(synced: "SyncResult | None", as_json: bool) -> None:
+def print_sync_result(synced: "SyncResult | None", as_json: bool) -> None:
     """Print the result of the sync that followed a command, or raise KbError if it failed."""
     if synced and "error" in synced:
         raise KbError(synced["error"])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, tell_of_sync
+from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json, print_sync_result
 from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
@@ -115,8 +115,8 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
 
     Later crawls hold back the changes that you rolled back, until you `accept` them.
     """
-    from kbcrawler.publishing.follow_up import ROLLED_BACK, follow_head
-    from kbcrawler.publishing.outputs import take_copies
+    from kbcrawler.publishing.hooks import ROLLED_BACK, run_hooks
+    from kbcrawler.publishing.outputs import pop_backup_names
     from kbcrawler.publishing.publish import roll_back
 
     if pages:
@@ -128,7 +128,7 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
         return
     store = open_store(kb, writes=True)
     before, after = roll_back(store, version)
-    copies = take_copies(store)
+    copies = pop_backup_names(store)
     folder = shlex.quote(str(kb))
     if not as_json:
         undo = f"kbcrawler rollback {folder} {before.number}"
@@ -141,11 +141,11 @@ def rollback_command(kb: Path, version: int | None, pages: tuple[str, ...], as_j
             f"Version {after.number} lacks your later changes to corrections.toml or extra/. "
             f"To apply them again: kbcrawler rebuild {folder}"
         )
-    synced = follow_head(store, ROLLED_BACK).get("sync")
+    synced = run_hooks(store, ROLLED_BACK).get("sync")
     if as_json:
         moved = {"version": after.number, "previous": before.number, "copies": copies}
         print_json(moved | ({"sync": synced} if synced else {}))
-    tell_of_sync(synced, as_json)
+    print_sync_result(synced, as_json)
 
 
 @click.command("accept")
@@ -167,7 +167,7 @@ def _change_pages(
     kb: Path, choose: Callable[["Store"], "PageChanges"], verb: str, as_json: bool
 ) -> None:
     """Publish a version with the pages that `choose` replaces, through the crawl's pipelines."""
-    from kbcrawler.publishing.follow_up import follow_head
+    from kbcrawler.publishing.hooks import run_hooks
     from kbcrawler.publishing.rejections import held_pages
     from kbcrawler.spiders.launch import change_pages
     from kbcrawler.store.versions import current
@@ -182,8 +182,8 @@ def _change_pages(
         say(f"Version {number} is published.")
         for warning in warnings:
             say(warning)
-    synced = follow_head(store, "published").get("sync")
+    synced = run_hooks(store, "published").get("sync")
     if as_json:
         moved = {"version": number, "previous": previous, "pages": urls, "held": held_pages(store)}
         print_json(moved | ({"sync": synced} if synced else {}))
-    tell_of_sync(synced, as_json)
+    print_sync_result(synced, as_json)

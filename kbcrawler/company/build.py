@@ -7,24 +7,38 @@ from typing import Any
 
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts, write_facts
-from kbcrawler.company.fields import field_named
 from kbcrawler.company.found import Found, find_all
 from kbcrawler.company.merge import merge
-from kbcrawler.company.owner import owner_name, with_owner_facts
+from kbcrawler.company.owner import field_named, owner_name, with_owner_facts
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.records import section_records
-from kbcrawler.company.rendering.document import render
-from kbcrawler.company.rendering.sheet import Sheet
+from kbcrawler.company.rendering.document import Document, render
+from kbcrawler.company.rendering.markup import Sheet
 from kbcrawler.company.shape import section_of
 from kbcrawler.company.sources import Sources
 from kbcrawler.company.verify import NOT_ON_PAGE, verify
 from kbcrawler.content.blocks import Selectors
-from kbcrawler.content.chunk import EXTRA_PREFIX, Chunk
-from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX, Chunk, ChunkSizes
+from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Version
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.normalize import tidy
+
+
+def section_records(
+    document: Document, company: str, language: str | None, sizes: ChunkSizes
+) -> list[Chunk]:
+    """They hold no date and no stock line, so the same site always gives the same ids."""
+    records: dict[str, Chunk] = {}
+    for section, rows in document.sections.items():
+        if text := "\n".join(row.text for row in rows if not row.stock).strip():
+            markdown = f"## {section}\n\n{text}"
+            chunks = chunk_markdown(
+                markdown, DOCUMENT_SOURCE, company, sizes, kind="company", language=language
+            )
+            records |= {chunk.id: chunk for chunk in chunks}
+    return list(records.values())
+
 
 MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import Self
 
 from kbcrawler.company.facts import CONTACT_KINDS, Fact, Kind, Origin
-from kbcrawler.company.finders.everything import find_facts
 from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.registry import find_facts
 from kbcrawler.company.merge import identity, merge
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.owner import with_owner_facts

@@ -9,11 +9,11 @@ from typing import TypedDict
 from urllib.parse import unquote
 
 from kbcrawler.config.certificates import own_authorities
+from kbcrawler.config.environment import expand
 from kbcrawler.config.options import Options
 from kbcrawler.config.proxies import Proxies, basic_authorization
-from kbcrawler.config.secrets import expand
 from kbcrawler.config.tuning import Tuning
-from kbcrawler.config.url_secrets import filled_in
+from kbcrawler.config.url_secrets import expand_secrets
 from kbcrawler.discovery.urls import has_scheme, normalize, origin_of, site_of, start_url
 from kbcrawler.errors import UsageError
 
@@ -94,7 +94,7 @@ def load_access(
     return Access(
         sorted({origin_of(start) for start in starts}),
         _credentials(options),
-        {url: filled_in(secrets) for url, secrets in (url_secrets or {}).items()},
+        {url: expand_secrets(secrets) for url, secrets in (url_secrets or {}).items()},
     )
 
 
@@ -126,7 +126,7 @@ def _own_origins(start: str) -> list[str]:
     return [f"{s}://{www}{site_of(start)}" for s in sorted(schemes) for www in ("", "www.")]
 
 
-def is_own(url: str, credentials: Credentials) -> bool:
+def may_send_credentials(url: str, credentials: Credentials) -> bool:
     """Tell whether a request for the URL may carry the credentials."""
     normal = normalize(url)
     return normal is not None and origin_of(normal) in credentials["origins"]

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from kbcrawler.config.toml_files import find_saved, read_toml
-from kbcrawler.config.validation import unknown
+from kbcrawler.config.validation import find_saved, read_toml, unknown_name_error
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.corrections import Corrections, FactValue, Removal, Replacement
 from kbcrawler.terminal import printable
@@ -28,7 +27,7 @@ def load_corrections(kb_folder: Path) -> Corrections:
                 raise UsageError(
                     f"{name!r} in {path} must stand under [facts], [[replace]] or [[remove]]."
                 )
-            raise unknown(name, known, f"in {path}")
+            raise unknown_name_error(name, known, f"in {path}")
     facts = tables.get("facts", {})
     if not isinstance(facts, dict):
         raise UsageError(f"{path} must have one [facts] table, in single brackets.")
@@ -50,7 +49,7 @@ def _entries(tables: dict[str, object], kind: str, path: Path) -> Iterator[dict[
             )
         for name in entry:
             if name not in (known := (*required, "page")):
-                raise unknown(name, known, where)
+                raise unknown_name_error(name, known, where)
         for name in required:
             if name not in entry:
                 raise UsageError(f"`{name}` is missing {where}.")

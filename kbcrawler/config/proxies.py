@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
-from kbcrawler.config.environment import environment
-from kbcrawler.config.secrets import expand
+from kbcrawler.config.environment import environment, expand
 from kbcrawler.errors import UsageError
 
 

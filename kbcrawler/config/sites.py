@@ -10,9 +10,8 @@ from urllib.parse import urlsplit
 
 from kbcrawler.config.environment import environment
 from kbcrawler.config.options import Options
-from kbcrawler.config.toml_files import find_saved, read_toml
 from kbcrawler.config.url_secrets import hide_secrets, split_secrets
-from kbcrawler.config.validation import unknown, validated
+from kbcrawler.config.validation import find_saved, read_toml, unknown_name_error, validated
 from kbcrawler.discovery.urls import path_of, site_of, start_url
 from kbcrawler.errors import UsageError
 
@@ -97,7 +96,7 @@ def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
         if key.isupper():
             raise UsageError(f'{key} {where} is a setting: put it under ["{name}".settings].')
         if key not in (known := [*Options.model_fields, "settings"]):
-            raise unknown(key, known, where)
+            raise unknown_name_error(key, known, where)
     table = dict(table)
     settings = table.pop("settings", {})
     if not isinstance(settings, dict):

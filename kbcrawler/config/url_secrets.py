@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
-from kbcrawler.config.secrets import expand
+from kbcrawler.config.environment import expand
 
 HIDDEN = "[hidden]"
 
@@ -64,7 +64,7 @@ def hide_secrets(message: str) -> str:
     )
 
 
-def filled_in(secrets: dict[str, str]) -> dict[str, str]:
+def expand_secrets(secrets: dict[str, str]) -> dict[str, str]:
     """Return the parameters as they are sent: with variables expanded, and percent-encoded."""
     return {
         name: quote(expand(value, "in the address"), safe="%")

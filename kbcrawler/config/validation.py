@@ -1,12 +1,34 @@
 """Turning what the user wrote into a model, or into one message that says what to change."""
 
+import re
+import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from kbcrawler.errors import UsageError
+from kbcrawler.files import read_saved
+
+
+def find_saved(path: Path) -> Path | None:
+    """Find the file, also under the `.txt` that Notepad adds to a name and Explorer hides."""
+    return next(filter(Path.exists, (path, path.with_name(f"{path.name}.txt"))), None)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Parse a TOML file. Raises UsageError with the cause if it is not valid."""
+    # No-break spaces come with text copied from a page, and TOML takes them for no space.
+    text = read_saved(path).replace("\xa0", " ")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        has_curls = re.search(r"[=\[,] ?[“„]", text)
+        hint = ' Text goes in straight quotes: "like this".' if has_curls else ""
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
+
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -20,7 +42,7 @@ def _split(value: object) -> object:
 CommaList = Annotated[list[str], BeforeValidator(_split)]
 
 
-def unknown(name: str, known: Iterable[str], where: str) -> UsageError:
+def unknown_name_error(name: str, known: Iterable[str], where: str) -> UsageError:
     """Make the error for an unknown name, suggesting the closest known one."""
     by_lower = {option.lower(): option for option in known}
     nearest = get_close_matches(name.lower(), by_lower, n=1, cutoff=0)[0]
@@ -34,7 +56,7 @@ def validated(model: type[Model], values: Mapping[str, Any], where: str) -> Mode
     """
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     for name in values.keys() - fields.keys():
-        raise unknown(name, fields, where)
+        raise unknown_name_error(name, fields, where)
     try:
         return model.model_validate(values)
     except ValidationError as error:

@@ -1,7 +1,10 @@
-"""What extraction gives: plain data that can cross processes and be cached."""
+"""Markdown text as a page's blocks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
+
+from kbcrawler.text.markdown import parse_blocks
 
 BlockKind = Literal["heading", "paragraph", "list", "code", "table", "quote"]
 # Where a block stood: in the content, in a part that only looks like furniture (a sidebar, a
@@ -69,3 +72,17 @@ class CleanPage:
 
 def to_markdown(blocks: list[Block]) -> str:
     return "\n\n".join(block.markdown for block in blocks)
+
+
+def markdown_blocks(
+    text: str, *, indented_code: bool = True, read_html: Callable[[str], list[Block]] | None = None
+) -> list[Block]:
+    """Split Markdown into blocks. HTML is a paragraph, unless `read_html` converts it."""
+    blocks = []
+    parsed = parse_blocks(text, indented_code=indented_code, html_blocks=read_html is not None)
+    for kind, source, level in parsed:
+        if kind != "html":
+            blocks.append(Block(kind, source, level))
+        elif read_html:
+            blocks += read_html(source)
+    return blocks

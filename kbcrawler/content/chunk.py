@@ -1,8 +1,12 @@
-"""The chunk, as it is stored, searched and exported."""
+"""How large chunks are."""
 
 import hashlib
 import uuid
 from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Self
+
+from kbcrawler.errors import UsageError
 
 # The `source` of the company document's sections, and the start of an owner's file's.
 DOCUMENT_SOURCE = "knowledge_base.md"
@@ -51,3 +55,85 @@ def chunk_id(source: str, content: str) -> str:
 def chunk_hash(content: str) -> str:
     """Return a short hash of the content that ignores case and spacing."""
     return hashlib.sha256(" ".join(content.lower().split()).encode()).hexdigest()[:8]
+
+
+# With no size given, the others are in proportion to this.
+_USUAL_SCALE = 500
+# Below this there is no room for a path line, a heading and some text.
+SMALLEST_TARGET = 50
+# Each size as a share of the target.
+_MINIMUM, _MAXIMUM, _CEILING, _OVERLAP = 0.7, 1.5, 1.8, 0.16
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkSizes:
+    """In tokens. Only what must stay whole passes `maximum`, and nothing passes `ceiling`."""
+
+    target: int
+    minimum: int
+    maximum: int
+    ceiling: int
+    overlap: int
+
+    def __post_init__(self) -> None:
+        _check_order(
+            minimum=self.minimum, target=self.target, maximum=self.maximum, ceiling=self.ceiling
+        )
+        if self.target < SMALLEST_TARGET:
+            raise UsageError(
+                f"Chunks of {self.target} tokens are too small. Use at least {SMALLEST_TARGET}."
+            )
+        if not 0 <= self.overlap <= self.maximum // 3:
+            raise UsageError(
+                f"The chunk overlap ({self.overlap}) must be from 0 to a third of the maximum "
+                f"({self.maximum} tokens)."
+            )
+
+    @classmethod
+    def around(
+        cls,
+        target: int | None = None,
+        *,
+        minimum: int | None = None,
+        maximum: int | None = None,
+        ceiling: int | None = None,
+        overlap: int | None = None,
+    ) -> Self:
+        """The sizes that are given, and the others in proportion to them."""
+        _check_order(minimum=minimum, target=target, maximum=maximum, ceiling=ceiling)
+        scale = _scale_within(minimum, maximum, ceiling) if target is None else target
+        if minimum is None:
+            minimum = round(scale * _MINIMUM)
+        if maximum is None:
+            maximum = round(scale * _MAXIMUM)
+            maximum = min(maximum, ceiling or maximum)
+        if ceiling is None:
+            ceiling = round(maximum * _CEILING / _MAXIMUM)
+        if overlap is None:
+            overlap = round(scale * _OVERLAP)
+        if target is None:
+            # Near the band's lower end: a chunk on one topic is found more often than one on two.
+            target = max(minimum + (maximum - minimum) // 8, round(scale * 0.8))
+        return cls(target, minimum, maximum, ceiling, overlap)
+
+
+def _scale_within(minimum: int | None, maximum: int | None, ceiling: int | None) -> int:
+    lowest = minimum or 0
+    scale = max(_USUAL_SCALE, lowest / _MINIMUM)
+    if maximum is not None:
+        scale = min(scale, max(maximum / _MAXIMUM, (lowest + maximum) / 2))
+    elif ceiling is not None:
+        scale = min(scale, max(ceiling / _CEILING, (lowest + ceiling) / 2))
+    return round(scale)
+
+
+def _check_order(**sizes: int | None) -> None:
+    given = [(name, size) for name, size in sizes.items() if size is not None]
+    for name, size in given:
+        if size < 0:
+            raise UsageError(f"The chunk {name} ({size}) cannot be negative.")
+    for (lower_name, lower), (upper_name, upper) in combinations(given, 2):
+        if lower > upper:
+            raise UsageError(
+                f"The chunk {lower_name} ({lower} tokens) is above the {upper_name} ({upper})."
+            )

@@ -13,7 +13,7 @@ from kbcrawler.publishing.diff import changed_urls
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
 from kbcrawler.publishing.rejections import save_rejections
-from kbcrawler.publishing.report import Outcome, Report, Result, write_report
+from kbcrawler.publishing.report import Report, ReportDraft, Result, write_report
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.url_table import State
 from kbcrawler.store.versions import Version
@@ -28,9 +28,9 @@ class RunResult:
     has_pages: bool = False
 
 
-def new_outcome(run: Run) -> Outcome:
+def new_outcome(run: Run) -> ReportDraft:
     """Return the outcome of a run that has published nothing yet."""
-    return Outcome(
+    return ReportDraft(
         source=run.options.start,
         started=run.started,
         band=(run.tuning.sizes.minimum, run.tuning.sizes.maximum),
@@ -40,7 +40,7 @@ def new_outcome(run: Run) -> Outcome:
     )
 
 
-def publish_run(run: Run, selection: Selection, build: Build | None, outcome: Outcome) -> None:
+def publish_run(run: Run, selection: Selection, build: Build | None, outcome: ReportDraft) -> None:
     """Publish the build, or confirm the published version, and record which in `outcome`."""
     store = run.store
     if build:
@@ -59,7 +59,7 @@ def publish_run(run: Run, selection: Selection, build: Build | None, outcome: Ou
 
 
 def report_run(
-    run: Run, outcome: Outcome, error: BaseException | None, *, has_pages: bool
+    run: Run, outcome: ReportDraft, error: BaseException | None, *, has_pages: bool
 ) -> RunResult:
     """Write report.json, and clear the checkpoint unless the run can be resumed."""
     store = run.store
@@ -79,7 +79,7 @@ def report_run(
     return RunResult(report, error, has_pages)
 
 
-def _publish_build(run: Run, selection: Selection, build: Build, outcome: Outcome) -> None:
+def _publish_build(run: Run, selection: Selection, build: Build, outcome: ReportDraft) -> None:
     candidate, options = build.candidate, run.options
     if lost := build.pages.keys() - {page.url for page in candidate.version.all_pages()}:
         raise KbError(
@@ -100,7 +100,7 @@ def _publish_build(run: Run, selection: Selection, build: Build, outcome: Outcom
         add_document(candidate, recipe, "stored" if outcome.rebuild else "call")
         if guarded and options.questions and candidate.version.digest != guarded.digest:
             guards.check_retrieval(candidate.version, guarded, options.questions)
-    except guards.Held:
+    except guards.PublishBlocked:
         outcome.result = Result.HELD
         raise
     outcome.described = None

@@ -9,10 +9,9 @@ from functools import cached_property
 from kbcrawler.content.blocks import ExtractedPage, to_markdown
 from kbcrawler.content.chunk import is_web_page
 from kbcrawler.content.media_types import HTML
-from kbcrawler.crawl.expiry import time_failing
 from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.frontier import CATCH_ALL, Frontier
-from kbcrawler.crawl.transient_errors import IF_MEANT, SIGN_IN, returns_to
+from kbcrawler.crawl.transient_errors import IF_MEANT, SIGN_IN, returns_to, time_failing
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import LOGIN, Priority
 from kbcrawler.discovery.urls import alias_key, path_of

@@ -8,7 +8,6 @@ from kbcrawler.config.options import Options
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.content.chunk import is_web_page
 from kbcrawler.content.media_types import PDF
-from kbcrawler.crawl.expiry import count_failures, failing_urls
 from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.extras import extra_pages
 from kbcrawler.crawl.failures import nothing_fetched
@@ -16,7 +15,7 @@ from kbcrawler.crawl.frontier import Frontier
 from kbcrawler.crawl.noise import NoiseReview, without_noise
 from kbcrawler.crawl.notices import ERROR_BESIDE_TEXT, reject_notices
 from kbcrawler.crawl.rollback import PageChanges, hold_rejected
-from kbcrawler.crawl.transient_errors import fail_transient_errors
+from kbcrawler.crawl.transient_errors import count_failures, fail_transient_errors, failing_urls
 from kbcrawler.crawl.warnings import Warnings
 from kbcrawler.discovery.rules import OTHER_SITE, Priority
 from kbcrawler.discovery.urls import (
@@ -30,7 +29,7 @@ from kbcrawler.discovery.urls import (
 )
 from kbcrawler.documents.reader import why_unread
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.publishing.rejections import Copy, Rejection, current_rejections
+from kbcrawler.publishing.rejections import FetchedPage, Rejection, current_rejections
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.database import DamagedPage
 from kbcrawler.store.responses import stored_response
@@ -257,12 +256,14 @@ class PageSelector:
             self._warnings.add(f"Stale pages are dropped, as {cause}: {_listed(dropped)}.")
         return [page for page in stale if page.url not in expired]
 
-    async def _replaced(self, published: Version, copies: dict[str, Copy | None]) -> list[Page]:
+    async def _replaced(
+        self, published: Version, copies: dict[str, FetchedPage | None]
+    ) -> list[Page]:
         """Return the published pages, with some replaced, added or (for None) taken out."""
         pages = [
             replace(copy.as_page(page.url), stale=page.stale)
             for page in published.all_pages()
-            if page.url not in copies and (copy := Copy.of(page))
+            if page.url not in copies and (copy := FetchedPage.of(page))
         ]
         pages += [copy.as_page(url) for url, copy in copies.items() if copy]
         await self._extractor.finish(pages)

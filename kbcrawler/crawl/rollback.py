@@ -14,7 +14,7 @@ from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.frontier import Frontier
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.rejections import (
-    Copy,
+    FetchedPage,
     Rejection,
     changes_between,
     current_rejections,
@@ -23,9 +23,8 @@ from kbcrawler.publishing.rejections import (
     wording,
 )
 from kbcrawler.refine.cleaning import clean_page
-from kbcrawler.refine.corrections import Corrections
+from kbcrawler.refine.corrections import Corrections, is_page
 from kbcrawler.refine.edits import undated_words
-from kbcrawler.refine.page_scope import is_page
 from kbcrawler.refine.template import Template
 from kbcrawler.store.database import Store
 from kbcrawler.store.url_table import State
@@ -33,14 +32,14 @@ from kbcrawler.store.versions import Page, Version, all_versions, current, numbe
 
 ROLLED_BACK = "rolled back"
 
-Held = dict[str, Copy | None]
+Held = dict[str, FetchedPage | None]
 
 
 class PageChanges(NamedTuple):
     """What a rebuild is to change in single pages."""
 
     # Each page's new copy, or None to take the page out.
-    replacements: dict[str, Copy | None]
+    replacements: dict[str, FetchedPage | None]
     # The rejections that stand afterwards.
     rejections: list[Rejection]
     warnings: Sequence[str] = ()
@@ -56,7 +55,7 @@ def plan_rollback(store: Store, typed: Sequence[str], number: int | None) -> Pag
         sources = [numbered(store, number)]
     known = {url for version in (published, *sources) for url in version.text_keys()}
     rejections = current_rejections(published)
-    replacements: dict[str, Copy | None] = {}
+    replacements: dict[str, FetchedPage | None] = {}
     warnings = []
     left = set(_matching(typed, known, f"{store.folder} has no page"))
     for source in sources:
@@ -72,7 +71,7 @@ def plan_rollback(store: Store, typed: Sequence[str], number: int | None) -> Pag
             if taken_back and number is None:
                 continue
             left.remove(url)
-            replacements[url] = Copy.of(source.page(url))
+            replacements[url] = FetchedPage.of(source.page(url))
             rejections = [rejection for rejection in rejections if rejection not in taken_back]
             # Going forward, or back to a rejected copy, says nothing against the copy it leaves.
             if source.number < published.number and not taken_back:
@@ -88,7 +87,7 @@ def plan_acceptance(store: Store, typed: Sequence[str]) -> PageChanges:
     held = held_pages(store)
     hint = "`kbcrawler status` lists those that are." if held else "None is."
     urls = set(_matching(typed, held, "No page is held at", hint))
-    released: dict[str, Copy | None] = {}
+    released: dict[str, FetchedPage | None] = {}
     standing = []
     for rejection in current_rejections(current(store)):
         if rejection.url in urls or not urls.isdisjoint(rejection.held or ()):
@@ -138,7 +137,9 @@ async def hold_rejected(
 
     held = {url for rejection in standing for url in rejection.held or ()}
     held -= {page.url for page in pages if page.stale}
-    restored = [copy.as_page(url) for url in sorted(held) if (copy := Copy.of(published.page(url)))]
+    restored = [
+        copy.as_page(url) for url in sorted(held) if (copy := FetchedPage.of(published.page(url)))
+    ]
     await extractor.finish(restored)
     for url in held.difference(page.url for page in restored):
         frontier.table.settle(url, State.SKIPPED, ROLLED_BACK)
@@ -172,8 +173,10 @@ class _Judge:
         if page is None and self._frontier.rules.user_objection(url):
             return {}
         if page is None and rejection.text and (moved := self._new_address(url)):
-            return {url: None, moved.url: Copy.of(moved)} if self._has(rejection, moved) else {}
-        return {url: Copy.of(page)} if self._has(rejection, page) else {}
+            return (
+                {url: None, moved.url: FetchedPage.of(moved)} if self._has(rejection, moved) else {}
+            )
+        return {url: FetchedPage.of(page)} if self._has(rejection, page) else {}
 
     def _new_address(self, url: str) -> Page | None:
         frontier = self._frontier
@@ -207,7 +210,7 @@ class _Judge:
             if found := shared & self._blocks(page):
                 before = self._published.page(url)
                 if before is None or found - self._blocks(before):
-                    held[url] = Copy.of(page)
+                    held[url] = FetchedPage.of(page)
         return held
 
     def _blocks(self, page: Page) -> set[str]:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal
 
-from kbcrawler.company.fields import check_fields
+from kbcrawler.company.owner import check_fields
 from kbcrawler.config.access import Access, load_access
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.options import Options
@@ -19,8 +19,7 @@ from kbcrawler.errors import KbError
 from kbcrawler.providers.llm_settings import ModelSettings, model_settings
 from kbcrawler.publishing.outputs import refuse_foreign_files, repair_outputs
 from kbcrawler.refine.corrections import Corrections
-from kbcrawler.store.database import Store, now
-from kbcrawler.store.lock import writing
+from kbcrawler.store.database import Store, now, writer_lock
 from kbcrawler.store.read_only import refuse_read_only
 from kbcrawler.store.versions import Version, head
 
@@ -79,7 +78,7 @@ def open_run(
         raise KbError(f"Cannot write to {plan.out}: {error.strerror}.") from error
 
     with ExitStack() as stack:
-        stack.enter_context(writing(plan.out))
+        stack.enter_context(writer_lock(plan.out))
         refuse_foreign_files(plan.out)
         store = stack.enter_context(Store.create(plan.out))
         checkpoint.refuse_another_site(store, options)

@@ -4,17 +4,49 @@ The URL is recorded as failed, so that its published copy stays, as stale.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime, timedelta
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from kbcrawler.content.media_types import HTML
-from kbcrawler.crawl.expiry import failing_urls
 from kbcrawler.crawl.frontier import MAX_REDIRECTS, TEMPORARY, Frontier
 from kbcrawler.discovery.doc_versions import OTHER_EDITION
 from kbcrawler.discovery.rules import ASSET, DOCUMENT, LANGUAGE, LOGIN, Priority
 from kbcrawler.discovery.urls import alias_key, path_of, segments_of
 from kbcrawler.refine.notices import BRIEF
+from kbcrawler.store.database import Store, now
 from kbcrawler.store.url_table import Entry, State
 from kbcrawler.store.versions import Version
+
+
+def failing_urls(store: Store) -> list[str]:
+    """List the pages that failed when they were last asked for, those since dropped included."""
+    return list(store.meta.failing)
+
+
+def time_failing(store: Store) -> dict[str, timedelta]:
+    """Return how long each page has failed, supposing that it has failed again just now."""
+    time = datetime.fromisoformat(now())
+    return {
+        url: timedelta(seconds=seconds)
+        + (max(time - datetime.fromisoformat(last), timedelta()) if last else timedelta())
+        for url, (seconds, last) in store.meta.failing.items()
+    }
+
+
+def count_failures(
+    store: Store, failed: Collection[str], unknown: Collection[str]
+) -> dict[str, timedelta]:
+    """Run the clock of the `failed` pages, pause that of the `unknown`, and forget all others.
+
+    Returns how long each of `failed` has been failing.
+    """
+    before, spans = store.meta.failing, time_failing(store)
+    spans = {url: spans.get(url, timedelta()) for url in failed}
+    paused = {url: (before[url][0], None) for url in unknown if url in before}
+    store.meta.failing = paused | {url: (s.total_seconds(), now()) for url, s in spans.items()}
+    return spans
+
 
 REDIRECTED_FOR_NOW = "redirected for now"
 SIGN_IN = "asks visitors to sign in"

@@ -57,7 +57,7 @@ class Collection(Protocol):
 
 
 @contextmanager
-def opened(target: Target) -> Iterator[Collection]:
+def open_collection(target: Target) -> Iterator[Collection]:
     """Connect to the target's collection for the length of the block."""
     try:
         module = import_module(f"kbcrawler.delivery.{target.kind}")
@@ -69,7 +69,7 @@ def opened(target: Target) -> Iterator[Collection]:
         if target.folder:
             _refuse_another_folder(target.folder, target.kind)
             # A database on disk admits one process, and sites that share it sync at once.
-            stack.enter_context(one_at_a_time(target.folder))
+            stack.enter_context(sync_lock(target.folder))
         with authorities_for_libraries():
             collection: Collection = module.connect(target)
         stack.callback(collection.close)
@@ -77,7 +77,7 @@ def opened(target: Target) -> Iterator[Collection]:
 
 
 @contextmanager
-def one_at_a_time(folder: Path) -> Iterator[None]:
+def sync_lock(folder: Path) -> Iterator[None]:
     """Hold the folder's sync lock during the block, waiting for any other sync to end."""
     from filelock import FileLock
 

@@ -1,16 +1,75 @@
 """Writing a version, or what changed since another, as files to upload."""
 
+import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.delivery.export_formats import FORMATS, Entry, is_file_name
-from kbcrawler.delivery.own_files import OwnFiles
 from kbcrawler.errors import KbError, UsageError
+from kbcrawler.files import replacing
 from kbcrawler.store.database import digest
+from kbcrawler.store.output_table import OutputTable
 from kbcrawler.store.search_index import batches
 from kbcrawler.store.versions import Version
+
+
+class ExportedFiles:
+    """The files that this knowledge base has exported, known by name and content.
+
+    Paths must be absolute, which keeps them apart from the outputs in the same table.
+    """
+
+    def __init__(self, version: Version) -> None:
+        self._table = OutputTable(version.store)
+        self._version = version.number
+        rows = ((Path(name), key) for name, key in self._table.hashes())
+        # Not by folder, which may have been moved, or be mounted elsewhere.
+        self._known = {(path.name, key) for path, key in rows if path.is_absolute()}
+
+    def is_own(self, path: Path) -> bool:
+        """Tell whether the file was exported and has not been edited since."""
+        if path.is_symlink() or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        return (path.name, content) in self._known
+
+    def refuse_others(self, paths: Iterable[Path]) -> None:
+        """Raise KbError if writing to any of the paths would replace a user's file."""
+        for path in paths:
+            is_empty = path.is_file() and not path.stat().st_size
+            if os.path.lexists(path) and not is_empty and not self.is_own(path):
+                raise KbError(
+                    f"{path} was not exported from this knowledge base, or was edited since. "
+                    "Move it, or give another path."
+                )
+
+    def write(self, path: Path, pieces: Iterable[bytes]) -> None:
+        """Replace a file atomically, and record it as exported."""
+        hashed = hashlib.sha256()
+        with replacing(path) as file:
+            for piece in pieces:
+                hashed.update(piece)
+                file.write(piece)
+            # Recorded first, so that after a crash the file is known as ours, old or new.
+            self._table.add(str(path), hashed.hexdigest(), self._version)
+        self._table.delete(str(path), except_hash=hashed.hexdigest())
+
+    def remove(self, path: Path) -> bool:
+        """Delete an exported file. Returns False if the file is the user's, and so stays."""
+        if self.is_own(path):
+            path.unlink()
+        self._table.delete(str(path))
+        return not os.path.lexists(path)
+
+    def within(self, folder: Path) -> list[Path]:
+        """List the folder's files that have the name of an exported one, edited or not."""
+        names = {name for name, _ in self._known}
+        return sorted(path for path in folder.iterdir() if path.name in names)
+
 
 DELETED_FILE = "deleted.txt"
 # Records are read this many at a time, so that memory does not grow with the site.
@@ -18,7 +77,7 @@ _BATCH = 200
 
 
 @dataclass
-class Exported:
+class ExportResult:
     """The result of an export.
 
     `deleted` has the ids that version `since` had and this one lacks. `deleted_file` lists them
@@ -38,7 +97,7 @@ class Exported:
 
 def export(
     version: Version, kind: str, to: Path, *, since: Version | None = None, vectors: bool = False
-) -> Exported:
+) -> ExportResult:
     """Write a version to `to`, in the format that FORMATS has under `kind`.
 
     With `since`, write only what changed after that version, and a list of the ids to delete.
@@ -48,11 +107,11 @@ def export(
         able = " or ".join(name for name, other in FORMATS.items() if other.holds_vectors)
         raise UsageError(f"Only --format {able} can hold vectors.")
     path = _destination(version, kind, to)
-    result = Exported(kind, str(path), version.number, since.number if since else None)
+    result = ExportResult(kind, str(path), version.number, since.number if since else None)
     ids, result.deleted = _changes(chosen.entries, version, since)
     result.written = len(ids)
 
-    own = OwnFiles(version)
+    own = ExportedFiles(version)
     is_folder = chosen.default_name is None
     deleted_file = path / DELETED_FILE if is_folder else path.with_suffix(f".{DELETED_FILE}")
     own.refuse_others([path / name for name in ids] if is_folder else [path])
@@ -109,7 +168,7 @@ def _changes(
     return changed, list(before)
 
 
-def _with_vectors(version: Version, ids: dict[str, None], result: Exported) -> Iterator[Entry]:
+def _with_vectors(version: Version, ids: dict[str, None], result: ExportResult) -> Iterator[Entry]:
     from kbcrawler.retrieval.vectors import record_vectors
 
     vectors = record_vectors(version, ids)
@@ -125,8 +184,8 @@ def _write_folder(
     files: Iterable[tuple[str, Iterable[bytes]]],
     names: dict[str, None],
     folder: Path,
-    own: OwnFiles,
-    result: Exported,
+    own: ExportedFiles,
+    result: ExportResult,
 ) -> None:
     earlier = [path for path in own.within(folder) if is_file_name(path.name)]
     if result.since and not own.is_own(folder / DELETED_FILE) and any(map(own.is_own, earlier)):

@@ -6,14 +6,69 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.delivery.collection import Collection, Row, one_at_a_time, opened
-from kbcrawler.delivery.other_rows import Choice, settle
+from kbcrawler.delivery.collection import Collection, Row, open_collection, sync_lock
 from kbcrawler.delivery.sync_state import SyncState, stale_mark
 from kbcrawler.delivery.targets import Target
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.search_index import batches
 from kbcrawler.store.versions import Version, current
+
+_ADVICE = (
+    "Run `kbcrawler sync KB TARGET` once with --replace if this knowledge base takes their place, "
+    "with --keep-others if they are still in use, or with --drop {kb}"
+)
+
+
+@dataclass(frozen=True)
+class OtherRowsPolicy:
+    """What the user asked for: to `drop` one id's rows, or to `replace` or `keep` the unknown."""
+
+    drop: str | None = None
+    replace: bool = False
+    keep: bool = False
+
+
+def resolve_other_rows(
+    collection: Collection,
+    target: str,
+    site: str,
+    state: SyncState,
+    choice: OtherRowsPolicy,
+    is_first: bool,
+) -> str:
+    """Decide which other rows go, and put that in `state`. Returns a note on undecided ones.
+
+    Raises KbError instead of adding a knowledge base's first rows beside undecided ones.
+    """
+    others = collection.other_kbs(_spellings(site), state.kb)
+    dropped = set(state.dropping.get(target, ())) if not choice.keep else set()
+    dropped |= {choice.drop} if choice.drop else set()
+    unknown = others - dropped
+    if unknown:
+        unknown -= state.others_in_use()
+    note = ""
+    if choice.replace:
+        dropped |= unknown
+    elif choice.keep:
+        state.kept |= dict.fromkeys(unknown, "")
+    elif unknown:
+        ids = sorted(unknown)
+        found = f"rows of {site} from another knowledge base ({', '.join(ids)})"
+        risk = f"A bot may find outdated text in them. {_ADVICE.format(kb=ids[0])}"
+        if is_first:
+            raise KbError(f"the collection has {found}, so nothing was written. {risk}")
+        note = f"The collection also has {found}. {risk}"
+    state.dropping[target] = sorted(dropped)
+    return note
+
+
+def _spellings(site: str) -> list[str]:
+    """List a start URL with either scheme, and with and without `www`."""
+    rest = site.partition("://")[2].removeprefix("www.")
+    variants = (f"{scheme}://{www}{rest}" for scheme in ("https", "http") for www in ("", "www."))
+    return list(dict.fromkeys([site, *variants]))
+
 
 if TYPE_CHECKING:
     from kbcrawler.retrieval.vectors import RecordVectors
@@ -23,7 +78,7 @@ BATCH = 100
 
 
 @dataclass(frozen=True)
-class Synced:
+class SyncSummary:
     """The result of a sync. As a string, it is the line that the user reads."""
 
     target: str
@@ -49,7 +104,7 @@ def sync(
     *,
     replace: bool = False,
     keep_others: bool = False,
-) -> Synced:
+) -> SyncSummary:
     """Make the collection match the published version. It can always be run again.
 
     `drop` is the id of another knowledge base, whose rows are to be deleted. `replace` deletes, and
@@ -61,9 +116,9 @@ def sync(
     for name in ("httpx", "httpcore"):  # they would log each request's address
         logging.getLogger(name).setLevel(logging.WARNING)
     try:
-        with one_at_a_time(store.folder), opened(target) as collection:
+        with sync_lock(store.folder), open_collection(target) as collection:
             return _match(
-                current(store), collection, str(target), Choice(drop, replace, keep_others)
+                current(store), collection, str(target), OtherRowsPolicy(drop, replace, keep_others)
             )
     except KbError as error:
         raise type(error)(f"Cannot sync to {target}: {error}") from None
@@ -72,7 +127,9 @@ def sync(
         raise KbError(f"Cannot sync to {target}: {cause.rstrip('.')}.") from None
 
 
-def _match(version: Version, collection: Collection, name: str, choice: Choice) -> Synced:
+def _match(
+    version: Version, collection: Collection, name: str, choice: OtherRowsPolicy
+) -> SyncSummary:
     from kbcrawler.providers.search_models import Models
     from kbcrawler.retrieval.vectors import record_vectors
 
@@ -81,7 +138,7 @@ def _match(version: Version, collection: Collection, name: str, choice: Choice) 
     _refuse_another_model(collection, embedding)
     state = SyncState.of(store)
     left = dict(collection.revisions(state.kb))
-    note = settle(collection, name, version.source, state, choice, is_first=not left)
+    note = resolve_other_rows(collection, name, version.source, state, choice, is_first=not left)
     state.record(store, name, None)
     for other in state.dropping[name]:
         left |= collection.revisions(other)
@@ -108,7 +165,7 @@ def _match(version: Version, collection: Collection, name: str, choice: Choice) 
     state.stale[name] = stale
     state.record(store, name, version.number)
     counts = total, len(new), len(changed), len(left)
-    return Synced(name, state.kb, version.number, embedding.model, *counts, note)
+    return SyncSummary(name, state.kb, version.number, embedding.model, *counts, note)
 
 
 def _refuse_another_model(collection: Collection, embedding: "RecordVectors") -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from kbcrawler.config.secrets import expand
+from kbcrawler.config.environment import expand
 from kbcrawler.errors import UsageError
 
 DEFAULT_COLLECTION = "kbcrawler"

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from kbcrawler.discovery.render_detection import MainContent, main_content, scan_content
+from kbcrawler.discovery.url_words import DOCUMENTATION, url_spellings
 from kbcrawler.discovery.urls import path_of, segments_of, site_of
-from kbcrawler.discovery.vocabulary import DOCUMENTATION, url_spellings
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 
 CHALLENGE = "a challenge page"

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from kbcrawler.content.media_types import LINKED_SUFFIXES, OLD_OFFICE_SUFFIXES
-from kbcrawler.discovery import vocabulary as words
+from kbcrawler.discovery import url_words
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import Scope
 from kbcrawler.discovery.urls import origin_of, path_of, segments_of, target_of
@@ -69,10 +69,10 @@ def _parameters(url: str) -> list[tuple[str, str]]:
 def is_log_out(url: str) -> bool:
     """A manual's page about logging out is a file among the docs; the real thing never is."""
     names = _names(url)
-    if _extension(url) in ("html", "htm") and not words.DOCUMENTATION.isdisjoint(names):
+    if _extension(url) in ("html", "htm") and not url_words.DOCUMENTATION.isdisjoint(names):
         names = []
     said = [*names, *(part for pair in _parameters(url) for part in pair)]
-    return not words.LOG_OUT.isdisjoint(said)
+    return not url_words.LOG_OUT.isdisjoint(said)
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Rules:
         if not self.languages:
             return False
         code = re.split("[-_]", next(iter(_names(url)), ""))
-        is_folder = code[0] in words.LANGUAGE_FOLDERS and all(len(part) == 2 for part in code)
+        is_folder = code[0] in url_words.LANGUAGE_FOLDERS and all(len(part) == 2 for part in code)
         return is_folder and code[0] not in self.languages
 
     def _not_content(self, url: str) -> str | None:
@@ -125,8 +125,8 @@ class Rules:
         if _is_asset(url, names):
             return ASSET
         if (
-            (is_log_out(url) and (self.is_logged_in or words.MANUALS.isdisjoint(names)))
-            or not words.MACHINERY.isdisjoint([*names, *(name for name, _ in parameters)])
+            (is_log_out(url) and (self.is_logged_in or url_words.MANUALS.isdisjoint(names)))
+            or not url_words.MACHINERY.isdisjoint([*names, *(name for name, _ in parameters)])
             or (_is_account_page(names) and not matches(url, self._naming_account_pages()))
         ):
             return LOGIN
@@ -138,21 +138,23 @@ class Rules:
 
     def _naming_account_pages(self) -> list[str]:
         globs = (*self.include, *self.priority_globs)
-        return [glob for glob in globs if not words.ACCOUNT.isdisjoint(re.split(r"[/*.]", glob))]
+        return [
+            glob for glob in globs if not url_words.ACCOUNT.isdisjoint(re.split(r"[/*.]", glob))
+        ]
 
     def priority(self, url: str) -> Priority:
         if matches(url, self.priority_globs):
             return Priority.CHOSEN
         names = _names(url)
-        if _LISTING_OR_VARIANT.search(url) or not words.LISTING.isdisjoint(names):
+        if _LISTING_OR_VARIANT.search(url) or not url_words.LISTING.isdisjoint(names):
             return Priority.LISTING
         for name in names:
-            if name in words.BLOG:
+            if name in url_words.BLOG:
                 return Priority.BLOG
             # A long slug that happens to hold "guide" is an article, not the guide.
             parts = re.split("[-_]", name)
-            has_keyword = len(parts) <= 3 and not words.PREFERRED.isdisjoint(parts)
-            if has_keyword or name in words.PREFERRED_NAMES:
+            has_keyword = len(parts) <= 3 and not url_words.PREFERRED.isdisjoint(parts)
+            if has_keyword or name in url_words.PREFERRED_NAMES:
                 return Priority.PREFERRED
         return Priority.BLOG if _DATED.search(url) else Priority.ORDINARY
 
@@ -164,16 +166,16 @@ def _extension(url: str) -> str:
 
 def _is_asset(url: str, names: list[str]) -> bool:
     """/guide/node.js is a page. Should it be a script after all, its media type will tell."""
-    if _extension(url) in words.NAMES_IN_DOCS and not words.DOCUMENTATION.isdisjoint(names):
-        return any(name.strip("_") in words.ASSET_FOLDERS for name in names)
-    return _extension(url) in words.ASSETS and f".{_extension(url)}" not in LINKED_SUFFIXES
+    if _extension(url) in url_words.NAMES_IN_DOCS and not url_words.DOCUMENTATION.isdisjoint(names):
+        return any(name.strip("_") in url_words.ASSET_FOLDERS for name in names)
+    return _extension(url) in url_words.ASSETS and f".{_extension(url)}" not in LINKED_SUFFIXES
 
 
 def _is_account_page(names: list[str]) -> bool:
     """/login is one, while /docs/cli/login explains a command."""
     for name in names:
-        if name in words.DOCUMENTATION:
+        if name in url_words.DOCUMENTATION:
             return False
-        if name in words.ACCOUNT:
+        if name in url_words.ACCOUNT:
             return True
     return False

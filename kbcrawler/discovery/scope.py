@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from kbcrawler.discovery.url_words import BLOG, DOCUMENTATION
 from kbcrawler.discovery.urls import origin_of, path_of, site_of, target_of
-from kbcrawler.discovery.vocabulary import BLOG, DOCUMENTATION
 
 
 @dataclass

@@ -9,8 +9,7 @@ from typing import Any
 from redis import RedisError
 from redis.asyncio import Redis
 
-from kbcrawler.distributed.address import CLIENT_OPTIONS, Address
-from kbcrawler.distributed.codec import KEY_NAME, PLAIN, Codec
+from kbcrawler.distributed.connection import CLIENT_OPTIONS, KEY_NAME, PLAIN, Address, Codec
 from kbcrawler.distributed.messages import (
     CHANNEL,
     KEY_SECONDS,

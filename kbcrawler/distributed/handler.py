@@ -12,8 +12,7 @@ from scrapy.http import Response
 
 from kbcrawler.context import run_failed, run_of
 from kbcrawler.discovery.urls import site_of
-from kbcrawler.distributed.address import read_address
-from kbcrawler.distributed.codec import needs_key, own_codec
+from kbcrawler.distributed.connection import needs_key, own_codec, read_address
 from kbcrawler.distributed.exchange import Exchange, Ticket
 from kbcrawler.distributed.messages import PATIENCE_SECONDS, Answer, Fetched, Keys
 from kbcrawler.distributed.rate_limit import Turns

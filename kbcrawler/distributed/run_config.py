@@ -4,13 +4,12 @@ from scrapy.settings import BaseSettings
 
 from kbcrawler import __version__
 from kbcrawler.config.access import Access, load_access
+from kbcrawler.config.environment import expand
 from kbcrawler.config.options import Options
 from kbcrawler.config.plan import Plan
-from kbcrawler.config.secrets import expand
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.discovery.addresses import host_and_port, is_public
-from kbcrawler.distributed.address import read_address
-from kbcrawler.distributed.codec import needs_key, own_codec
+from kbcrawler.distributed.connection import needs_key, own_codec, read_address
 from kbcrawler.distributed.messages import SiteSettings, Terms
 from kbcrawler.handlers.ssrf_guard import Resolver, system_resolver
 

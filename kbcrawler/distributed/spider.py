@@ -12,7 +12,7 @@ from scrapy import Request, signals
 from scrapy.http import Headers, Response
 from scrapy_redis.spiders import RedisSpider
 
-from kbcrawler.distributed.codec import Codec
+from kbcrawler.distributed.connection import Codec
 from kbcrawler.distributed.messages import (
     KEY_SECONDS,
     LANES,

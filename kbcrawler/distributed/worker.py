@@ -18,8 +18,7 @@ from scrapy_redis import get_redis_from_settings
 from kbcrawler import __version__
 from kbcrawler.config.certificates import own_authorities
 from kbcrawler.config.proxies import Proxies
-from kbcrawler.distributed.address import CLIENT_OPTIONS, Address
-from kbcrawler.distributed.codec import PLAIN, own_codec
+from kbcrawler.distributed.connection import CLIENT_OPTIONS, PLAIN, Address, own_codec
 from kbcrawler.distributed.messages import (
     CHANNEL,
     LANES,

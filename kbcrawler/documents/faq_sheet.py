@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kbcrawler.content.blocks import Block, to_markdown
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import Block, markdown_blocks, to_markdown
 from kbcrawler.documents.spreadsheet import Row, Sheet, read_sheets
 from kbcrawler.errors import KbError
 from kbcrawler.html.extraction import extract_page

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from kbcrawler.content.blocks import Block, BlockKind, ExtractedPage
-from kbcrawler.content.path_line import PAGE_ANCHOR
-from kbcrawler.content.wide_tables import row_of
-from kbcrawler.documents.pdf_lines import Line, read_pdf
-from kbcrawler.documents.pdf_margins import without_running_lines
-from kbcrawler.documents.pdf_tables import table_at
+from kbcrawler.content.sections import PAGE_ANCHOR
+from kbcrawler.content.splitting import row_of
+from kbcrawler.documents.pdf_lines import Cell, Line, read_pdf
 from kbcrawler.documents.pdf_words import HYPHEN
 from kbcrawler.errors import KbError
 from kbcrawler.html.markdown import escape_inline, escape_line_starts
@@ -19,10 +17,166 @@ from kbcrawler.text.markdown import fenced
 from kbcrawler.text.normalize import strip_invisible
 from kbcrawler.text.sentences import ends_sentence
 
+_NUMBER = re.compile(r"(?<![\w.,])\d{1,4}(?![\w.,])")
+_ROMAN = re.compile(r"[ivx]{1,6}")
+_CONTACT = re.compile(r"\w@\w|www\.|\d[\d ()./-]{7,30}\d")
+
+_Key = tuple[int, str, int | None]
+
+
+def without_running_lines(
+    pages: list[list[Line]], body_size: float
+) -> tuple[list[Line], list[Line]]:
+    """The lines of the text, and once each the running lines that hold a contact detail."""
+    outer = [line for lines in pages for line in _outer(lines) if line.size <= body_size * 1.1]
+    counts = Counter(key for key, _ in {(key, line.page) for line in outer for key in _keys(line)})
+    most = max(2, len(pages) // 2)
+
+    def is_running(line: Line) -> bool:
+        if len(pages) > 1 and _ROMAN.fullmatch(line.text):
+            return True
+        # Words must repeat on a few pages. A page number beside changing words, on most.
+        return any(counts[key] >= (min(3, most) if key[1] else max(3, most)) for key in _keys(line))
+
+    running = [line for line in outer if is_running(line)]
+    dropped = set(map(id, running))
+    contacts: dict[str, Line] = {}
+    for line in running:
+        if _CONTACT.search(line.text):
+            contacts.setdefault(max(_keys(line), key=counts.__getitem__)[1], line)
+    body = [line for lines in pages for line in lines if id(line) not in dropped]
+    return body, list(contacts.values())
+
+
+def _outer(lines: list[Line]) -> Iterator[Line]:
+    """Up to three lines at the top and at the bottom that a gap parts from the text."""
+    ordered = sorted(lines, key=lambda line: line.y)
+    for side in (ordered, ordered[::-1]):
+        found: list[Line] = []
+        for count, line in enumerate(side[:3], 1):
+            inner = side[count] if count < len(side) else None
+            if not line.in_margin or inner is None:
+                break
+            is_table_row = 1 < len(line.cells) == len(inner.cells)
+            if abs(inner.y - line.y) > (3 if is_table_row else 1.8) * line.size:
+                found = side[:count]
+        yield from found
+
+
+def _keys(line: Line) -> Iterator[_Key]:
+    """What stays the same from page to page: the height, the words, the page number's offset."""
+    text, height = line.text[:300], round(line.y / 4)
+    yield height, text, None
+    for number in _NUMBER.finditer(text):
+        offset = int(number[0]) - line.page
+        yield height, f"{text[: number.start()]}#{text[number.end() :]}", offset
+        if number[0] in (line.cells[0].text, line.cells[-1].text):
+            yield height, "", offset
+
+
+_MOST_COLUMNS = 40
+# So many lines in a row may continue a cell.
+_TALLEST_CELL = 30
+
+_Column = tuple[float, float]
+
+
+@dataclass(slots=True)
+class _Row:
+    first_line: int
+    bottom: float
+    cells: list[Cell] = field(default_factory=list)
+
+
+def table_at(lines: list[Line], start: int) -> tuple[list[list[str]], int] | None:
+    """The rows of a table that starts at that line, and the index of the line after it."""
+    if len(lines[start].cells) < 2:
+        return None
+    rows, end = _rows(lines, start)
+    # Short lines below a table fit in its first column, but are no part of it.
+    while rows and (not rows[-1].cells or _is_one_column(rows[-1].cells)):
+        end = rows.pop().first_line
+    if len(rows) < 2:
+        return None
+    columns: list[_Column] = []
+    for row in rows:
+        columns = _widened(columns, row.cells) or columns
+    grid = [[_text_in(column, row.cells) for column in columns] for row in rows]
+    return _without_split_columns(grid), end
+
+
+def _rows(lines: list[Line], start: int) -> tuple[list[_Row], int]:
+    first = lines[start]
+    rows = [_Row(start, first.y)]
+    columns: list[_Column] = []
+    end = last_split = start
+    while end < len(lines) and end - last_split < _TALLEST_CELL:
+        line, row = lines[end], rows[-1]
+        cell = line.cells[0]
+        below = (cell.y - row.bottom) / line.size
+        widened = _widened(columns, line.cells)
+        if not widened or line.page != first.page or line.size > first.size + 1 or below > 4:
+            break
+        if row.cells and _starts_row(cell, row, below, columns[0]):
+            if len(line.cells) == 1 and cell.left <= columns[0][1] and cell.text.endswith("."):
+                break  # a sentence of the text that follows
+            rows.append(row := _Row(end, cell.y))
+        columns = widened
+        row.cells += line.cells
+        row.bottom = max(row.bottom, *(cell.y for cell in line.cells))
+        last_split = end if len(line.cells) > 1 else last_split
+        end += 1
+    return rows, end
+
+
+def _starts_row(cell: Cell, row: _Row, below: float, first_column: _Column) -> bool:
+    """Cells are drawn from left to right, and one that wraps goes on just under itself."""
+    if cell.left > row.cells[-1].right:
+        return False
+    if cell.is_under_rule and cell.y > row.cells[-1].y + 1:
+        return True
+    if below < 0.5:
+        return False
+    is_back_at_start = cell.left <= first_column[1] < row.cells[-1].left
+    return is_back_at_start or below > 1.7
+
+
+def _widened(columns: list[_Column], cells: list[Cell]) -> list[_Column] | None:
+    """The columns with room for these cells, or None if one of them would lie across two."""
+    for cell in cells:
+        under = [
+            (left, right) for left, right in columns if left < cell.right and cell.left < right
+        ]
+        if len(under) > 1 or len(columns) > _MOST_COLUMNS:
+            return None
+        left, right = under[0] if under else (cell.left, cell.right)
+        others = [column for column in columns if column not in under]
+        columns = sorted([*others, (min(left, cell.left), max(right, cell.right))])
+    return columns
+
+
+def _is_one_column(cells: list[Cell]) -> bool:
+    return max(cell.left for cell in cells) < min(cell.right for cell in cells)
+
+
+def _text_in(column: _Column, cells: list[Cell]) -> str:
+    texts = (cell.text for cell in cells if column[0] <= (cell.left + cell.right) / 2 <= column[1])
+    return " ".join(texts).replace(f"{HYPHEN} ", "-")
+
+
+def _without_split_columns(grid: list[list[str]]) -> list[list[str]]:
+    """Figures set to the right under a name set to the left look like two columns."""
+    for index in reversed(range(1, len(grid[0]))):
+        if not any(row[index - 1] and row[index] for row in grid):
+            for row in grid:
+                row[index - 1 : index + 1] = [row[index - 1] or row[index]]
+    return grid
+
+
 # Word's bullets are in the private use area.
 _BULLET = re.compile(r"(?:[•◦▪■●○‣∙·\uf000-\uf0ff] ?|[-–*] )(?=\S)")
 _NUMBERED = re.compile(r"\d{1,3}[.)] (?=\S)")
-_NUMBER = re.compile(r"\(?[\d.]+\)?|\(?[a-z]\)")
+_ITEM_NUMBER = re.compile(r"\(?[\d.]+\)?|\(?[a-z]\)")
 _LEADER = re.compile(r"(?: ?\.){5,}+ ?")
 _LONGEST_HEADING = 200
 
@@ -95,7 +249,7 @@ def _groups(lines: list[Line], style: _Style) -> list[_Group]:
         line = lines[index]
         kind = _kind_of(line, style)
         is_marked = kind == "list" or (
-            len(line.cells) == 2 and _NUMBER.fullmatch(line.cells[0].text)
+            len(line.cells) == 2 and _ITEM_NUMBER.fullmatch(line.cells[0].text)
         )
         if kind != "code" and not is_marked and (table := table_at(lines, index)):
             rows, index = table

@@ -1,10 +1,119 @@
 """Reads a file of any supported type as a page."""
 
+import re
+import unicodedata
 from collections.abc import Callable
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
 
-from kbcrawler.content.blocks import ExtractedPage
-from kbcrawler.content.media_types import CSV, LINKED_SUFFIXES, OLD_OFFICE_SUFFIXES
+from kbcrawler.content.blocks import Block, ExtractedPage
+from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.decoding import decode_html
+from kbcrawler.content.media_types import (
+    CSV,
+    LINKED_SUFFIXES,
+    MARKDOWN,
+    OFFICE,
+    OLD_OFFICE_SUFFIXES,
+    PDF,
+    is_binary_document,
+)
+from kbcrawler.content.sections import heading_text
+from kbcrawler.documents.faq_sheet import faq_blocks
+from kbcrawler.documents.spreadsheet import read_sheet
+from kbcrawler.documents.text_files import read_markdown, read_plain_text
 from kbcrawler.errors import KbError
+from kbcrawler.files import decode_saved
+from kbcrawler.html.markdown import unmarked
+from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import strip_invisible, tidy, without_invisible_entities
+from kbcrawler.text.tokens import block_tokens
+
+# What word processors declare as a title when the author gave none.
+_NO_TITLE = re.compile(r"microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
+# A line that would open a block of HTML or code, and take what follows into it.
+_OPENING = re.compile(r"(?m)^( {0,3})(?=<[!?/]|<[A-Za-z][\w-]*+(?:[\s/>]|$)|`{3,}+[^`\n]*+$|~~~)")
+
+
+def document_page(
+    data: bytes, base_type: str, media_type: str, url: str, on_progress: Callable[[], None]
+) -> ExtractedPage:
+    """Read a file with the reader for `base_type`, which is `media_type` less its charset."""
+    if base_type == PDF:
+        page = _read_pdf(data, url, on_progress)
+    elif base_type in OFFICE:
+        from kbcrawler.documents.office import read_office
+
+        page = read_office(data, url)
+    else:
+        page = _read_text(data, media_type, base_type, url)
+    page.blocks = [block for block in map(_harmless, page.blocks) if block.markdown]
+    if not page.blocks:
+        raise KbError(f"{url} has no text.")
+    page.title = unmarked(tidy(page.title or _title(page.blocks, url)))[:300]
+    page.description = unmarked(tidy(page.description))
+    page.language = detect_language(_sample(page.blocks), page.language or "")
+    return page
+
+
+def _read_pdf(data: bytes, url: str, on_progress: Callable[[], None]) -> ExtractedPage:
+    from kbcrawler.documents.pdf import pdf_page
+
+    page = pdf_page(data, url, on_progress)
+    title = page.title.strip()[:300]
+    is_default = _NO_TITLE.fullmatch(title) or ANY_LANGUAGE.starts("default_title", title)
+    page.title = "" if is_default else title
+    return page
+
+
+def _read_text(data: bytes, media_type: str, base_type: str, url: str) -> ExtractedPage:
+    if is_binary_document(data) or data.startswith(b"{\\rtf"):
+        raise KbError(f"{url} is not a text file, despite its name. Save it as text or CSV.")
+    has_charset = "charset=" in media_type.lower()
+    text = decode_html(data, media_type) if has_charset else decode_saved(data, url)
+    # Before parsing, lest a character that is taken out later hide some markup until then.
+    text = _COLOUR_CODE.sub("", text).replace("\f", "\n\n")
+    text = strip_invisible("\n".join(text.splitlines()))
+    if base_type == CSV:
+        return ExtractedPage(url=url, kind="faq", blocks=faq_blocks(read_sheet(text, url), url))
+    # Servers often send Markdown as plain text.
+    if base_type == MARKDOWN or _file(url).suffix.lower() in (".md", ".markdown"):
+        return read_markdown(text, url)
+    return read_plain_text(text, url)
+
+
+def _harmless(block: Block) -> Block:
+    markdown = unmarked(strip_invisible(block.markdown)).strip()
+    if block.kind != "code":
+        markdown = unmarked(without_invisible_entities(markdown)).strip()
+        # Programs on macOS may store a letter and its accent apart.
+        markdown = unicodedata.normalize("NFC", markdown)
+        # In a list, a line that is indented belongs to an item, and may well be code.
+        inner = 2 if block.kind == "list" else 4
+        markdown = _OPENING.sub(lambda m: m[1] + "\\" * (len(m[1]) < inner), markdown)
+    return Block(
+        block.kind, markdown, block.level, strip_invisible(block.anchor), block_tokens(markdown)
+    )
+
+
+def _file(url: str) -> PurePosixPath:
+    return PurePosixPath(url if url.startswith(EXTRA_PREFIX) else unquote(urlsplit(url).path))
+
+
+def _title(blocks: list[Block], url: str) -> str:
+    """The one main heading, if the document opens with it, and else the file's name."""
+    main = [block for block in blocks if block.level == 1]
+    if len(main) == 1 and main[0] in blocks[:3]:
+        return heading_text(main[0])
+    return re.sub(r"_|(?<!\d)-|-(?!\d)", " ", _file(url).stem) or url
+
+
+def _sample(blocks: list[Block]) -> str:
+    texts = [block.markdown for block in blocks if block.kind != "code"]
+    return " ".join(text[:300] for text in texts[:: max(1, len(texts) // 20)])
+
 
 # The files that are read from extra/, by the ending of their names.
 MEDIA_TYPES = LINKED_SUFFIXES | {".csv": CSV, ".tsv": CSV}
@@ -26,7 +135,6 @@ def extract_document(
     if len(data) > limit:
         raise KbError(f"{url} is larger than the limit for its type, {limit // 10**6} MB.")
     # Every crawl imports this module, and few read a document.
-    from kbcrawler.documents.pages import document_page
 
     return document_page(data, base_type, media_type, url, on_progress)
 

@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 from datetime import date
 
-from kbcrawler.content.blocks import Block, ExtractedPage
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import Block, ExtractedPage, markdown_blocks
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.text.sentences import ends_sentence
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import cast
 
 from kbcrawler.fleet.tasks import Task
-from kbcrawler.publishing.follow_up import Ending
-from kbcrawler.publishing.status import note_failure
+from kbcrawler.publishing.hooks import CommandResult
+from kbcrawler.publishing.status import save_failure
 from kbcrawler.spiders.job import read_result
 from kbcrawler.terminal import warn
 
@@ -50,10 +50,10 @@ class Process:
         with suppress(BrokenPipeError):
             self._input.write(f"{json.dumps(given)}\n".encode())
 
-    def poll(self) -> Ending | None:
+    def poll(self) -> CommandResult | None:
         if (code := self._process.poll()) is None:
             return None
-        run = cast(Ending | None, read_result(self._result.read_text("utf-8", "replace")))
+        run = cast(CommandResult | None, read_result(self._result.read_text("utf-8", "replace")))
         output = self._output.read_text("utf-8", "replace")
         self.stop()
         if run is None or "Traceback" in output or "LOG_LEVEL" in self._task.settings:
@@ -63,7 +63,7 @@ class Process:
             run = self._task.failure(f"The crawl {how}, before it was done.")
         if "totals" not in run and self._task.folder:
             run = self._task.failure(run["message"])
-            note_failure(self._task.folder, run)
+            save_failure(self._task.folder, run)
         return run
 
     def stop(self) -> None:
@@ -90,5 +90,5 @@ class ThisMachine:
     def start(self, task: Task, place: str) -> Process:
         return Process(task)
 
-    def ended(self, task: Task, run: Ending) -> None:
+    def ended(self, task: Task, run: CommandResult) -> None:
         """Do nothing, since each local knowledge base stores its own last result."""

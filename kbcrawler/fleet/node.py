@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import httpx
 
 from kbcrawler.config.certificates import ssl_context
-from kbcrawler.config.secrets import expand
+from kbcrawler.config.environment import expand
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.spiders.job import read_result
 

@@ -9,11 +9,11 @@ import msgspec
 
 from kbcrawler.errors import KbError
 from kbcrawler.files import read_saved, replacing
-from kbcrawler.publishing.follow_up import Ending
-from kbcrawler.publishing.status import Standing
+from kbcrawler.publishing.hooks import CommandResult
+from kbcrawler.publishing.status import SiteStatus
 
 
-class Record(msgspec.Struct):
+class PlacementFile(msgspec.Struct):
     """The file's content.
 
     `sites` maps a folder to its node. `asked` has the nodes that have listed their stores.
@@ -23,7 +23,7 @@ class Record(msgspec.Struct):
     sites: dict[str, str] = {}
     asked: list[str] = []
     in_doubt: bool = False
-    last: dict[str, Standing] = {}
+    last: dict[str, SiteStatus] = {}
 
 
 class Placements:
@@ -33,22 +33,22 @@ class Placements:
         self.path = sites_file.with_suffix(".nodes.json")
         text = read_saved(self.path) if self.path.exists() else "{}"
         try:
-            self.record = msgspec.json.decode(text, type=Record)
+            self.record = msgspec.json.decode(text, type=PlacementFile)
         except msgspec.DecodeError as error:
             raise KbError(
                 f"Cannot read {self.path}: {error}. Delete it, and the nodes are asked again."
             ) from None
 
-    def last_known(self, site: str) -> Standing | None:
+    def last_known(self, site: str) -> SiteStatus | None:
         """Return the site's status after its last run on a node, if it had one."""
         return self.record.last.get(site)
 
-    def note(self, site: str, run: Ending) -> None:
+    def note(self, site: str, run: CommandResult) -> None:
         """Save a site's status after a run. If the node sent none, update the last one."""
-        before = self.last_known(site) or Standing(site=site, folder=run["folder"])
+        before = self.last_known(site) or SiteStatus(site=site, folder=run["folder"])
         told: dict[str, Any] = run.get("standing") or asdict(before)
         self.record.last[site] = replace(
-            msgspec.convert(told, Standing),
+            msgspec.convert(told, SiteStatus),
             site=site,
             node=run.get("node") or before.node,
             last_run=run["finished"],

@@ -7,13 +7,13 @@ from typing import Protocol
 
 from kbcrawler.errors import KbError
 from kbcrawler.fleet.tasks import Task
-from kbcrawler.publishing.follow_up import Ending, notify, problem
+from kbcrawler.publishing.hooks import CommandResult, error_of, notify
 
 
 class Job(Protocol):
     """One site's running crawl."""
 
-    def poll(self) -> Ending | None:
+    def poll(self) -> CommandResult | None:
         """Return the crawl's result, or None while it runs."""
 
     def stop(self) -> None:
@@ -31,21 +31,23 @@ class Machines(Protocol):
     def start(self, task: Task, place: str) -> Job:
         """Start the task on the named machine."""
 
-    def ended(self, task: Task, run: Ending) -> None:
+    def ended(self, task: Task, run: CommandResult) -> None:
         """Record a task's result."""
 
 
 class Round:
     """Crawls each site once, at most `jobs` at a time on each machine."""
 
-    def __init__(self, machines: Machines, jobs: int, on_end: Callable[[Ending], None]) -> None:
+    def __init__(
+        self, machines: Machines, jobs: int, on_end: Callable[[CommandResult], None]
+    ) -> None:
         self._machines = machines
         self._jobs = jobs
         self._on_end = on_end
         self._running: list[tuple[Task, str, Job]] = []
-        self._results: dict[str, Ending] = {}
+        self._results: dict[str, CommandResult] = {}
 
-    def run(self, tasks: list[Task]) -> list[Ending]:
+    def run(self, tasks: list[Task]) -> list[CommandResult]:
         """Run the tasks and return their results, in order. On any error, stop every job."""
         waiting = self._machines.place(tasks)
         try:
@@ -75,8 +77,8 @@ class Round:
             self._end(task, place, task.failure(str(error)))
         return True
 
-    def _end(self, task: Task, place: str, run: Ending) -> None:
-        run = {"site": task.name, **run, "ok": not problem(run)}
+    def _end(self, task: Task, place: str, run: CommandResult) -> None:
+        run = {"site": task.name, **run, "ok": not error_of(run)}
         if place:
             run["node"] = place
         self._machines.ended(task, run)

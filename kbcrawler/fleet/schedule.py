@@ -11,9 +11,9 @@ from functools import partial
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.local import ThisMachine
 from kbcrawler.fleet.rounds import Machines, Round
-from kbcrawler.fleet.tables import results_table
-from kbcrawler.fleet.tasks import Task, every_site, listed_file, one_site
-from kbcrawler.publishing.follow_up import Ending, problem, told
+from kbcrawler.fleet.status import results_table
+from kbcrawler.fleet.tasks import Task, every_site, one_site, require_sites_file
+from kbcrawler.publishing.hooks import CommandResult, describe_result, error_of
 from kbcrawler.terminal import say, warn
 
 _UNITS = {
@@ -27,7 +27,7 @@ _UNITS = {
 _LONGEST = 366 * 86400
 
 
-def seconds_of(typed: str) -> float:
+def parse_duration(typed: str) -> float:
     """Convert a time such as "24h", "1h30m", "2 days" or "daily" to seconds.
 
     A bare number is refused, since it could be meant in any unit.
@@ -55,22 +55,22 @@ def crawl_unattended(
     as_json: bool,
 ) -> int:
     """Crawl one site or all of them, once or every so often. Returns the exit code."""
-    period = None if every is None else seconds_of(every)
+    period = None if every is None else parse_duration(every)
     if period and arguments.get("force"):
         raise UsageError("--force with --every would let every bad crawl through. Use it once.")
     read_tasks = partial(every_site if all_sites else one_site, arguments, settings)
     tasks = read_tasks()
     machines: Callable[[], Machines] = ThisMachine
     if nodes:
+        from kbcrawler.fleet.cluster import Cluster
         from kbcrawler.fleet.node import Node
-        from kbcrawler.fleet.spread import Cluster
 
-        machines = partial(Cluster, [Node(url) for url in nodes], listed_file(settings))
+        machines = partial(Cluster, [Node(url) for url in nodes], require_sites_file(settings))
 
     def run_round() -> bool:
         results = Round(machines(), jobs, _progress if all_sites else lambda _: None).run(tasks)
         _show(results, all_sites=all_sites, as_json=as_json, indent=None if period else 2)
-        return not any(map(problem, results))
+        return not any(map(error_of, results))
 
     _interrupt_on_signals()
     try:
@@ -125,14 +125,16 @@ def _read_again(read_tasks: Callable[[], list[Task]], before: list[Task]) -> lis
         return before
 
 
-def _progress(run: Ending) -> None:
+def _progress(run: CommandResult) -> None:
     warn(f"{run['site']}: {run['result']}")
 
 
-def _show(results: list[Ending], *, all_sites: bool, as_json: bool, indent: int | None) -> None:
+def _show(
+    results: list[CommandResult], *, all_sites: bool, as_json: bool, indent: int | None
+) -> None:
     if as_json:
         say(json.dumps(results if all_sites else results[0], indent=indent))
     else:
-        say(results_table(results) if all_sites else told(results[0]))
-    for run in filter(problem, results):
-        warn(f"Error: {run['site']}: {problem(run)}")
+        say(results_table(results) if all_sites else describe_result(results[0]))
+    for run in filter(error_of, results):
+        warn(f"Error: {run['site']}: {error_of(run)}")

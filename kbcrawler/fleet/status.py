@@ -1,6 +1,6 @@
 """The status of each site, read from its store without using the network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kbcrawler.config.plan import default_folder
@@ -8,13 +8,85 @@ from kbcrawler.config.sites import SiteEntry, entry_of_folder, site_entry, site_
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.placements import Placements
-from kbcrawler.publishing.follow_up import Followers
-from kbcrawler.publishing.outputs import open_repaired
-from kbcrawler.publishing.status import FAILURE_FILE, Standing, standing
+from kbcrawler.publishing.hooks import CommandResult, Hooks
+from kbcrawler.publishing.outputs import REPORT_FILE, open_repaired
+from kbcrawler.publishing.status import FAILURE_FILE, SiteStatus, read_status
+from kbcrawler.publishing.summary import age, first_few, warnings_of
 from kbcrawler.store.database import STORE_FILE
 
 
-def statuses(folders: Sequence[Path]) -> list[Standing]:
+def _table(rows: Sequence[Mapping[str, object]]) -> str:
+    """Align the rows in columns. The Node column is left out if it is empty."""
+    names = [name for name in rows[0] if name != "Node" or any(row[name] for row in rows)]
+    lines = [
+        names,
+        *([str("-" if row[n] in (None, "") else row[n]) for n in names] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def results_table(results: Sequence[CommandResult]) -> str:
+    """Format a round's results, with each site's warnings below."""
+    notes = [
+        f"{run['site']}: {warning}"
+        for run in results
+        for warning in first_few(warnings_of(run), REPORT_FILE)
+    ]
+    return _with_notes([_result(run) for run in results], notes)
+
+
+def _with_notes(rows: Sequence[Mapping[str, object]], notes: Sequence[str]) -> str:
+    return "\n\n".join(filter(None, [_table(rows), "\n".join(notes)]))
+
+
+def _result(run: CommandResult) -> dict[str, object]:
+    changes = run.get("changes", {}).items()
+    sync = run.get("sync")
+    return {
+        "Site": run["site"],
+        "Node": run.get("node"),
+        "Result": run["result"],
+        "Version": run.get("version"),
+        "Pages": run.get("totals", {}).get("kept"),
+        "Changes": ", ".join(f"{count:,} {kind}" for kind, count in changes if count),
+        "Stale": len(run["stale"]) if "stale" in run else None,
+        "Sync": sync and ("failed" if "error" in sync else "done"),
+    }
+
+
+def status_table(sites: Sequence[SiteStatus]) -> str:
+    """Format the sites' statuses, with their errors and warnings below."""
+    rows = [
+        {
+            "Site": site.site,
+            "Node": site.node,
+            "Version": site.version,
+            "Age": site.created and age(site.created),
+            "Last run": site.last_run and f"{age(site.last_run)} ago",
+            "Result": site.result or ("unfinished" if site.unfinished else "not crawled"),
+            "Stale": site.version and site.stale,
+            "Sync": site.sync,
+            "Folder": site.folder,
+        }
+        for site in sites
+    ]
+    unfinished = "A crawl is under way, or was stopped and will go on at the next run."
+    notes = [
+        f"{site.site}: {note}"
+        for site in sites
+        for note in (
+            site.message,
+            site.sync_error,
+            site.unfinished and unfinished,
+            *first_few(site.warnings, REPORT_FILE),
+        )
+        if note
+    ]
+    return _with_notes(rows, notes)
+
+
+def statuses(folders: Sequence[Path]) -> list[SiteStatus]:
     """Return the status of each folder, or with none, of every site in sites.toml or kb/."""
     entries, faulty = _read_sites()
     if folders:
@@ -30,7 +102,7 @@ def statuses(folders: Sequence[Path]) -> list[Standing]:
     return listed
 
 
-def _read_sites() -> tuple[list[SiteEntry], list[Standing]]:
+def _read_sites() -> tuple[list[SiteEntry], list[SiteStatus]]:
     """Return the valid entries of sites.toml, and a failed status for each of the others."""
     entries, faulty = [], []
     if path := sites_file():
@@ -38,11 +110,11 @@ def _read_sites() -> tuple[list[SiteEntry], list[Standing]]:
             try:
                 entries.append(site_entry(name, table, path))
             except UsageError as error:
-                faulty.append(Standing(site=name, folder="", result="failed", message=str(error)))
+                faulty.append(SiteStatus(site=name, folder="", result="failed", message=str(error)))
     return entries, faulty
 
 
-def _of_entries(entries: list[SiteEntry]) -> Iterator[Standing]:
+def _of_entries(entries: list[SiteEntry]) -> Iterator[SiteStatus]:
     placements = Placements(entries[0].file) if entries else None
     for entry in entries:
         local = _of(_folder(entry), entry, entry.name)
@@ -50,7 +122,7 @@ def _of_entries(entries: list[SiteEntry]) -> Iterator[Standing]:
         yield remote if remote and (remote.last_run or "") >= (local.last_run or "") else local
 
 
-def _of_named_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
+def _of_named_folder(folder: Path, entries: list[SiteEntry]) -> SiteStatus:
     """Return a folder's status. A site of sites.toml has one even with no local store."""
     if not (folder / STORE_FILE).is_file():
         for site in _of_entries([entry for entry in entries if _folder(entry) == folder]):
@@ -64,7 +136,7 @@ def _folder(entry: SiteEntry) -> Path:
     return entry.arguments.get("out") or default_folder(entry.start)
 
 
-def _of_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
+def _of_folder(folder: Path, entries: list[SiteEntry]) -> SiteStatus:
     try:
         url = remembered(folder).get("url")
     except KbError:
@@ -72,12 +144,12 @@ def _of_folder(folder: Path, entries: list[SiteEntry]) -> Standing:
     return _of(folder, entry_of_folder(entries, folder, url) if url else None, "")
 
 
-def _of(folder: Path, entry: SiteEntry | None, name: str) -> Standing:
+def _of(folder: Path, entry: SiteEntry | None, name: str) -> SiteStatus:
     """Return a folder's status, as a failed one if its store cannot be opened."""
-    hooks = Followers.of_entry(entry, folder)
+    hooks = Hooks.of_entry(entry, folder)
     try:
-        return standing(folder, name, hooks.sync, hooks.base)
+        return read_status(folder, name, hooks.sync, hooks.base)
     except KbError as error:
-        return Standing(
+        return SiteStatus(
             site=name or str(folder), folder=str(folder), result="failed", message=str(error)
         )

@@ -14,7 +14,7 @@ from kbcrawler.config.validation import validated
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.errors import UsageError
-from kbcrawler.publishing.follow_up import NOTIFIED_FILE, Ending, Followers, ending_without_report
+from kbcrawler.publishing.hooks import NOTIFIED_FILE, CommandResult, Hooks, result_without_report
 from kbcrawler.spiders.job import SITE
 from kbcrawler.store.database import digest
 
@@ -65,12 +65,12 @@ class Task:
         site = {"name": self.entry_name, "table": self.handed_table, "file": file or self.file}
         return {**self.arguments, SITE: json.dumps(site, default=str)}
 
-    def failure(self, message: str) -> Ending:
+    def failure(self, message: str) -> CommandResult:
         """Make the result of a failed run of this task."""
-        return ending_without_report(self.source, self.folder or "", message)
+        return result_without_report(self.source, self.folder or "", message)
 
 
-def listed_file(settings: Mapping[str, str]) -> Path:
+def require_sites_file(settings: Mapping[str, str]) -> Path:
     """Return the path of sites.toml. Raises UsageError if there is none."""
     if path := sites_file(settings.get("KB_SITES_FILE")):
         return path
@@ -84,7 +84,7 @@ def every_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> lis
     if name := next((name for name in _OF_ONE_SITE if name in arguments), None):
         raise UsageError(f"With --all, each site's `{name}` comes from sites.toml.")
     validated(Options, arguments, "in the arguments")
-    path = listed_file(settings)
+    path = require_sites_file(settings)
     tasks: list[Task] = []
     owners: dict[Path, str] = {}
     for name, table in site_tables(path).items():
@@ -121,6 +121,6 @@ def one_site(arguments: Mapping[str, str], settings: Mapping[str, str]) -> list[
             table=site_tables(path)[plan.entry.name],
             entry_name=plan.entry.name,
             file=path,
-            webhook=Followers.of_plan(plan).webhook,
+            webhook=Hooks.of_plan(plan).webhook,
         )
     return [task]

@@ -23,7 +23,7 @@ from twisted.internet.defer import Deferred
 from twisted.internet.error import ConnectError
 from twisted.web.client import HTTPConnectionPool
 
-from kbcrawler.config.access import Credentials, is_own, read_cookies
+from kbcrawler.config.access import Credentials, may_send_credentials, read_cookies
 from kbcrawler.config.proxies import Proxies, Proxy, read_proxy
 from kbcrawler.config.url_secrets import with_secrets
 from kbcrawler.discovery.addresses import Address, host_and_port
@@ -106,7 +106,7 @@ class PlainHandler(HTTP11DownloadHandler):
 def _sign(request: Request, credentials: Credentials) -> None:
     """A cookie that the site has renewed wins. Cookie jars ignore ports, so it is held back too."""
     cookies = read_cookies((request.headers.pop("Cookie", None) or [b""])[0].decode("latin-1"))
-    if is_own(request.url, credentials):
+    if may_send_credentials(request.url, credentials):
         request.headers.update(credentials["headers"])
         given = {n: v.encode().decode("latin-1") for n, v in credentials["cookies"].items()}
         cookies = given | cookies

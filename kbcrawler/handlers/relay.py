@@ -18,12 +18,24 @@ from scrapy import Request
 from kbcrawler.config.access import read_cookies
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import is_log_out
-from kbcrawler.discovery.trackers import is_tracker
 from kbcrawler.discovery.urls import normalize, origin_of, site_of
 from kbcrawler.handlers.loops import run_on
 from kbcrawler.handlers.refusal import as_refusal
 from kbcrawler.handlers.render_protocol import FORBIDDEN, Fault, RenderOrder, RenderReport
 from kbcrawler.handlers.resources import Resource, Resources
+
+_DOMAINS = """google-analytics.com analytics.google.com googletagmanager.com doubleclick.net
+    googlesyndication.com googleadservices.com connect.facebook.net hotjar.com clarity.ms
+    bat.bing.com mc.yandex.ru mc.yandex.com top-fwz1.mail.ru cdn.segment.com api.segment.io
+    mxpnl.com api-js.mixpanel.com api2.amplitude.com edge.fullstory.com snap.licdn.com
+    ads-twitter.com analytics.tiktok.com hs-analytics.net cloudflareinsights.com plausible.io
+    i.posthog.com ingest.sentry.io nr-data.net"""
+_ENDINGS = tuple(f".{domain}" for domain in _DOMAINS.split())
+
+
+def is_tracker(host: str) -> bool:
+    return f".{host}".endswith(_ENDINGS)
+
 
 # For one page. A development build of an app loads about a thousand modules.
 MAX_REQUESTS = 1500

@@ -1,9 +1,233 @@
 """Collects running text into blocks, and blocks into lists, quotes and cells."""
 
+import re
+
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import IMAGE, is_links
-from kbcrawler.html.line import RunningText
-from kbcrawler.html.markdown import escape_inline, escape_line_starts, write
+from kbcrawler.html.markdown import escape_inline, escape_line_starts, unmarked, write
+from kbcrawler.text.contacts import find_emails, is_email
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import CURRENCY_SIGNS, strip_invisible
+
+_SPACES = re.compile(" {2,}")
+_ANY_SPACE = re.compile(r"\s+")
+_CENTS = re.compile(r"\d\d")
+_WHOLE_PRICE = re.compile(rf"[{CURRENCY_SIGNS}] ?\d+(?:,\d{{3}})*\**$")
+_CURRENCY = re.compile(f"[{CURRENCY_SIGNS}]")
+_ENDS_IN_TIME = re.compile(r"\d(?::\d\d|(?::\d\d)? ?[AP]M)$")
+_ENDS_IN_PHONE = re.compile(r"(?:\d{4}|[ -]\d\d)$")
+_PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
+_STARTS_A_WORD = re.compile(r"[\d+]|\w{4}")
+_LONGEST_EMAIL = 100
+# In words.
+_LONGEST_NAME = 4
+_MARKS = {"b": "**", "em": "*", "del": "~~"}
+# What began like `List<Item>`, and went on to have attributes.
+_TAG_AFTER_ALL = re.compile(r"(?<=\w)<(?=[A-Z][\w-]*+[\s/][^<=]{0,300}+=)")
+
+
+class RunningText:
+    """Collects the text of one paragraph and writes it as inline Markdown."""
+
+    def __init__(self) -> None:
+        self.raw: list[str] = []  # the page's text since the last markup
+        self.parts: list[str] = []  # Markdown
+        self.open: set[str] = set()
+        # Where code or struck-out text began. Both go on into the next block.
+        self.carried: dict[str, int] = {}
+        self.linked = 0
+        self.jumping = 0  # of the linked characters, those that lead to a place on this page
+        self.navigates = False  # it has a link to the next page, or to another language
+        self.number = 0
+        self._has_generic = False
+        self._last_text = ""  # the line's latest text node
+
+    def add_text(self, text: str) -> None:
+        """Add a text node. Two in a row have an element's edge between them."""
+        before, self._last_text = self._last_text, text
+        if before and "code" not in self.open:
+            if "sup" in self.open and _CENTS.fullmatch(text) and _WHOLE_PRICE.search(self._tail()):
+                text = f".{text}"  # a raised 99 after $19 is not $1999
+            elif text[0] not in " \n,.)" and are_set_apart(before, text):
+                self.set_apart()
+        self.raw.append(text)
+
+    def set_apart(self) -> None:
+        """Mark a place where the styles start a new line. The Markdown gets a space."""
+        self.raw.append(" ")
+
+    def last_character(self) -> str:
+        pieces = self.raw or self.parts
+        return pieces[-1][-1:] if pieces else ""
+
+    def ends_in_figure(self) -> bool:
+        """Tell whether the text so far ends in a digit or a currency sign."""
+        last = "".join(self.parts[-2:] + self.raw[-3:]).rstrip(" \t\n*")[-1:]
+        return last.isdigit() or _CURRENCY.match(last) is not None
+
+    def add_markdown(self, markdown: str) -> None:
+        self._settle()
+        self._last_text = ""
+        self.parts.append(markdown)
+
+    def add_code(self, code: str) -> None:
+        self._settle()
+        self._last_text = ""
+        text = strip_invisible(_ANY_SPACE.sub(" ", code))
+        if "a" in self.open:
+            self.linked += len(text)
+            self.jumping += len(text) if "jump" in self.open else 0
+        self._join_code(text)
+
+    def begin(self, tag: str) -> tuple[int, int]:
+        self._settle()
+        self.open.add(tag)
+        if tag in ("code", "del"):
+            self.carried[tag] = len(self.parts)
+        return self.number, len(self.parts)
+
+    def text_since(self, start: tuple[int, int]) -> str | None:
+        """Takes out what was added since `begin`, unless a block ended meanwhile."""
+        self._settle()
+        number, position = start
+        if number != self.number:
+            return None
+        text = "".join(self.parts[position:])
+        del self.parts[position:]
+        return text
+
+    def end(self, tag: str, start: tuple[int, int]) -> None:
+        if tag in self.carried:
+            start = self.number, self.carried.pop(tag)
+        text = self.text_since(start)
+        self.open.discard(tag)
+        if text:
+            self._add_marked(tag, text)
+
+    def _add_marked(self, tag: str, text: str) -> None:
+        if tag == "code":
+            self._join_code(text)
+        elif "\n" in text:
+            self.parts.append("\n".join(_marked(tag, line) for line in text.split("\n")))
+        else:
+            self._join_mark(_MARKS.get(tag), _marked(tag, text))
+
+    def _tail(self) -> str:
+        return "".join(self.parts[-3:])[-12:]
+
+    def take(self) -> str:
+        """The finished text, with a newline for each line break."""
+        self._settle()
+        for tag, position in reversed(self.carried.items()):
+            if text := self.text_since((self.number, position)):
+                self._add_marked(tag, text)
+            self.carried[tag] = 0
+        text = "".join(self.parts)
+        if self._has_generic:
+            text, self._has_generic = _TAG_AFTER_ALL.sub(r"\\<", text), False
+        self.parts.clear()
+        self._last_text = ""
+        self.number += 1
+        if "  " in text:
+            text = _SPACES.sub(" ", text)
+        if "\n" in text:
+            text = text.replace(" \n", "\n").replace("\n ", "\n")
+        return unmarked(text.strip())
+
+    def _join_code(self, text: str) -> None:
+        code = write("code", text.replace("\n", " "))
+        before = self.parts[-1] if self.parts else ""
+        if code.startswith("`") and before.endswith("\\"):
+            code = " " + code
+        elif code.startswith("`") and before.endswith("`"):
+            simple = before.count("`") == code.count("`") == 2 and len(before) < 200
+            joins = simple and "\\`" not in before
+            code = self.parts.pop()[:-1] + code[1:] if joins else " " + code
+        if code or text:
+            self.parts.append(code or " ")
+
+    def _join_mark(self, mark: str | None, text: str) -> None:
+        """Editors split one bold phrase over several elements, and `**a****b**` is not bold."""
+        before = self.parts[-1] if self.parts else ""
+        if (
+            mark
+            and text.startswith(mark)
+            and before.endswith(mark)
+            and mark[0] not in (text[len(mark) :][:1], before[: -len(mark)][-1:])
+        ):
+            self.parts[-1] = before[: -len(mark)]
+            text = text[len(mark) :]
+        if text:
+            self.parts.append(text)
+
+    def _settle(self) -> None:
+        if not self.raw:
+            return
+        raw = "".join(self.raw)
+        self.raw.clear()
+        text = " ".join(raw.split())
+        if not text.isprintable() or not text.isascii():
+            text = strip_invisible(text)
+        if "a" in self.open:
+            self.linked += len(text)
+            if "jump" in self.open:
+                self.jumping += len(text)
+        if "code" not in self.open:
+            text = escape_inline(text)
+            if self.parts and self.parts[-1].endswith(("<", "]")) and not raw[:1].isspace():
+                text = self._kept_apart(text)
+            elif self.parts and self.parts[-1].endswith("~~") and text[:1] not in ".,;:)":
+                text = " " + text  # the price that follows an old one
+        if raw[:1].isspace():
+            text = " " + text
+        if raw[-1:].isspace() and text != " ":
+            text += " "
+        if text:
+            self.parts.append(text)
+
+    def _kept_apart(self, text: str) -> str:
+        """Texts on both sides of an element's edge must not add up to a tag or a link."""
+        before = self.parts[-1]
+        if before[-1] == "]":
+            return f"\\{text}" if text.startswith("(") else text
+        generic = before[-2:-1].isalnum() and text[:1].isupper()
+        self._has_generic |= generic
+        if not generic and (text[:1].isalpha() or text.startswith(("/", "!", "?"))):
+            # An entity would put letters into an identifier, but no backslash can undo it.
+            after_backslash = "".join(self.parts[-2:]).endswith("\\<")
+            self.parts[-1] = before[:-1] + ("&lt;" if after_backslash else "\\<")
+        return text
+
+
+def are_set_apart(before: str, after: str) -> bool:
+    """Tell whether two texts with no space between them can only be two lines on the screen."""
+    last, first = before[-1], after[0]
+    if last.isspace():
+        return False
+    if last.islower() and first.isupper():
+        # "Jane Doe" and "CEO" are two lines, but a sentence may have "Lark" and "OS" as one word.
+        is_name = 0 < before.strip().count(" ") < _LONGEST_NAME and not before.lstrip()[0].islower()
+        if is_name or " " in after.strip():
+            return True
+    elif (last in ".!?)" and first.isupper()) or (last.islower() and _CURRENCY.match(first)):
+        return " " in before or " " in after
+    if first.isupper() and _ENDS_IN_TIME.search(before[-8:]):
+        return after[:2] not in ("AM", "PM") and not ANY_LANGUAGE.starts("clock_word", after)
+    if "@" in after and any(not email.start() for email in find_emails(after[:_LONGEST_EMAIL])):
+        label = before[-_LONGEST_EMAIL:].rpartition(" ")[2]
+        return bool(_ENDS_IN_PHONE.search(before[-8:])) or ANY_LANGUAGE.equals("email_label", label)
+    if "@" in before and (first.isupper() or _STARTS_A_WORD.match(after)):
+        return is_email(before[-_LONGEST_EMAIL:].rpartition(" ")[2])
+    # One copy of the price is for screen readers.
+    is_priced = len(before) < 16 and _CURRENCY.search(before + after[:16])
+    return bool(is_priced and _PRICE_TWICE.fullmatch(f"{before}|{after}"))
+
+
+def _marked(tag: str, text: str) -> str:
+    if tag in _MARKS and not any(map(str.isalnum, text)):
+        return text
+    return write(tag, text)
+
 
 # Lists, quotes and tables nested deeper than this are read as plain blocks.
 MAX_NESTING = 24

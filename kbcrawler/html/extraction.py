@@ -1,5 +1,6 @@
 """A page's HTML as blocks and metadata. What is chrome is marked here, and removed in cleaning."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -7,15 +8,14 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
-from kbcrawler.content.features import text_key
+from kbcrawler.content.blocks import Block, ExtractedPage, Selectors, to_markdown
+from kbcrawler.content.features import is_menu, text_key
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.errors import UsageError
 from kbcrawler.html.article import read_byline, remove_comments
 from kbcrawler.html.layout import Layout
 from kbcrawler.html.markup import contact_forms, json_ld, microdata
 from kbcrawler.html.metadata import Metadata, own_title, read_metadata
-from kbcrawler.html.outside_links import count_as_text
 from kbcrawler.html.parsing import outermost, parse, without_code
 from kbcrawler.html.recorder import read_layout
 from kbcrawler.html.repair import repair
@@ -24,6 +24,26 @@ from kbcrawler.html.walker import read_blocks
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.normalize import strip_invisible, tidy
 from kbcrawler.text.tokens import block_tokens
+
+_HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#:]*)", re.IGNORECASE)
+_LONGEST_LIST = 20_000
+_MOST_LINKS = 1000
+
+
+def count_as_text(tree: LexborHTMLParser, url: str, blocks: list[Block]) -> None:
+    """No crawl reaches what such links name, so their words are all that is known of it."""
+    own = [block for block in blocks if block.zone == "main" and block.kind != "heading"]
+    if not (site := _HOST.match(url)) or not own or not all(map(is_menu, own)):
+        return
+    text, outward = to_markdown(own)[:_LONGEST_LIST], set()
+    for link in tree.css("a[href]")[:_MOST_LINKS]:
+        host = _HOST.match(link.attrs.get("href") or "")
+        if host and not host[1].lower().endswith(site[1]):
+            outward.add(" ".join(link.text().split()))
+    if 2 * sum(len(name) for name in outward if name in text) > sum(b.linked for b in own):
+        for block in own:
+            block.linked = 0
+
 
 _NO_SELECTORS = Selectors()
 _LANGUAGE_SAMPLE = 2000

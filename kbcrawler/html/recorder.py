@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import words
-from kbcrawler.html.builder import CROSS, Builder
+from kbcrawler.html.builder import CROSS, Builder, RunningText
 from kbcrawler.html.hints import (
     NO_HINTS,
     Attributes,
@@ -25,7 +25,6 @@ from kbcrawler.html.hints import (
 )
 from kbcrawler.html.inline import Ending
 from kbcrawler.html.layout import Box, Image, Layout, Line, Link, Zone, find_holders
-from kbcrawler.html.line import RunningText
 from kbcrawler.html.regions import region_kind
 from kbcrawler.html.structures import BY_ROLE, cell_spans
 from kbcrawler.html.walker import Walker

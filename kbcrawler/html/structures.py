@@ -10,8 +10,7 @@ from kbcrawler.html.builder import Builder
 from kbcrawler.html.code import code_language, code_text
 from kbcrawler.html.controls import short_text
 from kbcrawler.html.hints import Attributes, hints_of
-from kbcrawler.html.inline import Ending, InlineReader
-from kbcrawler.html.links import icon_meaning
+from kbcrawler.html.inline import Ending, InlineReader, icon_meaning
 from kbcrawler.html.markdown import write
 from kbcrawler.html.tables import MAX_COLUMNS, Cell, Table
 

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import words
-from kbcrawler.html.builder import MAX_NESTING, Builder
+from kbcrawler.html.builder import MAX_NESTING, Builder, RunningText
 from kbcrawler.html.controls import (
     MOVED,
     button_reading,
@@ -18,7 +18,6 @@ from kbcrawler.html.controls import (
 )
 from kbcrawler.html.hints import NO_HINTS, Attributes, Hints, hints_of
 from kbcrawler.html.inline import MARKS, Ending, InlineReader, is_struck
-from kbcrawler.html.line import RunningText
 from kbcrawler.html.regions import Regions
 from kbcrawler.html.structures import BY_ROLE, StructureReader
 from kbcrawler.html.tidy import tidy

@@ -29,8 +29,12 @@ from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RenderOrder, Rende
 from kbcrawler.handlers.resources import header_pairs
 from kbcrawler.handlers.responses import MAX_PAGE_BYTES, header
 from kbcrawler.middlewares.block_detection import BlockReporter, is_html, wall_in
-from kbcrawler.middlewares.rendered import check_rendering, report_of
-from kbcrawler.middlewares.unrendered import Unrendered, UnrenderedPages
+from kbcrawler.middlewares.render_results import (
+    Unrendered,
+    UnrenderedPages,
+    check_rendering,
+    report_of,
+)
 from kbcrawler.store.responses import stored_response
 from kbcrawler.store.url_table import State
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.options import Options
-from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.chunk import ChunkSizes
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.candidate import Candidate
 from kbcrawler.store.database import now
@@ -43,7 +43,7 @@ class Recipe:
     @classmethod
     def of(cls, version: Version) -> Self:
         """As the last crawl had it, with the corrections that are on disk now."""
-        from kbcrawler.company.fields import check_fields
+        from kbcrawler.company.owner import check_fields
 
         corrections = load_corrections(version.store.folder)
         check_fields(corrections.facts)

@@ -16,7 +16,7 @@ _MOST_LOST = 0.5
 _NAMED_URLS = 3
 
 
-class Held(KbError):
+class PublishBlocked(KbError):
     """A guard blocked publishing. `force` overrides it."""
 
     def __init__(self, objection: str, published: Version) -> None:
@@ -40,15 +40,15 @@ def check_content(candidate: Version, published: Version, *, after_fetching: boo
         objection = objection or _one_notice(candidate, published)
         objection = objection or _rejected_again(candidate, published)
     if objection:
-        raise Held(objection, published)
+        raise PublishBlocked(objection, published)
 
 
 def check_retrieval(candidate: Version, published: Version, questions: Path) -> None:
     """Block a candidate that answers the owner's questions clearly worse."""
-    from kbcrawler.retrieval.guard import objection
+    from kbcrawler.retrieval.evaluation import objection
 
     if found := objection(candidate, published, questions):
-        raise Held(found, published)
+        raise PublishBlocked(found, published)
 
 
 def has_same_settings(one: Version, other: Version) -> bool:

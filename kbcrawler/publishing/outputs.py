@@ -9,8 +9,7 @@ from pathlib import Path
 from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
 from kbcrawler.publishing import formats
-from kbcrawler.store.database import STORE_FILE, Store, now
-from kbcrawler.store.lock import writing
+from kbcrawler.store.database import STORE_FILE, Store, now, writer_lock
 from kbcrawler.store.output_table import OutputTable
 from kbcrawler.store.read_only import is_read_only, open_to_read
 from kbcrawler.store.versions import Version, head
@@ -52,7 +51,7 @@ def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -
     """Replace an output file. If the user has edited it, keep a copy first."""
     path, table = store.folder / name, OutputTable(store)
     if path.exists() and _written_for(store, name) is None:
-        store.meta.copies += [keep_copy(path).name]
+        store.meta.copies += [back_up(path).name]
     hashed = hashlib.sha256()
     with replacing(path) as file:
         for piece in pieces:
@@ -65,7 +64,7 @@ def write_file(store: Store, name: str, pieces: Iterable[bytes], version: int) -
     table.keep_newest(name, _REMEMBERED_WRITES)
 
 
-def keep_copy(path: Path) -> Path:
+def back_up(path: Path) -> Path:
     """Copy a file to an unused name beside it, and return the copy's path."""
     stamp = now()[:19].replace(":", "")
     copy, attempt = path.with_stem(f"{path.stem}.edited-{stamp}"), 1
@@ -76,7 +75,7 @@ def keep_copy(path: Path) -> Path:
     return copy
 
 
-def take_copies(store: Store) -> list[str]:
+def pop_backup_names(store: Store) -> list[str]:
     """Return the names of the copies of edited files that the user was not yet told of."""
     copies = store.meta.copies
     if copies:
@@ -117,6 +116,6 @@ def open_repaired(folder: Path | str) -> Store:
     """
     store = open_to_read(Path(folder))
     if not is_read_only(store.folder) and (version := head(store)) and _outdated(version):
-        with suppress(KbError), writing(store.folder):
+        with suppress(KbError), writer_lock(store.folder):
             repair_outputs(store)
     return store

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.outputs import CHUNKS_FILE, write_outputs
-from kbcrawler.publishing.rejections import note_rollback
+from kbcrawler.publishing.rejections import record_rollback
 from kbcrawler.store.candidate import Candidate, collect_garbage, confirm_pages, move_head
-from kbcrawler.store.database import Store
-from kbcrawler.store.lock import writing
+from kbcrawler.store.database import Store, writer_lock
 from kbcrawler.store.responses import forget_unused_responses
 from kbcrawler.store.versions import Page, Version, all_versions, current, head, numbered
 
@@ -43,7 +42,7 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
 
     Returns the published version from before and from after.
     """
-    with writing(store.folder):
+    with writer_lock(store.folder):
         before = current(store)
         if number is None:
             earlier = [
@@ -58,7 +57,7 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
         target = numbered(store, number)
         _refuse_removed_text(target, before)
         with store.transaction():
-            note_rollback(before, target)
+            record_rollback(before, target)
             move_head(store, target)
             # A bad selector or glob is rolled back with what it made.
             store.meta.options = target.notes.get("options") or store.meta.options

@@ -7,13 +7,11 @@ from urllib.parse import unquote, urlsplit
 from kbcrawler.company.changes import FactChange
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.facts_file import read_facts
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import markdown_blocks
 from kbcrawler.content.sections import UNNAMED
 from kbcrawler.publishing.diff import Diff, PageChange
-from kbcrawler.refine.corrections import Corrections, Removal
-from kbcrawler.refine.page_scope import is_page
-from kbcrawler.refine.page_text import PageText, lines_of_blocks
-from kbcrawler.refine.removal import without
+from kbcrawler.refine.corrections import Corrections, Removal, is_page
+from kbcrawler.refine.page_text import PageText, lines_of_blocks, without
 from kbcrawler.store.versions import Version, current
 from kbcrawler.text.normalize import fold, has_phrase
 

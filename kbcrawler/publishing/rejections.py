@@ -15,7 +15,7 @@ from kbcrawler.store.database import DamagedPage, Store
 from kbcrawler.store.versions import Page, Version
 
 
-class Copy(msgspec.Struct):
+class FetchedPage(msgspec.Struct):
     """A page as it was fetched, before refining."""
 
     sort_key: str
@@ -52,7 +52,7 @@ class Rejection(msgspec.Struct, omit_defaults=True):
     restored: str | None = None
     in_markup: bool = False
     shared: list[str] = []
-    held: dict[str, Copy | None] | None = None
+    held: dict[str, FetchedPage | None] | None = None
     added: list[int] = []
     removed: list[int] = []
 
@@ -105,7 +105,7 @@ def load_rejections(store: Store) -> list[Rejection]:
         if rejection.held is None:
             page = Version(store, rejection.version).page(rejection.url)
             is_known = page or rejection.text is None
-            rejection.held = {rejection.url: Copy.of(page)} if is_known else {}
+            rejection.held = {rejection.url: FetchedPage.of(page)} if is_known else {}
     return rejections
 
 
@@ -138,7 +138,7 @@ def _without_corrections(rejection: Rejection, published: Version) -> Rejection:
     return msgspec.structs.replace(rejection, restored=restored)
 
 
-def note_rollback(left: Version, target: Version) -> None:
+def record_rollback(left: Version, target: Version) -> None:
     """Reject the changes that a rollback undoes, and drop the rejections that `target` has."""
     standing, taken_back = [], set()
     for rejection in [_upgraded(r, left) for r in load_rejections(left.store)]:
@@ -171,7 +171,7 @@ def changes_between(
         if before == after:
             continue
         # With the same body, the change came from the owner's settings and not from the site.
-        held = {} if old and new and old.body == new.body else {url: Copy.of(new)}
+        held = {} if old and new and old.body == new.body else {url: FetchedPage.of(new)}
         restored, text = (
             None if t is None else store.put_blob(t.encode()) for t in (before, after)
         )

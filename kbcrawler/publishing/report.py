@@ -13,7 +13,7 @@ from kbcrawler.errors import KbError
 from kbcrawler.publishing.diff import Diff, PageChange, changed_urls
 from kbcrawler.publishing.document import reported_notes
 from kbcrawler.publishing.formats import json_with_list, token_stats
-from kbcrawler.publishing.outputs import REPORT_FILE, take_copies, write_file
+from kbcrawler.publishing.outputs import REPORT_FILE, pop_backup_names, write_file
 from kbcrawler.publishing.redaction import without_removed
 from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.validation import validate
@@ -97,7 +97,7 @@ class Report(TypedDict, total=False):
 
 
 @dataclass(kw_only=True)
-class Outcome:
+class ReportDraft:
     """What a run collects for its report.
 
     `described` is a candidate that was not published, and `previous` the version that was replaced.
@@ -120,7 +120,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Fate:
+class UrlOutcome:
     """What became of one URL: a row of `urls` in report.json."""
 
     url: str
@@ -130,7 +130,7 @@ class Fate:
     found_on: str | None = None
 
 
-def _fate(entry: Entry, version: Version | None) -> Fate:
+def _fate(entry: Entry, version: Version | None) -> UrlOutcome:
     page = version.page(entry.url) if version else None
     outcome, reason, detail = entry.state, entry.reason, entry.detail
     if page and page.stale and not page.dropped:
@@ -145,10 +145,10 @@ def _fate(entry: Entry, version: Version | None) -> Fate:
         outcome, reason = "not visited", "max_pages"
     elif entry.state == State.FETCHED and version:
         outcome, reason = "skipped", "excluded"
-    return Fate(entry.url, str(outcome), reason, detail, entry.found_on)
+    return UrlOutcome(entry.url, str(outcome), reason, detail, entry.found_on)
 
 
-def fates(store: Store, version: Version | None) -> Iterator[Fate]:
+def url_outcomes(store: Store, version: Version | None) -> Iterator[UrlOutcome]:
     """Yield what became of each URL that the run saw, and of each other page of `version`."""
     table = UrlTable(store)
     for entry in table.entries():
@@ -158,7 +158,7 @@ def fates(store: Store, version: Version | None) -> Iterator[Fate]:
             yield _fate(Entry(page.url, State.FETCHED), version)
 
 
-def write_report(store: Store, outcome: Outcome) -> Report:
+def write_report(store: Store, outcome: ReportDraft) -> Report:
     """Write report.json, and return the report without its list of URLs.
 
     That shorter report is also kept in the store, for `status`.
@@ -167,7 +167,7 @@ def write_report(store: Store, outcome: Outcome) -> Report:
     is_done = outcome.result in (Result.PUBLISHED, Result.UNCHANGED)
     described = outcome.described or (published if is_done else None)
     left = UrlTable(store).count(State.QUEUED)
-    copies = [f"A file that you had edited is kept as {name}." for name in take_copies(store)]
+    copies = [f"A file that you had edited is kept as {name}." for name in pop_backup_names(store)]
     report: Report = {
         "source": outcome.source,
         "folder": str(store.folder),
@@ -202,7 +202,9 @@ def write_report(store: Store, outcome: Outcome) -> Report:
         report["unmatched_corrections"] = published.notes.get("unmatched_corrections")
     if published and outcome.previous:
         add_changes(report, outcome.previous, published)
-    write_file(store, REPORT_FILE, json_with_list(report, "urls", fates(store, described)), 0)
+    write_file(
+        store, REPORT_FILE, json_with_list(report, "urls", url_outcomes(store, described)), 0
+    )
     store.meta.last_run = dict(report)
     return report
 
@@ -234,7 +236,7 @@ def _add_totals(report: Report, store: Store, version: Version | None) -> None:
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     examples: dict[str, list[str]] = defaultdict(list)
     editions = set()
-    for fate in fates(store, version):
+    for fate in url_outcomes(store, version):
         totals[fate.outcome] += 1
         if fate.reason:
             reasons[fate.outcome][fate.reason] += 1

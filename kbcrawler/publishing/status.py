@@ -22,7 +22,7 @@ FAILURE_FILE = ".kbcrawler-failure.json"
 
 
 @dataclass(kw_only=True)
-class Standing:
+class SiteStatus:
     """A row of `kbcrawler status`.
 
     `created` is when the version was made, and `last_run` when the run that gave `result` ended.
@@ -46,7 +46,7 @@ class Standing:
     sync_error: str = ""
 
 
-def note_failure(folder: Path, report: Report) -> None:
+def save_failure(folder: Path, report: Report) -> None:
     """Save the result of a run that wrote no report, for `status`, unless the disk is full."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
@@ -54,18 +54,18 @@ def note_failure(folder: Path, report: Report) -> None:
             file.write(json.dumps(report).encode())
 
 
-def forget_failure(folder: Path) -> None:
-    """Delete the failure that `note_failure` saved."""
+def clear_failure(folder: Path) -> None:
+    """Delete the failure that `save_failure` saved."""
     with suppress(OSError):
         (folder / FAILURE_FILE).unlink()
 
 
-def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) -> Standing:
+def read_status(folder: Path, site: str = "", sync: str = "", base: Path = Path()) -> SiteStatus:
     """Read the status of the knowledge base in `folder`.
 
     `sync` is the site's target as the user wrote it. A relative folder in it is under `base`.
     """
-    found = Standing(site=site, folder=str(folder))
+    found = SiteStatus(site=site, folder=str(folder))
     runs: list[Report] = []
     with suppress(OSError, ValueError):
         runs.append(json.loads((folder / FAILURE_FILE).read_bytes()))
@@ -89,7 +89,7 @@ def standing(folder: Path, site: str = "", sync: str = "", base: Path = Path()) 
     return found
 
 
-def _add_sync(found: Standing, version: Version, sync: str, base: Path) -> None:
+def _add_sync(found: SiteStatus, version: Version, sync: str, base: Path) -> None:
     state = SyncState.of(version.store)
     # The last one used, if none is named, or its variables are set only where the crawl runs.
     target = next(reversed(state.versions), None)

@@ -8,7 +8,7 @@ import httpx
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from kbcrawler.config.certificates import ssl_context
-from kbcrawler.config.secrets import expand
+from kbcrawler.config.environment import expand
 from kbcrawler.errors import KbError, UsageError
 
 # Short, with few tries, because the command waits for the webhook before it exits.

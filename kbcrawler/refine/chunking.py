@@ -4,17 +4,21 @@ import re
 from itertools import pairwise
 from urllib.parse import quote
 
-from kbcrawler.content.blocks import ExtractedPage
-from kbcrawler.content.chunk import Chunk, chunk_hash, chunk_id
-from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.path_line import PAGE_ANCHOR, PathLines
-from kbcrawler.content.sections import Section, section_paths
-from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.blocks import ExtractedPage, markdown_blocks
+from kbcrawler.content.chunk import Chunk, ChunkSizes, chunk_hash, chunk_id
+from kbcrawler.content.sections import PAGE_ANCHOR, PathLines, Section, section_paths
 from kbcrawler.errors import KbError
-from kbcrawler.refine.cuts import choose_cuts, remember
-from kbcrawler.refine.layout import Layout, lay_out, measure
+from kbcrawler.refine.boundaries import (
+    Layout,
+    choose_cuts,
+    cut_finer,
+    lay_out,
+    measure,
+    misses,
+    remember,
+    uneven_runs,
+)
 from kbcrawler.refine.pieces import Piece
-from kbcrawler.refine.rebalance import cut_finer, misses, uneven_runs
 from kbcrawler.text.tokens import count_tokens
 
 __all__ = ["ChunkSizes", "chunk_markdown", "chunk_page"]

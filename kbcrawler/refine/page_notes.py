@@ -21,8 +21,15 @@ from kbcrawler.content.features import (
     mentions_consent,
 )
 from kbcrawler.content.volatile import is_passing, is_stamp
-from kbcrawler.refine.peers import Share, profile_of
-from kbcrawler.refine.template import Reach, Repeat, Template, content_span, placed_key
+from kbcrawler.refine.template import (
+    Reach,
+    Repeat,
+    Share,
+    Template,
+    content_span,
+    placed_key,
+    profile_of,
+)
 from kbcrawler.text.money import has_money
 
 # In tokens: a few sentences. A longer run of repeated blocks is a panel or a footer.

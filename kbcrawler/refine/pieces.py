@@ -5,10 +5,16 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import pairwise
 
-from kbcrawler.content.blocks import Block
-from kbcrawler.content.markdown_source import markdown_blocks
-from kbcrawler.content.prose import fragment_tokens, fragments, safe_start, shortened
-from kbcrawler.content.wide_tables import as_records, cells_of, narrowed
+from kbcrawler.content.blocks import Block, markdown_blocks
+from kbcrawler.content.splitting import (
+    as_records,
+    cells_of,
+    fragment_tokens,
+    fragments,
+    narrowed,
+    safe_start,
+    shortened,
+)
 from kbcrawler.text.markdown import FENCE_LINE, LIST_MARKER, fence_for, fenced
 from kbcrawler.text.sentences import ends_sentence, sentence_spans
 from kbcrawler.text.tokens import block_tokens, count_tokens

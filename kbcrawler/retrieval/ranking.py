@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.providers.embeddings import Vectors
-from kbcrawler.retrieval.keywords import KeywordMatch
+from kbcrawler.retrieval.keywords import AskedWord, KeywordMatch
 from kbcrawler.retrieval.passages import Passage
-from kbcrawler.retrieval.vocabulary import AskedWord
 
 # The local multilingual model was trained on paraphrases, not on questions, and needs more help.
 KEYWORD_WEIGHT, MULTILINGUAL_KEYWORD_WEIGHT = 0.2, 0.35

@@ -12,7 +12,7 @@ from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.keywords import KeywordMatch, match_keywords
+from kbcrawler.retrieval.keywords import AskedWord, KeywordMatch, Vocabulary, match_keywords
 from kbcrawler.retrieval.passages import passages_of
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.ranking import (
@@ -26,7 +26,6 @@ from kbcrawler.retrieval.ranking import (
 )
 from kbcrawler.retrieval.results import Hit, IndexReport
 from kbcrawler.retrieval.vectors import VectorCache
-from kbcrawler.retrieval.vocabulary import AskedWord, Vocabulary
 from kbcrawler.store.versions import Version
 from kbcrawler.terminal import warn
 from kbcrawler.text.lexicon import base_language

@@ -31,8 +31,8 @@ from kbcrawler.discovery.urls import (
 )
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.handlers.refusal import Refusal
+from kbcrawler.middlewares.render_results import Unrendered
 from kbcrawler.middlewares.robots import RobotsMiddleware
-from kbcrawler.middlewares.unrendered import Unrendered
 from kbcrawler.spiders.hooks import SpiderHooks
 from kbcrawler.spiders.pages import Moved, Pages, download
 from kbcrawler.store.responses import StoredResponse

@@ -28,16 +28,16 @@ from kbcrawler.crawl.rollback import PageChanges
 from kbcrawler.crawl.run import Mode, Run, open_run
 from kbcrawler.discovery.urls import site_of, start_url
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.publishing.follow_up import (
-    Ending,
-    Followers,
-    catch_up,
-    ending_without_report,
+from kbcrawler.publishing.hooks import (
+    CommandResult,
+    Hooks,
+    describe_result,
+    error_of,
     notify,
-    problem,
-    told,
+    result_without_report,
+    sync_if_behind,
 )
-from kbcrawler.publishing.status import forget_failure, note_failure, standing
+from kbcrawler.publishing.status import clear_failure, read_status, save_failure
 from kbcrawler.publishing.summary import summary
 from kbcrawler.spiders import job
 from kbcrawler.spiders.setup import configure
@@ -90,16 +90,16 @@ def launch(
         assert plan
         code, ending = _conclude(result, plan, run.access, as_json=as_json)
 
-    if cause := problem(ending):
+    if cause := error_of(ending):
         warn(f"Error: {cause}")
-    followers = Followers.of_plan(plan) if plan else Followers()
+    followers = Hooks.of_plan(plan) if plan else Hooks()
     notify(followers.webhook, ending)
     if log_file:
         if plan:
             with suppress(KbError):
-                found = standing(plan.out, sync=followers.sync, base=followers.base)
+                found = read_status(plan.out, sync=followers.sync, base=followers.base)
                 ending["standing"] = asdict(found)
-        text = f"{told(ending)}\nError: {cause}" if cause else told(ending)
+        text = f"{describe_result(ending)}\nError: {cause}" if cause else describe_result(ending)
         job.log_result(log_file, text, {"ok": not cause, **ending})
     return code
 
@@ -162,44 +162,44 @@ def _exit_code(error: BaseException | None) -> int:
     return error.exit_code if isinstance(error, KbError) else 1
 
 
-def _refused(plan: Plan | None, arguments: Mapping[str, Any], message: str) -> Ending:
+def _refused(plan: Plan | None, arguments: Mapping[str, Any], message: str) -> CommandResult:
     if plan is None:
-        return ending_without_report("the site", arguments.get("out", ""), message)
-    ending = ending_without_report(plan.options.start, plan.out, message)
+        return result_without_report("the site", arguments.get("out", ""), message)
+    ending = result_without_report(plan.options.start, plan.out, message)
     # A folder that is not this site's knowledge base is left as it is.
     with suppress(KbError, *STORAGE_ERRORS):
         url = remembered(plan.out).get("url")
         if url and site_of(start_url(url)) == site_of(plan.options.start):
-            note_failure(plan.out, ending)
+            save_failure(plan.out, ending)
     return ending
 
 
 def _conclude(
     result: RunResult, plan: Plan, access: Access, *, as_json: bool
-) -> tuple[int, Ending]:
+) -> tuple[int, CommandResult]:
     """Show the report, and bring the site's sync target up to date."""
     message = (
         explained(result.error, plan.out) if result.error else "The run ended without a report."
     )
     if not result.report:
-        ending = ending_without_report(plan.options.start, plan.out, message)
-        note_failure(plan.out, ending)
+        ending = result_without_report(plan.options.start, plan.out, message)
+        save_failure(plan.out, ending)
         return _exit_code(result.error), ending
-    forget_failure(plan.out)
-    ending = cast(Ending, dict(result.report))
+    clear_failure(plan.out)
+    ending = cast(CommandResult, dict(result.report))
     if access.url_secrets:  # the URLs of an older store's pages may hold them
         ending = json.loads(Redactor(access.secrets).redact(json.dumps(ending).encode()))
     if not as_json and (result.has_pages or ending.get("stale")):
         say(summary(ending))
     if not result.error:
-        ending = {**ending, **catch_up(plan.out, Followers.of_plan(plan))}
-    elif not problem(ending):
+        ending = {**ending, **sync_if_behind(plan.out, Hooks.of_plan(plan))}
+    elif not error_of(ending):
         ending |= {"result": "failed", "message": message}
     if as_json:
         print(json.dumps(ending, indent=2))
     elif synced := ending.get("sync", {}).get("summary"):
         say(synced)
-    return _exit_code(result.error) if problem(ending) else 0, ending
+    return _exit_code(result.error) if error_of(ending) else 0, ending
 
 
 def _crawl(

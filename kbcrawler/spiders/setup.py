@@ -11,7 +11,7 @@ from kbcrawler.config.environment import environment
 from kbcrawler.config.plan import Plan, make_plan
 from kbcrawler.config.sites import SiteEntry, load_sites, sites_file
 from kbcrawler.config.tuning import TUNING_NAMES, Tuning
-from kbcrawler.config.validation import unknown, validated
+from kbcrawler.config.validation import unknown_name_error, validated
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.errors import UsageError
 
@@ -61,7 +61,7 @@ def _check_settings(entry: SiteEntry, settings: BaseSettings) -> None:
     known = {*settings, *TUNING_NAMES}
     for name in entry.settings:
         if name not in known and not name.startswith(("PLAYWRIGHT_", "KB_")):
-            raise unknown(name, known, entry.where)
+            raise unknown_name_error(name, known, entry.where)
     _check_values(entry.settings, entry.where)
     _tuning(entry.settings, entry.where)
 
@@ -70,7 +70,7 @@ def _check_values(values: Mapping[str, Any], where: str) -> None:
     """Scrapy reads a setting when it first needs it, which may be in mid-crawl."""
     defaults, given = Settings(), BaseSettings(values)
     if (level := values.get("LOG_LEVEL", "INFO")) not in (levels := logging.getLevelNamesMapping()):
-        raise unknown(str(level), levels, f"for LOG_LEVEL {where}")
+        raise unknown_name_error(str(level), levels, f"for LOG_LEVEL {where}")
     for name, value in values.items():
         default = defaults.get(name)
         try:

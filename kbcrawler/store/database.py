@@ -1,4 +1,4 @@
-"""Opening the store, its transactions, its blobs and its cache."""
+"""The writer's lock of a knowledge base. The system releases it however its process ends."""
 
 import hashlib
 import sqlite3
@@ -173,3 +173,30 @@ class Store:
     def cache(self, kind: str, key: str, data: bytes) -> None:
         """Store a result that can be computed again, under a hash of its inputs."""
         self.db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (kind, key, pack(data)))
+
+
+LOCK_FILE = ".kbcrawler.lock"
+
+
+class Busy(KbError):
+    """Another process is writing to the knowledge base."""
+
+
+@contextmanager
+def writer_lock(folder: Path) -> Iterator[None]:
+    """Hold the writer's lock during the block. Raises Busy if another process has it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / LOCK_FILE, blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise Busy(
+            f"Another kbcrawler process is writing to {folder}. Try again when it has ended."
+        ) from None
+    except OSError as error:
+        raise KbError(f"Cannot write to {folder}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -29,7 +29,7 @@ def is_read_only(folder: Path) -> bool:
     return path.is_file() and not (os.access(folder, os.W_OK) and os.access(path, os.W_OK))
 
 
-def stamp(folder: Path) -> Stamp:
+def store_stamp(folder: Path) -> Stamp:
     """Return a value that changes when an open store must be opened again.
 
     That is when the file is replaced, or when a temporary copy is outdated by a publish or a
@@ -44,7 +44,7 @@ class StoreCopy(Store):
     """A temporary copy of a read-only store, shared within a process. Writes to it are lost."""
 
     def __init__(self, folder: Path) -> None:
-        key = folder.resolve(), stamp(folder)
+        key = folder.resolve(), store_stamp(folder)
         with _copying:
             self._copy = _copies[key] = _copies.get(key) or _Copy(key[0] / STORE_FILE)
         super().__init__(self._copy.folder)

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk, ChunkSizes
 from kbcrawler.content.media_types import HTML
-from kbcrawler.content.sizes import ChunkSizes
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import DamagedPage, Store
 from kbcrawler.store.meta import Notes

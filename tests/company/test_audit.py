@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kbcrawler.company.audit.check import Audit
 from kbcrawler.config.options import Options
-from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.chunk import ChunkSizes
 from kbcrawler.publishing.document import Recipe
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.text.tokens import count_tokens

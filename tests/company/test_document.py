@@ -12,9 +12,9 @@ from markdown_it import MarkdownIt
 from kbcrawler.company.build import build_document
 from kbcrawler.company.changes import changed_facts
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.fields import FIELDS, check_fields
+from kbcrawler.company.owner import FIELDS, check_fields
 from kbcrawler.company.rendering.document import render
-from kbcrawler.company.rendering.sheet import Sheet
+from kbcrawler.company.rendering.markup import Sheet
 from kbcrawler.company.shape import FROM_OWNER, MAX_WORDS, PARTIAL_CRAWL, Section, placeholder
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.corrections import Corrections, Removal, Replacement

@@ -1,7 +1,7 @@
 from kbcrawler.company.facts_file import read_facts
 from kbcrawler.company.llm.chat_prompt import chat_prompt
 from kbcrawler.config.options import Options
-from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.chunk import ChunkSizes
 from kbcrawler.publishing.document import Recipe
 from kbcrawler.refine.corrections import Corrections
 from tests.company.building import document, html, json_ld, stored

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from kbcrawler.config.options import Options
-from kbcrawler.content.sizes import ChunkSizes
+from kbcrawler.content.chunk import ChunkSizes
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.candidate import KEPT_VERSIONS

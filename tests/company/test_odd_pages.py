@@ -6,7 +6,7 @@ import re
 import pytest
 
 from kbcrawler.company.build import build_document
-from kbcrawler.company.finders import everything
+from kbcrawler.company.finders import registry
 from kbcrawler.company.shape import PARTIAL_CRAWL, Section
 from kbcrawler.refine.corrections import Corrections
 from tests.company import layouts, widgets
@@ -50,7 +50,7 @@ def test_a_plan_in_a_wide_table_quotes_only_its_own_column(tmp_path):
 
 
 def test_a_finders_fault_costs_only_its_facts(tmp_path, monkeypatch):
-    monkeypatch.setattr(everything, "find_people", lambda *_: [][0])
+    monkeypatch.setattr(registry, "find_people", lambda *_: [][0])
     candidate = stored(tmp_path, home(f"<h2>Services</h2>{layouts.CARDS}"))
     with candidate.store:
         options = {"name": None, "partial": False, "previous": None}

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from kbcrawler.content.blocks import ExtractedPage, to_markdown
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import ExtractedPage, markdown_blocks, to_markdown
 from kbcrawler.refine.corrections import Corrections
 from tests.sites import page, prose
 

@@ -5,8 +5,7 @@ import tomllib
 
 import pytest
 
-from kbcrawler.content.blocks import ExtractedPage, to_markdown
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import ExtractedPage, markdown_blocks, to_markdown
 from kbcrawler.refine.corrections import Corrections, Replacement
 from tests.company.building import html
 from tests.company.correcting import main, publish

@@ -8,7 +8,7 @@ import pytest
 
 from kbcrawler.config.certificates import authorities_for_libraries
 from kbcrawler.config.environment import environment
-from kbcrawler.delivery.collection import opened
+from kbcrawler.delivery.collection import open_collection
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import UsageError
 from tests.realweb.parts import authority
@@ -64,7 +64,10 @@ def test_libraries_keep_the_public_authorities_and_the_environment_is_restored(s
 @pytest.mark.parametrize(("kind", "path"), [("chroma", "/auth/identity"), ("qdrant", "/exists")])
 def test_a_vector_database_is_reached_with_the_authority_in_dotenv(server, kind, path):
     # The server is no database, so all that matters is that the client's request arrives.
-    with suppress(Exception), opened(parse_target(f"{kind}+{server.origin}/pages")) as collection:
+    with (
+        suppress(Exception),
+        open_collection(parse_target(f"{kind}+{server.origin}/pages")) as collection,
+    ):
         collection.prepare("model", 3)
     assert server.requested()[-1].endswith(path)
 

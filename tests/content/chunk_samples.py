@@ -4,8 +4,7 @@ import random
 
 from markdown_it import MarkdownIt
 
-from kbcrawler.content.blocks import ExtractedPage
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import ExtractedPage, markdown_blocks
 from kbcrawler.content.sections import section_paths
 from kbcrawler.refine.chunking import ChunkSizes, chunk_page
 

@@ -5,8 +5,7 @@ import textwrap
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcrawler.content.blocks import Block
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import Block, markdown_blocks
 from kbcrawler.refine.chunking import ChunkSizes
 from kbcrawler.text.markdown import fenced
 from kbcrawler.text.tokens import block_tokens, count_tokens

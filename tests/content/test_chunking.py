@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from kbcrawler.content.blocks import Block
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import Block, markdown_blocks
 from kbcrawler.content.sections import section_paths
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.chunking import ChunkSizes, chunk_markdown

@@ -1,8 +1,7 @@
 import pytest
 
 from kbcrawler.config.corrections import load_corrections
-from kbcrawler.content.blocks import Block, ExtractedPage, to_markdown
-from kbcrawler.content.markdown_source import markdown_blocks
+from kbcrawler.content.blocks import Block, ExtractedPage, markdown_blocks, to_markdown
 from kbcrawler.content.sections import section_paths
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.corrections import Corrections, Removal, Replacement

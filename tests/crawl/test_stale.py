@@ -5,7 +5,7 @@ import uuid
 from contextlib import closing
 from datetime import timedelta
 
-from kbcrawler.crawl import expiry
+from kbcrawler.crawl import transient_errors
 from kbcrawler.retrieval.answers import cite
 from kbcrawler.store.database import Store, now
 from kbcrawler.store.versions import current, numbered
@@ -136,8 +136,10 @@ def test_force_drops_a_refused_page_but_nothing_in_an_outage_and_a_redesign_is_p
 
 def test_only_time_between_runs_in_which_the_site_answered_counts(tmp_path, monkeypatch):
     def count(day, failed=(), unknown=()):
-        monkeypatch.setattr(expiry, "now", lambda: f"2026-03-{day:02}T00:00:00+00:00")
-        return [span.days for span in expiry.count_failures(store, failed, unknown).values()]
+        monkeypatch.setattr(transient_errors, "now", lambda: f"2026-03-{day:02}T00:00:00+00:00")
+        return [
+            span.days for span in transient_errors.count_failures(store, failed, unknown).values()
+        ]
 
     with Store.create(tmp_path) as store:
         assert [count(1, ["a"]), count(3, ["a"])] == [[0], [2]]

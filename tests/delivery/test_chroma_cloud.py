@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from kbcrawler.delivery.collection import Row, opened
+from kbcrawler.delivery.collection import Row, open_collection
 from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from tests.delivery.test_sync import EDITED, contents, counts, published, sync
@@ -84,7 +84,7 @@ def test_a_sync_keeps_to_the_quotas_and_waits_while_the_server_is_busy(
 def test_a_long_list_of_pages_is_shortened_only_where_it_must_be(cloud, chroma):
     urls = [f"https://a.example/пирог/{n}" for n in range(400)]
     for key, target in {"own server": chroma.target, "cloud": cloud.target}.items():
-        with opened(parse_target(target)) as collection:
+        with open_collection(parse_target(target)) as collection:
             collection.prepare("/folder" * 50, 2)
             collection.upsert([row(key, also_in=urls)], [[1.0, 0.0]])
             collection.update([row(key, also_in=urls)])
@@ -95,7 +95,7 @@ def test_a_long_list_of_pages_is_shortened_only_where_it_must_be(cloud, chroma):
 
 
 def test_a_text_over_the_quota_is_named_and_never_cut(cloud, chroma):
-    with opened(parse_target(cloud.target)) as collection:
+    with open_collection(parse_target(cloud.target)) as collection:
         collection.prepare("model", 2)
         with pytest.raises(KbError, match=r"a\.example/long is over .* smaller chunks"):
             collection.upsert([row("long", "word " * 4000)], [[1.0, 0.0]])

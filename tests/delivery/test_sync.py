@@ -12,7 +12,7 @@ from kbcrawler.delivery.targets import parse_target
 from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.publish import roll_back
-from kbcrawler.publishing.status import standing
+from kbcrawler.publishing.status import read_status
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import current
 from tests.delivery.servers import PASSWORD, Qdrant
@@ -56,10 +56,10 @@ def test_the_collection_follows_a_refresh_and_a_rollback(tmp_path, database, end
     assert counts(sync(kb, database.target)) == (0, 0, 0)
 
     publish(kb, EDITED)
-    assert standing(kb).sync == "behind"
+    assert read_status(kb).sync == "behind"
     assert counts(sync(kb, database.target)) == (1, 0, 3)
     assert contents(database.rows()) == published(kb)
-    assert standing(kb).sync == "current"
+    assert read_status(kb).sync == "current"
 
     with Store.open(kb) as store:
         roll_back(store)
@@ -145,7 +145,7 @@ def test_a_failed_sync_deletes_nothing_and_the_next_mends_all(tmp_path, database
     with pytest.raises(KbError, match="Cannot sync"):
         sync(kb, database.target)
     assert database.rows() == before
-    assert standing(kb).sync == "behind"
+    assert read_status(kb).sync == "behind"
 
     endpoint.script = lambda request: None
     database.delete(next(key for key, row in before.items() if "bicycle" in row["content"]))

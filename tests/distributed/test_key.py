@@ -5,8 +5,7 @@ import socket
 import pytest
 from scrapy.settings import Settings
 
-from kbcrawler.distributed.address import read_address
-from kbcrawler.distributed.codec import own_codec
+from kbcrawler.distributed.connection import own_codec, read_address
 from kbcrawler.distributed.worker import Worker
 from kbcrawler.errors import UsageError
 from kbcrawler.spiders.setup import configure

@@ -9,9 +9,8 @@ from scrapy import Request
 from scrapy.exceptions import DownloadFailedError, DownloadTimeoutError
 from scrapy.http import Response
 
-from kbcrawler.distributed import address
-from kbcrawler.distributed.address import read_address
-from kbcrawler.distributed.codec import PLAIN, Codec, own_codec
+from kbcrawler.distributed import connection
+from kbcrawler.distributed.connection import PLAIN, Codec, own_codec, read_address
 from kbcrawler.distributed.messages import RUN_NAME, Job, Keys, News, SiteSettings, Terms
 from kbcrawler.distributed.run_config import not_public
 from kbcrawler.distributed.serialization import answer_of, job_of, request_of, response_of
@@ -115,6 +114,6 @@ def test_a_miswritten_address_is_not_repeated(written):
 
 
 def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(address, "find_spec", lambda _: None)
+    monkeypatch.setattr(connection, "find_spec", lambda _: None)
     with pytest.raises(KbError, match=r"\[redis\]"):
         read_address("cache", "here")

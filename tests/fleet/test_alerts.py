@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from kbcrawler.cli.main import main
-from kbcrawler.publishing.follow_up import ending_without_report, notify
+from kbcrawler.publishing.hooks import notify, result_without_report
 from tests.fleet.hooks import small_site, write_sites
 from tests.retrieval.bakery import SITE, publish
 from tests.sites import Reply, page
@@ -47,7 +47,7 @@ def test_the_webhook_hears_each_change_and_warning_once(user, serve, webhook):
 
 def test_discord_gets_a_message_that_it_takes(webhook):
     cause = "``` @everyone [click](https://example.com) " + "\N{GRINNING FACE}" * 3000
-    notify(webhook.url, ending_without_report("https://example.com/", "kb", cause))
+    notify(webhook.url, result_without_report("https://example.com/", "kb", cause))
     (post,) = webhook.take()
     assert len(post["content"].encode("utf-16-le")) <= 2 * 2000
     assert post["content"].count("`") == 6 and post["allowed_mentions"] == {"parse": []}
@@ -55,7 +55,7 @@ def test_discord_gets_a_message_that_it_takes(webhook):
 
 def test_a_service_that_refuses_unknown_fields_gets_the_text_alone(webhook, capsys):
     webhook.statuses = [400]
-    notify(webhook.url, ending_without_report("https://example.com/", "kb", "It is down."))
+    notify(webhook.url, result_without_report("https://example.com/", "kb", "It is down."))
     assert webhook.take()[1] == {
         "text": "Nothing was published for https://example.com/.\nIt is down."
     }

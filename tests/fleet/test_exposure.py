@@ -1,6 +1,6 @@
 import pytest
 
-from kbcrawler.fleet.exposure import written_secret
+from kbcrawler.fleet.cluster import find_plain_secret
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from kbcrawler.fleet.exposure import written_secret
     ],
 )
 def test_a_written_secret_is_found(table):
-    assert written_secret(table)
+    assert find_plain_secret(table)
 
 
 def test_variables_and_plain_values_pass():
@@ -37,5 +37,5 @@ def test_variables_and_plain_values_pass():
         "sync": "postgresql://bot:${PASSWORD}@db/x?table=docs",
         "settings": {"KB_CHUNK_TOKENS": 500, "USER_AGENT": "Bot (mailto:me@example.com)"},
     }
-    assert written_secret(table) is None
-    assert written_secret({"sync": "postgresql://bot@db/x", "auth": "${BOTH}"}) is None
+    assert find_plain_secret(table) is None
+    assert find_plain_secret({"sync": "postgresql://bot@db/x", "auth": "${BOTH}"}) is None

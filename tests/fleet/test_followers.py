@@ -4,7 +4,7 @@ import pytest
 
 from kbcrawler.config.plan import make_plan
 from kbcrawler.config.sites import load_sites
-from kbcrawler.publishing.follow_up import Followers
+from kbcrawler.publishing.hooks import Hooks
 from kbcrawler.store.database import Store
 from tests.fleet.hooks import write_sites
 from tests.retrieval.bakery import SITE, publish
@@ -19,17 +19,17 @@ def own_folder(tmp_path, monkeypatch):
 
 def target_of(folder):
     with Store.open(folder) as store:
-        return Followers.of_store(store).sync
+        return Hooks.of_store(store).sync
 
 
 def test_a_trial_crawl_beside_the_sites_own_is_not_synced():
     write_sites(Path(), bakery={"url": SITE, "sync": "./vectors"})
     plan = make_plan({"url": SITE, "out": "trial"}, load_sites(Path("sites.toml")), lambda _: {})
     trial = publish(Path("trial"))
-    assert Followers.of_plan(plan).sync == target_of(trial) == "./vectors"
+    assert Hooks.of_plan(plan).sync == target_of(trial) == "./vectors"
     own = publish(Path("kb/bakery.example"))
-    assert Followers.of_plan(plan).sync == target_of(trial) == ""
-    assert "is for kb/bakery.example" in Followers.of_plan(plan).note
+    assert Hooks.of_plan(plan).sync == target_of(trial) == ""
+    assert "is for kb/bakery.example" in Hooks.of_plan(plan).note
     assert target_of(own) == "./vectors"
 
 

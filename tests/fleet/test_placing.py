@@ -3,8 +3,8 @@
 import pytest
 
 from kbcrawler.errors import KbError, UsageError
+from kbcrawler.fleet.cluster import Cluster
 from kbcrawler.fleet.node import Node
-from kbcrawler.fleet.spread import Cluster
 from kbcrawler.fleet.tasks import Task
 
 

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from kbcrawler.cli.main import main
 from kbcrawler.errors import UsageError
 from kbcrawler.fleet.rounds import Round
-from kbcrawler.fleet.schedule import seconds_of
+from kbcrawler.fleet.schedule import parse_duration
 from kbcrawler.fleet.tasks import Task
-from kbcrawler.publishing.follow_up import ending_without_report, notify
-from kbcrawler.store.lock import writing
+from kbcrawler.publishing.hooks import notify, result_without_report
+from kbcrawler.store.database import writer_lock
 from tests.fleet.hooks import small_site, stall, write_sites
 from tests.processes import alive, descendants, wait_for
 from tests.sites import page
@@ -36,7 +36,7 @@ def test_every_kind_of_failure_is_told_and_stops_no_other_site(user, serve, webh
         (user.folder / name).mkdir()
     (user.folder / "corrected" / "corrections.toml").write_text("[facts\n")
 
-    with writing(user.folder / "locked"):
+    with writer_lock(user.folder / "locked"):
         process = user.start("crawl", "--all", "--jobs", 1, env={"HOOK": webhook.url})
         wait_for(lambda: "/" in stalled.requested())
         (child,) = psutil.Process(process.pid).children()
@@ -133,7 +133,7 @@ def test_a_plain_crawl_and_a_rollback_tell_the_webhook(user, serve, webhook):
 
 
 def test_a_webhook_is_tried_again_and_fails_nothing(webhook, capsys):
-    failure = ending_without_report("https://example.com/", "kb", "<!channel> is down")
+    failure = result_without_report("https://example.com/", "kb", "<!channel> is down")
     notify(webhook.url, failure | {"result": "unchanged"})
     assert not webhook.posts
     webhook.statuses = [503]
@@ -181,7 +181,7 @@ def test_a_round_keeps_to_its_jobs_and_to_one_crawl_a_host():
     [("24h", 86400), ("1h30m", 5400), (" 2 Days ", 172800), ("1.5h", 5400), ("daily", 86400)],
 )
 def test_times(typed, seconds):
-    assert seconds_of(typed) == seconds
+    assert parse_duration(typed) == seconds
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_times(typed, seconds):
 )
 def test_what_is_no_time(typed):
     with pytest.raises(UsageError):
-        seconds_of(typed)
+        parse_duration(typed)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from base64 import b64encode
 
 import pytest
 
-from kbcrawler.config.access import is_own, load_access
+from kbcrawler.config.access import load_access, may_send_credentials
 from kbcrawler.config.options import Options
 from kbcrawler.config.proxies import Proxies
 from kbcrawler.config.tuning import Tuning
@@ -84,11 +84,11 @@ def test_credentials_go_to_the_site_alone_and_are_written_nowhere(serve, user):
 
 def test_credentials_follow_www_and_https_but_never_down_to_http():
     secure, plain = credentials(auth="a:b"), credentials("http://www.example.com", auth="a:b")
-    assert is_own("https://WWW.example.com:443/a", secure)
-    assert is_own("https://example.com/", plain)
+    assert may_send_credentials("https://WWW.example.com:443/a", secure)
+    assert may_send_credentials("https://example.com/", plain)
     for url in ("http://example.com/", "https://example.com:8443/", "https://help.example.com/"):
-        assert not is_own(url, secure)
-    assert not is_own("https://example.com@other.test/", secure)
+        assert not may_send_credentials(url, secure)
+    assert not may_send_credentials("https://example.com@other.test/", secure)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 import pytest
 
 from kbcrawler.providers.search_models import Models
-from kbcrawler.retrieval.evaluation import evaluate
-from kbcrawler.retrieval.guard import objection
+from kbcrawler.retrieval.evaluation import evaluate, objection
 from kbcrawler.retrieval.questions import Question
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.versions import current

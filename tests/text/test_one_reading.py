@@ -8,10 +8,9 @@ from kbcrawler.content.features import contacts, is_statement
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.content.volatile import may_change
 from kbcrawler.discovery.rules import Priority, Rules
-from kbcrawler.discovery.scope import Scope
-from kbcrawler.discovery.vocabulary import BLOG
-from kbcrawler.refine.near_duplicates import only_restates
-from kbcrawler.retrieval.outline import sections_of
+from kbcrawler.discovery.scope import BLOG, Scope
+from kbcrawler.refine.dedup import only_restates
+from kbcrawler.retrieval.passages import sections_of
 
 
 @pytest.mark.parametrize("price", ["100 zł", "249 kr", "300 Kč", "500 руб."])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.places import Place
-from kbcrawler.company.finders.schema import nested, organizations
+from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line

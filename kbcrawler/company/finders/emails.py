@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.places import Place, own_lines
-from kbcrawler.company.finders.schema import contact_values
+from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of

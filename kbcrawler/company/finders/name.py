@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import company_topics

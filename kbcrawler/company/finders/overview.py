@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.name import bare_name
-from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.reading.outline import is_statement, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from kbcrawler.company.facts import Rank
-from kbcrawler.company.reading.marked import marked
-from kbcrawler.company.reading.outline import is_testimonial, titled
+from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line

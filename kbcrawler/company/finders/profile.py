@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.overview import names_company
-from kbcrawler.company.finders.schema import ORGANIZATION_ENDINGS, organizations
+from kbcrawler.company.finders.structured_data import ORGANIZATION_ENDINGS, organizations
 from kbcrawler.company.reading.outline import is_testimonial
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.places import Place
-from kbcrawler.company.finders.schema import organizations
+from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
-from kbcrawler.company.llm.shown import shown_text
+from kbcrawler.company.llm.passages import shown_text
 from kbcrawler.company.sources import Sources
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, lexicon_for

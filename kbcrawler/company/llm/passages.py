@@ -4,14 +4,27 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from kbcrawler.company.llm.shown import shown_text
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import TOPICS
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.sources import is_source
 from kbcrawler.content.chunk import EXTRA_PREFIX
+from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.store.versions import Page
+from kbcrawler.text.markdown import STRUCK, plain_text
+from kbcrawler.text.normalize import strip_invisible
 from kbcrawler.text.tokens import count_tokens
+
+
+def shown_text(markdown: str) -> str:
+    """Return plain lines, without link targets, struck-out text and orders to a model."""
+    current = "\n\n".join(STRUCK.sub("", paragraph) for paragraph in markdown.split("\n\n"))
+    paragraphs = (
+        "\n".join(strip_invisible(plain_text(line)) for line in paragraph.splitlines())
+        for paragraph in without_orders(current).split("\n\n")
+    )
+    return "\n".join(filter(None, paragraphs))
+
 
 OVER_BUDGET = "over the budget"
 _LATEST_POSTS = 5

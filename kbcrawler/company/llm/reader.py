@@ -7,10 +7,8 @@ from dataclasses import replace
 from tqdm import tqdm
 
 from kbcrawler.company.facts import Kind
-from kbcrawler.company.llm.passages import Passage, split
-from kbcrawler.company.llm.replies import Replies, Reply, Statement, instructions
-from kbcrawler.company.llm.shown import shown_text
-from kbcrawler.company.llm.statements import KINDS
+from kbcrawler.company.llm.passages import Passage, shown_text, split
+from kbcrawler.company.llm.replies import KINDS, Replies, Reply, Statement, instructions
 from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
 from kbcrawler.text.tokens import count_tokens

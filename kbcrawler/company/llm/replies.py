@@ -1,13 +1,20 @@
-"""What a model replies, and the store's copy of it for each passage."""
+"""A model's statements as facts, ready to be verified."""
 
+import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
 import msgspec
 
+from kbcrawler.company.facts import SERVICE_PARTS, Evidence, Fact, Kind, Origin, Rank
 from kbcrawler.company.llm.passages import Passage
+from kbcrawler.company.shape import Section, section_of
 from kbcrawler.store.candidate import delete_cache_of_old_texts
 from kbcrawler.store.database import Store, digest
+from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import fold, has_phrase, tidy
+from kbcrawler.text.words import stems
 
 _CACHE_KIND = "model reply"
 
@@ -54,3 +61,80 @@ class Replies:
 def forget_unused_replies(store: Store) -> None:
     """Delete the stored replies for page texts that no version has any more."""
     delete_cache_of_old_texts(store, _CACHE_KIND)
+
+
+_NOTE_GROUPS = ("Certifications & Awards", "Guarantees", "Policies", "Jobs", "News")
+KINDS = set(Kind) - {Kind.TOPIC_PAGE, Kind.SECTION}
+_NAME_IS_ENOUGH = {Kind.SERVICE, Kind.INDUSTRY_SERVED, Kind.CLIENT, Kind.PARTNER, Kind.PERSON}
+_NAMED = {*_NAME_IS_ENOUGH, *SERVICE_PARTS, Kind.CASE_STUDY, Kind.PRICE}
+_TOPIC_OF = {
+    Section.OVERVIEW: "about",
+    Section.SERVICES: "services",
+    Section.TEAM: "team",
+    Section.PRICING: "pricing",
+    Section.CONTACT: "contact",
+}
+_GAP = re.compile(r"\[?(?:\.\.\.|…)\]?")
+
+
+class Services:
+    """The services named so far, so that one is not listed again under another spelling."""
+
+    def __init__(self, known: Iterable[Fact]) -> None:
+        self._known = {self._key(f.subject): f for f in known if f.kind is Kind.SERVICE}
+
+    def get(self, name: str) -> Fact | None:
+        return self._known.get(self._key(name))
+
+    def add(self, service: Fact) -> None:
+        self._known.setdefault(self._key(service.subject), service)
+
+    @staticmethod
+    def _key(name: str) -> frozenset[str]:
+        short = {word for word in fold(name).split() if len(word) <= 3} - ANY_LANGUAGE.word_set(
+            "name_joiner"
+        )
+        return frozenset(stems(name) | short)
+
+
+def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact | None:
+    """None if it is of no known kind, or lacks what its kind needs."""
+    if (name := statement.kind.strip().lower()) not in KINDS:
+        return None
+    kind, url = Kind(name), passage.page.url
+    subject, value, detail, group = (
+        tidy(str(text or ""))
+        for text in (statement.name, statement.text, statement.detail, statement.group)
+    )
+    subject = subject if kind in _NAMED or kind is Kind.STEP else ""
+    detail = detail if kind in (Kind.PERSON, Kind.PRICE) else ""
+    has_enough = fold(value) or (subject and kind in {*_NAME_IS_ENOUGH, Kind.STEP})
+    if not has_enough or (kind in _NAMED and not fold(subject)):
+        return None
+    given = [statement.quotes] if isinstance(statement.quotes, str) else statement.quotes
+    quotes = [part.strip() for quote in given or (value, detail) for part in _GAP.split(quote)]
+    evidence = [Evidence(url, quote) for quote in quotes if fold(quote)]
+    text = fold(f"{passage.page.title} {passage.text}")
+    if kind is Kind.NOTE:
+        group = next((title for title in _NOTE_GROUPS if fold(title) == fold(group)), "Other")
+    elif kind not in (Kind.STEP, Kind.PRICE) or not has_phrase(text, fold(group)):
+        group = ""
+    service = services.get(subject) if kind is Kind.SERVICE or kind in SERVICE_PARTS else None
+    subject = service.subject if service else subject
+    # A name stands in a heading, which models seldom quote with the sentence below it.
+    for heading in (subject, group * (kind is not Kind.NOTE)):
+        if not heading or any(has_phrase(fold(e.quote), fold(heading)) for e in evidence):
+            continue
+        if has_phrase(text, fold(heading)):
+            evidence.append(Evidence(url, heading))
+        elif service and evidence:
+            evidence += service.evidence
+    rank = _rank(Fact(kind), passage.role)
+    quoted = tuple(dict.fromkeys(evidence or [Evidence(url, subject)]))
+    return Fact(kind, value, subject, detail, group, quoted, Origin.MODEL, rank)
+
+
+def _rank(fact: Fact, role: str) -> Rank:
+    if role == _TOPIC_OF.get(section_of(fact)):
+        return Rank.TOPIC_PAGE
+    return {"owner": Rank.OWNER, "home": Rank.HOME, "post": Rank.POST}.get(role, Rank.PAGE)

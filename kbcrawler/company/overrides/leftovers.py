@@ -13,8 +13,7 @@ from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.owner import entries_named, with_owner_facts
 from kbcrawler.company.shape import section_of
 from kbcrawler.refine.page_text import PageText
-from kbcrawler.refine.phrases import Phrase, Span
-from kbcrawler.refine.spellings import any_spelling
+from kbcrawler.refine.phrases import Phrase, Span, any_spelling
 from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.dates import find_time_ranges
 from kbcrawler.text.lexicon import ANY_LANGUAGE

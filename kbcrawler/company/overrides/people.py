@@ -11,8 +11,7 @@ from kbcrawler.company.finders.person_names import person_name
 from kbcrawler.content.features import IMAGE, contacts
 from kbcrawler.content.sections import UNNAMED
 from kbcrawler.refine.corrections import Removal
-from kbcrawler.refine.page_text import PageText, TextLine
-from kbcrawler.refine.removal import without_lines
+from kbcrawler.refine.page_text import PageText, TextLine, without_lines
 from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_word
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold

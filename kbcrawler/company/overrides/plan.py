@@ -8,15 +8,21 @@ from difflib import get_close_matches
 from textwrap import shorten
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.fields import FIELDS, field_named
 from kbcrawler.company.overrides.hours import Hours
 from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.overrides.site_facts import Stated
 from kbcrawler.company.overrides.stored import FactOverride
 from kbcrawler.company.overrides.texts import Address, Answer, Role, Statement, Wording
-from kbcrawler.company.owner import entries_named, entry_kind, item_name, with_owner_facts
+from kbcrawler.company.owner import (
+    FIELDS,
+    entries_named,
+    entry_kind,
+    field_named,
+    item_name,
+    with_owner_facts,
+)
 from kbcrawler.company.shape import Section
-from kbcrawler.refine.spellings import any_spelling
+from kbcrawler.refine.phrases import any_spelling
 from kbcrawler.text.contacts import EMAIL, PHONE_GAP
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import price_sums

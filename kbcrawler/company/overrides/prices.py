@@ -7,9 +7,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from kbcrawler.company.overrides.base import Base, loose_pattern, mentions
-from kbcrawler.refine.page_text import Edit, PageText, TextLine
+from kbcrawler.refine.page_text import Edit, PageText, TextLine, without_lines
 from kbcrawler.refine.phrases import Span
-from kbcrawler.refine.removal import without_lines
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, money_pattern, price_sums
 from kbcrawler.text.normalize import fold, has_phrase, numbers

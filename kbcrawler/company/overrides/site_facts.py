@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kbcrawler.company.facts import Fact, Kind, Origin
-from kbcrawler.company.finders.everything import find_contacts, find_facts
 from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.registry import find_contacts, find_facts
 from kbcrawler.company.found import Unrefined
 from kbcrawler.company.owner import with_owner_facts
 from kbcrawler.company.reading.site import Site

@@ -6,9 +6,16 @@ from dataclasses import dataclass
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.rendering import sections
 from kbcrawler.company.rendering.faqs import faqs
-from kbcrawler.company.rendering.markup import BLANK, Row, inline, link, owner_markdown, spaced
+from kbcrawler.company.rendering.markup import (
+    BLANK,
+    Row,
+    Sheet,
+    inline,
+    link,
+    owner_markdown,
+    spaced,
+)
 from kbcrawler.company.rendering.overview import overview
-from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import (
     CONTENTS,
     MAX_WORDS,

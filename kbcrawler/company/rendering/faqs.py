@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.rendering.markup import (
     Row,
+    Sheet,
+    grouped,
     heading,
     inline,
     link,
+    listed,
     marks,
     paragraphs,
     spaced,
     voiced,
 )
-from kbcrawler.company.rendering.parts import listed
 from kbcrawler.company.rendering.sections import contact_text
-from kbcrawler.company.rendering.sheet import Sheet, grouped
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.text.normalize import fold
 

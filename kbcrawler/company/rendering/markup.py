@@ -1,13 +1,19 @@
-"""Lines of the document, and the escaping that keeps a site's text from becoming structure."""
+"""The kinds of line that several sections have."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from urllib.parse import quote
 
-from kbcrawler.company.facts import CODE_MARK, Fact, Origin
-from kbcrawler.company.shape import FROM_OWNER, UNCONFIRMED
+from kbcrawler.company.facts import CODE_MARK, Fact, Kind, Origin
+from kbcrawler.company.shape import (
+    FROM_OWNER,
+    LABELS,
+    UNCONFIRMED,
+)
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import tidy, tidy_lines
 from kbcrawler.text.words import word_count
@@ -126,3 +132,49 @@ def owner_markdown(fact: Fact) -> list[Row]:
 def spaced(blocks: Iterable[list[Row]]) -> list[Row]:
     """The blocks, with a blank line between them."""
     return [row for block in blocks if block for row in (BLANK, *block)][1:]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    company: str
+    source: str
+    facts: list[Fact]
+    cues: Lexicon
+
+    @cached_property
+    def _by_kind(self) -> dict[str, list[Fact]]:
+        return grouped(self.facts, lambda fact: fact.kind)
+
+    def of(self, *kinds: Kind) -> list[Fact]:
+        return [fact for kind in kinds for fact in self._by_kind.get(kind, ())]
+
+    def sure(self, *kinds: Kind) -> list[Fact]:
+        """Those that may be repeated elsewhere without their mark."""
+        return [fact for fact in self.of(*kinds) if not fact.unconfirmed]
+
+
+def grouped(facts: Iterable[Fact], key: Callable[[Fact], str]) -> dict[str, list[Fact]]:
+    groups: dict[str, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        groups[key(fact)].append(fact)
+    return groups
+
+
+def said(sheet: Sheet, fact: Fact) -> str:
+    return voiced(fact, sheet.cues) + marks(fact)
+
+
+def labelled(kind: Kind, text: str, *facts: Fact) -> Row:
+    return Row(f"**{LABELS[kind]}:** {text}".rstrip(), facts)
+
+
+def bullet(sheet: Sheet, fact: Fact) -> Row:
+    """`- **subject:** value`, or whichever of the two it has."""
+    if fact.subject and fact.value:
+        return Row(f"- **{inline(fact.subject.rstrip(':'))}:** {said(sheet, fact)}", (fact,))
+    return Row(f"- {line(fact.subject) or voiced(fact, sheet.cues)}{marks(fact)}", (fact,))
+
+
+def listed(facts: list[Fact], most: int) -> str:
+    names = [inline(fact.subject) for fact in facts[:most]]
+    return ("; " if any("," in name for name in names) else ", ").join(names)

@@ -5,16 +5,18 @@ from itertools import accumulate
 from kbcrawler.company.facts import Fact, Kind, Origin
 from kbcrawler.company.rendering.markup import (
     Row,
+    Sheet,
     inline,
     is_quoted,
+    labelled,
     line,
+    listed,
     marks,
     paragraphs,
     quotation,
+    said,
     spaced,
 )
-from kbcrawler.company.rendering.parts import labelled, listed, said
-from kbcrawler.company.rendering.sheet import Sheet
 from kbcrawler.company.shape import (
     MAX_OVERVIEW_WORDS,
     PROFILE,

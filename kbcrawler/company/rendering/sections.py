@@ -3,16 +3,19 @@
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind, Origin
 from kbcrawler.company.rendering.markup import (
     Row,
+    Sheet,
+    bullet,
+    grouped,
     heading,
     inline,
+    labelled,
     line,
     link,
     marks,
+    said,
     spaced,
     voiced,
 )
-from kbcrawler.company.rendering.parts import bullet, labelled, said
-from kbcrawler.company.rendering.sheet import Sheet, grouped
 from kbcrawler.company.shape import (
     CONTACT_LINES,
     MAX_SERVICE_WORDS,

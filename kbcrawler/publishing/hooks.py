@@ -39,7 +39,7 @@ class SyncField(TypedDict, total=False):
     sync: SyncResult
 
 
-class Ending(Report, SyncField, total=False):
+class CommandResult(Report, SyncField, total=False):
     """The result of a run or a rollback, as --json prints it and the webhook gets it."""
 
     # Added by `crawl --all`: the site's name, its Scrapyd node, and whether all went well.
@@ -51,7 +51,7 @@ class Ending(Report, SyncField, total=False):
 
 
 @dataclass(frozen=True)
-class Followers:
+class Hooks:
     """A site's sync target and webhook, as the user wrote them.
 
     A relative folder in `sync` is under `base`. `note` says why they were left out, if they were.
@@ -94,9 +94,9 @@ class Followers:
         return replace(self, sync="", webhook="", note=note)
 
 
-def ending_without_report(
+def result_without_report(
     source: str, folder: Path | str, message: str, result: str = "failed"
-) -> Ending:
+) -> CommandResult:
     """Make the result of a run that wrote no report, by default a failed one."""
     return {
         "source": source,
@@ -107,14 +107,14 @@ def ending_without_report(
     }
 
 
-def problem(run: Ending) -> str:
+def error_of(run: CommandResult) -> str:
     """Return the error that makes the run count as failed, or "" if it succeeded."""
     if run["result"] in ("failed", "held"):
         return run["message"] or "The run failed."
     return run.get("sync", {}).get("error", "")
 
 
-def catch_up(folder: Path, hooks: Followers) -> SyncField:
+def sync_if_behind(folder: Path, hooks: Hooks) -> SyncField:
     """Sync the target if it lacks the published version, and return the result's `sync` field."""
     if hooks.note:
         warn(hooks.note)
@@ -138,8 +138,8 @@ def catch_up(folder: Path, hooks: Followers) -> SyncField:
     return {"sync": cast(SyncResult, asdict(synced) | {"summary": str(synced)})}
 
 
-def told(run: Ending) -> str:
-    """Describe a run's result for its user. The error, which `problem` gives, is left out."""
+def describe_result(run: CommandResult) -> str:
+    """Describe a run's result for its user. The error, which `error_of` gives, is left out."""
     source, version = run["source"], run.get("version")
     if "totals" in run:
         text = summary(run)
@@ -159,7 +159,7 @@ class _Notified(msgspec.Struct):
     warnings: list[str] = []
 
 
-def notify(webhook: str, run: Ending, record: Path | None = None) -> None:
+def notify(webhook: str, run: CommandResult, record: Path | None = None) -> None:
     """Post a failure, a new version or a new warning to the webhook, and only warn if that fails.
 
     What was last sent is kept in `record`, by default a file in the knowledge base. So news that a
@@ -175,14 +175,14 @@ def notify(webhook: str, run: Ending, record: Path | None = None) -> None:
         before = msgspec.json.decode(record.read_bytes(), type=_Notified)
     after = _Notified(run.get("version"), warnings_of(run))
     is_new = after.version not in (None, before.version)
-    is_quiet = run["result"] == "unchanged" and not problem(run)
+    is_quiet = run["result"] == "unchanged" and not error_of(run)
     if is_new or not is_quiet or set(after.warnings) - set(before.warnings):
         if is_new and "node" not in run:
             run = _with_changes_since(run, before.version)
-        lines = [told(run), problem(run)]
+        lines = [describe_result(run), error_of(run)]
         if is_new and run["result"] not in ("published", ROLLED_BACK):
             lines.insert(0, f"An earlier run published version {after.version}.")
-        details = {"ok": not problem(run), **run, "alerts": after.warnings}
+        details = {"ok": not error_of(run), **run, "alerts": after.warnings}
         try:
             post(webhook, "\n".join(filter(None, lines)), details)
         except KbError as error:
@@ -193,7 +193,7 @@ def notify(webhook: str, run: Ending, record: Path | None = None) -> None:
             file.write(msgspec.json.encode(after))
 
 
-def _with_changes_since(run: Ending, number: int | None) -> Ending:
+def _with_changes_since(run: CommandResult, number: int | None) -> CommandResult:
     """Add what changed since a version, unless that version is no longer stored."""
     run = run.copy()
     with suppress(KbError), open_to_read(Path(run["folder"])) as store:
@@ -202,17 +202,17 @@ def _with_changes_since(run: Ending, number: int | None) -> Ending:
     return run
 
 
-def follow_head(store: Store, result: str) -> Ending:
+def run_hooks(store: Store, result: str) -> CommandResult:
     """Sync and call the webhook after a command, not a crawl, changed the published version."""
     version = current(store)
-    run = ending_without_report(version.source, store.folder, "", result)
+    run = result_without_report(version.source, store.folder, "", result)
     run["version"], run["held"] = version.number, held_pages(store)
     try:
-        hooks = Followers.of_store(store)
+        hooks = Hooks.of_store(store)
     except KbError as error:
         unknown = f"Version {version.number} is published, but its sync target is unknown. {error}"
         run["sync"] = {"error": unknown}
         return run
-    run = {**run, **catch_up(store.folder, hooks)}
+    run = {**run, **sync_if_behind(store.folder, hooks)}
     notify(hooks.webhook, run)
     return run

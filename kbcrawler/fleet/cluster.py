@@ -1,22 +1,67 @@
 """Spreading the sites over Scrapyd nodes, each staying on the node that holds its store."""
 
 import json
+import re
 import time
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from kbcrawler.config.plan import default_folder
 from kbcrawler.errors import KbError
-from kbcrawler.fleet.exposure import written_secret
 from kbcrawler.fleet.node import Node, NodeJob
 from kbcrawler.fleet.placements import Placements
 from kbcrawler.fleet.tasks import Task
-from kbcrawler.publishing.follow_up import Ending
+from kbcrawler.publishing.hooks import CommandResult
 from kbcrawler.spiders.job import SURVEY
 from kbcrawler.terminal import warn
+
+_VARIABLE = re.compile(r"\$\{[^}]*\}")
+_PLAIN_HEADER = re.compile(r"(?i)headers\.(accept(-\w+)?|user-agent|from|referer|cache-control)$")
+_SECRET_NAME = re.compile(
+    r"(?i)(^|[._-])(auth|authorization|cookies?|headers|pass|password|secret|token|key)([.]|$)"
+)
+_CREDENTIALS = re.compile(r"(?:[\w+]+://)?+(.*)@")
+_KEY_OPTION = re.compile(r"(?i)[?&][\w-]*(?:password|key|token)=([^&]*)")
+
+
+def find_plain_secret(table: Mapping[str, Any], above: str = "") -> str | None:
+    """Return the name of a value that is a secret written out, in place of a `${NAME}`."""
+    for key, value in table.items():
+        name = above + key
+        if isinstance(value, Mapping):
+            if found := find_plain_secret(value, f"{name}."):
+                return found
+        elif not _PLAIN_HEADER.search(name):
+            texts = map(str, value if isinstance(value, list) else [value])
+            secrets = (secret for text in texts for secret in _secrets(name, text))
+            if any(secret.strip() and not _VARIABLE.search(secret) for secret in secrets):
+                return name
+    return None
+
+
+def _secrets(name: str, text: str) -> Iterator[str]:
+    if name == "auth":
+        yield text.partition(":")[2] or text
+    elif _SECRET_NAME.search(name):
+        yield from re.split(r"[;\n]", text) if name in ("cookies", "headers") else [text]
+    elif name == "sync":
+        # Chroma and Qdrant have no users: a name alone is their key.
+        yield from _in_address(text, user_is_key=not text.lower().startswith(("p", "$")))
+    elif re.match(r"[\w+]+://", text) or "PROX" in name:
+        for address in text.split(","):
+            yield from _in_address(address.strip(), user_is_key=False)
+
+
+def _in_address(address: str, *, user_is_key: bool) -> Iterator[str]:
+    yield from _KEY_OPTION.findall(address)
+    if credentials := _CREDENTIALS.match(re.split(r"\?[\w-]+=", address)[0]):
+        user, _, password = credentials[1].partition(":")
+        yield password or (user if user_is_key else "")
+
 
 # The Scrapyd priority of the job that lists a node's stores, so that it waits for no crawl.
 _FIRST_IN_QUEUE = 100
@@ -35,12 +80,12 @@ class SiteJob:
         settings = {name: v for name, v in task.settings.items() if name != "KB_SITES_FILE"}
         self._job = NodeJob(node, task.spider_arguments(Path(task.file.name)), settings)
 
-    def poll(self) -> Ending | None:
+    def poll(self) -> CommandResult | None:
         try:
             run = self._job.result()
         except KbError as error:
             return self._task.failure(str(error))
-        return cast(Ending, run | {"source": self._task.source}) if run else None
+        return cast(CommandResult, run | {"source": self._task.source}) if run else None
 
     def stop(self) -> None:
         self._job.stop()
@@ -134,12 +179,12 @@ class Cluster:
     def start(self, task: Task, place: str) -> SiteJob:
         return SiteJob(self._nodes[place], task)
 
-    def ended(self, task: Task, run: Ending) -> None:
+    def ended(self, task: Task, run: CommandResult) -> None:
         self._placements.note(task.name, run)
 
 
 def _without_secrets(task: Task) -> Task:
-    name = written_secret(task.handed_table) or written_secret(task.settings)
+    name = find_plain_secret(task.handed_table) or find_plain_secret(task.settings)
     if task.refusal or not name:
         return task
     return replace(
