@@ -90,7 +90,8 @@ def build_document(
             f"{', '.join(dict.fromkeys(found.failed))}. The chunks are not affected."
         )
     facts, outranked = merge(corrected)
-    dropped += [*refused, *gone, *outranked]
+    left_out = (x for x in found.left_out if sources.locate_left_out(x.fact))
+    dropped += [*refused, *gone, *outranked, *dict.fromkeys(left_out)]
     # facts.json lists what was dropped, and must not quote what a correction took off the pages.
     earlier = gone if sources.corrections.changes_text else []
     listed = [
@@ -128,7 +129,9 @@ def _with_true_quotes(entry: Dropped, sources: Sources) -> Dropped:
     """A quote that its page lacks is not repeated in facts.json. The page is still named."""
     evidence = (
         x
-        if x.source == CORRECTIONS_SOURCE or sources.quotes(x.source, x.quote)
+        if x.source == CORRECTIONS_SOURCE
+        or sources.quotes(x.source, x.quote)
+        or sources.shows(x.source, x.quote)
         else replace(x, quote="")
         for x in entry.fact.evidence
     )

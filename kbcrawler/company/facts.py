@@ -1,7 +1,8 @@
 """The typed facts that the company document is rendered from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
+from typing import Self
 
 # The `source` of what the owner set under [facts].
 CORRECTIONS_SOURCE = "corrections.toml"
@@ -90,6 +91,11 @@ class Fact:
     origin: Origin = Origin.SITE
     rank: Rank = Rank.PAGE
     unconfirmed: bool = False
+    doubt: str = field(default="", compare=False)
+
+    def doubted(self, reason: str) -> Self:
+        """Return the fact marked as unconfirmed. `audit` shows the owner the reason."""
+        return replace(self, unconfirmed=True, doubt=reason)
 
     @property
     def source(self) -> str:

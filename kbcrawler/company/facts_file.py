@@ -22,6 +22,7 @@ def _entry(fact: Fact) -> dict[str, Any]:
         "origin": fact.origin,
         "rank": fact.rank,
         "unconfirmed": fact.unconfirmed,
+        "doubt": fact.doubt,
         "evidence": [{"source": e.source, "quote": e.quote} for e in fact.evidence],
     }
 
@@ -55,6 +56,7 @@ def read_facts(facts_json: str) -> list[Fact]:
             Origin(entry["origin"]),
             Rank(entry["rank"]),
             entry["unconfirmed"],
+            entry.get("doubt", ""),
         )
         for entry in json.loads(facts_json or "{}").get("facts", [])
     ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from kbcrawler.company.facts import CONTACT_KINDS, Fact, Kind, Origin
+from kbcrawler.company.facts import CONTACT_KINDS, Dropped, Fact, Kind, Origin
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.registry import find_facts
 from kbcrawler.company.merge import identity, merge
@@ -50,17 +50,22 @@ class Found:
     facts: list[Fact]
     language: str | None
     failed: list[str]
+    left_out: list[Dropped] = field(default_factory=list)
 
     def located(self, sources: Sources) -> Self:
         """Return it with each fact citing the stored text, where that says it."""
         name = sources.locate(self.name) or replace(self.name, evidence=())
-        return replace(self, name=name, facts=[sources.locate(x) or x for x in self.facts])
+        facts = [sources.locate(x) or x for x in self.facts]
+        seen = ((sources.locate_left_out(x.fact), x.reason) for x in dict.fromkeys(self.left_out))
+        left_out = [Dropped(fact, reason) for fact, reason in seen if fact]
+        return replace(self, name=name, facts=facts, left_out=left_out)
 
 
 def find_all(site: Site) -> Found:
     """Run every finder on a site."""
     name = find_name(site)
-    return Found(name, find_facts(site, name.value), site.language, site.failed)
+    facts = find_facts(site, name.value)
+    return Found(name, facts, site.language, site.failed, site.sources.left_out)
 
 
 @dataclass(frozen=True)

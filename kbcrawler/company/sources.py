@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
-from kbcrawler.company.facts import CONTACT_KINDS, Evidence, Fact, Kind
+from kbcrawler.company.facts import CONTACT_KINDS, Dropped, Evidence, Fact, Kind
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.content.blocks import Selectors
@@ -35,14 +35,32 @@ class Sources:
         self.corrections = with_overrides(corrections, version.notes)
         self._selectors = selectors or Selectors()
         self._keepers: dict[str, list[str]] = {}
+        self.left_out: list[Dropped] = []
         self.page = lru_cache(_CACHED_PAGES)(self._page)
         self.read = lru_cache(_CACHED_PAGES)(self._read)
         self.stretches = lru_cache(2 * _CACHED_PAGES)(self._stretches)
+        self._folded = lru_cache(_CACHED_PAGES)(self._fold)
 
     def quotes(self, url: str, quote: str) -> bool:
         """Tell whether the page's stored text has these words in this order, not struck out."""
         folded = fold(STRUCK.sub(" ", without_link_targets(quote)))
         return bool(folded) and has_phrase(" ".join(self.stretches(url)), folded)
+
+    def leave_out(self, fact: Fact, reason: str) -> None:
+        """Record that a finder saw this and does not state it, for `dropped` in facts.json."""
+        self.left_out.append(Dropped(fact, reason))
+
+    def locate_left_out(self, fact: Fact) -> Fact | None:
+        """Return the fact with quotes from the stored text, which may be struck out there."""
+        for url in (fact.source, *self._keepers.get(fact.source, ())):
+            for quotes in ([x.quote for x in fact.evidence], stated_lines(fact)):
+                if quotes and all(self.shows(url, quote) for quote in quotes):
+                    return replace(fact, evidence=tuple(Evidence(url, x) for x in quotes))
+        return None
+
+    def shows(self, url: str, quote: str) -> bool:
+        """Tell whether the page's stored text has these words, struck out or not."""
+        return bool(fold(quote)) and has_phrase(self._folded(url), fold(quote))
 
     def locate(self, fact: Fact) -> Fact | None:
         """Return the fact with quotes from the stored text, or None if no page's text says it.
@@ -113,6 +131,10 @@ class Sources:
         reading = read_page(self.version, page, self._template, self.corrections, self._selectors)
         self._keepers[url] = reading.keepers
         return reading
+
+    def _fold(self, url: str) -> str:
+        page = self.page(url)
+        return fold(without_link_targets(self.version.markdown(page))) if page else ""
 
     def _stretches(self, url: str) -> list[str]:
         """The page's folded text, in the pieces between its struck texts and link targets."""
