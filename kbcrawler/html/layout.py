@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from kbcrawler.content.blocks import Block
+from kbcrawler.text.words import word_count
 
 # "unchosen" would be the content, but that the user's `content_selector` leaves it out.
 Zone = Literal["main", "menu", "footer", "aside", "unchosen"]
@@ -114,7 +115,7 @@ class Line:
 
     @property
     def words(self) -> int:
-        return self.text.count(" ") + 1
+        return self.text.count(" ") + 1 if self.text.isascii() else word_count(self.text)
 
     @property
     def bold(self) -> bool:
@@ -128,7 +129,7 @@ class Line:
     @property
     def is_title(self) -> bool:
         """A heading, or a short line that stands for one. Builders set prose in headings too."""
-        if self.words > 14 or (self.words > 7 and self.text.endswith(".")):
+        if self.words > 14 or (self.words > 7 and self.text.endswith((".", "。"))):
             return False
         return bool(self.level) or self.bold or self.role in ("dt", "summary", "title")
 
@@ -145,7 +146,7 @@ class Line:
     def is_prose(self) -> bool:
         if self.role in ("pre", "button", "label") or self.is_title or self.box.cell:
             return False
-        return self.words >= 12 or (self.words >= 5 and self.text.endswith((".", "!")))
+        return self.words >= 12 or (self.words >= 5 and self.text.endswith((".", "!", "。", "！")))
 
     @property
     def style(self) -> tuple[str, str, bool]:
