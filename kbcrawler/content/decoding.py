@@ -1,6 +1,7 @@
-"""A page's bytes as text."""
+"""Decodes a page's bytes to text."""
 
 import re
+from contextlib import suppress
 
 from w3lib.encoding import html_to_unicode
 
@@ -13,6 +14,10 @@ def decode_html(data: bytes, content_type: str | None = None) -> str:
 
     A header or tag that would lose most of the page's non-ASCII letters is passed over.
     """
+    # Text in another encoding is almost never valid UTF-8, so that outweighs any declaration.
+    if not data.isascii():
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
     text = html_to_unicode(content_type, data)[1]
     if content_type and _is_misdecoded(text, data):
         text = html_to_unicode(None, data)[1]
