@@ -1,0 +1,149 @@
+"""Replaces each formula in a page with one line of code: its TeX, or its MathML written out."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kbcrawler.content.features import words
+from kbcrawler.html.parsing import outermost
+
+_FORMULAS = '.katex, .mwe-math-element, mjx-container, math, script[type^="math/tex"]'
+# Deeper elements give their plain text, which keeps the recursion bounded.
+_MAX_DEPTH = 60
+_TOKENS = words("mi mn mo ms mtext")
+_UNSHOWN = words("annotation annotation-xml mphantom")
+# The signs that stand before an element's second and third child.
+_SIGNS = {"msup": "^", "mover": "^", "msub": "_", "munder": "_", "mfrac": "/"}
+_SIGNS |= {"msubsup": "_^", "munderover": "_^"}
+# MathJax's HTML has the parts from top to bottom. These are their places in MathML's order.
+_DRAWN_ORDER = {"mroot": (1, 0), "mover": (1, 0), "msubsup": (0, 2, 1), "munderover": (1, 2, 0)}
+_ELEMENTS = _TOKENS | _SIGNS.keys() | words("mrow msqrt mroot mtable mtr mtd mstyle texatom")
+_GLYPH = re.compile(r"(?:mjx-c|^)([0-9A-F]{2,5})\b")
+_ATOM = re.compile(r"[\d.]+|[^\W\d_]+|.|\([^()]*\)")
+_LETTER_OR_DIGIT = re.compile(r"\d|[^\W\d]")
+_INVISIBLE_OPERATORS = {0x2061: " ", 0x2062: "", 0x2063: ",", 0x2064: "+"}
+_ACCENTS = dict(
+    zip("^ˆ~˜¯‾→˙¨", "\u0302\u0302\u0303\u0303\u0304\u0304\u20d7\u0307\u0308", strict=True)
+)
+
+
+def replace_formulas(tree: LexborHTMLParser, html: str) -> None:
+    """Keep one copy of each formula. Renderers ship up to three: MathML, TeX and a drawing."""
+    if "<math" not in html and "math/tex" not in html and "<mjx-container" not in html:
+        return
+    for node in outermost(tree.css(_FORMULAS)):
+        if formula := _formula(node):
+            code = tree.create_node("code")
+            code.insert_child(" ".join(formula.split()))
+            node.replace_with(code)
+
+
+def _formula(node: LexborNode) -> str:
+    source = node if node.tag == "script" else node.css_first('annotation[encoding*="tex" i]')
+    if source:
+        return source.text()
+    math = node.css_first("math") or node.css_first("mjx-math, [data-mml-node=math]")
+    return (math.attrs.get("alttext") or _written(math, 0)) if math else ""
+
+
+def _name(node: LexborNode) -> str:
+    """Return the MathML name of an element, which may be part of MathJax's SVG or HTML."""
+    return (node.attrs.get("data-mml-node") or node.tag or "").lower().removeprefix("mjx-")
+
+
+def _children(node: LexborNode) -> Iterator[LexborNode]:
+    """Yield an element's MathML children, looking through the boxes that MathJax adds."""
+    pending = list(node.iter(include_text=True))[::-1]
+    while pending:
+        child = pending.pop()
+        if not child.is_element_node:
+            if child.is_text_node and not child.is_empty_text_node:
+                yield child
+        elif "data-mml-node" in child.attrs:
+            yield child
+        elif child.tag == "g" or (child.tag or "").startswith("mjx-"):
+            # MathJax draws the lower half of a `munderover` as an `munder`.
+            is_half = child.tag == "mjx-munder" and node.tag == "mjx-munderover"
+            if _name(child) in _ELEMENTS and not (is_half and child.prev is None):
+                yield child
+            else:
+                pending += list(child.iter())[::-1]
+        elif child.tag != "rect":
+            yield child
+
+
+def _written(node: LexborNode, depth: int) -> str:
+    if node.is_text_node:
+        return node.text_content or ""
+    name = _name(node)
+    if name in _UNSHOWN:
+        return ""
+    if name in _TOKENS or depth > _MAX_DEPTH:
+        return _token(node, name)
+    parts = [_written(child, depth + 1) for child in _children(node)]
+    if name in ("msqrt", "mroot"):
+        parts = [part for part in parts if part not in ("√", "")]
+    order = _DRAWN_ORDER.get(name, ()) if (node.tag or "").startswith("mjx-") else ()
+    if len(order) == len(parts):
+        parts = [parts[place] for place in order]
+    if name == "mfrac" and _has_no_bar(node):
+        return ", ".join(parts)
+    if name == "mfenced":
+        inner = node.attrs.sget("separators", ",")[:1].join(parts)
+        return f"{node.attrs.sget('open', '(')}{inner}{node.attrs.sget('close', ')')}"
+    return _combined(name, parts)
+
+
+def _combined(name: str, parts: list[str]) -> str:
+    if name == "mover" and len(parts) == 2 and len(parts[0]) == 1 and parts[1] in _ACCENTS:
+        return parts[0] + _ACCENTS[parts[1]]
+    if name in _SIGNS and len(parts) == len(_SIGNS[name]) + 1:
+        scripts = zip(_SIGNS[name], parts[1:], strict=True)
+        return _grouped(parts[0]) + "".join(sign + _grouped(part) for sign, part in scripts)
+    if name == "msqrt":
+        return f"sqrt({_in_a_row(parts)})"
+    if name == "mroot" and len(parts) == 2:
+        return f"{_grouped(parts[0])}^(1/{_grouped(parts[1])})"
+    if name in ("mtable", "mtr"):
+        return ("; " if name == "mtable" else ", ").join(parts)
+    return _in_a_row(parts)
+
+
+def _in_a_row(parts: list[str]) -> str:
+    """Join parts, with a space where a power or a denominator would take in what follows it."""
+    row: list[str] = []
+    for part in filter(None, parts):
+        if row and _LETTER_OR_DIGIT.match(part) and _LETTER_OR_DIGIT.match(row[-1][-1]):
+            is_simple = len(part) == 1 and (len(row[-1]) == 1 or row[-1].isdigit())
+            row += [] if is_simple else [" "]
+        row.append(part)
+    return "".join(row)
+
+
+def _grouped(part: str) -> str:
+    part = part.strip()
+    return part if not part or _ATOM.fullmatch(part) else f"({part})"
+
+
+def _has_no_bar(fraction: LexborNode) -> bool:
+    """Tell whether a fraction is only two stacked terms, as in a binomial coefficient."""
+    if fraction.tag == "g":
+        return all(child.tag != "rect" for child in fraction.iter())
+    if fraction.tag == "mjx-mfrac":
+        return any("atop" in child.attrs for child in fraction.iter())
+    return re.fullmatch(r"0+(?:\.0+)?[a-z]*", fraction.attrs.sget("linethickness")) is not None
+
+
+def _token(node: LexborNode, name: str) -> str:
+    """Return the text of a name, a number or an operator. MathJax gives only code points."""
+    text = node.text()
+    if not text:
+        names = (
+            x.attrs.get("data-c") or x.attrs.sget("class") for x in node.css("[data-c], mjx-c")
+        )
+        text = "".join(chr(int(found[1], 16)) for x in names if (found := _GLYPH.search(x)))
+        text = unicodedata.normalize("NFKC", text.encode(errors="ignore").decode())
+    text = text.translate(_INVISIBLE_OPERATORS)
+    return f" {text} " if name == "mtext" else text.strip() or text[:1]
