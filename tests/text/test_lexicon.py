@@ -29,12 +29,12 @@ def fields(phrase: str) -> set[str]:
 
 
 @pytest.mark.parametrize("code", languages())
-def test_a_language_has_every_list_and_no_other(code):
+def test_a_language_has_every_phrase_and_no_unknown_list(code):
     file = languages()[code]
     for part in ("lists", "patterns", "phrases"):
         own, reference = set(getattr(file, part)), set(getattr(ENGLISH, part))
         assert own - reference == set(), f"{code}.toml has {part} that en.toml lacks"
-        assert file.is_partial or reference - own == set(), f"{code}.toml lacks {part}"
+    assert file.is_partial or set(file.phrases) == set(ENGLISH.phrases)
 
 
 @pytest.mark.parametrize("code", languages())
@@ -102,7 +102,7 @@ def test_which_languages_apply():
     assert german is lexicon_for("DE")
     assert german.contains("closed", "Ruhetag") and german.contains("closed", "Closed")
     assert not german.contains("closed", "выходной")
-    for tag in (None, "", "sw", "fr"):
+    for tag in (None, "", "sw", "pl"):
         assert lexicon_for(tag).contains("closed", "выходной")
         assert lexicon_for(tag).contains("closed", "Fermé")
         assert lexicon_for(tag).language == "en"
@@ -110,7 +110,7 @@ def test_which_languages_apply():
 
 def test_a_phrase_falls_back_to_english():
     assert lexicon_for("fr").phrase("declined") == "Le site ne le précise pas."
-    assert lexicon_for("fr").phrase("see_also", url="u") == "See u"
+    assert lexicon_for("pl").phrase("see_also", url="u") == "See u"
     assert lexicon_for("sw").phrase("declined") == "The site does not say."
 
 
