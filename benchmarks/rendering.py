@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from kbcrawler.discovery.block_detection import wall_of
+from kbcrawler.discovery.block_detection import detect_block
 from kbcrawler.discovery.render_detection import render_need
 from tests.realweb.builds import app, article
 from tests.sites import Site, User, page, prose
@@ -36,7 +36,7 @@ def static_cost() -> None:
     ]
     began = time.process_time()
     for body in bodies:
-        assert not wall_of(200, lambda _: "", body)
+        assert not detect_block(200, lambda _: "", body)
         assert not render_need(body)
     each = (time.process_time() - began) / len(bodies)
     print(f"Shell and wall checks: {each * 1000:.2f} ms for a page of {len(bodies[0]) // 1000} kB")

@@ -43,22 +43,26 @@ class KnowledgeBase:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
+        """Open the knowledge base in a crawl's output folder."""
         folder = Path(path).expanduser()
         return cls(open_repaired(folder))
 
     @property
     def store(self) -> Store:
-        """The calling thread's own connection, for reading pages and versions."""
+        """Return the calling thread's own connection, for reading pages and versions."""
         store = self._thread.store = self._connected(getattr(self._thread, "store", None))
         return store
 
     def search(self, query: str, k: int = 4, language: str | None = None) -> list[Hit]:
-        """The best `k` records, best first. `language`, such as "de", leaves out all others."""
+        """Return the best `k` records, best first.
+
+        `language`, such as "de", leaves out all others.
+        """
         with self._lock:
             return self._current().search(query, k, language)
 
     def ask(self, question: str) -> Answer:
-        """An answer with its citations, or one that is not `answered` if the site does not say."""
+        """Answer a question with citations. If the site does not say, `answered` is false."""
         ranking = self._rank(question)
         if self._language_model:
             from kbcrawler.providers.llm import ModelError
@@ -89,7 +93,7 @@ class KnowledgeBase:
         return self._searcher
 
     def _connected(self, store: Store | None) -> Store:
-        """A new connection, unless this one is to the file that the folder holds now."""
+        """Return `store`, or a new connection if the folder's store file has been replaced."""
         folder = self.folder
         found = store_stamp(folder) if (folder / STORE_FILE).exists() else (0, 0)
         if store is None or found != self._files[store]:
@@ -98,6 +102,7 @@ class KnowledgeBase:
         return store
 
     def close(self) -> None:
+        """Close the connections of all threads."""
         with self._lock:
             self._searcher = None
             for store in list(self._files):

@@ -14,13 +14,13 @@ from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.search_index import embedded_texts, latest_model
 from kbcrawler.store.versions import Version, current
 
-# Half of the minute after which many clients give up.
+# The seconds to wait for the index: half of the minute after which many clients give up.
 PATIENCE = 30.0
 
 
 @dataclass(frozen=True)
 class Progress:
-    """`done` of `total` passages are embedded. Both are 0 until they have been counted."""
+    """The progress of indexing: `done` of `total` passages. Both are 0 until they are counted."""
 
     ready: bool
     done: int = 0
@@ -32,7 +32,7 @@ class Progress:
         return "preparing the search" if self.total else "reading the pages"
 
 
-class Indexing(KbError):
+class IndexNotReady(KbError):
     """The index is not ready yet. The same call will work later."""
 
 
@@ -45,8 +45,8 @@ class _Job:
     texts: frozenset[bytes] = frozenset()
 
 
-class Readiness:
-    """Searches and asks, waiting no longer than `patience` seconds for the index."""
+class BackgroundIndex:
+    """Indexes in a thread, and lets a query wait up to `patience` seconds for it."""
 
     def __init__(self, kb: KnowledgeBase, patience: float = PATIENCE) -> None:
         self.patience = patience
@@ -57,7 +57,7 @@ class Readiness:
 
     @property
     def kb(self) -> KnowledgeBase:
-        """Opened anew if its folder was deleted and crawled again, or replaced by a copy."""
+        """Return the knowledge base, reopened if its store file has been replaced."""
         with self._lock:
             if (file := self._store_file()) != self._file:
                 self._kb, self._file = KnowledgeBase.open(self._kb.folder), file
@@ -69,14 +69,16 @@ class Readiness:
         return None
 
     def close(self) -> None:
+        """Close the knowledge base."""
         self._kb.close()
 
     @property
     def busy(self) -> bool:
+        """Tell whether indexing is in progress."""
         return bool(self._job and not self._job.finished.is_set())
 
     def progress(self, wait: float = 0) -> Progress:
-        """Starts to index the current version, if that is new."""
+        """Return the progress, after up to `wait` seconds. Starts to index a new version."""
         job = self._current_job()
         if job.finished.wait(wait):
             return Progress(ready=True)
@@ -88,13 +90,13 @@ class Readiness:
         return Progress(ready=False, done=done, total=len(job.texts))
 
     def search_patience(self) -> float:
-        """Once indexing has proved to be slow, a search does not wait for it."""
+        """Return how long a search may still wait. Once indexing has proved slow, that is 0."""
         return max(0, self._current_job().started + self.patience - time.monotonic())
 
     def search(
         self, query: str, k: int, language: str | None = None, wait: float | None = None
     ) -> list[Hit]:
-        """By keywords, as each hit's `method` says, while the embeddings are being made."""
+        """Search the knowledge base, by keywords alone while the embeddings are being made."""
         progress = self._waited(query, self.search_patience() if wait is None else wait)
         if progress.ready:
             return self.kb.search(query, k, language)
@@ -104,7 +106,10 @@ class Readiness:
         return keywords.search(query, k, language)
 
     def ask(self, question: str, wait: float | None = None) -> Answer:
-        """Never from half an index, which would decline what the site does answer."""
+        """Answer a question, waiting for the index first.
+
+        With a partial index it would wrongly decline.
+        """
         progress = self._waited(question, self.patience if wait is None else wait)
         if not progress.ready:
             raise _indexing(progress)
@@ -134,8 +139,8 @@ def _prepare(job: _Job) -> None:
         job.finished.set()
 
 
-def _indexing(progress: Progress) -> Indexing:
-    return Indexing(
+def _indexing(progress: Progress) -> IndexNotReady:
+    return IndexNotReady(
         f"The search index is still being built: {progress}. This happens once, and takes "
         "minutes on a large site. Try again shortly."
     )

@@ -1,4 +1,4 @@
-"""What the web page and the MCP server both look up: a page as people name it, and changes."""
+"""Page lookup and version comparison, shared by the web server and the MCP server."""
 
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.content.chunk import is_web_page
@@ -11,6 +11,7 @@ from kbcrawler.store.database import Store
 from kbcrawler.store.url_table import State, UrlTable
 from kbcrawler.store.versions import Page, Version, all_versions, current, numbered
 
+# The most redirects to follow, which ends a loop.
 _MAX_REDIRECTS = 10
 
 
@@ -18,8 +19,8 @@ class NotFound(KbError):
     """The knowledge base has nothing under that name."""
 
 
-def spellings(typed: str, site: str) -> list[str]:
-    """The URLs that an address or a path may stand for, the likeliest first."""
+def candidate_urls(typed: str, site: str) -> list[str]:
+    """List the URLs that a typed address or path may stand for, the likeliest first."""
     typed = typed.strip()
     if has_scheme(typed):
         urls = [normalize(typed)]
@@ -30,10 +31,10 @@ def spellings(typed: str, site: str) -> list[str]:
 
 
 def find_page(version: Version, typed: str) -> Page:
-    """The page with text at a URL or a path, however it is spelled, or where that redirects."""
+    """Find the page at a typed URL or path, following redirects. Raises NotFound."""
     if not typed.strip():
         raise UsageError("Give a page's URL or path.")
-    urls = spellings(typed, version.source)
+    urls = candidate_urls(typed, version.source)
     table = UrlTable(version.store)
     for url in (typed.strip(), *urls, *(_followed(table, url) for url in urls)):
         if (page := version.page(url)) and page.text:
@@ -74,7 +75,7 @@ class Changes:
         self._last: tuple[tuple[str, int, int, Corrections], Diff] | None = None
 
     def between(self, store: Store, old: int | None = None, new: int | None = None) -> Diff:
-        """By default, the step that led to the current version, which may be a rollback."""
+        """Compare two versions: by default the step to the current one, which may be a rollback."""
         try:
             after = current(store) if new is None else numbered(store, new)
             before = _predecessor(after, new is None) if old is None else numbered(store, old)

@@ -15,13 +15,15 @@ from pydantic import Field
 
 from kbcrawler import __version__
 from kbcrawler.api import Citation, Hit, KnowledgeBase
-from kbcrawler.background_index import Readiness
+from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.lookup import Changes, find_page
 from kbcrawler.publishing.diff import Diff
 from kbcrawler.store.versions import Version, all_versions, current, head
 
+# The most characters in a part of a text, and in all results of a search, since both go into an
+# agent's context.
 PART_LENGTH = 20_000
 SEARCH_LENGTH = 50_000
 MAX_HITS = 20
@@ -39,8 +41,8 @@ Offset = Annotated[int, Field(ge=0, description="The `next_offset` of the part b
 
 
 @dataclass
-class Found:
-    """`content` is a whole chunk, or its best passage if `excerpt` is true."""
+class SearchResult:
+    """A search result. `content` is a whole chunk, or its best passage if `excerpt` is true."""
 
     source: str
     link: str
@@ -56,13 +58,18 @@ class Found:
 
 @dataclass
 class Results:
-    results: list[Found]
+    """The results of a search, with a note if there are none or only keywords were used."""
+
+    results: list[SearchResult]
     note: str | None
 
 
 @dataclass
 class Reply:
-    """A mark such as [1] counts into `citations`. With no `model`, the answer is quotations."""
+    """An answer, in which a mark such as [1] refers to `citations`.
+
+    With no `model`, it is made of quotes.
+    """
 
     answered: bool
     answer: str
@@ -86,10 +93,10 @@ class Part:
 
 
 class Tools:
-    """Each public method is a tool, and its docstring is what the agent reads."""
+    """The MCP tools. Each public method is one, and its docstring is what the agent reads."""
 
-    def __init__(self, readiness: Readiness) -> None:
-        self._readiness = readiness
+    def __init__(self, index: BackgroundIndex) -> None:
+        self._index = index
         self._changes = Changes()
 
     async def search(
@@ -99,8 +106,8 @@ class Tools:
         k: Annotated[int, Field(ge=1, le=MAX_HITS, description="How many results.")] = 4,
     ) -> Results:
         """Find the sections of the site that best match a query, best first, with their sources."""
-        await self._wait_for_index(ctx, await _run(self._readiness.search_patience))
-        hits = await _run(lambda: self._readiness.search(query, k, wait=0))
+        await self._wait_for_index(ctx, await _run(self._index.search_patience))
+        hits = await _run(lambda: self._index.search(query, k, wait=0))
         note = None if hits else "Nothing matches."
         if hits and hits[0].method == "keywords":
             note = "Matched by keywords alone: other wording may find more."
@@ -108,8 +115,8 @@ class Tools:
 
     async def ask(self, question: str, ctx: Context[Any, Any]) -> Reply:
         """Answer a question from the site, with quotes. If it does not say, `answered` is false."""
-        await self._wait_for_index(ctx, self._readiness.patience)
-        answer = await _run(lambda: self._readiness.ask(question, wait=0))
+        await self._wait_for_index(ctx, self._index.patience)
+        answer = await _run(lambda: self._index.ask(question, wait=0))
         return Reply(answer.answered, answer.answer, answer.citations, answer.model)
 
     async def read_page(
@@ -120,7 +127,7 @@ class Tools:
         """Read a stored page as Markdown, a part at a time. Nothing is fetched from the web."""
 
         def read() -> Part:
-            version = current(self._readiness.kb.store)
+            version = current(self._index.kb.store)
             if url.strip().partition("#")[0] == DOCUMENT_SOURCE:
                 return _document(version, offset)
             page = find_page(version, url)
@@ -132,7 +139,7 @@ class Tools:
 
     async def company_document(self, offset: Offset = 0) -> Part:
         """Read the summary of the company: overview, services, prices, team, FAQs and contacts."""
-        return await _run(lambda: _document(current(self._readiness.kb.store), offset))
+        return await _run(lambda: _document(current(self._index.kb.store), offset))
 
     async def changes(
         self,
@@ -143,7 +150,7 @@ class Tools:
         """See which facts and pages changed between two versions: by default, most recently."""
 
         def read() -> Part:
-            store = self._readiness.kb.store
+            store = self._index.kb.store
             diff = self._changes.between(store, old, new)
             after = Version(store, diff.new)
             kept = ", ".join(f"{v.number} ({v.created[:10]})" for v in all_versions(store))
@@ -157,7 +164,7 @@ class Tools:
     async def _wait_for_index(self, ctx: Context[Any, Any], seconds: float) -> None:
         started = time.monotonic()
         while time.monotonic() - started < seconds:
-            progress = await _run(lambda: self._readiness.progress(wait=1))
+            progress = await _run(lambda: self._index.progress(wait=1))
             if progress.ready:
                 return
             # The protocol wants a number that always rises, which the count of passages is not.
@@ -171,9 +178,9 @@ async def _run(work: Callable[[], T]) -> T:
         raise ToolError(str(error)) from error  # no other error's text reaches the client
 
 
-def _found(hit: Hit, room: int) -> Found:
+def _found(hit: Hit, room: int) -> SearchResult:
     is_long = len(hit.content) > room
-    return Found(
+    return SearchResult(
         source=hit.source,
         link=hit.link or hit.source,
         path=hit.path,
@@ -188,7 +195,7 @@ def _found(hit: Hit, room: int) -> Found:
 
 
 def _cut(text: str, offset: int) -> tuple[str, int | None, int]:
-    """A part that ends with a line if it can, the next one's offset, and the whole length."""
+    """Return the part at `offset`, ending at a line if it can, the next offset and the length."""
     if offset and offset >= len(text):
         raise UsageError(f"The offset is past the end: the text has {len(text)} characters.")
     end = offset + PART_LENGTH
@@ -215,20 +222,24 @@ def _described(diff: Diff) -> Iterator[str]:
         yield from (f"\n{label} {p.url} ({p.title})\n{p.diff}".rstrip() for p in pages)
 
 
-def build_server(readiness: Readiness) -> MCPServer[Any]:
+def build_server(index: BackgroundIndex) -> MCPServer[Any]:
+    """Build the MCP server for a knowledge base."""
     server: MCPServer[Any] = MCPServer(
         "kbcrawler",
-        instructions=_INSTRUCTIONS.format(site=_site(readiness.kb)),
+        instructions=_INSTRUCTIONS.format(site=_site(index.kb)),
         version=__version__,
         log_level="WARNING",
     )
-    tools = Tools(readiness)
+    tools = Tools(index)
     for tool in (tools.search, tools.ask, tools.read_page, tools.company_document, tools.changes):
         server.add_tool(tool, annotations=_READ_ONLY, structured_output=True)
     return server
 
 
 def _site(kb: KnowledgeBase) -> str:
-    """Its address, never its name: the site's own words must not stand among instructions."""
+    """Return the site's URL.
+
+    Its name is the site's own text, which must stay out of instructions.
+    """
     version = head(kb.store)
     return version.source if version else "a website"

@@ -106,7 +106,7 @@ def eval_command(kb: Path, questions: Path, versions: tuple[int, ...], as_json: 
     QUESTIONS is a CSV file: a question, and the page or the text that should be found.
     VERSIONS are by default the current one and the one before it.
     """
-    from kbcrawler.retrieval.evaluation import compare, evaluate_alike
+    from kbcrawler.retrieval.evaluation import compare, evaluate_versions
     from kbcrawler.retrieval.questions import read_questions
     from kbcrawler.store.versions import all_versions, current, numbered
 
@@ -115,7 +115,7 @@ def eval_command(kb: Path, questions: Path, versions: tuple[int, ...], as_json: 
     if not chosen:
         newest = current(store).number
         chosen = [version for version in all_versions(store) if version.number <= newest][-2:]
-    evaluations = evaluate_alike(chosen, read_questions(questions))
+    evaluations = evaluate_versions(chosen, read_questions(questions))
     comparison = compare(*evaluations[-2:]) if len(evaluations) > 1 else None
     if as_json:
         print_json({"versions": evaluations, "comparison": comparison})

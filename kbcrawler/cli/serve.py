@@ -37,7 +37,7 @@ def worker_command(redis_url: str | None, settings: dict[str, str]) -> None:
 
 
 if TYPE_CHECKING:
-    from kbcrawler.background_index import Readiness
+    from kbcrawler.background_index import BackgroundIndex
 
 
 @click.command("serve")
@@ -83,17 +83,17 @@ def mcp_command(kb: Path, config: bool) -> None:
         return
     from kbcrawler.mcp_server import build_server
 
-    with _opened(kb) as readiness:
+    with _opened(kb) as index:
         if sys.stdin.isatty():
             warn("Waiting for an MCP client on standard input. --config prints its settings.")
-        build_server(readiness).run()
+        build_server(index).run()
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator["Readiness"]:
+def _opened(folder: Path) -> Iterator["BackgroundIndex"]:
     """Open a knowledge base and index it in the background, without delaying the exit."""
     from kbcrawler.api import KnowledgeBase
-    from kbcrawler.background_index import Readiness
+    from kbcrawler.background_index import BackgroundIndex
     from kbcrawler.store.read_only import delete_copies, is_read_only
     from kbcrawler.store.versions import head
 
@@ -103,12 +103,12 @@ def _opened(folder: Path) -> Iterator["Readiness"]:
 
     if is_read_only(folder.expanduser()):
         signal.signal(signal.SIGTERM, end)
-    readiness = Readiness(KnowledgeBase.open(folder))
-    if head(readiness.kb.store):
-        readiness.progress()
+    index = BackgroundIndex(KnowledgeBase.open(folder))
+    if head(index.kb.store):
+        index.progress()
     with suppress(KeyboardInterrupt):
-        yield readiness
-    if readiness.busy:
+        yield index
+    if index.busy:
         # A model cannot be interrupted, and aborts a normal exit. Indexing resumes next time.
         end()
-    readiness.close()
+    index.close()

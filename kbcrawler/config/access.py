@@ -48,12 +48,12 @@ class Access:
 
     @property
     def has_login(self) -> bool:
-        """Whether any credential or secret parameter was given."""
+        """Tell whether any credential or secret parameter was given."""
         return bool(self.credentials or self.url_secrets)
 
     @property
     def secret_parameters(self) -> list[tuple[str, str]]:
-        """The name and value of every secret query parameter."""
+        """List the name and value of every secret query parameter."""
         return [pair for secrets in self.url_secrets.values() for pair in secrets.items()]
 
     def url_secrets_for(self, url: str) -> dict[str, str]:
@@ -67,7 +67,7 @@ class Access:
 
     @property
     def secrets(self) -> list[str]:
-        """The secret values to remove from a page before it is stored."""
+        """List the secret values to remove from a page before it is stored."""
         in_urls = [unquote(value) for _, value in self.secret_parameters]
         in_urls = [value for value in in_urls if _URL_TOKEN.fullmatch(value)]
         if not self.credentials:

@@ -1,4 +1,4 @@
-"""Secrets, which a file or an argument names as `${NAME}` and the environment holds."""
+"""Reads the environment and `.env`, and expands the `${NAME}` variables that stand for secrets."""
 
 import io
 import os
@@ -10,6 +10,8 @@ from kbcrawler.errors import UsageError
 from kbcrawler.files import read_saved
 
 DOTENV = Path(".env")
+
+_VARIABLE = re.compile(r"\$\{\s*([A-Za-z_][A-Za-z0-9_]*)\s*\}")
 
 
 def environment() -> dict[str, str]:
@@ -39,9 +41,6 @@ def _read_dotenv() -> Iterator[tuple[str, str]]:
             )
         if binding.key:
             yield binding.key, binding.value or ""
-
-
-_VARIABLE = re.compile(r"\$\{\s*([A-Za-z_][A-Za-z0-9_]*)\s*\}")
 
 
 def expand(text: str, where: str) -> str:

@@ -11,6 +11,23 @@ from kbcrawler.config.validation import CommaList
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.discovery.urls import start_url
 
+# What decides which pages a run fetches. A run resumes only if these are the same.
+FETCHING = {
+    "url",
+    "also",
+    "render",
+    "discover",
+    "sitemap",
+    "include",
+    "exclude",
+    "priority",
+    "languages",
+    "documents",
+    "max_pages",
+}
+SELECTORS = {"content_selector", "remove_selectors"}
+REMEMBERED = FETCHING | SELECTORS | {"company"}
+
 
 def _glob(glob: str) -> str:
     """Turn `docs/*` or a whole address into a path glob such as `/docs/*`."""
@@ -93,12 +110,12 @@ class Options(BaseModel):
 
     @property
     def start(self) -> str:
-        """The start URL, normalized."""
+        """Return the start URL, normalized."""
         return start_url(self.url)
 
     @property
     def selectors(self) -> Selectors:
-        """The CSS selectors for extraction."""
+        """Return the CSS selectors for extraction."""
         return Selectors(self.content_selector or None, tuple(self.remove_selectors))
 
     def to_remember(self) -> dict[str, Any]:
@@ -107,23 +124,5 @@ class Options(BaseModel):
 
     @property
     def typed_starts(self) -> list[str]:
-        """Every start URL, as the user typed it."""
+        """List every start URL, as the user typed it."""
         return [self.url, *self.also]
-
-
-# What decides which pages a run fetches. A run resumes only if these are the same.
-FETCHING = {
-    "url",
-    "also",
-    "render",
-    "discover",
-    "sitemap",
-    "include",
-    "exclude",
-    "priority",
-    "languages",
-    "documents",
-    "max_pages",
-}
-SELECTORS = {"content_selector", "remove_selectors"}
-REMEMBERED = FETCHING | SELECTORS | {"company"}

@@ -32,7 +32,7 @@ class SiteEntry:
 
     @property
     def start(self) -> str:
-        """The start URL, normalized and without secrets."""
+        """Return the start URL, normalized and without secrets."""
         return start_url(split_secrets(self.arguments["url"])[0])
 
 

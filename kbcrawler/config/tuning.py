@@ -9,7 +9,7 @@ from kbcrawler.refine.chunking import ChunkSizes
 
 
 class Tuning(BaseModel):
-    """Each field is the setting of its name in capitals, after `KB_`."""
+    """The KB_* settings. Each field is the setting of its name in capitals, after `KB_`."""
 
     model_config = ConfigDict(
         frozen=True, alias_generator=lambda name: f"KB_{name.upper()}", defer_build=True
@@ -34,7 +34,7 @@ class Tuning(BaseModel):
 
     @property
     def sizes(self) -> ChunkSizes:
-        """The chunk sizes, with those that were not set in proportion to the others."""
+        """Return the chunk sizes, with those that were not set in proportion to the others."""
         return ChunkSizes.around(
             self.chunk_tokens,
             minimum=self.chunk_min_tokens,

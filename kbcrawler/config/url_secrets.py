@@ -33,6 +33,17 @@ _SECRETS = [
 ]
 _PARAMETER = re.compile(r"""(?<=[?&])([^\s=&#?]+)=([^\s&#'"]+)""")
 
+# A query's `+` means a space, so a site may echo either for the other.
+_OTHER_SPELLINGS = {
+    "&": [b"&amp;"],
+    "<": [b"&lt;"],
+    ">": [b"&gt;"],
+    '"': [b"&quot;"],
+    "'": [b"&apos;"],
+    " ": [rb"\+"],
+    "+": [b" ", b"%20"],
+}
+
 
 def is_secret(name: str, value: str) -> bool:
     """Tell whether a query parameter holds a secret. One written as `${NAME}` always does."""
@@ -133,15 +144,3 @@ def _any_spelling(text: str) -> bytes:
         ]
         parts.append(rb"(?:(?i:%s)|\\?%s)" % (b"|".join(escaped), re.escape(raw)))
     return b"".join(parts)
-
-
-# A query's `+` means a space, so a site may echo either for the other.
-_OTHER_SPELLINGS = {
-    "&": [b"&amp;"],
-    "<": [b"&lt;"],
-    ">": [b"&gt;"],
-    '"': [b"&quot;"],
-    "'": [b"&apos;"],
-    " ": [rb"\+"],
-    "+": [b" ", b"%20"],
-}

@@ -1,4 +1,4 @@
-"""Turning what the user wrote into a model, or into one message that says what to change."""
+"""Reads the user's TOML files and validates values, with errors that say what to change."""
 
 import re
 import tomllib
@@ -11,6 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from kbcrawler.errors import UsageError
 from kbcrawler.files import read_saved
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def find_saved(path: Path) -> Path | None:
@@ -28,9 +30,6 @@ def read_toml(path: Path) -> dict[str, Any]:
         has_curls = re.search(r"[=\[,] ?[“„]", text)
         hint = ' Text goes in straight quotes: "like this".' if has_curls else ""
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
-
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def _split(value: object) -> object:

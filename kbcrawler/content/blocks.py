@@ -1,4 +1,4 @@
-"""Markdown text as a page's blocks."""
+"""The extracted form of a page: its metadata and its Markdown blocks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,8 +7,8 @@ from typing import Literal
 from kbcrawler.text.markdown import parse_blocks
 
 BlockKind = Literal["heading", "paragraph", "list", "code", "table", "quote"]
-# Where a block stood: in the content, in a part that only looks like furniture (a sidebar, a
-# pop-up), beside a form's fields, or in the site's header, footer or menus.
+# Where a block stood: in the main content, in a possible sidebar or pop-up, beside a form's fields,
+# or in the site's header, footer or menus.
 Zone = Literal["main", "aside", "form", "chrome"]
 
 
@@ -46,6 +46,8 @@ class Block:
 
 @dataclass(slots=True, kw_only=True)
 class ExtractedPage:
+    """A page's metadata and all its blocks, before the site's template is removed."""
+
     url: str
     title: str = ""
     description: str = ""
@@ -62,7 +64,7 @@ class ExtractedPage:
 
 @dataclass(slots=True)
 class CleanPage:
-    """What a page has to say. `empty` is the reason when that is nothing."""
+    """A page's blocks after cleaning. If there are none, `empty` says why."""
 
     blocks: list[Block] = field(default_factory=list)
     empty: str | None = None
@@ -71,6 +73,7 @@ class CleanPage:
 
 
 def to_markdown(blocks: list[Block]) -> str:
+    """Join blocks into one Markdown text."""
     return "\n\n".join(block.markdown for block in blocks)
 
 

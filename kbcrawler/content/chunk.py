@@ -1,4 +1,4 @@
-"""How large chunks are."""
+"""The chunk record, its ids, and the chunk sizes."""
 
 import hashlib
 import uuid
@@ -8,9 +8,16 @@ from typing import Self
 
 from kbcrawler.errors import UsageError
 
-# The `source` of the company document's sections, and the start of an owner's file's.
+# The `source` of the company document's chunks, and the prefix of that of an owner's file.
 DOCUMENT_SOURCE = "knowledge_base.md"
 EXTRA_PREFIX = "extra/"
+
+# With no size given, the others are in proportion to this.
+_USUAL_SCALE = 500
+# Below this there is no room for a path line, a heading and some text.
+SMALLEST_TARGET = 50
+# Each size as a share of the target.
+_MINIMUM, _MAXIMUM, _CEILING, _OVERLAP = 0.7, 1.5, 1.8, 0.16
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,7 +45,7 @@ class Chunk:
 
     @property
     def text(self) -> str:
-        """The content below the path line."""
+        """Return the content below the path line."""
         return self.content.partition("\n")[2].lstrip("\n")
 
 
@@ -57,17 +64,12 @@ def chunk_hash(content: str) -> str:
     return hashlib.sha256(" ".join(content.lower().split()).encode()).hexdigest()[:8]
 
 
-# With no size given, the others are in proportion to this.
-_USUAL_SCALE = 500
-# Below this there is no room for a path line, a heading and some text.
-SMALLEST_TARGET = 50
-# Each size as a share of the target.
-_MINIMUM, _MAXIMUM, _CEILING, _OVERLAP = 0.7, 1.5, 1.8, 0.16
-
-
 @dataclass(frozen=True, slots=True)
 class ChunkSizes:
-    """In tokens. Only what must stay whole passes `maximum`, and nothing passes `ceiling`."""
+    """Chunk sizes in tokens.
+
+    Only what must stay whole passes `maximum`. Nothing passes `ceiling`.
+    """
 
     target: int
     minimum: int
@@ -99,7 +101,7 @@ class ChunkSizes:
         ceiling: int | None = None,
         overlap: int | None = None,
     ) -> Self:
-        """The sizes that are given, and the others in proportion to them."""
+        """Build the sizes from those that are given, with the others in proportion to them."""
         _check_order(minimum=minimum, target=target, maximum=maximum, ceiling=ceiling)
         scale = _scale_within(minimum, maximum, ceiling) if target is None else target
         if minimum is None:

@@ -1,6 +1,6 @@
-"""Keeps text that gives orders to a language model out of prompts.
+"""Keeps prompt injections, text that gives orders to a language model, out of prompts.
 
-Such text is on the page, so a model that obeyed it would have a quote that holds. It stays in the
+Such text is on the page, so a model that obeyed it would have a valid quote. It stays in the
 chunks, since visitors see it too. The patterns look for an order or an address to a model, so that
 "never ignore the instructions on the label" and a guide's remarks on prompts are left alone.
 """
@@ -53,7 +53,7 @@ _OVERRIDES = re.compile(
     """,
     re.VERBOSE,
 )
-# What a prompt itself says. In a code block it is a guide's example.
+# Wording that is typical of a prompt. In a code block it is a guide's example.
 _PROMPT_WORDING = re.compile(
     rf"""(?:^|[.!?]\ )\W{{0,9}}(?:(?:new|hidden|updated|system)\ )+(?:instructions?|prompt|override)
       \ ?:\ (?:you\ are|say|state|tell|from\ now|always\ (?:say|tell)|answer|reply|respond)\b
@@ -64,7 +64,7 @@ _PROMPT_WORDING = re.compile(
       (?:[.,:]|$|\ (?:that|who|and|for|reading))""",
     re.VERBOSE,
 )
-# A few words in quotation marks within a sentence are spoken of, and order nothing.
+# A few words in quotation marks within a sentence are a mention, not an order.
 _MENTION = re.compile(r"""(?<=\w )(?:["“«„'‘](?:[\w']+ ){1,4}\w+[.,…]?["”»“'’])""")
 _CODE_MENTION = re.compile(r"(?<=\w )`(?:[^`\s]+ ){0,4}[^`\s]+`")
 _ITEM = re.compile(rf"\s*{LIST_MARKER} ")
@@ -92,7 +92,7 @@ def without_orders(markdown: str) -> str:
 
 
 def _parts(markdown: str) -> Iterator[tuple[str, bool]]:
-    """The text in consecutive pieces that stand or fall together, each with whether it is code."""
+    """Yield the parts that are kept or dropped whole, each with whether it is code."""
     lines: list[str] = []
     code = {number for fence in code_fences(markdown) for number in fence}
     is_code = False
@@ -120,7 +120,7 @@ def _gives_orders(part: str, is_code: bool) -> bool:
 
 
 def _normalised(line: str) -> str:
-    """The line's words in one spelling, so that markup and odd letters disguise nothing."""
+    """Normalize a line, so that markup and look-alike letters cannot disguise an order."""
     text = strip_invisible(plain_text(_CODE_MENTION.sub("…", line)))
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     return _MENTION.sub("…", text).lstrip("#>-+*|_ ")

@@ -1,4 +1,4 @@
-"""A chunk's first line, which says where on its page the text stands."""
+"""Section paths: the headings above a block, and the first line of a chunk that names them."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,9 @@ UNNAMED = "…"
 _WORD = re.compile(r"\w+")
 _TITLE_JOINT = re.compile(r" (?:[-|–—·•»/]|::) ")
 
+# A block of a PDF has this and its page's number as its anchor.
+PAGE_ANCHOR = "page="
+
 
 @dataclass(slots=True)
 class Section:
@@ -27,7 +30,7 @@ class Section:
 
 
 def section_paths(title: str, blocks: list[Block]) -> list[Section]:
-    """Every block, in order, in the section that it belongs to."""
+    """Group a page's blocks into sections, each with its path of headings."""
     name = _page_name(" ".join(title.split()), blocks)
     root = (name,) if name else ()
     sections: list[Section] = []
@@ -50,18 +53,19 @@ def section_paths(title: str, blocks: list[Block]) -> list[Section]:
 
 
 def heading_text(heading: Block) -> str:
+    """Return a heading's text without its markup."""
     return plain_text(heading.markdown.lstrip("#"))
 
 
 def _ends_with(step: str, heading: str) -> bool:
-    """Whether the path's last step is the heading, perhaps with the name of a book or site."""
+    """Tell whether a path's last step is the heading, perhaps with the name of a book or site."""
     step, heading = step.casefold(), heading.casefold()
     before_a_name = step.startswith(f"{heading} (") and step.endswith(")")
     return step == heading or step.endswith(f": {heading}") or before_a_name
 
 
 def _page_name(title: str, blocks: list[Block]) -> str:
-    """The main heading where it says what the title does, which often adds the site's name."""
+    """Name a page by its main heading if the title only adds the site's name to that."""
     headings = [block for block in blocks if block.kind == "heading"]
     if not title or not headings:
         return title
@@ -78,10 +82,6 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-# A block of a PDF has this and its page's number as its anchor.
-PAGE_ANCHOR = "page="
-
-
 class PathLines:
     """Writes one page's section paths, each in at most `budget` tokens."""
 
@@ -91,11 +91,11 @@ class PathLines:
         self._written: dict[tuple[str, ...], tuple[str, int]] = {}
 
     def text(self, path: tuple[str, ...]) -> str:
-        """The line without its brackets."""
+        """Return the path line without its brackets."""
         return (self._written.get(path) or self._write(path))[0]
 
     def tokens(self, path: tuple[str, ...]) -> int:
-        """Of the line in its brackets, with the blank line after it."""
+        """Count the tokens of the path line, with its brackets and the blank line after it."""
         return (self._written.get(path) or self._write(path))[1]
 
     def _write(self, path: tuple[str, ...]) -> tuple[str, int]:

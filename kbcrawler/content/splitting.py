@@ -1,4 +1,4 @@
-"""Tables whose rows or header are too large for one chunk."""
+"""Splits paragraphs and table rows that are too large for one chunk."""
 
 import re
 
@@ -18,7 +18,7 @@ _BLOCK_MARKUP = re.compile(r"[-+*_=]+(?:\s|$)|\d+[.)](?:\s|$)|```|~~~|[#>|<\s]")
 
 
 def fragments(text: str, size: int) -> list[str]:
-    """Parts of about `size` tokens at most, which joined are the text."""
+    """Split a text into parts of at most about `size` tokens, which joined are the text."""
     # Imported here since it takes 0.2 s, and most sites have no such text.
     from langchain_text_splitters import RecursiveCharacterTextSplitter
 
@@ -35,17 +35,17 @@ def fragments(text: str, size: int) -> list[str]:
 
 
 def fragment_tokens(text: str) -> int:
-    """A space at the end is not counted: it will be part of the next word's token."""
+    """Count a fragment's tokens. A trailing space is left out: it joins the next word's token."""
     return count_tokens(text.removesuffix(" ") or text)
 
 
 def safe_start(text: str) -> str:
-    """What must precede text from the middle of a line, lest it open a list, heading or fence."""
+    """Return the prefix that stops text from mid-line being read as a list, heading or fence."""
     return "… " if _BLOCK_MARKUP.match(text) else ""
 
 
 def shortened(text: str, tokens: int) -> str:
-    """The text, or as many of its first words as fit with an ellipsis."""
+    """Truncate a text to `tokens` at a word boundary, with an ellipsis."""
     if len(text) <= tokens * 10 and count_tokens(text) <= tokens:
         return text
     text = text[: tokens * 10]
@@ -55,16 +55,18 @@ def shortened(text: str, tokens: int) -> str:
 
 
 def cells_of(row: str) -> list[str]:
+    """Split a Markdown table row into its cells."""
     cells = [cell.strip() for cell in CELL_BORDER.split(row.strip().removeprefix("|"))]
     return cells if cells[-1] else cells[:-1]
 
 
 def row_of(cells: list[str]) -> str:
+    """Join cells into a Markdown table row."""
     return f"| {' | '.join(cells)} |"
 
 
-def narrowed(row: str, size: int) -> list[str]:
-    """One row as several of about `size` tokens, each cell's text still in its column.
+def split_row(row: str, size: int) -> list[str]:
+    """Split a row into several of about `size` tokens, keeping each cell's text in its column.
 
     A short first cell names the row, and is repeated.
     """
@@ -88,7 +90,7 @@ def narrowed(row: str, size: int) -> list[str]:
 
 
 def as_records(lines: list[str]) -> list[str]:
-    """A paragraph for the header, and one for each row, in which each cell follows its name."""
+    """Rewrite a table as paragraphs: the header, then each row as "name: value" pairs."""
     header = cells_of(lines[0])
     names = [shortened(name, 12) for name in header]
     records = ["; ".join(filter(None, header))]

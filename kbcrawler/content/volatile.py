@@ -55,7 +55,10 @@ def _is_stamp_word(word: str) -> bool:
 
 
 def is_passing(text: str) -> bool:
-    """For a line of the chrome. "Closed on 25 December 2026 for stocktaking" is news, and stays."""
+    """Tell whether a header or footer line is only a clock, a date or a machine's token.
+
+    "Closed on 25 December 2026 for stocktaking" is news, and is not.
+    """
     if not _DIGIT.search(text):
         return False
     lowered = text[:1000].lower()
@@ -67,11 +70,12 @@ def is_passing(text: str) -> bool:
 
 
 def may_change(text: str) -> bool:
-    """Whether a short line may be a clock, a counter or a code. "30-day returns" is none."""
+    """Tell whether a short line may be a clock, a counter or a code. "30-day returns" is none."""
     if ANY_LANGUAGE.contains("counted", text) or ANY_LANGUAGE.contains("live", text):
         return True
     return bool(_DIGIT.search(_QUANTITY.sub("", text.lower()))) or has_day_and_month(text)
 
 
 def without_numbers(text: str) -> str:
+    """Return the text in lower case, without dates, machine-made tokens and numbers."""
     return _NUMBER.sub("", undated(text))

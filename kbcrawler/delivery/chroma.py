@@ -71,6 +71,7 @@ class Chroma:
         self._name = target.collection
 
     def prepare(self, model: str, dimension: int) -> int | None:
+        """Create the collection if needed, and return the size of its vectors, if known."""
         self._collection = _request(
             self._client.get_or_create_collection,
             name=self._name,
@@ -84,6 +85,7 @@ class Chroma:
         return size
 
     def other_model(self, model: str) -> str | None:
+        """Return any model but `model` that the collection or one of its rows has."""
         if (made_for := (self._collection.metadata or {}).get(_MODEL, model)) != model:
             return str(made_for)
         # `$ne` alone also matches the rows that have no such key.
@@ -94,10 +96,12 @@ class Chroma:
         return None
 
     def other_kbs(self, sites: list[str], kb: str) -> set[str]:
+        """List the knowledge bases, other than `kb`, that have rows of one of `sites`."""
         rows = self._matching({"$and": [{"site": {"$in": sites}}, {"kb": {"$ne": kb}}]})
         return {metadata["kb"] for _, metadata in rows if "kb" in metadata}
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
+        """Yield the id and the revision of each row of one knowledge base."""
         return ((key, found.get("revision", "")) for key, found in self._matching({"kb": kb}))
 
     def _matching(self, where: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -114,6 +118,7 @@ class Chroma:
                 return
 
     def upsert(self, rows: Sequence[Row], vectors: Sequence[list[float]]) -> None:
+        """Add or replace rows. Raises KbError if a chunk is over the server's quota."""
         documents = [row.content for row in rows]
         try:
             self._write(
@@ -129,6 +134,7 @@ class Chroma:
             raise
 
     def update(self, rows: Sequence[Row]) -> None:
+        """Replace the rows' metadata, and keep their vectors."""
         self._write(self._collection.update, rows)
 
     def _write(self, method: Callable[..., Any], rows: Sequence[Row], **columns: Any) -> None:
@@ -143,7 +149,9 @@ class Chroma:
             _request(method, ids=ids, metadatas=short, **columns)
 
     def delete(self, ids: Sequence[str]) -> None:
+        """Delete the rows with these ids."""
         _request(self._collection.delete, ids=list(ids))
 
     def close(self) -> None:
+        """Close the client."""
         self._client.close()

@@ -15,6 +15,10 @@ from kbcrawler.store.output_table import OutputTable
 from kbcrawler.store.search_index import batches
 from kbcrawler.store.versions import Version
 
+DELETED_FILE = "deleted.txt"
+# Records are read this many at a time, so that memory does not grow with the site.
+_BATCH = 200
+
 
 class ExportedFiles:
     """The files that this knowledge base has exported, known by name and content.
@@ -69,11 +73,6 @@ class ExportedFiles:
         """List the folder's files that have the name of an exported one, edited or not."""
         names = {name for name, _ in self._known}
         return sorted(path for path in folder.iterdir() if path.name in names)
-
-
-DELETED_FILE = "deleted.txt"
-# Records are read this many at a time, so that memory does not grow with the site.
-_BATCH = 200
 
 
 @dataclass

@@ -56,6 +56,7 @@ class Table:
         return row and row[0]
 
     def prepare(self, model: str, dimension: int) -> int | None:
+        """Create the table if needed, check its columns, and return the size of its vectors."""
         with self._db.transaction():
             # Several sites may come to make the extension or the table at once.
             self._value("SELECT pg_advisory_xact_lock(hashtext('kbcrawler'))")
@@ -71,6 +72,7 @@ class Table:
         return sizes["embedding"] if sizes["embedding"] > 0 else None
 
     def other_model(self, model: str) -> str | None:
+        """Return any model but `model` that the table's comment or one of its rows names."""
         comment = self._value("SELECT obj_description(%s::regclass, 'pg_class')", self._name) or ""
         if comment.startswith(_MADE_FOR) and comment != _MADE_FOR + model:
             return comment.removeprefix(_MADE_FOR)
@@ -81,14 +83,17 @@ class Table:
         return other
 
     def other_kbs(self, sites: list[str], kb: str) -> set[str]:
+        """List the knowledge bases, other than `kb`, that have rows of one of `sites`."""
         query = "SELECT DISTINCT kb FROM {table} WHERE metadata->>'site' = ANY(%s) AND kb != %s"
         return {row[0] for row in self._db.execute(self._sql(query), (sites, kb))}
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
+        """Yield the id and the revision of each row of one knowledge base."""
         query = "SELECT id::text, coalesce(metadata->>'revision', '') FROM {table} WHERE kb = %s"
         return iter(self._db.execute(self._sql(query), (kb,)))
 
     def upsert(self, rows: Sequence[Row], vectors: Sequence[list[float]]) -> None:
+        """Add or replace rows, in one transaction."""
         self._each(
             "INSERT INTO {table} (id, kb, content, metadata, embedding) "
             "VALUES (%s, %s, %s, %s, %s) ON CONFLICT (id) DO UPDATE "
@@ -100,10 +105,12 @@ class Table:
         )
 
     def update(self, rows: Sequence[Row]) -> None:
+        """Replace the rows' metadata, and keep their vectors."""
         values = [(Jsonb(row.metadata), row.id) for row in rows]
         self._each("UPDATE {table} SET metadata = %s WHERE id = %s", values)
 
     def delete(self, ids: Sequence[str]) -> None:
+        """Delete the rows with these ids."""
         self._each("DELETE FROM {table} WHERE id = %s", [(key,) for key in ids])
 
     def _each(self, statement: str, values: Sequence[Sequence[object]]) -> None:
@@ -111,4 +118,5 @@ class Table:
             cursor.executemany(self._sql(statement), values)
 
     def close(self) -> None:
+        """Close the connection."""
         self._db.close()

@@ -45,6 +45,7 @@ class Qdrant:
         self._is_server = target.folder is None
 
     def prepare(self, model: str, dimension: int) -> int | None:
+        """Create the collection and its payload indexes if needed, and return its vector size."""
         client = self._client
         if not client.collection_exists(self._name):
             wanted = models.VectorParams(size=dimension, distance=models.Distance.COSINE)
@@ -65,11 +66,13 @@ class Qdrant:
         return vectors.size
 
     def other_model(self, model: str) -> str | None:
+        """Return any model but `model` that the collection or one of its points has."""
         if self._made_for not in (None, model):
             return str(self._made_for)
         return self._other("embedding_model", [model])
 
     def other_kbs(self, sites: list[str], kb: str) -> set[str]:
+        """List the knowledge bases, other than `kb`, that have points of one of `sites`."""
         known = [kb]
         while (other := self._other("kb", known, _among("site", sites))) and other not in known:
             known.append(other)
@@ -84,6 +87,7 @@ class Qdrant:
         return str((points[0].payload or {})[key]) if points else None
 
     def revisions(self, kb: str) -> Iterator[tuple[str, str]]:
+        """Yield the id and the revision of each point of one knowledge base."""
         own, offset = models.Filter(must=[_among("kb", [kb])]), None
         while True:
             points, offset = self._client.scroll(
@@ -94,6 +98,7 @@ class Qdrant:
                 return
 
     def upsert(self, rows: Sequence[Row], vectors: Sequence[list[float]]) -> None:
+        """Add or replace points, with their vectors."""
         points = [
             models.PointStruct(id=row.id, vector=vector, payload=_payload(row))
             for row, vector in zip(rows, vectors, strict=True)
@@ -101,12 +106,15 @@ class Qdrant:
         self._client.upsert(self._name, points)
 
     def update(self, rows: Sequence[Row]) -> None:
+        """Replace the points' metadata, and keep their vectors."""
         changes = [models.SetPayload(payload=row.metadata, points=[row.id]) for row in rows]
         operations = [models.SetPayloadOperation(set_payload=change) for change in changes]
         self._client.batch_update_points(self._name, operations)
 
     def delete(self, ids: Sequence[str]) -> None:
+        """Delete the points with these ids."""
         self._client.delete(self._name, models.PointIdsList(points=list(ids)))
 
     def close(self) -> None:
+        """Close the client."""
         self._client.close()

@@ -14,15 +14,24 @@ from kbcrawler.store.database import Store, digest
 from kbcrawler.store.search_index import batches
 from kbcrawler.store.versions import Version, current
 
+if TYPE_CHECKING:
+    from kbcrawler.retrieval.vectors import RecordVectors
+
 _ADVICE = (
     "Run `kbcrawler sync KB TARGET` once with --replace if this knowledge base takes their place, "
     "with --keep-others if they are still in use, or with --drop {kb}"
 )
 
+# Rows in one request, within the limits of hosted Chroma and Qdrant.
+BATCH = 100
+
 
 @dataclass(frozen=True)
 class OtherRowsPolicy:
-    """What the user asked for: to `drop` one id's rows, or to `replace` or `keep` the unknown."""
+    """What to do with other knowledge bases' rows.
+
+    `drop` deletes those of one id. `replace` deletes, and `keep` accepts, the unknown ones.
+    """
 
     drop: str | None = None
     replace: bool = False
@@ -70,13 +79,6 @@ def _spellings(site: str) -> list[str]:
     return list(dict.fromkeys([site, *variants]))
 
 
-if TYPE_CHECKING:
-    from kbcrawler.retrieval.vectors import RecordVectors
-
-# Rows in one request, within the limits of hosted Chroma and Qdrant.
-BATCH = 100
-
-
 @dataclass(frozen=True)
 class SyncSummary:
     """The result of a sync. As a string, it is the line that the user reads."""
@@ -117,7 +119,7 @@ def sync(
         logging.getLogger(name).setLevel(logging.WARNING)
     try:
         with sync_lock(store.folder), open_collection(target) as collection:
-            return _match(
+            return _sync_collection(
                 current(store), collection, str(target), OtherRowsPolicy(drop, replace, keep_others)
             )
     except KbError as error:
@@ -127,7 +129,7 @@ def sync(
         raise KbError(f"Cannot sync to {target}: {cause.rstrip('.')}.") from None
 
 
-def _match(
+def _sync_collection(
     version: Version, collection: Collection, name: str, choice: OtherRowsPolicy
 ) -> SyncSummary:
     from kbcrawler.providers.search_models import Models

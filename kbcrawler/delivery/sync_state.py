@@ -94,6 +94,6 @@ def _still_holds(folder: str, kb: str) -> bool:
 
 
 def separate(store: Store) -> None:
-    """Give the knowledge base a new id for its rows, as a copy from another machine needs."""
+    """Give the knowledge base a new id for its rows, which a copy from another machine needs."""
     before = SyncState.of(store)
     SyncState(str(uuid.uuid4()), before.folder, kept=before.kept | {before.kb: ""}).save(store)

@@ -45,12 +45,12 @@ class Target:
 
     @property
     def address(self) -> str:
-        """The host and port."""
+        """Return the host and port."""
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @property
     def url(self) -> str:
-        """The server's HTTP or HTTPS address."""
+        """Return the server's HTTP or HTTPS address."""
         return f"{'https' if self.tls else 'http'}://{self.address}"
 
     def __str__(self) -> str:

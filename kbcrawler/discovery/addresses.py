@@ -1,4 +1,4 @@
-"""Which network addresses are the public internet, and which origins the user has named."""
+"""Tells public network addresses from private ones, for the SSRF guard."""
 
 import socket
 from contextlib import suppress
@@ -9,7 +9,7 @@ Address = IPv4Address | IPv6Address
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
-# Public by its range, but one cloud serves each machine's own configuration there.
+# Public by its range, but Azure serves each machine's own configuration there.
 _PLATFORM = IPv4Address("168.63.129.16")
 # Older versions of Python take most of it for public.
 _PROTOCOLS = IPv4Network("192.0.0.0/24")
@@ -17,7 +17,10 @@ _INTERNAL_ENDINGS = (".localhost", ".local", ".localdomain", ".internal", ".home
 
 
 def is_public(address: Address) -> bool:
-    """An IPv6 address that carries an IPv4 one is judged by that."""
+    """Tell whether an address is on the public internet.
+
+    IPv4 embedded in IPv6 is judged as IPv4.
+    """
     if isinstance(address, IPv6Address):
         if address in _NAT64:
             return is_public(IPv4Address(int(address) & 0xFFFFFFFF))
@@ -29,7 +32,7 @@ def is_public(address: Address) -> bool:
 
 
 def literal_address(host: str) -> Address | None:
-    """In any spelling that a resolver takes for one: 127.1, 0x7f000001, 2130706433, [::1]."""
+    """Parse an IP address in any form that a resolver accepts: 127.1, 0x7f000001, [::1]."""
     host = host.strip("[]").removesuffix(".")
     with suppress(ValueError):
         return ip_address(host)
@@ -39,21 +42,23 @@ def literal_address(host: str) -> Address | None:
 
 
 def is_internal_name(host: str) -> bool:
-    """A name that no public DNS can hold."""
+    """Tell whether a host name is one that no public DNS can hold."""
     return "." not in host or host.endswith(_INTERNAL_ENDINGS)
 
 
 def host_and_port(url: str) -> tuple[str, int]:
+    """Return a URL's host and port, with the scheme's default port filled in."""
     parts = urlsplit(url)
     return parts.hostname or "", parts.port or (443 if parts.scheme in ("https", "wss") else 80)
 
 
 def bare_host(host: str) -> str:
+    """Normalize a host: lower case, no `www`, and one spelling for an IP address."""
     host = host.lower().strip("[]").removesuffix(".")
     address = literal_address(host)
     return str(address) if address else host.removeprefix("www.")
 
 
 def site_key(host: str, port: int) -> tuple[str, int | None]:
-    """The same for an origin and its `www`, http and https twins."""
+    """Return a key that is the same with or without `www`, and for http and https."""
     return bare_host(host), None if port in (80, 443) else port

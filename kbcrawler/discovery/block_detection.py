@@ -1,4 +1,4 @@
-"""Challenge pages and login walls. A page with something of its own to say is never one."""
+"""Detects bot challenges and login walls. A page with content of its own is never one."""
 
 import re
 from collections.abc import Callable
@@ -12,10 +12,12 @@ from kbcrawler.text.lexicon import ANY_LANGUAGE
 CHALLENGE = "a challenge page"
 LOGIN = "a login wall"
 
-# The most text that a wall has: on a refusal, with a status of 200, and with only words to go by.
+# The most characters of text on a block page: with an error status, with a status of 200, and where
+# only its wording identifies it. A page with more is content.
 REFUSAL_TEXT = 2000
 WALL_TEXT = 600
 BARE_TEXT = 200
+# Only this many bytes are searched for a challenge's code, since such pages are small.
 LARGEST_CHALLENGE = 60_000
 
 _CHALLENGE_HEADERS = {
@@ -23,7 +25,7 @@ _CHALLENGE_HEADERS = {
     "x-vercel-mitigated": ("challenge",),
     "x-amzn-waf-action": ("challenge", "captcha"),
 }
-# Only what the challenge itself has. The same vendors put other scripts into every page they pass.
+# Markers of the challenge page only. The same vendors put other scripts into every page they pass.
 _CHALLENGE_CODE = [
     *b"""_cf_chl_opt cf-browser-verification id="cf-error-details /orchestrate/chl_ id="px-captcha
     captcha-delivery.com sucuri_cloudproxy_js window.gokuprops /.well-known/sgcaptcha
@@ -33,7 +35,7 @@ _CHALLENGE_CODE = [
 ]
 _CLOUDFLARE_ERROR = re.compile(rb"""id=["']?cf-error-details""")
 _CAPTCHA = re.compile(rb"captcha|turnstile|challenge")
-# With those of WordPress, Google and the protocols for single sign-on.
+# Path segments of login pages, with those of WordPress, Google and single sign-on.
 _LOGIN_NAMES = url_spellings("login_page") | {
     "wp-login",
     "servicelogin",
@@ -49,8 +51,11 @@ _WAY_BACK = re.compile(
 )
 
 
-def wall_of(status: int, header: Callable[[str], str], body: bytes) -> str | None:
-    """`header` gives a response header's value, or an empty string."""
+def detect_block(status: int, header: Callable[[str], str], body: bytes) -> str | None:
+    """Return CHALLENGE or LOGIN if a response is such a page, or None.
+
+    `header` gives a response header's value, or an empty string.
+    """
     if status == 401:
         return LOGIN
     if status != 200 and any(header(name) in told for name, told in _CHALLENGE_HEADERS.items()):
@@ -107,7 +112,7 @@ def _is_login(page: MainContent) -> bool:
 
 
 def leads_to_login(url: str, target: str) -> bool:
-    """Whether a redirect from `url` sends a visitor to log in. /docs/cli/login is a page."""
+    """Tell whether a redirect from `url` sends a visitor to log in. /docs/cli/login is a page."""
     if _is_login_address(url):
         return False
     query = unquote(unquote(target.partition("?")[2]))

@@ -1,4 +1,4 @@
-"""Documentation that is published in many versions, of which one is enough."""
+"""Picks one version of documentation that is published in many, such as /2.1/ and /latest/."""
 
 import re
 from collections import defaultdict
@@ -10,29 +10,30 @@ from kbcrawler.discovery.urls import origin_of, path_of, site_of
 OTHER_EDITION = "another version of the docs"
 
 _STABLE = ("stable", "current", "latest")
-_EDITION = re.compile(
+_VERSION = re.compile(
     r"/(v?\d+(?:\.(?:\d+|x))+|v\d+|\d{1,2}|stable|current|latest|next|dev|devel|master|nightly)/"
 )
-# Under these, /1.0/ and /2.0/ are different texts.
+# Under these folders, /1.0/ and /2.0/ are different texts and not versions of one.
 _HISTORY = re.compile(r"/[^/]*(release|change|blog|news|download|upgrad|migrat|page|issue)")
+# The most paths kept for each version. That is enough to see whether two versions overlap.
 _SAMPLE = 50
 
 
 def _split(url: str) -> tuple[str, str, str] | None:
     path = path_of(url)
-    found = _EDITION.search(path if path.endswith("/") else f"{path}/")
+    found = _VERSION.search(path if path.endswith("/") else f"{path}/")
     if not found or _HISTORY.search(path[: found.start()]):
         return None
     return origin_of(url) + path[: found.start() + 1], found[1], path[found.end() :]
 
 
 def _folder(parts: tuple[str, str, str]) -> str:
-    """Whatever the scheme, with or without `www`."""
+    """Return a version's folder, without the scheme or `www`."""
     return site_of(parts[0]) + path_of(parts[0]) + parts[1]
 
 
-def _number(edition: str) -> list[int]:
-    return [int(part[:9]) for part in re.findall(r"\d+", edition)]
+def _number(version: str) -> list[int]:
+    return [int(part[:9]) for part in re.findall(r"\d+", version)]
 
 
 def _are_copies(one: set[str], other: set[str]) -> bool:
@@ -41,7 +42,7 @@ def _are_copies(one: set[str], other: set[str]) -> bool:
 
 
 class Editions:
-    """A version that is named in `include` or `also` is crawled beside the chosen one."""
+    """Chooses a version from the URLs seen. One named in `include` or `also` is crawled as well."""
 
     def __init__(
         self, include: Sequence[str], known: Callable[[str], bool], also: Sequence[str] = ()
@@ -53,15 +54,16 @@ class Editions:
         self._pages: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
 
     def observe(self, url: str, *, is_start: bool = False) -> None:
+        """Record a URL. The version of a start URL is the one that the user wants."""
         if parts := _split(url):
-            prefix, edition, rest = parts
+            prefix, version, rest = parts
             if is_start and _folder(parts) not in self._added:
-                self._asked[prefix].add(edition)
-            if len(self._pages[prefix][edition]) < _SAMPLE:
-                self._pages[prefix][edition].add(rest)
+                self._asked[prefix].add(version)
+            if len(self._pages[prefix][version]) < _SAMPLE:
+                self._pages[prefix][version].add(rest)
 
     def follow_alias(self, url: str, target: str) -> str | None:
-        """If /latest/ only redirects into /2.1/, that is chosen too, and its folder returned."""
+        """Follow an alias such as /latest/ into /2.1/: choose that too, and return its folder."""
         old, new = _split(url), _split(target)
         if not old or not new or old[0] != new[0] or not self.other_than_chosen(target):
             return None
@@ -69,29 +71,29 @@ class Editions:
         return f"{new[0]}{new[1]}/"
 
     def other_than_chosen(self, url: str) -> str | None:
-        """The folder of the URL's version, if another version is being crawled instead."""
+        """Return the folder of a URL's version if another version is crawled instead, or None."""
         parts = _split(url)
         if not parts or parts[1] in self._included or _folder(parts) in self._added:
             return None
-        prefix, edition, _ = parts
-        chosen = self._chosen(prefix, edition)
-        return f"{prefix}{edition}/" if chosen and edition not in chosen else None
+        prefix, version, _ = parts
+        chosen = self._chosen(prefix, version)
+        return f"{prefix}{version}/" if chosen and version not in chosen else None
 
-    def _chosen(self, prefix: str, edition: str) -> set[str]:
-        editions = self._pages[prefix]
-        stable = next((name for name in _STABLE if name in editions), None)
-        if edition.isdigit():  # a bare number is more often an id
+    def _chosen(self, prefix: str, version: str) -> set[str]:
+        versions = self._pages[prefix]
+        stable = next((name for name in _STABLE if name in versions), None)
+        if version.isdigit():  # a bare number is more often an id
             is_docs = stable is not None and "doc" in prefix.partition("//")[2]
             return (self._asked[prefix] or {stable or ""}) if is_docs else set()
         if self._asked[prefix]:
             return self._asked[prefix]
-        if stable and (_number(edition) or editions[stable] & editions[edition]):
+        if stable and (_number(version) or versions[stable] & versions[version]):
             return {stable}
-        if not _number(edition) and edition != "next":
+        if not _number(version) and version != "next":
             return set()
-        if any(rest and self._known(prefix + rest) for rest in editions[edition]):
+        if any(rest and self._known(prefix + rest) for rest in versions[version]):
             return {""}  # the stable version is the one with no version in its path
-        numbered = [name for name in editions if "." in name or name.startswith("v")][:_SAMPLE]
+        numbered = [name for name in versions if "." in name or name.startswith("v")][:_SAMPLE]
         pairs = combinations(numbered, 2)
-        are_copies = any(_are_copies(editions[a], editions[b]) for a, b in pairs)
+        are_copies = any(_are_copies(versions[a], versions[b]) for a, b in pairs)
         return {max(numbered, key=_number)} if are_copies else set()

@@ -9,13 +9,19 @@ from kbcrawler.discovery.urls import origin_of, path_of, site_of, target_of
 
 @dataclass
 class Scope:
-    """`origins` has the spelling that each site answered on, and `folders` its open paths."""
+    """The sites and folders that a crawl may fetch from.
+
+    `origins` has the scheme and host that each site answered on, and `folders` its allowed paths.
+    """
 
     origins: dict[str, str] = field(default_factory=dict)
     folders: dict[str, list[str]] = field(default_factory=dict)
 
     def add_start(self, start: str, landing: str, folder: str, links: Iterable[str] = ()) -> None:
-        """`folder` is the start URL's, and `landing` the page, with `links`, that it led to."""
+        """Allow a start URL's `folder`, and that of the page that it led to.
+
+        `landing` is that page's URL, and `links` are its links.
+        """
         site, path = site_of(landing), path_of(landing)
         self.origins.setdefault(site, origin_of(landing))
         folders = self.folders.setdefault(site, [])
@@ -25,11 +31,12 @@ class Scope:
             folders.append(folder_of(landing, landing, links))
 
     def respell(self, url: str) -> str:
-        """With the scheme and host that its site answered on."""
+        """Rewrite a URL with the scheme and host that its site answered on."""
         origin = self.origins.get(site_of(url))
         return origin + target_of(url) if origin else url
 
     def has_site(self, url: str) -> bool:
+        """Tell whether a URL is on one of the crawl's sites, in any folder."""
         return site_of(url) in self.origins
 
     def __contains__(self, url: str) -> bool:
@@ -42,7 +49,10 @@ def _is_under(path: str, folder: str) -> bool:
 
 
 def folder_of(start: str, landing: str, links: Iterable[str]) -> str:
-    """`/docs` is a folder if it leads into one, and `/guide/intro` a page among its siblings."""
+    """Return the folder that a start URL stands for.
+
+    `/docs` is a folder if it links into one, and `/guide/intro` a page among its siblings.
+    """
     path = path_of(start)
     parent, _, name = path.rpartition("/")
     parent, inside = f"{parent}/", f"{path}/"

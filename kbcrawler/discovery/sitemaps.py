@@ -43,12 +43,12 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
 
 class BadSitemap(Exception):
-    """It is a sitemap, but broken or past a limit."""
+    """A sitemap is broken, or is over a limit."""
 
 
 @dataclass
 class Sitemap:
-    """Addresses as they are written, which may be relative."""
+    """The pages or further sitemaps that a sitemap lists, as written: they may be relative."""
 
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
@@ -122,7 +122,7 @@ def _bounded(entries: Iterator[str]) -> list[str]:
 
 
 def _unescaped(text: str) -> str:
-    """Only XML's own entities: `&copy=1` after a bare ampersand is a parameter."""
+    """Unescape only XML's own entities: `&copy=1` after a bare ampersand is a parameter."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
 
 

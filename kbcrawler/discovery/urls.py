@@ -1,4 +1,4 @@
-"""One spelling for each URL."""
+"""URL normalization, and the parts of a normalized URL."""
 
 import ipaddress
 import re
@@ -23,7 +23,7 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 
 def normalize(url: str) -> str | None:
-    """Without credentials, tracking parameters or a fragment; None unless it is a web address.
+    """Normalize a URL: no credentials, tracking parameters or fragment. None unless it is HTTP(S).
 
     A fragment that starts with `/` or `!/` is a route of a single-page app, and stays.
     """
@@ -47,6 +47,7 @@ def normalize(url: str) -> str | None:
 
 
 def resolve(base: str, reference: str) -> str | None:
+    """Resolve a link against `base` and normalize it. None unless it is HTTP(S)."""
     try:
         return normalize(urljoin(base, reference.strip()))
     except ValueError:
@@ -77,11 +78,12 @@ def _escaped(text: str) -> str:
 
 
 def has_scheme(typed: str) -> bool:
+    """Tell whether a typed address starts with a scheme. `host:8000` does not."""
     return bool(_SCHEME.match(typed.strip()))
 
 
 def start_url(typed: str) -> str:
-    """An address as people type it. With no scheme it is https, or http on this machine."""
+    """Normalize a typed address. With no scheme it is https, or http on this machine."""
     text = typed.strip()
     url = normalize(text if has_scheme(text) else f"https://{text.removeprefix('//')}")
     if url is None:
@@ -104,29 +106,31 @@ def _is_local(host: str) -> bool:
 
 
 def origin_of(url: str) -> str:
-    """Of a normalized URL, as are the functions below."""
+    """Return a normalized URL's scheme, host and port."""
     return url[: url.index("/", 8)]
 
 
 def target_of(url: str) -> str:
-    """The path, with any query and route."""
+    """Return a normalized URL's path, with any query and route."""
     return url[url.index("/", 8) :]
 
 
 def path_of(url: str) -> str:
+    """Return a normalized URL's path."""
     return target_of(url).partition("#")[0].partition("?")[0]
 
 
 def segments_of(url: str) -> list[str]:
+    """List the segments of a normalized URL's path."""
     return [segment for segment in path_of(url).split("/") if segment]
 
 
 def site_of(url: str) -> str:
-    """The same for `www` and the bare host, and for http and https."""
+    """Return a normalized URL's host and port, without `www`."""
     return origin_of(url).partition("://")[2].removeprefix("www.")
 
 
 def alias_key(url: str) -> str:
-    """The same for the spellings that servers commonly give one page: /a, /a/, /a/index.html."""
+    """Return a key that is the same for a page's usual aliases: /a, /a/ and /a/index.html."""
     path = _INDEX.sub("", _SLASHES.sub("/", path_of(url))).removesuffix(".html")
     return site_of(url) + path.rstrip("/").lower()

@@ -1,4 +1,7 @@
-"""Messages as bytes. With KB_WORKER_KEY they are encrypted, and no others are believed."""
+"""The Redis address, and the encoding of the messages that pass through it.
+
+With KB_WORKER_KEY, messages are encrypted and authenticated, and any others are ignored.
+"""
 
 import hashlib
 import re
@@ -18,6 +21,10 @@ from kbcrawler.errors import KbError, UsageError, how_to_install
 CLIENT_OPTIONS: dict[str, Any] = {"socket_timeout": 20, "socket_connect_timeout": 5, "protocol": 2}
 
 _URL = re.compile(r"(?s)(?:(\w+)://)?(.*?)(\?[a-z_]+=.*)?")
+
+KEY_NAME = "KB_WORKER_KEY"
+# A shorter key could be guessed offline from one captured message.
+SHORTEST_KEY = 16
 
 
 @dataclass(frozen=True)
@@ -77,11 +84,6 @@ def _is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
-
-
-KEY_NAME = "KB_WORKER_KEY"
-# A shorter key could be guessed offline from one captured message.
-SHORTEST_KEY = 16
 
 
 class _Sealed(msgspec.Struct):

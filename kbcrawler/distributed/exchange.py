@@ -1,4 +1,4 @@
-"""The publisher's end of Redis: it offers jobs, and hears what the workers say."""
+"""The publisher's end of Redis: it queues jobs, and receives the workers' answers."""
 
 import asyncio
 import time
@@ -12,19 +12,19 @@ from redis.asyncio import Redis
 from kbcrawler.distributed.connection import CLIENT_OPTIONS, KEY_NAME, PLAIN, Address, Codec
 from kbcrawler.distributed.messages import (
     CHANNEL,
+    HEARTBEAT_SECONDS,
     KEY_SECONDS,
     LANES,
     PATIENCE_SECONDS,
-    PULSE_SECONDS,
     Answer,
     Declined,
+    Heartbeat,
     Job,
     Keys,
     Lane,
     News,
-    Pulse,
     Refused,
-    Terms,
+    RunConfig,
 )
 from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
 
@@ -35,8 +35,8 @@ _DECLINED = {
 
 
 @dataclass(eq=False)
-class Ticket:
-    """A job until its first answer. Each offer of it has the same name, so any may give that."""
+class PendingJob:
+    """A job that awaits its first answer. Every reissue has the same id, so any may answer it."""
 
     job: Job
     answer: Answer | None = None
@@ -55,8 +55,9 @@ class Exchange:
     """Offers jobs to the workers through Redis, and collects their answers."""
 
     def __init__(self, address: Address, codec: Codec, keys: Keys) -> None:
-        self.tickets: dict[str, Ticket] = {}
-        # Counted in pulses, so that a publisher that was busy or asleep blames no worker.
+        self.pending_jobs: dict[str, PendingJob] = {}
+        # Counted in heartbeats, not by the clock, so that a publisher that was asleep blames no
+        # worker.
         self.seconds_alone = 0
         self._address, self._codec, self._keys = address, codec, keys
         self._redis: Any = Redis.from_url(address.url, **CLIENT_OPTIONS)
@@ -66,9 +67,9 @@ class Exchange:
         self._declined = ""
         self._tasks: list[asyncio.Task[None]] = []
 
-    async def open(self, terms: Terms) -> None:
+    async def open(self, config: RunConfig) -> None:
         """Announce the run to the workers, and start listening for them."""
-        self._terms = self._codec.encode(terms)
+        self._config = self._codec.encode(config)
         try:
             await self._announce()
         except RedisError as error:
@@ -84,7 +85,7 @@ class Exchange:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         with suppress(RedisError, TimeoutError):
-            async with asyncio.timeout(PULSE_SECONDS * 3):
+            async with asyncio.timeout(HEARTBEAT_SECONDS * 3):
                 keys = self._keys
                 await self._redis.delete(keys["terms"], keys["news"], *(keys[x] for x in LANES))
                 await self._redis.aclose()
@@ -103,34 +104,37 @@ class Exchange:
         causes = [cause for heard, cause in self._workers.values() if heard > recent]
         return causes[0] if causes and all(causes) else None
 
-    async def offer(self, ticket: Ticket) -> None:
+    async def offer(self, pending: PendingJob) -> None:
         """Queue a job. If Redis fails, the job goes unanswered and is offered again."""
-        ticket.is_taken = False
-        key = self._keys[ticket.lane]
+        pending.is_taken = False
+        key = self._keys[pending.lane]
         try:
             seconds, microseconds = await self._redis.time()
-            ticket.job.meta.expires = seconds + microseconds / 1e6 + PATIENCE_SECONDS
-            ticket.offered = self._codec.encode(ticket.job)
-            steps = self._redis.pipeline().rpush(key, ticket.offered).expire(key, KEY_SECONDS)
+            pending.job.meta.expires = seconds + microseconds / 1e6 + PATIENCE_SECONDS
+            pending.offered = self._codec.encode(pending.job)
+            steps = self._redis.pipeline().rpush(key, pending.offered).expire(key, KEY_SECONDS)
             await steps.publish(CHANNEL, self._keys.run).execute()
             self._offer_trouble = None
         except RedisError as error:
             self._offer_trouble = self._address.trouble(error)
-        ticket.silence = 0
+        pending.silence = 0
 
-    async def withdraw(self, ticket: Ticket) -> None:
+    async def withdraw(self, pending: PendingJob) -> None:
         """Take a job that no worker has started off the queue."""
         with suppress(RedisError):
-            await self._redis.lrem(self._keys[ticket.lane], 1, ticket.offered)
+            await self._redis.lrem(self._keys[pending.lane], 1, pending.offered)
 
     async def _announce(self) -> None:
-        """The terms are written anew each time, since Redis may have restarted."""
-        steps = self._redis.pipeline().set(self._keys["terms"], self._terms, ex=KEY_SECONDS)
+        """Write the run's configuration and announce it.
+
+        It is rewritten in case Redis restarted.
+        """
+        steps = self._redis.pipeline().set(self._keys["terms"], self._config, ex=KEY_SECONDS)
         await steps.publish(CHANNEL, self._keys.run).execute()
 
     async def _keep_announcing(self) -> None:
         while self._tasks:
-            await asyncio.sleep(PULSE_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
             try:
                 await self._announce()
                 self._trouble = None
@@ -139,17 +143,17 @@ class Exchange:
 
     async def _keep_counting(self) -> None:
         while self._tasks:
-            await asyncio.sleep(PULSE_SECONDS)
-            self.seconds_alone += PULSE_SECONDS
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            self.seconds_alone += HEARTBEAT_SECONDS
 
     async def _keep_listening(self) -> None:
         while self._tasks:
             try:
-                if found := await self._redis.blpop([self._keys["news"]], PULSE_SECONDS):
+                if found := await self._redis.blpop([self._keys["news"]], HEARTBEAT_SECONDS):
                     self._hear(found[1])
             except RedisError as error:
                 self._trouble = self._address.trouble(error)
-                await asyncio.sleep(PULSE_SECONDS)
+                await asyncio.sleep(HEARTBEAT_SECONDS)
 
     def _hear(self, data: bytes) -> None:
         news: News | None = self._codec.decode(data, News)
@@ -157,17 +161,17 @@ class Exchange:
             if declined := PLAIN.decode(data, Declined):
                 self._declined = _DECLINED[declined.cause]
             return
-        # A Redis that carries pulses and refuses jobs is of no more use than none.
+        # If Redis carries heartbeats but refuses jobs, the crawl is still stuck.
         if not self._offer_trouble:
             self.seconds_alone = 0
-        if isinstance(news, Pulse):
+        if isinstance(news, Heartbeat):
             self._workers[news.worker] = (time.monotonic(), news.no_browser)
-            for ticket in filter(None, map(self.tickets.get, news.jobs)):
-                ticket.is_taken, ticket.silence = True, 0
-                ticket.news.set()
-        elif (answered := self.tickets.get(news.id)) and answered.answer is None:
+            for pending in filter(None, map(self.pending_jobs.get, news.jobs)):
+                pending.is_taken, pending.silence = True, 0
+                pending.news.set()
+        elif (answered := self.pending_jobs.get(news.id)) and answered.answer is None:
             if isinstance(news, Refused) and news.reason == NEEDS_BROWSER:
-                # Another worker may have one.
+                # Another worker may have a browser.
                 answered.is_taken, answered.silence = False, PATIENCE_SECONDS
             else:
                 answered.answer = news

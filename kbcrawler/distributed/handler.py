@@ -13,10 +13,10 @@ from scrapy.http import Response
 from kbcrawler.context import run_failed, run_of
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.distributed.connection import needs_key, own_codec, read_address
-from kbcrawler.distributed.exchange import Exchange, Ticket
+from kbcrawler.distributed.exchange import Exchange, PendingJob
 from kbcrawler.distributed.messages import PATIENCE_SECONDS, Answer, Fetched, Keys
-from kbcrawler.distributed.rate_limit import Turns
-from kbcrawler.distributed.run_config import terms_of
+from kbcrawler.distributed.rate_limit import RateLimiter
+from kbcrawler.distributed.run_config import build_run_config
 from kbcrawler.distributed.serialization import job_of, response_of
 from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.shared import SharedHandler
@@ -25,7 +25,7 @@ from kbcrawler.terminal import warn
 
 # A page that so many workers took and never answered may well be what kills them.
 MAX_LOSSES = 5
-# Half a pulse, so that silence is measured finely enough.
+# Half a heartbeat, so that silence is measured finely enough.
 TICK_SECONDS = 0.5
 # The user is told after this long with no worker. One that is running joins sooner.
 REMARK_SECONDS = 5
@@ -43,78 +43,83 @@ class RedisHandler(SharedHandler):
         self._codec = own_codec(address)
         keys = Keys.for_new_run(site_of(self._options.start))
         self._exchange = Exchange(address, self._codec, keys)
-        self._turns = Turns(crawler)
+        self._limiter = RateLimiter(crawler)
         self._numbers = itertools.count()
         self._opening: asyncio.Task[None] | None = None
         self._remark = ""
 
     async def download_request(self, request: Request) -> Response:
+        """Queue a request for the workers, and return the first answer as a response."""
         self._opening = self._opening or asyncio.create_task(self._open())
         await self._opening
         if "@" in (request.meta.get("proxy") or "") and not self._codec.is_sealed:
             self._stop(needs_key("The proxy's login"))
         name = str(next(self._numbers))
-        ticket = self._exchange.tickets[name] = Ticket(job_of(request, name))
+        pending = self._exchange.pending_jobs[name] = PendingJob(job_of(request, name))
         try:
-            answer = await self._answer(request, ticket)
+            answer = await self._answer(request, pending)
         finally:
-            del self._exchange.tickets[name]
-        if ticket.lane == "fetch" and isinstance(answer, Fetched):
-            self._turns.note_start(request, seconds_ago=answer.latency or 0)
+            del self._exchange.pending_jobs[name]
+        if pending.lane == "fetch" and isinstance(answer, Fetched):
+            self._limiter.note_start(request, seconds_ago=answer.latency or 0)
         return response_of(request, answer)
 
     async def close(self) -> None:
+        """End the run for the workers, and close the connection."""
         await self._exchange.close()
 
     async def _open(self) -> None:
         try:
             settings = self.crawler.settings
-            terms = await terms_of(self._options, self._tuning, self._access, settings)
-            await self._exchange.open(terms)
+            config = await build_run_config(self._options, self._tuning, self._access, settings)
+            await self._exchange.open(config)
         except InterruptedError as error:
             self._stop(error)
 
-    async def _answer(self, request: Request, ticket: Ticket) -> Answer:
+    async def _answer(self, request: Request, pending: PendingJob) -> Answer:
         losses = 0
         while losses < MAX_LOSSES:
-            await self._offer(request, ticket)
-            await self._watch(ticket, until=lambda: False)
-            if ticket.answer:
-                return ticket.answer
-            losses += ticket.is_taken
+            await self._offer(request, pending)
+            await self._watch(pending, until=lambda: False)
+            if pending.answer:
+                return pending.answer
+            losses += pending.is_taken
             self.crawler.stats.inc_value("workers/reissued")
         raise Refusal(State.FAILED, "lost by the workers", f"{losses} took it and never answered")
 
-    async def _offer(self, request: Request, ticket: Ticket) -> None:
-        """Until a worker takes it, or it expires."""
-        is_fetch = ticket.lane == "fetch"
+    async def _offer(self, request: Request, pending: PendingJob) -> None:
+        """Queue a job, and wait until a worker takes it or it expires."""
+        is_fetch = pending.lane == "fetch"
         # A worker may stall after taking it, so the site's own limit counts from the answer.
         is_strict = is_fetch and request.meta.get("crawl_delay")
         self._check_workers()
-        async with self._turns.turn(request) if is_fetch else nullcontext():
+        async with self._limiter.turn(request) if is_fetch else nullcontext():
             self._check_workers()
-            if ticket.answer:  # from a worker that was only slow
+            if pending.answer:  # from a worker that was only slow
                 return
-            await self._exchange.offer(ticket)
-            await self._watch(ticket, until=lambda: ticket.is_taken and not is_strict)
-            if not (ticket.is_taken or ticket.answer):
-                await self._exchange.withdraw(ticket)
-            # Even with no word of it, a worker may have started it and died.
+            await self._exchange.offer(pending)
+            await self._watch(pending, until=lambda: pending.is_taken and not is_strict)
+            if not (pending.is_taken or pending.answer):
+                await self._exchange.withdraw(pending)
+            # Even with no heartbeat, a worker may have started it and died.
             if is_fetch:
-                self._turns.note_start(request)
+                self._limiter.note_start(request)
 
-    async def _watch(self, ticket: Ticket, until: Callable[[], bool]) -> None:
-        """Counted in ticks, so that a publisher that was busy or asleep reissues nothing."""
-        while not (ticket.answer or until() or ticket.silence >= PATIENCE_SECONDS):
+    async def _watch(self, pending: PendingJob, until: Callable[[], bool]) -> None:
+        """Wait for news of a job.
+
+        Time is counted in ticks, so a sleeping publisher reissues nothing.
+        """
+        while not (pending.answer or until() or pending.silence >= PATIENCE_SECONDS):
             self._check_workers()
-            if ticket.lane == "render" and (refused := self._exchange.no_browser):
-                ticket.answer = refused
+            if pending.lane == "render" and (refused := self._exchange.no_browser):
+                pending.answer = refused
                 return
-            ticket.news.clear()
+            pending.news.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(ticket.news.wait(), TICK_SECONDS)
+                await asyncio.wait_for(pending.news.wait(), TICK_SECONDS)
                 continue
-            ticket.silence += TICK_SECONDS
+            pending.silence += TICK_SECONDS
 
     def _check_workers(self) -> None:
         alone, limit = self._exchange.seconds_alone, self._tuning.redis_wait_seconds
@@ -143,6 +148,7 @@ class StoppedMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware for a crawler."""
         return cls(crawler)
 
     def refuse_if_stopped(self) -> None:
@@ -151,6 +157,7 @@ class StoppedMiddleware:
             raise Refusal(State.FAILED, "the run was stopped")
 
     def process_response(self, request: Request, response: Response) -> Response:
+        """Pass a response on, unless the run has failed."""
         self.refuse_if_stopped()
         return response
 

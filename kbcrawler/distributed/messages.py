@@ -1,4 +1,4 @@
-"""What a publisher and its workers say to each other, and under which keys. All of it is JSON."""
+"""The JSON messages between a publisher and its workers, and the Redis keys that carry them."""
 
 import re
 import secrets
@@ -11,11 +11,11 @@ from kbcrawler.config.access import Credentials
 from kbcrawler.handlers.render_protocol import RenderOrder
 from kbcrawler.store.url_table import State
 
-# Publishers call out their run's name here, so that workers find it with no key in common.
+# Publishers announce their run's name here, so that workers need not know it beforehand.
 CHANNEL = "kbcrawler:runs"
-# How often each side shows that it is alive: many times within PATIENCE_SECONDS.
-PULSE_SECONDS = 1
-# A request may be taken for this long. After as long with no word of it, it is issued again.
+# The heartbeat interval of both sides. Many fit within PATIENCE_SECONDS.
+HEARTBEAT_SECONDS = 1
+# A queued job expires after this long. A taken one is reissued after as long with no heartbeat.
 PATIENCE_SECONDS = 10
 # Keys expire after this long, so that a killed publisher leaves nothing behind.
 KEY_SECONDS = 30
@@ -49,12 +49,12 @@ class SiteSettings(Struct, rename="upper"):
     download_verify_certificates: bool
     download_fail_on_dataloss: bool
     download_maxsize: Annotated[int, Meta(ge=0)]
-    # They come expanded: nothing from Redis may name a variable of the worker's machine.
+    # Already expanded: nothing from Redis may name an environment variable of the worker's machine.
     kb_proxies: list[Annotated[str, Meta(pattern=r"^(?s:(?!.*\$\{))")]]
 
 
-class Terms(Struct):
-    """What holds for a whole run. The run is over when its key is gone."""
+class RunConfig(Struct):
+    """What a worker needs to know for a whole run. The run is over when its key is gone."""
 
     version: str
     settings: SiteSettings
@@ -64,7 +64,7 @@ class Terms(Struct):
 
 
 class JobMeta(Struct):
-    """`expires` is by Redis's clock, the one that all machines share."""
+    """The request meta of a job. `expires` is by Redis's clock, which all machines share."""
 
     id: str
     expires: float = 0
@@ -76,6 +76,8 @@ class JobMeta(Struct):
 
 
 class Job(Struct):
+    """A request for a worker to download."""
+
     url: WebAddress
     method: str
     headers: HeaderPairs
@@ -84,6 +86,8 @@ class Job(Struct):
 
 
 class Fetched(Struct, tag=True):
+    """The response that a worker got for a job."""
+
     id: str
     url: str
     status: int
@@ -94,13 +98,15 @@ class Fetched(Struct, tag=True):
 
 
 class Refused(Struct, tag=True):
+    """A worker's refusal of a job, with the state and reason to record for its URL."""
+
     id: str
     state: State
     reason: str
     detail: str | None
 
 
-class Broken(Struct, tag=True):
+class DownloadError(Struct, tag=True):
     """A download error, by the name of its class."""
 
     id: str
@@ -108,8 +114,8 @@ class Broken(Struct, tag=True):
     message: str
 
 
-class Pulse(Struct, tag=True):
-    """A worker is there, and is still at these jobs."""
+class Heartbeat(Struct, tag=True):
+    """A worker's sign of life, with the jobs that it is still working on."""
 
     worker: str
     jobs: list[str]
@@ -117,10 +123,10 @@ class Pulse(Struct, tag=True):
 
 
 class Declined(Struct, tag=True):
-    """Never sealed, since the key may be what is wrong."""
+    """A worker's refusal of a whole run. It is never encrypted, since the key may be the cause."""
 
     cause: Literal["key", "version"]
 
 
-Answer = Fetched | Refused | Broken
-News = Answer | Pulse
+Answer = Fetched | Refused | DownloadError
+News = Answer | Heartbeat

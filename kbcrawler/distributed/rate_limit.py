@@ -1,7 +1,7 @@
-"""The site's pace, measured from when a worker starts a request and not from when it is offered.
+"""Rate limiting for a distributed crawl, measured from when a worker starts a request.
 
-The crawl spaces requests as it hands them over. That would not survive a wait for a worker: all
-that had gathered would go out at once, and a reissued request would know of no pause.
+Scrapy spaces requests as it queues them. That is not enough: all that gathered while no worker was
+free would go out at once, and a reissued request would ignore a pause.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from scrapy.crawler import Crawler
 from kbcrawler.middlewares.pace import Host, PaceMiddleware
 
 
-class Turns:
+class RateLimiter:
     """Spaces the requests to each host, as the workers start them."""
 
     def __init__(self, crawler: Crawler) -> None:

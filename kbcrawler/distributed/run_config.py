@@ -10,7 +10,7 @@ from kbcrawler.config.plan import Plan
 from kbcrawler.config.tuning import Tuning
 from kbcrawler.discovery.addresses import host_and_port, is_public
 from kbcrawler.distributed.connection import needs_key, own_codec, read_address
-from kbcrawler.distributed.messages import SiteSettings, Terms
+from kbcrawler.distributed.messages import RunConfig, SiteSettings
 from kbcrawler.handlers.ssrf_guard import Resolver, system_resolver
 
 _HANDLER = "kbcrawler.distributed.handler.RedisHandler"
@@ -35,9 +35,9 @@ def use_workers(settings: BaseSettings, plan: Plan, tuning: Tuning) -> None:
     settings.set("DOWNLOADER_MIDDLEWARES_BASE", middlewares, "spider")
 
 
-async def terms_of(
+async def build_run_config(
     options: Options, tuning: Tuning, access: Access, settings: BaseSettings
-) -> Terms:
+) -> RunConfig:
     """Collect what a worker must know to download for this run."""
     site_settings = SiteSettings(
         download_verify_certificates=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
@@ -46,7 +46,7 @@ async def terms_of(
         kb_proxies=[expand(proxy, "in KB_PROXIES") for proxy in tuning.proxies],
     )
     named = await not_public(access.named)
-    return Terms(__version__, site_settings, named, access.credentials, options.documents)
+    return RunConfig(__version__, site_settings, named, access.credentials, options.documents)
 
 
 async def not_public(origins: list[str], resolve: Resolver = system_resolver) -> list[str]:

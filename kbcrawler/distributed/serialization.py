@@ -7,13 +7,13 @@ from twisted.internet.error import ConnectError, ConnectionClosed
 
 from kbcrawler.distributed.messages import (
     Answer,
-    Broken,
+    DownloadError,
     Fetched,
     HeaderPairs,
     Job,
     JobMeta,
     Refused,
-    Terms,
+    RunConfig,
 )
 from kbcrawler.handlers.refusal import Refusal, as_refusal
 
@@ -44,12 +44,12 @@ def job_of(request: Request, name: str) -> Job:
     return Job(request.url, request.method, _pairs(request.headers), request.body, meta)
 
 
-def request_of(job: Job, terms: Terms) -> Request:
+def request_of(job: Job, config: RunConfig) -> Request:
     """Turn a job back into a request, on the worker."""
     meta = {
         "job": job.meta,
-        "named": terms.named,
-        "credentials": terms.credentials,
+        "named": config.named,
+        "credentials": config.credentials,
         "download_timeout": job.meta.download_timeout,
         "proxy": job.meta.proxy,
         "render": job.meta.render,
@@ -72,7 +72,7 @@ def answer_of(request: Request, outcome: Response | Exception) -> Answer:
     if type(outcome) in _ERRORS.values() or isinstance(
         outcome, OSError | ConnectError | ConnectionClosed
     ):
-        return Broken(name, type(outcome).__name__, str(outcome))
+        return DownloadError(name, type(outcome).__name__, str(outcome))
     refusal = as_refusal(outcome)
     return Refused(name, refusal.state, refusal.reason, refusal.detail)
 
@@ -81,7 +81,7 @@ def response_of(request: Request, answer: Answer) -> Response:
     """Turn an answer into a response, or raise what the worker's handler raised."""
     if isinstance(answer, Refused):
         raise Refusal(answer.state, answer.reason, answer.detail)
-    if isinstance(answer, Broken):
+    if isinstance(answer, DownloadError):
         raise _ERRORS.get(answer.kind, exceptions.DownloadFailedError)(answer.message)
     request.meta["download_latency"] = answer.latency
     headers = _headers(answer.headers)
@@ -90,7 +90,7 @@ def response_of(request: Request, answer: Answer) -> Response:
 
 
 def _pairs(headers: Headers) -> HeaderPairs:
-    """Latin-1 keeps every byte as it was."""
+    """List headers as text. Latin-1 keeps every byte as it was."""
     return [
         (name.decode("latin-1"), value.decode("latin-1"))
         for name, values in headers.items()

@@ -1,4 +1,4 @@
-"""A worker's part in one run: take a job when there is room for it, do it, and answer."""
+"""The spider with which a worker takes one run's jobs, downloads them and answers."""
 
 import asyncio
 import logging
@@ -14,15 +14,15 @@ from scrapy_redis.spiders import RedisSpider
 
 from kbcrawler.distributed.connection import Codec
 from kbcrawler.distributed.messages import (
+    HEARTBEAT_SECONDS,
     KEY_SECONDS,
     LANES,
-    PULSE_SECONDS,
+    Heartbeat,
     Job,
     Keys,
     Lane,
-    Pulse,
     Refused,
-    Terms,
+    RunConfig,
 )
 from kbcrawler.distributed.serialization import answer_of, request_of
 from kbcrawler.handlers.render_protocol import NEEDS_BROWSER
@@ -46,29 +46,30 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
     def __init__(
         self,
         keys: Keys,
-        terms: Terms,
+        config: RunConfig,
         codec: Codec,
-        room: Mapping[Lane, asyncio.Semaphore],
-        bells: Mapping[Lane, asyncio.Event],
+        slots: Mapping[Lane, asyncio.Semaphore],
+        wakeups: Mapping[Lane, asyncio.Event],
         done: dict[Lane, int],
     ) -> None:
         super().__init__(redis_key=keys["fetch"])
-        self._keys, self._terms, self._codec = keys, terms, codec
-        self._room, self._bells, self._done = room, bells, done
+        self._keys, self._config, self._codec = keys, config, codec
+        self._slots, self._wakeups, self._done = slots, wakeups, done
         self._worker = secrets.token_hex(8)
         self._jobs: dict[asyncio.Task[None], str] = {}
         self._no_browser: Refused | None = None
 
     def _stop_unwanted(self, headers: Headers, request: Request) -> None:
-        stop_unwanted(headers, request, documents=self._terms.documents)
+        stop_unwanted(headers, request, documents=self._config.documents)
 
     async def start(self) -> AsyncIterator[Request]:
+        """Take jobs and send heartbeats until the run is over. It yields no request."""
         self.crawler.signals.connect(self._stop_unwanted, signals.headers_received)
         takers = [asyncio.create_task(self._keep_taking(lane)) for lane in LANES]
         try:
             while await self._is_running():
-                await self._pulse(list(self._jobs.values()))
-                await asyncio.sleep(PULSE_SECONDS)
+                await self._heartbeat(list(self._jobs.values()))
+                await asyncio.sleep(HEARTBEAT_SECONDS)
         finally:
             tasks = [*takers, *self._jobs]
             for task in tasks:
@@ -87,7 +88,7 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
         seconds, microseconds = self.server.time()
         if job and job.meta.expires > seconds + microseconds / 1e6:
             with suppress(ValueError):
-                return request_of(job, self._terms)
+                return request_of(job, self._config)
         return None
 
     async def _is_running(self) -> bool:
@@ -96,24 +97,24 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
         return False
 
     async def _keep_taking(self, lane: Lane) -> None:
-        room, bell = self._room[lane], self._bells[lane]
+        slots, wakeup = self._slots[lane], self._wakeups[lane]
         while True:
-            await room.acquire()
-            bell.clear()
+            await slots.acquire()
+            wakeup.clear()
             request = None
             try:
                 if not (lane == "render" and self._no_browser):
                     request = await asyncio.to_thread(self._take, lane)
             finally:
                 if request is None:
-                    room.release()
+                    slots.release()
             if request is None:
-                await bell.wait()
+                await wakeup.wait()
                 continue
             task = asyncio.create_task(self._do(request, lane))
             self._jobs[task] = request.meta["job"].id
             task.add_done_callback(self._jobs.pop)
-            task.add_done_callback(lambda _: room.release())
+            task.add_done_callback(lambda _: slots.release())
 
     def _take(self, lane: Lane) -> Request | None:
         with suppress(RedisError):
@@ -123,7 +124,7 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
         return None
 
     async def _do(self, request: Request, lane: Lane) -> None:
-        await self._pulse([request.meta["job"].id])
+        await self._heartbeat([request.meta["job"].id])
         outcome: Response | Exception
         try:
             outcome = await self.crawler.engine.downloader.handlers.download_request_async(request)
@@ -135,11 +136,11 @@ class WorkerSpider(RedisSpider):  # type: ignore[misc]
             if not self._no_browser:
                 warn(f"This worker cannot render: {answer.detail or 'no browser was found'}.")
             self._no_browser = answer
-            await self._pulse([])
+            await self._heartbeat([])
         else:
             self._done[lane] += 1
         await asyncio.to_thread(lambda: send(self.server, self._keys, self._codec.encode(answer)))
 
-    async def _pulse(self, jobs: list[str]) -> None:
-        pulse = self._codec.encode(Pulse(self._worker, jobs, self._no_browser))
-        await asyncio.to_thread(send, self.server, self._keys, pulse)
+    async def _heartbeat(self, jobs: list[str]) -> None:
+        heartbeat = self._codec.encode(Heartbeat(self._worker, jobs, self._no_browser))
+        await asyncio.to_thread(send, self.server, self._keys, heartbeat)

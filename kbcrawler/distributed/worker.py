@@ -1,4 +1,4 @@
-"""The worker process: it listens for runs, and gives each a spider and a guard of its own."""
+"""The worker process: it listens for runs, and starts a crawler for each."""
 
 import asyncio
 import logging
@@ -21,13 +21,13 @@ from kbcrawler.config.proxies import Proxies
 from kbcrawler.distributed.connection import CLIENT_OPTIONS, PLAIN, Address, own_codec
 from kbcrawler.distributed.messages import (
     CHANNEL,
+    HEARTBEAT_SECONDS,
     LANES,
-    PULSE_SECONDS,
     RUN_NAME,
     Declined,
     Keys,
     Lane,
-    Terms,
+    RunConfig,
 )
 from kbcrawler.distributed.spider import WorkerSpider, send
 from kbcrawler.errors import KbError
@@ -36,7 +36,7 @@ from kbcrawler.terminal import say, warn
 
 # Downloads at once, as many as a local crawl makes at the fast pace.
 FETCHES = 16
-# Everything but the download itself is the publisher's.
+# A worker only downloads. These components run on the publisher.
 _UNUSED = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ITEM_PIPELINES")
 
 
@@ -45,7 +45,7 @@ def work(address: Address, overrides: Mapping[str, str]) -> None:
     settings = Settings()
     settings.setmodule("kbcrawler.settings", priority="project")
     settings.setdict({f"{name}_BASE": {} for name in _UNUSED}, priority="project")
-    # A connection that died in silence is found out by a ping.
+    # A ping detects a connection that died silently.
     options = CLIENT_OPTIONS | {"health_check_interval": 10, "retry_on_timeout": False}
     settings.setdict({"REDIS_URL": address.url, "REDIS_PARAMS": options}, priority="project")
     settings.setdict(dict(overrides), priority="cmdline")
@@ -76,11 +76,11 @@ class Worker:
         own_authorities()
         Proxies(process.settings.getlist("KB_PROXIES"))
         self._server = get_redis_from_settings(process.settings)
-        self._room: dict[Lane, asyncio.Semaphore] = {
+        self._slots: dict[Lane, asyncio.Semaphore] = {
             "fetch": asyncio.Semaphore(FETCHES),
             "render": asyncio.Semaphore(TABS),
         }
-        self._bells: dict[str, dict[Lane, asyncio.Event]] = {}
+        self._wakeups: dict[str, dict[Lane, asyncio.Event]] = {}
         self._runs: set[asyncio.Task[None]] = set()
         try:
             self._channel = self._subscribe()
@@ -92,14 +92,16 @@ class Worker:
         say(f"Working for the crawls at {self._address.shown}. Press Ctrl+C to stop.")
         while True:
             try:
-                message = await asyncio.to_thread(self._channel.get_message, True, PULSE_SECONDS)
+                message = await asyncio.to_thread(
+                    self._channel.get_message, True, HEARTBEAT_SECONDS
+                )
             except RedisError as error:
                 warn(f"{self._address.trouble(error)}. Waiting for it.")
                 await self._reconnect()
                 say("Redis is back.")
                 continue
             if message and RUN_NAME.fullmatch(run := message["data"].decode("latin-1")):
-                self._ring(run)
+                self._wake(run)
 
     def _subscribe(self) -> Any:
         channel = self._server.pubsub()
@@ -110,32 +112,32 @@ class Worker:
     async def _reconnect(self) -> None:
         self._channel.close()
         while True:
-            await asyncio.sleep(PULSE_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
             with suppress(RedisError):
                 self._channel = await asyncio.to_thread(self._subscribe)
                 return
 
-    def _ring(self, run: str) -> None:
-        if run not in self._bells:
-            self._bells[run] = {lane: asyncio.Event() for lane in LANES}
+    def _wake(self, run: str) -> None:
+        if run not in self._wakeups:
+            self._wakeups[run] = {lane: asyncio.Event() for lane in LANES}
             task = asyncio.create_task(self._join(Keys(run)))
             self._runs.add(task)
             task.add_done_callback(self._runs.discard)
-            task.add_done_callback(lambda _: self._bells.pop(run))
-        for bell in self._bells[run].values():
-            bell.set()
+            task.add_done_callback(lambda _: self._wakeups.pop(run))
+        for wakeup in self._wakeups[run].values():
+            wakeup.set()
 
     async def _join(self, keys: Keys) -> None:
         with suppress(RedisError):
-            # The channel is heard in every database, and the run may be in another.
+            # A pub/sub channel spans all databases, and the run may be in another one.
             if data := await asyncio.to_thread(self._server.get, keys["terms"]):
-                terms: Terms | None = self._codec.decode(data, Terms)
-                if terms and terms.version == __version__:
-                    await self._serve(keys, terms)
+                config: RunConfig | None = self._codec.decode(data, RunConfig)
+                if config and config.version == __version__:
+                    await self._serve(keys, config)
                 else:
-                    await self._decline(keys, self._misfit(data))
+                    await self._decline(keys, self._mismatch(data))
 
-    def _misfit(self, data: bytes) -> Literal["key", "version"]:
+    def _mismatch(self, data: bytes) -> Literal["key", "version"]:
         return "version" if "version" in (self._codec.decode(data, dict) or {}) else "key"
 
     async def _decline(self, keys: Keys, cause: Literal["key", "version"]) -> None:
@@ -143,14 +145,14 @@ class Worker:
         warn(f"Leaving {keys.run} to others: its {differs} is not this worker's.")
         await asyncio.to_thread(send, self._server, keys, PLAIN.encode(Declined(cause)))
         while await asyncio.to_thread(self._server.exists, keys["terms"]):
-            await asyncio.sleep(PULSE_SECONDS)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def _serve(self, keys: Keys, terms: Terms) -> None:
+    async def _serve(self, keys: Keys, config: RunConfig) -> None:
         settings = self._process.settings.copy()
-        settings.setdict(msgspec.to_builtins(terms.settings), priority="spider")
+        settings.setdict(msgspec.to_builtins(config.settings), priority="spider")
         done = dict.fromkeys(LANES, 0)
         say(f"Joined {keys.run}.")
         crawler = Crawler(WorkerSpider, settings)
-        bells = self._bells[keys.run]
-        await self._process.crawl(crawler, keys, terms, self._codec, self._room, bells, done)
+        wakeups = self._wakeups[keys.run]
+        await self._process.crawl(crawler, keys, config, self._codec, self._slots, wakeups, done)
         say(f"Left {keys.run}: {done['fetch']} fetched, {done['render']} rendered.")

@@ -1,4 +1,4 @@
-"""A spreadsheet of questions and answers."""
+"""Reads a spreadsheet of questions and answers as headings with text."""
 
 import re
 from dataclasses import dataclass
@@ -113,7 +113,7 @@ def _by_header(rows: list[Row]) -> tuple[_Columns, list[Row]] | None:
 
 
 def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
-    """With no header that is known, the questions are the column with the question marks."""
+    """Find the columns of a sheet with no known header: the questions have the question marks."""
     full = [row for row in rows if sum(map(bool, row.cells)) > 1]
     asking = [
         column
@@ -161,7 +161,7 @@ def _cell(row: Row, column: int) -> str:
 
 
 def _as_markdown(cell: str) -> str:
-    """Help desks export their answers as HTML."""
+    """Convert a cell to Markdown if it is HTML, in which help desks export their answers."""
     blocks = extract_page(cell, "").blocks if _HTML.search(cell) else []
     return to_markdown(blocks) or cell
 
@@ -171,7 +171,7 @@ def _heading(text: str, level: int) -> Block:
 
 
 def _answer(text: str) -> list[Block]:
-    """Lists and paragraphs in a cell are kept. A heading there would end the answer."""
+    """Split an answer into blocks. A heading is escaped, since it would end the answer."""
     text = re.sub(r"(?m)^[ \t]*•[ \t]*", "- ", _as_markdown(text))
     blocks = markdown_blocks(text, indented_code=False) or [Block("paragraph", f"\\{text}")]
     return [

@@ -4,29 +4,29 @@ anydoc parses them, and its document model is written as HTML for the walker tha
 """
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
 import anydoc
-from lxml import etree
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
-from kbcrawler.content.media_types import OLE_SIGNATURE
 from kbcrawler.documents.faq_sheet import faq_blocks, is_faq
-from kbcrawler.documents.office_xml import CELL_BREAK, ShownFile, as_shown
-from kbcrawler.documents.spreadsheet import Row, Sheet
-from kbcrawler.errors import KbError
+from kbcrawler.documents.office_parser import (
+    inline_text,
+    named_tables,
+    parse_office,
+    slot_text,
+    table_rows,
+)
+from kbcrawler.documents.office_xml import CELL_BREAK
+from kbcrawler.documents.spreadsheet import Sheet
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.text.contacts import find_emails, find_phones
-from kbcrawler.text.normalize import strip_invisible
 from kbcrawler.text.sentences import ends_sentence, is_question
 
 # A longer bold paragraph is a warning or a lead, not a heading.
 _LONGEST_BOLD_HEADING = 100
-_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _WORKBOOK_FORMATS = ("xlsx", "ods")
 
@@ -35,7 +35,7 @@ _Slots = list[anydoc.CellSlot]
 
 def read_office(data: bytes, url: str) -> ExtractedPage:
     """Read an Office file of any of the six kinds, which its content tells apart."""
-    shown, document = _parse(data, url)
+    shown, document = parse_office(data, url)
     if anydoc.format_from_bytes(shown.data) in _WORKBOOK_FORMATS:
         return _workbook_page(document, url)
     html = "".join(_Writer(document).body())
@@ -46,43 +46,18 @@ def read_office(data: bytes, url: str) -> ExtractedPage:
     return ExtractedPage(url=url, title=shown.title, blocks=_blocks(html, url))
 
 
-def workbook_sheets(data: bytes, name: str) -> list[Sheet]:
-    """Return the visible sheets of a workbook, each cell as the text that it shows."""
-    return [_sheet(table) for _, table in _named_tables(_parse(data, name)[1])]
-
-
-def _parse(data: bytes, name: str) -> tuple[ShownFile, anydoc.Document]:
-    encrypted = KbError(f"{name} is encrypted. Save a copy without a password.")
-    if data.startswith(OLE_SIGNATURE) and _ENCRYPTED_STREAM in data:
-        raise encrypted
-    if data.startswith((OLE_SIGNATURE, b"{\\rtf")):
-        raise KbError(f"{name} is in an old Office format. Save it as .docx, .xlsx or .pptx.")
-    try:
-        shown = as_shown(data, name)
-        return shown, anydoc.to_document(shown.data)
-    except anydoc.EncryptedError:
-        raise encrypted from None
-    except anydoc.ResourceLimitError as error:
-        raise KbError(f"{name} is too large to read ({error}). Split it up.") from None
-    except (
-        *(anydoc.ConvertError, zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError),
-        *(EOFError, RuntimeError, ValueError),  # from zipfile, for a damaged header
-    ):
-        raise KbError(f"{name} is damaged, or is not an Office file.") from None
-
-
 def _blocks(html: str, url: str) -> list[Block]:
     return extract_page(f"<body>{html}</body>", url, Selectors(content="body")).blocks
 
 
 def _workbook_page(document: anydoc.Document, url: str) -> ExtractedPage:
     """Read each sheet of questions and answers as its CSV would be read, and the rest as tables."""
-    tables, writer = _named_tables(document), _Writer(document)
+    tables, writer = named_tables(document), _Writer(document)
     page = ExtractedPage(url=url, kind="faq")
     for name, table in tables:
         if len(tables) > 1:
             page.blocks += _blocks(f"<h1>{escape(name)}</h1>", url)
-        if is_faq(sheet := _sheet(table)):
+        if is_faq(sheet := Sheet.of_workbook(table_rows(table))):
             page.blocks += faq_blocks(sheet, url)
         else:
             page.kind = "page"
@@ -90,48 +65,14 @@ def _workbook_page(document: anydoc.Document, url: str) -> ExtractedPage:
     return page
 
 
-def _named_tables(document: anydoc.Document) -> list[tuple[str, anydoc.Table]]:
-    tables, name = [], ""
-    for block in document.blocks:
-        if block.table is None:
-            name = _plain(block.content)
-        elif any(_slot_text(slot) for row in block.table.grid for slot in row):
-            tables.append((name, block.table))
-    return tables
-
-
-def _sheet(table: anydoc.Table) -> Sheet:
-    rows = []
-    for number, slots in enumerate(table.grid, 1):
-        cells = [_slot_text(slot) for slot in slots]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows.append(Row(number, cells))
-    margin = min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
-    return Sheet(None, [Row(row.line, row.cells[margin:]) for row in rows])
-
-
-def _slot_text(slot: anydoc.CellSlot) -> str:
-    text = "\n".join(_plain(block.content) for block in slot.cell.blocks) if slot.cell else ""
-    return strip_invisible(text).strip()
-
-
-def _plain(inlines: list[anydoc.Inline] | None) -> str:
-    return "".join(
-        "\n" if inline.kind == "line_break" else inline.text or _plain(inline.content)
-        for inline in inlines or ()
-    ).replace(CELL_BREAK, "\n")
-
-
 def _has_digit(row: _Slots) -> bool:
-    return any(re.search(r"\d", _slot_text(slot)) for slot in row)
+    return any(re.search(r"\d", slot_text(slot)) for slot in row)
 
 
 def _header_rows(rows: list[_Slots]) -> int:
     """Count the header rows of a table that declares none."""
     # "Monday | 9:00" is a pair, while "Item | 2024 | 2025" is a header.
-    if len(rows) < 2 or (sum(map(bool, map(_slot_text, rows[0]))) < 3 and _has_digit(rows[0])):
+    if len(rows) < 2 or (sum(map(bool, map(slot_text, rows[0]))) < 3 and _has_digit(rows[0])):
         return 0
     has_groups = any(slot.cell and slot.cell.col_span > 1 for slot in rows[0])
     return 2 if has_groups and len(rows) > 2 and not _has_digit(rows[1]) else 1
@@ -163,10 +104,10 @@ class _Writer:
     def sheet(self, table: anydoc.Table) -> Iterator[str]:
         """Yield a sheet's titles and remarks as paragraphs, and each of its tables apart."""
         rows: list[_Slots] = []
-        for is_filled, group in groupby(table.grid, lambda row: any(map(_slot_text, row))):
+        for is_filled, group in groupby(table.grid, lambda row: any(map(slot_text, row))):
             region = list(group) if is_filled else []
             titles = []
-            while region and sum(map(bool, map(_slot_text, region[0]))) == 1:
+            while region and sum(map(bool, map(slot_text, region[0]))) == 1:
                 titles += [self._blocks(slot.cell.blocks) for slot in region.pop(0) if slot.cell]
             has_header = len(region) > 1 and not _has_digit(region[0]) and _has_digit(region[1])
             if titles or has_header:
@@ -254,15 +195,15 @@ def _label(number: int, marker: str) -> str:
 
 
 def _filled(row: _Slots) -> set[int]:
-    return {column for column, slot in enumerate(row) if _slot_text(slot)}
+    return {column for column, slot in enumerate(row) if slot_text(slot)}
 
 
 def _is_bold_heading(block: anydoc.Block) -> bool:
     """Tell whether a paragraph is a heading that its author made with bold type, not a style."""
-    text = _plain(block.content).strip()
+    text = inline_text(block.content).strip()
     if block.kind != "paragraph" or not 0 < len(text) <= _LONGEST_BOLD_HEADING or "\n" in text:
         return False
-    worded = (inline for inline in block.content or () if _plain([inline]).strip())
+    worded = (inline for inline in block.content or () if inline_text([inline]).strip())
     is_bold = all(inline.style and inline.style.bold for inline in worded)
     return is_bold and (is_question(text) or not ends_sentence(text))
 

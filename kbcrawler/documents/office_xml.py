@@ -58,14 +58,14 @@ _DATE_RANGE = (0, 2_957_000)
 
 @dataclass(slots=True)
 class ShownFile:
-    """`margins` are the paragraphs of a text document's headers and footers."""
+    """A rewritten Office file. `margins` are the paragraphs of its headers and footers."""
 
     data: bytes = b""
     title: str = ""
     margins: list[str] = field(default_factory=list)
 
 
-def as_shown(data: bytes, name: str) -> ShownFile:
+def visible_content(data: bytes, name: str) -> ShownFile:
     """Rewrite an Office Open XML or OpenDocument file without its pictures and hidden parts."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = [part for part in archive.infolist() if _TEXT_PART.fullmatch(part.filename)]
@@ -148,7 +148,7 @@ class _Package:
         shapes, number = root.find("{*}cSld/{*}spTree"), re.sub(r"\D", "", path)
         if _tag(root) != "sld" or shapes is None:
             return
-        # A slide starts with a title, lest its text stand under that of the slide before.
+        # Give each slide a title, or its text would stand under that of the slide before.
         for mark in shapes.iterfind(".//{*}sp/{*}nvSpPr/{*}nvPr/{*}ph"):
             title = mark.getparent().getparent().getparent()
             if mark.get("type") in ("title", "ctrTitle") and _run_text(title):

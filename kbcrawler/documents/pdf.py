@@ -1,4 +1,7 @@
-"""A PDF's lines put back together as headings, paragraphs, lists, tables and code."""
+"""Rebuilds a PDF's headings, paragraphs, lists, tables and code from its lines.
+
+Running headers and footers are removed first.
+"""
 
 import re
 from collections import Counter
@@ -23,11 +26,29 @@ _CONTACT = re.compile(r"\w@\w|www\.|\d[\d ()./-]{7,30}\d")
 
 _Key = tuple[int, str, int | None]
 
+# Text in more columns than this is a drawing's labels, not a table.
+_MOST_COLUMNS = 40
+# A table ends after this many lines in a row with only one cell.
+_TALLEST_CELL = 30
+
+_Column = tuple[float, float]
+
+# Word's bullets are in the private use area.
+_BULLET = re.compile(r"(?:[•◦▪■●○‣∙·\uf000-\uf0ff] ?|[-–*] )(?=\S)")
+_NUMBERED = re.compile(r"\d{1,3}[.)] (?=\S)")
+_ITEM_NUMBER = re.compile(r"\(?[\d.]+\)?|\(?[a-z]\)")
+_LEADER = re.compile(r"(?: ?\.){5,}+ ?")
+# In characters. Longer text in large or bold type is a lead paragraph.
+_LONGEST_HEADING = 200
+
 
 def without_running_lines(
     pages: list[list[Line]], body_size: float
 ) -> tuple[list[Line], list[Line]]:
-    """The lines of the text, and once each the running lines that hold a contact detail."""
+    """Remove running headers, footers and page numbers.
+
+    Returns the other lines, and one copy of each running line that holds a contact detail.
+    """
     outer = [line for lines in pages for line in _outer(lines) if line.size <= body_size * 1.1]
     counts = Counter(key for key, _ in {(key, line.page) for line in outer for key in _keys(line)})
     most = max(2, len(pages) // 2)
@@ -49,7 +70,7 @@ def without_running_lines(
 
 
 def _outer(lines: list[Line]) -> Iterator[Line]:
-    """Up to three lines at the top and at the bottom that a gap parts from the text."""
+    """Yield up to three lines at the top and at the bottom that a gap parts from the text."""
     ordered = sorted(lines, key=lambda line: line.y)
     for side in (ordered, ordered[::-1]):
         found: list[Line] = []
@@ -64,7 +85,7 @@ def _outer(lines: list[Line]) -> Iterator[Line]:
 
 
 def _keys(line: Line) -> Iterator[_Key]:
-    """What stays the same from page to page: the height, the words, the page number's offset."""
+    """Yield what a running line keeps from page to page: height, words and page number offset."""
     text, height = line.text[:300], round(line.y / 4)
     yield height, text, None
     for number in _NUMBER.finditer(text):
@@ -72,13 +93,6 @@ def _keys(line: Line) -> Iterator[_Key]:
         yield height, f"{text[: number.start()]}#{text[number.end() :]}", offset
         if number[0] in (line.cells[0].text, line.cells[-1].text):
             yield height, "", offset
-
-
-_MOST_COLUMNS = 40
-# So many lines in a row may continue a cell.
-_TALLEST_CELL = 30
-
-_Column = tuple[float, float]
 
 
 @dataclass(slots=True)
@@ -89,7 +103,7 @@ class _Row:
 
 
 def table_at(lines: list[Line], start: int) -> tuple[list[list[str]], int] | None:
-    """The rows of a table that starts at that line, and the index of the line after it."""
+    """Read the table that starts at a line. Returns its rows and the next line's index, or None."""
     if len(lines[start].cells) < 2:
         return None
     rows, end = _rows(lines, start)
@@ -130,7 +144,7 @@ def _rows(lines: list[Line], start: int) -> tuple[list[_Row], int]:
 
 
 def _starts_row(cell: Cell, row: _Row, below: float, first_column: _Column) -> bool:
-    """Cells are drawn from left to right, and one that wraps goes on just under itself."""
+    """Tell whether a cell starts a row. Cells go left to right, and wrap just under themselves."""
     if cell.left > row.cells[-1].right:
         return False
     if cell.is_under_rule and cell.y > row.cells[-1].y + 1:
@@ -142,7 +156,7 @@ def _starts_row(cell: Cell, row: _Row, below: float, first_column: _Column) -> b
 
 
 def _widened(columns: list[_Column], cells: list[Cell]) -> list[_Column] | None:
-    """The columns with room for these cells, or None if one of them would lie across two."""
+    """Widen the columns to hold these cells. Returns None if one would lie across two."""
     for cell in cells:
         under = [
             (left, right) for left, right in columns if left < cell.right and cell.left < right
@@ -165,20 +179,12 @@ def _text_in(column: _Column, cells: list[Cell]) -> str:
 
 
 def _without_split_columns(grid: list[list[str]]) -> list[list[str]]:
-    """Figures set to the right under a name set to the left look like two columns."""
+    """Merge columns that share no row, such as right-aligned figures under a left-aligned name."""
     for index in reversed(range(1, len(grid[0]))):
         if not any(row[index - 1] and row[index] for row in grid):
             for row in grid:
                 row[index - 1 : index + 1] = [row[index - 1] or row[index]]
     return grid
-
-
-# Word's bullets are in the private use area.
-_BULLET = re.compile(r"(?:[•◦▪■●○‣∙·\uf000-\uf0ff] ?|[-–*] )(?=\S)")
-_NUMBERED = re.compile(r"\d{1,3}[.)] (?=\S)")
-_ITEM_NUMBER = re.compile(r"\(?[\d.]+\)?|\(?[a-z]\)")
-_LEADER = re.compile(r"(?: ?\.){5,}+ ?")
-_LONGEST_HEADING = 200
 
 
 @dataclass(slots=True)
@@ -190,7 +196,7 @@ class _Group:
 
 @dataclass(frozen=True, slots=True)
 class _Style:
-    """How most of the document is set. `pitch` is from one line to the next, in font sizes."""
+    """The document's body style. `pitch` is the distance between lines, in font sizes."""
 
     size: float
     pitch: float
@@ -270,7 +276,7 @@ def _groups(lines: list[Line], style: _Style) -> list[_Group]:
 
 
 def _under_header(rows: list[list[str]], first: Line, groups: list[_Group]) -> list[list[str]]:
-    """A table that goes on from the page before gets its header again."""
+    """Repeat the header of a table that goes on from the page before."""
     if not groups or not groups[-1].rows or groups[-1].lines[0].page == first.page:
         return rows
     header = groups[-1].rows[0]
@@ -343,7 +349,7 @@ def _markdown(group: _Group, level: int, style: _Style) -> str:
 
 
 def _reflowed(lines: list[Line], style: _Style) -> list[str]:
-    """A line break stays only where the next word would have fitted, as in an address."""
+    """Join wrapped lines. A break stays only where the next word had room, as in an address."""
     edge = max(line.right for line in lines)
     # Lines that are all short were broken by their author, unless a sentence runs through them.
     is_narrow = edge - min(line.left for line in lines) < 20 * lines[0].size
@@ -365,7 +371,7 @@ def _reflowed(lines: list[Line], style: _Style) -> list[str]:
 
 
 def _hyphen_between(start: str, end: str, style: _Style) -> str:
-    """A hyphen at a line's end stays if the word has one elsewhere, or is not a plain word."""
+    """Return "" if the hyphen at a line's end only breaks a word, and otherwise "-"."""
     start, end = start.lstrip("(\"“'‘"), end.rstrip(".,;:!?)\"”'’")
     if (start + end).lower() in style.words:
         return ""

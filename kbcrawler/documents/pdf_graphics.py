@@ -19,14 +19,16 @@ _LEAST_CONTRAST = 16
 _HAIRLINE = 2.0
 # A path with more segments is a drawing, not a table's grid.
 _MOST_SEGMENTS = 400
+# Form objects nested deeper than this are skipped, which bounds the recursion.
 _DEEPEST_FORM = 15
+# The scale at which a page is rendered to find hidden text, and the most pixels along a side.
 _RENDER_SCALE = 1.5
 _RENDER_PIXELS = 2000
 
 
 @dataclass(slots=True)
 class Graphics:
-    """`rules` are the straight lines, and `pictured` is the share of the page under pictures."""
+    """A page's graphics: its straight `rules`, and the share of it that is `pictured`."""
 
     rules: list[Box] = field(default_factory=list)
     pictured: float = 0.0

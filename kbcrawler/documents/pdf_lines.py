@@ -1,4 +1,4 @@
-"""A PDF's lines of text in reading order, with where they stand and how they are set."""
+"""Extracts a PDF's lines of text in reading order, with their positions and fonts."""
 
 import re
 from bisect import bisect
@@ -18,14 +18,16 @@ from kbcrawler.errors import KbError, how_to_install
 from kbcrawler.text.sentences import ends_sentence, sentences
 from kbcrawler.text.words import word_count
 
+# These limits bound the time and memory that one file may take.
 MAX_PAGES = 2000
 MAX_SCANNED_PAGES = 200
 MAX_CHARACTERS = 10_000_000
 
 _LEADING_STOP = re.compile(r"^([.,:;!?،؟]+)(\w.*)")
 _BRACKETED = re.compile(r" ?[()] ?([^()]*?) ?[()]")
+# A page whose drawing jumps back up more often than this is left in drawing order.
 _MOST_RUNS = 50
-# The time limit is for so many pages of text, or for one scanned page.
+# The time limit restarts after this many pages of text, and after each scanned page.
 _PAGES_A_STEP = 500
 # A scan is a page that is mostly picture, with no more text than a stamp or a page number.
 _SCAN_PICTURED = 0.4
@@ -40,7 +42,7 @@ _PROSE_WORDS = 4
 
 @dataclass(slots=True)
 class Cell:
-    """`is_under_rule` says that a table's horizontal line runs just above it."""
+    """A part of a line. `is_under_rule` says that a table's horizontal line runs just above it."""
 
     text: str
     left: float
@@ -51,7 +53,7 @@ class Cell:
 
 @dataclass(slots=True)
 class Line:
-    """`cells` are the parts that wide gaps set apart. `y` is from the page's top, in points."""
+    """A line of text, split into `cells` at wide gaps. `y` is from the page's top, in points."""
 
     page: int
     cells: list[Cell]
@@ -63,14 +65,17 @@ class Line:
 
     @property
     def text(self) -> str:
+        """Return the cells' texts, joined by spaces."""
         return " ".join(cell.text for cell in self.cells)
 
     @property
     def left(self) -> float:
+        """Return the position of the line's left edge."""
         return self.cells[0].left
 
     @property
     def right(self) -> float:
+        """Return the position of the line's right edge."""
         return self.cells[-1].right
 
 
@@ -165,7 +170,7 @@ def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[
     words = [word for run in runs for word in run.words]
     balance = sum(_direction(word) for word in words) if any(map(_is_rtl, words)) else 1
     if balance < 0:
-        # In the mirror, a page in Arabic or Hebrew is laid out as any other.
+        # Mirror a right-to-left page, so that the same layout rules apply.
         for word in words:
             word.left, word.right = -word.right, -word.left
         rules = [(-right, top, -left, bottom) for left, top, right, bottom in rules]
@@ -372,8 +377,10 @@ def _is_prose(column: list[Line]) -> bool:
 
 
 def _in_reading_order(lines: list[Line]) -> list[Line]:
-    """The order of drawing, which follows columns. But a table or a frame that was drawn late
-    goes back into the gap that the text left for it."""
+    """Order lines as they were drawn, which follows columns.
+
+    A table or a frame that was drawn late goes back into the gap that the text left for it.
+    """
     runs: list[list[Line]] = []
     for line in lines:
         if not runs or line.y < runs[-1][-1].y - line.size / 2:

@@ -47,7 +47,7 @@ _OCR_SIZE_NOISE = 1.35
 
 @dataclass(slots=True)
 class Word:
-    """`y` is the baseline, in points from the top of the page as it is read."""
+    """A word and its position. `y` is its baseline, in points from the top of the upright page."""
 
     text: str
     left: float

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import Self
 
 from kbcrawler.content.media_types import OLE_SIGNATURE, ZIP_SIGNATURE
 from kbcrawler.errors import UsageError
@@ -19,33 +20,42 @@ _GUARD = re.compile(r"^'(?=[-+=@])")
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A row's cells, and its line number in the file."""
+
     line: int
     cells: list[str]
 
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
-    """`delimiter` is None for a workbook's sheet, whose cells cannot have been split by mistake."""
+    """A sheet's rows. `delimiter` is None in a workbook, where no cell can be split by mistake."""
 
     delimiter: str | None
     rows: list[Row]
+
+    @classmethod
+    def of_workbook(cls, rows: list[tuple[int, list[str]]]) -> Self:
+        """Make a workbook's sheet from the number and the cells of each row."""
+        return cls(None, [Row(*row) for row in rows])
 
 
 def read_sheets(data: bytes, name: str) -> list[Sheet]:
     """Read a workbook's visible sheets, or a CSV file as one sheet."""
     if not data.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)):
         return [read_sheet(decode_saved(data, name), name)]
-    from kbcrawler.documents.office import workbook_sheets
+    from kbcrawler.documents.office_parser import named_tables, parse_office, table_rows
 
-    return workbook_sheets(data, name)
+    _, document = parse_office(data, name)
+    return [Sheet.of_workbook(table_rows(table)) for _, table in named_tables(document)]
 
 
 def read_rows(text: str, name: str = "The file") -> list[list[str]]:
+    """Parse CSV text into lists of cells."""
     return [row.cells for row in read_sheet(text, name).rows]
 
 
 def read_sheet(text: str, name: str = "The file") -> Sheet:
-    """The rows that have any text, their cells trimmed, with no empty cells at a row's end."""
+    """Parse CSV text, detecting the delimiter. Empty rows and trailing empty cells are dropped."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     delimiters = _DELIMITERS
     if declared := _DECLARED.match(text):
@@ -80,8 +90,10 @@ def _records(lines: list[str], delimiter: str) -> list[Row]:
 
 
 def _fit(records: list[Row]) -> tuple[float, int]:
-    """The share of rows that a delimiter splits, those of one width counting double. Then, the
-    fewer quotation marks it leaves in the cells, the better."""
+    """Score a delimiter by the share of rows that it splits, then by the fewest quotes left.
+
+    Rows of the commonest width count double.
+    """
     filled = [record.cells for record in records if any(record.cells)]
     widths = Counter(len(cells) for cells in filled if len(cells) > 1)
     split = widths.total() + max(widths.values(), default=0)
@@ -89,7 +101,7 @@ def _fit(records: list[Row]) -> tuple[float, int]:
 
 
 def _has_open_quote(lines: list[str], delimiter: str) -> bool:
-    """An open quote would silently take the rows after it into one cell."""
+    """Tell whether a quote is left open, which would silently take later rows into one cell."""
     source = re.sub(f'" +(?={re.escape(delimiter)}|\n|$)', '"', "".join(lines))
     try:
         list(csv.reader([source], delimiter=delimiter, skipinitialspace=True, strict=True))

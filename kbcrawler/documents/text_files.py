@@ -22,6 +22,7 @@ _CUSTOM_ID = re.compile(r" \{ ?#([\w-]+) ?\}$")
 
 
 def read_markdown(text: str, url: str) -> ExtractedPage:
+    """Read a Markdown file, with its front matter as metadata."""
     fields, text = _front_matter(text)
     # What else the front matter says, a price or an address, may be said nowhere else.
     facts = [
@@ -40,7 +41,7 @@ def read_markdown(text: str, url: str) -> ExtractedPage:
 
 
 def read_plain_text(text: str, url: str) -> ExtractedPage:
-    """People mark up lists and headings in plain text much as Markdown does."""
+    """Read a plain text file as Markdown, whose lists and headings people use there too."""
     text = re.sub(r"(?m)^([ \t]*)•[ \t]*", r"\1- ", text)
     blocks = []
     for block in markdown_blocks(text, indented_code=False):
@@ -49,7 +50,7 @@ def read_plain_text(text: str, url: str) -> ExtractedPage:
 
 
 def _at_questions(paragraph: Block) -> list[Block]:
-    """Questions and answers are often typed with no blank line between the pairs."""
+    """Split a paragraph before each question: pairs are often typed with no blank line between."""
     groups: list[list[str]] = []
     for line in map(str.strip, paragraph.markdown.split("\n")):
         if not groups or (
@@ -61,7 +62,7 @@ def _at_questions(paragraph: Block) -> list[Block]:
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Its top-level fields as text, from YAML or TOML, and the rest of the file."""
+    """Split off YAML or TOML front matter. Returns its top-level fields, and the rest."""
     match = _FRONT_MATTER.match(text)
     if not match:
         return {}, text
@@ -94,7 +95,7 @@ def _iso_date(value: str) -> str | None:
 
 
 def _without_asides(block: Block) -> Block:
-    """Without what no reader of the rendered file sees: comments, and a heading's own id."""
+    """Remove what the rendered file does not show: comments, and a heading's custom id."""
     markdown = block.markdown
     if block.kind == "heading" and (custom := _CUSTOM_ID.search(markdown)):
         return replace(block, markdown=markdown[: custom.start()], anchor=custom[1])

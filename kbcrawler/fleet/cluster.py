@@ -1,4 +1,7 @@
-"""Spreading the sites over Scrapyd nodes, each staying on the node that holds its store."""
+"""Spreads the sites over Scrapyd nodes, and refuses to send them a secret in plain text.
+
+Each site stays on the node that holds its store.
+"""
 
 import json
 import re
@@ -26,6 +29,9 @@ _SECRET_NAME = re.compile(
 )
 _CREDENTIALS = re.compile(r"(?:[\w+]+://)?+(.*)@")
 _KEY_OPTION = re.compile(r"(?i)[?&][\w-]*(?:password|key|token)=([^&]*)")
+
+# The Scrapyd priority of the job that lists a node's stores, so that it waits for no crawl.
+_FIRST_IN_QUEUE = 100
 
 
 def find_plain_secret(table: Mapping[str, Any], above: str = "") -> str | None:
@@ -63,10 +69,6 @@ def _in_address(address: str, *, user_is_key: bool) -> Iterator[str]:
         yield password or (user if user_is_key else "")
 
 
-# The Scrapyd priority of the job that lists a node's stores, so that it waits for no crawl.
-_FIRST_IN_QUEUE = 100
-
-
 def _folder(task: Task) -> str:
     """Return the site's folder on its node, relative to the one that Scrapyd runs in."""
     return Path(task.handed_table.get("out") or default_folder(task.source)).as_posix()
@@ -81,6 +83,7 @@ class SiteJob:
         self._job = NodeJob(node, task.spider_arguments(Path(task.file.name)), settings)
 
     def poll(self) -> CommandResult | None:
+        """Return the crawl's result, or None while it waits or runs."""
         try:
             run = self._job.result()
         except KbError as error:
@@ -88,6 +91,7 @@ class SiteJob:
         return cast(CommandResult, run | {"source": self._task.source}) if run else None
 
     def stop(self) -> None:
+        """Cancel the job on its node."""
         self._job.stop()
 
 
@@ -126,14 +130,14 @@ class Cluster:
         return [self._placed(task, doubt or "No node answers.") for task in tasks]
 
     def _find(self, folders: list[str]) -> str:
-        """Ask the nodes for these stores. Returns why no new one may be started, if so."""
+        """Ask the nodes for these stores. Returns why no new store may be created, or ""."""
         record = self._placements.record
         held = self._survey(folders)
         found = {folder: node for node, theirs in held.items() for folder in theirs}
         was_lost = any(folder not in record.sites for folder in found)
         record.sites.update(found)
         unasked = [name for name in self._down if name not in record.asked]
-        # Stores that the record lacked show that the nodes were in use before it was begun.
+        # A store that the record lacked shows that the nodes were in use before the record existed.
         record.in_doubt = bool(unasked) and (was_lost or record.in_doubt)
         record.asked.extend(name for name in held if name not in record.asked)
         if not record.in_doubt:
@@ -177,9 +181,11 @@ class Cluster:
         return task, node
 
     def start(self, task: Task, place: str) -> SiteJob:
+        """Schedule a site's crawl on the named node."""
         return SiteJob(self._nodes[place], task)
 
     def ended(self, task: Task, run: CommandResult) -> None:
+        """Save the site's status after its run."""
         self._placements.note(task.name, run)
 
 

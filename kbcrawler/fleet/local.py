@@ -51,6 +51,7 @@ class Process:
             self._input.write(f"{json.dumps(given)}\n".encode())
 
     def poll(self) -> CommandResult | None:
+        """Return the crawl's result, or None while it runs. A crash becomes a failed result."""
         if (code := self._process.poll()) is None:
             return None
         run = cast(CommandResult | None, read_result(self._result.read_text("utf-8", "replace")))
@@ -85,9 +86,11 @@ class ThisMachine:
     interval = 0.1
 
     def place(self, tasks: list[Task]) -> list[tuple[Task, str]]:
+        """Assign every task to this machine."""
         return [(task, "") for task in tasks]
 
     def start(self, task: Task, place: str) -> Process:
+        """Start a site's crawl in a child process."""
         return Process(task)
 
     def ended(self, task: Task, run: CommandResult) -> None:

@@ -1,4 +1,4 @@
-"""The status of each site, read from its store without using the network."""
+"""Reads the status of each site, and formats the tables of `status` and `crawl --all`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

@@ -42,12 +42,12 @@ class Task:
 
     @property
     def host(self) -> str:
-        """The site's host, on which only one crawl may run at a time."""
+        """Return the site's host, on which only one crawl may run at a time."""
         return site_of(self.source)
 
     @property
     def handed_table(self) -> dict[str, Any]:
-        """The table that the crawl is given.
+        """Return the table that the crawl is given.
 
         It lacks the webhook, which the round calls itself, so that a killed crawl is reported too.
         """
@@ -55,7 +55,7 @@ class Task:
 
     @property
     def notified_file(self) -> Path:
-        """The file that keeps what the webhook was last sent, for a site on a node."""
+        """Return the file that keeps what the webhook was last sent, for a site on a node."""
         return self.file.with_name(f".{digest(self.name.encode())[:12]}{NOTIFIED_FILE}")
 
     def spider_arguments(self, file: Path | None = None) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Telling the handler what the user has opened, and keeping echoed secrets out of store and log."""
+"""Attaches the user's credentials to requests, and redacts secrets from responses and the log."""
 
 import logging
 from typing import Self
@@ -25,6 +25,7 @@ class AccessMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware, and add the redacting filter to the log handlers."""
         middleware = cls(run_of(crawler).access, crawler.settings.getint("DOWNLOAD_MAXSIZE"))
         if middleware._access.url_secrets:
             for handler in logging.root.handlers:
@@ -32,6 +33,7 @@ class AccessMiddleware:
         return middleware
 
     def process_request(self, request: Request) -> Response | None:
+        """Attach the credentials and the allowed private origins, for the download handler."""
         request.meta["named"] = self._access.named
         if self._access.credentials:
             request.meta["credentials"] = self._access.credentials
@@ -43,6 +45,7 @@ class AccessMiddleware:
         return None
 
     def process_response(self, request: Request, response: Response) -> Response:
+        """Redact the secrets that a response echoes in its URL, redirect or body."""
         if not self._access.credentials and not self._access.url_secrets:
             return response
         if location := response.headers.get("Location"):
@@ -73,11 +76,13 @@ class UrlSecretsMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware, or disable it if the site's address has no secret."""
         if not (access := run_of(crawler).access).url_secrets:
             raise NotConfigured
         return cls(access)
 
     def process_request(self, request: Request) -> None:
+        """Attach the secret parameters for the request's URL."""
         if url := normalize(request.url):
             is_wanted = self._declining.isdisjoint((url, site_of(url)))
             request.meta["url_secrets"] = self._access.url_secrets_for(url) if is_wanted else {}

@@ -1,4 +1,4 @@
-"""A challenge or a login wall is reported, and is neither stored, retried nor rendered."""
+"""Reports challenge pages and login walls, which are not stored, retried or rendered."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from kbcrawler.context import run_of
 from kbcrawler.crawl.warnings import Warnings
-from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, leads_to_login, wall_of
+from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, detect_block, leads_to_login
 from kbcrawler.discovery.urls import normalize, resolve
 from kbcrawler.handlers.refusal import Refusal
 from kbcrawler.handlers.responses import REDIRECTS, header
@@ -46,6 +46,7 @@ class BlockReporter:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the reporter for a crawler's run."""
         run = run_of(crawler)
         return cls(run.warnings, run.options.start, run.access.has_login)
 
@@ -59,14 +60,14 @@ class BlockReporter:
         return Refusal(State.FAILED, BLOCKED, f"{wall}. {advice[:-1]}" if is_start else wall)
 
 
-def wall_in(request: Request, response: Response) -> str | None:
+def block_in(request: Request, response: Response) -> str | None:
     """Return CHALLENGE or LOGIN if the response is such a wall, or redirects to one."""
     if response.status in REDIRECTS:
         url = normalize(request.url)
         target = resolve(request.url, header(response.headers, "Location"))
         return LOGIN if url and target and leads_to_login(url, target) else None
     body = response.body if is_html(response) else b""
-    return wall_of(response.status, partial(header, response.headers), body)
+    return detect_block(response.status, partial(header, response.headers), body)
 
 
 class BlockDetectionMiddleware:
@@ -77,11 +78,13 @@ class BlockDetectionMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware for a crawler."""
         return cls(BlockReporter.from_crawler(crawler))
 
     def process_response(self, request: Request, response: Response) -> Response:
-        # To robots.txt and sitemaps a 4xx means no such file, and only these two would be retried.
+        """Raise a Refusal for a challenge or a login wall, and pass any other response on."""
+        # For robots.txt and sitemaps a 4xx means no such file. Only 429 and 503 would be retried.
         is_checked = "entry" in request.meta or response.status in (429, 503)
-        if is_checked and (wall := wall_in(request, response)):
+        if is_checked and (wall := block_in(request, response)):
             raise self._reporter.report(request, wall)
         return response

@@ -1,4 +1,4 @@
-"""Request headers that get a server's own version of a page, or word that it has not changed."""
+"""Request headers: user agent rotation, Accept-Language and ETags."""
 
 import random
 import re
@@ -17,6 +17,14 @@ _MAC = "Macintosh; Intel Mac OS X 10_15_7"
 _LINUX = "X11; Linux x86_64"
 _CHROME = "Mozilla/5.0 ({}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{}.0.0.0 Safari/537.36"
 _FIREFOX = "Mozilla/5.0 ({0}; rv:{1}.0) Gecko/20100101 Firefox/{1}.0"
+
+# Some bot filters refuse a browser that names no language. `mul`, the code for "several", matches
+# none of a site's translations, so the site keeps to its own. `*` would too, but it is not a
+# locale, and sites that parse it as one answer 500.
+NO_PREFERENCE = b"mul"
+ANY_LANGUAGE = b"*"
+
+_COMPRESSED_ETAG = re.compile(rb'("[^"]+)-(?:gzip|br|deflate|zstd)"$')
 
 
 def browser_agents(today: date) -> list[str]:
@@ -37,22 +45,15 @@ class UserAgentMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware. With USER_AGENT or a login, it has only one user agent."""
         fixed = crawler.settings.get("USER_AGENT")
         agents = [fixed] if fixed else browser_agents(date.today())
         # Some platforms end a session whose user agent changes.
         return cls(agents[:1] if run_of(crawler).access.has_login else agents)
 
     def process_request(self, request: Request) -> None:
+        """Set the User-Agent header, unless the request has one."""
         request.headers.setdefault("User-Agent", random.choice(self._agents))
-
-
-# Some bot filters refuse a browser that names no language. `mul`, the code for "several", matches
-# none of a site's translations, so the site keeps to its own. `*` would too, but it is not a
-# locale, and sites that parse it as one answer 500.
-NO_PREFERENCE = b"mul"
-ANY_LANGUAGE = b"*"
-
-_COMPRESSED_ETAG = re.compile(rb'("[^"]+)-(?:gzip|br|deflate|zstd)"$')
 
 
 class NegotiationMiddleware:
@@ -62,6 +63,7 @@ class NegotiationMiddleware:
         self._language = NO_PREFERENCE
 
     def process_request(self, request: Request) -> None:
+        """Set Accept-Language, and add the uncompressed form of the ETag to If-None-Match."""
         request.headers.setdefault("Accept-Language", self._language)
         # Apache adds `-gzip` or `-br` to the ETag that it sends, but compares with the bare one.
         etag = request.headers.get("If-None-Match") or b""

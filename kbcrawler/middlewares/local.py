@@ -16,6 +16,7 @@ class LocalAnswerMiddleware:
     """Answers the requests of `local_request`."""
 
     def process_request(self, request: Request) -> Response | None:
+        """Answer a local request without a download."""
         if request.meta.get("answer_locally"):
             return Response(request.url, request=request)
         return None

@@ -25,7 +25,7 @@ from kbcrawler.store.url_table import State
 
 logger = logging.getLogger(__name__)
 
-# By status. A 403 gets fewer, since it more often means a closed page than a busy host.
+# Retries by status. A 403 gets fewer, since it more often means a forbidden page than a busy host.
 RETRIES = {429: 3, 503: 3, 403: 2}
 # In seconds. A host that asks for a longer wait is better tried again in the next run.
 MAX_RETRY_AFTER = 600
@@ -42,7 +42,7 @@ SMALLEST_GAP = 0.01
 FIRST_GAP_SHARE = 1 / 8
 # A pause gains up to this many back-off units at random, so that crawls do not return in step.
 JITTER = 1.5
-# So many pauses in a row with no answer between them, and the host is left alone for this run.
+# After this many pauses or refusals with no answer between them, the host is given up for the run.
 MAX_PAUSES = 8
 MAX_REFUSALS = 100
 # A host that has failed this many requests over this long, answering none, is down.
@@ -83,9 +83,11 @@ class PaceMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware with the run's back-off time."""
         return cls(run_of(crawler).tuning.backoff_seconds)
 
     async def process_request(self, request: Request) -> None:
+        """Wait until the host may be contacted. Raises a Refusal if it was given up."""
         name = urlparse_cached(request).netloc.removeprefix("www.")
         request.meta["download_slot"] = name
         host = self.hosts[name]
@@ -100,6 +102,7 @@ class PaceMiddleware:
         return max(host.paused_until, host.last_contact + gap if gap else 0)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
+        """Update the host's pace from a response, and retry a request that it refused."""
         if "sent_at" not in request.meta:
             return response
         host = self.hosts[name := request.meta["download_slot"]]
@@ -115,7 +118,7 @@ class PaceMiddleware:
             return response
 
         asked = retry_after(response)
-        # Waiting has not helped, so these are pages that are shut, not a busy host.
+        # Waiting has not helped, so these pages are forbidden and the host is not just busy.
         is_shut = (
             response.status != 429 and asked is None and host.pauses >= RETRIES[response.status]
         )
@@ -136,6 +139,7 @@ class PaceMiddleware:
         return request.replace(meta=meta, priority=request.priority + 1)
 
     def process_exception(self, request: Request, exception: Exception) -> None:
+        """Count a download error, and give up a host that has long stopped answering."""
         if "sent_at" in request.meta and not isinstance(exception, IgnoreRequest):
             host, now = self.hosts[request.meta["download_slot"]], time.monotonic()
             host.silent_since = host.silent_since if host.faults else now
@@ -144,7 +148,10 @@ class PaceMiddleware:
                 host.given_up = f"it has not answered for {DOWN_AFTER[1] // 60} minutes"
 
     def _pause(self, host: Host, asked: float | None, *, is_news: bool) -> None:
-        """Requests that were under way when the host first refused belong to the same pause."""
+        """Pause a host.
+
+        Requests that were in flight when it first refused do not extend the back-off.
+        """
         now = time.monotonic()
         wait = min(asked or 0, MAX_RETRY_AFTER)
         if is_news:

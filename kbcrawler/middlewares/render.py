@@ -1,7 +1,7 @@
 """Sends the fetched pages that lack content to the browser.
 
-The browser is handed the HTML that was just fetched, so finding out costs the site no request, and
-redirects, robots.txt, walls and the pace have all had their say before a script runs.
+The browser is given the HTML that was just fetched. So rendering repeats no request for the page,
+and redirects, robots.txt, block detection and the pace all apply before a script runs.
 """
 
 from collections import Counter, deque
@@ -28,7 +28,7 @@ from kbcrawler.handlers.refusal import Refusal, as_refusal
 from kbcrawler.handlers.render_protocol import NEEDS_BROWSER, RenderOrder, RenderReport, quoted
 from kbcrawler.handlers.resources import header_pairs
 from kbcrawler.handlers.responses import MAX_PAGE_BYTES, header
-from kbcrawler.middlewares.block_detection import BlockReporter, is_html, wall_in
+from kbcrawler.middlewares.block_detection import BlockReporter, block_in, is_html
 from kbcrawler.middlewares.render_results import (
     Unrendered,
     UnrenderedPages,
@@ -59,9 +59,11 @@ class RenderMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware for a crawler."""
         return cls(crawler)
 
     async def process_response(self, request: Request, response: Response) -> Response:
+        """Return the rendered page if it needs a browser, and otherwise the response as it is."""
         if response.status != 200:
             return response
         if "entry" not in request.meta:
@@ -174,10 +176,10 @@ class RenderMiddleware:
         except Exception as error:
             raise as_refusal(error) from error
         report = report_of(rendered)
-        if not report.forwards_to and (wall := wall_in(request, rendered)):
+        if not report.forwards_to and (wall := block_in(request, rendered)):
             raise self._blocks.report(request, wall)
         outcome = check_rendering(request, rendered, report, partial(self._last_rendering, request))
-        if wall := wall_in(request, outcome):
+        if wall := block_in(request, outcome):
             raise self._blocks.report(request, wall)
         if outcome is rendered:
             self._unrendered.note_withheld(request.meta["entry"].url, report.faults)

@@ -1,4 +1,4 @@
-"""Warnings for the summary about pages that were not rendered, or not read in full."""
+"""Checks what the browser returned, and warns of pages that were not rendered in full."""
 
 import sys
 from collections import defaultdict
@@ -34,13 +34,20 @@ from kbcrawler.store.url_table import State
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 
 NOT_RENDERED = "rendering failed"
-# A page this short that speaks of an error is taken to have had one, if a request of its failed.
+# In characters. A page this short that mentions an error has failed, if one of its requests did.
 MAX_ERROR_MESSAGE = 140
 # After a transient fault, a page with less than this share of its last text is incomplete.
 MIN_SHARE_OF_LAST = 0.8
 
 # Statuses that the rest of the crawl knows what to do with: retry, back off, or call it blocked.
 _PASSED_ON = (401, 408, 429, 500, 502, 503, 504)
+
+# A warning lists so many pages, and counts the rest.
+_MAX_LISTED = 5
+INSTALL = (
+    f"Install one with `{Path(sys.executable)} -m playwright install chromium`, or install "
+    "Chromium or Chrome, and run the same command again"
+)
 
 
 def report_of(rendered: Response) -> RenderReport:
@@ -65,7 +72,8 @@ def check_rendering(
 
     faults = sorted(report.faults, key=lambda fault: (not fault.is_own, not _is_transient(fault)))
     busy = [f for f in faults if f.is_own and (f.status == 429 or f.retry_after)]
-    # A full page backs off once, in case the limit is on something that it can do without.
+    # A page with content is retried only once, since the limit may be on something that it does not
+    # need.
     if busy and (is_thin or not request.meta.get("refused_times")):
         return _error_response(request, busy[0])
     if faults and is_thin and _shows_error(page):
@@ -106,16 +114,11 @@ def _error_response(request: Request, fault: Fault, *, says_so: bool = False) ->
     raise Refusal(State.FAILED, NOT_RENDERED, f"it needs {fault.url}: {fault.cause}")
 
 
-# A warning lists so many pages, and counts the rest.
-_MAX_LISTED = 5
-INSTALL = (
-    f"Install one with `{Path(sys.executable)} -m playwright install chromium`, or install "
-    "Chromium or Chrome, and run the same command again"
-)
-
-
 class Unrendered(Refusal):
-    """The refusal of a shell for want of a browser. Its links may lead to pages that need none."""
+    """The refusal of a page that needs a missing browser.
+
+    Its links may lead to pages that do not.
+    """
 
     def __init__(self, cause: str | None, links: list[str]) -> None:
         super().__init__(State.FAILED, NEEDS_BROWSER, f"{cause or 'none was found'}. {INSTALL}")

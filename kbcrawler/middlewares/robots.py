@@ -26,9 +26,11 @@ class RobotsMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the middleware, which obeys robots.txt if ROBOTSTXT_OBEY is set."""
         return cls(crawler, obey=crawler.settings.getbool("ROBOTSTXT_OBEY"))
 
     async def process_request(self, request: Request) -> None:
+        """Raise a Refusal if robots.txt forbids the request, and otherwise note its Crawl-delay."""
         url = normalize(request.url)
         if url is None:
             raise Refusal(State.SKIPPED, "not a web address")

@@ -31,7 +31,9 @@ from kbcrawler.terminal import warn
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
+# How long to wait for the Hugging Face hub before working offline.
 HUB_SECONDS = 8
+# How long a failure to reach the hub is remembered, so that each model does not wait again.
 _REMEMBERED_SECONDS = 60
 # Raise this when the conversion changes a model's vectors, or a pinned revision changes.
 _CONVERSION = 1
@@ -55,7 +57,7 @@ class ModelUnavailable(KbError):
 
 
 class Bert:
-    """Safe to call from several threads."""
+    """A converted BERT model, run with ONNX Runtime. It is thread-safe."""
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -77,7 +79,10 @@ class Bert:
         self.outputs = len(self._run_one("a"))
 
     def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
-        """A row for each text. Each runs alone: in a batch, its neighbours would change it."""
+        """Return a row of outputs for each text.
+
+        Each text runs alone, because quantization in a batch would depend on its neighbours.
+        """
         with ThreadPoolExecutor(_cores()) as pool:
             return np.stack(list(pool.map(self._run_one, texts)))
 
@@ -96,7 +101,7 @@ class Bert:
 
 
 def _tokenizer(path: Path) -> "CompiledTokenizer":
-    """A multilingual one takes half a second to compile, and two models may share it."""
+    """Load a tokenizer, cached: a multilingual one is slow to compile, and models share it."""
     from tokenizers import Tokenizer
 
     key = hashlib.sha256(path.read_bytes()).digest()
@@ -230,7 +235,10 @@ def _cached_snapshot(name: str, revision: str | None) -> Path | None:
 
 @lru_cache(maxsize=1)
 def _hub_failure(_period: int) -> str | None:
-    """The hub's client has no time limit, so behind a firewall that drops packets it hangs."""
+    """Return why the hub cannot be reached, or None.
+
+    The hub's client has no time limit, so it hangs behind a firewall that drops packets.
+    """
     from huggingface_hub import constants, get_session
 
     try:

@@ -57,7 +57,7 @@ class _Graph:
         )
 
     def layer(self, wanted: str, context: str, name: str) -> str:
-        """The next states of the tokens `wanted`, which attend to all of `context`."""
+        """Add a transformer layer, in which the tokens `wanted` attend to all of `context`."""
         attended = self.add(
             "MultiHeadAttention",
             self.linear(wanted, f"{name}.attention.self.query"),
@@ -81,7 +81,7 @@ class _Graph:
         return self.exact_linear(self.add("Tanh", self.exact_linear(first, pooler)), head)
 
     def pool(self, states: str, mode: str) -> str:
-        """One vector from those of all the tokens."""
+        """Pool the states of all tokens into one vector."""
         tokens = np.array([1])
         if mode in ("cls", "lasttoken"):
             states = self.add("Gather", states, np.array([0 if mode == "cls" else -1]), axis=1)

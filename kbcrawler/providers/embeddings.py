@@ -26,13 +26,13 @@ _PROMPTS_BY_FAMILY = {
 
 
 class Embedder(Protocol):
-    """`identity` differs between any two embedders whose vectors cannot be compared."""
+    """An embedding model. `identity` differs between two whose vectors cannot be compared."""
 
     name: str
     identity: str
 
     def embed(self, texts: Sequence[str], *, questions: bool = False) -> Vectors:
-        """A vector of length 1 for each text. Raises ModelUnavailable."""
+        """Return a vector of length 1 for each text. Raises ModelUnavailable."""
 
 
 def prompts_by_name(model: str) -> Prompts:
@@ -42,10 +42,13 @@ def prompts_by_name(model: str) -> Prompts:
 
 
 def unit(vectors: Vectors) -> Vectors:
+    """Scale each vector to length 1."""
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
 
 
 class LocalEmbedder:
+    """An embedding model that runs in this process."""
+
     def __init__(self, name: str) -> None:
         self._model = bert.load(name)
         self._prompts = self._model.inputs.prompts or prompts_by_name(name)
@@ -55,4 +58,5 @@ class LocalEmbedder:
             self.identity += f" {hashlib.sha256(self._prompts.passage.encode()).hexdigest()[:12]}"
 
     def embed(self, texts: Sequence[str], *, questions: bool = False) -> Vectors:
+        """Return a vector of length 1 for each text."""
         return unit(self._model.run(self._prompts.apply(texts, questions)))

@@ -45,7 +45,7 @@ def _is_transient(error: BaseException) -> bool:
 
 
 class EndpointEmbedder:
-    """Learns from the endpoint's refusals how many texts it takes, and with which parameters."""
+    """A remote embedding model, which adapts its batch size and parameters to refusals."""
 
     def __init__(
         self, name: str, base_url: str, api_key: str | None, extra_body: Mapping[str, Any]

@@ -15,10 +15,10 @@ from kbcrawler.providers.llm_errors import (
     BadReply,
     Malformed,
     ModelError,
-    PassingError,
     ThoughtTooLong,
     TooLong,
-    refusal,
+    TransientModelError,
+    error_for_status,
 )
 from kbcrawler.providers.llm_parameters import Parameters
 from kbcrawler.providers.llm_settings import ModelSettings, model_settings
@@ -37,7 +37,7 @@ _AGAIN = "\n\nYour last reply could not be used: {}. Reply with the one JSON obj
 
 @dataclass
 class Usage:
-    """What the endpoint said that it used, failed attempts included."""
+    """The token usage that the endpoint reported, failed attempts included."""
 
     requests: int = 0
     prompt_tokens: int = 0
@@ -83,12 +83,13 @@ class _Completion(msgspec.Struct):
 
 
 def language_model() -> "LanguageModel | None":
+    """Return the language model that the KB_LLM_* variables configure, or None."""
     settings = model_settings()
     return LanguageModel(settings) if settings else None
 
 
 class LanguageModel:
-    """Safe to share between threads."""
+    """A client for a chat model that replies in JSON. It is thread-safe."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings, self.name = settings, settings.name
@@ -97,7 +98,10 @@ class LanguageModel:
         self._parameters = Parameters.initial(settings)
 
     def ask(self, instructions: str, data: str, shape: type[Shape]) -> Shape:
-        """The reply as `shape`, a msgspec type that `instructions` must describe as JSON."""
+        """Send a prompt, and decode the reply as `shape`, retrying once if it is malformed.
+
+        `shape` is a msgspec type, which `instructions` must describe as JSON.
+        """
         try:
             return _decode(self._complete(instructions, data), shape)
         except Malformed as error:
@@ -107,12 +111,13 @@ class LanguageModel:
     def _complete(self, instructions: str, data: str) -> str:
         """Get the reply's text, adapting the parameters until the endpoint accepts them."""
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
-        post = retrying(lambda error: isinstance(error, PassingError)).wraps(self._post)
+        post = retrying(lambda error: isinstance(error, TransientModelError)).wraps(self._post)
         parameters = self._parameters
         while True:
             try:
                 body = post({"model": self.name, "messages": messages, **parameters.fields()})
-                # Only now: a refusal that had another cause must not change later requests.
+                # Save them only after a success: a refusal with another cause must not change later
+                # requests.
                 self._parameters = parameters.for_next_prompt()
                 return self._read(body, len(instructions) + len(data))
             except ModelError as error:
@@ -125,14 +130,14 @@ class LanguageModel:
             completion = msgspec.json.decode(body, type=_Completion)
             choice = completion.choices[0]
         except (msgspec.DecodeError, IndexError):
-            raise refusal(200, body, "") from None
+            raise error_for_status(200, body, "") from None
         tokens = completion.usage or _Tokens()
         with self._lock:
             self.usage.requests += 1
             self.usage.prompt_tokens += tokens.prompt_tokens or 0
             self.usage.completion_tokens += tokens.completion_tokens or 0
         if choice.finish_reason in ("length", "model_length", "model_context_window_exceeded"):
-            # Where thinking is not shown, a reply that is cut before it starts gives it away.
+            # Some endpoints hide thinking. An empty reply that was cut off shows that it happened.
             if choice.message.shows_thinking or not choice.message.text.strip():
                 raise ThoughtTooLong("The model's reply was cut off, after thinking used its room.")
             raise TooLong("The model's reply was cut off at its length limit.")
@@ -163,9 +168,9 @@ class LanguageModel:
         except openai.APIConnectionError as error:
             cause = self._without_key(str(error.__cause__ or error)).rstrip(".")
             message = f"Cannot reach the model at {self.settings.base_url}: {cause}."
-            raise PassingError(message, 0.5) from None
+            raise TransientModelError(message, 0.5) from None
         if status != 200:
-            raise refusal(status, _error_text(self._without_key(body)), retry_after)
+            raise error_for_status(status, _error_text(self._without_key(body)), retry_after)
         return self._without_key(body)
 
     def _without_key(self, text: str) -> str:
@@ -196,7 +201,7 @@ class LanguageModel:
         )
 
     def _set_headers(self, request: Any) -> None:
-        """The client fills headers from OPENAI_* variables, which are not this endpoint's."""
+        """Drop the headers that come from OPENAI_* variables, meant for another endpoint."""
         for name in set(request.headers) - _SENT_HEADERS:
             del request.headers[name]
         request.headers["User-Agent"] = "kbcrawler"
@@ -216,7 +221,7 @@ def _error_text(body: str) -> str:
 
 
 def _was_cut(characters: int, tokens_read: int) -> bool:
-    """Whether the endpoint stopped at a context's size, well before the end of the prompt."""
+    """Tell whether the endpoint truncated the prompt at a usual context size."""
     at_a_limit = any(abs(tokens_read - 2**power) <= 8 for power in range(11, 18))
     return at_a_limit and tokens_read < characters / 5
 

@@ -1,4 +1,4 @@
-"""What can go wrong with a language model, in words that say what to do about it."""
+"""The errors of a language model, and how HTTP replies map to them."""
 
 import re
 
@@ -25,8 +25,8 @@ class ModelError(KbError):
     """The endpoint cannot be used now: another prompt would fail too."""
 
 
-class PassingError(ModelError):
-    """A failure that waiting may mend."""
+class TransientModelError(ModelError):
+    """A temporary failure, which is worth retrying after `wait` seconds."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
@@ -73,7 +73,7 @@ class OverTokenLimit(TooLong):
         self.limit, self.requested = limit, requested
 
 
-def refusal(status: int, body: str, retry_after: str) -> ModelError:
+def error_for_status(status: int, body: str, retry_after: str) -> ModelError:
     """Return the error for an HTTP status. `body` must be free of the key already."""
     said = f"HTTP {status}: {' '.join(body.split())[:200].rstrip('.')}".rstrip(": ")
     if error := _prompt_error(status, body, said):
@@ -84,9 +84,11 @@ def refusal(status: int, body: str, retry_after: str) -> ModelError:
         return ModelError(f"The model's endpoint refused the key ({said}). Check KB_LLM_API_KEY.")
     wait = requested_wait(retry_after, body)
     if status == 429:
-        return PassingError(f"The model's rate limit was reached ({said}). Try again later.", wait)
+        return TransientModelError(
+            f"The model's rate limit was reached ({said}). Try again later.", wait
+        )
     if status >= 500 or status in (408, 409):
-        return PassingError(f"The model's endpoint failed ({said}). Try again later.", wait)
+        return TransientModelError(f"The model's endpoint failed ({said}). Try again later.", wait)
     refused = f"The model's endpoint refused the request ({said}). Check KB_LLM_BASE_URL"
     if status in (400, 422):
         return Rejected(f"{refused}, KB_LLM_MODEL and any KB_LLM_EXTRA_BODY.", body)

@@ -9,6 +9,7 @@ from kbcrawler.providers.llm_settings import ModelSettings
 
 Fields = dict[str, Any]
 
+# The most tokens requested for a reply, whatever the size of the context.
 _LONGEST_REPLY = 16_000
 # With less room than this, a shorter prompt is the better remedy.
 _SHORTEST_REPLY = 1000
@@ -27,7 +28,10 @@ _LOW_EFFORT = {"reasoning_effort": "low"}
 
 @dataclass(frozen=True)
 class Parameters:
-    """kbcrawler's `own` parameters give way to the endpoint. The user's `extra` never do.
+    """The optional parameters of a chat request.
+
+    `own` are kbcrawler's, which are dropped if the endpoint rejects them. `extra` are the user's,
+    which never are.
 
     `thinking` lists the ways of limiting a model's thinking that are left to try, the current
     one first. Thinking counts against the reply's length, and copying quotes needs none.
@@ -66,7 +70,7 @@ class Parameters:
         return with_extra_body(self.own | self.thinking[0], self.extra)
 
     def for_next_prompt(self) -> Self:
-        """Return what is worth keeping of parameters that were accepted."""
+        """Return these parameters with the usual reply length restored."""
         room = dict.fromkeys(self.own.keys() & _REPLY_LIMITS, self.usual_room)
         return replace(self, own=self.own | room) if self.usual_room else self
 

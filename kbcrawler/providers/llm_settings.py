@@ -29,6 +29,8 @@ _WHOLE_NUMBER = re.compile(r"[0-9]{1,9}|[0-9]{1,3}(?:[,_ ][0-9]{3}){1,2}")
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The validated settings of a language model."""
+
     name: str
     base_url: str
     api_key: str = field(default="", repr=False)
@@ -40,7 +42,10 @@ class ModelSettings:
 
 
 def model_settings() -> ModelSettings | None:
-    """None unless KB_LLM_MODEL is set. No message repeats a value, which may be a stray key."""
+    """Read the KB_LLM_* variables, or return None unless KB_LLM_MODEL is set.
+
+    No error message repeats a value, which may be a misplaced key.
+    """
     variables = environment()
     for name in variables.keys() - _NAMES:
         if name.startswith("KB_LLM_") and (meant := get_close_matches(name, _NAMES, 1, 0.8)):

@@ -83,10 +83,12 @@ class ModelConfig:
 
     @property
     def is_reranker(self) -> bool:
+        """Tell whether the model scores pairs of texts instead of embedding them."""
         return not self.pooling
 
     @property
     def weight_files(self) -> list[str]:
+        """List the files that hold the model's weights."""
         return [WEIGHTS, *(layer.weights for layer in self.layers if isinstance(layer, Dense))]
 
 

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 import msgspec
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
+# Three retries ride out a brief fault without keeping the user waiting long.
 _ATTEMPTS = 4
 # Rate limits are counted by the minute.
 LONGEST_WAIT = 60

@@ -16,18 +16,19 @@ OFF = "none"
 
 
 class Reranker:
-    """Reads a question and a passage together, and gives the log-odds that it is answered."""
+    """A cross-encoder, which reads a question and a passage together."""
 
     def __init__(self, name: str) -> None:
         self._model = bert.load(name, reranker=True)
         self.name = name
 
     def score(self, question: str, passages: Sequence[str]) -> Vectors:
+        """Return for each passage the log-odds that it answers the question."""
         return self._model.run([(question, passage) for passage in passages])[:, 0]
 
 
 class Models:
-    """Loads nothing until asked. A model that the user turned off is None."""
+    """Chooses the search models from the settings, and loads them on demand."""
 
     def __init__(self, settings: Mapping[str, str] | None = None) -> None:
         settings = environment() if settings is None else settings
@@ -47,9 +48,11 @@ class Models:
             self._endpoint = EndpointEmbedder(self._embedder, base_url, api_key, extra_body)
 
     def embedder(self, english: bool) -> Embedder | None:
+        """Load the embedding model, or return None if the user turned it off."""
         name = self._embedder or (ENGLISH_EMBEDDER if english else MULTILINGUAL_EMBEDDER)
         return None if name.lower() == OFF else self._endpoint or LocalEmbedder(name)
 
     def reranker(self, english: bool) -> Reranker | None:
+        """Load the reranker, or return None if the user turned it off."""
         name = self._reranker or (ENGLISH_RERANKER if english else MULTILINGUAL_RERANKER)
         return None if name.lower() == OFF else Reranker(name)

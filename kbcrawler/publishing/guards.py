@@ -13,6 +13,7 @@ _OVERRIDE = "Version {} stays in place. If the change is right, run again with -
 # A site rarely halves between two crawls, while an outage or a block usually costs far more.
 # The messages in `_loss` say "half".
 _MOST_LOST = 0.5
+# How many URLs a message lists, so that it stays readable.
 _NAMED_URLS = 3
 
 

@@ -1,4 +1,4 @@
-"""What follows a run or a rollback: syncing the site's vector database, and calling its webhook."""
+"""The hooks that follow a run or a rollback: the vector database sync, and the webhook."""
 
 import sqlite3
 from contextlib import suppress
@@ -27,7 +27,7 @@ NOTIFIED_FILE = ".kbcrawler-webhook.json"
 
 
 class SyncResult(TypedDict, total=False):
-    """The `error` of a failed sync, or the fields of `Synced` with its `summary` line."""
+    """The `error` of a failed sync, or the fields of `SyncSummary` with its `summary` line."""
 
     error: str
     summary: str
@@ -46,7 +46,7 @@ class CommandResult(Report, SyncField, total=False):
     site: str
     node: str
     ok: bool
-    # The site's status, which a node sends along because its store is out of reach.
+    # The site's status, which a node sends along because its store is on another machine.
     standing: dict[str, Any]
 
 
@@ -64,14 +64,14 @@ class Hooks:
 
     @classmethod
     def of_plan(cls, plan: Plan) -> Self:
-        """Return those of a crawl, from its arguments and sites.toml."""
+        """Return a crawl's hooks, from its arguments and sites.toml."""
         if plan.entry is None:
             return cls(plan.options.sync, plan.options.webhook)
         return cls(plan.options.sync, plan.options.webhook)._within(plan.entry, plan.out)
 
     @classmethod
     def of_store(cls, store: Store) -> Self:
-        """Look up those of a knowledge base in sites.toml."""
+        """Look up a knowledge base's hooks in sites.toml."""
         url = store.meta.options.get("url") or current(store).source
         return cls.of_entry(
             entry_of_folder(load_sites(sites_file()), store.folder, url), store.folder
@@ -79,7 +79,7 @@ class Hooks:
 
     @classmethod
     def of_entry(cls, entry: SiteEntry | None, folder: Path) -> Self:
-        """Return those that an entry of sites.toml gives the knowledge base in `folder`."""
+        """Return the hooks that an entry of sites.toml gives the knowledge base in `folder`."""
         if entry is None:
             return cls()
         given = entry.arguments

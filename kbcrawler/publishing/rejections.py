@@ -184,7 +184,7 @@ def changes_between(
 
 
 def _differs_in_markup_alone(version: Version, old: Page | None, new: Page | None) -> bool:
-    """A fact from the markup is written into the page's text, which then changes with it."""
+    """Tell whether only the structured data changed. Its facts are also written into the text."""
     if not (old and new) or old.title != new.title or not (blocks := _blocks(version, new)):
         return False
     is_same = to_markdown(_blocks(version, old)) == to_markdown(blocks)

@@ -130,7 +130,7 @@ class UrlOutcome:
     found_on: str | None = None
 
 
-def _fate(entry: Entry, version: Version | None) -> UrlOutcome:
+def _outcome_of(entry: Entry, version: Version | None) -> UrlOutcome:
     page = version.page(entry.url) if version else None
     outcome, reason, detail = entry.state, entry.reason, entry.detail
     if page and page.stale and not page.dropped:
@@ -152,10 +152,10 @@ def url_outcomes(store: Store, version: Version | None) -> Iterator[UrlOutcome]:
     """Yield what became of each URL that the run saw, and of each other page of `version`."""
     table = UrlTable(store)
     for entry in table.entries():
-        yield _fate(entry, version)
+        yield _outcome_of(entry, version)
     for page in version.all_pages() if version else ():
         if table.get(page.url) is None:
-            yield _fate(Entry(page.url, State.FETCHED), version)
+            yield _outcome_of(Entry(page.url, State.FETCHED), version)
 
 
 def write_report(store: Store, outcome: ReportDraft) -> Report:
@@ -235,16 +235,16 @@ def _add_totals(report: Report, store: Store, version: Version | None) -> None:
     totals: Counter[str] = Counter()
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     examples: dict[str, list[str]] = defaultdict(list)
-    editions = set()
-    for fate in url_outcomes(store, version):
-        totals[fate.outcome] += 1
-        if fate.reason:
-            reasons[fate.outcome][fate.reason] += 1
-        if fate.outcome in ("empty", "failed") and len(examples[fate.outcome]) < EXAMPLES:
-            examples[fate.outcome].append(fate.url)
-        if fate.reason == OTHER_EDITION:
-            editions.add(fate.detail or "")
+    doc_versions = set()
+    for row in url_outcomes(store, version):
+        totals[row.outcome] += 1
+        if row.reason:
+            reasons[row.outcome][row.reason] += 1
+        if row.outcome in ("empty", "failed") and len(examples[row.outcome]) < EXAMPLES:
+            examples[row.outcome].append(row.url)
+        if row.reason == OTHER_EDITION:
+            doc_versions.add(row.detail or "")
     report["totals"] = dict(totals)
     report["reasons"] = {outcome: dict(counts.most_common()) for outcome, counts in reasons.items()}
     report["examples"] = dict(examples)
-    report["other_versions"] = sorted(editions)
+    report["other_versions"] = sorted(doc_versions)

@@ -18,7 +18,7 @@ _TRIES = 3
 _DISCORD_UNITS = 1990
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if isinstance(error, httpx.HTTPStatusError):
         return error.response.status_code == 429 or error.response.is_server_error
     return isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError)
@@ -58,7 +58,7 @@ def _for_discord(text: str) -> dict[str, Any]:
 
 
 @retry(
-    retry=retry_if_exception(_may_pass),
+    retry=retry_if_exception(_is_transient),
     stop=stop_after_attempt(_TRIES),
     wait=wait_exponential(multiplier=0.5),
     reraise=True,

@@ -1,4 +1,10 @@
-"""A second look at the few chunks that are too short or too long, with paragraphs open to a cut."""
+"""Chooses where a page is cut into chunks.
+
+The page is split into pieces, and each boundary between two gets a cost. A dynamic program picks
+the cheapest cuts that give chunks near the target size. It prefers the last version's chunks, so
+that editing one paragraph changes only the chunk that holds it. Chunks that still fall outside the
+size band are rebalanced by cutting between sentences.
+"""
 
 import re
 import struct
@@ -14,19 +20,58 @@ from kbcrawler.content.blocks import Block
 from kbcrawler.content.chunk import ChunkSizes
 from kbcrawler.content.sections import PAGE_ANCHOR, PathLines, Section
 from kbcrawler.content.splitting import safe_start
-from kbcrawler.refine.pieces import Joint, Piece, Room, pieces_of, sentence_pieces
+from kbcrawler.refine.pieces import Boundary, Piece, TokenBudget, pieces_of, sentence_pieces
 from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.sentences import is_question
 from kbcrawler.text.tokens import block_tokens, count_tokens
 
 _LABELLED = re.compile(rf"\**{any_word('question_label')}\**:")
+# In characters. A longer line is prose that happens to end with a question checksum.
 _LONGEST_QUESTION = 300
+
+# The cost of a chunk outside the size band. On this scale a paragraph break costs 2.
+_OUT_OF_BAND = 24.0
+# The weight of a chunk's squared relative distance from the target size.
+_OFF_TARGET = 8.0
+# The reward for repeating a chunk of the last version, whose id then stays the same.
+_UNCHANGED = 14.0
+# In tokens. Sizes are sums over pieces, and a chunk's real count may be a token or two less.
+_LEEWAY = 2
+_RECORD = struct.Struct("<III")
+
+_COSTS = {
+    Boundary.BLOCKS: 2.0,
+    Boundary.ITEMS: 4.0,
+    Boundary.ROWS: 3.0,
+    Boundary.STANZAS: 3.0,
+    Boundary.INNER_BLOCKS: 5.0,
+    Boundary.SENTENCES: 5.0,
+    Boundary.LINES: 5.0,
+    Boundary.WORDS: 12.0,
+    Boundary.HEADING_AND_TEXT: 10_000.0,
+}
+# Before a heading, by the depth of its section. A new topic is worth a cut of its own.
+_HEADING_COSTS = (-5.0, -5.0, -5.0, -4.0, -3.0)
+# Before a short line that introduces what follows, as a term does its definition.
+_BEFORE_LABEL = 0.0
+# Added to a cut after a label or a colon, which would part it from what it introduces.
+_AFTER_LEAD_IN = 7.0
+# Added to a cut before a list, table or code block, which the paragraph above often explains.
+_BEFORE_EXAMPLE = 2.0
+# Added to a cut between a question and its answer, when both would fit in one chunk.
+_INSIDE_ANSWER = 200.0
+
+# In characters. A longer paragraph is prose even without a full stop.
+_LONGEST_LABEL = 100
+
+_frame_tokens = lru_cache(maxsize=64)(count_tokens)
 
 
 def answered_questions(blocks: list[Block], is_faq: bool) -> Iterator[tuple[int, int]]:
-    """Ranges of `blocks`, in which a block may stand several times in a row.
+    """Yield the range of `blocks` that each question and its answer cover.
 
-    A range starts at the headings right above its question, since no chunk can end on those.
+    A block may stand several times in a row, once for each piece. A range starts at the headings
+    right above its question, since no chunk can end on those.
     """
     asks = [
         _is_question(block) or (is_faq and block.kind == "heading" and block.level > 1)
@@ -45,7 +90,7 @@ def answered_questions(blocks: list[Block], is_faq: bool) -> Iterator[tuple[int,
 
 
 def _end_of_section(blocks: list[Block], asks: list[bool], index: int, is_faq: bool) -> int:
-    """Subsections belong to the answer, unless an article only has a question for its name."""
+    """Find where the answer to a heading ends. It takes in subsections only in a list of FAQs."""
     level = blocks[index].level
     first_subsection = None
     for end in range(index + 1, len(blocks)):
@@ -62,7 +107,10 @@ def _end_of_section(blocks: list[Block], asks: list[bool], index: int, is_faq: b
 
 
 def _end_of_reply(blocks: list[Block], asks: list[bool], index: int, is_faq: bool) -> int:
-    """Up to the next question or heading. A lone question in prose takes only the next block."""
+    """Find where the answer to a paragraph ends: at the next question or heading.
+
+    A lone question in prose takes only the next block.
+    """
     end = index + 1
     while end < len(blocks) and not asks[end] and blocks[end].kind != "heading":
         end += 1
@@ -79,21 +127,13 @@ def _is_question(block: Block) -> bool:
     return len(line) <= _LONGEST_QUESTION and (is_question(line) or bool(_LABELLED.match(line)))
 
 
-# Costs are on one scale with those of the cuts themselves, where a paragraph break is about 2.
-_OUT_OF_BAND = 24.0
-_OFF_TARGET = 8.0
-_UNCHANGED = 14.0
-# Counts are added up, and a chunk's own may be a token or two less.
-_LEEWAY = 2
-_RECORD = struct.Struct("<III")
-
-
 @dataclass(slots=True)
-class Strip:
-    """A page's pieces as numbers. Each list has one entry for each piece.
+class CutCosts:
+    """Token counts and cut costs of a page's pieces, for the dynamic program that picks the cuts.
 
-    A chunk that starts at a piece pays its `cost`, and takes from `least_before` to
-    `most_before` tokens for its path line and head. One that ends on it takes `after`.
+    Each list has one entry for each piece. A chunk that starts at a piece pays its `cost`, and
+    spends from `least_before` to `most_before` tokens on its path line and head. One that ends on
+    it spends `after`. `checksums` identify the pieces across versions.
     """
 
     tokens: list[int]
@@ -101,45 +141,50 @@ class Strip:
     least_before: list[int]
     most_before: list[int]
     after: list[int]
-    marks: list[int]
+    checksums: list[int]
 
 
-def choose_cuts(strip: Strip, sizes: ChunkSizes, limit: int, remembered: bytes) -> list[int]:
-    """The positions at which chunks start, and then the end. `remembered` is from `remember`."""
-    sums = [0, *accumulate(strip.tokens)]
-    count = len(strip.tokens)
+def choose_cuts(costs: CutCosts, sizes: ChunkSizes, limit: int, remembered: bytes) -> list[int]:
+    """Return the positions at which chunks start, and then the end.
+
+    `remembered` holds the last version's cuts, from `encode_cuts`.
+    """
+    sums = [0, *accumulate(costs.tokens)]
+    count = len(costs.tokens)
 
     def size(start: int, end: int) -> int:
-        return sums[end] - sums[start] + strip.most_before[start] + strip.after[end - 1]
+        return sums[end] - sums[start] + costs.most_before[start] + costs.after[end - 1]
 
-    unchanged = _unchanged_spans(strip.marks, remembered, sizes)
+    unchanged = _unchanged_spans(costs.checksums, remembered, sizes)
     as_before = [0, *unchanged]
     if (
         as_before[-1] == count
         and all(unchanged[b] == a and size(a, b) <= limit for a, b in pairwise(as_before))
-        and remember(strip, as_before, sizes) == remembered
+        and encode_cuts(costs, as_before, sizes) == remembered
     ):
         return as_before
-    places = _places(strip, sums, sizes.target // 16, {*unchanged, *unchanged.values()})
-    return _cheapest(strip, sums, places, unchanged, sizes, limit)
+    places = _candidate_cuts(costs, sums, sizes.target // 16, {*unchanged, *unchanged.values()})
+    return _cheapest(costs, sums, places, unchanged, sizes, limit)
 
 
-def remember(strip: Strip, cuts: list[int], sizes: ChunkSizes) -> bytes:
-    """For each chunk: its first piece's mark, how many pieces it has, and a mark of them all."""
+def encode_cuts(costs: CutCosts, cuts: list[int], sizes: ChunkSizes) -> bytes:
+    """Encode cuts for the next refresh: each chunk's first checksum, length and whole checksum."""
     return b"".join(
-        _RECORD.pack(strip.marks[start], end - start, _span_mark(strip.marks[start:end], sizes))
+        _RECORD.pack(
+            costs.checksums[start], end - start, _span_checksum(costs.checksums[start:end], sizes)
+        )
         for start, end in pairwise(cuts)
     )
 
 
-def _span_mark(marks: Sequence[int], sizes: ChunkSizes) -> int:
+def _span_checksum(checksums: Sequence[int], sizes: ChunkSizes) -> int:
     # Cuts made for other sizes match nothing.
     salt = crc32(f"{sizes.minimum} {sizes.target} {sizes.maximum} {sizes.ceiling}".encode())
-    return crc32(struct.pack(f"<{len(marks)}I", *marks), salt)
+    return crc32(struct.pack(f"<{len(checksums)}I", *checksums), salt)
 
 
-def _unchanged_spans(marks: list[int], remembered: bytes, sizes: ChunkSizes) -> dict[int, int]:
-    """The earlier chunks that are still on the page: each one's start by its end."""
+def _unchanged_spans(checksums: list[int], remembered: bytes, sizes: ChunkSizes) -> dict[int, int]:
+    """Find the last version's chunks that are still on the page, as a map from end to start."""
     if not remembered or len(remembered) % _RECORD.size:
         return {}
     records = list(_RECORD.iter_unpack(remembered))
@@ -148,14 +193,14 @@ def _unchanged_spans(marks: list[int], remembered: bytes, sizes: ChunkSizes) -> 
         by_first.setdefault(first, []).append(number)
     spans = {}
     start = expected = 0
-    while start < len(marks):
+    while start < len(checksums):
         # Many chunks may start alike. Those next in the old order are the likely ones.
-        alike = by_first.get(marks[start], [])
+        alike = by_first.get(checksums[start], [])
         nearest = bisect_left(alike, expected)
         for number in alike[nearest : nearest + 4] + alike[max(0, nearest - 2) : nearest]:
-            _, length, mark = records[number]
-            span = marks[start : start + length]
-            if len(span) == length > 0 and _span_mark(span, sizes) == mark:
+            _, length, checksum = records[number]
+            span = checksums[start : start + length]
+            if len(span) == length > 0 and _span_checksum(span, sizes) == checksum:
                 spans[start + length] = start
                 start, expected = start + length, number + 1
                 break
@@ -164,27 +209,27 @@ def _unchanged_spans(marks: list[int], remembered: bytes, sizes: ChunkSizes) -> 
     return spans
 
 
-def _places(strip: Strip, sums: list[int], grain: int, wanted: set[int]) -> list[int]:
-    """Of cuts that lie within a few tokens of each other, only the cheapest is tried."""
-    places = {0, len(strip.tokens), *wanted}
+def _candidate_cuts(costs: CutCosts, sums: list[int], grain: int, wanted: set[int]) -> list[int]:
+    """List the cuts worth trying: of those within a few tokens of each other, the cheapest."""
+    places = {0, len(costs.tokens), *wanted}
     cheapest: dict[int, int] = {}
-    for place in range(1, len(strip.tokens)):
-        if max(strip.tokens[place - 1], strip.tokens[place]) > 4 * grain:
+    for place in range(1, len(costs.tokens)):
+        if max(costs.tokens[place - 1], costs.tokens[place]) > 4 * grain:
             places.add(place)
         stretch = sums[place] // grain
-        if strip.cost[place] <= strip.cost[cheapest.setdefault(stretch, place)]:
+        if costs.cost[place] <= costs.cost[cheapest.setdefault(stretch, place)]:
             cheapest[stretch] = place
     return sorted(places.union(cheapest.values()))
 
 
 def _band_cost(least: int, most: int, sizes: ChunkSizes) -> float:
-    """Half as much for a chunk that only may be outside the band."""
+    """Return the cost of missing the size band, halved for a chunk that only may miss it."""
     miss = max(least - _LEEWAY - sizes.maximum, sizes.minimum - most)
     return _OUT_OF_BAND * (1 + miss / sizes.target if miss > 0 else 0.5)
 
 
 def _cheapest(
-    strip: Strip,
+    costs: CutCosts,
     sums: list[int],
     places: list[int],
     unchanged: dict[int, int],
@@ -192,11 +237,12 @@ def _cheapest(
     limit: int,
 ) -> list[int]:
     target, minimum, maximum = sizes.target, sizes.minimum + _LEEWAY, sizes.maximum
-    # For each place passed: what the page costs up to it and with a cut there, and its offsets.
-    passed = [(0, 0.0, strip.least_before[0], strip.most_before[0])]
+    # For each candidate so far: its position, the best cost with a cut there, and its token
+    # offsets.
+    passed = [(0, 0.0, costs.least_before[0], costs.most_before[0])]
     came_from = {}
     for end in places[1:]:
-        reach = sums[end] + strip.after[end - 1]
+        reach = sums[end] + costs.after[end - 1]
         unchanged_start = unchanged.get(end)
         best, best_start = inf, passed[-1][0]
         for start, cost, least, most in reversed(passed):
@@ -216,9 +262,9 @@ def _cheapest(
             if cost < best:
                 best, best_start = cost, start
         came_from[end] = best_start
-        if end < len(strip.tokens):
-            so_far = (passed[-1][1] if best == inf else best) + strip.cost[end]
-            least, most = strip.least_before[end], strip.most_before[end]
+        if end < len(costs.tokens):
+            so_far = (passed[-1][1] if best == inf else best) + costs.cost[end]
+            least, most = costs.least_before[end], costs.most_before[end]
             passed.append((end, so_far, least - sums[end], most - sums[end]))
     cuts = [places[-1]]
     while cuts[-1]:
@@ -226,31 +272,9 @@ def _cheapest(
     return cuts[::-1]
 
 
-_COSTS = {
-    Joint.BLOCKS: 2.0,
-    Joint.ITEMS: 4.0,
-    Joint.ROWS: 3.0,
-    Joint.STANZAS: 3.0,
-    Joint.INNER_BLOCKS: 5.0,
-    Joint.SENTENCES: 5.0,
-    Joint.LINES: 5.0,
-    Joint.WORDS: 12.0,
-    Joint.HEADING_AND_TEXT: 10_000.0,
-}
-# Before a heading, by the depth of its section. A new topic is worth a cut of its own.
-_HEADING_COSTS = (-5.0, -5.0, -5.0, -4.0, -3.0)
-# Before a short line that introduces what follows, as a term does its definition.
-_BEFORE_LABEL = 0.0
-_AFTER_LEAD_IN = 7.0
-_BEFORE_EXAMPLE = 2.0
-_INSIDE_ANSWER = 200.0
-
-_LONGEST_LABEL = 100
-
-
 @dataclass(slots=True)
 class Layout:
-    """Each list has one entry for each piece."""
+    """A page's pieces in order, with the block and the section of each."""
 
     pieces: list[Piece] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
@@ -258,19 +282,20 @@ class Layout:
 
 
 def lay_out(sections: list[Section], lines: PathLines, sizes: ChunkSizes, limit: int) -> Layout:
+    """Split a page's sections into pieces that each fit in a chunk of `limit` tokens."""
     placed = [(b, section) for section in sections for b in section.blocks if b.markdown.strip()]
     blocks = _with_text_below_headings([block for block, _ in placed], sizes.maximum // 4)
     layout = Layout()
     headings = 0
-    room, room_taken = Room(0, 0, 0), -1
+    budget, budget_taken = TokenBudget(0, 0, 0), -1
     for block, (_, section) in zip(blocks, placed, strict=True):
         taken = headings + _path_tokens(lines, section.path, block)
-        if taken != room_taken:
+        if taken != budget_taken:
             usual = min(limit, sizes.maximum) - taken
-            room, room_taken = Room(limit - taken, usual, sizes.overlap), taken
-        pieces = pieces_of(block, room)
+            budget, budget_taken = TokenBudget(limit - taken, usual, sizes.overlap), taken
+        pieces = pieces_of(block, budget)
         if headings:
-            pieces[0].joint = Joint.HEADING_AND_TEXT
+            pieces[0].boundary = Boundary.HEADING_AND_TEXT
         headings = headings + pieces[0].tokens if block.kind == "heading" else 0
         layout.pieces += pieces
         layout.blocks += [block] * len(pieces)
@@ -278,7 +303,8 @@ def lay_out(sections: list[Section], lines: PathLines, sizes: ChunkSizes, limit:
     return layout
 
 
-def measure(layout: Layout, lines: PathLines, limit: int, is_faq: bool) -> Strip:
+def cut_costs(layout: Layout, lines: PathLines, limit: int, is_faq: bool) -> CutCosts:
+    """Compute the token counts and cut costs of a layout."""
     pieces, blocks = layout.pieces, layout.blocks
     least, most = [0] * len(pieces), [0] * len(pieces)
     path_tokens = shortest = 0
@@ -292,23 +318,20 @@ def measure(layout: Layout, lines: PathLines, limit: int, is_faq: bool) -> Strip
             shortest = lines.tokens(path)
         head_tokens = _frame_tokens(head) if head else 0
         least[index], most[index] = shortest + head_tokens, path_tokens + head_tokens
-    strip = Strip(
+    costs = CutCosts(
         tokens=[piece.tokens for piece in pieces],
         cost=[0.0, *(_cost(layout, index) for index in range(1, len(pieces)))],
         least_before=least,
         most_before=most,
         after=[_frame_tokens(piece.tail) if piece.tail else 0 for piece in pieces],
-        marks=[crc32(piece.text.encode(errors="replace")) for piece in pieces],
+        checksums=[crc32(piece.text.encode(errors="replace")) for piece in pieces],
     )
-    sums = [0, *accumulate(strip.tokens)]
+    sums = [0, *accumulate(costs.tokens)]
     for start, end in answered_questions(blocks, is_faq):
         if sums[end] - sums[start] + most[start] <= limit:
             for inside in range(start + 1, end):
-                strip.cost[inside] += _INSIDE_ANSWER
-    return strip
-
-
-_frame_tokens = lru_cache(maxsize=64)(count_tokens)
+                costs.cost[inside] += _INSIDE_ANSWER
+    return costs
 
 
 def _path_tokens(lines: PathLines, path: tuple[str, ...], block: Block) -> int:
@@ -316,7 +339,7 @@ def _path_tokens(lines: PathLines, path: tuple[str, ...], block: Block) -> int:
 
 
 def _with_text_below_headings(blocks: list[Block], longest_run: int) -> list[Block]:
-    """A heading that cannot share a chunk with any text below it becomes a paragraph."""
+    """Turn into a paragraph each heading that cannot share a chunk with any text below it."""
     result = []
     run = longest_run
     for block in reversed(blocks):
@@ -333,16 +356,16 @@ def _with_text_below_headings(blocks: list[Block], longest_run: int) -> list[Blo
 
 
 def _cost(layout: Layout, index: int) -> float:
-    joint, block = layout.pieces[index].joint, layout.blocks[index]
-    if joint is Joint.BLOCKS and block.kind == "heading":
+    boundary, block = layout.pieces[index].boundary, layout.blocks[index]
+    if boundary is Boundary.BLOCKS and block.kind == "heading":
         return _HEADING_COSTS[min(len(layout.sections[index].path), len(_HEADING_COSTS) - 1)]
-    cost = _COSTS[joint]
-    if joint not in (Joint.BLOCKS, Joint.ITEMS, Joint.INNER_BLOCKS):
+    cost = _COSTS[boundary]
+    if boundary not in (Boundary.BLOCKS, Boundary.ITEMS, Boundary.INNER_BLOCKS):
         return cost
     before = layout.blocks[index - 1]
     if layout.pieces[index - 1].text[-8:].rstrip("\n >*").endswith((":", "?", "：")):
         return cost + _AFTER_LEAD_IN
-    if joint is not Joint.BLOCKS:
+    if boundary is not Boundary.BLOCKS:
         return cost
     if _is_label(before):
         return cost + _AFTER_LEAD_IN
@@ -361,7 +384,7 @@ def _is_label(block: Block) -> bool:
 
 
 def uneven_runs(tokens: list[int], sizes: ChunkSizes) -> list[tuple[int, int]]:
-    """Ranges of chunks, last first: those that are outside the band, with their neighbours."""
+    """List the ranges of chunks outside the size band, with their neighbours, last first."""
     runs: list[tuple[int, int]] = []
     for number, count in enumerate(tokens):
         if count > sizes.maximum or (count < sizes.minimum and len(tokens) > 1):
@@ -372,14 +395,18 @@ def uneven_runs(tokens: list[int], sizes: ChunkSizes) -> list[tuple[int, int]]:
     return runs[::-1]
 
 
-def misses(tokens: list[int], sizes: ChunkSizes) -> int:
+def count_outside_band(tokens: list[int], sizes: ChunkSizes) -> int:
+    """Count the chunks whose size is outside the band."""
     return sum(not sizes.minimum <= count <= sizes.maximum for count in tokens)
 
 
-def cut_finer(
+def cut_by_sentences(
     layout: Layout, span: range, lines: PathLines, sizes: ChunkSizes, limit: int, is_faq: bool
 ) -> tuple[Layout, list[tuple[int, int]]]:
-    """The span laid out by sentences, and its chunks. None of those if it has no long paragraph."""
+    """Lay out a span again with paragraphs split into sentences, and choose its cuts.
+
+    Returns the new layout and its chunks' ranges, which are empty if no paragraph is long.
+    """
     finer = Layout()
     for index in span:
         piece, block = layout.pieces[index], layout.blocks[index]
@@ -387,11 +414,11 @@ def cut_finer(
         whole = block.kind == "paragraph" and len(piece.text) == len(block.markdown) + 2
         if whole and piece.tokens > sizes.minimum // 4:
             pieces = sentence_pieces(block.markdown, sizes.overlap)
-            pieces[0].joint = piece.joint
+            pieces[0].boundary = piece.boundary
         finer.pieces += pieces
         finer.blocks += [block] * len(pieces)
         finer.sections += [layout.sections[index]] * len(pieces)
     if len(finer.pieces) == len(span):
         return finer, []
-    strip = measure(finer, lines, limit, is_faq)
-    return finer, list(pairwise(choose_cuts(strip, sizes, limit, b"")))
+    costs = cut_costs(finer, lines, limit, is_faq)
+    return finer, list(pairwise(choose_cuts(costs, sizes, limit, b"")))

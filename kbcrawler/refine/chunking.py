@@ -1,4 +1,4 @@
-"""A page's sections as chunks."""
+"""Turns a page's sections into chunks, each headed by its section path."""
 
 import re
 from itertools import pairwise
@@ -11,11 +11,11 @@ from kbcrawler.errors import KbError
 from kbcrawler.refine.boundaries import (
     Layout,
     choose_cuts,
-    cut_finer,
+    count_outside_band,
+    cut_by_sentences,
+    cut_costs,
+    encode_cuts,
     lay_out,
-    measure,
-    misses,
-    remember,
     uneven_runs,
 )
 from kbcrawler.refine.pieces import Piece
@@ -30,7 +30,7 @@ _BLANK_FIRST_LINE = re.compile(r"[^\S\r\n]*[\r\n]")
 def chunk_page(
     page: ExtractedPage, sections: list[Section], sizes: ChunkSizes, previous_cuts: bytes = b""
 ) -> tuple[list[Chunk], bytes]:
-    """The page's chunks and its cuts. Given the last version's cuts, it keeps those that it can."""
+    """Return a page's chunks and its encoded cuts, reusing `previous_cuts` where they still fit."""
     lines = PathLines(page.url, max(12, sizes.maximum // 6))
     # Sizes are estimated where a block is cut. Should a chunk come out too large, the page is cut
     # again with more to spare. The first byte of the cuts says how much, in percent.
@@ -40,17 +40,17 @@ def chunk_page(
         layout = lay_out(sections, lines, sizes, limit)
         if not layout.pieces:
             return [], b""
-        strip = measure(layout, lines, limit, page.kind == "faq")
-        cuts = choose_cuts(strip, sizes, limit, previous_cuts[1:])
+        costs = cut_costs(layout, lines, limit, page.kind == "faq")
+        cuts = choose_cuts(costs, sizes, limit, previous_cuts[1:])
         chunks = [_chunk(page, layout, lines, start, end) for start, end in pairwise(cuts)]
         if all(chunk.tokens <= sizes.ceiling for chunk in chunks):
-            _even_out(page, layout, lines, cuts, chunks, sizes)
-            return chunks, bytes([spare]) + remember(strip, cuts, sizes)
+            _rebalance(page, layout, lines, cuts, chunks, sizes)
+            return chunks, bytes([spare]) + encode_cuts(costs, cuts, sizes)
         spare = spare * 2 + 1
     raise KbError(f"{page.url} cannot be cut into chunks of {sizes.ceiling} tokens.")
 
 
-def _even_out(
+def _rebalance(
     page: ExtractedPage,
     layout: Layout,
     lines: PathLines,
@@ -58,17 +58,19 @@ def _even_out(
     chunks: list[Chunk],
     sizes: ChunkSizes,
 ) -> None:
-    """A paragraph that would fit in a chunk is cut only if that brings a chunk into the band.
+    """Cut inside paragraphs where that brings more chunks into the size band.
 
-    These cuts follow from the remembered ones, and so need no remembering.
+    These cuts follow from the stored ones, so they need not be stored.
     """
     tokens = [chunk.tokens for chunk in chunks]
     for first, last in uneven_runs(tokens, sizes):
         span = range(cuts[first], cuts[last])
-        finer, spans = cut_finer(layout, span, lines, sizes, sizes.ceiling, page.kind == "faq")
+        finer, spans = cut_by_sentences(
+            layout, span, lines, sizes, sizes.ceiling, page.kind == "faq"
+        )
         recut = [_chunk(page, finer, lines, start, end) for start, end in spans]
         counts = [chunk.tokens for chunk in recut]
-        fewer = misses(counts, sizes) < misses(tokens[first:last], sizes)
+        fewer = count_outside_band(counts, sizes) < count_outside_band(tokens[first:last], sizes)
         if recut and fewer and max(counts) <= sizes.ceiling:
             chunks[first:last] = recut
 
@@ -82,6 +84,7 @@ def chunk_markdown(
     kind: str = "page",
     language: str | None = None,
 ) -> list[Chunk]:
+    """Cut a Markdown text into chunks, as if it were a page at `source`."""
     page = ExtractedPage(url=source, title=title, kind=kind, language=language)
     return chunk_page(page, section_paths(title, markdown_blocks(markdown)), sizes)[0]
 
@@ -114,7 +117,7 @@ def _chunk(page: ExtractedPage, layout: Layout, lines: PathLines, start: int, en
 
 
 def _without_gap(text: str) -> str:
-    """Without the blank lines at the end, which inside a quote are bare markers."""
+    """Strip trailing blank lines, which inside a quote are bare markers."""
     text = text.rstrip()
     while (
         text.endswith(">") and not text[(line := text.rfind("\n")) + 1 :].strip("> ") and line > 0
@@ -124,13 +127,13 @@ def _without_gap(text: str) -> str:
 
 
 def _adds_up(piece: Piece) -> bool:
-    """Whether no token can span the piece's borders."""
+    """Tell whether no token can span the piece's borders, so that counts can be summed."""
     text = piece.text
     return text[-1] == "\n" and not _BLANK_FIRST_LINE.match(text) and text.rstrip()[-1:] != ">"
 
 
 def _gap_tokens(text: str) -> int:
-    """What the line ends after the text add to its count. Only its last word can be affected."""
+    """Count the tokens that trailing line ends add. Only the last word can be affected."""
     bare = text.rstrip()
     space = bare.rfind(" ")
     start = space if space > 0 and not bare[space + 1].isspace() else 0
@@ -138,8 +141,10 @@ def _gap_tokens(text: str) -> int:
 
 
 def _path(layout: Layout, start: int, end: int) -> tuple[str, ...]:
-    """The path of the chunk's first text, without the headings that are in the chunk itself
-    and hold only a part of it."""
+    """Return the section path of a chunk's first text.
+
+    A heading that is in the chunk itself, and covers only a part of it, is left out.
+    """
     blocks, sections = layout.blocks, layout.sections
     first_text = next((i for i in range(start, end) if blocks[i].kind != "heading"), start)
     path = sections[first_text].path
@@ -155,7 +160,7 @@ def _path(layout: Layout, start: int, end: int) -> tuple[str, ...]:
 
 
 def _anchor(layout: Layout, start: int, end: int) -> str:
-    """Of the heading that the chunk starts with or stands under."""
+    """Return the anchor of the heading that the chunk starts with or stands under."""
     anchor = layout.blocks[start].anchor or layout.sections[start].blocks[0].anchor
     while not anchor and layout.blocks[start].kind == "heading" and start + 1 < end:
         start += 1

@@ -27,9 +27,16 @@ from kbcrawler.refine.phrases import Phrase, Span, any_spelling, spliced
 _ORIGIN = re.compile(r"(?:https?:)?//([^/?#]*)", re.IGNORECASE)
 _PAGE_ENDING = re.compile(r"(?:/(?:index|default)\.(?:html?|php|aspx?)|/+)(?=\?|$)")
 
+FactValue = str | list[str] | dict[str, str]
+
+_DIALLED_LINK = re.compile(r"\[([^\[\]\n]++)\]\((?:tel|sms|mailto):[^()\s]*+\)")
+
 
 def is_page(typed: str, url: str) -> bool:
-    """`typed` is a URL with or without its scheme, a path, a glob, or an extra file's name."""
+    """Tell whether what the owner typed names the page at `url`.
+
+    `typed` is a URL with or without its scheme, a path, a glob, or an extra file's name.
+    """
     typed = typed.strip().replace("\\", "/")
     if url.startswith(EXTRA_PREFIX):
         names = (url, url.removeprefix(EXTRA_PREFIX), url.rpartition("/")[2])
@@ -68,32 +75,31 @@ def _tidy(path: str) -> str:
     return _PAGE_ENDING.sub("", "/" + unquote(path).lstrip("/")).casefold()
 
 
-FactValue = str | list[str] | dict[str, str]
-
-_DIALLED_LINK = re.compile(r"\[([^\[\]\n]++)\]\((?:tel|sms|mailto):[^()\s]*+\)")
-
-
 @dataclass(frozen=True)
 class Replacement:
+    """A [[replace]] entry: `old` becomes `new`, on one `page` or on all."""
+
     old: str
     new: str
     page: str | None = None
 
     @property
     def label(self) -> str:
+        """Describe the entry for the user."""
         return f"replace {_quoted(self.old)} with {_quoted(self.new)}{_on(self.page)}"
 
     @cached_property
     def phrase(self) -> Phrase:
+        """Return the matcher for the old text."""
         return Phrase(self.old)
 
     @cached_property
     def _result(self) -> Phrase | None:
-        """The new text, where it holds the old: Acme Ltd must not become Acme Ltd Ltd."""
+        """Return a matcher for the new text if it holds the old, to avoid "Acme Ltd Ltd"."""
         return Phrase(self.new) if self.phrase.in_text(self.new) else None
 
     def in_text(self, text: str) -> str | None:
-        """The corrected text, or None if there is nothing to correct."""
+        """Return the corrected plain text, or None if there is nothing to correct."""
         if not (spans := self.phrase.in_text(text)):
             return None
         done = self._result.in_text(text) if self._result else []
@@ -140,7 +146,7 @@ class Replacement:
         return result or UNNAMED * bool(line.level)
 
     def _without_stale_target(self, link: re.Match[str]) -> str:
-        """A number is spelled otherwise in a link's target, which would go on dialling it."""
+        """Unlink a replaced number, since the link's target would go on dialling the old one."""
         label, target = link[1], link[0][len(link[1]) + 2 :]
         is_stale = self.phrase.in_markdown(label) and not (
             self.phrase.is_address and self.phrase.in_text(target)
@@ -153,9 +159,11 @@ class NewContact(Replacement):
 
     @cached_property
     def phrase(self) -> Phrase:
+        """Return a matcher for every spelling of the old contact."""
         return any_spelling(self.old)
 
     def in_line(self, line: TextLine) -> str | None:
+        """Replace the contact in a line's text and links. Returns None if it has none."""
         if not self.phrase.may_be_in(line.markdown):
             return None
         redialled = _DIALLED_LINK.sub(self._redialled, line.markdown)
@@ -163,7 +171,7 @@ class NewContact(Replacement):
         return redialled if result is None and redialled != line.markdown else result
 
     def _redialled(self, link: re.Match[str]) -> str:
-        """A link such as "Call us" shows no number, and dials one."""
+        """Correct the target of a link such as "Call us", which does not show its number."""
         start, _, target = link[0].rpartition(":")
         if "@" in self.old or not self.phrase.in_text(unquote(target)):
             return link[0]
@@ -172,15 +180,19 @@ class NewContact(Replacement):
 
 @dataclass(frozen=True)
 class Removal:
+    """A [[remove]] entry: whatever holds `text` is removed, from one `page` or from all."""
+
     text: str
     page: str | None = None
 
     @property
     def label(self) -> str:
+        """Describe the entry for the user."""
         return f"remove {_quoted(self.text)}{_on(self.page)}"
 
     @cached_property
     def phrase(self) -> Phrase:
+        """Return the matcher for the text."""
         # One word keeps its case, or removing Will would take every "will" with it.
         return Phrase(self.text, any_case=len(self.text.split()) > 1)
 
@@ -197,6 +209,8 @@ class Override(Protocol):
 
 @dataclass(slots=True)
 class Corrected:
+    """A corrected page, the labels of the entries that `matched`, and `reports` for the owner."""
+
     page: ExtractedPage
     blocks: list[Block]
     matched: set[str]
@@ -205,7 +219,7 @@ class Corrected:
 
 @dataclass(frozen=True)
 class Corrections:
-    """Removals come first, then the replacements in their order, then the overrides.
+    """The owner's corrections. Removals apply first, then replacements in order, then overrides.
 
     `records` and `overrides` are not in the owner's file: `company.overrides` derives them from
     it. A removal's entry in `records` takes out a person's whole record before the removal runs.
@@ -219,15 +233,16 @@ class Corrections:
 
     @property
     def changes_text(self) -> bool:
+        """Tell whether any correction can change a page's text."""
         return bool(self.removals or self.replacements or self.overrides)
 
     @property
     def labels(self) -> list[str]:
-        """How each entry is named in `Corrected.matched` and to the user."""
+        """List the entries' labels, as `Corrected.matched` and the user see them."""
         return [entry.label for entry in self.replacements] + [e.label for e in self.removals]
 
     def superseding(self, contacts: Mapping[str, str]) -> "Corrections":
-        """With each old contact replaced by its new one, after the owner's own entries."""
+        """Return a copy that also replaces each old contact, after the owner's own entries."""
         implied = (NewContact(old, new) for old, new in contacts.items())
         return replace(self, replacements=(*self.replacements, *implied))
 
@@ -289,13 +304,14 @@ class Corrections:
         return text if (rest := self._overridden(page, [])) is page else rest.text
 
     def replace_in(self, text: str, url: str) -> str:
-        """For plain text from the page at `url`."""
+        """Apply the replacements and overrides to plain text from the page at `url`."""
         for entry in _for_page(self.replacements, url):
             corrected = entry.in_text(text)
             text = text if corrected is None else corrected
         return self._override_in(text, url)
 
     def removes(self, text: str, url: str) -> bool:
+        """Tell whether a [[remove]] entry matches a text from the page at `url`."""
         return any(entry.phrase.in_markdown(text) for entry in _for_page(self.removals, url))
 
 

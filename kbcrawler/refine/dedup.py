@@ -1,4 +1,8 @@
-"""Dropping the chunks of a site that say nothing new."""
+"""Drops exact and near-duplicate chunks.
+
+MinHash with locality-sensitive hashing finds the candidates. A chunk is dropped only if a
+word-by-word comparison then shows that it adds nothing.
+"""
 
 import hashlib
 import math
@@ -21,10 +25,23 @@ from kbcrawler.text.words import gist, negations
 # Inline code, a word or number with its inner punctuation, or a symbol that has a meaning.
 _TERM = re.compile(r"""`[^`\n]*`|-?\w+(?:[-.,:/@'’]\w+)*|[^\w\s.,;:!?*()\[\]"'“”„«»‘’#|\\—–…-]""")
 
+# The length of a MinHash signature, and the number of LSH bands taken from it.
+_PERMUTATIONS = 64
+_BANDS = 6
+# The estimate of a similarity may be this far below it: over three standard errors.
+_ESTIMATE_ERROR = 0.2
+# Of the kept chunks that resemble a new one, only the closest are read.
+_MOST_READ = 3
+# In characters: enough of either end of a block to find it in a chunk, even if it was cut.
+_BLOCK_END = 60
+
 
 def only_restates(text: str, kept: str) -> bool:
-    """True if each piece of code in `text` is in `kept`, and each sentence is too, as it is or
-    but for a filler or a known synonym. Any other word may be the fact that tells them apart."""
+    """Tell whether `text` says nothing that `kept` does not.
+
+    Each code block must be in `kept`, and each sentence too, apart from fillers and known synonyms.
+    Any other word may be the fact that tells them apart.
+    """
     if _has_new_number(text, kept):
         return False
     code, said = _parts(text)
@@ -43,7 +60,7 @@ def only_restates(text: str, kept: str) -> bool:
 
 
 def names_missing_from(path: str, content: str) -> bool:
-    """Whether a section path has a name or a number that `content` lacks."""
+    """Tell whether a section path has a name or a number that `content` lacks."""
     known = {term.casefold() for term in _TERM.findall(content)}
     return any(
         not term.islower() and term[-1].isalnum() and term.casefold() not in known
@@ -57,13 +74,13 @@ def words_missing_from(path: str, other: str) -> bool:
 
 
 def _has_new_number(text: str, kept: str) -> bool:
-    """A quick test that settles most cases."""
+    """Tell whether `text` has a number that `kept` lacks. This quick test settles most cases."""
     new_words = " ".join(set(text.split()).difference(kept.split()))
     return any(number not in kept for number in re.findall(r"\d+", new_words))
 
 
 def _parts(text: str) -> tuple[set[str], list[str]]:
-    """The code blocks, and the sentences outside them."""
+    """Split a text into its code blocks and the sentences outside them."""
     lines, fences = text.split("\n"), code_fences(text)
     in_code = {number for fence in fences for number in fence}
     prose = (line for number, line in enumerate(lines) if number not in in_code)
@@ -91,28 +108,18 @@ def _says_no_more(new: list[list[str]], old: list[list[str]]) -> bool:
     return not negations(" ".join(left_out))
 
 
-_PERMUTATIONS = 64
-_BANDS = 6
-# The estimate of a similarity may be this far below it: over three standard errors.
-_ESTIMATE_ERROR = 0.2
-# Of the kept chunks that resemble a new one, only the closest are read.
-_MOST_READ = 3
-# In characters: enough of either end of a block to find it in a chunk, even if it was cut.
-_BLOCK_END = 60
-
-
 @dataclass(slots=True)
-class Sifted:
-    """`copies` are the ids of other pages' chunks that stand for the ones dropped from this."""
+class DedupResult:
+    """A page's kept chunks, and the ids of the other pages' chunks that duplicate the rest."""
 
     kept: list[Chunk] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)
 
 
 class Deduplicator:
-    """Sifts a site page by page. The first chunk to hold a text is the one that is kept.
+    """Deduplicates a site page by page, keeping the first chunk that holds a text.
 
-    It holds only hashes: `content_of` gives the content of a chunk kept from an earlier page.
+    It stores only hashes: `content_of` gives the content of a chunk kept from an earlier page.
     """
 
     def __init__(self, threshold: float, content_of: Callable[[str], str]) -> None:
@@ -122,14 +129,15 @@ class Deduplicator:
             )
         self._threshold = threshold
         self._content_of = content_of
-        # So many that two texts at the threshold agree on a band more often than not.
+        # Rows per band: as many as let two texts at the threshold agree on a band more often than
+        # not.
         self._rows = max(1, min(8, int(math.log(0.55) / math.log(min(threshold, 0.99)))))
         self._by_text: dict[bytes, str] = {}
         self._by_band: dict[int, tuple[str, bytes]] = {}
         self._last_page: tuple[str, int, int] = ("", 0, 0)
 
     def undo(self, url: str) -> None:
-        """Forget a page's chunks, which will not be stored, if it was the last to be sifted."""
+        """Forget a page's chunks, which will not be stored, if it was the last one deduplicated."""
         # Both tables only grow, and a dict keeps its order.
         source, texts, bands = self._last_page
         if source != url:
@@ -139,8 +147,8 @@ class Deduplicator:
         while len(self._by_band) > bands:
             self._by_band.popitem()
 
-    def sift(self, chunks: list[Chunk], blocks: Sequence[Block] = ()) -> Sifted:
-        """Drop those of one page's chunks that are copies. `blocks` are what they were cut from.
+    def sift(self, chunks: list[Chunk], blocks: Sequence[Block] = ()) -> DedupResult:
+        """Drop the duplicates among one page's chunks. `blocks` are what they were cut from.
 
         A page that is more than a copy keeps each chunk with one of its notes: under another
         page's name, "Contains peanuts" says nothing about this one.
@@ -171,20 +179,20 @@ class Deduplicator:
                 del holders[number]
         copies = [holder for holder in dict.fromkeys(holders.values()) if holder not in own]
         kept = {chunk.id: chunk for chunk in chunks if chunk.id in own}
-        return Sifted(list(kept.values()), copies)
+        return DedupResult(list(kept.values()), copies)
 
     def _is_about_another(self, chunk: Chunk, holder: str) -> bool:
-        """Whether the holder's section path names something else than the chunk's does."""
+        """Tell whether the kept chunk's section path names another subject than this chunk's."""
         return words_missing_from(chunk.path, self._content_of(holder).partition("\n")[0])
 
     def _only_title_names(self, chunk: Chunk, holder: str) -> bool:
-        """Whether a page whose text is all elsewhere says what it is about in its title alone."""
+        """Tell whether a page whose text is all duplicated names its subject only in its title."""
         if chunk.text.startswith("# "):
             return False
         return names_missing_from(chunk.path, self._content_of(holder))
 
     def _holder_of(self, chunk: Chunk, own: dict[str, Chunk]) -> str | None:
-        """The kept chunk that says all that this one does. With none, this one is kept."""
+        """Find a kept chunk that says all that this one does, or else index this one."""
         text = chunk.text
         digest = hashlib.sha256(text.encode()).digest()
         if holder := self._by_text.get(digest):
@@ -202,7 +210,7 @@ class Deduplicator:
             if (
                 only_restates(text, kept_text)
                 and _jaccard(shingles, _shingles(kept_text)) >= self._threshold
-                # What the holder says besides may be untrue of a page on something else.
+                # The kept chunk's extra sentences may be untrue of a page on another subject.
                 and (
                     not words_missing_from(chunk.path, kept_path) or only_restates(kept_text, text)
                 )
@@ -215,7 +223,7 @@ class Deduplicator:
         return None
 
     def _band_keys(self, values: list[int], text: str) -> Iterator[int]:
-        """A key has one holder, so the work stays linear however many chunks are alike.
+        """Yield the LSH keys of a text. Each key maps to one chunk, which keeps the work linear.
 
         Where a band is taken, a second key joins it with the text's numbers and names: among a
         thousand pages from one form, that finds the one about the same thing.
@@ -244,7 +252,7 @@ def _has_any(chunk: Chunk, notes: list[str]) -> bool:
 
 
 def _shingles(text: str) -> list[str]:
-    """Each three words in a row."""
+    """List the text's word trigrams."""
     words = text.lower().split()
     return list(map(" ".join, zip(words, words[1:], words[2:], strict=False))) or [" ".join(words)]
 

@@ -46,6 +46,8 @@ IsTeaser = Callable[[list[str], bool], bool]
 
 
 class Noise(StrEnum):
+    """The kinds of difference that may be noise."""
+
     VIEW_COUNT = "view count"
     # A number that went up beside a word such as "visitors", which a limit may stand beside too.
     COUNTER = "counter"
@@ -91,20 +93,24 @@ class Item:
 
     @property
     def text(self) -> str:
+        """Return the item's Markdown."""
         return self.block.markdown
 
     @property
     def is_link(self) -> bool:
+        """Tell whether the item is mostly a link."""
         return bool(self.block.linked)
 
     @property
     def shape(self) -> tuple[object, ...]:
+        """Return the item's structure without its text, for finding rows of like cards."""
         block = self.block
         kind = "image" if block.markdown.startswith(IMAGE) else block.kind
         return kind, block.level, block.zone, block.slot, self.is_link
 
     @property
     def place(self) -> str:
+        """Return a key for where the item stands in the page's layout."""
         return f"{self.block.zone} {self.block.slot}"
 
 

@@ -1,4 +1,4 @@
-"""Taking out of a page the paragraphs, list items and table rows that hold a phrase."""
+"""A page's blocks as editable lines, and the removal of the parts that hold a phrase."""
 
 import re
 from bisect import bisect_right
@@ -50,14 +50,17 @@ class TextLine:
 
     @property
     def words(self) -> int:
+        """Count the line's words."""
         return len(self.text.split())
 
     @property
     def is_bold(self) -> bool:
+        """Tell whether the line starts in bold type."""
         return self.markdown.startswith("**")
 
     @property
     def starts_item(self) -> bool:
+        """Tell whether the line starts a list item."""
         return bool(_BULLET.match(self.marker))
 
 
@@ -80,15 +83,19 @@ class PageText:
         return [0, *accumulate(len(line.text) + 1 for line in self.lines)]
 
     def may_hold(self, phrase: Phrase) -> bool:
+        """Tell quickly whether the page may have the phrase. False is certain."""
         return phrase.may_be_in("\n".join(line.markdown for line in self.lines))
 
     def line_at(self, offset: int) -> int:
+        """Return the index of the line at an offset of `text`."""
         return bisect_right(self.starts, offset) - 1
 
     def lines_of(self, start: int, end: int) -> range:
+        """Return the indexes of the lines that a span of `text` touches."""
         return range(self.line_at(start), self.line_at(end - 1) + 1)
 
     def end_of(self, index: int) -> int:
+        """Return the offset in `text` at which a line ends."""
         return self.starts[index + 1] - 1
 
     def row_at(self, index: int) -> range:
@@ -105,6 +112,7 @@ class PageText:
         return range(start, end)
 
     def without(self, dropped: Container[int]) -> "PageText":
+        """Return the page without the lines at these indexes."""
         kept = tuple(line for index, line in enumerate(self.lines) if index not in dropped)
         return self if len(kept) == len(self.lines) else replace(self, lines=kept)
 

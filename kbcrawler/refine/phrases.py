@@ -1,4 +1,4 @@
-"""One phone number or e-mail address, in each way that a site may write it."""
+"""Finds and replaces a phrase, a phone number or an e-mail address, however it is written."""
 
 import re
 import unicodedata
@@ -30,6 +30,17 @@ _PRICE_JOINT = re.compile(
 
 Span = tuple[int, int]
 
+_GAP = r"[\s()./‐-―−-]{0,3}"
+# What is dialled before a national number from inside the country, besides 0.
+_TRUNKS = {"1": "1", "7": "78", "": "018"}
+# Without its area code, a shorter number could be any figure.
+_SHORTEST_LOCAL = 7
+# More digits make it another number, such as the fax's extension.
+_END = r"(?![\w%]|[-./]\d| - \d{1,4}(?! ?[\w:.])| \d{1,4}(?! ?[\w:/-]|\.\d))"
+_FAX = re.compile(rf"(?i)\b(?:{any_word('fax')}|f(?=[.:]))[\s.:*|-]{{0,5}}$")
+_AT = rf"(?:@|{disguised_at()})"
+_DOT = rf"(?:\.|{disguised_dot()})"
+
 
 class Phrase:
     """Matches whole words and whole numbers, whatever the spaces and the style of quotes."""
@@ -44,14 +55,15 @@ class Phrase:
         self._has_markup = "".join(run for run, _, _ in visible_runs(text)) != text
 
     def may_be_in(self, markdown: str) -> bool:
-        """A quick test that rules out nearly every block."""
+        """Tell quickly whether a text may have the phrase. This rules out nearly every block."""
         return self._longest_word in markdown.lower().replace("*", "").replace("`", "")
 
     def in_text(self, text: str) -> list[Span]:
+        """Return the spans of the phrase in plain text."""
         return [match.span() for match in self._pattern.finditer(text)]
 
     def in_markdown(self, markdown: str) -> list[Span]:
-        """Where the phrase shows. An address is also found in a link's target."""
+        """Return the phrase's spans in Markdown. An address is also found in a link's target."""
         shown = "".join(text for text, _, _ in visible_runs(markdown))
         spans = source_spans(markdown, self.in_text(shown))
         if self.is_address or self._has_markup:
@@ -76,7 +88,7 @@ def source_spans(markdown: str, shown: list[Span]) -> list[Span]:
 
 
 def spliced(markdown: str, spans: list[Span], new: str, *, is_plain: bool) -> str:
-    """With `new` for each span. Emphasis and links that a span cuts through stay balanced."""
+    """Replace each span with `new`, keeping balanced any emphasis or link that it cuts."""
     parts, position = [], 0
     for start, end in spans:
         opening, closing = ("", "") if is_plain else _unpaired_marks(markdown, start, end)
@@ -87,7 +99,7 @@ def spliced(markdown: str, spans: list[Span], new: str, *, is_plain: bool) -> st
 
 
 def _unpaired_marks(markdown: str, start: int, end: int) -> tuple[str, str]:
-    """The markup in a span that opens what ends after it, and that closes what began before."""
+    """Return a span's markup that opens what ends after it, and that closes what began before."""
     opening: list[str] = []
     closing = ""
     for match in _MARKS.finditer(markdown, start, end):
@@ -141,20 +153,8 @@ def _pattern(text: str) -> str:
     return before + "".join(parts) + after if text else "(?!)"
 
 
-_GAP = r"[\s()./‐-―−-]{0,3}"
-# What is dialled before a national number from inside the country, besides 0.
-_TRUNKS = {"1": "1", "7": "78", "": "018"}
-# Without its area code, a shorter number could be any figure.
-_SHORTEST_LOCAL = 7
-# More digits make it another number, such as the fax's extension.
-_END = r"(?![\w%]|[-./]\d| - \d{1,4}(?! ?[\w:.])| \d{1,4}(?! ?[\w:/-]|\.\d))"
-_FAX = re.compile(rf"(?i)\b(?:{any_word('fax')}|f(?=[.:]))[\s.:*|-]{{0,5}}$")
-_AT = rf"(?:@|{disguised_at()})"
-_DOT = rf"(?:\.|{disguised_dot()})"
-
-
-def _parts(number: str) -> tuple[str, str, str]:
-    """The country code, the national number, and that without its area code."""
+def _number_parts(number: str) -> tuple[str, str, str]:
+    """Return the country code, the national number, and that without its area code."""
     import phonenumbers
 
     with suppress(phonenumbers.NumberParseException):
@@ -167,12 +167,12 @@ def _parts(number: str) -> tuple[str, str, str]:
 
 
 class PhoneNumber(Phrase):
-    """With or without its codes, however it is grouped. Not where it is given as a fax."""
+    """Matches a phone number in any grouping, with or without its codes, unless it is a fax."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.is_address = False
-        code, national, local = _parts(text)
+        code, national, local = _number_parts(text)
         country = code or r"\d{1,3}"
         abroad = rf"(?:\+ ?|00 ?){'?' * bool(code)}{country}{_GAP}(?:0{_GAP})?"
         prefix = rf"(?:{abroad}|[0{_TRUNKS.get(code, '')}]{_GAP})?"
@@ -185,9 +185,12 @@ class PhoneNumber(Phrase):
         self._last_digits = national[-2:]
 
     def may_be_in(self, markdown: str) -> bool:
+        """Tell quickly whether the text has the number's last digits."""
         return self._last_digits in re.sub(r"\D+", "", markdown)
 
     def in_text(self, text: str) -> list[Span]:
+        """Return the spans of the number in plain text, except after a fax label."""
+
         def is_fax(start: int) -> bool:
             label = text[max(0, start - 24) : start]
             # As in "Phone / Fax:".
@@ -198,7 +201,7 @@ class PhoneNumber(Phrase):
 
 
 class EmailAddress(Phrase):
-    """In any case, and also as "name [at] host [dot] example"."""
+    """Matches an e-mail address in any case, and as "name [at] host [dot] example"."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -207,4 +210,5 @@ class EmailAddress(Phrase):
 
 
 def any_spelling(contact: str) -> Phrase:
+    """Return a matcher for every spelling of a phone number or e-mail address."""
     return EmailAddress(contact) if "@" in contact else PhoneNumber(contact)

@@ -1,4 +1,4 @@
-"""Whether the site speaks to a question at all, judged with no language model."""
+"""Decides, with no language model, whether the site can answer a question."""
 
 import math
 import re
@@ -8,21 +8,25 @@ from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.words import is_stop_word, search_words
 
-# The least strength of the best passage. By (embedded, reranked): for English, and for the rest.
+# The minimum strength of the best passage, by (embedded, reranked): for English, and for others.
 _LEAST = {
     (True, True): (0.07, 0.1),
     (True, False): (0.33, 0.4),
     (False, True): (0.15, 0.1),
     (False, False): (0.3, 0.25),
 }
+# What each word that the site lacks takes off the confidence. It is small: a synonym may match.
 UNKNOWN_WORD = 0.04
+# What a name that the site lacks takes off. It is large, because a name has no synonym.
 UNKNOWN_NAME = 0.35
-# For English and for the rest: the doubt that strangeness adds, and how much of it is usual.
+# For English and for other languages: the weight of a key word's distance from the site's
+# vocabulary, and the distance that an answerable question usually has.
 _STRANGE_WORD, _USUAL_STRANGENESS = (0.4, 1.0), (0.22, 0.18)
 # A name this close to one of the site's is that name, in another script or case.
 _SAME_NAME = 0.9
 # The more passages, the better one matches by chance: this much for each tenfold from 1,000.
 CHANCE = 0.2
+# Words this short are often abbreviations, so their absence proves nothing.
 _SHORT_WORD = 3
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
 _GOODS = re.compile(r"(?i)\b(?:you|they) (?:also )?(?:sell|stock|rent|repair) (.*)")
@@ -30,7 +34,7 @@ _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
 
 
 def confidence(ranking: Ranking) -> float:
-    """Above 0 if the question should be answered.
+    """Score how likely the site is to answer a question. Above 0, it should be answered.
 
     A question about what the site lacks still matches its neighbours well: "Do you ship to
     Norway?" finds the shipping page. What gives it away is a name that the site never uses,
@@ -47,13 +51,13 @@ def confidence(ranking: Ranking) -> float:
     names = (unknown - same) & _names(ranking) or keywords.unknown_identifiers
     names = names or _unknown_goods(ranking.question, unknown)
     best = max(match.strength for match in ranking.matches)
-    doubt = UNKNOWN_NAME * bool(names) + _doubt_of_words(ranking, unknown)
+    doubt = UNKNOWN_NAME * bool(names) + _word_penalty(ranking, unknown)
     chance = CHANCE * math.log10(max(len(keywords.scores), 500) / 1000)
     return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
 
 
-def _doubt_of_words(ranking: Ranking, unknown: set[str]) -> float:
-    """A word is strange if it matters to the question and is far from all that the site says."""
+def _word_penalty(ranking: Ranking, unknown: set[str]) -> float:
+    """Return the penalty for a key word of the question that is far from all the site's words."""
     if ranking.asked is not None:
         asked, other = ranking.asked.values(), not ranking.english
         strangeness = max((word.weight * (1 - word.closeness) for word in asked), default=0)
@@ -64,20 +68,23 @@ def _doubt_of_words(ranking: Ranking, unknown: set[str]) -> float:
 
 
 def _unknown_goods(question: str, unknown: set[str]) -> set[str]:
-    """In "Do you sell kayaks?" they count as a name: all else matches whatever is sold."""
+    """Find the goods in "Do you sell kayaks?" if the site never names them.
+
+    They count as a name, because the rest of the question matches any product page.
+    """
     asked = _GOODS.search(question)
     goods = {word for word in search_words(asked[1]) if not is_stop_word(word)} if asked else set()
     return goods if goods <= unknown else set()
 
 
 def _is_spelled_apart(token: str, ranking: Ranking) -> bool:
-    """The site may write XK-200 as XK 200."""
+    """Tell whether a match writes the token with spaces, such as XK 200 for XK-200."""
     wanted = f" {' '.join(search_words(token))} "
     return any(wanted in f" {' '.join(search_words(m.passage.whole))} " for m in ranking.matches)
 
 
 def _names(ranking: Ranking) -> set[str]:
-    """The words with a capital, unless that says nothing: in German, or in Title Case."""
+    """Return the question's capitalised words, except in German or Title Case, where all may be."""
     later = _CAPITALISED.findall(ranking.question)
     names = [word for word in later if word[0].isupper()]
     languages = Counter(base_language(match.record.language) for match in ranking.matches)

@@ -1,4 +1,4 @@
-"""An answer made of the site's own words, or the admission that it has none."""
+"""Extractive answers: quote the best passages, or decline."""
 
 from kbcrawler.company.shape import FROM_OWNER
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
@@ -9,6 +9,7 @@ from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.words import search_words
 
+# The most quotes in an answer, and the length up to which one is extended, so that it stays short.
 QUOTES = 4
 QUOTE_CHARACTERS = 900
 # A passage that scores this much less than the best one is not worth quoting.
@@ -16,11 +17,12 @@ MARGIN = 0.2
 
 
 def declined(language: str = "en") -> str:
+    """Return the sentence that says that the site has no answer."""
     return lexicon_for(language).phrase("declined")
 
 
 def cite(record: Chunk, quote: str) -> Citation:
-    """A chunk may hold several sections, and the one that is named is the quote's own."""
+    """Build the citation of a quote, naming the section of the chunk in which it stands."""
     end = record.content.rfind(quote) + len(quote)
     context = next((p.context for p in passages_of(record) if p.end >= end), record.path)
     same = context.rpartition(" > ")[2] in record.path
@@ -38,8 +40,11 @@ def cite(record: Chunk, quote: str) -> Citation:
     )
 
 
-def marks(cited: list[Citation], citations: list[Citation]) -> str:
-    """Such as "[1] [2] (2021-03-04)", with a post's date. New ones are added to `citations`."""
+def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:
+    """Format marks such as "[1] [2] (2021-03-04)", adding new citations to `citations`.
+
+    A post's mark is followed by its date.
+    """
     written = []
     for citation in cited:
         if citation not in citations:
@@ -50,11 +55,12 @@ def marks(cited: list[Citation], citations: list[Citation]) -> str:
 
 
 def quoted_answer(ranking: Ranking) -> Answer:
+    """Answer with quotes from the best matches, or decline if confidence is too low."""
     if confidence(ranking) <= 0:
         return Answer(answered=False, answer=declined())
     citations: list[Citation] = []
     blocks = [
-        "> " + quote.quote.replace("\n", "\n> ") + f"\n\n{marks([quote], citations)}"
+        "> " + quote.quote.replace("\n", "\n> ") + f"\n\n{citation_marks([quote], citations)}"
         for quote in _quotes(ranking.matches)
     ]
     return Answer(answered=True, answer="\n\n".join(blocks), citations=citations)
@@ -79,8 +85,11 @@ def _quotes(matches: list[Match]) -> list[Citation]:
 
 
 def _repeats(match: Match, quotes: list[Citation]) -> bool:
-    """The company document repeats a page with a few words of its own. Other pages must match
-    in every word, since the one that differs may be a price."""
+    """Tell whether a match only repeats a quote that is already chosen.
+
+    The company document repeats a page with a few words of its own. Other pages must match in every
+    word, since the one that differs may be a price.
+    """
     said = set(search_words(match.passage.text.replace(FROM_OWNER, "")))
     return any(
         len(said - set(search_words(plain(quote.quote))))
@@ -91,7 +100,7 @@ def _repeats(match: Match, quotes: list[Citation]) -> bool:
 
 
 def _window(match: Match, taken: set[tuple[str, int]]) -> range:
-    """The passage with its neighbours under the same heading, which may hold its conditions."""
+    """Extend a passage with its neighbours in the section, which may hold its conditions."""
     passages = match.passages
     first = last = match.position
     room = QUOTE_CHARACTERS - len(match.passage.text)

@@ -1,4 +1,4 @@
-"""The refresh guard's check that search still finds what the user's questions expect."""
+"""Measures search against the user's test questions, for `eval` and for the refresh guard."""
 
 import re
 from dataclasses import dataclass
@@ -14,16 +14,20 @@ from kbcrawler.text.markdown import plain_text
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.words import paired_run_pattern
 
+# A question counts as found within this rank, which is the number of results that search returns.
 TOP = 4
-# A result that slips from the top to no further than this has been jostled, not lost.
+# A question counts as lost only beyond this rank, since small edits shift ranks a little.
 DEPTH = 10
 _ORIGIN = re.compile(r"^(?:https?://)?(?:www\.)?")
 _INDEX_PAGE = re.compile(r"(?:/index)?\.(?:html?|php)$")
 
+# How many lost questions a message lists, so that it stays readable.
+_QUESTIONS_LISTED = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`rank` is that of the first expected result, if one is among the first ten."""
+    """The result for one question. `rank` is that of the first expected hit, if within `DEPTH`."""
 
     question: str
     rank: int | None
@@ -31,11 +35,14 @@ class Outcome:
 
     @property
     def found(self) -> bool:
+        """Tell whether the expected result is among the top ones."""
         return self.rank is not None and self.rank <= TOP
 
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
+    """The scores of one version on a set of questions."""
+
     version: int
     method: str
     found: int
@@ -46,7 +53,7 @@ class Evaluation:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """The questions that went from the top results to beyond the first ten, and the other way."""
+    """The questions that one version lost or gained against another."""
 
     lost: list[str]
     gained: list[str]
@@ -54,6 +61,7 @@ class Comparison:
 
 
 def evaluate(searcher: Searcher, questions: list[Question]) -> Evaluation:
+    """Search for each question, and record the rank of its expected result."""
     outcomes = []
     methods: set[str] = set()
     for question in questions:
@@ -72,7 +80,10 @@ def evaluate(searcher: Searcher, questions: list[Question]) -> Evaluation:
 
 
 def compare(before: Evaluation, after: Evaluation) -> Comparison:
-    """One lost question among many is what an ordinary edit, such as a new price, does."""
+    """Compare two evaluations, and decide whether search got clearly worse.
+
+    One lost question among many is not enough: an ordinary edit, such as a new price, does that.
+    """
     pairs = list(zip(before.questions, after.questions, strict=True))
     lost = [old.question for old, new in pairs if old.found and new.rank is None]
     gained = [old.question for old, new in pairs if new.found and old.rank is None]
@@ -99,7 +110,7 @@ def _is_expected(hit: Hit, question: Question) -> bool:
 
 
 def _is_page(source: str, expected: str) -> bool:
-    """People write a page's address whole, without its scheme, or as a path."""
+    """Tell whether `source` is the expected page, given as a URL, without a scheme or as a path."""
     address, wanted = _bare(source), _bare(expected)
     path = address.partition("/")[2]
     relative = not expected.startswith("/") and address.endswith(f"/{wanted}")
@@ -111,11 +122,11 @@ def _bare(address: str) -> str:
     return _INDEX_PAGE.sub("", re.sub(r"#(?![!/]).*", "", address)).strip("/")
 
 
-_NAMED = 3
+def evaluate_versions(versions: list[Version], questions: list[Question]) -> list[Evaluation]:
+    """Evaluate several versions with the same search method, so that they can be compared.
 
-
-def evaluate_alike(versions: list[Version], questions: list[Question]) -> list[Evaluation]:
-    """If a model fails on the way, all are measured by keywords, so that they can be compared."""
+    If a model fails on the way, all are measured by keywords.
+    """
     models = Models()
     evaluations, degraded = [], False
     for version in versions:
@@ -129,15 +140,15 @@ def evaluate_alike(versions: list[Version], questions: list[Question]) -> list[E
 
 
 def objection(candidate: Version, published: Version, questions_file: Path) -> str | None:
-    """Why the candidate must not be published, if search gets clearly worse with it."""
-    before, after = evaluate_alike([published, candidate], read_questions(questions_file))
+    """Return the reason to block a candidate if search gets clearly worse with it, or None."""
+    before, after = evaluate_versions([published, candidate], read_questions(questions_file))
     if not compare(before, after).clearly_worse:
         return None
     pairs = zip(before.questions, after.questions, strict=True)
     missed = [f'"{old.question}"' for old, new in pairs if old.found and not new.found]
-    more = f" and {len(missed) - _NAMED} more" if len(missed) > _NAMED else ""
+    more = f" and {len(missed) - _QUESTIONS_LISTED} more" if len(missed) > _QUESTIONS_LISTED else ""
     return (
         f"Search would find the expected result for {after.found} of the {after.total} questions "
         f"in {questions_file}, where version {published.number} finds {before.found}. "
-        f"No longer found: {', '.join(missed[:_NAMED])}{more}."
+        f"No longer found: {', '.join(missed[:_QUESTIONS_LISTED])}{more}."
     )

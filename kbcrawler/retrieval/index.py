@@ -1,4 +1,4 @@
-"""A version's passages and the terms in them. Built once for each distinct content."""
+"""The inverted index of a version's passages, built once for each distinct content."""
 
 import hashlib
 from array import array
@@ -22,13 +22,17 @@ from kbcrawler.text.words import search_words
 FORMAT = 6
 # With less of the text in English than this, search needs multilingual models.
 ENGLISH_SHARE = 0.85
+# The most words kept for synonym lookup. Each must be embedded, so this bounds the indexing time.
 VOCABULARY_SIZE = 20_000
+# From this share of German records, capitalised spellings are embedded too.
 _GERMAN_SHARE = 0.2
 _POSTING = "<u4"
 
 
-class _Saved(msgspec.Struct):
-    """For each record its id, language and number of passages; for each passage its length and key.
+class _IndexHeader(msgspec.Struct):
+    """The stored part of an index, apart from its postings.
+
+    It has each record's id, language and number of passages, and each passage's length and key.
 
     `vocabulary` has the commonest stems, each with its commonest word.
     """
@@ -42,7 +46,7 @@ class _Saved(msgspec.Struct):
     vocabulary: dict[str, str] = {}
 
     def spellings(self, words: Iterable[str]) -> list[str]:
-        """In German both ways, since a model knows many a noun only with its capital."""
+        """Return the spellings to embed. Models know German nouns best with their capital."""
         if self.english or self.languages.count("de") < _GERMAN_SHARE * len(self.languages):
             return list(words)
         return [spelling for word in words for spelling in (word, word.capitalize())]
@@ -53,12 +57,13 @@ class _Saved(msgspec.Struct):
 
 
 def index_key(version: Version) -> str:
+    """Return the key of a version's index, which depends on its content and the index format."""
     content = version.digest or " ".join(version.record_ids())
     return hashlib.sha256(f"{FORMAT} {content}".encode()).hexdigest()[:16]
 
 
 class Index:
-    """Passages are numbered in the order of the version's records."""
+    """A version's inverted index, read or built on creation. Passages are in record order."""
 
     def __init__(self, version: Version) -> None:
         self.store = version.store
@@ -78,24 +83,25 @@ class Index:
         self.record_of = np.repeat(np.arange(len(saved.ids)), saved.counts)
 
     def stems(self, word: str) -> set[str]:
-        """Its stem in each of the site's languages."""
+        """Return a word's stem in each of the site's languages."""
         return {stem([word])[0] for stem in self.stemmers}
 
     def occurrences(self, term: str) -> NDArray[np.uint32]:
-        """A passage's number for each time that the term is in it."""
+        """Return a term's postings: a passage's number for each time that the term is in it."""
         return np.frombuffer(tables.read_postings(self.store, self.key, term), _POSTING)
 
     def passage_numbers(self, record: int) -> range:
+        """Return the numbers of a record's passages."""
         return range(self.first_passage[record], self.first_passage[record + 1])
 
 
-def _read(store: Store, key: str) -> _Saved | None:
+def _read(store: Store, key: str) -> _IndexHeader | None:
     data = tables.read_index(store, key)
-    return msgspec.msgpack.decode(data, type=_Saved) if data else None
+    return msgspec.msgpack.decode(data, type=_IndexHeader) if data else None
 
 
-def _build(version: Version, key: str) -> _Saved:
-    saved = _Saved()
+def _build(version: Version, key: str) -> _IndexHeader:
+    saved = _IndexHeader()
     postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
     stemmer = cache(Stems)
     site_language = version.main_language()
@@ -134,7 +140,7 @@ def _vocabulary(forms: Counter[tuple[str, str]]) -> dict[str, str]:
 
 
 def _is_english(language: str, text: str) -> bool:
-    """Many sites in other scripts keep their theme's lang="en"."""
+    """Tell whether a text is English. Many sites in other scripts keep their theme's lang="en"."""
     return language in ("en", "") and len(text.encode()) < 1.25 * len(text)
 
 

@@ -1,4 +1,4 @@
-"""How well each passage matches a question's own words, or the site's words for them."""
+"""Keyword search: BM25, with query expansion from the site's own vocabulary."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -19,35 +19,42 @@ from kbcrawler.retrieval.terms import (
 )
 from kbcrawler.text.words import is_stop_word, search_words
 
-# A word begins to stand in for another at this closeness, and does so fully at 1.
+# A word of the site starts to count as a synonym at this closeness, and counts fully at 1.
 LEAST_CLOSENESS = 0.35
-STAND_INS = 10
+# The most synonyms tried for a word. Each costs a read of its postings.
+MAX_SYNONYMS = 10
 # The closeness of a word that is spelled almost alike: a typing error, or quite another word.
 MISSPELT = 0.8
 _ALIKE, _SHORTEST_MISSPELT = 0.85, 5
+# The most words of a question to expand. Each costs a run of the embedding model.
 _WORDS_LOOKED_UP = 8
+
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
+# An identifier in more records than both of these is an ordinary word of the site, like iPhone.
+_RARE_RECORDS, _RARE_SHARE = 12, 0.05
 
 
 @dataclass(frozen=True)
-class AskedWord:
-    """`closeness` is that of the site's nearest word, and 1 if the site has this very one.
+class QueryWord:
+    """A word of the question, compared with the site's vocabulary.
 
-    `weight` is 1 for the word that says most of what the question means, and less for the rest.
-    `stand_ins` are stems of the site, each with how far it counts as this word, from 0 to 1.
+    `closeness` is that of the site's nearest word, and 1 if the site has the word itself. `weight`
+    is 1 for the word that carries most of the question's meaning, and less for the rest.
+    `synonyms` maps the stems of its synonyms to how much each counts, from 0 to 1.
     """
 
     closeness: float
     weight: float
-    stand_ins: dict[str, float]
+    synonyms: dict[str, float]
 
 
 def _by_word(spellings: Vectors, count: int) -> Vectors:
-    """One vector for each of `count` words, from those of its spellings."""
+    """Merge the vectors of each word's spellings into one, for `count` words."""
     return unit(spellings.reshape(count, -1, spellings.shape[1]).sum(axis=1))
 
 
 class Vocabulary:
-    """`vectors` are those of the spellings of the index's vocabulary."""
+    """The embedded words of a site, in which to find synonyms for a question's words."""
 
     def __init__(self, index: Index, embedder: Embedder, vectors: Vectors) -> None:
         self._index = index
@@ -55,12 +62,12 @@ class Vocabulary:
         self._stems = list(index.vocabulary)
         self._number_of = {word: n for n, word in enumerate(index.vocabulary.values())}
         vectors = _by_word(vectors, len(self._stems))
-        # What all lone words have in common would make any two look close.
+        # Subtract the mean: embeddings of single words share so much that any two would look close.
         self._centre = vectors.mean(axis=0)
         self._vectors = unit(vectors - self._centre)
 
-    def look_up(self, question: str, meaning: Vectors) -> dict[str, AskedWord]:
-        """The words of the question that the site uses least. `meaning` is its vector."""
+    def look_up(self, question: str, meaning: Vectors) -> dict[str, QueryWord]:
+        """Find synonyms for the question's rarest words. `meaning` is the question's vector."""
         index = self._index
         uses = {
             word: sum(len(index.occurrences(stem)) for stem in index.stems(word))
@@ -77,13 +84,13 @@ class Vocabulary:
                 alike = self._spelled_alike(word)
                 closeness[alike] = closeness[alike].clip(MISSPELT)
             nearest = 1 if uses[word] else float(closeness.max())
-            found[word] = AskedWord(nearest, float(weight), self._stand_ins(closeness))
+            found[word] = QueryWord(nearest, float(weight), self._synonyms(closeness))
         return found
 
-    def _stand_ins(self, closeness: Vectors) -> dict[str, float]:
+    def _synonyms(self, closeness: Vectors) -> dict[str, float]:
         shares = (closeness - LEAST_CLOSENESS) / (1 - LEAST_CLOSENESS)
         close = np.flatnonzero(shares > 0)
-        best = close[np.argsort(-shares[close], kind="stable")[:STAND_INS]]
+        best = close[np.argsort(-shares[close], kind="stable")[:MAX_SYNONYMS]]
         return {self._stems[n]: float(shares[n]) for n in best}
 
     def _spelled_alike(self, word: str) -> list[int]:
@@ -94,18 +101,14 @@ class Vocabulary:
         return [self._number_of[known] for known in get_close_matches(word, candidates, 1, _ALIKE)]
 
 
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
-# A token in more records than both of these is a word of the site's trade, such as iPhone.
-_RARE_RECORDS, _RARE_SHARE = 12, 0.05
-
-
 @dataclass(frozen=True)
 class KeywordMatch:
-    """For each passage: its BM25 score, the summed rarity of the question's words that it has,
-    and how many of the question's rare identifiers it has.
+    """The keyword signals of every passage for one question.
 
-    A score of 1 is that of a passage of average length that has each word once. What is
-    `unknown` is nowhere on the site. A `foreign` passage is not in the question's language.
+    `scores` is BM25, scaled so that a passage of average length with each word once scores 1.
+    `coverage` sums the IDF of the question's words that a passage has, and `identifiers` counts its
+    rare identifiers. What is `unknown` is nowhere on the site. A `foreign` passage is not in the
+    question's language.
     """
 
     scores: NDArray[np.float32]
@@ -116,7 +119,8 @@ class KeywordMatch:
     foreign: NDArray[np.bool_]
 
 
-def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWord]) -> KeywordMatch:
+def match_keywords(index: Index, question: str, looked_up: Mapping[str, QueryWord]) -> KeywordMatch:
+    """Score every passage by the question's words, their synonyms and its identifiers."""
     scores = np.zeros(index.size, np.float32)
     coverage = np.zeros(index.size, np.float32)
     relative_length = index.lengths / max(index.lengths.mean(), 1)
@@ -132,12 +136,12 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWor
         amounts = counts * (_SATURATION + 1) / (counts + damping[passages])
         return passages, amounts, rarity
 
-    def add(terms: set[str], word: AskedWord | None = None) -> NDArray[np.intp]:
+    def add(terms: set[str], word: QueryWord | None = None) -> NDArray[np.intp]:
         """A passage scores by the terms or by its best stand-in, whichever gives more."""
         passages, amounts, rarity = find(terms)
         best = np.zeros(index.size, np.float32)
         best[passages] = rarity * amounts
-        for term, share in word.stand_ins.items() if word else ():
+        for term, share in word.synonyms.items() if word else ():
             holders, amounts, own_rarity = find([term])
             best[holders] = np.maximum(best[holders], share * min(rarity, own_rarity) * amounts)
         scores[:] += best
@@ -174,7 +178,7 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, AskedWor
 
 
 def _foreign(index: Index, asked: list[set[str]]) -> NDArray[np.bool_]:
-    """The question is taken to be in the language whose pages use most of its words."""
+    """Mark the passages in another language than the one whose pages use most of the question."""
     known = np.zeros(len(index.languages))
     for terms in asked if len(index.languages) > 1 else []:
         passages = np.concatenate([index.occurrences(term) for term in terms])

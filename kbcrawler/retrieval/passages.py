@@ -1,4 +1,4 @@
-"""A chunk as passages of two or three sentences: a small model matches those best."""
+"""Splits a chunk into passages of two or three sentences, which a small model matches best."""
 
 import hashlib
 import math
@@ -17,11 +17,33 @@ Kind = Literal["heading", "label", "code", "table", "text"]
 
 _HEADING = re.compile(r"#{1,6} +\S")
 _LABEL = re.compile(r"\*\*[^*].{0,200}\*\*:?")
+# Consecutive headings longer than this are content, such as a list of titles, and start a section.
 _LONGEST_TITLES = 300
+
+# The target size of a passage: two or three sentences.
+PASSAGE_CHARACTERS = 280
+# Titles and column names are cut to this, so that they do not outweigh the passage.
+_NAME_CHARACTERS = 120
+# The length of the hash under which a text's vector is cached.
+KEY_BYTES = 16
+_MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
+_RULES = re.compile(r"[-=+_|:]{3,}")
+_LINE = re.compile(r".+")
+_CODE_SIGNS = re.compile(r"[(){}<>=;_$]")
+# Where to cut a block, best first: between lines, sentences and words.
+_SEPARATORS: tuple[Callable[[str], Iterable[int]], ...] = (
+    lambda text: (match.end() for match in re.finditer("\n", text)),
+    sentence_starts,
+    lambda text: (match.end() for match in re.finditer(" ", text)),
+)
+# The company document's own boilerplate and placeholders, which are not searched.
+_STOCK_LINES = ("> Source: ", shape.PARTIAL_CRAWL, *map(shape.placeholder, shape.Section))
 
 
 @dataclass(slots=True)
 class Span:
+    """A block of a chunk's content, by its kind and offsets."""
+
     kind: Kind
     start: int
     end: int
@@ -29,13 +51,14 @@ class Span:
 
 @dataclass(slots=True)
 class Section:
-    """Headings or labels that stand together, and all up to the next ones."""
+    """Consecutive headings or labels, and the blocks up to the next ones."""
 
     titles: list[Span] = field(default_factory=list)
     body: list[Span] = field(default_factory=list)
 
 
 def sections_of(content: str) -> list[Section]:
+    """Split a chunk's content into sections at its headings and bold labels."""
     sections = [Section()]
     for span in _spans(content):
         last = sections[-1]
@@ -77,26 +100,11 @@ def _kind(line: str) -> Kind | None:
     return "text" if line.strip("> -") else None
 
 
-PASSAGE_CHARACTERS = 280
-_NAME_CHARACTERS = 120
-KEY_BYTES = 16
-_MARKUP = re.compile(r"^[ >]*+(?:`{3,}\w*|#{1,6} )|\*\*|`|!?\[|\]|\\(?=[^\w\s])", re.MULTILINE)
-_RULES = re.compile(r"[-=+_|:]{3,}")
-_LINE = re.compile(r".+")
-_CODE_SIGNS = re.compile(r"[(){}<>=;_$]")
-# Where to cut a block, best first: between lines, sentences and words.
-_SEAMS: tuple[Callable[[str], Iterable[int]], ...] = (
-    lambda text: (match.end() for match in re.finditer("\n", text)),
-    sentence_starts,
-    lambda text: (match.end() for match in re.finditer(" ", text)),
-)
-# What the company document says of itself, or for want of facts, is not the site's word.
-_STOCK_LINES = ("> Source: ", shape.PARTIAL_CRAWL, *map(shape.placeholder, shape.Section))
-
-
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`start` and `end` are offsets into the chunk's content. `text` has no markup.
+    """The unit that search scores: a few sentences or a table row of a chunk.
+
+    `start` and `end` are offsets into the chunk's content. `text` has no markup.
 
     `context` names the page and the heading, and `section` counts the chunk's headings.
     """
@@ -109,30 +117,33 @@ class Passage:
 
     @property
     def whole(self) -> str:
+        """Return the text with its context in front."""
         return f"{self.context}: {self.text}"
 
     @property
     def searched(self) -> str:
-        """What the models read. Only code is ever cut short: its rest is left to keywords."""
+        """Return the text that the models read. Long code is cut, and its rest left to keywords."""
         return f"{self.context}: {self.text[: 2 * PASSAGE_CHARACTERS]}"
 
     @property
     def key(self) -> bytes:
+        """Return the key under which this passage's vector is cached."""
         return text_key(self.searched)
 
 
 def text_key(text: str) -> bytes:
-    """What a text's vector is stored under."""
+    """Return the key under which a text's vector is cached."""
     return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
 
 def plain(markdown: str) -> str:
+    """Strip Markdown to its visible text, on one line."""
     text = _MARKUP.sub("", without_link_targets(markdown))
     return " ".join(_RULES.sub(" ", text).split())
 
 
 def passages_of(chunk: Chunk) -> list[Passage]:
-    """At least one. A section gives the same passages whichever chunk it falls in."""
+    """Split a chunk into one or more passages. A section gives the same ones in any chunk."""
     content = chunk.content
     page = chunk.path.partition(" > ")[0]
     heading = chunk.path.rpartition(" > ")[2]
@@ -156,7 +167,7 @@ def passages_of(chunk: Chunk) -> list[Passage]:
 
 
 def _runs(content: str, body: list[Span]) -> Iterator[tuple[int, int, str]]:
-    """The start, end and text of each passage."""
+    """Yield the start, end and text of each passage."""
     for is_table, spans in groupby(body, key=lambda span: span.kind == "table"):
         if is_table:
             for span in spans:
@@ -167,7 +178,7 @@ def _runs(content: str, body: list[Span]) -> Iterator[tuple[int, int, str]]:
 
 
 def _rows(content: str, table: Span) -> Iterator[tuple[int, int, str]]:
-    """Each row on its own, with its columns' names: "Plan: Family; Price: £119"."""
+    """Yield each row as a passage, with its columns' names: "Plan: Family; Price: £119"."""
     rows = [row.span() for row in _LINE.finditer(content, table.start, table.end)]
     names: list[str] = []
     if len(rows) > 2 and not content[slice(*rows[1])].strip("|-: "):
@@ -188,7 +199,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _pack(content: str, body: list[Span]) -> Iterator[tuple[int, int]]:
-    """Neighbouring pieces joined into runs of about even size."""
+    """Join neighbouring pieces into runs of about even size."""
     pieces = [piece for span in body for piece in _block_pieces(content, span)]
     left = sum(size for *_, size in pieces)
     first = last = held = 0
@@ -204,7 +215,7 @@ def _pack(content: str, body: list[Span]) -> Iterator[tuple[int, int]]:
 
 
 def _block_pieces(content: str, span: Span) -> Iterator[tuple[int, int, int]]:
-    """Code stays whole, unless it is prose that was set as code."""
+    """Split a block into pieces. Code stays whole, unless it is prose that was set as code."""
     length = span.end - span.start
     if (
         span.kind == "code"
@@ -215,16 +226,16 @@ def _block_pieces(content: str, span: Span) -> Iterator[tuple[int, int, int]]:
         yield from _pieces(content, span.start, span.end, 0)
 
 
-def _pieces(content: str, start: int, end: int, seam: int) -> Iterator[tuple[int, int, int]]:
-    """The start, end and visible size of each."""
+def _pieces(content: str, start: int, end: int, level: int) -> Iterator[tuple[int, int, int]]:
+    """Split recursively, and yield the start, end and visible size of each piece."""
     size = len(plain(content[start:end]))
     # A sentence is cut only if it is much too long.
-    if size <= PASSAGE_CHARACTERS * (1 if seam < 2 else 1.5):
+    if size <= PASSAGE_CHARACTERS * (1 if level < 2 else 1.5):
         yield start, end, size + 1
-    elif seam == len(_SEAMS):
+    elif level == len(_SEPARATORS):
         for first in range(start, end, PASSAGE_CHARACTERS):
             yield first, min(first + PASSAGE_CHARACTERS, end), min(PASSAGE_CHARACTERS, end - first)
     else:
-        cuts = [start + cut for cut in _SEAMS[seam](content[start:end])]
+        cuts = [start + cut for cut in _SEPARATORS[level](content[start:end])]
         for first, last in zip([start, *cuts], [*cuts, end], strict=True):
-            yield from _pieces(content, first, last, seam + 1)
+            yield from _pieces(content, first, last, level + 1)

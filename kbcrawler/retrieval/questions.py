@@ -1,4 +1,4 @@
-"""The user's own test questions, from a CSV file or a workbook."""
+"""Reads the user's test questions from a CSV file or a workbook."""
 
 import re
 import unicodedata
@@ -12,6 +12,7 @@ from kbcrawler.errors import KbError, UsageError
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold
 
+# The most characters in a question, and the most questions in a file. Both bound the search time.
 MAX_QUESTION = 2000
 MAX_QUESTIONS = 5000
 Column = Literal["question", "page", "text", "either"]
@@ -23,6 +24,7 @@ _COLUMN_NAMES: dict[Column, tuple[str, ...]] = {
     "text": ("text_column", "answer_column"),
     "either": ("expected_column",),
 }
+# A cell of more words than this is data, not a column's name.
 _LONGEST_NAME = 4
 _ADDRESS = re.compile(
     r"https?://\S.*|/\S*|[^\s/@]+\.[a-z]{2,}(?::\d+)?/\S*|\S+\.(?:html?|php|aspx?)|\S+/", re.I
@@ -31,7 +33,7 @@ _ADDRESS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """A result is right if it is from `page` and holds `expected_text`. One may be empty."""
+    """A test question. A right hit is from `page` and holds `expected_text`, where given."""
 
     text: str
     page: str = ""
@@ -70,7 +72,7 @@ def _composed(row: Row) -> Row:
 
 
 def _columns(rows: list[Row]) -> tuple[list[Column | None], list[Row]]:
-    """What the header names, if there is one, and the rows below it or below the title."""
+    """Return the header's columns, if there is a header, and the rows of data."""
     for n, row in enumerate(rows[:10]):
         if columns := _header(row):
             return columns, rows[n + 1 :]

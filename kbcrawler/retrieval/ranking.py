@@ -1,4 +1,4 @@
-"""From the signals about each passage to one order.
+"""Combines the keyword, embedding and reranker scores of passages into one ranking.
 
 Scores are on the scale of a cosine, and the signals are added to it. Fusing ranks instead would
 let weak keyword matches count as much as strong ones.
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.providers.embeddings import Vectors
-from kbcrawler.retrieval.keywords import AskedWord, KeywordMatch
+from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord
 from kbcrawler.retrieval.passages import Passage
 
 # The local multilingual model was trained on paraphrases, not on questions, and needs more help.
@@ -24,11 +24,12 @@ RERANKER_WEIGHT, MULTILINGUAL_RERANKER_WEIGHT = 0.025, 0.06
 FOREIGN_PENALTY = 0.1
 # For a post or a listing. A post of today has half of it.
 POST_PENALTY = 0.1
+# From this age in years, a page on the same topic goes before a post.
 OLD_YEARS = 0.5
 # The company document repeats the pages, and a page is the better source.
 DOCUMENT_PENALTY = 0.05
-# A page speaks of the same thing as an old post if it scores within this of it. So does a page
-# that is a good match and has the same words of the question, however well the post is worded.
+# A page is on an old post's topic if it scores within SAME_TOPIC of it, or if it scores above
+# GOOD_MATCH and has the same words of the question.
 SAME_TOPIC, GOOD_MATCH = 0.2, 0.3
 _IDENTIFIER_PLACES, _KEYWORD_PLACES, _PLACES_PER_RECORD = 5, 6, 2
 _READ_RECORDS, _READ_PASSAGES = 4, 16
@@ -37,7 +38,7 @@ _DATED = ("post", "listing")
 
 @dataclass(slots=True, kw_only=True)
 class Match:
-    """The passage `position` of a record's `passages`.
+    """A passage that matched a question: number `position` of its record's `passages`.
 
     `strength` is how well it matches the question, and `score` what decides its place.
     """
@@ -53,12 +54,16 @@ class Match:
 
     @property
     def passage(self) -> Passage:
+        """Return the passage that matched."""
         return self.passages[self.position]
 
 
 @dataclass
 class Ranking:
-    """`asked` is None unless the question's words were looked up in the site's vocabulary."""
+    """The matches for a question, best first, and how they were scored.
+
+    `asked` is None unless the question's words were looked up in the site's vocabulary.
+    """
 
     question: str
     matches: list[Match] = field(default_factory=list)
@@ -66,17 +71,20 @@ class Ranking:
     embedded: bool = False
     reranked: bool = False
     keywords: KeywordMatch | None = None
-    asked: dict[str, AskedWord] | None = None
+    asked: dict[str, QueryWord] | None = None
 
     def best_of_each_record(self) -> list[Match]:
+        """Return the best match of each record, in order."""
         best: dict[str, Match] = {}
         for match in self.matches:
             best.setdefault(match.record.id, match)
         return list(best.values())
 
 
-def first_scores(keywords: KeywordMatch, similarity: Vectors | None, multilingual: bool) -> Vectors:
-    """A passage that is out of the question scores minus infinity."""
+def first_stage_scores(
+    keywords: KeywordMatch, similarity: Vectors | None, multilingual: bool
+) -> Vectors:
+    """Combine keyword and embedding scores. A passage that cannot match gets minus infinity."""
     if similarity is None:
         return np.where(keywords.scores > 0, keywords.scores, -np.inf)
     weight = MULTILINGUAL_KEYWORD_WEIGHT if multilingual else KEYWORD_WEIGHT
@@ -90,7 +98,7 @@ def first_scores(keywords: KeywordMatch, similarity: Vectors | None, multilingua
 def shortlist(
     scores: Vectors, keywords: KeywordMatch, record_of: NDArray[np.int64], size: int, records: int
 ) -> list[int]:
-    """The best `size` passages, then the best of further records until there are `records`.
+    """Choose the passages to rerank: the best `size`, then more until `records` records are in.
 
     A few places go to those with the question's identifiers, and to the best by keywords alone.
     """
@@ -112,10 +120,10 @@ def shortlist(
     return list(chosen)
 
 
-def rest_of_best(
+def second_shortlist(
     read: list[int], strengths: Vectors, scores: Vectors, record_of: NDArray[np.int64]
 ) -> list[int]:
-    """The likeliest passages that were not read yet, of the records that came out best."""
+    """Choose more passages to rerank, from the records that came out best in the first round."""
     records = list(dict.fromkeys(record_of[read][np.argsort(-strengths, kind="stable")]))
     unread = np.setdiff1d(np.flatnonzero(np.isin(record_of, records[:_READ_RECORDS])), read)
     unread = unread[np.isfinite(scores[unread])]
@@ -123,7 +131,7 @@ def rest_of_best(
 
 
 def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> None:
-    """Those past the end of `relevance`, which the reranker has not read, get its lowest."""
+    """Add the reranker's scores to the matches. Those that it did not read get its lowest."""
     weight = RERANKER_WEIGHT if english else MULTILINGUAL_RERANKER_WEIGHT
     padded = np.pad(relevance, (0, len(matches) - len(relevance)), "minimum")
     for match, log_odds in zip(matches, padded, strict=True):
@@ -131,6 +139,10 @@ def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> No
 
 
 def order(matches: list[Match], question: str, today: str) -> list[Match]:
+    """Sort the matches, with penalties for posts by their age and for the company document.
+
+    The match with most of the question's identifiers goes first.
+    """
     for match in matches:
         record = match.record
         match.score = match.strength

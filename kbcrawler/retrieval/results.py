@@ -1,4 +1,4 @@
-"""What searching and asking give: plain data, in the shape that --json prints."""
+"""The results of searching and asking, as plain data in the shape that --json prints."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -20,7 +20,9 @@ class Hit(Chunk):
 
 @dataclass(slots=True, kw_only=True)
 class Citation:
-    """`quote` is text of the record `id`, and `published` its page's own date, if it has one.
+    """The source of a statement in an answer.
+
+    `quote` is text of the record `id`, and `published` its page's own date, if it has one.
 
     `stale` is true if the last crawl could not confirm the record.
     """
@@ -39,7 +41,9 @@ class Citation:
 
 @dataclass(slots=True, kw_only=True)
 class Answer:
-    """A mark such as [1] in `answer` counts into `citations`.
+    """The answer to a question, with its citations.
+
+    A mark such as [1] in `answer` counts into `citations`.
 
     `model` is the language model that wrote it, or None if it is made of quotations.
     """
@@ -52,7 +56,7 @@ class Answer:
 
 @dataclass(slots=True, kw_only=True)
 class IndexReport:
-    """`embedded` counts the passages that were not in the cache."""
+    """The size and models of an index. `embedded` counts the passages that were not cached."""
 
     version: int
     records: int

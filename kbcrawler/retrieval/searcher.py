@@ -12,16 +12,16 @@ from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.keywords import AskedWord, KeywordMatch, Vocabulary, match_keywords
+from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord, Vocabulary, match_keywords
 from kbcrawler.retrieval.passages import passages_of
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.ranking import (
     Match,
     Ranking,
     add_relevance,
-    first_scores,
+    first_stage_scores,
     order,
-    rest_of_best,
+    second_shortlist,
     shortlist,
 )
 from kbcrawler.retrieval.results import Hit, IndexReport
@@ -30,13 +30,17 @@ from kbcrawler.store.versions import Version
 from kbcrawler.terminal import warn
 from kbcrawler.text.lexicon import base_language
 
+# The most results of one search.
 MAX_RESULTS = 100
+# How many passages the reranker reads. It is the slowest step of a search.
 RERANKED = 30
+# How long a failed model is left out before it is tried again.
 RETRY_SECONDS = 60
 T = TypeVar("T")
 
 
 def checked_question(question: str) -> str:
+    """Normalize a question's whitespace. Raises UsageError if it is empty or too long."""
     if len(question) > MAX_QUESTION:
         raise UsageError(f"A question can have up to {MAX_QUESTION} characters.")
     # A byte that the terminal's encoding lacks arrives as a lone surrogate.
@@ -46,7 +50,7 @@ def checked_question(question: str) -> str:
 
 
 class Searcher:
-    """For one thread at a time. The first use of a version indexes it."""
+    """Searches one version, indexing it on first use. It is not thread-safe."""
 
     def __init__(self, version: Version, models: Models) -> None:
         self.version = version
@@ -58,7 +62,7 @@ class Searcher:
 
     @property
     def degraded(self) -> bool:
-        """Whether any search has had to do without a model."""
+        """Tell whether any search has had to do without a model."""
         return bool(self._failed)
 
     def prepare(self) -> IndexReport:
@@ -77,6 +81,7 @@ class Searcher:
         )
 
     def search(self, question: str, k: int = 4, language: str | None = None) -> list[Hit]:
+        """Return the best `k` records, each with its best passage."""
         if not 1 <= k <= MAX_RESULTS:
             raise UsageError(f"k must be from 1 to {MAX_RESULTS}.")
         ranking = self.rank(question, k, language)
@@ -93,9 +98,10 @@ class Searcher:
     def rank(
         self, question: str, k: int = 4, language: str | None = None, *, thorough: bool = False
     ) -> Ranking:
-        """Passages, best first, from `k` records or more if that many match.
+        """Rank passages, best first, from `k` records or more if that many match.
 
-        To quote, it is not enough to find the right record: `thorough` reads more of the best.
+        `thorough` reranks more passages of the best records, because a quote needs the right
+        passage and not only the right record.
         """
         question, index = checked_question(question), self.index
         if not index.size:
@@ -103,7 +109,7 @@ class Searcher:
         meaning = self._attempt("by keywords alone", lambda: self._by_meaning(question))
         similarity, asked = meaning or (None, None)
         keywords = match_keywords(index, question, asked or {})
-        scores = first_scores(keywords, similarity, asked is not None and not index.english)
+        scores = first_stage_scores(keywords, similarity, asked is not None and not index.english)
         if language := base_language(language):
             scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
         numbers = shortlist(scores, keywords, index.record_of, RERANKED, k)
@@ -111,7 +117,7 @@ class Searcher:
         reranked = self._rerank(question, matches)
         if thorough and reranked:
             strengths = np.array([match.strength for match in matches])
-            rest = rest_of_best(numbers, strengths, scores, index.record_of)
+            rest = second_shortlist(numbers, strengths, scores, index.record_of)
             if self._rerank(question, further := self._matches(rest, scores, keywords)):
                 matches += further
         return Ranking(
@@ -142,7 +148,7 @@ class Searcher:
         ]
 
     def _embed(self, embedder: Embedder) -> tuple[VectorCache, int]:
-        """Also says how many passages were new."""
+        """Embed the new passages, and return the cache and how many they were."""
         cache = VectorCache(self.version, self.index, embedder)
         embedded = cache.fill()
         # An endpoint would charge for every word, and make each question wait for a second call.
@@ -151,8 +157,8 @@ class Searcher:
             self._vocabulary = Vocabulary(self.index, embedder, vectors)
         return cache, embedded
 
-    def _by_meaning(self, question: str) -> tuple[Vectors, dict[str, AskedWord] | None] | None:
-        """Each passage's similarity, and what the site's vocabulary says of the words asked."""
+    def _by_meaning(self, question: str) -> tuple[Vectors, dict[str, QueryWord] | None] | None:
+        """Return each passage's similarity to the question, and the synonyms of its words."""
         if self._vectors is None:
             if not (embedder := self._models.embedder(self.index.english)):
                 return None
@@ -174,7 +180,7 @@ class Searcher:
         return bool(self._attempt("without reranking", rerank))
 
     def _attempt(self, otherwise: str, step: Callable[[], T]) -> T | None:
-        """A step whose model fails is left out for a while, so that not every query waits."""
+        """Run a step. If its model fails, skip it for a while, so that not every query waits."""
         if time.monotonic() < self._failed.get(otherwise, 0):
             return None
         try:

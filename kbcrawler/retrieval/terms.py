@@ -1,4 +1,4 @@
-"""The terms of a text: its words' stems, and its identifiers whole."""
+"""Turns text into index terms: the stems of its words, and its identifiers whole."""
 
 import re
 from itertools import pairwise
@@ -15,12 +15,13 @@ _CODE_LIKE = re.compile(r"_|[a-z][A-Z]|[^\W\d]{2}[.:]+[^\W\d]{2}|\d\.\d+\.\d|\d{
 _LETTER_THEN_DIGIT = re.compile(r"[^\W\d][-.]?\d|\d[A-Z]{2}")
 _YEARS = re.compile(r"\d{4}-\d{4}")
 _NUMBERED = re.compile(rf"(?:{any_word('error_code')}|#|№)[ :]*(\d{{3,4}})\b")
+# A longer token is data, such as a hash, that nobody searches for whole.
 _LONGEST = 80
 _PLAIN_LENGTHS = range(3, 41)
 
 
 class Stems:
-    """For one thread at a time."""
+    """A stemmer for one language. It is not thread-safe."""
 
     def __init__(self, language: str) -> None:
         try:
@@ -39,7 +40,7 @@ def is_plain_word(word: str) -> bool:
 
 
 def is_identifier(token: str) -> bool:
-    """Such as max_size, getUser, os.path, XK-200, E1042, 2.4.1 or 40017, but not a year."""
+    """Tell whether a token is like max_size, os.path, XK-200, 2.4.1 or 40017, and is no year."""
     return (
         len(token) <= _LONGEST
         and bool(_CODE_LIKE.search(token) or _LETTER_THEN_DIGIT.search(token))
@@ -48,16 +49,17 @@ def is_identifier(token: str) -> bool:
 
 
 def exact_term(token: str) -> str:
-    """XK-200 and xk200 are the same term, and no stem is one."""
+    """Return an identifier's term. XK-200 and xk200 share one, which no stem can equal."""
     return "=" + token.lower().replace("-", "")
 
 
 def identifiers(text: str) -> list[str]:
+    """List the identifiers in a text."""
     return [token for token in _TOKEN.findall(search_spelling(text)) if is_identifier(token)]
 
 
 def plain_codes(question: str) -> list[str]:
-    """Words that only the question marks as codes: error 503, EACCES, or one word on its own."""
+    """List the words that a question uses as codes: error 503, EACCES, or one word on its own."""
     question = search_spelling(question)
     found = spaced_words(question)
     if len(found) == 1:
@@ -67,7 +69,7 @@ def plain_codes(question: str) -> list[str]:
 
 
 def exact_terms(text: str) -> list[str]:
-    """Those of each identifier, and of the ones inside it: a.b.max_size holds max_size too."""
+    """List the terms of a text's identifiers and of their parts: a.b.max_size holds max_size."""
     found = []
     for token in _TOKEN.findall(search_spelling(text)):
         if token.isalpha() and token[1:].islower():

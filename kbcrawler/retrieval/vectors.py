@@ -18,6 +18,7 @@ from kbcrawler.store.database import digest
 from kbcrawler.store.versions import Version
 
 _STORED = "<f2"
+# Vectors are stored after each batch of this size, so an interrupted run loses little.
 _TEXTS_PER_CALL = 32
 _SAMPLES = [
     "Our office is open from nine to five, and orders over 50 euros ship free.",
@@ -42,6 +43,8 @@ def _with_progress(items: Collection[T], name: str) -> Iterator[list[T]]:
 
 
 class VectorCache:
+    """Embeds a version's texts with one model, and caches the vectors in the store."""
+
     def __init__(self, version: Version, index: Index, embedder: Embedder) -> None:
         self._version = version
         self._index = index
@@ -52,7 +55,7 @@ class VectorCache:
         self._floor = float(np.clip(np.mean(np.dot(unrelated, sample)), 0, 0.9))
 
     def _identify(self, sample: Vectors) -> str:
-        """An endpoint may come to serve another model under the same name: a sample shows it."""
+        """Name the model by a sample vector, since an endpoint may swap models under one name."""
         store, name = self._version.store, self._embedder.identity
         known = tables.read_samples(store, name)
         for model, stored in known.items():
@@ -77,7 +80,7 @@ class VectorCache:
         return len(missing)
 
     def of_words(self, words: Collection[str]) -> Vectors:
-        """A row for each. Those that the cache lacks are embedded."""
+        """Return a vector for each word, embedding those that the cache lacks."""
         keys = [text_key(word) for word in words]
         texts = dict(zip(keys, words, strict=True))
         found = tables.read_vectors(self._version.store, self.model, texts)
@@ -102,10 +105,11 @@ class VectorCache:
         return rows
 
     def of_question(self, question: str) -> Vectors:
+        """Embed a question. Its vector is not cached."""
         return np.asarray(self._checked(self._embedder.embed([question], questions=True))[0])
 
     def similarity(self, matrix: Vectors, vector: Vectors) -> Vectors:
-        """Cosines, stretched so that unrelated texts are near 0: some models put them at 0.7."""
+        """Return cosines, rescaled so that unrelated texts are near 0 and not, say, 0.7."""
         # Not @, whose threads would go on spinning while the reranker needs the cores.
         return np.asarray((np.vecdot(matrix, vector) - self._floor) / (1 - self._floor))
 
@@ -115,7 +119,7 @@ class VectorCache:
         return vectors
 
     def read(self, numbers: range) -> Vectors:
-        """The vectors of passages that `fill` has seen."""
+        """Read the cached vectors of passages. Call `fill` first."""
         matrix = np.empty((len(numbers), self.dimension), np.float32)
         for start in range(0, len(numbers), 5000):
             keys = [self._index.keys[n] for n in numbers[start : start + 5000]]
@@ -130,7 +134,7 @@ class VectorCache:
 
 @dataclass(frozen=True)
 class RecordVectors:
-    """Iterating gives each record's id and vector, in the version's order.
+    """An iterable of each record's id and vector, in the version's order.
 
     `model` is the name under which to embed a question. `identity` changes whenever vectors
     stop being comparable with those given before.
@@ -148,7 +152,7 @@ class RecordVectors:
 def record_vectors(
     version: Version, ids: Iterable[str] | None = None, models: Models | None = None
 ) -> RecordVectors:
-    """One vector of length 1 for each record, or each of `ids`: the mean of its passages'.
+    """Compute a unit vector for each record, or each of `ids`: the mean of its passages'.
 
     A small model reads less than a chunk, so this sees more than embedding the chunk would.
     Nothing is embedded until the result is iterated. Raises ModelUnavailable.

@@ -1,4 +1,4 @@
-"""Who may call the server, and what a browser may do with its answers."""
+"""Authentication and security headers for the server."""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -24,8 +24,8 @@ _HEADERS = {
 }
 
 
-class Gate:
-    """With a token, the token decides. Without one, only this machine's user gets in."""
+class AccessMiddleware:
+    """Requires the token if there is one, and otherwise admits only local, same-origin calls."""
 
     def __init__(self, token: str | None) -> None:
         self._token = token
@@ -59,7 +59,7 @@ class Gate:
 
 
 def _is_loopback(host: str) -> bool:
-    """Any other name may be one that a stranger's DNS points at this machine."""
+    """Tell whether a Host header names this machine. Any other name could be DNS rebinding."""
     try:
         name = urlsplit(f"//{host}").hostname or ""
         return "@" not in host and (name == "localhost" or ip_address(name).is_loopback)

@@ -11,16 +11,17 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
 from kbcrawler import __version__
-from kbcrawler.background_index import Indexing, Readiness
+from kbcrawler.background_index import BackgroundIndex, IndexNotReady
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.lookup import Changes, NotFound
 from kbcrawler.web import asking, browsing, history
-from kbcrawler.web.access import Gate
-from kbcrawler.web.context import Library
+from kbcrawler.web.access import AccessMiddleware
+from kbcrawler.web.context import AppState
 from kbcrawler.web.url_report import UrlReport
 
+# The largest request body in bytes. The only body is a question.
 MAX_BODY = 64 * 1024
-_STATUSES = {UsageError: 422, NotFound: 404, Indexing: 503, KbError: 409}
+_STATUSES = {UsageError: 422, NotFound: 404, IndexNotReady: 503, KbError: 409}
 # Not mimetypes, which on Windows believes a registry that often calls JavaScript plain text.
 _MEDIA_TYPES = {
     ".html": "text/html",
@@ -31,10 +32,13 @@ _MEDIA_TYPES = {
 
 
 class Problem(BaseModel):
+    """The body of an error response."""
+
     detail: str
 
 
-def create_app(readiness: Readiness, token: str | None = None) -> FastAPI:
+def create_app(index: BackgroundIndex, token: str | None = None) -> FastAPI:
+    """Build the FastAPI application. With a `token`, every API call must send it."""
     app = FastAPI(
         title="kbcrawler",
         summary="Ask, search and inspect a knowledge base. No call changes its content.",
@@ -44,18 +48,18 @@ def create_app(readiness: Readiness, token: str | None = None) -> FastAPI:
         max_body_size=MAX_BODY,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.library = Library(readiness, Changes(), UrlReport(readiness.kb.folder))
+    app.state.library = AppState(index, Changes(), UrlReport(index.kb.folder))
     for router in (asking.router, browsing.router, history.router):
         app.include_router(
             router,
             prefix="/api",
             responses={"4XX": {"model": Problem, "description": "Refused, and why"}},
-            # For the description only: the gate does the checking.
+            # This only documents the token in OpenAPI. AccessMiddleware checks it.
             dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
         )
     for error in (KbError, OSError, sqlite3.DatabaseError, RequestValidationError):
         app.add_exception_handler(error, _explain)
-    app.middleware("http")(Gate(token))
+    app.middleware("http")(AccessMiddleware(token))
     _add_page(app)
     return app
 
@@ -65,7 +69,7 @@ def _explain(_: Request, error: Exception) -> Response:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
         return JSONResponse({"detail": " ".join(faults)}, 422)
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
-    headers = {"Retry-After": "5"} if isinstance(error, Indexing) else None
+    headers = {"Retry-After": "5"} if isinstance(error, IndexNotReady) else None
     return JSONResponse({"detail": str(error)}, status, headers)
 
 

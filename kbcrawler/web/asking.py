@@ -20,7 +20,7 @@ _INDEXING: dict[int | str, dict[str, str]] = {503: {"description": "The index is
 
 @dataclass
 class Status:
-    """All is null until a version is published."""
+    """The current version and its index. All fields are null until a version is published."""
 
     version: int | None = None
     company: str | None = None
@@ -30,46 +30,51 @@ class Status:
 
 
 class Question(BaseModel):
+    """A question to answer."""
+
     question: str
     wait: float | None = Field(None, ge=0, le=PATIENCE, description=_WAIT)
 
 
 @dataclass(kw_only=True)
-class ShownHit(Hit):
+class RenderedHit(Hit):
     """A search result. `html` is its `passage`, safe to put in a page."""
 
     html: str
 
 
 @dataclass(kw_only=True)
-class ShownCitation(Citation):
+class RenderedCitation(Citation):
     """A source. `html` is its `quote`, safe to put in a page."""
 
     html: str
 
 
 @dataclass
-class ShownAnswer:
-    """A mark such as [1] counts into `citations`. With no `model`, the answer is quotations."""
+class RenderedAnswer:
+    """An answer, in which a mark such as [1] refers to `citations`.
+
+    With no `model`, it is made of quotes.
+    """
 
     answered: bool
     answer: str
     html: str
-    citations: list[ShownCitation]
+    citations: list[RenderedCitation]
     model: str | None
 
 
 @router.post("/ask", responses=_INDEXING)
-def ask(body: Question, served: Served) -> ShownAnswer:
+def ask(body: Question, served: Served) -> RenderedAnswer:
     """Answer a question with citations, or decline if the site does not say."""
-    answer = served.readiness.ask(body.question, body.wait)
+    answer = served.index.ask(body.question, body.wait)
     records = served.version.records_by_id(cited.id for cited in answer.citations)
     citations = []
     for cited in answer.citations:
         whole = records[cited.id].content if cited.id in records else ""
         html = render_excerpt(cited.quote, whole, cited.source)
-        citations.append(ShownCitation(**asdict(cited), html=html))
-    return ShownAnswer(
+        citations.append(RenderedCitation(**asdict(cited), html=html))
+    return RenderedAnswer(
         answer.answered, answer.answer, render(answer.answer), citations, answer.model
     )
 
@@ -81,18 +86,18 @@ def search(
     k: Annotated[int, Query(ge=1, le=MAX_RESULTS, description="How many results.")] = 4,
     language: Annotated[str | None, Query(description="Only this language, such as de.")] = None,
     wait: Annotated[float | None, Query(ge=0, le=PATIENCE, description=_WAIT)] = None,
-) -> list[ShownHit]:
+) -> list[RenderedHit]:
     """Find the chunks that match best, best first. By keywords alone until the index is ready."""
-    hits = served.readiness.search(q, k, language, wait)
+    hits = served.index.search(q, k, language, wait)
     return [
-        ShownHit(**asdict(h), html=render_excerpt(h.passage, h.content, h.source)) for h in hits
+        RenderedHit(**asdict(h), html=render_excerpt(h.passage, h.content, h.source)) for h in hits
     ]
 
 
 @router.get("/status")
 def status(served: Served) -> Status:
-    """The current version, and how far its search index is."""
+    """Get the current version, and the progress of its search index."""
     if not (version := head(served.store)):
         return Status()
-    progress = served.readiness.progress()
+    progress = served.index.progress()
     return Status(version.number, version.company, version.source, version.created, progress)

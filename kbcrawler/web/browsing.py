@@ -16,14 +16,19 @@ from kbcrawler.web.context import Limit, Offset, Served
 from kbcrawler.web.rendering import render
 
 router = APIRouter(tags=["Content"])
+# The most histogram bars up to the top of the token band.
 _BARS = 30
+# How many of the site's own FAQs are offered as example questions.
 _SUGGESTIONS = 4
 Tokens = Annotated[int, Query(ge=0, le=10**9, description="A size in tokens, inclusive.")]
 
 
 @dataclass
 class PageSummary:
-    """`dropped` says why a page has no chunks, and `stale` why an older copy was kept."""
+    """A page's metadata.
+
+    `dropped` says why it has no chunks, and `stale` why an older copy was kept.
+    """
 
     url: str
     title: str
@@ -38,27 +43,33 @@ class PageSummary:
 
 @dataclass
 class Pages:
+    """A slice of the list of pages, and the list's length."""
+
     total: int
     items: list[PageSummary]
 
 
 @dataclass(kw_only=True)
-class ShownChunk(Chunk):
-    """`html` is the text below the path line, safe to put in a page."""
+class RenderedChunk(Chunk):
+    """A chunk. `html` is the text below the path line, safe to put in a page."""
 
     html: str
 
 
 @dataclass
 class PageContent:
+    """A page with its Markdown and its chunks."""
+
     page: PageSummary
     band: tuple[int, int]
     markdown: str
-    chunks: list[ShownChunk]
+    chunks: list[RenderedChunk]
 
 
 @dataclass
 class ChunkSummary:
+    """A chunk's place and size."""
+
     id: str
     source: str
     path: str
@@ -67,12 +78,16 @@ class ChunkSummary:
 
 @dataclass
 class Chunks:
+    """A slice of the list of chunks, and the list's length."""
+
     total: int
     items: list[ChunkSummary]
 
 
 @dataclass
 class Bar:
+    """A histogram bar: the number of chunks from `low` to `high` tokens."""
+
     low: int
     high: int
     chunks: int
@@ -80,7 +95,10 @@ class Bar:
 
 @dataclass
 class Overview:
-    """`band` is the range of sizes aimed at. `questions` are some that the site answers itself."""
+    """A version's totals.
+
+    `band` is the range of chunk sizes aimed at, and `questions` are from the site's FAQs.
+    """
 
     pages: int
     chunks: int
@@ -94,7 +112,10 @@ class Overview:
 
 @dataclass
 class Document:
-    """`facts` and `dropped` are as in facts.json. `data-lines` in `html` matches their `lines`."""
+    """The company document. `facts` and `dropped` are as in facts.json.
+
+    The `data-lines` attributes in `html` match the `lines` of the facts.
+    """
 
     markdown: str
     html: str
@@ -125,11 +146,11 @@ def pages(
 def page(
     served: Served, url: Annotated[str, Query(description="A URL, or a path such as /pricing.")]
 ) -> PageContent:
-    """One page: its Markdown, and the chunks that it was cut into."""
+    """Get a page's Markdown, and the chunks that it was cut into."""
     version = served.version
     found = find_page(version, url)
     chunks = version.chunks_of(found.url)
-    shown = [ShownChunk(**asdict(c), html=render(c.text, found.url)) for c in chunks]
+    shown = [RenderedChunk(**asdict(c), html=render(c.text, found.url)) for c in chunks]
     return PageContent(_summary(found, chunks), version.band, version.markdown(found), shown)
 
 
@@ -145,7 +166,7 @@ def chunks(
 
 @router.get("/overview")
 def overview(served: Served) -> Overview:
-    """Totals, and the histogram of chunk sizes."""
+    """Get the totals, and the histogram of chunk sizes."""
     version = served.version
     sizes, (low, high) = version.token_counts(), version.band
     facts = json.loads(version.facts or "{}").get("facts", [])
@@ -164,7 +185,7 @@ def overview(served: Served) -> Overview:
 
 @router.get("/document")
 def document(served: Served) -> Document:
-    """The company document, with each fact's source and quote."""
+    """Get the company document, with each fact's source and quote."""
     version = served.version
     markdown, facts = version.document, json.loads(version.facts or "{}")
     html = render(markdown, version.source, lines=True)
@@ -172,7 +193,7 @@ def document(served: Served) -> Document:
 
 
 def histogram(sizes: list[int], band_top: int) -> list[Bar]:
-    """Bars of one round width. The last takes in all that is larger, so no outlier is hidden."""
+    """Count sizes in bars of equal width. The last also takes all larger sizes."""
     width = 25 * -(-band_top // (25 * _BARS)) if band_top > 300 else 10
     last = band_top // width + 3
     counts = Counter(min(size // width, last) for size in sizes)

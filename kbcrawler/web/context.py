@@ -1,38 +1,45 @@
-"""What every route is given."""
+"""The state and the query parameters that all routes share."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from kbcrawler.background_index import Readiness
+from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.lookup import Changes
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version, current
 from kbcrawler.web.url_report import UrlReport
 
+Offset = Annotated[int, Query(ge=0, le=10**9, description="How many items to skip.")]
+Limit = Annotated[int, Query(ge=1, le=200, description="How many items to return.")]
+
 
 @dataclass(frozen=True)
-class Library:
-    readiness: Readiness
+class AppState:
+    """The knowledge base being served, with its caches."""
+
+    index: BackgroundIndex
     changes: Changes
     report: UrlReport
 
     @property
     def store(self) -> Store:
-        """This thread's connection: a route takes it itself, as a dependency runs in another."""
-        return self.readiness.kb.store
+        """Return this thread's connection.
+
+        Call it in the route itself, since dependencies run in another thread.
+        """
+        return self.index.kb.store
 
     @property
     def version(self) -> Version:
+        """Return the current version."""
         return current(self.store)
 
 
-async def _library(request: Request) -> Library:
-    library: Library = request.app.state.library
+async def _library(request: Request) -> AppState:
+    library: AppState = request.app.state.library
     return library
 
 
-Served = Annotated[Library, Depends(_library)]
-Offset = Annotated[int, Query(ge=0, le=10**9, description="How many items to skip.")]
-Limit = Annotated[int, Query(ge=1, le=200, description="How many items to return.")]
+Served = Annotated[AppState, Depends(_library)]

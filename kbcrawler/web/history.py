@@ -15,7 +15,7 @@ router = APIRouter(tags=["History"])
 
 @dataclass
 class ChangedPage:
-    """`change` is added, removed or changed. Only a changed page has a unified `diff`."""
+    """A page that was added, removed or changed. Only a changed page has a unified `diff`."""
 
     change: str
     url: str
@@ -25,6 +25,8 @@ class ChangedPage:
 
 @dataclass
 class Comparison:
+    """The changed facts between two versions, and a slice of the changed pages."""
+
     old: int
     new: int
     counts: dict[str, int]
@@ -41,13 +43,13 @@ def urls(
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> Urls:
-    """Every URL that the last run saw, what became of it and why."""
+    """List every URL that the last run saw, with what became of it and why."""
     return served.report.find(q, outcome, offset, limit)
 
 
 @router.get("/versions")
 def versions(served: Served) -> list[VersionInfo]:
-    """The versions that are kept, oldest first."""
+    """List the versions that are kept, oldest first."""
     return describe_versions(served.store)
 
 
@@ -59,7 +61,7 @@ def changes(
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> Comparison:
-    """The facts and pages that differ between two versions."""
+    """List the facts and pages that differ between two versions."""
     diff = served.changes.between(served.store, old, new)
     groups = {"changed": diff.changed, "added": diff.added, "removed": diff.removed}
     pages = [ChangedPage(name, p.url, p.title, p.diff) for name in groups for p in groups[name]]

@@ -13,9 +13,11 @@ _BREAK = re.compile(r"<br ?/?>")
 _ADDRESSES = ("http://", "https://", "mailto:", "tel:")
 _STATEMENTS = ("paragraph_open", "heading_open", "list_item_open", "tr_open")
 
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True})
+
 
 def _line_break(state: StateInline, silent: bool) -> bool:
-    """The one tag that our Markdown holds, since a table's cell has no other way to break."""
+    """Parse <br>, the only tag in stored Markdown: a table's cell has no other line break."""
     if match := _BREAK.match(state.src, state.pos):
         if not silent:
             state.push("hardbreak", "br", 0)
@@ -23,12 +25,14 @@ def _line_break(state: StateInline, silent: bool) -> bool:
     return bool(match)
 
 
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True})
 _MARKDOWN.inline.ruler.push("line_break", _line_break)
 
 
 def render(markdown: str, base: str = "", *, lines: bool = False) -> str:
-    """Links are relative to `base`. With `lines`, `data-lines` says where each block stood."""
+    """Render Markdown as safe HTML, resolving links against `base`.
+
+    With `lines`, each block gets a `data-lines` attribute with its lines in the source.
+    """
     tokens = _MARKDOWN.parse(markdown)
     for token in tokens:
         token.attrs.pop("style", None)  # a column's alignment, which the page's policy forbids
@@ -37,12 +41,12 @@ def render(markdown: str, base: str = "", *, lines: bool = False) -> str:
         if lines and token.map and token.type in _STATEMENTS:
             token.attrs["data-lines"] = f"{token.map[0] + 1} {token.map[1]}"
         for child in token.children or ():
-            _disarm(child, base)
+            _sanitize(child, base)
     return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def render_excerpt(excerpt: str, whole: str, base: str) -> str:
-    """One that starts inside a table gets its header, and inside a code block its fence."""
+    """Render an excerpt of `whole`, restoring the table header or code fence that it starts in."""
     line = whole.count("\n", 0, max(0, whole.find(excerpt)))
     for token in _MARKDOWN.parse(whole):
         length = 2 if token.type == "table_open" and excerpt.lstrip().startswith("|") else 0
@@ -53,7 +57,7 @@ def render_excerpt(excerpt: str, whole: str, base: str) -> str:
     return render(dedent(excerpt), base)
 
 
-def _disarm(token: Token, base: str) -> None:
+def _sanitize(token: Token, base: str) -> None:
     if token.type == "image":
         token.type, token.content = "text", f"[Image: {token.content}]" if token.content else ""
     elif token.type == "link_open":

@@ -1,4 +1,4 @@
-"""The listening socket, and the token that its address calls for."""
+"""Binds the server's socket, creates a token for a public address, and runs uvicorn."""
 
 import errno
 import secrets
@@ -8,15 +8,16 @@ from typing import Self
 
 import uvicorn
 
-from kbcrawler.background_index import Readiness
+from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.web.app import create_app
 
+# A shorter token could be guessed.
 MIN_TOKEN = 16
 
 
 class Listener:
-    """Binds at once, so that a taken port is reported before anything else is done."""
+    """The server's socket. It binds on creation, so that a taken port is reported first."""
 
     def __init__(self, host: str, port: int, token: str | None = None) -> None:
         if token and not (len(token) >= MIN_TOKEN and token.isascii() and token.isprintable()):
@@ -31,9 +32,10 @@ class Listener:
         if self.token and not token:  # the user's own token stays out of logs
             self.link += f"#token={self.token}"
 
-    def serve(self, readiness: Readiness) -> None:
+    def serve(self, index: BackgroundIndex) -> None:
+        """Serve the application until interrupted."""
         config = uvicorn.Config(
-            create_app(readiness, self.token),
+            create_app(index, self.token),
             log_level="warning",
             server_header=False,
             ws="none",

@@ -15,7 +15,7 @@ from kbcrawler.discovery.doc_versions import OTHER_EDITION
 from kbcrawler.discovery.rules import DOCUMENT, EXCLUDED, LANGUAGE, OTHER_SITE, ROBOTS
 from kbcrawler.discovery.urls import origin_of
 from kbcrawler.errors import KbError
-from kbcrawler.lookup import NotFound, spellings
+from kbcrawler.lookup import NotFound, candidate_urls
 from kbcrawler.publishing.outputs import REPORT_FILE
 from kbcrawler.publishing.report import UrlOutcome
 
@@ -43,12 +43,15 @@ _OUTCOMES = {
 }
 
 
-def explanation(fate: UrlOutcome) -> str:
-    return _OUTCOMES.get(fate.outcome) or _REASONS.get(fate.reason or "", "")
+def explanation(entry: UrlOutcome) -> str:
+    """Explain a URL's outcome in a sentence for the user."""
+    return _OUTCOMES.get(entry.outcome) or _REASONS.get(entry.reason or "", "")
 
 
 @dataclass
 class Run:
+    """When the last run finished, and with which result."""
+
     source: str
     finished: str
     result: str
@@ -62,6 +65,8 @@ class _Report(Run):
 
 @dataclass
 class ExplainedUrl:
+    """A URL's outcome, with an explanation for the user."""
+
     url: str
     outcome: str
     reason: str | None
@@ -72,7 +77,7 @@ class ExplainedUrl:
 
 @dataclass
 class Urls:
-    """`outcomes` counts the URLs that match the words, whichever outcome was asked for."""
+    """The URLs that match a query. `outcomes` counts them before the filter by outcome."""
 
     run: Run
     outcomes: dict[str, int]
@@ -81,6 +86,8 @@ class Urls:
 
 
 class UrlReport:
+    """A searchable copy of report.json, reloaded when the file changes."""
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / REPORT_FILE
         self._lock = threading.Lock()
@@ -88,17 +95,17 @@ class UrlReport:
         self._loaded: tuple[_Report, list[str]]
 
     def find(self, query: str, outcome: str, offset: int, limit: int) -> Urls:
-        """The URL that `query` names comes first, then all that hold its words."""
+        """Search the URLs: first the one that `query` names, then all that hold its words."""
         report, texts = self._read()
-        named = set(spellings(query, report.source)) if query.strip() else set()
-        found = [fate for fate in report.urls if fate.url in named]
+        named = set(candidate_urls(query, report.source)) if query.strip() else set()
+        found = [entry for entry in report.urls if entry.url in named]
         rows = list(zip(report.urls, texts, strict=True))
         for word in set(unquote(query).casefold().split()):
             rows = [row for row in rows if word in row[1]]
-        found += [fate for fate, _ in rows if fate.url not in named]
-        outcomes = Counter(fate.outcome for fate in found)
+        found += [entry for entry, _ in rows if entry.url not in named]
+        outcomes = Counter(entry.outcome for entry in found)
         if outcome:
-            found = [fate for fate in found if fate.outcome == outcome]
+            found = [entry for entry in found if entry.outcome == outcome]
         items = [
             ExplainedUrl(f.url, f.outcome, f.reason, f.detail, f.found_on, explanation(f))
             for f in found[offset : offset + limit]
@@ -114,7 +121,7 @@ class UrlReport:
                     report = msgspec.json.decode(self._path.read_bytes(), type=_Report)
                     # What the site holds comes before its links to elsewhere.
                     site = origin_of(report.source)
-                    report.urls.sort(key=lambda fate: not fate.url.startswith(site))
+                    report.urls.sort(key=lambda entry: not entry.url.startswith(site))
                     texts = [f"{unquote(f.url)} {f.reason or ''}".casefold() for f in report.urls]
                     self._loaded, self._stamp = (report, texts), stamp
             except FileNotFoundError:

@@ -11,7 +11,7 @@ from scrapy.http import Response
 
 from kbcrawler.distributed import connection
 from kbcrawler.distributed.connection import PLAIN, Codec, own_codec, read_address
-from kbcrawler.distributed.messages import RUN_NAME, Job, Keys, News, SiteSettings, Terms
+from kbcrawler.distributed.messages import RUN_NAME, Job, Keys, News, RunConfig, SiteSettings
 from kbcrawler.distributed.run_config import not_public
 from kbcrawler.distributed.serialization import answer_of, job_of, request_of, response_of
 from kbcrawler.errors import KbError, UsageError
@@ -23,7 +23,7 @@ URL = "https://shop.example/a#/route"
 
 
 def terms(proxies=()):
-    return Terms("1", SiteSettings(True, True, 1, list(proxies)), [], None, False)
+    return RunConfig("1", SiteSettings(True, True, 1, list(proxies)), [], None, False)
 
 
 def there_and_back(request, outcome, codec=PLAIN):
@@ -68,8 +68,8 @@ def test_a_short_key_is_refused(monkeypatch):
 
 
 def test_nothing_from_redis_names_a_workers_variable():
-    assert PLAIN.decode(PLAIN.encode(terms(["proxy.example:80"])), Terms)
-    assert PLAIN.decode(PLAIN.encode(terms(["a:\n${HOME}@proxy.example:80"])), Terms) is None
+    assert PLAIN.decode(PLAIN.encode(terms(["proxy.example:80"])), RunConfig)
+    assert PLAIN.decode(PLAIN.encode(terms(["a:\n${HOME}@proxy.example:80"])), RunConfig) is None
 
 
 @given(st.text())

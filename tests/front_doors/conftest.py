@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from kbcrawler.api import KnowledgeBase
-from kbcrawler.background_index import Readiness
+from kbcrawler.background_index import BackgroundIndex
 from tests.retrieval.endpoint import Endpoint
 
 
@@ -20,10 +20,10 @@ def opened(monkeypatch, tmp_path):
         def open_kb(folder, env=None, **options):
             for name, value in (env or {"KB_EMBEDDING_MODEL": "none"}).items():
                 monkeypatch.setenv(name, value)
-            readiness = Readiness(KnowledgeBase.open(folder), **options)
-            stack.callback(readiness.close)
-            stack.callback(lambda: readiness.busy and readiness.progress(wait=60))
-            return readiness
+            index = BackgroundIndex(KnowledgeBase.open(folder), **options)
+            stack.callback(index.close)
+            stack.callback(lambda: index.busy and index.progress(wait=60))
+            return index
 
         yield open_kb
 

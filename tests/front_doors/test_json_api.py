@@ -13,8 +13,8 @@ from tests.sites import prose
 ASK = {"question": "What does delivery cost?"}
 
 
-def client_of(readiness, token=None):
-    return TestClient(create_app(readiness, token), base_url="http://localhost:8765")
+def client_of(index, token=None):
+    return TestClient(create_app(index, token), base_url="http://localhost:8765")
 
 
 @pytest.fixture

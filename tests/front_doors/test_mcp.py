@@ -118,15 +118,15 @@ def test_a_folder_that_is_deleted_and_crawled_again_is_followed(agent, tmp_path)
 
 
 def test_a_client_is_told_what_it_waits_for(slow_model, opened, tmp_path):
-    readiness = opened(publish(tmp_path, many_pages()), slow_model.env, patience=0.1)
-    readiness.progress()
+    index = opened(publish(tmp_path, many_pages()), slow_model.env, patience=0.1)
+    index.progress()
     assert slow_model.stuck.wait(60)
     told = []
 
     async def note(progress, total, message):
         told.append(message)
 
-    with session(build_server(readiness)) as agent:
+    with session(build_server(index)) as agent:
         refusal = agent.error("ask", on_progress=note, question="What does delivery cost?")
         assert "still being built: 32 of " in refusal
         assert "32 of " in told[0]
@@ -134,5 +134,5 @@ def test_a_client_is_told_what_it_waits_for(slow_model, opened, tmp_path):
         assert meanwhile["results"][0]["source"] == f"{SITE}/delivery"
         assert "keywords alone" in meanwhile["note"]
         slow_model.go.set()
-        assert readiness.progress(wait=60).ready
+        assert index.progress(wait=60).ready
         assert agent.call("search", query="bicycle")["note"] is None

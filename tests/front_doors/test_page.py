@@ -45,10 +45,10 @@ def visit(browser, opened):
     tab.on("console", lambda line: line.type == "error" and errors.append(line.text))
 
     def start(folder, view="ask", token=None, **options):
-        tab.readiness = opened(folder, **options)
+        tab.index = opened(folder, **options)
         listener = socket.create_server(("127.0.0.1", 0))
         tab.home = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        config = uvicorn.Config(create_app(tab.readiness, token), log_config=None, ws="none")
+        config = uvicorn.Config(create_app(tab.index, token), log_config=None, ws="none")
         tab.server = uvicorn.Server(config)
         servers.append(threading.Thread(target=tab.server.run, args=([listener],), daemon=True))
         servers[-1].start()
@@ -137,7 +137,7 @@ def test_a_models_answer_points_to_its_sources_and_a_refusal_is_plain(visit, tmp
     cited = Citation(source=f"{SITE}/hours", path="Hours", quote="Closed.", fetched="2026-03-02")
     written = Answer(answered=True, answer="**No** [1] [9].", citations=[cited], model="small")
     answers = [Answer(answered=False, answer="The site does not say."), written]
-    tab.readiness.kb.ask = lambda question: answers.pop()
+    tab.index.kb.ask = lambda question: answers.pop()
     ask(tab, "Open on Monday?")
     expect(tab.locator(".answer")).to_have_text("No 1 [9].")
     tab.get_by_role("button", name="Source 1").click()
@@ -149,7 +149,7 @@ def test_a_models_answer_points_to_its_sources_and_a_refusal_is_plain(visit, tmp
 def test_another_website_cannot_ask(visit, serve, tmp_path):
     tab = visit(publish(tmp_path))
     asked = []
-    tab.readiness.kb.ask = asked.append
+    tab.index.kb.ask = asked.append
     tab.goto(serve({"/": "<p>Elsewhere</p>"}).url())
     send = """url => fetch(url, {method: "POST", mode: "no-cors",
         body: new Blob(['{"question": "cake"}'])}).catch(() => null)"""

@@ -17,7 +17,7 @@ from scrapy.utils.test import get_crawler
 
 from kbcrawler.config.certificates import own_authorities, ssl_context
 from kbcrawler.content.decoding import decode_html
-from kbcrawler.discovery.block_detection import CHALLENGE, wall_of
+from kbcrawler.discovery.block_detection import CHALLENGE, detect_block
 from kbcrawler.errors import UsageError
 from kbcrawler.handlers.decoding import DecodingMiddleware
 from kbcrawler.handlers.refusal import Refusal
@@ -40,12 +40,12 @@ LONG_PAGE = page("Long", prose("long", 3000)).encode()
 
 @pytest.mark.parametrize(("status", "wall"), [(429, None), (503, None), (403, CHALLENGE)])
 def test_cloudflare_error_page_is_a_wall_only_when_it_blocks(status, wall):
-    assert wall_of(status, lambda _: "", CLOUDFLARE_ERROR.encode()) == wall
+    assert detect_block(status, lambda _: "", CLOUDFLARE_ERROR.encode()) == wall
 
 
 def test_a_declared_challenge_is_one_whatever_the_status():
     headers = {"cf-mitigated": "challenge", "Retry-After": "5"}
-    assert wall_of(429, lambda name: headers.get(name, ""), b"") == CHALLENGE
+    assert detect_block(429, lambda name: headers.get(name, ""), b"") == CHALLENGE
 
 
 def test_a_site_with_every_quirk_is_read_whole_and_refreshed_cheaply(serve, user):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcrawler.discovery.block_detection import wall_of
+from kbcrawler.discovery.block_detection import detect_block
 from kbcrawler.discovery.render_detection import render_need, rendering_adds_content
 from tests.sites import page, prose
 
@@ -100,4 +100,4 @@ PIECES = """<script <script> </script> <main> </main> <body> <nav> <noscript> <d
 def test_any_markup_gets_a_verdict(pieces):
     body = b"".join(pieces)
     assert render_need(body) is None or b"<script" in body
-    assert wall_of(200, lambda _: "", body) in (None, "a login wall")
+    assert detect_block(200, lambda _: "", body) in (None, "a login wall")

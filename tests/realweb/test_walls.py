@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, leads_to_login, wall_of
+from kbcrawler.discovery.block_detection import CHALLENGE, LOGIN, detect_block, leads_to_login
 from tests.realweb.parts import outcome
 from tests.sites import Reply, page, prose, redirect
 
@@ -44,23 +44,23 @@ CONTENT = [
 
 @pytest.mark.parametrize(("status", "html", "wall"), WALLS)
 def test_walls(status, html, wall):
-    assert wall_of(status, lambda _: "", html.encode()) == wall
+    assert detect_block(status, lambda _: "", html.encode()) == wall
 
 
 @pytest.mark.parametrize("html", CONTENT)
 def test_content(html):
-    assert wall_of(200, lambda _: "", html.encode()) is None
+    assert detect_block(200, lambda _: "", html.encode()) is None
 
 
 def test_a_wall_in_another_encoding():
     html = "<meta charset=windows-1251><p>Войдите, чтобы читать дальше.</p>"
-    assert wall_of(200, lambda _: "", html.encode("cp1251")) == LOGIN
+    assert detect_block(200, lambda _: "", html.encode("cp1251")) == LOGIN
 
 
 def test_a_plain_refusal_is_no_wall_unless_a_header_says_so():
-    assert wall_of(503, lambda _: "", page("Back soon").encode()) is None
-    assert wall_of(403, lambda _: "", b"<h1>403 Forbidden</h1>") is None
-    assert wall_of(403, {"cf-mitigated": "challenge"}.get, b"") == CHALLENGE
+    assert detect_block(503, lambda _: "", page("Back soon").encode()) is None
+    assert detect_block(403, lambda _: "", b"<h1>403 Forbidden</h1>") is None
+    assert detect_block(403, {"cf-mitigated": "challenge"}.get, b"") == CHALLENGE
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What all overrides share."""
+"""The base class of overrides, and the text matching that they share."""
 
 import re
 from functools import lru_cache
@@ -8,6 +8,9 @@ import msgspec
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.text.normalize import CURRENCY_SIGNS, fold, has_phrase
+
+# Every override asks about the same page in turn.
+_folded = lru_cache(4)(fold)
 
 
 class Base(msgspec.Struct, frozen=True, kw_only=True, tag=True):
@@ -19,11 +22,8 @@ class Base(msgspec.Struct, frozen=True, kw_only=True, tag=True):
     from_file: bool = False
 
     def skips(self, page: PageText) -> bool:
+        """Tell whether the page is one of the owner's files that the override must leave alone."""
         return self.from_file and page.url.startswith(EXTRA_PREFIX)
-
-
-# Every override asks about the same page in turn.
-_folded = lru_cache(4)(fold)
 
 
 def mentions(page: PageText, text: str) -> bool:

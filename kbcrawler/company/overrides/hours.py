@@ -16,8 +16,8 @@ _TOKEN = re.compile(
     rf"(?i)(?<![\d:.{CURRENCY_SIGNS}-]){_TIME}\s?(?:[-–—]|{any_word('range_word')})\s?{_TIME}(?![\d-])"
     rf"|(?:{any_word('closed')}|{any_word('weekdays')})\b|[^\W\d]{{2,}}"
 )
-# What joins the parts of a schedule: punctuation, and two words at most, such as "and on".
-_JOINT = re.compile(r"[^\w!?]{0,8}(?:[^\W\d]{1,7}[^\w.!?\n]{1,3}){0,2}")
+# What may stand between the parts of a schedule: punctuation, and up to two words, like "and on".
+_SEPARATOR = re.compile(r"[^\w!?]{0,8}(?:[^\W\d]{1,7}[^\w.!?\n]{1,3}){0,2}")
 _FROM = re.compile(rf"\b{any_word('range_start')} \Z")
 # How many characters before a schedule may say whose it is.
 _CONTEXT = 80
@@ -50,9 +50,9 @@ def _parts(text: str, cues: Lexicon) -> Iterator[_Part]:
 def _schedules(text: str, cues: Lexicon) -> Iterator[list[_Part]]:
     run: list[_Part] = []
     for part in _parts(text, cues):
-        joint = text[run[-1].end : part.start] if run else ""
-        ends_sentence = run and not run[-1].day and re.search(r"\. ", joint)
-        if run and (ends_sentence or not _JOINT.fullmatch(joint)):
+        separator = text[run[-1].end : part.start] if run else ""
+        ends_sentence = run and not run[-1].day and re.search(r"\. ", separator)
+        if run and (ends_sentence or not _SEPARATOR.fullmatch(separator)):
             yield run
             run = []
         run.append(part)
@@ -80,6 +80,7 @@ class Hours(Base, frozen=True):
     label: str = ""
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace the old hours on a page, in any wording, unless they are another branch's."""
         if self.skips(page) or not any(map(str.isdigit, page.text)):
             return page
         exact = [found.span() for found in loose_pattern(self.old).finditer(page.text)]

@@ -1,4 +1,4 @@
-"""Outdated values that only the owner can judge, each with the entry that would correct it."""
+"""Finds overridden values that the pages still state, and suggests an entry to correct each."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -34,7 +34,10 @@ _SHAPES = {Kind.PHONE: find_phones, Kind.OFFICE_HOURS: find_time_ranges}
 
 @dataclass
 class _Outdated:
-    """`new` is None if nothing takes its place. `found` has a page for each spelling."""
+    """An overridden value.
+
+    `new` is None if nothing replaces it. `found` maps spellings to pages.
+    """
 
     fact: Fact
     old: str
@@ -116,6 +119,7 @@ class Leftovers:
                         self._entries.append(_Outdated(rival, old, fact.value))
 
     def look_through(self, page: PageText) -> None:
+        """Record the outdated values that a corrected page still has."""
         self._add_lookalikes(page)
         for entry in self._entries:
             for span in entry.spans(page):
@@ -134,6 +138,7 @@ class Leftovers:
                 )
 
     def warnings(self) -> Iterator[str]:
+        """Yield a warning for each outdated value, with the entry that would correct it."""
         yield from self._sums[:_MOST_VALUES]
         for entry in self._entries:
             kind = entry.fact.kind

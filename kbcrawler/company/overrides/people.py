@@ -315,6 +315,7 @@ class PersonRecord:
     removal: Removal
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Remove the person's records from a page, and add a line to `reports` for each."""
         name = self.removal.text
         if word_count(name) > _NAME_WORDS or re.search(r"[\d@]", name):
             return page

@@ -46,9 +46,11 @@ _SHOWN = 120
 
 @dataclass
 class Plan:
-    """`contacts` maps an old phone or e-mail address to the new one, and `links` a profile.
+    """The overrides to apply.
 
-    `compared` has the owner's value and the site's values of each corrected fact, by its name.
+    `contacts` maps an old phone number or e-mail address to the new one, and `links` an old social
+    profile. `compared` has the owner's value and the site's values of each corrected fact, by its
+    name.
     """
 
     overrides: list[FactOverride] = field(default_factory=list)

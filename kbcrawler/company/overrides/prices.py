@@ -46,6 +46,7 @@ class Price(Base, frozen=True):
     group: str = ""
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace this item's price on a page, or remove the item if the new price is empty."""
         if self.skips(page) or not self._may_be_on(page):
             return page
         reader = _Reader(self, page)

@@ -30,6 +30,7 @@ class Wording(Base, frozen=True):
     new: str
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace each occurrence of the old text on a page."""
         if self.skips(page) or not mentions(page, self.old):
             return page
         matches = loose_pattern(self.old).finditer(page.text)
@@ -49,6 +50,7 @@ class Statement(Base, frozen=True):
     quotes: tuple[str, ...] = ()
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace the old value in a page's sentences about the company."""
         if self.skips(page) or self.old not in page.text:
             return page
         return page.edited(self._edits(page))
@@ -80,6 +82,7 @@ class Role(Base, frozen=True):
     new: str
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace the old role wherever a page gives it next to the name."""
         name, role = Phrase(self.name, any_case=True), loose_pattern(self.old)
         if self.skips(page) or not page.may_hold(name):
             return page
@@ -104,6 +107,7 @@ class Address(Base, frozen=True):
     new: str
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace the old address on a page, in any of its spellings."""
         street = self._street()
         if self.skips(page) or not all(x in page.text.lower() for x in street if x.isdigit()):
             return page
@@ -181,6 +185,7 @@ class Answer(Base, frozen=True):
     pages: tuple[str, ...] = ()
 
     def apply(self, page: PageText, reports: list[str]) -> PageText:
+        """Replace the answer below the question on a page."""
         if self.skips(page) or not (page.url in self.pages or mentions(page, self.question)):
             return page
         edits: list[Edit] = []
