@@ -42,6 +42,8 @@ class Block:
     key: int = 0
     slot: int = 0
     is_note: bool = False
+    # Whether a button followed it on the page, or it is a button to another site.
+    has_button: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -21,6 +21,8 @@ COPYRIGHT = re.compile(
 )
 _TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_CUT_SHORT = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
 _TWO_WORDS = re.compile(r"[^\W\d]{2}\W[\W\d]{0,20}[^\W\d]{2}")
 _TRANSLATIONS = re.compile(rf"({any_word('other_languages')}): [^\d@]{{1,300}}")
 _HOURS = re.compile(
@@ -39,6 +41,11 @@ _MAY_BE_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}")
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def letters(text: str) -> str:
+    """Reduce a text to its letters and digits in lower case, to compare it across markup."""
+    return _NOT_A_LETTER.sub("", text.casefold())
 
 
 def is_links(block: Block) -> bool:
@@ -78,6 +85,11 @@ def _has_sentence(text: str, shortest: int = 0) -> bool:
     """Whether a sentence ends with its mark, at least `shortest` characters into the text."""
     ends = (end for end in sentence_starts(text) if end > shortest)
     return ends_sentence(text) or any(ends_sentence(text[max(0, end - 20) : end]) for end in ends)
+
+
+def is_cut_short(text: str) -> bool:
+    """Tell whether a text breaks off as an excerpt does, perhaps before a "Read more"."""
+    return _CUT_SHORT.search(text[-40:]) is not None
 
 
 def _has_offer(text: str) -> bool:

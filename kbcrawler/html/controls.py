@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.content.control_labels import only_invites
 from kbcrawler.content.features import contacts, has_fact
@@ -12,7 +12,7 @@ from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import fold
 
-# Set on an element whose text has been put elsewhere, as a tab's label is in its panel.
+# Set on an element that is not read: an accordion's handle, or a tab's label once in its panel.
 MOVED = "data-kb-moved"
 
 # Each is matched against the whole of a link or a button, never within a sentence.
@@ -21,6 +21,11 @@ LABELS = frozenset(label for x in ANY_LANGUAGE.entries("control_label") for labe
 _ONWARD = {label for label in LABELS if " " in label}.union(ANY_LANGUAGE.entries("onward_label"))
 _FOLDED = re.compile(r"display: ?none|(?:max-)?height: ?0")
 _NOT_ONLY_A_MENU = 'main, h1, pre, address, [href^="tel:"], [href^="mailto:"], [href$=".pdf"]'
+# In characters: the most that a spinner, a slider's counter or a "back" link has to say.
+_LONGEST_WIDGET = 30
+# The signs that show whether an accordion is open, and the elements that it is opened by.
+_HANDLES = frozenset("+＋-−–×✕›>▸▶►▼▽▾▲△▴⌄⌃˅˄∨∧❯↓")
+_UNFOLDING = "summary, button, [aria-expanded], [class*=question], [class*=accordion] > *"
 _ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+/|\\"
 
 
@@ -50,6 +55,8 @@ def is_interface(node: LexborNode, attributes: Attributes, hints: Hints, in_form
     """Whether the element is left unread."""
     if MOVED in attributes or (hints.gutter and is_gutter(node, attributes.get("class") or "")):
         return True
+    if hints.widget and _is_only_a_label(node):
+        return True
     hidden = hints.hidden or "hidden" in attributes
     if not hidden and (style := attributes.get("style")):
         hidden = "display:none" in style or "display: none" in style
@@ -64,6 +71,30 @@ def is_interface(node: LexborNode, attributes: Attributes, hints: Hints, in_form
         )
     text = short_text(node) if message else None
     return text is not None and len(text) < 300
+
+
+def _is_only_a_label(node: LexborNode) -> bool:
+    text = short_text(node)
+    if text is None or len(text) > _LONGEST_WIDGET or node.css_first("h1, h2, h3, h4, h5, h6"):
+        return False
+    return not (has_fact(text) or has_money(text) or (text.endswith(".") and ".." not in text))
+
+
+def remove_handles(tree: LexborHTMLParser) -> None:
+    """Remove the "+" or arrow that has an element of its own beside an accordion's question."""
+    for title in tree.css(_UNFOLDING):
+        for edge, inward in (("last_child", "prev"), ("first_child", "next")):
+            node = getattr(title, edge)
+            if node is not None and node.is_empty_text_node:
+                node = getattr(node, inward)
+            if node is None or node.tag not in ("span", "i", "div", "b"):
+                continue
+            sign = (short_text(node, 6) or "").replace(" ", "")
+            if 0 < len(sign) <= 2 and _HANDLES.issuperset(sign):
+                rest = (short_text(title) or "").strip(f"{sign} ")
+                # After a figure it means "or more", and before one it is that figure's sign.
+                if rest and not rest[-1 if inward == "prev" else 0].isdigit():
+                    node.attrs[MOVED] = ""
 
 
 def _is_beside_form(node: LexborNode) -> bool:

@@ -1,4 +1,4 @@
-"""What an element's class names and id suggest. A guess from them never removes text."""
+"""What an element's class names and id suggest. A guess from them alone never removes text."""
 
 import re
 import zlib
@@ -59,6 +59,14 @@ _LISTINGS = words(
     "CodeMirror-code cm-content js-file-line-container syntaxhighlighter crayon-pre w3-code"
     " fragment"
 )
+# Parts of the interface that have only a word or a figure: "To top", "Loading", "2 / 5".
+_WIDGET = re.compile(
+    r"\b(?:(?:to|page|scroll|go|back) ?top|totop|backtotop|(?:pre)?loader|spinner"
+    r"|go ?back|back (?:link|btn|button|to)|(?:link|btn|button) back"
+    r"|close (?:btn|button|text|link)|(?:btn|button|modal|popup) close"
+    r"|(?:slider?|slides|slideshow|swiper|slick|carousel|gallery|owl) (?:counter|count|dots"
+    r"|indicators|pagination|fraction|arrows?|prev|next))\b"
+)
 _ORDERS = words("cart basket bag addtocart product buy purchase variations")
 _ROWS = words("flex inline-flex d-flex grid")
 _HIDDEN = words("hidden hide d-none is-hidden")
@@ -97,12 +105,14 @@ class Hints:
     row: bool = False
     gutter: bool = False
     listing: bool = False
+    widget: bool = False
     # Stands for the names that would be the same on another page with this layout.
     shape: int = 0
     may_be_unread: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "may_be_unread", self.hidden or self.message or self.gutter)
+        suspect = self.hidden or self.message or self.gutter or self.widget
+        object.__setattr__(self, "may_be_unread", suspect)
 
 
 NO_HINTS = Hints()
@@ -132,6 +142,7 @@ def hints_of(names: str) -> Hints:
         row=not _ROWS.isdisjoint(own),
         gutter=not found.isdisjoint(_GUTTERS),
         listing=not _LISTINGS.isdisjoint(own),
+        widget=any(_WIDGET.search(" ".join(words_in(name))) for name in own),
         shape=zlib.crc32(" ".join(stable).encode(errors="replace")),
     )
 

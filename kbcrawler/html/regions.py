@@ -1,9 +1,10 @@
 """Which parts of a page are furniture: each is judged by its markup and by what it holds."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from selectolax.lexbor import LexborNode
 
@@ -12,7 +13,14 @@ from kbcrawler.content.control_labels import asks_to_subscribe, instructs, names
 from kbcrawler.content.features import has_fact, is_links, is_menu, is_prose, speaks_of_consent
 from kbcrawler.html.builder import Builder
 from kbcrawler.html.hints import Attributes, Hints, names_an_order, region_of_id
+from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.money import find_money, has_money
+from kbcrawler.text.normalize import digits
+
+# Enough for "Less than" or "and above", and too few for the name of an option beside them.
+_LETTERS_OF_BRACKET = 14
+_FIGURE = re.compile(r"\d{1,9}(?:[., ]\d{3}(?!\d)){0,3}")
+_RANGE = re.compile(rf"[^\n]{{0,6}}(?:[-–—~〜]| {any_word('range_word')} )[^\n]{{0,5}}")
 
 
 @dataclass(slots=True)
@@ -71,6 +79,34 @@ def sift_prompt(region: Region) -> list[Block]:
         if id(block) in kept and block.zone != "chrome":
             block.zone = "form"
     return [block for block in blocks if id(block) not in kept]
+
+
+def _brackets(blocks: list[Block]) -> list[Block]:
+    """The choices of a question such as "Your budget?", which would read as prices.
+
+    Each range begins where the one before it ends, and none has a name.
+    """
+    found = []
+    for is_amount, group in groupby(blocks, _is_bare_amount):
+        run = list(group)
+        if is_amount and _are_chained_ranges(to_markdown(run)):
+            found += run
+    return found
+
+
+def _are_chained_ranges(text: str) -> bool:
+    # For each gap between two figures: "-" inside a range, and "=" where the two meet.
+    gaps = ""
+    for low, high in pairwise(_FIGURE.finditer(text)):
+        meets = 0 <= int(digits(high[0])) - int(digits(low[0])) <= 1
+        gaps += "-" if _RANGE.fullmatch(text, low.end(), high.start()) else "=" if meets else " "
+    return "=-=" in gaps or "-=-" in gaps
+
+
+def _is_bare_amount(block: Block) -> bool:
+    text = block.markdown
+    amounts = len(find_money(text)) if block.kind in ("paragraph", "list") else 0
+    return amounts > 0 and sum(map(str.isalpha, text)) <= _LETTERS_OF_BRACKET * amounts
 
 
 def _outlives_a_form(block: Block) -> bool:
@@ -179,7 +215,8 @@ class Regions:
         """The page's blocks with their zones set, less forms, prompts and second copies."""
         blocks = self.builder.blocks
         total = own_text(blocks)
-        dropped: set[int] = set()
+        forms = (region for region in self.found if region.kind == "form" and not region.is_order)
+        dropped = {id(block) for form in forms for block in _brackets(form.blocks)}
         footers = [region for region in self.found if region.kind == "contentinfo"]
         for footer in footers[:-1]:  # each card or quotation may have one
             footer.kind = "footer" if len(footers) == 2 else ""

@@ -1,6 +1,7 @@
 """What only shows once a page is blocks: second copies, tables of contents, lone controls."""
 
 import re
+from collections import Counter
 from itertools import groupby, pairwise
 
 from kbcrawler.content.blocks import Block
@@ -8,6 +9,7 @@ from kbcrawler.content.chrome import address_lines
 from kbcrawler.content.features import (
     COPYRIGHT,
     IMAGE,
+    has_fact,
     has_fact_or_target,
     is_links,
     is_menu,
@@ -15,6 +17,7 @@ from kbcrawler.content.features import (
     is_remark,
     is_statement,
     is_title,
+    letters,
     says_closed,
 )
 from kbcrawler.content.opening_hours import gives_a_day, schedule_lines
@@ -131,11 +134,19 @@ _COUNTER = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_COPY = 200
+_LONGEST_LABEL = 30
+# So many images with one description have it from the theme, and it tells of none of them.
+_SHARED_DESCRIPTION = 4
+_SUFFIX = re.compile(r"[kKM%]?\+|%")
+# Ornaments that have a line to themselves. A dash, a star or a tick may be a value.
+_ORNAMENT = re.compile(r'(?:#+ )?[•·"“”„«»❝❞…‹›]+|\.{3}')
+# A slider's position. Without the spaces it is a fraction.
+_FIRST_SLIDE = re.compile(r"0?1 / \d\d?|01/\d\d")
 
 
 def tidy(blocks: list[Block], jumps: dict[int, Block], in_menus: set[int]) -> list[Block]:
     blocks = [block for block in _without_contents(blocks, jumps) if not _is_control(block)]
-    blocks = _without_lone_signs(blocks)
+    blocks = _without_echoed_images(_without_lone_signs(blocks))
     blocks = _without_copies(_without_idle_labels(blocks))
     mark_edges([block for block in blocks if block.zone == "main"])
     return needed(blocks, in_menus)
@@ -143,20 +154,32 @@ def tidy(blocks: list[Block], jumps: dict[int, Block], in_menus: set[int]) -> li
 
 def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Block]:
     """Drops a list of links that repeats the page's own headings, and the title over it."""
-    lists = [block for block in blocks if block.kind == "list" and id(block) in jumps]
+    lists = [b for b in blocks if b.kind == "list" and (id(b) in jumps or _is_menu_in_text(b))]
     dropped = set()
     if lists:
         titles = {_letters(block.markdown) for block in blocks if len(block.markdown) < 300}
         for block in lists:
             found = [_letters(line) in titles for line in block.markdown.split("\n")]
-            if len(found) > 1 and sum(found) * 2 >= len(found):
+            # Links with a whole address may lead to other pages, so more of them must match.
+            if len(found) > 1 and sum(found) >= len(found) * (0.5 if id(block) in jumps else 0.8):
                 dropped.add(id(block))
+        dropped.update(id(b) for b, after in pairwise(blocks) if id(after) in dropped and _opens(b))
     for block, after in pairwise(blocks):
         if len(block.markdown) < 30 and _is_contents_title(block):
             gone = id(after) in dropped or after.kind == "heading" or after.zone != block.zone
             if gone:
                 dropped.add(id(block))
     return [block for block in blocks if id(block) not in dropped]
+
+
+def _is_menu_in_text(block: Block) -> bool:
+    return block.zone == "main" and is_menu(block)
+
+
+def _opens(block: Block) -> bool:
+    """Whether it may be the label over a table of contents."""
+    is_label = len(block.markdown) < _LONGEST_LABEL and not has_fact(block.markdown)
+    return is_label and (_is_bold(block) or block.zone == "aside")
 
 
 def _is_contents_title(block: Block) -> bool:
@@ -171,9 +194,11 @@ def _letters(text: str) -> str:
 
 def _is_control(block: Block) -> bool:
     text = block.markdown
+    if _ORNAMENT.fullmatch(text):
+        return True
     if len(text) > 70 or block.kind not in ("paragraph", "list"):
         return False
-    if _COUNTER.fullmatch(text):
+    if _COUNTER.fullmatch(text) or _FIRST_SLIDE.fullmatch(text):
         return True
     labels = [as_label(line) for line in text.split("\n")]
     if labels == [""]:
@@ -186,11 +211,25 @@ def _without_lone_signs(blocks: list[Block]) -> list[Block]:
     """A plus sign belongs to the figure before it, or is the handle of an accordion."""
     kept: list[Block] = []
     for block in blocks:
-        if kept and block.markdown in ("+", "%") and kept[-1].markdown[-1].isdigit():
+        if kept and _SUFFIX.fullmatch(block.markdown) and kept[-1].markdown[-1].isdigit():
             kept[-1].markdown += block.markdown
         elif block.markdown != "+" or not kept or not is_title(kept[-1]):
             kept.append(block)
     return kept
+
+
+def _without_echoed_images(blocks: list[Block]) -> list[Block]:
+    """Drops a description that only repeats a caption or a title, or that many images share."""
+    images = Counter(block.markdown for block in blocks if block.markdown.startswith(IMAGE))
+    if not images:
+        return blocks
+    said = {letters(b.markdown) for b in blocks if len(b.markdown) < 300 and b.zone == "main"}
+    idle = {
+        text
+        for text, copies in images.items()
+        if letters(text.removeprefix(IMAGE)) in said or copies >= _SHARED_DESCRIPTION
+    }
+    return [block for block in blocks if block.markdown not in idle]
 
 
 def _without_idle_labels(blocks: list[Block]) -> list[Block]:

@@ -1,6 +1,5 @@
 """A page without its site's template."""
 
-import re
 from dataclasses import replace
 from itertools import groupby, takewhile
 
@@ -11,6 +10,7 @@ from kbcrawler.content.features import (
     has_fact,
     has_fact_or_target,
     heading_text,
+    is_cut_short,
     is_links,
     is_menu,
     is_prose,
@@ -24,6 +24,12 @@ from kbcrawler.content.kinds import is_archive
 from kbcrawler.content.opening_hours import Schedule, keyed_by_schedule, page_schedules
 from kbcrawler.content.volatile import is_stamp
 from kbcrawler.refine.page_notes import find_notes, is_label
+from kbcrawler.refine.promotions import (
+    find_grids,
+    has_related_title,
+    is_related_grid,
+    without_cards,
+)
 from kbcrawler.refine.template import (
     Reach,
     Repeat,
@@ -35,7 +41,8 @@ from kbcrawler.refine.template import (
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import has_money
 
-_TEASER = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
+# On these kinds of page, cards that lead to other pages are the content.
+_HAVE_OWN_CARDS = ("home", "listing", "docs", "team", "pricing", "services")
 _SHORTEST_INDEX = 400
 _LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
 
@@ -80,7 +87,7 @@ def _is_index(text: list[Block]) -> bool:
 def _is_original(block: Block) -> bool:
     """On a page of tags, archives or search results: what is neither a link nor a teaser."""
     text = block.markdown
-    teaser = block.linked > len(text) * 0.3 or _TEASER.search(text[-40:])
+    teaser = block.linked > len(text) * 0.3 or is_cut_short(text)
     return (not teaser and is_prose(block) and len(text) > 100) or _has_price(block)
 
 
@@ -108,6 +115,7 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
         page.blocks[number] = replace(page.blocks[number], is_note=True)
     needed = {id(page.blocks[number]) for number in notes | hours | labels}
     body = [block for block in page.blocks if block.zone != "chrome"]
+    body = _without_teasers(page, body, template)
     repeats = [repeat_of(block, template) for block in body]
     blocks = _without_template(page, body, repeats, needed) if any(repeats) else body
     empty = why_empty(page, blocks)
@@ -123,6 +131,28 @@ def clean_page(page: ExtractedPage, template: Template) -> CleanPage:
     if empty and not (facts and _keeps_for_the_site(page, chrome, template)):
         return CleanPage(empty=empty)
     return CleanPage(facts if empty else blocks + facts, title=_title(page, blocks, template))
+
+
+def _without_teasers(page: ExtractedPage, body: list[Block], template: Template) -> list[Block]:
+    """Drop related products and posts, and below a page's text the cards that another keeps."""
+    if page.kind in _HAVE_OWN_CARDS:
+        return body
+    cards: list[range] = []
+    text = next((n for n, block in enumerate(body) if is_prose(block) and not block.linked), None)
+    for grid in find_grids(body):
+        if is_related_grid(page, body, grid):
+            cards += grid
+        elif text is not None and text < grid[0].start:
+            copies = [c for c in grid if all(_is_teaser(page, body[n], template) for n in c)]
+            # Half of a list of services would mislead, but half of some suggestions does not.
+            if len(copies) == len(grid) or has_related_title(body, grid):
+                cards += copies
+    return without_cards(body, cards)
+
+
+def _is_teaser(page: ExtractedPage, block: Block, template: Template) -> bool:
+    repeat = template.repeats.get(placed_key(block))
+    return repeat is not None and repeat.pages > 2 and repeat.keeper not in ("", page.url)
 
 
 def _is_kept_here(page: ExtractedPage, block: Block, template: Template) -> bool:

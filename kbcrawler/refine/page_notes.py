@@ -14,6 +14,7 @@ from kbcrawler.content.features import (
     COPYRIGHT,
     IMAGE,
     contacts,
+    is_cut_short,
     is_links,
     is_menu,
     is_prose,
@@ -42,7 +43,6 @@ _CARD_LENGTH = 3
 _MOST_COPIES = 2
 _LETTER = re.compile(r"[^\W\d_]")
 _QUOTED = re.compile(r"""[-> *_]*["“„«「]""")
-_CUT_SHORT = re.compile(r"(?:\.\.\.|…)\W{0,3}$")
 _NOT_REPEATED = Repeat(Reach.FEW, pages=1)
 
 
@@ -116,7 +116,7 @@ def _is_statement_of_the_page(block: Block, is_offer: bool) -> bool:
         return False
     if block.zone == "main":
         return not is_links(block) and (is_offer or not only_invites(text))
-    if block.linked * 2 > len(text) or is_passing(text) or _CUT_SHORT.search(text):
+    if block.linked * 2 > len(text) or is_passing(text) or is_cut_short(text):
         return False
     if not is_prose(block) and names_a_control(text) and not any(map(str.isdigit, text)):
         return False

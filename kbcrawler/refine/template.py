@@ -11,6 +11,7 @@ import msgspec
 from kbcrawler.content.blocks import Block, ExtractedPage
 from kbcrawler.content.features import has_fact, is_menu, is_prose, text_key
 from kbcrawler.content.opening_hours import Schedule, keyed_by_schedule, page_schedules
+from kbcrawler.refine.promotions import find_calls_to_action
 from kbcrawler.text.money import has_money
 
 # A few pages in a hundred lack even the template: a landing page, or one that was forgotten.
@@ -142,6 +143,8 @@ _SMALLEST_CROWD = 7
 _SMALLEST_LAYOUT = 6
 # The share of the site's pages from which something counts as being on all of them.
 _WHOLE_SITE = 0.85
+# What stands on so many kinds of page is about none of them.
+_MANY_KINDS = 4
 
 
 class Reach(IntEnum):
@@ -197,6 +200,9 @@ class _Sightings:
     cohort: int = 0
     # Whether it has a link or stands outside the content.
     is_widget: bool = False
+    # On how many pages it is part of a call to action, and the kinds of page that link from it.
+    calls: int = 0
+    kinds: frozenset[str] = frozenset()
 
 
 @dataclass(slots=True)
@@ -259,7 +265,7 @@ def learn_template(pages: Pages, previous: Template | None = None) -> Template:
         if seen.pages > old.pages + 1:
             reach = max(reach, _reach(seen, survey))
         if reach or seen.pages > 1:
-            repeat = Repeat(reach, seen.pages, seen.keeper if reach else "")
+            repeat = Repeat(reach, seen.pages, seen.keeper)
             template.repeats[key] = _compared_with_peers(repeat, old, seen, survey)
     return template
 
@@ -283,7 +289,7 @@ def _compared_with_peers(repeat: Repeat, old: Repeat, seen: _Sightings, survey: 
     if seen.holders is None:
         return repeat
     share, lacking = seen.holders.compare(survey.peers)
-    if seen.cohort in survey.layout_cohorts:
+    if seen.cohort in survey.layout_cohorts or _is_promotion(seen):
         share = Share.ALL
     if old.lacking is not None and (old.reach or old.pages > 2):
         has_spread = seen.pages > old.pages + 1
@@ -359,6 +365,7 @@ def _look_at(
         for key in (block.key, placed_key(block))
         if key in counts
     }
+    calls = find_calls_to_action(page.blocks, counts)
     for key, (number, block) in found.items():
         old = before.repeats.get(key)
         claim = 3 if old and old.keeper == url else 2 if url == before.facts_page else 1
@@ -373,6 +380,9 @@ def _look_at(
             seen.keeper, seen.claim = url, claim
         seen.pages += 1
         seen.at_edge += number not in span
+        seen.calls += number in calls
+        if block.linked and page.kind not in seen.kinds:
+            seen.kinds |= {page.kind}
         if key == block.key:
             seen.holders = seen.holders or Census()
             seen.cohort += hash(url)
@@ -387,6 +397,13 @@ def _is_contact_line(block: Block) -> bool:
     return block.kind == "paragraph" and len(block.markdown) < 200 and has_fact(block.markdown)
 
 
+def _is_promotion(seen: _Sightings) -> bool:
+    """A call to action, a banner that pages of many kinds link from, or one language's footer."""
+    is_footer = bool(seen.holders and seen.holders.is_site_wide) and seen.at_edge == seen.pages
+    is_banner = seen.pages >= _SMALLEST_CROWD and (is_footer or len(seen.kinds) >= _MANY_KINDS)
+    return is_banner or (seen.calls > 2 and seen.calls * 2 > seen.pages)
+
+
 def _reach(seen: _Sightings, survey: _Survey) -> Reach:
     if seen.furniture and seen.pages == survey.pages == 2:
         return Reach.EVERYWHERE
@@ -397,6 +414,8 @@ def _reach(seen: _Sightings, survey: _Survey) -> Reach:
     if seen.pages >= survey.pages * 0.4:
         group = seen.in_main and seen.pages < _SMALLEST_CROWD and not seen.furniture
         return Reach.SECTION if group else Reach.SITE
+    if _is_promotion(seen):
+        return Reach.SECTION
     if not seen.placed:
         return Reach.FEW
     if any(n >= 4 and n >= survey.sections[name] * 0.6 for name, n in seen.sections.items()):
