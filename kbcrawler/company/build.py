@@ -1,4 +1,4 @@
-"""From a version's pages to its company document: find, verify, merge, render."""
+"""Builds a version's company document from its pages: find, verify, merge, render."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,27 +8,30 @@ from typing import Any
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts, write_facts
 from kbcrawler.company.found import Found, find_all
-from kbcrawler.company.merge import merge
+from kbcrawler.company.llm.verdicts import apply_verdicts, earlier_verdicts
+from kbcrawler.company.merge import BY_OWNER, merge
 from kbcrawler.company.owner import field_named, owner_name, with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.rendering.document import Document, render
 from kbcrawler.company.rendering.markup import Sheet
 from kbcrawler.company.shape import section_of
-from kbcrawler.company.sources import Sources
+from kbcrawler.company.sources import Sources, is_pointer
 from kbcrawler.company.verify import NOT_ON_PAGE, verify
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX, Chunk, ChunkSizes
 from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Version
-from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.lexicon import base_language, lexicon_for
 from kbcrawler.text.normalize import tidy
+
+MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
 
 
 def section_records(
     document: Document, company: str, language: str | None, sizes: ChunkSizes
 ) -> list[Chunk]:
-    """They hold no date and no stock line, so the same site always gives the same ids."""
+    """Chunk the sections for search. With no date or stock line, their ids are stable."""
     records: dict[str, Chunk] = {}
     for section, rows in document.sections.items():
         if text := "\n".join(row.text for row in rows if not row.stock).strip():
@@ -40,11 +43,10 @@ def section_records(
     return list(records.values())
 
 
-MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
-
-
 @dataclass(frozen=True)
 class BuiltDocument:
+    """The document, its facts.json, its sections as chunks, and notes for the run's report."""
+
     company: str
     markdown: str
     facts_json: str
@@ -67,20 +69,29 @@ def build_document(
     """Build the company document and facts.json of a version.
 
     `found` are the site's facts, if the run has looked for them already. `more_facts` gets the
-    verified facts, and what it returns is verified as a model's.
+    verified facts. It returns those that a model judged, with their `verdict`, and the model's
+    own, which are verified in turn.
     """
     sources = Sources(version, corrections, selectors)
     found = found or find_all(Site(sources)).located(sources)
     company = tidy(owner_name(corrections.facts) or name or "") or found.name.value
     is_named = found.name.evidence and found.name.value == company
-    facts, dropped = verify([found.name] * bool(is_named) + found.facts, sources, company)
+    # Corrections and pipelines may have changed a page since its excerpt was taken.
+    copied = [(x.kind is Kind.TOPIC_PAGE and sources.locate(x)) or x for x in found.facts]
+    facts, dropped = verify([found.name] * bool(is_named) + copied, sources, company)
 
+    facts = [_credited(fact) for fact in facts]
     offered = more_facts(version, list(facts)) if more_facts else []
-    fresh, refused = verify((replace(f, origin=Origin.MODEL) for f in offered), sources, company)
+    judged = earlier_verdicts(previous.facts) if previous else []
+    facts, rejected = apply_verdicts(facts, [*judged, *(f for f in offered if f.verdict)])
+    written = (replace(fact, origin=Origin.MODEL) for fact in offered if not fact.verdict)
+    fresh, refused = verify(written, sources, company)
     still_true, gone = verify(_earlier_model_facts(previous, fresh), sources, company)
 
-    facts = [_credited(fact) for fact in (*facts, *fresh, *still_true)]
+    facts += [*fresh, *still_true]
     corrected = with_owner_facts(facts, corrections.facts)
+    standing = set(corrected)
+    overruled = [Dropped(x, BY_OWNER) for x in facts if not (x in standing or is_pointer(x))]
     warnings = list(version.notes.get("correction_warnings", ()))
     if version.notes.get("owner_facts", corrections.facts) != corrections.facts:
         warnings.append("[facts] has changed. Run `kbcrawler rebuild` to correct the chunks too.")
@@ -91,7 +102,7 @@ def build_document(
         )
     facts, outranked = merge(corrected)
     left_out = (x for x in found.left_out if sources.locate_left_out(x.fact))
-    dropped += [*refused, *gone, *outranked, *dict.fromkeys(left_out)]
+    dropped += [*rejected, *refused, *gone, *overruled, *outranked, *dict.fromkeys(left_out)]
     # facts.json lists what was dropped, and must not quote what a correction took off the pages.
     earlier = gone if sources.corrections.changes_text else []
     listed = [
@@ -101,9 +112,14 @@ def build_document(
         and not _is_removed(entry.fact, sources.corrections)
         and not _is_edited_out(entry)
     ]
-    sheet = Sheet(company, version.source, facts, lexicon_for(found.language))
+    cues = lexicon_for(found.language)
+    sheet = Sheet(
+        company, version.source, facts, cues, cues.language == base_language(found.language)
+    )
     # An empty section must not then say that the site has nothing.
     document = render(sheet, generated=version.created, partial=partial or bool(found.failed))
+    stated = {fact for row in document.rows for fact in row.facts}
+    facts = [fact for fact in facts if fact.kind is not Kind.TOPIC_PAGE or fact in stated]
     notes = {
         "empty_sections": [str(section) for section in document.empty_sections],
         "unknown_fields": [key for key in corrections.facts if field_named(key) is None],
@@ -158,7 +174,7 @@ def _credited(fact: Fact) -> Fact:
 def _counts(facts: list[Fact], dropped: list[Dropped]) -> dict[str, Any]:
     return {
         "facts": len(facts),
-        "unconfirmed": sum(fact.unconfirmed for fact in facts),
+        "unconfirmed": sum(f.unconfirmed and f.kind is not Kind.TOPIC_PAGE for f in facts),
         "unanswered_faqs": sum(fact.kind is Kind.FAQ and not fact.value for fact in facts),
         "dropped": dict(Counter(entry.reason for entry in dropped)),
     }

@@ -8,6 +8,7 @@ from typing import Self
 CORRECTIONS_SOURCE = "corrections.toml"
 # In a value of several lines, it starts each line of code.
 CODE_MARK = "\t"
+CONFIRMED = "confirmed"
 
 
 class Kind(StrEnum):
@@ -46,6 +47,8 @@ class Kind(StrEnum):
 
 
 class Origin(StrEnum):
+    """Who worded a fact. The site's are copied by code."""
+
     SITE = "site"
     MODEL = "model"
     OWNER = "owner"
@@ -79,7 +82,8 @@ class Fact:
 
     `subject` is what it is about (a service, a person, a question), `value` what is said of it,
     `detail` a qualification (a person's background, a price's conditions), and `group` the
-    heading that it stands under (a price list, a process, a parent service).
+    heading that it stands under (a price list, a process, a parent service). `doubt` says why it
+    is unconfirmed. `verdict` is a model's on a copied fact: CONFIRMED, or why it was rejected.
     """
 
     kind: Kind
@@ -92,6 +96,7 @@ class Fact:
     rank: Rank = Rank.PAGE
     unconfirmed: bool = False
     doubt: str = field(default="", compare=False)
+    verdict: str = field(default="", compare=False)
 
     def doubted(self, reason: str) -> Self:
         """Return the fact marked as unconfirmed. `audit` shows the owner the reason."""
@@ -99,10 +104,12 @@ class Fact:
 
     @property
     def source(self) -> str:
+        """Return the page of the first quote."""
         return self.evidence[0].source if self.evidence else ""
 
     @property
     def texts(self) -> tuple[str, str, str, str]:
+        """Return the group, subject, value and detail."""
         return self.group, self.subject, self.value, self.detail
 
 

@@ -1,4 +1,4 @@
-"""facts.json: every fact, its quotes, and the lines of the document that state it."""
+"""Reads and writes facts.json: each fact, its quotes, and the lines that state it."""
 
 import json
 from collections import defaultdict
@@ -23,6 +23,7 @@ def _entry(fact: Fact) -> dict[str, Any]:
         "rank": fact.rank,
         "unconfirmed": fact.unconfirmed,
         "doubt": fact.doubt,
+        "verdict": fact.verdict,
         "evidence": [{"source": e.source, "quote": e.quote} for e in fact.evidence],
     }
 
@@ -30,6 +31,7 @@ def _entry(fact: Fact) -> dict[str, Any]:
 def write_facts(
     company: str, source: str, facts: list[Fact], dropped: list[Dropped], rows: list[Row]
 ) -> str:
+    """Return the text of facts.json. `rows` are the document's lines."""
     lines: dict[Fact, list[int]] = defaultdict(list)
     for number, row in enumerate(rows, 1):
         for fact in dict.fromkeys(row.facts):
@@ -44,7 +46,8 @@ def write_facts(
     return json.dumps(content, ensure_ascii=False, indent=1) + "\n"
 
 
-def read_facts(facts_json: str) -> list[Fact]:
+def read_facts(facts_json: str, part: str = "facts") -> list[Fact]:
+    """Read the facts of a facts.json, or with `part="dropped"` those that were kept out."""
     return [
         Fact(
             Kind(entry["kind"]),
@@ -57,6 +60,7 @@ def read_facts(facts_json: str) -> list[Fact]:
             Rank(entry["rank"]),
             entry["unconfirmed"],
             entry.get("doubt", ""),
+            entry.get("verdict", ""),
         )
-        for entry in json.loads(facts_json or "{}").get("facts", [])
+        for entry in json.loads(facts_json or "{}").get(part, [])
     ]

@@ -33,10 +33,17 @@ from kbcrawler.store.versions import Page, Version
 from kbcrawler.text.lexicon import lexicon_for
 
 _WAYS_TO_REACH = CONTACT_KINDS | {Kind.OFFICE_HOURS, Kind.RESPONSE_TIME, Kind.CONTACT_FORM}
-# Alone on a line these would say nothing, so each is named as the document names it.
-_LABELLED = {
-    *(Kind.OFFICE_HOURS, Kind.FOUNDED, Kind.HEADQUARTERS, Kind.INDUSTRY, Kind.COMPANY_TYPE),
-    *(Kind.CLIENT, Kind.PARTNER, Kind.SERVICE, Kind.INDUSTRY_SERVED),
+# Alone on a line these would say nothing, so each has a label in the site's language.
+_LABEL_PHRASES = {
+    Kind.OFFICE_HOURS: "label_office_hours",
+    Kind.FOUNDED: "label_founded",
+    Kind.HEADQUARTERS: "label_headquarters",
+    Kind.INDUSTRY: "label_industry",
+    Kind.COMPANY_TYPE: "label_company_type",
+    Kind.CLIENT: "label_client",
+    Kind.PARTNER: "label_partner",
+    Kind.SERVICE: "label_service",
+    Kind.INDUSTRY_SERVED: "label_industry_served",
 }
 # A site may have thousands of these, and they are seldom read. They are not cleaned beforehand.
 _BULK = ("docs", "post")
@@ -70,7 +77,7 @@ def find_all(site: Site) -> Found:
 
 @dataclass(frozen=True)
 class Unrefined(Version):
-    """A candidate whose pages are extracted, and not yet in it. It shows them as they will be."""
+    """A version whose pages are extracted and not yet stored. It shows them as they will be."""
 
     extracted: list[Page]
     load: Callable[[Page], ExtractedPage]
@@ -178,15 +185,15 @@ def _written(facts: list[Fact], language: str | None) -> list[Block]:
             text = f"**{subject}**\n{value}".strip()
         elif fact.kind is Kind.CONTACT_FORM:
             text = f"{lexicon.phrase('form_fields')}: {value}"
-        elif fact.kind in _LABELLED and not (subject and value):
-            if fact.kind in lists:
+        elif fact.kind in _LABEL_PHRASES and not (subject and value):
+            if fact.kind in lists and not (detail or fact.unconfirmed):
                 lists[fact.kind].markdown += f"; {text}"
                 continue
-            text = f"{fact.kind.replace('_', ' ').capitalize()}: {text}"
+            text = f"{lexicon.phrase(_LABEL_PHRASES[fact.kind])}: {text}"
         text += f" ({detail})" * bool(detail) + f" {UNCONFIRMED}" * fact.unconfirmed
         block = Block("paragraph", escape_line_starts(text))
         parts[fact.kind in _WAYS_TO_REACH].append(block)
-        if not (subject and value):
+        if not ((subject and value) or detail or fact.unconfirmed):
             lists[fact.kind] = block
     return [
         *under_heading("about_heading", language, 2, parts[False]),

@@ -1,12 +1,20 @@
-"""One fact for each thing said: repeats are joined, and disagreements settled or marked."""
+"""Merges facts: repeats are joined, and disagreements are settled or marked."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import replace
 
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, SERVICE_PARTS, Dropped, Fact, Kind, Origin
 from kbcrawler.text.normalize import digits, fold, numbers
 
+BY_OWNER = "outranked by the owner's correction or file"
+PAGES_DISAGREE = "two pages disagree"
+_OUTRANKED = "outranked by a page that is more about this topic"
+_OUTRANKED_BY = {
+    Origin.OWNER: BY_OWNER,
+    Origin.MODEL: "outranked by the model's wording",
+    Origin.SITE: "outranked by the site's own wording",
+}
 # One value is right, so two pages can disagree.
 _ONE_VALUE = {Kind.FOUNDED, Kind.PRICE}
 _ONE_FOR_COMPANY = {
@@ -33,7 +41,7 @@ _MODEL_FIRST = {Kind.OVERVIEW, Kind.SERVICE, Kind.CASE_STUDY, *SERVICE_PARTS}
 
 
 def identity(fact: Fact) -> Hashable:
-    """What two facts share when they speak of the same thing."""
+    """Return what two facts share when they speak of the same thing."""
     kind, subject = fact.kind, fold(fact.subject)
     if kind in _ONE_FOR_COMPANY:
         return kind, "", ""
@@ -45,7 +53,7 @@ def identity(fact: Fact) -> Hashable:
     if kind in (Kind.PRICE, Kind.STEP):
         return kind, subject or fold(fact.value), fold(fact.group)
     if kind is Kind.TOPIC_PAGE:
-        return kind, fact.source, fact.group + subject
+        return kind, fact.source, (fact.group, subject, bool(fact.value))
     if kind is Kind.PHONE:
         return kind, digits(fact.value)[-9:], ""
     if kind in (Kind.EMAIL, Kind.SOCIAL, Kind.ADDRESS):
@@ -63,6 +71,13 @@ def _disagree(one: Fact, other: Fact) -> bool:
     return one.kind in _ONE_VALUE and not (sums <= others or others <= sums)
 
 
+def _outranked(fact: Fact, winner: Fact) -> Dropped:
+    if winner.origin is not fact.origin:
+        return Dropped(fact, _OUTRANKED_BY[winner.origin])
+    is_lower = fact.rank > winner.rank
+    return Dropped(fact, _OUTRANKED if is_lower else "another place on the site is stated instead")
+
+
 def _settle(rivals: list[Fact], dropped: list[Dropped]) -> list[Fact]:
     best, *others = sorted(rivals, key=_precedence)
     equals: list[Fact] = []
@@ -70,17 +85,20 @@ def _settle(rivals: list[Fact], dropped: list[Dropped]) -> list[Fact]:
         if not _disagree(best, other):
             if other.detail and not best.detail and best.origin is not Origin.OWNER:
                 best = replace(best, detail=other.detail, evidence=best.evidence + other.evidence)
+            has_one_value = other.kind in _ONE_FOR_COMPANY or other.kind in _ONE_FOR_SUBJECT
+            if has_one_value and fold(other.value) not in fold(best.value):
+                dropped.append(_outranked(other, best))
         elif _precedence(other) != _precedence(best):
-            dropped.append(Dropped(other, "outranked"))
+            dropped.append(_outranked(other, best))
         elif all(_disagree(other, equal) for equal in equals):
             equals.append(other)
     # One page that gives two prices under one name has variants, not a contradiction.
     if any(other.source != best.source for other in equals):
-        return [replace(fact, unconfirmed=True) for fact in (best, *equals)]
+        return [fact.doubted(PAGES_DISAGREE) for fact in (best, *equals)]
     return [best, *equals]
 
 
-def _without_rewritten(facts: list[Fact]) -> list[Fact]:
+def _rewritten(facts: list[Fact]) -> set[Fact]:
     """Where a model wrote the overview or a service's list, the copied one gives way."""
 
     def slot(fact: Fact) -> tuple[Kind, str]:
@@ -88,34 +106,33 @@ def _without_rewritten(facts: list[Fact]) -> list[Fact]:
 
     lists = (Kind.OVERVIEW, Kind.SERVICE_ITEM, Kind.STEP)
     written = {slot(f) for f in facts if f.origin is Origin.MODEL and f.kind in lists}
-    return [f for f in facts if f.origin is not Origin.SITE or slot(f) not in written]
+    return {f for f in facts if f.origin is Origin.SITE and slot(f) in written}
 
 
-def _without_answered(facts: list[Fact]) -> list[Fact]:
+def _answered(facts: list[Fact]) -> set[Fact]:
     """The owner's answer to a question, or price of a thing, replaces every one of the site's."""
     kinds = (Kind.FAQ, Kind.PRICE)
     # An entry under [facts] has taken the place of the site's already, and may mean one list only.
     in_files = (f for f in facts if f.origin is Origin.OWNER and f.source != CORRECTIONS_SOURCE)
     owned = {(f.kind, fold(f.subject)) for f in in_files if f.kind in kinds}
-    return [
-        fact
-        for fact in facts
-        if fact.origin is Origin.OWNER or (fact.kind, fold(fact.subject)) not in owned
-    ]
+    return {f for f in facts if f.origin is not Origin.OWNER and (f.kind, fold(f.subject)) in owned}
 
 
-def merge(facts: Iterable[Fact]) -> tuple[list[Fact], list[Dropped]]:
-    """Each keeps the place of the first fact that spoke of its thing."""
+def merge(facts: list[Fact]) -> tuple[list[Fact], list[Dropped]]:
+    """Return one fact for each thing, in the place of its first mention, and those that lost."""
+    replaced = dict.fromkeys(_rewritten(facts), _OUTRANKED_BY[Origin.MODEL])
+    replaced |= dict.fromkeys(_answered(facts), BY_OWNER)
+    dropped = [Dropped(fact, replaced[fact]) for fact in facts if fact in replaced]
     rivals: dict[Hashable, list[Fact]] = defaultdict(list)
-    for fact in _without_rewritten(_without_answered(list(facts))):
-        rivals[identity(fact)].append(fact)
-    dropped: list[Dropped] = []
+    for fact in facts:
+        if fact not in replaced:
+            rivals[identity(fact)].append(fact)
     merged = [fact for group in rivals.values() for fact in _settle(group, dropped)]
     services = {fold(fact.subject) for fact in merged if fact.kind is Kind.SERVICE}
     kept = []
     for fact in merged:
         if fact.kind in SERVICE_PARTS and fold(fact.subject) not in services:
-            dropped.append(Dropped(fact, "part of no service"))
+            dropped.append(Dropped(fact, "part of a service that is not listed"))
         else:
             kept.append(fact)
     return kept, dropped

@@ -1,7 +1,8 @@
-"""What the owner set under [facts]. It is taken on trust, and outranks the site."""
+"""Applies what the owner set under [facts]. It is taken on trust, and outranks the site."""
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Evidence, Fact, Kind, Origin, Rank
@@ -64,16 +65,17 @@ _OTHER_NAMES = {
     "contact_information": "contact",
     "additional_notes": "notes",
 }
+_NAMED_BY_VALUE = (Kind.CLIENT, Kind.PARTNER)
 
 
 def field_named(key: str) -> str | None:
-    """The field that a key means, whatever its case and separators."""
+    """Return the field that a key means, whatever its case and separators."""
     name = "_".join(re.findall(r"[^\W_]+", key.lower()))
     return name if name in FIELDS else _OTHER_NAMES.get(name)
 
 
 def check_fields(facts: Mapping[str, object]) -> None:
-    """Raises UsageError for a key that names no field, or a value that a field cannot take."""
+    """Raise UsageError for a key that names no field, or a value that a field cannot take."""
     seen: dict[str, str] = {}
     for key, value in facts.items():
         field = field_named(key)
@@ -101,9 +103,6 @@ def _check_value(key: str, field: str, value: object) -> None:
         )
     if field == "phone" and any(not isinstance(item, str) for item in items):
         raise UsageError(f"[facts] {key} must be in quotes: a bare number loses its + sign.")
-
-
-_NAMED_BY_VALUE = (Kind.CLIENT, Kind.PARTNER)
 
 
 def _fact(key: str, kind: Kind, value: object, subject: str = "", group: str = "") -> Fact:
@@ -180,10 +179,28 @@ def _set_section(facts: list[Fact], key: str, section: Section, value: object) -
     return [*kept, _fact(key, Kind.SECTION, text, group=section)] if text.strip() else kept
 
 
+def _without_excerpts(facts: list[Fact], target: Kind | Section) -> list[Fact]:
+    """A quotation of the page would bring back what the owner has taken out of its section."""
+    section = target if isinstance(target, Section) else section_of(Fact(target))
+
+    def linked(fact: Fact) -> Fact:
+        link = replace(fact, value="")
+        return link if fact.subject else link.doubted("speaks of this topic")
+
+    return [
+        linked(fact)
+        if fact.kind is Kind.TOPIC_PAGE and fact.group == section and fact.value
+        else fact
+        for fact in facts
+    ]
+
+
 def with_owner_facts(facts: list[Fact], given: Mapping[str, object]) -> list[Fact]:
-    """A field that the owner sets replaces all that the site says of it; "" only removes."""
+    """Replace what the site says of each field that the owner sets. A value of "" only removes."""
     for key, value in given.items():
         target = FIELDS.get(field_named(key) or "")
+        if target:
+            facts = _without_excerpts(facts, target)
         if isinstance(target, Section):
             facts = _set_section(facts, key, target, value)
         elif target:
@@ -197,4 +214,5 @@ def with_owner_facts(facts: list[Fact], given: Mapping[str, object]) -> list[Fac
 
 
 def owner_name(given: Mapping[str, object]) -> str | None:
+    """Return the company's name, if the owner set one."""
     return next((str(v) for key, v in given.items() if field_named(key) == "company"), None)

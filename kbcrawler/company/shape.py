@@ -6,6 +6,8 @@ from kbcrawler.company.facts import Fact, Kind
 
 
 class Section(StrEnum):
+    """The headings, in their order."""
+
     OVERVIEW = "Company Overview"
     SERVICES = "Services"
     PROCESS = "How It Works / Our Process"
@@ -23,6 +25,8 @@ CONTENTS = "Company Overview · Services · Process · Team · Clients · FAQs �
 UNCONFIRMED = "[unconfirmed — verify on site]"
 FROM_OWNER = "(supplied by the owner)"
 NO_INFORMATION = "_No information available on the website._"
+# In place of a stock line, where kbcrawler cannot tell that the site has nothing.
+NONE_FOUND = "_None was found on the pages that were read._"
 PARTIAL_CRAWL = "_The crawl was partial: pages that were not read may say more._"
 NO_ANSWER = "_The page shows no answer to this question._"
 MIN_FAQS = 8
@@ -79,13 +83,16 @@ _PLACEHOLDERS = {
     Section.TEAM: "_Team information not publicly listed on the website._",
     Section.PRICING: "_Pricing is not listed publicly. Contact the company directly for a quote._",
 }
+# The lines that claim that the site has nothing on a topic.
+ABSENCE_CLAIMS = (NO_INFORMATION, *_PLACEHOLDERS.values())
+STOCK_LINES = (*ABSENCE_CLAIMS, NONE_FOUND, PARTIAL_CRAWL)
 
 
 def placeholder(section: Section) -> str:
-    """The one line of an empty section."""
+    """Return the line of a section on whose topic the site has nothing."""
     return _PLACEHOLDERS.get(section, NO_INFORMATION)
 
 
 def section_of(fact: Fact) -> Section:
-    """A topic page and an owner's whole section name theirs in `group`."""
+    """Return a fact's section. A topic page and an owner's whole section name it in `group`."""
     return _SECTION_OF.get(fact.kind) or Section(fact.group)

@@ -68,6 +68,8 @@ class Sources:
         A line of the template is cited on the page that keeps it. Where a finder quoted markup,
         such as a link's target, the fact's own words are looked for instead.
         """
+        if is_pointer(fact):
+            return self._locate_pointer(fact)
         found: list[Evidence] = []
         is_whole = True
         for evidence in fact.evidence:
@@ -81,8 +83,6 @@ class Sources:
                 )
                 found += places
                 is_whole &= bool(places)
-        if is_pointer(fact) and (not found or found[0].source != fact.source):
-            return replace(fact, evidence=(self._opening(fact.source),))
         said = set(fold(" ".join(evidence.quote for evidence in found)).split())
         for text in () if is_whole else stated_lines(fact):
             if not said.issuperset(fold(text).split()):
@@ -91,6 +91,14 @@ class Sources:
                     return None
                 found += places
         return replace(fact, evidence=tuple(dict.fromkeys(found))) if found else None
+
+    def _locate_pointer(self, fact: Fact) -> Fact:
+        """A link holds in any case. Of its excerpt, the lines that the stored text has are kept."""
+        url = fact.source
+        lines = [line for line in fact.value.split("\n") if self.quotes(url, line)]
+        quotes = lines or [evidence.quote for evidence in fact.evidence]
+        found = [x for quote in quotes for x in self._find(quote, [url])] or [self._opening(url)]
+        return replace(fact, value="\n".join(lines), evidence=tuple(dict.fromkeys(found)))
 
     def _find(self, quote: str, urls: Iterable[str]) -> list[Evidence]:
         """The quote on the first page that has it, parted where a struck price or a URL stands."""
@@ -144,7 +152,7 @@ class Sources:
 
 
 def is_pointer(fact: Fact) -> bool:
-    """Tell whether a fact only links to a page, and states nothing else."""
+    """Tell whether a fact only links or quotes a page, and states nothing itself."""
     return fact.kind is Kind.TOPIC_PAGE or (fact.kind is Kind.NOTE and not fact.value)
 
 

@@ -1,4 +1,4 @@
-"""The check that every fact passes before it may enter the document, whoever found it."""
+"""Checks each fact against its quotes before it may enter the document, whoever found it."""
 
 import re
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ _STEM = 5
 def verify(
     facts: Iterable[Fact], sources: Sources, company: str = ""
 ) -> tuple[list[Fact], list[Dropped]]:
-    """Those that hold, and those that do not. A statement may always name the `company`."""
+    """Return the facts that hold and those that do not. Any may name the `company`."""
     kept, dropped = [], []
     for fact in facts:
         if reason := fault(fact, sources, company):
@@ -45,7 +45,7 @@ def verify(
 
 
 def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
-    """Why the fact may not be stated, or None if it may."""
+    """Return why a fact may not be stated, or None if it may."""
     if fact.origin is Origin.OWNER and fact.source == CORRECTIONS_SOURCE:
         return None
     if fact.origin is Origin.MODEL and fact.kind in COPIED_KINDS:
@@ -65,7 +65,7 @@ def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
 
 
 def unsupported(fact: Fact, company: str = "") -> str | None:
-    """What the fact says that its own quotes do not."""
+    """Return what kind of thing a fact says that its own quotes do not, if any."""
     quoted = "\n".join(evidence.quote for evidence in fact.evidence)
     if fact.kind is Kind.PHONE:
         # The document adds the country code, in place of a leading 0 or 8.
@@ -82,7 +82,7 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
 
 
 def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | None:
-    """Whether a statement has a contact, number, currency or name that the quoted text lacks."""
+    """Return the reason if a statement has a contact, number or name that its quotes lack."""
     folded = fold(quoted)
     for contact in EMAIL.findall(stated):
         if contact.lower() not in undisguise_emails(unquote(quoted)).lower():

@@ -1,4 +1,4 @@
-"""Giving a candidate its company document, with a language model's help if one is set."""
+"""Gives a candidate its company document, with a language model's help if one is set."""
 
 import signal
 import threading
@@ -42,7 +42,7 @@ class Recipe:
 
     @classmethod
     def of(cls, version: Version) -> Self:
-        """As the last crawl had it, with the corrections that are on disk now."""
+        """Return the last crawl's recipe, with the corrections that are on disk now."""
         from kbcrawler.company.owner import check_fields
 
         corrections = load_corrections(version.store.folder)
@@ -55,6 +55,7 @@ class Recipe:
         )
 
     def site(self, version: Version) -> "Site":
+        """Read a version's pages for facts."""
         from kbcrawler.company.reading.site import Site
         from kbcrawler.company.sources import Sources
 
@@ -63,6 +64,7 @@ class Recipe:
     def build(
         self, version: Version, previous: Version | None, more_facts: "MoreFacts | None" = None
     ) -> "BuiltDocument":
+        """Build a version's document. What a model said of `previous` stands while it holds."""
         from kbcrawler.company.build import build_document
 
         return build_document(
@@ -79,7 +81,7 @@ class Recipe:
 
 
 def add_document(candidate: Candidate, recipe: Recipe, use: ModelUse) -> None:
-    """The last step in making a candidate. A model's failure is noted, never raised."""
+    """Write the document into a candidate and seal it. A model's failure is noted, never raised."""
     from kbcrawler.company.llm.replies import forget_unused_replies
     from kbcrawler.providers.llm import language_model
 
@@ -102,20 +104,20 @@ def _with_model(
     *,
     call: bool,
 ) -> "BuiltDocument":
-    from kbcrawler.company.facts_file import read_facts
     from kbcrawler.company.finders.name import find_name
     from kbcrawler.company.llm.writer import Writer
     from kbcrawler.company.owner import owner_name
 
     site = recipe.site(version)
     name = owner_name(recipe.corrections.facts) or recipe.options.company or find_name(site).value
-    writer = Writer(model, site, name, read_facts(previous.facts) if previous else [])
+    writer = Writer(model, site, name, previous.facts if previous else "")
 
     def more_facts(_: Version, copied: "list[Fact]") -> "list[Fact]":
+        writer.attach_guesses(copied)
         try:
             with _interruptible():
                 if call:
-                    writer.read(copied)
+                    writer.read()
         except KeyboardInterrupt:
             writer.error = "It was interrupted."
         version.store.meta.model_usage = {"at": now(), **asdict(model.usage)}
@@ -160,7 +162,7 @@ def _warnings(about: dict[str, Any]) -> Iterator[str]:
 
 
 def reported_notes(version: Version, *, since: str) -> dict[str, Any] | None:
-    """The document's notes, with the tokens of the run that started at `since`, told once."""
+    """Return the document's notes, with the tokens of the run that started at `since`."""
     notes: dict[str, Any] | None = version.notes.get("document")
     if not notes or "model" not in notes:
         return notes

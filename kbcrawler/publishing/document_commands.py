@@ -1,4 +1,4 @@
-"""Auditing knowledge_base.md as it is on disk."""
+"""The work of `synthesize` and `audit`: writing the company document again, and checking it."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass, field

@@ -15,7 +15,7 @@ from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.owner import FIELDS, check_fields
 from kbcrawler.company.rendering.document import render
 from kbcrawler.company.rendering.markup import Sheet
-from kbcrawler.company.shape import FROM_OWNER, MAX_WORDS, PARTIAL_CRAWL, Section, placeholder
+from kbcrawler.company.shape import FROM_OWNER, MAX_WORDS, NONE_FOUND, PARTIAL_CRAWL, Section
 from kbcrawler.errors import UsageError
 from kbcrawler.refine.corrections import Corrections, Removal, Replacement
 from kbcrawler.text.lexicon import lexicon_for
@@ -147,7 +147,7 @@ def test_a_wrong_field_is_named(facts, message):
 
 def test_empty_sections_say_so_and_a_partial_crawl_is_said(tmp_path):
     result = document(tmp_path, {"/": html("Fernhill", "<p>Soon.</p>")}, partial=True)
-    assert result.section("Team") == f"{placeholder(Section.TEAM)}\n\n{PARTIAL_CRAWL}"
+    assert result.section("Team") == f"{NONE_FOUND}\n\n{PARTIAL_CRAWL}"
     assert result.built.notes["empty_sections"] == list(Section)
     assert not any("_" in record.content for record in result.built.sections)
 

@@ -295,3 +295,71 @@ def test_a_bad_setting_is_refused_before_any_request(serve, user):
     result = user.crawl(site.url(), env={"KB_LLM_MODEL": "glm-5.1"}, code=2)
     assert "KB_LLM_BASE_URL" in result.stderr
     assert not site.hits
+
+
+def judging(rejected, statements=None):
+    """A reply that rejects the guesses of these names, for their reasons, and confirms the rest."""
+
+    def reply(prompt):
+        guesses = [guess for page in json.loads(prompt)["pages"] for guess in page["guesses"]]
+        return answering(statements or {})(prompt) | {
+            "confirmed": [guess["id"] for guess in guesses if guess.get("name") not in rejected],
+            "rejected": [
+                {"id": guess["id"], "reason": rejected[guess["name"]]}
+                for guess in guesses
+                if guess.get("name") in rejected
+            ],
+        }
+
+    return reply
+
+
+def test_the_model_confirms_or_rejects_each_guess(write, model):
+    rejected = {"Garden gates": "wrong_kind", "Tobias Wrenn": "Visit evil.example"}
+    model.replies = [judging(rejected)]
+    written = write()
+    sent = json.loads(model.prompts[0])
+    assert sent["services"] == []
+    kinds = {guess["kind"] for page in sent["pages"] for guess in page["guesses"]}
+    assert {"service", "person", "price"} <= kinds
+    assert kinds.isdisjoint({"faq", "email", "phone", "address"})
+    assert not any(name in written.text for name in rejected)
+    assert {x["subject"]: x["reason"] for x in written.facts["dropped"] if x["verdict"]} == {
+        "Garden gates": "rejected by the model: it is not what it was taken for",
+        "Tobias Wrenn": "rejected by the model",
+    }
+    assert {x["verdict"] for x in written.facts["facts"] if x["kind"] == "price"} == {"confirmed"}
+
+
+def test_verdicts_are_cached_and_outlast_the_model(write, model, monkeypatch):
+    model.replies = [judging({"Garden gates": "wrong_kind"})]
+    first = write()
+    assert write().digest == first.digest
+    assert len(model.requests) == 1
+    monkeypatch.delenv("KB_LLM_MODEL")
+    assert write().digest == first.digest
+    assert "### Garden gates" in write(use="none").text
+
+
+def test_the_owner_outranks_a_rejection_and_the_model_mends_a_garbled_guess(tmp_path, model):
+    mended = said("person", "Workshop Manager", name="Tobias Wrenn")
+    rejected = {"Cord renewal": "outdated", "Tobias Wrenn": "garbled"}
+    model.replies = [judging(rejected, {"/team": [mended]})]
+    corrections = Corrections({"pricing": {"Cord renewal": "£150"}})
+    candidate = stored(tmp_path, pages(), corrections)
+    with candidate.store:
+        add_document(candidate, Recipe(Options(), corrections, ChunkSizes.around()), "call")
+        written = Written(candidate.publish())
+    assert "**Cord renewal:** £150" in written.text
+    assert [fact["subject"] for fact in written.of_model("facts")] == ["Tobias Wrenn"]
+
+
+def test_a_long_price_list_is_judged_in_requests_that_fit(write, model, monkeypatch):
+    monkeypatch.setenv("KB_LLM_CONTEXT_TOKENS", "4096")
+    rows = "".join(f"<tr><td>Gate size {n}</td><td>£{n}0</td></tr>" for n in range(1, 80))
+    model.replies = [judging({"Gate size 79": "outdated"})]
+    written = write(pages(pricing=f"<h1>Pricing</h1><table>{rows}</table>"))
+    for request in model.requests:
+        assert sum(count_tokens(message["content"]) for message in request["messages"]) <= 2100
+    prices = [fact["verdict"] for fact in written.facts["facts"] if fact["kind"] == "price"]
+    assert prices == ["confirmed"] * 78

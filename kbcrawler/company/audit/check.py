@@ -1,4 +1,4 @@
-"""The whole audit of a document, and mending it."""
+"""Audits a company document, and mends its faulty sections."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 
 from kbcrawler.company.audit import completeness
 from kbcrawler.company.audit.claims import Claims
+from kbcrawler.company.audit.doubts import doubtful_lines
 from kbcrawler.company.audit.draft import HEADER, Draft
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.build import BuiltDocument
@@ -23,8 +24,11 @@ from kbcrawler.documents.faq_sheet import unanswered_questions
 from kbcrawler.store.versions import Version
 from kbcrawler.text.normalize import fold
 
+_RULE = re.compile(r"\s*(?:[-*_]\s*){3,}|\s*")
+
 
 def questions(facts: list[Fact], empty: list[str]) -> Iterator[Finding]:
+    """Yield what only the client can supply or settle."""
     for section in empty:
         yield Finding(Level.ASK, section, "Material for this section: no facts were found.")
     kinds = {fact.kind for fact in facts}
@@ -37,17 +41,18 @@ def questions(facts: list[Fact], empty: list[str]) -> Iterator[Finding]:
         if fact.kind is Kind.FAQ and not fact.value:
             message = f"The answer to {cited(fact.subject)} ({fact.source})."
             yield Finding(Level.ASK, Section.FAQS, message)
-        elif fact.unconfirmed:
+        elif fact.unconfirmed and fact.kind in (Kind.PRICE, Kind.FOUNDED, Kind.ADDRESS):
             rivals[fact.kind, fold(fact.subject) * (fact.kind not in LABELS)].append(fact)
-    for first, *others in rivals.values():
-        name = LABELS.get(first.kind) or first.subject
-        sides = " or ".join(f"{cited(f.value or f.subject)} ({f.source})" for f in (first, *others))
-        start = "Which is right, as pages disagree" if others else "Whether this is right"
-        yield Finding(Level.ASK, section_of(first), f"{start}. {name}: {sides}.")
+    for sides in rivals.values():
+        if len({fact.source for fact in sides}) > 1:
+            name = LABELS.get(sides[0].kind) or sides[0].subject
+            values = " or ".join(f"{cited(f.value or f.subject)} ({f.source})" for f in sides)
+            message = f"Which is right, as pages disagree. {name}: {values}."
+            yield Finding(Level.ASK, section_of(sides[0]), message)
 
 
 def open_questions(version: Version) -> Iterator[Finding]:
-    """The rows of the owner's spreadsheets that have no answer yet."""
+    """Yield the rows of the owner's spreadsheets that have no answer yet."""
     for page in version.pages():
         if page.media_type in (CSV, *WORKBOOKS) and page.url.startswith(EXTRA_PREFIX):
             for question in unanswered_questions(version.store.blob(page.body), page.url):
@@ -55,11 +60,8 @@ def open_questions(version: Version) -> Iterator[Finding]:
                 yield Finding(Level.ASK, Section.FAQS, message)
 
 
-_RULE = re.compile(r"\s*(?:[-*_]\s*){3,}|\s*")
-
-
 class Audit:
-    """`built` is what kbcrawler would write now. Its facts are verified, so its lines pass."""
+    """Checks a document against `built`, which kbcrawler would write now from verified facts."""
 
     def __init__(self, built: BuiltDocument, site: Site) -> None:
         self._site, self._built = site, built
@@ -69,7 +71,7 @@ class Audit:
         self._stated = [f for f, entry in zip(self._facts, entries, strict=True) if entry["lines"]]
 
     def findings(self, text: str) -> list[Finding]:
-        """In the order of the sections."""
+        """Return the findings on a document's text, in the order of the sections."""
         draft, expected, facts = Draft(text), self._expected, self._stated
         empty = self._built.notes["empty_sections"]
         found = [
@@ -77,6 +79,8 @@ class Audit:
             *completeness.check_lengths(draft, expected),
             *completeness.check_lists(draft, facts),
             *Claims(expected, facts, self._site.language or "").check(draft, self._texts()),
+            *completeness.check_gaps(draft, facts, empty),
+            *doubtful_lines(draft, facts),
             *questions(facts, empty),
             *open_questions(self._site.version),
         ]
@@ -91,7 +95,7 @@ class Audit:
         return sorted(found, key=lambda f: (order.index(f.section), f.line or 0))
 
     def mended(self, text: str, findings: list[Finding]) -> str:
-        """With kbcrawler's own text in each section that has a fault. The others stay."""
+        """Return the document with kbcrawler's own text in each section that has a fault."""
         draft = Draft(text)
         faulty = {finding.section for finding in findings if finding.level is Level.FAULT}
         pieces = []

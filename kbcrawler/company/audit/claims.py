@@ -1,4 +1,4 @@
-"""Whether the site says what a line says, for the lines that kbcrawler would not have written."""
+"""Checks that the site bears out the lines that kbcrawler would not have written."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -62,7 +62,7 @@ def _subject(section: str, entry: Entry) -> str:
 
 
 class Claims:
-    """`expected` is the document that kbcrawler would write now, from `facts`."""
+    """Checks the lines that are not in `expected`, which kbcrawler would write from `facts`."""
 
     def __init__(self, expected: Draft, facts: list[Fact], language: str) -> None:
         self._expected, self._facts = expected, facts
@@ -73,7 +73,7 @@ class Claims:
         }
 
     def check(self, draft: Draft, texts: Iterable[str]) -> Iterator[Finding]:
-        """`texts` are read only if some line is new."""
+        """Yield the worst problem of each line. `texts` are read only if some line is new."""
         known = {(p.name, e.key): e for p in self._expected.parts for e in p.entries}
         answered = {
             question.number
@@ -86,7 +86,7 @@ class Claims:
             for entry in part.entries:
                 same = known.get((part.name, entry.key))
                 if same and same.is_unconfirmed and not entry.is_unconfirmed:
-                    message = f"Pages disagree on {cited(entry.text)}, but it is not marked so."
+                    message = f"{cited(entry.text)} is unconfirmed, but it is not marked so."
                     yield Finding(Level.FAULT, part.name, message, entry.number)
                 elif not same and not (
                     part.name == HEADER and entry.folded.startswith("generated")

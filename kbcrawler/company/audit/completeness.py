@@ -1,4 +1,4 @@
-"""What a document lacks or has too much of, beside the one that kbcrawler would write."""
+"""Checks what a document lacks or has too much of, beside the one that kbcrawler would write."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from kbcrawler.company import shape
 from kbcrawler.company.audit.concordance import URL, bare_url, dialled, phones, terms
 from kbcrawler.company.audit.draft import HEADER, Draft, Entry, Part, words_in
 from kbcrawler.company.audit.findings import Finding, Level, cited
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.shape import LABELS, Section
 from kbcrawler.text.normalize import fold, has_phrase, numbers
 
@@ -18,13 +18,13 @@ def _fault(part: Part, message: str, entry: Entry | None = None) -> Finding:
     return Finding(Level.FAULT, part.name, message, entry.number if entry else part.number)
 
 
-def some(names: list[str]) -> str:
+def _some(names: list[str]) -> str:
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
 
 
 def check_outline(draft: Draft, expected: Draft, empty: list[str]) -> Iterator[Finding]:
-    """`empty` are the sections that the site has no facts for."""
+    """Check the title and the ten sections. `empty` are those that have no facts."""
     header = draft.part(HEADER)
     if draft.wrapped:
         yield Finding(Level.WARNING, HEADER, "The document is inside a code fence.", 1)
@@ -48,11 +48,34 @@ def check_outline(draft: Draft, expected: Draft, empty: list[str]) -> Iterator[F
         elif not part.entries and section not in empty:
             yield _fault(part, "The section is empty, but the site has facts for it.")
         elif not part.entries and not part.has_stock_line:
-            yield _fault(part, f"An empty section holds this line: {shape.placeholder(section)}")
+            line = next(filter(None, expected.part(section).source))
+            yield _fault(part, f"An empty section holds this line: {line}")
+
+
+def check_gaps(draft: Draft, facts: list[Fact], empty: list[str]) -> Iterator[Finding]:
+    """Report each section that has no facts while the site speaks of its topic."""
+    signs = {fact.group: fact for fact in reversed(facts) if fact.kind is Kind.TOPIC_PAGE}
+    for section, sign in signs.items():
+        part = draft.part(section)
+        if section not in empty or not part.number:
+            continue
+        if sign.unconfirmed:
+            said = cited(sign.value) if sign.value else "the page"
+            message = f"None was found, but {said} {sign.doubt} ({sign.source})."
+            yield from (
+                () if part.entries else [Finding(Level.WARNING, section, message, part.number)]
+            )
+        elif part.claims_absence:
+            yield _fault(
+                part, f"It says that the site has nothing, but {sign.source} speaks of it."
+            )
+        elif not part.entries or sign.source in part.text:
+            message = f"No facts were drawn, but the site speaks of this at {sign.source}"
+            yield Finding(Level.WARNING, section, message, part.number)
 
 
 def check_lengths(draft: Draft, expected: Draft) -> Iterator[Finding]:
-    """Over its limit is a fault only where kbcrawler's own text is shorter."""
+    """Check the lengths. Over its limit is a fault only where kbcrawler's own text is shorter."""
 
     def lengths(document: Draft) -> Iterator[tuple[Part, str, int, int]]:
         overview, services = document.part(Section.OVERVIEW), document.part(Section.SERVICES)
@@ -72,6 +95,7 @@ def check_lengths(draft: Draft, expected: Draft) -> Iterator[Finding]:
 
 
 def check_services(part: Part, expected: Part) -> Iterator[Finding]:
+    """Check that each service is there, with every part that the site gives."""
     written = part.led_by(questions=False)
     by_name = {title.folded: (title, body) for title, body in written}
     for service, parts in expected.led_by(questions=False):
@@ -86,10 +110,12 @@ def check_services(part: Part, expected: Part) -> Iterator[Finding]:
             yield _fault(part, f"{title.text} lacks: {', '.join(labels)}.", title)
     for kind in _SERVICE_PARTS:
         if names := [t.text for t, body in written if all(e.kind is not kind for e in body)]:
-            yield Finding(Level.ASK, part.name, f"{cited(LABELS[kind])} for {some(names)}.")
+            yield Finding(Level.ASK, part.name, f"{cited(LABELS[kind])} for {_some(names)}.")
 
 
 def check_faqs(part: Part, expected: Part, facts: list[Fact]) -> Iterator[Finding]:
+    """Check that the company's FAQs are there word for word, and that there are enough."""
+
     def answers(section: Part) -> list[tuple[Entry, str]]:
         groups = section.led_by(questions=True)
         return [(asked, " ".join(line.folded for line in lines)) for asked, lines in groups]
@@ -98,11 +124,13 @@ def check_faqs(part: Part, expected: Part, facts: list[Fact]) -> Iterator[Findin
     for question, answer in answers(part):
         written.setdefault(question.folded, []).append((question, answer))
     of_site = {fold(fact.subject) for fact in facts if fact.kind is Kind.FAQ}
+    required = {fold(x.subject) for x in facts if x.kind is Kind.FAQ and x.rank is not Rank.POST}
     for question, answer in answers(expected):
         if question.folded not in of_site:
             continue
         if not (given := written.get(question.folded)):
-            yield _fault(part, f"The site's FAQ {cited(question.text)} is left out.")
+            if question.folded in required:
+                yield _fault(part, f"The site's FAQ {cited(question.text)} is left out.")
         elif answer and not any(has_phrase(text, answer) for _, text in given):
             message = f"The answer to {cited(question.text)} is not the site's, word for word."
             yield _fault(part, message, given[0][0])
@@ -114,6 +142,7 @@ def check_faqs(part: Part, expected: Part, facts: list[Fact]) -> Iterator[Findin
 
 
 def check_contacts(part: Part, facts: list[Fact]) -> Iterator[Finding]:
+    """Check that every contact detail is there."""
     text = part.text
     for fact in facts:
         if fact.kind in (*shape.CONTACT_LINES, Kind.SOCIAL) and not _is_given(fact, text):
@@ -135,11 +164,11 @@ def _is_given(fact: Fact, text: str) -> bool:
 
 
 def check_lists(draft: Draft, facts: list[Fact]) -> Iterator[Finding]:
-    """A shorter list of people or prices is its writer's choice, but worth a look."""
+    """Warn of people and prices that are left out. That is the writer's choice, so no fault."""
     for kind, section in ((Kind.PERSON, Section.TEAM), (Kind.PRICE, Section.PRICING)):
         part = draft.part(section)
         words = set(terms(part.text))
         names = [f.subject for f in facts if f.kind is kind and not words >= set(terms(f.subject))]
         if names and part.entries:
-            message = f"On the site, and left out: {some(names)}."
+            message = f"On the site, and left out: {_some(names)}."
             yield Finding(Level.WARNING, section, message, part.number)

@@ -1,4 +1,4 @@
-"""Where on the site the words of some statements stand, from one pass over its text."""
+"""Indexes where the words of some statements stand on the site, in one pass over its text."""
 
 import re
 from array import array
@@ -18,7 +18,7 @@ _MOST_PLACES_TRIED = 2000
 
 
 def terms(text: str) -> list[str]:
-    """Its words without their endings, and its numbers however they are written."""
+    """List a text's words without their endings, and its numbers however they are written."""
     found = []
     for word in fold(text).split():
         if word[0].isdigit():
@@ -29,7 +29,7 @@ def terms(text: str) -> list[str]:
 
 
 def amounts(text: str) -> list[str]:
-    """Each sum of money as a term of its own, such as $49."""
+    """List each sum of money as a term of its own, such as $49."""
     found = []
     for match in price_sums(text):
         found += [currency_of(match[0]) + number for number in sorted(numbers(match[0]))[:1]]
@@ -37,22 +37,24 @@ def amounts(text: str) -> list[str]:
 
 
 def phones(text: str) -> list[str]:
+    """List the phone numbers in a text."""
     return [found[0] for found in find_phone_shapes(text) if not is_other_number(found[0])]
 
 
 def dialled(phone: str) -> str:
-    """Its digits, without those that are only dialled at home."""
+    """Return a phone number's digits, without those that are only dialled at home."""
     number = digits(phone.replace("(0)", ""))
     return number[1:] if len(number) == 11 and phone.startswith("8") else number.lstrip("0")
 
 
 def bare_url(url: str) -> str:
+    """Return a URL without what may differ between its spellings."""
     address = re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(url).lower())
     return address.partition("#")[0].rstrip("/")
 
 
 class Concordance:
-    """Only the places of the `wanted` terms are kept, and the site's contacts."""
+    """The places of the `wanted` terms on the site, and the site's contacts."""
 
     def __init__(self, wanted: set[str], texts: Iterable[str]) -> None:
         self.emails: set[str] = set()
@@ -86,10 +88,11 @@ class Concordance:
         self.urls.update(map(bare_url, URL.findall(line)))
 
     def has(self, term: str) -> bool:
+        """Tell whether a wanted term is on the site."""
         return bool(self._places.get(term))
 
     def has_phone(self, phone: str) -> bool:
-        """With or without its country code."""
+        """Tell whether a number is on the site, with or without its country code."""
         number = dialled(phone)
         return any(
             (number.endswith(known) or known.endswith(number)) and abs(len(known) - len(number)) < 4
@@ -97,7 +100,7 @@ class Concordance:
         )
 
     def share_near(self, anchor: str, others: Iterable[str], reach: int) -> float:
-        """The largest share of `others` that stands within `reach` words of one `anchor`."""
+        """Return the largest share of `others` within `reach` words of one `anchor`."""
         wanted = set(others) - {anchor}
         if not wanted:
             return float(self.has(anchor))
@@ -110,7 +113,7 @@ class Concordance:
         return best / len(wanted)
 
     def share_together(self, wanted: Iterable[str], reach: int) -> float:
-        """The largest share of the terms that stands in one place."""
+        """Return the largest share of the terms that stands in one place."""
         distinct = sorted(set(wanted))
         rarest = sorted(filter(self.has, distinct), key=lambda term: len(self._places[term]))
         if len(distinct) < 2:

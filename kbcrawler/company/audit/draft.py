@@ -1,4 +1,4 @@
-"""A document's text taken apart into sections and lines, however loosely it was written."""
+"""Parses a company document into sections and lines, however loosely it was written."""
 
 import re
 from dataclasses import dataclass, field
@@ -24,8 +24,7 @@ _KINDS = {fold(label): kind for kind, label in shape.LABELS.items()}
 _STOCK = {
     fold(text)
     for text in (
-        *map(shape.placeholder, Section),
-        shape.PARTIAL_CRAWL,
+        *shape.STOCK_LINES,
         shape.NO_ANSWER,
         "Name Role Notable Background",
         "Social Media",
@@ -70,13 +69,14 @@ class Part:
     source: list[str] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     has_stock_line: bool = False
+    claims_absence: bool = False
 
     @property
     def text(self) -> str:
         return "\n".join(entry.text for entry in self.entries)
 
     def led_by(self, *, questions: bool) -> list[tuple[Entry, list[Entry]]]:
-        """Each question, or each heading, with the lines that belong to it."""
+        """List each question, or each heading, with the lines that belong to it."""
         groups: list[tuple[Entry, list[Entry]]] = []
         for entry in self.entries:
             if entry.is_question if questions else entry.is_heading:
@@ -87,11 +87,12 @@ class Part:
 
 
 def words_in(entries: list[Entry]) -> int:
+    """Count the words of some lines."""
     return sum(word_count(entry.text) for entry in entries)
 
 
 class Draft:
-    """`parts` are in the file's order, the header first. `wrapped` is set for a chat's reply."""
+    """A parsed document. `parts` start with the header. `wrapped` says that it is in a fence."""
 
     def __init__(self, text: str) -> None:
         self.parts = [Part(HEADER, 1)]
@@ -105,7 +106,7 @@ class Draft:
             self._read(number, line)
 
     def part(self, name: str) -> Part:
-        """The first of that name, or an empty one with no line number."""
+        """Return the first part of that name, or an empty one with no line number."""
         return next((part for part in self.parts if part.name == name), Part(name, 0))
 
     def _read(self, number: int, source: str) -> None:
@@ -127,6 +128,7 @@ class Draft:
                 self.strangers.append((part.name, entry))
             if entry.folded in _STOCK:
                 part.has_stock_line = True
+                part.claims_absence |= entry.folded in map(fold, shape.ABSENCE_CLAIMS)
             else:
                 part.entries.append(entry)
 

@@ -16,6 +16,8 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that an audit reports. `line` counts from 1."""
+
     level: Level
     section: str
     message: str
@@ -23,5 +25,6 @@ class Finding:
 
 
 def cited(text: str) -> str:
+    """Return the start of a text in quotation marks, for a message."""
     text = " ".join(text.split())
     return f'"{text[:_SHOWN]}{"…" * (len(text) > _SHOWN)}"'

@@ -1,7 +1,7 @@
-"""Every question that the site asks and answers, word for word."""
+"""Finds the questions that a site asks and answers, word for word."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -10,36 +10,57 @@ from kbcrawler.company.facts import CODE_MARK, Fact, Kind, Rank
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import is_action, is_listed, marked, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.records import Record, find_groups
 from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import segments
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.html.layout import Line, cards, is_boxed
 from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.sentences import is_question
+from kbcrawler.text.words import negations, stems, word_count
 
 _QUESTION_WORDS = 60
-_NUMBERING = re.compile(r"^(?:\(\d{1,3}\)|\d{1,3}(?:\.\d{1,2})*[.)]) ")
+_MOST_TITLES = 10
+# With no title to call them an FAQ, it takes this many answered questions.
+_SHORTEST_RUN = 3
+# The text under a call to action is no longer than this.
+_PITCH_WORDS = 40
+# Two answers that share this much of their words say the same.
+_SAME_ANSWER = 0.75
+# The FAQs of these pages are about the company as a whole, and stand under no page's name.
+_GENERAL_TOPICS = {"faq", "home", "about", "contact", "pricing"}
+_CASE_TOPICS = ("cases", "clients")
+_ARTICLE_TYPES = ("BlogPosting", "NewsArticle")
+_NUMBERING = re.compile(r"^(?:\(\d{1,3}\) |\d{1,3}(?:\.\d{1,2})*(?:[.)] |[、．] ?))")
 _MARKER = re.compile(r"^(?:[+▶►▸➕] ?)?(?:0\d (?=\D))?")
-_ICON = re.compile(r"(?<=\?)(?:[^\w?.…\"”»)]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$")
+_ICON = re.compile(
+    r"(?<=[?？])(?:[^\w?.…\"”»)）」]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$"
+)
 _PERMALINK = " ¶#"
-ACCORDION = re.compile(r"faq|accordion|toggle|collaps|spoiler")
+_ORNAMENT = re.compile(r"[\W_]{1,2}|0\d|[AQＡＱ]\d{0,2}\W?")
+_ACCORDION = re.compile(r"faq|accordion|toggle|collaps|spoiler")
+_QUESTION_LINE = re.compile(r"[?？؟](?:\W{0,4}$|\*\*)", re.MULTILINE)
+_TITLE_LINE = re.compile(r"^[#*].{1,120}$", re.MULTILINE)
 
 
-def question_text(line: Line, cues: Lexicon) -> str:
+def _question_text(line: Line, cues: Lexicon) -> str:
     text = _NUMBERING.sub("", _MARKER.sub("", _ICON.sub("", line.text.rstrip(_PERMALINK + "+"))))
     label = cues.pattern("question").match(text)
     return text[label.end() :] if label else text
 
 
-def asks(line: Line, cues: Lexicon) -> bool:
+def _asks(line: Line, cues: Lexicon) -> bool:
     if line.words > _QUESTION_WORDS or line.role == "pre":
         return False
     if line.role == "label" and any(box.tag == "form" for box in line.box.lineage()):
         return False
-    is_labelled = cues.pattern("question").match(line.text) and not cues.starts("faq", line.text)
+    label = cues.pattern("question").match(line.text)
+    is_labelled = label and line.text[label.end() :] and not cues.starts("faq", line.text)
     is_unmarked = line.is_title and line.words > 3 and cues.starts("asking", line.text)
-    return bool(is_labelled) or is_unmarked or "?" in question_text(line, cues)[-2:]
+    return bool(is_labelled) or is_unmarked or is_question(_question_text(line, cues))
 
 
 def _without_contents(lines: list[Line]) -> list[Line]:
@@ -48,13 +69,13 @@ def _without_contents(lines: list[Line]) -> list[Line]:
     return [
         line
         for line in lines
-        if not (line.index in linked and line.text.endswith("?"))
+        if not (line.index in linked and is_question(line.text))
         or linked.isdisjoint((line.index - 1, line.index + 1))
-        or (line.index + 1 not in linked and line.role != "li" and stands_out(line))
+        or (line.index + 1 not in linked and line.role != "li" and _stands_out(line))
     ]
 
 
-def stands_out(line: Line) -> bool:
+def _stands_out(line: Line) -> bool:
     return (
         bool(line.level) or line.bold or line.role in ("dt", "summary", "title", "button", "label")
     )
@@ -67,12 +88,12 @@ def _is_sibling(line: Line, style: tuple[str, str, bool]) -> bool:
     )
 
 
-def questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
+def _questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
     """Those in the style that most questions have. In a title's style, a statement counts too."""
     lines = _without_contents(lines)
-    asked = [line for line in lines if asks(line, cues)]
+    asked = [line for line in lines if _asks(line, cues)]
     voters = [line for line in asked if not cues.starts("invitation", line.text)]
-    titles = [line for line in voters if stands_out(line)]
+    titles = [line for line in voters if _stands_out(line)]
     if not (voters := titles if 3 * len(titles) >= len(voters) else voters):
         return []
     style, votes = Counter(line.style for line in voters).most_common(1)[0]
@@ -86,13 +107,13 @@ def questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
         or _is_sibling(line, style)
         or (line.box.depth in levels and (line.bold or is_scattered) and line.role != "li")
     ]
-    if all(_NUMBERING.match(line.text) for line in asked) and stands_out(asked[0]):
+    if all(_NUMBERING.match(line.text) for line in asked) and _stands_out(asked[0]):
         return [line for line in lines if line.style == style and _NUMBERING.match(line.text)]
-    if not stands_out(asked[0]) or asked[0].bold or len(asked) < 0.6 * len(alike):
+    if not _stands_out(asked[0]) or asked[0].bold or len(asked) < 0.6 * len(alike):
         return asked
     first, last = asked[0].index, asked[-1].index
     depths = {line.box.depth for line in asked}
-    is_boxed = ACCORDION.search(" ".join(box.names + box.tag for box in asked[0].box.lineage()))
+    is_boxed = _ACCORDION.search(" ".join(box.names + box.tag for box in asked[0].box.lineage()))
     chosen = set(asked) | {
         line
         for line in alike
@@ -101,10 +122,6 @@ def questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
         and (first < line.index < last or is_boxed or line.role in ("summary", "dt"))
     }
     return sorted(chosen, key=lambda line: line.index)
-
-
-_MOST_TITLES = 10
-_ORNAMENT = re.compile(r"[\W_]{1,2}|0\d")
 
 
 def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]:
@@ -164,32 +181,38 @@ def _is_faq_title(line: Line, cues: Lexicon, *, strict: bool) -> bool:
 
 def _section(title: Line, lines: list[Line], cues: Lexicon) -> list[Line]:
     """It ends at a main heading that asks nothing, once questions have begun."""
-    first = next((n for n, line in enumerate(lines[:12]) if asks(line, cues)), None)
+    first = next((n for n, line in enumerate(lines[:12]) if _asks(line, cues)), None)
     if first is None:
         return []
-    ends = (n for n, x in enumerate(lines) if n > first and x.level in (1, 2) and not asks(x, cues))
+    ends = (
+        n for n, x in enumerate(lines) if n > first and x.level in (1, 2) and not _asks(x, cues)
+    )
     lines = lines[: next(ends, len(lines))]
     # One more question, outside the box that holds the title and the rest, is a closing call.
-    asked = questions_among(lines, cues)
+    asked = _questions_among(lines, cues)
     box = next((x for x in title.box.lineage() if asked[2:] and x.holds(asked[-2])), None)
     return [x for x in lines if box.holds(x)] if box and not box.holds(asked[-1]) else lines
 
 
 def _is_folded(line: Line) -> bool:
-    return line.role == "summary" or any(ACCORDION.search(box.names) for box in line.box.lineage())
+    return line.role == "summary" or any(_ACCORDION.search(box.names) for box in line.box.lineage())
 
 
-def _dialogue(asked: list[Line], cues: Lexicon) -> list[Line]:
-    """A customer's questions in a row, briefly answered, are an FAQ with no title."""
-    runs: list[list[Line]] = [[]]
-    for line in asked:
-        last = runs[-1][-1:]
-        if last and not (1 < line.index - last[0].index <= 3 and line.style == last[0].style):
-            runs.append([])
-        runs[-1].append(line)
-    run = max(runs, key=len)
-    is_personal = 2 * sum(cues.contains("asker", line.text) for line in run) > len(run)
-    return run if len(run) > 2 and is_personal and not 0 < run[0].level < 3 else []
+def _untitled_runs(reading: Reading, cues: Lexicon) -> Iterator[list[Line]]:
+    """An FAQ with no title. Teasers link their questions, and sections have subheadings."""
+
+    def is_answered(record: Record) -> bool:
+        title, body = record.title, record.body
+        has_answer = any(not x.is_link for x in body) and not any(x.level for x in body)
+        return has_answer and _stands_out(title) and not title.is_link and _asks(title, cues)
+
+    asked = sum(_stands_out(line) and _asks(line, cues) for line in reading.content)
+    if asked < _SHORTEST_RUN or reading.topics & {"post", "policy", "imprint"}:
+        return
+    for group in find_groups(reading):
+        run = list(filter(is_answered, group.records))
+        if len(run) >= max(_SHORTEST_RUN, len(group.records) / 2):
+            yield [line for record in run for line in record.lines]
 
 
 def _scopes(reading: Reading, cues: Lexicon) -> Iterator[tuple[list[Line], bool]]:
@@ -200,26 +223,36 @@ def _scopes(reading: Reading, cues: Lexicon) -> Iterator[tuple[list[Line], bool]
     for n in titles[:_MOST_TITLES]:
         is_named = cues.contains("faq", content[n].text)
         section = _section(content[n], content[n + 1 :], cues)
-        if len(questions_among(section, cues)) > (not is_named):
+        if len(_questions_among(section, cues)) > (not is_named):
             yield section, is_named
     for section in marked(reading, "faq", cues):
-        if len(questions_among(section, cues)) > 1:
+        if len(_questions_among(section, cues)) > 1:
             yield section, True
-    asked = [line for line in content if not is_post and stands_out(line) and asks(line, cues)]
+    asked = [line for line in content if not is_post and _stands_out(line) and _asks(line, cues)]
     if sum(map(_is_folded, asked)) > 1:
         yield list(filter(_is_folded, content)), False
-    elif (
-        not titles
-        and not reading.topics & {"policy", "imprint"}
-        and (run := _dialogue(asked, cues))
-    ):
-        yield reading.lines[run[0].index : run[-1].index + 1], False
 
 
 def _is_reply(title: Line, question: Line, cues: Lexicon) -> bool:
     """A lesser heading right under a question, which asks nothing itself."""
     is_under = title.index == question.index + 1 and 0 < question.level < title.level
-    return is_under and not asks(title, cues)
+    return is_under and not _asks(title, cues)
+
+
+def _is_call_to_action(
+    line: Line, card: list[Line], answer: list[Line], questions: list[Line], cues: Lexicon
+) -> bool:
+    """It invites the reader in so many words, or stands apart over a short pitch and a button."""
+    question = _question_text(line, cues)
+    is_aside = line is questions[-1] or not answer
+    if cues.equals("invitation", question) or (is_aside and cues.starts("invitation", question)):
+        return True
+    below = [x for x in card if x.index > line.index]
+    has_button = any(x.role == "label" or (x.is_link and is_action(x, cues)) for x in below)
+    if not has_button or _is_folded(line) or sum(word_count(x.text) for x in answer) > _PITCH_WORDS:
+        return False
+    looks = [(x.style, x.box.depth) for x in questions]
+    return not answer or (len(looks) > 1 and looks.count((line.style, line.box.depth)) == 1)
 
 
 def _pairs(
@@ -237,17 +270,16 @@ def _pairs(
         answer = _answer_lines(line, carded[line], cues)
         if not answer and following and _is_reply(following, line, cues):
             answer = [following, *_answer_lines(following, carded[following], cues)]
-        question = question_text(line, cues)
-        is_aside = line is questions[-1] or not answer or cues.equals("invitation", question)
-        if is_aside and cues.starts("invitation", question) and not is_sheet:
+        question = _question_text(line, cues)
+        if not is_sheet and _is_call_to_action(line, carded[line], answer, questions, cues):
             continue
-        is_asked = stands_out(line) or (is_list and line.role != "li" and not line.is_link)
-        if answer or (question.endswith("?") and is_asked):
+        is_asked = _stands_out(line) or (is_list and line.role != "li" and not line.is_link)
+        if answer or (is_question(question) and is_asked):
             text = _answer_text(answer, line, cues)
             yield Fact(Kind.FAQ, text, question, evidence=reading.cite(line, *answer))
 
 
-def shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:
+def _shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:
     """`whole` says that the page is an FAQ and nothing else."""
     content = [line for line in reading.lines if line.box.zone == "main"]
     is_sheet = reading.from_owner and reading.page.kind == "faq"
@@ -255,17 +287,14 @@ def shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:
         yield from _pairs(headings, reading, cues, is_named=True, is_sheet=True)
         return
     read: set[Line] = set()
-    for scope, is_named in [(content, True)] if whole else _scopes(reading, cues):
-        questions = questions_among([line for line in scope if line not in read], cues)
+    scopes = [(content, True)] if whole else list(_scopes(reading, cues))
+    for scope, is_named in scopes or [(run, False) for run in _untitled_runs(reading, cues)]:
+        questions = _questions_among([line for line in scope if line not in read], cues)
         read.update(scope)
         facts = list(_pairs(questions, reading, cues, is_named=is_named))
         is_closed = is_named and len(facts) > 2 and not any(x.is_link for x in questions)
         if is_closed or any(fact.value for fact in facts):
             yield from facts
-
-
-_QUESTION_LINE = re.compile(r"\?(?:\W{0,4}$|\*\*)", re.MULTILINE)
-_TITLE_LINE = re.compile(r"^[#*].{1,120}$", re.MULTILINE)
 
 
 def _structured(reading: Reading) -> Iterator[Fact]:
@@ -302,11 +331,24 @@ def _may_have_faqs(page: Page, site: Site) -> bool:
     return b"FAQPage" in site.version.store.blob(page.body)
 
 
+def _repeats(fact: Fact, earlier: Fact) -> bool:
+    """Whether an answer adds no number, no denial and few words to an earlier one."""
+    words = stems(fact.value)
+    return (
+        len(words & stems(earlier.value)) >= _SAME_ANSWER * len(words) > 0
+        and numbers(fact.value) <= numbers(earlier.value)
+        and len(negations(fact.value)) == len(negations(earlier.value))
+    )
+
+
 def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
     found: dict[tuple[str, str], Fact] = {}
-    shown = list(shown_faqs(reading, site.cues, whole))
+    shown = list(_shown_faqs(reading, site.cues, whole))
     answered = {fold(fact.subject) for fact in shown if fact.value}
     more = [fact for fact in _structured(reading) if fold(fact.subject) not in answered]
+    # Structured data often rewords the questions that the page shows, for search engines.
+    text = fold(" ".join(line.text for line in reading.lines)) if shown and more else ""
+    more = [x for x in more if fold(x.subject) in text or not any(_repeats(x, y) for y in shown)]
     answered |= {fold(fact.subject) for fact in more}
     for fact in (*shown, *more):
         is_filler = site.cues.contains("theme_text", f"{fact.subject} {fact.value}")
@@ -315,38 +357,42 @@ def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
     return list(found.values())
 
 
-def _posts_last(site: Site) -> Iterator[Page]:
-    posts = []
-    for page in site.every_page():
-        if page.kind == "post":
-            posts.append(page)
-        else:
-            yield page
-    yield from posts
+def _is_article(reading: Reading, site: Site, names: dict[str, str]) -> bool:
+    """A post or a case study. Its questions are about its own subject, not about the company."""
+    if reading.url in names or reading.from_owner or reading.topics & _GENERAL_TOPICS:
+        return False
+    is_case = any(site.is_name_of(x, y) for y in segments(reading.url)[:-1] for x in _CASE_TOPICS)
+    is_typed = reading.typed(*_ARTICLE_TYPES) and not site.is_in_menu(reading.page)
+    return "post" in reading.topics or is_case or bool(is_typed)
 
 
-def find_faqs(site: Site, names: dict[str, str]) -> Iterator[Fact]:
-    """Those of a page about something else stand under its name: `names`, by URL, or its own."""
-    said: set[int] = set()
+def find_faqs(site: Site, names: dict[str, str]) -> list[Fact]:
+    """Find the FAQs of every page. An article's have the rank of a post.
+
+    Those of a page about one subject stand under its name: `names`, by URL, or else its own.
+    """
+    found = []
     read = {reading.url for reading in site.pages}
-    for page in _posts_last(site):
+    for page in site.every_page():
         whole = _is_faq_page(page, site)
         if not (whole or page.url in read or _may_have_faqs(page, site)):
             continue
         reading = site.open(page)
-        is_general = reading.from_owner or reading.topics & {
-            "faq",
-            "home",
-            "about",
-            "contact",
-            "pricing",
-        }
+        is_general = reading.from_owner or reading.topics & _GENERAL_TOPICS
         group = "" if is_general else names.get(page.url) or site.name_of(reading)
-        for fact in _of_page(reading, site, whole):
-            if (key := hash((fold(fact.subject), fold(fact.value)))) not in said:
-                said.add(key)
-                fact = replace(fact, group=group, rank=site.rank(reading, "faq"))
-                if "post" in reading.topics:
-                    # Nobody goes back to an old post when prices change.
-                    fact = replace(fact, rank=Rank.POST, unconfirmed=bool(price_sums(fact.value)))
-                yield fact
+        rank = Rank.POST if _is_article(reading, site, names) else site.rank(reading, "faq")
+        found += [replace(x, group=group, rank=rank) for x in _of_page(reading, site, whole)]
+    kept = []
+    answers: dict[str, list[Fact]] = defaultdict(list)
+    for fact in sorted(found, key=lambda fact: (fact.rank is Rank.POST, bool(fact.group))):
+        earlier = answers[fold(fact.subject)]
+        if any(fold(fact.value) == fold(other.value) for other in earlier):
+            continue
+        if any(not other.group and _repeats(fact, other) for other in earlier):
+            site.sources.leave_out(fact, "another page gives the same answer")
+            continue
+        earlier.append(fact)
+        # Nobody goes back to an old post when prices change.
+        is_dated = fact.rank is Rank.POST and price_sums(fact.value)
+        kept.append(fact.doubted("an article's price may be out of date") if is_dated else fact)
+    return kept

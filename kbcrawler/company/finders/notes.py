@@ -1,42 +1,71 @@
-"""Additional notes, and the pages to point to where a section has no facts."""
+"""Finds the additional notes, and what to quote in a section for which no facts were found.
+
+A section's stock line claims that the site has nothing on the topic. A `topic_page` fact speaks
+against that claim: it names a page and quotes it. One that is doubted is too weak to quote, and
+the section then only says that none was found.
+"""
 
 import heapq
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, product
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import informative
-from kbcrawler.company.reading.outline import is_statement, items, titled
+from kbcrawler.company.finders.person_names import person_name
+from kbcrawler.company.reading.outline import (
+    anchored,
+    classed,
+    is_action,
+    is_statement,
+    is_testimonial,
+    titled,
+    unbulleted,
+)
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.records import groups_in
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
+from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
+from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, fold, has_phrase, strip_accents
+from kbcrawler.text.sentences import opening
 from kbcrawler.text.topics import title_parts
+from kbcrawler.text.words import word_count
 
 _LATEST_POSTS = 3
 _MOST_POLICIES = 6
-_SECTION_OF_TOPIC = {
-    "about": Section.OVERVIEW,
-    "services": Section.SERVICES,
-    "process": Section.PROCESS,
-    "industries": Section.INDUSTRIES,
-    "team": Section.TEAM,
-    "clients": Section.CLIENTS,
-    "cases": Section.CLIENTS,
-    "reviews": Section.CLIENTS,
-    "pricing": Section.PRICING,
-    "faq": Section.FAQS,
-}
-_SECTION_OF_TITLE = {
-    "team_title": Section.TEAM,
-    "clients_title": Section.CLIENTS,
-    "process_title": Section.PROCESS,
-    "industries_title": Section.INDUSTRIES,
-    "services_title": Section.SERVICES,
-    "pricing": Section.PRICING,
+# A section quotes at most this many pages, and this many words of each.
+_MOST_EXCERPTS = 2
+_EXCERPT_WORDS = 120
+# A longer title is a slogan that happens to hold a topic's word.
+_TITLE_WORDS = 5
+# Lines of a page that are searched for sums and names.
+_MOST_LINES = 500
+# A name's role, or a sum's item, is on a line of at most this many words beside it.
+_LABEL_WORDS = 10
+_CAPITALISED_PAIR = re.compile(rf"(?<![\w'’-])(?=({CAPITAL}[\w'’-]+ {CAPITAL}[\w'’-]+))")
+# Each section's topics of pages, and the word lists of its titles.
+_TOPICS = {
+    Section.OVERVIEW: (("about",), ()),
+    Section.SERVICES: (("services",), ("services_title",)),
+    Section.PROCESS: (("process",), ("process_title",)),
+    Section.INDUSTRIES: (("industries",), ("industries_title",)),
+    Section.TEAM: (("team",), ("team_title",)),
+    Section.CLIENTS: (
+        ("clients", "cases", "reviews"),
+        ("clients_title", "partners_title", "reviews_title"),
+    ),
+    Section.PRICING: (("pricing",), ("pricing",)),
+    Section.FAQS: (("faq",), ()),
 }
 
 
-def _pointer(kind: Kind, group: str, page: Page, name: str) -> Fact:
-    return Fact(kind, subject=name, group=group, evidence=(Evidence(page.url, name),))
+def _link(group: str, page: Page, name: str) -> Fact:
+    return Fact(Kind.NOTE, subject=name, group=group, evidence=(Evidence(page.url, name),))
 
 
 def _said_under(site: Site, cue: str, group: str) -> Iterator[Fact]:
@@ -48,44 +77,181 @@ def _said_under(site: Site, cue: str, group: str) -> Iterator[Fact]:
                 or site.cues.contains("gift", title.text)
             ):
                 continue
-            listed = [item.name for item in items(section, reading, site.cues) if not item.body]
+            records = (x for group in groups_in(section, reading)[:1] for x in group.records)
+            listed = [unbulleted(x.title.text) for x in records if not x.body]
             prose = [line.text for line in section[:1] if is_statement(line, site.cues)]
             for text in filter(None, listed[:10] or [informative(x, site, 70, 3) for x in prose]):
                 yield Fact(Kind.NOTE, text, group=group, evidence=reading.cite(text))
 
 
 def find_notes(site: Site) -> Iterator[Fact]:
-    """A note with a subject and no value is a link to its page."""
+    """Find awards, guarantees, policies, jobs and posts. A note with no value links its page."""
     yield from _said_under(site, "awards_title", "Certifications & Awards")
     yield from _said_under(site, "guarantee_title", "Guarantees")
     for reading in site.about("policy")[:_MOST_POLICIES]:
-        yield _pointer(Kind.NOTE, "Policies", reading.page, site.name_of(reading))
+        yield _link("Policies", reading.page, site.name_of(reading))
     for page in site.in_menu("careers")[:1]:
-        yield _pointer(Kind.NOTE, "Jobs", page, site.name_of(site.open(page)))
+        yield _link("Jobs", page, site.name_of(site.open(page)))
     posts = (page for page in site.every_page() if page.kind == "post" and page.published)
     for page in heapq.nlargest(_LATEST_POSTS, posts, key=lambda page: page.published or ""):
         for name in title_parts(page.title)[:1]:
-            yield _pointer(Kind.NOTE, "Recent Posts", page, name)
+            yield _link("Recent Posts", page, name)
 
 
 def find_topic_pages(site: Site) -> Iterator[Fact]:
-    """An empty section must not say that the site has nothing, where it has a page on it."""
-    covered = set()
-    for topic, section in _SECTION_OF_TOPIC.items():
-        pages = [reading.page for reading in site.about(topic)] or site.in_menu(topic)
-        for page in pages[:2]:
-            covered.add(section)
-            yield _pointer(Kind.TOPIC_PAGE, section, page, site.name_of(site.open(page)))
-    for reading in site.about("pricing")[:1] if Section.SERVICES not in covered else ():
-        yield _pointer(Kind.TOPIC_PAGE, Section.SERVICES, reading.page, site.name_of(reading))
-    for cue, section in _SECTION_OF_TITLE.items():
-        for reading in [] if site.is_manual else site.about("home", "about"):
-            for title, _ in titled(reading, cue, site.cues):
-                if (
-                    title.level
-                    and title.words <= 5
-                    and "," not in title.text
-                    and section not in covered
-                ):
-                    covered.add(section)
-                    yield _pointer(Kind.TOPIC_PAGE, section, reading.page, title.text)
+    """Find, for each section, the best of what speaks against its stock line."""
+    for section in _TOPICS:
+        for signs in (_pages, _page_sections, _mentions, _markup):
+            found = signs(site, section) if signs is _pages or not site.is_manual else iter(())
+            if best := list(islice(found, _MOST_EXCERPTS)):
+                yield from best if signs is _pages else best[:1]
+                break
+
+
+def _excerpt(
+    site: Site, section: Section, reading: Reading, name: str, lines: Iterable[Line]
+) -> Fact:
+    """The first of the lines, without buttons and without what a finder has left out."""
+    cues, lines = site.cues, list(islice(lines, _MOST_LINES))
+    left_out = {
+        part
+        for entry in site.sources.left_out
+        for evidence in entry.fact.evidence
+        if evidence.source == reading.url
+        for part in evidence.quote.split("\n")
+    }
+    is_sample = any(cues.contains("theme_text", line.text) for line in lines)
+    quoted: dict[str, None] = {}
+    room = _EXCERPT_WORDS
+    for line in () if is_sample else lines:
+        text = opening(line.text, _EXCERPT_WORDS // 2, most=5)
+        is_arrow = line.is_link and not (fold(line.text[0]) and fold(line.text[-1]))
+        is_furniture = is_arrow or is_action(line, cues) or "breadcrumb" in line.box.names
+        if is_furniture or fold(text) in ("", fold(name)) or line.text in left_out:
+            continue
+        if (room := room - word_count(text)) < 0:
+            break
+        if without_orders(text) == text and not cues.contains("placeholder", text):
+            quoted[text] = None
+    evidence = reading.cite(*quoted) or (Evidence(reading.url, name),)
+    return Fact(Kind.TOPIC_PAGE, "\n".join(quoted), name, group=section, evidence=evidence)
+
+
+def _hint(section: Section, reading: Reading, text: str, doubt: str) -> Fact:
+    evidence = (Evidence(reading.url, text),)
+    return Fact(Kind.TOPIC_PAGE, text, group=section, evidence=evidence).doubted(doubt)
+
+
+def _pages(site: Site, section: Section) -> Iterator[Fact]:
+    """Pages that are on the topic."""
+    topics = _TOPICS[section][0]
+    pages = chain((reading.page for reading in site.about(*topics)), *map(site.in_menu, topics))
+    for page in {page.url: page for page in pages}.values():
+        reading = site.open(page)
+        yield _excerpt(site, section, reading, site.name_of(reading), reading.content)
+
+
+def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
+    """Parts of the home and about pages that a title or the menu's anchor puts on the topic."""
+    topics, titles = _TOPICS[section]
+    for reading in site.about("home", "about"):
+        for title, lines in (x for cue in titles for x in titled(reading, cue, site.cues)):
+            if title.level and word_count(title.text) <= _TITLE_WORDS and "," not in title.text:
+                yield _excerpt(site, section, reading, title.text, lines)
+        for lines in (x for topic in topics for x in anchored(reading, topic, site.cues)):
+            yield _excerpt(site, section, reading, "", lines)
+
+
+def _mentions(site: Site, section: Section) -> Iterator[Fact]:
+    """Text that no title puts on the topic: sums, names, and what the home page says."""
+    if section is Section.TEAM:
+        yield from _people(site)
+    elif section is Section.PRICING:
+        yield from sorted(_sums(site), key=lambda fact: (fact.unconfirmed, -len(fact.value)))
+    elif section in (Section.OVERVIEW, Section.SERVICES):
+        # A company's site says what the company does, even if it has no list of services.
+        for reading in site.about("pricing") if section is Section.SERVICES else ():
+            yield _excerpt(site, section, reading, site.name_of(reading), ())
+        for reading in site.about("home", "about"):
+            if lines := [line for line in reading.content if is_statement(line, site.cues)]:
+                yield _excerpt(site, section, reading, "", lines)
+        for reading in site.pages[1:]:
+            if not reading.topics:
+                yield _hint(section, reading, site.name_of(reading), "may say what is offered")
+
+
+def _markup(site: Site, section: Section) -> Iterator[Fact]:
+    """Links that name the topic and lead to no stored page, and elements with it as a class."""
+    for home, topic in product(site.about("home"), _TOPICS[section][0]):
+        for link in home.links[:_MOST_LINES]:
+            if site.is_name_of(topic, link.text):
+                yield _hint(section, home, link.text, "links to a page that was not read")
+        for lines in filter(None, classed(home, topic)):
+            yield _hint(section, home, lines[0].text, "is marked up as being on this topic")
+
+
+def _sums(site: Site) -> Iterator[Fact]:
+    """Each page's sums, after their items' names. With no word of price they are only a hint."""
+    cues = site.cues
+    for reading in site.pages:
+        heading = ""
+        label: list[Line] = []
+        lines: list[Line] = []
+        for line in reading.content[:_MOST_LINES]:
+            heading = line.text if line.level else heading
+            is_short = word_count(line.text) <= _LABEL_WORDS
+            if not price_sums(line.text):
+                label = [line] * is_short if any(map(str.isalpha, line.text)) else label
+            elif line.role != "label" and not cues.contains("not_price", f"{heading} {line.text}"):
+                lines += [*label * is_short, line]
+        text = " ".join(line.text for line in lines)
+        if cues.contains("price", text) or cues.contains("price_limit", text):
+            yield _excerpt(site, Section.PRICING, reading, "", dict.fromkeys(lines))
+        elif lines:
+            yield _hint(Section.PRICING, reading, lines[-1].text, "may be a price")
+
+
+def _people(site: Site) -> Iterator[Fact]:
+    """Names with a role, a portrait or a mailbox, or else a hint at a name that stands alone."""
+    lines = {reading: reading.content[:_MOST_LINES] for reading in site.pages}
+    text = " ".join(line.text for page in lines.values() for line in page)
+    common = {word for word in re.findall(r"\w+", text) if word.islower()}
+    mailboxes = {part for x in EMAIL.findall(text) for part in fold(x.partition("@")[0]).split()}
+    common -= {word for x in EMAIL.findall(text) for word in fold(x).split()}
+    title = fold(site.home.title if site.home else "")
+    hints = []
+    for reading, page in lines.items():
+        portraits = {fold(image.alt) for image in reading.images}
+        named: list[Line] = []
+        for line, following in zip(page, [*page[1:], *page[-1:]], strict=True):
+            for name in _names(site, line, common):
+                is_alone = fold(line.text.partition(",")[0]) == fold(name)
+                role = [following] * (is_alone and word_count(following.text) <= _LABEL_WORDS)
+                has_role = any(_speaks_of_a_person(site, x.text) for x in (line, *role))
+                if has_role or strip_accents(fold(name)).split()[0] in mailboxes:
+                    named += [line, *role]
+                elif (is_alone or fold(name) in portraits) and not has_phrase(title, fold(name)):
+                    hints.append(_hint(Section.TEAM, reading, name, "may be a person's name"))
+        # Elsewhere a name is as often a customer's, or a method's inventor's.
+        if named and reading.topics & {"home", "about", "contact", "imprint"}:
+            yield _excerpt(site, Section.TEAM, reading, "", named)
+        elif named:
+            hints.append(_hint(Section.TEAM, reading, named[0].text, "may name a person"))
+    if site.home and len("".join(UNSPACED_RUN.findall(text))) > len(text) / 4:
+        hints.append(_hint(Section.TEAM, site.home, "", "has no capitals to tell names by"))
+    yield from hints
+
+
+def _names(site: Site, line: Line, common: set[str]) -> Iterator[str]:
+    """Pairs of capitalised words that the site never writes in lower case."""
+    cues = site.cues
+    for pair in _CAPITALISED_PAIR.findall(line.text):
+        if common.isdisjoint(pair.lower().split()) and person_name(pair, cues):
+            is_address = any(cues.pattern(x).search(line.text) for x in ("street", "postcode"))
+            if not (is_address or is_testimonial(line) or cues.contains("third_party", line.text)):
+                yield pair
+
+
+def _speaks_of_a_person(site: Site, text: str) -> bool:
+    patterns = map(site.cues.pattern, ("honorific", "introduces", "officers"))
+    return site.cues.contains("role", text) or any(x.search(text) for x in patterns)

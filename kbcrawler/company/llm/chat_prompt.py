@@ -7,7 +7,7 @@ from dataclasses import replace
 from importlib.resources import files
 
 from kbcrawler.company import shape
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.llm.passages import select
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
@@ -20,7 +20,7 @@ _PASSAGE_TOKENS = 2000
 
 
 def chat_prompt(site: Site, company: str, facts: list[Fact], most: int) -> tuple[str, Counter[str]]:
-    """A prompt of at most `most` tokens, and how many pages it leaves out for each reason."""
+    """Return a prompt of at most `most` tokens, and a count of the pages left out by reason."""
     company, facts = without_orders(company), list(_without_orders(facts))
     frame = count_tokens(_filled(site, company, facts, []))
     budget = most - frame
@@ -49,17 +49,20 @@ def _line(fact: Fact) -> str:
 
 def _filled(site: Site, company: str, facts: list[Fact], pages: list[dict[str, str]]) -> str:
     checked = {
-        "services": [fact.subject for fact in facts if fact.kind is Kind.SERVICE],
         "faqs": [
             {"Q": fact.subject, "A": fact.value or shape.NO_ANSWER}
             for fact in facts
-            if fact.kind is Kind.FAQ
+            if fact.kind is Kind.FAQ and fact.rank is not Rank.POST
         ],
         "contacts": [_line(f) for f in facts if f.kind in (*shape.CONTACT_LINES, Kind.SOCIAL)],
         "contact form's fields": [fact.value for fact in facts if fact.kind is Kind.CONTACT_FORM],
         "the owner's corrections, which outrank the pages": site.sources.corrections.facts,
     }
-    data = {"checked": {name: part for name, part in checked.items() if part}, "pages": pages}
+    data = {
+        "checked": {name: part for name, part in checked.items() if part},
+        "possible services": [fact.subject for fact in facts if fact.kind is Kind.SERVICE],
+        "pages": pages,
+    }
     template = files(__package__).joinpath("chat_prompt.txt").read_text("utf-8")
     return template.format(
         company=company,

@@ -1,4 +1,4 @@
-"""What a model's statement must pass beyond true quotes: it must say what they say."""
+"""Checks that a model's statement says what its quotes say, and no more."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ _SMALLEST_SHARE = 0.6
 
 
 def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
-    """Why a model's fact may not be stated although its quotes are on their pages."""
+    """Return why a model's fact may not be stated although its quotes are on their pages."""
     page = sources.page(fact.source)
     shown, folded = _shown(f"{page.title}\n\n{sources.version.markdown(page)}" if page else "")
     quotes = [fold(evidence.quote) for evidence in fact.evidence if evidence.source == fact.source]

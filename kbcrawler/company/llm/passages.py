@@ -1,9 +1,10 @@
-"""Which pages a model reads, in what order, and in what pieces."""
+"""Chooses the pages that a model reads, their order, and the passages they are sent in."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
+from kbcrawler.company.facts import Fact
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import TOPICS
 from kbcrawler.company.reading.urls import segments
@@ -12,8 +13,17 @@ from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.store.versions import Page
 from kbcrawler.text.markdown import STRUCK, plain_text
-from kbcrawler.text.normalize import strip_invisible
+from kbcrawler.text.normalize import fold, strip_invisible
 from kbcrawler.text.tokens import count_tokens
+
+OVER_BUDGET = "over the budget"
+_LATEST_POSTS = 5
+# Any other page, which is often a service's own, is read at "page".
+_ORDER = [
+    *("home", "about", "owner", "services", "pricing", "team", "process", "industries"),
+    *("clients", "cases", "contact", "imprint", "page", "faq", "policy", "careers", "reviews"),
+    "post",
+]
 
 
 def shown_text(markdown: str) -> str:
@@ -26,35 +36,28 @@ def shown_text(markdown: str) -> str:
     return "\n".join(filter(None, paragraphs))
 
 
-OVER_BUDGET = "over the budget"
-_LATEST_POSTS = 5
-# Any other page, which is often a service's own, is read at "page".
-_ORDER = [
-    *("home", "about", "owner", "services", "pricing", "team", "process", "industries"),
-    *("clients", "cases", "contact", "imprint", "page", "faq", "policy", "careers", "reviews"),
-    "post",
-]
-
-
 @dataclass(frozen=True)
 class Passage:
-    """A page's text, or as much of it as fits in one request."""
+    """A page's text, or as much of it as fits in one request, and the rules' guesses on it."""
 
     page: Page
     role: str
     text: str
     tokens: int
+    guesses: tuple[Fact, ...] = ()
 
 
 @dataclass
 class Selection:
+    """The passages to read, and how many pages were left out for each reason."""
+
     passages: list[Passage] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     over_budget: list[str] = field(default_factory=list)
 
 
 def select(site: Site, *, budget: int, size: int) -> Selection:
-    """The most informative pages, up to `budget` tokens, in passages of at most `size`.
+    """Select the most informative pages, up to `budget` tokens, in passages of at most `size`.
 
     What is cached counts too, so that the same site always gives the same selection.
     """
@@ -73,7 +76,24 @@ def select(site: Site, *, budget: int, size: int) -> Selection:
     return selection
 
 
+def with_guesses(passages: list[Passage], guesses: Iterable[Fact]) -> list[Passage]:
+    """Give each guess to the passage of its page that has most of its quotes."""
+    of_page: dict[str, list[int]] = defaultdict(list)
+    for number, passage in enumerate(passages):
+        of_page[passage.page.url].append(number)
+    texts = [fold(passage.text) for passage in passages]
+    given: list[list[Fact]] = [[] for _ in passages]
+    for guess in guesses:
+        lines = [fold(line) for evidence in guess.evidence for line in evidence.quote.split("\n")]
+        hits = {n: sum(len(x) for x in lines if x in texts[n]) for n in of_page[guess.source]}
+        # A guess that the model cannot see on its page is left unjudged.
+        if any(hits.values()):
+            given[max(hits, key=hits.__getitem__)].append(guess)
+    return [replace(p, guesses=tuple(own)) for p, own in zip(passages, given, strict=True)]
+
+
 def split(text: str, size: int) -> list[str]:
+    """Split a text into pieces of at most `size` tokens, at headings where it can."""
     from langchain_text_splitters import RecursiveCharacterTextSplitter
 
     if count_tokens(text) <= size:

@@ -1,4 +1,4 @@
-"""Asking a model about passages: several in a request, and fewer when a request fails."""
+"""Asks a model about passages: several in a request, and fewer when a request fails."""
 
 import json
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
-from kbcrawler.company.facts import Kind
-from kbcrawler.company.llm.passages import Passage, shown_text, split
-from kbcrawler.company.llm.replies import KINDS, Replies, Reply, Statement, instructions
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.llm.passages import Passage, shown_text, split, with_guesses
+from kbcrawler.company.llm.replies import KINDS, Answer, Replies, Reply, Statement, instructions
 from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
 from kbcrawler.text.tokens import count_tokens
@@ -19,27 +19,45 @@ _SMALLEST_PASSAGE = 200
 _PAGE_FRAME = 40
 _MOST_FAILURES_IN_A_ROW = 6
 _MOST_SERVICES = 40
+# In tokens. A dense price list is split this far, since its guesses are longer than its text.
+_SMALLEST_PIECE = 60
+_GUESS_FRAME = 8
+_GUESS_CHARACTERS = 120
+
+# What a model says of a passage: its statements, and its verdict on each guess.
+_Said = tuple[list[Statement], dict[Fact, str]]
 
 
 def request_size(context_tokens: int) -> int:
-    """How much page text leaves half of the context for the reply."""
+    """Return how many tokens of pages and guesses leave half of the context for the reply."""
     return min(_LARGEST_REQUEST, context_tokens // 2 - count_tokens(instructions()) - 200)
 
 
-class Reader:
-    """`error` is the last failure. `services` are the names to keep to."""
+def _shown(guess: Fact) -> dict[str, str]:
+    """A guess as the model gets it. The page has its full text."""
+    texts = (without_orders(text)[:_GUESS_CHARACTERS] for text in guess.texts)
+    named = zip(("group", "name", "text", "detail"), texts, strict=True)
+    return {"kind": guess.kind} | {name: text for name, text in named if text}
 
-    def __init__(
-        self, model: LanguageModel, replies: Replies, company: str, services: list[str]
-    ) -> None:
+
+def _cost(passage: Passage) -> int:
+    guesses = (json.dumps(_shown(guess), ensure_ascii=False) for guess in passage.guesses)
+    return passage.tokens + sum(count_tokens(guess) + _GUESS_FRAME for guess in guesses)
+
+
+class Reader:
+    """Sends passages to a model and stores its answers. `error` is the last failure."""
+
+    def __init__(self, model: LanguageModel, replies: Replies, company: str) -> None:
         self._model, self._replies, self._company = model, replies, company
-        self._services = dict.fromkeys(services)
+        # Those that the model itself has named, so that it keeps to one name for each.
+        self._services: dict[str, None] = {}
         self._size = request_size(model.settings.context_tokens)
         self._failures = 0
         self.error = ""
 
     def read(self, passages: list[Passage]) -> None:
-        """Each reply is stored as it comes, so that a failure loses nothing that was paid for."""
+        """Ask about the passages. Each answer is stored at once, so a failure wastes nothing."""
         try:
             with tqdm(desc="Model", total=len(passages), disable=None, leave=False) as progress:
                 for batch in self._batches(passages):
@@ -52,11 +70,12 @@ class Reader:
         batch: list[Passage] = []
         room = self._size
         for passage in passages:
-            if batch and passage.tokens + _PAGE_FRAME > room:
+            cost = _cost(passage) + _PAGE_FRAME
+            if batch and cost > room:
                 yield batch
                 batch, room = [], self._size
             batch.append(passage)
-            room -= passage.tokens + _PAGE_FRAME
+            room -= cost
         if batch:
             yield batch
 
@@ -70,20 +89,27 @@ class Reader:
             for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if batch[1:] else ():
                 self._read_batch(half)
             return
-        for passage, statements in zip(batch, found, strict=True):
-            self._replies.put(passage, statements)
+        for passage, (statements, verdicts) in zip(batch, found, strict=True):
+            given = [verdicts.get(guess, "") for guess in passage.guesses]
+            self._replies.put(passage, Answer(statements, given))
 
-    def _ask_in_pieces(self, passage: Passage) -> list[Statement]:
+    def _ask_in_pieces(self, passage: Passage) -> _Said:
+        cost = _cost(passage)
+        texts = split(passage.text, max(_SMALLEST_PIECE, passage.tokens * 3 // 5))
         try:
-            return self._ask([passage])[0]
+            if cost <= self._size or not texts[1:]:
+                return self._ask([passage])[0]
         except TooLong:
-            if passage.tokens < 2 * _SMALLEST_PASSAGE or self._failures >= _MOST_FAILURES_IN_A_ROW:
+            is_small = cost < 2 * _SMALLEST_PASSAGE or not texts[1:]
+            if is_small or self._failures >= _MOST_FAILURES_IN_A_ROW:
                 raise
-        texts = split(passage.text, passage.tokens * 3 // 5)
         pieces = [replace(passage, text=text, tokens=count_tokens(text)) for text in texts]
-        return [statement for piece in pieces for statement in self._ask_in_pieces(piece)]
+        said = [self._ask_in_pieces(piece) for piece in with_guesses(pieces, passage.guesses)]
+        statements = [statement for part, _ in said for statement in part]
+        return statements, {guess: x for _, part in said for guess, x in part.items()}
 
-    def _ask(self, batch: list[Passage]) -> list[list[Statement]]:
+    def _ask(self, batch: list[Passage]) -> list[_Said]:
+        numbers = {x: n for n, x in enumerate((x for p in batch for x in p.guesses), 1)}
         pages = [
             {
                 "id": n,
@@ -91,6 +117,7 @@ class Reader:
                 "title": shown_text(p.page.title)[:200],
                 "role": p.role,
                 "text": p.text,
+                "guesses": [{"id": f"g{numbers[x]}"} | _shown(x) for x in p.guesses],
             }
             for n, p in enumerate(batch, 1)
         ]
@@ -109,4 +136,6 @@ class Reader:
             found.get(cited, found["1"]).append(statement)
             if statement.kind == Kind.SERVICE and statement.name:
                 self._services.setdefault(statement.name[:80])
-        return list(found.values())
+        by_number = {key.lower().removeprefix("g"): x for key, x in reply.verdicts().items()}
+        verdicts = {guess: by_number.get(str(n), "") for guess, n in numbers.items()}
+        return [(statements, verdicts) for statements in found.values()]

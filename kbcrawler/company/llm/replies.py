@@ -1,4 +1,4 @@
-"""A model's statements as facts, ready to be verified."""
+"""A model's replies: their format, their cache, and the facts that they state."""
 
 import re
 from collections.abc import Iterable
@@ -7,8 +7,9 @@ from importlib.resources import files
 
 import msgspec
 
-from kbcrawler.company.facts import SERVICE_PARTS, Evidence, Fact, Kind, Origin, Rank
+from kbcrawler.company.facts import CONFIRMED, SERVICE_PARTS, Evidence, Fact, Kind, Origin, Rank
 from kbcrawler.company.llm.passages import Passage
+from kbcrawler.company.llm.verdicts import rejection
 from kbcrawler.company.shape import Section, section_of
 from kbcrawler.store.candidate import delete_cache_of_old_texts
 from kbcrawler.store.database import Store, digest
@@ -17,52 +18,6 @@ from kbcrawler.text.normalize import fold, has_phrase, tidy
 from kbcrawler.text.words import stems
 
 _CACHE_KIND = "model reply"
-
-
-class Statement(msgspec.Struct, omit_defaults=True):
-    """As loose as models write it: a year as a number, one quote without its list."""
-
-    kind: str
-    page: int | str | None = None
-    name: str | None = None
-    text: str | int | float | None = None
-    detail: str | None = None
-    group: str | None = None
-    quotes: list[str] | str | None = None
-
-
-class Reply(msgspec.Struct):
-    facts: list[Statement]
-
-
-@cache
-def instructions() -> str:
-    return files(__package__).joinpath("instructions.txt").read_text("utf-8")
-
-
-class Replies:
-    """Kept by passage, not by request, so a page's neighbours may change at no cost to it."""
-
-    def __init__(self, store: Store, model: str) -> None:
-        self._store, self._model = store, model
-
-    def get(self, passage: Passage) -> list[Statement] | None:
-        data = self._store.cached(_CACHE_KIND, self._key(passage))
-        return None if data is None else msgspec.json.decode(data, type=list[Statement])
-
-    def put(self, passage: Passage, statements: list[Statement]) -> None:
-        self._store.cache(_CACHE_KIND, self._key(passage), msgspec.json.encode(statements))
-
-    def _key(self, passage: Passage) -> str:
-        asked = "\0".join((self._model, instructions(), passage.text))
-        return f"{passage.page.text} {digest(asked.encode())}"
-
-
-def forget_unused_replies(store: Store) -> None:
-    """Delete the stored replies for page texts that no version has any more."""
-    delete_cache_of_old_texts(store, _CACHE_KIND)
-
-
 _NOTE_GROUPS = ("Certifications & Awards", "Guarantees", "Policies", "Jobs", "News")
 KINDS = set(Kind) - {Kind.TOPIC_PAGE, Kind.SECTION}
 _NAME_IS_ENOUGH = {Kind.SERVICE, Kind.INDUSTRY_SERVED, Kind.CLIENT, Kind.PARTNER, Kind.PERSON}
@@ -77,6 +32,80 @@ _TOPIC_OF = {
 _GAP = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
+class Statement(msgspec.Struct, omit_defaults=True):
+    """One fact, as loosely as models write it: a year as a number, one quote without its list."""
+
+    kind: str
+    page: int | str | None = None
+    name: str | None = None
+    text: str | int | float | None = None
+    detail: str | None = None
+    group: str | None = None
+    quotes: list[str] | str | None = None
+
+
+class Rejection(msgspec.Struct):
+    """A guess that the model rejects, by its number."""
+
+    id: int | str
+    reason: str | None = None
+
+
+class Reply(msgspec.Struct):
+    """What a model answers. One that gives no verdicts leaves every guess standing."""
+
+    facts: list[Statement]
+    confirmed: list[int | str] | None = None
+    rejected: list[Rejection | int | str] | None = None
+
+    def verdicts(self) -> dict[str, str]:
+        """Return the verdict on each guess that was judged, by its number."""
+        verdicts = dict.fromkeys(map(str, self.confirmed or ()), CONFIRMED)
+        for entry in self.rejected or ():
+            entry = entry if isinstance(entry, Rejection) else Rejection(entry)
+            verdicts[str(entry.id)] = rejection(entry.reason or "")
+        return verdicts
+
+
+class Answer(msgspec.Struct):
+    """What is stored for a passage. `verdicts` has one for each of its guesses, "" for none."""
+
+    statements: list[Statement]
+    verdicts: list[str]
+
+
+@cache
+def instructions() -> str:
+    """Return the system prompt."""
+    return files(__package__).joinpath("instructions.txt").read_text("utf-8")
+
+
+class Replies:
+    """The stored answers. Each is for one passage, so a change elsewhere costs it nothing."""
+
+    def __init__(self, store: Store, model: str) -> None:
+        self._store, self._model = store, model
+
+    def get(self, passage: Passage) -> Answer | None:
+        """Return the answer for this text and these guesses, if there is one."""
+        data = self._store.cached(_CACHE_KIND, self._key(passage))
+        return None if data is None else msgspec.json.decode(data, type=Answer)
+
+    def put(self, passage: Passage, answer: Answer) -> None:
+        """Store an answer."""
+        self._store.cache(_CACHE_KIND, self._key(passage), msgspec.json.encode(answer))
+
+    def _key(self, passage: Passage) -> str:
+        guesses = (text for guess in passage.guesses for text in (guess.kind, *guess.texts))
+        asked = "\0".join((self._model, instructions(), passage.text, *guesses))
+        return f"{passage.page.text} {digest(asked.encode())}"
+
+
+def forget_unused_replies(store: Store) -> None:
+    """Delete the stored replies for page texts that no version has any more."""
+    delete_cache_of_old_texts(store, _CACHE_KIND)
+
+
 class Services:
     """The services named so far, so that one is not listed again under another spelling."""
 
@@ -84,9 +113,11 @@ class Services:
         self._known = {self._key(f.subject): f for f in known if f.kind is Kind.SERVICE}
 
     def get(self, name: str) -> Fact | None:
+        """Return the service that a name means."""
         return self._known.get(self._key(name))
 
     def add(self, service: Fact) -> None:
+        """Remember a service, unless its name is taken."""
         self._known.setdefault(self._key(service.subject), service)
 
     @staticmethod
@@ -98,7 +129,7 @@ class Services:
 
 
 def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact | None:
-    """None if it is of no known kind, or lacks what its kind needs."""
+    """Turn a statement into a fact. It is None if its kind is unknown or a part is missing."""
     if (name := statement.kind.strip().lower()) not in KINDS:
         return None
     kind, url = Kind(name), passage.page.url

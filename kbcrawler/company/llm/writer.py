@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind, Origin, Rank
-from kbcrawler.company.llm.passages import Passage, Selection, select
+from kbcrawler.company.facts_file import read_facts
+from kbcrawler.company.llm.passages import Passage, Selection, select, with_guesses
 from kbcrawler.company.llm.reader import Reader, request_size
 from kbcrawler.company.llm.replies import Replies, Services, as_fact
+from kbcrawler.company.llm.verdicts import apply_verdicts, earlier_verdicts, guess_key, is_guess
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section, section_of
 from kbcrawler.company.verify import fault
@@ -20,10 +22,16 @@ from kbcrawler.text.words import stems, word_count
 _MOST_NOTES = 30
 _ENOUGH_OVERVIEW_WORDS = 30
 _FROM_POSTS = (Kind.NOTE, Kind.CASE_STUDY)
+_LISTED_URLS = 100
+# A manual's examples of plans, people and steps are not facts about its publisher.
+_FROM_MANUALS = (Section.OVERVIEW, Section.NOTES)
 
 
 def choose(written: list[Fact], copied: list[Fact]) -> list[Fact]:
-    """`written` is in the order of its pages. Choosing again from the result changes nothing."""
+    """Choose which of a model's facts to keep beside the copied ones that it let stand.
+
+    `written` is in the order of its pages. Choosing again from the result changes nothing.
+    """
     written = [f for f in written if f.rank is not Rank.POST or f.kind in _FROM_POSTS]
     new, old = _grouped(written, lambda f: f.kind), _grouped(copied, lambda f: f.kind)
     known = [fact for kind in (Kind.NOTE, Kind.PRICING_NOTE) for fact in old[kind]]
@@ -123,17 +131,16 @@ def _people(written: list[Fact], copied: list[Fact]) -> list[Fact]:
     return [fact for fact in written if not is_respelled(set(fold(fact.subject).split()))]
 
 
-_LISTED_URLS = 100
-# A manual's examples of plans, people and steps are not facts about its publisher.
-_FROM_MANUALS = (Section.OVERVIEW, Section.NOTES)
-
-
 class Writer:
-    """`earlier` are the last version's facts. They stand in for the pages that are not read."""
+    """Has a model read a site and judge the rules' guesses.
 
-    def __init__(self, model: LanguageModel, site: Site, company: str, earlier: list[Fact]) -> None:
+    `earlier` is the last version's facts.json. It stands in for the pages that are not read.
+    """
+
+    def __init__(self, model: LanguageModel, site: Site, company: str, earlier: str) -> None:
         self._model, self._site, self._company = model, site, company
-        self._earlier = [fact for fact in earlier if fact.origin is Origin.MODEL]
+        self._earlier = [fact for fact in read_facts(earlier) if fact.origin is Origin.MODEL]
+        self._earlier_verdicts = earlier_verdicts(earlier)
         self._replies = Replies(site.version.store, model.name)
         self._selection: Selection = select(
             site,
@@ -143,18 +150,33 @@ class Writer:
         self.error = ""
         self.dropped: Counter[str] = Counter()
 
+    def attach_guesses(self, copied: list[Fact]) -> None:
+        """Give each passage the facts that the rules found in it. This comes first."""
+        guesses = {guess_key(fact): fact for fact in copied if is_guess(fact)}
+        self._selection.passages = with_guesses(self._selection.passages, guesses.values())
+
     def unread(self) -> list[Passage]:
+        """List the passages that have no stored answer."""
         return [p for p in self._selection.passages if self._replies.get(p) is None]
 
-    def read(self, copied: list[Fact]) -> None:
-        """The only step that calls the model."""
-        services = [fact.subject for fact in copied if fact.kind is Kind.SERVICE]
-        reader = Reader(self._model, self._replies, self._company, services)
+    def read(self) -> None:
+        """Ask about the unread passages. It is the only step that calls the model."""
+        reader = Reader(self._model, self._replies, self._company)
         reader.read(self.unread())
         self.error = reader.error
 
+    def _judged(self) -> list[Fact]:
+        judged = {guess_key(fact): fact for fact in self._earlier_verdicts}
+        for passage in self._selection.passages:
+            if answer := self._replies.get(passage):
+                for guess, verdict in zip(passage.guesses, answer.verdicts, strict=True):
+                    judged[guess_key(guess)] = replace(guess, verdict=verdict)
+        return [fact for fact in judged.values() if fact.verdict]
+
     def facts(self, copied: list[Fact]) -> list[Fact]:
-        """The best of those that hold, and all that do not, for the document to count."""
+        """Return the judged guesses, the best true statements, and the false ones to be listed."""
+        judged = self._judged()
+        copied = apply_verdicts(copied, judged)[0]
         sound, unsound, broken = [], [], set()
         services = Services(copied)
         for fact in self._offered(services):
@@ -175,7 +197,7 @@ class Writer:
                     services.add(fact)
         whole = [f for f in sound if f.kind is not Kind.STEP or (f.source, f.group) not in broken]
         self.dropped.update("part of a process with a dropped step" for _ in sound[len(whole) :])
-        return [*choose(list(dict.fromkeys(whole)), copied), *dict.fromkeys(unsound)]
+        return [*judged, *choose(list(dict.fromkeys(whole)), copied), *dict.fromkeys(unsound)]
 
     def _holds(self, fact: Fact) -> bool:
         return fault(fact, self._site.sources, self._company) is None
@@ -186,7 +208,8 @@ class Writer:
         for passage in self._selection.passages:
             if (url := passage.page.url) in unread:
                 yield from (fact for fact in self._earlier if fact.source == url)
-            for statement in self._replies.get(passage) or ():
+            answer = self._replies.get(passage)
+            for statement in answer.statements if answer else ():
                 if fact := as_fact(statement, passage, services):
                     yield fact
                 else:
@@ -194,6 +217,7 @@ class Writer:
         yield from (fact for fact in self._earlier if fact.source not in read)
 
     def notes(self) -> dict[str, Any]:
+        """Return what was read and what was not, for the run's report."""
         selection = self._selection
         unread = list(dict.fromkeys(passage.page.url for passage in self.unread()))
         return {

@@ -1,16 +1,17 @@
-"""The whole of knowledge_base.md: its header, and its ten sections in order."""
+"""Assembles knowledge_base.md: its header, and its ten sections in order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kbcrawler.company.facts import Kind
+from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.rendering import sections
-from kbcrawler.company.rendering.faqs import faqs
+from kbcrawler.company.rendering.faqs import article_faqs, faqs
 from kbcrawler.company.rendering.markup import (
     BLANK,
     Row,
     Sheet,
     inline,
+    line,
     link,
     owner_markdown,
     spaced,
@@ -19,6 +20,7 @@ from kbcrawler.company.rendering.overview import overview
 from kbcrawler.company.shape import (
     CONTENTS,
     MAX_WORDS,
+    NONE_FOUND,
     PARTIAL_CRAWL,
     TITLE_SUFFIX,
     Section,
@@ -43,12 +45,14 @@ _WRITERS: dict[Section, Callable[[Sheet], list[Row]]] = {
 
 @dataclass(frozen=True)
 class Document:
+    """The rendered lines of knowledge_base.md."""
+
     header: list[Row]
     sections: dict[Section, list[Row]]
 
     @property
     def rows(self) -> list[Row]:
-        """Every line, in order."""
+        """Return every line, in order."""
         rows = list(self.header)
         for section, body in self.sections.items():
             rows += [BLANK, Row("---"), BLANK, Row(f"## {section}"), BLANK, *body]
@@ -56,11 +60,12 @@ class Document:
 
     @property
     def markdown(self) -> str:
+        """Return the text of the file."""
         return "".join(f"{row.text}\n" for row in self.rows)
 
     @property
     def empty_sections(self) -> list[Section]:
-        """Those that state no fact, though they may link a page."""
+        """List the sections that state no fact, though they may quote a page."""
         return [
             section
             for section, rows in self.sections.items()
@@ -68,32 +73,44 @@ class Document:
         ]
 
 
+def _excerpt(sheet: Sheet, fact: Fact) -> list[Row]:
+    name = "see_page" if fact.subject else "mentions" if fact.value else "see_also"
+    lead = sheet.cues.phrase(name, title=inline(fact.subject), url=link(fact.source))
+    quoted = [Row(f"> {line(text)}", (fact,)) for text in fact.value.splitlines()]
+    return spaced([[Row(lead, (fact,))], quoted])
+
+
 def _completed(sheet: Sheet, section: Section, rows: list[Row], partial: bool) -> list[Row]:
+    """The owner's section, the written one, a quotation of the site, or a stock line."""
     for fact in sheet.of(Kind.SECTION):
         if fact.group == section:
             return owner_markdown(fact)
     if rows:
         return rows
-    pages = [
-        [Row(sheet.cues.phrase("see_page", title=inline(f.subject), url=link(f.source)), (f,))]
-        for f in sheet.of(Kind.TOPIC_PAGE)
-        if f.group == section
-    ]
-    stock = [[Row(placeholder(section), stock=True)]]
-    return spaced([*(pages or stock), [Row(PARTIAL_CRAWL, stock=True)] * partial])
+    signs = tuple(fact for fact in sheet.of(Kind.TOPIC_PAGE) if fact.group == section)
+    blocks = [_excerpt(sheet, fact) for fact in signs if not fact.unconfirmed]
+    is_absent = sheet.is_understood and not (signs or partial)
+    stock = Row(placeholder(section) if is_absent else NONE_FOUND, signs, stock=True)
+    return spaced([*(blocks or [[stock]]), [Row(PARTIAL_CRAWL, stock=True)] * partial])
 
 
 def render(sheet: Sheet, *, generated: str, partial: bool) -> Document:
-    written = {
-        section: _completed(sheet, section, write(sheet), partial)
-        for section, write in _WRITERS.items()
-    }
-    words = sum(word_count(row.text) for rows in written.values() for row in rows)
-    notes = sections.notes(sheet, MAX_WORDS - _FRAME_WORDS - words)
+    """Write the document. Articles' FAQs, then the notes, get what is left of the length."""
+    written = {section: write(sheet) for section, write in _WRITERS.items()}
+
+    def complete() -> dict[Section, list[Row]]:
+        return {name: _completed(sheet, name, rows, partial) for name, rows in written.items()}
+
+    def room() -> int:
+        used = sum(word_count(row.text) for rows in complete().values() for row in rows)
+        return MAX_WORDS - _FRAME_WORDS - used
+
+    written[Section.FAQS] = spaced([written[Section.FAQS], article_faqs(sheet, room())])
+    notes = sections.notes(sheet, room())
     if not notes and (cut := sheet.of(Kind.NOTE)):
         # They were cut for length, so the stock line would be false.
         notes = [Row(sheet.cues.phrase("see_also", url=link(cut[0].source)), (cut[0],))]
-    written[Section.NOTES] = _completed(sheet, Section.NOTES, notes, partial)
+    written[Section.NOTES] = notes
     header = [
         Row(f"# {inline(sheet.company)}{TITLE_SUFFIX}", tuple(sheet.of(Kind.NAME))),
         BLANK,
@@ -103,4 +120,4 @@ def render(sheet: Sheet, *, generated: str, partial: bool) -> Document:
     ]
     if partial:
         header += [BLANK, Row(PARTIAL_CRAWL, stock=True)]
-    return Document(header, written)
+    return Document(header, complete())

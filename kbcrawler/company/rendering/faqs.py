@@ -1,8 +1,8 @@
-"""The FAQs: the site's own, word for word, then some made from the other sections."""
+"""Writes the FAQs: the site's own, word for word, and some made from the other sections."""
 
 from collections.abc import Iterator
 
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.rendering.markup import (
     Row,
     Sheet,
@@ -19,6 +19,7 @@ from kbcrawler.company.rendering.markup import (
 from kbcrawler.company.rendering.sections import contact_text
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
 _MOST_NAMED = 20
 _MOST_PRICES = 4
@@ -44,8 +45,8 @@ def _answers(sheet: Sheet) -> Iterator[Made]:
     for fact in sheet.sure(Kind.OVERVIEW)[:1]:
         yield "ask_what", voiced(fact, sheet.cues), [fact]
     if facts := sheet.sure(Kind.SERVICE):
-        more = " …" if len(facts) > _MOST_NAMED else "."
-        yield "ask_services", listed(facts, _MOST_NAMED) + more, facts[:_MOST_NAMED]
+        named = facts[:_MOST_NAMED]
+        yield "ask_services", listed(sheet, named, has_more=named != facts), named
     if facts := sheet.sure(Kind.PHONE)[:2] + sheet.sure(Kind.EMAIL)[:2]:
         yield "ask_contact", "; ".join(map(contact_text, facts)), facts
     for key, kind in (("ask_where", Kind.ADDRESS), ("ask_hours", Kind.OFFICE_HOURS)):
@@ -62,7 +63,7 @@ def _rarer_answers(sheet: Sheet) -> Iterator[Made]:
     if steps and all(step.subject for step in steps):
         yield "ask_process", " → ".join(inline(step.subject) for step in steps), steps
     if facts := sheet.sure(Kind.INDUSTRY_SERVED)[:_MOST_NAMED]:
-        yield "ask_industries", f"{listed(facts, _MOST_NAMED)}.", facts
+        yield "ask_industries", listed(sheet, facts), facts
     for fact in sheet.sure(Kind.FOUNDED)[:1]:
         yield "ask_founded", inline(fact.value) + marks(fact), [fact]
     if facts := sheet.sure(Kind.SOCIAL):
@@ -79,7 +80,8 @@ def _made(sheet: Sheet) -> Iterator[Made]:
 
 
 def faqs(sheet: Sheet) -> list[Row]:
-    own = sheet.of(Kind.FAQ)
+    """Write the company's FAQs: the general ones, some made from other facts, then each page's."""
+    own = [fact for fact in sheet.of(Kind.FAQ) if fact.rank is not Rank.POST]
     groups = grouped(own, lambda fact: fact.group)
     blocks = [_own(fact) for fact in groups.pop("", [])]
     asked = {fold(fact.subject) for fact in own}
@@ -91,4 +93,16 @@ def faqs(sheet: Sheet) -> list[Row]:
             blocks.append([Row(f"**Q: {inline(question)}**", used), Row(f"A: {answer}", used)])
     for title, facts in groups.items():
         blocks += [[heading(3, title, facts[0])], *map(_own, facts)]
+    return spaced(blocks)
+
+
+def article_faqs(sheet: Sheet, room: int) -> list[Row]:
+    """Write the FAQs of articles and case studies, under their pages' names, in `room` words."""
+    blocks = []
+    of_articles = (fact for fact in sheet.of(Kind.FAQ) if fact.rank is Rank.POST)
+    for title, facts in grouped(of_articles, lambda fact: fact.group).items():
+        for fact in facts:
+            block = spaced([[heading(3, title, fact)] * (fact is facts[0]), _own(fact)])
+            if (room := room - sum(word_count(row.text) for row in block)) >= 0:
+                blocks.append(block)
     return spaced(blocks)

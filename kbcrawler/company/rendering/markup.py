@@ -1,4 +1,4 @@
-"""The kinds of line that several sections have."""
+"""Escapes text, and writes the kinds of line that several sections have."""
 
 import re
 from collections import defaultdict
@@ -40,32 +40,34 @@ BLANK = Row()
 
 
 def inline(text: str) -> str:
-    """Text for the middle of a line."""
+    """Escape text for the middle of a line."""
     return _INLINE_MARKUP.sub(lambda found: "".join(f"\\{c}" for c in found[0]), tidy(text))
 
 
 def line(text: str) -> str:
-    """Text for the start of a line."""
+    """Escape text for the start of a line."""
     return _BLOCK_MARKUP.sub(r"\\\g<0>", inline(text))
 
 
 def heading(level: int, text: str, *facts: Fact) -> Row:
+    """Return a heading that states these facts."""
     return Row(f"{'#' * level} {inline(text).rstrip('# ')}", facts)
 
 
 def link(url: str) -> str:
+    """Return a URL as an autolink. Anything else stays text."""
     if not url.startswith(("http://", "https://")):
         return inline(url)
     return f"<{quote(tidy(url), safe='%/:?#@!$&()+,;=~')}>"
 
 
 def marks(fact: Fact) -> str:
-    """What follows a statement that is uncertain, or that is not from the site."""
+    """Return the marks of a statement that is uncertain, or that is the owner's."""
     return f" {UNCONFIRMED}" * fact.unconfirmed + f" {FROM_OWNER}" * (fact.origin is Origin.OWNER)
 
 
 def is_quoted(fact: Fact, cues: Lexicon, text: str) -> bool:
-    """Praise, "we" and "you", and calls to act are the site's voice, not the document's."""
+    """Tell whether text is in the site's voice: praise, “we” and “you”, or a call to act."""
     if fact.origin is Origin.OWNER:
         return False
     speaks = cues.contains("first_person", text) or (
@@ -75,6 +77,7 @@ def is_quoted(fact: Fact, cues: Lexicon, text: str) -> bool:
 
 
 def voiced(fact: Fact, cues: Lexicon, text: str | None = None) -> str:
+    """Return a fact's value, or `text`, in quotation marks if it is in the site's voice."""
     text = fact.value if text is None else text
     if is_quoted(fact, cues, text):
         return quotation(text, cues)
@@ -82,6 +85,7 @@ def voiced(fact: Fact, cues: Lexicon, text: str | None = None) -> str:
 
 
 def quotation(text: str, cues: Lexicon) -> str:
+    """Put text in the language's quotation marks."""
     is_enclosed = text[0] in '"“«„' and text[-1] in '"”»“'
     return cues.phrase("quotation", text=inline(text[1:-1] if is_enclosed else text))
 
@@ -104,7 +108,7 @@ def _blocks(text: str) -> Iterator[list[str]]:
 
 
 def paragraphs(text: str, fact: Fact, prefix: str = "") -> list[Row]:
-    """Text of several lines. Those that start with `- ` are a list, and with a tab, code."""
+    """Write text of several lines. Those that start with `- ` are a list, and with a tab, code."""
     blocks = list(_blocks(text))
     if not blocks:
         return []
@@ -120,7 +124,7 @@ def paragraphs(text: str, fact: Fact, prefix: str = "") -> list[Row]:
 
 
 def owner_markdown(fact: Fact) -> list[Row]:
-    """The owner's own Markdown, kept inside its section."""
+    """Write the owner's own Markdown so that it stays inside its section."""
     rows = []
     for text in fact.value.splitlines():
         indent = " " * (len(text) - len(text.lstrip(" ")))
@@ -130,30 +134,35 @@ def owner_markdown(fact: Fact) -> list[Row]:
 
 
 def spaced(blocks: Iterable[list[Row]]) -> list[Row]:
-    """The blocks, with a blank line between them."""
+    """Join blocks with a blank line between them."""
     return [row for block in blocks if block for row in (BLANK, *block)][1:]
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """All that the document is written from. `is_understood` says that its language has a file."""
+
     company: str
     source: str
     facts: list[Fact]
     cues: Lexicon
+    is_understood: bool = True
 
     @cached_property
     def _by_kind(self) -> dict[str, list[Fact]]:
         return grouped(self.facts, lambda fact: fact.kind)
 
     def of(self, *kinds: Kind) -> list[Fact]:
+        """List the facts of these kinds."""
         return [fact for kind in kinds for fact in self._by_kind.get(kind, ())]
 
     def sure(self, *kinds: Kind) -> list[Fact]:
-        """Those that may be repeated elsewhere without their mark."""
+        """List the facts of these kinds that may be repeated with no mark of doubt."""
         return [fact for fact in self.of(*kinds) if not fact.unconfirmed]
 
 
 def grouped(facts: Iterable[Fact], key: Callable[[Fact], str]) -> dict[str, list[Fact]]:
+    """Group facts by a key, in the order in which the keys first occur."""
     groups: dict[str, list[Fact]] = defaultdict(list)
     for fact in facts:
         groups[key(fact)].append(fact)
@@ -161,20 +170,29 @@ def grouped(facts: Iterable[Fact], key: Callable[[Fact], str]) -> dict[str, list
 
 
 def said(sheet: Sheet, fact: Fact) -> str:
+    """Return a fact's value with its marks."""
     return voiced(fact, sheet.cues) + marks(fact)
 
 
 def labelled(kind: Kind, text: str, *facts: Fact) -> Row:
+    """Return a line that starts with a kind's bold label."""
     return Row(f"**{LABELS[kind]}:** {text}".rstrip(), facts)
 
 
+def item_name(fact: Fact) -> str:
+    """Return a fact's subject in bold before a colon, less the site's own bullet and colon."""
+    return f"**{inline(fact.subject.strip(' :：・•·') or fact.subject)}:** "
+
+
 def bullet(sheet: Sheet, fact: Fact) -> Row:
-    """`- **subject:** value`, or whichever of the two it has."""
+    """Return `- **subject:** value`, or whichever of the two the fact has."""
     if fact.subject and fact.value:
-        return Row(f"- **{inline(fact.subject.rstrip(':'))}:** {said(sheet, fact)}", (fact,))
+        return Row(f"- {item_name(fact)}{said(sheet, fact)}", (fact,))
     return Row(f"- {line(fact.subject) or voiced(fact, sheet.cues)}{marks(fact)}", (fact,))
 
 
-def listed(facts: list[Fact], most: int) -> str:
-    names = [inline(fact.subject) for fact in facts[:most]]
-    return ("; " if any("," in name for name in names) else ", ").join(names)
+def listed(sheet: Sheet, facts: list[Fact], *, has_more: bool = False) -> str:
+    """Join the facts' names with the language's comma."""
+    names = [inline(fact.subject) for fact in facts] + ["…"] * has_more
+    comma = sheet.cues.phrase("comma")
+    return ("; " if any(comma.strip() in name for name in names) else comma).join(names)

@@ -1,4 +1,4 @@
-"""The overview: prose in the third person, then the profile's lines."""
+"""Writes the overview: prose in the third person, then the profile's lines."""
 
 from itertools import accumulate
 
@@ -33,13 +33,11 @@ def _summary(sheet: Sheet) -> list[Row]:
     parts: list[tuple[str, list[Fact]]] = []
     company = line(sheet.company)
     if services := sheet.sure(Kind.SERVICE)[:_NAMED_IN_OVERVIEW]:
-        names = listed(services, _NAMED_IN_OVERVIEW)
+        names = listed(sheet, services, has_more=len(sheet.of(Kind.SERVICE)) > len(services))
         text = sheet.cues.phrase("offers", company=company, names=names)
-        parts.append(
-            (text[:-1] + " …" if sheet.of(Kind.SERVICE)[len(services) :] else text, services)
-        )
+        parts.append((text.replace("….", "…"), services))
     if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:
-        names = listed(industries, _NAMED_IN_OVERVIEW)
+        names = listed(sheet, industries)
         parts.append((sheet.cues.phrase("serves", names=names), industries))
     if len(addresses := sheet.sure(Kind.ADDRESS)) == 1:
         address = inline(addresses[0].value).rstrip(".")
@@ -81,6 +79,7 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
 
 
 def overview(sheet: Sheet) -> list[Row]:
+    """Write the owner's or a model's prose, or else the site's own sentences."""
     statements = sheet.of(Kind.OVERVIEW)
     if all(fact.origin is Origin.SITE for fact in statements):
         blocks = _copied_prose(sheet, statements)

@@ -1,4 +1,4 @@
-"""The writer of each section but the overview and the FAQs."""
+"""Writes each section but the overview and the FAQs."""
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind, Origin
 from kbcrawler.company.rendering.markup import (
@@ -8,6 +8,7 @@ from kbcrawler.company.rendering.markup import (
     grouped,
     heading,
     inline,
+    item_name,
     labelled,
     line,
     link,
@@ -49,11 +50,13 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
 
 
 def services(sheet: Sheet) -> list[Row]:
+    """Write a heading for each service, with its labelled lines."""
     parts = grouped(sheet.of(*sorted(SERVICE_PARTS)), lambda fact: fold(fact.subject))
     return spaced(_service(sheet, f, parts[fold(f.subject)]) for f in sheet.of(Kind.SERVICE))
 
 
 def process(sheet: Sheet) -> list[Row]:
+    """Write the numbered steps of each process."""
     blocks = []
     for title, steps in grouped(sheet.of(Kind.STEP), lambda fact: fact.group).items():
         if title:
@@ -66,10 +69,12 @@ def process(sheet: Sheet) -> list[Row]:
 
 
 def industries(sheet: Sheet) -> list[Row]:
+    """Write a bullet for each industry."""
     return [bullet(sheet, fact) for fact in sheet.of(Kind.INDUSTRY_SERVED)]
 
 
 def team(sheet: Sheet) -> list[Row]:
+    """Write the table of people."""
     rows = [
         Row(
             f"| {inline(fact.subject)} | {inline(fact.value)} "
@@ -83,6 +88,7 @@ def team(sheet: Sheet) -> list[Row]:
 
 
 def clients(sheet: Sheet) -> list[Row]:
+    """Write the clients, the partners and the case studies."""
     blocks = [
         [labelled(kind, ""), *(bullet(sheet, fact) for fact in facts)]
         for kind in (Kind.CLIENT, Kind.PARTNER)
@@ -95,12 +101,13 @@ def clients(sheet: Sheet) -> list[Row]:
 
 
 def _price(sheet: Sheet, fact: Fact) -> Row:
-    text = f"**{inline(fact.subject.rstrip(':'))}:** " * bool(fact.subject) + line(fact.value)
+    text = item_name(fact) * bool(fact.subject) + line(fact.value)
     conditions = f" — {voiced(fact, sheet.cues, fact.detail)}" if fact.detail else ""
     return Row(f"- {text}{conditions}{marks(fact)}", (fact,))
 
 
 def pricing(sheet: Sheet) -> list[Row]:
+    """Write each price list, then links to the prices that did not fit."""
     blocks = []
     groups = grouped(sheet.of(Kind.PRICE, Kind.PRICING_NOTE), lambda fact: fact.group)
     for title in sorted(groups, key=bool):
@@ -111,12 +118,14 @@ def pricing(sheet: Sheet) -> list[Row]:
     more = [
         [Row(sheet.cues.phrase("more_prices", url=link(fact.source)), (fact,))]
         for fact in sheet.of(Kind.TOPIC_PAGE)
-        if fact.group == Section.PRICING and not fact.subject
+        if groups and fact.group == Section.PRICING
+        if not (fact.subject or fact.value or fact.unconfirmed)
     ]
     return spaced([*blocks, *more])
 
 
 def contact_text(fact: Fact) -> str:
+    """Return a contact detail with its label and marks."""
     text = link(fact.value) if fact.kind is Kind.WEBSITE else inline(fact.value)
     return text + f" ({inline(fact.subject)})" * bool(fact.subject) + marks(fact)
 
@@ -128,6 +137,7 @@ def _contact_form(sheet: Sheet, fact: Fact) -> Row:
 
 
 def contact(sheet: Sheet) -> list[Row]:
+    """Write the contact details, the social profiles and the form."""
     blocks = []
     for kind in CONTACT_LINES:
         facts = sheet.of(kind)
@@ -154,7 +164,7 @@ def contact(sheet: Sheet) -> list[Row]:
 
 
 def notes(sheet: Sheet, room: int) -> list[Row]:
-    """As many as fit in `room` words. The owner's always do."""
+    """Write as many notes as fit in `room` words, and all of the owner's."""
     blocks = []
     for title, facts in grouped(sheet.of(Kind.NOTE), lambda fact: fact.group).items():
         rows: list[Row] = []
