@@ -22,7 +22,7 @@ from kbcrawler.refine.page_text import (
     lines_of_blocks,
     without,
 )
-from kbcrawler.refine.phrases import Phrase, Span, any_spelling, spliced
+from kbcrawler.refine.phrases import PersonName, Phrase, Span, any_spelling, spliced
 
 _ORIGIN = re.compile(r"(?:https?:)?//([^/?#]*)", re.IGNORECASE)
 _PAGE_ENDING = re.compile(r"(?:/(?:index|default)\.(?:html?|php|aspx?)|/+)(?=\?|$)")
@@ -193,6 +193,8 @@ class Removal:
     @cached_property
     def phrase(self) -> Phrase:
         """Return the matcher for the text."""
+        if PersonName.fits(self.text):
+            return PersonName(self.text)
         # One word keeps its case, or removing Will would take every "will" with it.
         return Phrase(self.text, any_case=len(self.text.split()) > 1)
 
@@ -247,7 +249,7 @@ class Corrections:
         return replace(self, replacements=(*self.replacements, *implied))
 
     def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:
-        """Correct a page's blocks, title and description. Neither argument is changed."""
+        """Correct a page's blocks, title, description and author. Neither argument is changed."""
         if not self.changes_text:
             return Corrected(page, blocks, set())
         matched: set[str] = set()
@@ -256,16 +258,23 @@ class Corrections:
         if (rest := self.correct_lines(text, matched, reports)) is not text:
             blocks = blocks_of_lines(rest.lines, blocks)
         texts = [page.title, page.description]
+        author = page.author
         for removal in _for_page(self.removals, page.url):
             kept = ["" if removal.phrase.in_text(text) else text for text in texts]
             if kept != texts:
                 matched.add(removal.label)
             texts = kept
+            if author and removal.phrase.in_text(author):
+                matched.add(removal.label)
+                author = None
         for entry in _for_page(self.replacements, page.url):
             results = [entry.in_text(text) for text in texts]
             if results != [None, None]:
                 matched.add(entry.label)
             texts = [old if new is None else new for old, new in zip(texts, results, strict=True)]
+            if author and (corrected := entry.in_text(author)) is not None:
+                matched.add(entry.label)
+                author = corrected or None
         texts = [self._override_in(text, page.url) for text in texts]
         if not matched and texts == [page.title, page.description]:
             return Corrected(page, blocks, matched, reports)
@@ -273,7 +282,7 @@ class Corrections:
         if page.title and not title:
             names = (heading_text(block) for block in blocks if block.kind == "heading")
             title = next((name for name in names if name != UNNAMED), "")
-        page = replace(page, title=title, description=description)
+        page = replace(page, title=title, description=description, author=author)
         return Corrected(page, blocks, matched, reports)
 
     def correct_lines(self, page: PageText, matched: set[str], reports: list[str]) -> PageText:

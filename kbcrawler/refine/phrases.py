@@ -5,12 +5,12 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, product
 
-from kbcrawler.text.contacts import disguised_at, disguised_dot
+from kbcrawler.text.contacts import disguised_at, disguised_dot, find_emails
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
 from kbcrawler.text.markdown import visible_runs
-from kbcrawler.text.normalize import CURRENCY_SIGNS
+from kbcrawler.text.normalize import CURRENCY_SIGNS, strip_accents
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 # Characters that a keyboard and a typeset page write differently.
@@ -207,6 +207,62 @@ class EmailAddress(Phrase):
         super().__init__(text)
         spelled = "".join({"@": _AT, ".": _DOT}.get(x) or re.escape(x) for x in text)
         self._pattern = re.compile(rf"(?<![^\W_])(?<!\w[-._+]){spelled}(?![-.]?[^\W_])", re.I)
+
+
+class PersonName(Phrase):
+    """Matches a name in any case, also as "Webb, Ann" and in an address like ann.webb@host."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, any_case=True)
+        *given, last = unicodedata.normalize("NFC", text).split()
+        surname = f"(?:{_pattern(last)}|{_pattern(last.upper())})"
+        # The word on either side is captured: "Jo Webb, Ann Hart" names two other people.
+        self._inverted = re.compile(
+            rf"(?:\b(\w+) )?({surname}, {_pattern(' '.join(given))})(?= (\w)|)"
+        )
+        pairs = product(_ascii_spellings(given[0]), _ascii_spellings(last))
+        self._mailboxes = {name for a, b in pairs for name in (a + b, b + a)}
+
+    @staticmethod
+    def fits(text: str) -> bool:
+        """Tell whether a text is shaped like a name: two or three words with a capital."""
+        words = text.split()
+        return 2 <= len(words) <= 3 and text.istitle() and not re.search(r"[^\w .'’-]|\d", text)
+
+    def may_be_in(self, markdown: str) -> bool:
+        """Tell quickly whether a text has a word of the name, or an e-mail address."""
+        return "@" in markdown or super().may_be_in(markdown)
+
+    def in_text(self, text: str) -> list[Span]:
+        """Return the spans of the name, in any of its forms, in plain text."""
+        spans = super().in_text(text) + self.inverted_in(text) + self._addresses(text)
+        return list(_apart(sorted(spans)))
+
+    def in_markdown(self, markdown: str) -> list[Span]:
+        """Return the name's spans in Markdown, with an address in a link's target."""
+        return list(_apart(sorted(super().in_markdown(markdown) + self._addresses(markdown))))
+
+    def inverted_in(self, text: str) -> list[Span]:
+        """Return the spans at which the surname stands first."""
+        return [
+            found.span(2)
+            for found in (self._inverted.finditer(text) if ", " in text else ())
+            if not any(word and word[0].isupper() for word in (found[1], found[3]))
+        ]
+
+    def _addresses(self, text: str) -> list[Span]:
+        return [
+            found.span()
+            for found in (find_emails(text) if "@" in text else ())
+            if re.sub("[^a-z]", "", found[0].partition("@")[0].lower()) in self._mailboxes
+        ]
+
+
+def _ascii_spellings(name: str) -> set[str]:
+    """Spell a name as e-mail addresses do: Müller is muller or mueller."""
+    letters = unicodedata.normalize("NFD", name.casefold())
+    forms = (strip_accents(form) for form in (letters, letters.replace("\u0308", "e")))
+    return {re.sub(r"\W", "", form) for form in forms}
 
 
 def any_spelling(contact: str) -> Phrase:

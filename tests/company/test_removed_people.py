@@ -129,3 +129,32 @@ def test_no_comparison_of_versions_shows_what_was_removed(tmp_path):
             assert [x for x in (name, "bob-hart", *record, "333444") if x in shown] == []
         assert "+Brakes: £18" in repr(changes.between(store))
         assert "price of Brakes: £15 to £18" in map(str, changes.between(store).facts)
+
+
+@pytest.mark.parametrize(
+    ("body", "goes"),
+    [
+        ("<p>Müller, Anna: extension 4711</p>", True),
+        ("<p>MÜLLER, Anna (4711)</p>", True),
+        ("<h2>Müller, Anna</h2><p>Founder</p><p>She has desk 4711.</p>", True),
+        ("<p>Write to anna.mueller@firm.example about course 4711.</p>", True),
+        ("<p><a href='mailto:muller_anna@firm.example'>Ask about course 4711</a></p>", True),
+        ("<p>Jo Müller, Anna Hart and Cy lead course 4711.</p>", False),
+        ("<p>Write to hanna.mueller@firm.example about course 4711.</p>", False),
+        ("<h2>Anna Müller Memorial Prize</h2><p>Entries close at 4711.</p>", False),
+    ],
+)
+def test_a_name_is_known_in_its_other_forms(tmp_path, body, goes):
+    site = {"/a": main("News", f"<p>Wheels are trued.</p>{body}")}
+    text = publish(tmp_path, site, remove("Anna Müller")).pages["/a"]
+    assert ("4711" not in text) == goes and "Wheels are trued" in text
+
+
+@pytest.mark.parametrize(("name", "left"), [("Ann Webb", "Ghent"), ("Bob Hart", "Lisbon")])
+def test_a_persons_subsections_go_too(tmp_path, name, left):
+    body = (
+        "<h2>Ann Webb</h2><p>Founder</p><h3>Education</h3><p>Studied in Lisbon.</p>"
+        "<h2>Bob Hart</h2><p>Workshop Manager</p><h3>Career</h3><p>Worked in Ghent.</p>"
+    )
+    text = publish(tmp_path, {"/team": main("Team", body)}, remove(name)).pages["/team"]
+    assert [town for town in ("Lisbon", "Ghent") if town in text] == [left]

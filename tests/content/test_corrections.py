@@ -185,3 +185,16 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
     (tmp_path / "corrections.toml").write_text(text, encoding="utf-8")
     with pytest.raises(UsageError, match=cause):
         load_corrections(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("corrections", "author"),
+    [
+        (Corrections(removals=(Removal("Ann Webb"),)), None),
+        (Corrections(removals=(Removal("Bob Hart"),)), "Ann Webb"),
+        (Corrections(replacements=(Replacement("Ann Webb", "Ann Hart"),)), "Ann Hart"),
+    ],
+)
+def test_a_pages_author_is_corrected_too(corrections, author):
+    post = ExtractedPage(url="https://a.test/post", title="News", author="Ann Webb")
+    assert corrections.apply(post, []).page.author == author

@@ -12,6 +12,7 @@ from kbcrawler.content.features import IMAGE, contacts
 from kbcrawler.content.sections import UNNAMED
 from kbcrawler.refine.corrections import Removal
 from kbcrawler.refine.page_text import PageText, TextLine, without_lines
+from kbcrawler.refine.phrases import PersonName
 from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_word
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
@@ -71,6 +72,10 @@ class _Page:
         """Return the part of a line that would be the name, if the line introduced a person."""
         if line.kind in ("table", "code"):
             return ""
+        phrase = self.removal.phrase
+        inverted = phrase.inverted_in(line.text) if isinstance(phrase, PersonName) else []
+        if line.level and inverted and inverted[0][0] == 0:
+            return self.removal.text
         bold = re.match(r"\*\*([^*\[\]]+)\*\*", line.markdown)
         name = _AFTER_NAME.split(bold[1] if bold else line.text.strip(), maxsplit=1)[0]
         return name.strip(" ,:") if bold or line.words <= 2 * _CAPTION_WORDS else ""
@@ -96,6 +101,9 @@ class _Page:
         is_beside_role |= self._is_under_role(index) or cues.contains(
             "role", line.text[spans[0][1] :]
         )
+        # "Jo Doe Memorial Prize" is named after a person, and "Jo Doe Smith" is described as one.
+        if not (is_whole or is_beside_role or self._has_pronoun(self._following(index, 1))):
+            return False
         # Beside a role, Barber and Baker are surnames.
         if _is_name(name, cues, has_role=is_beside_role and word_count(name) > 1):
             return True
@@ -192,9 +200,19 @@ class _Page:
         earlier = [at for at in others if at < index]
         after = next((at for at in others if at > index), None)
         end = after or section.stop
+        peers = [at for at in others if 0 < lines[at].level == title.level]
+        # Up to the next person's heading, subsections are this person's. The last person's may be
+        # the page's own, unless the others have subsections too.
+        has_subsections = after in peers or any(
+            line.level > title.level for line in lines[min([*peers, index]) : index]
+        )
         for at in range(index + 1, end):
             is_role = at == index + 1 and _is_role(lines[at], self.cues)
-            if lines[at].level and not is_role and self._is_other_topic(at, end, index):
+            if (
+                lines[at].level
+                and not is_role
+                and self._is_other_topic(at, end, index, has_subsections)
+            ):
                 end, after = at, None
                 break
         is_role_first = self._has_line_above(sorted([*others, index]), section)
@@ -242,7 +260,7 @@ class _Page:
         is_top = all(not 0 < x.level <= self.lines[index].level for x in self.lines[index + 1 :])
         return first == index and is_top and self.page.kind != "home"
 
-    def _is_other_topic(self, at: int, end: int, index: int) -> bool:
+    def _is_other_topic(self, at: int, end: int, index: int, has_subsections: bool) -> bool:
         """Tell whether a heading below the name starts something that is not about the person."""
         heading = self.lines[at]
         if heading.level <= self.lines[index].level:
@@ -257,6 +275,7 @@ class _Page:
         if is_the_firms or stop == at + 1:
             return True
         is_profile = self.cues.equals("profile_label", heading.text) or any(map(_is_contact, body))
+        is_profile |= has_subsections
         return not (is_profile or self._is_own_page(index) or self._is_repeated(heading))
 
     def _is_repeated(self, heading: TextLine) -> bool:
