@@ -249,7 +249,18 @@ class _Reader:
         )
         is_other_item = line.kind in ("table", "list") or ": " in text[start : span[0]]
         is_known = self.page.url in self.price.pages and not self._has_tag(title)
-        return self.is_tag(index) or (is_first and (is_known or not is_other_item)) or None
+        # On the item's own page, "Only $90 for two" repeats its price. "A deposit of $90" may not.
+        lead = text[start : span[0]]
+        is_bare = fold(lead) and not self._cues.without("charges_verb", lead)
+        is_short = word_count(text[span[1] : end]) <= _UNIT_WORDS
+        is_repeated = is_bare and is_short and not is_other_item and self._is_own_page(title)
+        is_own = is_repeated or (is_first and (is_known or not is_other_item))
+        return bool(self.is_tag(index) or is_own) or None
+
+    def _is_own_page(self, title: int | None) -> bool:
+        """Tell whether a line is the page's main heading, and is the item's name."""
+        line = None if title is None else self.lines[title]
+        return line is not None and line.level == 1 and self._is_name(line.text)
 
     def _is_longer_name(self, title: str) -> bool:
         """Tell "Couple Plus", which may be another item, from "Couple plan" or "Couple Prices"."""
@@ -377,6 +388,7 @@ class _Reader:
             return False
         start, end = self.sentence(span)
         is_named = True in self._names(self.page.text[start:end])
+        is_named |= self._is_own_page(self._title(self.page.line_at(span[0])))
         return self._owner(span) is None and (is_named or self.page.url in self.price.pages)
 
     def replacement(self, span: Span) -> Edit:
