@@ -136,7 +136,7 @@ class _Comparison:
         return [suspect for suspect in suspects if suspect.reason]
 
     def _redirect_sources(self) -> dict[str, Page]:
-        """For the end of each redirect, a published page whose place it takes."""
+        """Map the target of each redirect to the published page whose place it takes."""
         frontier, found = self._frontier, {}
         start = frontier.scope.respell(frontier.options.start)
         for entry in self._table.entries(State.REDIRECTED):
@@ -148,7 +148,7 @@ class _Comparison:
         return found
 
     def _soft_404s(self) -> list[Page]:
-        """The published pages that gave what any unknown URL gives, if that may be a notice."""
+        """List the published pages that now give the site's soft 404, if that may be a notice."""
         store = self._store
         usual = {*store.meta.usual_catch_all, *(p.body for p in self._published.values())}
         return [
@@ -192,7 +192,8 @@ class _Comparison:
         if is_printed_over and not has_text_before_document(self._html(before)):
             return _Suspect(page, change.signatures, SERVER_ERROR)
         if is_edited and self._stops_half_way(page, before):
-            return _Suspect(page, reason=CUT_SHORT)
+            # A notice may lack the closing tag too, and must still be known on other pages.
+            return _Suspect(page, change.signatures if lost_text else set(), CUT_SHORT)
         return self._examine_replaced(page, before, change) if lost_text else None
 
     def _stops_half_way(self, page: Page, before: Page) -> bool:
@@ -234,7 +235,9 @@ class _Comparison:
         return _Suspect(page, {signature}, reason, is_new=True)
 
     def _says_nothing(self, page: Page) -> bool:
-        """Whether a new page is short, has no price or table, and lacks the site's template."""
+        """Tell whether a new page is short, has no price or table, and lacks the site's
+        template.
+        """
         blocks = self._extractor.load(page).blocks
         text = to_markdown(blocks)
         if len(text) > LONGEST_NOTICE or has_money(text):
@@ -244,7 +247,9 @@ class _Comparison:
         return self._has_old_layout(page, None) is False and not self._has_new_layout(page)
 
     def _has_waited_enough(self, page: Page) -> bool:
-        """A warning that stays is part of the site. It is cut out, so the rest can be published."""
+        """Tell whether a server's warning has lasted so long that the page is published without
+        it.
+        """
         waited = self._waited.get(page.url)
         return waited is not None and waited >= self._patience
 
@@ -254,7 +259,7 @@ class _Comparison:
 
     @cached_property
     def _layouts(self) -> tuple[set[str], set[str]]:
-        """The links, styles and landmarks that most pages had, and those that most have now."""
+        """Return the links, styles and landmarks that most pages had, and that most have now."""
         old, new = self._old_sample, _sample(self._pages)
         return common(list(map(self._layout, old))), common(list(map(self._layout, new)))
 
@@ -268,7 +273,7 @@ class _Comparison:
         return links | {part.partition("?")[0] for part in parts}
 
     def _has_old_layout(self, page: Page, before: Page | None) -> bool | None:
-        """None if there was no layout to lose."""
+        """Tell whether a page still has the old layout. None if there was no layout to lose."""
         had = self._layouts[0]
         if before and before.media_type == HTML:
             own = self._layout(before)
@@ -276,12 +281,12 @@ class _Comparison:
         return len(self._layout(page) & had) > _KEPT_LAYOUT * len(had) if had else None
 
     def _has_new_layout(self, page: Page) -> bool:
-        """Whether the site was redesigned, and this page with it."""
+        """Tell whether the site was redesigned, and this page with it."""
         added = self._layouts[1] - self._layouts[0]
         return len(added) >= _SMALLEST_LAYOUT and 2 * len(self._layout(page) & added) > len(added)
 
     def _newly_asks_to_sign_in(self, before: Page, page: Page) -> bool:
-        """A password field or a link to sign in, unless the template has gained it."""
+        """Tell whether a page, and not the template, has gained a password field or login link."""
         signs = self._ways_to_sign_in(page) - self._ways_to_sign_in(before)
         for other in self._start_pages if signs else ():
             if other.url != page.url:
@@ -329,7 +334,7 @@ class _Comparison:
                 suspect.reason = suspect.reason or reason
 
     def _short_texts(self, changed: set[str]) -> set[str]:
-        """The signatures of the unchanged pages that could serve as a notice, such as a sign-on."""
+        """Return the signatures of unchanged pages short enough to be a notice, like a sign-on."""
         return {
             self._template.signature(content)
             for page in self._pages
@@ -339,7 +344,7 @@ class _Comparison:
 
 
 def _excuse_redesigned(suspects: list[_Suspect]) -> None:
-    """Losing the template says little where several pages lost it and are plainly content."""
+    """Clear the pages that lost the template, if several did and are plainly content."""
     bare = [suspect for suspect in suspects if suspect.is_bare]
     if sum(not suspect.reason for suspect in bare) >= _CROWD:
         for suspect in bare:
@@ -348,6 +353,6 @@ def _excuse_redesigned(suspects: list[_Suspect]) -> None:
 
 
 def _sample(pages: list[Page]) -> list[Page]:
-    """One page under many addresses must not look like a template."""
+    """Pick pages from across the site. One page at many addresses counts once."""
     distinct = list({page.body: page for page in pages if page.media_type == HTML}.values())
     return distinct[:: len(distinct) // _SAMPLE + 1]

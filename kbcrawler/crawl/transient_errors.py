@@ -18,6 +18,12 @@ from kbcrawler.store.database import Store, now
 from kbcrawler.store.url_table import Entry, State
 from kbcrawler.store.versions import Version
 
+REDIRECTED_FOR_NOW = "redirected for now"
+SIGN_IN = "asks visitors to sign in"
+IF_MEANT = "if that is meant, run again with `force`"
+# A page that redirects to one skipped for such a reason has simply moved.
+_MOVED = ("duplicate", OTHER_EDITION, LANGUAGE, DOCUMENT)
+
 
 def failing_urls(store: Store) -> list[str]:
     """List the pages that failed when they were last asked for, those since dropped included."""
@@ -46,13 +52,6 @@ def count_failures(
     paused = {url: (before[url][0], None) for url in unknown if url in before}
     store.meta.failing = paused | {url: (s.total_seconds(), now()) for url, s in spans.items()}
     return spans
-
-
-REDIRECTED_FOR_NOW = "redirected for now"
-SIGN_IN = "asks visitors to sign in"
-IF_MEANT = "if that is meant, run again with `force`"
-# A page that redirects to one skipped for such a reason has simply moved.
-_MOVED = ("duplicate", OTHER_EDITION, LANGUAGE, DOCUMENT)
 
 
 def fail_transient_errors(frontier: Frontier, published: Version) -> None:
@@ -102,8 +101,12 @@ def _stands_in(frontier: Frontier, published: Version, end: Entry, urls: list[st
     if all(alias_key(url) == alias_key(end.url) for url in urls):
         return False
     will_return = any(returns_to(end.url, url) for url in urls)
-    if _is_home(frontier, end):  # where a site sends visitors of a page that is gone
-        return will_return
+    if _is_home(frontier, end):
+        # Sites send visitors there both from a page that is gone and from one that is broken
+        # tonight, so only time can tell. A home page with a new address has simply moved.
+        was_home = any(not segments_of(url) for url in urls)
+        has_lost_page = published.page(end.url) and any(map(published.page, urls))
+        return will_return or bool(has_lost_page and not was_home)
     if len(urls) > 1:
         return True
     if end.state == State.SKIPPED:

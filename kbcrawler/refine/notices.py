@@ -141,6 +141,8 @@ class Change:
         """Tell whether the new text is content on the old subject, even if other pages share it."""
         if self.lost_template or not self._keeps_name():
             return False
+        if self._says_offer_is_over():
+            return True
         if has_money(self._old_text) and has_money(self._new_text):
             return 3 * self.size >= len(self._old_text)
         return self.size > 2 * BRIEF and not self._has_shrunk()
@@ -163,6 +165,14 @@ class Change:
             return False
         return not has_money(self._new_text) and not has_fact(self._new_text)
 
+    def _says_offer_is_over(self) -> bool:
+        """Tell whether the new text is like "Discontinued", which several pages may say at once."""
+        text = self._new_text
+        is_over = ANY_LANGUAGE.contains("ended", text) or (
+            has_money(self._old_text) and ANY_LANGUAGE.equals("stock_status", text)
+        )
+        return is_over and self.size <= BRIEF and not self._has_words_of_a_notice()
+
     def _has_words_of_a_notice(self) -> bool:
         known = {block.key for block in self.old.blocks}
         return any(
@@ -181,7 +191,7 @@ class Change:
 
 
 def _is_writing(block: Block) -> bool:
-    """A stack trace is long too, but it is code, a table, or dense with paths and numbers."""
+    """Tell whether a block is prose. A stack trace is code, a table, or dense with symbols."""
     text = block.markdown
     letters = sum(character.isalpha() or character.isspace() for character in text)
     return block.kind not in ("code", "table") and letters > 0.85 * len(text)
@@ -193,7 +203,7 @@ def _word_pairs(text: str) -> set[tuple[str, str]]:
 
 
 def _without_address(text: str, url: str) -> str:
-    """A notice may repeat the address that was asked for."""
+    """Remove the page's own address from a text, since a notice may repeat it."""
     path = urlsplit(url).path
     spellings = [url, *([path, unquote(path)] if path.strip("/") else [])]
     return re.sub("|".join(map(re.escape, spellings)), " ", text)

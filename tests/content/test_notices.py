@@ -81,3 +81,19 @@ def test_a_message_that_an_author_quotes_stays():
         f"<?xml version='1.0'?><!-- made by a tool of ours -->{html}"
     )
     assert has_text_before_document(f"Could not connect as user rw{html}")
+
+
+@pytest.mark.parametrize(
+    ("said", "is_content"),
+    [
+        ("Discontinued.", True),
+        ("This product is no longer available.", True),
+        ("Sold out.", True),
+        ("Service unavailable.", False),
+        ("Your session has expired. Please log in.", False),
+        ("Solo para socios.", False),
+    ],
+)
+def test_offers_that_end_together_are_no_notice(said, is_content):
+    old = framed("Fern", f"<p>{prose('Fern')}</p><p>£8</p>")
+    assert Change(old, framed("Fern", f"<p>{said}</p>"), TEMPLATE).is_rewritten() == is_content

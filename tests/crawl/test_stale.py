@@ -59,12 +59,13 @@ def test_notices_are_never_published_and_their_pages_leave_in_time(serve, user):
         "lounge",
         "offer",
         "sso",
+        "homeward",
         "form",
         "php",
         "noisy",
         "down",
     ]
-    site = nursery(serve, [*held, "rewritten", "landing", "old"])
+    site = nursery(serve, [*held, "rewritten", "landing", "old", "ferns", "mosses", *"pqrs"])
     site.routes |= {"/hub": framed("Hub", links=["/deep"]), "/deep": framed("Deep")}
     site.routes["/offer"] = framed("Pricing", "<div><h3>Grower</h3><p>$49 per month</p></div>")
     user.crawl(site.url())
@@ -79,6 +80,8 @@ def test_notices_are_never_published_and_their_pages_leave_in_time(serve, user):
         "/offer": redirect("/login?next=/offer", 302),
         "/sso": redirect("https://id.example.test/authorize?state=1", 302),
         "/form": framed("Form", "<p>Bitte anmelden.</p><form><input type=password></form>"),
+        "/homeward": redirect("/", 302),
+        **{f"/{x}": framed(x.title(), "<p>Discontinued.</p>") for x in ("ferns", "mosses")},
         "/php": PHP_WARNING,
         "/noisy": PHP_WARNING + framed("Noisy", f"<p>{prose('Noisy')}</p><p>Now in blue.</p>"),
         "/down": Reply("", 500),
