@@ -186,7 +186,10 @@ class _Place(msgspec.Struct, array_like=True):
 
 
 class NoiseHistory(msgspec.Struct):
-    """`pools` has checksums of the quotations seen in each kind of place, on any page."""
+    """How each place on the site has changed over the recent refreshes.
+
+    `pools` has checksums of the quotations seen in each kind of place, on any page.
+    """
 
     refresh: int = 0
     places: dict[str, _Place] = {}
@@ -238,7 +241,7 @@ class NoiseHistory(msgspec.Struct):
         return place
 
     def _is_noise(self, suspect: Suspect, place: _Place) -> bool:
-        if suspect.kind == Noise.VIEW_COUNT:
+        if suspect.kind in (Noise.VIEW_COUNT, Noise.AGE):
             return True
         if self.refresh - place.changed[-1] + 1 >= _SETTLED:
             return False

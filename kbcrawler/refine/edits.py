@@ -13,8 +13,8 @@ from itertools import takewhile
 
 from kbcrawler.content.volatile import is_stamp
 from kbcrawler.text.dates import date_spans
-from kbcrawler.text.money import find_money, has_money
-from kbcrawler.text.normalize import UNSPACED
+from kbcrawler.text.money import currency_of, find_money, has_money, money_pattern
+from kbcrawler.text.normalize import UNSPACED, numbers
 from kbcrawler.text.sentences import sentences
 
 _WORD = re.compile(
@@ -54,7 +54,21 @@ class _Edits:
 
 
 def keeps_an_edit(original: str, edited: str, later: str) -> bool:
-    """Tell whether `later` still has any of the changes that made `original` into `edited`."""
+    """Tell whether `later` still has any of the changes that made `original` into `edited`.
+
+    The texts are compared as written, since "£1.200" may be a typo for "£1,200", and again with
+    each sum in one spelling, since "£8.00" is the same mistake as "£8".
+    """
+    texts = original, edited, later
+    respelled = tuple(money_pattern().sub(_in_one_spelling, text) for text in texts)
+    return _keeps_an_edit(*texts) or (respelled != texts and _keeps_an_edit(*respelled))
+
+
+def _in_one_spelling(money: re.Match[str]) -> str:
+    return currency_of(money[0]) + "-".join(sorted(numbers(money[0])))
+
+
+def _keeps_an_edit(original: str, edited: str, later: str) -> bool:
     if later in (original, edited):
         return later != original
     base, first, second = _split(original), _split(edited), _split(later)
@@ -85,7 +99,7 @@ def similarity(first: str, second: str) -> float:
 
 
 def _words(text: str) -> Words:
-    """A date or a sum is one word: "2 May" shares nothing with "1 May", nor "£8" with "£8.50"."""
+    """Split a text into words. A date or a sum is one: "2 May" shares nothing with "1 May"."""
     words, position = [], 0
     wholes = [*date_spans(text, need_year=False), *(money.span() for money in find_money(text))]
     for start, end in sorted(wholes):
@@ -118,7 +132,7 @@ def _split(text: str) -> list[_Sentence]:
 
 
 def _without_time_stamp(sentence: str) -> Words:
-    """A page that is mended on the day of its typo still says "Last updated" on that day."""
+    """Split a sentence into words, less a "Last updated" date, which a same-day fix keeps."""
     words = _words(sentence)
     return _undated(words) if is_stamp(sentence) and sum(map(_is_date, words)) == 1 else words
 
@@ -128,7 +142,7 @@ def _edits(base: list[_Sentence], text: list[_Sentence]) -> _Edits:
     in_base, in_text = Counter(base), Counter(text)
 
     def is_changed(sentence: _Sentence) -> bool:
-        """A list's item or a table's row says the same in another place."""
+        """Tell whether a sentence changed. A list item or table row that only moved has not."""
         return not sentence.is_item or in_base[sentence] != in_text[sentence]
 
     lengths = Counter(s.line for s in base), Counter(s.line for s in text)
@@ -216,7 +230,10 @@ def _share_a_new_sentence(base: list[_Sentence], one: _Edits, other: _Edits) -> 
 
 
 def _is_same_sentence(words: Words, later: Words, known: set[Words]) -> bool:
-    """`known` has the openings, and the endings backwards, of the sentences that were replaced."""
+    """Tell whether two added sentences are the same one, perhaps reworded.
+
+    `known` has the openings, and the endings backwards, of the sentences that were replaced.
+    """
     prices = set(filter(has_money, words))
     if prices and prices.isdisjoint(later):
         return False

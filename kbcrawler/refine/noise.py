@@ -8,7 +8,9 @@ suspected. Whether it has changed often enough to be believed is for the site's 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from enum import StrEnum
+from functools import cache
 from itertools import groupby
 
 from kbcrawler.content.blocks import Block
@@ -17,7 +19,7 @@ from kbcrawler.content.features import IMAGE, has_fact, is_links
 from kbcrawler.content.volatile import may_change, without_numbers
 from kbcrawler.refine.edits import similarity
 from kbcrawler.text.dates import date_spans, has_day_and_month
-from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.lexicon import ANY_LANGUAGE, languages
 from kbcrawler.text.money import has_money
 
 # In words: a shorter text is a name, a label or a value, and not a quotation.
@@ -49,6 +51,8 @@ class Noise(StrEnum):
     """The kinds of difference that may be noise."""
 
     VIEW_COUNT = "view count"
+    # How long ago something was posted or updated.
+    AGE = "age"
     # A number that went up beside a word such as "visitors", which a limit may stand beside too.
     COUNTER = "counter"
     # A number that went up, with nothing to say that it is no fact.
@@ -210,7 +214,7 @@ def find_suspects(
         before, after = old[position], new[position]
         end = position + 1
         if before.text != after.text and not _is_unpublished_stamp(before, after, published):
-            suspect = _quotation(before, after) or _counter(before, after)
+            suspect = _quotation(before, after) or _age(before, after) or _counter(before, after)
             suspect = suspect or _links_in_a_line(before, after)
             # "Part 3" in place of "Part 1" may be a shuffle. Once it is not, stop asking.
             if suspect is None or (suspect.kind == Noise.RISING_NUMBER and not has_risen):
@@ -258,6 +262,37 @@ def _quotation(old: Item, new: Item) -> Suspect | None:
 
 def _long(texts: Sequence[str]) -> tuple[str, ...]:
     return tuple(text for text in texts if len(text.strip(">—– ").split()) >= _SHORTEST_QUOTATION)
+
+
+def _age(old: Item, new: Item) -> Suspect | None:
+    """Find a line such as "Posted 3 days ago" in which only the age differs."""
+    before, after = (_age_pattern().split(item.text) for item in (old, new))
+    rest = " ".join(after)
+    if before != after or len(rest.split()) > _LONGEST_COUNTER or old.block.kind == "code":
+        return None
+    # Beside other words the age is the news, as in "Roasted 2 days ago".
+    is_stamp = any(
+        ANY_LANGUAGE.contains(name, rest) for name in ("published", "stamp", "last_change")
+    )
+    if (letters(rest) and not is_stamp) or states_a_fact(rest):
+        return None
+    return Suspect(Noise.AGE, old.place, (old.text,), (new.text,))
+
+
+@cache
+def _age_pattern() -> re.Pattern[str]:
+    """Match an age in minutes to weeks, in every language. A longer one changes seldom enough."""
+    from babel.dates import format_timedelta
+
+    phrases = {
+        format_timedelta(-timedelta(**{unit: n}), threshold=1, add_direction=True, locale=code)
+        for code in languages()
+        for unit in ("minutes", "hours", "days", "weeks")
+        for n in (1, 2, 5)  # one number for each plural form
+        if (unit, n) != ("weeks", 5)  # which Babel writes as a month
+    }
+    forms = {re.sub(r"\d", r"\\d+", re.escape(phrase)) for phrase in phrases}
+    return re.compile("|".join(sorted(forms, key=len, reverse=True)), re.IGNORECASE)
 
 
 def _counter(old: Item, new: Item) -> Suspect | None:

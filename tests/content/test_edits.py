@@ -79,3 +79,20 @@ def test_a_shuffled_list_does_not_hold_a_mended_page():
         return "\n".join([f"It costs {price}.", *items])
 
     assert not any(keeps_an_edit(page("£80"), page("£8"), page("£80")) for _ in range(50))
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "later", "is_kept"),
+    [
+        ("£80", "£8", "£8.00", True),
+        ("£80", "£8.00", "8 GBP", True),
+        ("80 €", "8 €", "EUR 8,–", True),
+        ("£1,200", "£1.200", "£1.200", True),
+        ("£80", "£8", "£80.00", False),
+        ("£80", "£8", "£8.50", False),
+    ],
+)
+def test_a_rejected_sum_is_known_in_another_spelling(good, bad, later, is_kept):
+    days = zip((good, bad, later), DAILY[1], strict=True)
+    texts = (text(f"A massage costs {price}", ". ", daily) for price, daily in days)
+    assert keeps_an_edit(*texts) == is_kept

@@ -228,3 +228,19 @@ def test_a_noisy_site_makes_no_version_and_keeps_its_chunk_ids(serve, user):
     assert "£85" in user.text()
     changed = {chunk["source"] for chunk in user.chunks() if chunk["id"] not in before}
     assert changed == {site.url("/p1"), site.url("/p2")}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_noise"),
+    [
+        ("Posted {} days ago", True),
+        ("{} hours ago", True),
+        ("Aktualisiert vor {} Tagen", True),
+        ("Обновлено {} дней назад", True),
+        ("Roasted {} days ago", False),
+        ("Published {} years ago", False),
+    ],
+)
+def test_the_age_of_a_post_is_noise(tmp_path, line, is_noise):
+    nights = published_nights(tmp_path, lambda n: f"<p>{line.format(n + 5)}</p>", nights=8)
+    assert nights == ([] if is_noise else list(range(1, 8)))
