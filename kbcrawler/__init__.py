@@ -6,7 +6,7 @@ __version__ = "0.2.0.dev0"
 
 
 def __getattr__(name: str) -> object:
-    """The API is imported at its first use, so that a crawl and --help do not pay for it."""
+    """Import the API on first use, so that a crawl and --help do not pay for it."""
     if name in ("Answer", "Citation", "Hit", "KbError", "KnowledgeBase"):
         return getattr(import_module("kbcrawler.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

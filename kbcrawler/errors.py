@@ -14,4 +14,5 @@ class UsageError(KbError):
 
 
 def how_to_install(extra: str) -> str:
+    """Return the sentence that tells the user how to install an optional extra."""
     return f'In kbcrawler\'s folder, run: uv tool install ".[{extra}]", or pip install ".[{extra}]"'

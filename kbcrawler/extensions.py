@@ -49,6 +49,7 @@ class Progress:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Create the extension, or disable it if standard error is not a terminal."""
         if not sys.stderr.isatty():
             raise NotConfigured
         progress = cls(run_of(crawler).frontier)
@@ -60,19 +61,23 @@ class Progress:
         return progress
 
     def start(self) -> None:
+        """Start redrawing the progress bar."""
         self._ticks.start(_REDRAW_SECONDS)
 
     def stop(self) -> None:
+        """Stop redrawing, and close the progress bar."""
         if self._ticks.running:
             self._ticks.stop()
         self._bar.close()
 
     def start_refining(self, build: Build) -> None:
+        """Switch the bar from pages fetched to pages refined."""
         self._is_refining = True
         self._bar.reset(len(build.pages))
         self._bar.desc, self._bar.postfix = "Refining", ""
 
     def count_item(self) -> None:
+        """Advance the bar by one refined page."""
         if self._is_refining:
             self._bar.update()
 
@@ -92,6 +97,7 @@ class QuietFormatter(LogFormatter):
     def spider_error(
         self, failure: Failure, request: Request, response: Response | Failure, spider: Spider
     ) -> LogFormatterResult:
+        """Format a spider's error, quietly if the user gets a message about it anyway."""
         entry = super().spider_error(failure, request, response, spider)
         return _quiet(entry) if isinstance(failure.value, _EXPLAINED) else entry
 
@@ -102,12 +108,14 @@ class QuietFormatter(LogFormatter):
         response: Response | Failure | None,
         spider: Spider,
     ) -> LogFormatterResult:
+        """Format a pipeline's error, naming the item without its text."""
         entry = super().item_error(_name(item), exception, response, spider)
         return _quiet(entry) if isinstance(exception, _EXPLAINED) else entry
 
     def scraped(
         self, item: Any, response: Response | Failure | None, spider: Spider
     ) -> LogFormatterResult:
+        """Format the log line for a scraped item, without its text."""
         return {"level": logging.DEBUG, "msg": "Scraped %(item)s", "args": {"item": _name(item)}}
 
     def dropped(
@@ -117,6 +125,7 @@ class QuietFormatter(LogFormatter):
         response: Response | Failure | None,
         spider: Spider,
     ) -> LogFormatterResult:
+        """Format the log line for a dropped item, without its text."""
         return super().dropped(_name(item), exception, response, spider)
 
 

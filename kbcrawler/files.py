@@ -1,4 +1,4 @@
-"""Reading the files that users write, and replacing the files that they read."""
+"""Reads the files that users write, and replaces output files atomically."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ SAVED_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251"]
 
 
 def decode_saved(data: bytes, name: str) -> str:
-    """The text of a file as an editor or a spreadsheet saved it, with plain line ends."""
+    """Decode a file as an editor or a spreadsheet saved it, and normalize its line ends."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -26,6 +26,7 @@ def decode_saved(data: bytes, name: str) -> str:
 
 
 def read_saved(path: Path) -> str:
+    """Read and decode a user's file. Raises UsageError if it cannot be read."""
     try:
         return decode_saved(path.read_bytes(), str(path))
     except OSError as error:
@@ -34,7 +35,7 @@ def read_saved(path: Path) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
+    """Open a file that replaces `path` only once it is whole and on disk."""
     draft = path.with_name(f".{path.name}.kbcrawler-draft")
     try:
         with draft.open("wb") as file:

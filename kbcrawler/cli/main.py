@@ -55,9 +55,11 @@ class Commands(click.Group):
     """The group of subcommands, each loaded on first use."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """List the subcommands' names, without importing them."""
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import a subcommand, or return None if there is no such one."""
         if cmd_name not in _MODULES:
             return None
         module = import_module(f"kbcrawler.cli.{_MODULES[cmd_name]}")
@@ -67,12 +69,14 @@ class Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the subcommands into --help, in their groups."""
         width = max(map(len, _MODULES))
         for heading, group in COMMANDS.items():
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(width), line) for name, (_, line) in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the subcommand, and print an expected error as one message."""
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -21,6 +21,7 @@ class Launching(_Base):
     """Takes over once Scrapy's command has found the spider, if that is a SiteSpider."""
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Parse Scrapy's options, and keep the spider's arguments."""
         super().process_options(args, opts)
         self._arguments = opts.spargs
 

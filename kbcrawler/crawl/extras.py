@@ -17,7 +17,7 @@ _LITTER = ("thumbs.db", "desktop.ini")
 
 
 def extra_pages(store: Store) -> tuple[list[Page], list[str]]:
-    """The files as pages, and the names of those of a kind that cannot be read."""
+    """Read the owner's files as pages, and list the names of those that cannot be read."""
     folder = store.folder / EXTRA_PREFIX
     pages, unread = [], []
     for file in _files(folder, set()) if os.path.lexists(folder) else ():
@@ -43,7 +43,10 @@ def extra_pages(store: Store) -> tuple[list[Page], list[str]]:
 
 
 def _files(path: Path, entered: set[Path]) -> Iterator[Path]:
-    """Links are followed. One that leads nowhere may be a drive that is away, and is refused."""
+    """Yield the files under a path, following links.
+
+    A broken link is an error, since it may lead to a drive that is not mounted.
+    """
     with _reading(path):
         path.stat()
         if path.is_file():
@@ -64,5 +67,5 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _escaped(path: Path) -> str:
-    """The names out of an archive that was made on Windows need not be UTF-8."""
+    """Return a path as text, escaping bytes that are not UTF-8, as from a Windows archive."""
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

@@ -338,7 +338,7 @@ def fetched_pages(frontier: Frontier, published: Version | None) -> list[Page]:
 
 
 def _without_doubled_slashes(frontier: Frontier, pages: list[Page]) -> list[Page]:
-    """A sitemap made by joining `/` to `/contact` lists an address that the site does not use."""
+    """Drop copies at `//contact`, which a sitemap gets by joining `/` to `/contact`."""
     proper = {_spelling(page.url): page.url for page in pages if "//" not in path_of(page.url)}
     kept = []
     for page in pages:

@@ -1,4 +1,4 @@
-"""Rendering a fetched page through scrapy-playwright. Importing this is what costs time."""
+"""Renders a fetched page through scrapy-playwright. It is slow to import, so do that late."""
 
 import asyncio
 import itertools
@@ -178,7 +178,7 @@ def _opening(request: Request, relay: Relay, profile: str) -> Request:
 
 
 def _closing_steps(driver: Any) -> list[Callable[[], Awaitable[None]]]:
-    """The browser's, and Playwright's in case that hangs. The driver's HTTP client is unused."""
+    """List the steps that close the browser, and then Playwright in case that hangs."""
     provider = getattr(driver, "browser_provider", None)
     return [driver._close, provider.close] if provider else [driver._close]
 

@@ -55,6 +55,8 @@ def launch_options(given: dict[str, Any], named: str | None, proxy: str) -> dict
 
 
 class ChromiumProvider(PlaywrightBrowserProvider):  # type: ignore[misc]
+    """Launches Chromium for scrapy-playwright, with no direct access to the network."""
+
     async def launch_browser(self) -> Browser:
         """Start the first Chromium that works, in its sandbox if possible."""
         options, cause = self.config.launch_options, None
@@ -71,7 +73,7 @@ class ChromiumProvider(PlaywrightBrowserProvider):  # type: ignore[misc]
 
 
 def _executables(named: str | None) -> Iterator[str | None]:
-    """None stands for the browser that Playwright installs."""
+    """Yield the browsers to try. None stands for the one that Playwright installs."""
     if not named:
         yield None
         yield from filter(None, map(shutil.which, _COMMANDS))
@@ -82,5 +84,5 @@ def _executables(named: str | None) -> Iterator[str | None]:
 
 
 def _sandbox_choices() -> tuple[bool, ...]:
-    """Chromium's sandbox does not work for root, nor in many containers."""
+    """List the sandbox settings to try. It does not work for root, nor in many containers."""
     return (False,) if hasattr(os, "geteuid") and os.geteuid() == 0 else (True, False)

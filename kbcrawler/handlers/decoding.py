@@ -34,6 +34,7 @@ class DecodingMiddleware(HttpCompressionMiddleware):
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
+        """Decompress a response. Raises a Refusal if its body is damaged."""
         try:
             decoded = super().process_response(request, response)
         except IgnoreRequest:

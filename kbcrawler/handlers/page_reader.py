@@ -81,14 +81,14 @@ class Control(msgspec.Struct, rename="camel"):
 
     @property
     def adds_items(self) -> bool:
-        """Whether it is a button such as "Load more" or "Read more"."""
+        """Tell whether it is a button such as "Load more" or "Read more"."""
         if self.kind == "tab" or is_question(self.label):
             return False
         return is_load_more(self.label) or ANY_LANGUAGE.equals("unfold_text", self.label)
 
     @property
     def is_unsafe(self) -> bool:
-        """Whether it may submit a form, buy, delete or log out. A question only speaks of that."""
+        """Tell whether a click may submit a form, buy, delete or log out. A question is safe."""
         return self.submits or any(
             ANY_LANGUAGE.contains("unsafe_action", text)
             and not (is_question(text) or ANY_LANGUAGE.starts("how_to", text))

@@ -42,6 +42,8 @@ MAX_HEADER_LINE = 256 * 2**10
 
 
 class PlainHandler(HTTP11DownloadHandler):
+    """Scrapy's HTTP handler, with the SSRF guard, the proxies and the site's credentials."""
+
     def __init__(self, crawler: Crawler, guard: Guard, proxies: Proxies) -> None:
         super().__init__(crawler)
         self._guard, self._proxies = guard, proxies
@@ -50,6 +52,7 @@ class PlainHandler(HTTP11DownloadHandler):
         self._pool = _GuardedPool(self._pool, guard, self._contextFactory)
 
     async def download_request(self, request: Request) -> Response:
+        """Download a request. A certificate failure becomes a Refusal that names its cause."""
         try:
             return await self._route(request)
         except DownloadFailedError as error:
@@ -87,7 +90,9 @@ class PlainHandler(HTTP11DownloadHandler):
         raise Refusal(State.FAILED, PROXY_FAILED, f"{proxy} {cause}")
 
     async def _send(self, request: Request, proxy: Proxy | None) -> Response:
-        """Secrets go on a copy, so that no redirect, retry or log inherits them."""
+        """Send a copy of the request with its secrets, so that no redirect, retry or log has
+        them.
+        """
         credentials, url_secrets = request.meta.get("credentials"), request.meta.get("url_secrets")
         if not proxy and not credentials and not url_secrets:
             return await super().download_request(request)
@@ -104,7 +109,10 @@ class PlainHandler(HTTP11DownloadHandler):
 
 
 def _sign(request: Request, credentials: Credentials) -> None:
-    """A cookie that the site has renewed wins. Cookie jars ignore ports, so it is held back too."""
+    """Add the credentials. A cookie that the site has renewed wins over the user's.
+
+    Cookie jars ignore ports, so such a cookie is also withheld from other origins.
+    """
     cookies = read_cookies((request.headers.pop("Cookie", None) or [b""])[0].decode("latin-1"))
     if may_send_credentials(request.url, credentials):
         request.headers.update(credentials["headers"])

@@ -32,11 +32,6 @@ _DOMAINS = """google-analytics.com analytics.google.com googletagmanager.com dou
     i.posthog.com ingest.sentry.io nr-data.net"""
 _ENDINGS = tuple(f".{domain}" for domain in _DOMAINS.split())
 
-
-def is_tracker(host: str) -> bool:
-    return f".{host}".endswith(_ENDINGS)
-
-
 # For one page. A development build of an app loads about a thousand modules.
 MAX_REQUESTS = 1500
 MAX_BYTES = 256 * 2**20
@@ -52,6 +47,11 @@ _PREFETCH_HEADERS = {"purpose", "sec-purpose", "next-router-prefetch"}
 _STAY = Resource(204, [], "")
 
 _robots = lru_cache(maxsize=32)(lambda text: Robots(text.encode()))
+
+
+def is_tracker(host: str) -> bool:
+    """Tell whether a host is a known analytics or advertising service."""
+    return f".{host}".endswith(_ENDINGS)
 
 
 class Relay:
@@ -92,7 +92,7 @@ class Relay:
 
     @property
     def has_requests(self) -> bool:
-        """Whether the page has asked for anything since the last click."""
+        """Tell whether the page has asked for anything since the last click."""
         return bool(self._asked)
 
     def close(self) -> None:

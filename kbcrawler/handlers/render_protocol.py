@@ -15,7 +15,10 @@ _MAX_QUOTED = 60
 
 
 class RenderOrder(TypedDict):
-    """`headers` came with the page. `robots` has the text of each robots.txt, by its site."""
+    """What the browser needs to render a page.
+
+    `headers` came with the page. `robots` has the text of each robots.txt, by its site.
+    """
 
     headers: list[tuple[str, str]]
     robots: dict[str, str]

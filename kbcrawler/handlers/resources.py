@@ -31,6 +31,7 @@ class Resource:
     body: str
 
     def header(self, name: str) -> str | None:
+        """Return a header's value, by its name in lower case."""
         return next((value for key, value in self.headers if key.lower() == name), None)
 
 
@@ -45,6 +46,8 @@ def header_pairs(headers: Headers) -> list[tuple[str, str]]:
 
 
 class Resources:
+    """Fetches the scripts, styles and data that pages load, and caches them across pages."""
+
     def __init__(self, crawler: Crawler, plain: PlainHandler) -> None:
         self._plain = plain
         self._compression = DecodingMiddleware(crawler=crawler)

@@ -10,6 +10,8 @@ _handlers: WeakValueDictionary[tuple[type, Crawler], Any] = WeakValueDictionary(
 
 
 class SharedHandler(BaseDownloadHandler):
+    """A download handler of which http and https share one instance."""
+
     lazy = True
 
     @classmethod

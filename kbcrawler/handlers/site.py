@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class SiteHandler(SharedHandler):
+    """Downloads a request, or renders it in the browser if its meta asks for that."""
+
     def __init__(self, crawler: Crawler, guard: Guard | None = None) -> None:
         super().__init__(crawler)
         self._guard = guard or Guard()
@@ -32,6 +34,7 @@ class SiteHandler(SharedHandler):
         self._browser: Browser | None = None
 
     async def download_request(self, request: Request) -> Response:
+        """Fetch or render a request. The browser starts on first use."""
         self._guard.name(request.meta.get("named", ()))
         if not request.meta.get("render"):
             return await self._plain.download_request(request)
@@ -42,6 +45,7 @@ class SiteHandler(SharedHandler):
         return await self._browser.render(request)
 
     async def close(self) -> None:
+        """Close the browser, if it was started, and the HTTP client."""
         browser, self._browser = self._browser, None
         if browser:
             await browser.close()

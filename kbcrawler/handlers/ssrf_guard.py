@@ -1,4 +1,4 @@
-"""The private-address guard. It hands out the very addresses that it has checked."""
+"""The SSRF guard. Connections use the addresses that it checked, which stops DNS rebinding."""
 
 import asyncio
 import socket
@@ -20,6 +20,7 @@ Resolver = Callable[[str], Awaitable[list[Address]]]
 
 
 async def system_resolver(host: str) -> list[Address]:
+    """Resolve a host name. Returns no addresses if that fails."""
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -28,7 +29,7 @@ async def system_resolver(host: str) -> list[Address]:
 
 
 class Guard:
-    """A private address is open only to a named origin, and only if it never had a public one."""
+    """Refuses private addresses, except for a named origin that never had a public one."""
 
     def __init__(
         self,
