@@ -79,6 +79,11 @@ def has_times(text: str) -> bool:
     return bool(_MAY_BE_TIME.search(text) and (_CLOCK_RANGE.search(text) or _bare_ranges(text)))
 
 
+def find_clock_ranges(text: str) -> list[re.Match[str]]:
+    """Find each range that is surely one of hours, such as "9h à 12h30". A bare "9–5" is not."""
+    return list(_CLOCK_RANGE.finditer(text))
+
+
 def gives_a_day(item: str, items: list[str]) -> bool:
     """Tell whether an item of a menu is one of the opening hours that the menu lists."""
     is_day = has_times(item) or says_closed(Block("paragraph", item))

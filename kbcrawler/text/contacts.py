@@ -9,7 +9,11 @@ from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED, UNSPACED_RUN, dig
 # Scripts without spaces set an address right against their own words.
 _LETTER = rf"[^\W{UNSPACED}]"
 _LOCAL, _LABEL = rf"(?:{_LETTER}|[.+-])", rf"(?:{_LETTER}|-){{1,63}}"
-EMAIL = re.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}@(?![-_]){_LABEL}(?:\.{_LABEL}){{1,6}}")
+# A top-level domain has one script and one case, so a word that is glued to it is no part of it.
+_TOP_LEVEL = (
+    rf"xn--[a-z\d]+|[A-Z]?[a-z]{{2,24}}|[A-Z]{{2,24}}(?![a-z])|[^\W\da-zA-Z_{UNSPACED}]{{2,24}}"
+)
+EMAIL = re.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}@(?![-_])(?:{_LABEL}\.){{1,6}}(?:{_TOP_LEVEL})")
 
 # What may stand between two digits of a phone number.
 PHONE_GAP = r"[ \xa0()./‐-―−－（）-]{0,3}"
@@ -60,7 +64,7 @@ def disguised_dot() -> str:
 def undisguise_emails(text: str) -> str:
     """Rewrite "name [at] host [dot] com" and "name at host dot com" as the address."""
     at, dot, in_words, dot_in_words = _disguises()
-    text = dot.sub(".", at.sub("@", text))
+    text = dot.sub(".", at.sub("@", text.replace("＠", "@")))
     return in_words.sub(lambda match: f"{match[1]}@{dot_in_words.sub('.', match[2])}", text)
 
 

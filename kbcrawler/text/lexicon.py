@@ -210,8 +210,9 @@ class Lexicon:
         found = []
         for file in self.files:
             found += _split(file.lists.get(name, ""))
-            if name == "day" and name in file.lists:
-                found += _day_names(file.code)
+        if name == "day":
+            for code in (self._code, *(file.code for file in self.files if not file.is_partial)):
+                found += _day_names(code)
         return list(dict.fromkeys(found))
 
     def word_set(self, name: str) -> frozenset[str]:
@@ -266,11 +267,15 @@ def any_of(entries: Iterable[str]) -> str:
 
 
 def _day_names(language: str) -> list[str]:
-    from babel import Locale
+    from babel import Locale, localedata
 
+    if not language or not localedata.exists(language):
+        return []
     names = Locale.parse(language).days["format"]
     # The `*` admits "Mondays" and its like in other languages.
-    return [*(f"{day}*" for day in names["wide"].values()), *names["abbreviated"].values()]
+    wide = [f"{day}*" for day in names["wide"].values()]
+    # One character, such as 日, is a part of too many other words.
+    return wide + [day for day in names["abbreviated"].values() if day[1:]]
 
 
 # For code that runs before the language of a page is known. It reads no file until it is asked.
@@ -285,7 +290,7 @@ def any_word(name: str) -> str:
 def lexicon_for(language: str | None) -> Lexicon:
     """Return the shared lexicon for a language tag such as "de" or "de-AT"."""
     code = base_language(language)
-    return _shared_lexicon(code) if code in languages() else ANY_LANGUAGE
+    return _shared_lexicon(code) if re.fullmatch("[a-z]{2}", code) else ANY_LANGUAGE
 
 
 _shared_lexicon = cache(Lexicon)

@@ -1,63 +1,85 @@
-"""Office hours, the promised response time, and the contact form."""
+"""Finds the office hours, the promised response time, and the contact form."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.places import Place
+from kbcrawler.company.finders.places import Place, branch_of, is_label
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.content.blocks import Block
+from kbcrawler.content.opening_hours import find_clock_ranges, find_schedules, has_times
 from kbcrawler.html.layout import Line
-from kbcrawler.text.dates import find_time_ranges, has_day_and_month
+from kbcrawler.text.dates import has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import sentences
 
-_DATE = re.compile(r"\b20\d\d\b")
+_YEAR = re.compile(r"\b20\d\d\b")
 # A top bar sets the phone number and the hours on one line.
 _PHONE_BEFORE = re.compile(r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})[ ,|·•–-]+")
-_MOST_LINES = 16
+# In words: a line that only names days, such as "Sundays and public holidays closed".
+_DAY_WORDS = 5
+_MOST_SCHEDULES = 6
+# In lines: how far above its hours a heading may stand.
+_HEADING_LINES = 8
 
 
-def _has_times(text: str) -> bool:
-    return bool(find_time_ranges(text)) and not _DATE.search(text)
-
-
-def _is_schedule(line: Line, cues: Lexicon) -> bool:
-    if line.words > 25 or (has_day_and_month(line.text) and cues.contains("day", line.text)):
+def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
+    text = line.text
+    if _YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)):
         return False
-    is_day = cues.contains("day", line.text) and line.words <= 5 and not _DATE.search(line.text)
-    return _has_times(line.text) or is_day or cues.equals("closed", line.text)
+    is_day = line.words <= _DAY_WORDS and cues.contains("day", text)
+    return has_times(text) or is_day or cues.equals("closed", text)
+
+
+def _schedules(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
+    """Yield the lines of each schedule, without the labels and notes that stand among them."""
+    blocks = [Block("paragraph", line.text, zone="chrome") for line in place.lines]
+    numbers = {n for schedule in find_schedules(blocks) for n in schedule.lines}
+    lines = [place.lines[n] for n in sorted(numbers) if _is_day_or_time(place.lines[n], cues)]
+    for _, run in groupby(enumerate(lines), lambda pair: pair[1].index - pair[0]):
+        yield [line for _, line in run]
 
 
 def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     text = ""
     for line in run:
-        label, *rest = re.split(r": | [-–] ", line.text, maxsplit=1)
+        label, *rest = re.split(r" ?: |：| [-–] ", line.text, maxsplit=1)
         part = rest[0] if rest and cues.equals("hours", label) else line.text
         part = _PHONE_BEFORE.sub("", part)
-        text += ("; " if cues.contains("day", part) else " ") + part.rstrip(";,")
+        # "Closed" may stand before its days as well as after them.
+        is_new = cues.contains("day", part) or (cues.equals("closed", part) and text[-1:].isdigit())
+        text += ("; " if is_new and not _is_open_ended(text, cues) else " ") + part.rstrip(";,")
     return text.lstrip("; ")
 
 
-def _shown_hours(place: Place, cues: Lexicon) -> Iterator[Fact]:
-    lines, taken = place.reading.lines, -1
-    for line in place.lines:
-        if line.index <= taken or not _is_schedule(line, cues):
-            continue
-        following = lines[line.index : line.index + _MOST_LINES]
-        end = next((n for n, x in enumerate(following) if not _is_schedule(x, cues)), _MOST_LINES)
-        run = following[:end]
-        taken = run[-1].index
+def _is_open_ended(text: str, cues: Lexicon) -> bool:
+    return cues.equals("closed", text.rpartition(";")[2])
+
+
+def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator[Fact]:
+    """Yield each schedule that is the week's, named by its branch or its heading."""
+    reading = place.reading
+    for run in _schedules(place, cues):
         text = _schedule_text(run, cues)
-        context = " ".join(x.text for x in lines[max(0, line.index - 2) : line.index + 1])
+        above = reading.lines[max(0, run[0].index - _HEADING_LINES) : run[0].index]
+        context = " ".join(x.text for x in (*above[-2:], run[0]))
         # One day's times, with no label, are a class's or an event's.
-        days = {word[:2] for word in fold(text).split() if cues.equals("day", word)}
-        is_week = len(days) > 1 or cues.contains("weekdays", text)
+        days = len(cues.spans("day", text))
+        is_week = days > 1 or cues.contains("weekdays", text)
         is_week &= not cues.contains("timetable", context)
-        if _has_times(text) and (is_week or cues.contains("hours", context)):
-            yield Fact(Kind.OFFICE_HOURS, text, evidence=place.reading.cite(*run), rank=place.rank)
+        is_labelled = cues.contains("hours", context) and (days or find_clock_ranges(text))
+        if has_times(text) and (is_week or is_labelled):
+            titles = [x.text.rstrip(":") for x in above if x.is_title][-1:]
+            name = branch_of(run[0], reading, addresses) or "".join(titles)
+            name = "" if is_label(name, cues) else name
+            yield Fact(
+                Kind.OFFICE_HOURS, text, name, evidence=reading.cite(*run, name), rank=place.rank
+            )
 
 
 def _structured_hours(place: Place) -> Iterator[Fact]:
@@ -71,32 +93,23 @@ def _structured_hours(place: Place) -> Iterator[Fact]:
                 parts.append(f"{names} {opens[0][:5]}–{closes[0][:5]}")
                 quotes += [*days, *opens, *closes]
         if parts:
-            # No visitor sees these, and plugins fill them in with a default.
-            evidence = place.reading.cite(*quotes)
-            yield Fact(Kind.OFFICE_HOURS, "; ".join(parts), evidence=evidence, unconfirmed=True)
+            fact = Fact(Kind.OFFICE_HOURS, "; ".join(parts), evidence=place.reading.cite(*quotes))
+            yield fact.doubted("no visitor sees these hours, and plugins fill in a default")
 
 
-def find_hours(site: Site, places: list[Place]) -> list[Fact]:
-    """Those of the first page that has any. Several there may be several branches' or services'."""
+def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) -> list[Fact]:
+    """Find the hours on the first page that has any. Several are branches' or services'."""
+    branches = {fact.subject for fact in addresses}
     for place in places:
-        if found := list({f.value: f for f in _shown_hours(place, site.cues)}.values()):
-            return [_labelled(fact, place, site.cues) for fact in found[:6]] if found[1:] else found
+        shown = _shown_hours(place, site.cues, list(addresses))
+        distinct = {(fold(x.value), x.subject * (x.subject in branches)): x for x in shown}
+        if found := list(distinct.values()):
+            return found[:_MOST_SCHEDULES] if found[1:] else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]
 
 
-def _labelled(fact: Fact, place: Place, cues: Lexicon) -> Fact:
-    first = fact.evidence[0].quote.partition("\n")[0]
-    at = next(line.index for line in place.lines if line.text == first)
-    title = next(
-        (x for x in reversed(place.reading.lines[max(0, at - 8) : at]) if x.is_title), None
-    )
-    if not title or cues.equals("hours", title.text):
-        return fact
-    evidence = fact.evidence + place.reading.cite(title)
-    return Fact(fact.kind, fact.value, title.text.rstrip(":"), evidence=evidence, rank=fact.rank)
-
-
 def find_response_time(site: Site, places: list[Place]) -> Iterator[Fact]:
+    """Find the sentences that promise an answer within some time."""
     pattern = site.cues.pattern("response_time")
     for place in places:
         for line in place.lines:
@@ -107,6 +120,7 @@ def find_response_time(site: Site, places: list[Place]) -> Iterator[Fact]:
 
 
 def find_contact_form(site: Site) -> Iterator[Fact]:
+    """Find the fields of the first form that asks for more than one thing."""
     for reading in site.about("contact", "home", "about"):
         forms = [
             [name for name in form if not site.cues.starts("honeypot", name) and len(name) < 60]

@@ -1,4 +1,4 @@
-"""The company's own e-mail addresses."""
+"""Finds the company's own e-mail addresses."""
 
 import re
 from collections import Counter
@@ -27,7 +27,8 @@ _RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
 _NOT_A_DOMAIN = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|\w*\d\w*|\w)$")
 _FREE_MAIL = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|yahoo|icloud|aol|proton|protonmail|gmx|web|t-online"
-    r"|posteo|yandex|ya|mail|bk|list|inbox|rambler)\.[a-z.]{2,6}"
+    r"|posteo|yandex|ya|mail|bk|list|inbox|rambler|orange|wanadoo|free|sfr|laposte|libero|virgilio|alice|tiscali"
+    r"|sapo|uol|bol|terra|telefonica|ziggo|kpnmail|telenet|qq|163|126|sina|foxmail)\.[a-z.]{2,6}"
 )
 
 
@@ -36,7 +37,7 @@ def _domain(email: str) -> str:
 
 
 def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
-    """Each address, its quote, and its line if it is shown. That outranks the link behind it."""
+    """Yield each address, its quote, and its line if it is shown. That outranks the link behind it."""
     for line in lines:
         shown = EMAIL.findall(undisguise_emails(line.text))
         yield from ((email, line.text, line) for email in shown)
@@ -65,10 +66,13 @@ def _in_places(places: list[Place], company: str) -> Iterator[Fact]:
         for value in contact_values(place.reading, "email")
         for email in EMAIL.findall(value)
     ]
-    shown = {_domain(email) for email, _, line, _ in found if line and _usable(email)}
+    visible = [email.lower() for email, _, line, _ in found if line and _usable(email)]
+    shown, mailboxes = set(map(_domain, visible)), {x.partition("@")[0] for x in visible}
     for email, quote, line, place in found:
         is_hosts = f".{host_of(place.reading.url)}".endswith(f".{_domain(email)}")
-        if line or not shown or _domain(email) in shown or is_hosts or resembles(email, company):
+        # The same mailbox at another domain is an old address.
+        is_named = resembles(email, company) and email.lower().partition("@")[0] not in mailboxes
+        if line or not shown or _domain(email) in shown or is_hosts or is_named:
             yield Fact(Kind.EMAIL, email, evidence=place.reading.cite(quote), rank=place.rank)
 
 
@@ -81,14 +85,14 @@ def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
             is_own = any(f".{domain}".endswith(f".{own}") for own in domains)
             is_own |= not domains - {host_of(reading.url)} and resembles(domain, company)
             if not is_own and line and _FREE_MAIL.fullmatch(domain):
-                is_own = site.cues.contains("reach_us", line.text) or resembles(email, company)
+                is_own = site.cues.contains("contact_call", line.text) or resembles(email, company)
             if is_own:
                 label = "" if reading is site.home else site.name_of(reading)
                 yield Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
 
 
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
-    """It is one letter short of another, as in admi@ beside admin@."""
+    """Tell whether it is one letter short of another, as in admi@ beside admin@."""
     local, _, domain = email.partition("@")
     return any(
         len(other) == len(email) + 1
@@ -100,7 +104,9 @@ def _is_misspelt(email: str, counts: Counter[str]) -> bool:
 
 
 def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
-    real = [fact for fact in _in_places(places, company) if _usable(fact.value)]
+    """Find the addresses among the company's contacts, and those at its domains on any page."""
+    found = list(_in_places(places, company))
+    real = [fact for fact in found if _usable(fact.value)]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
     named = {d for d in seen if f".{host}".endswith(f".{d}") or resembles(d, company)}
@@ -118,4 +124,14 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     facts = real + [f for f in _elsewhere(site, company, domains) if _usable(f.value)]
     counts = Counter(fact.value.lower() for fact in facts[:500])
     first = {fact.value.lower(): fact for fact in reversed(facts)}
-    return [first[email] for email in counts if not _is_misspelt(email, counts)][:MAX_EMAILS]
+    kept = [email for email in counts if not _is_misspelt(email, counts)][:MAX_EMAILS]
+    for fact in (*found, *first.values()):
+        if fact.value.lower() not in kept and not _NOT_A_DOMAIN.search(fact.value):
+            site.sources.leave_out(fact, _why_left_out(fact.value.lower(), counts))
+    return [first[email] for email in kept]
+
+
+def _why_left_out(email: str, counts: Counter[str]) -> str:
+    if email in counts:
+        return "a misspelt address" if _is_misspelt(email, counts) else "too many addresses"
+    return "another party's contact" if _usable(email) else "a theme's sample text"

@@ -1,20 +1,22 @@
-"""The company's phone numbers, with their country code where the site shows the country."""
+"""Finds the company's phone numbers, with their country code where the site shows the country."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.places import Place
+from kbcrawler.company.finders.places import Place, branch_of, fallback_places, is_label
 from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import find_phone_shapes, is_other_number, phone_key
-from kbcrawler.text.normalize import CAPITAL, digits
+from kbcrawler.text.lexicon import Lexicon, base_language
+from kbcrawler.text.normalize import CAPITAL, digits, fold
 
 MAX_PHONES = 12
 # A long legal note may give an insurer's number, or a helpline's.
@@ -33,14 +35,27 @@ _BARE_PHONE = re.compile(
     r"(?=(?:\D*\d){9,13}$)(?:0[1-9]\d{0,4}|8[ -]?\d{3}|1[38]00)[ /–-]+\d[\d /–-]+"
     r"|\d{3} \d{3}[ -]\d{4}"
 )
-_COUNTRY_OF_ADDRESS = {
-    "US": re.compile(r"\b[A-Z]{2},? \d{5}\b"),
-    "GB": re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"),
-    "CA": re.compile(r"\b[A-Z]\d[A-Z] \d[A-Z]\d\b"),
-    "AU": re.compile(r"\b(?:NSW|VIC|QLD|SA|TAS|ACT) \d{4}\b"),
-    "DE": re.compile(rf"\b\d{{5}} {CAPITAL}[^\W\dA-Z]+"),
+_FOUR_DIGITS, _FIVE_DIGITS = (rf"\b\d{{{n}}},? {CAPITAL}[^\W\dA-Z]" for n in (4, 5))
+# For each language that several countries speak, how their addresses differ.
+_POSTCODES = {
+    "en": {
+        "US": r"\b[A-Z]{2},? \d{5}\b",
+        "GB": r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b",
+        "CA": r"\b[A-Z]\d[A-Z] \d[A-Z]\d\b",
+        "AU": r"\b(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT) \d{4}\b",
+    },
+    "de": {"DE": _FIVE_DIGITS, "AT": _FOUR_DIGITS, "CH": _FOUR_DIGITS},
+    "fr": {"FR": _FIVE_DIGITS, "BE": _FOUR_DIGITS, "CH": _FOUR_DIGITS},
+    "es": {"ES": _FIVE_DIGITS, "MX": _FIVE_DIGITS},
+    "it": {"IT": _FIVE_DIGITS, "CH": _FOUR_DIGITS},
+    "pt": {"PT": r"\b\d{4}-\d{3}\b", "BR": r"\b\d{5}-\d{3}\b"},
+    "nl": {"NL": r"\b\d{4} ?[A-Z]{2}\b", "BE": _FOUR_DIGITS},
+    "ru": {"RU": ""},
 }
+# Countries' domains that are sold to anyone.
 _NOT_COUNTRIES = {"IO", "CO", "AI", "ME", "TV", "CC", "FM", "LY", "SH", "TO", "WS", "GG", "SO"}
+# The lists whose words may label a number. Only the first says that it is a phone.
+_LABELS = ("phone", "fax", "company_number", "not_phone")
 
 
 @dataclass(frozen=True)
@@ -55,52 +70,181 @@ class _Seen:
     def key(self) -> str:
         return phone_key(self.written)
 
+    @property
+    def fact(self) -> Fact:
+        return Fact(Kind.PHONE, self.written, evidence=self.reading.cite(self.quote))
 
-def _dialled(reading: Reading) -> list[str]:
-    return [link.href for link in reading.links if link.href.lower().startswith("tel:")]
+
+@dataclass
+class _Countries:
+    """The countries that a site may be in, which decide how its numbers are dialled."""
+
+    site: Site
+    places: list[Place]
+    addresses: list[Fact]
+
+    def with_code(self, written: str, *, strict: bool = False) -> str | None:
+        """Return the number with its country's code, or as it is if several countries fit.
+
+        Return None if none fits. If `strict`, it must have the trunk prefix that its country has.
+        """
+        import phonenumbers
+
+        forms = set()
+        for region in self._regions:
+            try:
+                number = phonenumbers.parse(written, region)
+            except phonenumbers.NumberParseException:
+                continue
+            usual = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+            is_usual = not strict or digits(usual) == digits(written)
+            if phonenumbers.is_valid_number(number) and is_usual:
+                national = phonenumbers.national_significant_number(number)
+                prefix = len(digits(written)) - len(national)
+                rest = re.sub(r"\d", "", written, count=prefix) if prefix > 0 else written
+                # A freephone number cannot be dialled from abroad, but for North America's.
+                is_free = phonenumbers.number_type(number) == phonenumbers.PhoneNumberType.TOLL_FREE
+                full = f"+{number.country_code} {rest.replace('()', '').lstrip(' .-/')}"
+                forms.add(written if is_free and number.country_code not in (1, 7) else full)
+        return written if len(forms) > 1 else next(iter(forms), None)
+
+    @cached_property
+    def _regions(self) -> set[str]:
+        """The countries that the site points to, or else those that its language allows."""
+        import phonenumbers
+        from babel.core import get_global
+
+        named = {host_of(self.site.version.source).rpartition(".")[2].upper().replace("UK", "GB")}
+        named -= _NOT_COUNTRIES
+        for place in self.places:
+            dialled = (x.href for x in place.reading.links if x.href.startswith("tel:"))
+            for text in (*dialled, *(line.text for line in place.lines)):
+                if code := re.search(r"\+(\d{1,3})[\d ()-]{7}", text):
+                    codes = (int(code[1][:n]) for n in (1, 2, 3))
+                    named.update(map(phonenumbers.region_code_for_country_code, codes))
+        language = base_language(self.site.language)
+        text = "\n".join(fact.value for fact in self.addresses)
+        postcodes = _POSTCODES["en"] | _POSTCODES.get(language, {})
+        named |= {region for region, postcode in postcodes.items() if re.search(postcode, text)}
+        # English is written everywhere.
+        spoken = {
+            region
+            for region, languages in get_global("territory_languages").items()
+            for code, facts in languages.items()
+            if base_language(code) == language != "en" and facts["official_status"]
+        }
+        named &= phonenumbers.SUPPORTED_REGIONS
+        return named or spoken & phonenumbers.SUPPORTED_REGIONS
 
 
-def _is_fax(number: re.Match[str], line: Line, reading: Reading, site: Site) -> bool:
-    """By the word after it, or the icon before it."""
+def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[Fact]:
+    """Find each distinct number: in the text of `places`, or else in markup or on other pages."""
+    countries = _Countries(site, places, addresses)
+
+    def shown(places: Iterable[Place]) -> list[_Seen]:
+        return [
+            seen for place in places for x in place.lines for seen in _shown(place, x, countries)
+        ]
+
+    found = shown(places) or list(_unseen(places)) or shown(fallback_places(site, places))
+    # The site may spell a corrected number in other ways than the owner's entry does.
+    corrections = site.sources.corrections
+    wrong = [
+        x.old for x in corrections.replacements if not x.page and digits(x.old) != digits(x.new)
+    ]
+    wrong += [x.text for x in corrections.removals if not x.page]
+    found = [seen for seen in found if not any(seen.key in digits(text) for text in wrong)]
+    given = [seen for seen in found if not _SAMPLE.search(digits(seen.written))]
+    real = [seen for seen in given if not _MADE_UP.search(digits(seen.written))]
+    same: dict[str, list[_Seen]] = {}
+    for seen in real or given[:1]:
+        same.setdefault(seen.key, []).append(seen)
+    for seen in found:
+        if seen.key not in same:
+            site.sources.leave_out(seen.fact, "a theme's sample text")
+    facts = []
+    for forms in list(same.values())[:MAX_PHONES]:
+        seen = min(forms, key=lambda seen: "+" not in seen.written)
+        labelled = next((other for other in forms if other.label), seen)
+        evidence = dict.fromkeys(
+            x for form in (seen, labelled) for x in form.reading.cite(form.quote)
+        )
+        value = seen.written if "+" in seen.written else countries.with_code(seen.written)
+        fact = Fact(
+            Kind.PHONE,
+            value or seen.written,
+            labelled.label,
+            evidence=tuple(evidence),
+            rank=seen.rank,
+        )
+        facts.append(fact if real else fact.doubted("the number looks made up"))
+    return facts
+
+
+def _kind_of_label(label: str, cues: Lexicon) -> str:
+    """Return the list of the last cue word in a label, or "". "Tel/Fax" is a phone's."""
+    found = sorted(
+        (end, name != "phone", name) for name in _LABELS for _, end in cues.spans(name, label)
+    )
+    names = [name for _, _, name in found]
+    if names[-2:] == ["phone", "fax"] and found[-1][0] - found[-2][0] <= 2 and not digits(label):
+        return "phone"
+    return "fax" if fold(label) == "f" else names[-1] if names else ""
+
+
+def _is_fax(number: re.Match[str], line: Line, reading: Reading, cues: Lexicon) -> bool:
+    """Tell a fax by the word after it, or the icon before it."""
     after = line.text[number.end() :]
-    if site.cues.equals("fax", after.partition(")")[0]) and ":" not in after:
+    if cues.equals("fax", after.partition(")")[0]) and ":" not in after:
         return True
     first = bisect_left(reading.images, line.index, key=lambda image: image.index)
     icons = (image.alt for image in reading.images[first : first + 3] if image.index == line.index)
-    return not line.links and any(site.cues.equals("fax", alt) for alt in icons)
+    return not line.links and any(cues.equals("fax", alt) for alt in icons)
 
 
-def _shown(place: Place, line: Line, site: Site) -> Iterator[_Seen]:
-    """A number is a phone by its link, its label or its shape, and never after "Fax" or "VAT"."""
-    start = 0
-    if line.words > _SMALL_PRINT_WORDS and not site.cues.contains("contact_call", line.text):
+def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
+    """Yield the numbers that are phones by their link, their label or their shape."""
+    reading, cues = place.reading, countries.site.cues
+    if line.words > _SMALL_PRINT_WORDS and not cues.contains("contact_call", line.text):
         return
+    start, kind = 0, ""
     for found in find_phone_shapes(_BETWEEN.sub("|", line.text))[: 2 * MAX_PHONES]:
         written, lead = found[0], line.text[start : found.start()]
-        previous = place.reading.lines[line.index - 1]
-        above = previous.text if not start and not lead.strip() and previous.words <= 3 else ""
-        start, label = found.end(), " ".join((lead or above).split()[-4:])
-        is_phone = site.cues.contains("phone", label)
-        ends_as_other = site.cues.contains("not_phone", " ".join(label.split()[-3:]))
-        if ends_as_other and not (is_phone and re.search(r"\w ?/ ?\w", label)):
+        written = written if ")" in written else written.lstrip("(")
+        previous = reading.lines[line.index - 1]
+        if fold(lead):
+            kind = _kind_of_label(" ".join(lead.split()[-4:]), cues)
+        elif not start and previous.words <= 3 and not digits(previous.text):
+            kind = _kind_of_label(previous.text, cues)
+        is_first, start = not start, found.end()
+        if (is_other_number(written) and kind != "phone") or len(written) < 8:
             continue
-        if (is_other_number(written) and not is_phone) or len(written) < 8:
-            continue
-        linked = any(phone_key(written) in digits(unquote(link.href)) for link in line.links)
-        if _is_fax(found, line, place.reading, site) and not (is_phone and lead.strip()):
-            continue
-        is_bare = line.text == written and _BARE_PHONE.fullmatch(written)
-        if linked or is_phone or is_bare or _PHONE_SHAPED.search(written):
-            name = lead.strip(" :-–|") if found.start() == len(lead) and line.words <= 8 else ""
-            is_plain = not site.cues.without("phone_filler", name) or re.search(r"[@?!\d]", name)
-            is_call = line.is_link and site.cues.starts("call_to_action", name)
-            written = written if ")" in written else written.lstrip("(")
-            name = "" if is_plain or is_call else name
-            yield _Seen(written, name, place.reading, line.text, place.rank)
+        seen = _Seen(written, "", reading, line.text, place.rank)
+        is_named = kind == "phone" and fold(lead)
+        if kind == "fax" or (not is_named and _is_fax(found, line, reading, cues)):
+            countries.site.sources.leave_out(seen.fact, "a fax number")
+        elif kind == "phone" or (not kind and _is_phone(written, line, countries)):
+            name = lead.strip(" :：-–|") if is_first and line.words <= 8 else ""
+            is_call = line.is_link and cues.starts("call_to_action", name)
+            is_plain = is_label(name, cues) and not cues.contains("mobile", name)
+            if is_call or is_plain or re.search(r"[@?!\d]", name):
+                name = branch_of(line, reading, countries.addresses)
+            yield replace(seen, label=name)
+
+
+def _is_phone(written: str, line: Line, countries: _Countries) -> bool:
+    """Tell whether a number with no label is a phone."""
+    is_linked = any(phone_key(written) in digits(unquote(link.href)) for link in line.links)
+    is_alone = fold(line.text) == fold(written)
+    if is_linked or _PHONE_SHAPED.search(written) or (is_alone and _BARE_PHONE.fullmatch(written)):
+        return True
+    is_in_address = any(written in fact.value for fact in countries.addresses)
+    is_set_apart = is_alone or not written.isdigit()
+    return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))
 
 
 def _unseen(places: list[Place]) -> Iterator[_Seen]:
-    """Numbers that are only in structured data, in a call button, or behind a bare link."""
+    """Yield numbers that are only in structured data, in a call button, or behind a bare link."""
     for place in places:
         reading = place.reading
         buttons = [
@@ -112,68 +256,3 @@ def _unseen(places: list[Place]) -> Iterator[_Seen]:
         for quote in (*contact_values(reading, "telephone"), *buttons[:1], *blind):
             for found in find_phone_shapes(unquote(quote).removeprefix("tel:"))[:1]:
                 yield _Seen(found[0], "", reading, quote, Rank.PAGE)
-
-
-def _regions(site: Site, places: list[Place], addresses: list[Fact]) -> Iterator[str]:
-    """Countries that the site points to, the surest first."""
-    import phonenumbers
-
-    for place in places:
-        for text in (*_dialled(place.reading), *(line.text for line in place.lines)):
-            if code := re.search(r"\+(\d{1,3})[\d ()-]{7}", text):
-                codes = (int(code[1][:n]) for n in (1, 2, 3))
-                yield from {phonenumbers.region_code_for_country_code(n) for n in codes} - {"ZZ"}
-    for fact in addresses:
-        for region, pattern in _COUNTRY_OF_ADDRESS.items():
-            if pattern.search(fact.value) and (region == "DE") == (site.cues.language == "de"):
-                yield region
-    ending = host_of(site.version.source).rpartition(".")[2].upper().replace("UK", "GB")
-    if ending in phonenumbers.SUPPORTED_REGIONS - _NOT_COUNTRIES:
-        yield ending
-    if site.cues.language == "ru":
-        yield "RU"
-
-
-def _international(written: str, regions: list[str]) -> str:
-    """With its code, if it is valid in just one of the site's countries. Its grouping stays."""
-    import phonenumbers
-
-    forms = set()
-    for region in [] if "+" in written else regions:
-        try:
-            number = phonenumbers.parse(written, region)
-        except phonenumbers.NumberParseException:
-            continue
-        if phonenumbers.is_valid_number(number):
-            national = phonenumbers.national_significant_number(number)
-            prefix = len(digits(written)) - len(national)
-            rest = re.sub(r"\d", "", written, count=prefix) if prefix > 0 else written
-            forms.add(f"+{number.country_code} {rest.replace('()', '').lstrip(' .-/')}")
-    return forms.pop() if len(forms) == 1 else written
-
-
-def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[Fact]:
-    shown = [seen for place in places for x in place.lines for seen in _shown(place, x, site)]
-    given = [seen for seen in shown or _unseen(places) if not _SAMPLE.search(digits(seen.written))]
-    # The site may spell a corrected number in other ways than the owner's entry does.
-    corrections = site.sources.corrections
-    wrong = [
-        x.old for x in corrections.replacements if not x.page and digits(x.old) != digits(x.new)
-    ]
-    wrong += [x.text for x in corrections.removals if not x.page]
-    given = [seen for seen in given if not any(seen.key in digits(text) for text in wrong)]
-    real = [seen for seen in given if not _MADE_UP.search(digits(seen.written))]
-    same: dict[str, list[_Seen]] = {}
-    for seen in real or given[:1]:
-        same.setdefault(seen.key, []).append(seen)
-    best = [min(forms, key=lambda seen: "+" not in seen.written) for forms in same.values()]
-    lacks_code = any("+" not in seen.written for seen in best)
-    regions = list(dict.fromkeys(_regions(site, places, addresses))) if lacks_code else []
-    facts = []
-    for seen in best[:MAX_PHONES]:
-        labelled = next((other for other in same[seen.key] if other.label), seen)
-        evidence = dict.fromkeys(x.reading.cite(x.quote)[0] for x in (seen, labelled))
-        value = _international(seen.written, regions) if lacks_code else seen.written
-        fact = Fact(Kind.PHONE, value, labelled.label, evidence=tuple(evidence), rank=seen.rank)
-        facts.append(replace(fact, unconfirmed=not real))
-    return facts

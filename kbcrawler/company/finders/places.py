@@ -1,21 +1,30 @@
-"""Where a site gives its own contacts: its header and footer, and its contact page."""
+"""Selects the lines in which a site gives its own contacts, and names the branches among them."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from kbcrawler.company.facts import Rank
+from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
+from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.contacts import find_emails, find_phones
+from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold
 
 # So many lines after a title such as "Supervisory authority" are that party's.
 _OTHER_PARTY_LINES = 8
 _CHROME = ("menu", "footer", "aside")
+# In lines: the start and the end of a home page that marks no header or footer.
 _UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
+# In lines: a section titled "Contact", a value under its label, and one branch's contacts.
+_SECTION_LINES, _VALUE_LINES, _BRANCH_LINES = 40, 3, 12
+_LABELS = ("address", "phone", "hours", "email_label")
+# The contacts on these pages are those of the people that they tell of.
+_ABOUT_OTHERS = {"clients", "cases", "team"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,22 @@ class Place:
     reading: Reading
     lines: list[Line]
     rank: Rank
+    company: str
+
+
+def is_label(text: str, cues: Lexicon) -> bool:
+    """Tell whether a text only announces a contact, as "Phone" or "Our address" does."""
+    for name in (*_LABELS, "contact", "fax", "phone_filler", "page_name_filler"):
+        text = cues.without(name, text)
+    return not text
+
+
+def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
+    """Return the name of the branch whose contacts the line is among, if there are branches."""
+    names = {fact.subject for fact in addresses}
+    above = reading.lines[max(0, line.index - _BRANCH_LINES) : line.index]
+    near = (x.text.rstrip(":： ") for x in reversed(above) if x.box.zone == line.box.zone)
+    return next((text for text in near if text in names), "")
 
 
 def _before_credit(line: Line, site: Site) -> Line | None:
@@ -35,7 +60,7 @@ def _before_credit(line: Line, site: Site) -> Line | None:
 
 
 def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
-    """Without those about a regulator, a bank, a partner or the site's designer."""
+    """Return the lines less those about a regulator, a bank, a partner or the site's designer."""
     kept = []
     others_until = -1
     for line in lines:
@@ -49,23 +74,32 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
             others_until = line.index + _OTHER_PARTY_LINES * introduces
         elif line.level or site.cues.equals("contact", line.text):
             others_until = -1
-        if line.index > others_until and line.role != "pre" and not is_testimonial(line):
+        # Editors indent an address with the tag of a quotation.
+        is_quoted = (line.is_prose or "@" in line.text) and is_testimonial(line)
+        if line.index > others_until and line.role != "pre" and not is_quoted:
             kept.append(line)
     return kept
 
 
 def _frame(reading: Reading, site: Site) -> list[Line]:
-    """The header, the footer and a section titled "Contact"."""
+    """Return the header, the footer, sections titled "Contact" and labelled contacts."""
     framed = {line for line in reading.lines if line.repeated or line.box.zone in _CHROME}
     if site.is_manual:
         return [line for line in reading.lines if line.box.zone == "footer"]
     for cue in ("contact", "address", "hours"):
         for title, section in titled(reading, cue, site.cues):
             # An instruction that ends in a colon may say whom else to contact.
-            rest = site.cues.without("phone_filler", site.cues.without(cue, title.text))
-            if title.is_title or " " not in rest or not title.text.endswith(":"):
-                framed |= {title, *section[:40]}
-    framed |= {line for section in marked(reading, "contact", site.cues) for line in section[:40]}
+            if title.is_title or is_label(title.text, site.cues) or not title.text.endswith(":"):
+                framed |= {title, *section[:_SECTION_LINES]}
+    framed |= {
+        line
+        for section in marked(reading, "contact", site.cues)
+        for line in section[:_SECTION_LINES]
+    }
+    for line in reading.content:
+        label = re.split("[:：]", line.text)[0]
+        if label[1:] and any(site.cues.equals(name, label) for name in _LABELS):
+            framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])
     if reading is site.home:
         has_footer = any(line.box.zone == "footer" for line in reading.lines)
         # A one-page site's last section is its contact page.
@@ -83,21 +117,46 @@ def _publishers_part(reading: Reading, site: Site, company: str) -> list[Line]:
                 site.cues.contains(cue, line.text) for cue in ("contact", "address", "phone")
             )
             is_own = cued or fold(company) in fold(line.text)
-        is_given |= line.box.zone == "main" and bool(
-            site.cues.pattern("postcode").search(line.text)
-        )
+        if line.box.zone == "main" and not is_given:
+            recent = "\n".join(x.text for x in (*kept[-2:], line) if x.box.zone == "main")
+            is_given = bool(find_postal_addresses(recent, site.cues))
         if is_own or line.box.zone != "main" or line.repeated:
             kept.append(line)
     return kept
 
 
+def _leave_out(lines: list[Line], reading: Reading, site: Site) -> None:
+    text = "\n".join(line.text for line in lines)
+    spans = {
+        Kind.EMAIL: [found.span() for found in find_emails(text)],
+        Kind.PHONE: [x.span() for x in find_phones(text) if x[0][0] in "+(0"],
+        Kind.ADDRESS: find_postal_addresses(text, site.cues),
+    }
+    for kind, found in spans.items():
+        for quote in (text[start:end] for start, end in found):
+            fact = Fact(kind, quote.replace("\n", ", "), evidence=reading.cite(quote))
+            site.sources.leave_out(fact, "another party's contact")
+
+
 def contact_places(site: Site, company: str) -> Iterator[Place]:
+    """Yield the places with the company's contacts, the most trusted first."""
     files = [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
-    for reading in dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *files]):
-        if "contact" in reading.topics:
-            lines = reading.visible
-        elif "imprint" in reading.topics:
+    usual = dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *files])
+    for reading in usual:
+        is_whole = bool({"contact", "imprint"} & reading.topics)
+        seen = lines = reading.visible if is_whole else _frame(reading, site)
+        if is_whole and "contact" not in reading.topics:
             lines = _publishers_part(reading, site, company)
-        else:
-            lines = _frame(reading, site)
-        yield Place(reading, own_lines(lines, site, company), site.rank(reading, "contact"))
+        lines = own_lines(lines, site, company)
+        own = {line.index for line in lines}
+        _leave_out([line for line in seen if line.index not in own], reading, site)
+        yield Place(reading, lines, site.rank(reading, "contact"), company)
+
+
+def fallback_places(site: Site, places: list[Place]) -> Iterator[Place]:
+    """Yield the contact sections of the other pages, for a kind of contact that `places` lack."""
+    read = {place.reading for place in places}
+    for reading in site.pages if places and not site.is_manual else []:
+        if reading not in read and not reading.topics & _ABOUT_OTHERS:
+            lines = own_lines(_frame(reading, site), site, places[0].company)
+            yield replace(places[0], reading=reading, lines=lines, rank=Rank.PAGE)

@@ -13,6 +13,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.text.normalize import digits
 
+_MOST_PROFILES = 20
 _HANDLE = r"[^/]+"
 # Each network's name, and the start of a path that is a profile there.
 _NETWORKS = {
@@ -23,7 +24,10 @@ _NETWORKS = {
     "instagram.com": ("Instagram", _HANDLE),
     "twitter.com": ("X (Twitter)", _HANDLE),
     "x.com": ("X (Twitter)", _HANDLE),
-    "linkedin.com": ("LinkedIn", rf"(?:company|companies|school|showcase|in)/{_HANDLE}"),
+    "linkedin.com": (
+        "LinkedIn",
+        rf"(?:company|company-beta|companies|school|showcase|in)/{_HANDLE}",
+    ),
     "youtube.com": ("YouTube", rf"(?:channel|c|user)/{_HANDLE}|{_HANDLE}"),
     "tiktok.com": ("TikTok", f"@{_HANDLE}"),
     "pinterest.com": ("Pinterest", _HANDLE),
@@ -38,7 +42,13 @@ _NETWORKS = {
     "dribbble.com": ("Dribbble", _HANDLE),
     "threads.com": ("Threads", f"@{_HANDLE}"),
     "fb.com": ("Facebook", _HANDLE),
-    "pinterest.de": ("Pinterest", _HANDLE),
+    "line.me": ("LINE", rf"(?:R/)?ti/p/{_HANDLE}|(?!R/|S/){_HANDLE}/?$"),
+    "lin.ee": ("LINE", _HANDLE),
+    "note.com": ("note", f"{_HANDLE}/?$"),
+    "weibo.com": ("Weibo", rf"(?:u|p)/\d+|{_HANDLE}"),
+    "xiaohongshu.com": ("Xiaohongshu", f"user/profile/{_HANDLE}"),
+    "douyin.com": ("Douyin", f"user/{_HANDLE}"),
+    "bilibili.com": ("Bilibili", r"\d+"),
     "telegram.me": ("Telegram", _HANDLE),
     "vk.com": ("VK", _HANDLE),
     "vk.ru": ("VK", _HANDLE),
@@ -51,7 +61,7 @@ _NETWORKS = {
 }
 _NOT_A_PROFILE = re.compile(
     r"(?i)(?:share\w*(?:\.php)?|intent|dialog|plugins|watch|embed|playlist|shorts|hashtag|search"
-    r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|subscription_center"
+    r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|i|lineit|subscription_center"
     r"|video\S*|wall\S*)$"
 )
 _BUILDERS = re.compile(
@@ -62,8 +72,10 @@ _BUILDERS = re.compile(
 
 
 def _profile(href: str) -> tuple[str, str, str] | None:
-    """The network's name, the profile's handle, and its link without tracking."""
+    """Return the network's name, the profile's handle, and its link without tracking."""
     domain = ".".join(host_of(href).split(".")[-2:])
+    # Pinterest has a domain in each country.
+    domain = "pinterest.com" if re.search(r"(?:^|\.)pinterest\.", host_of(href)) else domain
     if domain not in _NETWORKS:
         return None
     network, shape = _NETWORKS[domain]
@@ -79,7 +91,7 @@ def _profile(href: str) -> tuple[str, str, str] | None:
 
 
 def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
-    """Each link, and whether it stands where the company speaks for itself."""
+    """Yield each link, and whether it stands where the company speaks for itself."""
     everywhere = [{link.href for link in page.links} for page in site.pages[:8]]
     for place in places:
         wanted = {line.index for line in place.lines}
@@ -102,6 +114,7 @@ def _team_profiles(place: Place) -> set[str]:
 
 
 def find_socials(site: Site, company: str, places: list[Place], phones: list[Fact]) -> list[Fact]:
+    """Find the profiles that bear the company's name, or stand among its contacts."""
     found: dict[tuple[str, str], Fact] = {}
     personal = {href for place in places for href in _team_profiles(place)}
     for place, href, is_placed in _candidates(site, places):
@@ -119,4 +132,4 @@ def find_socials(site: Site, company: str, places: list[Place], phones: list[Fac
             link = f"https:{link}" if link.startswith("//") else link
             fact = Fact(Kind.SOCIAL, link, network, evidence=place.reading.cite(href))
             found.setdefault((network, handle.lower()), fact)
-    return list(found.values())[:20]
+    return list(found.values())[:_MOST_PROFILES]

@@ -1,0 +1,115 @@
+"""Finds postal addresses in text by their shape.
+
+Each word becomes one letter for its class, and a regular expression over those letters is the
+grammar of an address. A street with a postcode and a town needs no known word, so it is found in
+any language.
+"""
+
+import re
+from collections.abc import Iterator
+
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
+from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN
+
+# Postcodes that look like no other number.
+_POSTCODES = (
+    r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}",  # United Kingdom
+    r"[A-Z]\d[A-Z] ?\d[A-Z]\d",  # Canada
+    r"[A-Z]\d[\dW] [A-Z][A-Z\d]{3}",  # Ireland
+    r"[A-Z]{2},? \d{5}(?:-\d{4})?",  # United States
+    r"(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT),? \d{4}",  # Australia
+    rf"\d{{4}} ?[A-Z]{{2}}(?=,? (?:{CAPITAL}|['’]s)|\n|$)",  # Netherlands
+    r"(?:\d{4,5}|\d\d\.\d{3})-\d{3}",  # Portugal and Brazil
+    rf"(?:\d{{3}} \d\d|\d\d[- ]\d{{3}})(?= {CAPITAL})",  # Sweden, Czechia, Poland, France
+    r"(?:[ABDFIL]|CH)-\d{4,5}",  # with the country's letter
+)
+_PHONE = r"[+(0]\d[\d ()./-]{7,20}\d|\d{3}[-. ]\d{3}[-. ]\d{3,4}"
+# The name of a group is its letter in the grammar.
+_TOKEN = re.compile(
+    rf"""(?P<Z>(?-x:{"|".join(_POSTCODES)})(?![\w-]))
+    | (?P<x>(?-x:{_PHONE}) | \d+[:.,]\d\d\b | [^\W\d]+\ ?[:：] | www\.\S+ | [\w.+-]{{1,64}}@\S+)
+    | (?P<Y>(?:19[5-9]|20[1-3])\d\b(?!-\w))  # a year, or a postcode that looks like one
+    | (?P<F>\d{{4,6}}\b(?![-/]\w))  # a postcode, or a long house number
+    | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}})?  # a house number
+        (?:(?:\ ?[-–]\ ?|/)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
+    | (?P<word>[cC]/ | [^\W\d]+(?:[-'’./][^\W\d]+)*°?(?:\.(?<!\w{{5}}\.))?)  # see _word_class
+    | (?P<U>\([A-Z]{{2}}\))  # an Italian province
+    | (?P<c>,|(?<=\d)\.) | (?P<d>[-–—/]) | (?P<b>[|·•]) | (?P<n>\n) | (?P<o>\() | (?P<e>\))
+    | \S  # x too: anything that no address has
+    """,
+    re.VERBOSE,
+)
+_LONGEST_JOINER = 5
+
+_NAME = "W(?:j{0,2}W){0,4}"
+_GAP = "[cdbn]{0,2}"
+# "12 Mill Road", "41 bis rue des Lilas" and "Bachgasse", with a word for a street.
+_STREET = "(?:[NFY]U?c?)?(?:(?:W{1,4}|(?<=[NFY])W?N|N)KK?W?|U?K(?:j{0,2}[WKN]){1,5}|K(?=c?U?N)|(?<=[NFYUc])K[jw]{1,3})"
+# "410 Broadway" and "Lindenhof 4", without one.
+_BARE_STREET = f"(?:[NF]{_NAME}|{_NAME}c?U?N)"
+# "Kiln Farm, Nether Stowey", which has no street.
+_PLACES = f"(?<![^nbx]){_NAME}(?:c{_NAME}){{1,3}}"
+# What may stand before the postcode: a floor, a district, the town.
+_MIDDLE = f"(?:{_GAP}(?:[WUNK]|j{{1,2}}[WN]|U[FY]|oW{{1,3}}e)){{0,12}}?"
+_SHORT_MIDDLE = f"(?:c?U[NW]?|cN){{0,2}}(?:[cn]{_NAME}){{0,2}}?"
+_TOWN = f"[cd]?(?:K?{_NAME}|K)(?!N)"
+_POSTCODE = f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?<!j)Fn?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F)"
+# Other parts of the same line: a house's name before, and a floor or the country after.
+_BEFORE = "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?))?"
+_AFTER = f"(?:c?(?:U[NFW]?|NU)|[cd]N(?![wjW])|[cd]U?{_NAME}U?(?![wjWN])){{0,6}}"
+# A line with no number above one that has one is a name, even "Dr. Lerch" or "Mill Lane Dental".
+_NOT_A_NAME = "(?![^nNFYZ]{1,12}n[^n]{0,6}N)"
+_WITH_POSTCODE = re.compile(
+    f"{_BEFORE}(?:{_NOT_A_NAME}{_STREET}[jw]{{0,2}}(?:c?[FY])?{_MIDDLE}"
+    f"(?:{_POSTCODE}|(?<=N){_GAP}Y{_TOWN})"
+    f"|{_BARE_STREET}{_MIDDLE}(?={_GAP}Z|(?<=W)F(?!W)){_POSTCODE}"
+    f"|{_NAME}c?U?N{_SHORT_MIDDLE}{_POSTCODE}(?![wjW])"
+    f"|{_PLACES}(?=c?Z){_POSTCODE}){_AFTER}"
+)
+# With no postcode after it, an address must be a whole line or a whole part of one.
+_WITHOUT_POSTCODE = re.compile(
+    f"(?<![^nbdx]){_BEFORE}(?:{_STREET}(?:c?U{{0,2}}[NFY])?|{_NAME}c?UN|U{_NAME}c{_BARE_STREET}"
+    f"|{_BARE_STREET}(?=cUW)){_AFTER}(?:(?:cn|n(?={_NAME}cW)){_NAME}{_AFTER})?(?=c?(?:[nbdxo]|$))"
+)
+
+
+def find_postal_addresses(text: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[tuple[int, int]]:
+    """Return the start and end of each postal address. One may run over several lines."""
+    if not any(map(str.isdigit, text)):
+        return []
+    spans = list(_spaced(text, lexicon))
+    if UNSPACED_RUN.search(text):
+        spans += [x.span() for x in ANY_LANGUAGE.pattern("unspaced_address").finditer(text)]
+    kept: list[tuple[int, int]] = []
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or start >= kept[-1][1]:
+            kept.append((start, end))
+    return kept
+
+
+def _word_class(word: str, lexicon: Lexicon) -> str:
+    """Return K for "street", U for "suite", W for a name, j for "de" and w for any other word."""
+    if lexicon.equals("address_part", word) and (word[1:] or word.islower()):
+        return "U"
+    if lexicon.equals("street", word) or lexicon.equals("street", word.rpartition("-")[2]):
+        return "K" if word[1:] else "W"
+    if any(lexicon.equals(name, word) for name in ("phone", "fax", "company_number")) and word[1:]:
+        return "x"
+    if any(map(str.isupper, word)):
+        return "W"
+    return "j" if len(word) <= _LONGEST_JOINER else "w"
+
+
+def _spaced(text: str, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
+    tokens = list(_TOKEN.finditer(text))
+    classes = "".join(
+        _word_class(token[0], lexicon) if token.lastgroup == "word" else token.lastgroup or "x"
+        for token in tokens
+    )
+    whole = list(_WITH_POSTCODE.finditer(classes))
+    rest = _WITH_POSTCODE.sub(lambda found: "x" * len(found[0]), classes)
+    # "3 Ways To Drive Sales" has a number and a name, but no second part.
+    needed = ({"N", "F"}, {"W"}, {"c", "U"})
+    partial = (x for x in _WITHOUT_POSTCODE.finditer(rest) if all(n & set(x[0]) for n in needed))
+    for found in (*whole, *partial):
+        yield tokens[found.start()].start(), tokens[found.end() - 1].end()
