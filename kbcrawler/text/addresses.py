@@ -44,7 +44,10 @@ _LONGEST_JOINER = 5
 _NAME = "W(?:j{0,2}W){0,4}"
 _GAP = "[cdbn]{0,2}"
 # "12 Mill Road", "41 bis rue des Lilas" and "Bachgasse", with a word for a street.
-_STREET = "(?:[NFY]U?c?)?(?:(?:W{1,4}|(?<=[NFY])W?N|N)KK?W?|U?K(?:j{0,2}[WKN]){1,5}|K(?=c?U?N)|(?<=[NFYUc])K[jw]{1,3})"
+_STREET = (
+    "(?:[NFY]U?c?)?(?:(?:W{1,4}|(?<=[NFY])WN|N)KK?W?"
+    "|U?K(?:j{0,2}[WKN]){1,5}|K(?=c?U?N)|(?<=[NFYUc])K[jw]{1,3})"
+)
 # "410 Broadway" and "Lindenhof 4", without one.
 _BARE_STREET = f"(?:[NF]{_NAME}|{_NAME}c?U?N)"
 # "Kiln Farm, Nether Stowey", which has no street.

@@ -37,7 +37,7 @@ def _domain(email: str) -> str:
 
 
 def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
-    """Yield each address, its quote, and its line if it is shown. That outranks the link behind it."""
+    """Yield each address, its quote, and its line if it is shown. Text outranks its link."""
     for line in lines:
         shown = EMAIL.findall(undisguise_emails(line.text))
         yield from ((email, line.text, line) for email in shown)
