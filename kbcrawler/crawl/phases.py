@@ -34,6 +34,9 @@ class Engine(Protocol):
     async def fetch(self, wave: list[Entry]) -> None:
         """Fetch these URLs into the store, and queue their links."""
 
+    async def apply_styles(self) -> None:
+        """Fetch the style sheets that the new pages link, and store the pages with their rules."""
+
     async def refine(self, build: Build) -> None:
         """Send each of the build's pages through the item pipelines."""
 
@@ -56,8 +59,10 @@ async def run_phases(run: Run, engine: Engine) -> RunResult:
                 selection = await selector.select_stored(extras, run.changes)
             else:
                 await engine.discover()
+                await engine.apply_styles()
                 while wave := await selector.next_wave():
                     await engine.fetch(wave)
+                    await engine.apply_styles()
                 selection = await selector.select_fetched(extras, run.corrections)
 
             # 4. Refine them, unless the published version was made from the same inputs.

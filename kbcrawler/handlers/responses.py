@@ -24,12 +24,20 @@ def declared_type(headers: Headers) -> str:
     return header(headers, "Content-Type").partition(";")[0].strip().lower()
 
 
+def validators_of(headers: Headers) -> tuple[str | None, str | None]:
+    """Return the ETag and the Last-Modified date, each if it can make a request conditional."""
+    modified = header(headers, "Last-Modified")
+    # Within the second that it names, the file can change again and keep this date.
+    is_settled = modified not in ("", header(headers, "Date"))
+    return header(headers, "ETag") or None, modified if is_settled else None
+
+
 def stop_unwanted(headers: Headers, request: Request, *, documents: bool) -> None:
     """Stop a download whose headers show a file that is not read, such as a video."""
     declared = declared_type(headers)
     if "entry" not in request.meta or "Location" in headers or declared in UNDECLARED:
         return
-    if declared.startswith("text/") or declared.endswith(("xml", "json")):
+    if declared.startswith("text/") or declared.endswith(("xml", "json", "yaml")):
         return
     if not (documents and may_be_document(declared, path_of(request.url))):
         raise StopDownload(fail=False)

@@ -12,13 +12,16 @@ from kbcrawler.content.blocks import Block, ExtractedPage, Selectors, to_markdow
 from kbcrawler.content.features import is_menu, text_key
 from kbcrawler.content.kinds import page_kind
 from kbcrawler.errors import UsageError
+from kbcrawler.html.answers import add_missing_answers
 from kbcrawler.html.article import read_byline, remove_comments
 from kbcrawler.html.layout import Layout
+from kbcrawler.html.linked_styles import detach_styles
 from kbcrawler.html.markup import contact_forms, json_ld, microdata
 from kbcrawler.html.metadata import Metadata, own_title, read_metadata
+from kbcrawler.html.navigation import remove_navigation
 from kbcrawler.html.parsing import outermost, parse, without_code
 from kbcrawler.html.recorder import read_layout
-from kbcrawler.html.repair import repair
+from kbcrawler.html.repair import place_streamed_blocks, repair
 from kbcrawler.html.visibility import remove_hidden
 from kbcrawler.html.walker import read_blocks
 from kbcrawler.text.language_detection import detect_language
@@ -28,10 +31,14 @@ from kbcrawler.text.tokens import block_tokens
 _HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#:]*)", re.IGNORECASE)
 _LONGEST_LIST = 20_000
 _MOST_LINKS = 1000
+_LANGUAGE_SAMPLE = 2000
+_NO_SELECTORS = Selectors()
+# The types of JSON-LD that can fill in what a page's HTML lacks.
+_FILLING_TYPES = {"Question", "Product", "ProductGroup"}
 
 
-def count_as_text(tree: LexborHTMLParser, url: str, blocks: list[Block]) -> None:
-    """No crawl reaches what such links name, so their words are all that is known of it."""
+def _keep_outward_links(tree: LexborHTMLParser, url: str, blocks: list[Block]) -> None:
+    """Count a page of links to other sites as text: no crawl reaches what they name."""
     own = [block for block in blocks if block.zone == "main" and block.kind != "heading"]
     if not (site := _HOST.match(url)) or not own or not all(map(is_menu, own)):
         return
@@ -43,10 +50,6 @@ def count_as_text(tree: LexborHTMLParser, url: str, blocks: list[Block]) -> None
     if 2 * sum(len(name) for name in outward if name in text) > sum(b.linked for b in own):
         for block in own:
             block.linked = 0
-
-
-_NO_SELECTORS = Selectors()
-_LANGUAGE_SAMPLE = 2000
 
 
 @dataclass
@@ -64,11 +67,10 @@ class PageStructure:
 
 def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> PageStructure:
     """Read a page as `extract_page` does, and keep the structure that the blocks come from."""
-    tags = without_code(html)
-    tree, metadata, base = _visible_tree(html, tags, url, selectors)
+    tree, tags, metadata, base = _visible_tree(html, url, selectors)
     site = tree.css_first('meta[property="og:site_name"]')
     site_name = tidy(site.attrs.sget("content")) if site else ""
-    markup = list(json_ld(tree)), list(microdata(tree)), list(contact_forms(tree))
+    markup = json_ld(tree), list(microdata(tree)), list(contact_forms(tree))
     repair(tree, tags)
     matched = tree.css(selectors.content) if selectors.content else []
     chosen = {node.mem_id for node in outermost(matched) if node.text().strip()}
@@ -77,27 +79,30 @@ def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) ->
 
 
 def _visible_tree(
-    html: str, tags: str, url: str, selectors: Selectors
-) -> tuple[LexborHTMLParser, Metadata, str]:
-    """The tree without what is hidden or removed, the metadata, and the base of its links."""
-    tree = parse(html)
+    html: str, url: str, selectors: Selectors
+) -> tuple[LexborHTMLParser, str, Metadata, str]:
+    """The tree as a visitor sees it, the source without code, the metadata and the base URL."""
+    html, linked = detach_styles(html)
+    tree, tags = parse(html), without_code(html)
+    place_streamed_blocks(tree, tags)
     metadata = read_metadata(tree)
     base = url
     with suppress(ValueError):
         base = urljoin(url, metadata.base)
-    remove_hidden(tree, tags, keep=selectors.content)
+    remove_hidden(tree, tags, keep=selectors.content, linked=linked)
+    data = json_ld(tree) if not _FILLING_TYPES.isdisjoint(metadata.types) else []
+    add_missing_answers(tree, data)
     for selector in selectors.remove:
         for node in outermost([node for node in tree.css(selector) if node.tag != "html"]):
             node.decompose(recursive=False)
     if not selectors.content:
         remove_comments(tree, url, metadata)
-    return tree, metadata, base
+    return tree, tags, metadata, base
 
 
 def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> ExtractedPage:
     """Turn a page's HTML into blocks, with its title, language, kind and byline."""
-    tags = without_code(html)
-    tree, metadata, base = _visible_tree(html, tags, url, selectors)
+    tree, tags, metadata, base = _visible_tree(html, url, selectors)
     repair(tree, tags)
     blocks = []
     if selectors.content:
@@ -105,7 +110,8 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
     is_selected = bool(blocks)
     if not blocks and tree.body:
         blocks = read_blocks([tree.body], base)
-    count_as_text(tree, url, blocks)
+    blocks = remove_navigation(blocks, tree, url)
+    _keep_outward_links(tree, url, blocks)
     for block in blocks:
         block.anchor = strip_invisible(block.anchor)
         block.key = text_key(block)
@@ -127,6 +133,7 @@ def extract_page(html: str, url: str, selectors: Selectors = _NO_SELECTORS) -> E
 
 
 def check_selectors(selectors: Selectors) -> None:
+    """Raise UsageError for a selector that is not valid CSS."""
     tree = parse("")
     for selector in filter(None, (selectors.content, *selectors.remove)):
         try:

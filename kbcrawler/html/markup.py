@@ -13,6 +13,8 @@ from kbcrawler.html.hints import is_collapsed, names_of
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import tidy
 
+JsonObject = dict[str, Any]
+
 # A view counter and the time of the last edit, in JSON-LD.
 _RUNNING_VALUES = re.compile(r'"(?:userInteractionCount|dateModified)"\s*:\s*("[^"]*"|\d+)')
 _OUTSIDE = re.compile(r"(?:tel|mailto):[^?]*|https?://([^/?#]*)[^?#]*", re.IGNORECASE)
@@ -63,13 +65,42 @@ def widget_texts(tree: LexborHTMLParser, selector: str, names: re.Pattern[str] |
     return texts
 
 
-def json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
-    """Yield the value of each JSON-LD script that parses. Numbers stay as they were written."""
-    for script in tree.css('script[type="application/ld+json"]'):
-        try:
-            yield json.loads(script.text(), strict=False, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
-            continue
+def load_json(text: str) -> Any:
+    """Return the value of a page's JSON, or None if it is broken. Numbers stay as written."""
+    try:
+        return json.loads(text, strict=False, parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        return None
+
+
+def json_ld(tree: LexborHTMLParser) -> list[Any]:
+    """List the value of each JSON-LD script that parses."""
+    values = (load_json(x.text()) for x in tree.css('script[type="application/ld+json"]'))
+    return [value for value in values if value is not None]
+
+
+def objects(values: list[Any]) -> Iterator[JsonObject]:
+    """Yield every object in these JSON values, each before those that it holds."""
+    pending = values[::-1]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            yield value
+            pending += reversed(value.values())
+        elif isinstance(value, list):
+            pending += reversed(value)
+
+
+def of_type(node: JsonObject, *types: str) -> bool:
+    """Tell whether a JSON-LD object has one of these schema.org types."""
+    given = node.get("@type")
+    names = given if isinstance(given, list) else [given]
+    return any(isinstance(name, str) and name.rpartition("/")[2] in types for name in names)
+
+
+def text_of(value: object) -> str:
+    """Return a JSON value if it is text, without the lone surrogates that JSON can spell."""
+    return value.encode(errors="ignore").decode().strip() if isinstance(value, str) else ""
 
 
 def microdata(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:

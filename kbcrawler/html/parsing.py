@@ -1,7 +1,8 @@
-"""HTML to a tree, in time that grows no faster than the page."""
+"""Parsing HTML and moving through its tree, in time that grows no faster than the page."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -16,11 +17,13 @@ _END_IS_OPTIONAL = words(
     "a p li dt dd tr td th tbody thead tfoot option br hr img input meta link col source track wbr"
     " area embed param path circle rect line polygon polyline ellipse use stop"
 )
+_NOT_SHOWN = words("script style template noscript svg")
 _CODE = re.compile(r"<(style|script)\b[^<>]*+>")
 _CLOSED_FRAME = re.compile(r"<iframe [^<>]*+(?<=/)>(?!\s*</iframe)")
 
 
 def parse(html: str) -> LexborHTMLParser:
+    """Parse a page as a browser would, but with a limit on how deeply its elements nest."""
     # A shadow root that was saved as a template is part of the page.
     html = html.replace("<template shadowroot", "<shadow-root shadowroot")
     # Inside `noscript` a browser forgives `<iframe/>`; the parser would take the rest as its text.
@@ -41,7 +44,7 @@ def without_code(html: str) -> str:
 
 
 def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    """Of nodes in document order, those that are inside no other."""
+    """Return those of the nodes, given in document order, that are inside no other."""
     covered: set[int] = set()
     found = []
     for node in nodes:
@@ -49,6 +52,21 @@ def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
             found.append(node)
             covered.update(inner.mem_id for inner in node.traverse())
     return found
+
+
+def texts_after(start: LexborNode, *, inside: bool = False) -> Iterator[LexborNode]:
+    """Yield the text nodes after an element, or from its start if `inside`, without any code."""
+    node: LexborNode | None = start
+    enters = inside
+    while node is not None:
+        if enters and node.is_text_node:
+            yield node
+        if enters and node.tag not in _NOT_SHOWN and (child := node.first_child):
+            node = child
+            continue
+        while node is not None and node.next is None:
+            node = node.parent
+        node, enters = node and node.next, True
 
 
 def _shallow(html: str) -> str:

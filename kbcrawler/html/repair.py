@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kbcrawler.html.controls import MOVED, short_text
+from kbcrawler.html.controls import MOVED, remove_handles, short_text
+from kbcrawler.html.formulas import replace_formulas
 from kbcrawler.html.hints import names_cents
 from kbcrawler.html.parsing import outermost
 from kbcrawler.html.regions import REGION
+from kbcrawler.html.revealing import ancestors
+from kbcrawler.html.tabs import label_tabs
 from kbcrawler.text.contacts import decode_cloudflare_email
 from kbcrawler.text.normalize import CURRENCY_SIGNS
 
@@ -20,6 +23,20 @@ _MAX_TEXTS = 200
 _SAME_COLUMN = 70
 _NEXT_IN_CARD = 90
 _SAME_ROW = 30
+_CONSENT = (
+    'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
+    ' div[data-storage-item*="ookie"], div[data-hook*="consent"]'
+)
+_COUNTER_END = re.compile(
+    r"(data-(?:(?:to|end|final|counter|number)-value|(?:purecounter-)?end|count-?to|count-to"
+    r"|to|count|counter|target|number|stop))=.?\d"
+)
+_FIGURE = re.compile(r"\d[\d.,]{0,15}")
+_CENTS = '[class*="fraction"], [class*="cents"], [class*="decimal"]'
+_WHOLE_SUM = re.compile(rf"[{CURRENCY_SIGNS}] ?\d[\d,]*$|^\d+$")
+_MAX_SIGNUPS = 20
+_MOST_REPAIRS = 500
+_UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
 
 
 @dataclass(slots=True)
@@ -32,6 +49,7 @@ class _Text:
 
 
 def restore_reading_order(tree: LexborHTMLParser) -> None:
+    """Sort the texts that Tilda places by coordinates into the order in which they are read."""
     canvases: dict[int, list[LexborNode]] = {}
     for node in tree.css("[data-elem-type=text][data-field-top-value]"):
         if parent := node.parent:
@@ -82,39 +100,17 @@ def _continues(upper: _Text, lower: _Text) -> bool:
     return aligned and lower.top - upper.bottom < _NEXT_IN_CARD
 
 
-_CONSENT = (
-    'div[aria-label*="ookie"], section[aria-label*="ookie"], div[data-testid*="ookie"],'
-    ' div[data-storage-item*="ookie"], div[data-hook*="consent"]'
-)
-_FORMULAS = '.katex, .mwe-math-element, mjx-container, math, script[type^="math/tex"]'
-_MATH_OPERATORS = {"msup": "^", "msub": "_", "mfrac": "/"}
-_COUNTER_END = re.compile(
-    r"(data-(?:(?:to|end|final|counter|number)-value|(?:purecounter-)?end|count-?to|count-to"
-    r"|to|count|counter|target|number|stop))=.?\d"
-)
-_FIGURE = re.compile(r"\d[\d.,]{0,15}")
-_CENTS = '[class*="fraction"], [class*="cents"], [class*="decimal"]'
-_WHOLE_SUM = re.compile(rf"[{CURRENCY_SIGNS}] ?\d[\d,]*$|^\d+$")
-_MAX_SIGNUPS = 20
-_MOST_REPAIRS = 500
-_UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
-_TAB_LABELS = (
-    "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-toggle=pill], .w-tab-link,"
-    " .tabbed-labels > label, .et_pb_tabs_controls > li"
-)
-_TAB_PANELS = "[role=tabpanel], .tab-pane, .w-tab-pane, .tabbed-block, .et_pb_tab"
-_MAX_TABS = 300
-
-
 def repair(tree: LexborHTMLParser, html: str) -> None:
-    """Each step is tried only if the source has a word that it needs, which is cheaper."""
+    """Make the tree say what the page shows, and remove its scripts and styles.
+
+    Each step is tried only if the source has a word that it needs, which is cheaper.
+    """
     if "email-protection" in html or "data-cfemail" in html:
         _decode_addresses(tree)
-    if "<math" in html or "math/tex" in html:
-        _keep_one_formula(tree)
+    replace_formulas(tree, html)
     tree.strip_tags(_UNREAD)
-    if any(word in html for word in ("tabpanel", "tab-pane", "tabbed-block", "et_pb_tab")):
-        _label_tabs(tree)
+    remove_handles(tree)
+    label_tabs(tree, html)
     if "data-field-top-value" in html:
         restore_reading_order(tree)
     if "<input" in html or "<INPUT" in html:
@@ -132,6 +128,40 @@ def repair(tree: LexborHTMLParser, html: str) -> None:
             node.attrs[REGION] = "consent"
 
 
+def place_streamed_blocks(tree: LexborHTMLParser, html: str) -> None:
+    """Move each block that React streamed at the page's end to the place that waits for it."""
+    if "<template id=" not in html:
+        return
+    places = {node.id: node for node in tree.css("template[id]")}
+    for block in tree.css('[id*="S:"]'):
+        prefix, _, number = (block.id or "").rpartition("S:")
+        boundary = places.pop(f"{prefix}B:{number}", None)
+        place = boundary or places.pop(f"{prefix}P:{number}", None)
+        # A template inside its own block would make a loop of the tree.
+        if place is None or any(x.mem_id == block.mem_id for x in ancestors(place)):
+            continue
+        for node in _fallback(boundary) if boundary else ():
+            node.decompose(recursive=False)
+        rows = block.css_first("tbody") if block.tag == "table" else None
+        is_in_rows = place.parent is not None and place.parent.tag != "table"
+        for child in list(((is_in_rows and rows) or block).iter(include_text=True)):
+            place.insert_before(child, move=True)
+
+
+def _fallback(boundary: LexborNode) -> list[LexborNode]:
+    """What shows until a block arrives: the nodes up to the comment that closes its boundary."""
+    nodes: list[LexborNode] = []
+    depth, node = 0, boundary.next
+    while node is not None:
+        mark = (node.comment_content or "") if node.is_comment_node else ""
+        depth += mark.startswith("$") - (mark == "/$")
+        if depth < 0:
+            return nodes
+        nodes.append(node)
+        node = node.next
+    return []
+
+
 def _finish_counters(tree: LexborHTMLParser, name: str) -> None:
     """A figure that counts up as it scrolls into view is 0 or missing in the source."""
     for node in tree.css(f"[{name}]")[:_MOST_REPAIRS]:
@@ -140,7 +170,7 @@ def _finish_counters(tree: LexborHTMLParser, name: str) -> None:
             continue
         place = (node.css_first(".percent-value") if "number" in name else None) or node
         start = place.first_child
-        if start and not start.next and start.text_content in ("0", "00", "000"):
+        if start and not start.next and (start.text_content or "").strip() in ("0", "00", "000"):
             start.replace_with(end)
         elif start is None and "counter" in node.attrs.sget("class").lower():
             place.insert_child(end)
@@ -199,68 +229,6 @@ def _decode_addresses(tree: LexborHTMLParser) -> None:
         link.attrs["href"] = f"mailto:{decode_cloudflare_email(code)}"
     for node in outermost(tree.css("[data-cfemail]")):
         node.replace_with(decode_cloudflare_email(node.attrs.sget("data-cfemail")))
-
-
-def _keep_one_formula(tree: LexborHTMLParser) -> None:
-    """Formula renderers ship MathML, TeX and a drawing. The TeX is kept, as code."""
-    for node in outermost(tree.css(_FORMULAS)):
-        source = node if node.tag == "script" else node.css_first('annotation[encoding*="tex"]')
-        math = node.css_first("math")
-        formula = source.text() if source else math and (math.attrs.get("alttext") or _spelt(math))
-        if formula:
-            code = tree.create_node("code")
-            code.insert_child(formula.strip())
-            node.replace_with(code)
-
-
-def _spelt(math: LexborNode) -> str:
-    for node in math.css(", ".join(_MATH_OPERATORS)):
-        parts = [part for part in node.iter() if part.is_element_node]
-        for part in parts:
-            if part.tag == "mrow":
-                part.insert_before("(")
-                part.insert_after(")")
-        if len(parts) > 1:
-            second = parts[1].prev if parts[1].tag == "mrow" else None
-            (second or parts[1]).insert_before(_MATH_OPERATORS[node.tag or ""])
-    return math.text(strip=True)
-
-
-def _label_tabs(tree: LexborHTMLParser) -> None:
-    """Moves each tab's label to the top of its panel."""
-    labels = list({node.mem_id: node for node in tree.css(_TAB_LABELS)}.values())
-    panels = list({node.mem_id: node for node in tree.css(_TAB_PANELS)}.values())
-    if len(labels) > _MAX_TABS or len(panels) > _MAX_TABS:
-        return
-    waiting: dict[int, list[LexborNode]] = {}
-    for panel in panels:
-        for holder in _ancestors(panel):
-            waiting.setdefault(holder.mem_id, []).append(panel)
-    depths = {panel.mem_id: len(_ancestors(panel, 60)) for panel in panels}
-    by_id = {panel.id: panel for panel in panels if panel.id}
-    done: set[int] = set()
-    moves = []
-    targets = [n.attrs.sget("aria-controls") or n.attrs.sget("href").lstrip("#") for n in labels]
-    for label, target in zip(labels, targets, strict=True):
-        if target in by_id and targets.count(target) > 2:  # they filter one panel
-            label.attrs[MOVED] = ""
-            continue
-        named = [by_id[target]] if target in by_id and by_id[target].mem_id not in done else []
-        holders = (holder.mem_id for holder in _ancestors(label))
-        near = named or next((waiting[key] for key in holders if key in waiting), [])
-        free = (panel for panel in near if panel.mem_id not in done)
-        text = short_text(label, 30)
-        if text is None:
-            continue
-        if found := min(free, key=lambda panel: depths[panel.mem_id], default=None):
-            done.add(found.mem_id)
-            moves.append((label, found, text))
-    for label, panel, text in moves:
-        label.attrs[MOVED] = ""
-        if first := panel.first_child:
-            title = tree.create_node("summary")
-            title.insert_child(text)
-            first.insert_before(title)
 
 
 def _ancestors(node: LexborNode, limit: int = 5) -> list[LexborNode]:

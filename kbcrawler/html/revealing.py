@@ -12,7 +12,7 @@ from kbcrawler.content.control_labels import only_invites
 from kbcrawler.content.features import words
 from kbcrawler.html.controls import LABELS, as_label, short_text
 from kbcrawler.html.hints import words_in
-from kbcrawler.html.styles import element_names, previous_element
+from kbcrawler.html.styles import Rule, element_names, previous_element
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 
 _ROLES = words("tabpanel dialog alertdialog menu listbox tooltip navigation")
@@ -83,6 +83,10 @@ _NEAR = 3
 _LONGEST_LABEL = 200
 _MAX_SIBLINGS = 50
 _SMALL_ELEMENT = 60
+# In characters. More hidden text than a notice has is there to be shown.
+_LONGEST_NOTICE = 200
+_CLOSED = _SHOWN_LATER | words("closed close inactive folded truncated minimized js")
+_SCRIPTS = "script:not([type*=json]):not([type*=template])"
 
 
 class Revealers:
@@ -128,6 +132,36 @@ class Revealers:
         if any(_name_words(x) & _ANIMATIONS for x in around):
             return True
         return "opacity" in node.attrs.sget("style") and self._has_animations
+
+    def script_may_show(self, node: LexborNode, rules: list[Rule]) -> bool:
+        """Tell whether an unread script is a likely way to an element that these rules hide."""
+        text = short_text(node)
+        if text is None or len(text) > _LONGEST_NOTICE:
+            return True
+        # A script finds it by a handle, or takes a class such as `closed` from what holds it.
+        if node.id or any(name.startswith("data-") for name in node.attributes):
+            return True
+        if all(x.subject[0][0] not in ".#" or _words(" ".join(x.names)) & _CLOSED for x in rules):
+            return True
+        if self._shapes[_shape(node)] > 1:
+            return True  # a part of each card
+        node = _outermost_wrapper(node)
+        beside = list(filter(None, (previous_element(node), next(_following(node), None))))
+        holders = [x for x in islice(ancestors(node), 2) if _is_small(x) and x.tag != "main"]
+        return (
+            any(_shape(x) == _shape(node) for x in beside)
+            or any(_name_words(x) & _WIDGETS for x in (*beside, *islice(ancestors(node), _NEAR)))
+            or any(x.css_first(f"{_CONTROLS}, select, a:not([href])") for x in (*beside, *holders))
+        )
+
+    @cached_property
+    def has_scripts(self) -> bool:
+        """Whether the page runs any script."""
+        return self._tree.css_first(_SCRIPTS) is not None
+
+    @cached_property
+    def _shapes(self) -> Counter[str]:
+        return Counter(map(_shape, self._hidden.values()))
 
     def _follows_its_label(self, node: LexborNode) -> bool:
         """An accordion's panel comes right after its label, and ends the item."""

@@ -1,19 +1,23 @@
-"""The CSS that a page carries: its rules, and the values that the cascade gives an element.
+"""A page's CSS: its rules, and the values that the cascade gives an element.
 
 Site builders put hundreds of kilobytes of CSS in every page, so a sheet is only split into rules,
 and a rule's declarations are read when an element needs them. The HTML parser matches selectors.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 Style = dict[str, str]
+# For each address that a page links or imports, the CSS and media query of what it brings in.
+LinkedStyles = Mapping[str, list[tuple[str, str]]]
 # Importance, being inline, specificity, the sheet's place and the rule's: the greatest wins.
 Priority = tuple[bool, bool, int, int, int]
+
+LINKS = "link[rel~=stylesheet i]:not([rel~=alternate i]):not([disabled]), link[as=style][onload]"
 
 # Each selector costs a pass over the tree. Real pages need a few dozen.
 _MAX_QUERIES = 1000
@@ -32,6 +36,14 @@ _CALCULATION = re.compile(r"calc\(\s*+([-+.\w%]++)\s*+\)")
 _FONT_SIZE = re.compile(r"(?<!\S)(?:0|[\d.]++[a-z%]++)(?=[\s/])")
 _ALWAYS = re.compile(r"@layer\b.*|(?:@media\s*)?(?:only\s+)?(?:screen|all|)", re.I | re.S)
 _NEVER = re.compile(r"(?:@media\s*)?(?:only\s+)?print$|@(?!media|supports|container|layer|scope)")
+_IMPORT = re.compile(
+    r"""@import\s*+(?:url\(\s*+)?["']?([^"'()\s]++)["']?\s*+\)?([^;{}]{0,500}+)""", re.IGNORECASE
+)
+_LAYER = re.compile(r"\blayer\b(?:\([^()]*+\))?")
+# Two patterns, since one that starts with a fixed word is searched for far faster.
+_CLASS_AND_ID = [
+    re.compile(name + rb"""\s*=\s*("[^"]*+|'[^']*+|[^\s>]++)""") for name in (b"class", b"id")
+]
 _SELECTOR = re.compile(r"(?:\\.|\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\]|[^,])+")
 _ARGUMENTS = re.compile(r"\((?<!\\.)(?:[^()]|\([^()]*+\))*+\)|\[(?<!\\.)[^\[\]]*+\]")
 _COMBINATOR = re.compile(r"(?<!\\)[\s>+~]+")
@@ -60,6 +72,20 @@ class Rule:
         """The classes and ids that the element, or those round and before it, must have."""
         return frozenset(_selector_names(self.selector))
 
+    @cached_property
+    def subject(self) -> list[str]:
+        """The classes and id of the element that it styles, or else its tag."""
+        if _SIMPLE.fullmatch(self.selector):
+            return [self.selector]
+        subject = _COMBINATOR.split(_ARGUMENTS.sub("", self.selector))[-1]
+        tag = _TAG.match(subject)
+        return _selector_names(subject) or [tag[0].lower() if tag else "*"]
+
+    @property
+    def values(self) -> tuple[tuple[str, str, bool], ...]:
+        """Each declaration's property, its value, and whether it is important."""
+        return _declarations(self.declarations)
+
 
 # Rules, each with the place of its sheet.
 _Placed = list[tuple[int, Rule]]
@@ -68,7 +94,8 @@ _Placed = list[tuple[int, Rule]]
 class Sheet:
     """A style sheet. `media` is the attribute of the element that brought it."""
 
-    def __init__(self, css: str, media: str = "") -> None:
+    def __init__(self, css: str, media: str = "", is_linked: bool = False) -> None:
+        self.is_linked = is_linked
         self._blocks = list(_blocks(css, media.strip().lower()))
         self._found: dict[Callable[[str], bool], list[Rule]] = {}
 
@@ -79,18 +106,16 @@ class Sheet:
             self._found[test] = [rule for block in blocks for rule in _split(block)]
         return self._found[test]
 
+    def rules_for(self, key: str) -> list[Rule]:
+        """Return the rules that style the elements with this class, id or tag."""
+        return self._by_subject.get(key, [])
+
     @cached_property
-    def by_subject(self) -> dict[str, list[Rule]]:
-        """The rules, under each class and id of the element that they style, or else its tag."""
+    def _by_subject(self) -> dict[str, list[Rule]]:
         index: dict[str, list[Rule]] = {}
         for block in self._blocks:
             for rule in _split(block):
-                if _SIMPLE.fullmatch(rule.selector):
-                    index.setdefault(rule.selector, []).append(rule)
-                    continue
-                subject = _COMBINATOR.split(_ARGUMENTS.sub("", rule.selector))[-1]
-                tag = _TAG.match(subject)
-                for key in _selector_names(subject) or [tag[0].lower() if tag else "*"]:
+                for key in rule.subject:
                     index.setdefault(key, []).append(rule)
         return index
 
@@ -99,17 +124,46 @@ class Sheet:
 read_sheet = lru_cache(maxsize=256)(Sheet)
 
 
-def embedded_sheets(tree: LexborHTMLParser) -> list[Sheet]:
-    """Return the sheets of the page's `style` elements, in order."""
-    nodes = tree.tags("style")
-    scoped = {node.mem_id for node in tree.css("shadow-root style")} if nodes else set()
-    sheets = []
+def page_sheets(tree: LexborHTMLParser, linked: LinkedStyles) -> list[Sheet]:
+    """Return the page's sheets in order: its `style` elements, and the `linked` ones."""
+    nodes = tree.css(f"style, {LINKS}") if linked else tree.tags("style")
+    scoped = tree.css("shadow-root style, shadow-root link") if nodes else []
+    seen, sheets = {node.mem_id for node in scoped}, []
     for node in nodes:
-        if node.mem_id not in scoped:
-            without_scripts = node.parent is not None and node.parent.tag == "noscript"
-            media = "(scripting: none)" if without_scripts else node.attrs.sget("media")
-            sheets.append(read_sheet(node.text(), media))
+        if node.mem_id in seen:
+            continue
+        seen.add(node.mem_id)
+        # A sheet that must not delay the page is for "print" until it has loaded.
+        media = "" if "onload" in node.attrs else node.attrs.sget("media")
+        if node.parent is not None and node.parent.tag == "noscript":
+            media = "(scripting: none)"
+        css = node.text()
+        addresses = [(node.attrs.sget("href"), "")] if node.tag == "link" else []
+        for address, query in addresses or (imports(css) if linked else ()):
+            for text, inner in linked.get(address, ()):
+                queries = [x for x in (media, query, inner) if not _ALWAYS.fullmatch(x.strip())]
+                sheets.append(read_sheet(text, " and ".join(queries), True))
+        if css:
+            sheets.append(read_sheet(css, media))
     return sheets
+
+
+def imports(css: str) -> list[tuple[str, str]]:
+    """Return the address and media query of each `@import` that applies on a screen."""
+    head = _without_comments(css).partition("{")[0] if "@import" in css else ""
+    found = ((address, _LAYER.sub("", rest).strip()) for address, rest in _IMPORT.findall(head))
+    return [(address, media) for address, media in found if is_for_screens(media)]
+
+
+def is_for_screens(media: str) -> bool:
+    """Tell whether a media query can hold on any screen."""
+    return not _NEVER.match(media.strip().lower())
+
+
+def page_names(lowered: bytes) -> frozenset[bytes]:
+    """Return every class and id in a page's lower-case HTML."""
+    values = {value for pattern in _CLASS_AND_ID for value in pattern.findall(lowered)}
+    return frozenset(name for value in values for name in value.lstrip(b"\"'").split())
 
 
 class Cascade:
@@ -138,15 +192,28 @@ class Cascade:
         """Return the values that are set on the element itself when the page loads."""
         return {name: value for name, (_, value) in self._winners(node).items()}
 
-    def other_styles(self, node: LexborNode) -> Iterator[Style]:
-        """Yield what each rule for another screen or state would change on the element."""
+    def other_styles(self, node: LexborNode) -> Iterator[tuple[Rule, Style]]:
+        """Yield each rule for another screen or state, and what it would change on the element."""
         winners = self._winners(node)
         for place, rule in self._sorted_rules(node)[1]:
-            yield {
+            changes = {
                 name: value
                 for name, priority, value in _ranked(rule, place)
                 if name not in winners or priority > winners[name][0]
             }
+            yield rule, changes
+
+    def own_style(self, node: LexborNode) -> Style:
+        """Return those of the element's values that do not come from a linked sheet."""
+        return {
+            name: value
+            for name, ((_, is_inline, _, place, _), value) in self._winners(node).items()
+            if is_inline or not self.sheets[place].is_linked
+        }
+
+    def rules(self, node: LexborNode) -> list[Rule]:
+        """Return the rules that apply to the element when the page loads."""
+        return [rule for _, rule in self._sorted_rules(node)[0]]
 
     def defines(self, name: str) -> bool:
         """Tell whether any rule styles a class such as `.hidden`."""
@@ -156,7 +223,7 @@ class Cascade:
         """The rules for a class, an id or a tag."""
         if key not in self._index:
             sheets = enumerate(self.sheets)
-            found = [(place, rule) for place, x in sheets for rule in x.by_subject.get(key, ())]
+            found = [(place, rule) for place, x in sheets for rule in x.rules_for(key)]
             self._index[key] = found[-_MAX_QUERIES:]
         return self._index[key]
 
@@ -260,7 +327,7 @@ def _ranked(rule: Rule, place: int) -> list[tuple[str, Priority, str]]:
     weight = _specificity(rule.selector)
     return [
         (name, (important, False, weight, place, rule.position), value)
-        for name, value, important in _declarations(rule.declarations)
+        for name, value, important in rule.values
     ]
 
 

@@ -1,4 +1,4 @@
-"""Removes from a parsed page the text that no visitor can see.
+"""Removes from a parsed page the text that no visitor can see, and marks what is struck out.
 
 Hidden text stays if a visitor can reveal it, if a script will show it, or if it carries meaning for
 a screen reader. Every reader of a page's text calls `remove_hidden` first. `styles` gives each
@@ -6,7 +6,7 @@ element's CSS values, `hiding` says which of them hide, and `revealing` what can
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -23,11 +23,16 @@ from kbcrawler.html.hiding import (
     paints_text,
     undoes,
 )
+from kbcrawler.html.hints import words_in
 from kbcrawler.html.revealing import Revealers, ancestors
 from kbcrawler.html.styles import (
     Cascade,
+    LinkedStyles,
+    Rule,
     Style,
-    embedded_sheets,
+    element_names,
+    page_names,
+    page_sheets,
     style_of,
 )
 from kbcrawler.text.lexicon import any_word
@@ -50,10 +55,21 @@ _SWITCHED_OFF = words("w-condition-invisible w-dyn-empty w-dyn-hide")
 _EVERY_SCREEN = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet", "mobile")}
 # Each class above has one of these in it.
 _CLASS_PARTS = ("hid", "d-none", "invisible", "-only", "reader", "for-sr", "assistive", "w-dyn-")
-# Two patterns, since one that starts with a fixed word is searched for far faster.
-_CLASS_AND_ID = [
-    re.compile(name + rb"""\s*=\s*("[^"]*+|'[^']*+|[^\s>]++)""") for name in (b"class", b"id")
-]
+# Shopify's own themes have both badges and both prices in every product, and a class picks.
+_SHOPIFY_PRICES = """
+.price:not(.price--on-sale) .price__sale, .price--on-sale .price__regular,
+.price:not(.price--on-sale) .price__badge-sale, .price:not(.price--on-sale) .price__badge--sale,
+.price:not(.price--sold-out) .price__badge-sold-out,
+.price:not(.price--sold-out) .price__badge--sold-out
+"""
+# Words of the classes that say what holds for a product. The shop sets them, not a visitor.
+_PRODUCT_STATES = words(
+    "sale onsale sold soldout stock instock outofstock unavailable available availability"
+    " discount discounted backorder preorder"
+)
+# A `del` cannot hold the items of these, so it goes into each item.
+_LISTS = words("ul ol dl table thead tbody tfoot tr")
+_ITEMS = "li, dt, dd, td, th"
 _NOT_TEXT = words("script style meta link title template head base source input iframe")
 _LINKED_SHEETS = "link[rel~=stylesheet i], link[as=style], script[src*=tailwind]"
 _DATA = "script, meta"
@@ -66,16 +82,20 @@ _EXCLUSION = re.compile(r"(?i)not included|excluded")
 _LOADING_NOTICE = 12
 
 
-def remove_hidden(tree: LexborHTMLParser, html: str, keep: str | None = None) -> None:
+def remove_hidden(
+    tree: LexborHTMLParser, html: str, keep: str | None = None, linked: LinkedStyles | None = None
+) -> None:
     """Remove hidden text from the tree of `html`, which must still have its styles and scripts.
 
     The elements that the selector `keep` matches are taken to be shown, whatever hides them.
+    Text that a style sheet strikes out is put in `del` elements.
     """
-    page = _Page(tree, html, Cascade(tree, embedded_sheets(tree)))
+    page = _Page(tree, html, Cascade(tree, page_sheets(tree, linked or {})))
     kept = tree.css(keep) if keep else []
     hidden = page.hidden_nodes(kept)
     if wrappers := _waiting_wrappers(tree, hidden):
         hidden = page.hidden_nodes([*kept, *wrappers])
+    struck = page.struck_nodes()
     for node in hidden:
         if node.is_element_node:
             for data in node.css(_DATA):  # structured data is not meant to be seen
@@ -84,6 +104,12 @@ def remove_hidden(tree: LexborHTMLParser, html: str, keep: str | None = None) ->
             node.inner_html = ""
         else:
             node.decompose(recursive=False)
+    for node in struck:
+        for item in node.css(_ITEMS) if node.tag in _LISTS else [node]:
+            deleted = tree.create_node("del")
+            for child in list(item.iter(include_text=True)):
+                deleted.insert_child(child, move=True)
+            item.insert_child(deleted, move=True)
 
 
 class _Page:
@@ -91,6 +117,7 @@ class _Page:
         self._tree = tree
         self._lowered = html.encode(errors="replace").lower()  # far quicker than `str.lower`
         self._cascade = cascade
+        self._unused_badges = {node.mem_id: node for node in self._find_unused_badges()}
         self._suspects = {node.mem_id: node for node in self._find_suspects()}
         self._revealers = Revealers(tree, html, self._suspects)
 
@@ -113,8 +140,38 @@ class _Page:
                     inside.update(_descendants(part))
         return [node for key, node in found.items() if key not in inside]
 
+    def struck_nodes(self) -> list[LexborNode]:
+        """Return the small elements that a style sheet draws a line through."""
+        found = {node.mem_id: node for node in self._matches(_strikes, _strikes)}
+        return [
+            node
+            for node in found.values()
+            if node.tag not in ("s", "del", "strike")
+            and short_text(node)
+            and _strikes(" ".join(self._cascade.style(node).values()))
+        ]
+
+    def _matches(
+        self, quick_test: Callable[[str], bool], test: Callable[[str], bool]
+    ) -> Iterator[LexborNode]:
+        """The elements of the rules that apply now, and whose declarations pass both tests."""
+        for sheet in self._cascade.sheets:
+            for rule in sheet.rules_with(quick_test):
+                if rule.conditional or not test(rule.declarations):
+                    continue
+                if all(x[1:].encode(errors="replace").lower() in self._names for x in rule.names):
+                    yield from self._cascade.select(rule.selector).values()
+
+    def _find_unused_badges(self) -> list[LexborNode]:
+        """Stands in for a shop theme's sheet, unless that was read."""
+        is_shop = b"price__" in self._lowered and self._links_sheets
+        if not is_shop or self._cascade.defines(".price__sale"):
+            return []
+        return self._tree.css(_SHOPIFY_PRICES)
+
     def _find_suspects(self) -> Iterator[LexborNode]:
         """The elements that something may hide. Most pages have few, and only they are judged."""
+        yield from self._unused_badges.values()
         classes = [
             f'[class*="{part}" i]' for part in _CLASS_PARTS if part.encode() in self._lowered
         ]
@@ -130,18 +187,11 @@ class _Page:
                 or self._matches_backdrop(node)
             ):
                 yield node
-        for sheet in self._cascade.sheets:
-            for rule in sheet.rules_with(may_hide):
-                if rule.conditional or not _style_may_hide(rule.declarations):
-                    continue
-                if all(
-                    name[1:].encode(errors="replace").lower() in self._names for name in rule.names
-                ):
-                    yield from self._cascade.select(rule.selector).values()
+        yield from self._matches(may_hide, _style_may_hide)
 
     def _hidden_parts(self, node: LexborNode) -> list[LexborNode]:
         classes = node.attrs.sget("class")
-        if _is_switched_off(classes):
+        if _is_switched_off(classes) or node.mem_id in self._unused_badges:
             return [node]
         if _is_formula(node) or _names_a_field(node) or node.tag in ("html", "body"):
             return []
@@ -151,6 +201,10 @@ class _Page:
             return []
         methods = self._methods(node)
         if not methods or (methods == {Method.CLIPPED} and _carries_meaning(node)):
+            return []
+        if Method.UNDISPLAYED in methods and self._is_product_state(node):
+            return [node]
+        if self._may_be_linked_effect(node, methods):
             return []
         if methods - {Method.TINY, Method.COLOURLESS, Method.CLIPPED} and self._can_appear(
             node, methods
@@ -166,7 +220,7 @@ class _Page:
         declared = hiding_methods(style)
         methods = set(declared)
         # Sections with such a class are how many small sites animate on scroll.
-        if self._has_unread_sheets and node.tag != "section":
+        if self._links_sheets and node.tag != "section":
             names = _UTILITIES.keys() & node.attrs.sget("class").split()
             methods |= {_UTILITIES[x] for x in names if not self._cascade.defines(f".{x}")}
         if _is_pixel(node):
@@ -177,10 +231,32 @@ class _Page:
             methods -= {Method.TINY, Method.COLOURLESS}
         if Method.COLOURLESS in methods and self._is_painted(node):
             methods.remove(Method.COLOURLESS)
-        for other in self._cascade.other_styles(node) if declared else ():
-            if other and methods & declared:
+        for rule, other in self._cascade.other_styles(node) if declared else ():
+            if other and methods & declared and not _is_for_other_products(rule, node):
                 methods -= declared - hiding_methods(style | other)
         return methods
+
+    def _is_product_state(self, node: LexborNode) -> bool:
+        """Such as a "Sold out" badge. Showing it would take another product, or another day."""
+        return _names_product_state(element_names(node)) and short_text(node) is not None
+
+    def _may_be_linked_effect(self, node: LexborNode, methods: set[Method]) -> bool:
+        """Whether only a linked sheet hides it, and what was not read may well show it."""
+        is_utility = node.tag != "section" and _class_may_hide(node.attrs.sget("class"))
+        if is_utility or not any(sheet.is_linked for sheet in self._cascade.sheets):
+            return False
+        own = self._cascade.own_style(node)
+        if "hidden" in node.attrs or _is_pixel(node) or hiding_methods(own):
+            return False
+        # The sizes that its children set are not among the rules that are kept.
+        if node.tag == "h1" or (methods == {Method.TINY} and next(node.iter(), None)):
+            return True
+        if not self._revealers.has_scripts:
+            return False
+        if Method.UNDISPLAYED not in methods and methods & {Method.TRANSPARENT, Method.FOLDED}:
+            return True
+        rules = [rule for rule in self._cascade.rules(node) if _style_may_hide(rule.declarations)]
+        return self._revealers.script_may_show(node, rules)
 
     def _can_appear(self, node: LexborNode, methods: set[Method]) -> bool:
         style = self._cascade.style(node)
@@ -216,14 +292,14 @@ class _Page:
         if method is Method.INVISIBLE:
             if "visible" in classes:
                 return True
-        elif classes and self._has_unread_sheets:
+        elif classes and self._links_sheets:
             return True  # such as a column in a row whose font size is 0 to close the gaps
-        styles = (self._cascade.style(node), *self._cascade.other_styles(node))
+        styles = (self._cascade.style(node), *(x for _, x in self._cascade.other_styles(node)))
         return any(undoes(style, method) for style in styles)
 
     def _matches_backdrop(self, node: LexborNode) -> bool:
         """Whether its inline colour is that of the background, where that is known for sure."""
-        if self._has_unread_sheets:
+        if self._links_sheets:
             return False
         ink = colour(
             style_of(node.attrs.sget("style")).get("color") or node.attrs.sget("color").lower()
@@ -245,18 +321,34 @@ class _Page:
 
     def _is_painted(self, node: LexborNode) -> bool:
         holders = (node, *islice(ancestors(node), 3))
-        has_unread_class = self._has_unread_sheets and bool(node.attrs.sget("class"))
+        has_unread_class = self._links_sheets and bool(node.attrs.sget("class"))
         return has_unread_class or any(paints_text(self._cascade.style(x)) for x in holders)
 
     @cached_property
-    def _has_unread_sheets(self) -> bool:
+    def _links_sheets(self) -> bool:
         return self._tree.css_first(_LINKED_SHEETS) is not None
 
     @cached_property
-    def _names(self) -> set[bytes]:
+    def _names(self) -> frozenset[bytes]:
         """Every class and id of the page. Most rules name one that it lacks."""
-        values = {value for pattern in _CLASS_AND_ID for value in pattern.findall(self._lowered)}
-        return {name for value in values for name in value.lstrip(b"\"'").split()}
+        return page_names(self._lowered)
+
+
+def _strikes(declarations: str) -> bool:
+    return "line-through" in declarations
+
+
+def _names_product_state(names: Iterable[str]) -> bool:
+    return not _PRODUCT_STATES.isdisjoint(words_in(" ".join(names)))
+
+
+def _is_for_other_products(rule: Rule, node: LexborNode) -> bool:
+    """Whether the rule needs a class such as `sold-out`, which this product does not have."""
+    if not _names_product_state(rule.names):
+        return False
+    around = {name for x in (node, *islice(ancestors(node), 50)) for name in element_names(x)}
+    missing = rule.names - around
+    return _names_product_state(missing) and short_text(node) is not None
 
 
 def _waiting_wrappers(tree: LexborHTMLParser, hidden: list[LexborNode]) -> list[LexborNode]:

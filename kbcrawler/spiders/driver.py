@@ -23,6 +23,7 @@ from kbcrawler.middlewares.local import local_request
 from kbcrawler.spiders.discovery import SitemapWalk, StartUrls
 from kbcrawler.spiders.hooks import SpiderHooks
 from kbcrawler.spiders.pages import Moved, Pages
+from kbcrawler.spiders.style_sheets import StyleSheets
 from kbcrawler.store.url_table import Entry, State
 
 
@@ -37,7 +38,7 @@ class Driver:
         self.result = RunResult()
         self._crawler, self._run, self._hooks = crawler, run, hooks
         self._frontier = run.frontier
-        self._pages = Pages(run.frontier, run.extractor)
+        self._pages = Pages(run.frontier, run.extractor, StyleSheets(crawler, run.frontier))
         self._idle, self._stopped = asyncio.Event(), asyncio.Event()
         self._is_closing = False
 
@@ -81,6 +82,11 @@ class Driver:
         """Fetch these URLs into the store, and queue their links."""
         await self._crawl(map(self._request, wave))
         await self._answer_hooks()
+
+    async def apply_styles(self) -> None:
+        """Fetch the style sheets that the new pages link, and store the pages with their rules."""
+        await self._pages.apply_styles()
+        self._raise_if_failed()
 
     async def refine(self, build: Build) -> None:
         """Send each of the build's pages through the item pipelines."""

@@ -32,6 +32,7 @@ from kbcrawler.discovery.rules import ASSET, DOCUMENT, LOGIN, OTHER_SITE, OUTSID
 from kbcrawler.discovery.sitemaps import Sitemap
 from kbcrawler.discovery.urls import normalize, resolve
 from kbcrawler.handlers.refusal import Refusal
+from kbcrawler.html.linked_styles import without_styles
 from kbcrawler.store.responses import stored_response
 from kbcrawler.store.url_table import Entry, State
 
@@ -281,7 +282,7 @@ class SpiderHooks:
         return responsetypes.from_content_type(content_type)(
             entry.url,
             headers={"Content-Type": content_type},
-            body=self.frontier.store.blob(stored.body),
+            body=without_styles(self.frontier.store.blob(stored.body)),
             flags=["cached"],
         )
 

@@ -1,7 +1,7 @@
 """Asking for one page, and recording what its response means."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapy import Request
@@ -24,11 +24,16 @@ from kbcrawler.handlers.responses import (
     UNDECLARED,
     declared_type,
     header,
+    validators_of,
 )
+from kbcrawler.html.linked_styles import without_styles
 from kbcrawler.html.server_errors import without_server_errors
+from kbcrawler.spiders.style_sheets import StyleSheets
+from kbcrawler.store.database import digest
 from kbcrawler.store.responses import (
     StoredResponse,
     confirm_response,
+    replace_body,
     save_response,
     stored_response,
     validators,
@@ -60,8 +65,11 @@ async def download(crawler: Crawler, request: Request) -> Response:
 class Pages:
     """Makes the request for a page, reads its response and stores it."""
 
-    def __init__(self, frontier: Frontier, extractor: Extractor) -> None:
+    def __init__(self, frontier: Frontier, extractor: Extractor, sheets: StyleSheets) -> None:
         self._frontier, self._store, self._extractor = frontier, frontier.store, extractor
+        self._sheets = sheets
+        # The stored pages that wait for a style sheet. A resumed crawl may have left any so.
+        self._unstyled = {url for url, _, _, kind, _ in frontier.table.fetched() if kind == HTML}
 
     def request(self, entry: Entry, url: str | None = None, **arguments: Any) -> Request:
         """Make a conditional request. `url` is another spelling that the server redirected to."""
@@ -93,14 +101,13 @@ class Pages:
 
     def _read_body(self, url: str, response: Response) -> tuple[StoredResponse, bytes]:
         media_type = self._media_type(url, response)
-        modified = header(response.headers, "Last-Modified")
+        etag, modified = validators_of(response.headers)
         page = StoredResponse(
             url=url,
             body="",
             media_type=media_type,
-            etag=header(response.headers, "ETag") or None,
-            # Within the second that it names, the page can change again and keep this date.
-            modified=modified if modified not in ("", header(response.headers, "Date")) else None,
+            etag=etag,
+            modified=modified,
             rendered="playwright" in response.flags,
             links=[],
         )
@@ -138,14 +145,44 @@ class Pages:
 
     def keep(self, entry: Entry, page: StoredResponse, body: bytes | None) -> None:
         """Store a page and queue its links in one transaction, and start on its extraction."""
-        store = self._store
+        store, url, is_new = self._store, entry.url, body is not None
+        last_body = page.body
+        if page.media_type == HTML:
+            body = without_styles(store.blob(page.body) if body is None else body)
+        # Copies and soft 404s are known by the body as it was fetched.
+        as_fetched = replace(page, url=url, body=page.body if body is None else digest(body))
         with store.transaction():
-            if body is None:
-                confirm_response(store, entry.url)
-            else:
-                page.url, page.body = entry.url, store.put_blob(body)
-                save_response(store, page)
-            self._frontier.fetched(entry, page)
-        if body is not None:
-            stored = Page(url=entry.url, body=page.body, media_type=page.media_type)
+            self._frontier.fetched(entry, as_fetched)
+            if body is not None and page.media_type == HTML and self._is_kept(url):
+                linked = self._sheets.linked_by(url, body)
+                if self._sheets.are_read(linked.values()):
+                    body = self._sheets.attach(body, linked)
+                else:
+                    self._unstyled.add(url)
+                    body = body if is_new else None
+            if body is None or (not is_new and digest(body) == last_body):
+                confirm_response(store, url)
+                return
+            page.url, page.body = url, store.put_blob(body)
+            save_response(store, page)
+        if url not in self._unstyled:
+            stored = Page(url=url, body=page.body, media_type=page.media_type)
             self._extractor.expect(stored, len(body))
+
+    async def apply_styles(self) -> None:
+        """Fetch the style sheets that stored pages wait for, and store the pages with them."""
+        store, waiting, self._unstyled = self._store, sorted(self._unstyled), set()
+        bodies = {url: x.body for url in waiting if (x := stored_response(store, url))}
+        # One body is in memory at a time.
+        linked = {url: self._sheets.linked_by(url, store.blob(key)) for url, key in bodies.items()}
+        await self._sheets.read(sheet for found in linked.values() for sheet in found.values())
+        for url, key in bodies.items():
+            body = self._sheets.attach(without_styles(store.blob(key)), linked[url])
+            with store.transaction():
+                page = Page(url=url, body=store.put_blob(body))
+                replace_body(store, url, page.body)
+            self._extractor.expect(page, len(body))
+
+    def _is_kept(self, url: str) -> bool:
+        entry = self._frontier.table.get(url)
+        return entry is not None and entry.state == State.FETCHED

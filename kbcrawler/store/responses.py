@@ -1,13 +1,18 @@
 """The last body fetched from each URL, with its validators and links."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from kbcrawler.store.database import Store, now, pack, unpack_or_none
+
+STYLE_SHEET = "text/css"
+# A sheet that no page has linked for this long is deleted.
+_UNUSED_SHEET_AGE = timedelta(days=30)
 
 
 @dataclass(slots=True, kw_only=True)
 class StoredResponse:
-    """A fetched page. `body` is a blob key, and `modified` its Last-Modified header."""
+    """A fetched page or style sheet. `body` is a blob key, and `modified` is Last-Modified."""
 
     url: str
     body: str
@@ -35,6 +40,11 @@ def save_response(store: Store, response: StoredResponse) -> None:
             pack("\n".join(response.links).encode()),
         ),
     )
+
+
+def replace_body(store: Store, url: str, body: str) -> None:
+    """Give the URL's stored response another body, by its blob key."""
+    store.db.execute("UPDATE responses SET body = ? WHERE url = ?", (body, url))
 
 
 def confirm_response(store: Store, url: str) -> None:
@@ -87,8 +97,9 @@ def forget_validators(store: Store) -> None:
 
 
 def forget_unused_responses(store: Store) -> None:
-    """Delete the responses of URLs that are in no version and not in the URL table."""
+    """Delete the responses of pages that are in no version or run, and of unused style sheets."""
     store.db.execute(
         "DELETE FROM responses WHERE url NOT IN (SELECT url FROM pages) "
-        "AND url NOT IN (SELECT url FROM urls)"
+        "AND url NOT IN (SELECT url FROM urls) AND (media_type != ? OR confirmed < ?)",
+        (STYLE_SHEET, now(-_UNUSED_SHEET_AGE)),
     )
