@@ -9,6 +9,15 @@ from kbcrawler.text.contacts import find_emails, is_email
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import CURRENCY_SIGNS, strip_invisible
 
+# Lists, quotes and tables nested deeper than this are read as plain blocks.
+MAX_NESTING = 24
+_LONGEST_HEADING = 200
+# Stands for the icon before a feature that a plan lacks.
+CROSS = "✗"
+TASK_BOXES = ("[ ] ", "[x] ")
+HTTP_METHOD = "(?i:get|post|put|patch|delete|del|head|options)"
+
+_METHOD = re.compile(HTTP_METHOD)
 _SPACES = re.compile(" {2,}")
 _ANY_SPACE = re.compile(r"\s+")
 _CENTS = re.compile(r"\d\d")
@@ -57,6 +66,7 @@ class RunningText:
         self.raw.append(" ")
 
     def last_character(self) -> str:
+        """Return the last character of the text so far, if there is any."""
         pieces = self.raw or self.parts
         return pieces[-1][-1:] if pieces else ""
 
@@ -66,11 +76,13 @@ class RunningText:
         return last.isdigit() or _CURRENCY.match(last) is not None
 
     def add_markdown(self, markdown: str) -> None:
+        """Add Markdown, which is not escaped."""
         self._settle()
         self._last_text = ""
         self.parts.append(markdown)
 
     def add_code(self, code: str) -> None:
+        """Add a whole code span."""
         self._settle()
         self._last_text = ""
         text = strip_invisible(_ANY_SPACE.sub(" ", code))
@@ -80,6 +92,7 @@ class RunningText:
         self._join_code(text)
 
     def begin(self, tag: str) -> tuple[int, int]:
+        """Open an inline element, and return its position for `end` or `text_since`."""
         self._settle()
         self.open.add(tag)
         if tag in ("code", "del"):
@@ -87,7 +100,7 @@ class RunningText:
         return self.number, len(self.parts)
 
     def text_since(self, start: tuple[int, int]) -> str | None:
-        """Takes out what was added since `begin`, unless a block ended meanwhile."""
+        """Take out what was added since `begin`, unless a block ended meanwhile."""
         self._settle()
         number, position = start
         if number != self.number:
@@ -97,6 +110,7 @@ class RunningText:
         return text
 
     def end(self, tag: str, start: tuple[int, int]) -> None:
+        """Close an inline element, and put its marks round the text since `start`."""
         if tag in self.carried:
             start = self.number, self.carried.pop(tag)
         text = self.text_since(start)
@@ -116,7 +130,7 @@ class RunningText:
         return "".join(self.parts[-3:])[-12:]
 
     def take(self) -> str:
-        """The finished text, with a newline for each line break."""
+        """Take out the finished text, with a newline for each line break."""
         self._settle()
         for tag, position in reversed(self.carried.items()):
             if text := self.text_since((self.number, position)):
@@ -204,6 +218,8 @@ def are_set_apart(before: str, after: str) -> bool:
     last, first = before[-1], after[0]
     if last.isspace():
         return False
+    if first == "/":
+        return _METHOD.fullmatch(before) is not None  # an endpoint's method and path
     if last.islower() and first.isupper():
         # "Jane Doe" and "CEO" are two lines, but a sentence may have "Lark" and "OS" as one word.
         is_name = 0 < before.strip().count(" ") < _LONGEST_NAME and not before.lstrip()[0].islower()
@@ -229,14 +245,9 @@ def _marked(tag: str, text: str) -> str:
     return write(tag, text)
 
 
-# Lists, quotes and tables nested deeper than this are read as plain blocks.
-MAX_NESTING = 24
-_LONGEST_HEADING = 200
-# Stands for the icon before a feature that a plan lacks.
-CROSS = "✗"
-
-
 class Builder:
+    """Holds the blocks so far: those of the innermost open container, and those round it."""
+
     def __init__(self, line: RunningText) -> None:
         self.line = line
         self.blocks: list[Block] = []
@@ -249,7 +260,7 @@ class Builder:
         self.alts: list[str] = []
 
     def flush(self) -> None:
-        """Ends the running paragraph. Two line breaks in a row end one too."""
+        """End the running paragraph. Two line breaks in a row end one too."""
         line = self.line
         if not line.raw and not line.parts and not self.alts:
             line.number += 1
@@ -275,22 +286,25 @@ class Builder:
         self.alts.clear()
 
     def add(self, block: Block) -> None:
+        """Add a finished block after the running paragraph."""
         self.flush()
         block.slot = self.slot
         self.blocks.append(block)
 
     def push(self) -> None:
+        """Open a container, such as a list item or a cell."""
         self.flush()
         self.outer.append(self.blocks)
         self.blocks = []
 
     def pop(self) -> list[Block]:
+        """Close the innermost container, and return its blocks."""
         self.flush()
         inner, self.blocks = self.blocks, self.outer.pop()
         return inner
 
     def add_title(self, inner: list[Block], level: int, anchor: str) -> None:
-        """A heading, or at level 0 a bold line. Prose that is only styled as one stays prose."""
+        """Add a heading, or at level 0 a bold line. Prose that is styled as one stays prose."""
         self.anchor = "" if inner else anchor
         if not inner:
             return
@@ -307,6 +321,7 @@ class Builder:
             self.add(Block("paragraph", write("b", text), anchor=anchor, linked=linked))
 
     def add_quote(self, inner: list[Block]) -> None:
+        """Add blocks as a quotation."""
         if not inner or any(block.kind in ("code", "table", "heading") for block in inner):
             self.blocks.extend(inner)  # the element only indents
             return
@@ -314,7 +329,7 @@ class Builder:
         self.add(Block("quote", markdown, linked=sum(block.linked for block in inner)))
 
     def add_list(self, items: list[tuple[str, list[Block]]]) -> None:
-        """Items with headings are cards or sections, and stand as blocks of their own."""
+        """Add a list. Items with headings are cards or sections, and stay separate blocks."""
         run: list[tuple[str, list[Block]]] = []
         for marker, inner in items:
             if any(block.kind == "heading" for block in inner):
@@ -346,7 +361,7 @@ def _item_text(inner: list[Block]) -> str:
     parts = [inner[0].markdown]
     for block in inner[1:]:
         tight = block.kind == "list" and block.markdown.startswith(("- ", "1. "))
-        follows_icon = parts == [CROSS] and block.kind == "paragraph"
+        follows_icon = parts in ([CROSS], ["[ ]"], ["[x]"]) and block.kind == "paragraph"
         parts += [" " if follows_icon else "\n" if tight else "\n\n", block.markdown]
     return "".join(parts)
 

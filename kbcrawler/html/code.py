@@ -1,6 +1,12 @@
-"""Code blocks: their exact text, without gutters and buttons, and their language."""
+"""Reads a code block: its exact text and language, with its added and removed lines marked.
+
+What a highlighter adds for the eye is left out: line numbers, buttons, badges and hover pop-ups.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -13,21 +19,75 @@ _LANGUAGE = re.compile(
 )
 _NAME = re.compile(r"[A-Za-z][\w+#.-]{0,24}")
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "undefined", "wrapper", "container"}
+# Code with none of these is the plain text of its element.
 _NOT_PLAIN = re.compile(
-    r"<(?:br|div|p|li|tr|button)\b|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc)|user-select"
+    r"<(?:br|div|p|li|tr|button|ins|del)\b|user-select|aria-hidden|role=|data-(?:line|diff)"
+    r"|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc|[Pp]op|[Tt]ooltip|select-none|diff)"
 )
 _GUTTER = re.compile(
-    r"(?:^|[\s_-])(?:linenos?|lineno|lnt?|gutter|line-?num(?:ber)?s?(?:-rows)?|ln-numbers)(?:\s|$)",
+    r"(?:^|[\s_-])(?:linenos?|lnt?|gutter|ln-numbers|blob-num"
+    r"|(?:code)?line[-_]?num(?:ber)?s?(?:-rows|-wrapper|_\w+)?)(?:\s|$)",
+    re.IGNORECASE,
+)
+_NUMBER_STYLE = re.compile(r"user-select: ?none|select-none|table-cell|text-right")
+_POPUP = re.compile(
+    r"(?:^|[\s_-])(?:pop-?up|popover|popper|tooltip-?(?:text|content|box)|hover-?(?:card|info)"
+    r"|completion-list|error-behind)(?:-(?:container|content|wrapper))?(?:\s|$)",
+    re.IGNORECASE,
+)
+# What Twoslash shows between the lines: a compiler's error, a type or a value.
+_REMARK = re.compile(r"(?:^|[\s-])(?:meta-line|tag-line)(?:\s|$)|^error$")
+_CHANGE = re.compile(
+    r"(?:^|[\s_-])(?:(add|added|addition|ins|insert|inserted|plus)"
+    r"|remove|removed|del|delete|deleted|deletion|minus)(?:$|[\s_-])"
+)
+_BADGE = re.compile(r"(?:^|[\s_-])lang(?:uage)?(?:$|\s|[-_]?(?:label|badge|name|tag))", re.I)
+_KEEPS_SPACES = re.compile(r"white-?space(?:: ?|-)pre(?!-line)")
+_MONOSPACE = re.compile(r"mono|courier|consolas|menlo|code", re.IGNORECASE)
+_HIGHLIGHTER = re.compile(
+    r"(?<!\S)(?:hljs|shiki|prism-code|view-lines|ace_text-layer|code-?block|language-\w+)(?!\S)",
     re.IGNORECASE,
 )
 _SOURCE_SPACE = re.compile(r"[ \t\r\n]+")
 _MAX_GUTTER_NODES = 20
+# A badge and a column of line numbers stand beside the code or one of its nearest wrappers.
+_MAX_WRAPPERS = 3
 _NOT_CODE = {"ttc", "toolbar", "viewcode-back"}
 _LINE_TAGS = {"div", "p", "li", "tr", "pre"}
 _LINE_CLASSES = {"line", "token-line", "code-line", "cm-line", "ec-line"}
+# Elements that make a `div` more than code.
+_NOT_IN_CODE = "pre, p, h1, h2, h3, h4, h5, h6, ul, img"
+_ADDED, _REMOVED = "+", "-"
+
+
+@dataclass(slots=True)
+class _Piece:
+    """Some text of a code block. `change` is that of its line, or of these words only."""
+
+    text: str
+    change: str = ""
+    is_inline: bool = False
+
+
+def read_code(pre: LexborNode) -> tuple[str, str]:
+    """Return a block's code and language. One with marked changes is written as a diff."""
+    is_typeset = _is_typeset(pre)
+    is_plain = not is_typeset and not _NOT_PLAIN.search(pre.inner_html or "")
+    pieces = [_Piece(pre.text())] if is_plain else _pieces(pre, flowed=is_typeset)
+    is_diff = any(piece.change in (_ADDED, _REMOVED) for piece in pieces)
+    text = "\n".join(_diff_lines(pieces)) if is_diff else "".join(piece.text for piece in pieces)
+    if is_typeset:
+        text = "\n".join(line.strip(" ") for line in text.split("\n"))
+    elif _numbers_next_cell(pre, text):
+        return "", ""
+    lines = text.replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    code = strip_invisible_in_code("\n".join(lines[first:]))
+    return code, "diff" if is_diff else _language(pre)
 
 
 def is_gutter(node: LexborNode, classes: str) -> bool:
+    """Tell whether an element is named as line numbers, and holds nothing else."""
     if not _GUTTER.search(classes):
         return False
     for count, inner in enumerate(node.traverse(include_text=True)):
@@ -38,25 +98,76 @@ def is_gutter(node: LexborNode, classes: str) -> bool:
     return True
 
 
-def code_text(pre: LexborNode) -> str:
-    text = _by_lines(pre) if _NOT_PLAIN.search(pre.inner_html or "") else pre.text()
-    if _is_typeset(pre):
-        text = "\n".join(line.strip(" ") for line in _by_lines(pre, flowed=True).split("\n"))
-    elif _numbers_next_cell(pre, text):
+def is_popup(node: LexborNode) -> bool:
+    """Tell whether an element inside code shows only while the pointer is over a word."""
+    return _names_a_popup(node.attrs.sget("class")) or node.attrs.get("role") == "tooltip"
+
+
+def holds_code(node: LexborNode, classes: str, style: str) -> bool:
+    """Tell whether an element other than `pre` is a code block, by its styles or its lines."""
+    kind = _code_styling(classes, style)
+    if not kind or node.css_first(_NOT_IN_CODE):
+        return False
+    if kind == "preformatted":
+        return True
+    lines = list(islice(node.iter(), 2))
+    if len(lines) == 1 and lines[0].tag == "code":
+        return "\n" in lines[0].text().strip() or lines[0].css_first("div, .line") is not None
+    is_lined = len(lines) > 1 and all(_is_line(x) and x.tag == lines[0].tag for x in lines)
+    is_alike = is_lined and lines[0].attrs.sget("class")[:4] == lines[1].attrs.sget("class")[:4]
+    return is_alike or (bool(node.text(deep=False).strip()) and "\n" in node.text().strip())
+
+
+def badge_before(pre: LexborNode, language: str) -> str:
+    """Return the text of the label that names a block's language just before it, if it has one."""
+    node: LexborNode | None = pre
+    for _ in range(_MAX_WRAPPERS):
+        before = node.prev if node else None
+        for _ in range(2 * _MAX_WRAPPERS):
+            if before is None or (before.tag != "button" and not _is_blank(before)):
+                break
+            before = before.prev
+        if before is not None:
+            return _badge_text(before, language) if before.tag in ("span", "div") else ""
+        node = node and node.parent
+    return ""
+
+
+def _is_blank(node: LexborNode) -> bool:
+    return node.is_empty_text_node or (not node.is_text_node and node.first_child is None)
+
+
+def _badge_text(holder: LexborNode, language: str) -> str:
+    nodes = list(islice(holder.traverse(include_text=True), 2 * _MAX_GUTTER_NODES))
+    text = next((x for x in nodes if x.is_text_node and not x.is_empty_text_node), None)
+    if text is None or text.parent is None or holder.css_first("p, code"):
         return ""
-    lines = text.replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
-    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    return strip_invisible_in_code("\n".join(lines[first:]))
+    name = text.text().strip()
+    is_badge = name.lower() == language or _BADGE.search(text.parent.attrs.sget("class"))
+    return name if is_badge and _NAME.fullmatch(name) else ""
+
+
+@lru_cache(maxsize=4096)
+def _names_a_popup(classes: str) -> bool:
+    return _POPUP.search(classes) is not None
+
+
+@lru_cache(maxsize=20_000)
+def _code_styling(classes: str, style: str) -> str:
+    both = f"{classes[:600]} {style[:600]}"
+    if _KEEPS_SPACES.search(both) and _MONOSPACE.search(both):
+        return "preformatted"
+    return "highlighted" if _HIGHLIGHTER.search(classes[:600]) else ""
 
 
 def _is_typeset(code: LexborNode) -> bool:
-    """In a paragraph, only `br` ends a line and only a no-break space indents one."""
+    """Tell whether code is in a paragraph, where only `br` ends a line."""
     in_paragraph = code.tag == "code" and code.parent is not None and code.parent.tag == "p"
     return in_paragraph and code.css_first("br") is not None
 
 
 def _numbers_next_cell(pre: LexborNode, text: str) -> bool:
-    """Line numbers in a table's first column, with no class that says so."""
+    """Tell whether a block is the line numbers in a table's first column."""
     cell = pre.parent
     if not text.lstrip().startswith("1") or cell is None or cell.tag != "td":
         return False
@@ -69,11 +180,16 @@ def _numbers_next_cell(pre: LexborNode, text: str) -> bool:
     return one_row and len(row.css("pre")) == 2
 
 
-def code_language(pre: LexborNode) -> str:
-    """From the block's own attributes, its `code` element's or its wrappers'."""
+def _language(pre: LexborNode) -> str:
+    """Return the language that the block, its `code` element or one of its wrappers names."""
+    if "mermaid" in pre.attrs.sget("class").split():
+        return "mermaid"
     nodes = [pre.css_first("code"), pre]
-    for _ in range(3):
-        nodes.append(nodes[-1] and nodes[-1].parent)
+    for _ in range(_MAX_WRAPPERS):
+        wrapper = nodes[-1] and nodes[-1].parent
+        while wrapper and wrapper.tag in ("td", "tr", "tbody"):  # a table with line numbers
+            wrapper = wrapper.parent
+        nodes.append(wrapper)
     for node in nodes:
         if node is None or not node.is_element_node:
             continue
@@ -86,17 +202,19 @@ def code_language(pre: LexborNode) -> str:
     return ""
 
 
-def _by_lines(pre: LexborNode, *, flowed: bool = False) -> str:
-    """For highlighters that put each line in an element, with or without a newline after it."""
-    parts: list[str] = []
-    pending: list[LexborNode | int] = [*pre.iter(include_text=True)]
-    pending.reverse()
-    just_broke = False
+def _pieces(pre: LexborNode, *, flowed: bool) -> list[_Piece]:
+    """Read code that may have each line in an element, with or without a newline after it."""
+    pieces: list[_Piece] = []
+    # A number stands for the end of a line element that began at that piece.
+    pending: list[tuple[LexborNode | int, str, bool]] = [
+        (node, "", False) for node in list(pre.iter(include_text=True))[::-1]
+    ]
+    just_broke, is_twoslash = False, "twoslash" in pre.attrs.sget("class")
     while pending:
-        node = pending.pop()
-        if isinstance(node, int):  # the end of a line that began at that position
-            if len(parts) == node or not parts[-1].endswith("\n"):
-                parts.append("\n")
+        node, change, is_inline = pending.pop()
+        if isinstance(node, int):
+            if len(pieces) == node or not pieces[-1].text.endswith("\n"):
+                pieces.append(_Piece("\n", change))
                 just_broke = True
         elif node.is_text_node or node.tag == "br":
             text = node.text_content or "\n"
@@ -105,28 +223,73 @@ def _by_lines(pre: LexborNode, *, flowed: bool = False) -> str:
             if text.isspace() and _is_padding(node):
                 continue
             if text := text.removeprefix("\n") if just_broke and node.is_text_node else text:
-                parts.append(text)
+                pieces.append(_Piece(text, change, is_inline))
             just_broke = False
-        elif node.is_element_node and node.tag != "button":
-            classes = node.attributes.get("class") or ""
-            if is_gutter(node, classes) or classes in _NOT_CODE or _is_unselectable_number(node):
-                continue
-            if node.tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(classes.split()):
-                pending.append(len(parts))
-            pending.extend(list(node.iter(include_text=True))[::-1])
-    return "".join(parts)
+        elif node.tag == "div" and is_twoslash and _REMARK.search(node.attrs.sget("class")):
+            pieces.append(_Piece(f"// {' '.join(node.text(separator=' ').split())}\n"))
+        elif node.is_element_node and not _is_decoration(node, node.attrs.sget("class")):
+            is_line = _is_line(node)
+            if marked := (is_line or node.tag in ("ins", "del", "td")) and _change(node):
+                change, is_inline = marked, node.tag in ("ins", "del")
+            pending += [(len(pieces), change, False)] if is_line else []
+            children = list(node.iter(include_text=True))[::-1]
+            pending += [(child, change, is_inline) for child in children]
+    return pieces
 
 
-def _is_unselectable_number(node: LexborNode) -> bool:
-    style = node.attrs.sget("style")
-    inner = node.first_child if "user-select:none" in style.replace(" ", "") else None
-    if inner is None or inner.next is not None:
+def _is_line(node: LexborNode) -> bool:
+    if node.tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(node.attrs.sget("class").split()):
+        return True
+    return "data-line" in node.attrs and node.tag == "span" and node.first_child is not None
+
+
+def _change(node: LexborNode) -> str:
+    """Return the sign of an element that is marked as added or removed."""
+    names = f"{node.tag} {node.attrs.sget('class')} {node.attrs.sget('data-diff')}"
+    found = _CHANGE.search(names.replace("Line", "-line").lower())
+    return "" if not found else _ADDED if found[1] else _REMOVED
+
+
+def _diff_lines(pieces: list[_Piece]) -> Iterator[str]:
+    """Yield each line after its sign. One with changed words comes twice: before and after."""
+    lines: list[list[_Piece]] = [[]]
+    for piece in pieces:
+        for number, text in enumerate(piece.text.split("\n")):
+            lines += [[]] if number else []
+            lines[-1] += [_Piece(text, piece.change, piece.is_inline)] if text else []
+    texts = ["".join(piece.text for piece in line) for line in lines]
+    signs = [next((x.change for x in line if x.change and not x.is_inline), "") for line in lines]
+    # A removed item of a YAML list starts with a hyphen too, so only a plus sign is proof.
+    has_signs = _ADDED in signs and all(map(str.startswith, texts, signs))
+    for line, text, sign in zip(lines, texts, signs, strict=True):
+        if has_signs or not text:
+            yield text
+        elif sign or not any(piece.change for piece in line):
+            yield f"{sign or ' '}{text}"
+        else:
+            for own, other in ((_REMOVED, _ADDED), (_ADDED, _REMOVED)):
+                if (version := "".join(x.text for x in line if x.change != other)).strip():
+                    yield own + version
+
+
+def _is_decoration(node: LexborNode, classes: str) -> bool:
+    """Tell whether an element inside code is a button, a pop-up or a line number."""
+    if node.tag == "button" or classes in _NOT_CODE or is_popup(node) or is_gutter(node, classes):
+        return True
+    inner = node.first_child
+    if (
+        inner is None
+        or inner.next is not None
+        or not (inner.text_content or "").strip().isdecimal()
+    ):
         return False
-    return (inner.text_content or "").strip().isdecimal()
+    is_first_cell = node.tag == "td" and node.next is not None
+    is_set_apart = _NUMBER_STYLE.search(f"{classes} {node.attrs.sget('style')}") is not None
+    return is_first_cell or is_set_apart or node.attrs.get("aria-hidden") == "true"
 
 
 def _is_padding(space: LexborNode) -> bool:
-    """Space between a table's rows, or the newline that gives an empty line its height."""
+    """Tell whether space is between a table's rows, or only gives an empty line its height."""
     parent = space.parent
     if parent is None or parent.tag in ("table", "tbody", "tr"):
         return True

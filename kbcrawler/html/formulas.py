@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice, zip_longest
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -20,9 +21,12 @@ _SIGNS |= {"msubsup": "_^", "munderover": "_^"}
 # MathJax's HTML has the parts from top to bottom. These are their places in MathML's order.
 _DRAWN_ORDER = {"mroot": (1, 0), "mover": (1, 0), "msubsup": (0, 2, 1), "munderover": (1, 2, 0)}
 _ELEMENTS = _TOKENS | _SIGNS.keys() | words("mrow msqrt mroot mtable mtr mtd mstyle texatom")
+_KATEX_STACKS = words("mfrac msupsub op-limits sqrt mtable accent")
 _GLYPH = re.compile(r"(?:mjx-c|^)([0-9A-F]{2,5})\b")
-_ATOM = re.compile(r"[\d.]+|[^\W\d_]+|.|\([^()]*\)")
-_LETTER_OR_DIGIT = re.compile(r"\d|[^\W\d]")
+_ATOM = re.compile(r"[\d.]+|.|\([^()]*\)")
+_FUNCTION = re.compile("[a-z]{3}")  # such as sin, log or lim
+_FRACTION = re.compile(r"(?:[\w.]++|\(.*\))/(?:[\w.]++|\(.*\))")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _INVISIBLE_OPERATORS = {0x2061: " ", 0x2062: "", 0x2063: ",", 0x2064: "+"}
 _ACCENTS = dict(
     zip("^ˆ~˜¯‾→˙¨", "\u0302\u0302\u0303\u0303\u0304\u0304\u20d7\u0307\u0308", strict=True)
@@ -31,7 +35,7 @@ _ACCENTS = dict(
 
 def replace_formulas(tree: LexborHTMLParser, html: str) -> None:
     """Keep one copy of each formula. Renderers ship up to three: MathML, TeX and a drawing."""
-    if "<math" not in html and "math/tex" not in html and "<mjx-container" not in html:
+    if not any(word in html for word in ("<math", "math/tex", "<mjx-container", "katex-html")):
         return
     for node in outermost(tree.css(_FORMULAS)):
         if formula := _formula(node):
@@ -45,7 +49,38 @@ def _formula(node: LexborNode) -> str:
     if source:
         return source.text()
     math = node.css_first("math") or node.css_first("mjx-math, [data-mml-node=math]")
-    return (math.attrs.get("alttext") or _written(math, 0)) if math else ""
+    if math:
+        return math.attrs.get("alttext") or _written(math, 0)
+    return _katex(node, 0) if node.css_first(".katex-html") else ""
+
+
+def _katex(node: LexborNode, depth: int) -> str:
+    """Write out KaTeX's drawing, if a page has no other copy. It stacks parts bottom first."""
+    if not node.is_element_node or depth > _MAX_DEPTH:
+        return node.text().replace("\u200b", "")
+    kinds = _KATEX_STACKS.intersection(node.attrs.sget("class").replace("katex-", "").split())
+    children = list(node.iter(include_text=True))
+    if not kinds:
+        return _in_a_row([_katex(child, depth + 1) for child in children])
+    stacks = [
+        stack
+        for child in children
+        if child.is_element_node and (stack := child.css_first(".vlist"))
+    ]
+    columns = [[text for row in x.iter() if (text := _katex(row, depth + 1))] for x in stacks]
+    rows = columns[-1] if columns else []
+    has_lower = any("vlist-t2" in (child.attributes.get("class") or "") for child in node.iter())
+    if "msupsub" in kinds or "op-limits" in kinds:
+        base = rows.pop(has_lower) if "op-limits" in kinds and len(rows) > has_lower else ""
+        return base + "".join(map(str.__add__, "_^" if has_lower else "^", map(_grouped, rows)))
+    if "sqrt" in kinds:
+        return _combined("mroot", rows + columns[0]) if columns[1:] else _combined("msqrt", rows)
+    if "mtable" in kinds:
+        return "; ".join(", ".join(row) for row in zip_longest(*columns, fillvalue=""))
+    if "accent" in kinds:
+        return _combined("mover", rows)
+    has_bar = stacks and any(row.css_first(".frac-line") for row in islice(stacks[0].iter(), 1, 2))
+    return _combined("mfrac" if has_bar else "mtr", rows[::-1])
 
 
 def _name(node: LexborNode) -> str:
@@ -85,9 +120,9 @@ def _written(node: LexborNode, depth: int) -> str:
     parts = [_written(child, depth + 1) for child in _children(node)]
     if name in ("msqrt", "mroot"):
         parts = [part for part in parts if part not in ("√", "")]
-    order = _DRAWN_ORDER.get(name, ()) if (node.tag or "").startswith("mjx-") else ()
-    if len(order) == len(parts):
-        parts = [parts[place] for place in order]
+    is_drawn = (node.tag or "").startswith("mjx-") or (node.tag == "g" and name == "msubsup")
+    if is_drawn and len(_DRAWN_ORDER.get(name, ())) == len(parts) > 0:
+        parts = [parts[place] for place in _DRAWN_ORDER[name]]
     if name == "mfrac" and _has_no_bar(node):
         return ", ".join(parts)
     if name == "mfenced":
@@ -101,7 +136,9 @@ def _combined(name: str, parts: list[str]) -> str:
         return parts[0] + _ACCENTS[parts[1]]
     if name in _SIGNS and len(parts) == len(_SIGNS[name]) + 1:
         scripts = zip(_SIGNS[name], parts[1:], strict=True)
-        return _grouped(parts[0]) + "".join(sign + _grouped(part) for sign, part in scripts)
+        base = parts[0].strip()
+        base = base if _FUNCTION.fullmatch(base) else _grouped(base)
+        return base + "".join(sign + _grouped(part) for sign, part in scripts)
     if name == "msqrt":
         return f"sqrt({_in_a_row(parts)})"
     if name == "mroot" and len(parts) == 2:
@@ -115,6 +152,8 @@ def _in_a_row(parts: list[str]) -> str:
     """Join parts, with a space where a power or a denominator would take in what follows it."""
     row: list[str] = []
     for part in filter(None, parts):
+        if row and (part[0].isalnum() or part[0] == "(") and _FRACTION.fullmatch(row[-1][:200]):
+            row[-1] = f"({row[-1]})"
         if row and _LETTER_OR_DIGIT.match(part) and _LETTER_OR_DIGIT.match(row[-1][-1]):
             is_simple = len(part) == 1 and (len(row[-1]) == 1 or row[-1].isdigit())
             row += [] if is_simple else [" "]

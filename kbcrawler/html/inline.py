@@ -1,19 +1,21 @@
-"""Elements inside running text: emphasis, code, links, images and spans."""
+"""Reads the elements inside running text: emphasis, code, links, images and spans."""
 
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from urllib.parse import quote, unquote, urljoin
 
 from selectolax.lexbor import LexborNode
 
-from kbcrawler.html.builder import CROSS, Builder
+from kbcrawler.html.builder import CROSS, TASK_BOXES, Builder
 from kbcrawler.html.controls import (
     is_invitation,
     repeats_for_screen_readers,
     short_text,
 )
 from kbcrawler.html.hints import Attributes, Hints, hints_of
+from kbcrawler.html.icons import NO, YES, IconShapes, named_meaning
 from kbcrawler.html.markdown import escape_inline, write
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import has_money
@@ -26,15 +28,26 @@ _DOWNLOAD = re.compile(
 )
 _FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif)\b|_|^\S*\d{3}|^\S+-\S+-\S+$", re.I)
 _FIGURE_SIGN = re.compile(f"[%{CURRENCY_SIGNS}]")
-_YES = re.compile(r"\b(?:check|checkmark|tick|yes|done|included)\b")
-_NO = re.compile(
-    r"\b(?:times|cross|xmark|close|minus|remove|cancel|excluded|not.included)\b"
-    r"|(?:icon|lucide|bi|feather)-(?:x|no)\b|\b(?:x|no)(?:-mark|-circle|-icon|\.\w{3})\b"
-)
+
+# What to do when an element ends. True means nothing, and False that it is not entered at all.
+Ending = Callable[[], None] | bool
+
+MARKS = {"b": "b", "strong": "b", "em": "em", "i": "em", "del": "del", "s": "del", "sup": "sup"}
+MARKS |= {"strike": "del", "code": "code", "kbd": "code", "samp": "code", "tt": "code", "q": "q"}
+_PERMALINKS = {"", "¶", "#", "§", "🔗", "∞", "◆", "link", "permalink", "↩", "↩︎", "↑", "[docs]"}
+_LINKS_TO_SOURCE = {"[source]", "[docs]", "source", "[src]", "edit", "[edit]"}
+_NAVIGATION = {"next", "prev", "previous", "up", "alternate"}
+_ICONS = "svg, img, i, span, use, title"
+_NO_ITEM = -3
+_MAX_ICONS = 6
+_MAX_ICON_WRAPPERS = 4
+# So many cells of a row are looked at. In a CSS grid, all the table's cells are one row.
+_MAX_ROW = 16
+NOT_INCLUDED = {"no", "not included", "excluded", "unavailable", "not available"}
 
 
 def written_link(text: str, attributes: Attributes, base: str) -> str:
-    """The link's text, with its target where a reader could not do without it."""
+    """Return a link's text, with its target where a reader could not do without it."""
     href = (attributes.get("href") or "").strip()
     if not text and ":" not in href:
         return ""
@@ -68,7 +81,7 @@ def _with_contact(text: str, target: str, scheme: str) -> str:
 
 
 def informative_alt(alt: str) -> bool:
-    """A description or a credential informs; a file's name, a caption word or a logo does not."""
+    """Tell whether alt text is a description or a credential, and not a file name or a logo."""
     if _FILE_NAME.search(alt[:300]) or _is_decoration(alt):
         return False
     if alt.count(" ") >= 4:
@@ -79,15 +92,12 @@ def informative_alt(alt: str) -> bool:
 
 
 def icon_meaning(attributes: Attributes, symbol: str = "") -> str:
-    """What an icon says by its label or, failing that, by its name."""
+    """Return what an icon says by its label or, failing that, by its name."""
     label = tidy(attributes.get("aria-label") or attributes.get("alt") or "")
     label = label or tidy(attributes.get("title") or "")
     if label and not _FILE_NAME.search(label[:300]) and not _is_decoration(label):
         return label
-    source = (attributes.get("src") or "").rpartition("/")[2][:100]
-    names = f"{label} {attributes.get('class')} {attributes.get('data-icon')} {source} {symbol}"
-    names = names.lower().replace("_", " ")
-    return "No" if _NO.search(names) else "Yes" if _YES.search(names) else ""
+    return named_meaning(attributes, f"{label} {symbol}")
 
 
 def _only_points(text: str) -> bool:
@@ -98,26 +108,19 @@ def _is_decoration(alt: str) -> bool:
     return ANY_LANGUAGE.contains("decoration", alt)
 
 
-# What to do when an element ends. True means nothing, and False that it is not entered at all.
-Ending = Callable[[], None] | bool
-
-MARKS = {"b": "b", "strong": "b", "em": "em", "i": "em", "del": "del", "s": "del", "sup": "sup"}
-MARKS |= {"strike": "del", "code": "code", "kbd": "code", "samp": "code", "tt": "code", "q": "q"}
-_PERMALINKS = {"", "¶", "#", "§", "🔗", "∞", "◆", "link", "permalink", "↩", "↩︎", "↑", "[docs]"}
-_LINKS_TO_SOURCE = {"[source]", "[docs]", "source", "[src]", "edit", "[edit]"}
-_NAVIGATION = {"next", "prev", "previous", "up", "alternate"}
-_NOT_INCLUDED = {"no", "not included", "excluded", "unavailable", "not available"}
-
-
 class InlineReader:
+    """Writes inline elements into the running text. A method returns what to do at their end."""
+
     def __init__(self, builder: Builder, base: str) -> None:
         self.builder = builder
         self.line = builder.line
         self.base = base
+        self.shapes = IconShapes()
         self.cells = 0
-        self.item_start = -1  # the number of the line that opens the latest list item
+        self.item_start = _NO_ITEM  # the number of the line that opens the latest list item
 
     def mark(self, mark: str) -> Ending:
+        """Begin emphasis, code or struck-out text, unless it would add nothing here."""
         line = self.line
         if mark in line.open or "code" in line.open:
             return True
@@ -126,7 +129,7 @@ class InlineReader:
         return partial(line.end, mark, line.begin(mark))
 
     def code(self, node: LexborNode) -> Ending:
-        """Most code spans hold one text, and need no visit to their children."""
+        """Write a code span. Most hold one text, and need no visit to their children."""
         inner = node.first_child
         if inner is not None and inner.next is None and inner.tag == "span":
             inner = inner.first_child
@@ -139,6 +142,7 @@ class InlineReader:
         return False
 
     def link(self, node: LexborNode, attributes: Attributes, *, button: bool = False) -> Ending:
+        """Begin a link, or note the anchor of a permalink and skip it."""
         href = attributes.get("href")
         if href is None or "a" in self.line.open:
             name = attributes.get("id") or attributes.get("name")
@@ -187,8 +191,9 @@ class InlineReader:
         return before.endswith((".", "!", "?", "…", "…]")) or not (before or self.cells)
 
     def image(self, node: LexborNode, attributes: Attributes) -> None:
+        """Write an image's alt text, if it stands for a word or describes something."""
         alt = tidy(attributes.get("alt") or "")
-        if not alt or self.icon(attributes):
+        if self.icon(node, attributes) or not alt:
             return
         after = node.next and node.next.text_content
         within_text = self.line.last_character() and after and not after.isspace()
@@ -199,19 +204,70 @@ class InlineReader:
         elif not self.builder.titles and "a" not in self.line.open and informative_alt(alt):
             self.builder.alts.append(alt)
 
-    def icon(self, attributes: Attributes) -> bool:
-        """A cross at the start of a list item says that the plan lacks what the item names."""
-        if self.item_start < self.line.number - 2 or self.line.last_character().strip():
+    def opens_item(self) -> bool:
+        """Tell whether a list item has just begun, and has no text yet."""
+        is_new = self.item_start >= self.line.number - 2 and not self.builder.blocks
+        return is_new and not self.line.last_character().strip()
+
+    def icon(self, node: LexborNode, attributes: Attributes) -> bool:
+        """Write a tick or cross in a grid, or a cross that starts a list item. Tell if it did."""
+        if not self.cells and not self.line.open and (verdict := self._in_grid(node)):
+            self.line.raw.append(f" {verdict} ")
+            return True
+        if not self.opens_item():
             return False
-        if icon_meaning(attributes).lower() not in _NOT_INCLUDED:
+        meaning = icon_meaning(attributes)
+        # In a link, a cross closes something or is the logo of X.
+        if not meaning and "a" not in self.line.open:
+            meaning = self.shapes.meaning(node)
+        if meaning.lower() not in NOT_INCLUDED:
             return False
         self.line.raw.append(f"{CROSS} ")
         return True
 
+    def meaning_in(self, cell: LexborNode) -> str:
+        """Return what the icon in a cell says by its label, its name or its shape."""
+        icons = cell.css(_ICONS)[:_MAX_ICONS]
+        for icon in icons:
+            symbol = icon.attrs.get("href") or icon.attrs.get("xlink:href") or short_text(icon)
+            if meaning := icon_meaning(icon.attributes, symbol or ""):
+                return meaning
+        return next(filter(None, map(self.shapes.meaning, icons)), "")
+
+    def _in_grid(self, icon: LexborNode) -> str:
+        """Return Yes or No for an icon that is a value in a comparison table made of `div`s."""
+        cell = icon
+        for _ in range(_MAX_ICON_WRAPPERS):
+            if not (row := cell.parent) or len(cells := list(islice(row.iter(), _MAX_ROW))) > 1:
+                break
+            cell = row
+        else:
+            return ""
+        if not row or len(cells) < 3 or cell.mem_id == cells[0].mem_id or short_text(cell, 20):
+            return ""
+        if cell.tag not in ("div", "span") or (verdict := self.meaning_in(cell)) not in (YES, NO):
+            return ""
+        # The handles of an accordion and the button that closes a dialog have no tick near them.
+        rows = (x for x in (row, _beside(row, "prev"), _beside(row, "next")) if x)
+        for others in (list(islice(near.iter(), _MAX_ROW)) for near in rows):
+            if len(others) == len(cells) and not (
+                others[0].css_first(_ICONS) and not short_text(others[0])
+            ):
+                marks = [self.meaning_in(x) for x in others[1:] if short_text(x, 20) == ""]
+                if YES in marks and marks.count(YES) + marks.count(NO) > 1:
+                    return verdict
+        return ""
+
+    def task(self, *, is_done: bool) -> None:
+        """Write the box that starts an item of a task list."""
+        self.line.add_markdown(TASK_BOXES[is_done])
+        self.item_start = _NO_ITEM
+
     def span(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
+        """Begin a span, which its styles may strike out, draw as an icon or set apart."""
         if is_struck(attributes, hints):
             return self.mark("del")
-        if hints.icon and (self.icon(attributes) or _is_ligature(node, attributes)):
+        if hints.icon and (self.icon(node, attributes) or _is_ligature(node, attributes)):
             return False
         if hints.block:
             self.line.set_apart()
@@ -219,9 +275,9 @@ class InlineReader:
         return node.tag != "span" or self.part_from_sibling(node, "span")
 
     def part_from_sibling(self, node: LexborNode, tag: str) -> bool:
-        """Styles set two elements apart where the source has no space, unless they share a word.
+        """Add a space between two elements that only styles set apart.
 
-        False if the element only repeats the one before it.
+        Returns False if the element only repeats the one before it.
         """
         last = self.line.last_character()
         if not last or last.isspace() or "code" in self.line.open:
@@ -254,6 +310,14 @@ def is_struck(attributes: Attributes, hints: Hints) -> bool:
     if hints.struck or "line-through" in (attributes.get("style") or ""):
         return True
     return "data-hook" in attributes and hints_of(attributes["data-hook"] or "").struck
+
+
+def _beside(node: LexborNode, direction: str) -> LexborNode | None:
+    """Return the element before (`prev`) or after (`next`) this one."""
+    other: LexborNode | None = getattr(node, direction)
+    while other is not None and not other.is_element_node:
+        other = getattr(other, direction)
+    return other
 
 
 def _are_set_in_a_row(before: LexborNode, node: LexborNode) -> bool:

@@ -1,4 +1,4 @@
-"""How each element is written, and how a page's text is kept from becoming structure."""
+"""Writes elements as Markdown, and escapes text that would be read as markup."""
 
 import re
 from collections.abc import Callable
@@ -26,10 +26,12 @@ _NO_PARENTS: frozenset[str] = frozenset()
 
 
 def one_line(text: str) -> str:
+    """Return the text on one line, without invisible characters."""
     return " ".join(strip_invisible(" ".join(text.split())).split())
 
 
 def escape_inline(text: str) -> str:
+    """Escape what would become a tag, a link, code or emphasis, and nothing else."""
     if not _MAY_BE_MARKUP.search(text):
         return text
     text = _MARKUP.sub(r"\1\1\\\2", text)
@@ -37,13 +39,14 @@ def escape_inline(text: str) -> str:
 
 
 def escape_line_starts(text: str) -> str:
+    """Escape the starts of lines that would become a heading, a quote, a fence or a rule."""
     if text[0].isalpha() and "\n" not in text:
         return text
     return _BLOCK_START.sub(r"\1\\", text)
 
 
 def unmarked(code: str) -> str:
-    """Code cannot be escaped, so the one string that marks a page in exports changes case."""
+    """Change the case of the string that marks a page in exports, as code cannot be escaped."""
     return code.replace("<!-- SOURCE:", "<!-- source:")
 
 

@@ -1,4 +1,4 @@
-"""Elements that give a block its kind: headings, code, quotes, lists and tables."""
+"""Reads the elements that give a block its kind: headings, code, quotes, lists and tables."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,18 +6,21 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.html.builder import Builder
-from kbcrawler.html.code import code_language, code_text
+from kbcrawler.html.builder import CROSS, Builder
+from kbcrawler.html.code import badge_before, read_code
 from kbcrawler.html.controls import short_text
+from kbcrawler.html.diagrams import diagram_lines
 from kbcrawler.html.hints import Attributes, hints_of
-from kbcrawler.html.inline import Ending, InlineReader, icon_meaning
-from kbcrawler.html.markdown import write
+from kbcrawler.html.icons import NO
+from kbcrawler.html.inline import NOT_INCLUDED, Ending, InlineReader
+from kbcrawler.html.markdown import escape_inline, escape_line_starts, write
 from kbcrawler.html.tables import MAX_COLUMNS, Cell, Table
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 # The tag that an element with this role is read as.
 BY_ROLE = {"heading": "h2", "table": "table", "grid": "table", "row": "tr", "cell": "td"}
 BY_ROLE |= {"gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_ICON_TAGS = ("svg", "img", "i", "span")
 _ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
@@ -30,6 +33,8 @@ class _List:
 
 
 class StructureReader:
+    """Has a method in `by_tag` for each such element, which returns what to do at its end."""
+
     def __init__(self, builder: Builder, inline: InlineReader) -> None:
         self.builder = builder
         self.inline = inline
@@ -47,6 +52,7 @@ class StructureReader:
         }
 
     def title(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
+        """Begin a heading, or a bold line for a summary, a term or a caption."""
         if self.builder.titles and tag not in HEADINGS:
             return True
         builder = self.builder
@@ -70,9 +76,29 @@ class StructureReader:
         return end
 
     def code(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
-        if code := code_text(node):
-            self.builder.add(Block("code", write("pre", code, {"language": code_language(node)})))
+        """Add a code block, in place of any badge with its language that was just read."""
+        if (svg := node.css_first("svg")) and self.diagram(svg):
+            return False
+        code, language = read_code(node)
+        if code:
+            self.builder.flush()
+            blocks = self.builder.blocks
+            is_word = blocks and blocks[-1].kind == "paragraph" and " " not in blocks[-1].markdown
+            if is_word and blocks[-1].markdown == badge_before(node, language):
+                badge = blocks.pop().markdown.lower()
+                language = language or badge
+            self.builder.add(Block("code", write("pre", code, {"language": language})))
         return False
+
+    def diagram(self, svg: LexborNode) -> bool:
+        """Add a drawing's arrows and labels as a list, and tell whether it has any."""
+        builder = self.builder
+        lines = [] if builder.titles or "a" in builder.line.open else diagram_lines(svg)
+        if lines:
+            builder.flush()
+            texts = (escape_line_starts(escape_inline(line)) for line in lines)
+            builder.add_list([("-", [Block("paragraph", text)]) for text in texts])
+        return bool(lines)
 
     def _quote(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
         self.builder.push()
@@ -113,6 +139,8 @@ class StructureReader:
             letter = _letter(number, parent.style)
         builder.push()
         self.inline.item_start = builder.line.number
+        if (state := attributes.get("data-checked")) in ("true", "false"):
+            self.inline.task(is_done=state == "true")
 
         def end() -> None:
             inner = builder.pop()
@@ -142,15 +170,28 @@ class StructureReader:
 
         def end() -> None:
             self.inline.cells -= 1
-            icon = _icon_in(node) if not self.builder.blocks and node.first_child else ""
-            if icon:
-                self.builder.line.raw.append(icon)
-                self.builder.line.linked += len(icon) if node.css_first("a[href]") else 0
+            icon = self._add_icon(node) if node.first_child else ""
             group = node.parent and node.parent.parent
             header = tag == "th" or (group is not None and group.tag == "thead")
             row.append(Cell(self.builder.pop(), header, *cell_spans(attributes), bool(icon)))
 
         return end
+
+    def _add_icon(self, cell: LexborNode) -> str:
+        """Write what the icon in a cell means, if it has no text. A cross before text is kept."""
+        blocks, line = self.builder.blocks, self.builder.line
+        if not blocks:
+            if meaning := self.inline.meaning_in(cell):
+                line.raw.append(meaning)
+                line.linked += len(meaning) if cell.css_first("a[href]") else 0
+            return meaning
+        first = cell.first_child
+        first = first.next if first and first.is_empty_text_node else first
+        if first and first.tag in _ICON_TAGS and short_text(first) == "":
+            is_said = blocks[0].kind != "paragraph" or blocks[0].markdown.lower() in NOT_INCLUDED
+            if not is_said and self.inline.meaning_in(first) == NO:
+                blocks[0].markdown = f"{CROSS} {blocks[0].markdown}"
+        return ""
 
 
 def cell_spans(attributes: Attributes) -> tuple[int, int]:
@@ -166,15 +207,6 @@ def _letter(number: int, style: str) -> str:
     roman = "x" * (number // 10) + _ROMAN[number % 10]
     letter = chr(ord("a") + number - 1) if style in "aA" else roman
     return letter.upper() if style.isupper() else letter
-
-
-def _icon_in(cell: LexborNode) -> str:
-    """In a comparison table the icons are the data."""
-    for icon in cell.css("svg, img, i, span, use, title")[:6]:
-        symbol = icon.attrs.sget("href") or icon.attrs.sget("xlink:href") or short_text(icon) or ""
-        if meaning := icon_meaning(icon.attributes, symbol):
-            return meaning
-    return ""
 
 
 def _number(value: str | None, default: int = 1, limit: int = 10**8) -> int:

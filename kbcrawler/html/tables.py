@@ -1,4 +1,4 @@
-"""A table's cells as a Markdown table, or as plain blocks where it only lays out the page."""
+"""Writes a table as Markdown, or as plain blocks where it only lays out the page."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,10 +10,14 @@ MAX_COLUMNS = 60
 # A spanning cell's text is repeated in each place that it covers, if it is no longer than this.
 _REPEATED_LENGTH = 120
 _PIPE = re.compile(r"\\?\|")
+_BORDER = re.compile(r"(?<!\\)\|")
+_LONGEST_LABEL = 60
 
 
 @dataclass(slots=True)
 class Cell:
+    """A cell's blocks, and how many columns and rows it covers. `icon` means it has no text."""
+
     blocks: list[Block]
     header: bool = False
     columns: int = 1
@@ -23,10 +27,13 @@ class Cell:
 
 @dataclass(slots=True)
 class Table:
+    """The cells of a table, row by row."""
+
     rows: list[list[Cell]] = field(default_factory=list)
     presentation: bool = False
 
     def blocks(self) -> list[Block]:
+        """Return one table block, or the cells' own blocks if the table holds no data."""
         rows = _without_note_icon([row for row in self.rows if row])
         filled = [[cell for cell in row if cell.blocks] for row in rows]
         inner = [block for row in filled for cell in row for block in cell.blocks]
@@ -67,9 +74,10 @@ def _is_layout(rows: list[list[Cell]]) -> bool:
     if len(rows) == 1 and len(rows[0]) == 2 and rows[0][0].icon:  # a note beside its sign
         return True
     headed = all(cell.header for cell in rows[0])
+    too_rich = ("code",) if headed or _has_row_labels(rows) else ("code", "table")
     for cell in (cell for row in rows for cell in row):
         blocks = cell.blocks
-        if any(block.kind in ("code", "table") or block.zone != "main" for block in blocks):
+        if any(block.kind in too_rich or block.zone != "main" for block in blocks):
             return True
         if headed or cell.header:
             continue
@@ -81,10 +89,29 @@ def _is_layout(rows: list[list[Cell]]) -> bool:
     return False
 
 
+def _has_row_labels(rows: list[list[Cell]]) -> bool:
+    """Tell whether each row starts with a short label, as the rows that lay out a page do not."""
+    labels = [row[0].blocks for row in rows if len(row) > 1]
+    return len(labels) > 1 and all(
+        len(label) == 1 and len(label[0].markdown) <= _LONGEST_LABEL and not label[0].linked
+        for label in labels
+    )
+
+
+def _lines(block: Block) -> list[str]:
+    """Return a block's lines. Each row of a table is one, with its values under their headers."""
+    lines = block.markdown[block.level :].split("\n")
+    if block.kind != "table":
+        return lines
+    header, _, *rows = ([x.strip() for x in _BORDER.split(line)[1:-1]] for line in lines)
+    if not any(header):
+        return [(": " if len(row) == 2 else ", ").join(filter(None, row)) for row in rows]
+    named = (zip(header, row, strict=False) for row in rows)
+    return [", ".join(f"{name}: {x}" if name else x for name, x in row if x) for row in named]
+
+
 def _text(cell: Cell) -> str:
-    lines = [
-        line.strip() for b in cell.blocks for line in b.markdown[b.level :].split("\n") if line
-    ]
+    lines = [line.strip() for block in cell.blocks for line in _lines(block) if line]
     # A line break parts two values more than a space does.
     parted = [line if cell.header or line[-1:] in ".,:;!?" else f"{line};" for line in lines[:-1]]
     text = " ".join(parted + lines[-1:])

@@ -1,4 +1,4 @@
-"""One pass over the tree, without recursion, that turns it into blocks."""
+"""Turns a page's tree into blocks, in one pass and without recursion."""
 
 import re
 from functools import partial
@@ -7,7 +7,8 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import words
-from kbcrawler.html.builder import MAX_NESTING, Builder, RunningText
+from kbcrawler.html.builder import HTTP_METHOD, MAX_NESTING, Builder, RunningText
+from kbcrawler.html.code import holds_code, is_popup
 from kbcrawler.html.controls import (
     MOVED,
     button_reading,
@@ -22,6 +23,7 @@ from kbcrawler.html.regions import Regions
 from kbcrawler.html.structures import BY_ROLE, StructureReader
 from kbcrawler.html.tidy import tidy
 from kbcrawler.text.money import find_money, has_money
+from kbcrawler.text.sentences import ends_sentence
 
 _SPANS = words(
     "span font u small big abbr acronym cite dfn var time mark ins sub bdi bdo data nobr wbr"
@@ -36,13 +38,16 @@ _BLOCKS = words(
 _MENU = "- menu\n" * 40
 _MAX_OPTIONS = 50
 _NAMED_PRICE = re.compile(r"\w ?[-–—:(] ?\+? ?[$€£₽₹\d]")
+_ENDPOINT = re.compile(rf"{HTTP_METHOD} ?/")
+_DISPLAY_BLOCK = re.compile(r"display: ?block")
+_CODE_LINES = "div, .line, .token-line, .code-line"
 _FIELDS = words("input select textarea")
 _MAY_HIDE = frozenset({"hidden", "style", MOVED})
 _UNREAD = words("rt rp map datalist head title meter progress embed source link meta noframes")
 
 
 def read_blocks(roots: list[LexborNode], base: str, *, chosen: bool = False) -> list[Block]:
-    """`chosen` roots are content, whatever they look like."""
+    """Return the blocks of some elements. `chosen` roots are content, whatever they look like."""
     walker = Walker(Builder(RunningText()), base, chosen)
     for root in roots:
         walker.walk(root)
@@ -61,6 +66,7 @@ class Walker:
         self.regions = Regions(self.builder, chosen)
 
     def walk(self, root: LexborNode) -> None:
+        """Read an element and all that is in it."""
         line = self.builder.line
         raw, parts, add_text = line.raw, line.parts, line.add_text
         ending = self._block(root, root.tag or "", {}, NO_HINTS)
@@ -90,7 +96,7 @@ class Walker:
 
     def _enter(self, node: LexborNode, tag: str) -> Ending:
         if tag == "span" and "code" in self.builder.line.open:
-            return True
+            return not is_popup(node)
         attributes = node.attributes
         hints = NO_HINTS
         if attributes:
@@ -106,12 +112,26 @@ class Walker:
         if tag in _SPANS:
             if tag == "label":
                 return self._label(node)
+            if attributes and (block := self._span_as_block(node, attributes, hints)):
+                return self._block(node, block, attributes, hints)
             return (
                 self.inline.span(node, attributes, hints) if attributes or tag == "span" else True
             )
         if tag in MARKS:
             return self._mark(node, tag, attributes, hints)
         return self._other(node, tag, attributes, hints)
+
+    def _span_as_block(self, node: LexborNode, attributes: Attributes, hints: Hints) -> str:
+        """Return the tag of the block that a span stands for, if it stands for one."""
+        if (named := attributes.get("data-as")) in _BLOCKS or attributes.get("role") == "paragraph":
+            return named or "p"
+        style = attributes.get("style")
+        if hints.block or (style and _DISPLAY_BLOCK.search(style)):
+            # A shorter one is a line of a title or of an address.
+            is_free = not self.builder.titles and not self.builder.line.open
+            text = short_text(node) if is_free else ""
+            return "p" if text is None or (" " in text and ends_sentence(text)) else ""
+        return ""
 
     def _mark(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
         if hints.icon or hints.struck:
@@ -122,7 +142,8 @@ class Walker:
         ):
             after = node.next
             alone = after is None or (after.is_empty_text_node and after.next is None)
-            if alone and (node.css_first("br") or (attributes and "\n" in node.text().strip())):
+            has_lines = alone and (node.css_first("br") or len(node.css(_CODE_LINES)) > 1)
+            if has_lines or (alone and attributes and "\n" in node.text().strip()):
                 parent = node.parent
                 in_text = ("td", "th", "a", "span") + (() if node.css_first("br") else ("p",))
                 if parent is not None and parent.tag not in in_text:
@@ -137,7 +158,9 @@ class Walker:
         elif tag == "img":
             self.inline.image(node, attributes)
         elif tag == "svg":
-            self.inline.icon(attributes)
+            _ = self.inline.icon(node, attributes) or self.structures.diagram(node)
+        elif tag == "input" and self._is_task_box(node, attributes):
+            self.inline.task(is_done="checked" in attributes)
         elif tag in _FIELDS:
             self.regions.add_field(attributes.get("type"))
             if tag == "select":
@@ -147,6 +170,14 @@ class Walker:
         elif tag not in _UNREAD:
             return self._unknown(node, tag, attributes, hints)
         return False
+
+    def _is_task_box(self, node: LexborNode, attributes: Attributes) -> bool:
+        """Tell whether a checkbox shows the state of a list item, and is no field or switch."""
+        kind = attributes.get("type") if node.tag == "input" else attributes.get("role")
+        if kind != "checkbox" or self.regions.forms or self.regions.menus:
+            return False
+        is_field = "name" in attributes or "id" in attributes or "value" in attributes
+        return self.inline.opens_item() and ("disabled" in attributes or not is_field)
 
     def _unknown(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
         if tag == "noscript":  # a short one asks for JavaScript; a long one is the page without it
@@ -166,7 +197,7 @@ class Walker:
         return self.inline.link(node, attributes, button=hints.button)
 
     def _priced_options(self, select: LexborNode) -> None:
-        """Such as "Large - $60". A choice between budgets is no price list."""
+        """Write options such as "Large - $60". A choice between budgets is no price list."""
         for option in select.css("option")[:_MAX_OPTIONS]:
             text = option.text().strip()
             if len(find_money(text)) == 1 and _NAMED_PRICE.search(text):
@@ -183,8 +214,13 @@ class Walker:
         return True
 
     def _button(self, node: LexborNode, attributes: Attributes, hints: Hints) -> Ending:
-        self.regions.controls += 1
         line = self.builder.line
+        if self._is_task_box(node, attributes):
+            self.inline.task(is_done=attributes.get("aria-checked") == "true")
+            return False
+        if not self.builder.titles and _ENDPOINT.match(short_text(node) or ""):
+            return self._block(node, "div", {}, NO_HINTS)
+        self.regions.controls += 1
         if self.builder.titles:  # the whole heading, or a control beside its words
             return not line.last_character().strip() or "aria-expanded" in attributes
         if line.last_character() and is_in_a_sentence(node):  # "Press Save to finish."
@@ -238,9 +274,16 @@ class Walker:
 
 
 def _read_as(node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> str:
-    """The tag that says what an element is, where its role or class says it instead."""
+    """Return the tag that says what an element is, where its role or class says it instead."""
     if hints.listing and ("fragment" not in node.attrs.sget("class") or _has_lines(node)):
         return "pre"
+    if tag == "div" and attributes:
+        classes = attributes.get("class") or ""
+        is_source = (
+            "mermaid" in classes and "mermaid" in classes.split() and not node.css_first("pre")
+        )
+        if is_source or holds_code(node, classes, attributes.get("style") or ""):
+            return "pre"
     if tag not in ("div", "p"):
         return tag
     return BY_ROLE.get(attributes.get("role") or "") or ("summary" if hints.label else tag)
