@@ -61,6 +61,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
     "kbcrawler.middlewares.pace.PaceMiddleware": 560,
     "kbcrawler.middlewares.render.RenderMiddleware": 570,
+    "kbcrawler.middlewares.openapi.OpenApiMiddleware": 575,
     "kbcrawler.middlewares.block_detection.BlockDetectionMiddleware": 580,
     "kbcrawler.handlers.decoding.DecodingMiddleware": 590,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": 600,

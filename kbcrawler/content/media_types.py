@@ -1,5 +1,6 @@
 """The kinds of body that can be read as a page, and how to recognise each."""
 
+import re
 from pathlib import PurePosixPath
 
 HTML = "text/html"
@@ -34,6 +35,8 @@ LINKED_SUFFIXES = {
     ".odp": ODP,
 }
 OLD_OFFICE_SUFFIXES = (".doc", ".xls", ".ppt", ".pps")
+# A linked file with such a name is read if it describes an API.
+OPENAPI_NAME = re.compile(r"[\w.-]{0,60}(?:openapi|swagger|api-docs)[\w.-]{0,60}\.(?:json|ya?ml)")
 
 PDF_SIGNATURE = b"%PDF-"
 ZIP_SIGNATURE = b"PK\x03\x04"

@@ -7,7 +7,7 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from kbcrawler.content.media_types import LINKED_SUFFIXES, OLD_OFFICE_SUFFIXES
+from kbcrawler.content.media_types import LINKED_SUFFIXES, OLD_OFFICE_SUFFIXES, OPENAPI_NAME
 from kbcrawler.discovery import url_words
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.scope import Scope
@@ -166,6 +166,8 @@ def _extension(url: str) -> str:
 
 def _is_asset(url: str, names: list[str]) -> bool:
     """/guide/node.js is a page. Should it be a script after all, its media type will tell."""
+    if names and OPENAPI_NAME.fullmatch(names[-1]):
+        return False
     if _extension(url) in url_words.NAMES_IN_DOCS and not url_words.DOCUMENTATION.isdisjoint(names):
         return any(name.strip("_") in url_words.ASSET_FOLDERS for name in names)
     return _extension(url) in url_words.ASSETS and f".{_extension(url)}" not in LINKED_SUFFIXES
