@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.menus import entries
+from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.reading.outline import Item, is_listed, is_statement, items, titled
@@ -102,11 +102,11 @@ def _described_industries(site: Site) -> Iterator[Fact]:
 def find_industries(site: Site) -> list[Fact]:
     """Those that pages describe, or else those that a menu lists."""
     found = list(_described_industries(site))
-    for home in [] if found else site.about("home"):
-        links = {page.url: link for link, page in reversed([*entries(site, "industries_menu")])}
-        found = [
-            Fact(Kind.INDUSTRY_SERVED, subject=link.text, evidence=home.cite(link.text))
-            for link in sorted(links.values(), key=lambda link: link.index)
-            if word_count(link.text) <= 5 and not site.cues.starts("call_to_action", link.text)
-        ]
+    for reading, labels, links in () if found else menu_lists(site):
+        if labels and site.cues.equals("industries_menu", labels[0].text):
+            found += [
+                Fact(Kind.INDUSTRY_SERVED, subject=link.text, evidence=reading.cite(link.text))
+                for link in links
+                if word_count(link.text) <= 5 and not site.cues.starts("call_to_action", link.text)
+            ]
     return [fact for fact in found if not site.is_name_of("industries", fact.subject)]

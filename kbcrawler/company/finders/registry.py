@@ -1,8 +1,12 @@
-"""Every finder, each given what it needs of the others' results."""
+"""The list of finders, and the order in which they run.
+
+To add a finder, write a function that takes the `Site` and yields `Fact`s, and add a line for it
+to `find_facts`.
+"""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.addresses import find_addresses
@@ -18,23 +22,50 @@ from kbcrawler.company.finders.prices import find_offers, find_prices
 from kbcrawler.company.finders.process import find_process
 from kbcrawler.company.finders.profile import find_profile
 from kbcrawler.company.finders.service_texts import describe_services
-from kbcrawler.company.finders.services import guessed_services, list_services, plans_as_services
+from kbcrawler.company.finders.services import find_services, plans_as_services
 from kbcrawler.company.finders.socials import find_socials
 from kbcrawler.company.finders.team import find_people
 from kbcrawler.company.reading.site import Site
 
 logger = logging.getLogger(__name__)
 _Found = TypeVar("_Found")
+_Arguments = ParamSpec("_Arguments")
 
 
-def _tried(site: Site, topic: str, find: Callable[[], Iterable[_Found]]) -> list[_Found]:
-    """Markup that trips one finder costs its facts, not the crawl."""
-    try:
-        return list(find())
-    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
-        logger.debug("Reading the %s failed", topic, exc_info=True)
-        site.failed.append(topic)
-        return []
+def find_facts(site: Site, company: str) -> list[Fact]:
+    """Run every finder, giving each what it needs of the others' results."""
+    if site.is_manual:
+        # A manual's examples of plans, people and steps are not facts about its publisher.
+        facts = _run("FAQs", find_faqs, site, {})
+    else:
+        people = _run("team", find_people, site, company)
+        services = _run("services", find_services, site, [company, *(x.subject for x in people)])
+        pages = {service.reading.url: service.name for service in services if service.reading}
+        offers = _run("prices", find_offers, site, pages)
+        if all(service.is_guess for service in services):
+            services = _run("services", plans_as_services, site, offers) or services
+        facts = [
+            *_run("profile", find_profile, site, company),
+            *_run("services", describe_services, site, services, company),
+            *_run("process", find_process, site),
+            *_run("industries", find_industries, site),
+            *_run("prices", find_prices, site, offers, pages),
+            *_run("FAQs", find_faqs, site, pages),
+            *people,
+            *_run("clients", find_clients, site, company),
+            *_run("notes", find_notes, site),
+        ]
+    return [
+        *_run("overview", find_overview, site, company, [x for x in facts if x.kind != Kind.FAQ]),
+        *facts,
+        *find_contacts(site, company),
+        *_run("links to pages", find_topic_pages, site),
+    ]
+
+
+def find_contacts(site: Site, company: str) -> list[Fact]:
+    """Find the ways to reach the company."""
+    return _run("contacts", _contacts, site, company)
 
 
 def _contacts(site: Site, company: str) -> Iterator[Fact]:
@@ -47,44 +78,18 @@ def _contacts(site: Site, company: str) -> Iterator[Fact]:
     yield from find_contact_form(site)
 
 
-def find_contacts(site: Site, company: str) -> list[Fact]:
-    return _tried(site, "contacts", lambda: _contacts(site, company))
-
-
-def _offer(site: Site, company: str) -> list[Fact]:
-    listed = _tried(site, "services", lambda: list_services(site))
-    names = {service.reading.url: service.name for service in listed if service.reading}
-    offers = _tried(site, "prices", lambda: find_offers(site, names))
-
-    def described() -> Iterator[Fact]:
-        services = listed or plans_as_services(offers, site) or guessed_services(site)
-        return describe_services(services, site, company)
-
-    return [
-        *_tried(site, "services", described),
-        *_tried(site, "process", lambda: find_process(site)),
-        *_tried(site, "industries", lambda: find_industries(site)),
-        *_tried(site, "prices", lambda: find_prices(site, offers, names)),
-        *_tried(site, "FAQs", lambda: find_faqs(site, names)),
-    ]
-
-
-def find_facts(site: Site, company: str) -> list[Fact]:
-    """A manual's examples of plans, people and steps are not facts about its publisher."""
-    if site.is_manual:
-        facts = _tried(site, "FAQs", lambda: find_faqs(site, {}))
-    else:
-        facts = [
-            *_tried(site, "profile", lambda: find_profile(site, company)),
-            *_offer(site, company),
-            *_tried(site, "team", lambda: find_people(site, company)),
-            *_tried(site, "clients", lambda: find_clients(site, company)),
-            *_tried(site, "notes", lambda: find_notes(site)),
-        ]
-    said = [fact for fact in facts if fact.kind is not Kind.FAQ]
-    return [
-        *_tried(site, "overview", lambda: find_overview(site, company, said)),
-        *facts,
-        *find_contacts(site, company),
-        *_tried(site, "links to pages", lambda: find_topic_pages(site)),
-    ]
+def _run(
+    topic: str,
+    finder: Callable[Concatenate[Site, _Arguments], Iterable[_Found]],
+    site: Site,
+    /,
+    *args: _Arguments.args,
+    **kwargs: _Arguments.kwargs,
+) -> list[_Found]:
+    """Markup that trips one finder costs its facts, not the crawl."""
+    try:
+        return list(finder(site, *args, **kwargs))
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+        logger.debug("Reading the %s failed", topic, exc_info=True)
+        site.failed.append(topic)
+        return []

@@ -66,11 +66,12 @@ class _Describer:
     shared: Counter[str]
 
     def facts(self, service: Service) -> Iterator[Fact]:
-        name, evidence = service.name, service.mentions[0].evidence
+        name, evidence = service.name, service.evidence
         said = self._on_card(service) or self._on_page(service) or self._on_unlisted_card(service)
         text, reading = said or ("", None)
         evidence += reading.cite(text) if reading else ()
-        yield Fact(Kind.SERVICE, text, name, evidence=evidence, unconfirmed=service.is_guess)
+        fact = Fact(Kind.SERVICE, text, name, evidence=evidence)
+        yield fact.doubted("the site does not call it a service") if service.is_guess else fact
         if included := self._included(service):
             lines = [line for line in included[0] if self._is_item(line)]
             for line in lines[:_MOST_ITEMS]:
@@ -205,7 +206,7 @@ class _Describer:
         return None
 
 
-def describe_services(services: list[Service], site: Site, company: str) -> Iterator[Fact]:
+def describe_services(site: Site, services: list[Service], company: str) -> Iterator[Fact]:
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)

@@ -1,435 +1,302 @@
-"""Each service once, however many places name it."""
+"""Decides which of the names that a site lists are its services, by weighing independent signs.
 
-import re
+`find_candidates` merges the mentions of one thing and gives each its signs. `choose` states those
+whose weighted signs pass a threshold. benchmarks/fit_services.py fits the weights.
+"""
+
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from math import exp
+from statistics import fmean
 
 from kbcrawler.company.facts import Evidence
-from kbcrawler.company.finders.menus import MENU_LINKS, audience_pages, labels, submenu
 from kbcrawler.company.finders.prices import Priced
-from kbcrawler.company.finders.structured_data import nested
-from kbcrawler.company.reading.outline import (
-    Item,
-    anchored,
-    classed,
-    is_listed,
-    items,
-    section_of,
-    titled,
-    unbulleted,
-)
-from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.finders.service_lists import Listing, Mention, Place, Title, gather_listings
+from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.topics import company_topics
-from kbcrawler.company.reading.urls import segments
-from kbcrawler.html.layout import Line, Link
-from kbcrawler.store.versions import Page
-from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold
-from kbcrawler.text.words import share_of_name, word_count
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.topics import title_parts, topics_at_ends
+from kbcrawler.text.words import share_of_name, stems, word_count
 
-_NAME_WORDS = 10
-_NOT_OFFERED = {"posts", "utility"}
-_OTHER_FOLDERS = {"industries", "cases", "clients", "team", "careers"}
-
-
-@dataclass
-class Mention:
-    """A service as one place names it: maybe with a page of its own, maybe with a card's text.
-
-    `anchors` are the ids that it stands at or links to.
-    """
-
-    name: str
-    evidence: tuple[Evidence, ...]
-    page: Page | None = None
-    reading: Reading | None = None
-    body: list[Line] = field(default_factory=list)
-    anchors: set[str] = field(default_factory=set)
-
-
-def anchors(links: list[Link]) -> set[str]:
-    return {link.href.partition("#")[2] for link in links} - {""}
-
-
-def with_own_anchors(mentions: list[Mention]) -> list[Mention]:
-    """An anchor that two of a list's entries share, such as a form's, is neither's."""
-    counts = Counter(anchor for mention in mentions for anchor in mention.anchors)
-    return [replace(x, anchors={y for y in x.anchors if counts[y] == 1}) for x in mentions]
-
-
-def is_service(name: str, page: Page | None, site: Site) -> bool:
-    cues = site.cues
-    if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(("?", "!")):
-        return False
-    if " vs " in fold(name):
-        return False
-    if site.is_name_of("services", name) or cues.contains("placeholder", name):
-        return False
-    if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
-        return False
-    if page:
-        folders = {
-            topic for part in segments(page.url)[:-1] for topic in company_topics(part, cues)
-        }
-        topics = set() if cues.equals("also_service", name) else site.topics(page)
-        others = (topics - {"services"}) | (folders & _OTHER_FOLDERS)
-        return not cues.starts("not_service", name) and not others
-    is_slogan = (
-        cues.starts("benefit", name)
-        or cues.starts("call_to_action", name)
-        or any(cues.contains(cue, name) for cue in ("first_person", "not_service"))
-    )
-    return not is_slogan and (cues.equals("also_service", name) or not company_topics(name, cues))
-
-
-def are_trades(names: list[str], site: Site) -> bool:
-    """A list that is mostly industries says whom the company serves, whatever its title."""
-    trades = (word_count(name) <= 4 and site.cues.contains("trade", name) for name in names)
-    return len(names) > 3 and sum(trades) > 0.6 * len(names)
-
-
-def ends_in_services(name: str, site: Site) -> bool:
-    """Such as "Roofing services", which may be all of them or one."""
-    words = fold(name).split()
-    return 1 < len(words) <= 4 and site.cues.equals("services_head", words[-1])
-
-
-def _opens_services(label: str, site: Site) -> bool:
-    is_name = site.is_name_of("services", label) or ends_in_services(label, site)
-    return is_name and not site.cues.contains("not_service", label)
-
-
-def from_menus(site: Site, home: Reading, audiences: set[str]) -> Iterator[Mention]:
-    """`audiences` are the URLs of the entries that say whom the services are for."""
-    for label in labels(home, lambda text: _opens_services(text, site)):
-        targets = ((link, site.target(home, link)) for link in submenu(label, home))
-        links = [(link, page) for link, page in targets if not page or page.url not in audiences]
-        is_shop = site.cues.equals("shop_menu", label.text)
-        first_lines: set[tuple[str, int]] = set()
-        mentions = []
-        for link, page in links:
-            # A link in a large menu may hold a title, then a line that describes it.
-            is_title = (link.href, link.index - 1) not in first_lines
-            first_lines.add((link.href, link.index))
-            name = unbulleted(link.text).rstrip(":")
-            # A haulier sells "Shipping", and a shop only explains it.
-            is_other = is_shop and bool(company_topics(name, site.cues))
-            is_other = is_other or site.cues.starts("call_to_action", name)
-            if page and is_title and not is_other and is_service(name, page, site):
-                own = None if "#" in link.href else page
-                mentions.append(Mention(name, home.cite(link.text), own, anchors=anchors([link])))
-        if len(mentions) >= 0.4 * len(links) and not are_trades([x.name for x in mentions], site):
-            yield from with_own_anchors(mentions)
-
-
-def from_dead_menus(site: Site, home: Reading) -> Iterator[Mention]:
-    """A list under "Services" in the header or footer whose entries have no pages."""
-    for label in labels(home, lambda text: site.is_name_of("services", text)):
-        links = submenu(label, home)
-        named = [link.text for link in links if is_service(link.text, None, site)]
-        if len(named) == len(links):
-            yield from (Mention(name, home.cite(name)) for name in named)
-
-
-def from_top_menu(site: Site, home: Reading) -> Iterator[Mention]:
-    for link in [x for x in home.links if x.box.zone == "menu" and x.text][:MENU_LINKS]:
-        page, name = site.target(home, link), unbulleted(link.text)
-        is_other = company_topics(name, site.cues) or site.cues.starts("call_to_action", name)
-        is_other = is_other or company_topics(name.partition(" ")[0], site.cues) & _NOT_OFFERED
-        if page and site.speaks(page) and not is_other and is_service(name, page, site):
-            yield Mention(name, home.cite(link.text), page)
-
-
-def from_pages(site: Site, pages: list[Page]) -> Iterator[Mention]:
-    """Pages that stand below /services/ or below a service's page."""
-    for page in pages:
-        if not site.topics(page) - {"services"}:
-            reading = site.open(page)
-            if is_service(name := site.name_of(reading), page, site):
-                yield Mention(name, reading.cite(name), page)
-
-
-def from_schema(site: Site, reading: Reading) -> Iterator[Mention]:
-    offered = [item for node in reading.nodes for item in nested(node, "itemOffered")]
-    for node in offered:
-        for name in strings(node.get("name"))[:1]:
-            if is_service(name, None, site):
-                yield Mention(name, reading.cite(name))
-
-
-def same_service(one: Mention, other: Mention, site: Site) -> bool:
-    if one.page and other.page:
-        return one.page.url == other.page.url
-    words = [set(site.cues.without("service_filler", x.name).split()) for x in (one, other)]
-    if one.anchors & other.anchors and words[0] & words[1]:
-        return True
-    return words[0] == words[1] or fold(one.name) == fold(other.name)
-
-
-_MOST_UNLINKED = 25
-_NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
-_FROM = re.compile(rf"\b{any_word('price_limit')}$")
-_OTHER_TITLES = ("reviews_title", "process_title", "industries_title", "clients_title", "faq")
-
-
-def _name(item: Item) -> str:
-    """Without its number in the list, or its price."""
-    name = _NUMBERING.sub("", item.name)
-    if priced := price_sums(name):
-        return _FROM.sub("", name[: priced[0].start()].rstrip()).rstrip(" .…:|(–—-")
-    return name
-
-
-def _own_page(item: Item, reading: Reading, site: Site) -> Page | None:
-    links = [*item.title.links, *(x for line in item.body if line.is_link for x in line.links)]
-    return next(filter(None, (site.target(reading, link) for link in links)), None)
-
-
-def _anchors(item: Item, reading: Reading) -> set[str]:
-    ids = {name for box in item.title.box.lineage() for name in box.names.split()[-1:]}
-    links = [link for line in (item.title, *item.body) for link in line.links]
-    return anchors(links) | (ids & reading.anchors.keys())
-
-
-def _from_items(found: list[Item], reading: Reading, site: Site) -> list[Mention]:
-    if found[2:] and all(item.body for item in found[:-1]) and not found[-1].body:
-        # A last title with nothing under it is the page's closing call.
-        found = found if found[-1].title.links or found[-1].title.words < 3 else found[:-1]
-    pages = [_own_page(item, reading, site) for item in found]
-    urls = [page.url for page in pages if page]
-    # Names are short and few. Long lines with no page behind them are selling points.
-    is_wordy = sum(item.title.words for item in found) > 6 * len(found)
-    if not urls and (is_wordy or len(found) > _MOST_UNLINKED):
-        return []
-    if are_trades([item.name for item in found], site):
-        return []
-    mentions = []
-    for item, page in zip(found, pages, strict=True):
-        # Every card's button may lead to the same form.
-        is_shared = page and (
-            urls.count(page.url) > 1 or site.topics(page) & {"contact", "pricing"}
-        )
-        own = None if is_shared else page
-        if is_service(_name(item), own, site):
-            evidence, ids = reading.cite(item.title), _anchors(item, reading)
-            mentions.append(Mention(_name(item), evidence, own, reading, item.body, ids))
-    return with_own_anchors(mentions) if len(mentions) > 0.6 * len(found) else []
-
-
-def _is_other_title(line: Line, site: Site) -> bool:
-    cues = site.cues
-    is_other = cues.starts("not_service", line.text) or cues.equals("team", line.text)
-    return is_other or any(cues.contains(cue, line.text) for cue in _OTHER_TITLES)
-
-
-def _ungrouped(found: list[Item], reading: Reading, site: Site) -> list[Item]:
-    """Headings that have no text of their own, only cards under them, are groups of services."""
-    groups = [
-        items(x.body, reading, site.cues, 1) if x.body and x.body[0].level else [] for x in found
-    ]
-    cards = [item for group in groups for item in group]
-    is_grouped = all(groups) and len(found) < len({item.name for item in cards}) == len(cards)
-    return cards if is_grouped and all(item.body for item in cards) else found
-
-
-def _listed(section: list[Line], reading: Reading, site: Site) -> list[Mention]:
-    """Its items, up to a heading that turns to another topic."""
-    top, counts = 7, Counter(line.text for line in section)
-    for n, line in enumerate(section):
-        is_untagged = line.role == "title" and counts[line.text] == 1 and not line.is_link
-        if n and (0 < line.level <= top or is_untagged) and _is_other_title(line, site):
-            section = section[:n]
-            break
-        top = min(top, line.level or 7)
-    return _from_items(_ungrouped(items(section, reading, site.cues), reading, site), reading, site)
-
-
-def _untitled(sections: Iterable[list[Line]], reading: Reading, site: Site) -> Iterator[list[Line]]:
-    """Themes use their services block for selling points too, which its title then shows."""
-    for section in filter(None, sections):
-        start = section[0].index
-        titles = reading.lines[max(0, start - 2) : start + 1] + section[1:2]
-        if not any(x.is_title and _is_other_title(x, site) for x in titles):
-            yield section
-
-
-def _introduced(reading: Reading, site: Site) -> Iterator[list[Line]]:
-    """Lists after a sentence that ends in "our services include:"."""
-    for line in reading.content:
-        if line.text.endswith(":") and site.cues.contains("services_follow", line.text[-60:]):
-            yield list(takewhile(is_listed, reading.lines[line.index + 1 :][:_MOST_UNLINKED]))
-
-
-def _is_about_services(title: Line, reading: Reading, site: Site) -> bool:
-    """The word starts or ends the title, and is not a part of the company's name."""
-    words = title.text.split()
-    is_topic = any(
-        site.cues.contains("services_title", " ".join(x)) for x in (words[:4], words[-3:])
-    )
-    return is_topic and not site.is_site_name_in(title.text, reading)
-
-
-def from_section(site: Site, reading: Reading, *, guess: bool = False) -> list[Mention]:
-    """The items under each title that names services, or else under one that mentions them."""
-    named, mentioned = [], []
-    for title, section in titled(reading, "services_title", site.cues):
-        if _is_other_title(title, site):
-            continue
-        is_name = site.is_name_of("services", title.text)
-        if title.level == 1 and not is_name and reading is site.home:
-            continue
-        if is_name or (ends_in_services(title.text, site) and "services" in reading.topics):
-            named.append(section)
-        elif _is_about_services(title, reading, site):
-            mentioned.append(section)
-    if found := [mention for section in named for mention in _listed(section, reading, site)]:
-        return found
-    sections = [*_untitled(anchored(reading, "services", site.cues), reading, site), *mentioned]
-    if guess:
-        sections += _untitled(classed(reading, "services"), reading, site)
-        sections += _introduced(reading, site)
-    return next(filter(None, (_listed(section, reading, site) for section in sections)), [])
-
-
-def from_linked_cards(site: Site, reading: Reading) -> list[Mention]:
-    """Cards that each lead to a page of no other topic."""
-    for title in [line for line in reading.content if line.level in (1, 2)][:20]:
-        if not _is_other_title(title, site):
-            found = _listed(section_of(title, reading.lines), reading, site)
-            if found[2:] and all(mention.page for mention in found):
-                return found
-    return []
-
-
-def from_services_page(site: Site, reading: Reading, *, only_sure: bool) -> list[Mention]:
-    """Its links to services' pages, and its items. Items under no such title are less sure."""
-    content = reading.content
-    linked = [x for x in content if x.is_link and (x.is_title or x.role == "li")]
-    cards = _from_items([Item(line, []) for line in linked], reading, site)
-    listed = from_section(site, reading)
-    if not listed and content and not only_sure:
-        start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
-        listed = _listed(content[start:], reading, site) or from_section(site, reading, guess=True)
-    return listed + [mention for mention in cards if mention.page]
-
-
+# What each sign adds to the log-odds that a candidate is a service. `_signs` defines them.
+WEIGHTS = {
+    "base": -2.8,
+    "title services": 2.8,
+    "title hint": 3.6,
+    "title page": 2.9,
+    "title class": 1.7,
+    "title parent": 2.1,
+    "title in_menu": 1.2,
+    "title other": -0.6,
+    "listed apart": -1.3,
+    "outranked": -1.1,
+    "only on side pages": -1.2,
+    "page repeats name": 0.3,
+    "page has text": 0.2,
+    "own page": 0.9,
+    "in menu": 0.7,
+    "in submenu": 1.0,
+    "home card": 0.3,
+    "page title agrees": 0.8,
+    "in site summary": 1.1,
+    "in price list": 0.6,
+    "priced": 1.3,
+    "heads prices": 1.9,
+    "described": 0.2,
+    "shares a word": 1.0,
+    "among other topics": -2.2,
+    "among slogans": -3.2,
+    "long name": -1.5,
+    "lower case": -0.7,
+}
+# A candidate this likely is stated.
+LIKELY = 0.5
+# Where none is likely, the best of those above this are stated as unconfirmed.
+POSSIBLE = 0.15
+# The share of a candidate's log-odds that comes from its peers: a list is mostly of one kind.
+PEER_SHARE = 0.5
 MAX_SERVICES = 60
-_SHOP_SIZE = 40
-_MOST_GUESSED = 12
+_PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE)
+_TELLING_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE, Title.CLASS, Title.PARENT, Title.IN_MENU)
+_NAME_WORDS = 10
+_SHORT_NAME_WORDS = 4
+# In characters. A gallery or a list of links has less text.
+_SHORT_PAGE = 700
 
 
-@dataclass
+@dataclass(eq=False)
 class Service:
-    mentions: list[Mention]
-    name: str
+    """One thing that the site names, with each mention of it and the list that holds it."""
+
+    mentions: list[Mention] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    signs: dict[str, float] = field(default_factory=dict)
+    name: str = ""
+    evidence: tuple[Evidence, ...] = ()
     reading: Reading | None = None
     is_guess: bool = False
 
 
-def _mentions(site: Site, audiences: set[str]) -> Iterator[Mention]:
-    """The surest names first."""
-    in_menus = list(from_menus(site, site.home, audiences)) if site.home else []
-    own_pages = {mention.page.url for mention in in_menus if mention.page}
-    pages = site.about("services")
-    for reading in pages:
-        if reading.url not in own_pages:
-            yield from from_services_page(site, reading, only_sure=len(own_pages) > 2)
-    yield from in_menus
-    for reading in (*site.about("home"), *(page for page in pages if page.url in own_pages)):
-        yield from from_section(site, reading)
-        yield from from_schema(site, reading)
-
-
-def _less_plain(site: Site) -> list[Mention]:
-    """Where a site has them if no title, menu or folder is plainly called "Services"."""
-    for home in site.about("home"):
-        menu = {x.name: x for x in from_top_menu(site, home)}.values()
-        kinds = [x for x in menu if ends_in_services(x.name, site)]
-        if kinds[1:]:
-            return kinds
-        for page in (x.page for x in kinds if x.page):
-            if found := from_services_page(site, site.open(page), only_sure=False):
-                return found
-    sections = (from_section(site, x, guess=True) for x in site.about("home", "about"))
-    return next(filter(None, sections), [])
-
-
-def _own_name(service: Service, site: Site) -> Line | None:
-    """The page's heading, where the name so far is only a menu's short form of it."""
-    page, name = service.reading, service.name
-    heading = next((x for x in page.content if x.level == 1), None) if page else None
-    if not page or not heading or not share_of_name(name, heading.text):
-        return None
-    if site.cues.starts("fragment", name):
-        return heading if heading.words <= word_count(name) + 3 else None
-    is_menu_only = not any(mention.reading for mention in service.mentions)
-    is_reworded = not set(fold(name).split()) <= set(fold(heading.text).split())
-    is_titled = page.title.startswith(heading.text) and heading.words <= word_count(name) + 1
-    return heading if is_menu_only and is_reworded and is_titled else None
-
-
-def _add(services: list[Service], mention: Mention, site: Site) -> None:
+def find_services(site: Site, people: Iterable[str] = ()) -> list[Service]:
+    """Return the site's services in the site's order. `people` are names that are none."""
+    services = choose(find_candidates(site, people), WEIGHTS)
     for service in services:
-        if any(same_service(known, mention, site) for known in service.mentions):
-            service.mentions.append(mention)
-            break
-    else:
-        if len(services) == MAX_SERVICES:
-            return
-        services.append(service := Service([mention], mention.name))
-    if mention.page and not service.reading:
-        service.reading = site.open(mention.page)
-
-
-def list_services(site: Site) -> list[Service]:
-    services: list[Service] = []
-    audiences = audience_pages(site)
-    for mention in _mentions(site, audiences):
-        if not mention.page or mention.page.url not in audiences:
-            _add(services, mention, site)
-    # A shop's hundreds of products are not its services.
-    folders = [pages for topics, pages in site.folders if "services" in topics]
-    below = [page for pages in folders if len(pages) < _SHOP_SIZE for page in pages]
-    below += [page for s in services if s.reading for page in site.children(s.reading.url)]
-    below = [page for page in below if page.url not in audiences]
-    for mention in from_pages(site, below[:MAX_SERVICES]):
-        _add(services, mention, site)
-    for mention in () if services else _less_plain(site):
-        _add(services, mention, site)
-    for service in services:
-        if service.reading and (heading := _own_name(service, site)):
-            service.name = heading.text
-            service.mentions.insert(0, Mention(heading.text, service.reading.cite(heading)))
+        if page := next((x.page for x in service.mentions if x.page), None):
+            service.reading = site.open(page)
     return services
 
 
-def guessed_services(site: Site) -> list[Service]:
-    """For a site that lists none: its home page's cards, or its menu's pages on no other topic."""
-    services: list[Service] = []
-    for home in site.about("home"):
-        listed = [*from_dead_menus(site, home)] or from_linked_cards(site, home)
-        for mention in listed or from_top_menu(site, home):
-            _add(services, mention, site)
-        if not listed:
-            services = [
-                s for s in services if s.reading and any(x.is_prose for x in s.reading.content)
-            ]
-    is_plausible = 1 < len(services) <= _MOST_GUESSED
-    return [replace(service, is_guess=True) for service in services] if is_plausible else []
-
-
-def plans_as_services(offers: list[Priced], site: Site) -> list[Service]:
-    """A company that lists no services sells its plans."""
-    services: list[Service] = []
+def plans_as_services(site: Site, offers: list[Priced]) -> Iterator[Service]:
+    """Yield the priced plans, which are what a company sells if it lists no services."""
     for priced in offers:
-        if priced.offer.is_plan:
-            offer, reading = priced.offer, priced.reading
-            links = offer.lines[-1].links
-            page = site.target(reading, links[0]) if links else None
-            evidence = reading.cite(offer.name)
-            _add(services, Mention(offer.name, evidence, page, reading, offer.features), site)
-    return services
+        offer, reading = priced.offer, priced.reading
+        if offer.is_plan:
+            mention = Mention(offer.name, reading, offer.name, body=offer.features)
+            yield Service([mention], name=offer.name, evidence=reading.cite(offer.name))
+
+
+def find_candidates(site: Site, people: Iterable[str] = ()) -> list[Service]:
+    """Return everything that a list names and that may be a service, each with its signs."""
+    listings, staff = gather_listings(site), set(map(fold, people))
+    allowed = {
+        mention
+        for listing in listings
+        for mention in listing.mentions
+        if fold(mention.name) not in staff and _may_be_service(mention, listing, site)
+    }
+    candidates = [
+        candidate
+        for candidate in _merged(listings, allowed, site)
+        if all(listing.title is not Title.CUSTOMERS for listing in candidate.listings)
+    ]
+    context = _Context(site, listings, allowed)
+    for candidate in candidates:
+        _name(candidate, site)
+        candidate.signs = context.signs(candidate)
+    return candidates
+
+
+def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Service]:
+    """Return the likely candidates, or else the best possible ones, marked as guesses."""
+    own = {x: sum(weights[sign] * value for sign, value in x.signs.items()) for x in candidates}
+    peers: dict[Listing, list[float]] = {}
+    for candidate in candidates:
+        for listing in candidate.listings:
+            peers.setdefault(listing, []).append(own[candidate])
+    chances = {}
+    for candidate in candidates:
+        best = fmean(peers[candidate.listings[0]])
+        chances[candidate] = 1 / (1 + exp(-(1 - PEER_SHARE) * own[candidate] - PEER_SHARE * best))
+    top = max(chances.values(), default=0)
+    least = LIKELY if top >= LIKELY else max(POSSIBLE, 0.7 * top)
+    chosen = set(sorted(candidates, key=lambda x: -chances[x])[:MAX_SERVICES])
+    for candidate in candidates:
+        is_bare = all((x.place, x.title) == (Place.MENU, Title.UNKNOWN) for x in candidate.listings)
+        candidate.is_guess = is_bare or chances[candidate] < LIKELY
+    return [x for x in candidates if x in chosen and chances[x] >= least]
+
+
+def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
+    """Rule out questions, buttons, sample text, and names and pages of another topic."""
+    cues, name, page = site.cues, mention.name, mention.page
+    if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(tuple("?!？！")):
+        return False
+    if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
+        return False
+    if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
+        return False
+    if any(cues.contains(cue, name) for cue in ("placeholder", "load_failure", "not_found")):
+        return False
+    if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
+        return False
+    if page and (not site.speaks(page) or site.folder_topics(page) - {"services", "pricing"}):
+        return False
+    if page and "services" in site.topics(page) and "services" in topics_at_ends(name, cues):
+        return False
+    if cues.equals("also_service", name):
+        return listing.title is Title.SERVICES and listing.place is Place.CONTENT
+    # A restaurant's menus are price lists, and several side by side are what it offers.
+    lists = sum("pricing" in site.topics_of_name(x.name) for x in listing.mentions)
+    allowed = {"pricing"} if lists > 1 and listing.place is Place.SUBMENU else set()
+    others = site.topics_of_name(name) | (site.topics(page) - {"services"} if page else set())
+    return others <= allowed
+
+
+def _precedence(listing: Listing) -> tuple[int, bool]:
+    """The surest lists give the order and the names: titled cards, then menus."""
+    is_titled = listing.title in _PLAIN_TITLES
+    return listing.title.value, is_titled != (listing.place is Place.CONTENT)
+
+
+def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[Service]:
+    """Mentions are of one thing if they share a page, an anchor or their words."""
+    by_key: dict[object, Service] = {}
+    found = []
+    for listing in sorted(listings, key=_precedence):
+        for mention in filter(allowed.__contains__, listing.mentions):
+            words = frozenset(site.cues.without("service_filler", mention.name).split())
+            keys: list[object] = [mention.page.url] if mention.page else []
+            keys += [words, *((anchor, word) for anchor in mention.anchors for word in words)]
+            service = next((by_key[key] for key in keys if key in by_key), None)
+            if service is None:
+                found.append(service := Service())
+            if any(known.quote is mention.quote for known in service.mentions):
+                mention.body = []  # one card in two lists: the surer list knows where it ends
+            service.mentions.append(mention)
+            service.listings.append(listing)
+            for key in keys:
+                by_key.setdefault(key, service)
+    return found
+
+
+def _name(service: Service, site: Site) -> None:
+    """Name it as most places do. A page's heading counts where it has words of a link to it."""
+    forms = [(x.name, x.reading.cite(x.quote)) for x in service.mentions]
+    pairs = zip(service.mentions, service.listings, strict=True)
+    places = {(fold(x.name), y.place) for x, y in pairs if y.place is not Place.FOLDER}
+    votes = Counter(name for name, _ in places)
+    urls = {x.page.url for x in service.mentions if x.page}
+    first = forms[0][0]
+    # A longer heading is written for search engines, unless the name is only half of one.
+    slack = 3 if site.cues.starts("fragment", first) or word_count(first) == 1 else 1
+    for reading in (x for x in site.pages if x.url in urls):
+        for line in [x for x in reading.lines if x.level == 1 and x.is_title][:1]:
+            if line.words <= word_count(first) + slack and share_of_name(first, line.text):
+                name = line.text.rstrip(" :.")
+                forms.append((name, reading.cite(line)))
+                votes[fold(name)] += 1 + fold(reading.title).startswith(fold(name))
+    service.name, service.evidence = max(
+        forms, key=lambda x: (not site.cues.starts("fragment", x[0]), votes[fold(x[0])])
+    )
+
+
+def _heads_prices(card: Mention) -> bool:
+    """Whether it is the heading of a part of a price list. A menu's sums may have no currency."""
+    sums = sum(line.text[-1].isdigit() or bool(price_sums(line.text)) for line in card.body[:30])
+    return sums > 1 and not isinstance(card.quote, str) and card.quote.is_title
+
+
+class _Context:
+    """What the whole site says, against which each candidate's signs are read."""
+
+    def __init__(self, site: Site, listings: list[Listing], allowed: set[Mention]) -> None:
+        self.site, self.allowed = site, allowed
+        self.texts = [fold("\n".join(x.text for x in page.content)) for page in site.pages]
+        self.by_url = {page.url: x for x, page in zip(self.texts, site.pages, strict=True)}
+        self.prices = [
+            x for x, page in zip(self.texts, site.pages, strict=True) if "pricing" in page.topics
+        ]
+        self.summary = " ".join(
+            text
+            for home in site.about("home")
+            for text in (
+                home.title,
+                home.description,
+                *(x.text for x in home.content if x.level == 1),
+            )
+        )
+        full = (x for x in listings if len(allowed.intersection(x.mentions)) > 2)
+        self.titles = {x.title for x in full}.intersection(_PLAIN_TITLES)
+        self.of_listing = {listing: self._list_signs(listing) for listing in listings}
+
+    def _list_signs(self, listing: Listing) -> dict[str, float]:
+        cues, names = self.site.cues, [x.name for x in listing.mentions]
+        counts = Counter(stem for name in set(names) for stem in stems(name))
+        return {
+            "among other topics": fmean(x not in self.allowed for x in listing.mentions)
+            * (0.3 if listing.place is Place.MENU else 1),
+            "among slogans": fmean(
+                cues.starts("benefit", x)
+                or cues.contains("first_person", x)
+                or cues.equals("trade", x)
+                for x in names
+            ),
+            "shares a word": fmean(any(counts[stem] > 1 for stem in stems(x)) for x in names),
+        }
+
+    def signs(self, service: Service) -> dict[str, float]:
+        """Return each sign's strength, from 0 to 1."""
+        mentions, name = service.mentions, service.name
+        titles = {x.title for x in service.listings}
+        places = {x.place for x in service.listings}
+        cards = [
+            x for x, y in zip(mentions, service.listings, strict=True) if y.place is Place.CONTENT
+        ]
+        page = next((x.page for x in mentions if x.page), None)
+        names = {fold(x.name) for x in mentions}
+        lists = [self.of_listing[x] for x in service.listings]
+        own_text = self.by_url.get(page.url, "") if page else ""
+        best = min(titles, key=lambda title: title.value)
+        signs = {
+            "base": 1,
+            **{f"title {x.name.lower()}": x is best for x in _TELLING_TITLES},
+            "title other": Title.OTHER in titles and best.value > Title.PARENT.value,
+            "listed apart": bool(self.titles) and best.value > Title.PARENT.value,
+            "outranked": Title.SERVICES in self.titles
+            and best not in (Title.SERVICES, Title.PARENT),
+            "only on side pages": all(not x.reading.topics & {"home", "services"} for x in cards)
+            and len(cards) == len(mentions),
+            "page repeats name": min(own_text.count(y) for y in [max(names, key=own_text.count)])
+            > 2,
+            "page has text": bool(page and page.size > _SHORT_PAGE),
+            "own page": bool(page),
+            "in menu": Place.MENU in places,
+            "in submenu": Place.SUBMENU in places,
+            "home card": any(x.reading is self.site.home and x.page for x in cards),
+            "page title agrees": share_of_name(name, "".join(title_parts(page.title)[:1]))
+            if page
+            else 0,
+            "in site summary": share_of_name(name, self.summary),
+            "in price list": any(has_phrase(x, y) for x in self.prices for y in names),
+            "priced": any(price_sums(line.text) for x in cards for line in x.body[:6]),
+            "heads prices": any("pricing" in x.reading.topics and _heads_prices(x) for x in cards),
+            "described": any(line.is_prose for x in cards for line in x.body[:3]),
+            "shares a word": max(x["shares a word"] for x in lists),
+            "among other topics": min(x["among other topics"] for x in lists),
+            "among slogans": min(x["among slogans"] for x in lists),
+            "long name": min(1, max(0, word_count(name) / _SHORT_NAME_WORDS - 1)),
+            "lower case": name.islower(),
+        }
+        return {sign: float(value) for sign, value in signs.items()}

@@ -10,7 +10,7 @@ from itertools import islice
 from kbcrawler.company.facts import Rank
 from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.topics import TOPICS, company_topics, page_topics
+from kbcrawler.company.reading.topics import TOPICS, company_topics, page_topics, topics_of_page
 from kbcrawler.company.reading.urls import leads_to_itself, segments, spellings
 from kbcrawler.company.sources import Sources, is_source
 from kbcrawler.content.chunk import EXTRA_PREFIX
@@ -19,7 +19,7 @@ from kbcrawler.html.layout import Link
 from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.normalize import fold, has_phrase
-from kbcrawler.text.topics import title_parts
+from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import word_count
 
 MAX_PAGES = 60
@@ -28,6 +28,7 @@ MAX_CHILDREN = 60
 _MOST_FILES = 20
 _MOST_FOLDERS = 500
 _SAMPLE = 500
+_MAX_LINKS = 500
 _SHORT_PAGE = 800
 _UNREAD = {"post", "posts", "reviews", "utility", "careers"}
 # A manual's "Services" or "Team" page is about its subject, not about a company.
@@ -87,6 +88,14 @@ class Site:
     def is_name_of(self, topic: str, name: str) -> bool:
         return topic in company_topics(name, self.cues)
 
+    def topics_of_name(self, name: str) -> frozenset[str]:
+        """Return the topics that a label or a title stands for."""
+        return topics_of_page(name, self.cues)
+
+    def folder_topics(self, page: Page) -> set[str]:
+        """Return the topics of the folder that a page is in."""
+        return self._topics_of_folder(tuple(segments(page.url)[:-1]))
+
     def is_in_menu(self, page: Page) -> bool:
         return page.url in self._labels
 
@@ -94,8 +103,9 @@ class Site:
         urls = (url for url, topics in self._labels.items() if topic in topics)
         return [page for url in urls if (page := self.version.page(url)) and self.speaks(page)]
 
-    def is_site_name_in(self, text: str, reading: Reading) -> bool:
-        names = (fold(name) for name in (reading.site_name, *self._common_title))
+    def is_site_name_in(self, text: str) -> bool:
+        """Tell whether a text has the site's name, if that is of several words."""
+        names = map(fold, (*(x.site_name for x in self.pages[:1]), *self._common_title))
         return any(" " in name and has_phrase(fold(text), name) for name in names)
 
     def name_of(self, reading: Reading) -> str:
@@ -135,10 +145,6 @@ class Site:
         )
         return code == self.language[:2] or not is_sure
 
-    def children(self, url: str) -> list[Page]:
-        """The pages one level below this one."""
-        return self._families.get(tuple(segments(url)), [])
-
     @cached_property
     def _families(self) -> dict[tuple[str, ...], list[Page]]:
         families: dict[tuple[str, ...], list[Page]] = defaultdict(list)
@@ -156,12 +162,17 @@ class Site:
         return families
 
     @cached_property
-    def folders(self) -> list[tuple[frozenset[str], list[Page]]]:
+    def folders(self) -> list[tuple[set[str], list[Page]]]:
         """The topics of each folder, such as /services/, with the pages in it."""
-        named = (
-            (company_topics(path[-1], self.cues), pages) for path, pages in self._families.items()
-        )
-        return [(topics, pages) for topics, pages in named if topics and "posts" not in topics]
+        named = ((self._topics_of_folder(path), pages) for path, pages in self._families.items())
+        return [(topics, pages) for topics, pages in named if "posts" not in topics]
+
+    def _topics_of_folder(self, path: tuple[str, ...]) -> set[str]:
+        """Its name gives them, or the menu's label for its own page."""
+        if len(path) <= len(self._root):
+            return set()
+        labelled = (x for url, x in self._labels.items() if tuple(segments(url)) == path)
+        return set(company_topics(path[-1], self.cues)).union(*labelled)
 
     def _find(self, base: str, href: str) -> Page | None:
         pages = map(self.version.page, spellings(base, href))
@@ -179,7 +190,7 @@ class Site:
             return False
         links = [
             x
-            for x in home.links[:500]
+            for x in home.links[:_MAX_LINKS]
             if company_topics(x.text, self.cues) & {"pricing", "contact"}
         ]
         has_phone = any(link.href.startswith("tel:") for link in home.links)
@@ -192,11 +203,18 @@ class Site:
         return is_mostly_docs or self.cues.contains("documentation", home.title)
 
     def _read_menu(self, home: Reading) -> None:
-        for link in home.links[:500]:
+        """Give each page that the home page links to the topics of the link's text."""
+        by_keyword = set()
+        for link in () if self.is_manual else home.links[:_MAX_LINKS]:
             in_menu = link.box.zone != "main"
             topics = company_topics(link.text, self.cues) if "#" not in link.href else frozenset()
-            if (in_menu or topics) and not self.is_manual and (page := self.target(home, link)):
+            if (in_menu or topics) and (page := self.target(home, link)):
                 self._labels[page.url] |= topics - {"utility", "posts"}
+                if "services" in topics_at_ends(link.text, self.cues):
+                    by_keyword.add(page.url)
+        # "Roofing services" are all of them, unless "Plumbing services" stand beside them.
+        if len(by_keyword) == 1 and not any("services" in x for x in self._labels.values()):
+            self._labels[by_keyword.pop()].add("services")
 
     def _worth(self, page: Page) -> tuple[int, bool, int] | None:
         """Lower is read first, and None never."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.store.versions import Page
-from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, lexicon_for
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.topics import title_parts, topics_at_ends, topics_named, topics_of_keyword
 
@@ -28,9 +28,11 @@ def topics_of_page(name: str, cues: Lexicon) -> frozenset[str]:
     if (named := company_topics(name, cues)) or cues.starts("call_to_action", name):
         return named
     topics = _NAMED_BY_KEYWORD.intersection(topics_at_ends(name, cues))
-    if topics and cues.language == "en":
-        # English puts the noun last: "Team building" is a service.
-        topics &= topics_of_keyword(fold(name).split()[-1], cues)
+    if words := fold(name).split():
+        # English puts the noun last: "Team building" is a service, on a site in any language.
+        topics -= topics_of_keyword(words[0], lexicon_for("en")) - topics_of_keyword(
+            words[-1], cues
+        )
     return frozenset(topics)
 
 

@@ -1,0 +1,171 @@
+"""Fits the weights of the services finder on labelled sites, and scores each site left out.
+
+    python benchmarks/fit_services.py LABELS CRAWLS
+
+LABELS holds a NAME.json for each site: {"services": [...], "optional": {"services": [...]}}.
+CRAWLS holds a knowledge base NAME/ for each. Paste the printed weights into `WEIGHTS` in
+kbcrawler/company/finders/services.py.
+"""
+
+import argparse
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.services import WEIGHTS, Service, choose, find_candidates
+from kbcrawler.company.finders.team import find_people
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.sources import Sources
+from kbcrawler.refine.corrections import Corrections
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import current
+from kbcrawler.text.normalize import fold
+
+# What each sign was judged to be worth before any fitting. A weight may go to 0, but not past it.
+PRIOR = {
+    "base": -4.0,
+    "title services": 4.5,
+    "title hint": 3.0,
+    "title page": 3.0,
+    "title class": 2.0,
+    "title parent": 2.0,
+    "title in_menu": 1.0,
+    "title other": -1.5,
+    "listed apart": -2.0,
+    "outranked": -1.0,
+    "only on side pages": -1.0,
+    "page repeats name": 0.7,
+    "page has text": 0.5,
+    "own page": 1.0,
+    "in menu": 0.5,
+    "in submenu": 1.0,
+    "home card": 1.0,
+    "page title agrees": 0.5,
+    "in site summary": 1.0,
+    "in price list": 0.7,
+    "priced": 1.0,
+    "heads prices": 2.0,
+    "described": 0.5,
+    "shares a word": 0.7,
+    "among other topics": -2.0,
+    "among slogans": -3.0,
+    "long name": -1.5,
+    "lower case": -1.0,
+}
+# It pulls the weights towards PRIOR: a few dozen sites alone would fit their accidents.
+L2_PENALTY = 0.04
+# Services are rare among the candidates, and the score counts finding them as much as being right.
+SERVICE_WEIGHT = 2.0
+STEPS = 400
+
+
+@dataclass
+class LabelledSite:
+    name: str
+    candidates: list[Service]
+    required: list[str]
+    optional: list[str]
+
+    def is_right(self, name: str) -> bool:
+        """Tell whether a name is a label, give or take a few words."""
+        return any(
+            names(name, label) or (names(label, name) and 2 * len(name) >= len(label))
+            for label in self.required + self.optional
+        )
+
+    def score(self, weights: dict[str, float]) -> tuple[float | None, float | None]:
+        """Return the recall and the precision, or None where there is nothing to divide by."""
+        chosen = [service.name for service in choose(self.candidates, weights)]
+        found = [any(names(name, label) for name in chosen) for label in self.required]
+        return (
+            fmean(found) if found else None,
+            fmean(map(self.is_right, chosen)) if chosen else None,
+        )
+
+
+def names(entry: str, label: str) -> bool:
+    """Tell whether an entry is the label, perhaps with a few words more."""
+    entry, label = (fold(text).replace(" ", "") for text in (entry, label))
+    return label in entry and len(entry) <= 2 * len(label) + 40
+
+
+def load(labels: Path, crawl: Path) -> LabelledSite:
+    """Read a site's labels, and find the candidates in its crawl."""
+    given = json.loads(labels.read_text("utf-8"))
+    with Store.open(crawl) as store:
+        site = Site(Sources(current(store), Corrections()))
+        company = find_name(site).value
+        people = [fact.subject for fact in find_people(site, company)]
+        candidates = find_candidates(site, [company, *people])
+    optional = given.get("optional", {}).get("services", [])
+    return LabelledSite(labels.stem, candidates, given["services"], optional)
+
+
+def examples(site: LabelledSite) -> np.ndarray:
+    """Return a row for each candidate: its signs, whether it is right, and how much it counts."""
+    rows = []
+    for candidate in site.candidates:
+        is_right = site.is_right(candidate.name)
+        # Many lines have a label's words and more. They are not wrong, and teach nothing.
+        is_exact = any(
+            names(candidate.name, label) and len(candidate.name) < 1.6 * len(label) + 4
+            for label in site.required
+        )
+        if is_exact or not is_right:
+            rows.append([*(candidate.signs[sign] for sign in WEIGHTS), is_right, 0])
+    table = np.array(rows, dtype=float).reshape(-1, len(WEIGHTS) + 2)
+    right = table[:, -2] == 1
+    # Each site counts about the same, however many services it has.
+    table[:, -1] = np.where(right, SERVICE_WEIGHT, 1) / max(right.sum(), 5)
+    return table
+
+
+def fit(tables: list[np.ndarray]) -> dict[str, float]:
+    """Fit a logistic regression in which each weight keeps its sign, by coordinate descent."""
+    table = np.vstack(tables)
+    signs, right, counts = table[:, :-2], table[:, -2], table[:, -1]
+    prior = np.array([PRIOR[sign] for sign in WEIGHTS])
+    direction = np.sign(prior)
+    penalty = L2_PENALTY * len(tables) * np.array([sign != "base" for sign in WEIGHTS])
+    weights, odds = prior.copy(), signs @ prior
+    for step in range(STEPS):
+        n = step % len(WEIGHTS)
+        chance = 1 / (1 + np.exp(-odds))
+        slope = (counts * (chance - right)) @ signs[:, n] + penalty[n] * (weights[n] - prior[n])
+        curve = (counts * chance * (1 - chance)) @ signs[:, n] ** 2 + penalty[n]
+        new = direction[n] * max(0, direction[n] * (weights[n] - np.clip(slope / curve, -1, 1)))
+        odds += (new - weights[n]) * signs[:, n]
+        weights[n] = new
+    return {sign: round(float(x), 1) + 0.0 for sign, x in zip(WEIGHTS, weights, strict=True)}
+
+
+def report(sites: list[LabelledSite]) -> dict[str, float]:
+    """Print each site's score with weights fitted on the others, and return those of all."""
+    tables = [examples(site) for site in sites]
+    scores = [site.score(fit(tables[:n] + tables[n + 1 :])) for n, site in enumerate(sites)]
+    for site, score in zip(sites, scores, strict=True):
+        print(site.name, *("-" if x is None else f"{100 * x:.0f}" for x in score))
+    recall, precision = (
+        100 * fmean(x for x in column if x is not None) for column in zip(*scores, strict=True)
+    )
+    print(f"Leaving one site out: recall {recall:.0f}, precision {precision:.0f}")
+    return fit(tables)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("labels", type=Path, help="the folder of label files")
+    parser.add_argument("crawls", type=Path, help="the folder of knowledge bases")
+    args = parser.parse_args()
+    files = [x for x in sorted(args.labels.glob("*.json")) if (args.crawls / x.stem).is_dir()]
+    if len(files) < 2:
+        parser.error(f"fewer than two sites in {args.labels} have a folder in {args.crawls}")
+    print(json.dumps(report([load(x, args.crawls / x.stem) for x in files]), indent=4))
+
+
+if __name__ == "__main__":
+    main()

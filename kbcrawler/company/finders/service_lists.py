@@ -1,0 +1,288 @@
+"""Gathers every list on a site that may be its services: menus, cards, folders and markup.
+
+Nothing is decided here. services.py weighs the entries of these lists.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import takewhile
+
+from kbcrawler.company.finders.menus import menu_lists
+from kbcrawler.company.finders.structured_data import nested
+from kbcrawler.company.reading.outline import (
+    Item,
+    anchored,
+    classed,
+    is_listed,
+    items,
+    titled,
+    unbulleted,
+)
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.records import find_groups
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import segments
+from kbcrawler.html.layout import Box, Line, Link
+from kbcrawler.store.versions import Page
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.topics import topics_at_ends
+
+# A longer list is a shop's stock or an index, not what the business offers.
+MAX_ENTRIES = 40
+_NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
+# Pictographs and arrows around a name.
+_ORNAMENT = re.compile(r"^[^\w\"“«„(¡¿「『【.#]+|[^\w\"”»“)!?+%」』】！？）]+$")
+_DEAD_LINK = re.compile(r"/?#?|javascript:.*")
+_OTHER_TITLES = (
+    *("reviews_title", "process_title", "industries_title", "clients_title", "partners_title"),
+    *("awards_title", "related_title", "faq"),
+)
+
+
+class Place(Enum):
+    """Where a list stands."""
+
+    MENU = auto()  # the top level of a menu, or loose links of the header or footer
+    SUBMENU = auto()  # a dropdown, or a column of links under a label
+    CONTENT = auto()
+    FOLDER = auto()  # pages whose URLs differ only in the last segment
+    MARKUP = auto()
+
+
+class Title(Enum):
+    """What a list's title, anchor or class says of it."""
+
+    SERVICES = auto()  # "Our services"
+    HINT = auto()  # "Smart solutions for your roof"
+    PAGE = auto()  # none, but it is the main list of a page on services
+    CLASS = auto()  # class="services", which themes use for selling points too
+    PARENT = auto()  # the name of a service, which its entries are kinds of
+    IN_MENU = auto()  # a name of no known topic, by which the menu of a one-page site leads to it
+    UNKNOWN = auto()
+    OTHER = auto()  # "Why choose us", "Our team"
+    CUSTOMERS = auto()  # "By industry"
+
+
+@dataclass(eq=False)
+class Mention:
+    """One entry of a list. `quote` is its text on `reading`, and `page` the page of its own.
+
+    `body` is the rest of its card, and `anchors` are the ids that it stands at or links to.
+    """
+
+    name: str
+    reading: Reading
+    quote: Line | str
+    page: Page | None = None
+    body: list[Line] = field(default_factory=list)
+    anchors: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class Listing:
+    """Entries that the site presents as peers."""
+
+    mentions: list[Mention]
+    place: Place
+    title: Title
+
+
+def gather_listings(site: Site) -> list[Listing]:
+    """Return the lists of the menus, of the home, services and price pages, and of the folders."""
+    found = _menus(site)
+    own_pages = _pages_of_services(found)
+    for reading in site.about("services", "home", "pricing", "about"):
+        is_overview = reading.url not in own_pages and reading.topics != {"pricing"}
+        found += _named_sections(reading, site, is_overview=is_overview)
+        if reading.url not in own_pages:
+            found += _groups(reading, site)
+    found += _folders(site, _pages_of_services(found))
+    for home in site.about("home"):
+        offered = (item for node in home.nodes for item in nested(node, "itemOffered"))
+        names = [name for item in offered for name in strings(item.get("name"))[:1]]
+        found.append(Listing([Mention(x, home, x) for x in names], Place.MARKUP, Title.SERVICES))
+    return [_without_shared_targets(x) for x in found if 0 < len(x.mentions) <= MAX_ENTRIES]
+
+
+def _pages_of_services(listings: list[Listing]) -> set[str]:
+    titled_lists = (x for x in listings if x.title is Title.SERVICES)
+    return {mention.page.url for x in titled_lists for mention in x.mentions if mention.page}
+
+
+def _title_of(text: str, site: Site) -> Title:
+    cues, topics = site.cues, site.topics_of_name(text)
+    if "services" in topics and not cues.contains("not_service", text):
+        return Title.SERVICES
+    if "pricing" in topics:
+        return Title.UNKNOWN
+    if cues.starts("not_service", text) or topics:
+        return Title.OTHER
+    if any(cues.contains(cue, text) for cue in _OTHER_TITLES):
+        return Title.OTHER
+    is_hint = cues.contains("services_title", text) or "services" in topics_at_ends(text, cues)
+    return Title.HINT if is_hint and not site.is_site_name_in(text) else Title.UNKNOWN
+
+
+def _name(text: str, site: Site) -> str:
+    """An entry's text without its bullet, its number in the list or its price."""
+    name = _NUMBERING.sub("", unbulleted(text))
+    if priced := price_sums(name):
+        name = re.sub(rf"\b{site.cues.regex('price_limit')} ?$", "", name[: priced[0].start()])
+    return _ORNAMENT.sub("", name)
+
+
+def _fragments(links: Iterable[Link]) -> set[str]:
+    return {link.href.partition("#")[2] for link in links} - {""}
+
+
+def _without_shared_targets(listing: Listing) -> Listing:
+    """A page or an anchor that several entries lead to, such as a form, is none's own."""
+    named = {
+        (fold(x.name), y) for x in listing.mentions for y in (x.page and x.page.url, *x.anchors)
+    }
+    counts = Counter(target for _, target in named)
+    # Where only one card in several has a link, that is not the card's own page.
+    is_linked = 2 * sum(bool(x.page) for x in listing.mentions) >= len(listing.mentions)
+    for mention in listing.mentions:
+        if not is_linked and isinstance(mention.quote, Line) and not mention.quote.is_link:
+            mention.page = None
+        mention.anchors = {anchor for anchor in mention.anchors if counts[anchor] == 1}
+        if mention.page and counts[mention.page.url] > (1 if listing.place is Place.CONTENT else 2):
+            mention.page = None
+    return listing
+
+
+def _menus(site: Site) -> list[Listing]:
+    cues, menus = site.cues, list(menu_lists(site))
+    # Beside a menu of products, one of "solutions" lists the uses of those products.
+    has_products = any(
+        cues.equals("products_menu", x.text) for m in menus if m.links[2:] for x in m.labels[:1]
+    )
+    customers = ("audience_menu", "industries_menu", *["solutions_menu"] * has_products)
+    dropdowns = {label.text for menu in menus for label in menu.labels}
+    found = []
+    for reading, labels, links in menus:
+        titles = (_title_of(label.text, site) for label in labels)
+        title = next((x for x in titles if x is not Title.UNKNOWN), Title.UNKNOWN)
+        trades = sum(cues.equals("trade", link.text) for link in links)
+        is_labelled = any(cues.equals(cue, label.text) for cue in customers for label in labels[:1])
+        if is_labelled or 2 * trades > len(links):
+            title = Title.CUSTOMERS
+        mentions = []
+        for link in links:
+            page, anchors = site.target(reading, link), _fragments([link])
+            is_dead = _DEAD_LINK.fullmatch(link.href) and link.text not in dropdowns
+            if page or anchors or (is_dead and title is Title.SERVICES):
+                name, own = _name(link.text, site), None if anchors else page
+                mentions.append(Mention(name, reading, link.text, own, [], anchors))
+        found.append(Listing(mentions, Place.SUBMENU if labels else Place.MENU, title))
+    return found
+
+
+def _card(
+    title: Line, body: list[Line], more: Iterable[Link], reading: Reading, site: Site
+) -> Mention:
+    links = [*title.links, *(x for line in body if line.is_link for x in line.links), *more]
+    page = next(filter(None, (site.target(reading, link) for link in links[:3])), None)
+    if (
+        page
+        and not title.is_link
+        and site.topics(page) & {"contact", "pricing", "services", "home"}
+    ):
+        page = None
+    ids = {name for box in title.box.lineage() for name in box.names.split()[-1:]}
+    anchors = _fragments(links) | (ids & reading.anchors.keys())
+    return Mention(_name(title.text, site), reading, title, page, body, anchors)
+
+
+def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
+    own = set(reading.content)
+    sections = [
+        (box, _title_of(link.text, site))
+        for link in reading.links
+        if link.box.zone == "menu"
+        and isinstance(box := reading.anchors.get(link.href.partition("#")[2]), Box)
+        and 2 * (box.end - box.start) < len(reading.lines)
+    ]
+    for group in find_groups(reading):
+        records = [x for x in group.records[: MAX_ENTRIES + 1] if x.title in own]
+        titles = [title for box, title in sections if box.holds(group.records[0].title)]
+        title = Title.IN_MENU if titles else Title.UNKNOWN
+        if Title.OTHER in (*titles, group.heading and _title_of(group.heading.text, site)):
+            title = Title.OTHER
+        cards = [_card(x.title, x.body, filter(None, [x.link]), reading, site) for x in records]
+        yield Listing(cards, Place.CONTENT, title)
+
+
+def _named_sections(reading: Reading, site: Site, *, is_overview: bool) -> Iterator[Listing]:
+    """The main list of each section that a title, an anchor or a class connects with services.
+
+    Unless the page `is_overview` it is about one service, and only a plain title counts.
+    """
+    cues, content = site.cues, reading.content
+    under = titled(reading, "services_title", cues)
+    sections = [(_title_of(title.text, site), lines) for title, lines in under]
+    for line in content:
+        if line.text.endswith((":", "：")) and cues.contains("services_follow", line.text[-60:]):
+            listed = takewhile(is_listed, reading.lines[line.index + 1 :][:MAX_ENTRIES])
+            sections.append((Title.HINT, list(listed)))
+    sections += [(Title.SERVICES, lines) for lines in anchored(reading, "services", cues)]
+    sections += [(Title.CLASS, lines) for lines in classed(reading, "services")]
+    if "services" in reading.topics:
+        start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
+        sections.append((Title.PAGE, content[start:]))
+    has_found = False
+    for title, section in sorted(sections, key=lambda pair: pair[0].value):
+        may_guess = is_overview and not has_found and title.value <= Title.CLASS.value
+        if title is Title.SERVICES or may_guess:
+            found = items(_before_other_topic(section, site), reading, cues)
+            found = _ungrouped(found, reading, site)
+            cards = [_card(item.title, item.body, (), reading, site) for item in found]
+            has_found |= len(cards) > (2 if title is Title.HINT else 0)
+            yield Listing(cards, Place.CONTENT, title)
+
+
+def _before_other_topic(section: list[Line], site: Site) -> list[Line]:
+    """The lines up to a heading that turns to another topic, such as "Why choose us"."""
+    top, counts = 7, Counter(line.text for line in section)
+    for n, line in enumerate(section):
+        is_untagged = line.role == "title" and counts[line.text] == 1 and not line.is_link
+        is_heading = 0 < line.level <= top or is_untagged
+        if (
+            is_heading
+            and not site.cues.equals("also_service", line.text)
+            and _title_of(line.text, site) is Title.OTHER
+        ):
+            return section[:n]
+        top = min(top, line.level or 7)
+    return section
+
+
+def _ungrouped(found: list[Item], reading: Reading, site: Site) -> list[Item]:
+    """Headings that have no text of their own, only cards under them, are groups of services."""
+    groups = [
+        items(x.body, reading, site.cues, 1) if x.body and x.body[0].level else [] for x in found
+    ]
+    cards = [item for group in groups for item in group]
+    is_grouped = all(groups) and len(found) < len({item.name for item in cards}) == len(cards)
+    return cards if is_grouped and all(item.body for item in cards) else found
+
+
+def _folders(site: Site, services: set[str]) -> Iterator[Listing]:
+    """Pages that are not read yet are opened only in a folder of services."""
+    read = {reading.url for reading in site.pages}
+    for topics, pages in site.folders:
+        title = Title.SERVICES if "services" in topics else Title.OTHER if topics else Title.UNKNOWN
+        if title is Title.UNKNOWN and segments(pages[0].url)[:-1] in map(segments, services):
+            title = Title.PARENT
+        if len(pages) <= MAX_ENTRIES:
+            is_wanted = title in (Title.SERVICES, Title.PARENT)
+            opened = (site.open(page) for page in pages if is_wanted or page.url in read)
+            names = ((site.name_of(reading), reading) for reading in opened)
+            yield Listing(
+                [Mention(name, x, name, x.page) for name, x in names], Place.FOLDER, title
+            )
