@@ -20,6 +20,7 @@ from kbcrawler.html.markup import contact_forms, json_ld, microdata
 from kbcrawler.html.metadata import Metadata, own_title, read_metadata
 from kbcrawler.html.navigation import remove_navigation
 from kbcrawler.html.parsing import outermost, parse, without_code
+from kbcrawler.html.products import add_product_data
 from kbcrawler.html.recorder import read_layout
 from kbcrawler.html.repair import place_streamed_blocks, repair
 from kbcrawler.html.visibility import remove_hidden
@@ -92,6 +93,7 @@ def _visible_tree(
     remove_hidden(tree, tags, keep=selectors.content, linked=linked)
     data = json_ld(tree) if not _FILLING_TYPES.isdisjoint(metadata.types) else []
     add_missing_answers(tree, data)
+    add_product_data(tree, tags, data, metadata.language)
     for selector in selectors.remove:
         for node in outermost([node for node in tree.css(selector) if node.tag != "html"]):
             node.decompose(recursive=False)
