@@ -1,4 +1,4 @@
-"""What is worth keeping, once, of a site's header and footer."""
+"""Picks the statements and contact facts that are kept, once, of a site's header and footer."""
 
 import re
 from dataclasses import replace
@@ -36,7 +36,7 @@ _ADDRESS_LINE = 40
 
 
 def lasting(block: Block) -> Block | None:
-    """The block without its copyright notice and time stamps, if anything is left."""
+    """Return the block without its copyright notice and time stamps, or None if that is all."""
     text = block.markdown
     if block.kind == "code" or len(text) > 400:
         return block
@@ -62,7 +62,7 @@ def lasting(block: Block) -> Block | None:
 def chrome_facts(
     chrome: list[Block], content: list[Block], language: str | None, of_the_site: set[int]
 ) -> list[Block]:
-    """Its statements, then the contact facts that `content` lacks.
+    """Return the chrome's statements, then the contact facts that `content` lacks.
 
     A short remark is kept only if its key is `of_the_site`: on one page it is some control's state.
     """

@@ -1,4 +1,4 @@
-"""How an interface speaks. Only for text whose markup has already shown it not to be content."""
+"""Recognises the wording of buttons and forms, in text that markup has shown to be no content."""
 
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.words import word_count

@@ -40,6 +40,7 @@ _MAY_BE_PHONE = re.compile(r"\d(?:\D{0,3}\d){6}")
 
 
 def words(text: str) -> frozenset[str]:
+    """Split a list of names at its spaces."""
     return frozenset(text.split())
 
 
@@ -49,7 +50,7 @@ def letters(text: str) -> str:
 
 
 def is_links(block: Block) -> bool:
-    """Whether it is link text and little else."""
+    """Tell whether a block is link text and little else."""
     if not block.linked:
         return False
     text = block.markdown
@@ -63,7 +64,7 @@ def is_links(block: Block) -> bool:
 
 
 def is_menu(block: Block) -> bool:
-    """Links that only name other pages, as against a card whose whole text is a link."""
+    """Tell whether links only name other pages, unlike a card whose whole text is a link."""
     if not is_links(block):
         return False
     text = block.markdown
@@ -73,6 +74,7 @@ def is_menu(block: Block) -> bool:
 
 
 def is_prose(block: Block) -> bool:
+    """Tell whether a block is running text or a table, and not a label or a menu."""
     text = block.markdown
     if len(text) < 50 or block.kind == "heading" or text.startswith(IMAGE) or is_menu(block):
         return False
@@ -98,7 +100,7 @@ def _has_offer(text: str) -> bool:
 
 
 def is_statement(block: Block) -> bool:
-    """Outside the content: prose, an offer, or a line that is too long for a label."""
+    """Tell whether a block outside the content is prose, an offer, or too long for a label."""
     text = block.markdown
     if block.kind == "paragraph" and not block.linked and not text.startswith(IMAGE):
         gaps = text.count(" ")
@@ -108,7 +110,7 @@ def is_statement(block: Block) -> bool:
 
 
 def is_remark(block: Block) -> bool:
-    """Outside the content: a short line that says something, as "Cash only" does."""
+    """Tell whether a short line outside the content says something, as "Cash only" does."""
     text = block.markdown
     if block.linked or block.kind not in ("paragraph", "list") or len(text) > 400:
         return False
@@ -118,28 +120,30 @@ def is_remark(block: Block) -> bool:
 
 
 def mentions_consent(block: Block) -> bool:
-    """Only for text that its place and repetition have already shown to be chrome."""
+    """Tell whether a block that is already known to be chrome is a notice about cookies."""
     text = block.markdown.lower()
     return "cookie" in text and speaks_of_consent(text)
 
 
 def speaks_of_consent(text: str) -> bool:
+    """Tell whether a text has the words of a cookie banner."""
     return ANY_LANGUAGE.contains("consent", text)
 
 
 def is_title(block: Block) -> bool:
-    """A heading, or a line that names what follows it."""
+    """Tell whether a block is a heading, or a line that names what follows it."""
     text = block.markdown
     bold = text.startswith("**") and text.endswith("**") and text.count("**") == 2
     return block.kind == "heading" or bold or (len(text) < 60 and text.endswith(":"))
 
 
 def heading_text(heading: Block) -> str:
+    """Return a heading's words without their Markdown."""
     return heading.markdown[heading.level + 1 :].replace("`", "").replace("\\", "")
 
 
 def contacts(text: str) -> set[str]:
-    """Phone numbers, as their last digits, and mail addresses."""
+    """Find a text's e-mail addresses, and its phone numbers as their last digits."""
     found = {email[0].lower() for email in find_emails(text)}
     if _MAY_BE_PHONE.search(text):
         found.update(phone_key(phone[0]) for phone in find_phones(undated(text)))
@@ -147,31 +151,36 @@ def contacts(text: str) -> set[str]:
 
 
 def has_place_or_hours(text: str) -> bool:
+    """Tell whether a text has an address, a company number or opening hours."""
     patterns = (_HOURS, _CODE, ANY_LANGUAGE.pattern("address_hint"))
     found = any(pattern.search(text) for pattern in patterns) or has_day_range(text)
     return found and not is_stamp(text)
 
 
 def says_closed(block: Block) -> bool:
-    """A line of the opening hours that has no figure in it."""
+    """Tell whether a block is a line of opening hours with no figure, as "Sunday closed" is."""
     text = block.markdown
     return len(text) < 60 and not block.linked and ANY_LANGUAGE.contains("closed", text)
 
 
 def has_fact(text: str) -> bool:
+    """Tell whether a text has a phone number, an e-mail or postal address, or opening hours."""
     if "@" not in text and not _DIGIT.search(text):
         return False
     return bool(contacts(text)) or has_place_or_hours(text)
 
 
 def has_fact_or_target(text: str) -> bool:
-    """A link keeps its target only where a reader needs it, as for a download."""
+    """Tell whether a text has a contact fact, or a link that kept its target, as downloads do."""
     return "](" in text or has_fact(text)
 
 
 def text_key(block: Block) -> int:
-    """The same for two blocks that differ only in a time stamp, a nonce or a copyright year,
-    or outside the content only in the translations that they link to."""
+    """Hash a block's text without what changes by itself.
+
+    That is a time stamp, a nonce or a copyright year, and outside the content the list of
+    translations.
+    """
     text = block.markdown[block.level :].lstrip()
     if block.zone != "main" and block.linked and (label := _TRANSLATIONS.fullmatch(text)):
         text = f"{label[1]}: …"

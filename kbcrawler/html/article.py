@@ -52,6 +52,8 @@ _SHORTEST_ARTICLE = 300
 
 
 class Byline(NamedTuple):
+    """An article's author and its ISO date of publication."""
+
     author: str | None
     published: str | None
 

@@ -30,11 +30,12 @@ _ROUND_A_LABEL = " \n-*.…!:[]()<>«»‹›←→↑↓➜➔⟶▶▸+/|\\"
 
 
 def as_label(text: str) -> str:
+    """Reduce a control's text to its words, without arrows, brackets and capitals."""
     return text.strip(_ROUND_A_LABEL).lower()
 
 
 def is_invitation(link_text: str, button: bool) -> bool:
-    """Such as "Read more", or "Book now" on a button. Without its target it tells nothing."""
+    """Tell whether a link is like "Read more", or "Book now" on a button, and so says nothing."""
     if len(link_text) > 50:
         return False
     label = as_label(link_text)
@@ -42,7 +43,7 @@ def is_invitation(link_text: str, button: bool) -> bool:
 
 
 def short_text(node: LexborNode, nodes: int = 60) -> str | None:
-    """The text of a small element, or None. The bound keeps nested elements from costing more."""
+    """Return a small element's text, or None. The bound keeps nested elements cheap."""
     parts = []
     for count, inner in enumerate(node.traverse(include_text=True)):
         if count > nodes:
@@ -52,7 +53,7 @@ def short_text(node: LexborNode, nodes: int = 60) -> str | None:
 
 
 def is_interface(node: LexborNode, attributes: Attributes, hints: Hints, in_form: bool) -> bool:
-    """Whether the element is left unread."""
+    """Tell whether an element is a control or a form's message, and so is left unread."""
     if MOVED in attributes or (hints.gutter and is_gutter(node, attributes.get("class") or "")):
         return True
     if hints.widget and _is_only_a_label(node):
@@ -107,14 +108,14 @@ def _is_beside_form(node: LexborNode) -> bool:
 
 
 def is_long_menu(nav: LexborNode) -> bool:
-    """A manual's menu can be most of each page, so one that holds nothing else is not read."""
+    """Tell whether a menu is long and holds only links, as a manual's does, and may be skipped."""
     if len(nav.css("li")) < 20 or nav.css_first(_NOT_ONLY_A_MENU):
         return False
     return not contacts(nav.text(separator=" | "))
 
 
 def repeats_for_screen_readers(node: LexborNode) -> bool:
-    """Whether a span says again what the `aria-hidden` spans before it show."""
+    """Tell whether a span says again what the `aria-hidden` spans before it show."""
     shown = ""
     before = node.prev
     for _ in range(4):
@@ -128,13 +129,13 @@ def repeats_for_screen_readers(node: LexborNode) -> bool:
 
 
 def is_in_a_sentence(button: LexborNode) -> bool:
-    """Whether words come before it, and go on after it."""
+    """Tell whether words come before a button, and go on after it."""
     before, after = (((n and n.text_content) or "").strip() for n in (button.prev, button.next))
     return before[-1:].isalnum() and (after[:1].islower() or after[:1] in (".", ","))
 
 
 def button_reading(node: LexborNode, attributes: Attributes, hints: Hints) -> str:
-    """A button that unfolds an answer is a "title", and one that holds content is "text"."""
+    """Return "title" for a button that unfolds an answer, "text" for one with content, or ""."""
     text = short_text(node)
     if text is None:
         return "text"

@@ -89,6 +89,8 @@ _NAMING = frozenset({"data-framer-name", "data-hook", "aria-expanded", "itemtype
 
 @dataclass(frozen=True, slots=True)
 class Hints:
+    """What an element's class names suggest that it is."""
+
     region: str = ""
     hidden: bool = False
     struck: bool = False
@@ -120,6 +122,7 @@ NO_HINTS = Hints()
 
 @lru_cache(maxsize=20_000)
 def hints_of(names: str) -> Hints:
+    """Read the hints in a `class` attribute."""
     names = names[:600]
     own = [name for name in names.split() if not _NOT_ABOUT_ITSELF.search(name)]
     joined = " ".join(own)
@@ -149,7 +152,7 @@ def hints_of(names: str) -> Hints:
 
 @lru_cache(maxsize=2_000)
 def region_of_id(name: str) -> str:
-    """A long id is made from a heading's words, and says what the text is about."""
+    """Return the kind of region that an id names. A long id, made from a heading, names none."""
     found = words_in(name[:100])
     return _region([name[:100]], set(found)) if len(found) <= 3 or "shopify" in found else ""
 

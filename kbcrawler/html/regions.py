@@ -1,4 +1,4 @@
-"""Which parts of a page are furniture: each is judged by its markup and by what it holds."""
+"""Finds a page's menus, header, footer, sidebars and forms, by their markup and their text."""
 
 import re
 from collections import Counter
@@ -21,10 +21,21 @@ from kbcrawler.text.normalize import digits
 _LETTERS_OF_BRACKET = 14
 _FIGURE = re.compile(r"\d{1,9}(?:[., ]\d{3}(?!\d)){0,3}")
 _RANGE = re.compile(rf"[^\n]{{0,6}}(?:[-–—~〜]| {any_word('range_word')} )[^\n]{{0,5}}")
+# Set on an element that an earlier look at the tree has shown to be a region of some kind.
+REGION = "data-kb-region"
+_BY_TAG = {"nav": "nav", "aside": "aside", "form": "form", "dialog": "dialog", "search": "nav"}
+_BY_TAG |= {"main": "main", "article": "article", "header": "banner", "footer": "contentinfo"}
+_BY_ROLE = {"navigation": "nav", "menu": "nav", "menubar": "nav", "search": "nav", "form": "form"}
+_BY_ROLE |= {"banner": "banner", "contentinfo": "contentinfo", "complementary": "aside"}
+_BY_ROLE |= {"dialog": "dialog", "alertdialog": "dialog", "main": "main", "toolbar": "nav"}
+_MENUS = ("nav", "menu", "links")
+_MAX_DEPTH = 24
 
 
 @dataclass(slots=True)
 class Region:
+    """An element that may be a menu, a form, a sidebar or the like, with the blocks inside it."""
+
     kind: str
     blocks: list[Block]
     controls: int
@@ -41,10 +52,12 @@ class Region:
 
 
 def own_text(blocks: list[Block]) -> int:
+    """Count the characters of the blocks that are not menus."""
     return sum([len(b.markdown) for b in blocks if not (b.linked and is_menu(b))])
 
 
 def is_prompt(region: Region) -> bool:
+    """Tell whether a region asks the visitor for something: consent, an address or a message."""
     if region.kind not in ("consent", "signup", "dialog", "form"):
         return False
     size = own_text(region.blocks)
@@ -59,9 +72,10 @@ def is_prompt(region: Region) -> bool:
 
 
 def sift_prompt(region: Region) -> list[Block]:
-    """The blocks to drop. A form may also hold a section's text, a price or an address.
+    """Return the blocks of a prompt to drop, and put its statements in the zone "form".
 
-    Its other statements, such as "We reply within a day.", are kept once for the site.
+    A form may also hold a section's text, a price or an address, which stay as they are. A
+    statement such as "We reply within a day." is kept once for the site.
     """
     blocks = region.blocks
     if region.kind == "consent":
@@ -136,19 +150,9 @@ def _states(block: Block) -> bool:
     return sentence and not instructs(text)
 
 
-# Set on an element that an earlier look at the tree has shown to be a region of some kind.
-REGION = "data-kb-region"
-
-_BY_TAG = {"nav": "nav", "aside": "aside", "form": "form", "dialog": "dialog", "search": "nav"}
-_BY_TAG |= {"main": "main", "article": "article", "header": "banner", "footer": "contentinfo"}
-_BY_ROLE = {"navigation": "nav", "menu": "nav", "menubar": "nav", "search": "nav", "form": "form"}
-_BY_ROLE |= {"banner": "banner", "contentinfo": "contentinfo", "complementary": "aside"}
-_BY_ROLE |= {"dialog": "dialog", "alertdialog": "dialog", "main": "main", "toolbar": "nav"}
-_MENUS = ("nav", "menu", "links")
-_MAX_DEPTH = 24
-
-
 class Regions:
+    """Collects a page's regions while it is walked, and then sets each block's zone."""
+
     def __init__(self, builder: Builder, chosen: bool) -> None:
         self.builder = builder
         self.chosen = chosen
@@ -162,6 +166,7 @@ class Regions:
         self.in_menus: set[int] = set()
 
     def add_field(self, kind: str | None) -> None:
+        """Count a form field with this `type` attribute."""
         self.controls += 1
         if kind not in ("hidden", "submit", "button"):
             self.fields.append(len((self.builder.outer or [self.builder.blocks])[0]))
@@ -169,6 +174,7 @@ class Regions:
     def enter(
         self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints
     ) -> Callable[[], None] | bool:
+        """Open a region if the element is one. Return the function that closes it, or True."""
         kind = region_kind(tag, attributes, hints) if attributes else _BY_TAG.get(tag, "")
         if not kind or self.depth >= _MAX_DEPTH:
             return True
@@ -212,7 +218,7 @@ class Regions:
         return [block for region in banners for block in region.blocks]
 
     def judge(self) -> list[Block]:
-        """The page's blocks with their zones set, less forms, prompts and second copies."""
+        """Return the page's blocks with their zones set, less forms, prompts and second copies."""
         blocks = self.builder.blocks
         total = own_text(blocks)
         forms = (region for region in self.found if region.kind == "form" and not region.is_order)

@@ -1,4 +1,4 @@
-"""What only shows once a page is blocks: second copies, tables of contents, lone controls."""
+"""Tidies a page's blocks: drops second copies, tables of contents, lone controls and menus."""
 
 import re
 from collections import Counter
@@ -33,10 +33,26 @@ _PAGING = re.compile(
     rf"[-* «‹←]{{0,6}}{any_word('paging')}(?: (?:topic|page|post|article|chapter|section))?:",
     re.IGNORECASE,
 )
+_NOT_A_LETTER = re.compile(r"[\W\d_]+")
+# They change with every visit.
+_COUNTER = re.compile(
+    rf"(?:\d{{1,6}}|no) {any_word('counter_word')}|{any_word('counter_label')}: \d+"
+    r"|.{0,40}\d+ found this helpful",
+    re.IGNORECASE,
+)
+_LONGEST_COPY = 200
+_LONGEST_LABEL = 30
+# So many images with one description have it from the theme, and it tells of none of them.
+_SHARED_DESCRIPTION = 4
+_SUFFIX = re.compile(r"[kKM%]?\+|%")
+# Ornaments that have a line to themselves. A dash, a star or a tick may be a value.
+_ORNAMENT = re.compile(r'(?:#+ )?[•·"“”„«»❝❞…‹›]+|\.{3}')
+# A slider's position. Without the spaces it is a fraction.
+_FIRST_SLIDE = re.compile(r"0?1 / \d\d?|01/\d\d")
 
 
 def mark_edges(main: list[Block]) -> None:
-    """Links to the next page, a breadcrumb, and a copyright line or time stamp at the end."""
+    """Mark paging links, a breadcrumb, and a closing copyright line or time stamp as chrome."""
     for block in main[:2] + main[-3:]:
         if _turns_pages(block) and len(main) > 1:
             block.zone = "chrome"
@@ -80,7 +96,7 @@ def _is_notice(text: str) -> bool:
 
 
 def needed(blocks: list[Block], in_menus: set[int]) -> list[Block]:
-    """Without menus, and with only so much of the chrome as states or frames a fact."""
+    """Drop menus, and keep only so much of the chrome as states or frames a fact."""
     outside = [number for number, block in enumerate(blocks) if block.zone != "main"]
     dropped = set()
     facts = {number for number in outside if _keep_facts(blocks[number])}
@@ -126,25 +142,12 @@ def _keep_facts(block: Block) -> bool:
     return len(block.markdown) < 1000 and (has_fact_or_target(block.markdown) or says_closed(block))
 
 
-_NOT_A_LETTER = re.compile(r"[\W\d_]+")
-# They change with every visit.
-_COUNTER = re.compile(
-    rf"(?:\d{{1,6}}|no) {any_word('counter_word')}|{any_word('counter_label')}: \d+"
-    r"|.{0,40}\d+ found this helpful",
-    re.IGNORECASE,
-)
-_LONGEST_COPY = 200
-_LONGEST_LABEL = 30
-# So many images with one description have it from the theme, and it tells of none of them.
-_SHARED_DESCRIPTION = 4
-_SUFFIX = re.compile(r"[kKM%]?\+|%")
-# Ornaments that have a line to themselves. A dash, a star or a tick may be a value.
-_ORNAMENT = re.compile(r'(?:#+ )?[•·"“”„«»❝❞…‹›]+|\.{3}')
-# A slider's position. Without the spaces it is a fraction.
-_FIRST_SLIDE = re.compile(r"0?1 / \d\d?|01/\d\d")
-
-
 def tidy(blocks: list[Block], jumps: dict[int, Block], in_menus: set[int]) -> list[Block]:
+    """Return the blocks without controls, copies, tables of contents and needless chrome.
+
+    `jumps` has the blocks that only link to places on the page, and `in_menus` those in a menu,
+    both by `id`.
+    """
     blocks = [block for block in _without_contents(blocks, jumps) if not _is_control(block)]
     blocks = _without_echoed_images(_without_lone_signs(blocks))
     blocks = _without_copies(_without_idle_labels(blocks))

@@ -1,4 +1,4 @@
-"""A page without its site's template."""
+"""Cleans a page: removes the site's template and teasers, and says why a page is left empty."""
 
 from dataclasses import replace
 from itertools import groupby, takewhile
@@ -45,10 +45,15 @@ from kbcrawler.text.money import has_money
 _HAVE_OWN_CARDS = ("home", "listing", "docs", "team", "pricing", "services")
 _SHORTEST_INDEX = 400
 _LINKS_ARE_CONTENT = ("team", "services", "pricing", "contact", "about", "careers", "product")
+# In tokens: a repeated run this short is a label or a value, and a page this short has no body.
+_LABELS = 25
+_BARE = 40
+# In pages: fewer with one heading are the variants of a product, or the parts of an article.
+_BOOK = 10
 
 
 def why_empty(page: ExtractedPage, blocks: list[Block]) -> str | None:
-    """`blocks` are what is left of the page once the template is gone."""
+    """Return why a page gives no chunks, or None. `blocks` are what the template left of it."""
     text = [block for block in blocks if block.kind != "heading"]
     titles = to_markdown(blocks) if not text else ""
     states = len(blocks) > 1 or titles.count(" ") > 7 or has_money(titles) or has_fact(titles)
@@ -93,13 +98,6 @@ def _is_original(block: Block) -> bool:
 
 def _has_price(block: Block) -> bool:
     return len(block.markdown) < 100 and has_money(block.markdown)
-
-
-# In tokens: a repeated run this short is a label or a value, and a page this short has no body.
-_LABELS = 25
-_BARE = 40
-# In pages: fewer with one heading are the variants of a product, or the parts of an article.
-_BOOK = 10
 
 
 def clean_page(page: ExtractedPage, template: Template) -> CleanPage:

@@ -9,10 +9,11 @@ from collections import Counter
 from itertools import groupby, takewhile
 
 from kbcrawler.content.blocks import Block, ExtractedPage, Selectors
-from kbcrawler.content.features import IMAGE, has_fact, is_menu, is_prose, is_title
+from kbcrawler.content.features import IMAGE, has_fact, is_menu, is_prose, is_title, letters
 from kbcrawler.html.article import main_text
 from kbcrawler.html.extraction import extract_page
 from kbcrawler.refine.cleaning import clean_page
+from kbcrawler.refine.promotions import find_grids, is_price, is_related_grid, without_cards
 from kbcrawler.refine.template import Template
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.markdown import without_link_targets
@@ -42,7 +43,7 @@ _PROSE_PAGE = 0.3
 # So many questions, links or reviews are a series, and no coincidence.
 _SERIES = 3
 _LINES = re.compile(r"[\n|]")
-_NOT_A_LETTER = re.compile(r"[\W_]+")
+_MANY_BREAKS = re.compile(r"\n{3,}")
 
 
 def extract_alone(html: str, url: str, selectors: Selectors) -> ExtractedPage:
@@ -50,38 +51,50 @@ def extract_alone(html: str, url: str, selectors: Selectors) -> ExtractedPage:
     page = extract_page(html, url, selectors)
     body = [block for block in page.blocks if block.zone != "chrome"]
     is_long = not selectors.content and _size(body) >= _SHORT_PAGE
-    letters = _letters(main_text(html)) if is_long else ""
-    agreed = {id(block) for block in body if letters and _is_in(block, letters)}
+    main = letters(main_text(html)) if is_long else ""
+    agreed = {id(block) for block in body if main and _is_in(block, main)}
     blocks = _with_own_asides(body, agreed)
     if is_long:
-        blocks = [block for block in blocks if not block.markdown.startswith(IMAGE)]
-        side = set() if page.kind == "docs" else _side_sections(page, blocks)
-        blocks = [block for block in _trimmed(page, blocks, agreed) if id(block) not in side]
-        blocks = blocks if page.kind == "docs" else _without_copies(blocks)
+        blocks = _without_images(blocks)
+        if page.kind == "docs":
+            blocks = _trimmed(page, blocks, agreed)
+        else:
+            grids = (grid for grid in find_grids(blocks) if is_related_grid(page, blocks, grid))
+            blocks = without_cards(blocks, [card for grid in grids for card in grid])
+            side = _side_sections(page, blocks, agreed)
+            blocks = [block for block in _trimmed(page, blocks, agreed) if id(block) not in side]
+            blocks = _without_copies(blocks)
     page.blocks = blocks or body or clean_page(page, Template()).blocks
     return page
-
-
-def _letters(text: str) -> str:
-    return _NOT_A_LETTER.sub("", text.casefold())
 
 
 def _size(blocks: list[Block]) -> int:
     return sum(len(block.markdown) for block in blocks)
 
 
-def _is_in(block: Block, letters: str) -> bool:
+def _is_in(block: Block, main: str) -> bool:
     lines = _LINES.split(without_link_targets(block.markdown), maxsplit=40)
-    starts = [_letters(line[:100]).lstrip("0123456789") for line in lines]
-    return sum(len(start) for start in starts if start in letters) * 2 > sum(map(len, starts))
+    starts = [letters(line[:100]).lstrip("0123456789") for line in lines]
+    return sum(len(start) for start in starts if start in main) * 2 > sum(map(len, starts))
+
+
+def _without_images(blocks: list[Block]) -> list[Block]:
+    """Drop the descriptions of images, also where they are the items of a gallery."""
+    for block in blocks:
+        if block.kind == "list" and IMAGE in block.markdown:
+            lines = block.markdown.split("\n")
+            rest = [line for line in lines if not line.removeprefix("- ").strip().startswith(IMAGE)]
+            block.markdown = _MANY_BREAKS.sub("\n\n", "\n".join(rest)).strip()
+    return [block for block in blocks if block.markdown and not block.markdown.startswith(IMAGE)]
 
 
 def _with_own_asides(body: list[Block], agreed: set[int]) -> list[Block]:
     """The content, with asides that hold much of the page's text or enlarge on a name in it."""
     main = [block for block in body if block.zone == "main"]
     shared = [block for block in body if id(block) in agreed]
-    misplaced = _size([b for b in shared if b.zone != "main"]) > _size(shared) * _MISPLACED
-    names = {_letters(block.markdown) for block in main if block.level > 1 or is_title(block)}
+    beside = _size([block for block in shared if block.zone != "main"])
+    misplaced = beside > max(_size(shared), _size(main) * 2) * _MISPLACED
+    names = {letters(block.markdown) for block in main if block.level > 1 or is_title(block)}
     prose = [n for n, block in enumerate(body) if block.zone == "main" and is_prose(block)]
     large = _size(main) * _LARGE_ASIDE
     blocks = []
@@ -92,17 +105,17 @@ def _with_own_asides(body: list[Block], agreed: set[int]) -> list[Block]:
         named = False
         for block in run.values():
             if is_title(block):
-                named = _letters(block.markdown) in names
+                named = letters(block.markdown) in names
             if zone == "main" or is_content or named or (misplaced and id(block) in agreed):
                 blocks.append(block)
     return blocks
 
 
-def _side_sections(page: ExtractedPage, blocks: list[Block]) -> set[int]:
+def _side_sections(page: ExtractedPage, blocks: list[Block], agreed: set[int]) -> set[int]:
     """The `id` of each block in a section of teasers for other pages, or of shoppers' reviews."""
     lexicon = lexicon_for(page.language)
     total = _size(blocks)
-    sells = page.kind != "post" and any(map(_is_price, blocks))
+    sells = page.kind != "post" and any(map(is_price, blocks))
     side: set[int] = set()
     position = 0
     for number, heading in enumerate(blocks):
@@ -114,7 +127,8 @@ def _side_sections(page: ExtractedPage, blocks: list[Block]) -> set[int]:
         if lexicon.contains("visitors_title", heading.markdown):
             # Reviews have ratings or dates. Testimonials, which the site chose, seldom do.
             figures = [b for b in section if len(b.markdown) < _LABEL and _has_digit(b)]
-            is_side = sells and len(figures) >= _SERIES
+            is_apart = not any(id(block) in agreed for block in section if is_prose(block))
+            is_side = (sells or is_apart) and len(figures) >= _SERIES
         elif lexicon.contains("related_title", heading.markdown):
             is_short = all(len(block.markdown) - block.linked < _TEASER for block in section)
             is_side = is_short and (page.kind == "product" or position > total * _BEFORE_TEASERS)
@@ -133,10 +147,6 @@ def _has_prose(blocks: list[Block]) -> bool:
 def _section(blocks: list[Block], heading: int) -> list[Block]:
     following = (blocks[number] for number in range(heading + 1, len(blocks)))
     return list(takewhile(lambda block: not 0 < block.level <= blocks[heading].level, following))
-
-
-def _is_price(block: Block) -> bool:
-    return len(block.markdown) < _LABEL and has_money(block.markdown)
 
 
 def _has_digit(block: Block) -> bool:
@@ -184,7 +194,10 @@ def _trimmed(page: ExtractedPage, blocks: list[Block], agreed: set[int]) -> list
 
 def _title_position(blocks: list[Block]) -> int:
     title = next((number for number, block in enumerate(blocks) if block.level == 1), 0)
-    return title if _size(blocks[:title]) <= _size(blocks) * _ABOVE_TITLE else 0
+    above, total = blocks[:title], _size(blocks)
+    # A shop's menus and offers may be half of a short page, but they are no prose.
+    has_prose = _size([b for b in above if is_prose(b) and not b.linked]) > total * _ABOVE_TITLE / 2
+    return title if _size(above) <= total * (_ABOVE_TITLE if has_prose else _MOST_TEXT) else 0
 
 
 def _is_never_chrome(block: Block) -> bool:
@@ -214,7 +227,7 @@ def _questions_and_answers(blocks: list[Block]) -> set[int]:
 
 def _names_of_offers(blocks: list[Block]) -> set[int]:
     """The positions of links just above a price. Without its name, a price would mislead."""
-    prices = [number for number, block in enumerate(blocks) if _is_price(block)]
+    prices = [number for number, block in enumerate(blocks) if is_price(block)]
     return {n for price in prices for n in (price - 2, price - 1) if n >= 0 and is_menu(blocks[n])}
 
 

@@ -27,6 +27,19 @@ _SITE_KINDS = {"home", "about", "contact", "legal", "faq", "team", "careers", "s
 _NO_FOLDER = re.compile(r"[a-z]{2}(?:-[a-zA-Z]{2})?|(?:index|default)\.\w{3,4}|")
 # The bits of `Block.slot` for the nearest element. Those further out may name a product's state.
 _NEAREST_ELEMENT = 1023
+Pages = Callable[[], Iterable[ExtractedPage]]
+# Bounds on memory: the blocks counted at one time, and the repeated ones looked at closely.
+_MAX_COUNTED = 120_000
+_MAX_CANDIDATES = 20_000
+_MAX_SECTIONS = 6
+# Fewer pages than this are a group, such as plans or branches, even if they are half of the site.
+_SMALLEST_CROWD = 7
+# In blocks: so many that always come together, with links or a sidebar, are a layout's parts.
+_SMALLEST_LAYOUT = 6
+# The share of the site's pages from which something counts as being on all of them.
+_WHOLE_SITE = 0.85
+# What stands on so many kinds of page is about none of them.
+_MANY_KINDS = 4
 
 
 class Share(IntEnum):
@@ -96,6 +109,7 @@ class Census:
 
     @property
     def is_site_wide(self) -> bool:
+        """Tell whether general pages of several kinds have the block round their content."""
         return len(self.site_kinds) > 1
 
     def compare(self, site: "Census") -> tuple[Share, int]:
@@ -131,22 +145,6 @@ def _held_and_lacking(held: Counter[int], sizes: Counter[int]) -> tuple[int, int
     return held.total(), sum(sizes[group] for group in held) - held.total()
 
 
-Pages = Callable[[], Iterable[ExtractedPage]]
-
-# Bounds on memory: the blocks counted at one time, and the repeated ones looked at closely.
-_MAX_COUNTED = 120_000
-_MAX_CANDIDATES = 20_000
-_MAX_SECTIONS = 6
-# Fewer pages than this are a group, such as plans or branches, even if they are half of the site.
-_SMALLEST_CROWD = 7
-# In blocks: so many that always come together, with links or a sidebar, are a layout's parts.
-_SMALLEST_LAYOUT = 6
-# The share of the site's pages from which something counts as being on all of them.
-_WHOLE_SITE = 0.85
-# What stands on so many kinds of page is about none of them.
-_MANY_KINDS = 4
-
-
 class Reach(IntEnum):
     """How much of the site a repeated block is on."""
 
@@ -159,6 +157,8 @@ class Reach(IntEnum):
 
 @dataclass(slots=True)
 class Repeat:
+    """What is known of a block that is on several pages."""
+
     reach: Reach
     pages: int
     # The one page that may keep the block.
@@ -225,19 +225,19 @@ def decode_template(stored: bytes) -> Template:
 
 
 def placed_key(block: Block) -> int:
-    """A post's first paragraph and its teaser elsewhere have one text, but not one place."""
+    """Return a key for a block's text and place, which tells a paragraph from its teaser."""
     return -(block.key ^ block.slot << 1) - 1 if block.zone == "main" else block.key
 
 
 def title_block(page: ExtractedPage) -> Block:
-    """The page's title, to be counted as the chrome's blocks are."""
+    """Return the page's title as a block, so that it is counted as the chrome's blocks are."""
     block = Block("paragraph", f"\0{page.title}", zone="chrome")
     block.key = text_key(block)
     return block
 
 
 def content_span(blocks: list[Block], shared: Iterable[bool]) -> range:
-    """From the first to the last block that is the page's own text. The rest is its edges."""
+    """Return the range from the first to the last block of the page's own text."""
     own = [
         number
         for number, (block, repeats) in enumerate(zip(blocks, shared, strict=True))
@@ -247,7 +247,10 @@ def content_span(blocks: list[Block], shared: Iterable[bool]) -> range:
 
 
 def learn_template(pages: Pages, previous: Template | None = None) -> Template:
-    """Reads the pages twice. What `previous` decided stands, unless several pages changed it."""
+    """Learn a site's template in two passes over its pages.
+
+    What `previous` decided stands, unless several pages changed it.
+    """
     before = previous or Template()
     schedules: dict[str, list[Schedule]] = {}
     counts, slots, peers = _count(_readable(pages, schedules))
