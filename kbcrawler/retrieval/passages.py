@@ -37,7 +37,7 @@ _SEPARATORS: tuple[Callable[[str], Iterable[int]], ...] = (
     lambda text: (match.end() for match in re.finditer(" ", text)),
 )
 # The company document's own boilerplate and placeholders, which are not searched.
-_STOCK_LINES = ("> Source: ", shape.PARTIAL_CRAWL, *map(shape.placeholder, shape.Section))
+_STOCK_LINES = ("> Source: ", *shape.STOCK_LINES)
 
 
 @dataclass(slots=True)
