@@ -12,10 +12,10 @@ from kbcrawler.company.overrides.plan import CONTACT_SHAPES, STATED_KINDS, Plan,
 from kbcrawler.company.overrides.prices import Price
 from kbcrawler.company.owner import entries_named, with_owner_facts
 from kbcrawler.company.shape import section_of
+from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.refine.phrases import Phrase, Span, any_spelling
 from kbcrawler.text.contacts import find_phones
-from kbcrawler.text.dates import find_time_ranges
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import word_count
@@ -29,7 +29,7 @@ _NAMED = {Kind.PERSON, Kind.SERVICE, Kind.CLIENT, Kind.PARTNER}
 # A year or a town means something else on another page.
 _OWN_PAGE_ONLY = {Kind.FOUNDED, Kind.HEADQUARTERS}
 # What shows such a fact in any language, on a site where the finders recognised none.
-_SHAPES = {Kind.PHONE: find_phones, Kind.OFFICE_HOURS: find_time_ranges}
+_SHAPES = {Kind.PHONE: find_phones, Kind.OFFICE_HOURS: find_clock_ranges}
 
 
 @dataclass
