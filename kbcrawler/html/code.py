@@ -22,7 +22,7 @@ _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "undefined", "wrapper",
 # Code with none of these is the plain text of its element.
 _NOT_PLAIN = re.compile(
     r"<(?:br|div|p|li|tr|button|ins|del)\b|user-select|aria-hidden|role=|data-(?:line|diff)"
-    r"|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc|[Pp]op|[Tt]ooltip|select-none|diff)"
+    r"|class=\"[^\"]*(?:[Ll]ine|ln|gutter|viewc|[Pp]op|[Tt]ooltip|[Hh]over|select-none|diff|behind|toolbar)"
 )
 _GUTTER = re.compile(
     r"(?:^|[\s_-])(?:linenos?|lnt?|gutter|ln-numbers|blob-num"
@@ -45,7 +45,7 @@ _BADGE = re.compile(r"(?:^|[\s_-])lang(?:uage)?(?:$|\s|[-_]?(?:label|badge|name|
 _KEEPS_SPACES = re.compile(r"white-?space(?:: ?|-)pre(?!-line)")
 _MONOSPACE = re.compile(r"mono|courier|consolas|menlo|code", re.IGNORECASE)
 _HIGHLIGHTER = re.compile(
-    r"(?<!\S)(?:hljs|shiki|prism-code|view-lines|ace_text-layer|code-?block|language-\w+)(?!\S)",
+    r"(?<!\S)(?:hljs|shiki|prism-code|view-lines|ace_text-layer|code-?block|language-\w+|code)(?!\S)",
     re.IGNORECASE,
 )
 _SOURCE_SPACE = re.compile(r"[ \t\r\n]+")
@@ -103,18 +103,32 @@ def is_popup(node: LexborNode) -> bool:
     return _names_a_popup(node.attrs.sget("class")) or node.attrs.get("role") == "tooltip"
 
 
-def holds_code(node: LexborNode, classes: str, style: str) -> bool:
-    """Tell whether an element other than `pre` is a code block, by its styles or its lines."""
-    kind = _code_styling(classes, style)
-    if not kind or node.css_first(_NOT_IN_CODE):
+@lru_cache(maxsize=20_000)
+def code_styling(classes: str | None, style: str | None) -> str:
+    """Return "preformatted", "highlighted" or "diagram" if an element is styled as code."""
+    names = (classes or "")[:600]
+    both = f"{names} {(style or '')[:600]}"
+    if "mermaid" in names.split():
+        return "diagram"
+    if _KEEPS_SPACES.search(both) and _MONOSPACE.search(both):
+        return "preformatted"
+    return "highlighted" if _HIGHLIGHTER.search(names) else ""
+
+
+def holds_code(node: LexborNode, styling: str) -> bool:
+    """Tell whether an element styled as code is the code block, and no wrapper of one."""
+    if node.tag == "td" and not node.css_first(".line"):
         return False
-    if kind == "preformatted":
+    if node.css_first("pre" if styling == "diagram" else _NOT_IN_CODE):
+        return False
+    if styling != "highlighted":
         return True
     lines = list(islice(node.iter(), 2))
     if len(lines) == 1 and lines[0].tag == "code":
         return "\n" in lines[0].text().strip() or lines[0].css_first("div, .line") is not None
-    is_lined = len(lines) > 1 and all(_is_line(x) and x.tag == lines[0].tag for x in lines)
-    is_alike = is_lined and lines[0].attrs.sget("class")[:4] == lines[1].attrs.sget("class")[:4]
+    # Lines share a class, unlike the title and the body of a frame round the code.
+    kinds = {(x.tag, x.attrs.sget("class").partition(" ")[0]) for x in lines}
+    is_alike = len(lines) > 1 and len(kinds) == 1 and _is_line(lines[0])
     return is_alike or (bool(node.text(deep=False).strip()) and "\n" in node.text().strip())
 
 
@@ -131,6 +145,22 @@ def badge_before(pre: LexborNode, language: str) -> str:
             return _badge_text(before, language) if before.tag in ("span", "div") else ""
         node = node and node.parent
     return ""
+
+
+def badge_after(pre: LexborNode, language: str) -> LexborNode | None:
+    """Return the element after a block that only names its language, if it has one."""
+    after = pre.next
+    for _ in range(2 * _MAX_WRAPPERS):
+        if after is not None and (after.tag == "button" or _is_blank(after)):
+            after = after.next
+    if after is None or after.tag not in ("span", "div") or after.css_first("pre"):
+        return None
+    name = _badge_text(after, language)
+    return (
+        after
+        if after.attrs.get("class") == "toolbar" or (name and name == after.text().strip())
+        else None
+    )
 
 
 def _is_blank(node: LexborNode) -> bool:
@@ -152,12 +182,11 @@ def _names_a_popup(classes: str) -> bool:
     return _POPUP.search(classes) is not None
 
 
-@lru_cache(maxsize=20_000)
-def _code_styling(classes: str, style: str) -> str:
-    both = f"{classes[:600]} {style[:600]}"
-    if _KEEPS_SPACES.search(both) and _MONOSPACE.search(both):
-        return "preformatted"
-    return "highlighted" if _HIGHLIGHTER.search(classes[:600]) else ""
+@lru_cache(maxsize=4096)
+def _is_token(classes: str | None, style: str | None) -> bool:
+    """Tell whether a span with these attributes only colours its text."""
+    both = f'class="{classes} {style}'
+    return not _NOT_PLAIN.search(both) and not _NUMBER_STYLE.search(both)
 
 
 def _is_typeset(code: LexborNode) -> bool:
@@ -225,6 +254,8 @@ def _pieces(pre: LexborNode, *, flowed: bool) -> list[_Piece]:
             if text := text.removeprefix("\n") if just_broke and node.is_text_node else text:
                 pieces.append(_Piece(text, change, is_inline))
             just_broke = False
+        elif token := _token_text(node):
+            pending.append((token, change, is_inline))
         elif node.tag == "div" and is_twoslash and _REMARK.search(node.attrs.sget("class")):
             pieces.append(_Piece(f"// {' '.join(node.text(separator=' ').split())}\n"))
         elif node.is_element_node and not _is_decoration(node, node.attrs.sget("class")):
@@ -235,6 +266,16 @@ def _pieces(pre: LexborNode, *, flowed: bool) -> list[_Piece]:
             children = list(node.iter(include_text=True))[::-1]
             pending += [(child, change, is_inline) for child in children]
     return pieces
+
+
+def _token_text(node: LexborNode) -> LexborNode | None:
+    """Return the text node of a span that only colours it, which most elements in code are."""
+    inner = node.first_child
+    if node.tag != "span" or inner is None or inner.next is not None or not inner.is_text_node:
+        return None
+    attributes = node.attributes
+    classes, style = attributes.pop("class", None), attributes.pop("style", None)
+    return inner if not attributes and _is_token(classes, style) else None
 
 
 def _is_line(node: LexborNode) -> bool:

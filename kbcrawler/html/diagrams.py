@@ -21,11 +21,11 @@ _EDGE_ID = re.compile(r"(?:^|-)(?:L|id)[-_](.{1,200}?)(?:[-_]\d+)?$")
 _EDGE_TITLE = re.compile(r"(?:[em]:)?(.{1,200}?)(?:->|--|>)(.{1,200})")
 
 
-def diagram_lines(svg: LexborNode) -> list[str]:
-    """Return a line for each arrow and each other label of a drawing, or none for a picture."""
+def read_diagram(svg: LexborNode) -> tuple[list[str], list[str]]:
+    """Return a drawing's loose labels, and a line for each arrow. A picture has neither."""
     labels = outermost(svg.css(_LABELS)) if svg.css_first(_LABELS) else []
     if not _MIN_LABELS <= len(labels) <= _MAX_LABELS or svg.attrs.get("aria-hidden") == "true":
-        return []
+        return [], []
     nodes = {_node_key(node): _text(node) for node in svg.css(_NODES)[:_MAX_LABELS]}
     arrows = list(_arrows(svg, nodes)) or list(_messages(svg))
     told = {text for arrow in arrows for text in arrow[1:]}
@@ -37,8 +37,9 @@ def diagram_lines(svg: LexborNode) -> list[str]:
     lines = [
         f"{start} {sign} {end}: {label}".removesuffix(": ") for sign, start, end, label in arrows
     ]
-    found = list(dict.fromkeys([*lines, *others]))
-    return [*filter(None, captions), *found] if lines or len(found) >= _MIN_LABELS else []
+    if not lines and len(set(others)) < _MIN_LABELS:
+        return [], []
+    return list(dict.fromkeys(filter(None, captions + others))), lines
 
 
 def _arrows(svg: LexborNode, nodes: dict[str, str]) -> Iterator[tuple[str, str, str, str]]:

@@ -41,8 +41,14 @@ Outline = list[complex]
 def named_meaning(attributes: Attributes, more_names: str = "") -> str:
     """Return YES or NO if an icon's class or file is named for a tick or a cross."""
     source = attributes.get("src") or ""
-    file = "" if source.startswith("data:") else source.rpartition("/")[2][:100]
+    is_spacer = source.endswith(".gif") and attributes.get("alt") == ""
+    file = "" if is_spacer or source.startswith("data:") else source.rpartition("/")[2][:100]
     names = f"{attributes.get('class')} {attributes.get('data-icon')} {file} {more_names}"
+    return _meaning_of_names(names[:1000])
+
+
+@lru_cache(maxsize=4096)
+def _meaning_of_names(names: str) -> str:
     names = names.lower().replace("_", " ")
     return NO if _NO.search(names) else YES if _YES.search(names) else ""
 

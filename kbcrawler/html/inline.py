@@ -217,8 +217,9 @@ class InlineReader:
         if not self.opens_item():
             return False
         meaning = icon_meaning(attributes)
-        # In a link, a cross closes something or is the logo of X.
-        if not meaning and "a" not in self.line.open:
+        # In or beside a link, a cross closes something or is the logo of X.
+        is_linked = "a" in self.line.open or (node.parent and node.parent.css_first("a"))
+        if not meaning and not is_linked:
             meaning = self.shapes.meaning(node)
         if meaning.lower() not in NOT_INCLUDED:
             return False

@@ -7,9 +7,9 @@ from selectolax.lexbor import LexborNode
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.html.builder import CROSS, Builder
-from kbcrawler.html.code import badge_before, read_code
-from kbcrawler.html.controls import short_text
-from kbcrawler.html.diagrams import diagram_lines
+from kbcrawler.html.code import badge_after, badge_before, read_code
+from kbcrawler.html.controls import MOVED, short_text
+from kbcrawler.html.diagrams import read_diagram
 from kbcrawler.html.hints import Attributes, hints_of
 from kbcrawler.html.icons import NO
 from kbcrawler.html.inline import NOT_INCLUDED, Ending, InlineReader
@@ -87,18 +87,20 @@ class StructureReader:
             if is_word and blocks[-1].markdown == badge_before(node, language):
                 badge = blocks.pop().markdown.lower()
                 language = language or badge
+            if after := badge_after(node, language):
+                after.attrs[MOVED] = ""
             self.builder.add(Block("code", write("pre", code, {"language": language})))
         return False
 
     def diagram(self, svg: LexborNode) -> bool:
-        """Add a drawing's arrows and labels as a list, and tell whether it has any."""
+        """Add a drawing's labels, then its arrows as a list, and tell whether it has any."""
         builder = self.builder
-        lines = [] if builder.titles or "a" in builder.line.open else diagram_lines(svg)
-        if lines:
-            builder.flush()
-            texts = (escape_line_starts(escape_inline(line)) for line in lines)
-            builder.add_list([("-", [Block("paragraph", text)]) for text in texts])
-        return bool(lines)
+        labels, arrows = ([], []) if builder.titles or builder.line.open else read_diagram(svg)
+        if labels:
+            builder.add(Block("paragraph", f"(Diagram: {escape_inline('; '.join(labels))})"))
+        texts = (escape_line_starts(escape_inline(line)) for line in arrows)
+        builder.add_list([("-", [Block("paragraph", text)]) for text in texts])
+        return bool(labels or arrows)
 
     def _quote(self, node: LexborNode, tag: str, attributes: Attributes) -> Ending:
         self.builder.push()

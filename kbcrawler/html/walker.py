@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import words
 from kbcrawler.html.builder import HTTP_METHOD, MAX_NESTING, Builder, RunningText
-from kbcrawler.html.code import holds_code, is_popup
+from kbcrawler.html.code import code_styling, holds_code, is_popup
 from kbcrawler.html.controls import (
     MOVED,
     button_reading,
@@ -40,6 +40,7 @@ _MAX_OPTIONS = 50
 _NAMED_PRICE = re.compile(r"\w ?[-–—:(] ?\+? ?[$€£₽₹\d]")
 _ENDPOINT = re.compile(rf"{HTTP_METHOD} ?/")
 _DISPLAY_BLOCK = re.compile(r"display: ?block")
+_MAY_BE_BLOCK = frozenset({"data-as", "role", "style"})
 _CODE_LINES = "div, .line, .token-line, .code-line"
 _FIELDS = words("input select textarea")
 _MAY_HIDE = frozenset({"hidden", "style", MOVED})
@@ -112,7 +113,8 @@ class Walker:
         if tag in _SPANS:
             if tag == "label":
                 return self._label(node)
-            if attributes and (block := self._span_as_block(node, attributes, hints)):
+            may_be_block = hints.block or not _MAY_BE_BLOCK.isdisjoint(attributes)
+            if may_be_block and (block := self._span_as_block(node, attributes, hints)):
                 return self._block(node, block, attributes, hints)
             return (
                 self.inline.span(node, attributes, hints) if attributes or tag == "span" else True
@@ -277,14 +279,12 @@ def _read_as(node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -
     """Return the tag that says what an element is, where its role or class says it instead."""
     if hints.listing and ("fragment" not in node.attrs.sget("class") or _has_lines(node)):
         return "pre"
-    if tag == "div" and attributes:
-        classes = attributes.get("class") or ""
-        is_source = (
-            "mermaid" in classes and "mermaid" in classes.split() and not node.css_first("pre")
-        )
-        if is_source or holds_code(node, classes, attributes.get("style") or ""):
-            return "pre"
-    if tag not in ("div", "p"):
+    if not attributes or tag not in ("div", "p", "td"):
+        return tag
+    styling = tag != "p" and code_styling(attributes.get("class"), attributes.get("style"))
+    if styling and holds_code(node, styling):
+        return "pre"
+    if tag == "td":
         return tag
     return BY_ROLE.get(attributes.get("role") or "") or ("summary" if hints.label else tag)
 

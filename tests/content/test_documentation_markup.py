@@ -67,6 +67,15 @@ WRITTEN = {
         "<div><pre>a</pre></div></div>",
         "```ruby\na\n```",
     ),
+    "badge after the code": (
+        '<div><pre class="language-js">a()</pre><span class="code-lang">JavaScript</span></div>',
+        "```js\na()\n```",
+    ),
+    "code in a table's cell": (
+        '<table><tr><td class="gutter"><div>1</div><div>2</div><td class="code">'
+        '<div class="line">if a:</div><div class="line">  b()</div></table>',
+        "```\nif a:\n  b()\n```",
+    ),
     "a file's name is no badge": ("<div>a.js</div><pre>a()</pre>", "a.js\n\n```\na()\n```"),
     "code in a styled div": (
         '<div style="white-space: pre; font-family: monospace">if a:\n  b()</div>',
@@ -126,7 +135,7 @@ WRITTEN = {
         '<g class="node" id="flowchart-A-0"><text><tspan>Dry the</tspan><tspan>pot</tspan></text>'
         '</g><g class="node" id="flowchart-B-1"><foreignObject><p>Fire</p></foreignObject></g>'
         "<text>Kiln</text></svg></pre>",
-        "- Dry the pot → Fire: slowly\n- Kiln",
+        "(Diagram: Kiln)\n\n- Dry the pot → Fire: slowly",
     ),
     "a logo is no diagram": (f"<p>Hello.</p>{svg('<text>Acme</text>')}", "Hello."),
     "paragraphs made of spans": (
@@ -152,6 +161,7 @@ WRITTEN = {
         f"<table>{row('A', 'B', tag='th')}{row(f'{TICK} Daily', f'{CROSS} Export')}</table>",
         "| A | B |\n| --- | --- |\n| Daily | ✗ Export |",
     ),
+    "a spacer in a list": ('<ul><li><img src="x.gif" alt=""> Broad Street</ul>', "- Broad Street"),
     "a drawn cross in a list": (f"<ul><li>{TICK} A<li>{CROSS} B</ul>", "- A\n- ✗ B"),
     "a comparison made of divs": (
         grid(("Alerts", CROSS, TICK), ("Users", "5", TICK)),
