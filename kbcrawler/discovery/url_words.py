@@ -1,12 +1,15 @@
-"""What the words in a URL say about its page."""
+"""The words, folders and file extensions by which a URL is ranked or left out."""
 
 from kbcrawler.content.features import words
 from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.normalize import strip_accents
 
 
 def url_spellings(*lists: str) -> frozenset[str]:
     """Return the entries of word lists as URLs have them: "log in" as log-in, log_in and login."""
     entries = [entry.strip("*") for name in lists for entry in ANY_LANGUAGE.entries(name)]
+    # "équipe" is /equipe, and "l'agence" is /l-agence.
+    entries += [strip_accents(entry).replace("'", " ") for entry in entries]
     return frozenset(entry.replace(" ", joint) for entry in entries for joint in ("-", "_", ""))
 
 

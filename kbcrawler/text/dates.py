@@ -1,4 +1,4 @@
-"""Dates, clock times and opening hours in text. The names of months and days come from Babel."""
+"""Finds dates and ranges of weekdays in text."""
 
 import re
 from collections.abc import Iterator
@@ -121,60 +121,27 @@ def month_and_day_names() -> set[str]:
 
 @cache
 def _months(in_full_date: bool) -> dict[str, int]:
-    """Each month's number by its names.
+    """Return each month's number by its names.
 
     Some languages' abbreviations are English words, as in "4 out of 5" and "set 2", so those of
     three Latin letters count only between a day and a year.
     """
-    from babel import Locale
-
     numbers: dict[str, int] = {}
-    for code in languages():
-        for widths in Locale.parse(code).months.values():
-            for number, name in widths["wide"].items():
-                numbers[fold(name)] = number
-            for number, name in widths["abbreviated"].items():
-                # Sites also cut an abbreviation of four letters to three: "фев" for "февр.".
-                for short in (fold(name), fold(name)[:3]):
-                    if in_full_date or code == ENGLISH or len(short) > 3 or not short.isascii():
-                        numbers.setdefault(short, number)
+    for code, file in languages().items():
+        for number, entry in enumerate(file.lists.get("month", "").split(","), 1):
+            spellings = fold(entry).split()
+            numbers |= dict.fromkeys(spellings[:1], number)
+            # Sites also cut an abbreviation of four letters to three: "фев" for "февр.".
+            for short in (*spellings[1:], *(name[:3] for name in spellings[-1:])):
+                if in_full_date or code == ENGLISH or len(short) > 3 or not short.isascii():
+                    numbers.setdefault(short, number)
     return numbers
-
-
-def has_clock_time(text: str) -> bool:
-    """Tell whether the text has a time of day, such as "9:30", "5 pm" or "18 Uhr"."""
-    return _clock_time().search(text) is not None
-
-
-def find_time_ranges(text: str) -> list[re.Match[str]]:
-    """Find each span of hours, such as "9am–5pm" or "8 bis 18 Uhr". A bare "9–5" is not one."""
-    ranges = _time_range().finditer(text) if _DIGITS.search(text) else ()
-    return [found for found in ranges if has_clock_time(found[0])]
 
 
 def has_day_range(text: str) -> bool:
     """Tell whether the text has a span of weekdays, such as "Mon–Fri"."""
     pairs = (match.groups() for match in _word_range().finditer(text))
     return any(all(ANY_LANGUAGE.equals("day", word) for word in pair) for pair in pairs)
-
-
-def _until() -> str:
-    return rf"(?: ?[-–—～〜] ?| ?{any_word('range_word')} ?)"
-
-
-def _clock_word() -> str:
-    return rf"(?i:[ap]\.?m\b\.?|{any_word('clock_word')}(?![a-z]))"
-
-
-@cache
-def _clock_time() -> re.Pattern[str]:
-    return re.compile(rf"\d(?:[:.：h]\d\d| ?{_clock_word()})")
-
-
-@cache
-def _time_range() -> re.Pattern[str]:
-    time = rf"\d\d?(?:[:.：h]\d\d)? ?(?:{_clock_word()}|h)?"
-    return re.compile(rf"(?<![\d-]){time}{_until()}{time}(?![\d-])")
 
 
 @cache

@@ -210,9 +210,8 @@ class Lexicon:
         found = []
         for file in self.files:
             found += _split(file.lists.get(name, ""))
-        if name == "day":
-            for code in (self._code, *(file.code for file in self.files if not file.is_partial)):
-                found += _day_names(code)
+        if name == "day" and self._code and not self._has_own_file:
+            found += _day_names(self._code)
         return list(dict.fromkeys(found))
 
     def word_set(self, name: str) -> frozenset[str]:
@@ -267,15 +266,14 @@ def any_of(entries: Iterable[str]) -> str:
 
 
 def _day_names(language: str) -> list[str]:
+    """Return the weekdays of a language that has no file, so that its opening hours are found."""
     from babel import Locale, localedata
 
-    if not language or not localedata.exists(language):
+    if not localedata.exists(language):
         return []
     names = Locale.parse(language).days["format"]
     # The `*` admits "Mondays" and its like in other languages.
-    wide = [f"{day}*" for day in names["wide"].values()]
-    # One character, such as 日, is a part of too many other words.
-    return wide + [day for day in names["abbreviated"].values() if day[1:]]
+    return [*(f"{day}*" for day in names["wide"].values()), *names["abbreviated"].values()]
 
 
 # For code that runs before the language of a page is known. It reads no file until it is asked.

@@ -68,7 +68,7 @@ def test_every_list_has_one_name_and_is_explained_in_english():
 def test_a_language_is_added_by_dropping_in_one_file(tmp_path):
     shutil.copy(FOLDER / "en.toml", tmp_path)
     (tmp_path / "fr.toml").write_text(
-        "[time]\nday = 'week-end'\n[topics.team]\nkeywords = 'équipe'\n"
+        "[time]\nday = 'lundi*, week-end'\n[topics.team]\nkeywords = 'équipe'\n"
         "[phrases]\ndeclined = 'Aucune idée.'",
         "utf-8",
     )

@@ -1,5 +1,6 @@
 import pytest
 
+from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.text.contacts import (
     decode_cloudflare_email,
     find_emails,
@@ -9,7 +10,6 @@ from kbcrawler.text.contacts import (
     undisguise_emails,
 )
 from kbcrawler.text.dates import (
-    find_time_ranges,
     has_day_and_month,
     has_day_range,
     read_date,
@@ -99,7 +99,7 @@ def test_days_and_hours():
     assert not has_day_range("month to month, satin-sunset")
     text = "9am to 5 p.m., 8 bis 18 Uhr, с 9:00 до 18:00, 9h30-12h, 9時～18時, ages 9-12"
     expected = ["9am to 5 p.m.", "8 bis 18 Uhr", "9:00 до 18:00", "9h30-12h", "9時～18時"]
-    assert texts(find_time_ranges(text)) == expected
+    assert texts(find_clock_ranges(text)) == expected
 
 
 def test_emails():

@@ -13,6 +13,7 @@ from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
+from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.lexicon import Lexicon, base_language
@@ -124,8 +125,10 @@ class _Countries:
                     named.update(map(phonenumbers.region_code_for_country_code, codes))
         language = base_language(self.site.language)
         text = "\n".join(fact.value for fact in self.addresses)
-        postcodes = _POSTCODES["en"] | _POSTCODES.get(language, {})
-        named |= {region for region, postcode in postcodes.items() if re.search(postcode, text)}
+        for postcodes in (_POSTCODES.get(language, {}), _POSTCODES["en"]):
+            if fitting := {region for region, x in postcodes.items() if re.search(x, text)}:
+                named |= fitting
+                break
         # English is written everywhere.
         spoken = {
             region
@@ -183,6 +186,8 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
 
 def _kind_of_label(label: str, cues: Lexicon) -> str:
     """Return the list of the last cue word in a label, or "". "Tel/Fax" is a phone's."""
+    # "T" and "P" are labels only right before the number.
+    label = re.sub(r"(?i)\b[tp]\b(?=\W+\w\w|/m\b)", "", label)
     found = sorted(
         (end, name != "phone", name) for name in _LABELS for _, end in cues.spans(name, label)
     )
@@ -218,6 +223,8 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             kind = _kind_of_label(previous.text, cues)
         is_first, start = not start, found.end()
         if (is_other_number(written) and kind != "phone") or len(written) < 8:
+            continue
+        if any(hours[0] == written for hours in find_clock_ranges(written)):
             continue
         seen = _Seen(written, "", reading, line.text, place.rank)
         is_named = kind == "phone" and fold(lead)
