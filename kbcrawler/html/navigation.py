@@ -13,7 +13,8 @@ from urllib.parse import urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.features import has_fact_or_target, is_links, is_title, letters
+from kbcrawler.content.control_labels import only_invites
+from kbcrawler.content.features import has_fact_or_target, is_links, is_title, letters, words
 from kbcrawler.html.controls import LABELS, as_label, short_text
 from kbcrawler.html.hints import hints_of
 from kbcrawler.text.lexicon import ANY_LANGUAGE
@@ -30,7 +31,7 @@ _ARROW = re.compile(r"[→➜➔⟶↗›>]$|^[←‹↑]|^[^«]*»$|^«[^»]*$"
 _INDEX_FILE = re.compile(r"(?:index\.\w+)?$")
 # A counter or a hash, which a site builder writes anew at each build or visit.
 _GENERATED_ID = re.compile(r"\d{7}|(?<![a-z])(?=[a-f]*\d)[0-9a-f]{7}")
-_WRAPPERS = "div[id], section[id], form[id], nav[id], ul[id], header[id], aside[id], dialog[id]"
+_WRAPPERS = words("div section form nav ul header aside dialog")
 
 
 @dataclass(slots=True)
@@ -138,11 +139,13 @@ def _buttons(body: list[Block], labels: dict[str, _Label], url: str) -> set[int]
         if _may_be_button(block) and is_links(block) and len(block.markdown) <= _LONGEST_LABEL
     }
     copies = Counter(body[number].markdown for number in links)
+    invitations = {number for number in links if _is_on_each_card(body[number], copies)}
     buttons = {
         number
         for number, label in links.items()
         # A name leads to one place wherever it stands, but "Details" leads to many.
         if label.is_button
+        or number in invitations
         or _ARROW.search(body[number].markdown)
         or min(len(label.targets), copies[body[number].markdown]) >= _SERIES
         if not label.is_disabled and not _says_something(body[number].markdown)
@@ -157,11 +160,17 @@ def _buttons(body: list[Block], labels: dict[str, _Label], url: str) -> set[int]
             text = body[number].markdown
             # "Order on WhatsApp" tells of something that no other page may, so one copy stays.
             leaves = any(_place(to, url)[0] not in (host, "") for to in links[number].targets)
-            if (closes or copies[text] >= _SERIES) and (not url or not leaves or text in seen):
+            is_idle = closes or copies[text] >= _SERIES or number in invitations
+            if is_idle and (not url or not leaves or text in seen):
                 dropped.add(id(body[number]))
             seen.add(text)
             body[number].has_button = leaves
     return dropped
+
+
+def _is_on_each_card(link: Block, copies: Counter[str]) -> bool:
+    """Such as "Read case study". Inside a card that is one link, only its words can tell."""
+    return copies[link.markdown] > 1 and only_invites(as_label(link.markdown))
 
 
 def _closes_a_section(body: list[Block], first: int, last: int) -> bool:
@@ -199,8 +208,9 @@ def _clear_stray_anchors(blocks: list[Block], tree: LexborHTMLParser) -> None:
     """
     anchored = {block.anchor: block for block in blocks if block.anchor}
     stray = set()
-    for node in tree.css(_WRAPPERS) if anchored else ():
-        if (name := node.id or "") in anchored:
+    for node in tree.css("[id]") if anchored else ():
+        name, tag = node.id or "", node.tag or ""
+        if name in anchored and (tag in _WRAPPERS or "-" in tag):
             text = short_text(node, 20)
             title = letters(anchored[name].markdown)[-20:]
             holds_title = text is None or title in letters(text)

@@ -40,6 +40,7 @@ _COUNTER = re.compile(
     r"|.{0,40}\d+ found this helpful",
     re.IGNORECASE,
 )
+_MACHINE_TIME = re.compile(r"[^`:]{1,150}\d{4}-\d\d-\d\dT[\d:]{8}[+-]\d\d:\d\d")
 _LONGEST_COPY = 200
 _LONGEST_LABEL = 30
 # So many images with one description have it from the theme, and it tells of none of them.
@@ -56,13 +57,17 @@ def mark_edges(main: list[Block]) -> None:
     for block in main[:2] + main[-3:]:
         if _turns_pages(block) and len(main) > 1:
             block.zone = "chrome"
+    for block in main[:2]:  # the author and time that a theme writes for search engines
+        if block.kind == "paragraph" and _MACHINE_TIME.fullmatch(block.markdown):
+            block.zone, block.linked = "chrome", len(block.markdown)
     separator = _BREADCRUMB
     for block in main[:3]:
         text = block.markdown
         separator = _SPACED_BREADCRUMB if block.level else separator
         if block.kind == "paragraph" and block.linked and len(text) < 200 and not is_prose(block):
             steps = len(separator.findall(text))
-            if steps and (steps > 1 or block is main[0]) and not _says_more_than_a_trail(text):
+            is_trail = steps > 1 or block is main[0] or block.linked * 2 > len(text)
+            if steps and is_trail and not _says_more_than_a_trail(text):
                 block.zone = "chrome"
     for block in main[:-9:-1][: len(main) - 1]:
         text = block.markdown
@@ -150,7 +155,7 @@ def tidy(blocks: list[Block], jumps: dict[int, Block], in_menus: set[int]) -> li
     """
     blocks = [block for block in _without_contents(blocks, jumps) if not _is_control(block)]
     blocks = _without_echoed_images(_without_lone_signs(blocks))
-    blocks = _without_copies(_without_idle_labels(blocks))
+    blocks = _without_second_titles(_without_copies(_without_idle_labels(blocks)))
     mark_edges([block for block in blocks if block.zone == "main"])
     return needed(blocks, in_menus)
 
@@ -167,11 +172,34 @@ def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Bloc
             if len(found) > 1 and sum(found) >= len(found) * (0.5 if id(block) in jumps else 0.8):
                 dropped.add(id(block))
         dropped.update(id(b) for b, after in pairwise(blocks) if id(after) in dropped and _opens(b))
+    dropped |= _links_to_headings(blocks)
     for block, after in pairwise(blocks):
         if len(block.markdown) < 30 and _is_contents_title(block):
             gone = id(after) in dropped or after.kind == "heading" or after.zone != block.zone
             if gone:
                 dropped.add(id(block))
+    return [block for block in blocks if id(block) not in dropped]
+
+
+def _links_to_headings(blocks: list[Block]) -> set[int]:
+    """The `id` of each link in a row of them that repeats the page's headings, as tabs do."""
+    headings = {block.markdown[block.level + 1 :] for block in blocks if block.level > 1}
+    found: set[int] = set()
+    for are_links, group in groupby(blocks, lambda b: b.linked > 0 and b.markdown in headings):
+        run = list(group)
+        found.update(map(id, run if are_links and len(run) > 1 else ()))
+    return found
+
+
+def _without_second_titles(blocks: list[Block]) -> list[Block]:
+    """Drops a line or a lesser heading that says what the heading next to it does."""
+    dropped = set()
+    for one, other in pairwise(blocks):
+        if (one.level or other.level) and one.zone == other.zone:
+            title, second = sorted((one, other), key=lambda block: block.level or 7)
+            is_same = title.markdown.lstrip("# ") == second.markdown.lstrip("# ")
+            if is_same and not second.anchor and title.level != second.level:
+                dropped.add(id(second))
     return [block for block in blocks if id(block) not in dropped]
 
 

@@ -353,7 +353,8 @@ def _without_idle_headings(
 def _is_idle(title: Block, after: Block | None, parted: bool, repeat: Repeat) -> bool:
     if after is None or 0 < after.level <= (title.level or 7):
         return True
-    if parted and not title.zone == after.zone == "main":
+    leaves_aside = title.zone == "aside" and after.zone == "main" and title.level > 2
+    if leaves_aside or (parted and not title.zone == after.zone == "main"):
         return True
     is_site_name = _is_a_name_for_many(repeat) and title.level == 1
     return is_site_name and bool(after.level or title.linked)

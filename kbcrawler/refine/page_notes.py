@@ -31,6 +31,7 @@ from kbcrawler.refine.template import (
     placed_key,
     profile_of,
 )
+from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.money import has_money
 
 # In tokens: a few sentences. A longer run of repeated blocks is a panel or a footer.
@@ -50,8 +51,9 @@ def find_notes(page: ExtractedPage, template: Template) -> set[int]:
     """Return the positions of the repeated blocks that are information about this page."""
     blocks = page.blocks
     repeats = [template.repeats.get(block.key, _NOT_REPEATED) for block in blocks]
+    notes = _stock_lines(page)
     if page.kind == "listing" or not any(repeat.share for repeat in repeats):
-        return set()
+        return notes
     is_template = [
         bool(repeat.reach or template.repeats.get(placed_key(block), repeat).reach)
         for block, repeat in zip(blocks, repeats, strict=True)
@@ -61,7 +63,6 @@ def find_notes(page: ExtractedPage, template: Template) -> set[int]:
     cards = _cards(blocks, repeats, span)
     is_offer = profile_of(page).is_offer
     copies = Counter(block.key for block in blocks if block.zone != "main")
-    notes = set()
     for share, group in groupby(range(len(blocks)), lambda number: repeats[number].share):
         if not share:
             continue
@@ -82,6 +83,20 @@ def find_notes(page: ExtractedPage, template: Template) -> set[int]:
             ):
                 notes.add(number)
     return notes
+
+
+def _stock_lines(page: ExtractedPage) -> set[int]:
+    """A product's stock is a fact about it, even if every product of the shop has the same."""
+    if page.kind != "product":
+        return set()
+    lexicon = lexicon_for(page.language)
+    states = tuple(lexicon.phrase(name) for name in ("in_stock", "out_of_stock", "on_order"))
+    for number, block in enumerate(page.blocks):
+        text = block.markdown
+        is_short = block.tokens <= _LONGEST_LABEL and lexicon.contains("stock_status", text)
+        if block.zone == "main" and not block.linked and (is_short or text.endswith(states)):
+            return {number}
+    return set()
 
 
 def is_label(block: Block, note: Block) -> bool:

@@ -402,7 +402,9 @@ def _is_contact_line(block: Block) -> bool:
 
 def _is_promotion(seen: _Sightings) -> bool:
     """A call to action, a banner that pages of many kinds link from, or one language's footer."""
-    is_footer = bool(seen.holders and seen.holders.is_site_wide) and seen.at_edge == seen.pages
+    holders = seen.holders or Census()
+    on_home = "home" in holders.site_kinds and not holders.has_offers
+    is_footer = (holders.is_site_wide or on_home) and seen.at_edge == seen.pages
     is_banner = seen.pages >= _SMALLEST_CROWD and (is_footer or len(seen.kinds) >= _MANY_KINDS)
     return is_banner or (seen.calls > 2 and seen.calls * 2 > seen.pages)
 
