@@ -69,7 +69,7 @@ class Pages:
         self._frontier, self._store, self._extractor = frontier, frontier.store, extractor
         self._sheets = sheets
         # The stored pages that wait for a style sheet. A resumed crawl may have left any so.
-        self._unstyled = {url for url, _, _, kind, _ in frontier.table.fetched() if kind == HTML}
+        self._unstyled = {url for url, *_ in frontier.table.fetched()}
 
     def request(self, entry: Entry, url: str | None = None, **arguments: Any) -> Request:
         """Make a conditional request. `url` is another spelling that the server redirected to."""
@@ -153,7 +153,7 @@ class Pages:
         as_fetched = replace(page, url=url, body=page.body if body is None else digest(body))
         with store.transaction():
             self._frontier.fetched(entry, as_fetched)
-            if body is not None and page.media_type == HTML and self._is_kept(url):
+            if body is not None and self._needs_styles(as_fetched):
                 linked = self._sheets.linked_by(url, body)
                 if self._sheets.are_read(linked.values()):
                     body = self._sheets.attach(body, linked)
@@ -172,7 +172,8 @@ class Pages:
     async def apply_styles(self) -> None:
         """Fetch the style sheets that stored pages wait for, and store the pages with them."""
         store, waiting, self._unstyled = self._store, sorted(self._unstyled), set()
-        bodies = {url: x.body for url in waiting if (x := stored_response(store, url))}
+        stored = (stored_response(store, url) for url in waiting)
+        bodies = {page.url: page.body for page in stored if page and self._needs_styles(page)}
         # One body is in memory at a time.
         linked = {url: self._sheets.linked_by(url, store.blob(key)) for url, key in bodies.items()}
         await self._sheets.read(sheet for found in linked.values() for sheet in found.values())
@@ -183,6 +184,8 @@ class Pages:
                 replace_body(store, url, page.body)
             self._extractor.expect(page, len(body))
 
-    def _is_kept(self, url: str) -> bool:
-        entry = self._frontier.table.get(url)
+    def _needs_styles(self, page: StoredResponse) -> bool:
+        """The browser has applied a rendered page's sheets itself."""
+        is_plain = page.media_type == HTML and not page.rendered
+        entry = self._frontier.table.get(page.url) if is_plain else None
         return entry is not None and entry.state == State.FETCHED

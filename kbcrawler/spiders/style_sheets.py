@@ -10,6 +10,7 @@ from scrapy.http import Response
 from w3lib.encoding import html_to_unicode
 
 from kbcrawler.crawl.frontier import Frontier
+from kbcrawler.discovery.rules import is_log_out
 from kbcrawler.discovery.urls import resolve
 from kbcrawler.handlers.refusal import Refusal, as_refusal
 from kbcrawler.handlers.responses import REDIRECTS, declared_type, header, validators_of
@@ -91,7 +92,8 @@ class StyleSheets:
 
     def _own(self, base: str, address: str) -> str | None:
         url = resolve(base, address)
-        return self._scope.respell(url) if url and self._scope.has_site(url) else None
+        is_own = url and self._scope.has_site(url) and not is_log_out(url)
+        return self._scope.respell(url) if url and is_own else None
 
     def _stored(self, url: str) -> str | None:
         stored = stored_response(self._store, url)
@@ -127,7 +129,7 @@ class StyleSheets:
             if response.status not in REDIRECTS:
                 return response
             target = resolve(url, header(response.headers, "Location"))
-            if not target or not self._scope.has_site(target):
+            if not target or not self._own(url, target):
                 raise Refusal(State.SKIPPED, "it is not on this site")
             url = target
         raise Refusal(State.FAILED, "too many redirects")
