@@ -45,11 +45,14 @@ def add_missing_answers(tree: LexborHTMLParser, data: list[Any]) -> None:
                 break
     panels = {node.id: node for node in tree.css("[id]") if node.id}
     missing = [
-        (list(items.values())[-1], answers[key])
+        key
         for key, items in places.items()
         if all(_is_unanswered(item, panels, answers) for item in items.values())
     ]
-    for item, answer in missing:
+    if missing and missing == list(places)[:-1]:  # what follows the last one is no answer either
+        missing = list(places)
+    for key in missing:
+        item, answer = list(places[key].values())[-1], answers[key]
         body = _parsed(answer)
         if body and _squashed(body.text())[:_OPENING] not in shown:
             panel = tree.create_node("dd" if item.tag == "dt" else "div")

@@ -21,14 +21,23 @@ from kbcrawler.text.lexicon import ANY_LANGUAGE, lexicon_for
 from kbcrawler.text.money import AMOUNT, find_money, has_money
 from kbcrawler.text.normalize import fold, has_phrase, numbers, tidy
 from kbcrawler.text.topics import title_parts
+from kbcrawler.text.words import word_count
 
 # Shopify's themes get no more variants than this.
 _MAX_VARIANTS = 250
+# A longer list is of countries or dates.
+_MAX_CHOICES = 30
 # In characters after its name. A price or a stock label further on may be another product's.
 _SUMMARY_LENGTH = 700
+# In characters: how far from its name the price in a row or a card may be.
 _ROW_LENGTH = 200
+# In words, such as "From $5 including tax".
+_LONGEST_PRICE = 5
 _SHOP_SIGNS = ("variations", "/cart/add", "ProductJson", "data-product-json", "schema.org/Offer")
-_CART_FORMS = 'form.variations_form, form[action*="/cart/add"]'
+_CART_FORMS = (
+    "form.cart, form.variations_form, form[action*=cart i], form[action*=basket i],"
+    " form[class*=product i], form[id*=product i]"
+)
 _PICKERS = "variant-radios, variant-selects, table.variations"
 _PICKER_LABELS = "legend, label.form__label, th label"
 _STOCK_LABELS = '[class*="stock" i], [class*="availab" i], [class*="inventory" i]'
@@ -67,14 +76,16 @@ def add_product_data(tree: LexborHTMLParser, html: str, data: list[Any], languag
     offers = list(islice(_json_ld_variants(own), _MAX_VARIANTS))
     variants = _woocommerce_variants(tree) or _shopify_variants(tree, title) or offers
     variants = variants or _microdata_variants(heading)
-    if not variants:
+    is_choice = bool(variants[1:]) and all(x.name for x in variants)
+    if not is_choice:
         _list_choices(tree)
+    if not variants:
         return
     tag = tree.css_first('meta[property$=":price:currency"]')
     currency = next((x.currency for x in offers), "") or (tag.attrs.sget("content") if tag else "")
     variants = [replace(x, currency=x.currency or currency) for x in variants[:_MAX_VARIANTS]]
     summary = _Summary(heading, variants, language)
-    if variants[1:] and all(x.name for x in variants):
+    if is_choice:
         lines = [summary.variant_line(variant) for variant in dict.fromkeys(variants)]
         markup = "".join(f"<li>{line}</li>" for line in lines if line)
         _insert(tree, summary.end, "ul", markup)
@@ -101,8 +112,11 @@ class _Summary:
             if (text := node.text_content or "").strip() or not self._text.endswith(" "):
                 self._text += " " * (self._text[-1:].isalnum() and text[:1].isalnum())
                 self._text += re.sub(r"\s+", " ", text)
-                if self.end is heading and has_money(self._text[-len(text) - 20 :]):
+                # A sum in a sentence, such as the least order for free delivery, is no price.
+                is_label = word_count(text) <= _LONGEST_PRICE
+                if self.end is heading and is_label and has_money(self._text[-len(text) - 8 :]):
                     self.end = node
+        shows_price = self.end is not heading
         self.end = _block_round(self.end, heading)
         self._body = [heading, *ancestors(heading)][-1]
         rest = tidy(" ".join(node.text_content or "" for node in texts))
@@ -114,7 +128,7 @@ class _Summary:
         prices = {_key(x.price) for x in variants if x.price is not None}
         self._model = next((money for money in shown if numbers(money) & prices), "")
         # Data in another currency, before tax or out of date does not override the page.
-        self._contradicts = not self._model and has_money(self._text)
+        self._contradicts = shows_price and not self._model
         self._has_rows = all(_has_row(rest, variant) for variant in variants)
 
     def variant_line(self, variant: _Variant) -> str:
@@ -129,9 +143,11 @@ class _Summary:
 
     def product_line(self, variants: list[_Variant]) -> str:
         """Return the price and stock that all the offers share, each unless the page shows one."""
-        first = variants[0]
-        is_one_price = len({(x.price, x.currency) for x in variants}) == 1
-        price = self._price(first) if is_one_price and not self._model else ""
+        first, price = variants[0], ""
+        priced = sorted((x for x in variants if x.price), key=lambda x: x.price or 0)
+        if priced and not self._model and len({x.currency for x in priced}) == 1:
+            ends = dict.fromkeys(map(self._price, (priced[0], priced[-1])))
+            price = " – ".join(filter(None, ends))
         is_one_stock = len({x.stock for x in variants}) == 1
         stock = self._stock(first.stock) if is_one_stock and not self._shows_stock() else ""
         return ", ".join(filter(None, (price, stock)))
@@ -161,7 +177,9 @@ class _Summary:
         shown = figures[0][0] if figures else ""
         cents = re.search(r"[.,](?=\d\d$)", shown)
         places = max(2 if cents or amount % 1 else 0, len(_key(amount).partition(".")[2]))
-        figure = f"{amount:.{places}f}".replace(".", cents[0] if cents else ".")
+        thousands = re.search(r"\D(?=\d{3})", shown)
+        marks = {",": thousands[0] if thousands else "", ".": cents[0] if cents else "."}
+        figure = f"{amount:,.{places}f}".translate(str.maketrans(marks))
         if not figures:
             return escape(f"{figure} {currency}")
         return escape(self._model[: figures[0].start()] + figure + self._model[figures[-1].end() :])
@@ -177,10 +195,11 @@ def _has_row(text: str, variant: _Variant) -> bool:
 
 
 def _heading(tree: LexborHTMLParser, products: list[JsonObject]) -> LexborNode | None:
-    """The page's main heading. Some themes have another one round their logo."""
+    """The page's main heading. Some themes have the `h1` round their logo."""
     headings = [x for x in tree.css("main h1") + tree.css("h1") if short_text(x)][:10]
     names = [text_of(product.get("name")) for product in products[:_MAX_VARIANTS]]
-    named = (x for x in headings if any(_names(name, fold(x.text())) for name in names))
+    lower = tree.css("h2")[:10] if len(products) == 1 else []
+    named = (x for x in headings + lower if any(_names(name, fold(x.text())) for name in names))
     return next(named, headings[0] if headings else None)
 
 
@@ -213,15 +232,17 @@ def _insert(tree: LexborHTMLParser, after: LexborNode, tag: str, markup: str) ->
 
 def _list_choices(tree: LexborHTMLParser) -> None:
     """With no data, the options of the order form at least name the variants."""
-    form = tree.css_first(_CART_FORMS)
+    form = next((x for x in tree.css(_CART_FORMS) if x.css_first("select")), None)
     for select in form.css("select")[:10] if form else ():
-        names = [tidy(x.text()) for x in select.css("option") if x.attrs.get("value", "-")]
-        text = ", ".join(names[:_MAX_VARIANTS])
-        is_variants = select.attrs.sget("name").startswith(("attribute_", "options[", "id"))
-        if form and is_variants and names[1:] and not has_money(text):
+        options = [tidy(x.text()) for x in select.css("option") if x.attrs.get("value", "-")]
+        # Options with a price are read as they are, and bare numbers are quantities.
+        names = [name for name in options if not has_money(name)]
+        is_quantity = all(name.rstrip("+").isdigit() for name in names) and "1" in names
+        is_shown = all(x.tag != "noscript" for x in ancestors(select))
+        if form and names and is_shown and not is_quantity and 1 < len(options) <= _MAX_CHOICES:
             labels = (x for x in form.css("label[for]") if x.attrs["for"] == select.id)
             label = next((f"{tidy(x.text()).rstrip(':')}: " for x in labels), "")
-            _insert(tree, form, "p", escape(label + text))
+            _insert(tree, form, "p", escape(label + ", ".join(names)))
 
 
 def _amount(value: object) -> Decimal | None:
@@ -313,7 +334,12 @@ def _json_ld_variants(product: JsonObject) -> Iterator[_Variant]:
                 offered = next(iter(_listed(offer.get("itemOffered"))), {})
                 names = (unescape(text_of(x.get("name"))) for x in (offer, offered, item))
                 own = (name.removeprefix(unescape(group)).lstrip(" -–,:|") for name in names)
-                yield _offer(offer, next(filter(None, own), traits))
+                name = next(filter(None, own), traits) or text_of(offer.get("sku"))
+                ends = [offer[key] for key in ("lowPrice", "highPrice") if key in offer]
+                if ends and "price" not in offer:
+                    yield from (_offer(offer | {"price": end}, "") for end in ends)
+                else:
+                    yield _offer(offer, name)
 
 
 def _offer(offer: JsonObject, name: str) -> _Variant:

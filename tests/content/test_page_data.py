@@ -65,6 +65,11 @@ def test_answers_go_under_their_questions(item):
     assert sorted(parts, key=text.index) == parts
 
 
+def test_the_text_after_a_list_of_closed_questions_is_not_the_last_answer():
+    items = "".join(f"<div><button>{question}</button></div>" for question in ANSWERS)
+    assert read(f"{items}<p>Call us.</p>", FAQ).endswith("For **22** euros.\n\nCall us.")
+
+
 def test_an_answer_is_not_repeated_or_overridden_or_given_without_its_question():
     assert "noon" not in read("<h3>Do you deliver?</h3><p>Yes, all day.</p>", FAQ)
     assert "noon" not in read("<div><div><h3>Do you deliver?</h3></div><p>Yes.</p></div>", FAQ)
@@ -140,6 +145,24 @@ def test_variants_are_not_repeated_and_prices_that_disagree_are_left_out():
     listed = "<ul><li>Small: $24</li><li>Large: $28</li></ul>"
     assert read(listed, data) == read(listed)
     assert "- Small: In stock\n- Large: In stock" in read("<p>€21</p>", data)
+
+
+def test_a_price_that_the_page_lacks_is_added_despite_other_sums():
+    body = "<p>Delivery is free for any order over $50.</p>"
+    assert "24 USD, In stock" in read(body, product(offer(24)))
+    both_ends = {"lowPrice": 5, "highPrice": 9, "priceCurrency": "USD"}
+    assert "5 USD – 9 USD" in read(body, product(both_ends))
+
+
+def test_prices_are_written_as_the_page_writes_them():
+    data = product([offer(1200, name="Oak"), offer(1500.5, name="Elm")])
+    assert "- Elm: 1.500,50 €, In stock" in read("<p>1.200,00 €</p>", data)
+
+
+def test_without_data_the_order_form_names_the_variants():
+    form = """<form action="/cart/add"><select><option>1<option>2</select>
+    <select><option>Small - $5.00<option disabled>Large - Sold out</select></form>"""
+    assert read(f"<p>A mug.</p>{form}").endswith("A mug.\n\nSmall - $5.00\n\nLarge - Sold out")
 
 
 def test_another_products_data_is_not_used():
