@@ -18,6 +18,8 @@ from kbcrawler.errors import KbError
 
 
 class Job(NamedTuple):
+    """A stored page to extract."""
+
     url: str
     media_type: str
     body: bytes

@@ -33,6 +33,8 @@ _COLOUR_NAMES = {"white": "#ffffff", "black": "#000000"}
 
 
 class Method(Enum):
+    """A way to hide text."""
+
     UNDISPLAYED = auto()
     TRANSPARENT = auto()
     FOLDED = auto()

@@ -28,6 +28,8 @@ _LONGEST_TITLE = 200
 
 @dataclass(slots=True)
 class Metadata:
+    """What a page declares. `site` is the site's name, and `types` are schema.org's."""
+
     title: str
     site: str
     description: str

@@ -80,6 +80,7 @@ _UNIT = re.compile(rf"(?i:(?:{any_word('per_word')}|/) ?\w*(?: \w+)?|out of \d+)
 _EXCLUSION = re.compile(r"(?i)not included|excluded")
 # A page with fewer characters in view, such as "Loading", is waiting for its script.
 _LOADING_NOTICE = 12
+_MAX_TABS = 30
 
 
 def remove_hidden(
@@ -267,7 +268,19 @@ class _Page:
                 node
             ):
                 return True
-        return self._revealers.can_show(node)
+        return self._revealers.can_show(node) or self._has_active_sibling(node)
+
+    def _has_active_sibling(self, node: LexborNode) -> bool:
+        """Whether a rule hides a set, such as tabs, and a further class shows one of them."""
+        cascade = self._cascade
+        rules = {id(x) for x in cascade.rules(node) if _style_may_hide(x.declarations)}
+        siblings = islice(node.parent.iter(), _MAX_TABS) if rules and node.parent else ()
+        return any(
+            x.mem_id in self._suspects
+            and not hiding_methods(cascade.style(x))
+            and not rules.isdisjoint(map(id, cascade.rules(x)))
+            for x in siblings
+        )
 
     def _inheriting(self, root: LexborNode, methods: set[Method]) -> Iterator[LexborNode]:
         """The text and images under `root` that do not set a value of their own."""

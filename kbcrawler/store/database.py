@@ -1,4 +1,4 @@
-"""The writer's lock of a knowledge base. The system releases it however its process ends."""
+"""A knowledge base's SQLite file: its connection, blobs and cache, and the writer's lock."""
 
 import hashlib
 import sqlite3
@@ -17,6 +17,8 @@ from kbcrawler.store.meta import CrawlProgress, Meta
 from kbcrawler.store.schema import migrate
 
 STORE_FILE = "store.sqlite"
+# The system releases the lock on it however its process ends.
+LOCK_FILE = ".kbcrawler.lock"
 # How long a write waits for another connection's transaction, which may be a large publish.
 BUSY_SECONDS = 60
 
@@ -173,9 +175,6 @@ class Store:
     def cache(self, kind: str, key: str, data: bytes) -> None:
         """Store a result that can be computed again, under a hash of its inputs."""
         self.db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (kind, key, pack(data)))
-
-
-LOCK_FILE = ".kbcrawler.lock"
 
 
 class Busy(KbError):

@@ -275,3 +275,12 @@ def test_no_format_character_stays_in_latin_text_unless_it_is_drawn():
     ]
     drawn = ("ARABIC", "SYRIAC", "KAITHI", "EGYPTIAN")
     assert [x for x in left if not unicodedata.name(x).startswith(drawn)] == []
+
+
+def test_a_code_tab_that_a_style_sheet_hides_is_kept():
+    assert "yarn add" in read(
+        "<style>.group [class*=language-]{display:none}.group .language-sh.active{display:block}"
+        "</style><div class=group><div><input type=radio><label>npm</label><input type=radio>"
+        "<label>yarn</label></div><div><div class='language-sh active'><pre>npm i</pre></div>"
+        "<div class=language-js><pre>yarn add</pre></div></div></div>"
+    )
