@@ -66,11 +66,14 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 
     yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {}
 
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Apply merge keys, keeping each key once, so that merges of merges cannot multiply."""
+        super().flatten_mapping(node)
+        node.value = list({k.value: (k, v) for k, v in node.value if k.id == "scalar"}.values())
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Json:
         self.flatten_mapping(node)
-        return {
-            str(k.value): self.construct_object(v, deep) for k, v in node.value if k.id == "scalar"
-        }
+        return {key.value: self.construct_object(value, deep) for key, value in node.value}
 
 
 for _tag, _pattern in _YAML_TYPES.items():
@@ -152,7 +155,7 @@ class _Reference:
             for name, item, operation in groups.get(tag, []):
                 self._operation(name, item, operation, 2 if tag else 1)
         self._schemas()
-        return "".join(self._parts)
+        return "".join(self._parts).encode(errors="replace").decode()  # JSON allows half a pair
 
     def _schemas(self) -> None:
         """Write the schemas that were only named, and those that no endpoint leads to."""
@@ -370,6 +373,7 @@ class _Reference:
         return merged | ({"properties": properties, "required": required} if properties else {})
 
     def _resolved(self, value: Any) -> Json:
+        self._spend(1)
         found = _map(value)
         for _ in range(_MAX_REFERENCE_CHAIN):
             if "$ref" not in found:

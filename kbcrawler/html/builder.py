@@ -4,7 +4,7 @@ import re
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import IMAGE, is_links
-from kbcrawler.html.markdown import escape_inline, escape_line_starts, unmarked, write
+from kbcrawler.html.markdown import escape_inline, escape_line_starts, list_item, unmarked, write
 from kbcrawler.text.contacts import find_emails, is_email
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import CURRENCY_SIGNS, strip_invisible
@@ -85,7 +85,8 @@ class RunningText:
         """Add a whole code span."""
         self._settle()
         self._last_text = ""
-        text = strip_invisible(_ANY_SPACE.sub(" ", code))
+        is_plain = code.isascii() and code.isidentifier()
+        text = code if is_plain else strip_invisible(_ANY_SPACE.sub(" ", code))
         if "a" in self.open:
             self.linked += len(text)
             self.jumping += len(text) if "jump" in self.open else 0
@@ -149,7 +150,8 @@ class RunningText:
         return unmarked(text.strip())
 
     def _join_code(self, text: str) -> None:
-        code = write("code", text.replace("\n", " "))
+        is_word = text.isidentifier()  # most spans are, and need no look for backticks or spaces
+        code = f"`{text}`" if is_word else write("code", text.replace("\n", " "))
         before = self.parts[-1] if self.parts else ""
         if code.startswith("`") and before.endswith("\\"):
             code = " " + code
@@ -343,7 +345,7 @@ class Builder:
     def _add_items(self, items: list[tuple[str, list[Block]]]) -> None:
         if not items:
             return
-        lines = (write("li", _item_text(inner), {"marker": marker}) for marker, inner in items)
+        lines = (list_item(marker, _item_text(inner)) for marker, inner in items)
         parts = [block for _, inner in items for block in inner]
         block = Block("list", "\n".join(lines), linked=sum(part.linked for part in parts))
         self.add(block)

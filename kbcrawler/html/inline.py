@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from urllib.parse import quote, unquote, urljoin
 
@@ -80,6 +80,7 @@ def _with_contact(text: str, target: str, scheme: str) -> str:
     return f"{text.rstrip()} ({target}) " if text.strip() else f" {target} "
 
 
+@lru_cache(maxsize=4096)
 def informative_alt(alt: str) -> bool:
     """Tell whether alt text is a description or a credential, and not a file name or a logo."""
     if _FILE_NAME.search(alt[:300]) or _is_decoration(alt):
@@ -100,10 +101,12 @@ def icon_meaning(attributes: Attributes, symbol: str = "") -> str:
     return named_meaning(attributes, f"{label} {symbol}")
 
 
+@lru_cache(maxsize=4096)
 def _only_points(text: str) -> bool:
     return text.strip().lower() in ANY_LANGUAGE.word_set("pointing_link")
 
 
+@lru_cache(maxsize=4096)
 def _is_decoration(alt: str) -> bool:
     return ANY_LANGUAGE.contains("decoration", alt)
 

@@ -50,6 +50,15 @@ def unmarked(code: str) -> str:
     return code.replace("<!-- SOURCE:", "<!-- source:")
 
 
+def list_item(marker: str, text: str) -> str:
+    """Put a marker before the text, and indent its later lines to match."""
+    if "\n" not in text:
+        return f"{marker} {text}"
+    indent = " " * (len(marker) + 1)
+    first, *rest = text.split("\n")
+    return "\n".join([f"{marker} {first}", *(line and indent + line for line in rest)])
+
+
 class Writer(MarkdownConverter):
     """markdownify's converters, called one element at a time.
 
@@ -67,11 +76,6 @@ class Writer(MarkdownConverter):
     def convert_pre(self, el: dict[str, str], text: str, parent_tags: Any) -> str:
         fence = "`" * max((len(run) + 1 for run in _BACKTICKS.findall(text)), default=3)
         return f"{fence}{el['language']}\n{unmarked(text)}\n{fence}"
-
-    def convert_li(self, el: dict[str, str], text: str, parent_tags: Any) -> str:
-        indent = " " * (len(el["marker"]) + 1)
-        first, *rest = text.split("\n")
-        return "\n".join([f"{el['marker']} {first}", *(line and indent + line for line in rest)])
 
     def convert_sup(self, el: Any, text: str, parent_tags: Any) -> str:
         power = text.strip()

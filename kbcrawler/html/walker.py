@@ -234,8 +234,11 @@ class Walker:
         return self._block(node, "summary" if reading == "title" else "div", {}, NO_HINTS)
 
     def _block(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:
-        builder = self.builder
-        builder.flush()
+        builder, line = self.builder, self.builder.line
+        if line.raw or line.parts or builder.alts:
+            builder.flush()
+        else:  # all that `flush` would do, and most blocks begin so
+            line.number += 1
         outer_slot = builder.slot
         region: Ending = True
         if attributes:
@@ -244,7 +247,7 @@ class Walker:
             builder.anchor = attributes.get("id") or builder.anchor
         if tag != "p" or attributes:
             region = self.regions.enter(node, tag, attributes, hints)
-            tag = _read_as(node, tag, attributes, hints)
+            tag = _read_as(node, tag, attributes, hints) if attributes else tag
         inner: Ending = True
         if (
             tag == "nav"
@@ -279,7 +282,7 @@ def _read_as(node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -
     """Return the tag that says what an element is, where its role or class says it instead."""
     if hints.listing and ("fragment" not in node.attrs.sget("class") or _has_lines(node)):
         return "pre"
-    if not attributes or tag not in ("div", "p", "td"):
+    if tag not in ("div", "p", "td"):
         return tag
     styling = tag != "p" and code_styling(attributes.get("class"), attributes.get("style"))
     if styling and holds_code(node, styling):

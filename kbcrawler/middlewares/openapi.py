@@ -12,7 +12,7 @@ from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.media_types import OPENAPI_NAME
 from kbcrawler.context import run_of
 from kbcrawler.discovery.api_viewers import ViewerPage, may_have_viewer, sources_in_script
-from kbcrawler.discovery.rules import EXCLUDED, matches
+from kbcrawler.discovery.rules import EXCLUDED, is_log_out, matches
 from kbcrawler.discovery.urls import path_of, resolve, site_of
 from kbcrawler.errors import KbError
 from kbcrawler.handlers.refusal import Refusal, as_refusal
@@ -140,7 +140,7 @@ class OpenApiMiddleware:
     async def _download(self, url: str) -> tuple[str, str] | Refusal:
         meta = {"optional": True, "dont_redirect": True, "download_maxsize": MAX_PAGE_BYTES}
         for _ in range(_MAX_REDIRECTS):
-            if matches(url, self._run.options.exclude):
+            if matches(url, self._run.options.exclude) or is_log_out(url):
                 break
             request = Request(url, headers={"Accept": _ACCEPT}, meta=meta)
             try:

@@ -92,6 +92,28 @@ def test_a_file_that_stands_for_an_endless_text_is_refused(monkeypatch):
         )
 
 
+def test_merges_of_merges_do_not_multiply():
+    merges = "".join(f"m{n + 1}: &m{n + 1} {{<<: [*m{n}, *m{n}]}}\n" for n in range(60))
+    assert openapi.load("m0: &m0 {a: 1}\n" + merges)["m60"] == {"a": 1}
+
+
+def test_any_value_in_any_place_leaves_a_page():
+    def places(value):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key]) if isinstance(value[key], dict | list) else ()
+
+    document = openapi.load(KILNS)
+    openapi.resolve_references(document, URL)
+    for holder, key in list(places(document)):
+        original = holder[key]
+        for holder[key] in (None, 7, "<b>\ud800", [[]], {"$ref": 1}, document):
+            html = openapi.reference_html(URL, {URL: document})
+            written = ViewerPage("<redoc>", URL).html_with(html, "")
+            assert "Kiln API" in written or "PUT /kilns" in written
+        holder[key] = original
+
+
 @pytest.mark.parametrize("text", ["[" * 100_000, "a: " + "[" * 5000, "a: b: c", "<html>", ""])
 def test_other_text_is_no_api(text):
     assert not openapi.is_openapi(openapi.load(text))
