@@ -1,4 +1,4 @@
-"""What a page leads to."""
+"""Finds a page's links, and the target of its meta refresh."""
 
 import re
 from dataclasses import dataclass

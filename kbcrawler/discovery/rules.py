@@ -1,4 +1,4 @@
-"""Whether a URL is fetched, and how early."""
+"""Decides whether a URL is fetched, and how early."""
 
 import re
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class Priority(IntEnum):
 
 
 def matches(url: str, globs: Sequence[str]) -> bool:
-    """`/docs/*` and `/docs` both match /docs and everything under it."""
+    """Tell whether a glob matches. `/docs/*` and `/docs` both match /docs and all under it."""
     if not globs:
         return False
     path = unquote(path_of(url))
@@ -67,7 +67,7 @@ def _parameters(url: str) -> list[tuple[str, str]]:
 
 
 def is_log_out(url: str) -> bool:
-    """A manual's page about logging out is a file among the docs; the real thing never is."""
+    """Tell whether a URL ends a session, and is not a manual's page about doing so."""
     names = _names(url)
     if _extension(url) in ("html", "htm") and not url_words.DOCUMENTATION.isdisjoint(names):
         names = []
@@ -88,7 +88,7 @@ class Rules:
     robots: dict[str, Robots] = field(default_factory=dict)
 
     def objection(self, url: str) -> str | None:
-        """Why the URL is skipped, if it is."""
+        """Return why the URL is skipped, if it is."""
         if not self.scope.has_site(url):
             return OTHER_SITE
         if url not in self.scope:
@@ -98,7 +98,7 @@ class Rules:
         return self.user_objection(url) or self._not_content(url)
 
     def user_objection(self, url: str) -> str | None:
-        """What the user or the site's owner ruled out. It takes a published page away too."""
+        """Return why the user or the site rules a URL out. That removes a published page too."""
         if self.is_excluded(url):
             return EXCLUDED
         if not self.documents and f".{_extension(url)}" in LINKED_SUFFIXES:
@@ -109,6 +109,7 @@ class Rules:
         return ROBOTS if robots and not robots.allows(url) else None
 
     def is_excluded(self, url: str) -> bool:
+        """Tell whether `include` or `exclude` keeps a URL out."""
         return matches(url, self.exclude) or bool(self.include and not matches(url, self.include))
 
     def _is_other_language(self, url: str) -> bool:
@@ -143,6 +144,7 @@ class Rules:
         ]
 
     def priority(self, url: str) -> Priority:
+        """Return how early a URL is fetched."""
         if matches(url, self.priority_globs):
             return Priority.CHOSEN
         names = _names(url)

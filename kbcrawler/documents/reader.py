@@ -30,6 +30,11 @@ from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import strip_invisible, tidy, without_invisible_entities
 from kbcrawler.text.tokens import block_tokens
 
+# The files that are read from extra/, by the ending of their names.
+MEDIA_TYPES = LINKED_SUFFIXES | {".csv": CSV, ".tsv": CSV}
+MAX_BINARY_BYTES = 100_000_000
+MAX_TEXT_BYTES = 10_000_000
+
 # What word processors declare as a title when the author gave none.
 _NO_TITLE = re.compile(r"microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I)
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
@@ -37,10 +42,19 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 _OPENING = re.compile(r"(?m)^( {0,3})(?=<[!?/]|<[A-Za-z][\w-]*+(?:[\s/>]|$)|`{3,}+[^`\n]*+$|~~~)")
 
 
-def document_page(
-    data: bytes, base_type: str, media_type: str, url: str, on_progress: Callable[[], None]
+def extract_document(
+    data: bytes, media_type: str, url: str, on_progress: Callable[[], None] = lambda: None
 ) -> ExtractedPage:
-    """Read a file with the reader for `base_type`, which is `media_type` less its charset."""
+    """Read a file's blocks and metadata. `url` is an address, or `extra/` and a file's name.
+
+    `on_progress` is called now and then in a long PDF, and before each page that needs OCR.
+    """
+    base_type = media_type.partition(";")[0].strip().lower()
+    if base_type not in MEDIA_TYPES.values():
+        raise KbError(f"{url} is {base_type}, which kbcrawler cannot read.")
+    limit = MAX_TEXT_BYTES if base_type.startswith("text/") else MAX_BINARY_BYTES
+    if len(data) > limit:
+        raise KbError(f"{url} is larger than the limit for its type, {limit // 10**6} MB.")
     if base_type == PDF:
         page = _read_pdf(data, url, on_progress)
     elif base_type in OFFICE:
@@ -113,30 +127,6 @@ def _title(blocks: list[Block], url: str) -> str:
 def _sample(blocks: list[Block]) -> str:
     texts = [block.markdown for block in blocks if block.kind != "code"]
     return " ".join(text[:300] for text in texts[:: max(1, len(texts) // 20)])
-
-
-# The files that are read from extra/, by the ending of their names.
-MEDIA_TYPES = LINKED_SUFFIXES | {".csv": CSV, ".tsv": CSV}
-MAX_BINARY_BYTES = 100_000_000
-MAX_TEXT_BYTES = 10_000_000
-
-
-def extract_document(
-    data: bytes, media_type: str, url: str, on_progress: Callable[[], None] = lambda: None
-) -> ExtractedPage:
-    """Read a file's blocks and metadata. `url` is an address, or `extra/` and a file's name.
-
-    `on_progress` is called now and then in a long PDF, and before each page that needs OCR.
-    """
-    base_type = media_type.partition(";")[0].strip().lower()
-    if base_type not in MEDIA_TYPES.values():
-        raise KbError(f"{url} is {base_type}, which kbcrawler cannot read.")
-    limit = MAX_TEXT_BYTES if base_type.startswith("text/") else MAX_BINARY_BYTES
-    if len(data) > limit:
-        raise KbError(f"{url} is larger than the limit for its type, {limit // 10**6} MB.")
-    # Every crawl imports this module, and few read a document.
-
-    return document_page(data, base_type, media_type, url, on_progress)
 
 
 def why_unread(name: str) -> str:

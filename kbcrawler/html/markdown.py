@@ -70,14 +70,17 @@ class Writer(MarkdownConverter):
         super().__init__(heading_style=ATX, autolinks=False)
 
     def write(self, tag: str, text: str, attributes: dict[str, str] | None = None) -> str:
+        """Return the Markdown of an element whose children gave `text`."""
         convert: Callable[..., str] = self.get_conv_fn_cached(tag)  # type: ignore[attr-defined]
         return convert(attributes, text, _NO_PARENTS)
 
     def convert_pre(self, el: dict[str, str], text: str, parent_tags: Any) -> str:
+        """Put code in a fence that is longer than any run of backticks in it."""
         fence = "`" * max((len(run) + 1 for run in _BACKTICKS.findall(text)), default=3)
         return f"{fence}{el['language']}\n{unmarked(text)}\n{fence}"
 
     def convert_sup(self, el: Any, text: str, parent_tags: Any) -> str:
+        """Write a power after a caret, and leave other raised text as it is."""
         power = text.strip()
         if not power or power in ("st", "nd", "rd", "th", "er", "e") or not _is_power(power):
             return text
