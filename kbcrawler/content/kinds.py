@@ -25,6 +25,7 @@ _DATED_ARCHIVE = re.compile(r"(?:^|/)(?:19|20)\d\d(?:/(?:\d\d|([^\W\d]+)))?$")
 
 
 def page_kind(url: str, title: str, types: set[str], blocks: list[Block]) -> str:
+    """Classify a page as "home", "pricing", "post", "listing" and so on."""
     own = [block for block in blocks if block.zone == "main"]
     if _is_not_found(title, own):
         return "not-found"
@@ -42,7 +43,7 @@ def page_kind(url: str, title: str, types: set[str], blocks: list[Block]) -> str
 
 
 def is_archive(url: str) -> bool:
-    """Whether the address is of a tag, an author, a date or a later page of a list."""
+    """Tell whether a URL is of a tag, an author, a date or a later page of a list."""
     path = url.partition("://")[2].lower().rstrip("/")
     segments = path.split("/")[1:]
     return "page" in segments or _has_folder(segments, "archive") or _is_dated(path)

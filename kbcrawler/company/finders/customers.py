@@ -67,6 +67,7 @@ def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
 
 
 def find_clients(site: Site, company: str) -> Iterator[Fact]:
+    """Find the clients, the partners and the case studies."""
     yield from _named(site, company, Kind.CLIENT, "clients_title")
     yield from _named(site, company, Kind.PARTNER, "partners_title")
     pages = [page for topics, below in site.folders if "cases" in topics for page in below]
@@ -100,7 +101,7 @@ def _described_industries(site: Site) -> Iterator[Fact]:
 
 
 def find_industries(site: Site) -> list[Fact]:
-    """Those that pages describe, or else those that a menu lists."""
+    """Find the industries that pages describe, or else those that a menu lists."""
     found = list(_described_industries(site))
     for reading, labels, links in () if found else menu_lists(site):
         if labels and site.cues.equals("industries_menu", labels[0].text):

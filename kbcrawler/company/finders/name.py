@@ -11,7 +11,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.text.lexicon import Lexicon, any_word
-from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.normalize import UNSPACED_RUN, fold, has_phrase
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
 
@@ -25,16 +25,20 @@ _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
 _AROUND_NAME = re.compile(rf"^{any_word('before_company_name')} | (?:Home ?[Pp]age|Home)$")
 _HOME_LINK = re.compile(r"(?:https?://[^/]+|\.)?/?(?:index\.\w+)?")
+_SLUG = re.compile(r"([a-z]{8,40})(?:[-.][a-z]+)*")
+_PUNCTUATION = re.compile(r"[^\w ]")
+# In characters. Shorter endings are words such as "about" or "list".
+_SHORTEST_ENDING, _LONGEST_ENDING = 5, 30
 _PAGES_READ = 12
 
 
 def bare_name(name: str, cues: Lexicon) -> str:
-    """Folded, and without its legal form."""
+    """Return a company's name folded, and without its legal form."""
     return cues.without("legal_form", name)
 
 
 def resembles(text: str, company: str) -> bool:
-    """Whether a domain, a handle or another name is made from the company's name."""
+    """Tell whether a domain, a handle or another name is made from the company's name."""
     words, joined = fold(company).split(), fold(text).replace(" ", "")
     start = "".join(words[: 1 if words and len(words[0]) > 5 else 2])
     return len(start) > 2 and start in joined
@@ -72,7 +76,7 @@ def _claims(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
 
 
 def find_name(site: Site) -> Fact:
-    """Without evidence if it is only the host's name."""
+    """Find the company's name. It has no evidence if it is only the host's name."""
     cues, host = site.cues, host_of(site.version.source)
     pages = site.pages[:_PAGES_READ]
     witnesses: dict[str, Counter[str]] = defaultdict(Counter)
@@ -90,6 +94,12 @@ def find_name(site: Site) -> Fact:
             witnesses[key]["legal"] |= key != fold(name)
             witnesses[key]["home"] |= reading is site.home
             forms[key].setdefault(name, Evidence(reading.url, quote))
+    if ending := _common_ending([page.title for page in pages]):
+        witnesses[bare_name(ending, cues)]["title"] = len(pages)
+        forms[bare_name(ending, cues)].setdefault(ending, Evidence(pages[0].url, ending))
+    for key, seen in list(witnesses.items()):
+        if set(+seen) <= {"title", "legal"} and seen["title"] < 2:
+            del witnesses[key]  # the subject of one inner page
     prose = [fold(page.description) for page in pages[:1]]
     prose += [fold(line.text) for page in site.about("home", "about") for line in page.lines[:300]]
 
@@ -114,11 +124,25 @@ def find_name(site: Site) -> Fact:
     return _spelled_out(name, site) or Fact(Kind.NAME, name, evidence=(forms[best][name],))
 
 
+def _common_ending(titles: list[str]) -> str:
+    """What the home page's title and most others end in, in a script that has no separators."""
+    first, sizes = "".join(titles[:1]), range(_SHORTEST_ENDING, _LONGEST_ENDING)
+    endings = (first[-size:] for size in reversed(sizes))
+    least = max(2, len(titles) / 2)
+    ending = next((x for x in endings if sum(y.endswith(x) for y in titles) > least), "")
+    name = _PUNCTUATION.split(ending)[-1]
+    return name if len(name) >= _SHORTEST_ENDING and UNSPACED_RUN.search(name) else ""
+
+
 def _spelled_out(name: str, site: Site) -> Fact | None:
-    """The full name that stands beside its initials in the header or the footer."""
-    for reading in site.about("home") if name.isupper() else ():
+    """The name as the text writes it, where the markup has its initials or a slug of it."""
+    slug = _SLUG.fullmatch(name)
+    spaced = re.compile(rf"(?i)\b{' ?'.join(slug[1])}\b") if slug else None
+    for reading in site.about("home", "about", "contact"):
         for line in reading.lines:
             initials = "".join(word[0] for word in line.text.split() if word[0].isupper())
             if initials == name and line.words > 1 and line.box.zone != "main":
                 return Fact(Kind.NAME, line.text, evidence=reading.cite(line))
+            if spaced and (found := spaced.search(line.text)) and " " in found[0]:
+                return Fact(Kind.NAME, found[0], evidence=reading.cite(found[0]))
     return None

@@ -1,5 +1,6 @@
 """What the company says that it is."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import sentences
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import share_of_name, stems, word_count
 
 _ENOUGH_WORDS = 170
 _MOST_PASSAGES = 6
@@ -20,6 +21,15 @@ _PASSAGE_WORDS = 70
 _DEFINING_SCORE = 4.5
 # Below it, a passage neither names the company nor says what "we" are or do.
 _TELLING_SCORE = 2.5
+# What a page's opening gains if it has more than `_ON_TOPIC` of the words of the site's title.
+_OPENING_SCORE = 1.0
+_ON_TOPIC = 0.3
+# A site's own description shares at least this much of its words with its first pages. A site with
+# a vocabulary under `_ENOUGH_STEMS` is too small to tell.
+_SHARED_STEMS = 0.55
+_ENOUGH_STEMS = 100
+_PAGES_COMPARED = 12
+_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 
 
 @dataclass(frozen=True)
@@ -30,15 +40,17 @@ class _Passage:
 
 
 def names_company(text: str, company: str, site: Site) -> bool:
-    """By its whole name, also run together, or by a first word that could be no other's."""
+    """Tell whether a text has the company's name: whole, run together or its first word."""
     name, folded = bare_name(company, site.cues), fold(text)
     short = name.partition(" ")[0]
     is_whole = has_phrase(folded, name) or has_phrase(folded, name.replace(" ", ""))
-    return is_whole or (len(short) > 6 and f"{folded} ".startswith(f"{short} "))
+    # "Clinic Alder" is not "Clinic Larch".
+    is_other = any(x[0].isupper() and fold(x) not in name for x in text.split()[1:2])
+    return is_whole or (len(short) > 6 and f"{folded} ".startswith(f"{short} ") and not is_other)
 
 
 def informative(text: str, site: Site, words: int, most: int) -> str:
-    """Its first sentences, up to one that asks or tells the reader something."""
+    """Return a text's first sentences, up to one that asks or tells the reader something."""
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
         is_aside = sentence.endswith(("?", ":", "..", "…")) or site.cues.contains(
@@ -69,7 +81,8 @@ def _score(text: str, company: str, site: Site) -> float:
         is_company = (
             names_company(subject, company, site) and word_count(subject) < word_count(company) + 4
         )
-        if is_company or cues.equals("we", subject):
+        # Spanish or Italian say "we are" with the verb alone.
+        if is_company or cues.equals("we", subject) or (verb and speaks and not subject):
             return score + bonus
     return score
 
@@ -84,6 +97,7 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
         for line in section
     }
     lines = [x for x in reading.content if x not in skipped and is_statement(x, cues)]
+    lines = [x for x in lines if not _FOR_SCREEN_READERS.search(x.box.names)]
     is_firm = sum(cues.contains("singular", line.text) for line in lines) < len(lines) / 3
     lines = [
         x for x in lines if not x.is_link and not (is_firm and cues.contains("singular", x.text))
@@ -96,20 +110,35 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
 
 
 def _passages(site: Site, company: str) -> Iterator[_Passage]:
+    topic = site.home.title if site.home else ""
     for reading in site.about("home", "about"):
         for position, text in _texts(reading, site):
-            if word_count(text) >= 8 and (score := _score(text, company, site) or not position):
+            if word_count(text) >= 8 and not site.cues.contains("contact_call", text):
+                # In any language, an opening that has the words of the site's title is about it.
+                is_opening = position < 2 and share_of_name(topic, text) > _ON_TOPIC
+                score = _score(text, company, site) + _OPENING_SCORE * is_opening
                 yield _Passage(text, reading, score - position * 0.15)
     for home in site.about("home"):
         given = [text for node in organizations(home) for text in strings(node.get("description"))]
         for description in (home.description, *given):
             text = informative(description, site, _PASSAGE_WORDS, 2)
-            if word_count(text) >= 5 and not site.cues.contains("placeholder", text):
+            if word_count(text) >= 5 and not _is_leftover(text, company, site):
                 yield _Passage(text, home, max(_score(text, company, site) - 0.5, _DEFINING_SCORE))
 
 
+def _is_leftover(description: str, company: str, site: Site) -> bool:
+    """A description that came with the theme, or is in another language, has other words."""
+    if site.cues.contains("placeholder", description):
+        return True
+    pages = site.pages[:_PAGES_COMPARED]
+    shown = stems(" ".join(x.text for page in pages for x in page.lines if x.text != description))
+    own = stems(description) - stems(company)
+    least = _SHARED_STEMS / 2 if names_company(description, company, site) else _SHARED_STEMS
+    return len(shown) > _ENOUGH_STEMS and len(own & shown) < least * len(own)
+
+
 def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact]:
-    """What `others`, such as the services, already say is not said again."""
+    """Find what the company says that it is, without repeating the `others` facts."""
     taken = {sentences(fact.value)[0] for fact in others if fact.value}
     said: set[str] = set()
     words = count = 0
@@ -119,7 +148,9 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
             continue
         if count and not taken.isdisjoint(sentences(passage.text)):
             continue
-        if count > 1 and passage.score < _TELLING_SCORE:
+        # A home page's other "we" are mostly notices, on bookings or deliveries.
+        is_aside = count > 1 or (count and "about" not in passage.reading.topics)
+        if is_aside and passage.score < _TELLING_SCORE:
             continue
         if site.is_manual and passage.score < _DEFINING_SCORE:
             continue

@@ -43,6 +43,10 @@ def _steps(section: list[Line], reading: Reading, site: Site) -> list[Item]:
     if len(listed) > 1:
         return [Item(line, []) for line in listed if line.box.parent is listed[0].box.parent]
     found = items(section, reading, site.cues, 3)
+    # Beside "Phase 1" and "Phase 2", headings with no number are an opening and a closing call.
+    counted = [item for item in found if any(map(str.isdigit, item.name))]
+    if counted[1:] and all(str(n) in item.name for n, item in enumerate(counted, 1)):
+        found = counted
     return found if all(any(line.is_prose for line in item.body) for item in found) else []
 
 
@@ -85,6 +89,6 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
 
 
 def find_process(site: Site) -> list[Fact]:
-    """The first whose steps are explained, or else the first."""
+    """Find the steps: the first list whose steps are explained, or else the first."""
     found = list(_processes(site))
     return min(found, key=lambda steps: not all(step.value for step in steps), default=[])

@@ -60,6 +60,7 @@ def _legal_form(site: Site, company: str) -> Iterator[Fact]:
 
 
 def find_profile(site: Site, company: str) -> Iterator[Fact]:
+    """Find the founding year, the headquarters, the industry and the legal form."""
     for reading in site.about("about", "home", "imprint"):
         yield from _stated(site, company, Kind.FOUNDED, reading)
         yield from _stated(site, company, Kind.HEADQUARTERS, reading)

@@ -73,7 +73,12 @@ def _contacts(site: Site, company: str) -> Iterator[Fact]:
     addresses = find_addresses(site, places)
     phones = find_phones(site, places, addresses)
     yield from find_emails(site, company, places)
-    yield from (*phones, *addresses, *find_hours(site, places), *find_response_time(site, places))
+    yield from (
+        *phones,
+        *addresses,
+        *find_hours(site, places, addresses),
+        *find_response_time(site, places),
+    )
     yield from find_socials(site, company, places, phones)
     yield from find_contact_form(site)
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from itertools import takewhile
 
 from kbcrawler.company.finders.menus import menu_lists
@@ -53,8 +53,8 @@ class Place(Enum):
     MARKUP = auto()
 
 
-class Title(Enum):
-    """What a list's title, anchor or class says of it."""
+class Title(IntEnum):
+    """What a list's title, anchor or class says of it, the surest sign of services first."""
 
     SERVICES = auto()  # "Our services"
     HINT = auto()  # "Smart solutions for your roof"
@@ -96,8 +96,11 @@ def gather_listings(site: Site) -> list[Listing]:
     found = _menus(site)
     own_pages = _pages_of_services(found)
     for reading in site.about("services", "home", "pricing", "about"):
-        is_overview = reading.url not in own_pages and reading.topics != {"pricing"}
-        found += _named_sections(reading, site, is_overview=is_overview)
+        weakest = Title.HINT if reading.url in own_pages else Title.CLASS
+        if not reading.topics & {"services", "home"}:
+            has_list = any(x.mentions and x.title <= Title.PAGE for x in found)
+            weakest = Title.SERVICES if has_list or "pricing" in reading.topics else weakest
+        found += _named_sections(reading, site, weakest)
         if reading.url not in own_pages:
             found += _groups(reading, site)
     found += _folders(site, _pages_of_services(found))
@@ -218,10 +221,10 @@ def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
         yield Listing(cards, Place.CONTENT, title)
 
 
-def _named_sections(reading: Reading, site: Site, *, is_overview: bool) -> Iterator[Listing]:
+def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Listing]:
     """The main list of each section that a title, an anchor or a class connects with services.
 
-    Unless the page `is_overview` it is about one service, and only a plain title counts.
+    Short of a plain title, a page gives only its surest list, and none less sure than `weakest`.
     """
     cues, content = site.cues, reading.content
     under = titled(reading, "services_title", cues)
@@ -236,9 +239,8 @@ def _named_sections(reading: Reading, site: Site, *, is_overview: bool) -> Itera
         start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
         sections.append((Title.PAGE, content[start:]))
     has_found = False
-    for title, section in sorted(sections, key=lambda pair: pair[0].value):
-        may_guess = is_overview and not has_found and title.value <= Title.CLASS.value
-        if title is Title.SERVICES or may_guess:
+    for title, section in sorted(sections, key=lambda pair: pair[0]):
+        if title is Title.SERVICES or (not has_found and title <= weakest):
             found = items(_before_other_topic(section, site), reading, cues)
             found = _ungrouped(found, reading, site)
             cards = [_card(item.title, item.body, (), reading, site) for item in found]

@@ -135,7 +135,8 @@ class _Describer:
             for at, sentence in enumerate(parts):
                 text = informative(" ".join(parts[at:]), self.site, _DESCRIPTION_WORDS, 2)
                 is_on_topic = (n < 3 and not at) or share_of_name(name, sentence) > _NAMED
-                fit = self._fit(sentence, name) or (not at and paragraph in summaries)
+                is_summary = paragraph in summaries or (n < 3 and self._opens(stems(name), text))
+                fit = self._fit(sentence, name) or (not at and is_summary)
                 if is_on_topic and fit and self._describes(text):
                     fits.setdefault(text, fit - 0.3 * min(n + at, 4))
         return (max(fits, key=lambda text: fits[text]), page) if fits else None
@@ -207,6 +208,7 @@ class _Describer:
 
 
 def describe_services(site: Site, services: list[Service], company: str) -> Iterator[Fact]:
+    """Yield each service with what it is, includes and is for."""
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)

@@ -167,7 +167,7 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
 def _precedence(listing: Listing) -> tuple[int, bool]:
     """The surest lists give the order and the names: titled cards, then menus."""
     is_titled = listing.title in _PLAIN_TITLES
-    return listing.title.value, is_titled != (listing.place is Place.CONTENT)
+    return listing.title, is_titled != (listing.place is Place.CONTENT)
 
 
 def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[Service]:
@@ -268,12 +268,12 @@ class _Context:
         names = {fold(x.name) for x in mentions}
         lists = [self.of_listing[x] for x in service.listings]
         own_text = self.by_url.get(page.url, "") if page else ""
-        best = min(titles, key=lambda title: title.value)
+        best = min(titles)
         signs = {
             "base": 1,
             **{f"title {x.name.lower()}": x is best for x in _TELLING_TITLES},
-            "title other": Title.OTHER in titles and best.value > Title.PARENT.value,
-            "listed apart": bool(self.titles) and best.value > Title.PARENT.value,
+            "title other": Title.OTHER in titles and best > Title.PARENT,
+            "listed apart": bool(self.titles) and best > Title.PARENT,
             "outranked": Title.SERVICES in self.titles
             and best not in (Title.SERVICES, Title.PARENT),
             "only on side pages": all(not x.reading.topics & {"home", "services"} for x in cards)

@@ -17,11 +17,13 @@ _OTHERS = (
 
 
 def nested(node: Node, key: str) -> list[Node]:
+    """Return the objects under a key, whether it holds one or a list."""
     value = node.get(key)
     return [item for item in (value if isinstance(value, list) else [value]) if type(item) is dict]
 
 
 def organizations(reading: Reading) -> list[Node]:
+    """Return the JSON-LD objects that describe the company itself."""
     others = {id(item) for node in reading.nodes for key in _OTHERS for item in nested(node, key)}
     found = [
         node
@@ -35,7 +37,7 @@ def organizations(reading: Reading) -> list[Node]:
 
 
 def contact_values(reading: Reading, key: str) -> list[str]:
-    """The company's `email` or `telephone`, from JSON-LD and microdata."""
+    """Return the company's `email` or `telephone` values, from JSON-LD and microdata."""
     nodes = organizations(reading)
     nodes += [point for node in nodes for point in nested(node, "contactPoint")]
     values = [value for node in nodes for value in strings(node.get(key))]

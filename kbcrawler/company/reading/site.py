@@ -20,7 +20,7 @@ from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts, topics_at_ends
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import share_of_name, word_count
 
 MAX_PAGES = 60
 MAX_PAGES_OF_TOPIC = 6
@@ -55,6 +55,7 @@ class Site:
         self.cues = lexicon_for(self.language)
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
+        self._linked: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
         self.home = sources.read(start.url) if start else None
@@ -69,11 +70,12 @@ class Site:
             self._prepare(reading)
 
     def about(self, *topics: str) -> list[Reading]:
-        """The pages read that are on any of these topics, in that order. "home" is one."""
+        """Return the pages read that are on any of these topics, in that order. "home" is one."""
         found = (page for topic in topics for page in self.pages if topic in page.topics)
         return list(dict.fromkeys(found))
 
     def rank(self, reading: Reading, topic: str) -> Rank:
+        """Return how far a page is trusted on a topic."""
         if reading.from_owner:
             return Rank.OWNER
         if topic in reading.topics:
@@ -81,11 +83,13 @@ class Site:
         return Rank.HOME if reading is self.home else Rank.PAGE
 
     def topics(self, page: Page) -> set[str]:
+        """Return a page's topics, from its URL, its title and the menu's label for it."""
         if self.home and page.url == self.home.url:
             return {"home"}
         return page_topics(page, self.cues, self._root) | self._labels.get(page.url, set())
 
     def is_name_of(self, topic: str, name: str) -> bool:
+        """Tell whether a whole name stands for a topic."""
         return topic in company_topics(name, self.cues)
 
     def topics_of_name(self, name: str) -> frozenset[str]:
@@ -97,9 +101,11 @@ class Site:
         return self._topics_of_folder(tuple(segments(page.url)[:-1]))
 
     def is_in_menu(self, page: Page) -> bool:
+        """Tell whether the home page's menus link to a page."""
         return page.url in self._labels
 
     def in_menu(self, topic: str) -> list[Page]:
+        """Return the pages whose label in a menu names a topic."""
         urls = (url for url, topics in self._labels.items() if topic in topics)
         return [page for url in urls if (page := self.version.page(url)) and self.speaks(page)]
 
@@ -109,7 +115,7 @@ class Site:
         return any(" " in name and has_phrase(fold(text), name) for name in names)
 
     def name_of(self, reading: Reading) -> str:
-        """The shortest of the page's heading, its title and the menu's word for it."""
+        """Return the shortest of the page's heading, its title and the menu's label for it."""
         is_homes = self.home and reading is not self.home and reading.title == self.home.title
         parts = [x for x in title_parts(reading.title) if x not in self._common_title]
         parts = [] if is_homes else parts
@@ -119,24 +125,27 @@ class Site:
             for link in reading.links
             if link.box.zone == "menu" and link.text and leads_to_itself(reading.url, link.href)
         ]
+        # A language switch leads to the page itself too, and has none of its words.
+        own = [x for x in own if share_of_name(x, " ".join([*heading, *parts]) or x)]
         names = [unbulleted(name).rstrip(" ¶") for name in (*heading, *parts[:1], *own[:1])]
         return min(filter(fold, names), key=word_count, default=reading.title)
 
     def target(self, reading: Reading, link: Link) -> Page | None:
-        """The other page of the site that a link leads to."""
+        """Return the other page of the site that a link leads to."""
         page = self._stored(reading.url, link.href.partition("#")[0])
         return page if page and page.url != reading.url else None
 
     def open(self, page: Page) -> Reading:
+        """Read a page, whether or not it is one of `pages`."""
         known = next((reading for reading in self.pages if reading.url == page.url), None)
         return known or self._prepare(self.sources.read(page.url))
 
     def every_page(self) -> Iterator[Page]:
-        """Those with text in the main language, and the owner's files."""
+        """Yield the pages with text in the main language, and the owner's files."""
         return (page for page in self.version.pages() if is_source(page) and self.speaks(page))
 
     def speaks(self, page: Page) -> bool:
-        """Whether it is in the main language. A short page's may be a wrong guess."""
+        """Tell whether a page is in the main language. A short page's may be a wrong guess."""
         if page.url.startswith(EXTRA_PREFIX) or not page.language or not self.language:
             return True
         code = page.language[:2]
@@ -208,7 +217,10 @@ class Site:
         for link in () if self.is_manual else home.links[:_MAX_LINKS]:
             in_menu = link.box.zone != "main"
             topics = company_topics(link.text, self.cues) if "#" not in link.href else frozenset()
-            if (in_menu or topics) and (page := self.target(home, link)):
+            if not (page := self.target(home, link)):
+                continue
+            self._linked.add(page.url)
+            if in_menu or topics:
                 self._labels[page.url] |= topics - {"utility", "posts"}
                 if "services" in topics_at_ends(link.text, self.cues):
                     by_keyword.add(page.url)
@@ -216,11 +228,11 @@ class Site:
         if len(by_keyword) == 1 and not any("services" in x for x in self._labels.values()):
             self._labels[by_keyword.pop()].add("services")
 
-    def _worth(self, page: Page) -> tuple[int, bool, int] | None:
+    def _worth(self, page: Page) -> tuple[int, int, int] | None:
         """Lower is read first, and None never."""
         depth = len(segments(page.url)) - len(self._root)
         if page.url.startswith(EXTRA_PREFIX):
-            return -1, False, 0
+            return -1, 0, 0
         if not self.speaks(page):
             return None
         if self.is_manual and (depth > 1 or page.kind not in ("about", "contact", "legal")):
@@ -234,11 +246,11 @@ class Site:
         if page.kind == "docs" and not wanted and page.url not in self._labels:
             return None
         order = min(map(TOPICS.index, wanted), default=len(TOPICS))
-        unlisted = page.url not in self._labels
-        return order, unlisted, depth
+        # In any language, what the menu and then the home page link to matters most.
+        return order, (page.url not in self._labels) + (page.url not in self._linked), depth
 
     def _chosen(self) -> list[Page]:
-        best: dict[int, list[tuple[tuple[int, bool, int], int, Page]]] = defaultdict(list)
+        best: dict[int, list[tuple[tuple[int, int, int], int, Page]]] = defaultdict(list)
         for number, page in enumerate(filter(is_source, self.version.pages())):
             if worth := self._worth(page):
                 most = {len(TOPICS): MAX_PAGES, -1: _MOST_FILES}.get(worth[0], MAX_PAGES_OF_TOPIC)

@@ -37,7 +37,7 @@ def topics_of_page(name: str, cues: Lexicon) -> frozenset[str]:
 
 
 def page_topics(page: Page, cues: Lexicon, root: list[str]) -> set[str]:
-    """`root` is the path that the whole site stands under."""
+    """Return a page's topics. `root` is the path that the whole site stands under."""
     path = segments(page.url)
     path = path[len(root) :] if path[: len(root)] == root else path
     is_post = any("posts" in company_topics(part, cues) for part in path[:-1])

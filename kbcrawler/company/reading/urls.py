@@ -9,6 +9,7 @@ _EXTENSION = re.compile(r"\.(?:html?|php|aspx|md|txt|csv|pdf|docx|xlsx|pptx|od[t
 
 
 def host_of(url: str) -> str:
+    """Return a URL's host without www., or "" if the URL is not valid."""
     try:
         return (urlsplit(url).hostname or "").removeprefix("www.")
     except ValueError:
@@ -16,13 +17,13 @@ def host_of(url: str) -> str:
 
 
 def segments(url: str) -> list[str]:
-    """The path's parts, the same for /a, /a/, /a.html and /a/index.html."""
+    """Split a URL's path, alike for /a, /a/, /a.html and /a/index.html."""
     path = _EXTENSION.sub("", _INDEX.sub("", unquote(urlsplit(url).path)))
     return [part for part in path.split("/") if part]
 
 
 def spellings(base: str, href: str) -> Iterator[str]:
-    """The URLs under which a link's target may be stored, the likeliest first."""
+    """Yield the URLs under which a link's target may be stored, the likeliest first."""
     try:
         target, home = urlsplit(urljoin(base, href)), urlsplit(base)
     except ValueError:
@@ -39,6 +40,7 @@ def spellings(base: str, href: str) -> Iterator[str]:
 
 
 def leads_to_itself(url: str, href: str) -> bool:
+    """Tell whether a link on the page at `url` leads to that page."""
     names = [part for part in href.split("/") if part not in ("", ".", "..", "index.html")]
     if not href or "#" in href:
         return False

@@ -1,0 +1,89 @@
+"""Services, the name and the overview are found by signs that need no word list."""
+
+import pytest
+
+from tests.company.building import document, html
+
+# Finnish has no language file.
+TREATMENTS = {"hieronta": "Klassinen hieronta", "urheilu": "Urheiluhieronta", "kivi": "Kuumakivet"}
+FILLER = "Hoito kestää tunnin, ja sen jälkeen saat kirjalliset ohjeet kotiin seuraavalle viikolle."
+
+
+def entries(pages):
+    return "".join(f"<li><a href='/{path}'>{name}</a></li>" for path, name in pages.items())
+
+
+def page(title, body, menu="", lang="en", head=""):
+    return html(title, f"<main>{body}</main>", header=menu, lang=lang, head=head)
+
+
+def test_a_dropdown_and_cards_that_agree_are_services_in_any_language(tmp_path):
+    others = {"kuvat": "Kuvat", "yhteys": "Yhteystiedot"}
+    menu = f"<nav><ul><li><a href='#'>Hoidot</a><ul>{entries(TREATMENTS)}</ul></li>"
+    menu += f"{entries(others)}</ul></nav>"
+    cards = "".join(
+        f"<div><h3><a href='/{path}'>{name}</a></h3><p>{name}. {FILLER}</p></div>"
+        for path, name in TREATMENTS.items()
+    )
+    pages = {"/": page("Lehtikuusi", f"<h1>Lehtikuusi</h1>{cards}", menu, "fi")}
+    for path, name in TREATMENTS.items():
+        pages[f"/{path}"] = page(name, f"<h1>{name}</h1><p>{name}: {FILLER}</p>", menu, "fi")
+    for path, name in others.items():
+        pages[f"/{path}"] = page(name, f"<h1>{name}</h1><p>Kesä 2020</p>", menu, "fi")
+    stated = [
+        x["subject"] for x in document(tmp_path, pages).facts("service") if not x["unconfirmed"]
+    ]
+    assert stated == list(TREATMENTS.values())
+
+
+def test_the_parts_of_a_price_list_are_what_a_shop_offers(tmp_path):
+    stock = {"Beef": ["Brisket", "Shin"], "Pork": ["Belly", "Loin"], "Lamb": ["Neck", "Rack"]}
+    tables = "".join(
+        f"<h3>{part}</h3><table>{''.join(f'<tr><td>{x}</td><td>£9.50</td></tr>' for x in cuts)}</table>"
+        for part, cuts in stock.items()
+    )
+    menu = "<nav><a href='/prices'>Price list</a></nav>"
+    pages = {
+        "/": page("Larch Butchers: beef, pork and lamb", "<h1>Larch Butchers</h1>", menu),
+        "/prices": page("Price list", f"<h1>Price list</h1>{tables}", menu),
+    }
+    assert document(tmp_path, pages).subjects("service") == list(stock)
+
+
+@pytest.mark.parametrize(
+    "stray", ["If the roof is old", "Something went wrong", "Need a ladder?", "Book a visit"]
+)
+def test_a_condition_an_error_or_a_call_is_no_service(tmp_path, stray):
+    names = ["Roof Repair", "Gutter Cleaning", "Loft Insulation", "Chimney Sweeping"]
+    cards = "".join(
+        f"<div><h3>{name}</h3><p>We come out and finish the job within a week.</p></div>"
+        for name in (*names[:2], stray, *names[2:])
+    )
+    result = document(tmp_path, {"/": page("Larch", f"<h2>Our services</h2>{cards}")})
+    assert result.subjects("service") == names
+
+
+def test_a_themes_description_does_not_open_the_overview(tmp_path):
+    leftover = "Zephyr is a responsive multipurpose template with gorgeous sliders and parallax."
+    words = " ".join(
+        a + b + "ing" for a in ("ba", "co", "du", "fe", "gi") for b in "bcdfghjklmnpqrstvwxyz"
+    )
+    body = f"<p>Larch Works is a family firm that mends roofs in Kendal.</p><ul><li>{words}</ul>"
+    head = f"<meta name='description' content='{leftover}'>"
+    result = document(tmp_path, {"/": page("Larch Works", body, head=head)})
+    assert result.values("overview") == ["Larch Works is a family firm that mends roofs in Kendal."]
+
+
+def test_a_name_is_what_titles_without_separators_end_in(tmp_path):
+    titles = {"/": "駅前の歯医者。", "/a": "料金なら", "/b": "虫歯の治療は", "/c": "地図と"}
+    pages = {
+        path: page(f"{start}カラマツデンタル", f"<p>{start}、こちらをご覧ください。</p>", lang="ja")
+        for path, start in titles.items()
+    }
+    assert document(tmp_path, pages).built.company == "カラマツデンタル"
+
+
+def test_a_slug_in_the_markup_is_spelled_as_the_text_does(tmp_path):
+    head = "<meta property='og:site_name' content='larchworks-site'>"
+    body = "<p>Welcome to Larch Works, where roofs have been mended since the war.</p>"
+    assert document(tmp_path, {"/": page("Home", body, head=head)}).built.company == "Larch Works"
