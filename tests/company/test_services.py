@@ -38,8 +38,9 @@ def test_a_dropdown_and_cards_that_agree_are_services_in_any_language(tmp_path):
 
 def test_the_parts_of_a_price_list_are_what_a_shop_offers(tmp_path):
     stock = {"Beef": ["Brisket", "Shin"], "Pork": ["Belly", "Loin"], "Lamb": ["Neck", "Rack"]}
+    row = "<tr><td>{}</td><td>£9.50</td></tr>"
     tables = "".join(
-        f"<h3>{part}</h3><table>{''.join(f'<tr><td>{x}</td><td>£9.50</td></tr>' for x in cuts)}</table>"
+        f"<h3>{part}</h3><table>{''.join(map(row.format, cuts))}</table>"
         for part, cuts in stock.items()
     )
     menu = "<nav><a href='/prices'>Price list</a></nav>"

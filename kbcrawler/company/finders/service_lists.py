@@ -182,7 +182,10 @@ def _menus(site: Site) -> list[Listing]:
             if page or anchors or (is_dead and title is Title.SERVICES):
                 name, own = _name(link.text, site), None if anchors else page
                 mentions.append(Mention(name, reading, link.text, own, [], anchors))
-        found.append(Listing(mentions, Place.SUBMENU if labels else Place.MENU, title))
+        # A list that has the contact page is the site's main menu, whatever stands above it.
+        has_contact = any(x.page and "contact" in site.topics(x.page) for x in mentions)
+        is_main = not labels or (has_contact and title is not Title.SERVICES)
+        found.append(Listing(mentions, Place.MENU if is_main else Place.SUBMENU, title))
     return found
 
 

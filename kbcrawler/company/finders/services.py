@@ -15,12 +15,13 @@ from kbcrawler.company.finders.prices import Priced
 from kbcrawler.company.finders.service_lists import Listing, Mention, Place, Title, gather_listings
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.store.versions import Page
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import share_of_name, stems, word_count
 
-# What each sign adds to the log-odds that a candidate is a service. `_signs` defines them.
+# What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
     "base": -2.8,
     "title services": 2.8,
@@ -29,11 +30,10 @@ WEIGHTS = {
     "title class": 1.7,
     "title parent": 2.1,
     "title in_menu": 1.2,
-    "title other": -0.6,
     "listed apart": -1.3,
     "outranked": -1.1,
     "only on side pages": -1.2,
-    "page repeats name": 0.3,
+    "bare item": -0.5,
     "page has text": 0.2,
     "own page": 0.9,
     "in menu": 0.7,
@@ -59,7 +59,6 @@ POSSIBLE = 0.15
 PEER_SHARE = 0.5
 MAX_SERVICES = 60
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE)
-_TELLING_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE, Title.CLASS, Title.PARENT, Title.IN_MENU)
 _NAME_WORDS = 10
 _SHORT_NAME_WORDS = 4
 # In characters. A gallery or a list of links has less text.
@@ -78,13 +77,22 @@ class Service:
     reading: Reading | None = None
     is_guess: bool = False
 
+    @property
+    def page(self) -> Page | None:
+        """The page of its own."""
+        return next((mention.page for mention in self.mentions if mention.page), None)
 
-def find_services(site: Site, people: Iterable[str] = ()) -> list[Service]:
-    """Return the site's services in the site's order. `people` are names that are none."""
-    services = choose(find_candidates(site, people), WEIGHTS)
+    def at(self, *places: Place) -> list[Mention]:
+        """Return its mentions in these places."""
+        pairs = zip(self.mentions, self.listings, strict=True)
+        return [mention for mention, listing in pairs if listing.place in places]
+
+
+def find_services(site: Site, others: Iterable[str] = ()) -> list[Service]:
+    """Return the site's services in the site's order. `others` are names that are not services."""
+    services = choose(find_candidates(site, others), WEIGHTS)
     for service in services:
-        if page := next((x.page for x in service.mentions if x.page), None):
-            service.reading = site.open(page)
+        service.reading = service.page and site.open(service.page)
     return services
 
 
@@ -97,20 +105,16 @@ def plans_as_services(site: Site, offers: list[Priced]) -> Iterator[Service]:
             yield Service([mention], name=offer.name, evidence=reading.cite(offer.name))
 
 
-def find_candidates(site: Site, people: Iterable[str] = ()) -> list[Service]:
+def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
     """Return everything that a list names and that may be a service, each with its signs."""
-    listings, staff = gather_listings(site), set(map(fold, people))
+    listings, taken = gather_listings(site), set(map(fold, others))
     allowed = {
         mention
         for listing in listings
         for mention in listing.mentions
-        if fold(mention.name) not in staff and _may_be_service(mention, listing, site)
+        if fold(mention.name) not in taken and _may_be_service(mention, listing, site)
     }
-    candidates = [
-        candidate
-        for candidate in _merged(listings, allowed, site)
-        if all(listing.title is not Title.CUSTOMERS for listing in candidate.listings)
-    ]
+    candidates = [x for x in _merged(listings, allowed, site) if not _is_listed_otherwise(x)]
     context = _Context(site, listings, allowed)
     for candidate in candidates:
         _name(candidate, site)
@@ -164,6 +168,12 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
     return others <= allowed
 
 
+def _is_listed_otherwise(service: Service) -> bool:
+    """Whether it is a kind of customer, or a card that only stands among steps, perks or people."""
+    titles = {listing.title for listing in service.listings}
+    return Title.CUSTOMERS in titles or (titles == {Title.OTHER} and not service.page)
+
+
 def _precedence(listing: Listing) -> tuple[int, bool]:
     """The surest lists give the order and the names: titled cards, then menus."""
     is_titled = listing.title in _PLAIN_TITLES
@@ -194,14 +204,12 @@ def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[
 def _name(service: Service, site: Site) -> None:
     """Name it as most places do. A page's heading counts where it has words of a link to it."""
     forms = [(x.name, x.reading.cite(x.quote)) for x in service.mentions]
-    pairs = zip(service.mentions, service.listings, strict=True)
-    places = {(fold(x.name), y.place) for x, y in pairs if y.place is not Place.FOLDER}
-    votes = Counter(name for name, _ in places)
-    urls = {x.page.url for x in service.mentions if x.page}
+    places = (place for place in Place if place is not Place.FOLDER)
+    votes = Counter(name for x in places for name in {fold(y.name) for y in service.at(x)})
     first = forms[0][0]
     # A longer heading is written for search engines, unless the name is only half of one.
     slack = 3 if site.cues.starts("fragment", first) or word_count(first) == 1 else 1
-    for reading in (x for x in site.pages if x.url in urls):
+    for reading in (x for x in site.pages if service.page and x.url == service.page.url):
         for line in [x for x in reading.lines if x.level == 1 and x.is_title][:1]:
             if line.words <= word_count(first) + slack and share_of_name(first, line.text):
                 name = line.text.rstrip(" :.")
@@ -223,76 +231,53 @@ class _Context:
 
     def __init__(self, site: Site, listings: list[Listing], allowed: set[Mention]) -> None:
         self.site, self.allowed = site, allowed
-        self.texts = [fold("\n".join(x.text for x in page.content)) for page in site.pages]
-        self.by_url = {page.url: x for x, page in zip(self.texts, site.pages, strict=True)}
-        self.prices = [
-            x for x, page in zip(self.texts, site.pages, strict=True) if "pricing" in page.topics
-        ]
-        self.summary = " ".join(
-            text
-            for home in site.about("home")
-            for text in (
-                home.title,
-                home.description,
-                *(x.text for x in home.content if x.level == 1),
-            )
-        )
-        full = (x for x in listings if len(allowed.intersection(x.mentions)) > 2)
-        self.titles = {x.title for x in full}.intersection(_PLAIN_TITLES)
+        self.prices = fold(" ".join(x.text for page in site.about("pricing") for x in page.content))
+        self.summary = ""
+        if home := site.home:
+            headings = (line.text for line in home.content if line.level == 1)
+            self.summary = " ".join((home.title, home.description, *headings))
+        shown = (x for x in listings if x.place is not Place.MARKUP)
+        self.titles = {x.title for x in shown if len(allowed.intersection(x.mentions)) > 2}
         self.of_listing = {listing: self._list_signs(listing) for listing in listings}
 
     def _list_signs(self, listing: Listing) -> dict[str, float]:
-        cues, names = self.site.cues, [x.name for x in listing.mentions]
+        cues, names = self.site.cues, [mention.name for mention in listing.mentions]
         counts = Counter(stem for name in set(names) for stem in stems(name))
+        slogans = (cues.starts("benefit", x) or cues.contains("first_person", x) for x in names)
+        ruled_out = fmean(mention not in self.allowed for mention in listing.mentions)
         return {
-            "among other topics": fmean(x not in self.allowed for x in listing.mentions)
-            * (0.3 if listing.place is Place.MENU else 1),
-            "among slogans": fmean(
-                cues.starts("benefit", x)
-                or cues.contains("first_person", x)
-                or cues.equals("trade", x)
-                for x in names
-            ),
             "shares a word": fmean(any(counts[stem] > 1 for stem in stems(x)) for x in names),
+            "among slogans": fmean(slogans),
+            # A main menu always has other topics.
+            "among other topics": ruled_out / 3 if listing.place is Place.MENU else ruled_out,
         }
 
     def signs(self, service: Service) -> dict[str, float]:
         """Return each sign's strength, from 0 to 1."""
-        mentions, name = service.mentions, service.name
-        titles = {x.title for x in service.listings}
-        places = {x.place for x in service.listings}
-        cards = [
-            x for x, y in zip(mentions, service.listings, strict=True) if y.place is Place.CONTENT
-        ]
-        page = next((x.page for x in mentions if x.page), None)
-        names = {fold(x.name) for x in mentions}
-        lists = [self.of_listing[x] for x in service.listings]
-        own_text = self.by_url.get(page.url, "") if page else ""
-        best = min(titles)
+        name, page, cards = service.name, service.page, service.at(Place.CONTENT)
+        title = min(listing.title for listing in service.listings)
+        lists = [self.of_listing[listing] for listing in service.listings]
+        topics = {topic for card in cards for topic in card.reading.topics}
+        is_only_card = len(cards) == len(service.mentions)
+        page_name = "".join(title_parts(page.title)[:1]) if page else ""
         signs = {
             "base": 1,
-            **{f"title {x.name.lower()}": x is best for x in _TELLING_TITLES},
-            "title other": Title.OTHER in titles and best > Title.PARENT,
-            "listed apart": bool(self.titles) and best > Title.PARENT,
-            "outranked": Title.SERVICES in self.titles
-            and best not in (Title.SERVICES, Title.PARENT),
-            "only on side pages": all(not x.reading.topics & {"home", "services"} for x in cards)
-            and len(cards) == len(mentions),
-            "page repeats name": min(own_text.count(y) for y in [max(names, key=own_text.count)])
-            > 2,
-            "page has text": bool(page and page.size > _SHORT_PAGE),
+            **{f"title {x.name.lower()}": x is title for x in Title if x < Title.UNKNOWN},
+            "listed apart": title > Title.PARENT and not self.titles.isdisjoint(_PLAIN_TITLES),
+            "outranked": Title.SERVICES in self.titles - {title} and title is not Title.PARENT,
+            "only on side pages": is_only_card and topics.isdisjoint({"home", "services"}),
+            "bare item": is_only_card and not page and not any(card.body for card in cards),
             "own page": bool(page),
-            "in menu": Place.MENU in places,
-            "in submenu": Place.SUBMENU in places,
-            "home card": any(x.reading is self.site.home and x.page for x in cards),
-            "page title agrees": share_of_name(name, "".join(title_parts(page.title)[:1]))
-            if page
-            else 0,
+            "page has text": bool(page and page.size > _SHORT_PAGE),
+            "page title agrees": share_of_name(name, page_name),
+            "in menu": bool(service.at(Place.MENU)),
+            "in submenu": bool(service.at(Place.SUBMENU)),
+            "home card": any(card.reading is self.site.home and card.page for card in cards),
             "in site summary": share_of_name(name, self.summary),
-            "in price list": any(has_phrase(x, y) for x in self.prices for y in names),
-            "priced": any(price_sums(line.text) for x in cards for line in x.body[:6]),
+            "in price list": any(has_phrase(self.prices, fold(x.name)) for x in service.mentions),
+            "priced": any(price_sums(line.text) for card in cards for line in card.body[:6]),
             "heads prices": any("pricing" in x.reading.topics and _heads_prices(x) for x in cards),
-            "described": any(line.is_prose for x in cards for line in x.body[:3]),
+            "described": any(line.is_prose for card in cards for line in card.body[:3]),
             "shares a word": max(x["shares a word"] for x in lists),
             "among other topics": min(x["among other topics"] for x in lists),
             "among slogans": min(x["among slogans"] for x in lists),
