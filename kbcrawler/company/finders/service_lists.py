@@ -108,6 +108,10 @@ def gather_listings(site: Site) -> list[Listing]:
         offered = (item for node in home.nodes for item in nested(node, "itemOffered"))
         names = [name for item in offered for name in strings(item.get("name"))[:1]]
         found.append(Listing([Mention(x, home, x) for x in names], Place.MARKUP, Title.SERVICES))
+    for listing in found:
+        trades = sum(site.cues.equals("trade", mention.name) for mention in listing.mentions)
+        if trades > max(1, len(listing.mentions) / 2):
+            listing.title = Title.CUSTOMERS
     return [_without_shared_targets(x) for x in found if 0 < len(x.mentions) <= MAX_ENTRIES]
 
 
@@ -171,9 +175,7 @@ def _menus(site: Site) -> list[Listing]:
     for reading, labels, links in menus:
         titles = (_title_of(label.text, site) for label in labels)
         title = next((x for x in titles if x is not Title.UNKNOWN), Title.UNKNOWN)
-        trades = sum(cues.equals("trade", link.text) for link in links)
-        is_labelled = any(cues.equals(cue, label.text) for cue in customers for label in labels[:1])
-        if is_labelled or 2 * trades > len(links):
+        if any(cues.equals(cue, label.text) for cue in customers for label in labels[:1]):
             title = Title.CUSTOMERS
         mentions = []
         for link in links:
@@ -230,8 +232,13 @@ def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Li
     Short of a plain title, a page gives only its surest list, and none less sure than `weakest`.
     """
     cues, content = site.cues, reading.content
-    under = titled(reading, "services_title", cues)
-    sections = [(_title_of(title.text, site), lines) for title, lines in under]
+    counts = Counter(line.text for line in content)
+    # A small label that each card repeats, or on a price card, heads what that one offer includes.
+    sections = [
+        (_title_of(title.text, site), lines)
+        for title, lines in titled(reading, "services_title", cues)
+        if title.level or (counts[title.text] <= 2 and "pricing" not in reading.topics)
+    ]
     for line in content:
         if line.text.endswith((":", "：")) and cues.contains("services_follow", line.text[-60:]):
             listed = takewhile(is_listed, reading.lines[line.index + 1 :][:MAX_ENTRIES])

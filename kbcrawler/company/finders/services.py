@@ -23,40 +23,40 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
-    "base": -2.8,
+    "base": -2.4,
     "title services": 2.8,
-    "title hint": 3.6,
-    "title page": 2.9,
-    "title class": 1.7,
+    "title hint": 3.8,
+    "title page": 2.7,
+    "title class": 1.8,
     "title parent": 2.1,
-    "title in_menu": 1.2,
-    "listed apart": -1.3,
-    "outranked": -1.1,
-    "only on side pages": -1.2,
-    "bare item": -0.5,
-    "page has text": 0.2,
+    "title in_menu": 1.1,
+    "listed apart": -1.6,
+    "outranked": -1.5,
+    "only on side pages": -1.0,
+    "bare item": -0.4,
+    "page has text": 0.1,
     "own page": 0.9,
-    "in menu": 0.7,
-    "in submenu": 1.0,
-    "home card": 0.3,
-    "page title agrees": 0.8,
+    "in menu": 0.3,
+    "in submenu": 0.9,
+    "home card": 0.5,
+    "page title agrees": 0.7,
     "in site summary": 1.1,
-    "in price list": 0.6,
-    "priced": 1.3,
+    "in price list": 0.3,
+    "priced": 1.0,
     "heads prices": 1.9,
     "described": 0.2,
-    "shares a word": 1.0,
+    "shares a word": 0.9,
     "among other topics": -2.2,
     "among slogans": -3.2,
-    "long name": -1.5,
-    "lower case": -0.7,
+    "long name": -1.7,
+    "lower case": -0.8,
 }
 # A candidate this likely is stated.
 LIKELY = 0.5
 # Where none is likely, the best of those above this are stated as unconfirmed.
 POSSIBLE = 0.15
 # The share of a candidate's log-odds that comes from its peers: a list is mostly of one kind.
-PEER_SHARE = 0.5
+PEER_SHARE = 0.6
 MAX_SERVICES = 60
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE)
 _NAME_WORDS = 10
