@@ -19,7 +19,7 @@ _POSTCODES = (
     r"[A-Z]{2},? \d{5}(?:-\d{4})?",  # United States
     r"(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT),? \d{4}",  # Australia
     rf"\d{{4}} ?[A-Z]{{2}}(?=,? (?:{CAPITAL}|['’]s)|\n|$)",  # Netherlands
-    r"(?:\d{4,5}|\d\d\.\d{3})-\d{3}",  # Portugal and Brazil
+    r"(?:[A-Z]{3}:? )?(?:\d{4,5}|\d\d\.\d{3})-\d{3}",  # Portugal and Brazil
     rf"(?:\d{{3}} \d\d|\d\d[- ]\d{{3}})(?= {CAPITAL})",  # Sweden, Czechia, Poland, France
     r"(?:[ABDFIL]|CH)-\d{4,5}",  # with the country's letter
 )
@@ -32,8 +32,8 @@ _TOKEN = re.compile(
     | (?P<F>\d{{4,6}}\b(?![-/]\w))  # a postcode, or a long house number
     | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}})?  # a house number
         (?:(?:\ ?[-–]\ ?|/)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
-    | (?P<word>[cC]/ | [^\W\d]+(?:[-'’./][^\W\d]+)*°?(?:\.(?<!\w{{5}}\.))?)  # see _word_class
-    | (?P<U>\([A-Z]{{2}}\))  # an Italian province
+    | (?P<U>\([A-Z]{{2}}\) | [A-Z]{{1,4}}\d+\b)  # an Italian province, or a block such as B2
+    | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?(?:\.(?<!\w{{5}}\.))?)  # see _word_class
     | (?P<c>,|(?<=\d)\.) | (?P<d>[-–—/]) | (?P<b>[|·•]) | (?P<n>\n) | (?P<o>\() | (?P<e>\))
     | \S  # x too: anything that no address has
     """,
@@ -54,7 +54,7 @@ _BARE_STREET = f"(?:[NF]{_NAME}|{_NAME}c?U?N)"
 _PLACES = f"(?<![^nbx]){_NAME}(?:c{_NAME}){{1,3}}"
 # What may stand before the postcode: a floor, a district, the town.
 _MIDDLE = f"(?:{_GAP}(?:[WUNK]|j{{1,2}}[WN]|U[FY]|oW{{1,3}}e)){{0,12}}?"
-_SHORT_MIDDLE = f"(?:c?U[NW]?|cN){{0,2}}(?:[cn]{_NAME}){{0,2}}?"
+_SHORT_MIDDLE = f"(?:c?U[NW]?){{0,2}}(?:[cn]{_NAME}){{0,2}}?"
 _TOWN = f"[cd]?(?:K?{_NAME}|K)(?!N)"
 _POSTCODE = f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?<!j)Fn?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F)"
 # Other parts of the same line: a house's name before, and a floor or the country after.
@@ -71,7 +71,7 @@ _WITH_POSTCODE = re.compile(
 )
 # With no postcode after it, an address must be a whole line or a whole part of one.
 _WITHOUT_POSTCODE = re.compile(
-    f"(?<![^nbdx]){_BEFORE}(?:{_STREET}(?:c?U{{0,2}}[NFY])?|{_NAME}c?UN|U{_NAME}c{_BARE_STREET}"
+    f"(?<![^nbdx]){_BEFORE}(?:{_STREET}(?:c?U{{0,2}}[NFY])?|U?{_NAME}c{_NAME}cUN|U{_NAME}c{_BARE_STREET}"
     f"|{_BARE_STREET}(?=cUW)){_AFTER}(?:(?:cn|n(?={_NAME}cW)){_NAME}{_AFTER})?(?=c?(?:[nbdxo]|$))"
 )
 

@@ -36,6 +36,44 @@ fr Le cabinet se trouve au ‹3 place de l'église, 74000 Annecy› depuis 2010.
 fr ‹12 rue du 8 mai 1945 - 69100 Villeurbanne›
 fr ‹8 avenue Foch, 69006 Lyon Cedex 06›
 fr ‹Rue de la Loi 16, 1000 Bruxelles›
+fr Quiz, Années 80, 90, 2000, Cinéma
+fr Salle N°1 — Le Manoir
+en S151/1820¶Gearbox
+en The Granary¶‹Mill Lane¶Kendal¶LA9 4AB›
+en ‹Flat 2, 14-16 High St., St Albans, Herts AL1 3EL›
+en ‹100 Alder Blvd #210, Dayton, OH 45402-1234›
+en ‹5120 N. Alder Ave., Ste. 200¶St. Louis, MO 63101›
+en ‹12 Harbour Street, Dublin 2, D02 X285›
+en ‹7 Alder Street¶Ponsonby¶Auckland 1011›
+en ‹18 Alder Road, #05-01, Singapore 048581›
+de ‹Hauptstraße 5 a¶79098 Freiburg im Breisgau›
+de ‹Straße des 17. Juni 135, 10623 Berlin›
+de ‹Lindenweg 4 | 50667 Köln›
+fr ‹ZA des Pins, 4 impasse du Lac¶74 000 Annecy›
+fr ‹1200, boul. René-Lévesque Ouest, Montréal (Québec) H3B 4W8›
+fr ‹Place du Marché¶24200 Sarlat-la-Canéda›
+es ‹Av. Corrientes 1234, Buenos Aires›
+es ‹Calle 85 # 11-53, Bogotá›
+es ‹Calle Mayor, 12 - 2º B. 28013 Madrid›
+es ‹Ctra. de Burgos, km 12, 28050 Madrid›
+it ‹Corso Vittorio Emanuele II, 15 - 00186 - Roma›
+it ‹Via 4 Novembre 12/A, 37126 Verona (VR)›
+it ‹Località Pian di Sotto, 53100 Siena›
+pt ‹R. das Flores 24, 2º Esq., 4050-262 Porto›
+pt ‹Rua das Flores, 120, sala 4¶Centro - Curitiba/PR¶CEP: 80020-250›
+nl ‹2e Lindestraat 14-hs, 1015 CS Amsterdam›
+nl ‹Kerkstraat 5 bus 2, 9000 Gent›
+nl ‹Markt 7, 5211 JW 's-Hertogenbosch›
+ru ‹Москва, Ленинский проспект, 32А›
+ru ‹Россия, 620014, Свердловская обл., г. Екатеринбург, ул. 8 Марта, 12›
+ru ‹г.Казань, ул.Лесная, д.5, оф.12›
+ja ‹〒060-0001 北海道札幌市中央区北1条西2丁目›
+ja ‹〒399-0701 長野県塩尻市大字広丘吉田1234›
+ja ‹〒604-8005 京都市中京区河原町通三条上ル恵比須町427›
+ja ‹〒150-0002 東京都渋谷区渋谷2丁目21−1 カラマツタワー 8F›
+zh ‹北京市朝阳区松林路88号SOHO现代城A座1208室›
+zh ‹浙江省杭州市西湖区文三路 478 号›
+zh 中国·‹成都市高新区天府大道中段666号›
 fr 10 cours de Yoga
 es ‹C/ del Olmo, nº 5, 3º 1ª¶08042, Barcelona, España›
 es ‹Avenida del Puerto 51. Jerez de la Frontera›.
