@@ -24,7 +24,7 @@ _POSTCODES = (
     r"(?:[ABDFIL]|CH)-\d{4,5}",  # with the country's letter
 )
 _PHONE = r"[+(0]\d[\d ()./-]{7,20}\d|\d{3}[-. ]\d{3}[-. ]\d{3,4}"
-# The name of a group is its letter in the grammar.
+# The name of a group is its letter in the grammar. `_word_class` gives that of a word.
 _TOKEN = re.compile(
     rf"""(?P<Z>(?-x:{"|".join(_POSTCODES)})(?![\w-]))
     | (?P<x>(?-x:{_PHONE}) | \d+[:.,]\d\d\b | [^\W\d]+\ ?[:：] | www\.\S+ | [\w.+-]{{1,64}}@\S+)
@@ -33,7 +33,7 @@ _TOKEN = re.compile(
     | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}})?  # a house number
         (?:(?:\ ?[-–]\ ?|/)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
     | (?P<U>\([A-Z]{{2}}\) | [A-Z]{{1,4}}\d+\b)  # an Italian province, or a block such as B2
-    | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?(?:\.(?<!\w{{5}}\.))?)  # see _word_class
+    | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?(?:\.(?<!\w{{5}}\.))?)
     | (?P<c>,|(?<=\d)\.) | (?P<d>[-–—/]) | (?P<b>[|·•]) | (?P<n>\n) | (?P<o>\() | (?P<e>\))
     | \S  # x too: anything that no address has
     """,
