@@ -1,15 +1,15 @@
 """Builds a version's company document from its pages: find, verify, merge, render."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kbcrawler.company.facts import CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
+from kbcrawler.company.facts import CONTACT_KINDS, CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts, write_facts
 from kbcrawler.company.found import Found, find_all
 from kbcrawler.company.llm.verdicts import apply_verdicts, earlier_verdicts
-from kbcrawler.company.merge import BY_OWNER, merge
+from kbcrawler.company.merge import BY_OWNER, identity, merge
 from kbcrawler.company.owner import field_named, owner_name, with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.rendering.document import Document, render
@@ -101,8 +101,14 @@ def build_document(
             f"{', '.join(dict.fromkeys(found.failed))}. The chunks are not affected."
         )
     facts, outranked = merge(corrected)
-    left_out = (x for x in found.left_out if sources.locate_left_out(x.fact))
-    dropped += [*rejected, *refused, *gone, *overruled, *outranked, *dict.fromkeys(left_out)]
+    dropped += [
+        *rejected,
+        *refused,
+        *gone,
+        *overruled,
+        *outranked,
+        *_left_out(found, facts, sources),
+    ]
     # facts.json lists what was dropped, and must not quote what a correction took off the pages.
     earlier = gone if sources.corrections.changes_text else []
     listed = [
@@ -132,6 +138,18 @@ def build_document(
         section_records(document, company, found.language, sizes or ChunkSizes.around()),
         notes | _counts(facts, dropped),
     )
+
+
+def _left_out(found: Found, facts: list[Fact], sources: Sources) -> list[Dropped]:
+    """Each thing once, unless it is a contact that is stated from another place."""
+    stated = {identity(fact) for fact in facts if fact.kind in CONTACT_KINDS}
+    entries: dict[Hashable, Dropped] = {}
+    for entry in found.left_out:
+        thing = identity(entry.fact)
+        if thing not in stated and sources.locate_left_out(entry.fact):
+            value = "" if entry.fact.kind in CONTACT_KINDS else entry.fact.value
+            entries.setdefault((thing, value, entry.reason), entry)
+    return list(entries.values())
 
 
 def _earlier_model_facts(previous: Version | None, fresh: list[Fact]) -> list[Fact]:

@@ -75,7 +75,7 @@ def _outranked(fact: Fact, winner: Fact) -> Dropped:
     if winner.origin is not fact.origin:
         return Dropped(fact, _OUTRANKED_BY[winner.origin])
     is_lower = fact.rank > winner.rank
-    return Dropped(fact, _OUTRANKED if is_lower else "another place on the site is stated instead")
+    return Dropped(fact, _OUTRANKED if is_lower else "outranked by an earlier mention")
 
 
 def _settle(rivals: list[Fact], dropped: list[Dropped]) -> list[Fact]:

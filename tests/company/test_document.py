@@ -48,9 +48,10 @@ def claim(value, quote=FOUNDING, source=ABOUT, kind=Kind.OVERVIEW, **more):
 )
 def test_an_unsupported_fact_is_dropped_and_counted(tmp_path, fact, reason):
     result = document(tmp_path, SAAS, more_facts=lambda version, facts: [fact])
-    assert result.built.notes["dropped"] == {reason: 1}
+    assert result.built.notes["dropped"][reason] == 1
     assert fact.value not in result.text or fact.kind is Kind.PHONE
-    assert [entry["reason"] for entry in json.loads(result.built.facts_json)["dropped"]] == [reason]
+    dropped = json.loads(result.built.facts_json)["dropped"]
+    assert [entry["reason"] for entry in dropped if entry["origin"] == "model"] == [reason]
 
 
 def test_a_models_fact_stays_as_long_as_its_quote_does(tmp_path):

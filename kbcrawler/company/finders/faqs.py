@@ -4,13 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise, zip_longest
 
 from kbcrawler.company.facts import CODE_MARK, Fact, Kind, Rank
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import is_action, is_listed, marked, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
-from kbcrawler.company.reading.records import Record, find_groups
+from kbcrawler.company.reading.records import find_groups
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.content.chunk import EXTRA_PREFIX
@@ -18,7 +18,7 @@ from kbcrawler.html.layout import Line, cards, is_boxed
 from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.normalize import UNSPACED, fold, numbers
 from kbcrawler.text.sentences import is_question
 from kbcrawler.text.words import negations, stems, word_count
 
@@ -40,7 +40,10 @@ _ICON = re.compile(
     r"(?<=[?？])(?:[^\w?.…\"”»)）」]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$"
 )
 _PERMALINK = " ¶#"
-_ORNAMENT = re.compile(r"[\W_]{1,2}|0\d|[AQＡＱ]\d{0,2}\W?")
+# A question's or an answer's badge: on a line of its own, or glued to a script with no spaces.
+_QUESTION_BADGE = re.compile(rf"[QＱ] ?\d{{0,2}}\W?(?:$| ?(?=[{UNSPACED}])| (?=.*[?？]$))")
+_ANSWER_BADGE = re.compile(rf"[AＡ] ?\d{{0,2}}\W?(?:$| ?(?=[{UNSPACED}]))")
+_ORNAMENT = re.compile(rf"[\W_]{{1,2}}|0\d|{_QUESTION_BADGE.pattern}|{_ANSWER_BADGE.pattern}")
 _ACCORDION = re.compile(r"faq|accordion|toggle|collaps|spoiler")
 _QUESTION_LINE = re.compile(r"[?？؟](?:\W{0,4}$|\*\*)", re.MULTILINE)
 _TITLE_LINE = re.compile(r"^[#*].{1,120}$", re.MULTILINE)
@@ -48,7 +51,7 @@ _TITLE_LINE = re.compile(r"^[#*].{1,120}$", re.MULTILINE)
 
 def _question_text(line: Line, cues: Lexicon) -> str:
     text = _NUMBERING.sub("", _MARKER.sub("", _ICON.sub("", line.text.rstrip(_PERMALINK + "+"))))
-    label = cues.pattern("question").match(text)
+    label = cues.pattern("question").match(text) or _QUESTION_BADGE.match(text)
     return text[label.end() :] if label else text
 
 
@@ -57,10 +60,13 @@ def _asks(line: Line, cues: Lexicon) -> bool:
         return False
     if line.role == "label" and any(box.tag == "form" for box in line.box.lineage()):
         return False
-    label = cues.pattern("question").match(line.text)
+    label = cues.pattern("question").match(line.text) or _QUESTION_BADGE.match(line.text)
     is_labelled = label and line.text[label.end() :] and not cues.starts("faq", line.text)
     is_unmarked = line.is_title and line.words > 3 and cues.starts("asking", line.text)
-    return bool(is_labelled) or is_unmarked or is_question(_question_text(line, cues))
+    text = _question_text(line, cues)
+    return bool(
+        is_labelled or is_unmarked or is_question(text) or cues.pattern("asking_end").search(text)
+    )
 
 
 def _without_contents(lines: list[Line]) -> list[Line]:
@@ -90,6 +96,8 @@ def _is_sibling(line: Line, style: tuple[str, str, bool]) -> bool:
 
 def _questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
     """Those in the style that most questions have. In a title's style, a statement counts too."""
+    if len(badged := [b for a, b in pairwise(lines) if _QUESTION_BADGE.fullmatch(a.text)]) > 1:
+        return badged
     lines = _without_contents(lines)
     asked = [line for line in lines if _asks(line, cues)]
     voters = [line for line in asked if not cues.starts("invitation", line.text)]
@@ -142,8 +150,9 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
 
 def _answer_text(lines: list[Line], question: Line, cues: Lexicon) -> str:
     written = []
-    for row, cells in groupby(lines, lambda x: x.box.cell and x.box.cell.parent):
-        if row and not row.holds(question):
+    for row, group in groupby(lines, lambda x: x.box.cell and x.box.cell.parent):
+        cells = list(group)
+        if row and not row.holds(question) and (cells[1:] or not question.box.cell):
             written.append("- " + " | ".join(cell.text for cell in cells))
             continue
         for line in cells:
@@ -157,6 +166,8 @@ def _answer_text(lines: list[Line], question: Line, cues: Lexicon) -> str:
                 written.append(line.text)
     text = "\n".join(written)
     label = cues.pattern("answer").match(text)
+    if not label and _QUESTION_BADGE.match(question.text):
+        label = _ANSWER_BADGE.match(text)
     return text[label.end() :] if label else text
 
 
@@ -181,7 +192,8 @@ def _is_faq_title(line: Line, cues: Lexicon, *, strict: bool) -> bool:
 
 def _section(title: Line, lines: list[Line], cues: Lexicon) -> list[Line]:
     """It ends at a main heading that asks nothing, once questions have begun."""
-    first = next((n for n, line in enumerate(lines[:12]) if _asks(line, cues)), None)
+    starts = (_asks(x, cues) or _QUESTION_BADGE.fullmatch(x.text) for x in lines[:12])
+    first = next((n for n, is_start in enumerate(starts) if is_start), None)
     if first is None:
         return []
     ends = (
@@ -199,19 +211,21 @@ def _is_folded(line: Line) -> bool:
 
 
 def _untitled_runs(reading: Reading, cues: Lexicon) -> Iterator[list[Line]]:
-    """An FAQ with no title. Teasers link their questions, and sections have subheadings."""
+    """An FAQ with no title. Teasers have links, pitches have buttons, and sections subheadings."""
 
-    def is_answered(record: Record) -> bool:
-        title, body = record.title, record.body
-        has_answer = any(not x.is_link for x in body) and not any(x.level for x in body)
-        return has_answer and _stands_out(title) and not title.is_link and _asks(title, cues)
+    def asks(line: Line) -> bool:
+        return _stands_out(line) and not line.is_link and _asks(line, cues)
 
-    asked = sum(_stands_out(line) and _asks(line, cues) for line in reading.content)
-    if asked < _SHORTEST_RUN or reading.topics & {"post", "policy", "imprint"}:
+    def is_answer(body: list[Line]) -> bool:
+        has_button = any(x.role == "button" or any(y.is_button for y in x.links) for x in body)
+        return any(not x.is_link for x in body) and not (has_button or any(x.level for x in body))
+
+    is_excluded = reading.topics & {"post", "policy", "imprint"}
+    if is_excluded or sum(map(asks, reading.content)) < _SHORTEST_RUN:
         return
     for group in find_groups(reading):
-        run = list(filter(is_answered, group.records))
-        if len(run) >= max(_SHORTEST_RUN, len(group.records) / 2):
+        run = [record for record in group.records if asks(record.title)]
+        if sum(is_answer(x.body) for x in run) >= max(_SHORTEST_RUN, len(group.records) / 2):
             yield [line for record in run for line in record.lines]
 
 
@@ -255,6 +269,19 @@ def _is_call_to_action(
     return not answer or (len(looks) > 1 and looks.count((line.style, line.box.depth)) == 1)
 
 
+def _beyond_card(
+    question: Line, card: list[Line], following: Line | None, lines: list[Line]
+) -> list[Line]:
+    """The answer's lines, where the question shares its box with a badge or the text above it."""
+    start = question.index + 1
+    if card[-1] is not question or not card[1:] or not lines[start : start + 1]:
+        return []
+    if following:
+        return lines[start : following.index]
+    box = next((box for box in lines[start].box.lineage() if box.end > start + 1), None)
+    return lines[start : box.end] if box and _ANSWER_BADGE.fullmatch(lines[start].text) else []
+
+
 def _pairs(
     questions: list[Line],
     reading: Reading,
@@ -267,6 +294,7 @@ def _pairs(
     is_list = is_named and len({line.text for line in questions}) > 2
     carded = dict(zip(questions, cards(questions, reading.lines), strict=True))
     for line, following in zip_longest(questions, questions[1:]):
+        carded[line] += _beyond_card(line, carded[line], following, reading.lines)
         answer = _answer_lines(line, carded[line], cues)
         if not answer and following and _is_reply(following, line, cues):
             answer = [following, *_answer_lines(following, carded[following], cues)]
@@ -324,10 +352,10 @@ def _may_have_faqs(page: Page, site: Site) -> bool:
     if site.is_manual or is_reference or page.kind == "listing" or "posts" in topics:
         return False
     markdown = site.version.markdown(page)
-    if len(_QUESTION_LINE.findall(markdown)) > 1:
-        titles = _TITLE_LINE.findall(markdown) if "post" in topics else None
-        if titles is None or any(site.cues.contains("faq", title) for title in titles):
-            return True
+    if "post" not in topics and len(_QUESTION_LINE.findall(markdown)) > 1:
+        return True
+    if any(site.cues.contains("faq", title) for title in _TITLE_LINE.findall(markdown)):
+        return True
     return b"FAQPage" in site.version.store.blob(page.body)
 
 

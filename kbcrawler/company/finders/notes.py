@@ -29,6 +29,7 @@ from kbcrawler.company.shape import Section
 from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
+from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, fold, has_phrase, strip_accents
@@ -103,8 +104,11 @@ def find_topic_pages(site: Site) -> Iterator[Fact]:
     for section in _TOPICS:
         for signs in (_pages, _page_sections, _mentions, _markup):
             found = signs(site, section) if signs is _pages or not site.is_manual else iter(())
-            if best := list(islice(found, _MOST_EXCERPTS)):
-                yield from best if signs is _pages else best[:1]
+            # Two titles or two sums on one page would quote much the same.
+            most = _MOST_EXCERPTS if signs is _pages or section is Section.SERVICES else 1
+            telling = (x for x in found if x.subject or x.value or x.unconfirmed)
+            if best := {x.value or x.source: x for x in islice(telling, most)}:
+                yield from best.values()
                 break
 
 
@@ -247,7 +251,7 @@ def _names(site: Site, line: Line, common: set[str]) -> Iterator[str]:
     cues = site.cues
     for pair in _CAPITALISED_PAIR.findall(line.text):
         if common.isdisjoint(pair.lower().split()) and person_name(pair, cues):
-            is_address = any(cues.pattern(x).search(line.text) for x in ("street", "postcode"))
+            is_address = cues.contains("street", pair) or find_postal_addresses(line.text, cues)
             if not (is_address or is_testimonial(line) or cues.contains("third_party", line.text)):
                 yield pair
 

@@ -19,10 +19,13 @@ from kbcrawler.company.rendering.markup import (
 from kbcrawler.company.rendering.sections import contact_text
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import opening
 from kbcrawler.text.words import word_count
 
 _MOST_NAMED = 20
 _MOST_PRICES = 4
+# A made answer repeats another section, so it is kept short.
+_REPEATED_WORDS = 45
 
 Made = tuple[str, str, list[Fact]]
 
@@ -74,9 +77,9 @@ def _made(sheet: Sheet) -> Iterator[Made]:
     for key, answer, facts in _answers(sheet):
         yield sheet.cues.phrase(key, company=sheet.company), answer, facts
     for fact in sheet.sure(Kind.SERVICE):
-        if fact.value:
+        if 0 < word_count(answer := opening(fact.value, _REPEATED_WORDS)) <= _REPEATED_WORDS:
             question = sheet.cues.phrase("ask_service", company=sheet.company, name=fact.subject)
-            yield question, voiced(fact, sheet.cues) + marks(fact), [fact]
+            yield question, voiced(fact, sheet.cues, answer) + marks(fact), [fact]
 
 
 def faqs(sheet: Sheet) -> list[Row]:

@@ -46,6 +46,10 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
             if (room := room - word_count(row.text)) >= 0:
                 items.append(row)
     included = [labelled(Kind.SERVICE_ITEM, ""), *items] if items else []
+    # A bare heading would leave a reader nowhere to go. A page that names only it is its own.
+    alone = sum(other.source == service.source for other in sheet.of(Kind.SERVICE)) == 1
+    if alone and not (what or included or rest) and service.source != sheet.source:
+        what = [Row(sheet.cues.phrase("see_also", url=link(service.source)), (service,))]
     return spaced([[title], what, included, *rest])
 
 
