@@ -21,10 +21,7 @@ from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _HOUR = r"(?:2[0-4]|[01]?\d)"
-_UNIT = (
-    rf" ?(?:[ap]\.?m\b\.?|{any_word('hour_unit')}\b\.?"
-    rf"|{any_word('clock_word')}(?![a-z])\.?(?:\d\d?[分분]|半)?)"
-)
+_UNIT = rf" ?(?:[ap]\.?m\b\.?|{any_word('clock_word')}(?![a-z])\.?(?:\d\d?[分분]|半)?)"
 _CLOCK = rf"{_HOUR}(?:(?:[:.：hu]|\ h\ )[0-5]\d(?::00)?(?:{_UNIT})?|{_UNIT})"
 _DASH = r" ?[-‐‑–—−~〜～] ?(?:[^\W\d]{2} ?)?"
 _WORDS = r" ?(?:[^\W\d]{1,6} ?){1,2}"
@@ -157,7 +154,7 @@ def _are_surely_hours(blocks: list[Block]) -> bool:
 
 
 def _is_line(block: Block, time: Block) -> bool:
-    """Whether the block could be one or more lines of the schedule that `time` is in."""
+    """Tell whether the block could be one or more lines of the schedule that `time` is in."""
     text = block.markdown
     if block.zone != time.zone or block.kind == "code" or block.level == 1:
         return False
@@ -181,7 +178,7 @@ def _is_linked_day(block: Block, time: Block) -> bool:
 
 
 def _is_label(block: Block, time: Block) -> bool:
-    """Whether the block could be a day, or what is said of a day, beside the times."""
+    """Tell whether the block could be a day, or what is said of a day, beside the times."""
     text = block.markdown.lstrip("# ")
     if not _is_line(block, time) or contacts(text) or mentions_consent(block):
         return False
@@ -193,7 +190,7 @@ def _is_label(block: Block, time: Block) -> bool:
 
 
 def _is_control(block: Block) -> bool:
-    """Such as "Follow us", but not "Sunday: call us"."""
+    """Tell whether it is a control, such as "Follow us", but not "Sunday: call us"."""
     text = block.markdown.lstrip("# ")
     opening = " ".join(text.split()[:2])
     return names_a_control(opening) and not _LABELLED.search(text) and not says_closed(block)
@@ -204,7 +201,7 @@ def _has_other_numbers(block: Block) -> bool:
 
 
 def _day_level(blocks: list[Block], times: range) -> int:
-    """The level of the days' names, where they are headings with a time below each."""
+    """Return the level of the days' names, where they are headings with a time below each."""
     last = blocks[times[-1]]
     if not times[-1] or not _STARTS_WITH_TIME.match(last.markdown):
         return 0

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 )
 # What may stand between the parts of a schedule: punctuation, and up to two words, like "and on".
 _SEPARATOR = re.compile(r"[^\w!?]{0,8}(?:[^\W\d]{1,7}[^\w.!?\n]{1,3}){0,2}")
-_FROM = re.compile(rf"\b{any_word('range_start')} \Z")
+_FROM = re.compile(rf"\b{any_word('from_word')} \Z")
 # How many characters before a schedule may say whose it is.
 _CONTEXT = 80
 

@@ -26,7 +26,7 @@ _AFTER_NAME = re.compile(r" ?\(|, | [-–—|/·•] |: ")
 # A biography goes on with these where it does not repeat the name.
 _PRONOUN = ANY_LANGUAGE.pattern("third_person")
 # What follows an author's name is the article.
-_BYLINE = re.compile(rf"(?:\w+ )?(?:{any_word('byline')}|{any_word('sender')})\b")
+_BYLINE = re.compile(rf"(?:\w+ )?(?:{any_word('byline')}|{any_word('from_word')})\b")
 _CONTACT_LINK = re.compile(r"\]\((?:tel|sms|mailto):")
 
 
