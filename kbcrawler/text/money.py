@@ -21,6 +21,8 @@ AMOUNT = rf"\d+(?:[.,'’万，]\d+|(?<!\d{{4}}){_SPACE}\d{{3}}(?!\d)){{0,4}}(?:
 BARE_AMOUNT = re.compile(rf"(?:[^\W\d]{{2,4}} |\+ ?)?{AMOUNT}(?: ?[-–] ?{AMOUNT})?\*?")
 _SIGN = rf"[{CURRENCY_SIGNS}]"
 _DIGIT = re.compile(r"\d")
+# A dot before the digits is a decimal point, unless it ends a row of dots.
+_NO_NUMBER_BEFORE = r"(?:(?<![\d.,])|(?<=[.…]\.))"
 _NO_LETTER_BEFORE, _NO_LETTER_AFTER = r"(?<![^\W\d_])", r"(?![^\W\d])"
 
 
@@ -60,7 +62,7 @@ def money_pattern() -> re.Pattern[str]:
     return re.compile(
         rf"(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?{_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
-        rf"|(?<![\d.,])(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
+        rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
         # "45.-" is a price with no sign, and "3.-5. Mai" is not.
         r"|(?<![\d.,])\d{1,5}[.,][-–](?! ?[\w-])"
     )

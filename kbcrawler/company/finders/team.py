@@ -1,310 +1,329 @@
-"""The team: names with a role, on a team page or under a team heading."""
+"""Finds the people who work for the company.
+
+A name alone proves nothing: it may be a customer's, an author's or a product's. A person is stated
+when independent signs agree: a known name, a role beside it, a place on the team's page, a text
+about them, or other people in the same row of cards.
+"""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
-from kbcrawler.company.finders.name import resembles
-from kbcrawler.company.finders.overview import names_company
-from kbcrawler.company.finders.person_names import person_name, plain_name
-from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.reading.outline import (
-    is_action,
-    is_statement,
-    is_testimonial,
-    marked,
-    titled,
+from kbcrawler.company.finders.person_names import (
+    HAN_NAME,
+    find_names,
+    is_known_name,
+    is_namesake,
+    person_name,
+    plain_name,
 )
+from kbcrawler.company.finders.structured_data import nested, organizations
+from kbcrawler.company.reading.outline import is_action, is_testimonial, marked, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.records import TITLE_WORDS, Group, box_of, records_at
 from kbcrawler.company.reading.site import Site
-from kbcrawler.html.layout import Line, cards, is_boxed
+from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL
-from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_word
-from kbcrawler.text.normalize import CAPITAL, fold
-from kbcrawler.text.sentences import opening, sentences
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import has_money
+from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, fold, has_phrase
+from kbcrawler.text.sentences import ends_sentence, opening, sentences
 from kbcrawler.text.words import word_count
 
-_NAME = re.compile(
-    rf"(?:{ANY_LANGUAGE.pattern('honorific').pattern}){{0,3}}"
-    rf"{CAPITAL}[\w’'-]+(?: (?:{CAPITAL}\. )?{CAPITAL}[\w-]+){{1,2}}"
-)
-_AND = re.compile(rf",? (?:{any_word('conjunction')}|&) |, ")
-_MOST_LINES = 60
+_SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | ?: |[：、／｜]")
+_CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
+_COPYRIGHT_OWNER = re.compile(r"©[\W\d]*(\w+ \w+)")
+# "Head of Sales and Marketing". More words than this beside a name are a sentence.
+_ROLE_WORDS = 6
 _SENTENCE_WORDS = 45
+_BACKGROUND_WORDS = 30
+# A company introduces its people near the top of a page.
+_OPENING_LINES = 80
+# Where this share of the names in a row of cards are people, so are the rest.
+_PEER_SHARE = 0.25
+_OWN_PAGES = ("team", "about", "home", "contact", "imprint")
 
 
-def _names_from(text: str, start: int, site: Site) -> Iterator[str]:
-    while (found := _NAME.match(text, start)) and person_name(found[0], site.cues):
-        if text.startswith(("'s", "’s"), found.end()):
-            return
-        yield found[0]
-        if not (joined := _AND.match(text, found.end())):
-            return
-        start = joined.end()
+@dataclass(eq=False)
+class _Person:
+    """A name on a page, with the rest of its card."""
 
-
-def _in_prose(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
-    """The sentence must be about this company, or it may name a method's inventor."""
-    pattern = site.cues.pattern("introduces")
-    for line in reading.content[:_MOST_LINES]:
-        if pattern.search(line.text) and is_statement(line, site.cues):
-            for text in sentences(line.text):
-                cue = pattern.search(text) if word_count(text) <= _SENTENCE_WORDS else None
-                is_ours = site.cues.contains("we", text) or names_company(text, company, site)
-                for name in _names_from(text, cue.end(), site) if cue and is_ours else ():
-                    if not names_company(name, company, site):
-                        yield Fact(Kind.PERSON, "", name, text, evidence=reading.cite(text))
-
-
-def _in_notice(reading: Reading, site: Site) -> Iterator[Fact]:
-    """Such as "Managing directors: A, B", with the names on that line or the next."""
-    lines = reading.content[:_MOST_LINES]
-    for line, following in zip(lines, [*lines[1:], None], strict=False):
-        if label := site.cues.pattern("officers").match(line.text):
-            holder = line if label.end() < len(line.text) else following
-            start = label.end() if holder is line else 0
-            role = label[0].rstrip(": ") if site.cues.contains("role", label[0]) else ""
-            for name in _names_from(holder.text, start, site) if holder else ():
-                yield Fact(Kind.PERSON, role, name, evidence=reading.cite(line, holder or ""))
-
-
-def _under_roles(reading: Reading, site: Site) -> Iterator[Fact]:
-    """A card titled "Head Chef", whose text starts "Ann Lee is the"."""
-    for title, line in pairwise(reading.content):
-        found = _NAME.match(line.text) if title.level and title.words <= 4 else None
-        if found and site.cues.contains("role", title.text) and person_name(found[0], site.cues):
-            is_subject = site.cues.pattern("is_a").match(line.text, found.end() + 1)
-            if is_subject and found[0].split()[0] not in title.text:
-                yield Fact(Kind.PERSON, title.text, found[0], evidence=reading.cite(title, line))
-
-
-def introduced_people(site: Site, company: str) -> Iterator[Fact]:
-    for reading in site.about("team"):
-        yield from _under_roles(reading, site)
-    for reading in site.about("team", "about", "home"):
-        yield from _in_prose(reading, site, company)
-    for reading in site.about("imprint"):
-        yield from _in_notice(reading, site)
-
-
-_NAME_THEN_ROLE = re.compile(r"(.{4,60}?)(?: \(|, | [-–—|/·•] |: )(.{2,160})")
-_ROLE_WORDS = 22
-
-
-@dataclass
-class Person:
     line: Line
     name: str
     role: str = ""
     role_line: Line | None = None
-    background: Line | None = None
-    is_sure: bool = False
+    card: list[Line] = field(default_factory=list)
+
+    @property
+    def prose(self) -> list[Line]:
+        below = [x for x in self.card if x.index > self.line.index and x is not self.role_line]
+        return [x for x in takewhile(lambda x: not x.level, below[:6]) if x.is_prose]
 
 
-def _is_next_person(text: str, cues: Lexicon) -> bool:
-    both = _NAME_THEN_ROLE.fullmatch(text)
-    return bool(both and any(person_name(part, cues) for part in both.groups()))
+def find_people(site: Site, company: str) -> list[Fact]:
+    """Find the team: first those who are listed, then those whom a sentence introduces."""
+    pages = site.about(*_OWN_PAGES)
+    others = [x for x in site.pages if not x.topics]
+    profiles = [site.open(x) for topics, below in site.folders if "team" in topics for x in below]
+    facts = [fact for page in (*pages, *others) for fact in _listed(page, site, company)]
+    facts += [fact for page in profiles for fact in _profile(page, site)]
+    facts += [fact for page in site.about("home") for fact in _structured(page, site.cues)]
+    mentioned = [fact for page in pages for fact in _introduced(page, site, company)]
+    mentioned += [fact for page in pages for fact in _officers(page, site.cues)]
+    return _one_spelling(facts, [*mentioned, *_sole_practitioner(site)], site.cues)
 
 
-def _is_trade_surname(line: Line, lines: list[Line], cues: Lexicon) -> bool:
-    """ "Ann Baker" is no job title where the text below starts with "Ann"."""
-    first, _, last = line.text.partition(" ")
-    below = lines[line.index + 1 : line.index + 2]
-    return cues.equals("also_surname", last) and any(x.text.startswith(f"{first} ") for x in below)
+def is_people(group: Group, cues: Lexicon) -> bool:
+    """Tell whether most records of a group are titled with a person's name."""
+    titles = [record.title.text.partition(",")[0] for record in group.records]
+    known = sum(bool(person_name(x, cues)) and is_known_name(x, cues) for x in titles)
+    return "Person" in group.schema_types or 2 * known > len(titles)
 
 
-def _with_surname(person: Person, lines: list[Line], cues: Lexicon) -> Person:
-    """A Russian card often sets the surname above the first name and patronymic."""
-    line, above = person.line, lines[person.line.index - 1]
-    lacks_it = line.words == 2 and cues.pattern("patronymic").search(line.text)
-    is_beside = above.words == 1 and (above.box is line.box or above.box.parent is line.box.parent)
-    is_alike = above.is_title == line.is_title and above.text.isupper() == line.text.isupper()
-    if (
-        lacks_it
-        and is_beside
-        and is_alike
-        and (name := person_name(f"{above.text} {line.text}", cues))
-    ):
-        return replace(person, name=name)
-    return person
-
-
-def _place(line: Line) -> object:
-    """What the names on a row of cards share."""
-    holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
-    return line.style, "" if any(map(str.isdigit, holder)) else holder
-
-
-def _named(line: Line, lines: list[Line], cues: Lexicon) -> Person | None:
-    if line.words > _ROLE_WORDS or line.role in ("button", "label"):
-        return None
-    below = [
-        x
-        for x in lines[line.index + 1 : line.index + 2]
-        if line.is_title and (x.style != line.style or is_boxed([line, x]))
-    ]
-    is_plain = [x.text for x in below if x.words < 8 and not _is_next_person(x.text, cues)]
-    has_role = line.words <= 3 and any(cues.contains("role", text) for text in is_plain)
-    has_role |= _is_trade_surname(line, lines, cues)
-    part, beside = line.first_part, line.text.removeprefix(line.first_part).strip()
-    if part and beside[:1].isupper() and word_count(beside) <= 6 and person_name(part, cues):
-        return Person(line, part, beside)
-    if name := person_name(line.text, cues, has_role=has_role):
-        return Person(line, name)
-    rest = line.text.removeprefix(line.lead).strip(" ,:|-–—")
-    if cues.contains("role", rest) and (name := person_name(line.lead.rstrip(" ,:"), cues)):
-        return Person(line, name, rest) if not rest[0].islower() or word_count(rest) < 5 else None
-    if both := _NAME_THEN_ROLE.fullmatch(line.text):
-        role = both[2].removesuffix(")") if "(" not in both[2] else both[2]
-        if (name := person_name(both[1], cues)) and not re.search(r"@|\d{3}|[.!?] \w+ \w+ ", role):
-            if not cues.without("credential", role.replace(".", "")):
-                return Person(line, line.text)
-            return Person(line, name, role)
-        if cues.contains("role", both[1]) and (name := person_name(both[2].rstrip("."), cues)):
-            return Person(line, name, both[1]) if word_count(both[1]) <= 3 else None
-    return None
+def _is_role(text: str, cues: Lexicon, words: int = _ROLE_WORDS) -> bool:
+    return word_count(text) <= words and cues.contains("role", text)
 
 
 def _may_be_role(line: Line, cues: Lexicon) -> bool:
-    is_detail = re.search(r"@|: |\d{3}", line.text) or line.text.endswith((".", "!", "?", ":"))
+    if line.words > TITLE_WORDS or ends_sentence(line.text) or _CONTACT_DETAIL.search(line.text):
+        return False
     is_label = cues.equals("profile_label", line.text) or is_action(line, cues)
-    return line.words <= _ROLE_WORDS and not is_detail and not is_label
+    return not is_label and not line.text.endswith(":") and any(map(str.isalpha, line.text))
 
 
-def complete(person: Person, card: list[Line], cues: Lexicon, *, role_first: bool = False) -> None:
-    after = [line for line in card if line.index > person.line.index]
-    after = [line for line in after if not cues.equals("profile_label", line.text)]
-    is_caption = len(card) <= 3 and is_boxed(card)
-    beside = [x for x in card if x.index == person.line.index - 1] if role_first else after[:1]
-    for line in [] if person.role else beside:
-        is_next_title = 0 < line.level < (person.line.level or 4) and not is_caption
-        if _may_be_role(line, cues) and not is_next_title:
-            person.role, person.role_line = line.text, line
-    rest = [line for line in after[:6] if line is not person.role_line]
-    prose = [line for line in takewhile(lambda line: not line.level, rest) if line.is_prose]
-    person.background = next((x for x in prose[:1] if not cues.contains("singular", x.text)), None)
-    first_name = fold(person.name).split()[0]
-    person.is_sure = bool(
-        cues.contains("role", person.role)
-        or cues.pattern("patronymic").search(person.name)
-        or cues.pattern("honorific").match(person.name)
-        or "," in person.name
-        or any(first_name in fold(line.text).split()[:6] for line in prose[:1])
-    )
+def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
+    """The names and roles in a line such as "Ann Lee, Owner" or "Owner Ann Lee"."""
+    for head in filter(None, (line.first_part, line.lead)):
+        rest = line.text.removeprefix(head).strip()
+        if rest[:1].isupper() and word_count(rest) <= _ROLE_WORDS and person_name(head, cues):
+            return [(head, rest)]
+    text = unbulleted(line.text).rstrip(":")
+    parts = [part.strip() for part in _SEPARATOR.split(text) if part.strip()]
+    while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
+        parts[:2] = [f"{parts[0]}, {parts[1]}"]
+    names = [person_name(part.partition(",")[0], cues) for part in parts]
+    if parts and names[0]:
+        name = parts[0][parts[0].index(names[0]) :]
+        if any(names[2:]) and _is_role(parts[1], cues):
+            return [(x, role) for x, role in zip(names, parts[1:], strict=False) if x]
+        rest = text.partition(name)[2].strip(" ,:：、／｜|/·•–—-")
+        rest = rest[1:-1] if rest[:1] in "(（" and rest[-1:] in ")）" else rest
+        is_sentence = ends_sentence(rest) and word_count(rest) > _ROLE_WORDS
+        if is_sentence or _CONTACT_DETAIL.search(rest):
+            return [(name, parts[1])] if parts[1:] and _is_role(parts[1], cues) else []
+        return [] if any(x and is_known_name(x, cues) for x in names[1:2]) else [(name, rest)]
+    if parts[1:] and names[1] and _is_role(parts[0], cues, 4):
+        return [(name, parts[0]) for name in takewhile(bool, names[1:]) if name]
+    # With no mark between them, the role's own words show where the name ends.
+    if not _is_role(text, cues, 2 * _ROLE_WORDS) or ends_sentence(text):
+        return []
+    text = next((part for part in reversed(parts) if cues.contains("role", part)), "")
+    cuts = [n for n in range(2, len(text)) if text[n] == " " or UNSPACED_RUN.match(text, n)]
+    for role, name in [(text[:n], text[n:]) for n in cuts] + [(text[n:], text[:n]) for n in cuts]:
+        role, name = role.strip(), name.strip()
+        is_name = person_name(name, cues) == name and is_known_name(name, cues)
+        if is_name and _is_role(role, cues, 4) and _ends_with_role(role, cues):
+            return [(name, role)]
+    return []
 
 
-def _roles_come_first(people: list[Person], carded: list[list[Line]], cues: Lexicon) -> bool:
-    """Whether the page sets roles above names. Only cards can show that."""
-    sides = Counter(
-        line.index - person.line.index
-        for person, card in zip(people, carded, strict=True)
-        for line in card
-        if abs(line.index - person.line.index) == 1 and not person.role
-        if _may_be_role(line, cues) and cues.contains("role", line.text)
-    )
-    return sides[-1] > sides[1]
+def _ends_with_role(text: str, cues: Lexicon) -> bool:
+    return any(end == len(fold(text).split()) for _, end in cues.spans("role", text))
 
 
-def _is_leftover(card: list[Line], cues: Lexicon) -> bool:
+def _named(line: Line, lines: list[Line], cues: Lexicon) -> list[_Person]:
+    if line.words > TITLE_WORDS or line.role in ("button", "label", "pre"):
+        return []
+    if found := _split(line, cues):
+        return [_Person(line, name, role) for name, role in found]
+    # A first name alone, or a surname that is also a trade, needs a role below it.
+    is_first_name = line.words == 1 and line.is_title and is_known_name(line.text, cues)
+    below = lines[line.index + 1 : line.index + 2] if line.words <= 3 else []
+    if is_first_name or any(_is_role(x.text, cues) and not _split(x, cues) for x in below):
+        name = person_name(line.text, cues, has_role=True)
+        return [_Person(line, name)] if name else []
+    return []
+
+
+def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
+    """Every name that has a line of its own, with its card and its role."""
+    lines = reading.lines
+    people: list[_Person] = []
+    for person in (x for line in reading.content for x in _named(line, lines, cues)):
+        line, last = person.line, people[-1] if people else None
+        above = lines[line.index - 1]
+        # "Visual Arts" under a name is that person's role, not the next person.
+        is_below = last and last.line is above and not last.role
+        is_field = above.style != line.style or box_of([above, line])
+        if is_below and is_field and not is_known_name(person.name, cues):
+            continue
+        # A Russian card often sets the surname above the first name and patronymic.
+        is_alike = (above.is_title, above.box.parent) == (line.is_title, line.box.parent)
+        if is_alike and (above.words, line.words) == (1, 2):
+            whole = person_name(f"{above.text} {line.text}", cues)
+            if whole and cues.pattern("patronymic").search(line.text):
+                person.name = whole
+        people.append(person)
+    titles = list(dict.fromkeys(person.line for person in people))
+    cards = {record.title: record.lines for record in records_at(titles, reading)}
+
+    def beside(person: _Person, side: int) -> Line | None:
+        line = next(iter(lines[person.line.index + side :][:1]), None)
+        if person.role or not line or line in cards or not _may_be_role(line, cues):
+            return None
+        card = cards[person.line]
+        is_own = line in card and not 0 < line.level < (person.line.level or 4)
+        is_caption = box_of(sorted((line, person.line), key=lambda x: x.index))
+        is_loose = line in card or not (card[1:] and box_of(card))
+        if UNSPACED_RUN.match(line.text) and not cues.contains("role", line.text):
+            return None  # Japanese sites give a name's pronunciation below it
+        return line if is_own or is_caption or (is_loose and _is_role(line.text, cues)) else None
+
+    def votes(side: int) -> int:
+        return sum(bool((x := beside(p, side)) and _is_role(x.text, cues)) for p in people)
+
+    side = -1 if votes(-1) > votes(1) else 1
+    for person in people:
+        person.card = cards[person.line]
+        if role_line := beside(person, side):
+            person.role, person.role_line = role_line.text, role_line
+    return people
+
+
+def _team_lines(reading: Reading, cues: Lexicon) -> set[Line]:
+    """The lines that the page itself says are about the team."""
+    if "team" in reading.topics:
+        return set(reading.content)
+    titles = titled(reading, "team_title", cues)
+    sections = [section for title, section in titles if title.is_title or reading.topics]
+    return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
+
+
+def _is_sample(lines: list[Line], cues: Lexicon) -> bool:
     """A theme's sample person comes with its sample text or address."""
     return any(
         cues.contains("theme_text", line.text)
         or any(PLACEHOLDER_EMAIL.search(email) for email in EMAIL.findall(line.text))
-        for line in card[:6]
+        for line in lines
     )
 
 
-def _is_outsider(
-    person: Person, card: list[Line], topics: set[str], company: str, cues: Lexicon
-) -> bool:
-    employer = re.search(rf"(?: {any_word('works_at')} | @ ?)({CAPITAL}.*)", person.role)
-    if employer and not resembles(employer[1], company):
-        return True
+def _is_described(person: _Person, cues: Lexicon) -> bool:
+    """The text below names the person again, which a customer's praise does not."""
+    words = [word for word in plain_name(person.name, cues).split() if len(word) > 2]
+    return any(set(words) & set(fold(line.text).split()[:8]) for line in person.prose[:1])
+
+
+def _is_customer(person: _Person, is_team: bool, company: str, cues: Lexicon) -> bool:
+    """A customer's card has praise in it, or names another employer."""
+    if fold(company) and has_phrase(fold(person.role), fold(company).split()[0]):
+        return False
+    if re.search(rf"(?: {cues.regex('works_at')} | @ ?){CAPITAL}", person.role):
+        return not cues.contains("role", person.role.rpartition(" ")[2])
+    if cues.pattern("meet").match(person.line.text) or _is_described(person, cues):
+        return False
     # Builders' testimonial widgets also serve as a portrait with a caption.
-    is_caption = is_boxed(card) and len(card) == 2 and "team" in topics
-    is_introduced = cues.pattern("meet").match(person.line.text)
-    return is_testimonial(person.line) and not is_introduced and not is_caption
+    if is_team:
+        return is_testimonial(person.line) and any(line.is_prose for line in person.card[:4])
+    employer = re.search(rf"(?:, | [-–|/] | of )({CAPITAL}.*)", person.role)
+    is_employed = bool(employer and not cues.contains("role", employer[1]))
+    return is_employed or any(map(is_testimonial, [person.line, *person.card[:4]]))
 
 
-def people_among(lines: list[Line], reading: Reading, company: str, cues: Lexicon) -> list[Person]:
-    named = [person for line in lines if (person := _named(line, reading.lines, cues))]
-    # "Visual Arts" under a name is that person's role, not the next person.
-    people: list[Person] = []
-    for person in named:
-        last = people[-1] if people else None
-        follows = last and not last.role and last.line.index == person.line.index - 1
-        if not (last and follows and last.line.is_title and last.line.style != person.line.style):
-            people.append(_with_surname(person, reading.lines, cues))
-    kept = []
-    carded = cards([person.line for person in people], reading.lines)
-    role_first = _roles_come_first(people, carded, cues)
-    for person, card in zip(people, carded, strict=True):
-        complete(person, card, cues, role_first=role_first)
-        if not _is_leftover(card, cues) and not _is_outsider(
-            person, card, reading.topics, company, cues
-        ):
-            kept.append(person)
-    alike = Counter(_place(person.line) for person in kept)
-    sure = Counter(_place(person.line) for person in kept if person.is_sure)
-    return [
-        person
-        for person in kept
-        if person.is_sure
-        or (
-            (person.role or person.background)
-            and sure[_place(person.line)] >= max(1, 0.25 * alike[_place(person.line)])
-        )
-    ]
-
-
-_BACKGROUND_WORDS = 30
-
-
-def _portraits(reading: Reading, cues: Lexicon) -> set[Line]:
-    """Cards that start with a name and give a role. A client's card starts with the praise."""
-    named = [
-        x for x in reading.content if x.is_title and person_name(x.text.partition(",")[0], cues)
-    ]
-    boxed = ([x for x in card if x.box.zone == "main"] for card in cards(named, reading.lines))
-    carded = zip(named, boxed, strict=True)
-    own = [
-        card
-        for line, card in carded
-        if card[1:] and card[0] is line and not re.search(r", | of |[|@]", card[1].text)
-        if not any(is_testimonial(x) for x in card[:4])
-        if not (reading.lines[line.index - 1].is_prose and not is_boxed(card))
-    ]
-    has_role = any(cues.contains("role", card[1].text) and card[1].words <= 6 for card in own)
-    return {card[0] for card in own if has_role}
-
-
-def _is_sample_page(reading: Reading, cues: Lexicon) -> bool:
-    """Where most of the text is still the theme's, so are the people."""
+def _listed(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
+    """The people in cards, rows and lists."""
+    cues = site.cues
     prose = [line for line in reading.content if line.is_prose]
-    return 2 * sum(cues.contains("theme_text", line.text) for line in prose) >= max(3, len(prose))
+    if 2 * sum(_is_sample([line], cues) for line in prose) >= max(3, len(prose)):
+        return
+    people = _people_in(reading, cues)
+    team = _team_lines(reading, cues) if people else set()
+    reviews = titled(reading, "reviews_title", cues) if people else ()
+    praised = {line for _, section in reviews for line in section}
+    rows: dict[tuple[object, int, str, bool], list[_Person]] = defaultdict(list)
+    for person in people:
+        line = person.line
+        if _is_sample(person.card[:6], cues):
+            site.sources.leave_out(_fact(person, reading, site), "a theme's sample text")
+        elif line not in praised and not _is_customer(person, line in team, company, cues):
+            holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
+            holder = "" if any(map(str.isdigit, holder)) else holder
+            rows[line.style, line.box.depth, holder, line in team].append(person)
+    kept = [
+        x
+        for (*_, is_team), row in rows.items()
+        for x in _staff(row, is_team, reading, site, company)
+    ]
+    for person in sorted(kept, key=lambda person: person.line.index):
+        yield _fact(person, reading, site)
 
 
-def _team_lines(reading: Reading, cues: Lexicon) -> list[Line]:
-    if _is_sample_page(reading, cues):
-        return []
-    praised = {x for _, section in titled(reading, "reviews_title", cues) for x in section}
-    if reading.topics & {"team", "imprint"}:
-        lines = set(reading.content)
-    else:
-        lines = {x for _, section in titled(reading, "team_title", cues) for x in section}
-        lines |= {line for section in marked(reading, "team", cues) for line in section}
-        lines |= _portraits(reading, cues) if "about" in reading.topics else set()
-    return sorted(lines - praised, key=lambda line: line.index)
+def _staff(
+    row: list[_Person], is_team: bool, reading: Reading, site: Site, company: str
+) -> list[_Person]:
+    """Those of a row of names who work here. `is_team` says that the page calls it a team."""
+    cues = site.cues
+    row = [x for x in row if is_team or not any(has_money(line.text) for line in x.card[:4])]
+    is_shown = _is_shown_in_team if is_team else _is_shown_elsewhere
+    family = [x for x in row if is_namesake(x.name, company) and is_known_name(x.name, cues)]
+    sure = [x for x in row if x in family or is_shown(x, len(row), reading, cues)]
+    # A page on no known topic may cite an author or name a partner, but seldom several alike.
+    if not reading.topics and not sure[1:] and not (sure and site.is_in_menu(reading.page)):
+        return family
+    if len(sure) >= _PEER_SHARE * len(row) and (is_team or sure[1:]):
+        return [x for x in row if x in sure or x.role or x.prose or is_known_name(x.name, cues)]
+    with_roles = [x for x in row if x in sure or (is_team and cues.contains("role", x.role))]
+    return with_roles if sure or with_roles[2:] else []
 
 
-def _fact(person: Person, reading: Reading, site: Site) -> Fact:
-    background = opening(person.background.text, _BACKGROUND_WORDS, 1) if person.background else ""
-    if word_count(background) > 2 * _BACKGROUND_WORDS or site.cues.contains("private", background):
-        background = ""
+def _has_role(person: _Person, cues: Lexicon) -> bool:
+    """A role or a credential stands beside the name, or "Oona is a dentist" below "Oona Pell"."""
+    first, *rest = fold(person.name).split()
+    text = "".join(fold(line.text) for line in person.prose[:1])
+    goes_on = rest and text.startswith(f"{first} ") and rest[0] not in text.split()[:3]
+    return "," in person.name or cues.contains("role", f"{person.role} {text if goes_on else ''}")
+
+
+def _is_shown_in_team(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
+    if not is_known_name(person.name, cues):
+        return _has_role(person, cues) and bool(reading.topics & {"team", "about"})
+    is_named = (peers > 1 or person.line.is_title) if " " in person.name else peers > 2
+    return is_named or _is_described(person, cues) or _has_role(person, cues)
+
+
+def _is_shown_elsewhere(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
+    is_about, is_whole = "about" in reading.topics, " " in person.name
+    is_described = is_whole and _is_described(person, cues)
+    if not is_known_name(person.name, cues):
+        return is_about and is_described and _has_role(person, cues)
+    if "imprint" in reading.topics or not (reading.topics or peers > 1):
+        return False
+    text = "".join(line.text for line in person.prose[:1])
+    if is_described or (is_about and is_whole and peers == 1 and cues.contains("singular", text)):
+        return True
+    if peers == 1 and reading.topics & {"about", "contact"}:
+        return _has_role(person, cues)
+    # Elsewhere, a name and role beside a paragraph that is not about them sign a customer's praise.
+    above = reading.lines[max(0, person.line.index - 1)]
+    is_signature = above.is_prose and (above in person.card or not person.line.is_title)
+    is_vague = text and "home" in reading.topics and not cues.contains("role", text)
+    is_praise = is_vague or cues.contains("we", text)
+    return _has_role(person, cues) and not is_signature and not is_praise
+
+
+def _background(text: str, cues: Lexicon) -> str:
+    first = opening(text, _BACKGROUND_WORDS, 1)
+    is_personal = cues.contains("private", first) or cues.contains("singular", text)
+    is_fit = word_count(first) <= 2 * _BACKGROUND_WORDS and not _CONTACT_DETAIL.search(first)
+    return first if is_fit and not is_personal else ""
+
+
+def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
+    background = "".join(_background(line.text, site.cues) for line in person.prose[:1])
     evidence = reading.cite(person.line, person.role_line or "", background)
     if person.name not in person.line.text:
         evidence += reading.cite(person.name)
@@ -312,47 +331,123 @@ def _fact(person: Person, reading: Reading, site: Site) -> Fact:
     return Fact(Kind.PERSON, person.role, person.name, background, evidence=evidence, rank=rank)
 
 
-def _profiles(site: Site) -> Iterator[Fact]:
+def _profile(reading: Reading, site: Site) -> Iterator[Fact]:
     """A page below the team's that is titled with a name."""
-    for page in (page for topics, pages in site.folders if "team" in topics for page in pages):
-        reading = site.open(page)
-        if not person_name(name := site.name_of(reading), site.cues):
-            continue
-        if line := next((line for line in reading.content if line.text == name), None):
-            person = Person(line, name)
-            complete(person, reading.lines[line.index :][:12], site.cues)
-            if not site.cues.contains("role", person.role):
-                person.role, person.role_line = "", None
-            yield _fact(person, reading, site)
-        else:
-            yield Fact(Kind.PERSON, subject=name, evidence=reading.cite(name))
+    name = person_name(site.name_of(reading).partition(",")[0], site.cues)
+    if not name:
+        return
+    person = next((x for x in _people_in(reading, site.cues) if x.name.startswith(name)), None)
+    if person and not site.cues.contains("role", person.role):
+        person.role, person.role_line = "", None
+    if person and (
+        person.role or is_known_name(name, site.cues) or _is_described(person, site.cues)
+    ):
+        yield _fact(person, reading, site)
+    elif is_known_name(name, site.cues):
+        yield Fact(Kind.PERSON, subject=name, evidence=reading.cite(name))
 
 
-def _officers(reading: Reading, site: Site) -> Iterator[Fact]:
+def _structured(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
     for node in organizations(reading):
         for member in (*nested(node, "founder"), *nested(node, "employee")):
             for name in strings(member.get("name"))[:1]:
-                if person_name(name, site.cues):
+                if person_name(name, cues):
                     role = "".join(strings(member.get("jobTitle"))[:1])
                     yield Fact(Kind.PERSON, role, name, evidence=reading.cite(name, role))
 
 
-def find_people(site: Site, company: str) -> list[Fact]:
+def _introduced(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
+    """People in running text. The sentence must be about this company, not a method's inventor."""
+    cues = site.cues
+    if not reading.topics & {"team", "about", "home"}:
+        return
+    team = _team_lines(reading, cues)
+    for line in reading.content[:_OPENING_LINES]:
+        if line.words < 5 or is_testimonial(line) or _is_sample([line], cues):
+            continue
+        above = reading.lines[max(0, line.index - 1)]
+        for n, text in enumerate(sentences(line.text)):
+            is_ours = cues.contains("we", text) or has_phrase(fold(text), fold(company))
+            cue = cues.pattern("introduces").search(text)
+            last_end = cue.end() if cue and is_ours else -1
+            is_short = word_count(text) <= _SENTENCE_WORDS
+            for start, end in find_names(text, cues, company) if is_short else ():
+                name, before, after = text[start:end], text[:start], text[end:]
+                # The name follows "founded by", or another name that does.
+                gap = text[last_end:start]
+                follows = 0 <= last_end <= start and not cues.without("conjunction", gap)
+                opens = not n and (not before or cues.pattern("meet").fullmatch(before))
+                is_about = "about" in reading.topics and cues.contains("role", after)
+                is_bio = opens and line.is_prose and (line in team or is_about)
+                has_role = _ends_with_role(before, cues) or (
+                    after[:1] == "," and cues.contains("role", " ".join(after.split()[1:4]))
+                )
+                is_staff = has_role and is_ours and reading.topics != {"home"}
+                is_company = fold(name) == fold(company) and not follows
+                if (follows or is_bio or is_staff) and not is_company and after[:1] not in "'’":
+                    last_end = end
+                    is_titled = is_bio and above.level and above.words <= 4
+                    role = above.text if is_titled and _ends_with_role(above.text, cues) else ""
+                    detail = "" if role or cues.contains("private", text) else text
+                    yield Fact(Kind.PERSON, role, name, detail, evidence=reading.cite(role, text))
+
+
+def _officers(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
+    """A legal notice or a company profile: "Managing directors: A, B", on one line or two."""
+    lines = reading.content[:_OPENING_LINES]
+    for line, below in zip(lines, [*lines[1:], None], strict=False):
+        label = cues.pattern("officers").match(line.text)
+        holder = line if label and label.end() < len(line.text) else below
+        if not label or not holder or holder.words > TITLE_WORDS:
+            continue
+        role = label[0].rstrip(":： ") if cues.contains("role", label[0]) else ""
+        text = holder.text[label.end() if holder is line else 0 :].rstrip(".")
+        for part in re.split(rf"{_SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
+            name = part.strip()
+            is_han = HAN_NAME.fullmatch(name) and not cues.contains("role", name)
+            is_name = person_name(name, cues, has_role=" " in name) == name
+            if is_han or (is_name and ("imprint" in reading.topics or is_known_name(name, cues))):
+                yield Fact(Kind.PERSON, role, name, evidence=reading.cite(line, holder))
+
+
+def _sole_practitioner(site: Site) -> Iterator[Fact]:
+    """The person whom the site is named after, if it says "I" or gives their title or role.
+
+    Without that, the name may be a patron's: a school named after a poet.
+    """
+    cues = site.cues
+    for home in site.about("home"):
+        prose = [x.text for page in site.about("home", "about") for x in page.content if x.is_prose]
+        singular = sum(cues.contains("singular", text) for text in prose)
+        says_i = 2 * singular > max(1, sum(cues.contains("we", text) for text in prose))
+        headings = [line.text for line in home.lines if line.level == 1][:1]
+        owners = (_COPYRIGHT_OWNER.search(line.text) for line in home.lines if says_i)
+        notices = [found[1] for found in owners if found]
+        for text in (home.site_name, home.title, *headings, *notices):
+            for start, end in find_names(text, cues):
+                name = text[start:end]
+                parts = _SEPARATOR.split(f"{text[:start]}, {text[end:]}")
+                role = next((x.strip() for x in parts if _is_role(x, cues, 3)), "")
+                if says_i or role or cues.pattern("honorific").match(name):
+                    yield Fact(Kind.PERSON, role, name, evidence=home.cite(name, role))
+                    return
+
+
+def _one_spelling(listed: list[Fact], mentioned: list[Fact], cues: Lexicon) -> list[Fact]:
+    """Give "Dr Ann B. Lee" and "Ann Lee" the first one's name, so that they are merged."""
+    firsts: dict[str, list[tuple[set[str], Fact]]] = defaultdict(list)
     facts = []
-    others = [r for r in site.pages if not r.topics and r.content and site.is_in_menu(r.page)]
-    for reading in (*site.about("team", "about", "home", "contact", "imprint"), *others):
-        lines = _team_lines(reading, site.cues)
-        facts += [_fact(p, reading, site) for p in people_among(lines, reading, company, site.cues)]
-    facts += [*_profiles(site), *(f for home in site.about("home") for f in _officers(home, site))]
-    listed = {plain_name(fact.subject, site.cues) for fact in facts}
-    facts += [
-        x
-        for x in introduced_people(site, company)
-        if plain_name(x.subject, site.cues) not in listed
-    ]
-    first: dict[str, Fact] = {}
-    for n, fact in enumerate(facts):
-        known = first.setdefault(plain_name(fact.subject, site.cues), fact)
-        if known.subject != fact.subject:
-            facts[n] = replace(fact, subject=known.subject, evidence=known.evidence + fact.evidence)
+    for n, fact in enumerate([*listed, *mentioned]):
+        words = set(plain_name(fact.subject, cues).split())
+        known = (pair for word in sorted(words) for pair in firsts[word][:20])
+        same = next((x for other, x in known if words <= other or other <= words), None)
+        if same is None:
+            facts.append(fact)
+            for word in words:
+                firsts[word].append((words, fact))
+        elif n < len(listed):
+            is_apart = same.source == fact.source and "" != same.value != fact.value != ""
+            is_apart &= plain_name(same.subject, cues) != plain_name(fact.subject, cues)
+            renamed = replace(fact, subject=same.subject, evidence=same.evidence + fact.evidence)
+            facts.append(fact if is_apart else renamed)
     return facts
