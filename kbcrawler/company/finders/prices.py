@@ -61,7 +61,7 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
             elif sums <= listed_sums and (is_teaser or name in listed_names):
                 continue
             elif name in listed_names:
-                site.sources.leave_out(_fact(priced, site, names), "outranked")
+                site.sources.leave_out(_fact(priced, site, names), "outranked by the pricing page")
                 continue
             key = (name, *sorted(sums))
             # An order form on a product's page repeats its price under a field's label.
