@@ -16,6 +16,12 @@ _SHORT_NAMES = {"question_column": "short_question_column", "answer_column": "sh
 _HTML = re.compile(r"</(?:p|div|li|a|b|i|em|strong|span|td)>|<br ?/?>", re.IGNORECASE)
 # So many rows may stand above the header.
 _TITLE_ROWS = 20
+# Only this many characters of a cell are compared with the column names, which are short.
+_LONGEST_LABEL = 50
+# With no header, questions are looked for in this many columns, which bounds the work.
+_COLUMNS_SEARCHED = 10
+# A first row whose cells all have fewer words than this is a header with unknown names.
+_FEWEST_DATA_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +83,7 @@ def unanswered_questions(data: bytes, name: str) -> list[str]:
 def _header(row: Row) -> _Columns | None:
     if any(cell.endswith("?") for cell in row.cells):
         return None
-    labels = [cell[:50] for cell in row.cells]
+    labels = [cell[:_LONGEST_LABEL] for cell in row.cells]
 
     def column(name: str) -> int | None:
         named = [index for index, label in enumerate(labels) if _is_header(label, name)]
@@ -117,7 +123,7 @@ def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
     full = [row for row in rows if sum(map(bool, row.cells)) > 1]
     asking = [
         column
-        for column in range(min(10, max(len(row.cells) for row in rows)))
+        for column in range(min(_COLUMNS_SEARCHED, max(len(row.cells) for row in rows)))
         if 2 * sum(is_question(_cell(row, column)) for row in full) >= len(full) > 0
     ]
     if len(asking) != 1:
@@ -126,7 +132,9 @@ def _by_content(rows: list[Row], name: str) -> tuple[_Columns, list[Row]]:
             'Add a first row that names them "question" and "answer".'
         )
     question = asking[0]
-    if not is_question(_cell(full[0], question)) and all(len(c.split()) < 3 for c in full[0].cells):
+    if not is_question(_cell(full[0], question)) and all(
+        len(c.split()) < _FEWEST_DATA_WORDS for c in full[0].cells
+    ):
         rows = [row for row in rows if row.line > full[0].line]
     widths = {len(row.cells) for row in rows if is_question(_cell(row, question))}
     if widths == {2} and question == 1:

@@ -27,6 +27,8 @@ from kbcrawler.text.sentences import ends_sentence, is_question
 
 # A longer bold paragraph is a warning or a lead, not a heading.
 _LONGEST_BOLD_HEADING = 100
+# A first row with a digit is a header only if it fills this many cells. A shorter one is data.
+_FEWEST_HEADER_CELLS = 3
 _ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _WORKBOOK_FORMATS = ("xlsx", "ods")
 
@@ -72,7 +74,9 @@ def _has_digit(row: _Slots) -> bool:
 def _header_rows(rows: list[_Slots]) -> int:
     """Count the header rows of a table that declares none."""
     # "Monday | 9:00" is a pair, while "Item | 2024 | 2025" is a header.
-    if len(rows) < 2 or (sum(map(bool, map(slot_text, rows[0]))) < 3 and _has_digit(rows[0])):
+    if len(rows) < 2 or (
+        sum(map(bool, map(slot_text, rows[0]))) < _FEWEST_HEADER_CELLS and _has_digit(rows[0])
+    ):
         return 0
     has_groups = any(slot.cell and slot.cell.col_span > 1 for slot in rows[0])
     return 2 if has_groups and len(rows) > 2 and not _has_digit(rows[1]) else 1

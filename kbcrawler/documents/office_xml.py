@@ -25,6 +25,8 @@ from kbcrawler.html.markdown import write
 MAX_UNPACKED_BYTES = 100_000_000
 # Stands for a line break in an Excel cell, which anydoc would turn into a space.
 CELL_BREAK = "\ue000"
+# The most ancestors that a style inherits from, so that a cycle of styles ends.
+_STYLE_ANCESTORS = 9
 
 Element = Any
 
@@ -309,11 +311,11 @@ def _format_language(code: str) -> Locale:
 
 
 def _inherited(styles: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-    """Give each style the properties of its ancestors. A cycle ends at the depth of nine."""
+    """Give each style the properties of its ancestors."""
     resolved = {}
     for name, style in styles.items():
         ancestor = resolved[name] = style
-        for _ in range(9):
+        for _ in range(_STYLE_ANCESTORS):
             ancestor = styles.get(ancestor.get("parent", ""), {})
             resolved[name] = ancestor | resolved[name]
     resolved.pop("", None)

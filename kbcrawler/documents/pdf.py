@@ -41,6 +41,38 @@ _LEADER = re.compile(r"(?: ?\.){5,}+ ?")
 # In characters. Longer text in large or bold type is a lead paragraph.
 _LONGEST_HEADING = 200
 
+# Running headers and footers. Type larger than this, in body sizes, is a heading.
+_LARGEST_RUNNING_TYPE = 1.1
+# They take up to this many lines, and must repeat on this many pages of a long file.
+_RUNNING_LINES = 3
+_RUNNING_PAGES = 3
+# In font sizes, the gap that parts them from the text. A table's own rows stand further apart.
+_RUNNING_GAP, _RUNNING_GAP_AT_TABLE = 1.8, 3
+# They are compared by this many characters, and by height in steps of this many points.
+_RUNNING_CHARACTERS, _HEIGHT_STEP = 300, 4
+
+# In font sizes below a row: up to the first, a cell is on the same line. Past the second, it is
+# too far down to be wrapped text. Past the third, the table has ended.
+_SAME_LINE, _NEW_ROW, _TABLE_END = 0.5, 1.7, 4
+
+# In font sizes: the usual distance between lines, and the range in which a paragraph's can be.
+_USUAL_PITCH = 1.2
+_LEAST_PITCH, _MOST_PITCH = 0.9, 2.5
+# A line further down than this many pitches starts a new paragraph.
+_PARAGRAPH_GAP = 1.18
+# In font sizes. Code may hold blank lines, so only a gap this large ends it.
+_CODE_GAP = 4
+# In body sizes. From here on, type is visibly larger, and so a heading.
+_HEADING_TYPE = 1.12
+# In font sizes: the width of a fixed-width character, and a generous one for any other.
+_CHARACTER_WIDTH = 0.6
+# In spaces. It bounds the indent of a line of code that is drawn far off.
+_DEEPEST_INDENT = 80
+# In font sizes. A narrower block, such as an address, was broken into lines by its author.
+_NARROW_BLOCK = 20
+# In characters. A word's width is only estimated, so it needs this much more to count as fitting.
+_SPARE_CHARACTERS = 3
+
 
 def without_running_lines(
     pages: list[list[Line]], body_size: float
@@ -49,7 +81,12 @@ def without_running_lines(
 
     Returns the other lines, and one copy of each running line that holds a contact detail.
     """
-    outer = [line for lines in pages for line in _outer(lines) if line.size <= body_size * 1.1]
+    outer = [
+        line
+        for lines in pages
+        for line in _outer(lines)
+        if line.size <= body_size * _LARGEST_RUNNING_TYPE
+    ]
     counts = Counter(key for key, _ in {(key, line.page) for line in outer for key in _keys(line)})
     most = max(2, len(pages) // 2)
 
@@ -57,7 +94,10 @@ def without_running_lines(
         if len(pages) > 1 and _ROMAN.fullmatch(line.text):
             return True
         # Words must repeat on a few pages. A page number beside changing words, on most.
-        return any(counts[key] >= (min(3, most) if key[1] else max(3, most)) for key in _keys(line))
+        return any(
+            counts[key] >= (min(_RUNNING_PAGES, most) if key[1] else max(_RUNNING_PAGES, most))
+            for key in _keys(line)
+        )
 
     running = [line for line in outer if is_running(line)]
     dropped = set(map(id, running))
@@ -74,19 +114,20 @@ def _outer(lines: list[Line]) -> Iterator[Line]:
     ordered = sorted(lines, key=lambda line: line.y)
     for side in (ordered, ordered[::-1]):
         found: list[Line] = []
-        for count, line in enumerate(side[:3], 1):
+        for count, line in enumerate(side[:_RUNNING_LINES], 1):
             inner = side[count] if count < len(side) else None
             if not line.in_margin or inner is None:
                 break
             is_table_row = 1 < len(line.cells) == len(inner.cells)
-            if abs(inner.y - line.y) > (3 if is_table_row else 1.8) * line.size:
+            gap = _RUNNING_GAP_AT_TABLE if is_table_row else _RUNNING_GAP
+            if abs(inner.y - line.y) > gap * line.size:
                 found = side[:count]
         yield from found
 
 
 def _keys(line: Line) -> Iterator[_Key]:
     """Yield what a running line keeps from page to page: height, words and page number offset."""
-    text, height = line.text[:300], round(line.y / 4)
+    text, height = line.text[:_RUNNING_CHARACTERS], round(line.y / _HEIGHT_STEP)
     yield height, text, None
     for number in _NUMBER.finditer(text):
         offset = int(number[0]) - line.page
@@ -129,7 +170,12 @@ def _rows(lines: list[Line], start: int) -> tuple[list[_Row], int]:
         cell = line.cells[0]
         below = (cell.y - row.bottom) / line.size
         widened = _widened(columns, line.cells)
-        if not widened or line.page != first.page or line.size > first.size + 1 or below > 4:
+        if (
+            not widened
+            or line.page != first.page
+            or line.size > first.size + 1
+            or below > _TABLE_END
+        ):
             break
         if row.cells and _starts_row(cell, row, below, columns[0]):
             if len(line.cells) == 1 and cell.left <= columns[0][1] and cell.text.endswith("."):
@@ -149,10 +195,10 @@ def _starts_row(cell: Cell, row: _Row, below: float, first_column: _Column) -> b
         return False
     if cell.is_under_rule and cell.y > row.cells[-1].y + 1:
         return True
-    if below < 0.5:
+    if below < _SAME_LINE:
         return False
     is_back_at_start = cell.left <= first_column[1] < row.cells[-1].left
-    return is_back_at_start or below > 1.7
+    return is_back_at_start or below > _NEW_ROW
 
 
 def _widened(columns: list[_Column], cells: list[Cell]) -> list[_Column] | None:
@@ -240,10 +286,10 @@ def _style_of(lines: list[Line]) -> _Style:
         round((below.y - above.y) / size, 1)
         for above, below in pairwise(lines)
         if above.size == below.size == size
-        and 0.9 < (below.y - above.y) / size < 2.5
+        and _LEAST_PITCH < (below.y - above.y) / size < _MOST_PITCH
         and not ends_sentence(above.text)
     )
-    pitch = pitches.most_common(1)[0][0] if pitches else 1.2
+    pitch = pitches.most_common(1)[0][0] if pitches else _USUAL_PITCH
     words = frozenset(word for line in lines for word in re.findall(r"[\w-]+", line.text.lower()))
     return _Style(size, pitch, bold, fixed_width, words)
 
@@ -293,7 +339,7 @@ def _kind_of(line: Line, style: _Style) -> BlockKind:
         return "code"
     if _BULLET.match(text):
         return "list"
-    stands_out = line.size >= style.size * 1.12 or (
+    stands_out = line.size >= style.size * _HEADING_TYPE or (
         line.bold and not style.bold and line.size >= style.size and text[-1] not in ".,;"
     )
     if stands_out and re.search(r"[^\W\d]{2}", text) and not _LEADER.search(text):
@@ -311,8 +357,8 @@ def _continues(group: _Group, line: Line, kind: BlockKind, style: _Style) -> boo
     if group.kind == "table":
         return False
     if group.kind == "code":
-        return kind == "code" and step < 4
-    if abs(line.size - last.size) > 1 or step > max(style.pitch, 1.2) * 1.18:
+        return kind == "code" and step < _CODE_GAP
+    if abs(line.size - last.size) > 1 or step > max(style.pitch, _USUAL_PITCH) * _PARAGRAPH_GAP:
         return False
     if group.kind == "heading":
         return kind == "heading" and line.size == last.size
@@ -328,7 +374,10 @@ def _markdown(group: _Group, level: int, style: _Style) -> str:
     lines = group.lines
     if group.kind == "code":
         margin = min(line.left for line in lines)
-        indents = (min(80, round((line.left - margin) / (0.6 * line.size))) for line in lines)
+        indents = (
+            min(_DEEPEST_INDENT, round((line.left - margin) / (_CHARACTER_WIDTH * line.size)))
+            for line in lines
+        )
         rows = [
             " " * indent + "  ".join(cell.text for cell in line.cells)
             for indent, line in zip(indents, lines, strict=True)
@@ -352,7 +401,7 @@ def _reflowed(lines: list[Line], style: _Style) -> list[str]:
     """Join wrapped lines. A break stays only where the next word had room, as in an address."""
     edge = max(line.right for line in lines)
     # Lines that are all short were broken by their author, unless a sentence runs through them.
-    is_narrow = edge - min(line.left for line in lines) < 20 * lines[0].size
+    is_narrow = edge - min(line.left for line in lines) < _NARROW_BLOCK * lines[0].size
     texts = [[lines[0].text]]
     for last, line in pairwise(lines):
         text = line.text
@@ -362,7 +411,8 @@ def _reflowed(lines: list[Line], style: _Style) -> list[str]:
             texts[-1][-1] = texts[-1][-1][:-1] + _hyphen_between(start, word, style)
             texts[-1].append(text)
         elif not text[0].islower() and (
-            is_narrow or last.right + (len(word) + 3) * line.size * 0.6 < edge
+            is_narrow
+            or last.right + (len(word) + _SPARE_CHARACTERS) * line.size * _CHARACTER_WIDTH < edge
         ):
             texts.append([text])
         else:

@@ -19,6 +19,8 @@ _LEAST_CONTRAST = 16
 _HAIRLINE = 2.0
 # A path with more segments is a drawing, not a table's grid.
 _MOST_SEGMENTS = 400
+# A path with more segments is no box or simple shape, and may be text turned into outlines.
+_SIMPLE_SHAPE_SEGMENTS = 12
 # Form objects nested deeper than this are skipped, which bounds the recursion.
 _DEEPEST_FORM = 15
 # The scale at which a page is rendered to find hidden text, and the most pixels along a side.
@@ -55,7 +57,7 @@ def read_graphics(page: pdfium.PdfPage) -> Graphics:
             raw.FPDFPath_GetDrawMode(item, is_filled, is_stroked)
             fills += [box] if is_filled.value else []
             graphics.rules += _straight_segments(item, matrix) if is_stroked.value else []
-            graphics.has_curves |= raw.FPDFPath_CountSegments(item) > 12
+            graphics.has_curves |= raw.FPDFPath_CountSegments(item) > _SIMPLE_SHAPE_SEGMENTS
     width, height = page.get_size()
     area = sum((box[2] - box[0]) * (box[3] - box[1]) for box in pictures)
     graphics.pictured = area / max(1.0, width * height)

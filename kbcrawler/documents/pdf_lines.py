@@ -38,6 +38,42 @@ _NARROW_GAP = 0.5
 # Columns of prose have at least so many lines, with so many words in each on average.
 _PROSE_LINES = 3
 _PROSE_WORDS = 4
+# A line of prose fills this share of its column, and this share of the lines run on into the next.
+_FULL_LINE, _RUNNING_ON = 0.7, 0.4
+# In line pitches. A line further down starts a new text.
+_NEW_TEXT_GAP = 1.4
+# Columns are a table's if more than this share of their texts start at the same heights.
+_SHARED_STARTS = 0.7
+# In font sizes: how far left of its first line a column may reach, since that may be indented.
+_COLUMN_INDENT = 2
+
+# A file is a scan if it has more than this many scanned pages for each page of text.
+_SCANS_PER_TEXT_PAGE = 2
+# The most page numbers in a warning, so that it stays readable.
+_PAGES_LISTED = 10
+# As shares of the page's height. Running headers and footers stand outside these.
+_BODY_TOP, _BODY_BOTTOM = 0.13, 0.87
+
+# A rule is over this many times as long as it is thick. Anything else is a dot or a corner.
+_RULE_ASPECT = 2
+# In font sizes above a cell's baseline: where its row's top rule runs, clear of the letters.
+_HIGHEST_RULE, _LOWEST_RULE = 1.5, 0.7
+# In points: how far a rule must reach left of the text, which an underline does not.
+_RULE_OVERHANG = 0.5
+# A line with more wide gaps than this is surely a table's row.
+_ROW_GAPS = 2
+# In font sizes: a neighbouring row is on another line, and near enough to be in the same table.
+_NEAREST_ROW, _FURTHEST_ROW = 0.5, 6
+# In font sizes: the gap that parts cells after a sentence, where justified text stretches most.
+_CELL_GAP_AFTER_SENTENCE = 2.5
+# In font sizes. The spaces of a justified line differ by less than this.
+_EVEN_GAPS = 0.1
+# A line of more words may be justified, so a gap counts only at this many times its narrowest.
+_SHORT_LINE_WORDS, _WIDER_THAN_SPACE = 6, 1.8
+# With more words than this, a line whose only gap follows its first word is a label and a sentence.
+_LABELLED_LINE_WORDS = 3
+# In points. Words of one column line up this exactly, which those of prose seldom do.
+_ALIGNED = 0.3
 
 
 @dataclass(slots=True)
@@ -143,7 +179,7 @@ def _read_scans(
     with_text = sum(
         len(lines) > 1 or bool(lines and n not in scanned) for n, lines in enumerate(pages)
     )
-    is_scan = len(scanned) > 2 * with_text
+    is_scan = len(scanned) > _SCANS_PER_TEXT_PAGE * with_text
     if not find_spec("rapidocr"):
         obstacle = f"Reading it needs OCR. {how_to_install('ocr')}"
     elif len(scanned) > MAX_SCANNED_PAGES:
@@ -159,7 +195,8 @@ def _read_scans(
             obstacle = "OCR could not read it: it knows Latin script, Chinese and Japanese."
     if obstacle and is_scan:
         raise KbError(f"{name} has no text, as it is a scan. {obstacle}")
-    numbers = ", ".join(str(index + 1) for index in scanned[:10]) + ", …" * (len(scanned) > 10)
+    numbers = ", ".join(str(index + 1) for index in scanned[:_PAGES_LISTED])
+    numbers += ", …" * (len(scanned) > _PAGES_LISTED)
     return (
         obstacle and f"{name} has a picture or scan in place of text on page {numbers}. {obstacle}"
     )
@@ -179,20 +216,23 @@ def _lines(runs: list[Run], rules: list[Box], page: int, height: float) -> list[
         goes_back = any(word.right < before.left for before, word in pairwise(run.words))
         if goes_back or balance < 0 or any(map(_is_rtl, run.words)):
             run.words.sort(key=lambda word: word.left)
-    upright = [rule for rule in rules if rule[3] - rule[1] > 2 * (rule[2] - rule[0])]
-    level = sorted((r[1], r[0], r[2]) for r in rules if r[2] - r[0] > 2 * (r[3] - r[1]))
+    upright = [rule for rule in rules if rule[3] - rule[1] > _RULE_ASPECT * (rule[2] - rule[0])]
+    level = sorted((r[1], r[0], r[2]) for r in rules if r[2] - r[0] > _RULE_ASPECT * (r[3] - r[1]))
     lines = []
     for number, run in enumerate(runs):
         neighbours = runs[max(0, number - 2) : number] + runs[number + 1 : number + 3]
         cells = [_cell(part, balance < 0) for part in _split_into_cells(run, neighbours, upright)]
         for cell in cells if level else ():
             # An underline, unlike a rule, starts no further left than the text does.
-            low, high = (bisect(level, (cell.y - rise * run.size,)) for rise in (1.5, 0.7))
+            low, high = (
+                bisect(level, (cell.y - rise * run.size,)) for rise in (_HIGHEST_RULE, _LOWEST_RULE)
+            )
             cell.is_under_rule = any(
-                left < cell.left - 0.5 and cell.right < right for _, left, right in level[low:high]
+                left < cell.left - _RULE_OVERHANG and cell.right < right
+                for _, left, right in level[low:high]
             )
         y = median_low(cell.y for cell in cells)
-        in_margin = not 0.13 < y / max(1.0, height) < 0.87
+        in_margin = not _BODY_TOP < y / max(1.0, height) < _BODY_BOTTOM
         lines.append(Line(page, cells, y, run.size, run.bold, run.fixed_width, in_margin))
     return _in_reading_order(list(_by_columns(lines)))
 
@@ -202,7 +242,7 @@ def _rejoin_rows(runs: list[Run]) -> list[Run]:
     rows = {
         round(run.words[0].y): run
         for run in runs
-        if sum(b.left - a.right > run.size for a, b in pairwise(run.words)) > 2
+        if sum(b.left - a.right > run.size for a, b in pairwise(run.words)) > _ROW_GAPS
     }
     strays = {
         id(run): (run, row)
@@ -264,15 +304,14 @@ def _split_into_cells(run: Run, neighbours: list[Run], rules: list[Box]) -> list
         if any(
             _is_aligned(word, other)
             for row in neighbours
-            if 0.5 < abs(row.words[0].y - run.words[0].y) / run.size < 6
+            if _NEAREST_ROW < abs(row.words[0].y - run.words[0].y) / run.size < _FURTHEST_ROW
             for other in _after_narrow_gaps(row)
         )
     ]
     is_justified = _is_justified(run, neighbours)
     cells = [[run.words[0]]]
     for before, word in pairwise(run.words):
-        # Justified text stretches most after a sentence.
-        widest = (2.5 if before.text[-1] in ".!?" else _CELL_GAP) * run.size
+        widest = (_CELL_GAP_AFTER_SENTENCE if before.text[-1] in ".!?" else _CELL_GAP) * run.size
         is_apart = not is_justified and (word.left - before.right > widest or word in aligned)
         if is_apart or any(before.right - 1 < x < word.left + 1 for x in crossing):
             cells.append([])
@@ -289,7 +328,7 @@ def _is_justified(run: Run, neighbours: list[Run]) -> bool:
     # Any row of two cells has even gaps, so there the words must look like a sentence's.
     if not gaps or (len(gaps) == 1 and not (first.text.islower() and last.text.islower())):
         return False
-    is_even = max(gaps) - min(gaps) < 0.1 * run.size and not any(map(str.isdigit, last.text))
+    is_even = max(gaps) - min(gaps) < _EVEN_GAPS * run.size and not any(map(str.isdigit, last.text))
     return is_even and any(
         abs(row.words[0].left - first.left) < 1 and abs(row.words[-1].right - last.right) < 1
         for row in neighbours
@@ -304,15 +343,15 @@ def _after_narrow_gaps(run: Run) -> list[Word]:
     if sum(word.text == "." for word in run.words) > 1:
         return []  # the dots that lead to a page number
     # All spaces of a justified line are wide, and a label before a sentence is no column.
-    is_short = len(run.words) <= 6
-    least = max(_NARROW_GAP * run.size, 0 if is_short else 1.8 * min(gaps))
+    is_short = len(run.words) <= _SHORT_LINE_WORDS
+    least = max(_NARROW_GAP * run.size, 0 if is_short else _WIDER_THAN_SPACE * min(gaps))
     found = [word for word, gap in zip(run.words[1:], gaps, strict=True) if gap >= least]
-    return [] if found == run.words[1:2] and len(run.words) > 3 else found
+    return [] if found == run.words[1:2] and len(run.words) > _LABELLED_LINE_WORDS else found
 
 
 def _is_aligned(word: Word, other: Word) -> bool:
     left, right = word.left - other.left, word.right - other.right
-    return min(abs(left), abs(right), abs(left + right) / 2) < 0.3
+    return min(abs(left), abs(right), abs(left + right) / 2) < _ALIGNED
 
 
 def _by_columns(lines: list[Line]) -> Iterator[Line]:
@@ -330,13 +369,16 @@ def _by_columns(lines: list[Line]) -> Iterator[Line]:
 def _columns_at(lines: list[Line], start: int) -> tuple[list[list[Line]], int]:
     """Sort the lines from `start` into that line's columns, as far as none crosses a gutter."""
     first = lines[start]
-    edges = [cell.left - 2 * first.size for cell in first.cells[1:]]
+    edges = [cell.left - _COLUMN_INDENT * first.size for cell in first.cells[1:]]
     columns: list[list[Line]] = [[] for _ in first.cells]
     end = start
     while edges and end < len(lines):
         line = lines[end]
         places = [sum(cell.left >= edge for edge in edges) for cell in line.cells]
-        ends = [sum(cell.right > edge + 2 * first.size for edge in edges) for cell in line.cells]
+        ends = [
+            sum(cell.right > edge + _COLUMN_INDENT * first.size for edge in edges)
+            for cell in line.cells
+        ]
         goes_up = end > start and line.y < lines[end - 1].y - line.size
         if goes_up or len(set(places)) < len(places) or any(map(int.__gt__, ends, places)):
             break
@@ -353,12 +395,12 @@ def _start_together(columns: list[list[Line]]) -> bool:
         {
             round(line.y / line.size)
             for above, line in pairwise(column)
-            if ends_sentence(above.text) or line.y - above.y > 1.4 * pitch
+            if ends_sentence(above.text) or line.y - above.y > _NEW_TEXT_GAP * pitch
         }
         for column in columns
     ]
     shared = len(set.intersection(*starts))
-    return shared > 1 and shared > 0.7 * min(map(len, starts))
+    return shared > 1 and shared > _SHARED_STARTS * min(map(len, starts))
 
 
 def _is_prose(column: list[Line]) -> bool:
@@ -367,13 +409,13 @@ def _is_prose(column: list[Line]) -> bool:
         return False
     width = max(line.right for line in column) - min(line.left for line in column)
     running_on = sum(
-        line.right - line.left > 0.7 * width
+        line.right - line.left > _FULL_LINE * width
         and not ends_sentence(line.text)
         and not (below.text[0].isupper() or below.text[0].isdigit())
         for line, below in pairwise(column)
     )
     has_sentence = any(map(ends_sentence, sentences(" ".join(line.text for line in column))))
-    return has_sentence and running_on >= 0.4 * (len(column) - 1)
+    return has_sentence and running_on >= _RUNNING_ON * (len(column) - 1)
 
 
 def _in_reading_order(lines: list[Line]) -> list[Line]:

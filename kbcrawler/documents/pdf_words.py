@@ -37,12 +37,24 @@ _HIGHEST_SUPERSCRIPT = 0.75
 _THINNEST_SPACE = 0.12
 # In points. Smaller type cannot be read.
 _SMALLEST_TYPE = 2
+# In points. A damaged file may declare a size that is infinite, or not a number.
+_LARGEST_TYPE = 1000.0
 # In pixels, along the page's longer side: about 170 dpi for A4.
 _OCR_PIXELS = 2000
 # Below this mean confidence, a page is in a script that the model does not know, or is a photo.
 _LEAST_CONFIDENCE = 0.9
 # Boxes from OCR vary by this factor round the same type, so only larger ones count as headings.
 _OCR_SIZE_NOISE = 1.35
+# The share of an OCR box's height that is the font size. The rest is padding.
+_OCR_TYPE_SHARE = 0.8
+# A scan's slope is measured on this many of its widest lines, which show it best.
+_SLOPE_SAMPLES = 9
+# About this many words decide which way up a page is, since asking each would be slow.
+_ROTATION_SAMPLES = 15
+# In font sizes: pieces that overlap or stand apart by less than these are one line.
+_MOST_OVERLAP, _WIDEST_SPACE = 0.25, 0.5
+# A superscript's type is smaller than this share of its line's.
+_SUPERSCRIPT_TYPE = 0.9
 
 
 @dataclass(slots=True)
@@ -75,7 +87,10 @@ class PageText:
         characters = "".join(chr(code) if code < 0x110000 else " " for code in codes)
         self.characters = characters.replace("\x02", HYPHEN)
         samples = [word.start() for word in _WORD.finditer(self.characters)]
-        turns = [self._quarter_turns(index) for index in samples[:: len(samples) // 15 + 1]]
+        turns = [
+            self._quarter_turns(index)
+            for index in samples[:: len(samples) // _ROTATION_SAMPLES + 1]
+        ]
         self._turns = max(range(4), key=turns.count)
         self._left = self._top = 0.0
         self._left, self._top, _, bottom = self.upright(page.get_bbox())
@@ -116,7 +131,7 @@ class PageText:
                 size = max(1.0, self._size(before), self._size(after))
                 gap = (self._box(after)[0] - self._box(before)[2]) / size
                 step = abs(self._baseline(after) - self._baseline(before)) / size
-                if not -0.25 < gap < 0.5 or step > _HIGHEST_SUPERSCRIPT:
+                if not -_MOST_OVERLAP < gap < _WIDEST_SPACE or step > _HIGHEST_SUPERSCRIPT:
                     yield line
                     line = []
                 elif gap < _THINNEST_SPACE:
@@ -146,7 +161,8 @@ class PageText:
         def is_raised(index: int) -> bool:
             rise = (baseline - self._baseline(index)) / size
             return (
-                _SUPERSCRIPT_RISE < rise < _HIGHEST_SUPERSCRIPT and self._size(index) < size * 0.9
+                _SUPERSCRIPT_RISE < rise < _HIGHEST_SUPERSCRIPT
+                and self._size(index) < size * _SUPERSCRIPT_TYPE
             )
 
         parts: list[str] = []
@@ -192,7 +208,7 @@ class PageText:
     def _size(self, index: int) -> float:
         matrix = self._matrix(index)
         size = float(raw.FPDFText_GetFontSize(self._handle, index)) * hypot(matrix.c, matrix.d)
-        return size if size < 1000 else 1000.0
+        return size if size < _LARGEST_TYPE else _LARGEST_TYPE
 
     def _font(self, index: int) -> bytes:
         name = create_string_buffer(128)
@@ -208,7 +224,7 @@ def recognize(page: pdfium.PdfPage) -> list[Run]:
         return []
     corners = [box / scale for box in result.boxes]
     # A sheet seldom lies straight on the glass.
-    widest = sorted(corners, key=lambda box: box[0][0] - box[1][0])[:9]
+    widest = sorted(corners, key=lambda box: box[0][0] - box[1][0])[:_SLOPE_SAMPLES]
     slope = median_low((box[1][1] - box[0][1]) / max(1, box[1][0] - box[0][0]) for box in widest)
     heights = [float(hypot(*(box[3] - box[0]))) for box in corners]
     usual = median_low(heights)
@@ -217,7 +233,7 @@ def recognize(page: pdfium.PdfPage) -> list[Run]:
         x, y = box.mean(axis=0)
         word = Word(text.strip(), float(box[0][0]), float(box[1][0]), float(y - slope * x))
         size = height if height > usual * _OCR_SIZE_NOISE else usual
-        found += [Run([word], max(1, round(size * 0.8)))] if word.text else []
+        found += [Run([word], max(1, round(size * _OCR_TYPE_SHARE)))] if word.text else []
     rows: list[Run] = []
     for run in sorted(found, key=lambda run: run.words[0].y):
         if rows and run.words[0].y - rows[-1].words[0].y < usual / 2:

@@ -28,6 +28,13 @@ _SAME_NAME = 0.9
 CHANCE = 0.2
 # Words this short are often abbreviations, so their absence proves nothing.
 _SHORT_WORD = 3
+# The number of passages for which `_LEAST` holds as it is. A smaller site is allowed a weaker
+# match, but no weaker than a site of `_FEWEST_PASSAGES`.
+_USUAL_PASSAGES, _FEWEST_PASSAGES = 1000, 500
+# The most missing words that are penalised, so that a wordy question is not declined for that.
+_MOST_UNKNOWN_WORDS = 3
+# With more capitalised words than this and no others, a question is in Title Case.
+_MOST_NAMES_IN_A_ROW = 2
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
 _GOODS = re.compile(r"(?i)\b(?:you|they) (?:also )?(?:sell|stock|rent|repair) (.*)")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
@@ -38,7 +45,7 @@ def confidence(ranking: Ranking) -> float:
 
     A question about what the site lacks still matches its neighbours well: "Do you ship to
     Norway?" finds the shipping page. What gives it away is a name that the site never uses,
-    or a word for which it has not even a near one.
+    or a key word that is unlike any word on the site.
     """
     keywords = ranking.keywords
     if not ranking.matches or not keywords or not search_words(ranking.question):
@@ -52,7 +59,7 @@ def confidence(ranking: Ranking) -> float:
     names = names or _unknown_goods(ranking.question, unknown)
     best = max(match.strength for match in ranking.matches)
     doubt = UNKNOWN_NAME * bool(names) + _word_penalty(ranking, unknown)
-    chance = CHANCE * math.log10(max(len(keywords.scores), 500) / 1000)
+    chance = CHANCE * math.log10(max(len(keywords.scores), _FEWEST_PASSAGES) / _USUAL_PASSAGES)
     return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
 
 
@@ -64,7 +71,7 @@ def _word_penalty(ranking: Ranking, unknown: set[str]) -> float:
         return _STRANGE_WORD[other] * (strangeness - _USUAL_STRANGENESS[other])
     # Other languages inflect and compound too much for a missing word alone to mean anything.
     missing = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
-    return UNKNOWN_WORD * min(missing, 3)
+    return UNKNOWN_WORD * min(missing, _MOST_UNKNOWN_WORDS)
 
 
 def _unknown_goods(question: str, unknown: set[str]) -> set[str]:
@@ -88,6 +95,6 @@ def _names(ranking: Ranking) -> set[str]:
     later = _CAPITALISED.findall(ranking.question)
     names = [word for word in later if word[0].isupper()]
     languages = Counter(base_language(match.record.language) for match in ranking.matches)
-    if len(names) == len(later) > 2 or languages.most_common(1)[0][0] == "de":
+    if len(names) == len(later) > _MOST_NAMES_IN_A_ROW or languages.most_common(1)[0][0] == "de":
         return set()
     return set(search_words(" ".join(names)))

@@ -14,6 +14,12 @@ QUOTES = 4
 QUOTE_CHARACTERS = 900
 # A passage that scores this much less than the best one is not worth quoting.
 MARGIN = 0.2
+# An old post is quoted after a current page only if it leads by this many times `SAME_TOPIC`.
+_OLD_POST_LEAD = 2
+# The company document adds labels, so it still repeats a page if one word in this many is new.
+_WORDS_PER_NEW_WORD = 4
+# The most passages added on each side of a quote. Those further off seldom bear on it.
+_NEIGHBOURS = 5
 
 
 def declined(language: str = "en") -> str:
@@ -74,7 +80,11 @@ def _quotes(matches: list[Match]) -> list[Citation]:
         if len(quotes) == QUOTES or match.score < best.score - MARGIN:
             break
         record, passages = match.record, match.passages
-        superseded = match.old and not best.old and match.strength < best.strength + 2 * SAME_TOPIC
+        superseded = (
+            match.old
+            and not best.old
+            and match.strength < best.strength + _OLD_POST_LEAD * SAME_TOPIC
+        )
         if superseded or (record.id, match.position) in taken or _repeats(match, quotes):
             continue
         window = _window(match, taken)
@@ -93,7 +103,11 @@ def _repeats(match: Match, quotes: list[Citation]) -> bool:
     said = set(search_words(match.passage.text.replace(FROM_OWNER, "")))
     return any(
         len(said - set(search_words(plain(quote.quote))))
-        <= (len(said) / 4 if DOCUMENT_SOURCE in (match.record.source, quote.source) else 0)
+        <= (
+            len(said) / _WORDS_PER_NEW_WORD
+            if DOCUMENT_SOURCE in (match.record.source, quote.source)
+            else 0
+        )
         for quote in quotes
         if said
     )
@@ -104,7 +118,7 @@ def _window(match: Match, taken: set[tuple[str, int]]) -> range:
     passages = match.passages
     first = last = match.position
     room = QUOTE_CHARACTERS - len(match.passage.text)
-    for step in (1, -1) * 5:
+    for step in (1, -1) * _NEIGHBOURS:
         n = last + 1 if step > 0 else first - 1
         free = 0 <= n < len(passages) and (match.record.id, n) not in taken
         if free and passages[n].section == match.passage.section and len(passages[n].text) <= room:

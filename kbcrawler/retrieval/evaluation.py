@@ -23,6 +23,13 @@ _INDEX_PAGE = re.compile(r"(?:/index)?\.(?:html?|php)$")
 
 # How many lost questions a message lists, so that it stays readable.
 _QUESTIONS_LISTED = 3
+# Search is clearly worse if it loses one in so many of the questions that it found before. Each
+# share has a minimum count, so that one changed price does not stop a refresh.
+_LOST_ONE_IN, _FEWEST_LOST = 10, 2
+# In a very short list, a single lost question is enough.
+_SHORT_LIST_LOST_ONE_IN = 2
+# Leaving the top results is weaker evidence than being lost, so it takes more questions.
+_SLIPPED_ONE_IN, _FEWEST_SLIPPED = 4, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +97,9 @@ def compare(before: Evaluation, after: Evaluation) -> Comparison:
     slipped = before.found - after.found
     net = len(lost) - len(gained)
     worse = (
-        net >= max(2, before.found / 10)
-        or net >= max(1, before.found / 2)
-        or slipped >= max(3, before.found / 4)
+        net >= max(_FEWEST_LOST, before.found / _LOST_ONE_IN)
+        or net >= max(1, before.found / _SHORT_LIST_LOST_ONE_IN)
+        or slipped >= max(_FEWEST_SLIPPED, before.found / _SLIPPED_ONE_IN)
     )
     return Comparison(lost, gained, worse)
 

@@ -26,6 +26,8 @@ ENGLISH_SHARE = 0.85
 VOCABULARY_SIZE = 20_000
 # From this share of German records, capitalised spellings are embedded too.
 _GERMAN_SHARE = 0.2
+# In UTF-8, English takes about one byte for each character, and other scripts two or three.
+_ENGLISH_BYTES_PER_CHARACTER = 1.25
 _POSTING = "<u4"
 
 
@@ -141,7 +143,7 @@ def _vocabulary(forms: Counter[tuple[str, str]]) -> dict[str, str]:
 
 def _is_english(language: str, text: str) -> bool:
     """Tell whether a text is English. Many sites in other scripts keep their theme's lang="en"."""
-    return language in ("en", "") and len(text.encode()) < 1.25 * len(text)
+    return language in ("en", "") and len(text.encode()) < _ENGLISH_BYTES_PER_CHARACTER * len(text)
 
 
 def _clean_up(store: Store) -> None:

@@ -28,6 +28,10 @@ MISSPELT = 0.8
 _ALIKE, _SHORTEST_MISSPELT = 0.85, 5
 # The most words of a question to expand. Each costs a run of the embedding model.
 _WORDS_LOOKED_UP = 8
+# Keeps each word's weight positive, since the weights are divided by the largest.
+_LEAST_WEIGHT = 0.01
+# A misspelling is compared only with words that share this many first letters, for speed.
+_SAME_FIRST_LETTERS = 2
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
 # An identifier in more records than both of these is an ordinary word of the site, like iPhone.
@@ -76,7 +80,7 @@ class Vocabulary:
         if not (asked := sorted(uses, key=uses.__getitem__)[:_WORDS_LOOKED_UP]):
             return {}
         vectors = _by_word(self._embedder.embed(index.spellings(asked)), len(asked))
-        weights = np.vecdot(vectors, meaning).clip(0.01)
+        weights = np.vecdot(vectors, meaning).clip(_LEAST_WEIGHT)
         cosines = np.vecdot(self._vectors[:, None], unit(vectors - self._centre)).T
         found = {}
         for word, weight, closeness in zip(asked, weights / weights.max(), cosines, strict=True):
@@ -96,7 +100,7 @@ class Vocabulary:
     def _spelled_alike(self, word: str) -> list[int]:
         if len(word) < _SHORTEST_MISSPELT:
             return []
-        start = word[:2]
+        start = word[:_SAME_FIRST_LETTERS]
         candidates = [known for known in self._number_of if known.startswith(start)]
         return [self._number_of[known] for known in get_close_matches(word, candidates, 1, _ALIKE)]
 

@@ -22,6 +22,12 @@ _LONGEST_TITLES = 300
 
 # The target size of a passage: two or three sentences.
 PASSAGE_CHARACTERS = 280
+# A sentence or a table row is best kept whole, so it may be this many times the target size.
+_OVERSIZE = 1.5
+# The models read this many times the target size. Only code is longer, and it would slow them.
+_SEARCHED_SIZES = 2
+# Real code has a bracket or an operator within so many characters, on average. Prose has fewer.
+_CHARACTERS_PER_CODE_SIGN = 40
 # Titles and column names are cut to this, so that they do not outweigh the passage.
 _NAME_CHARACTERS = 120
 # The length of the hash under which a text's vector is cached.
@@ -123,7 +129,7 @@ class Passage:
     @property
     def searched(self) -> str:
         """Return the text that the models read. Long code is cut, and its rest left to keywords."""
-        return f"{self.context}: {self.text[: 2 * PASSAGE_CHARACTERS]}"
+        return f"{self.context}: {self.text[: _SEARCHED_SIZES * PASSAGE_CHARACTERS]}"
 
     @property
     def key(self) -> bytes:
@@ -186,7 +192,7 @@ def _rows(content: str, table: Span) -> Iterator[tuple[int, int, str]]:
         del rows[:2]
     for n, (start, end) in enumerate(rows):
         first = start if n else table.start
-        if len(plain(content[start:end])) > 1.5 * PASSAGE_CHARACTERS:
+        if len(plain(content[start:end])) > _OVERSIZE * PASSAGE_CHARACTERS:
             runs = _pack(content, [Span("text", first, end)])
             yield from ((a, b, plain(content[a:b])) for a, b in runs)
         else:
@@ -219,7 +225,8 @@ def _block_pieces(content: str, span: Span) -> Iterator[tuple[int, int, int]]:
     length = span.end - span.start
     if (
         span.kind == "code"
-        and len(_CODE_SIGNS.findall(content, span.start, span.end)) > length / 40
+        and len(_CODE_SIGNS.findall(content, span.start, span.end))
+        > length / _CHARACTERS_PER_CODE_SIGN
     ):
         yield span.start, span.end, min(length, PASSAGE_CHARACTERS)
     else:
@@ -230,7 +237,7 @@ def _pieces(content: str, start: int, end: int, level: int) -> Iterator[tuple[in
     """Split recursively, and yield the start, end and visible size of each piece."""
     size = len(plain(content[start:end]))
     # A sentence is cut only if it is much too long.
-    if size <= PASSAGE_CHARACTERS * (1 if level < 2 else 1.5):
+    if size <= PASSAGE_CHARACTERS * (1 if level < 2 else _OVERSIZE):
         yield start, end, size + 1
     elif level == len(_SEPARATORS):
         for first in range(start, end, PASSAGE_CHARACTERS):

@@ -26,6 +26,8 @@ _COLUMN_NAMES: dict[Column, tuple[str, ...]] = {
 }
 # A cell of more words than this is data, not a column's name.
 _LONGEST_NAME = 4
+# The header is looked for in this many rows, since a title or notes may stand above it.
+_HEADER_ROWS = 10
 _ADDRESS = re.compile(
     r"https?://\S.*|/\S*|[^\s/@]+\.[a-z]{2,}(?::\d+)?/\S*|\S+\.(?:html?|php|aspx?)|\S+/", re.I
 )
@@ -73,7 +75,7 @@ def _composed(row: Row) -> Row:
 
 def _columns(rows: list[Row]) -> tuple[list[Column | None], list[Row]]:
     """Return the header's columns, if there is a header, and the rows of data."""
-    for n, row in enumerate(rows[:10]):
+    for n, row in enumerate(rows[:_HEADER_ROWS]):
         if columns := _header(row):
             return columns, rows[n + 1 :]
     first = (n for n, row in enumerate(rows) if len(row.cells) > 1 or row.cells[0].endswith("?"))

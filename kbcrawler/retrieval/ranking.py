@@ -31,7 +31,12 @@ DOCUMENT_PENALTY = 0.05
 # A page is on an old post's topic if it scores within SAME_TOPIC of it, or if it scores above
 # GOOD_MATCH and has the same words of the question.
 SAME_TOPIC, GOOD_MATCH = 0.2, 0.3
+# A match that is moved to the top scores this much over the next, so that scores stay in order.
+_LEAD = 0.001
+# Places on the reranker's shortlist: those kept for identifier and keyword matches, which
+# embeddings may miss, and the most for one record, so that a long page does not fill the list.
 _IDENTIFIER_PLACES, _KEYWORD_PLACES, _PLACES_PER_RECORD = 5, 6, 2
+# A second pass reranks this many more passages of so many top records, to find the best quote.
 _READ_RECORDS, _READ_PASSAGES = 4, 16
 _DATED = ("post", "listing")
 
@@ -175,7 +180,7 @@ def _successor(matches: list[Match]) -> Match | None:
 
 def _put_first(matches: list[Match], match: Match | None) -> None:
     if match and match is not matches[0]:
-        match.score = matches[0].score + 0.001
+        match.score = matches[0].score + _LEAD
         matches.sort(key=lambda other: -other.score)
 
 

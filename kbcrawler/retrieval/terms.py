@@ -18,6 +18,8 @@ _NUMBERED = re.compile(rf"(?:{any_word('error_code')}|#|№)[ :]*(\d{{3,4}})\b")
 # A longer token is data, such as a hash, that nobody searches for whole.
 _LONGEST = 80
 _PLAIN_LENGTHS = range(3, 41)
+# A word in capitals up to this long is an ordinary abbreviation, such as FAQ or HTML, not a code.
+_LONGEST_ABBREVIATION = 4
 
 
 class Stems:
@@ -64,7 +66,9 @@ def plain_codes(question: str) -> list[str]:
     found = spaced_words(question)
     if len(found) == 1:
         return [found[0].lower()]
-    capitals = [word.lower() for word in found if word.isupper() and len(word) > 4]
+    capitals = [
+        word.lower() for word in found if word.isupper() and len(word) > _LONGEST_ABBREVIATION
+    ]
     return _NUMBERED.findall(question) + ([] if question.isupper() else capitals)
 
 

@@ -20,6 +20,14 @@ from kbcrawler.store.versions import Version
 _STORED = "<f2"
 # Vectors are stored after each batch of this size, so an interrupted run loses little.
 _TEXTS_PER_CALL = 32
+# Vectors are read in batches of this size, which bounds the memory used beside the matrix.
+_VECTORS_PER_READ = 5000
+# Seconds between updates of the progress bar in a log, which keeps every one of them.
+_LOG_PROGRESS_SECONDS = 30
+# Two vectors of one text with a higher cosine are from one model, and differ only by rounding.
+_SAME_MODEL = 0.95
+# The highest cosine taken as that of unrelated texts, which leaves a range for real matches.
+_HIGHEST_FLOOR = 0.9
 _SAMPLES = [
     "Our office is open from nine to five, and orders over 50 euros ship free.",
     "The volcano last erupted before anyone lived on the island.",
@@ -33,7 +41,7 @@ def _with_progress(items: Collection[T], name: str) -> Iterator[list[T]]:
         return
     from tqdm import tqdm
 
-    pause = 1 if sys.stderr.isatty() else 30  # a log keeps every redrawing
+    pause = 1 if sys.stderr.isatty() else _LOG_PROGRESS_SECONDS
     with tqdm(
         total=len(items), desc="Embedding", unit=f" {name}", delay=1, mininterval=pause
     ) as bar:
@@ -52,7 +60,7 @@ class VectorCache:
         sample, *unrelated = embedder.embed(_SAMPLES)
         self.dimension = len(sample)
         self.model = self._identify(sample)
-        self._floor = float(np.clip(np.mean(np.dot(unrelated, sample)), 0, 0.9))
+        self._floor = float(np.clip(np.mean(np.dot(unrelated, sample)), 0, _HIGHEST_FLOOR))
 
     def _identify(self, sample: Vectors) -> str:
         """Name the model by a sample vector, since an endpoint may swap models under one name."""
@@ -60,7 +68,7 @@ class VectorCache:
         known = tables.read_samples(store, name)
         for model, stored in known.items():
             before = np.frombuffer(stored, _STORED)
-            if before.shape == sample.shape and before @ sample > 0.95:
+            if before.shape == sample.shape and before @ sample > _SAME_MODEL:
                 return model
         stored = sample.astype(_STORED).tobytes()
         model = f"{name} {digest(stored)[:8]}"
@@ -121,8 +129,8 @@ class VectorCache:
     def read(self, numbers: range) -> Vectors:
         """Read the cached vectors of passages. Call `fill` first."""
         matrix = np.empty((len(numbers), self.dimension), np.float32)
-        for start in range(0, len(numbers), 5000):
-            keys = [self._index.keys[n] for n in numbers[start : start + 5000]]
+        for start in range(0, len(numbers), _VECTORS_PER_READ):
+            keys = [self._index.keys[n] for n in numbers[start : start + _VECTORS_PER_READ]]
             found = tables.read_vectors(self._version.store, self.model, keys)
             if len(found) < len(set(keys)):  # another process has just cleaned up
                 self.fill()
