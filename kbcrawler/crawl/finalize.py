@@ -51,7 +51,7 @@ def publish_run(run: Run, selection: Selection, build: Build | None, outcome: Re
         outcome.result = Result.UNCHANGED
     remember(store, run.options)
     if not outcome.rebuild:
-        # A sitemap that is down stays on the list, and one that is gone gets this run of grace.
+        # Remember the sitemaps that were read, and those whose failure may be temporary.
         notes = store.progress.sitemaps
         store.meta.sitemaps = [note["url"] for note in notes if "pages" in note or note["passing"]]
         store.meta.starts = store.progress.starts
@@ -71,7 +71,7 @@ def report_run(
         if error:
             outcome.message = explained(error, store.folder)
         report = write_report(store, outcome)
-        # A refusal is the run's answer. After any other error, what it fetched is still of use.
+        # A KbError would only recur. After any other error, keep the checkpoint to resume from.
         if not outcome.rebuild and (error is None or isinstance(error, KbError)):
             store.meta.run = {}
     except (KbError, *STORAGE_ERRORS) as unwritten:

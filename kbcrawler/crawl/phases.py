@@ -1,4 +1,7 @@
-"""The phases of a run, in order. Start here to follow a crawl."""
+"""The phases of a run, in order. Start here to follow a crawl.
+
+`Driver` in spiders/driver.py calls `run_phases` when Scrapy's engine starts.
+"""
 
 import logging
 from contextlib import closing
@@ -16,7 +19,10 @@ logger = logging.getLogger(__name__)
 
 
 class Engine(Protocol):
-    """What the phases ask of Scrapy. Once it has an `error`, all but `close` raise that."""
+    """The steps that need Scrapy. `Driver` in spiders/driver.py implements them.
+
+    Once `error` is set, every method but `close` raises it.
+    """
 
     error: BaseException | None
 

@@ -1,4 +1,4 @@
-"""What runs in the pool's processes."""
+"""The code that runs in the extraction pool's worker processes."""
 
 import faulthandler
 import gc

@@ -94,6 +94,9 @@ def _still_holds(folder: str, kb: str) -> bool:
 
 
 def separate(store: Store) -> None:
-    """Give the knowledge base a new id for its rows, which a copy from another machine needs."""
+    """Give the knowledge base a new sync id, for `sync --separate`.
+
+    A copy on another machine has the original's id, so the two would overwrite each other's rows.
+    """
     before = SyncState.of(store)
     SyncState(str(uuid.uuid4()), before.folder, kept=before.kept | {before.kb: ""}).save(store)
