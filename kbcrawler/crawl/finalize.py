@@ -71,7 +71,7 @@ def report_run(
         if error:
             outcome.message = explained(error, store.folder)
         report = write_report(store, outcome)
-        # A KbError would only recur. After any other error, keep the checkpoint to resume from.
+        # A KbError, such as a guard's, ends the run. Any other error leaves it to be resumed.
         if not outcome.rebuild and (error is None or isinstance(error, KbError)):
             store.meta.run = {}
     except (KbError, *STORAGE_ERRORS) as unwritten:

@@ -1,4 +1,8 @@
-"""Decides whether a URL is fetched, and how early."""
+"""Decides whether a URL is fetched, and how early.
+
+To add a rule that skips URLs, return its reason from `Rules._not_content`. The reason appears in
+report.json, and web/url_report.py explains it to the user.
+"""
 
 import re
 from collections.abc import Sequence

@@ -24,12 +24,16 @@ _MAX_STEPS = 2_000_000
 _MAX_CHARACTERS = 15 * 2**20
 _MAX_REFERENCE_CHAIN = 20
 _MAX_YAML_NESTING = 200
+# Merging a property is cheap, so this many count as one step.
+_PROPERTIES_PER_STEP = 10
 # Past these, a schema's fields go to the end, so that an endpoint stays readable.
 _FIELDS_IN_PLACE = 60
 _NAMED_DEPTH = 3
 _MAX_DEPTH = 12
 _LONGEST_HEADING = 95
 _MAX_EXAMPLE = 2000
+# The characters that indents and punctuation add to each value of an example, roughly.
+_VALUE_OVERHEAD = 10
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace", "query")
 _FLAGS = {"deprecated": "deprecated", "nullable": "nullable"}
@@ -358,7 +362,7 @@ class _Reference:
         while pending:
             if id(part := pending.pop()) not in seen:
                 seen.add(id(part))
-                self._spend(len(_map(part.get("properties"))) // 10 + 1)
+                self._spend(len(_map(part.get("properties"))) // _PROPERTIES_PER_STEP + 1)
                 if (inner := _only_part(part)) is not part and "allOf" not in part:
                     pending.append(inner)
                     own = {k: v for k, v in part.items() if k not in ("anyOf", "oneOf")}
@@ -471,7 +475,7 @@ def _is_small(example: Any) -> bool:
     while pending and size <= _MAX_EXAMPLE:
         value = pending.pop()
         pending += [*value, *value.values()] if isinstance(value, dict) else _list(value)
-        size += len(_text(value)) + 10
+        size += len(_text(value)) + _VALUE_OVERHEAD
     return size <= _MAX_EXAMPLE
 
 

@@ -34,6 +34,12 @@ from kbcrawler.text.tokens import block_tokens
 MEDIA_TYPES = LINKED_SUFFIXES | {".csv": CSV, ".tsv": CSV}
 MAX_BINARY_BYTES = 100_000_000
 MAX_TEXT_BYTES = 10_000_000
+# In characters. A title starts every chunk's path, so a runaway one is cut.
+_LONGEST_TITLE = 300
+# A file's only top heading is its title if it is among this many first blocks.
+_TITLE_BLOCKS = 3
+# The language is detected from the starts of about this many blocks, spread over the whole file.
+_SAMPLED_BLOCKS, _SAMPLED_CHARACTERS = 20, 300
 
 # What word processors declare as a title when the author gave none.
 _NO_TITLE = re.compile(r"microsoft \w+ - .*|.*\.\w{3,4}|\w+ ?\d+|about:blank", re.I)
@@ -66,7 +72,7 @@ def extract_document(
     page.blocks = [block for block in map(_harmless, page.blocks) if block.markdown]
     if not page.blocks:
         raise KbError(f"{url} has no text.")
-    page.title = unmarked(tidy(page.title or _title(page.blocks, url)))[:300]
+    page.title = unmarked(tidy(page.title or _title(page.blocks, url)))[:_LONGEST_TITLE]
     page.description = unmarked(tidy(page.description))
     page.language = detect_language(_sample(page.blocks), page.language or "")
     return page
@@ -76,7 +82,7 @@ def _read_pdf(data: bytes, url: str, on_progress: Callable[[], None]) -> Extract
     from kbcrawler.documents.pdf import pdf_page
 
     page = pdf_page(data, url, on_progress)
-    title = page.title.strip()[:300]
+    title = page.title.strip()[:_LONGEST_TITLE]
     is_default = _NO_TITLE.fullmatch(title) or ANY_LANGUAGE.starts("default_title", title)
     page.title = "" if is_default else title
     return page
@@ -119,14 +125,16 @@ def _file(url: str) -> PurePosixPath:
 def _title(blocks: list[Block], url: str) -> str:
     """The one main heading, if the document opens with it, and else the file's name."""
     main = [block for block in blocks if block.level == 1]
-    if len(main) == 1 and main[0] in blocks[:3]:
+    if len(main) == 1 and main[0] in blocks[:_TITLE_BLOCKS]:
         return heading_text(main[0])
     return re.sub(r"_|(?<!\d)-|-(?!\d)", " ", _file(url).stem) or url
 
 
 def _sample(blocks: list[Block]) -> str:
     texts = [block.markdown for block in blocks if block.kind != "code"]
-    return " ".join(text[:300] for text in texts[:: max(1, len(texts) // 20)])
+    return " ".join(
+        text[:_SAMPLED_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLED_BLOCKS)]
+    )
 
 
 def why_unread(name: str) -> str:
