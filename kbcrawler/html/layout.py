@@ -57,13 +57,14 @@ class Box:
     crossed: bool = False
 
     def lineage(self) -> Iterator["Box"]:
-        """This box, then each that holds it."""
+        """Yield this box, then each that holds it."""
         box: Box | None = self
         while box:
             yield box
             box = box.parent
 
     def holds(self, line: "Line") -> bool:
+        """Tell whether the line is inside this box."""
         return self.start <= line.index < self.end
 
 
@@ -215,13 +216,13 @@ def letters(text: str) -> str:
 
 
 def is_boxed(card: list[Line]) -> bool:
-    """Whether one element holds these lines and no others."""
+    """Tell whether one element holds these lines and no others."""
     span = card[0].index, card[-1].index + 1
     return len(card) > 1 and any((box.start, box.end) == span for box in card[0].box.lineage())
 
 
 def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
-    """For each anchor, in page order, the lines that belong with it and with no other.
+    """Return for each anchor, in page order, the lines that belong with it and with no other.
 
     That is its largest box without another anchor, or in a flat layout the lines up to the next.
     """

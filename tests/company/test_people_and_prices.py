@@ -90,6 +90,10 @@ PEOPLE = {
         ("pt", "/", "<p>Atendo crianças e adultos.</p>", "Dra. Helena Prado | Nutricionista"),
         {"Dra. Helena Prado": "Nutricionista"},
     ),
+    "a portrait on the about page": (
+        ("en", "/about", "<div><img alt='Elena Conti' src=e.jpg><h2>Elena Conti</h2>Ceramics</div>"),
+        {"Elena Conti": "Ceramics"},
+    ),
     "a school's patron": (
         ("fr", "/", "<p>Nous accueillons 300 élèves.</p>", "Lycée Victor Hugo"),
         {},

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcrawler.company.reading.records import Sign, find_groups
+from kbcrawler.company.reading.records import find_groups
 from kbcrawler.company.sources import Sources
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.database import Store
@@ -35,7 +35,7 @@ def test_each_shape_gives_one_group_with_its_heading(tmp_path, shape):
     assert [[x.text for x in r.lines] for r in group.records] == [
         [name, "Vuokra", "40 €"] for name in NAMES
     ]
-    assert group.signs == {Sign.SUM} | ({Sign.IMAGE} if shape == "cards" else set())
+    assert [bool(record.image) for record in group.records] == [shape == "cards"] * 3
 
 
 def test_a_list_in_a_card_stands_under_the_title_of_the_card(tmp_path):

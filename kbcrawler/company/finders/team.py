@@ -24,9 +24,9 @@ from kbcrawler.company.finders.person_names import (
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.outline import is_action, is_testimonial, marked, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
-from kbcrawler.company.reading.records import TITLE_WORDS, Group, box_of, records_at
+from kbcrawler.company.reading.records import TITLE_WORDS, box_of, records_at
 from kbcrawler.company.reading.site import Site
-from kbcrawler.html.layout import Line
+from kbcrawler.html.layout import Image, Line
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
@@ -57,6 +57,7 @@ class _Person:
     role: str = ""
     role_line: Line | None = None
     card: list[Line] = field(default_factory=list)
+    image: Image | None = None
 
     @property
     def prose(self) -> list[Line]:
@@ -75,13 +76,6 @@ def find_people(site: Site, company: str) -> list[Fact]:
     mentioned = [fact for page in pages for fact in _introduced(page, site, company)]
     mentioned += [fact for page in pages for fact in _officers(page, site.cues)]
     return _one_spelling(facts, [*mentioned, *_sole_practitioner(site)], site.cues)
-
-
-def is_people(group: Group, cues: Lexicon) -> bool:
-    """Tell whether most records of a group are titled with a person's name."""
-    titles = [record.title.text.partition(",")[0] for record in group.records]
-    known = sum(bool(person_name(x, cues)) and is_known_name(x, cues) for x in titles)
-    return "Person" in group.schema_types or 2 * known > len(titles)
 
 
 def _is_role(text: str, cues: Lexicon, words: int = _ROLE_WORDS) -> bool:
@@ -169,13 +163,13 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
                 person.name = whole
         people.append(person)
     titles = list(dict.fromkeys(person.line for person in people))
-    cards = {record.title: record.lines for record in records_at(titles, reading)}
+    cards = {record.title: record for record in records_at(titles, reading)}
 
     def beside(person: _Person, side: int) -> Line | None:
         line = next(iter(lines[person.line.index + side :][:1]), None)
         if person.role or not line or line in cards or not _may_be_role(line, cues):
             return None
-        card = cards[person.line]
+        card = cards[person.line].lines
         is_own = line in card and not 0 < line.level < (person.line.level or 4)
         is_caption = box_of(sorted((line, person.line), key=lambda x: x.index))
         is_loose = line in card or not (card[1:] and box_of(card))
@@ -188,7 +182,7 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
 
     side = -1 if votes(-1) > votes(1) else 1
     for person in people:
-        person.card = cards[person.line]
+        person.card, person.image = cards[person.line].lines, cards[person.line].image
         if role_line := beside(person, side):
             person.role, person.role_line = role_line.text, role_line
     return people
@@ -303,7 +297,9 @@ def _is_shown_elsewhere(person: _Person, peers: int, reading: Reading, cues: Lex
     if "imprint" in reading.topics or not (reading.topics or peers > 1):
         return False
     text = "".join(line.text for line in person.prose[:1])
-    if is_described or (is_about and is_whole and peers == 1 and cues.contains("singular", text)):
+    is_portrayed = person.image and has_phrase(fold(person.image.alt), fold(person.name))
+    is_self = peers == 1 and (is_portrayed or cues.contains("singular", text))
+    if is_described or (is_about and is_whole and is_self):
         return True
     if peers == 1 and reading.topics & {"about", "contact"}:
         return _has_role(person, cues)
@@ -423,13 +419,22 @@ def _sole_practitioner(site: Site) -> Iterator[Fact]:
         headings = [line.text for line in home.lines if line.level == 1][:1]
         owners = (_COPYRIGHT_OWNER.search(line.text) for line in home.lines if says_i)
         notices = [found[1] for found in owners if found]
+        legal = [x for page in site.about("imprint", "contact") for x in page.content[:12]]
+        alone = {line.text for line in legal if line.words <= 5}
         for text in (home.site_name, home.title, *headings, *notices):
             for start, end in find_names(text, cues):
                 name = text[start:end]
                 parts = _SEPARATOR.split(f"{text[:start]}, {text[end:]}")
                 role = next((x.strip() for x in parts if _is_role(x, cues, 3)), "")
-                if says_i or role or cues.pattern("honorific").match(name):
+                is_liable = name in alone and text != name
+                if says_i or role or is_liable or cues.pattern("honorific").match(name):
                     yield Fact(Kind.PERSON, role, name, evidence=home.cite(name, role))
+                    return
+        # One who says "I" is the first person whom the legal notice or contact page names.
+        for page in site.about("imprint", "contact") if says_i else ():
+            for person in _people_in(page, cues)[:1]:
+                if person.line in legal and is_known_name(person.name, cues):
+                    yield Fact(Kind.PERSON, subject=person.name, evidence=page.cite(person.line))
                     return
 
 

@@ -1,4 +1,7 @@
-"""Sections that no title names: the menu's anchor leads to them, or their markup names them."""
+"""Finds a page's sections and the items that they list, and tells what part a line plays.
+
+A section is found by its title, by a link that leads to it, or by its class or id.
+"""
 
 import re
 from collections import defaultdict
@@ -6,9 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.records import records_at
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.html.hints import hints_of, topics_of_names
-from kbcrawler.html.layout import Box, Line, cards
+from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold
 
@@ -21,6 +25,8 @@ _MOST_REMATCHED = 20
 _LEAD_IN, _GAP = 5, 14
 _HEADING_SLACK = 3
 _LEAD_WORDS = 6
+# A section that markup names is cut to this many lines, and a page has this many at most.
+_MOST_LINES, _MOST_SECTIONS = 400, 6
 _PLAIN = Box("p")
 _TESTIMONIAL = re.compile(r"testim|(?<!p)review|otzyv|bewertung|(?:^|[\s_-])quote(?![\w-])")
 
@@ -38,21 +44,23 @@ class Item:
 
 
 def unbulleted(text: str) -> str:
+    """Return the text without a typed bullet."""
     return _BULLET.sub("", text).strip()
 
 
 def is_listed(line: Line) -> bool:
+    """Tell whether a line is a list's item, by its markup or a typed bullet."""
     return (line.role == "li" and line.box.tag in ("li", "p")) or bool(_BULLET.match(line.text))
 
 
 def is_excluded(line: Line) -> bool:
-    """A feature that a plan lists in order to say that it lacks it."""
+    """Tell whether a plan lists this feature in order to say that it lacks it."""
     own = (box for box in line.box.lineage() if box.end - box.start == 1)
     return line.text[0] in _CROSSES or line.text[-1] in _CROSSES or any(x.crossed for x in own)
 
 
 def is_action(line: Line, cues: Lexicon) -> bool:
-    """A button or a link that tells the visitor what to do."""
+    """Tell whether a line is a button or a call to action."""
     if line.role in ("button", "label") or hints_of(line.box.names).button:
         return True
     if line.is_link and not line.is_title and all(link.is_button for link in line.links):
@@ -61,6 +69,7 @@ def is_action(line: Line, cues: Lexicon) -> bool:
 
 
 def is_testimonial(line: Line) -> bool:
+    """Tell whether a line is a quotation, or stands in a review."""
     boxes = (box for box in line.box.lineage() if box.end - box.start < 60)
     return line.text[0] in '"“„' or any(
         box.tag == "blockquote" or _TESTIMONIAL.search(box.names) for box in boxes
@@ -68,7 +77,7 @@ def is_testimonial(line: Line) -> bool:
 
 
 def is_statement(line: Line, cues: Lexicon) -> bool:
-    """Prose that the company says of itself or its work, whole and worth repeating."""
+    """Tell whether a line is whole sentences that the company says of itself or its work."""
     return (
         line.is_prose
         and not line.text.endswith(("..", "…", "?", ":", ",", "…]"))
@@ -90,7 +99,7 @@ def _ends(title: Line, line: Line) -> bool:
 
 
 def section_of(title: Line, lines: list[Line]) -> list[Line]:
-    """The lines under a title. A small label above a heading stands for that heading."""
+    """Return the lines under a title. A small label above a heading stands for that heading."""
     rest = lines[title.index + 1 : title.index + 1 + _SECTION_LINES]
     first = next((n for n, line in enumerate(rest[:3]) if _ends(title, line)), None)
     if first is not None and (grid := _grid(title, rest[first], lines)):
@@ -132,7 +141,7 @@ def _boxed(title: Line, lines: list[Line]) -> list[Line] | None:
 
 
 def titled(reading: Reading, cue: str, cues: Lexicon) -> Iterator[tuple[Line, list[Line]]]:
-    """Each short line of the content that has the cue, with the lines under it."""
+    """Yield each title that has a word of the list `cue`, with the lines under it."""
     for line in reading.titles:
         if cues.contains(cue, line.text):
             yield line, section_of(line, reading.lines)
@@ -183,7 +192,7 @@ def _led(section: list[Line]) -> list[Item]:
 
 
 def items(section: list[Line], reading: Reading, cues: Lexicon, least: int = 2) -> list[Item]:
-    """The section's run of short lines in one style. Titles win over plain lines."""
+    """Return a section's first run of short lines in one style. Titles win over plain lines."""
     styles: dict[object, list[Line]] = defaultdict(list)
     for line in section:
         if _may_be_item(line, cues):
@@ -209,9 +218,9 @@ def items(section: list[Line], reading: Reading, cues: Lexicon, least: int = 2) 
     )
     end = section[-1].index
     found: dict[str, Item] = {}
-    for title, card in zip(titles, cards(titles, reading.lines), strict=True):
-        body = [line for line in card if title.index < line.index <= end]
-        found.setdefault(fold(title.text), Item(title, body))
+    for record in records_at(titles, reading):
+        body = [line for line in record.body if line.index <= end]
+        found.setdefault(fold(record.title.text), Item(record.title, body))
     return _rematched(list(found.values()))
 
 
@@ -242,16 +251,12 @@ def _share(name: str, text: str) -> float:
     return sum(shared) / max(1, len(wanted))
 
 
-_MOST_LINES = 400
-_MOST_SECTIONS = 6
-
-
 def _own(lines: list[Line]) -> list[Line]:
     return [line for line in lines[:_MOST_LINES] if line.box.zone == "main"]
 
 
 def anchored(reading: Reading, topic: str, cues: Lexicon) -> Iterator[list[Line]]:
-    """Where links such as "Services" lead on the page itself."""
+    """Yield the sections of a page that its own links, such as "Services", lead to."""
     links = (
         x for x in reading.links[:500] if "#" in x.href and topic in company_topics(x.text, cues)
     )
@@ -266,7 +271,7 @@ def anchored(reading: Reading, topic: str, cues: Lexicon) -> Iterator[list[Line]
 
 
 def classed(reading: Reading, topic: str) -> Iterator[list[Line]]:
-    """An element such as id="team", or a row of cards such as class="team-member"."""
+    """Yield the sections that markup names: id="team", or a row of class="team-member"."""
     spans: list[list[int]] = []
     for box in reading.marked:
         is_wrapper = box.end - box.start > 0.9 * len(reading.lines)
@@ -279,4 +284,5 @@ def classed(reading: Reading, topic: str) -> Iterator[list[Line]]:
 
 
 def marked(reading: Reading, topic: str, cues: Lexicon) -> list[list[Line]]:
+    """Return the sections on a topic that a link or a class points out."""
     return [lines for lines in (*anchored(reading, topic, cues), *classed(reading, topic)) if lines]

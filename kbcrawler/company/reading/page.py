@@ -64,27 +64,28 @@ class Reading:
 
     @cached_property
     def content(self) -> list[Line]:
-        """The lines that are the page's own, not the site's template."""
+        """Return the lines that are the page's own, not the site's template."""
         return [x for x in self.visible if x.box.zone == "main" and not x.repeated]
 
     @cached_property
     def marked(self) -> list[Box]:
-        """The boxes whose names give a topic."""
+        """Return the boxes whose names give a topic."""
         named = (box for box in self.boxes if box.names and box.tag not in ("body", "main"))
         return [box for box in named if topics_of_names(box.names)]
 
     @cached_property
     def titles(self) -> list[Line]:
+        """Return the lines that could be the title of a section."""
         return [line for line in self.content if line.may_title_section]
 
     @cached_property
     def visible(self) -> list[Line]:
-        """Without the hidden lines, unless a script is to show nearly the whole page."""
+        """Return the lines that are not hidden, or all if a script is to show most of the page."""
         shown = [line for line in self.lines if not line.box.hidden]
         return shown if 5 * len(shown) > len(self.lines) else self.lines
 
     def cite(self, *quoted: Line | str) -> tuple[Evidence, ...]:
-        """Lines that follow each other make one quote."""
+        """Quote lines or texts of this page. Lines that follow each other make one quote."""
         quotes: list[str] = []
         last = -2
         for item in quoted:
@@ -98,6 +99,7 @@ class Reading:
         return tuple(Evidence(self.url, quote) for quote in dict.fromkeys(quotes) if quote)
 
     def typed(self, *types: str) -> list[Node]:
+        """Return the JSON-LD objects of these types."""
         return [node for node in self.nodes if set(types) & set(strings(node.get("@type")))]
 
     def texts(self) -> Iterator[str]:
@@ -114,7 +116,7 @@ class Reading:
 
 
 def strings(value: object) -> list[str]:
-    """A JSON-LD value's texts, whether it is one or a list."""
+    """Return a JSON-LD value's texts, whether it is one or a list."""
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, str) and item]
 

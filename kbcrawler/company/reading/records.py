@@ -1,23 +1,20 @@
 """Finds the repeated records of a page: cards, rows, list items, accordions and runs of lines.
 
 Lines that are marked up alike are the titles of a group's records. Nothing here reads words, so
-it works in any language. The finders decide what a group is from its `signs` and its heading.
+it works in any language. The finders decide what a group is from its records and heading.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
-from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.page import Reading
 from kbcrawler.html.layout import Box, Image, Line, Link, cards
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question
 
 # A dish or a question can be this long. Anything longer is a paragraph.
@@ -29,17 +26,6 @@ _HEADING_REACH = 300
 _NOT_A_PAGE = ("#", "tel:", "mailto:", "javascript:")
 
 _Placed = TypeVar("_Placed", Link, Image)
-
-
-class Sign(Enum):
-    """What most records of a group have."""
-
-    SUM = auto()  # a sum of money
-    QUESTION = auto()  # a title that ends in a question mark
-    IMAGE = auto()
-    LINK = auto()  # a link of its own, to another page
-    IN_MENU = auto()  # a title that is also an entry of the menu
-    TEXT = auto()  # a sentence below the title
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,37 +49,9 @@ class Group:
 
     records: list[Record]
     heading: Line | None
-    reading: Reading
-
-    def share(self, test: Callable[[Record], object]) -> float:
-        """Return the share of the records that pass a test."""
-        return sum(bool(test(record)) for record in self.records) / len(self.records)
-
-    @cached_property
-    def signs(self) -> frozenset[Sign]:
-        """Return the signs that more than half of the records show."""
-        menu = {fold(x.text) for x in self.reading.links if x.box.zone == "menu"}
-        targets = {x.link.href: x for x in self.records if x.link}
-        own_links = set(targets.values())
-        tests: dict[Sign, Callable[[Record], object]] = {
-            Sign.SUM: lambda x: any(price_sums(line.text) for line in x.lines),
-            Sign.QUESTION: lambda x: is_question(x.title.text.rstrip(" +")),
-            Sign.IMAGE: lambda x: x.image,
-            Sign.LINK: lambda x: x in own_links,
-            Sign.IN_MENU: lambda x: fold(x.title.text) in menu,
-            Sign.TEXT: lambda x: any(line.is_prose for line in x.body),
-        }
-        return frozenset(sign for sign, test in tests.items() if self.share(test) > 0.5)
-
-    @cached_property
-    def schema_types(self) -> frozenset[str]:
-        """Return the JSON-LD types, such as "Person", of the objects that the titles name."""
-        titles = {fold(record.title.text) for record in self.records}
-        named = (x for x in self.reading.nodes if titles & set(map(fold, strings(x.get("name")))))
-        return frozenset(kind for node in named for kind in strings(node.get("@type")))
 
 
-_GROUPS: WeakKeyDictionary[Reading, list[tuple[list[Record], Line | None]]] = WeakKeyDictionary()
+_GROUPS: WeakKeyDictionary[Reading, list[Group]] = WeakKeyDictionary()
 
 
 def find_groups(reading: Reading) -> list[Group]:
@@ -103,14 +61,14 @@ def find_groups(reading: Reading) -> list[Group]:
     """
     if reading not in _GROUPS:
         _GROUPS[reading] = _detect(reading)
-    return [Group(records, heading, reading) for records, heading in _GROUPS[reading]]
+    return _GROUPS[reading]
 
 
 def groups_in(section: Iterable[Line], reading: Reading) -> list[Group]:
     """Find the groups among some of a page's lines, such as those under one title."""
     inside = set(section)
     parts = (([x for x in g.records if x.title in inside], g) for g in find_groups(reading))
-    return [Group(records, group.heading, reading) for records, group in parts if records[1:]]
+    return [Group(records, group.heading) for records, group in parts if records[1:]]
 
 
 def records_at(titles: list[Line], reading: Reading) -> list[Record]:
@@ -128,16 +86,6 @@ def records_at(titles: list[Line], reading: Reading) -> list[Record]:
         link = next((x for x in links if not x.href.startswith(_NOT_A_PAGE)), None)
         found.append(Record(title, lines, link, next(_within(reading.images, lines, box), None)))
     return found
-
-
-def page_record(reading: Reading) -> Record | None:
-    """Return a whole page as one record, for sibling pages. Its title is its highest heading."""
-    headings = [line for line in reading.content if line.level and line.is_title]
-    if not headings:
-        return None
-    title = min(headings, key=lambda line: line.level)
-    images = (x for x in reading.images if x.box.zone == "main" and x.index >= title.index)
-    return Record(title, reading.content, None, next(images, None))
 
 
 def box_of(lines: list[Line]) -> Box | None:
@@ -208,7 +156,7 @@ def _first_in_boxes(run: list[Line]) -> list[Line]:
     return firsts if is_card and len(firsts) > 2 else run
 
 
-def _detect(reading: Reading) -> list[tuple[list[Record], Line | None]]:
+def _detect(reading: Reading) -> list[Group]:
     candidates = [x for x in reading.lines if x.box.zone == "main" and _may_be_title(x)]
     runs = map(_first_in_boxes, _runs(candidates))
     holder: dict[Line, Record] = {}
@@ -222,7 +170,7 @@ def _detect(reading: Reading) -> list[tuple[list[Record], Line | None]]:
         holder |= {line: record for record in groups[-1] for line in record.lines}
     titled = {record.title: record for records in groups for record in records}
     groups.sort(key=lambda records: records[0].title.index)
-    return [(records, _heading(records[0], titled, reading)) for records in groups]
+    return [Group(records, _heading(records[0], titled, reading)) for records in groups]
 
 
 def _heading(first: Record, titled: dict[Line, Record], reading: Reading) -> Line | None:
