@@ -91,7 +91,7 @@ PEOPLE = {
         {"Dra. Helena Prado": "Nutricionista"},
     ),
     "a portrait on the about page": (
-        ("en", "/about", "<div><img alt='Elena Conti' src=e.jpg><h2>Elena Conti</h2>Ceramics</div>"),
+        ("en", "/about", "<img alt='Elena Conti' src=e.jpg><h2>Elena Conti</h2>Ceramics"),
         {"Elena Conti": "Ceramics"},
     ),
     "a school's patron": (
