@@ -18,7 +18,7 @@ from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.owner import with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import UNCONFIRMED
-from kbcrawler.company.sources import Sources
+from kbcrawler.company.sources import Sources, is_pointer
 from kbcrawler.company.verify import unsupported
 from kbcrawler.content.blocks import Block, CleanPage, ExtractedPage, Selectors, to_markdown
 from kbcrawler.content.chrome import under_heading
@@ -153,7 +153,7 @@ def find_before_refining(version: Unrefined, selectors: Selectors) -> Found:
     unwritten: dict[str, list[Fact]] = defaultdict(list)
     for fact in merge(with_owner_facts(sound, version.corrections.facts))[0]:
         page = version.page(fact.source)
-        is_new = fact.origin is Origin.SITE and identity(fact) not in in_text
+        is_new = fact.origin is Origin.SITE and not (is_pointer(fact) or identity(fact) in in_text)
         is_new &= page is not None and page.media_type == HTML  # a file has no markup
         # A page that only lists others does not get its teasers back.
         if page and is_new and (page.text is not None or _speaks_for_itself(fact)):

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import CONFIRMED, Fact, Kind
 from kbcrawler.company.llm.passages import Passage, shown_text, split, with_guesses
 from kbcrawler.company.llm.replies import KINDS, Answer, Replies, Reply, Statement, instructions
 from kbcrawler.content.prompt_injection import without_orders
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
+from kbcrawler.store.database import now
 from kbcrawler.text.tokens import count_tokens
 
 # A model lists a longer text's facts less thoroughly, however large its context.
@@ -35,7 +36,8 @@ def request_size(context_tokens: int) -> int:
 
 def _shown(guess: Fact) -> dict[str, str]:
     """A guess as the model gets it. The page has its full text."""
-    texts = (without_orders(text)[:_GUESS_CHARACTERS] for text in guess.texts)
+    texts = (without_orders(text) for text in guess.texts)
+    texts = (text[:_GUESS_CHARACTERS] + "…" * (len(text) > _GUESS_CHARACTERS) for text in texts)
     named = zip(("group", "name", "text", "detail"), texts, strict=True)
     return {"kind": guess.kind} | {name: text for name, text in named if text}
 
@@ -50,7 +52,7 @@ class Reader:
 
     def __init__(self, model: LanguageModel, replies: Replies, company: str) -> None:
         self._model, self._replies, self._company = model, replies, company
-        # Those that the model itself has named, so that it keeps to one name for each.
+        # Those that the model itself has named or confirmed, so that it keeps to one name for each.
         self._services: dict[str, None] = {}
         self._size = request_size(model.settings.context_tokens)
         self._failures = 0
@@ -122,7 +124,12 @@ class Reader:
             for n, p in enumerate(batch, 1)
         ]
         services = list(filter(without_orders, self._services))[:_MOST_SERVICES]
-        data = {"company": without_orders(self._company), "services": services, "pages": pages}
+        data = {
+            "today": now()[:10],
+            "company": without_orders(self._company),
+            "services": services,
+            "pages": pages,
+        }
         self._failures += 1
         reply = self._model.ask(instructions(), json.dumps(data, ensure_ascii=False), Reply)
         if reply.facts and not any(s.kind.strip().lower() in KINDS for s in reply.facts):
@@ -138,4 +145,6 @@ class Reader:
                 self._services.setdefault(statement.name[:80])
         by_number = {key.lower().removeprefix("g"): x for key, x in reply.verdicts().items()}
         verdicts = {guess: by_number.get(str(n), "") for guess, n in numbers.items()}
+        confirmed = (guess for guess, verdict in verdicts.items() if verdict == CONFIRMED)
+        self._services |= {x.subject[:80]: None for x in confirmed if x.kind is Kind.SERVICE}
         return [(statements, verdicts) for statements in found.values()]

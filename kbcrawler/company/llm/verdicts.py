@@ -15,6 +15,7 @@ _REASONS = {
     "not_theirs": "it is about someone else",
     "sample": "it is a theme's sample text or an error message",
     "outdated": "it no longer holds",
+    "duplicate": "it repeats another fact",
     "garbled": "it is cut off or put together wrongly",
 }
 _REJECTED = "rejected by the model"
