@@ -33,7 +33,8 @@ _TOKEN = re.compile(
     | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}})?  # a house number
         (?:(?:\ ?[-–]\ ?|/)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
     | (?P<U>\([A-Z]{{2}}\) | [A-Z]{{1,4}}\d+\b)  # an Italian province, or a block such as B2
-    | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?(?:\.(?<!\w{{5}}\.))?)
+    | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?
+        (?:\.(?:(?<!\w{{5}}\.)|(?=\ ?\d|,)))?)  # with the full stop of an abbreviation
     | (?P<c>,|(?<=\d)\.) | (?P<d>[-–—/]) | (?P<b>[|·•]) | (?P<n>\n) | (?P<o>\() | (?P<e>\))
     | \S  # x too: anything that no address has
     """,
@@ -53,10 +54,10 @@ _BARE_STREET = f"(?:[NF]{_NAME}|{_NAME}c?U?N)"
 # "Kiln Farm, Nether Stowey", which has no street.
 _PLACES = f"(?<![^nbx]){_NAME}(?:c{_NAME}){{1,3}}"
 # What may stand before the postcode: a floor, a district, the town.
-_MIDDLE = f"(?:{_GAP}(?:[WUNK]|j{{1,2}}[WN]|U[FY]|oW{{1,3}}e)){{0,12}}?"
+_MIDDLE = f"(?:{_GAP}(?:[WUNK]|j{{1,2}}[WN]|[Uwj][NFY]|oW{{1,3}}e)){{0,12}}?"
 _SHORT_MIDDLE = f"(?:c?U[NW]?){{0,2}}(?:[cn]{_NAME}){{0,2}}?"
 _TOWN = f"[cd]?(?:K?{_NAME}|K)(?!N)"
-_POSTCODE = f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?<!j)Fn?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F)"
+_POSTCODE = f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?<!j)F(?![nWc]{{1,6}}Z)n?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F)"
 # Other parts of the same line: a house's name before, and a floor or the country after.
 _BEFORE = "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?))?"
 _AFTER = f"(?:c?(?:U[NFW]?|NU)|[cd]N(?![wjW])|[cd]U?{_NAME}U?(?![wjWN])){{0,6}}"

@@ -28,6 +28,7 @@ de Larch GmbH · ‹Große Bleiche 4 · 55116 Mainz› · Tel. 06131 470291
 de Praxis Dr. Lerch¶‹Bachgasse 1¶2013 Lerchendorf›¶Anfahrt
 de ‹Am Alten Markt 3a, D-01067 Dresden›
 de ‹Karl-Marx-Str. 79 - 81¶12043 Berlin›
+de ‹Lindenauenstr. 3,¶82467 Garmisch-Partenkirchen›
 de ‹Seestrasse 5, 8002 Zürich›
 de Amtsgericht Köln HRB 12345 Geschäftsführer
 fr ‹41 bis rue des Lilas¶75011 Paris›¶Tél. 01 42 68 53 00
@@ -49,6 +50,8 @@ en ‹18 Alder Road, #05-01, Singapore 048581›
 de ‹Hauptstraße 5 a¶79098 Freiburg im Breisgau›
 de ‹Straße des 17. Juni 135, 10623 Berlin›
 de ‹Lindenweg 4 | 50667 Köln›
+fr ‹380 rue des Pins, porte 2200¶Montréal, QC, H1X 1S9›
+fr ‹380 rue des Pins, bureau 2200¶Montréal, QC, H1X 1S9›
 fr ‹ZA des Pins, 4 impasse du Lac¶74 000 Annecy›
 fr ‹1200, boul. René-Lévesque Ouest, Montréal (Québec) H3B 4W8›
 fr ‹Place du Marché¶24200 Sarlat-la-Canéda›

@@ -35,7 +35,7 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     found = (
         [fact for fact in shown if numbers(fact.value)]
         or _real(site, (fact for place in places for fact in _structured(place)))
-        or _real(site, (fact for place in fallback for fact in _by_shape(place, site.cues)))[:1]
+        or next(filter(None, (_real(site, _by_shape(x, site.cues)) for x in fallback)), [])
         or shown[:1]
     )
     distinct: list[Fact] = []

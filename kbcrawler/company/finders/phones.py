@@ -8,7 +8,13 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.places import Place, branch_of, fallback_places, is_label
+from kbcrawler.company.finders.places import (
+    Place,
+    branch_of,
+    fallback_places,
+    heading_of_card,
+    is_label,
+)
 from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
@@ -20,6 +26,8 @@ from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.normalize import CAPITAL, digits, fold
 
 MAX_PHONES = 12
+# One number may stand under so many headings, in the footer and on the contact page.
+_MOST_WITHOUT_BRANCHES = 2
 # A long legal note may give an insurer's number, or a helpline's.
 _SMALL_PRINT_WORDS = 40
 # What themes ship with, and what may be either made up or merely memorable.
@@ -66,6 +74,7 @@ class _Seen:
     reading: Reading
     quote: str
     rank: Rank
+    heading: str = ""
 
     @property
     def key(self) -> str:
@@ -166,6 +175,8 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
         if seen.key not in same:
             site.sources.leave_out(seen.fact, "a theme's sample text")
     facts = []
+    if len({seen.heading for seen in real} - {""}) > _MOST_WITHOUT_BRANCHES:
+        same = {key: [replace(x, label=x.label or x.heading) for x in same[key]] for key in same}
     for forms in list(same.values())[:MAX_PHONES]:
         seen = min(forms, key=lambda seen: "+" not in seen.written)
         labelled = next((other for other in forms if other.label), seen)
@@ -236,7 +247,7 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             is_plain = is_label(name, cues) and not cues.contains("mobile", name)
             if is_call or is_plain or re.search(r"[@?!\d]", name):
                 name = branch_of(line, reading, countries.addresses)
-            yield replace(seen, label=name)
+            yield replace(seen, label=name, heading=heading_of_card(line, reading, cues))
 
 
 def _is_phone(written: str, line: Line, countries: _Countries) -> bool:

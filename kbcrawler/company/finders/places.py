@@ -44,6 +44,15 @@ def is_label(text: str, cues: Lexicon) -> bool:
     return not text
 
 
+def heading_of_card(line: Line, reading: Reading, cues: Lexicon) -> str:
+    """Return the heading above a line if an address stands between them, as on a branch's card."""
+    above = reading.lines[max(0, line.index - _BRANCH_LINES) : line.index]
+    title = next((x for x in reversed(above) if x.is_title and not is_label(x.text, cues)), None)
+    card = reading.lines[title.index + 1 : line.index] if title else []
+    has_address = find_postal_addresses("\n".join(x.text for x in card), cues)
+    return title.text if title and has_address and not any(x.is_prose for x in card) else ""
+
+
 def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
     """Return the name of the branch whose contacts the line is among, if there are branches."""
     names = {fact.subject for fact in addresses}
