@@ -57,7 +57,11 @@ _PLACES = f"(?<![^nbx]){_NAME}(?:c{_NAME}){{1,3}}"
 _MIDDLE = f"(?:{_GAP}(?:[WUNK]|j{{1,2}}[WN]|[Uwj][NFY]|oW{{1,3}}e)){{0,12}}?"
 _SHORT_MIDDLE = f"(?:c?U[NW]?){{0,2}}(?:[cn]{_NAME}){{0,2}}?"
 _TOWN = f"[cd]?(?:K?{_NAME}|K)(?!N)"
-_POSTCODE = f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?<!j)F(?![nWc]{{1,6}}Z)n?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F)"
+# A plain number is the postcode only if no surer one follows.
+_POSTCODE = (
+    f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?![cd]?F[nWc]{{1,6}}Z)"
+    f"(?:(?<!j)Fn?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F))"
+)
 # Other parts of the same line: a house's name before, and a floor or the country after.
 _BEFORE = "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?))?"
 _AFTER = f"(?:c?(?:U[NFW]?|NU)|[cd]N(?![wjW])|[cd]U?{_NAME}U?(?![wjWN])){{0,6}}"
