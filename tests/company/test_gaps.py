@@ -51,6 +51,8 @@ def test_a_quotation_does_not_bring_back_what_the_owner_took_out(tmp_path):
     [
         ("Pricing", "<p>The fee for a first visit came to £45 all told.</p>", "> The fee for"),
         ("Pricing", "<p>One hedge last spring came to £450 all told.</p>", NONE_FOUND),
+        ("Pricing", "<p>First visit: 130.46 + tax</p>", NONE_FOUND),
+        ("Pricing", "<p>Open 9.00 - 17.30</p>", placeholder(Section.PRICING)),
         ("Pricing", "<a href='https://booking.example/'>Prices</a>", NONE_FOUND),
         ("Team", "<p>Ask for Oona Pell, who is the gardener on duty.</p>", "> Ask for Oona Pell"),
         ("Team", "<h3>Oona Pell</h3>", NONE_FOUND),

@@ -122,6 +122,11 @@ def test_a_price_keeps_its_from_and_a_theme_its_sample_people(write, model):
             "Das Unternehmen fertigt Treppen aus Eiche für Altbauten in Kassel.",
         ),
         (
+            "pt",
+            "Abrimos a oficina de escadas de carvalho a visitas: sábado, em Braga.",
+            "A oficina de escadas de carvalho abre a visitas no sábado, em Braga.",
+        ),
+        (
             "ru",
             "Мы изготавливаем лестницы из дуба для старых домов в Твери и даём гарантию.",
             "Компания занимается изготовлением лестниц из дуба для старых домов в Твери.",

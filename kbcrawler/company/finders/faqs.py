@@ -386,12 +386,12 @@ def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
 
 
 def _is_article(reading: Reading, site: Site, names: dict[str, str]) -> bool:
-    """A post or a case study. Its questions are about its own subject, not about the company."""
+    """A post, a case study or a job page. Its questions are not those of a customer."""
     if reading.url in names or reading.from_owner or reading.topics & _GENERAL_TOPICS:
         return False
     is_case = any(site.is_name_of(x, y) for y in segments(reading.url)[:-1] for x in _CASE_TOPICS)
     is_typed = reading.typed(*_ARTICLE_TYPES) and not site.is_in_menu(reading.page)
-    return "post" in reading.topics or is_case or bool(is_typed)
+    return bool(reading.topics & {"post", "careers"} or is_case or is_typed)
 
 
 def find_faqs(site: Site, names: dict[str, str]) -> list[Fact]:

@@ -32,7 +32,7 @@ from kbcrawler.store.versions import Page
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, fold, has_phrase, strip_accents
+from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, digits, fold, has_phrase, strip_accents
 from kbcrawler.text.sentences import opening
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
@@ -49,6 +49,8 @@ _MOST_LINES = 500
 # A name's role, or a sum's item, is on a line of at most this many words beside it.
 _LABEL_WORDS = 10
 _CAPITALISED_PAIR = re.compile(rf"(?<![\w'’-])(?=({CAPITAL}[\w'’-]+ {CAPITAL}[\w'’-]+))")
+# Up to 24 it could be a time of day.
+_SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
 # Each section's topics of pages, and the word lists of its titles.
 _TOPICS = {
     Section.OVERVIEW: (("about",), ()),
@@ -179,6 +181,7 @@ def _mentions(site: Site, section: Section) -> Iterator[Fact]:
         for reading in site.about("home", "about"):
             if lines := [line for line in reading.content if is_statement(line, site.cues)]:
                 yield _excerpt(site, section, reading, "", lines)
+                return
         for reading in site.pages[1:]:
             if not reading.topics:
                 yield _hint(section, reading, site.name_of(reading), "may say what is offered")
@@ -194,6 +197,16 @@ def _markup(site: Site, section: Section) -> Iterator[Fact]:
             yield _hint(section, home, lines[0].text, "is marked up as being on this topic")
 
 
+def _has_sum(site: Site, text: str) -> bool:
+    """With no currency, it takes a figure with cents, or one in a short line on a price."""
+    if price_sums(text):
+        return True
+    if _SUM_WITH_CENTS.search(text):
+        return True
+    is_short = word_count(text) <= _LABEL_WORDS
+    return is_short and bool(digits(text)) and site.cues.contains("charges", text)
+
+
 def _sums(site: Site) -> Iterator[Fact]:
     """Each page's sums, after their items' names. With no word of price they are only a hint."""
     cues = site.cues
@@ -204,7 +217,7 @@ def _sums(site: Site) -> Iterator[Fact]:
         for line in reading.content[:_MOST_LINES]:
             heading = line.text if line.level else heading
             is_short = word_count(line.text) <= _LABEL_WORDS
-            if not price_sums(line.text):
+            if not _has_sum(site, line.text):
                 label = [line] * is_short if any(map(str.isalpha, line.text)) else label
             elif line.role != "label" and not cues.contains("not_price", f"{heading} {line.text}"):
                 lines += [*label * is_short, line]

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.llm.passages import shown_text
 from kbcrawler.company.sources import Sources
 from kbcrawler.text.contacts import EMAIL
-from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, lexicon_for
+from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, Lexicon, lexicon_for
 from kbcrawler.text.money import money_pattern
 from kbcrawler.text.normalize import fold, has_phrase, numbers
 from kbcrawler.text.sentences import sentences
@@ -44,7 +45,7 @@ def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
         return "name not in its quote"
     if not all(_is_said(text, quoted) for text in texts):
         return "says more than its quote"
-    lexicon = lexicon_for(page.language if page else None)
+    lexicon = _own_words(lexicon_for(page.language if page else None))
     headings = fold(fact.subject), fold(fact.group)
     if _reverses(stated, [q for q in quotes if q not in headings] or quotes, shown, lexicon):
         return "contradicts its quote"
@@ -53,6 +54,16 @@ def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
     if fact.kind in (Kind.PRICE, Kind.PERSON) and not _stand_together(fact, folded):
         return "belongs to another name"
     return None
+
+
+@cache
+def _own_words(lexicon: Lexicon) -> Lexicon:
+    """A language's lists without the English ones: "no" is "in the" in Portuguese."""
+    if lexicon.language == ENGLISH:
+        return lexicon
+    own, english = lexicon.files
+    lists = dict.fromkeys(english.lists, "") | own.lists
+    return Lexicon(ENGLISH, {ENGLISH: replace(own, lists=lists)})
 
 
 @lru_cache(8)
