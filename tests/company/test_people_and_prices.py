@@ -1,6 +1,7 @@
 """People and prices in several languages, and what only looks like them."""
 
 import json
+import random
 
 import pytest
 
@@ -93,6 +94,14 @@ PEOPLE = {
     "a portrait on the about page": (
         ("en", "/about", "<img alt='Elena Conti' src=e.jpg><h2>Elena Conti</h2>Ceramics"),
         {"Elena Conti": "Ceramics"},
+    ),
+    "a rare name that is introduced": (
+        ("nl", "/over-mij", "<p>Mijn naam is Wendelmoet Giel. Ik werk al jaren met kinderen.</p>"),
+        {"Wendelmoet Giel": ""},
+    ),
+    "a trade after the name": (
+        ("en", "/", "<p>I teach pottery to adults in my shed.</p>" * 2, "Helen Ward Pottery"),
+        {"Helen Ward": ""},
     ),
     "a school's patron": (
         ("fr", "/", "<p>Nous accueillons 300 élèves.</p>", "Lycée Victor Hugo"),
@@ -187,6 +196,10 @@ PRICES = {
         ("nl", "/tarieven", each(CARD, "Knippen|Prijs: € 25,-", "Verven|Prijs: € 60,-")),
         [("", "Knippen", "Prijs: € 25,-"), ("", "Verven", "Prijs: € 60,-")],
     ),
+    "a label and no currency": (
+        ("fr", "/services", CARD.format("Hypnose", "Tarif : 95,50 + tx")),
+        [("", "Hypnose", "Tarif : 95,50 + tx")],
+    ),
     "a plan called Budget": (
         ("en", "/prices", each(CARD, "Budget|$5", "Plus|$9", "Max|$20")),
         [("", "Budget", "$5"), ("", "Plus", "$9"), ("", "Max", "$20")],
@@ -223,3 +236,17 @@ def test_a_struck_price_is_dropped_with_its_quote(tmp_path):
     [dropped] = json.loads(found.built.facts_json)["dropped"]
     assert dropped["reason"] == "a struck-out price"
     assert [x["quote"] for x in dropped["evidence"]] == ["£99"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mix_of_names_sums_and_marks_is_read_without_a_fault(tmp_path, seed):
+    pieces = (
+        "Dr.|Ann|Lee|van|Owner|Meet|院長|山田|€5|12|9.50|$|from|Price|:|,|(|)|–|/|…|©|DDS|.|and"
+    )
+    tags = ["<p>{}</p>", "<h3>{}</h3>", "<li>{}", "<div><b>{}</b>", "</div>{}<br>", "<td>{}"]
+    tags += ["<table><tr><td>{}", "</table>{}"]
+    pick = random.Random(seed)
+    texts = (pick.choices(pieces.split("|"), k=pick.randint(1, 6)) for _ in range(300))
+    body = "".join(pick.choice(tags).format(" ".join(text)) for text in texts)
+    found = build(tmp_path, "en", "/team" if seed % 2 else "/prices", body)
+    assert all(fact["subject"] for fact in found.facts("person") + found.facts("price"))

@@ -79,7 +79,11 @@ def is_known_name(name: str, cues: Lexicon) -> bool:
 
 
 def find_names(text: str, cues: Lexicon, company: str = "") -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each name in running text that is known or is the company's."""
+    """Yield the start and end of each name in running text.
+
+    It must be a known name, the company's own, or follow words such as "founded by".
+    """
+    introduced = {found.end() for found in cues.pattern("introduces").finditer(text)}
     for run in _CAPITALISED_RUN.finditer(text):
         words = list(re.finditer(r"\S+", run[0])) if " " in run[0] else []
         spans = (
@@ -93,7 +97,7 @@ def find_names(text: str, cues: Lexicon, company: str = "") -> Iterator[tuple[in
             is_known = is_known_name(name, cues) or (
                 is_namesake(name, company) and cues.pattern("is_a").match(text, end + 1)
             )
-            if is_known and person_name(name, cues):
+            if (is_known or start in introduced) and person_name(name, cues):
                 yield start, end
                 break
 

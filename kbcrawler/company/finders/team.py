@@ -166,7 +166,7 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
     cards = {record.title: record for record in records_at(titles, reading)}
 
     def beside(person: _Person, side: int) -> Line | None:
-        line = next(iter(lines[person.line.index + side :][:1]), None)
+        line = lines[n] if 0 <= (n := person.line.index + side) < len(lines) else None
         if person.role or not line or line in cards or not _may_be_role(line, cues):
             return None
         card = cards[person.line].lines
@@ -263,12 +263,12 @@ def _staff(
     cues = site.cues
     row = [x for x in row if is_team or not any(has_money(line.text) for line in x.card[:4])]
     is_shown = _is_shown_in_team if is_team else _is_shown_elsewhere
-    family = [x for x in row if is_namesake(x.name, company) and is_known_name(x.name, cues)]
-    sure = [x for x in row if x in family or is_shown(x, len(row), reading, cues)]
+    family = {x for x in row if is_namesake(x.name, company) and is_known_name(x.name, cues)}
+    sure = family | {x for x in row if is_shown(x, len(row), reading, cues)}
     # A page on no known topic may cite an author or name a partner, but seldom several alike.
-    if not reading.topics and not sure[1:] and not (sure and site.is_in_menu(reading.page)):
-        return family
-    if len(sure) >= _PEER_SHARE * len(row) and (is_team or sure[1:]):
+    if not reading.topics and len(sure) < 2 and not (sure and site.is_in_menu(reading.page)):
+        return [x for x in row if x in family]
+    if len(sure) >= _PEER_SHARE * len(row) and (is_team or len(sure) > 1):
         return [x for x in row if x in sure or x.role or x.prose or is_known_name(x.name, cues)]
     with_roles = [x for x in row if x in sure or (is_team and cues.contains("role", x.role))]
     return with_roles if sure or with_roles[2:] else []
@@ -365,7 +365,8 @@ def _introduced(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
         for n, text in enumerate(sentences(line.text)):
             is_ours = cues.contains("we", text) or has_phrase(fold(text), fold(company))
             cue = cues.pattern("introduces").search(text)
-            last_end = cue.end() if cue and is_ours else -1
+            says_i = cues.contains("singular", text)
+            last_end = cue.end() if cue and (is_ours or says_i) else -1
             is_short = word_count(text) <= _SENTENCE_WORDS
             for start, end in find_names(text, cues, company) if is_short else ():
                 name, before, after = text[start:end], text[:start], text[end:]
@@ -414,6 +415,7 @@ def _sole_practitioner(site: Site) -> Iterator[Fact]:
     cues = site.cues
     for home in site.about("home"):
         prose = [x.text for page in site.about("home", "about") for x in page.content if x.is_prose]
+        words = set(re.findall(r"\w+", " ".join(prose)))
         singular = sum(cues.contains("singular", text) for text in prose)
         says_i = 2 * singular > max(1, sum(cues.contains("we", text) for text in prose))
         headings = [line.text for line in home.lines if line.level == 1][:1]
@@ -424,6 +426,9 @@ def _sole_practitioner(site: Site) -> Iterator[Fact]:
         for text in (home.site_name, home.title, *headings, *notices):
             for start, end in find_names(text, cues):
                 name = text[start:end]
+                # A word that the site also has in lower case is a trade: "Ann Lee Coaching".
+                while name.count(" ") > 1 and name.split()[-1].lower() in words:
+                    name = name.rpartition(" ")[0]
                 parts = _SEPARATOR.split(f"{text[:start]}, {text[end:]}")
                 role = next((x.strip() for x in parts if _is_role(x, cues, 3)), "")
                 is_liable = name in alone and text != name

@@ -29,6 +29,7 @@ _MENU_LINES = 5
 _ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )"
 _DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
 _NUMBER_AT_END = re.compile(_ALONE + r"[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
+_AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_OFFERS = re.compile(rf"(?: [/|•·–]|[;,]|^) (?={CAPITAL})|[／、]")
 _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
 _LEADER = " .…:：|_·–—-"
@@ -74,7 +75,9 @@ class OfferReader:
 
     def read(self) -> list[Offer]:
         """Return the page's offers in its order."""
-        has_currency = any(currency_pattern().search(line.text) for line in self._lines)
+        has_currency = any(
+            currency_pattern().search(x.text) or self._sums(x.text) for x in self._lines
+        )
         if not (has_currency or self._bare or "pricing" in self._reading.topics):
             return []
         offers: list[Offer] = []
@@ -106,7 +109,11 @@ class OfferReader:
         return pattern if is_list and speaks_of_money else None
 
     def _sums(self, text: str) -> list[re.Match[str]]:
-        return price_sums(text) or list(self._bare.finditer(text) if self._bare else ())
+        if found := price_sums(text) or list(self._bare.finditer(text) if self._bare else ()):
+            return found
+        labelled = _AFTER_LABEL.search(text) if ":" in text else None
+        is_price = labelled and self._cues.equals("charges", text[: labelled.start()])
+        return [labelled] if labelled and is_price else []
 
     def _in_table(self, lines: list[Line]) -> Iterator[Offer]:
         cues = self._cues
@@ -387,7 +394,7 @@ def _are_in_two_cards(one: Line, following: Line) -> bool:
 
 
 def _price_text(tag: list[Line]) -> str:
-    text = tag[0].text
+    text = unbulleted(tag[0].text)
     for line in tag[1:]:
         if currency_pattern().fullmatch(text):
             text += line.text
@@ -412,10 +419,10 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
     path: list[Line] = []
     for line in reading.lines:
         is_heading = line.level and line.is_title and not line.box.cell and line.box.zone == "main"
-        if is_heading and not price_sums(line.text):
+        if is_heading := is_heading and not price_sums(line.text):
             path = [x for x in path if x.level < line.level]
         found[line] = path
-        is_name = line in names or price_sums(line.text) or line.text.startswith("(")
+        is_name = line in names or line.text.startswith("(")
         if is_heading and not is_name and any(map(str.isalpha, line.text)):
             path = [*path, line]
     return found
