@@ -30,6 +30,8 @@ _DETAIL_WORDS, _WORDS_PER_DETAIL = 600, 30
 _LIST_LENGTH = 3
 # A list with six-digit sums of dollars, euros or pounds mostly shows cases won or funds raised.
 _FORTUNE_DIGITS = 6
+# A page with more offers than this is a price list of its own, such as a second menu.
+_TEASER_OFFERS = 8
 _NO_PRICES_HERE = {"policy", "imprint", "cases", "team", "clients", "post", "careers", "reviews"}
 
 
@@ -52,7 +54,7 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
     listed_sums: set[str] = set()
     for reading in _selling_pages(site, names):
         offers = list(_offers(reading, site, names))
-        is_teaser = reading is site.home or len(offers) <= _LIST_LENGTH
+        is_teaser = reading is site.home or len(offers) <= _TEASER_OFFERS
         for offer in offers:
             priced, name, sums = Priced(offer, reading), fold(offer.name), _amounts(offer.price)
             if "pricing" in reading.topics or reading.from_owner:
@@ -65,7 +67,7 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
                 continue
             key = (name, *sorted(sums))
             # An order form on a product's page repeats its price under a field's label.
-            own = (fold(names.get(reading.url, name)), *key[1:])
+            own = (fold(names.get(reading.url) or site.name_of(reading)), *key[1:])
             if (own == key or own not in first_page) and first_page.setdefault(
                 key, reading
             ) is reading:
@@ -176,6 +178,7 @@ def _list_name(headings: list[Line], site: Site) -> list[Line]:
         and not (ends_sentence(line.text) and (line.level == 1 or line.text[-1] != "."))
         and not site.is_name_of("pricing", line.text)
         and not site.cues.equals("price", line.text)
+        and not site.cues.starts("call_to_action", line.text)
     ][-1:]
 
 

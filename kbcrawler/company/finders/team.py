@@ -155,11 +155,16 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
         is_field = above.style != line.style or box_of([above, line])
         if is_below and is_field and not is_known_name(person.name, cues):
             continue
-        # A Russian card often sets the surname above the first name and patronymic.
+        # A name may run over two lines, most often a surname above a name and patronymic.
         is_alike = (above.is_title, above.box.parent) == (line.is_title, line.box.parent)
-        if is_alike and (above.words, line.words) == (1, 2):
+        if is_alike and above.words == 1 and not (last and last.line is above):
             whole = person_name(f"{above.text} {line.text}", cues)
-            if whole and cues.pattern("patronymic").search(line.text):
+            is_half = (
+                line.words == 1
+                and above.style == line.style
+                and not (last and last.line.index == above.index - 1)
+            )
+            if whole and (is_half or cues.pattern("patronymic").search(line.text)):
                 person.name = whole
         people.append(person)
     titles = list(dict.fromkeys(person.line for person in people))
@@ -185,6 +190,8 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
         person.card, person.image = cards[person.line].lines, cards[person.line].image
         if role_line := beside(person, side):
             person.role, person.role_line = role_line.text, role_line
+        if any(map(str.isdigit, person.role)) and not cues.contains("role", person.role):
+            person.role, person.role_line = "", None
     return people
 
 
@@ -319,7 +326,10 @@ def _background(text: str, cues: Lexicon) -> str:
 
 
 def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
-    background = "".join(_background(line.text, site.cues) for line in person.prose[:1])
+    # In a flat list, the paragraph after a plain line may be about someone else.
+    is_own = person.line.is_title or person.role_line or (person.card and box_of(person.card))
+    prose = person.prose[:1] if is_own or _is_described(person, site.cues) else []
+    background = "".join(_background(line.text, site.cues) for line in prose)
     evidence = reading.cite(person.line, person.role_line or "", background)
     if person.name not in person.line.text:
         evidence += reading.cite(person.name)
