@@ -327,7 +327,7 @@ def _background(text: str, cues: Lexicon) -> str:
 
 def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
     # In a flat list, the paragraph after a plain line may be about someone else.
-    is_own = person.line.is_title or person.role_line or (person.card and box_of(person.card))
+    is_own = person.line.is_title or person.role_line or not person.role
     prose = person.prose[:1] if is_own or _is_described(person, site.cues) else []
     background = "".join(_background(line.text, site.cues) for line in prose)
     evidence = reading.cite(person.line, person.role_line or "", background)
