@@ -60,7 +60,7 @@ def _has_folder(segments: Iterable[str], topic: str) -> bool:
 
 @lru_cache(1024)
 def _is_docs_folder(segment: str) -> bool:
-    """A company's own /support is no manual."""
+    """Tell whether a path segment names documentation. /support is often a company's service."""
     return segment != "support" and ANY_LANGUAGE.equals("docs", segment)
 
 

@@ -88,3 +88,29 @@ def test_a_slug_in_the_markup_is_spelled_as_the_text_does(tmp_path):
     head = "<meta property='og:site_name' content='larchworks-site'>"
     body = "<p>Welcome to Larch Works, where roofs have been mended since the war.</p>"
     assert document(tmp_path, {"/": page("Home", body, head=head)}).built.company == "Larch Works"
+
+
+@pytest.mark.parametrize(
+    ("lang", "label", "stated"),
+    [("en", "Prices", ["Single room", "Double room"]), ("fi", "Hinnat", [])],
+)
+def test_a_price_lists_rows_stand_in_for_services_and_unknown_words_do_not(
+    tmp_path, lang, label, stated
+):
+    menu = f"<nav><a href='/a'>{label}</a></nav>"
+    rows = "<tr><td>Single room</td><td>€50</td></tr><tr><td>Double room</td><td>€70</td></tr>"
+    body = f"<table>{rows}</table>" if stated else f"<p>{FILLER}</p>"
+    pages = {"/": page("Larch", "<h1>Larch</h1>", menu, lang), "/a": page(label, body, menu, lang)}
+    assert document(tmp_path, pages).subjects("service") == stated
+
+
+def test_an_accordions_panels_are_the_services_and_not_their_lists(tmp_path):
+    names = ["Hypnosis", "Coaching"]
+    panels = "".join(
+        f"<details><summary>{name}</summary><ul>"
+        + "".join(f"<li>Trouble {name[:2]}{letter}</li>" for letter in "abcdefghijklmnopq")
+        + "</ul></details>"
+        for name in names
+    )
+    result = document(tmp_path, {"/": page("Larch", f"<h2>Services</h2>{panels}")})
+    assert result.subjects("service") == names

@@ -103,6 +103,9 @@ def find_name(site: Site) -> Fact:
     prose = [fold(page.description) for page in pages[:1]]
     prose += [fold(line.text) for page in site.about("home", "about") for line in page.lines[:300]]
 
+    mail = (x.href for page in pages[:1] for x in page.links if x.href.startswith("mailto:"))
+    addresses = " ".join((host, *mail)).replace("-", "").lower()
+
     def score(key: str) -> float:
         seen = witnesses[key]
         return (
@@ -112,7 +115,7 @@ def find_name(site: Site) -> Fact:
             + 3 * min(1, seen["title"] / len(pages))
             + 2 * seen["legal"]
             + 1 * seen["home"]
-            + 2 * (key.replace(" ", "") in host.replace("-", ""))
+            + 2 * (key.replace(" ", "") in addresses)
             + 0.5 * min(4, sum(has_phrase(text, key) for text in prose))
             + 2 * any(text.startswith(key) for text in prose[:1])
             - max(0, word_count(key) - 4)

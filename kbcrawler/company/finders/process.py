@@ -26,6 +26,7 @@ def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
 
 
 def _steps(section: list[Line], reading: Reading, site: Site) -> list[Item]:
+    """Numbered lines, an ordered list, or cards that a title within the page calls steps."""
     starts: list[int] = []
     for n, line in enumerate(section):
         if number := _numbered(line, site):
@@ -47,6 +48,8 @@ def _steps(section: list[Line], reading: Reading, site: Site) -> list[Item]:
     counted = [item for item in found if any(map(str.isdigit, item.name))]
     if counted[1:] and all(str(n) in item.name for n, item in enumerate(counted, 1)):
         found = counted
+    elif "process" in reading.topics and 2 * len(section) > len(reading.content):
+        return []  # a page on the way of working has headings of all kinds
     return found if all(any(line.is_prose for line in item.body) for item in found) else []
 
 

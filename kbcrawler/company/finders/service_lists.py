@@ -5,7 +5,7 @@ Nothing is decided here. services.py weighs the entries of these lists.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from itertools import takewhile
@@ -22,13 +22,14 @@ from kbcrawler.company.reading.outline import (
     unbulleted,
 )
 from kbcrawler.company.reading.page import Reading, strings
-from kbcrawler.company.reading.records import find_groups
+from kbcrawler.company.reading.records import Record, find_groups, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Box, Line, Link
 from kbcrawler.store.versions import Page
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import is_question
 from kbcrawler.text.topics import topics_at_ends
 
 # A longer list is a shop's stock or an index, not what the business offers.
@@ -251,11 +252,18 @@ def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Li
     has_found = False
     for title, section in sorted(sections, key=lambda pair: pair[0]):
         if title is Title.SERVICES or (not has_found and title <= weakest):
-            found = items(_before_other_topic(section, site), reading, cues)
-            found = _ungrouped(found, reading, site)
+            found = _main_list(section, reading, site)
             cards = [_card(item.title, item.body, (), reading, site) for item in found]
             has_found |= len(cards) > (2 if title is Title.HINT else 0)
             yield Listing(cards, Place.CONTENT, title)
+
+
+def _main_list(section: list[Line], reading: Reading, site: Site) -> Sequence[Item | Record]:
+    """An accordion that opens the section, however long its panels, or else its first items."""
+    panels = [line for line in section if line.role == "summary" and not is_question(line.text)]
+    if len({line.text for line in panels}) == len(panels) > 1 and panels[0] in section[:4]:
+        return records_at(panels, reading)
+    return _ungrouped(items(_before_other_topic(section, site), reading, site.cues), reading, site)
 
 
 def _before_other_topic(section: list[Line], site: Site) -> list[Line]:

@@ -5,8 +5,9 @@ whose weighted signs pass a threshold. benchmarks/fit_services.py fits the weigh
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from heapq import nlargest
 from math import exp
 from statistics import fmean
 
@@ -16,6 +17,7 @@ from kbcrawler.company.finders.service_lists import Listing, Mention, Place, Tit
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.store.versions import Page
+from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts, topics_at_ends
@@ -55,10 +57,13 @@ WEIGHTS = {
 LIKELY = 0.5
 # Where none is likely, the best of those above this are stated as unconfirmed.
 POSSIBLE = 0.15
+_NEAR_TOP = 0.7
 # The share of a candidate's log-odds that comes from its peers: a list is mostly of one kind.
 PEER_SHARE = 0.6
 MAX_SERVICES = 60
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE)
+# More rows than this are a stock list, which the document's prices give already.
+_MAX_ROWS = 15
 _NAME_WORDS = 10
 _SHORT_NAME_WORDS = 4
 # In characters. A gallery or a list of links has less text.
@@ -75,6 +80,7 @@ class Service:
     name: str = ""
     evidence: tuple[Evidence, ...] = ()
     reading: Reading | None = None
+    chance: float = 1.0
     is_guess: bool = False
 
     @property
@@ -91,18 +97,36 @@ class Service:
 def find_services(site: Site, others: Iterable[str] = ()) -> list[Service]:
     """Return the site's services in the site's order. `others` are names that are not services."""
     services = choose(find_candidates(site, others), WEIGHTS)
+    if site.cues.language != base_language(site.language or "en"):
+        # With no words for the other topics, a menu's "Prices" would be guessed to be a service.
+        services = [service for service in services if not service.is_guess]
     for service in services:
         service.reading = service.page and site.open(service.page)
     return services
 
 
-def plans_as_services(site: Site, offers: list[Priced]) -> Iterator[Service]:
-    """Yield the priced plans, which are what a company sells if it lists no services."""
-    for priced in offers:
-        offer, reading = priced.offer, priced.reading
-        if offer.is_plan:
-            mention = Mention(offer.name, reading, offer.name, body=offer.features)
-            yield Service([mention], name=offer.name, evidence=reading.cite(offer.name))
+def offers_as_services(site: Site, offers: list[Priced]) -> list[Service]:
+    """Return what a site that lists no services sells: its plans, or else its price list's rows.
+
+    A list in parts, such as a restaurant's menu, is given by their headings.
+    """
+    plans = [x for x in offers if x.offer.is_plan]
+    rows = (
+        plans or [x for x in offers if "pricing" in x.reading.topics] or offers * bool(offers[2:])
+    )
+    mentions = {
+        x.offer.name: Mention(x.offer.name, x.reading, x.offer.name, body=x.offer.features)
+        for x in rows
+        if plans or not site.cues.contains("price_terms", x.offer.name)
+    }
+    if len(mentions) > _MAX_ROWS and not plans:
+        parts = ((line, x.reading) for x in rows for line in x.offer.headings[-1:])
+        mentions = {line.text: Mention(line.text, reading, line) for line, reading in parts}
+    return [
+        Service([x], name=name, evidence=x.reading.cite(x.quote), is_guess=not plans)
+        for name, x in list(mentions.items())[:MAX_SERVICES]
+        if plans or (word_count(name) <= _NAME_WORDS and not site.topics_of_name(name))
+    ]
 
 
 def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
@@ -129,17 +153,15 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
     for candidate in candidates:
         for listing in candidate.listings:
             peers.setdefault(listing, []).append(own[candidate])
-    chances = {}
     for candidate in candidates:
-        best = fmean(peers[candidate.listings[0]])
-        chances[candidate] = 1 / (1 + exp(-(1 - PEER_SHARE) * own[candidate] - PEER_SHARE * best))
-    top = max(chances.values(), default=0)
-    least = LIKELY if top >= LIKELY else max(POSSIBLE, 0.7 * top)
-    chosen = set(sorted(candidates, key=lambda x: -chances[x])[:MAX_SERVICES])
-    for candidate in candidates:
+        of_peers = fmean(peers[candidate.listings[0]])
+        candidate.chance = 1 / (1 + exp(-(1 - PEER_SHARE) * own[candidate] - PEER_SHARE * of_peers))
         is_bare = all((x.place, x.title) == (Place.MENU, Title.UNKNOWN) for x in candidate.listings)
-        candidate.is_guess = is_bare or chances[candidate] < LIKELY
-    return [x for x in candidates if x in chosen and chances[x] >= least]
+        candidate.is_guess = is_bare or candidate.chance < LIKELY
+    best = nlargest(MAX_SERVICES, candidates, key=lambda x: x.chance)
+    top = best[0].chance if best else 0
+    least = LIKELY if top >= LIKELY else max(POSSIBLE, _NEAR_TOP * top)
+    return [x for x in candidates if x.chance >= least and x in best]
 
 
 def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
