@@ -204,9 +204,8 @@ def test_further_faqs_are_made_to_reach_eight(built, site):
     assert built[site].section("FAQs").count("**Q: ") == MIN_FAQS
 
 
-def test_a_section_with_a_page_but_no_facts_links_it(built):
-    link = "See “Menu” at <https://firm.example/menu>"
-    assert built["RESTAURANT"].section("Services").startswith(link)
+def test_a_restaurant_offers_the_parts_of_its_menu(built):
+    assert built["RESTAURANT"].subjects("service") == ["Starters", "Desserts"]
 
 
 def test_a_manuals_examples_are_not_facts_but_its_faqs_are(built):

@@ -115,9 +115,10 @@ def find_name(site: Site) -> Fact:
             + 3 * min(1, seen["title"] / len(pages))
             + 2 * seen["legal"]
             + 1 * seen["home"]
-            + 2 * (key.replace(" ", "") in addresses)
+            + 2 * _share_in(key, addresses)
             + 0.5 * min(4, sum(has_phrase(text, key) for text in prose))
-            + 2 * any(text.startswith(key) for text in prose[:1])
+            + 2
+            * any(text.split()[:2] == key.split()[:2] or text.startswith(key) for text in prose[:1])
             - max(0, word_count(key) - 4)
         )
 
@@ -125,6 +126,14 @@ def find_name(site: Site) -> Fact:
         return Fact(Kind.NAME, host or "Company")
     name = min(forms[best], key=lambda form: (form.islower(), len(form)))
     return _spelled_out(name, site) or Fact(Kind.NAME, name, evidence=(forms[best][name],))
+
+
+def _share_in(name: str, addresses: str) -> float:
+    """How much of a folded name, in letters, the host or an e-mail address has."""
+    words = name.split()
+    if "".join(words) in addresses:
+        return 1
+    return sum(len(x) for x in words if len(x) > 3 and x in addresses) / len("".join(words))
 
 
 def _common_ending(titles: list[str]) -> str:

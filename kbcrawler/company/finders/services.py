@@ -119,9 +119,10 @@ def offers_as_services(site: Site, offers: list[Priced]) -> list[Service]:
         for x in rows
         if plans or not site.cues.contains("price_terms", x.offer.name)
     }
-    if len(mentions) > _MAX_ROWS and not plans:
-        parts = ((line, x.reading) for x in rows for line in x.offer.headings[-1:])
-        mentions = {line.text: Mention(line.text, reading, line) for line, reading in parts}
+    headings = ((line, x.reading) for x in rows for line in x.offer.headings[-1:])
+    parts = {line.text: Mention(line.text, reading, line) for line, reading in headings}
+    if not plans and (len(mentions) > _MAX_ROWS or 2 < 2 * len(parts) <= len(mentions)):
+        mentions = parts
     return [
         Service([x], name=name, evidence=x.reading.cite(x.quote), is_guess=not plans)
         for name, x in list(mentions.items())[:MAX_SERVICES]
