@@ -48,7 +48,6 @@ PRIOR = {
     "in price list": 0.7,
     "priced": 1.0,
     "heads prices": 2.0,
-    "described": 0.5,
     "shares a word": 0.7,
     "among other topics": -2.0,
     "among slogans": -3.0,

@@ -204,8 +204,9 @@ def test_further_faqs_are_made_to_reach_eight(built, site):
     assert built[site].section("FAQs").count("**Q: ") == MIN_FAQS
 
 
-def test_a_restaurant_offers_the_parts_of_its_menu(built):
-    assert built["RESTAURANT"].subjects("service") == ["Starters", "Desserts"]
+def test_a_restaurant_with_a_short_menu_offers_its_dishes(built):
+    dishes = ["Grilled Sardines", "Charred Leeks", "Burnt Cheesecake", "Plum Sorbet"]
+    assert built["RESTAURANT"].subjects("service") == dishes
 
 
 def test_a_manuals_examples_are_not_facts_but_its_faqs_are(built):

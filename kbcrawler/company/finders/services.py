@@ -25,36 +25,35 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
-    "base": -2.4,
-    "title services": 2.8,
-    "title hint": 3.8,
-    "title page": 2.7,
-    "title class": 1.8,
+    "base": -2.1,
+    "title services": 3.4,
+    "title hint": 3.6,
+    "title page": 2.6,
+    "title class": 1.5,
     "title parent": 2.1,
     "title in_menu": 1.1,
-    "listed apart": -1.6,
-    "outranked": -1.5,
-    "only on side pages": -1.0,
-    "bare item": -0.4,
-    "page has text": 0.1,
-    "own page": 0.9,
+    "listed apart": -1.5,
+    "outranked": -1.3,
+    "only on side pages": -1.2,
+    "bare item": -0.3,
+    "page has text": 0.2,
+    "own page": 0.6,
     "in menu": 0.3,
     "in submenu": 0.9,
-    "home card": 0.5,
-    "page title agrees": 0.7,
-    "in site summary": 1.1,
+    "home card": 0.6,
+    "page title agrees": 0.4,
+    "in site summary": 1.2,
     "in price list": 0.3,
-    "priced": 1.0,
-    "heads prices": 1.9,
-    "described": 0.2,
-    "shares a word": 0.9,
+    "priced": 0.9,
+    "heads prices": 1.8,
+    "shares a word": 1.0,
     "among other topics": -2.2,
     "among slogans": -3.2,
     "long name": -1.7,
     "lower case": -0.8,
 }
-# A candidate this likely is stated.
-LIKELY = 0.5
+# A candidate this likely is stated. It is above a half, since a false line costs more than a gap.
+LIKELY = 0.55
 # Where none is likely, the best of those above this are stated as unconfirmed.
 POSSIBLE = 0.15
 _NEAR_TOP = 0.7
@@ -121,7 +120,8 @@ def offers_as_services(site: Site, offers: list[Priced]) -> list[Service]:
     }
     headings = ((line, x.reading) for x in rows for line in x.offer.headings[-1:])
     parts = {line.text: Mention(line.text, reading, line) for line, reading in headings}
-    if not plans and (len(mentions) > _MAX_ROWS or 2 < 2 * len(parts) <= len(mentions)):
+    is_in_parts = 2 < 2 * len(parts) <= len(mentions) and not any(map(site.topics_of_name, parts))
+    if not plans and (is_in_parts or len(mentions) > _MAX_ROWS):
         mentions = parts
     return [
         Service([x], name=name, evidence=x.reading.cite(x.quote), is_guess=not plans)
@@ -300,7 +300,6 @@ class _Context:
             "in price list": any(has_phrase(self.prices, fold(x.name)) for x in service.mentions),
             "priced": any(price_sums(line.text) for card in cards for line in card.body[:6]),
             "heads prices": any("pricing" in x.reading.topics and _heads_prices(x) for x in cards),
-            "described": any(line.is_prose for card in cards for line in card.body[:3]),
             "shares a word": max(x["shares a word"] for x in lists),
             "among other topics": min(x["among other topics"] for x in lists),
             "among slogans": min(x["among slogans"] for x in lists),
