@@ -27,7 +27,8 @@ _PHONE = r"[+(0]\d[\d ()./-]{7,20}\d|\d{3}[-. ]\d{3}[-. ]\d{3,4}"
 # The name of a group is its letter in the grammar. `_word_class` gives that of a word.
 _TOKEN = re.compile(
     rf"""(?P<Z>(?-x:{"|".join(_POSTCODES)})(?![\w-]))
-    | (?P<x>(?-x:{_PHONE}) | \d+[:.,]\d\d\b | [^\W\d]+\ ?[:：] | www\.\S+ | [\w.+-]{{1,64}}@\S+)
+    | (?P<x>(?-x:{_PHONE}) | \d+(?:[:.,h]\d\d\b|[ap]m\b)
+        | [^\W\d]+\ ?[:：] | www\.\S+ | [\w.+-]{{1,64}}@\S+)
     | (?P<Y>(?:19[5-9]|20[1-3])\d\b(?!-\w))  # a year, or a postcode that looks like one
     | (?P<F>\d{{4,6}}\b(?![-/]\w))  # a postcode, or a long house number
     | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}})?  # a house number
@@ -52,7 +53,7 @@ _STREET = (
 # "410 Broadway" and "Lindenhof 4", without one.
 _BARE_STREET = f"(?:[NF]{_NAME}|{_NAME}c?U?N)"
 # "Kiln Farm, Nether Stowey", which has no street.
-_PLACES = f"(?<![^nbx]){_NAME}(?:c{_NAME}){{1,3}}"
+_PLACES = f"(?<![^nbxc]){_NAME}(?:c{_NAME}){{1,3}}"
 # What may stand before the postcode: a floor, a district, the town.
 _MIDDLE = f"(?:{_GAP}(?:[WUNK]|j{{1,2}}[WN]|[Uwj][NFY]|oW{{1,3}}e)){{0,12}}?"
 _SHORT_MIDDLE = f"(?:c?U[NW]?){{0,2}}(?:[cn]{_NAME}){{0,2}}?"

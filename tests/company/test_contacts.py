@@ -93,6 +93,11 @@ def test_contacts_in_each_language(tmp_path, lang, contact, phone, hours):
     assert found.values("office_hours") == [hours]
 
 
+def test_two_numbers_on_one_line(tmp_path):
+    found = site(tmp_path, "es", "C/ Olmo 5, 41001 Sevilla¶Teléfonos: 954 213 077 / 654 213 078")
+    assert found.values("phone") == ["+34 954 213 077", "+34 654 213 078"]
+
+
 def test_branches_have_their_names(tmp_path):
     found = site(
         tmp_path,

@@ -18,6 +18,7 @@ en ‹200 King St W, Toronto, ON M5H 3T4›
 en ‹PO Box 118, Dayton, OH 45402›
 en ‹14 Lake Road, Adyar, Chennai 600020›
 en ‹Calle Mayor 5, 28013 Madrid, Spain›
+en Sat 10am-2pm¶‹Unit 4, Mill Business Park, Kendal, Cumbria, LA9 4AB›
 en Top 10¶2024 Awards
 en We have come a long way since 2010 Larch was small.
 en Open 9:00 - 17:00¶1500 Happy Clients

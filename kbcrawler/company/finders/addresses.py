@@ -78,8 +78,9 @@ def _shown(place: Place, cues: Lexicon) -> Iterator[Fact]:
         if lines and quoted.isdisjoint(x.text for x in lines):
             text = _BREAK.sub(", ", "\n".join(re.split("[:：] ?", x.text)[-1] for x in lines))
             text = text.strip(" ,")
-            has_parts = "," in text and (numbers(text) or not re.search(r" [a-z]{4}", text))
-            has_parts = has_parts or (numbers(text) and UNSPACED_RUN.search(text))
+            # With no number, only names of places will do.
+            is_plain = bool(numbers(text)) or not re.search(r" [a-z]{4}|[、。，]", text)
+            has_parts = is_plain and ("," in text or UNSPACED_RUN.search(text) is not None)
             is_prose = cues.contains("first_person", text) or word_count(text) > _MOST_WORDS
             if has_parts and word_count(text) > 1 and not is_prose:
                 quoted.update(x.text for x in lines)

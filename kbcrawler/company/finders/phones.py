@@ -24,6 +24,7 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.normalize import CAPITAL, digits, fold
+from kbcrawler.text.words import search_spelling
 
 MAX_PHONES = 12
 # One number may stand under so many headings, in the footer and on the contact page.
@@ -38,6 +39,7 @@ _BETWEEN = re.compile(
     r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])"
     r"|(?<=24/7) "
 )
+_AFTER_WHOLE_NUMBER = re.compile(r"((?:\d[ .-]?){8}\d)( ?[/–] ?| - )(?=(?:\d[ .-]?){9})")
 _PHONE_SHAPED = re.compile(r"^\(?\+|\(\d{2,5}\) ?\d|^(?:1[-.])?\d{3}([-.])\d{3}\1\d{4}$")
 # On a line of its own: with a trunk prefix and in groups, or grouped as in North America.
 _BARE_PHONE = re.compile(
@@ -61,6 +63,7 @@ _POSTCODES = {
     "nl": {"NL": r"\b\d{4} ?[A-Z]{2}\b", "BE": _FOUR_DIGITS},
     "ru": {"RU": ""},
 }
+_OFFICIAL = ("official", "de_facto_official")
 # Countries' domains that are sold to anyone.
 _NOT_COUNTRIES = {"IO", "CO", "AI", "ME", "TV", "CC", "FM", "LY", "SH", "TO", "WS", "GG", "SO"}
 # The lists whose words may label a number. Only the first says that it is a phone.
@@ -100,7 +103,7 @@ class _Countries:
         """
         import phonenumbers
 
-        forms = set()
+        forms, written = set(), search_spelling(written)
         for region in self._regions:
             try:
                 number = phonenumbers.parse(written, region)
@@ -113,7 +116,8 @@ class _Countries:
                 prefix = len(digits(written)) - len(national)
                 rest = re.sub(r"\d", "", written, count=prefix) if prefix > 0 else written
                 # A freephone number cannot be dialled from abroad, but for North America's.
-                is_free = phonenumbers.number_type(number) == phonenumbers.PhoneNumberType.TOLL_FREE
+                types = phonenumbers.PhoneNumberType
+                is_free = phonenumbers.number_type(number) in (types.TOLL_FREE, types.SHARED_COST)
                 full = f"+{number.country_code} {rest.replace('()', '').lstrip(' .-/')}"
                 forms.add(written if is_free and number.country_code not in (1, 7) else full)
         return written if len(forms) > 1 else next(iter(forms), None)
@@ -143,7 +147,7 @@ class _Countries:
             region
             for region, languages in get_global("territory_languages").items()
             for code, facts in languages.items()
-            if base_language(code) == language != "en" and facts["official_status"]
+            if base_language(code) == language != "en" and facts["official_status"] in _OFFICIAL
         }
         named &= phonenumbers.SUPPORTED_REGIONS
         return named or spoken & phonenumbers.SUPPORTED_REGIONS
@@ -224,7 +228,8 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     if line.words > _SMALL_PRINT_WORDS and not cues.contains("contact_call", line.text):
         return
     start, kind = 0, ""
-    for found in find_phone_shapes(_BETWEEN.sub("|", line.text))[: 2 * MAX_PHONES]:
+    parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), line.text)
+    for found in find_phone_shapes(_BETWEEN.sub("|", parted))[: 2 * MAX_PHONES]:
         written, lead = found[0], line.text[start : found.start()]
         written = written if ")" in written else written.lstrip("(")
         previous = reading.lines[line.index - 1]

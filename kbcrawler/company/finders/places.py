@@ -119,7 +119,8 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
 
 def _publishers_part(reading: Reading, site: Site, company: str) -> list[Line]:
     """A legal notice gives the company first. Its later sections name many others."""
-    kept, is_given, is_own = [], False, True
+    kept: list[Line] = []
+    is_given, is_own = False, True
     for line in reading.visible:
         if line.level and is_given:
             cued = any(
