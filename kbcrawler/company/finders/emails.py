@@ -27,8 +27,9 @@ _RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
 _NOT_A_DOMAIN = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|\w*\d\w*|\w)$")
 _FREE_MAIL = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|yahoo|icloud|aol|proton|protonmail|gmx|web|t-online"
-    r"|posteo|yandex|ya|mail|bk|list|inbox|rambler|orange|wanadoo|free|sfr|laposte|libero|virgilio|alice|tiscali"
-    r"|sapo|uol|bol|terra|telefonica|ziggo|kpnmail|telenet|qq|163|126|sina|foxmail)\.[a-z.]{2,6}"
+    r"|posteo|yandex|ya|mail|bk|list|inbox|rambler|orange|wanadoo|free|sfr|laposte|libero"
+    r"|virgilio|alice|tiscali|sapo|uol|bol|terra|telefonica|ziggo|kpnmail|telenet"
+    r"|qq|163|126|sina|foxmail)\.[a-z.]{2,6}"
 )
 
 
