@@ -100,7 +100,7 @@ def find_services(site: Site, others: Iterable[str] = ()) -> list[Service]:
         # With no words for the other topics, a menu's "Prices" would be guessed to be a service.
         services = [service for service in services if not service.is_guess]
     for service in services:
-        service.reading = service.page and site.open(service.page)
+        service.reading = site.open(service.page) if service.page else None
     return services
 
 
