@@ -15,7 +15,7 @@ from kbcrawler.company.facts import (
 )
 from kbcrawler.company.llm.checks import overstated
 from kbcrawler.company.sources import Sources, is_pointer
-from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.text.contacts import EMAIL, phone_key, undisguise_emails
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import CAPITAL, CURRENCY_SIGNS, digits, fold, has_phrase, numbers
@@ -55,7 +55,7 @@ def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
         return "no quote"
     # The document is a chatbot's context. An FAQ stays word for word, whatever it says.
     is_copied = fact.origin is Origin.SITE and fact.kind is not Kind.FAQ and not is_pointer(fact)
-    if is_copied and any(without_orders(text) != text for text in fact.texts):
+    if is_copied and any(without_injections(text) != text for text in fact.texts):
         return "it gives orders to a language model"
     is_link = is_pointer(fact) and fact.origin is not Origin.MODEL
     for evidence in fact.evidence:

@@ -20,7 +20,7 @@ from kbcrawler.content.features import (
     says_closed,
 )
 from kbcrawler.content.opening_hours import find_schedules, has_times
-from kbcrawler.content.volatile import is_passing, is_stamp, may_change
+from kbcrawler.content.volatile import is_stamp, is_volatile, may_change
 from kbcrawler.text.lexicon import any_word, lexicon_for
 from kbcrawler.text.tokens import block_tokens
 
@@ -41,7 +41,7 @@ def lasting(block: Block) -> Block | None:
     if block.kind == "code" or len(text) > 400:
         return block
     gives_hours = has_times(text)
-    changes = is_stamp if block.zone == "main" or gives_hours else is_passing
+    changes = is_stamp if block.zone == "main" or gives_hours else is_volatile
     if not COPYRIGHT.search(text) and not changes(text):
         return block
     facts = []
@@ -51,7 +51,7 @@ def lasting(block: Block) -> Block | None:
         beside = may_remark and not COPYRIGHT.search(piece)
         remarks = beside and rest.count(" ") > 1 and is_remark(Block("paragraph", rest))
         is_a_day = gives_hours and rest and not (COPYRIGHT.search(piece) or is_stamp(piece))
-        if (remarks or is_a_day or has_fact(rest)) and not is_passing(rest):
+        if (remarks or is_a_day or has_fact(rest)) and not is_volatile(rest):
             facts.append(rest)
     if not facts:
         return None

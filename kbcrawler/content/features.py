@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.control_labels import names_a_control
-from kbcrawler.content.volatile import is_passing, is_stamp, may_change, undated, without_numbers
+from kbcrawler.content.volatile import is_stamp, is_volatile, may_change, undated, without_numbers
 from kbcrawler.text.contacts import find_emails, find_phones, phone_key
 from kbcrawler.text.dates import has_day_range
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
@@ -186,7 +186,7 @@ def text_key(block: Block) -> int:
         text = f"{label[1]}: …"
     elif len(text) < 400 and block.kind != "code" and _DIGIT.search(text):
         outside = block.zone != "main"
-        if is_stamp(text) or "©" in text or (outside and is_passing(text)):
+        if is_stamp(text) or "©" in text or (outside and is_volatile(text)):
             text = " ".join([without_numbers(text), *sorted(contacts(text))])
     digest = blake2b(text.encode(errors="replace"), digest_size=7).digest()
     return int.from_bytes(digest) << 1 | (block.zone == "main")

@@ -71,7 +71,7 @@ _ITEM = re.compile(rf"\s*{LIST_MARKER} ")
 _OWN_LINE = re.compile(rf"{_ITEM.pattern}|\s*(?:\||#{{1,6}} )")
 
 
-def without_orders(markdown: str) -> str:
+def without_injections(markdown: str) -> str:
     """Return the text without each paragraph, list item or table row that gives a model orders."""
     kept = []
     is_introduced = in_introduced_list = False

@@ -54,7 +54,7 @@ def _is_stamp_word(word: str) -> bool:
     return bool(any(listed) or _TIME_WORD.fullmatch(word) or month_number(word))
 
 
-def is_passing(text: str) -> bool:
+def is_volatile(text: str) -> bool:
     """Tell whether a header or footer line is only a clock, a date or a machine's token.
 
     "Closed on 25 December 2026 for stocktaking" is news, and is not.

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from kbcrawler.config.options import Options
 from kbcrawler.content.media_types import HTML
-from kbcrawler.discovery.doc_versions import OTHER_EDITION, Editions
+from kbcrawler.discovery.doc_versions import OTHER_VERSION, DocVersions
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import EXCLUDED, MAX_URL_LENGTH, Priority, Rules
 from kbcrawler.discovery.scope import Scope
@@ -81,7 +81,7 @@ class Frontier:
         self._followed: set[str] = set()
         self._pages = {hash((alias_key(url), body)) for url, _, body, *_ in self.table.fetched()}
         also = [start_url(typed) for typed in options.also]
-        self.editions = Editions(options.include, self._seen.__contains__, also)
+        self.editions = DocVersions(options.include, self._seen.__contains__, also)
         for entry in self.table.entries():
             self._see(entry)
             if entry.state == State.REDIRECTED:
@@ -197,7 +197,7 @@ class Frontier:
                 for new in self._judged([target], entry.url)
             )
             if folder := self.editions.follow_alias(entry.url, target):
-                self.table.requeue(OTHER_EDITION, folder)
+                self.table.requeue(OTHER_VERSION, folder)
             # A gate that sets a cookie and sends the visitor back is not a loop.
             if set_cookie and target not in self._revisited and self._is_redirect(target):
                 self._revisited.add(target)
@@ -273,7 +273,7 @@ class Frontier:
         if self._traps.holds(entry.url, entry.found_on):
             self.table.settle(entry.url, State.SKIPPED, "endless links")
         elif edition := self.editions.other_than_chosen(entry.url):
-            self.table.settle(entry.url, State.SKIPPED, OTHER_EDITION, edition)
+            self.table.settle(entry.url, State.SKIPPED, OTHER_VERSION, edition)
         else:
             return True
         return False

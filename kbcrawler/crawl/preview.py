@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from kbcrawler.crawl.failures import nothing_fetched
 from kbcrawler.crawl.frontier import Frontier
-from kbcrawler.discovery.doc_versions import OTHER_EDITION
+from kbcrawler.discovery.doc_versions import OTHER_VERSION
 from kbcrawler.discovery.scope import Scope
 from kbcrawler.discovery.urls import path_of, site_of
 from kbcrawler.publishing.summary import counted, duration
@@ -37,7 +37,7 @@ def estimate_crawl(frontier: Frontier, *, delay: float) -> dict[str, Any]:
         if entry.state not in (State.QUEUED, State.FETCHED):
             skipped.update(filter(None, [entry.reason]))
         elif edition := frontier.editions.other_than_chosen(entry.url):
-            skipped[OTHER_EDITION] += 1
+            skipped[OTHER_VERSION] += 1
             editions.add(edition)
         else:
             sections[_section(entry.url, frontier.scope)] += 1

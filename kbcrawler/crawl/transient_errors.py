@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from kbcrawler.content.media_types import HTML
 from kbcrawler.crawl.frontier import MAX_REDIRECTS, TEMPORARY, Frontier
-from kbcrawler.discovery.doc_versions import OTHER_EDITION
+from kbcrawler.discovery.doc_versions import OTHER_VERSION
 from kbcrawler.discovery.rules import ASSET, DOCUMENT, LANGUAGE, LOGIN, Priority
 from kbcrawler.discovery.urls import alias_key, path_of, segments_of
 from kbcrawler.refine.notices import BRIEF
@@ -22,7 +22,7 @@ REDIRECTED_FOR_NOW = "redirected for now"
 SIGN_IN = "asks visitors to sign in"
 IF_MEANT = "if that is meant, run again with `force`"
 # A page that redirects to one skipped for such a reason has simply moved.
-_MOVED = ("duplicate", OTHER_EDITION, LANGUAGE, DOCUMENT)
+_MOVED = ("duplicate", OTHER_VERSION, LANGUAGE, DOCUMENT)
 
 
 def failing_urls(store: Store) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from kbcrawler.discovery.urls import origin_of, path_of, site_of
 
-OTHER_EDITION = "another version of the docs"
+OTHER_VERSION = "another version of the docs"
 
 _STABLE = ("stable", "current", "latest")
 _VERSION = re.compile(
@@ -41,7 +41,7 @@ def _are_copies(one: set[str], other: set[str]) -> bool:
     return 2 * len(one & other) > max(2, min(len(one), len(other)))
 
 
-class Editions:
+class DocVersions:
     """Chooses a version from the URLs seen. One named in `include` or `also` is crawled as well."""
 
     def __init__(

@@ -8,7 +8,7 @@ from typing import Any, Required, TypedDict
 
 from kbcrawler.company.changes import changed_facts
 from kbcrawler.config.corrections import load_corrections
-from kbcrawler.discovery.doc_versions import OTHER_EDITION
+from kbcrawler.discovery.doc_versions import OTHER_VERSION
 from kbcrawler.errors import KbError
 from kbcrawler.publishing.diff import Diff, PageChange, changed_urls
 from kbcrawler.publishing.document import reported_notes
@@ -242,7 +242,7 @@ def _add_totals(report: Report, store: Store, version: Version | None) -> None:
             reasons[row.outcome][row.reason] += 1
         if row.outcome in ("empty", "failed") and len(examples[row.outcome]) < EXAMPLES:
             examples[row.outcome].append(row.url)
-        if row.reason == OTHER_EDITION:
+        if row.reason == OTHER_VERSION:
             doc_versions.add(row.detail or "")
     report["totals"] = dict(totals)
     report["reasons"] = {outcome: dict(counts.most_common()) for outcome, counts in reasons.items()}

@@ -21,7 +21,7 @@ from kbcrawler.content.features import (
     is_title,
     mentions_consent,
 )
-from kbcrawler.content.volatile import is_passing, is_stamp
+from kbcrawler.content.volatile import is_stamp, is_volatile
 from kbcrawler.refine.template import (
     Reach,
     Repeat,
@@ -131,7 +131,7 @@ def _is_statement_of_the_page(block: Block, is_offer: bool) -> bool:
         return False
     if block.zone == "main":
         return not is_links(block) and (is_offer or not only_invites(text))
-    if block.linked * 2 > len(text) or is_passing(text) or is_cut_short(text):
+    if block.linked * 2 > len(text) or is_volatile(text) or is_cut_short(text):
         return False
     if not is_prose(block) and names_a_control(text) and not any(map(str.isdigit, text)):
         return False

@@ -9,7 +9,7 @@ import msgspec
 
 from kbcrawler.company.verify import unsupported_text
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.providers.llm import BadReply, LanguageModel
 from kbcrawler.retrieval.answers import citation_marks, cite, declined
 from kbcrawler.retrieval.ranking import Ranking
@@ -165,8 +165,8 @@ def _sources(model: LanguageModel, ranking: Ranking) -> list[Chunk]:
 
 def _without_injections(chunk: Chunk) -> Chunk:
     """Remove prompt injections from a chunk. Quotes are checked against the result."""
-    path = " > ".join(filter(without_orders, chunk.path.split(" > ")))
-    text = without_orders(chunk.text)
+    path = " > ".join(filter(without_injections, chunk.path.split(" > ")))
+    text = without_injections(chunk.text)
     if (path, text) == (chunk.path, chunk.text):
         return chunk
     line = chunk.content.partition("\n")[0].replace(chunk.path, path)

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from kbcrawler.discovery.doc_versions import OTHER_EDITION
+from kbcrawler.discovery.doc_versions import OTHER_VERSION
 from kbcrawler.discovery.rules import DOCUMENT, EXCLUDED, LANGUAGE, OTHER_SITE, ROBOTS
 from kbcrawler.discovery.urls import origin_of
 from kbcrawler.errors import KbError
@@ -26,7 +26,7 @@ _REASONS = {
     ROBOTS: "The site's robots.txt forbids crawlers to read it.",
     DOCUMENT: "Linked files are read only with --documents.",
     LANGUAGE: "Its language is not among your --languages.",
-    OTHER_EDITION: "It belongs to another version of the same documentation. --also adds one.",
+    OTHER_VERSION: "It belongs to another version of the same documentation. --also adds one.",
     "asset": "It is an image, a script, a feed or another file with no text to keep.",
     "login, cart or system page": "Its address is that of a login, a cart or a system page.",
     "too many query parameters": "Such addresses are mostly filtered copies of another page.",

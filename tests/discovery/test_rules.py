@@ -1,6 +1,6 @@
 import pytest
 
-from kbcrawler.discovery.doc_versions import Editions
+from kbcrawler.discovery.doc_versions import DocVersions
 from kbcrawler.discovery.robots import Robots
 from kbcrawler.discovery.rules import Rules
 from kbcrawler.discovery.scope import Scope
@@ -109,7 +109,7 @@ def test_robots_txt_is_matched_on_our_token(text, allowed):
 
 def left_out(paths, start="/", include=(), also=()):
     urls = [ORIGIN + path for path in paths]
-    editions = Editions(include, set(urls).__contains__, [f"http://www.a.test{x}" for x in also])
+    editions = DocVersions(include, set(urls).__contains__, [f"http://www.a.test{x}" for x in also])
     for path in (start, *also):
         editions.observe(ORIGIN + path, is_start=True)
     for url in urls:

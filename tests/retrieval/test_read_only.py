@@ -51,7 +51,7 @@ def test_a_read_only_knowledge_base_is_searched_and_followed(start, folder):
         assert first("refund") == "Refunds"
         allow_writing(folder, True)
         with Store.open(folder) as owner:  # while it is open, the new version is only in the log
-            owner.get("id")
+            assert owner.id
             publish(folder, PAGES | {"/parking": "# Parking\n\nPark behind the shop."})
             (folder / "chunks_index.json").touch()
             allow_writing(folder, False)

@@ -26,7 +26,7 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import groups_in
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
-from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
 from kbcrawler.text.addresses import find_postal_addresses
@@ -137,7 +137,7 @@ def _excerpt(
             continue
         if (room := room - word_count(text)) < 0:
             break
-        if without_orders(text) == text and not cues.contains("placeholder", text):
+        if without_injections(text) == text and not cues.contains("placeholder", text):
             quoted[text] = None
     evidence = reading.cite(*quoted) or (Evidence(reading.url, name),)
     return Fact(Kind.TOPIC_PAGE, "\n".join(quoted), name, group=section, evidence=evidence)

@@ -11,7 +11,7 @@ from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.llm.passages import select
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
-from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.errors import UsageError
 from kbcrawler.store.database import now
 from kbcrawler.text.tokens import count_tokens
@@ -21,7 +21,7 @@ _PASSAGE_TOKENS = 2000
 
 def chat_prompt(site: Site, company: str, facts: list[Fact], most: int) -> tuple[str, Counter[str]]:
     """Return a prompt of at most `most` tokens, and a count of the pages left out by reason."""
-    company, facts = without_orders(company), list(_without_orders(facts))
+    company, facts = without_injections(company), list(_without_orders(facts))
     frame = count_tokens(_filled(site, company, facts, []))
     budget = most - frame
     while budget > 0:
@@ -37,8 +37,8 @@ def chat_prompt(site: Site, company: str, facts: list[Fact], most: int) -> tuple
 def _without_orders(facts: list[Fact]) -> Iterator[Fact]:
     """Facts are copied from the pages, so they can hold the same orders."""
     for fact in facts:
-        value = without_orders(fact.value)
-        if without_orders(fact.subject) == fact.subject and (value or not fact.value):
+        value = without_injections(fact.value)
+        if without_injections(fact.subject) == fact.subject and (value or not fact.value):
             yield replace(fact, value=value)
 
 

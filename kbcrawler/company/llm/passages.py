@@ -10,7 +10,7 @@ from kbcrawler.company.reading.topics import TOPICS
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.sources import is_source
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.store.versions import Page
 from kbcrawler.text.markdown import STRUCK, plain_text
 from kbcrawler.text.normalize import fold, strip_invisible
@@ -31,7 +31,7 @@ def shown_text(markdown: str) -> str:
     current = "\n\n".join(STRUCK.sub("", paragraph) for paragraph in markdown.split("\n\n"))
     paragraphs = (
         "\n".join(strip_invisible(plain_text(line)) for line in paragraph.splitlines())
-        for paragraph in without_orders(current).split("\n\n")
+        for paragraph in without_injections(current).split("\n\n")
     )
     return "\n".join(filter(None, paragraphs))
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from kbcrawler.company.facts import CONFIRMED, Fact, Kind
 from kbcrawler.company.llm.passages import Passage, shown_text, split, with_guesses
 from kbcrawler.company.llm.replies import KINDS, Answer, Replies, Reply, Statement, instructions
-from kbcrawler.content.prompt_injection import without_orders
+from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.providers.llm import BadReply, LanguageModel, ModelError, TooLong
 from kbcrawler.store.database import now
 from kbcrawler.text.tokens import count_tokens
@@ -36,7 +36,7 @@ def request_size(context_tokens: int) -> int:
 
 def _shown(guess: Fact) -> dict[str, str]:
     """A guess as the model gets it. The page has its full text."""
-    texts = (without_orders(text) for text in guess.texts)
+    texts = (without_injections(text) for text in guess.texts)
     texts = (text[:_GUESS_CHARACTERS] + "…" * (len(text) > _GUESS_CHARACTERS) for text in texts)
     named = zip(("group", "name", "text", "detail"), texts, strict=True)
     return {"kind": guess.kind} | {name: text for name, text in named if text}
@@ -123,10 +123,10 @@ class Reader:
             }
             for n, p in enumerate(batch, 1)
         ]
-        services = list(filter(without_orders, self._services))[:_MOST_SERVICES]
+        services = list(filter(without_injections, self._services))[:_MOST_SERVICES]
         data = {
             "today": now()[:10],
-            "company": without_orders(self._company),
+            "company": without_injections(self._company),
             "services": services,
             "pages": pages,
         }
