@@ -24,10 +24,10 @@ MARKING = f"""
 _extract = extract
 
 
-def extract(job):
+def extract(job, *rest):
     where = b"a worker" if multiprocessing.parent_process() else b"the job"
     marked = job.body.replace(b"WHERE", b"{MARK} In " + where + b".")
-    return _extract(job._replace(body=marked))
+    return _extract(job._replace(body=marked), *rest)
 """
 SCRIPTED = (
     '<!doctype html><html lang="en"><title>App</title><div id="root"></div><script>'
