@@ -102,6 +102,7 @@ def test_notices_are_never_published_and_their_pages_leave_in_time(serve, user):
     with Store.open(user.kb) as store:
         sections = current(store).chunks_of("knowledge_base.md")
         priced = next(section for section in sections if "Grower" in section.content)
+        assert "hardy plants" not in priced.content
         assert cite(priced, "$49").stale and not all(section.stale for section in sections)
 
     let_days_pass(user, 8)

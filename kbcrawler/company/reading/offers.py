@@ -293,7 +293,8 @@ class OfferReader:
             offer = Offer(unbulleted(name.text), _price_text(tag), [*tag, name])
             is_card = card[0].index <= name.index and len(card) <= _CARD_LINES
             for line in card if is_card else self._reading.lines[name.index : tag[0].index]:
-                if line.index <= name.index or line in tag:
+                # A page's only card reaches as far as the page does, footer and all.
+                if line.index <= name.index or line in tag or line.box.zone != name.box.zone:
                     continue
                 is_next = line.is_title and (
                     line.style == name.style or 0 < line.level < name.level
