@@ -7,6 +7,7 @@ from kbcrawler.retrieval.passages import passages_of, plain
 from kbcrawler.retrieval.ranking import SAME_TOPIC, Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.words import search_words
 
 # The most quotes in an answer, and the length up to which one is extended, so that it stays short.
@@ -76,9 +77,10 @@ def _quotes(matches: list[Match]) -> list[Citation]:
     best = matches[0]
     quotes: list[Citation] = []
     taken: set[tuple[str, int]] = set()
-    for match in matches:
-        if len(quotes) == QUOTES or match.score < best.score - MARGIN:
+    for found in matches:
+        if len(quotes) == QUOTES or found.score < best.score - MARGIN:
             break
+        match = _original(found, matches)
         record, passages = match.record, match.passages
         superseded = (
             match.old
@@ -92,6 +94,15 @@ def _quotes(matches: list[Match]) -> list[Citation]:
         text = record.content[passages[window[0]].start : passages[window[-1]].end]
         quotes.append(cite(record, text.strip("\n").rstrip()))
     return quotes
+
+
+def _original(match: Match, matches: list[Match]) -> Match:
+    """Return the page that a passage of the company document copies, if it is a match too."""
+    if match.record.source != DOCUMENT_SOURCE:
+        return match
+    copied = fold(match.passage.text)
+    pages = (x for x in matches if x.record.source != DOCUMENT_SOURCE and not x.old)
+    return next((x for x in pages if has_phrase(fold(x.passage.text), copied)), match)
 
 
 def _repeats(match: Match, quotes: list[Citation]) -> bool:
