@@ -35,7 +35,8 @@ def serving(pages: Pages) -> Iterator[tuple[str, Callable[[], int]]]:
                 elif etag.encode() in request:
                     status, body = "304 Not Modified", b""
                 sent.value += bool(body)
-                kind = "text/xml" if path.endswith(".xml") else "text/html; charset=utf-8"
+                kinds = {"xml": "text/xml", "css": "text/css"}
+                kind = kinds.get(path.rpartition(".")[2], "text/html; charset=utf-8")
                 head = f'ETag: "{etag}"\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}'
                 writer.write(f"HTTP/1.1 {status}\r\n{head}\r\n\r\n".encode() + body)
 
