@@ -10,7 +10,7 @@ _DECLARATION = re.compile(rb"(?i)charset|encoding")
 
 
 def decode_html(data: bytes, content_type: str | None = None) -> str:
-    """Decode as a browser would: by byte-order mark, header, meta tag and, failing those, a guess.
+    """Decode a page as UTF-8 if it is valid, else by its byte-order mark, header, tag or a guess.
 
     A header or tag that would lose most of the page's non-ASCII letters is passed over.
     """

@@ -49,11 +49,6 @@ def read_sheets(data: bytes, name: str) -> list[Sheet]:
     return [Sheet.of_workbook(table_rows(table)) for _, table in named_tables(document)]
 
 
-def read_rows(text: str, name: str = "The file") -> list[list[str]]:
-    """Parse CSV text into lists of cells."""
-    return [row.cells for row in read_sheet(text, name).rows]
-
-
 def read_sheet(text: str, name: str = "The file") -> Sheet:
     """Parse CSV text, detecting the delimiter. Empty rows and trailing empty cells are dropped."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -6,8 +6,6 @@ from typing import Any
 
 from markdownify import ATX, MarkdownConverter
 
-from kbcrawler.text.normalize import strip_invisible
-
 _MAY_BE_MARKUP = re.compile(r"[<`*~\]]")
 # `List<T>` is an identifier, and `<5 kg` is no tag.
 _MARKUP = re.compile(
@@ -23,11 +21,6 @@ _BLOCK_START = re.compile(
 )
 _BACKTICKS = re.compile("`{3,}")
 _NO_PARENTS: frozenset[str] = frozenset()
-
-
-def one_line(text: str) -> str:
-    """Return the text on one line, without invisible characters."""
-    return " ".join(strip_invisible(" ".join(text.split())).split())
 
 
 def escape_inline(text: str) -> str:

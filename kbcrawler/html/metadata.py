@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from kbcrawler.content.blocks import Block
 from kbcrawler.content.features import heading_text
-from kbcrawler.html.markdown import one_line
 from kbcrawler.text.dates import read_date
+from kbcrawler.text.normalize import tidy
 
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) ")
 _DATE_NAMES = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.created")
@@ -58,12 +58,12 @@ def read_metadata(tree: LexborHTMLParser) -> Metadata:
     credits = [text for name, text in tags.items() if "author" in name or "creator" in name]
     dates = [*(tags.get(name, "") for name in _DATE_NAMES), *_DATE_PUBLISHED.findall(data)]
     node = tree.css_first("title")
-    title = one_line(node.text()) if node and node.parent and node.parent.tag != "svg" else ""
+    title = tidy(node.text()) if node and node.parent and node.parent.tag != "svg" else ""
     base = tree.head and tree.head.css_first("base[href]")
     return Metadata(
-        title=title or one_line(tags.get("og:title", "")),
-        site=one_line(tags.get("og:site_name") or _logo_text(tree)),
-        description=one_line(tags.get("description") or tags.get("og:description", ""))[:1000],
+        title=title or tidy(tags.get("og:title", "")),
+        site=tidy(tags.get("og:site_name") or _logo_text(tree)),
+        description=tidy(tags.get("description") or tags.get("og:description", ""))[:1000],
         language=tree.root.attrs.sget("lang") if tree.root else "",
         published=next(filter(None, (read_date(text[:100]) for text in dates)), None),
         types={*types, *_implied_types(tree, tags, title)},

@@ -112,16 +112,13 @@ def _repeats(match: Match, quotes: list[Citation]) -> bool:
     word, since the one that differs may be a price.
     """
     said = set(search_words(match.passage.text.replace(FROM_OWNER, "")))
-    return any(
-        len(said - set(search_words(plain(quote.quote))))
-        <= (
-            len(said) / _WORDS_PER_NEW_WORD
-            if DOCUMENT_SOURCE in (match.record.source, quote.source)
-            else 0
-        )
-        for quote in quotes
-        if said
-    )
+
+    def repeats(quote: Citation) -> bool:
+        new_words = said - set(search_words(plain(quote.quote)))
+        is_copy = DOCUMENT_SOURCE in (match.record.source, quote.source)
+        return len(new_words) <= (len(said) / _WORDS_PER_NEW_WORD if is_copy else 0)
+
+    return bool(said) and any(map(repeats, quotes))
 
 
 def _window(match: Match, taken: set[tuple[str, int]]) -> range:

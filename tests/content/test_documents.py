@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kbcrawler.content.blocks import to_markdown
 from kbcrawler.documents.reader import MAX_TEXT_BYTES, MEDIA_TYPES, extract_document
-from kbcrawler.documents.spreadsheet import read_rows
+from kbcrawler.documents.spreadsheet import read_sheet
 from kbcrawler.errors import KbError
 from tests.content.chunk_samples import leaves_nothing_open
 
@@ -66,7 +66,7 @@ def test_what_a_spreadsheet_writes_is_read_back(pairs, delimiter):
     rows = [["question", "answer"], *map(list, pairs)]
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(rows)
-    assert read_rows(text.getvalue()) == rows
+    assert [row.cells for row in read_sheet(text.getvalue()).rows] == rows
 
 
 @pytest.mark.parametrize(
