@@ -5,6 +5,9 @@ from typing import Literal
 
 from kbcrawler.content.chunk import Chunk
 
+# What a visitor's message was. Only a question is searched for; a handoff asks for a person.
+AnswerKind = Literal["question", "greeting", "thanks", "handoff"]
+
 
 @dataclass(slots=True, kw_only=True)
 class Hit(Chunk):
@@ -40,18 +43,36 @@ class Citation:
 
 
 @dataclass(slots=True, kw_only=True)
+class Contact:
+    """A way to reach the site's people, offered when the site has no answer."""
+
+    kind: Literal["email", "phone", "page"]
+    value: str
+    link: str
+
+
+@dataclass(slots=True, kw_only=True)
 class Answer:
     """The answer to a question, with its citations.
 
     A mark such as [1] in `answer` counts into `citations`.
 
-    `model` is the language model that wrote it, or None if it is made of quotations.
+    `model` is the language model that wrote it, or None if it is made of quotations, and `tokens`
+    is what that model used. `notice` says why, if a model failed or the search was limited.
+
+    When the site does not settle the question, `related` has the passages that come close.
     """
 
     answered: bool
     answer: str
     citations: list[Citation] = field(default_factory=list)
     model: str | None = None
+    related: list[Citation] = field(default_factory=list)
+    kind: AnswerKind = "question"
+    language: str = ""
+    contacts: list[Contact] = field(default_factory=list)
+    notice: str | None = None
+    tokens: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
