@@ -24,12 +24,13 @@ from kbcrawler.providers.model_config import (
     WEIGHTS,
     InputConfig,
     ModelConfig,
+    Task,
     read_config,
 )
 from kbcrawler.terminal import warn
 
 if TYPE_CHECKING:
-    from tokenizers import CompiledTokenizer
+    from tokenizers import CompiledTokenizer, Encoding
 
 # How long to wait for the Hugging Face hub before working offline.
 HUB_SECONDS = 8
@@ -37,7 +38,7 @@ HUB_SECONDS = 8
 _REMEMBERED_SECONDS = 60
 # Raise this when the conversion changes a model's vectors, or a pinned revision changes.
 _CONVERSION = 1
-# The default models. Search's thresholds were measured with these commits, each reading 256 tokens.
+# The default models. Thresholds were measured with these commits. Search's models read 256 tokens.
 PINNED_REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
@@ -45,8 +46,11 @@ PINNED_REVISIONS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
 }
-_INPUTS_FILE = "inputs.json"
+_INPUTS_FILE, _HEAD_FILE = "inputs.json", "head.json"
 _TOKENIZERS: "dict[bytes, CompiledTokenizer]" = {}
 
 Text = str | tuple[str, str]
@@ -57,7 +61,10 @@ class ModelUnavailable(KbError):
 
 
 class Bert:
-    """A converted BERT model, run with ONNX Runtime. It is thread-safe."""
+    """A converted BERT model, run with ONNX Runtime. It is thread-safe.
+
+    `labels` names a classifier's outputs, in lower case.
+    """
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -76,22 +83,35 @@ class Bert:
         self._session = onnxruntime.InferenceSession(
             folder / "model.onnx", options, providers=["CPUExecutionProvider"]
         )
-        self.outputs = len(self._run_one("a"))
+        self.task: Task
+        self.labels: list[str] = []
+        if (folder / _HEAD_FILE).exists():
+            self.task, self.labels = json.loads((folder / _HEAD_FILE).read_bytes())
+        else:
+            self.task = "reranker" if len(self._run_one("a")) == 1 else "embedding model"
 
     def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
-        """Return a row of outputs for each text.
+        """Return a row of outputs for each text: a vector, or a logit for each label."""
+        return np.stack(self.run_each(texts))
+
+    def run_each(self, texts: Sequence[Text]) -> list[NDArray[np.float32]]:
+        """Return each text's outputs, which for a reader have a row for each token.
 
         Each text runs alone, because quantization in a batch would depend on its neighbours.
         """
         with ThreadPoolExecutor(_cores()) as pool:
-            return np.stack(list(pool.map(self._run_one, texts)))
+            return list(pool.map(self._run_one, texts))
 
-    def _run_one(self, text: Text) -> NDArray[np.float32]:
+    def tokenize(self, text: Text) -> "Encoding":
+        """Return the tokens that the model reads of a text or a pair of texts."""
         if self.inputs.lower_case and isinstance(text, str):
             text = text.lower()
-        tokens = self._tokenizer.encode(
+        return self._tokenizer.encode(
             text, encode_special_tokens=True, padding=None, truncation=self._truncation
         )
+
+    def _run_one(self, text: Text) -> NDArray[np.float32]:
+        tokens = self.tokenize(text)
         inputs = {
             "words": self._words[tokens.ids][None].astype(np.float32),
             "types": np.array([tokens.type_ids], np.int64),
@@ -115,8 +135,8 @@ def _cores() -> int:
     return min(usable or 1, 16)
 
 
-def load(name: str, *, reranker: bool = False) -> Bert:
-    """Load an embedding model or a reranker, by its name on the Hugging Face hub or its folder."""
+def load(name: str, task: Task = "embedding model") -> Bert:
+    """Load a model for a task, by its name on the Hugging Face hub or its folder."""
     try:
         if not find_spec("onnxruntime"):
             raise ValueError(
@@ -125,9 +145,9 @@ def load(name: str, *, reranker: bool = False) -> Bert:
             )
         folder = _converted_folder(name)
         if not folder.is_dir():
-            _prepare(name, folder, reranker)
+            _prepare(name, folder, task)
         model = _loaded(folder)
-        _check_kind(model.outputs == 1, reranker)
+        _check_task(model.task, task)
         return model
     except Exception as error:  # the hub, safetensors and onnxruntime share no narrower class
         reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
@@ -137,11 +157,10 @@ def load(name: str, *, reranker: bool = False) -> Bert:
 _loaded = cache(Bert)
 
 
-def _check_kind(is_reranker: bool, wants_reranker: bool) -> None:
-    if is_reranker and not wants_reranker:
-        raise ValueError("it is a reranker, not an embedding model")
-    if wants_reranker and not is_reranker:
-        raise ValueError("it is not a reranker (a cross-encoder)")
+def _check_task(found: Task, wanted: Task) -> None:
+    if found != wanted:
+        is_, not_ = (f"{'an' if task[0] == 'e' else 'a'} {task}" for task in (found, wanted))
+        raise ValueError(f"it is {is_}, not {not_}")
 
 
 def _converted_folder(name: str) -> Path:
@@ -160,7 +179,7 @@ def _converted_folder(name: str) -> Path:
     return Path(HF_ASSETS_CACHE) / "kbcrawler" / f"{label}-{suffix}"
 
 
-def _prepare(name: str, folder: Path, reranker: bool) -> None:
+def _prepare(name: str, folder: Path, task: Task) -> None:
     from filelock import FileLock
 
     from kbcrawler.providers.bert_graph import convert
@@ -169,13 +188,16 @@ def _prepare(name: str, folder: Path, reranker: bool) -> None:
     with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         if folder.is_dir():  # another process was first
             return
-        source = Path(name) if Path(name).is_dir() else _download(name, reranker)
+        source = Path(name) if Path(name).is_dir() else _download(name, task)
         config = read_config(source)
-        _check_kind(config.is_reranker, reranker)
+        _check_task(config.task, task)
         draft = Path(scratch) / "draft"
         draft.mkdir()
         convert(source, config, draft)
-        if name not in PINNED_REVISIONS:
+        has_head = task in ("classifier", "reader")
+        if has_head:
+            (draft / _HEAD_FILE).write_text(json.dumps([task, config.labels]), "ascii")
+        if has_head or name not in PINNED_REVISIONS:
             (draft / _INPUTS_FILE).write_bytes(msgspec.json.encode(config.inputs))
         tokenizer = json.loads((source / "tokenizer.json").read_bytes())
         tokenizer |= {"padding": None, "truncation": None}
@@ -200,7 +222,7 @@ def _fingerprint(source: Path, config: ModelConfig) -> str:
 
 
 @authorities_for_libraries()
-def _download(name: str, reranker: bool) -> Path:
+def _download(name: str, task: Task) -> Path:
     """Fetch a model's configuration, and its weights only if it is supported."""
     from huggingface_hub import model_info, snapshot_download
 
@@ -214,7 +236,7 @@ def _download(name: str, reranker: bool) -> Path:
         raise ValueError("it has no config.json")
     folder = Path(snapshot_download(name, revision=revision, allow_patterns=CONFIG_FILES))
     config = read_config(folder, files)
-    _check_kind(config.is_reranker, reranker)
+    _check_task(config.task, task)
     warn(f"Fetching the model {name}. This happens once.")
     # The folder is named by its commit, so the weights are those of this configuration.
     wanted = ["tokenizer.json", *config.weight_files]

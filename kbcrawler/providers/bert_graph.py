@@ -4,6 +4,8 @@ This is what lets any such model run without torch. The table of word vectors st
 graph: it is most of a multilingual model, and mapped from disk it takes no time to load.
 """
 
+import re
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +14,22 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from kbcrawler.providers.model_config import WEIGHTS, Dense, ModelConfig, first_position
+from kbcrawler.providers.model_config import (
+    GRAPH_MODULES,
+    WEIGHTS,
+    Dense,
+    ModelConfig,
+    first_position,
+)
 
-_FUSED = "com.microsoft"
+FUSED = "com.microsoft"
 # Not 127: on x86 processors without VNNI, larger weights overflow the 16-bit sums.
 _LARGEST_STEP = 64
 
 
-class _Graph:
+class Graph:
+    """An ONNX graph under construction. Its methods add nodes and return their output's name."""
+
     def __init__(self, weights: dict[str, NDArray[Any]], config: dict[str, Any]) -> None:
         self.weights = weights
         self.config = config
@@ -48,12 +58,12 @@ class _Graph:
         weight, bias = self.pair(name)
         scale = np.abs(weight).max(axis=1).clip(1e-12) / _LARGEST_STEP
         steps = np.rint(weight.T / scale).astype(np.int8)
-        return self.add("DynamicQuantizeMatMul", x, steps, scale, "", bias, domain=_FUSED)
+        return self.add("DynamicQuantizeMatMul", x, steps, scale, "", bias, domain=FUSED)
 
     def norm(self, x: str, skip: str, name: str) -> str:
         epsilon = self.config.get("layer_norm_eps", 1e-12)
         return self.add(
-            "SkipLayerNormalization", x, skip, *self.pair(name), domain=_FUSED, epsilon=epsilon
+            "SkipLayerNormalization", x, skip, *self.pair(name), domain=FUSED, epsilon=epsilon
         )
 
     def layer(self, wanted: str, context: str, name: str) -> str:
@@ -63,12 +73,16 @@ class _Graph:
             self.linear(wanted, f"{name}.attention.self.query"),
             self.linear(context, f"{name}.attention.self.key"),
             self.linear(context, f"{name}.attention.self.value"),
-            domain=_FUSED,
+            domain=FUSED,
             num_heads=self.config["num_attention_heads"],
         )
+        return self.after_attention(attended, wanted, name)
+
+    def after_attention(self, attended: str, wanted: str, name: str) -> str:
+        """Add the rest of a layer: the attention's projection and the feed-forward network."""
         mixed = self.linear(attended, f"{name}.attention.output.dense")
         x = self.norm(mixed, wanted, f"{name}.attention.output.LayerNorm")
-        wide = self.add("Gelu", self.linear(x, f"{name}.intermediate.dense"), domain=_FUSED)
+        wide = self.add("Gelu", self.linear(x, f"{name}.intermediate.dense"), domain=FUSED)
         return self.norm(self.linear(wide, f"{name}.output.dense"), x, f"{name}.output.LayerNorm")
 
     def classify(self, first: str) -> str:
@@ -101,13 +115,13 @@ class _Graph:
         x = self.add("MatMul", x, weights["linear.weight"].T)
         if "linear.bias" in weights:
             x = self.add("Add", x, weights["linear.bias"])
-        return self.add(activation.title(), x, domain=_FUSED if activation == "GELU" else "")
+        return self.add(activation.title(), x, domain=FUSED if activation == "GELU" else "")
 
 
 def _read_weights(path: Path) -> dict[str, NDArray[Any]]:
     weights = {}
     for name, value in load_file(path).items():
-        short = name.removeprefix("bert.").removeprefix("roberta.")
+        short = re.sub(r"^\w*berta?\.", "", name)
         # The first checkpoints have TensorFlow's names.
         short = short.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
         weights[short] = value.astype(np.float32, copy=False)
@@ -117,21 +131,19 @@ def _read_weights(path: Path) -> dict[str, NDArray[Any]]:
 def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
     """Write model.onnx and words.npy for the model in `source`.
 
-    The graph takes one text's word vectors and token types. It gives a reranker's score, or the
-    text's embedding.
+    The graph takes one text's word vectors and token types. What it gives depends on the task.
     """
     config, weights = model_config.transformer, _read_weights(source / WEIGHTS)
     np.save(target / "words.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
 
-    graph = _Graph(weights, config)
-    first_only = model_config.is_reranker or model_config.pooling == ("cls",)
-    x = _embed(graph)
-    *layers, last = (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
-    for name in layers:
-        x = graph.layer(x, x, name)
-    x = graph.layer(graph.add("Gather", x, np.array([0]), axis=1) if first_only else x, x, last)
-    if model_config.is_reranker:
+    graph = Graph(weights, config)
+    classifies = model_config.task in ("reranker", "classifier")
+    architecture = import_module(f"{__package__}.{GRAPH_MODULES[config['model_type']]}")
+    x = architecture.encode(graph, classifies or model_config.pooling == ("cls",))
+    if classifies:
         output = graph.classify(graph.pool(x, "cls"))
+    elif model_config.task == "reader":
+        output = graph.exact_linear(x, "qa_outputs")
     else:
         output = _embedding(graph, x, model_config, source)
 
@@ -144,13 +156,13 @@ def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
     outputs = [describe(output, TensorProto.FLOAT, None)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "bert", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
         ir_version=8,
     )
     (target / "model.onnx").write_bytes(model.SerializeToString())
 
 
-def _embedding(graph: _Graph, states: str, config: ModelConfig, source: Path) -> str:
+def _embedding(graph: Graph, states: str, config: ModelConfig, source: Path) -> str:
     """Pool the tokens' states, and apply the modules that follow."""
     x = graph.add("Concat", *(graph.pool(states, mode) for mode in config.pooling), axis=1)
     for layer in config.layers:
@@ -163,7 +175,16 @@ def _embedding(graph: _Graph, states: str, config: ModelConfig, source: Path) ->
     return x
 
 
-def _embed(graph: _Graph) -> str:
+def encode(graph: Graph, first_only: bool) -> str:
+    """Add a BERT or RoBERTa encoder, which gives the state of every token or of the first only."""
+    x = _embed(graph)
+    *layers, last = (f"encoder.layer.{n}" for n in range(graph.config["num_hidden_layers"]))
+    for name in layers:
+        x = graph.layer(x, x, name)
+    return graph.layer(graph.add("Gather", x, np.array([0]), axis=1) if first_only else x, x, last)
+
+
+def _embed(graph: Graph) -> str:
     start = first_position(graph.config)
     positions = graph.weights["embeddings.position_embeddings.weight"][start:]
     types = graph.weights["embeddings.token_type_embeddings.weight"]

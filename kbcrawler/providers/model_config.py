@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -17,7 +17,9 @@ WEIGHTS = "model.safetensors"
 # For a reranker, which reads 30 passages for each question, and for a model that states no length.
 MAX_TOKENS = 256
 
-_ARCHITECTURES = ("bert", "xlm-roberta")
+# The module that builds the graph of each `model_type`. It has the function `encode`.
+GRAPH_MODULES = {"bert": "bert_graph", "roberta": "bert_graph", "xlm-roberta": "bert_graph"}
+
 # In the order in which sentence-transformers joins them, by the flags of its older releases.
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
@@ -32,6 +34,9 @@ _QUESTION_PROMPTS = ("query", "search_query", "retrieval.query", "question")
 _PASSAGE_PROMPTS = ("document", "passage", "corpus", "search_document", "retrieval.passage")
 
 T = TypeVar("T")
+# What a model gives for a text or a pair of texts: a vector, one score, a score for each of its
+# labels, or for each token the scores that an answer starts and ends there.
+Task = Literal["embedding model", "reranker", "classifier", "reader"]
 
 
 class Prompts(msgspec.Struct, frozen=True):
@@ -68,7 +73,7 @@ class Normalize:
 
 @dataclass(frozen=True)
 class ModelConfig:
-    """`transformer` is config.json. A reranker has no `pooling`, and `layers` follow pooling.
+    """`transformer` is config.json. Only an embedding model has `pooling`, and `layers` after it.
 
     `is_basic` says that the weights alone fix the embedding: nothing follows pooling, which is
     the mean, or the first token under the flag `pooling_mode_cls_token`.
@@ -80,11 +85,13 @@ class ModelConfig:
     layers: tuple[Dense | Normalize, ...] = ()
     dimensions: int | None = None
     is_basic: bool = True
+    task: Task = "embedding model"
 
     @property
-    def is_reranker(self) -> bool:
-        """Tell whether the model scores pairs of texts instead of embedding them."""
-        return not self.pooling
+    def labels(self) -> list[str]:
+        """List a classifier's labels, in the order of its outputs."""
+        names = self.transformer.get("id2label") or {}
+        return [names[number].lower() for number in sorted(names, key=int)]
 
     @property
     def weight_files(self) -> list[str]:
@@ -137,8 +144,9 @@ def read_config(folder: Path, files: Collection[str] | None = None) -> ModelConf
     transformer = _read(folder, "config.json", dict[str, Any])
     positions = _check_transformer(transformer)
     modules = _modules(folder)
-    if not modules and _is_reranker(transformer):
-        config = ModelConfig(transformer, InputConfig(min(MAX_TOKENS, positions)))
+    if not modules and (task := _task(transformer)) != "embedding model":
+        length = min(MAX_TOKENS, positions) if task == "reranker" else positions
+        config = ModelConfig(transformer, InputConfig(length), task=task)
     else:
         config = _embedder(folder, transformer, modules, positions)
     require(["tokenizer.json", *config.weight_files])
@@ -156,8 +164,8 @@ def _read(folder: Path, name: str, shape: type[T], default: bytes = b"{}") -> T:
 
 def _check_transformer(config: dict[str, Any]) -> int:
     """Refuse what the graph would compute wrongly, and return how many tokens the model takes."""
-    if config.get("model_type") not in _ARCHITECTURES:
-        raise ValueError(f"it is not a BERT or XLM-RoBERTa model, but {config.get('model_type')}")
+    if config.get("model_type") not in GRAPH_MODULES:
+        raise ValueError(f"it is not a BERT or RoBERTa model, but {config.get('model_type')}")
     if "AutoModel" in str(config.get("auto_map")):
         raise ValueError("it needs code of its own")
     supported = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
@@ -169,17 +177,19 @@ def _check_transformer(config: dict[str, Any]) -> int:
 
 def first_position(config: dict[str, Any]) -> int:
     """Return the position of a text's first token. RoBERTa counts from after its padding token."""
-    return 0 if config["model_type"] == "bert" else int(config.get("pad_token_id", 1)) + 1
+    return int(config.get("pad_token_id", 1)) + 1 if "roberta" in config["model_type"] else 0
 
 
-def _is_reranker(config: dict[str, Any]) -> bool:
+def _task(config: dict[str, Any]) -> Task:
     architecture = (config.get("architectures") or [""])[0]
     labels = len(config.get("id2label") or ()) or config.get("num_labels", 2)
-    if architecture.endswith("ForSequenceClassification") and labels == 1:
-        return True
-    if architecture.endswith(("Classification", "QuestionAnswering")):
-        raise ValueError(f"it is a classifier ({architecture}), not an embedding model or reranker")
-    return False
+    if architecture.endswith("ForSequenceClassification"):
+        return "reranker" if labels == 1 else "classifier"
+    if architecture.endswith("ForQuestionAnswering"):
+        return "reader"
+    if architecture.endswith("Classification"):
+        raise ValueError(f"it is a classifier of a kind that is not supported ({architecture})")
+    return "embedding model"
 
 
 def _modules(folder: Path) -> list[_Module]:

@@ -19,7 +19,7 @@ class Reranker:
     """A cross-encoder, which reads a question and a passage together."""
 
     def __init__(self, name: str) -> None:
-        self._model = bert.load(name, reranker=True)
+        self._model = bert.load(name, "reranker")
         self.name = name
 
     def score(self, question: str, passages: Sequence[str]) -> Vectors:

@@ -74,6 +74,6 @@ def test_a_vector_database_is_reached_with_the_authority_in_dotenv(server, kind,
 
 def test_hugging_face_is_reached_with_the_authority_in_dotenv(server, tmp_path):
     env = clean_environment(HF_ENDPOINT=server.origin, HF_HOME=str(tmp_path), HF_HUB_OFFLINE="0")
-    code = "from kbcrawler.providers import bert; bert.load('our/model', reranker=False)"
+    code = "from kbcrawler.providers import bert; bert.load('our/model')"
     subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, check=False)
     assert "/api/models/our/model" in server.requested()

@@ -185,7 +185,7 @@ def test_a_classifier_is_no_embedding_model(model, hub, labels, cause):
 
 def test_the_default_models_are_fetched_at_their_pinned_commits(model, hub):
     defaults = {v for k, v in vars(search_models).items() if k.endswith(("EMBEDDER", "RERANKER"))}
-    assert defaults == bert.PINNED_REVISIONS.keys()
+    assert defaults <= bert.PINNED_REVISIONS.keys()
     model({})
     LocalEmbedder(search_models.ENGLISH_EMBEDDER)
     assert set(dict(hub).values()) == {bert.PINNED_REVISIONS[search_models.ENGLISH_EMBEDDER]}
