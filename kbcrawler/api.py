@@ -11,8 +11,9 @@ from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
+from kbcrawler.retrieval.history import History, checked_history
 from kbcrawler.retrieval.ranking import Ranking
-from kbcrawler.retrieval.results import Answer, Citation, Hit
+from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.read_only import open_to_read, store_stamp
@@ -22,7 +23,7 @@ from kbcrawler.terminal import warn
 if TYPE_CHECKING:
     from kbcrawler.providers.llm import LanguageModel
 
-__all__ = ["Answer", "Citation", "Hit", "KbError", "KnowledgeBase"]
+__all__ = ["Answer", "Citation", "Contact", "Hit", "KbError", "KnowledgeBase"]
 
 
 class KnowledgeBase:
@@ -53,18 +54,33 @@ class KnowledgeBase:
         store = self._thread.store = self._connected(getattr(self._thread, "store", None))
         return store
 
-    def search(self, query: str, k: int = 4, language: str | None = None) -> list[Hit]:
+    def search(
+        self, query: str, k: int = 4, language: str | None = None, history: History | None = None
+    ) -> list[Hit]:
         """Return the best `k` records, best first.
 
-        `language`, such as "de", leaves out all others.
+        `language`, such as "de", leaves out all others. `history` is as for `ask`.
         """
+        checked_history(history)
         with self._lock:
             return self._current().search(query, k, language)
 
-    def ask(self, question: str) -> Answer:
-        """Answer a question with citations. If the site does not say, `answered` is false."""
+    def ask(
+        self,
+        question: str,
+        history: History | None = None,
+        *,
+        tone: str = "",
+        use_model: bool = True,
+    ) -> Answer:
+        """Answer a question with citations. If the site does not say, `answered` is false.
+
+        `history` has the earlier turns as {"role", "content"}, oldest first. `tone` tells a
+        language model how to write. `use_model=False` answers with quotations even if one is set.
+        """
+        checked_history(history)
         ranking = self._rank(question)
-        if self._language_model:
+        if use_model and self._language_model:
             from kbcrawler.providers.llm import ModelError
             from kbcrawler.retrieval.llm_answers import written_answer
 

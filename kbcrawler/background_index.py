@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from kbcrawler.api import Answer, Hit, KnowledgeBase
 from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import OFF, Models
+from kbcrawler.retrieval.history import History
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.searcher import Searcher, checked_question
 from kbcrawler.store.database import STORE_FILE
@@ -94,18 +95,31 @@ class BackgroundIndex:
         return max(0, self._current_job().started + self.patience - time.monotonic())
 
     def search(
-        self, query: str, k: int, language: str | None = None, wait: float | None = None
+        self,
+        query: str,
+        k: int,
+        language: str | None = None,
+        wait: float | None = None,
+        history: History | None = None,
     ) -> list[Hit]:
         """Search the knowledge base, by keywords alone while the embeddings are being made."""
         progress = self._waited(query, self.search_patience() if wait is None else wait)
         if progress.ready:
-            return self.kb.search(query, k, language)
+            return self.kb.search(query, k, language, history)
         if not progress.total:
             raise _indexing(progress)
         keywords = Searcher(current(self.kb.store), Models({"KB_EMBEDDING_MODEL": OFF}))
         return keywords.search(query, k, language)
 
-    def ask(self, question: str, wait: float | None = None) -> Answer:
+    def ask(
+        self,
+        question: str,
+        wait: float | None = None,
+        history: History | None = None,
+        *,
+        tone: str = "",
+        use_model: bool = True,
+    ) -> Answer:
         """Answer a question, waiting for the index first.
 
         With a partial index it would wrongly decline.
@@ -113,7 +127,7 @@ class BackgroundIndex:
         progress = self._waited(question, self.patience if wait is None else wait)
         if not progress.ready:
             raise _indexing(progress)
-        return self.kb.ask(question)
+        return self.kb.ask(question, history, tone=tone, use_model=use_model)
 
     def _waited(self, question: str, wait: float) -> Progress:
         checked_question(question)

@@ -137,7 +137,7 @@ def test_a_models_answer_points_to_its_sources_and_a_refusal_is_plain(visit, tmp
     cited = Citation(source=f"{SITE}/hours", path="Hours", quote="Closed.", fetched="2026-03-02")
     written = Answer(answered=True, answer="**No** [1] [9].", citations=[cited], model="small")
     answers = [Answer(answered=False, answer="The site does not say."), written]
-    tab.index.kb.ask = lambda question: answers.pop()
+    tab.index.kb.ask = lambda *_, **__: answers.pop()
     ask(tab, "Open on Monday?")
     expect(tab.locator(".answer")).to_have_text("No 1 [9].")
     tab.get_by_role("button", name="Source 1").click()
@@ -149,7 +149,7 @@ def test_a_models_answer_points_to_its_sources_and_a_refusal_is_plain(visit, tmp
 def test_another_website_cannot_ask(visit, serve, tmp_path):
     tab = visit(publish(tmp_path))
     asked = []
-    tab.index.kb.ask = asked.append
+    tab.index.kb.ask = lambda question, *_, **__: asked.append(question)
     tab.goto(serve({"/": "<p>Elsewhere</p>"}).url())
     send = """url => fetch(url, {method: "POST", mode: "no-cors",
         body: new Blob(['{"question": "cake"}'])}).catch(() => null)"""

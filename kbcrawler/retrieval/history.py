@@ -1,0 +1,44 @@
+"""The earlier turns of a conversation, and how they bear on the latest question."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from kbcrawler.errors import UsageError
+from kbcrawler.retrieval.questions import MAX_QUESTION
+
+# Only so many of the latest turns are read, each up to the length of a question.
+MAX_TURNS = 10
+# The roles of OpenAI's protocol that are not the conversation itself.
+_IGNORED_ROLES = ("system", "developer", "tool", "function")
+
+History = Sequence[Mapping[str, Any]]
+
+
+class Turn(TypedDict):
+    """An earlier message of the visitor or of the bot."""
+
+    role: Literal["user", "assistant"]
+    content: str
+
+
+def checked_history(history: History | None) -> list[Turn]:
+    """Return the latest turns of the user and the assistant. Raises UsageError for a bad shape."""
+    if history is None:
+        return []
+    if not isinstance(history, list | tuple):
+        raise UsageError('The history must be a list of {"role", "content"}, oldest first.')
+    turns = []
+    for number, turn in enumerate(history, 1):
+        if not isinstance(turn, Mapping):
+            raise UsageError(f'Turn {number} of the history must have a "role" and a "content".')
+        role, content = turn.get("role"), turn.get("content")
+        if role in _IGNORED_ROLES:
+            continue
+        if role not in ("user", "assistant"):
+            raise UsageError(f'The role of turn {number} must be "user", "assistant" or "system".')
+        if not isinstance(content, str):
+            raise UsageError(f"The content of turn {number} must be text.")
+        # A byte that the terminal's encoding lacks arrives as a lone surrogate.
+        if text := content[:MAX_QUESTION].encode(errors="replace").decode().strip():
+            turns.append(Turn(role=role, content=text))
+    return turns[-MAX_TURNS:]
