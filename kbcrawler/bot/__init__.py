@@ -1,0 +1,1 @@
+"""The public chatbot server, which can only be asked."""
