@@ -61,7 +61,7 @@ class Access:
         of_site = (
             secrets
             for start, secrets in self.url_secrets.items()
-            if origin_of(url) in _own_origins(start)
+            if origin_of(url) in own_origins(start)
         )
         return self.url_secrets.get(url) or next(of_site, {})
 
@@ -98,6 +98,17 @@ def load_access(
     )
 
 
+def logs_in(options: Options) -> bool:
+    """Tell whether the arguments hold a password, a cookie, or a header that may be a secret."""
+    headers = options.headers
+    if isinstance(headers, str):
+        names = re.findall(r'([\w-]+)"\s*:' if "{" in headers[:1] else r"(?m)^[^:\n]+", headers)
+    else:
+        names = list(headers)
+    is_secret = any(not name.strip().lower().startswith(_PUBLIC_HEADERS) for name in names)
+    return bool(options.auth or options.cookies or is_secret)
+
+
 def names_host(sitemap: str) -> bool:
     """Tell whether `sitemap` is a whole address, and not a path on the site."""
     return has_scheme(sitemap) or ("." in sitemap.partition("/")[0] and "/" in sitemap)
@@ -117,11 +128,11 @@ def _credentials(options: Options) -> Credentials | None:
         headers["Authorization"] = basic_authorization(user, password)
     if not headers and not cookies:
         return None
-    return Credentials(origins=_own_origins(options.start), headers=headers, cookies=cookies)
+    return Credentials(origins=own_origins(options.start), headers=headers, cookies=cookies)
 
 
-def _own_origins(start: str) -> list[str]:
-    """List the origins that get a site's credentials: with or without `www`, and as https."""
+def own_origins(start: str) -> list[str]:
+    """List the origins that count as a site's own: with or without `www`, and as https."""
     schemes = {"https", start.partition(":")[0]}
     return [f"{s}://{www}{site_of(start)}" for s in sorted(schemes) for www in ("", "www.")]
 

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from kbcrawler.config.bot import BotSettings
 from kbcrawler.config.environment import environment
 from kbcrawler.config.options import Options
 from kbcrawler.config.url_secrets import hide_secrets, split_secrets
@@ -22,13 +23,14 @@ HANDED_FILE = "handed-site.json"
 
 @dataclass(frozen=True)
 class SiteEntry:
-    """One site of sites.toml. `arguments` are validated, and always hold `url`."""
+    """One site of sites.toml. `arguments` and `bot` are validated, and `url` is always given."""
 
     name: str
     arguments: dict[str, Any]
     settings: dict[str, Any]
     where: str
     file: Path = DEFAULT_FILE
+    bot: dict[str, Any] = field(default_factory=dict)
 
     @property
     def start(self) -> str:
@@ -53,6 +55,18 @@ def load_sites(path: Path | None) -> list[SiteEntry]:
     return [site_entry(name, table, path) for name, table in site_tables(path).items()]
 
 
+def load_valid_sites(path: Path | None) -> tuple[list[SiteEntry], dict[str, str]]:
+    """Read the sites that are valid, and for each of the others its name and error."""
+    entries, errors = [], {}
+    if path:
+        for name, table in site_tables(path).items():
+            try:
+                entries.append(site_entry(name, table, path))
+            except UsageError as error:
+                errors[name] = str(error)
+    return entries, errors
+
+
 def site_tables(path: Path) -> dict[str, dict[str, Any]]:
     """Read each site's table, by name, without validating it."""
     return _tables(read_toml(path), path)
@@ -72,7 +86,7 @@ def _tables(tables: Mapping[str, Any], path: Path, above: str = "") -> dict[str,
             for inner_key, value in table.items()
             if isinstance(value, dict)
             and inner_key not in (*Options.model_fields, "settings")
-            and not (has_host and any(word.isupper() for word in value))
+            and not (has_host and (inner_key == "bot" or any(word.isupper() for word in value)))
         }
         own = {inner_key: value for inner_key, value in table.items() if inner_key not in inner}
         parts = {name: own} if own or not inner else {}
@@ -95,12 +109,14 @@ def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
     for key in table:
         if key.isupper():
             raise UsageError(f'{key} {where} is a setting: put it under ["{name}".settings].')
-        if key not in (known := [*Options.model_fields, "settings"]):
+        if key in BotSettings.model_fields:
+            raise UsageError(f'{key} {where} is for the bot: put it under ["{name}".bot].')
+        if key not in (known := [*Options.model_fields, "settings", "bot"]):
             raise unknown_name_error(key, known, where)
     table = dict(table)
-    settings = table.pop("settings", {})
-    if not isinstance(settings, dict):
-        raise UsageError(f'`settings` {where} must be a table: ["{name}".settings].')
+    settings, bot = (_inner_table(table, key, name, where) for key in ("settings", "bot"))
+    bot = {"color" if key == "colour" else key: value for key, value in bot.items()}
+    validated(BotSettings, bot, f'under ["{name}".bot] in {path}')
     if "url" not in table and not re.fullmatch(r"\S+[.:]\S+|localhost", name.strip()):
         raise UsageError(f'["{name}"] in {path} is not named for a host, so it needs a `url`.')
     options = validated(Options, {"url": name} | table, where)
@@ -108,7 +124,13 @@ def site_entry(name: str, table: dict[str, Any], path: Path) -> SiteEntry:
     for key in ("out", "questions"):
         if key in arguments:
             arguments[key] = path.parent / arguments[key]
-    return SiteEntry(name, arguments, settings, where, path)
+    return SiteEntry(name, arguments, settings, where, path, bot)
+
+
+def _inner_table(table: dict[str, Any], key: str, name: str, where: str) -> dict[str, Any]:
+    if not isinstance(inner := table.pop(key, {}), dict):
+        raise UsageError(f'`{key}` {where} must be a table: ["{name}".{key}].')
+    return inner
 
 
 def find_entry(entries: list[SiteEntry], typed: str) -> SiteEntry | None:

@@ -4,7 +4,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from kbcrawler.config.access import logs_in
 from kbcrawler.config.options import FETCHING, Options
+from kbcrawler.config.sites import SiteEntry
 from kbcrawler.discovery.urls import site_of
 from kbcrawler.errors import KbError
 from kbcrawler.store.database import STORE_FILE, Store, now
@@ -35,6 +37,16 @@ def remember(store: Store, options: Options) -> None:
     earlier = store.meta.sites if head(store) else []
     landed_on = list(store.meta.scope.get("origins", ()))[:1]
     store.meta.sites = sorted({site_of(options.start), *earlier, *landed_on})
+
+
+def crawled_with_login(store: Store, entry: SiteEntry | None = None) -> bool:
+    """Tell whether the store may hold pages from behind a login.
+
+    The site's `entry` in sites.toml tells it for a store from before logins were recorded.
+    """
+    if store.meta.had_login or store.meta.url_secret_names:
+        return True
+    return entry is not None and logs_in(Options(**entry.arguments))
 
 
 def refuse_another_site(store: Store, options: Options) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kbcrawler.company.owner import check_fields
-from kbcrawler.config.access import Access, load_access
+from kbcrawler.config.access import Access, load_access, logs_in
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.options import Options
 from kbcrawler.config.plan import Plan
@@ -83,6 +83,8 @@ def open_run(
         store = stack.enter_context(Store.create(plan.out))
         checkpoint.refuse_another_site(store, options)
         repair_outputs(store)
+        if logs_in(options) or plan.url_secrets:
+            store.meta.had_login = True
         published = head(store)
         resumed = not is_rebuild and checkpoint.begin(store, options, resumable=rules is None)
         if not published:

@@ -55,7 +55,7 @@ class Address:
 def read_address(written: str, where: str) -> Address:
     """Parse and check a Redis address. Raises KbError if the redis extra is missing."""
     if not find_spec("scrapy_redis"):
-        raise KbError(f"Workers need the redis extra. {how_to_install('redis')}")
+        raise KbError(f"Using Redis needs the redis extra. {how_to_install('redis')}")
     from redis import ConnectionPool, RedisError
 
     parts = _URL.fullmatch(expand(written, where).strip())

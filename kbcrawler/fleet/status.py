@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kbcrawler.config.plan import default_folder
-from kbcrawler.config.sites import SiteEntry, entry_of_folder, site_entry, site_tables, sites_file
+from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_valid_sites, sites_file
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.placements import Placements
@@ -104,14 +104,11 @@ def statuses(folders: Sequence[Path]) -> list[SiteStatus]:
 
 def _read_sites() -> tuple[list[SiteEntry], list[SiteStatus]]:
     """Return the valid entries of sites.toml, and a failed status for each of the others."""
-    entries, faulty = [], []
-    if path := sites_file():
-        for name, table in site_tables(path).items():
-            try:
-                entries.append(site_entry(name, table, path))
-            except UsageError as error:
-                faulty.append(SiteStatus(site=name, folder="", result="failed", message=str(error)))
-    return entries, faulty
+    entries, errors = load_valid_sites(sites_file())
+    return entries, [
+        SiteStatus(site=name, folder="", result="failed", message=error)
+        for name, error in errors.items()
+    ]
 
 
 def _of_entries(entries: list[SiteEntry]) -> Iterator[SiteStatus]:

@@ -73,12 +73,17 @@ def _explain(_: Request, error: Exception) -> Response:
     return JSONResponse({"detail": str(error)}, status, headers)
 
 
-def _add_page(app: FastAPI) -> None:
-    assets = {
+def static_files(package: str) -> dict[str, tuple[bytes, str]]:
+    """Read the files in a package's `static` folder, as each name's content and media type."""
+    return {
         file.name: (file.read_bytes(), media_type)
-        for file in files("kbcrawler.web").joinpath("static").iterdir()
+        for file in files(package).joinpath("static").iterdir()
         if (media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix))
     }
+
+
+def _add_page(app: FastAPI) -> None:
+    assets = static_files("kbcrawler.web")
 
     @app.get("/static/{name}", include_in_schema=False)
     async def asset(name: str) -> Response:

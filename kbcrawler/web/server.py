@@ -3,10 +3,12 @@
 import errno
 import secrets
 import socket
+from collections.abc import Sequence
 from ipaddress import ip_address
 from typing import Self
 
 import uvicorn
+from fastapi import FastAPI
 
 from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.errors import KbError, UsageError
@@ -22,26 +24,16 @@ class Listener:
     def __init__(self, host: str, port: int, token: str | None = None) -> None:
         if token and not (len(token) >= MIN_TOKEN and token.isascii() and token.isprintable()):
             raise UsageError(f"KB_SERVE_TOKEN needs {MIN_TOKEN} or more ASCII characters.")
-        self._socket = _bound(host, port)
-        name, port = self._socket.getsockname()[:2]
-        address = ip_address(name)
-        self.is_local = address.is_loopback
+        self._socket = bind(host, port)
+        self.is_local = ip_address(self._socket.getsockname()[0]).is_loopback
         self.token = token or (None if self.is_local else secrets.token_urlsafe(24))
-        name = f"[{name}]" if address.version == 6 else name
-        self.link = f"http://{'localhost' if address.is_unspecified else name}:{port}/"
+        self.link = f"{address_of(self._socket)}/"
         if self.token and not token:  # the user's own token stays out of logs
             self.link += f"#token={self.token}"
 
     def serve(self, index: BackgroundIndex) -> None:
         """Serve the application until interrupted."""
-        config = uvicorn.Config(
-            create_app(index, self.token),
-            log_level="warning",
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=2,
-        )
-        uvicorn.Server(config).run([self._socket])
+        run(create_app(index, self.token), self._socket)
 
     def __enter__(self) -> Self:
         return self
@@ -50,7 +42,29 @@ class Listener:
         self._socket.close()
 
 
-def _bound(host: str, port: int) -> socket.socket:
+def run(app: FastAPI, listening: socket.socket, proxies: Sequence[str] = ()) -> None:
+    """Serve an application until interrupted. Only `proxies` may forward a client's address."""
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=2,
+        forwarded_allow_ips=list(proxies),
+    )
+    uvicorn.Server(config).run([listening])
+
+
+def address_of(listening: socket.socket) -> str:
+    """Return the origin at which a browser on this machine reaches the socket."""
+    name, port = listening.getsockname()[:2]
+    address = ip_address(name)
+    name = f"[{name}]" if address.version == 6 else name
+    return f"http://{'localhost' if address.is_unspecified else name}:{port}"
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Open a listening socket. Raises KbError with the cause if that fails."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host.strip("[]"), port), family=family)
