@@ -3,7 +3,8 @@
 import os
 import threading
 import weakref
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -11,10 +12,12 @@ from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
-from kbcrawler.retrieval.history import History, checked_history
+from kbcrawler.retrieval.dialogue import Dialogue
+from kbcrawler.retrieval.fact_answers import FactBook
+from kbcrawler.retrieval.history import History, Turn, checked_history
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
-from kbcrawler.retrieval.searcher import Searcher
+from kbcrawler.retrieval.searcher import Searcher, checked_question
 from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.read_only import open_to_read, store_stamp
 from kbcrawler.store.versions import current
@@ -78,8 +81,16 @@ class KnowledgeBase:
         `history` has the earlier turns as {"role", "content"}, oldest first. `tone` tells a
         language model how to write. `use_model=False` answers with quotations even if one is set.
         """
-        checked_history(history)
+        question, turns = checked_question(question), checked_history(history)
+        look_up = partial(self._look_up, tone=tone, use_model=use_model)
+        return Dialogue(FactBook(current(self.store)), look_up, self._site_uses).reply(
+            question, turns
+        )
+
+    def _look_up(self, question: str, turns: list[Turn], *, tone: str, use_model: bool) -> Answer:
+        """Answer one question by a search. No lock is held while a language model writes."""
         ranking = self._rank(question)
+        notice = None
         if use_model and self._language_model:
             from kbcrawler.providers.llm import ModelError
             from kbcrawler.retrieval.llm_answers import written_answer
@@ -88,8 +99,13 @@ class KnowledgeBase:
                 company = current(self.store).company
                 return written_answer(self._language_model, ranking, self._rank, company)
             except ModelError as error:
-                warn(f"{error} Quoting the site instead.")
-        return quoted_answer(ranking)
+                warn(notice := f"{error} Quoting the site instead.")
+        return replace(quoted_answer(ranking), notice=notice)
+
+    def _site_uses(self, word: str) -> bool:
+        with self._lock:
+            index = self._current().index
+            return any(len(index.occurrences(stem)) for stem in index.stems(word))
 
     @cached_property
     def _language_model(self) -> "LanguageModel | None":

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from kbcrawler.errors import UsageError
+from kbcrawler.retrieval.intents import Intent, phrasebooks
 from kbcrawler.retrieval.questions import MAX_QUESTION
+from kbcrawler.text.lexicon import languages, lexicon_for
 
 # Only so many of the latest turns are read, each up to the length of a question.
 MAX_TURNS = 10
@@ -42,3 +44,20 @@ def checked_history(history: History | None) -> list[Turn]:
         if text := content[:MAX_QUESTION].encode(errors="replace").decode().strip():
             turns.append(Turn(role=role, content=text))
     return turns[-MAX_TURNS:]
+
+
+def topical_turns(turns: list[Turn]) -> list[Turn]:
+    """Drop the turns that have no topic: small talk, the replies to it, and declines."""
+    declines = tuple(lexicon_for(code).phrase("declined") for code in languages())
+    kept = []
+    is_chat = False
+    for turn in turns:
+        if turn["role"] == "user":
+            kinds = {book.small_talk(turn["content"]) for book in phrasebooks()} - {None}
+            # What follows a "yes" is on the topic, unlike what follows a greeting.
+            is_chat = bool(kinds - {Intent.ACKNOWLEDGEMENT})
+            if not kinds:
+                kept.append(turn)
+        elif kept and not is_chat and not turn["content"].startswith(declines):
+            kept.append(turn)
+    return kept

@@ -30,7 +30,7 @@ _KANA, _HAN = re.compile("[\u3040-\u30ff]"), re.compile("[\u4e00-\u9fff]")
 _NOT_A_WORD = re.compile(r"(?:[^\w'’\u0300-\u036f\u0900-\u0eff]|[\d_])+")
 
 
-def detect_language(text: str, declared: str = "") -> str | None:
+def detect_language(text: str, declared: str = "", fewest_words: int = _FEWEST_WORDS) -> str | None:
     """Return the ISO 639-1 code of a text's language, or None if it cannot be told.
 
     The language that the page declares decides only where the text does not, since themes often
@@ -42,7 +42,7 @@ def detect_language(text: str, declared: str = "") -> str | None:
     is_latin = sample.isascii() or max(sample.replace("’", "'")) <= _LAST_LATIN_LETTER
     if not is_latin and (by_script := _chinese_or_japanese(sample, code)):
         return by_script
-    likely = {} if is_latin and word_count(sample) < _FEWEST_WORDS else _probabilities(sample)
+    likely = {} if is_latin and word_count(sample) < fewest_words else _probabilities(sample)
     best = max(likely, key=likely.__getitem__, default="")
     # Latin is a theme's "lorem ipsum", and longer codes are dialects that the model mistakes.
     if len(best) != 2 or best == "la" or any({best, code} <= group for group in _ALIKE):

@@ -69,7 +69,8 @@ def base_language(tag: str | None) -> str:
     return (tag or "").strip().lower().replace("_", "-").partition("-")[0]
 
 
-def _split(entries: str) -> list[str]:
+def split_entries(entries: str) -> list[str]:
+    """Split a list of a language file into its entries."""
     return [" ".join(entry.split()) for entry in entries.split(",") if entry.strip()]
 
 
@@ -209,7 +210,7 @@ class Lexicon:
             raise KeyError(f"en.toml has no word list named {name!r}")
         found = []
         for file in self.files:
-            found += _split(file.lists.get(name, ""))
+            found += split_entries(file.lists.get(name, ""))
         if name == "day" and self._code and not self._has_own_file:
             found += _day_names(self._code)
         return list(dict.fromkeys(found))
@@ -247,7 +248,7 @@ class Lexicon:
         found: dict[str, list[str]] = defaultdict(list)
         for file in self.files:
             for code, entries in file.currencies.items():
-                found[code] += _split(entries)
+                found[code] += split_entries(entries)
         return dict(found)
 
     def _word_list(self, name: str) -> _WordList:

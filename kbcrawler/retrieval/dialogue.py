@@ -1,0 +1,218 @@
+"""Replies to a visitor's message: small talk, facts, or a search for each of its questions."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from babel import Locale
+
+from kbcrawler.company.facts import Fact
+from kbcrawler.company.rendering.markup import inline, link
+from kbcrawler.retrieval.fact_answers import FactBook
+from kbcrawler.retrieval.history import Turn, topical_turns
+from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
+from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
+from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.lexicon import ANY_LANGUAGE, languages, lexicon_for
+from kbcrawler.text.sentences import is_question, sentences
+from kbcrawler.text.words import search_words, word_count
+
+# Each question costs a search, so any further ones in a message are asked as part of the last.
+MAX_QUESTIONS = 3
+# One word alone may be a name or a code in any language.
+_FEWEST_FOREIGN_WORDS = 2
+# A shorter clause, as in "who and why", is no question of its own.
+_FEWEST_CLAUSE_WORDS = 3
+_SMALL_TALK: dict[Intent, tuple[AnswerKind, str]] = {
+    Intent.GREETING: ("greeting", "reply_greeting"),
+    Intent.THANKS: ("thanks", "reply_thanks"),
+    Intent.ACKNOWLEDGEMENT: ("thanks", "reply_acknowledgement"),
+}
+_CONTACT_LABELS = {"phone": "label_phone", "email": "label_email", "page": "label_contact_page"}
+# Visitors start sentences with small letters. A question mark in a URL has no space after it.
+_AFTER_QUESTION = re.compile(r"(?<=\w[?؟]) |(?<=\w\?\?) |(?<=\w \?) |(?<=？) ?")
+_FIRST_CLAUSE = re.compile(r"(.+?)(?:[,.!?]+ |[、，。！] ?)(.+)")
+_MARK = re.compile(r"(?<!\S)\[(\d+)\](?!\()")
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """Replies for one version of a site.
+
+    `look_up` answers one question, after some turns, by a search. `site_uses` tells whether a word
+    is anywhere on the site.
+    """
+
+    facts: FactBook
+    look_up: Callable[[str, list[Turn]], Answer]
+    site_uses: Callable[[str], bool]
+
+    def reply(self, message: str, turns: list[Turn]) -> Answer:
+        """Reply to a message. A reply that leaves a question open has the site's contacts."""
+        if answer := self._small_talk(message, turns):
+            return answer
+        questions = self._questions(self._without_opening(message))
+        answers = []
+        for question in questions:
+            answers.append(self._answer(question, turns, message))
+            turns = [*turns, Turn(role="user", content=question)]
+        answer = _joined(questions, answers)
+        if all(part.answered for part in answers):
+            return answer
+        return self._with_contacts(answer)
+
+    def _small_talk(self, message: str, turns: list[Turn]) -> Answer | None:
+        is_asked = turns and turns[-1]["role"] == "assistant" and is_question(turns[-1]["content"])
+        for book in phrasebooks(self.facts.language):
+            intent = book.small_talk(message)
+            # A "yes" to another bot's question goes on with its topic.
+            if intent is Intent.ACKNOWLEDGEMENT and is_asked and topical_turns(turns):
+                return None
+            if intent:
+                kind, phrase = _SMALL_TALK[intent]
+                text = lexicon_for(book.language).phrase(phrase, company=inline(self.facts.company))
+                return Answer(answered=True, answer=text, kind=kind, language=book.language)
+        return None
+
+    def _without_opening(self, message: str) -> str:
+        """Drop the small talk before a question, as in "hi, do you deliver?"."""
+        while (found := _FIRST_CLAUSE.match(message)) and self._is_small_talk(found[1]):
+            message = found[2]
+        first, _, rest = message.partition(" ")
+        return rest if self._starts_question(rest) and self._is_small_talk(first) else message
+
+    def _is_small_talk(self, text: str) -> bool:
+        return any(book.small_talk(text) for book in phrasebooks(self.facts.language))
+
+    def _starts_question(self, text: str) -> bool:
+        return any(book.starts("next_question", text) for book in phrasebooks(self.facts.language))
+
+    def _questions(self, message: str) -> list[str]:
+        """Split a message into its questions. A statement stays with the question beside it."""
+        parts = [""]
+        for piece in _AFTER_QUESTION.split(message):
+            for sentence in sentences(piece):
+                if self._is_small_talk(sentence):
+                    continue
+                parts[-1] = f"{parts[-1]} {sentence}".strip()
+                if is_question(sentence):
+                    parts.append("")
+        tail = parts.pop()
+        if parts and not (self._starts_question(tail) or self._is_recognised(tail)):
+            tail = f"{parts.pop()} {tail}".strip()
+        questions = [clause for part in [*parts, tail or message] for clause in self._clauses(part)]
+        last = MAX_QUESTIONS - 1
+        return [*questions[:last], " ".join(questions[last:])] if questions[last:] else questions
+
+    def _clauses(self, text: str) -> list[str]:
+        """Split "When are you open and where are you?", or "phone and address?", at the "and"."""
+        for joint in re.finditer(rf",? {ANY_LANGUAGE.regex('conjunction')} ", text):
+            left, right = text[: joint.start()], text[joint.end() :]
+            if (self._is_recognised(left) and self._is_recognised(right)) or (
+                min(word_count(left), word_count(right)) >= _FEWEST_CLAUSE_WORDS
+                and self._starts_question(right)
+                and (self._starts_question(left) or self._is_recognised(left))
+            ):
+                return [left, *self._clauses(right)]
+        return [text]
+
+    def _is_recognised(self, text: str) -> bool:
+        return self._recognised(text) is not None
+
+    def _recognised(self, text: str, before: Request | None = None) -> Request | None:
+        """Return the request that a text makes, or that it goes on with, as "and on Sunday?"."""
+        books = list(phrasebooks(*[before.language] if before else [], self.facts.language))
+        requests = [request for book in books for request in book.requests(text)]
+        if before and before.intent is not Intent.HANDOFF and books[0].has_content(text):
+            requests.append(books[0].read_as(before.intent, text))
+        facts = self.facts
+        return next((r for r in requests if not facts.unexplained(r) or facts.matching(r)), None)
+
+    def _answer(self, question: str, turns: list[Turn], message: str) -> Answer:
+        request = None
+        for text in [*(turn["content"] for turn in turns if turn["role"] == "user"), question]:
+            request = self._recognised(text, request)
+        if request and request.intent is Intent.HANDOFF:
+            return Answer(answered=False, answer="", kind="handoff", language=request.language)
+        if request and (facts := self._facts_for(request, turns)):
+            return replace(self.facts.answer(facts, request.language), language=request.language)
+        foreign = self._foreign_language(message)
+        language = foreign or detect_language(message, self.facts.language) or self.facts.language
+        language = request.language if request else language
+        answer = self.look_up(question, turns)
+        if answer.answered:
+            return replace(answer, language=answer.language or language)
+        lexicon = lexicon_for(language)
+        if foreign and not answer.model:
+            names = Locale.parse(language if language in languages() else "en").languages
+            own = self.facts.language
+            text = lexicon.phrase("reply_language", language=names.get(own, own))
+        else:
+            text = lexicon.phrase("declined")
+        return replace(answer, answer=text, language=language)
+
+    def _facts_for(self, request: Request, turns: list[Turn]) -> list[Fact]:
+        asked = [turn["content"] for turn in topical_turns(turns) if turn["role"] == "user"]
+        if asked and request.intent is Intent.PRICE and not self.facts.unexplained(request):
+            return self.facts.prices_named_in(asked[-1])  # "How much is it?"
+        return self.facts.matching(request)
+
+    def _foreign_language(self, message: str) -> str | None:
+        """Return a message's language if it is not the site's, and the site lacks most words."""
+        own = self.facts.language
+        language = detect_language(message, own, _FEWEST_FOREIGN_WORDS)
+        words = set(search_words(message))
+        is_foreign = language != own and 2 * sum(map(self.site_uses, words)) < len(words)
+        return language if is_foreign else None
+
+    def _with_contacts(self, answer: Answer) -> Answer:
+        lexicon, contacts = lexicon_for(answer.language), self.facts.contacts()
+        wants_person = answer.kind == "handoff"
+        if contacts:
+            phrase = "reply_handoff" if wants_person else "reply_contacts"
+            lead = lexicon.phrase(phrase, company=inline(self.facts.company))
+        else:
+            lead = lexicon.phrase("reply_no_contacts") if wants_person else ""
+        listed = "\n".join(
+            f"- {lexicon.phrase(_CONTACT_LABELS[c.kind])}: {link(c.value)}" for c in contacts
+        )
+        text = "\n\n".join(filter(None, (answer.answer, lead, listed)))
+        return replace(answer, answer=text, contacts=contacts)
+
+
+def _joined(questions: list[str], answers: list[Answer]) -> Answer:
+    """Join the answers to a message's questions, with one list of citations."""
+    if len(answers) == 1:
+        return answers[0]
+    citations: list[Citation] = []
+    blocks = []
+    is_answered = any(answer.answered for answer in answers)
+    for question, answer in zip(questions, answers, strict=True):
+        text = _renumbered(answer, citations)
+        if text and is_answered and not answer.answered:
+            lexicon = lexicon_for(answer.language)
+            asked = lexicon.phrase("quotation", text=inline(question))
+            text = lexicon.phrase("reply_unsettled", question=asked, reply=text)
+        blocks.append(text)
+    related = [citation for answer in answers for citation in answer.related]
+    return Answer(
+        answered=is_answered,
+        answer="\n\n".join(dict.fromkeys(filter(None, blocks))),
+        citations=citations,
+        model=next((answer.model for answer in answers if answer.model), None),
+        related=[c for n, c in enumerate(related) if c not in (*citations, *related[:n])],
+        kind="handoff" if any(answer.kind == "handoff" for answer in answers) else "question",
+        language=answers[0].language,
+        notice=next((answer.notice for answer in answers if answer.notice), None),
+        tokens=sum(answer.tokens for answer in answers),
+    )
+
+
+def _renumbered(answer: Answer, citations: list[Citation]) -> str:
+    """Add an answer's citations to `citations`, and return its text with marks that count there."""
+    citations += [citation for citation in answer.citations if citation not in citations]
+    numbers = {str(n): citations.index(c) + 1 for n, c in enumerate(answer.citations, 1)}
+    return "\n".join(
+        line if line.startswith(">") else _MARK.sub(lambda m: f"[{numbers.get(m[1], m[1])}]", line)
+        for line in answer.answer.split("\n")
+    )

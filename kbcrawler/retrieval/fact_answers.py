@@ -1,0 +1,236 @@
+"""Answers the questions that every visitor asks from the verified facts of the company document."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+from kbcrawler.company.facts import Fact, Kind, Origin
+from kbcrawler.company.facts_file import read_facts
+from kbcrawler.company.rendering.markup import inline, line
+from kbcrawler.content.chunk import Chunk, is_web_page
+from kbcrawler.retrieval.answers import citation_marks, cite
+from kbcrawler.retrieval.intents import Intent, Request, bare, phrasebooks
+from kbcrawler.retrieval.results import Answer, Citation, Contact
+from kbcrawler.retrieval.terms import Stems
+from kbcrawler.store.versions import Version
+from kbcrawler.text.lexicon import Lexicon, lexicon_for
+from kbcrawler.text.markdown import plain_text
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import opening
+from kbcrawler.text.words import word_count
+
+# The `source` and `kind` of a citation of what the owner set under [facts].
+OWNER = "owner"
+# The most facts of a kind in one answer, and the most words of a description.
+_MOST_LISTED, _MOST_WORDS = 12, 40
+# A list of more facts than this has only the details that are short.
+_MOST_IN_FULL, _SHORT_DETAIL_WORDS = 3, 10
+# Neighbouring facts share a citation while its quote stays this short.
+_QUOTE_CHARACTERS = 900
+_KINDS = {
+    Intent.HOURS: (Kind.OFFICE_HOURS,),
+    Intent.EMAIL: (Kind.EMAIL,),
+    Intent.PHONE: (Kind.PHONE,),
+    Intent.ADDRESS: (Kind.ADDRESS,),
+    Intent.CONTACT: (Kind.PHONE, Kind.EMAIL, Kind.ADDRESS),
+    Intent.PRICES: (Kind.PRICE,),
+    Intent.PRICE: (Kind.PRICE,),
+    Intent.SERVICES: (Kind.SERVICE,),
+    Intent.OVERVIEW: (Kind.OVERVIEW,),
+    Intent.TEAM: (Kind.PERSON,),
+    Intent.PERSON: (Kind.PERSON,),
+}
+_LABELS = {
+    Kind.OFFICE_HOURS: "label_office_hours",
+    Kind.EMAIL: "label_email",
+    Kind.PHONE: "label_phone",
+    Kind.ADDRESS: "label_address",
+    Kind.PRICE: "label_prices",
+    Kind.SERVICE: "label_services",
+    Kind.PERSON: "label_team",
+}
+# What separates the parts of a name or a role, as in "CEO & Founder" or "Massage (60 min)".
+_PARTS = re.compile(r"[,;/|&(:（、]| [-–—] ")
+
+
+class FactBook:
+    """A version's facts that are not in doubt. It is not thread-safe."""
+
+    def __init__(self, version: Version) -> None:
+        self.version = version
+        self.company = version.company
+        self.language = version.main_language() or "en"
+        self._facts = [f for f in read_facts(version.facts) if f.evidence and not f.unconfirmed]
+        self._stems = Stems(self.language)
+        self._phrasebook = next(phrasebooks(self.language))
+
+    def _of(self, *kinds: Kind) -> list[Fact]:
+        return [fact for kind in kinds for fact in self._facts if fact.kind is kind]
+
+    def contacts(self) -> list[Contact]:
+        """Return the site's first phone number and e-mail address, and its page with a form."""
+        found = [
+            # The (0) of "+49 (0)30" is not dialled from abroad.
+            Contact(kind="phone", value=f.value, link="tel:" + re.sub(r"\(0\)|[^\d+]", "", f.value))
+            for f in self._of(Kind.PHONE)[:1]
+        ]
+        found += [
+            Contact(kind="email", value=fact.value, link=f"mailto:{fact.value}")
+            for fact in self._of(Kind.EMAIL)[:1]
+        ]
+        pages = [fact.source for fact in self._of(Kind.CONTACT_FORM) if is_web_page(fact.source)]
+        return found + [Contact(kind="page", value=url, link=url) for url in pages[:1]]
+
+    def unexplained(self, request: Request) -> set[str]:
+        """Return the stems of the request's other words, unless they are the company's name."""
+        rest = self._terms(" ".join(request.rest))
+        name = self._terms(self.company)
+        return rest - name if name <= rest else rest
+
+    def matching(self, request: Request) -> list[Fact]:
+        """Return the facts that settle a request. They must account for all its other words."""
+        facts, rest = self._of(*_KINDS.get(request.intent, ())), self.unexplained(request)
+        if request.intent is Intent.PERSON:
+            return [fact for fact in facts if rest and self._is_person(fact, rest)]
+        if not rest:
+            return facts[:1] if request.intent is Intent.OVERVIEW else facts
+        if request.intent in (Intent.PRICE, Intent.PRICES):
+            return [fact for fact in facts if self._is_price_of(fact, rest)]
+        if request.intent in (Intent.SERVICES, Intent.TEAM):
+            return []
+        return [fact for fact in facts if rest == self._terms(fact.subject)]  # a branch
+
+    def prices_named_in(self, text: str) -> list[Fact]:
+        """Return the prices of the things whose whole name is in a text."""
+        said = self._terms(text)
+        named = ((fact, self._terms(fact.subject)) for fact in self._of(Kind.PRICE))
+        return [fact for fact, name in named if name and name <= said]
+
+    def _is_price_of(self, fact: Fact, asked: set[str]) -> bool:
+        """Tell whether the words name the thing or its list. "Bike" does not name "Bike lock"."""
+        names = (self._terms(_PARTS.split(name)[0]) for name in (fact.subject, fact.group))
+        is_named = any(name and name <= asked for name in names)
+        return is_named and asked <= self._terms(f"{fact.group} {fact.subject}")
+
+    def _is_person(self, fact: Fact, asked: set[str]) -> bool:
+        """Tell whether the words are of the name, or a whole role: no "Vice" may be left out."""
+        joiner = rf" {lexicon_for(self.language).regex('conjunction')} "
+        roles = _PARTS.split(re.sub(joiner, ",", fact.value))
+        return asked <= self._terms(fact.subject) or asked in map(self._terms, roles)
+
+    def _terms(self, text: str) -> set[str]:
+        book = self._phrasebook
+        return set(self._stems(book.without(book.spelled_out(text), "chat_filler").split()))
+
+    def answer(self, facts: list[Fact], language: str) -> Answer:
+        """Write facts as an answer, under a label for each kind, each with its citation."""
+        lexicon = lexicon_for(language)
+        kinds = {fact.kind: [f for f in facts if f.kind is fact.kind] for fact in facts}
+        shown = [fact for group in kinds.values() for fact in group[:_MOST_LISTED]]
+        cited = self.citations(shown, lexicon)
+        citations: list[Citation] = []
+        blocks = []
+        for kind, group in kinds.items():
+            in_full = len(group) <= _MOST_IN_FULL
+            lines = [
+                f"{_stated(fact, in_full)} {citation_marks([cited[fact]], citations)}"
+                for fact in group[:_MOST_LISTED]
+            ]
+            label = f"**{lexicon.phrase(_LABELS[kind])}:**" if kind in _LABELS else ""
+            if len(lines) > 1:
+                blocks += [label, "\n".join(f"- {text}" for text in lines)]
+            else:
+                blocks.append(
+                    lines[0] if kind in (Kind.PRICE, Kind.PERSON) else f"{label} {lines[0]}"
+                )
+            if len(group) > _MOST_LISTED:
+                blocks.append(lexicon.phrase("reply_more", count=str(len(group) - _MOST_LISTED)))
+        return Answer(answered=True, answer="\n\n".join(blocks).strip(), citations=citations)
+
+    def citations(self, facts: Iterable[Fact], lexicon: Lexicon) -> dict[Fact, Citation]:
+        """Cite each fact to its page, with the lines that state it, or else to the owner."""
+        chunks_of = cache(self.version.chunks_of)
+        cited: dict[Fact, Citation] = {}
+        places: dict[Fact, _Place] = {}
+        for fact in facts:
+            if fact.origin is Origin.OWNER:
+                cited[fact] = self._from_owner(fact, lexicon)
+                continue
+            said = set(bare(fact.value if fact.kind is not Kind.SERVICE else fact.subject).split())
+            best = max(fact.evidence, key=lambda e: len(said.intersection(bare(e.quote).split())))
+            if place := _located(best.quote, chunks_of(best.source)):
+                places[fact] = next((p for p in places.values() if p.extend(place)), place)
+            else:
+                cited[fact] = self._from_page(best.source, best.quote)
+        return cited | {
+            fact: cite(place.record, place.record.content[place.start : place.end].strip())
+            for fact, place in places.items()
+        }
+
+    def _from_owner(self, fact: Fact, lexicon: Lexicon) -> Citation:
+        name = lexicon.phrase("reply_owner")
+        quote = ": ".join(filter(None, (fact.subject, fact.value)))
+        created = self.version.created
+        return Citation(
+            source=OWNER, path=name, title=name, quote=quote, fetched=created, kind=OWNER
+        )
+
+    def _from_page(self, url: str, quote: str) -> Citation:
+        """Cite words that are in none of their page's chunks, such as those of its footer."""
+        page = self.version.page(url)
+        title = page.title if page else self.company
+        fetched = page.fetched if page else self.version.created
+        stale = bool(page and page.stale)
+        return Citation(
+            source=url, path=title, quote=quote, fetched=fetched, title=title, link=url, stale=stale
+        )
+
+
+@dataclass
+class _Place:
+    """A range of a record's content."""
+
+    record: Chunk
+    start: int
+    end: int
+
+    def extend(self, other: "_Place") -> bool:
+        """Take in another range if it is close, and tell whether it was."""
+        start, end = min(self.start, other.start), max(self.end, other.end)
+        if other.record is not self.record or end - start > _QUOTE_CHARACTERS:
+            return False
+        self.start, self.end = start, end
+        return True
+
+
+def _located(quote: str, records: list[Chunk]) -> _Place | None:
+    """Find the lines of Markdown that hold a plain quote."""
+    wanted = fold(quote).replace(" ", "")
+    for record in records if wanted else []:
+        rows = list(re.finditer(r"(?<=\n).+", record.content))
+        texts = [fold(plain_text(row[0])).replace(" ", "") for row in rows]
+        if (start := "".join(texts).find(wanted)) >= 0:
+            ends = list(accumulate(map(len, texts)))
+            first, last = bisect_right(ends, start), bisect_left(ends, start + len(wanted))
+            return _Place(record, rows[first].start(), rows[last].end())
+    return None
+
+
+def _stated(fact: Fact, in_full: bool) -> str:
+    """Write a fact as a line. In a long list, a long detail is left to the citation."""
+    if fact.kind is Kind.SERVICE:
+        return line(fact.subject)
+    if fact.kind is Kind.PRICE:
+        name = " — ".join(filter(None, (fact.group, fact.subject)))
+        text = ": ".join(filter(None, (name, fact.value)))
+        has_detail = fact.detail and (in_full or word_count(fact.detail) <= _SHORT_DETAIL_WORDS)
+        return line(f"{text} ({fact.detail})" if has_detail else text)
+    if fact.kind is Kind.PERSON:
+        about = opening(fact.detail, _MOST_WORDS) if in_full else ""
+        return line(
+            ", ".join(filter(None, (fact.subject, fact.value))) + f". {about}" * bool(about)
+        )
+    return line(fact.value) + f" ({inline(fact.subject)})" * bool(fact.subject)

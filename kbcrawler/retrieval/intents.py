@@ -1,0 +1,179 @@
+"""Recognises small talk and the questions that every visitor asks, with no model.
+
+A message has an intent only if each of its words is accounted for: by a phrase of that intent, by
+a word that may stand beside it, or later by the name of a fact. So "Are you open at Easter?" is
+not taken for a question about the weekly hours, however alike the two are.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from itertools import groupby
+
+from kbcrawler.text.lexicon import languages, split_entries
+from kbcrawler.text.normalize import fold, strip_accents
+
+# A shorter word with a typing error is too often another word.
+_SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 7
+_VOWELS = "aeiou"
+
+
+class Intent(StrEnum):
+    """What a message wants. Each value names a word list."""
+
+    THANKS = "thanks"
+    GREETING = "greeting"
+    ACKNOWLEDGEMENT = "acknowledgement"
+    HANDOFF = "handoff"
+    HOURS = "asks_hours"
+    EMAIL = "asks_email"
+    PHONE = "asks_phone"
+    ADDRESS = "asks_address"
+    CONTACT = "asks_contact"
+    PRICES = "asks_prices"
+    PRICE = "asks_price"
+    SERVICES = "asks_services"
+    OVERVIEW = "asks_overview"
+    TEAM = "asks_team"
+    PERSON = "asks_person"
+
+
+SMALL_TALK = (Intent.THANKS, Intent.GREETING, Intent.ACKNOWLEDGEMENT)
+# The lists whose words may stand beside an intent's own phrases.
+_BESIDE = {
+    Intent.HANDOFF: ("handoff_words",),
+    Intent.HOURS: ("asks_hours_words", "day"),
+    Intent.EMAIL: ("contact_words",),
+    Intent.PHONE: ("contact_words",),
+    Intent.ADDRESS: ("contact_words",),
+    Intent.CONTACT: ("contact_words",),
+    Intent.PRICES: ("price_words", Intent.PRICE),
+    Intent.PRICE: ("price_words",),
+    Intent.SERVICES: ("services_words",),
+}
+_LISTS = {*Intent, *(name for names in _BESIDE.values() for name in names), "chat_filler"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """One way to read a message. `rest` has the words that the intent does not account for."""
+
+    intent: Intent
+    language: str
+    rest: tuple[str, ...] = ()
+
+
+def bare(text: str) -> str:
+    """Return a text's words in lower case and without accents, which visitors often leave out."""
+    return strip_accents(fold(text))
+
+
+class Phrasebook:
+    """The phrases of one language alone, since the one that matches tells a message's language."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        lists = languages()[language].lists
+        self._entries = {
+            name: split_entries(lists.get(name, "")) for name in (*_LISTS, "next_question")
+        }
+        self._patterns = {name: _pattern(entries) for name, entries in self._entries.items()}
+        words = {w for name in _LISTS for entry in self._entries[name] for w in bare(entry).split()}
+        self._spellings = {typo: word for word in sorted(words) for typo in _typos(word)}
+        self._spellings |= {word: word for word in words}
+        self._short_forms = {
+            bare(short): bare(full)
+            for short, _, full in (
+                entry.partition(" ") for entry in split_entries(lists.get("chat_spelling", ""))
+            )
+        }
+        self._short_form = _pattern(self._short_forms)
+
+    def spelled_out(self, text: str) -> str:
+        """Return the bare words of a text, with its short forms and typing errors mended."""
+        text = self._short_form.sub(lambda found: self._short_forms[found[0]], bare(text))
+        spellings = self._spellings
+        return " ".join(spellings.get(w) or spellings.get(_undoubled(w), w) for w in text.split())
+
+    def without(self, text: str, *names: str) -> str:
+        """Remove the entries of these lists from a text that is spelled out."""
+        for name in names:
+            text = " ".join(self._patterns[name].sub("", text).split())
+        return text
+
+    def starts(self, name: str, text: str) -> bool:
+        """Tell whether a text starts with an entry of a list."""
+        return bool(self._patterns[name].match(self.spelled_out(text)))
+
+    def has_content(self, text: str) -> bool:
+        """Tell whether a text has any word but fillers and small talk."""
+        return bool(self.without(self.spelled_out(text), *SMALL_TALK, "chat_filler"))
+
+    def small_talk(self, text: str) -> Intent | None:
+        """Return the kind of small talk, if the text is nothing else."""
+        text = self.spelled_out(text)
+        found = next((kind for kind in SMALL_TALK if self._patterns[kind].search(text)), None)
+        rest = self.without(text, *SMALL_TALK)
+        # "Oh ok" acknowledges, but "are you sure" asks.
+        if found is Intent.ACKNOWLEDGEMENT and len(rest.split()) > 1:
+            return None
+        return None if self.without(rest, "chat_filler") else found
+
+    def requests(self, text: str) -> Iterator[Request]:
+        """Yield a request for each intent that has a phrase in the text."""
+        text = self.spelled_out(text)
+        for intent in Intent:
+            if intent not in SMALL_TALK and self._patterns[intent].search(text):
+                yield self.read_as(intent, text)
+
+    def read_as(self, intent: Intent, text: str) -> Request:
+        """Read a text as having an intent, whether or not it has one of its phrases."""
+        text = self.without(self.spelled_out(text), intent)
+        # Elsewhere these may be the topic, as in "How much is morning yoga?"
+        for kind in (Intent.ACKNOWLEDGEMENT, Intent.THANKS, Intent.GREETING):
+            if opening := self._patterns[kind].match(text):
+                text = text[opening.end() :].strip()
+        rest = self.without(text, *_BESIDE.get(intent, ()), "chat_filler")
+        return Request(intent, self.language, tuple(rest.split()))
+
+
+def _pattern(entries: Iterable[str]) -> re.Pattern[str]:
+    """Compile entries to find them as whole words of a bare text, the longest first."""
+    written = (
+        r"\S*" * entry.startswith("*") + re.escape(bare(entry)) + r"\S*" * entry.endswith("*")
+        for entry in sorted(entries, key=len, reverse=True)
+    )
+    return re.compile(rf"(?<!\S)(?:{'|'.join(written) or '(?!)'})(?!\S)")
+
+
+def _undoubled(word: str) -> str:
+    return "".join(letter for letter, _ in groupby(word))
+
+
+def _typos(word: str) -> Iterator[str]:
+    """Yield a word with two letters swapped, one dropped or a wrong vowel.
+
+    Other edits too often make another word, as "contract" from "contact" or "tours" from "hours".
+    """
+    if len(word) < _SHORTEST_MISTYPED:
+        return
+    yield _undoubled(word)
+    for n in range(1, len(word) - 1):
+        yield word[:n] + word[n + 1] + word[n] + word[n + 2 :]
+        if len(word) > _SHORTEST_MISTYPED:
+            yield word[:n] + word[n + 1 :]
+        if len(word) >= _SHORTEST_MISSPELT and word[n] in _VOWELS:
+            yield from (word[:n] + vowel + word[n + 1 :] for vowel in _VOWELS)
+
+
+_phrasebook = cache(Phrasebook)
+
+
+def phrasebooks(*preferred: str) -> Iterator[Phrasebook]:
+    """Yield the phrasebook of each language that has one, the preferred ones first."""
+    files = languages()
+    for code in dict.fromkeys([*preferred, "en", *files]):
+        if code in files and Intent.GREETING in files[code].lists:
+            yield _phrasebook(code)
