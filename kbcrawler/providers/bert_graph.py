@@ -35,6 +35,8 @@ class Graph:
         self.config = config
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
+        # Whether each token's activations are quantized on a scale of their own.
+        self.scales_each_token = False
 
     def add(self, op: str, *inputs: str | NDArray[Any], domain: str = "", **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -58,7 +60,12 @@ class Graph:
         weight, bias = self.pair(name)
         scale = np.abs(weight).max(axis=1).clip(1e-12) / _LARGEST_STEP
         steps = np.rint(weight.T / scale).astype(np.int8)
-        return self.add("DynamicQuantizeMatMul", x, steps, scale, "", bias, domain=FUSED)
+        if not self.scales_each_token:
+            return self.add("DynamicQuantizeMatMul", x, steps, scale, "", bias, domain=FUSED)
+        largest = self.add("ReduceMax", self.add("Abs", x), axes=[-1])
+        scaled = self.add("Div", x, largest)
+        product = self.add("DynamicQuantizeMatMul", scaled, steps, scale, domain=FUSED)
+        return self.add("Add", self.add("Mul", product, largest), bias)
 
     def norm(self, x: str, skip: str, name: str) -> str:
         epsilon = self.config.get("layer_norm_eps", 1e-12)
@@ -92,7 +99,10 @@ class Graph:
             if roberta
             else ("pooler.dense", "classifier")
         )
-        return self.exact_linear(self.add("Tanh", self.exact_linear(first, pooler)), head)
+        pooled = self.exact_linear(first, pooler)
+        if self.config.get("pooler_hidden_act") == "gelu":
+            return self.exact_linear(self.add("Gelu", pooled, domain=FUSED), head)
+        return self.exact_linear(self.add("Tanh", pooled), head)
 
     def pool(self, states: str, mode: str) -> str:
         """Pool the states of all tokens into one vector."""

@@ -18,7 +18,12 @@ WEIGHTS = "model.safetensors"
 MAX_TOKENS = 256
 
 # The module that builds the graph of each `model_type`. It has the function `encode`.
-GRAPH_MODULES = {"bert": "bert_graph", "roberta": "bert_graph", "xlm-roberta": "bert_graph"}
+GRAPH_MODULES = {
+    "bert": "bert_graph",
+    "roberta": "bert_graph",
+    "xlm-roberta": "bert_graph",
+    "deberta-v2": "deberta_graph",
+}
 
 # In the order in which sentence-transformers joins them, by the flags of its older releases.
 _POOLING_FLAGS = {
@@ -165,7 +170,9 @@ def _read(folder: Path, name: str, shape: type[T], default: bytes = b"{}") -> T:
 def _check_transformer(config: dict[str, Any]) -> int:
     """Refuse what the graph would compute wrongly, and return how many tokens the model takes."""
     if config.get("model_type") not in GRAPH_MODULES:
-        raise ValueError(f"it is not a BERT or RoBERTa model, but {config.get('model_type')}")
+        raise ValueError(
+            f"it is not a BERT, RoBERTa or DeBERTa-v3 model, but {config.get('model_type')}"
+        )
     if "AutoModel" in str(config.get("auto_map")):
         raise ValueError("it needs code of its own")
     supported = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
