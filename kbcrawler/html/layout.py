@@ -145,7 +145,9 @@ class Line:
 
     @property
     def is_prose(self) -> bool:
-        if self.role in ("pre", "button", "label") or self.is_title or self.box.cell:
+        # A cell of several lines is a column of the page's layout.
+        is_cell = self.box.cell and self.box.cell.end - self.box.cell.start == 1
+        if self.role in ("pre", "button", "label") or self.is_title or is_cell:
             return False
         return self.words >= 12 or (self.words >= 5 and self.text.endswith((".", "!", "。", "！")))
 
@@ -213,29 +215,3 @@ def find_holders(texts: list[str], holders: list[str]) -> list[int | None]:
 def letters(text: str) -> str:
     """Return only the letters and digits, which Markdown and plain text have in common."""
     return _NOT_A_LETTER.sub("", text)
-
-
-def is_boxed(card: list[Line]) -> bool:
-    """Tell whether one element holds these lines and no others."""
-    span = card[0].index, card[-1].index + 1
-    return len(card) > 1 and any((box.start, box.end) == span for box in card[0].box.lineage())
-
-
-def cards(anchors: list[Line], lines: list[Line]) -> list[list[Line]]:
-    """Return for each anchor, in page order, the lines that belong with it and with no other.
-
-    That is its largest box without another anchor, or in a flat layout the lines up to the next.
-    """
-    found = []
-    for n, anchor in enumerate(anchors):
-        before = anchors[n - 1].index if n else -1
-        after = anchors[n + 1].index if n + 1 < len(anchors) else len(lines)
-        start, end, shared = anchor.index, anchor.index + 1, anchor.box
-        for shared in anchor.box.lineage():
-            if shared.start <= before or shared.end > after:
-                break
-            start, end = shared.start, shared.end
-        if end - start == 1:
-            end = min(after, shared.end)
-        found.append(lines[start:end])
-    return found

@@ -7,8 +7,15 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.overview import informative, names_company
-from kbcrawler.company.reading.outline import Item, is_listed, is_statement, items, titled
+from kbcrawler.company.reading.outline import (
+    is_listed,
+    is_statement,
+    main_list,
+    record_name,
+    titled,
+)
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.records import Record
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import any_word
@@ -35,10 +42,10 @@ def _logos(title: Line, section: list[Line], reading: Reading) -> list[str]:
     return [image.alt for image in reading.images if image.alt and title.index < image.index <= end]
 
 
-def _is_roster(found: list[Item], title: Line, site: Site) -> bool:
+def _is_roster(found: list[Record], title: Line, site: Site) -> bool:
     """A plain list right under the title, or names with a legal form. Anything else may be
     the next section's features, below a row of logos."""
-    if sum(site.cues.contains("legal_form", item.name) for item in found) > len(found) / 3:
+    if sum(site.cues.contains("legal_form", record_name(item)) for item in found) > len(found) / 3:
         return True
     is_plain = all(is_listed(item.title) and not item.title.links for item in found)
     return is_plain and bool(found) and found[0].title.index - title.index <= 2
@@ -51,9 +58,9 @@ def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
                 "not_roster", title.text
             ):
                 continue
-            found = items(section, reading, site.cues, 3)
+            found = main_list(section, reading, site.cues, 3)
             is_roster = "clients" in reading.topics or _is_roster(found, title, site)
-            quotes = {item.name: item.title.text for item in found if is_roster}
+            quotes = {record_name(item): item.title.text for item in found if is_roster}
             logos = [
                 alt
                 for alt in _logos(title, section, reading)
@@ -88,11 +95,11 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
 def _described_industries(site: Site) -> Iterator[Fact]:
     for reading in site.about("industries", "home", "about", "services"):
         for _, section in titled(reading, "industries_title", site.cues):
-            for item in items(section, reading, site.cues, 3)[:_MOST_NAMES]:
+            for item in main_list(section, reading, site.cues, 3)[:_MOST_NAMES]:
                 prose = (line.text for line in item.body[:2] if is_statement(line, site.cues))
                 text = informative(next(prose, ""), site, 35, 1)
                 evidence = reading.cite(item.title, text)
-                yield Fact(Kind.INDUSTRY_SERVED, text, item.name, evidence=evidence)
+                yield Fact(Kind.INDUSTRY_SERVED, text, record_name(item), evidence=evidence)
     pages = [page for topics, below in site.folders if "industries" in topics for page in below]
     for reading in map(site.open, pages[:20]):
         if word_count(name := site.name_of(reading)) <= 4:

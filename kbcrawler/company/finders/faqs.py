@@ -10,11 +10,11 @@ from kbcrawler.company.facts import CODE_MARK, Fact, Kind, Rank
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import is_action, is_listed, marked, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
-from kbcrawler.company.reading.records import find_groups
+from kbcrawler.company.reading.records import box_of, find_groups, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.content.chunk import EXTRA_PREFIX
-from kbcrawler.html.layout import Line, cards, is_boxed
+from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
@@ -145,7 +145,7 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
         if not is_button and not _ORNAMENT.fullmatch(line.text):
             lines.append(line)
     # The title of the next group of questions.
-    return lines[:-1] if lines[1:] and lines[-1].is_title and not is_boxed(card) else lines
+    return lines[:-1] if lines[1:] and lines[-1].is_title and not box_of(card) else lines
 
 
 def _answer_text(lines: list[Line], question: Line, cues: Lexicon) -> str:
@@ -292,7 +292,7 @@ def _pairs(
 ) -> Iterator[Fact]:
     # A script may hold the answers. Plain lines with none count only as a whole named list.
     is_list = is_named and len({line.text for line in questions}) > 2
-    carded = dict(zip(questions, cards(questions, reading.lines), strict=True))
+    carded = {record.title: record.lines for record in records_at(questions, reading)}
     for line, following in zip_longest(questions, questions[1:]):
         carded[line] += _beyond_card(line, carded[line], following, reading.lines)
         answer = _answer_lines(line, carded[line], cues)

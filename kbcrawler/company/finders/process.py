@@ -6,8 +6,9 @@ from itertools import islice
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative
-from kbcrawler.company.reading.outline import Item, is_action, items, titled
+from kbcrawler.company.reading.outline import is_action, main_list, titled
 from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.records import Record, groups_in
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import CAPITAL
@@ -25,7 +26,7 @@ def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
     return (int(found[1]), line.text[found.end() :]) if found else None
 
 
-def _steps(section: list[Line], reading: Reading, site: Site) -> list[Item]:
+def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
     """Numbered lines, an ordered list, or cards that a title within the page calls steps."""
     starts: list[int] = []
     for n, line in enumerate(section):
@@ -37,23 +38,25 @@ def _steps(section: list[Line], reading: Reading, site: Site) -> list[Item]:
         runs = [section[a:b] for a, b in zip(starts, [*starts[1:], starts[-1] + 3], strict=True)]
         # A number on a line of its own stands above the step's name.
         runs = [run[1:] if (_numbered(run[0], site) or (0, ""))[1] == "" else run for run in runs]
-        return [Item(run[0], run[1:]) for run in runs] if all(runs) else []
+        return [Record(run[0], run) for run in runs] if all(runs) else []
     listed = [
         x for x in section[:20] if x.box.tag == "li" and x.box.parent and x.box.parent.tag == "ol"
     ]
     if len(listed) > 1:
-        return [Item(line, []) for line in listed if line.box.parent is listed[0].box.parent]
-    found = items(section, reading, site.cues, 3)
+        return [Record(line, [line]) for line in listed if line.box.parent is listed[0].box.parent]
+    found = main_list(section, reading, site.cues, 3)
     # Beside "Phase 1" and "Phase 2", headings with no number are an opening and a closing call.
-    counted = [item for item in found if any(map(str.isdigit, item.name))]
-    if counted[1:] and all(str(n) in item.name for n, item in enumerate(counted, 1)):
-        found = counted
-    elif "process" in reading.topics and 2 * len(section) > len(reading.content):
+    for records in (found, *(group.records for group in groups_in(section, reading))):
+        labels = {x: " ".join(y.text for y in x.lines if y not in x.body) for x in records}
+        counted = [x for x in records if x.title.is_title and any(map(str.isdigit, labels[x]))]
+        if counted[1:] and all(str(n) in labels[x] for n, x in enumerate(counted, 1)):
+            return counted if all(any(y.is_prose for y in x.body) for x in counted) else []
+    if "process" in reading.topics and 2 * len(section) > len(reading.content):
         return []  # a page on the way of working has headings of all kinds
     return found if all(any(line.is_prose for line in item.body) for item in found) else []
 
 
-def _fact(step: Item, reading: Reading, site: Site) -> Fact:
+def _fact(step: Record, reading: Reading, site: Site) -> Fact:
     name = (_numbered(step.title, site) or (0, step.title.text))[1]
     prose = [
         x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)

@@ -5,7 +5,7 @@ Nothing is decided here. services.py weighs the entries of these lists.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from itertools import takewhile
@@ -13,11 +13,11 @@ from itertools import takewhile
 from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import (
-    Item,
     anchored,
     classed,
     is_listed,
-    items,
+    main_list,
+    record_name,
     titled,
     unbulleted,
 )
@@ -252,18 +252,18 @@ def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Li
     has_found = False
     for title, section in sorted(sections, key=lambda pair: pair[0]):
         if title is Title.SERVICES or (not has_found and title <= weakest):
-            found = _main_list(section, reading, site)
+            found = _opening_list(section, reading, site)
             cards = [_card(item.title, item.body, (), reading, site) for item in found]
             has_found |= len(cards) > (2 if title is Title.HINT else 0)
             yield Listing(cards, Place.CONTENT, title)
 
 
-def _main_list(section: list[Line], reading: Reading, site: Site) -> Sequence[Item | Record]:
+def _opening_list(section: list[Line], reading: Reading, site: Site) -> list[Record]:
     """An accordion that opens the section, however long its panels, or else its first items."""
     panels = [line for line in section if line.role == "summary" and not is_question(line.text)]
     if len({line.text for line in panels}) == len(panels) > 1 and panels[0] in section[:4]:
         return records_at(panels, reading)
-    return _ungrouped(items(_before_other_topic(section, site), reading, site.cues), reading, site)
+    return _ungrouped(main_list(_before_other_topic(section, site), reading, site.cues), reading)
 
 
 def _before_other_topic(section: list[Line], site: Site) -> list[Line]:
@@ -282,14 +282,14 @@ def _before_other_topic(section: list[Line], site: Site) -> list[Line]:
     return section
 
 
-def _ungrouped(found: list[Item], reading: Reading, site: Site) -> list[Item]:
+def _ungrouped(found: list[Record], reading: Reading) -> list[Record]:
     """Headings that have no text of their own, only cards under them, are groups of services."""
-    groups = [
-        items(x.body, reading, site.cues, 1) if x.body and x.body[0].level else [] for x in found
-    ]
-    cards = [item for group in groups for item in group]
-    is_grouped = all(groups) and len(found) < len({item.name for item in cards}) == len(cards)
-    return cards if is_grouped and all(item.body for item in cards) else found
+    if not found or not all(x.body and x.body[0].level for x in found):
+        return found
+    style = found[0].body[0].style
+    cards = records_at([line for x in found for line in x.body if line.style == style], reading)
+    is_grouped = len(found) < len(set(map(record_name, cards))) == len(cards)
+    return cards if is_grouped and all(card.body for card in cards) else found
 
 
 def _folders(site: Site, services: set[str]) -> Iterator[Listing]:

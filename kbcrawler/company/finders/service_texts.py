@@ -13,7 +13,7 @@ from kbcrawler.company.reading.outline import (
     is_listed,
     is_statement,
     is_testimonial,
-    items,
+    main_list,
     titled,
     unbulleted,
 )
@@ -161,7 +161,7 @@ class _Describer:
         if page := service.reading:
             for cue in ("includes_title", "we_do"):
                 for _, section in titled(page, cue, cues):
-                    titles = [x.title for x in items(section, page, cues, 3)]
+                    titles = [x.title for x in main_list(section, page, cues, 3)]
                     if len(listed := _list_after(section) or titles) > 1:
                         return listed, page
             for line in page.content:

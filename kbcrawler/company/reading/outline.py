@@ -4,26 +4,28 @@ A section is found by its title, by a link that leads to it, or by its class or 
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain, pairwise
 
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.records import records_at
+from kbcrawler.company.reading.records import Record, groups_in, records_at
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.html.hints import hints_of, topics_of_names
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import share_of_name
 
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
 _CROSSES = "✗✘✕✖×❌"
 _ITEM_WORDS = 10
 _SECTION_LINES = 300
+# A list starts within this many lines of its title.
+_LEAD_IN, _HEADING_LEAD_IN = 5, 15
 _MOST_REMATCHED = 20
-# Items start soon after their title, and follow each other closely.
-_LEAD_IN, _GAP = 5, 14
-_HEADING_SLACK = 3
+# A text names a title if it has more than this share of its words.
+_NAMED = 0.6
 _LEAD_WORDS = 6
 # A section that markup names is cut to this many lines, and a page has this many at most.
 _MOST_LINES, _MOST_SECTIONS = 400, 6
@@ -31,16 +33,9 @@ _PLAIN = Box("p")
 _TESTIMONIAL = re.compile(r"testim|(?<!p)review|otzyv|bewertung|(?:^|[\s_-])quote(?![\w-])")
 
 
-@dataclass(frozen=True)
-class Item:
-    """A card, or a line of a list: its title, and the lines that go with it."""
-
-    title: Line
-    body: list[Line]
-
-    @property
-    def name(self) -> str:
-        return unbulleted(self.title.text).rstrip(":;,.")
+def record_name(record: Record) -> str:
+    """Return a record's title without its bullet and its final punctuation."""
+    return unbulleted(record.title.text).rstrip(":;,.")
 
 
 def unbulleted(text: str) -> str:
@@ -163,21 +158,7 @@ def _may_be_item(line: Line, cues: Lexicon) -> bool:
     )
 
 
-def _first_run(lines: list[Line], start: int) -> list[Line]:
-    slack = _HEADING_SLACK if lines[0].level else 1
-    run = lines[:1] if lines[0].index - start <= _LEAD_IN * slack else []
-    for line in lines[1:]:
-        if not run or line.index - run[-1].index > _GAP * slack:
-            break
-        run.append(line)
-    # A subtitle before the cards may be in their titles' style.
-    depths = [line.box.depth for line in run]
-    if run[2:] and depths[0] < depths[1] == depths[2] and run[0].is_title:
-        return run[1:]
-    return run
-
-
-def _led(section: list[Line]) -> list[Item]:
+def _led(section: list[Line]) -> list[Record]:
     """Lines such as "Name: what it is", with the name in bold."""
     found = []
     for line in section:
@@ -185,70 +166,60 @@ def _led(section: list[Line]) -> list[Item]:
         is_parted = name != line.lead or rest.lstrip()[:1] in (":", "–", "—", "-")
         if name and not line.bold and is_parted and name.count(" ") < _LEAD_WORDS:
             title = replace(line, text=name)
-            found.append(Item(title, [Line(line.index, rest.lstrip(" :–—-"), _PLAIN)]))
+            found.append(Record(title, [title, Line(line.index, rest.lstrip(" :–—-"), _PLAIN)]))
         elif found or line.index - section[0].index > _LEAD_IN:
             break
     return found
 
 
-def items(section: list[Line], reading: Reading, cues: Lexicon, least: int = 2) -> list[Item]:
-    """Return a section's first run of short lines in one style. Titles win over plain lines."""
-    styles: dict[object, list[Line]] = defaultdict(list)
-    for line in section:
-        if _may_be_item(line, cues):
-            styles[line.style].append(line)
-    runs = [_first_run(lines, section[0].index) for lines in styles.values()]
-    runs = [run for run in runs if len({line.text for line in run}) >= least]
+def main_list(section: list[Line], reading: Reading, cues: Lexicon, least: int = 2) -> list[Record]:
+    """Return the records that a section opens with. Titles win over plain lines."""
+    start, end = (section[0].index, section[-1].index) if section else (0, 0)
+    groups = [
+        [record for record in group.records if _may_be_item(record.title, cues)]
+        for group in groups_in(section, reading)
+    ]
+    near = [
+        x
+        for x in groups
+        if len(set(map(record_name, x))) >= least
+        and x[0].title.index - start <= (_HEADING_LEAD_IN if x[0].title.level else _LEAD_IN)
+    ]
     led = _led(section)
-    if len(led) >= least and all(led[0].title.index < run[0].index for run in runs):
+    if len(led) >= least and all(led[0].title.index < x[0].title.index for x in near):
         return led
-    if not runs:
+    if not near:
         return []
-    titles = min(
-        runs,
-        key=lambda run: (
-            run[0].index - section[0].index > _LEAD_IN,
-            not run[0].is_title,
-            run[0].index,
-        ),
-    )
-    # Plain lines that all have pages of their own are items, whatever titles follow them.
-    titles = next(
-        (x for x in runs if x[-1].index < titles[0].index and all(y.is_link for y in x)), titles
-    )
-    end = section[-1].index
-    found: dict[str, Item] = {}
-    for record in records_at(titles, reading):
-        body = [line for line in record.body if line.index <= end]
-        found.setdefault(fold(record.title.text), Item(record.title, body))
+    first = min(near, key=lambda x: (x[0].title.index - start > _LEAD_IN, not x[0].title.is_title))
+    # Plain lines that all have pages of their own are the list, whatever titles follow them.
+    before = (x for x in near if x[-1].title.index < first[0].title.index)
+    first = next((x for x in before if all(y.title.is_link for y in x)), first)
+    if first[0].title.is_title:
+        # Subheadings and wrappers part one list into several groups.
+        alike = (line for line in section if line.style == first[0].title.style)
+        titles = [x for x in alike if x.index >= first[0].title.index and _may_be_item(x, cues)]
+        first = records_at(titles, reading)
+    found: dict[str, Record] = {}
+    for record in first:
+        lines = [line for line in record.lines if line.index <= end]
+        found.setdefault(fold(record.title.text), replace(record, lines=lines))
     return _rematched(list(found.values()))
 
 
-def _rematched(found: list[Item]) -> list[Item]:
+def _rematched(found: list[Record]) -> list[Record]:
     """A builder that places text freely may set several titles first, then their texts.
 
-    Such a text goes to the one title whose words it has most of.
+    Such a text goes to the one title that it names.
     """
-    prose = [[line for line in item.body if line.is_prose] for item in found]
-    is_bunched = any(not prose[n - 1] and len(prose[n]) > 1 for n in range(1, len(found)))
-    if not is_bunched or len(found) > _MOST_REMATCHED:
+    prose = [[line for line in record.body if line.is_prose] for record in found[:_MOST_REMATCHED]]
+    if not any(not above and below[1:] for above, below in pairwise(prose)):
         return found
-    texts = [line for lines in prose for line in lines]
-    rematched = []
-    for item in found:
-        shares = {line: _share(item.name, line.text) for line in texts}
-        best = max(shares, key=lambda line: shares[line])
-        is_own = all(_share(x.name, best.text) < shares[best] for x in found if x is not item)
-        rematched.append(Item(item.title, [best] if is_own and shares[best] >= 0.5 else []))
-    return rematched
-
-
-def _share(name: str, text: str) -> float:
-    """How much of the name's words the text has, counted in letters from each word's start."""
-    wanted = [word for word in fold(name).split() if len(word) > 3]
-    words = f" {fold(text)}"
-    shared = (sum(f" {x[: n + 1]}" in words for n in range(len(x))) / len(x) for x in wanted)
-    return sum(shared) / max(1, len(wanted))
+    own: dict[Record, list[Line]] = {record: [record.title] for record in found}
+    for line in chain(*prose):
+        named = [x for x in found if share_of_name(x.title.text, line.text) > _NAMED]
+        if len(named) == 1:
+            own[named[0]].append(line)
+    return [replace(record, lines=lines) for record, lines in own.items()]
 
 
 def _own(lines: list[Line]) -> list[Line]:

@@ -13,7 +13,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.html.layout import Box, Image, Line, Link, cards
+from kbcrawler.html.layout import Box, Image, Line, Link
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.sentences import is_question
 
@@ -40,7 +40,7 @@ class Record:
     @property
     def body(self) -> list[Line]:
         """Return the lines below the title."""
-        return [line for line in self.lines if line.index > self.title.index]
+        return self.lines[self.lines.index(self.title) + 1 :]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def records_at(titles: list[Line], reading: Reading) -> list[Record]:
     Use it where the lines are known by their text: questions, sums or names.
     """
     found = []
-    for title, lines in zip(titles, cards(titles, reading.lines), strict=True):
+    for title, lines in zip(titles, _extents(titles, reading.lines), strict=True):
         box = box_of(lines)
         if box is None:
             lines = _up_to_next_heading(title, lines)
@@ -86,6 +86,19 @@ def records_at(titles: list[Line], reading: Reading) -> list[Record]:
         link = next((x for x in links if not x.href.startswith(_NOT_A_PAGE)), None)
         found.append(Record(title, lines, link, next(_within(reading.images, lines, box), None)))
     return found
+
+
+def _extents(titles: list[Line], lines: list[Line]) -> Iterator[list[Line]]:
+    """Each title's largest box without another title, or else the lines up to the next."""
+    for n, title in enumerate(titles):
+        before = titles[n - 1].index if n else -1
+        after = titles[n + 1].index if n + 1 < len(titles) else len(lines)
+        start, end, shared = title.index, title.index + 1, title.box
+        for shared in title.box.lineage():
+            if shared.start <= before or shared.end > after:
+                break
+            start, end = shared.start, shared.end
+        yield lines[start : end if end - start > 1 else min(after, shared.end)]
 
 
 def box_of(lines: list[Line]) -> Box | None:
