@@ -14,12 +14,13 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from kbcrawler import __version__
-from kbcrawler.api import Citation, Hit, KnowledgeBase
+from kbcrawler.api import Answer, Hit, KnowledgeBase
 from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.lookup import Changes, find_page
 from kbcrawler.publishing.diff import Diff
+from kbcrawler.retrieval.history import ABOUT_HISTORY
 from kbcrawler.store.versions import Version, all_versions, current, head
 
 # The most characters in a part of a text, and in all results of a search, since both go into an
@@ -38,6 +39,7 @@ _INSTRUCTIONS = (
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 
 Offset = Annotated[int, Field(ge=0, description="The `next_offset` of the part before.")]
+History = Annotated[list[dict[str, Any]] | None, Field(description=ABOUT_HISTORY)]
 
 
 @dataclass
@@ -62,19 +64,6 @@ class Results:
 
     results: list[SearchResult]
     note: str | None
-
-
-@dataclass
-class Reply:
-    """An answer, in which a mark such as [1] refers to `citations`.
-
-    With no `model`, it is made of quotes.
-    """
-
-    answered: bool
-    answer: str
-    citations: list[Citation]
-    model: str | None
 
 
 @dataclass
@@ -104,20 +93,24 @@ class Tools:
         query: Annotated[str, Field(description="A question, keywords or an exact identifier.")],
         ctx: Context[Any, Any],
         k: Annotated[int, Field(ge=1, le=MAX_HITS, description="How many results.")] = 4,
+        history: History = None,
     ) -> Results:
         """Find the sections of the site that best match a query, best first, with their sources."""
         await self._wait_for_index(ctx, await _run(self._index.search_patience))
-        hits = await _run(lambda: self._index.search(query, k, wait=0))
+        hits = await _run(lambda: self._index.search(query, k, wait=0, history=history))
         note = None if hits else "Nothing matches."
         if hits and hits[0].method == "keywords":
             note = "Matched by keywords alone: other wording may find more."
         return Results([_found(hit, SEARCH_LENGTH // len(hits)) for hit in hits], note)
 
-    async def ask(self, question: str, ctx: Context[Any, Any]) -> Reply:
-        """Answer a question from the site, with quotes. If it does not say, `answered` is false."""
+    async def ask(self, question: str, ctx: Context[Any, Any], history: History = None) -> Answer:
+        """Answer a question from the site, with quotes.
+
+        If the site does not say, `answered` is false, `related` has the passages that come close
+        and `contacts` whom to ask.
+        """
         await self._wait_for_index(ctx, self._index.patience)
-        answer = await _run(lambda: self._index.ask(question, wait=0))
-        return Reply(answer.answered, answer.answer, answer.citations, answer.model)
+        return await _run(lambda: self._index.ask(question, wait=0, history=history))
 
     async def read_page(
         self,

@@ -2,7 +2,7 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,20 @@ if TYPE_CHECKING:
 
 # A question typed without quotes arrives as several words.
 question_argument = click.argument("question", nargs=-1, required=True)
+
+
+def _read_history(_context: click.Context, _option: click.Parameter, file: IO[bytes] | None) -> Any:
+    from kbcrawler.retrieval.history import read_history
+
+    return read_history(file.read()) if file else None
+
+
+history_option = click.option(
+    "--history",
+    type=click.File("rb"),
+    callback=_read_history,
+    help='The earlier turns: a JSON file with a list of {"role", "content"}, or - for stdin.',
+)
 
 
 @click.command("index")
@@ -46,15 +60,16 @@ def index_command(kb: Path, as_json: bool) -> None:
 @question_argument
 @click.option("-k", type=int, default=4, show_default=True, help="How many results.")
 @click.option("--language", help="Only pages in this language, such as de.")
+@history_option
 @json_option
 def search_command(
-    kb: Path, question: tuple[str, ...], k: int, language: str | None, as_json: bool
+    kb: Path, question: tuple[str, ...], k: int, language: str | None, history: Any, as_json: bool
 ) -> None:
     """Find the chunks that best match a question."""
     from kbcrawler.api import KnowledgeBase
 
     with KnowledgeBase.open(kb) as knowledge:
-        hits = knowledge.search(" ".join(question), k, language)
+        hits = knowledge.search(" ".join(question), k, language, history)
     if as_json:
         print_json(hits)
         return
@@ -67,16 +82,17 @@ def search_command(
 @click.command("ask")
 @kb_argument
 @question_argument
+@history_option
 @json_option
-def ask_command(kb: Path, question: tuple[str, ...], as_json: bool) -> None:
+def ask_command(kb: Path, question: tuple[str, ...], history: Any, as_json: bool) -> None:
     """Answer a question from the knowledge base, with sources.
 
-    If the site does not have the answer, it says so.
+    If the site does not have the answer, it says so, and shows what comes close.
     """
     from kbcrawler.api import KnowledgeBase
 
     with KnowledgeBase.open(kb) as knowledge:
-        answer = knowledge.ask(" ".join(question))
+        answer = knowledge.ask(" ".join(question), history)
     if as_json:
         print_json(answer)
         return
@@ -85,9 +101,15 @@ def ask_command(kb: Path, question: tuple[str, ...], as_json: bool) -> None:
         say(f"\n{_reference(f'[{number}]', citation)}")
         if answer.model:
             say(textwrap.indent(citation.quote, "    > "))
+    if answer.related:
+        say("\nThese come close:")
+    for citation in answer.related:
+        say(f"\n{_reference('-', citation)}\n{textwrap.indent(citation.quote, '    > ')}")
 
 
 def _reference(mark: str, found: "Hit | Citation") -> str:
+    if found.kind == "owner":
+        return f"{mark} {found.path}"
     published = f"published {found.published[:10]}, " if found.published else ""
     dates = f"{published}fetched {found.fetched[:10]}"
     if found.stale:

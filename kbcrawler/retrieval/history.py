@@ -1,5 +1,6 @@
 """The earlier turns of a conversation, and how they bear on the latest question."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
@@ -10,6 +11,10 @@ from kbcrawler.text.lexicon import languages, lexicon_for
 
 # Only so many of the latest turns are read, each up to the length of a question.
 MAX_TURNS = 10
+ABOUT_HISTORY = (
+    'The earlier turns, oldest first, each as {"role": "user" or "assistant", "content": text}. '
+    f"The last {MAX_TURNS} are read."
+)
 # The roles of OpenAI's protocol that are not the conversation itself.
 _IGNORED_ROLES = ("system", "developer", "tool", "function")
 
@@ -21,6 +26,14 @@ class Turn(TypedDict):
 
     role: Literal["user", "assistant"]
     content: str
+
+
+def read_history(text: str | bytes) -> list[Turn]:
+    """Read and check a history that is written as JSON. Raises UsageError."""
+    try:
+        return checked_history(json.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The history is not valid JSON: {error}.") from None
 
 
 def checked_history(history: History | None) -> list[Turn]:

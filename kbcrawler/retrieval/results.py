@@ -51,7 +51,7 @@ class Contact:
     link: str
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(kw_only=True)  # with slots, the MCP library cannot describe it
 class Answer:
     """The answer to a question, with its citations.
 

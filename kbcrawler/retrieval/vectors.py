@@ -114,7 +114,11 @@ class VectorCache:
 
     def of_question(self, question: str) -> Vectors:
         """Embed a question. Its vector is not cached."""
-        return np.asarray(self._checked(self._embedder.embed([question], questions=True))[0])
+        return np.asarray(self.of_questions([question])[0])
+
+    def of_questions(self, questions: Sequence[str]) -> Vectors:
+        """Embed several questions in one call."""
+        return self._checked(self._embedder.embed(questions, questions=True))
 
     def similarity(self, matrix: Vectors, vector: Vectors) -> Vectors:
         """Return cosines, rescaled so that unrelated texts are near 0 and not, say, 0.7."""

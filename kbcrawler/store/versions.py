@@ -201,6 +201,11 @@ class Version:
         query = "SELECT chunk FROM members WHERE version = ?"
         return (row[0] for row in self.store.db.execute(query, (self.number,)))
 
+    def record_sources(self) -> dict[str, str]:
+        """Map the id of each record to its source."""
+        query = "SELECT chunk, url FROM members WHERE version = ?"
+        return dict(self.store.db.execute(query, (self.number,)))
+
     def records_by_id(self, ids: Iterable[str]) -> dict[str, Chunk]:
         """Look up records by id. An id that the version lacks is left out."""
         query = _CHUNKS.format(

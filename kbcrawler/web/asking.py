@@ -1,13 +1,15 @@
 """Routes: the server's state, search and answers."""
 
-from dataclasses import asdict, dataclass
-from typing import Annotated
+from dataclasses import asdict, dataclass, fields
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from kbcrawler.api import Citation, Hit
+from kbcrawler.api import Answer, Citation, Hit
 from kbcrawler.background_index import PATIENCE, Progress
+from kbcrawler.retrieval.history import ABOUT_HISTORY, read_history
+from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.searcher import MAX_RESULTS
 from kbcrawler.store.versions import head
 from kbcrawler.web.context import Served
@@ -32,7 +34,11 @@ class Status:
 class Question(BaseModel):
     """A question to answer."""
 
-    question: str
+    question: str = Field(
+        description="The question.", json_schema_extra={"maxLength": MAX_QUESTION}
+    )
+    history: list[dict[str, Any]] | None = Field(None, description=ABOUT_HISTORY)
+    use_model: bool = Field(True, description="False quotes the site even if a model is set.")
     wait: float | None = Field(None, ge=0, le=PATIENCE, description=_WAIT)
 
 
@@ -50,33 +56,32 @@ class RenderedCitation(Citation):
     html: str
 
 
-@dataclass
-class RenderedAnswer:
+@dataclass(kw_only=True)
+class RenderedAnswer(Answer):
     """An answer, in which a mark such as [1] refers to `citations`.
 
-    With no `model`, it is made of quotes.
+    With no `model`, it is made of quotes. `html` is `answer`, safe to put in a page.
     """
 
-    answered: bool
-    answer: str
     html: str
-    citations: list[RenderedCitation]
-    model: str | None
+    citations: list[RenderedCitation]  # type: ignore[assignment]
+    related: list[RenderedCitation]  # type: ignore[assignment]
 
 
 @router.post("/ask", responses=_INDEXING)
 def ask(body: Question, served: Served) -> RenderedAnswer:
     """Answer a question with citations, or decline if the site does not say."""
-    answer = served.index.ask(body.question, body.wait)
-    records = served.version.records_by_id(cited.id for cited in answer.citations)
-    citations = []
-    for cited in answer.citations:
+    answer = served.index.ask(body.question, body.wait, body.history, use_model=body.use_model)
+    records = served.version.records_by_id(x.id for x in (*answer.citations, *answer.related))
+
+    def rendered(cited: Citation) -> RenderedCitation:
         whole = records[cited.id].content if cited.id in records else ""
         html = render_excerpt(cited.quote, whole, cited.source)
-        citations.append(RenderedCitation(**asdict(cited), html=html))
-    return RenderedAnswer(
-        answer.answered, answer.answer, render(answer.answer), citations, answer.model
-    )
+        return RenderedCitation(**asdict(cited), html=html)
+
+    values = {field.name: getattr(answer, field.name) for field in fields(answer)}
+    values |= {name: [*map(rendered, values[name])] for name in ("citations", "related")}
+    return RenderedAnswer(**values, html=render(answer.answer))
 
 
 @router.get("/search", responses=_INDEXING)
@@ -86,9 +91,10 @@ def search(
     k: Annotated[int, Query(ge=1, le=MAX_RESULTS, description="How many results.")] = 4,
     language: Annotated[str | None, Query(description="Only this language, such as de.")] = None,
     wait: Annotated[float | None, Query(ge=0, le=PATIENCE, description=_WAIT)] = None,
+    history: Annotated[str | None, Query(description=f"JSON. {ABOUT_HISTORY}")] = None,
 ) -> list[RenderedHit]:
     """Find the chunks that match best, best first. By keywords alone until the index is ready."""
-    hits = served.index.search(q, k, language, wait)
+    hits = served.index.search(q, k, language, wait, read_history(history) if history else None)
     return [
         RenderedHit(**asdict(h), html=render_excerpt(h.passage, h.content, h.source)) for h in hits
     ]
