@@ -2,9 +2,9 @@
 
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.content.chunk import is_web_page
-from kbcrawler.discovery.urls import alias_key, has_scheme, normalize, resolve
+from kbcrawler.discovery.urls import alias_key, has_scheme, normalize, path_of, resolve, target_of
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.publishing.diff import Diff, compare
+from kbcrawler.publishing.diff import Diff, PageChange, compare
 from kbcrawler.publishing.redaction import without_removed
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.database import Store
@@ -30,6 +30,16 @@ def candidate_urls(typed: str, site: str) -> list[str]:
     return list(dict.fromkeys(url for url in urls if url))
 
 
+def address_key(url: str) -> str:
+    """Return a key that the spellings of one normalized URL share: www, https, a last slash.
+
+    Unlike `alias_key` it keeps the query, which may be all that tells one page from another.
+    """
+    if not (is_web_page(url) and "/" in url[8:]):
+        return url
+    return alias_key(url) + target_of(url).removeprefix(path_of(url))
+
+
 def find_page(version: Version, typed: str) -> Page:
     """Find the page at a typed URL or path, following redirects. Raises NotFound."""
     if not typed.strip():
@@ -39,19 +49,13 @@ def find_page(version: Version, typed: str) -> Page:
     for url in (typed.strip(), *urls, *(_followed(table, url) for url in urls)):
         if (page := version.page(url)) and page.text:
             return page
-    # alias_key drops the query, which may be all that tells one page from another.
-    plain = (url for url in version.text_keys() if is_web_page(url) and _is_plain(url))
-    aliases = {alias_key(url): url for url in plain}
-    for url in filter(_is_plain, urls):
-        if page := version.page(aliases.get(alias_key(url), "")):
+    aliases = {address_key(url): url for url in version.text_keys()}
+    for url in urls:
+        if page := version.page(aliases.get(address_key(url), "")):
             return page
     entry = next((entry for entry in map(table.get, urls) if entry and entry.reason), None)
     why = f" The last crawl recorded it as {entry.state}: {entry.reason}." if entry else ""
     raise NotFound(f"Version {version.number} has no page {typed.strip()[:200]}.{why}")
-
-
-def _is_plain(url: str) -> bool:
-    return "?" not in url and "#" not in url
 
 
 def _followed(table: UrlTable, url: str) -> str:
@@ -88,10 +92,27 @@ class Changes:
             last = self._last = key, diff
         return last[1]
 
+    def of_page(self, store: Store, old: int, new: int, url: str) -> PageChange:
+        """Compare one page. The diff of an added or a removed page has all of its lines."""
+        diff = self.between(store, old, new)
+        for sign, number, pages in (("+", new, diff.added), ("-", old, diff.removed)):
+            version = numbered(store, number)
+            if (page := version.page(url)) and any(change.url == url for change in pages):
+                lines = (sign + line for line in version.markdown(page).splitlines() if line)
+                whole = Diff(old, new, [], [PageChange(url, page.title, "\n".join(lines))], [], [])
+                versions = numbered(store, old), numbered(store, new)
+                diff = without_removed(whole, *versions, load_corrections(store.folder))
+        if change := next((change for change in diff.changed if change.url == url), None):
+            return change
+        raise NotFound(f"Versions {old} and {new} do not differ at {url[:200]}.")
+
 
 def _predecessor(version: Version, is_current: bool) -> Version:
     versions = all_versions(version.store)
-    if is_current and versions[-1] != version:
+    previous = Version(version.store, version.store.meta.previous_head or 0)
+    if is_current and previous in versions:
+        return previous
+    if is_current and versions[-1] != version:  # a rollback that the store has no record of
         return versions[-1]
     earlier = [v for v in versions if v.number < version.number and not v.rejected]
     return earlier[-1] if earlier else version

@@ -1,7 +1,7 @@
 """Decides whether a URL is fetched, and how early.
 
 To add a rule that skips URLs, return its reason from `Rules._not_content`. The reason appears in
-report.json, and web/url_report.py explains it to the user.
+report.json, and web/remedies.py explains it to the user.
 """
 
 import re

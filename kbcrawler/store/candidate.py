@@ -137,7 +137,7 @@ class Candidate:
             number = store.meta.last_version + 1
             self._renumber(number, _VERSIONED_TABLES)
             store.meta.last_version = number
-            store.meta.head = number
+            store.meta.previous_head, store.meta.head = replaced, number
             minor = store.meta.minor_versions + [number] * is_minor
             others = [v.number for v in all_versions(store) if v.number not in (replaced, number)]
             others.sort(key=lambda other: other not in minor)
@@ -193,7 +193,8 @@ def move_head(store: Store, target: Version) -> None:
             "AND (rejected OR version BETWEEN ?1 AND ?2)",
             (target.number, store.meta.head),
         )
-        store.meta.head = target.number
+        if target.number != store.meta.head:
+            store.meta.previous_head, store.meta.head = store.meta.head, target.number
 
 
 def confirm_pages(version: Version, pages: Iterable[Page]) -> None:

@@ -73,6 +73,8 @@ class Meta(_Keys):
 
     # Versions
     head = Key[int | None](None)
+    # The version that was published just before `head`, whether a run or a rollback replaced it.
+    previous_head = Key[int | None](None)
     last_version = Key[int](0)
     # These changed only what may be noise, so they are the first to be deleted.
     minor_versions = Key[list[int]]([])

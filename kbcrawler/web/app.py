@@ -22,6 +22,14 @@ from kbcrawler.web.url_report import UrlReport
 # The largest request body in bytes. The only body is a question.
 MAX_BODY = 64 * 1024
 _STATUSES = {UsageError: 422, NotFound: 404, IndexNotReady: 503, KbError: 409}
+_ERRORS = (
+    (401, "The token is missing or wrong"),
+    (403, "The request came from another website, or under a host name that is not loopback"),
+    (404, "There is no such page, version or report"),
+    (409, "Nothing is published yet, or a file of the knowledge base is missing or damaged"),
+    (413, f"The body is over {MAX_BODY // 1024} KiB"),
+    (422, "A parameter is missing or wrong"),
+)
 # Not mimetypes, which on Windows believes a registry that often calls JavaScript plain text.
 _MEDIA_TYPES = {
     ".html": "text/html",
@@ -53,7 +61,7 @@ def create_app(index: BackgroundIndex, token: str | None = None) -> FastAPI:
         app.include_router(
             router,
             prefix="/api",
-            responses={"4XX": {"model": Problem, "description": "Refused, and why"}},
+            responses={code: {"model": Problem, "description": why} for code, why in _ERRORS},
             # This only documents the token in OpenAPI. AccessMiddleware checks it.
             dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
         )

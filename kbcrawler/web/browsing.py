@@ -1,15 +1,21 @@
 """Routes: the current version's pages, chunks and company document."""
 
 import json
-from collections import Counter
-from dataclasses import asdict, dataclass
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Query
 
+from kbcrawler.company.facts import Fact
+from kbcrawler.company.facts_file import read_facts
+from kbcrawler.company.merge import identity
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.lookup import find_page
+from kbcrawler.errors import UsageError
+from kbcrawler.lookup import NotFound, find_page
 from kbcrawler.publishing.formats import token_stats
 from kbcrawler.store.versions import Page
 from kbcrawler.web.context import Limit, Offset, Served
@@ -43,8 +49,9 @@ class PageSummary:
 
 @dataclass
 class Pages:
-    """A slice of the list of pages, and the list's length."""
+    """A slice of the list of pages, the list's length, and the version that it is from."""
 
+    version: int
     total: int
     items: list[PageSummary]
 
@@ -78,8 +85,9 @@ class ChunkSummary:
 
 @dataclass
 class Chunks:
-    """A slice of the list of chunks, and the list's length."""
+    """A slice of the list of chunks, the list's length, and the version that it is from."""
 
+    version: int
     total: int
     items: list[ChunkSummary]
 
@@ -114,7 +122,8 @@ class Overview:
 class Document:
     """The company document. `facts` and `dropped` are as in facts.json.
 
-    The `data-lines` attributes in `html` match the `lines` of the facts.
+    The `data-lines` attributes in `html` match the `lines` of the facts. A dropped fact also has
+    `instead`: the values that the document gives for the same thing.
     """
 
     markdown: str
@@ -126,20 +135,23 @@ class Document:
 @router.get("/pages")
 def pages(
     served: Served,
-    q: Annotated[str, Query(description="Words of the title or the URL.")] = "",
+    q: Annotated[str, Query(description="A whole URL, or words of a title or a URL.")] = "",
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> Pages:
     """List the pages that have text, each with the sizes of its chunks."""
     version, words = served.version, unquote(q).casefold().split()
-    total, shown = 0, []
+    total, shown, named = 0, [], None
+    with suppress(NotFound, UsageError):
+        named = find_page(version, q).url
     for page in version.pages():
         name = f"{page.title} {unquote(page.url)}".casefold()
-        if all(word in name for word in words):
+        if page.url == named or all(word in name for word in words):
             if offset <= total < offset + limit:
                 shown.append(page)
             total += 1
-    return Pages(total, [_summary(page, version.chunks_of(page.url)) for page in shown])
+    items = [_summary(page, version.chunks_of(page.url)) for page in shown]
+    return Pages(version.number, total, items)
 
 
 @router.get("/page")
@@ -161,7 +173,8 @@ def chunks(
     """List the chunks in a range of sizes, smallest first."""
     version = served.version
     items = [ChunkSummary(*row) for row in version.chunks_by_size(low, high, offset, limit)]
-    return Chunks(sum(low <= size <= high for size in version.token_counts()), items)
+    total = sum(low <= size <= high for size in version.token_counts())
+    return Chunks(version.number, total, items)
 
 
 @router.get("/overview")
@@ -189,7 +202,17 @@ def document(served: Served) -> Document:
     version = served.version
     markdown, facts = version.document, json.loads(version.facts or "{}")
     html = render(markdown, version.source, lines=True)
-    return Document(markdown, html, facts.get("facts", []), facts.get("dropped", []))
+    stated = defaultdict(list)
+    for fact in read_facts(version.facts):
+        stated[_topic(fact)].append(fact.value)
+    entries = zip(facts.get("dropped", []), read_facts(version.facts, "dropped"), strict=True)
+    dropped = [entry | {"instead": stated[_topic(fact)]} for entry, fact in entries]
+    return Document(markdown, html, facts.get("facts", []), dropped)
+
+
+def _topic(fact: Fact) -> Hashable:
+    """Return what a fact is about, whichever list of the site it stands in."""
+    return identity(replace(fact, group=""))
 
 
 def histogram(sizes: list[int], band_top: int) -> list[Bar]:

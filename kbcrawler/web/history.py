@@ -1,6 +1,6 @@
 """Routes: what the last run did with each URL, and what changed between versions."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -9,18 +9,39 @@ from kbcrawler.company.changes import FactChange
 from kbcrawler.publishing.diff import VersionInfo, describe_versions
 from kbcrawler.web.context import Limit, Offset, Served
 from kbcrawler.web.url_report import Urls
+from kbcrawler.web.word_diff import DiffLine, mark_words, marked_lines
 
 router = APIRouter(tags=["History"])
 
 
 @dataclass
 class ChangedPage:
-    """A page that was added, removed or changed. Only a changed page has a unified `diff`."""
+    """A page that was added, removed or changed.
+
+    Only a changed page has a unified `diff`. `lines` are the same, with the changed words marked.
+    """
 
     change: str
     url: str
     title: str
     diff: str
+    lines: list[DiffLine]
+
+
+@dataclass
+class PageDiff:
+    """The lines in which a page differs between two versions."""
+
+    url: str
+    title: str
+    lines: list[DiffLine]
+
+
+@dataclass(frozen=True)
+class ChangedFact(FactChange):
+    """A changed fact. `lines` are its old and new value, with the words that differ marked."""
+
+    lines: list[DiffLine]
 
 
 @dataclass
@@ -30,7 +51,7 @@ class Comparison:
     old: int
     new: int
     counts: dict[str, int]
-    facts: list[FactChange]
+    facts: list[ChangedFact]
     total: int
     items: list[ChangedPage]
 
@@ -44,7 +65,7 @@ def urls(
     limit: Limit = 50,
 ) -> Urls:
     """List every URL that the last run saw, with what became of it and why."""
-    return served.report.find(q, outcome, offset, limit)
+    return served.report.find(served.store, q, outcome, offset, limit)
 
 
 @router.get("/versions")
@@ -64,7 +85,30 @@ def changes(
     """List the facts and pages that differ between two versions."""
     diff = served.changes.between(served.store, old, new)
     groups = {"changed": diff.changed, "added": diff.added, "removed": diff.removed}
-    pages = [ChangedPage(name, p.url, p.title, p.diff) for name in groups for p in groups[name]]
+    pages = [(name, page) for name, group in groups.items() for page in group]
     counts = {name: len(group) for name, group in groups.items()}
-    shown = pages[offset : offset + limit]
-    return Comparison(diff.old, diff.new, counts, diff.facts, len(pages), shown)
+    shown = [
+        ChangedPage(name, page.url, page.title, page.diff, marked_lines(page.diff))
+        for name, page in pages[offset : offset + limit]
+    ]
+    facts = [ChangedFact(**asdict(fact), lines=_value_lines(fact)) for fact in diff.facts]
+    return Comparison(diff.old, diff.new, counts, facts, len(pages), shown)
+
+
+@router.get("/changes/page")
+def page_changes(
+    served: Served,
+    url: Annotated[str, Query(description="The URL of a changed, added or removed page.")],
+    old: Annotated[int, Query(description="The version to compare from.")],
+    new: Annotated[int, Query(description="The version to compare to.")],
+) -> PageDiff:
+    """Get the lines in which a page differs between two versions, with changed words marked."""
+    change = served.changes.of_page(served.store, old, new, url)
+    return PageDiff(change.url, change.title, marked_lines(change.diff))
+
+
+def _value_lines(fact: FactChange) -> list[DiffLine]:
+    lines = [DiffLine(sign, [text]) for sign, text in (("-", fact.old), ("+", fact.new)) if text]
+    if fact.old and fact.new:
+        mark_words(*lines)
+    return lines

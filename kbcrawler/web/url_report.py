@@ -5,47 +5,22 @@ The store's URL table would not do: a crawl in progress has emptied it.
 
 import threading
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
 
-from kbcrawler.discovery.doc_versions import OTHER_VERSION
-from kbcrawler.discovery.rules import DOCUMENT, EXCLUDED, LANGUAGE, OTHER_SITE, ROBOTS
 from kbcrawler.discovery.urls import origin_of
 from kbcrawler.errors import KbError
-from kbcrawler.lookup import NotFound, candidate_urls
+from kbcrawler.lookup import NotFound, address_key, candidate_urls
 from kbcrawler.publishing.outputs import REPORT_FILE
-from kbcrawler.publishing.report import UrlOutcome
-
-_REASONS = {
-    OTHER_SITE: "It is on another site. --also adds a site or a subdomain.",
-    "outside the start folder": "It is outside the folder of the start URL. --also adds a folder.",
-    EXCLUDED: "Your --include or --exclude patterns rule it out.",
-    ROBOTS: "The site's robots.txt forbids crawlers to read it.",
-    DOCUMENT: "Linked files are read only with --documents.",
-    LANGUAGE: "Its language is not among your --languages.",
-    OTHER_VERSION: "It belongs to another version of the same documentation. --also adds one.",
-    "asset": "It is an image, a script, a feed or another file with no text to keep.",
-    "login, cart or system page": "Its address is that of a login, a cart or a system page.",
-    "too many query parameters": "Such addresses are mostly filtered copies of another page.",
-    "endless links": "It is one of a series with no end, such as a calendar's.",
-    "duplicate": "Its text is kept once, on another page.",
-    "max_pages": "The crawl reached its cap first. Raise --max-pages to get it.",
-}
-_OUTCOMES = {
-    "redirected": "It leads to another address.",
-    "empty": "It was fetched, but has no text of its own.",
-    "gone": "The site says that there is no such page.",
-    "failed": "It could not be read. The next crawl tries again.",
-    "stale": "The last crawl could not confirm it, so its earlier copy is kept.",
-}
-
-
-def explanation(entry: UrlOutcome) -> str:
-    """Explain a URL's outcome in a sentence for the user."""
-    return _OUTCOMES.get(entry.outcome) or _REASONS.get(entry.reason or "", "")
+from kbcrawler.publishing.rejections import held_pages
+from kbcrawler.publishing.report import Result, UrlOutcome
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import Version, head
+from kbcrawler.web.remedies import NOT_PUBLISHED, ROLLED_BACK, advice_for
 
 
 @dataclass
@@ -61,11 +36,22 @@ class Run:
 @dataclass
 class _Report(Run):
     urls: list[UrlOutcome]
+    version: int | None = None
+
+
+class _Row(NamedTuple):
+    entry: UrlOutcome
+    key: str
+    text: str
+    is_published: bool
 
 
 @dataclass
 class ExplainedUrl:
-    """A URL's outcome, with an explanation for the user."""
+    """A URL's outcome, with an explanation and a remedy for the user.
+
+    `published` tells whether the current version has the page.
+    """
 
     url: str
     outcome: str
@@ -73,6 +59,8 @@ class ExplainedUrl:
     detail: str | None
     found_on: str | None
     explanation: str
+    remedy: str
+    published: bool
 
 
 @dataclass
@@ -80,52 +68,78 @@ class Urls:
     """The URLs that match a query. `outcomes` counts them before the filter by outcome."""
 
     run: Run
+    version: int | None
     outcomes: dict[str, int]
     total: int
     items: list[ExplainedUrl]
 
 
 class UrlReport:
-    """A searchable copy of report.json, reloaded when the file changes."""
+    """A searchable copy of report.json, reloaded when the file or the published version changes."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / REPORT_FILE
         self._lock = threading.Lock()
-        self._stamp: tuple[int, ...] = ()
-        self._loaded: tuple[_Report, list[str]]
+        self._stamp: tuple[object, ...] = ()
+        self._loaded: tuple[Run, list[_Row]]
 
-    def find(self, query: str, outcome: str, offset: int, limit: int) -> Urls:
-        """Search the URLs: first the one that `query` names, then all that hold its words."""
-        report, texts = self._read()
-        named = set(candidate_urls(query, report.source)) if query.strip() else set()
-        found = [entry for entry in report.urls if entry.url in named]
-        rows = list(zip(report.urls, texts, strict=True))
+    def find(self, store: Store, query: str, outcome: str, offset: int, limit: int) -> Urls:
+        """Search the URLs: first those that `query` names, then all that hold its words."""
+        version = head(store)
+        run, rows = self._read(version)
+        named = set(map(address_key, candidate_urls(query, run.source))) if query.strip() else ()
+        found = [row for row in rows if row.key in named]
         for word in set(unquote(query).casefold().split()):
-            rows = [row for row in rows if word in row[1]]
-        found += [entry for entry, _ in rows if entry.url not in named]
-        outcomes = Counter(entry.outcome for entry in found)
+            rows = [row for row in rows if word in row.text]
+        found += [row for row in rows if row.key not in named]
+        outcomes = Counter(row.entry.outcome for row in found)
         if outcome:
-            found = [entry for entry in found if entry.outcome == outcome]
+            found = [row for row in found if row.entry.outcome == outcome]
         items = [
-            ExplainedUrl(f.url, f.outcome, f.reason, f.detail, f.found_on, explanation(f))
-            for f in found[offset : offset + limit]
+            ExplainedUrl(**asdict(entry), **advice_for(entry)._asdict(), published=is_published)
+            for entry, _, _, is_published in found[offset : offset + limit]
         ]
-        run = Run(report.source, report.finished, report.result, report.message)
-        return Urls(run, dict(outcomes.most_common()), len(found), items)
+        number = version.number if version else None
+        return Urls(run, number, dict(outcomes.most_common()), len(found), items)
 
-    def _read(self) -> tuple[_Report, list[str]]:
+    def _read(self, version: Version | None) -> tuple[Run, list[_Row]]:
+        held = set(held_pages(version.store)) if version else set()
         with self._lock:
             try:
                 stat = self._path.stat()
-                if (stamp := (stat.st_ino, stat.st_mtime_ns, stat.st_size)) != self._stamp:
+                stamp = (stat.st_ino, stat.st_mtime_ns, stat.st_size, version and version.number)
+                if (*stamp, held) != self._stamp:
                     report = msgspec.json.decode(self._path.read_bytes(), type=_Report)
-                    # What the site holds comes before its links to elsewhere.
-                    site = origin_of(report.source)
-                    report.urls.sort(key=lambda entry: not entry.url.startswith(site))
-                    texts = [f"{unquote(f.url)} {f.reason or ''}".casefold() for f in report.urls]
-                    self._loaded, self._stamp = (report, texts), stamp
+                    run = Run(report.source, report.finished, report.result, report.message)
+                    self._loaded, self._stamp = (run, _rows(report, version, held)), (*stamp, held)
             except FileNotFoundError:
                 raise NotFound(f"There is no {REPORT_FILE}. The next crawl writes it.") from None
             except msgspec.DecodeError as error:
                 raise KbError(f"{REPORT_FILE} is damaged ({error}). Crawl again.") from error
             return self._loaded
+
+
+def _rows(report: _Report, version: Version | None, held: set[str]) -> list[_Row]:
+    """List the report's URLs, marking as held those at which the published version differs."""
+    published = {page.url for page in version.pages() if not page.dropped} if version else set()
+    entries = {entry.url: entry for entry in report.urls}
+    kept = {url for url, entry in entries.items() if entry.outcome in ("kept", "stale")}
+    causes = {}
+    if report.result == Result.HELD:
+        causes = dict.fromkeys(kept ^ published, NOT_PUBLISHED)
+    elif report.result == Result.FAILED:
+        # Why a published page failed says more than that it is still published.
+        causes = dict.fromkeys(kept - published, NOT_PUBLISHED)
+    elif version and report.version not in (None, version.number):
+        causes = dict.fromkeys(kept ^ published, ROLLED_BACK)
+    for url, cause in sorted((causes | dict.fromkeys(held, ROLLED_BACK)).items()):
+        entry = entries.get(url) or UrlOutcome(url, "held")
+        found = f"the last run found: {entry.reason}" if entry.reason not in (None, cause) else None
+        entries[url] = replace(entry, outcome="held", reason=cause, detail=found)
+    rows = [
+        _Row(e, address_key(url), f"{unquote(url)} {e.reason or ''}".casefold(), url in published)
+        for url, e in entries.items()
+    ]
+    # What the site holds comes before its links to elsewhere.
+    site = origin_of(report.source)
+    return sorted(rows, key=lambda row: not row.entry.url.startswith(site))

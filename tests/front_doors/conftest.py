@@ -6,6 +6,7 @@ import pytest
 
 from kbcrawler.api import KnowledgeBase
 from kbcrawler.background_index import BackgroundIndex
+from tests.front_doors.tabs import context, tab  # noqa: F401
 from tests.retrieval.endpoint import Endpoint
 
 

@@ -3,9 +3,12 @@ import json
 import msgspec
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kbcrawler.store.database import Store
 from kbcrawler.web.app import create_app
+from kbcrawler.web.word_diff import marked_lines
 from tests.front_doors.doors import many_pages
 from tests.retrieval.bakery import PAGES, SITE, publish
 from tests.sites import prose
@@ -23,15 +26,15 @@ def web(opened, tmp_path):
     return client_of(opened(publish(tmp_path, PAGES | more)))
 
 
-def write_report(folder, urls):
+def write_report(folder, urls, **more):
     run = {"source": f"{SITE}/", "finished": "2026-03-02", "result": "published", "message": ""}
-    (folder / "report.json").write_text(json.dumps(run | {"urls": urls}))
+    (folder / "report.json").write_text(json.dumps(run | more | {"urls": urls}))
 
 
 def test_pages_are_filtered_and_paged(web):
     everything = web.get("/api/pages").json()
     part = web.get("/api/pages?offset=2&limit=3").json()
-    assert part == {"total": 8, "items": everything["items"][2:5]}
+    assert part == {"version": 1, "total": 8, "items": everything["items"][2:5]}
     assert [p["url"] for p in web.get("/api/pages?q=ДОСТАВ").json()["items"]] == [f"{SITE}/ru"]
 
 
@@ -89,6 +92,43 @@ def test_a_large_report_is_read_once_for_each_run(web, tmp_path, monkeypatch):
     assert web.get("/api/urls?q=ROBOTS").json()["total"] == 3
     (tmp_path / "report.json").write_text("{")
     assert "damaged" in web.get("/api/urls").json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"), [({"result": "held"}, "not published"), ({"version": 2}, "rolled back")]
+)
+def test_urls_say_where_the_published_version_differs_from_the_run(web, tmp_path, run, reason):
+    urls = [
+        {"url": f"{SITE}/new", "outcome": "kept"},
+        {"url": f"{SITE}/hours", "outcome": "gone", "reason": "HTTP 404"},
+        {"url": f"{SITE}/team", "outcome": "kept"},
+        {"url": f"{SITE}/staff", "outcome": "failed", "reason": "HTTP 403"},
+    ]
+    write_report(tmp_path, urls, **run)
+    found = web.get("/api/urls").json()["items"][:4]
+    assert [(url["outcome"], url["reason"], url["published"]) for url in found] == [
+        ("held", reason, False),
+        ("held", reason, True),
+        ("kept", None, True),
+        ("failed", "HTTP 403", False),
+    ]
+    assert "allow the user agent" in found[3]["remedy"]
+
+
+def test_a_removed_page_opens_without_what_the_owner_removed(web, tmp_path):
+    publish(tmp_path)
+    pair = {"old": 1, "new": 2, "url": f"{SITE}/ru"}
+    lines = web.get("/api/changes/page", params=pair).json()["lines"]
+    assert lines[-1] == {"sign": "-", "parts": ["Мы привозим хлеб."]}
+    (tmp_path / "corrections.toml").write_text('[[remove]]\ntext = "привозим хлеб"', "utf-8")
+    assert web.get("/api/changes/page", params=pair).json()["lines"] == []
+    assert web.get("/api/changes/page", params=pair | {"url": SITE}).status_code == 404
+
+
+@given(*[st.lists(st.text("ab 店。", max_size=12), max_size=4)] * 2)
+def test_marking_words_keeps_each_line_whole(old, new):
+    diff = [f"-{line}" for line in old] + [f"+{line}" for line in new]
+    assert [line.sign + "".join(line.parts) for line in marked_lines("\n".join(diff))] == diff
 
 
 def test_a_failed_first_crawl_can_be_looked_into(opened, tmp_path):
@@ -154,7 +194,7 @@ def test_only_json_asks(web):
 def test_a_token_guards_every_call_under_any_host_name(opened, tmp_path):
     web = client_of(opened(publish(tmp_path)), "the-right-token-1234")
     for path, (method,) in web.get("/openapi.json").json()["paths"].items():
-        for given in ("", "Bearer ", "Bearer the-wrong-token-1234", "Bearer é".encode()):
-            assert web.request(method, path, headers={"Authorization": given}).status_code == 401
+        for sent in ("", "Bearer ", "Bearer the-wrong-token-1234", "Bearer é".encode()):
+            assert web.request(method, path, headers={"Authorization": sent}).status_code == 401
     headers = {"Authorization": "Bearer the-right-token-1234", "Host": "kb.example"}
     assert web.post("/api/ask", json=ASK, headers=headers).json()["answered"]

@@ -1,79 +1,70 @@
-"""The page in Chromium. Any error in its console, such as a broken policy, fails the test."""
+"""The page in Chromium: asking, browsing and navigation."""
 
-import shutil
-import socket
+import re
 import threading
+from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from kbcrawler.api import Answer, Citation
+from kbcrawler.publishing.publish import roll_back
+from kbcrawler.retrieval.results import Contact
 from kbcrawler.store.database import Store
+from kbcrawler.store.versions import current
 from kbcrawler.web.app import create_app
 from tests.front_doors.doors import demo_routes, many_pages
-from tests.processes import require
+from tests.front_doors.tabs import ask, go, look_again, running
 from tests.retrieval.bakery import PAGES, SITE, publish
-from tests.sites import Site, User
+from tests.sites import Reply, Site, User, page, prose, text
 
 VIEWS = ["ask", "search?q=delivery", "company", "pages", "chunks", "urls", "versions", "api"]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    require(chromium := shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+HOURS = Citation(source=f"{SITE}/hours", path="Hours", quote="Closed.", fetched="2026-03-02")
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    user, site = User(tmp_path_factory.mktemp("demo")), Site(demo_routes())
-    user.crawl(site.url())
+    """The demo site, with an old price, and pages that the crawler cannot have."""
+    links = ["/members", "/private/plans", "/app", "/offer"]
+    offer = "<table><tr><th>Plan</th><th>Price</th></tr>{}</table>".format(
+        "".join(f"<tr><td>Plan {n}</td><td>£{n}0 per month</td></tr>" for n in (8, 9))
+    )
+    routes = demo_routes() | {
+        "/robots.txt": text("User-agent: *\nDisallow: /private/"),
+        "/members": Reply("Log in", 401),
+        "/app": '<div id="app"></div><script src="/app.js"></script>',
+        "/offer": page("Offer", offer.replace("Plan 8", "Family")),
+    }
+    anchors = "".join(f'<a href="{link}">More</a>' for link in links)
+    routes["/"].body = routes["/"].body.replace(b"</nav>", f"{anchors}</nav>".encode(), 1)
+    user, site = User(tmp_path_factory.mktemp("demo")), Site(routes)
+    user.crawl(site.url(), "--render", "never")
     site.stop()
     return user.kb
 
 
 @pytest.fixture
-def visit(browser, opened):
-    """Serves a knowledge base, and gives a tab on it, with `home` and its `requests`."""
-    tab, servers, errors = browser.new_page(), [], []
-    tab.requests = []
-    tab.on("request", lambda request: tab.requests.append(request.url))
-    tab.on("pageerror", lambda error: errors.append(str(error)))
-    tab.on("console", lambda line: line.type == "error" and errors.append(line.text))
+def visit(tab, opened):
+    """Serves a knowledge base, and gives a tab on it, with its `home` and `index`."""
+    with ExitStack() as servers:
 
-    def start(folder, view="ask", token=None, **options):
-        tab.index = opened(folder, **options)
-        listener = socket.create_server(("127.0.0.1", 0))
-        tab.home = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        config = uvicorn.Config(create_app(tab.index, token), log_config=None, ws="none")
-        tab.server = uvicorn.Server(config)
-        servers.append(threading.Thread(target=tab.server.run, args=([listener],), daemon=True))
-        servers[-1].start()
-        tab.goto(f"{tab.home}#/{view}")
-        return tab
+        def start(folder, view="ask", token=None, **options):
+            tab.index = opened(folder, **options)
+            tab.home = servers.enter_context(running(create_app(tab.index, token)))
+            tab.goto(f"{tab.home}#/{view}")
+            return tab
 
-    yield start
-    tab.close()
-    tab.server.should_exit = True
-    servers[-1].join()
-    assert not [error for error in errors if not error.startswith("Failed to load")]
+        yield start
 
 
-def go(tab, view):
-    tab.goto(f"{tab.home}#/{view}")
-    name = "pages" if view.startswith("page") else view.partition("?")[0]
-    expect(tab.locator("nav [aria-current]")).to_have_attribute("href", f"#/{name}")
-    expect(tab.locator("h1")).to_be_visible()
-    expect(tab.locator("[aria-busy]")).to_have_count(0)
-
-
-def ask(tab, question):
-    expect(tab.get_by_label("Ask a question")).to_be_focused()
-    tab.keyboard.type(question)
-    tab.keyboard.press("Enter")
+def copy_of(tab):
+    """Opens the tab's address in another tab, as a copied link does."""
+    other = tab.context.new_page()
+    other.goto(tab.url)
+    expect(other.locator("h1")).to_be_visible()
+    tab.bring_to_front()
+    return other
 
 
 def test_an_answer_leads_to_its_place_on_the_page_and_back(visit, demo):
@@ -87,7 +78,10 @@ def test_an_answer_leads_to_its_place_on_the_page_and_back(visit, demo):
     source.get_by_text("Show in context").click()
     expect(tab.locator(".chunk:focus .quoted").first).to_contain_text("four and a half hours")
     assert tab.locator(".chunk").count() > 1
+    expect(copy_of(tab).locator(".quoted").first).to_contain_text("four and a half hours")
     tab.go_back()
+    expect(source).to_contain_text("four and a half hours")
+    tab.reload()
     expect(source).to_contain_text("four and a half hours")
     assert tab.requests.count(f"{tab.home}api/ask") == 1
     go(tab, "search?q=twenty bikes twelve households")
@@ -97,8 +91,14 @@ def test_an_answer_leads_to_its_place_on_the_page_and_back(visit, demo):
 def test_facts_urls_and_sizes_can_be_looked_into(visit, demo):
     tab = visit(demo, "company")
     tab.locator("tr", has_text="Head Mechanic").first.get_by_role("button").click()
-    expect(tab.locator(".evidence:visible")).to_contain_text("/team.html")
-    expect(tab.locator(".evidence:visible q").first).to_contain_text("Dacre Okonwell")
+    for shown in (tab, copy_of(tab)):
+        expect(shown.locator(".document .evidence:visible")).to_contain_text("/team.html")
+    tab.locator(".document .evidence:visible").get_by_text("Stored page").click()
+    expect(tab.locator("[data-target]")).to_be_in_viewport()
+    expect(tab.locator(".quoted", has_text="Dacre Okonwell").first).to_be_in_viewport()
+    tab.go_back()
+    expect(tab.locator(".document q:visible").first).to_contain_text("Dacre Okonwell")
+    expect(tab.locator(".document .evidence:visible")).to_be_in_viewport()
 
     go(tab, "urls")
     tab.keyboard.press("/")
@@ -111,6 +111,13 @@ def test_facts_urls_and_sizes_can_be_looked_into(visit, demo):
     bar = tab.locator(".bar").last
     bar.press("Enter")
     expect(tab.locator(".rows li")).to_have_count(int(bar.text_content()))
+    tab.reload()
+    expect(bar).to_have_attribute("aria-pressed", "true")
+    expect(tab.locator(".rows li")).to_have_count(int(bar.text_content()))
+
+    go(tab, "api?open=search&open=ask")
+    for stated in ("q required", "at least 1", "question required", "503", "404", "413"):
+        expect(tab.locator(".rows")).to_contain_text(stated)
 
     tab.set_viewport_size({"width": 360, "height": 700})
     for view in [*VIEWS, "page?url=/help/error-codes"]:
@@ -120,11 +127,72 @@ def test_facts_urls_and_sizes_can_be_looked_into(visit, demo):
     assert all(url.startswith(tab.home) for url in tab.requests)
 
 
+def test_the_document_can_be_linked_and_says_what_it_left_out(visit, demo):
+    tab = visit(demo, "company")
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.get_by_label("Contents").get_by_text("FAQs").click()
+    assert "section=faqs" in tab.url
+    expect(copy_of(tab).get_by_role("heading", name="FAQs")).to_be_in_viewport()
+    buttons = tab.locator(".cite").evaluate_all(
+        "all => all.map(b => [b.ariaLabel, b.offsetHeight])"
+    )
+    assert len({name for name, _ in buttons}) == len(buttons) > 20
+    assert min(height for _, height in buttons) >= 24
+    table = tab.locator("table", has_text="Head Mechanic")
+    expect(table.locator("th").last).to_have_text("Source")
+    expect(table.locator("td.cited").first).to_have_text(re.compile(r"^(\d sources|source)$"))
+
+    left_out = tab.locator(".dropped li", has_text="£80")
+    for stated in ("Family", "follows the pricing page", "It says “£119 per month”", "/offer"):
+        expect(left_out).to_contain_text(stated)
+    left_out.locator("b").click()
+    expect(copy_of(tab).locator(".dropped li", has_text="£80")).to_be_in_viewport()
+
+
+def test_any_spelling_of_an_address_is_found_and_each_reason_has_a_remedy(visit, demo):
+    tab = visit(demo, "api")
+    host = tab.request.get(f"{tab.home}api/status").json()["source"].split("/")[2]
+    for typed in (f"https://www.{host}/offer/?utm_source=x#top", f"{host}/offer/", "/offer#top"):
+        for view in ("urls", "pages"):
+            go(tab, view)
+            tab.get_by_role("searchbox").fill(typed)
+            expect(tab.locator(".rows li")).to_have_text([re.compile("/offer")])
+    remedies = {
+        "/private/plans": "Allow: /",
+        "/members": "cookies",
+        "/login": "--priority",
+        "/app": "JavaScript",
+    }
+    for path, remedy in remedies.items():
+        go(tab, f"urls?q={path}")
+        expect(tab.locator(".fate").first).to_contain_text(remedy)
+        expect(tab.locator(".remedy").first).to_be_visible()
+
+
+def test_a_quote_marks_its_own_row_or_short_line(visit, tmp_path):
+    rows = "".join(f"| Loaf {n} | £{n} |\n" for n in range(60))
+    table = f"# Prices\n\n| Name of the loaf | Price of the loaf |\n| --- | --- |\n{rows}"
+    shop = "# Shop\n\nParking is hard to find.\n\n- Parking\n- Wi-Fi"
+    tab = visit(publish(tmp_path, {"/prices": table, "/shop": shop}))
+    with Store.open(tmp_path) as store:
+        chunks = list(current(store).chunks())
+    for quote, marked in (("| Loaf 58 | £58 |", "Loaf 58 £58"), ("- Parking", "Parking")):
+        (chunk,) = (chunk for chunk in chunks if quote in chunk.text)
+        cited = replace(HOURS, source=chunk.source, id=chunk.id, quote=quote)
+        answer = Answer(answered=True, answer=quote, citations=[cited])
+        tab.index.kb.ask = lambda *_, answer=answer, **__: answer
+        go(tab, "ask")
+        ask(tab, marked)
+        tab.get_by_text("Show in context").click()
+        expect(tab.locator(".quoted")).to_have_text([marked])
+        expect(tab.locator(".quoted")).to_be_in_viewport()
+
+
 def test_site_text_stays_text(visit, tmp_path):
     markup = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-    text = f"# {markup}\n\nDelivery {markup} ![a](/a.png) [b](javascript:alert(3))"
+    odd = f"# {markup}\n\nDelivery {markup} ![a](/a.png) [b](javascript:alert(3))"
     publish(tmp_path, PAGES | {"/odd": "# Odd\n\nPlain."})
-    tab = visit(publish(tmp_path, {"/odd": text}, document=text))
+    tab = visit(publish(tmp_path, {"/odd": odd}, document=odd))
     for view in ["search?q=delivery", "company", "pages", "chunks", "versions", "page?url=/odd"]:
         go(tab, view)
         expect(tab.locator("main")).to_contain_text(markup)
@@ -132,32 +200,85 @@ def test_site_text_stays_text(visit, tmp_path):
     assert all(url.startswith(tab.home) for url in tab.requests)
 
 
-def test_a_models_answer_points_to_its_sources_and_a_refusal_is_plain(visit, tmp_path):
+def test_each_kind_of_answer_is_shown_and_a_follow_up_has_the_history(visit, tmp_path):
     tab = visit(publish(tmp_path))
-    cited = Citation(source=f"{SITE}/hours", path="Hours", quote="Closed.", fetched="2026-03-02")
-    written = Answer(answered=True, answer="**No** [1] [9].", citations=[cited], model="small")
-    answers = [Answer(answered=False, answer="The site does not say."), written]
-    tab.index.kb.ask = lambda *_, **__: answers.pop()
+    phone = Contact(kind="phone", value="020 7946 0999", link="tel:+442079460999")
+    answers = {
+        "Open on Monday?": Answer(
+            answered=True, answer="**No** [1] [9].", citations=[HOURS], model="small"
+        ),
+        "And at Easter?": Answer(
+            answered=False,
+            answer="The site does not say.",
+            related=[replace(HOURS, quote="Closed at Christmas.")],
+            contacts=[phone],
+            notice="The model failed.",
+        ),
+        "Thanks": Answer(answered=True, answer="You are welcome.", kind="thanks"),
+    }
+    histories = []
+
+    def answer(question, history, **_):
+        histories.append([turn["content"] for turn in history])
+        return answers[question]
+
+    tab.index.kb.ask = answer
     ask(tab, "Open on Monday?")
     expect(tab.locator(".answer")).to_have_text("No 1 [9].")
     tab.get_by_role("button", name="Source 1").click()
     expect(tab.locator(".source")).to_be_focused()
-    tab.get_by_role("button", name="Ask").click()
-    expect(tab.locator(".empty")).to_contain_text("The site does not say.")
+    for question in ("And at Easter?", "Thanks"):
+        tab.get_by_label("Ask a follow-up").fill(question)
+        tab.keyboard.press("Enter")
+    expect(tab.locator(".answer").last).to_have_text("You are welcome.")
+    tab.reload()
+    for stated in ("does not say", "Closed at Christmas", "The model failed", "not searched"):
+        expect(tab.locator("main")).to_contain_text(stated)
+    expect(tab.get_by_role("link", name=phone.value)).to_have_attribute("href", phone.link)
+    assert [len(history) for history in histories] == [0, 2, 4]
+    assert histories[1] == ["Open on Monday?", "**No** [1] [9]."]
 
 
-def test_another_website_cannot_ask(visit, serve, tmp_path):
+def test_a_question_is_asked_once_and_the_latest_is_shown(visit, tmp_path):
+    tab = visit(publish(tmp_path))
+    asked, late = [], threading.Event()
+
+    def answer(question, *_, **__):
+        asked.append(question)
+        late.wait(60 * (question == "Slow"))
+        return Answer(answered=False, answer=f"Reply to {question}")
+
+    tab.index.kb.ask = answer
+    ask(tab, "Slow")
+    tab.keyboard.press("Enter")
+    ask(tab, "Quick")
+    expect(tab.locator(".empty h2")).to_have_text("Reply to Quick")
+    with tab.expect_response("**/api/ask"):
+        late.set()
+    tab.wait_for_function("() => sessionStorage.answers.includes('Reply to Slow')")
+    expect(tab.locator(".empty h2")).to_have_text("Reply to Quick")
+    tab.keyboard.press("Enter")
+    tab.go_back()
+    expect(tab.locator(".empty h2")).to_have_text("Reply to Slow")
+    assert sorted(asked) == ["Quick", "Slow"]
+
+
+def test_another_website_cannot_call_the_model(visit, serve, tmp_path):
     tab = visit(publish(tmp_path))
     asked = []
-    tab.index.kb.ask = lambda question, *_, **__: asked.append(question)
+    quoted = Answer(answered=True, answer="Closed.", citations=[HOURS])
+    tab.index.kb.ask = lambda *_, use_model, **__: asked.append(use_model) or quoted
     tab.goto(serve({"/": "<p>Elsewhere</p>"}).url())
     send = """url => fetch(url, {method: "POST", mode: "no-cors",
         body: new Blob(['{"question": "cake"}'])}).catch(() => null)"""
     tab.evaluate(send, f"{tab.home}api/ask")
     go(tab, "ask?q=cake")
     expect(tab.get_by_label("Ask a question")).to_have_value("cake")
-    assert tab.requests.count(f"{tab.home}api/ask") == 1
-    assert not asked
+    expect(tab.locator(".source")).to_contain_text("Closed.")
+    assert asked == [False]
+    with tab.expect_response("**/api/ask"):
+        tab.get_by_role("button", name="Ask", exact=True).click()
+    assert asked == [False, True]
 
 
 def test_a_question_waits_for_the_index_in_plain_sight(slow_model, visit, tmp_path):
@@ -170,20 +291,23 @@ def test_a_question_waits_for_the_index_in_plain_sight(slow_model, visit, tmp_pa
     go(tab, "pages")
     tab.get_by_role("button", name="Show more").click()
     expect(tab.locator(".more")).to_contain_text("100 of 156 pages")
+    tab.reload()
+    expect(tab.locator(".more")).to_contain_text("100 of 156 pages")
+    publish(tmp_path, many_pages() | {"/a": "# Apples\n\nWe have apples."})
+    tab.get_by_role("button", name="Show more").click()
+    expect(tab.locator(".more")).to_contain_text("150 of 157 pages")
+    expect(tab.locator(".rows li").first).to_contain_text("Apples")
 
 
 def test_the_page_follows_the_knowledge_base_from_nothing_to_a_diff(visit, tmp_path):
-    def look_again():
-        tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-
     Store.create(tmp_path).close()
     tab = visit(tmp_path, "versions")
     expect(tab.locator("h1")).to_have_text("Nothing is published yet")
     publish(tmp_path)
-    look_again()
+    look_again(tab)
     expect(tab.locator(".empty")).to_contain_text("Nothing to compare yet")
     publish(tmp_path, PAGES | {"/hours": PAGES["/hours"].replace("7:00", "8:30")})
-    look_again()
+    look_again(tab)
     tab.get_by_role("button", name="Show it").click()
     expect(tab.locator("del mark")).to_have_text("7:00")
     expect(tab.locator("ins mark")).to_have_text("8:30")
@@ -195,12 +319,38 @@ def test_the_page_follows_the_knowledge_base_from_nothing_to_a_diff(visit, tmp_p
     expect(tab.locator(".rows li")).to_have_count(6)
 
 
+def test_versions_mark_the_changed_words_and_follow_rollbacks(visit, tmp_path):
+    before = f"We open at 7:00. {prose(1, 50)} Bread costs £3 and cake £4."
+    after = before.replace("7:00", "8:00").replace("£3", "£5").replace("£4", "£6")
+    edited = {"/shop": f"# Shop\n\n{prose(2)}\n\n{after}"}
+    for pages in ({"/shop": f"# Shop\n\n{before}"}, edited, edited | {"/new": "# New\n\nBuns."}):
+        publish(tmp_path, many_pages() | pages)
+    tab = visit(tmp_path, "versions")
+    tab.locator("summary", has_text="/new").click()
+    expect(tab.locator("ins").last).to_have_text("Buns.")
+    tab.reload()
+    tab.get_by_text("Stored page").click()
+    expect(tab.locator("h1")).to_have_text("New")
+
+    go(tab, "pages")
+    tab.locator(".rows li").last.scroll_into_view_if_needed()
+    with Store.open(tmp_path) as store:
+        roll_back(store)
+        roll_back(store)
+    look_again(tab)
+    expect(tab.get_by_text("A rollback has published version 1").first).to_be_in_viewport()
+    go(tab, "versions")
+    expect(tab.get_by_label("Changes from")).to_have_value("2")
+    expect(tab.locator("del mark")).to_have_text(["8:00.", "£5", "£6."])
+    expect(tab.locator("ins mark")).to_have_text(["7:00.", "£3", "£4."])
+
+
 def test_the_token_is_typed_or_comes_with_the_link(visit, tmp_path):
-    tab = visit(publish(tmp_path), token="the-right-token-1234")
+    tab = visit(publish(tmp_path), token="the+right/token/1234==")
     tab.get_by_label("Token").fill("a-guess")
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("alert")).to_contain_text("not the right one")
-    tab.goto(f"{tab.home}#token=the-right-token-1234")
+    tab.goto(f"{tab.home}#token=the+right/token/1234==")
     expect(tab.locator("h1")).to_have_text("Ask Bakery")
     assert "token" not in tab.url
 

@@ -60,3 +60,7 @@ def test_changes_are_by_default_the_step_to_the_current_version(tmp_path):
         assert step() == (2, 1)
         publish(tmp_path, PAGES | {"/b": "# B\n\nBuns."})
         assert step() == (1, 3)
+        publish(tmp_path, PAGES | {"/c": "# C\n\nCakes."})
+        for before, after in ((4, 3), (3, 1), (1, 3)):
+            move_head(store, numbered(store, after))
+            assert step() == (before, after)

@@ -1,16 +1,17 @@
 // The histogram of chunk sizes, and the chunks behind each bar.
 
+import { remember } from "./address.js";
 import { get } from "./client.js";
 import { h } from "./dom.js";
 import { counted, heading, inside, load, number, paged, short, stats } from "./parts.js";
 
 const row = (chunk) =>
-  h("li", h("a.row", { href: inside(chunk.source, chunk.id) },
+  h("li", h("a.row", { href: inside(chunk.source, { chunk: chunk.id }) },
     h("span.what", h("b", { dir: "auto" }, chunk.path.replaceAll(" > ", " › ")),
       h("small", short(chunk.source))),
     h("span.figure", counted(chunk.tokens, "token"))));
 
-function chart({ histogram, band: [low, high] }, onChoose) {
+function chart({ histogram, band: [low, high] }, chosen, onChoose) {
   const width = histogram[1].low;
   const percent = (tokens) => `${(100 * tokens) / (width * histogram.length)}%`;
   const tallest = Math.max(1, ...histogram.map((bar) => bar.chunks));
@@ -19,7 +20,7 @@ function chart({ histogram, band: [low, high] }, onChoose) {
     const text = `${bar.low} to ${bar.high} tokens: ${counted(bar.chunks, "chunk")}`;
     const middle = bar.low + width / 2;
     return h(middle > low && middle < high ? "button.bar" : "button.bar.outlier", {
-      title: text, "aria-label": text, "aria-pressed": "false",
+      title: text, "aria-label": text, "aria-pressed": String(bar === chosen),
       onclick({ currentTarget }) {
         const isOn = currentTarget.ariaPressed !== "true";
         for (const other of bars) if (other.ariaPressed) other.ariaPressed = "false";
@@ -38,7 +39,7 @@ function chart({ histogram, band: [low, high] }, onChoose) {
     h("figcaption", "Tokens in a chunk. Choose a bar to list its chunks."));
 }
 
-export async function chunksView() {
+export async function chunksView(asked) {
   const overview = await get("overview");
   const { chunks, in_band: inBand, tokens } = overview;
   const result = h("section");
@@ -48,11 +49,12 @@ export async function chunksView() {
       const title = bar ? `${bar.low} to ${bar.high} tokens` : "All chunks";
       return [
         h("h2.label", title, h("span", "Smallest first")),
-        paged(await more(0), more, row, "chunk"),
+        await paged(await more(0), more, row, "chunk"),
       ];
     });
   }
-  list(null);
+  const chosen = overview.histogram.find((bar) => String(bar.low) === asked.bar);
+  list(chosen);
   return [
     heading("Chunks", "How large the pieces are. A short page makes a short chunk."),
     stats(
@@ -60,7 +62,10 @@ export async function chunksView() {
       ["In the target band", `${Math.floor((100 * inBand) / (chunks || 1))}%`],
       ["Average tokens", number(tokens.avg)],
       ["Smallest to largest", `${number(tokens.min)}–${number(tokens.max)}`]),
-    chart(overview, list),
+    chart(overview, chosen, (bar) => {
+      remember({ bar: bar?.low, shown: null });
+      list(bar);
+    }),
     result,
   ];
 }

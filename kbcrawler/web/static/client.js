@@ -1,18 +1,15 @@
-// Calls to the server, the addresses of views, and what is known of the knowledge base.
+// Calls to the server. Every path is relative, since a site may be served under a prefix.
 
-// `quote` is the text of the citation that was last followed to its page.
-export const state = { status: {}, quote: "" };
+import { query } from "./address.js";
+
+// `status` is the server's last word, and `shown` the version that the view was drawn from.
+export const state = { status: {}, shown: null, isLocked: false };
 
 export class Refused extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
   }
-}
-
-function query(parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
-  return given.length ? `?${new URLSearchParams(given)}` : "";
 }
 
 async function call(path, options = {}) {
@@ -37,24 +34,3 @@ export const post = (name, body) =>
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
-
-/** Repeats a request for as long as the index is being built and `wanted()` holds. */
-export async function patiently(request, wanted, onWait) {
-  do {
-    try {
-      return await request();
-    } catch (error) {
-      if (error.status !== 503) throw error;
-      onWait();
-      await new Promise((resume) => setTimeout(resume, 500));
-    }
-  } while (wanted());
-  return null;
-}
-
-export const route = (view, parameters = {}) => `#/${view}${query(parameters)}`;
-
-/** Puts a view's state in the address without drawing it again. */
-export function remember(view, parameters) {
-  history.replaceState(null, "", route(view, parameters));
-}

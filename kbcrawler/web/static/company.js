@@ -1,22 +1,23 @@
 // The company document, where each statement opens to the quotes that support it.
 
+import { addStep, isOpen, remember, route, setOpen } from "./address.js";
 import { get } from "./client.js";
 import { h, prose } from "./dom.js";
-import { badge, counted, heading, inside, outside, withQuote } from "./parts.js";
+import { evidence, leftOut } from "./evidence.js";
+import { counted, heading } from "./parts.js";
+import { markQuotes } from "./quotes.js";
 
-const ORIGINS = { model: "Worded by a model, checked against the quote", owner: "Set by the owner" };
+// How many of its first words name a section or a statement.
+const NAME_WORDS = 8;
 
-/** For each source, its quotes. */
-function evidence(facts) {
-  const cited = facts.flatMap((fact) => fact.evidence.map((found) => ({ ...fact, ...found })));
-  return [...Map.groupBy(cited, (found) => found.source)].map(([source, group]) =>
-    h("div.quote",
-      [...new Set(group.map((found) => found.quote))].map((quote) =>
-        quote && h("q", { dir: "auto" }, quote)),
-      h("span.meta", outside(source),
-        [...new Set(group.map((found) => ORIGINS[found.origin]))].map((how) => how && badge(how)),
-        group.some((found) => found.unconfirmed) && badge("Unconfirmed", "warn"),
-        source !== "corrections.toml" && h("a", { href: inside(source) }, "Stored page"))));
+/** Returns a function that names texts by their words, so that a link outlives the version. */
+function namer() {
+  const uses = new Map();
+  return (text) => {
+    const name = (text.toLowerCase().match(/[\p{L}\p{N}\p{M}]{1,24}/gu) ?? []).slice(0, NAME_WORDS).join("-");
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+    return uses.get(name) > 1 || !name ? `${name}_${uses.get(name)}` : name;
+  };
 }
 
 /** Each element that states facts, with those facts. Of nested ones, the innermost counts. */
@@ -35,55 +36,75 @@ function statements(text, facts) {
   return stated;
 }
 
-function addSources(element, facts) {
+/** Gives a statement a button that opens its sources. Returns a function that opens or shuts them. */
+function addSources(element, facts, name, allOpen) {
   const quotes = evidence(facts);
-  const isRow = element.matches("tr");
   const box = h("div.evidence", quotes);
-  const panel = isRow ? h("tr", h("td", { colspan: element.cells.length }, box)) : box;
-  panel.hidden = true;
+  const panel = element.matches("tr") ? h("tr.panel", h("td", { colspan: element.cells.length + 1 }, box)) : box;
+  const label = quotes.length > 1 ? `${quotes.length} sources` : "source";
+  const words = element.textContent.trim().split(/\s+/).slice(0, NAME_WORDS).join(" ");
+  const [, repeat] = name.split("_");
   const button = h("button.cite", {
-    "aria-expanded": "false",
+    "aria-label": `${label} of “${words}”${repeat ? ` (${repeat})` : ""}`,
     onclick() {
-      panel.hidden = !panel.hidden;
-      button.ariaExpanded = String(!panel.hidden);
+      setOpen(name, panel.hidden, allOpen());
+      update();
     },
-  }, quotes.length > 1 ? `${quotes.length} sources` : "source");
+  }, label);
+  function update() {
+    panel.hidden = !isOpen(name, allOpen());
+    button.ariaExpanded = String(!panel.hidden);
+  }
   if (element.matches("li")) {
     element.insertBefore(panel, element.querySelector("ul, ol")).before(" ", button);
   } else {
-    (isRow ? element.lastElementChild : element).append(" ", button);
+    element.append(...(element.matches("tr") ? [h("td.cited", button)] : [" ", button]));
     element.after(panel);
   }
+  return update;
 }
 
-const dropped = (facts) =>
-  h("details.card.dropped",
-    h("summary", `${counted(facts.length, "statement")} left out`),
-    h("ul", facts.map((fact) =>
-      h("li", [fact.subject, fact.value].filter(Boolean).join(": "), " ", badge(fact.reason, "warn")))));
-
-export async function companyView() {
-  const found = await get("document");
-  const text = withQuote(prose(found.html));
-  const sections = [...text.querySelectorAll("h3")].map((section) => {
-    section.tabIndex = -1;
-    function onclick() {
-      section.scrollIntoView();
-      section.focus();
-    }
-    return h("button", { onclick }, section.textContent);
-  });
-  for (const [element, facts] of statements(text, found.facts)) addSources(element, facts);
-  function toggleAll({ currentTarget }) {
-    const others = `.cite[aria-expanded=${!currentTarget.checked}]`;
-    for (const button of text.querySelectorAll(others)) button.click();
+/** Makes a heading the target of a link, and returns a function that makes such a link. */
+function linkTo(section, name, wanted) {
+  section.tabIndex = -1;
+  if (name === wanted) section.dataset.focus = "";
+  function onclick(event) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    addStep("company", { section: name });
+    section.scrollIntoView();
+    section.focus();
   }
+  return (...content) => h("a", { href: route("company", { section: name }), onclick }, content);
+}
+
+export async function companyView({ section: wanted, sources }, parameters) {
+  const found = await get("document");
+  const text = prose(found.html);
+  markQuotes(text, parameters.getAll("quote"));
+  const dropped = h("h2.label", "Left out");
+  const [nameSection, nameStatement, contents] = [namer(), namer(), []];
+  for (const section of [...text.querySelectorAll("h3, h4, h5"), dropped]) {
+    const link = linkTo(section, nameSection(section.textContent), wanted);
+    if (section.matches("h2, h3")) contents.push(link(section.textContent));
+    if (!section.querySelector("a")) section.append(link(...section.childNodes));
+  }
+  const all = h("input", { type: "checkbox", checked: sources === "all" && "", onchange: toggleAll });
+  const updates = [...statements(text, found.facts)].map(([element, facts]) =>
+    addSources(element, facts, nameStatement(element.textContent), () => all.checked));
+  for (const header of text.querySelectorAll("table:has(.cited) thead tr")) header.append(h("th.cited", "Source"));
+  function toggleAll() {
+    remember({ sources: all.checked ? "all" : null, open: null, shut: null });
+    for (const update of updates) update();
+  }
+  for (const update of updates) update();
+  dropped.append(h("span", `${counted(found.dropped.length, "statement")} that the site has and the document does not`));
   const lead = `${counted(found.facts.length, "fact")}, each with the words that it was taken from.`;
   return [
-    h("div.titled", heading("Company document", lead),
-      h("label", h("input", { type: "checkbox", onchange: toggleAll }), "Show all sources")),
-    h("div.choices", { role: "group", "aria-label": "Contents" }, sections),
+    h("div.titled", heading("Company document", lead), h("label", all, "Show all sources")),
+    h("div.choices", { role: "navigation", "aria-label": "Contents" }, contents),
     h("article.card.document", text),
-    found.dropped.length > 0 && dropped(found.dropped),
+    dropped,
+    leftOut(found.dropped),
   ];
 }

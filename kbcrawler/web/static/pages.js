@@ -1,11 +1,13 @@
 // The list of pages, and one page with the boundaries of its chunks.
 
-import { get, remember, route } from "./client.js";
+import { remember, route } from "./address.js";
+import { get } from "./client.js";
 import { fill, h, prose } from "./dom.js";
 import {
-  badge, choices, counted, dates, empty, filterBox, heading, inside, load, outside, paged, short,
-  withQuote,
+  badge, capitalized, choices, counted, dates, empty, filterBox, heading, inside, load, outside, paged,
+  short,
 } from "./parts.js";
+import { markQuotes } from "./quotes.js";
 
 const SHOWN_COPIES = 5;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -38,7 +40,7 @@ export function pagesView({ q = "" }) {
   return [
     heading("Pages", "What was kept of the site. Open a page to see where it was cut."),
     filterBox("Filter by title or URL", q, (words) => {
-      remember("pages", { q: words });
+      remember({ q: words, shown: null });
       list(words);
     }),
     result,
@@ -52,13 +54,17 @@ function copies(urls) {
     rest > 0 && `and ${counted(rest, "more page")}`);
 }
 
-export async function pageView({ url = "", chunk: wanted }) {
+const notInChunks = () =>
+  h("div.notice.warn", h("span", "The quoted words are in none of this page’s chunks. Text that " +
+    "several pages share is kept only once, and the page may have changed since the link was made."));
+
+export async function pageView({ url = "", chunk: wanted, show }, parameters) {
   const { page, band: [low, high], markdown, chunks } = await get("page", { url });
   const card = (chunk, n, body) =>
     h("article.card.chunk", { tabindex: -1, "data-focus": chunk.id === wanted && "" },
       h("header",
         h("span.mark", h("span.unseen", "Chunk "), String(n + 1)),
-        h("span.what", { dir: "auto" }, chunk.path.replaceAll(" > ", " › ")),
+        h("span.what.path", { dir: "auto" }, chunk.path.replaceAll(" > ", " › ")),
         chunk.tokens < low || chunk.tokens > high
           ? badge(`${chunk.tokens} tokens, ${chunk.tokens < low ? "short" : "long"}`, "warn")
           : badge(`${chunk.tokens} tokens`, "good")),
@@ -67,19 +73,29 @@ export async function pageView({ url = "", chunk: wanted }) {
   const none = () => empty("This page has no chunks of its own",
     "Its text is kept once, on another page. The whole page is still here to read.");
   const each = (body) => (chunks.length ? chunks.map((c, n) => card(c, n, body(c))) : none());
+  const quotes = parameters.getAll("quote");
+  function marked() {
+    const cards = h("section", each((chunk) => prose(chunk.html)));
+    const places = [cards.querySelector("[data-focus] .prose"), cards];
+    const isFound = !quotes.length || places.some((place) => place && markQuotes(place, quotes));
+    return [!isFound && notInChunks(), cards];
+  }
   const modes = {
-    "Chunks": () => each(({ id, html }) => (id === wanted ? withQuote(prose(html)) : prose(html))),
-    "As exported": () => each((chunk) => h("pre.raw", chunk.content)),
-    "Whole page": () => h("div.card", h("pre.raw", markdown)),
+    "chunks": marked,
+    "as exported": () => each((chunk) => h("pre.raw", chunk.content)),
+    "whole page": () => h("div.card", h("pre.raw", markdown)),
   };
-  const body = h("section.chunks", modes.Chunks());
+  const mode = Object.hasOwn(modes, show) ? show : "chunks";
+  const body = h("section.chunks", modes[mode]());
   return [
     h("a.back", { href: route("pages") }, "← All pages"),
     heading(page.title || short(page.url)),
     h("p.meta", outside(page.url), dates(page), h("span", counted(chunks.length, "chunk")),
       page.language && badge(page.language), flags(page)),
-    choices("Show", Object.keys(modes).map((name) => [name, name]), "Chunks",
-      (name) => fill(body, modes[name]())),
+    choices("Show", Object.keys(modes).map((name) => [name, capitalized(name)]), mode, (name) => {
+      remember({ show: name });
+      fill(body, modes[name]());
+    }),
     body,
   ];
 }

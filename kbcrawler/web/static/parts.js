@@ -1,12 +1,15 @@
 // What several views are made of.
 
-import { route, state } from "./client.js";
+import { here, isOpen, remember, route, setOpen } from "./address.js";
+import { state } from "./client.js";
 import { announce, fill, h, icon } from "./dom.js";
 
 export const DOCUMENT = "knowledge_base.md";
+const WAITING = "Waiting for the search index. This goes on by itself when it is ready.";
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const capitalized = (text) => text.replace(/^./u, (first) => first.toUpperCase());
 export const isWeb = (url) => /^https?:\/\//i.test(url ?? "");
 
 export function date(iso, withTime = false) {
@@ -40,19 +43,12 @@ export function outside(url, text = short(url)) {
   return h("a.outside", attributes, text, icon("out"), h("span.unseen", " (opens the site)"));
 }
 
-export const inside = (source, chunk) =>
-  source === DOCUMENT ? route("company") : route("page", { url: source, chunk });
+/** The address of a stored page, or of the company document, at a `chunk` or a `quote`. */
+export const inside = (source, { chunk, quote } = {}) =>
+  source === DOCUMENT ? route("company", { quote }) : route("page", { url: source, chunk, quote });
 
-/** Tints the blocks that a citation quoted, or that hold all of it. */
-export function withQuote(text) {
-  const squeezed = (words) => words.replace(/\s+/g, "");
-  const quote = squeezed(state.quote);
-  for (const block of quote ? text.querySelectorAll("p, li, tr, pre") : []) {
-    const own = squeezed(block.textContent);
-    if ((own.length > 20 && quote.includes(own)) || own.includes(quote)) block.classList.add("quoted");
-  }
-  return text;
-}
+/** Asks the server for its state, and draws the view again from the address. */
+export const redraw = () => dispatchEvent(new Event("redraw"));
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const heading = (title, lead) => h("header.heading", h("h1", title), lead && h("p", lead));
@@ -67,16 +63,61 @@ export const stats = (...pairs) =>
   h("dl.stats", pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
 
 /** Shows what `produce` gives in `area`, unless a later call has taken the area over. */
-export async function load(area, produce, text) {
+export function load(area, produce, text) {
   const turn = (area.turn = {});
   const wanted = () => area.turn === turn;
   const waiting = text ? loading(text) : null;
   if (waiting || !area.firstChild) fill(area, waiting ?? loading());
   area.setAttribute("aria-busy", "true");
-  const content = await produce(wanted, waiting).catch((error) =>
-    failure(error, () => load(area, produce, text)),
-  );
-  if (wanted()) fill(area, content).removeAttribute("aria-busy");
+  area.done = produce(wanted, waiting)
+    .catch((error) => failure(error, () => load(area, produce, text)))
+    .then((content) => wanted() && fill(area, content).removeAttribute("aria-busy"));
+  return area.done;
+}
+
+/** Waits until nothing in `area` is loading. */
+export async function loaded(area) {
+  for (let busy; (busy = area.querySelector("[aria-busy]"));) await busy.done;
+}
+
+/** Shows the result of a request, which it repeats for as long as the index is being built. */
+export const loadPatiently = (area, text, request, show) =>
+  load(area, async (wanted, waiting) => {
+    do {
+      try {
+        return show(await request());
+      } catch (error) {
+        if (error.status !== 503) throw error;
+        fill(waiting, WAITING);
+        await new Promise((resume) => setTimeout(resume, 500));
+      }
+    } while (wanted() && area.isConnected);
+  }, text);
+
+/** A `details` that the address remembers by `name`. `produce` gives its content when it opens. */
+export function disclosure(name, summary, produce, byDefault = false) {
+  const body = h("div");
+  const details = h("details", { open: isOpen(name, byDefault) && "", ontoggle }, summary, body);
+  const fillBody = () => details.open && !body.firstChild && load(body, async () => produce());
+  function ontoggle() {
+    if (details.isConnected && details.open !== isOpen(name, byDefault)) setOpen(name, details.open, byDefault);
+    fillBody();
+  }
+  fillBody();
+  return details;
+}
+
+export function questionForm(label, action, value, run) {
+  const input = h("input", {
+    value, placeholder: label, "aria-label": label, maxlength: 2000, required: "",
+    autocomplete: "off", enterkeyhint: "search", dir: "auto", "data-focus": "",
+  });
+  function onsubmit(event) {
+    event.preventDefault();
+    if (input.value.trim()) run(input.value.trim());
+  }
+  return h("form.field.large", { onsubmit },
+    icon(action === "Search" ? "search" : "ask"), input, h("button.primary", action));
 }
 
 export function filterBox(label, value, onChange) {
@@ -91,17 +132,29 @@ export function filterBox(label, value, onChange) {
   return h("div.field", { role: "search" }, icon("search"), input);
 }
 
-/** A list that starts with `first`, a part of the whole, and gets the rest on request. */
-export function paged(first, more, row, noun) {
-  const list = h("ul.rows", first.items.map(row));
+/**
+ * A list that starts with `first`, a part of the whole, and gets the rest on request. If a part is
+ * from another version or run, the view is drawn again, so that it never mixes two.
+ */
+export async function paged(first, more, row, noun) {
+  const list = h("ul.rows");
   const tally = h("span");
   const trouble = h("div");
   const button = h("button", { onclick: extend }, "Show more");
+  function add({ version = state.shown, run, items }) {
+    const isSame = (version ?? null) === (state.shown ?? null) && run?.finished === first.run?.finished;
+    if (isSame) list.append(...items.map((item, n) => row(item, list.children.length + n)));
+    else redraw();
+    return isSame && items.length > 0;
+  }
   async function extend() {
     const shown = list.children.length;
     button.disabled = true;
     try {
-      list.append(...(await more(shown)).items.map(row));
+      const part = await more(shown);
+      if (!list.isConnected) return;
+      remember({ shown: shown + part.items.length });
+      add(part);
       list.children[shown]?.querySelector("a, summary")?.focus();
       fill(trouble);
     } catch (error) {
@@ -116,6 +169,9 @@ export function paged(first, more, row, noun) {
     tally.textContent = (button.hidden ? "" : `${number(shown)} of `) + counted(first.total, noun);
     announce(tally.textContent);
   }
+  const wanted = Math.min(first.total, here().parameters.get("shown"));
+  let part = first;
+  while (add(part) && list.children.length < wanted) part = await more(list.children.length);
   update();
   return [list, h("div.more", tally, button), trouble];
 }

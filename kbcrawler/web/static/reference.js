@@ -2,7 +2,25 @@
 
 import { description } from "./client.js";
 import { h } from "./dom.js";
-import { badge, heading } from "./parts.js";
+import { badge, disclosure, heading } from "./parts.js";
+
+const LIMITS = {
+  minimum: "at least", maximum: "at most", exclusiveMinimum: "over", minLength: "shortest",
+  maxLength: "longest", maxItems: "most items", enum: "one of", default: "default",
+};
+
+/** A schema's type, limits and default, such as "integer, at least 1, default 4". */
+function limits(schema) {
+  const own = { ...schema, ...schema.anyOf?.find((option) => option.type !== "null") };
+  const stated = Object.entries(LIMITS).filter(([key]) => own[key] != null && String(own[key]));
+  return [own.type, ...stated.map(([key, words]) => `${words} ${own[key]}`)].filter(Boolean).join(", ");
+}
+
+const field = ({ name, required, description: text, schema }) =>
+  h("li", h("code", name), " ", badge(required ? "required" : "optional", required ? "warn" : "plain"), " ",
+    text, " ", h("small", limits(schema)));
+
+const list = (title, items) => items.length > 0 && [h("h2.label", title), h("ul", items)];
 
 export async function referenceView() {
   const api = await description();
@@ -22,18 +40,27 @@ export async function referenceView() {
     return `{\n${lines.join("")}${indent}}`;
   }
 
-  const json = (title, body) => body &&
-    [h("h2.label", title), h("pre.raw", shape(body.content["application/json"].schema))];
-  const parameter = ({ name, required, description: text, schema }) =>
-    h("li", h("code", name), " ", required && badge("required"), " ", text,
-      (schema.default || null) && ` Default: ${schema.default}.`);
-  const operation = (path, method, { description: text, parameters, requestBody, responses }) =>
-    h("li", h("details",
+  function bodyFields(body) {
+    const { properties = {}, required = [] } = resolved(Object.values(body.content)[0].schema);
+    return Object.entries(properties).map(([name, schema]) =>
+      field({ name, schema, description: schema.description, required: required.includes(name) }));
+  }
+
+  function json(title, body) {
+    const schema = body?.content?.["application/json"]?.schema;
+    return schema && [h("h2.label", title), h("pre.raw", shape(schema))];
+  }
+
+  const operation = (path, method, { operationId, description: text, parameters = [], requestBody, responses }) =>
+    h("li", disclosure(operationId,
       h("summary.row", h("span.outcome", badge(method.toUpperCase(), method === "get" ? "good" : "warn")),
         h("span.what", h("b", path), h("small", text))),
-      h("div.operation",
-        parameters && [h("h2.label", "Parameters"), h("ul", parameters.map(parameter))],
-        json("Body", requestBody), json("Response", responses[200]))));
+      () => h("div.operation",
+        list("Parameters", parameters.map(field)),
+        requestBody && list("Body", bodyFields(requestBody)), json("Body, as JSON", requestBody),
+        json("Response", responses[200] ?? responses[202]),
+        list("Errors", Object.entries(responses).filter(([status]) => status >= "4")
+          .map(([status, error]) => h("li", h("code", status), " ", error.description))))));
 
   const token = api.components.securitySchemes ? ` \\\n  -H "Authorization: Bearer $KB_SERVE_TOKEN"` : "";
   const example = `curl ${new URL("api/ask", location.href)}${token} \\\n` +

@@ -1,21 +1,22 @@
 // What became of each URL in the last run, and why.
 
-import { get, remember } from "./client.js";
+import { remember } from "./address.js";
+import { get } from "./client.js";
 import { fill, h } from "./dom.js";
 import {
   badge, choices, date, empty, filterBox, heading, inside, isWeb, load, number, outside, paged, short,
 } from "./parts.js";
 
-const TONES = { kept: "good", stale: "warn", empty: "warn", gone: "bad", failed: "bad" };
+const TONES = { kept: "good", held: "warn", stale: "warn", empty: "warn", gone: "bad", failed: "bad" };
 
-function row({ url, outcome, reason, detail, found_on: foundOn, explanation }) {
-  const isStored = outcome === "kept" || outcome === "stale";
+function row({ url, outcome, reason, detail, found_on: foundOn, explanation, remedy, published }) {
   return h("li.row.fate",
     h("span.outcome", badge(outcome, TONES[outcome])),
     h("div.what",
-      h("b", isStored ? h("a", { href: inside(url) }, short(url)) : outside(url)),
+      h("b", published ? h("a", { href: inside(url) }, short(url)) : outside(url)),
       (reason || explanation) && h("p", reason && h("strong", reason), explanation, " ",
         detail && (isWeb(detail) ? outside(detail) : `(${detail})`)),
+      remedy && h("p.remedy", h("b", "What to do: "), remedy),
       foundOn && h("small", "Found on ", outside(foundOn))));
 }
 
@@ -23,7 +24,7 @@ export function urlsView({ q = "", outcome = "" }) {
   const [summary, filters, result] = [h("div"), h("div"), h("section")];
   function choose(value) {
     outcome = value;
-    remember("urls", { q, outcome });
+    remember({ outcome, shown: null });
     list(false);
   }
   function describe({ run, outcomes }) {
@@ -52,7 +53,7 @@ export function urlsView({ q = "", outcome = "" }) {
     summary,
     filterBox("Paste a URL, or type part of one", q, (words) => {
       [q, outcome] = [words, ""];
-      remember("urls", { q });
+      remember({ q, outcome, shown: null });
       list(true);
     }),
     filters,
