@@ -1,6 +1,7 @@
 """The inverted index of a version's passages, built once for each distinct content."""
 
 import hashlib
+import json
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -10,7 +11,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from kbcrawler.retrieval.passages import KEY_BYTES, passages_of, text_key
+from kbcrawler.company.facts import Origin
+from kbcrawler.company.shape import FROM_OWNER
+from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.retrieval.passages import KEY_BYTES, Passage, passages_of, text_key
 from kbcrawler.retrieval.terms import Stems, exact_terms, is_plain_word
 from kbcrawler.store import search_index as tables
 from kbcrawler.store.database import Store
@@ -19,7 +23,7 @@ from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.words import search_words
 
 # Raise it when passages or terms are made in another way: every index is then built anew.
-FORMAT = 6
+FORMAT = 7
 # With less of the text in English than this, search needs multilingual models.
 ENGLISH_SHARE = 0.85
 # The most words kept for synonym lookup. Each must be embedded, so this bounds the indexing time.
@@ -36,7 +40,8 @@ class _IndexHeader(msgspec.Struct):
 
     It has each record's id, language and number of passages, and each passage's length and key.
 
-    `vocabulary` has the commonest stems, each with its commonest word.
+    `vocabulary` has the commonest stems, each with its commonest word. `copies` are the
+    passages of the company document that repeat the site. They are not searched.
     """
 
     ids: list[str] = []
@@ -46,6 +51,7 @@ class _IndexHeader(msgspec.Struct):
     keys: bytearray = bytearray()
     english: bool = True
     vocabulary: dict[str, str] = {}
+    copies: list[int] = []
 
     def spellings(self, words: Iterable[str]) -> list[str]:
         """Return the spellings to embed. Models know German nouns best with their capital."""
@@ -74,9 +80,11 @@ class Index:
         self.ids = saved.ids
         self.english = saved.english
         self.vocabulary = saved.vocabulary
+        self.copies = saved.copies
         self.spellings = saved.spellings
         self.keys = saved.text_keys()
         self.size = len(self.keys)
+        self.searched = self.size - len(self.copies)
         self.lengths = np.array(saved.lengths, np.float32)
         self.languages = sorted(set(saved.languages))
         self.language_of = np.repeat(np.searchsorted(self.languages, saved.languages), saved.counts)
@@ -109,6 +117,7 @@ def _build(version: Version, key: str) -> _IndexHeader:
     site_language = version.main_language()
     tokens: Counter[bool] = Counter()
     forms: Counter[tuple[str, str]] = Counter()
+    owners = _owners_lines(version)
     for record in version.records():
         language = base_language(record.language or site_language)
         tokens[_is_english(language, record.content)] += record.tokens
@@ -117,11 +126,14 @@ def _build(version: Version, key: str) -> _IndexHeader:
         saved.languages.append(language)
         saved.counts.append(len(passages))
         for passage in passages:
-            said = search_words(passage.whole)
+            number, text = len(saved.lengths), passage.whole
+            if record.source == DOCUMENT_SOURCE and not _is_among(passage, record, owners):
+                saved.copies.append(number)
+                text = ""
+            said = search_words(text)
             stems = stemmer(language)(said)
             forms.update(zip(stems, said, strict=True))
-            number = len(saved.lengths)
-            for term in stems + exact_terms(passage.whole):
+            for term in stems + exact_terms(text):
                 postings[term].append(number)
             saved.lengths.append(len(stems))
             saved.keys += passage.key
@@ -131,6 +143,21 @@ def _build(version: Version, key: str) -> _IndexHeader:
     tables.write_index(version.store, key, msgspec.msgpack.encode(saved), rows)
     _clean_up(version.store)
     return saved
+
+
+def _owners_lines(version: Version) -> set[str]:
+    """Return the lines of the company document that state what the owner supplied."""
+    lines = version.document.split("\n")
+    facts = json.loads(version.facts or "{}").get("facts", [])
+    numbers = {n for fact in facts if fact["origin"] == Origin.OWNER for n in fact["lines"]}
+    owners = {line for n, line in enumerate(lines, 1) if n in numbers or FROM_OWNER in line}
+    return {line.strip() for line in owners} - {"", FROM_OWNER}
+
+
+def _is_among(passage: Passage, record: Chunk, lines: set[str]) -> bool:
+    """Tell whether the line in which a passage ends is one of `lines`."""
+    before, after = record.content[: passage.end], record.content[passage.end :]
+    return (before.rpartition("\n")[2] + after.partition("\n")[0]).strip() in lines
 
 
 def _vocabulary(forms: Counter[tuple[str, str]]) -> dict[str, str]:

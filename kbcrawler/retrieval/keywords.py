@@ -127,7 +127,7 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, QueryWor
     """Score every passage by the question's words, their synonyms and its identifiers."""
     scores = np.zeros(index.size, np.float32)
     coverage = np.zeros(index.size, np.float32)
-    relative_length = index.lengths / max(index.lengths.mean(), 1)
+    relative_length = index.lengths / max(index.lengths.sum() / max(index.searched, 1), 1)
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
     rarities = []
 
@@ -136,7 +136,7 @@ def match_keywords(index: Index, question: str, looked_up: Mapping[str, QueryWor
         counts = np.bincount(np.concatenate([index.occurrences(term) for term in terms]))
         passages = np.flatnonzero(counts > 0)
         counts = counts[passages]
-        rarity = math.log(1 + (index.size - len(passages) + 0.5) / (len(passages) + 0.5))
+        rarity = math.log(1 + (index.searched - len(passages) + 0.5) / (len(passages) + 0.5))
         amounts = counts * (_SATURATION + 1) / (counts + damping[passages])
         return passages, amounts, rarity
 

@@ -164,12 +164,24 @@ def passages_of(chunk: Chunk) -> list[Passage]:
             body = [span for span in body if not content.startswith(_STOCK_LINES, span.start)]
             if not body:
                 continue
+            # A line of the owner's must not share a passage with a line that copies the site.
+            runs = [run for line in _lines(content, body) for run in _runs(content, [line])]
+        else:
+            runs = list(_runs(content, body))
         top = (section.titles or body)[0].start
-        runs = list(_runs(content, body)) or [(top, section.titles[-1].end, "")]
+        runs = runs or [(top, section.titles[-1].end, "")]
         _, end, text = runs[0]
         found.append(Passage(top, end, number, context, " ".join([*lead, text]).strip()))
         found += [Passage(start, end, number, context, text) for start, end, text in runs[1:]]
     return found or [Passage(len(content) - len(chunk.text), len(content), 0, chunk.path, "")]
+
+
+def _lines(content: str, body: list[Span]) -> Iterator[Span]:
+    for span in body:
+        if span.kind == "text":
+            yield from (Span("text", *x.span()) for x in _LINE.finditer(content, span.start, span.end))
+        else:
+            yield span
 
 
 def _runs(content: str, body: list[Span]) -> Iterator[tuple[int, int, str]]:

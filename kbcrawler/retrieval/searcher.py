@@ -110,6 +110,7 @@ class Searcher:
         similarity, asked = meaning or (None, None)
         keywords = match_keywords(index, question, asked or {})
         scores = first_stage_scores(keywords, similarity, asked is not None and not index.english)
+        scores[index.copies] = -np.inf
         if language := base_language(language):
             scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
         numbers = shortlist(scores, keywords, index.record_of, RERANKED, k)
