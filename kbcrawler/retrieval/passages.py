@@ -179,7 +179,9 @@ def passages_of(chunk: Chunk) -> list[Passage]:
 def _lines(content: str, body: list[Span]) -> Iterator[Span]:
     for span in body:
         if span.kind == "text":
-            yield from (Span("text", *x.span()) for x in _LINE.finditer(content, span.start, span.end))
+            yield from (
+                Span("text", *x.span()) for x in _LINE.finditer(content, span.start, span.end)
+            )
         else:
             yield span
 

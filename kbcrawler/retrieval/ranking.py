@@ -46,6 +46,7 @@ class Match:
     """A passage that matched a question: number `position` of its record's `passages`.
 
     `strength` is how well it matches the question, and `score` what decides its place.
+    `bonus` is the part of `score` that it has for being on the topic of earlier turns.
     """
 
     record: Chunk
@@ -54,6 +55,7 @@ class Match:
     coverage: float
     identifiers: int
     strength: float
+    bonus: float = 0.0
     score: float = 0.0
     old: bool = False
 
@@ -150,7 +152,7 @@ def order(matches: list[Match], question: str, today: str) -> list[Match]:
     """
     for match in matches:
         record = match.record
-        match.score = match.strength
+        match.score = match.strength + match.bonus
         if record.source == DOCUMENT_SOURCE:
             match.score -= DOCUMENT_PENALTY
         elif record.kind in _DATED and not _asked_for(record, question):

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
@@ -16,6 +18,7 @@ from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord, Vocabulary, ma
 from kbcrawler.retrieval.passages import passages_of
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.ranking import (
+    KEYWORD_WEIGHT,
     Match,
     Ranking,
     add_relevance,
@@ -80,11 +83,13 @@ class Searcher:
             reranker=reranker.name if reranker else None,
         )
 
-    def search(self, question: str, k: int = 4, language: str | None = None) -> list[Hit]:
+    def search(
+        self, question: str, k: int = 4, language: str | None = None, bonus: Vectors | None = None
+    ) -> list[Hit]:
         """Return the best `k` records, each with its best passage."""
         if not 1 <= k <= MAX_RESULTS:
             raise UsageError(f"k must be from 1 to {MAX_RESULTS}.")
-        ranking = self.rank(question, k, language)
+        ranking = self.rank(question, k, language, bonus=bonus)
         return [
             Hit(
                 **asdict(match.record),
@@ -96,12 +101,19 @@ class Searcher:
         ]
 
     def rank(
-        self, question: str, k: int = 4, language: str | None = None, *, thorough: bool = False
+        self,
+        question: str,
+        k: int = 4,
+        language: str | None = None,
+        *,
+        thorough: bool = False,
+        bonus: Vectors | None = None,
     ) -> Ranking:
         """Rank passages, best first, from `k` records or more if that many match.
 
         `thorough` reranks more passages of the best records, because a quote needs the right
-        passage and not only the right record.
+        passage and not only the right record. `bonus` is added to each passage's score, and
+        not to its strength.
         """
         question, index = checked_question(question), self.index
         if not index.size:
@@ -113,13 +125,14 @@ class Searcher:
         scores[index.copies] = -np.inf
         if language := base_language(language):
             scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
-        numbers = shortlist(scores, keywords, index.record_of, RERANKED, k)
-        matches = self._matches(numbers, scores, keywords)
+        bonus = np.zeros_like(scores) if bonus is None else bonus
+        numbers = shortlist(scores + bonus, keywords, index.record_of, RERANKED, k)
+        matches = self._matches(numbers, scores, bonus, keywords)
         reranked = self._rerank(question, matches)
         if thorough and reranked:
-            strengths = np.array([match.strength for match in matches])
+            strengths = np.array([match.strength + match.bonus for match in matches])
             rest = second_shortlist(numbers, strengths, scores, index.record_of)
-            if self._rerank(question, further := self._matches(rest, scores, keywords)):
+            if self._rerank(question, further := self._matches(rest, scores, bonus, keywords)):
                 matches += further
         return Ranking(
             question,
@@ -131,7 +144,31 @@ class Searcher:
             asked=asked,
         )
 
-    def _matches(self, numbers: list[int], scores: Vectors, keywords: KeywordMatch) -> list[Match]:
+    def similarities(self, texts: list[str]) -> list[Vectors]:
+        """Score every passage against each text, with no synonyms and no reranker."""
+
+        def by_meaning() -> list[Vectors]:
+            if not (vectors := self._passage_vectors()):
+                return []
+            cache, matrix = vectors
+            return [cache.similarity(matrix, vector) for vector in cache.of_questions(texts)]
+
+        meanings = self._attempt("by keywords alone", by_meaning)
+        keywords = [match_keywords(self.index, text, {}).scores for text in texts]
+        if not meanings:
+            return keywords
+        return [m + np.float32(KEYWORD_WEIGHT) * k for m, k in zip(meanings, keywords, strict=True)]
+
+    @cached_property
+    def page_of(self) -> NDArray[np.intp]:
+        """For each passage, a number that stands for its page."""
+        sources = self.version.record_sources()
+        pages = np.unique([sources[key] for key in self.index.ids], return_inverse=True)[1]
+        return pages[self.index.record_of]
+
+    def _matches(
+        self, numbers: list[int], scores: Vectors, bonus: Vectors, keywords: KeywordMatch
+    ) -> list[Match]:
         index = self.index
         ids = [index.ids[index.record_of[n]] for n in numbers]
         records = self.version.records_by_id(set(ids))
@@ -144,6 +181,7 @@ class Searcher:
                 coverage=float(keywords.coverage[n]),
                 identifiers=int(keywords.identifiers[n]),
                 strength=float(scores[n]),
+                bonus=float(bonus[n]),
             )
             for n, key in zip(numbers, ids, strict=True)
         ]
@@ -158,14 +196,17 @@ class Searcher:
             self._vocabulary = Vocabulary(self.index, embedder, vectors)
         return cache, embedded
 
-    def _by_meaning(self, question: str) -> tuple[Vectors, dict[str, QueryWord] | None] | None:
-        """Return each passage's similarity to the question, and the synonyms of its words."""
-        if self._vectors is None:
-            if not (embedder := self._models.embedder(self.index.english)):
-                return None
+    def _passage_vectors(self) -> tuple[VectorCache, Vectors] | None:
+        if self._vectors is None and (embedder := self._models.embedder(self.index.english)):
             cache, _ = self._embed(embedder)
             self._vectors = cache, cache.read(range(self.index.size))
-        cache, matrix = self._vectors
+        return self._vectors
+
+    def _by_meaning(self, question: str) -> tuple[Vectors, dict[str, QueryWord] | None] | None:
+        """Return each passage's similarity to the question, and the synonyms of its words."""
+        if not (vectors := self._passage_vectors()):
+            return None
+        cache, matrix = vectors
         vector = cache.of_question(question)
         asked = self._vocabulary.look_up(question, vector) if self._vocabulary else None
         return cache.similarity(matrix, vector), asked

@@ -20,7 +20,8 @@ _Pricing is not listed publicly. Contact the company directly for a quote._
 
 ## Contact Information
 
-**Phone:** +44 20 7946 0123
+**Email:** odile@bakery.example
+**Phone:** +44 20 7946 0123 (supplied by the owner)
 """
 RUSSIAN = {
     "/delivery": "# Доставка\n\nКурьер привозит заказы по городу за 300 рублей.",
@@ -97,10 +98,10 @@ def test_an_old_post_still_answers_what_only_it_says_and_shows_its_date(knowledg
     assert "[1] (2019-05-01)" in answer.answer
 
 
-def test_the_company_document_is_searched_but_not_its_stock_lines(knowledge, keywords_only):
+def test_of_the_company_document_only_the_owners_lines_are_searched(knowledge, keywords_only):
     kb = knowledge(document=DOCUMENT)
     assert "7946 0123" in kb.search("phone")[0].passage
-    assert kb.search("publicly listed") == []
+    assert kb.search("publicly listed") == kb.search("email") == []
 
 
 @pytest.mark.parametrize(
