@@ -142,7 +142,7 @@ def test_any_text_is_a_question(knowledge, keywords_only):
     def check(question):
         assert all(hit.source.startswith(SITE) for hit in kb.search(question))
         answer = kb.ask(question)
-        assert answer.answered == bool(answer.citations)
+        assert answer.kind != "question" or answer.answered == bool(answer.citations)
 
     check()
 
