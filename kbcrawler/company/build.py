@@ -136,7 +136,7 @@ def build_document(
         document.markdown,
         write_facts(company, version.source, facts, listed, document.rows),
         section_records(document, company, found.language, sizes or ChunkSizes.around()),
-        notes | _counts(facts, dropped),
+        notes | _counts(facts, listed),
     )
 
 

@@ -23,6 +23,7 @@ _ANY_SPACE = re.compile(r"\s+")
 _CENTS = re.compile(r"\d\d")
 _WHOLE_PRICE = re.compile(rf"[{CURRENCY_SIGNS}] ?\d+(?:,\d{{3}})*\**$")
 _CURRENCY = re.compile(f"[{CURRENCY_SIGNS}]")
+_STARTS_WITH_TIME = re.compile(r"\d\d?[:.h]\d\d")
 _ENDS_IN_TIME = re.compile(r"\d(?::\d\d|(?::\d\d)? ?[AP]M)$")
 _ENDS_IN_PHONE = re.compile(r"(?:\d{4}|[ -]\d\d)$")
 _PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
@@ -231,6 +232,8 @@ def are_set_apart(before: str, after: str) -> bool:
         return " " in before or " " in after
     if first.isupper() and _ENDS_IN_TIME.search(before[-8:]):
         return after[:2] not in ("AM", "PM") and not ANY_LANGUAGE.starts("clock_word", after)
+    if _STARTS_WITH_TIME.match(after) and _ENDS_IN_TIME.search(before[-8:]):
+        return True  # the two shifts of a day
     if "@" in after and any(not email.start() for email in find_emails(after[:_LONGEST_EMAIL])):
         label = before[-_LONGEST_EMAIL:].rpartition(" ")[2]
         return bool(_ENDS_IN_PHONE.search(before[-8:])) or ANY_LANGUAGE.equals("email_label", label)

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -128,7 +127,6 @@ def _with_model(
     about = writer.notes()
     notes = {
         "model": about,
-        "dropped": dict(Counter(built.notes.get("dropped", {})) + writer.dropped),
         "incomplete": bool(about["pages_unread"]),
         "warnings": [*built.notes.get("warnings", ()), *_warnings(about)],
     }

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from kbcrawler.company import shape
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.shape import Section
-from kbcrawler.text.markdown import CELL_BORDER, FENCE_LINE, LINK_TARGET, plain_text
+from kbcrawler.text.markdown import CELL_BORDER, FENCE_LINE, LINK_TARGET, code_fences, plain_text
 from kbcrawler.text.normalize import fold, tidy
 from kbcrawler.text.words import word_count
 
@@ -97,32 +98,34 @@ class Draft:
     def __init__(self, text: str) -> None:
         self.parts = [Part(HEADER, 1)]
         self.strangers: list[tuple[str, Entry]] = []
-        self._under = self._fence = ""
+        self._under = ""
         self._kind: Kind | None = None
         lines = list(enumerate(text.split("\n"), 1))
         inner = _unwrapped(lines)
         self.wrapped = len(inner) < len(lines)
-        for number, line in inner:
-            self._read(number, line)
+        # A fence that is left open ends with its section.
+        starts = [n for n, (_, x) in enumerate(inner) if x.startswith("#") and _section_of(x)]
+        for start, end in pairwise([0, *starts, len(inner)]):
+            fences = code_fences("\n".join(line for _, line in inner[start:end]))
+            code = {start + n for fence in fences for n in fence}
+            for n in range(start, end):
+                self._read(*inner[n], is_code=n in code)
 
     def part(self, name: str) -> Part:
         """Return the first part of that name, or an empty one with no line number."""
         return next((part for part in self.parts if part.name == name), Part(name, 0))
 
-    def _read(self, number: int, source: str) -> None:
+    def _read(self, number: int, source: str, *, is_code: bool) -> None:
         line = _SPACE.sub(" ", source)
-        fence = FENCE_LINE.fullmatch(line)
-        heading = None if self._fence and line.startswith(" ") else _HEADING.match(line)
-        if heading and (section := _section_named(heading[2], len(heading[1]))):
+        if not is_code and (section := _section_of(line)):
             self.parts.append(Part(section, number))
-            self._under, self._kind, self._fence = "", None, ""
+            self._under, self._kind = "", None
             return
-        part = self.parts[-1]
+        heading, part = _HEADING.match(line), self.parts[-1]
         part.source.append(source)
-        if fence and fence[1].startswith(self._fence):
-            self._fence = "" if self._fence else fence[1]
-        elif self._fence:
-            part.entries += [Entry(number, tidy(line), under=self._under)] * bool(fold(line))
+        if is_code:
+            if fold(line) and not FENCE_LINE.fullmatch(line):
+                part.entries.append(Entry(number, tidy(line), under=self._under))
         elif entry := self._entry(number, heading[2] if heading else line, bool(heading)):
             if heading and len(heading[1]) == 2:
                 self.strangers.append((part.name, entry))
@@ -166,9 +169,12 @@ def _seen(markdown: str) -> str:
     return tidy(plain_text(shown))
 
 
-def _section_named(title: str, level: int) -> Section | None:
-    name = re.sub(r"^\d+ ", "", fold(title)).replace(" and ", " ")
-    return _SECTIONS.get(name) if level <= 2 else None
+def _section_of(line: str) -> Section | None:
+    """The section that a heading starts."""
+    heading = _HEADING.match(_SPACE.sub(" ", line))
+    if not heading or len(heading[1]) > 2:
+        return None
+    return _SECTIONS.get(re.sub(r"^\d+ ", "", fold(heading[2])).replace(" and ", " "))
 
 
 def _unwrapped(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:

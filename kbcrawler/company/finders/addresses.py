@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, islice, takewhile
 
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.places import Place, fallback_places, is_label
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
@@ -32,12 +32,18 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     """Find each distinct address: in the text of `places`, or else in markup or on other pages."""
     fallback = fallback_places(site, places)
     shown = _real(site, (fact for place in places for fact in _shown(place, site.cues)))
+    numbered = [fact for fact in shown if numbers(fact.value)]
     found = (
-        [fact for fact in shown if numbers(fact.value)]
+        numbered
         or _real(site, (fact for place in places for fact in _structured(place)))
         or next(filter(None, (_real(site, _by_shape(x, site.cues)) for x in fallback)), [])
         or shown[:1]
     )
+    # The registered office may be elsewhere than the place that customers come to.
+    legal = {x.url: site.name_of(x) for x in site.about("imprint") if "contact" not in x.topics}
+    if numbered and all(x.source in legal for x in numbered):
+        visited = [x for x in shown[:1] if not any(_same_place(x.value, y.value) for y in numbered)]
+        found = [*visited, *numbered]
     distinct: list[Fact] = []
     for fact in found:
         n = next((n for n, x in enumerate(distinct) if _same_place(x.value, fact.value)), None)
@@ -45,11 +51,14 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
             distinct += [fact][: MAX_ADDRESSES - len(distinct)]
         elif len(numbers(fact.value)) > len(numbers(distinct[n].value)):
             distinct[n] = fact
+    if any(fact.source not in legal for fact in distinct):
+        distinct = [_labelled(x, legal[x.source]) if x.source in legal else x for x in distinct]
     names = [fact.subject for fact in distinct]
     # A name that stands over every address, or over the only one, tells none apart.
     distinct = [x if len(set(names)) > 1 else replace(x, subject="") for x in distinct]
     # Branches are listed together. One address in the footer and another on the page disagree.
-    if len(distinct) == 2 and _is_framed(distinct[0], places) != _is_framed(distinct[1], places):
+    is_pair = len(distinct) == 2 and not any(x.subject and x.source in legal for x in distinct)
+    if is_pair and _is_framed(distinct[0], places) != _is_framed(distinct[1], places):
         for is_framed in (False, True):
             listed = [x.value for x in found if _is_framed(x, places) == is_framed]
             if not all(_same_place(value, listed[0]) for value in listed):
@@ -57,6 +66,13 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
         reason = "the footer and the page give different addresses"
         return [replace(fact, subject="").doubted(reason) for fact in distinct]
     return distinct
+
+
+def _labelled(fact: Fact, page_name: str) -> Fact:
+    """Name a legal notice's address by its label, such as "Registered office", or by the page."""
+    label, *value = re.split("[:：]", fact.evidence[0].quote.partition("\n")[0])
+    name = label if value and not numbers(label) else page_name
+    return replace(fact, subject=name, evidence=(*fact.evidence, Evidence(fact.source, name)))
 
 
 def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
@@ -148,8 +164,8 @@ def _structured(place: Place) -> Iterator[Fact]:
 def _same_place(one: str, other: str) -> bool:
     """Tell whether two spellings share their numbers and most of the shorter one's words."""
     shorter, longer = sorted((set(fold(one).split()), set(fold(other).split())), key=len)
-    figures = {word for word in shorter if word.isdigit()}
-    return figures <= longer and len(shorter & longer) >= _SAME_WORDS * len(shorter)
+    fewer, more = sorted((set(filter(str.isdigit, x)) for x in (shorter, longer)), key=len)
+    return fewer <= more and len(shorter & longer) >= _SAME_WORDS * len(shorter)
 
 
 def _is_framed(fact: Fact, places: list[Place]) -> bool:

@@ -1,82 +1,140 @@
 """Finds the office hours, the promised response time, and the contact form."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.places import Place, branch_of, is_label
+from kbcrawler.company.finders.places import Place, branch_of, fallback_places, is_label
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
-from kbcrawler.content.blocks import Block
-from kbcrawler.content.opening_hours import find_clock_ranges, find_schedules, has_times
+from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
+from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.dates import has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import sentences
 
 _YEAR = re.compile(r"\b20\d\d\b")
 # A top bar sets the phone number and the hours on one line.
 _PHONE_BEFORE = re.compile(r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})[ ,|·•–-]+")
-# In words: a line that only names days, such as "Sundays and public holidays closed".
-_DAY_WORDS = 5
-_MOST_SCHEDULES = 6
+_HOUR = re.compile(r"(?<![\d:.：h])\d\d?(?!\d)")
+_STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
+# A form's field is named by its placeholder if it has no label, and that may be a sample or a hint.
+_SAMPLE_ENTRY = re.compile(r"@|\d{3}|.{60}")
+# In words: a line such as "Sundays and public holidays closed", and one for each range of times.
+_DAY_WORDS, _TIME_WORDS = 7, 16
+_MOST_SCHEDULES = 12
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
+# A row of at least so many days is the head of a table.
+_FEWEST_COLUMNS = 5
+
+
+def _is_time(line: Line, cues: Lexicon) -> bool:
+    is_open = has_times(line.text) or cues.contains("all_day", line.text)
+    return is_open and line.words <= _TIME_WORDS * max(1, len(find_clock_ranges(line.text)))
 
 
 def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
     text = line.text
-    if _YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)):
+    is_day = line.words <= _DAY_WORDS and any(cues.contains(x, text) for x in ("day", "closed"))
+    if not (is_day or _is_time(line, cues)) or has_money(text) or EMAIL.search(text):
         return False
-    is_day = line.words <= _DAY_WORDS and cues.contains("day", text)
-    return has_times(text) or is_day or cues.equals("closed", text)
+    return not (_YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)))
 
 
 def _schedules(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
-    """Yield the lines of each schedule, without the labels and notes that stand among them."""
-    blocks = [Block("paragraph", line.text, zone="chrome") for line in place.lines]
-    numbers = {n for schedule in find_schedules(blocks) for n in schedule.lines}
-    lines = [place.lines[n] for n in sorted(numbers) if _is_day_or_time(place.lines[n], cues)]
-    for _, run in groupby(enumerate(lines), lambda pair: pair[1].index - pair[0]):
-        yield [line for _, line in run]
+    """Yield each run of days and times, with any remark such as "Lunch" that stands among them."""
+    lines = place.reading.lines
+    run: list[Line] = []
+    for line in (x for x in place.lines if _is_day_or_time(x, cues)):
+        between = lines[run[-1].index + 1 : line.index] if run else []
+        # A day's value may be any words, and a day may have a name that no list knows.
+        is_remark = len(between) == 1 and between[0].words <= _DAY_WORDS
+        if run and between and not (is_remark and _is_plain(between[0], run[-1], cues)):
+            yield _completed(run, lines, cues)
+            run, between = [], []
+        run += [*between, line]
+    if run:
+        yield _completed(run, lines, cues)
+
+
+def _completed(run: list[Line], lines: list[Line], cues: Lexicon) -> list[Line]:
+    """A run that ends in the name of a day lacks what is said of it, such as "On call"."""
+    last = run[-1]
+    below = [x for x in lines[last.index + 1 :][:1] if x.words <= _DAY_WORDS]
+    is_open = cues.equals("day", last.text) and cues.contains("day", run[0].text)
+    return [*run, *(x for x in below if is_open and not x.is_title)]
+
+
+def _is_plain(line: Line, above: Line, cues: Lexicon) -> bool:
+    """Tell a remark from the title of another schedule, a contact or a link."""
+    is_other = line.is_title or line.is_link or line.box.zone != above.box.zone
+    return not (is_other or is_label(line.text, cues) or re.search(r"[\d@]", line.text))
+
+
+def _by_columns(run: list[Line], lines: list[Line], cues: Lexicon) -> tuple[str, list[Line]] | None:
+    """Read a table with a column for each day. Its cells are times, or marks such as ●."""
+    cell = next((x.box.cell for x in run if x.box.cell and _is_time(x, cues)), None)
+    table = next((box for box in cell.lineage() if box.tag == "table"), None) if cell else None
+    inside = [x for x in lines[table.start : table.end] if x.box.cell] if table else []
+    rows = [list(row) for _, row in groupby(inside, lambda x: x.box.cell and x.box.cell.parent)]
+    if not rows or sum(x.words == 1 and not has_times(x.text) for x in rows[0]) < _FEWEST_COLUMNS:
+        return None
+    days = {x.box.cell.column: x.text for x in rows[0] if x.box.cell and not is_label(x.text, cues)}
+    written = (
+        ", ".join(f"{days.get(x.box.cell.column, '')} {x.text}".strip() for x in row if x.box.cell)
+        for row in rows[1:]
+    )
+    return "; ".join(written), inside
+
+
+def _in_pairs(run: list[Line], cues: Lexicon) -> list[Line]:
+    """A builder may set all the days in one box, and all their times in the next."""
+    days, times = run[: len(run) // 2], run[len(run) // 2 :]
+    is_parted = len(days) == len(times) > 1 and not any(_is_time(x, cues) for x in days)
+    if is_parted and not any(cues.contains("day", x.text) for x in times):
+        return [line for pair in zip(days, times, strict=True) for line in pair]
+    return run
 
 
 def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     text = ""
-    for line in run:
+    for line in _in_pairs(run, cues):
         label, *rest = re.split(r" ?: |：| [-–] ", line.text, maxsplit=1)
         part = rest[0] if rest and cues.equals("hours", label) else line.text
-        part = _PHONE_BEFORE.sub("", part)
-        # "Closed" may stand before its days as well as after them.
-        is_new = cues.contains("day", part) or (cues.equals("closed", part) and text[-1:].isdigit())
-        text += ("; " if is_new and not _is_open_ended(text, cues) else " ") + part.rstrip(";,")
-    return text.lstrip("; ")
-
-
-def _is_open_ended(text: str, cues: Lexicon) -> bool:
-    return cues.equals("closed", text.rpartition(";")[2])
+        part, last = _PHONE_BEFORE.sub("", part), text.rpartition(";")[2]
+        # A day waits for its times, and "Closed" may stand before its days as well as after them.
+        is_waiting = not (has_times(last) or cues.contains("closed", last))
+        is_shift = _STARTS_WITH_TIME.match(part) and not cues.contains("day", part)
+        goes_on = is_waiting or is_shift or cues.equals("closed", last)
+        text += (" " if goes_on else "; ") + part.rstrip(";,")
+    return text.strip()
 
 
 def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator[Fact]:
     """Yield each schedule that is the week's, named by its branch or its heading."""
     reading = place.reading
     for run in _schedules(place, cues):
-        text = _schedule_text(run, cues)
+        if not any(_is_time(line, cues) for line in run):
+            continue
+        text, run = _by_columns(run, reading.lines, cues) or (_schedule_text(run, cues), run)
         above = reading.lines[max(0, run[0].index - _HEADING_LINES) : run[0].index]
         context = " ".join(x.text for x in (*above[-2:], run[0]))
         # One day's times, with no label, are a class's or an event's.
         days = len(cues.spans("day", text))
         is_week = days > 1 or cues.contains("weekdays", text)
         is_week &= not cues.contains("timetable", context)
-        is_labelled = cues.contains("hours", context) and (days or find_clock_ranges(text))
-        if has_times(text) and (is_week or is_labelled):
+        is_sure = days or find_clock_ranges(text) or not has_times(text)
+        if is_week or (cues.contains("hours", context) and is_sure):
             titles = [x.text.rstrip(":") for x in above if x.is_title][-1:]
             name = branch_of(run[0], reading, addresses) or "".join(titles)
-            name = "" if is_label(name, cues) else name
+            name = "" if is_label(name, cues) or cues.contains("contact", name) else name
             yield Fact(
                 Kind.OFFICE_HOURS, text, name, evidence=reading.cite(*run, name), rank=place.rank
             )
@@ -97,14 +155,33 @@ def _structured_hours(place: Place) -> Iterator[Fact]:
             yield fact.doubted("no visitor sees these hours, and plugins fill in a default")
 
 
+def _hours_of_day(fact: Fact) -> set[int]:
+    """Return the figures of the hours, which "9am – 5pm" and "09:00–17:00" have in common."""
+    return {int(hour) % 12 for hour in _HOUR.findall(fact.value)}
+
+
+def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
+    """Leave out each schedule that repeats another or a part of it, unless it is a branch's."""
+    kept: list[Fact] = []
+    for fact in found:
+        rivals = [x for x in kept if x.subject == fact.subject or fact.subject not in branches]
+        is_new = not any(fold(x.value) == fold(fact.value) for x in rivals)
+        # Under a title of its own, as "Summer", the same times may be those of other days.
+        if is_new and (fact.subject or all(_hours_of_day(fact) - _hours_of_day(x) for x in kept)):
+            kept.append(fact)
+    return kept
+
+
 def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) -> list[Fact]:
     """Find the hours on the first page that has any. Several are branches' or services'."""
-    branches = {fact.subject for fact in addresses}
-    for place in places:
-        shown = _shown_hours(place, site.cues, list(addresses))
-        distinct = {(fold(x.value), x.subject * (x.subject in branches)): x for x in shown}
-        if found := list(distinct.values()):
-            return found[:_MOST_SCHEDULES] if found[1:] else [replace(found[0], subject="")]
+    branches = {fact.subject for fact in addresses} - {""}
+    for place in (*places, *fallback_places(site, places)):
+        shown = list(_shown_hours(place, site.cues, list(addresses)))
+        # The fullest comes first, since a header's are a summary.
+        fullest = sorted(shown, key=lambda fact: (not fact.subject, -len(fact.value)))
+        if found := sorted(_distinct(fullest, branches), key=shown.index):
+            is_named = found[1:] or found[0].subject in branches
+            return found[:_MOST_SCHEDULES] if is_named else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]
 
 
@@ -123,7 +200,7 @@ def find_contact_form(site: Site) -> Iterator[Fact]:
     """Find the fields of the first form that asks for more than one thing."""
     for reading in site.about("contact", "home", "about"):
         forms = [
-            [name for name in form if not site.cues.starts("honeypot", name) and len(name) < 60]
+            [x for x in form if not (site.cues.starts("honeypot", x) or _SAMPLE_ENTRY.search(x))]
             for form in reading.forms
         ]
         if len(names := max(forms, key=len, default=[])) > 1:

@@ -17,8 +17,12 @@ from kbcrawler.company.reading.urls import host_of
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, undisguise_emails
 from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import word_count
 
 MAX_EMAILS = 15
+# A longer name of a page is a slogan, and does not say what an address is for.
+_LABEL_WORDS = 4
 PLACEHOLDER_EMAIL = re.compile(
     rf"(?i)@(?:{any_word('placeholder_domain')}|\w*themes?|themeforest|templatemo|htmlcodex|colorlib"
     rf"|envato|bootstrapmade|wix|webflow|tilda)\.\w+$|^{any_word('placeholder_mailbox')}@|@email\.com$"
@@ -35,6 +39,13 @@ _FREE_MAIL = re.compile(
 
 def _domain(email: str) -> str:
     return email.rpartition("@")[2].lower()
+
+
+def is_foreign_email(email: str, company: str) -> bool:
+    """Tell whether an address is at the domain of another organisation."""
+    domain = _domain(email)
+    is_named = any(len(word) > 3 and word in domain for word in fold(company).split())
+    return not (is_named or resembles(domain, company) or _FREE_MAIL.fullmatch(domain))
 
 
 def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
@@ -89,6 +100,7 @@ def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
                 is_own = site.cues.contains("contact_call", line.text) or resembles(email, company)
             if is_own:
                 label = "" if reading is site.home else site.name_of(reading)
+                label = label if word_count(label) <= _LABEL_WORDS else ""
                 yield Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
 
 

@@ -12,7 +12,7 @@ from itertools import chain, islice, product
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import informative
-from kbcrawler.company.finders.person_names import person_name
+from kbcrawler.company.finders.person_names import find_names, is_known_name, person_name
 from kbcrawler.company.reading.outline import (
     anchored,
     classed,
@@ -29,10 +29,8 @@ from kbcrawler.company.shape import Section
 from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
-from kbcrawler.text.addresses import find_postal_addresses
-from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, digits, fold, has_phrase, strip_accents
+from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
 from kbcrawler.text.sentences import opening
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
@@ -48,7 +46,6 @@ _TITLE_WORDS = 5
 _MOST_LINES = 500
 # A name's role, or a sum's item, is on a line of at most this many words beside it.
 _LABEL_WORDS = 10
-_CAPITALISED_PAIR = re.compile(rf"(?<![\w'’-])(?=({CAPITAL}[\w'’-]+ {CAPITAL}[\w'’-]+))")
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
 # Each section's topics of pages, and the word lists of its titles.
@@ -76,6 +73,7 @@ def _said_under(site: Site, cue: str, group: str) -> Iterator[Fact]:
         for title, section in titled(reading, cue, site.cues):
             if (
                 not title.level
+                or title.words > _TITLE_WORDS
                 or title.text.endswith("?")
                 or site.cues.contains("gift", title.text)
             ):
@@ -133,7 +131,8 @@ def _excerpt(
         text = opening(line.text, _EXCERPT_WORDS // 2, most=5)
         is_arrow = line.is_link and not (fold(line.text[0]) and fold(line.text[-1]))
         is_furniture = is_arrow or is_action(line, cues) or "breadcrumb" in line.box.names
-        if is_furniture or fold(text) in ("", fold(name)) or line.text in left_out:
+        is_counter = section is not Section.PRICING and not any(map(str.isalpha, text))
+        if is_furniture or is_counter or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
         if (room := room - word_count(text)) < 0:
             break
@@ -229,46 +228,32 @@ def _sums(site: Site) -> Iterator[Fact]:
 
 
 def _people(site: Site) -> Iterator[Fact]:
-    """Names with a role, a portrait or a mailbox, or else a hint at a name that stands alone."""
-    lines = {reading: reading.content[:_MOST_LINES] for reading in site.pages}
-    text = " ".join(line.text for page in lines.values() for line in page)
-    common = {word for word in re.findall(r"\w+", text) if word.islower()}
-    mailboxes = {part for x in EMAIL.findall(text) for part in fold(x.partition("@")[0]).split()}
-    common -= {word for x in EMAIL.findall(text) for word in fold(x).split()}
-    title = fold(site.home.title if site.home else "")
+    """Names beside a role, or else a hint at anything that may introduce a person."""
+    cues = site.cues
     hints = []
-    for reading, page in lines.items():
-        portraits = {fold(image.alt) for image in reading.images}
+    for reading in site.pages:
         named: list[Line] = []
-        for line, following in zip(page, [*page[1:], *page[-1:]], strict=True):
-            for name in _names(site, line, common):
-                is_alone = fold(line.text.partition(",")[0]) == fold(name)
-                role = [following] * (is_alone and word_count(following.text) <= _LABEL_WORDS)
-                has_role = any(_speaks_of_a_person(site, x.text) for x in (line, *role))
-                if has_role or strip_accents(fold(name)).split()[0] in mailboxes:
-                    named += [line, *role]
-                elif (is_alone or fold(name) in portraits) and not has_phrase(title, fold(name)):
-                    hints.append(_hint(Section.TEAM, reading, name, "may be a person's name"))
-        # Elsewhere a name is as often a customer's, or a method's inventor's.
-        if named and reading.topics & {"home", "about", "contact", "imprint"}:
+        lines = [x for x in reading.content[:_MOST_LINES] if not is_testimonial(x)]
+        for line, following in zip(lines, [*lines[1:], *lines[-1:]], strict=True):
+            is_alone = line.words <= _TITLE_WORDS and person_name(line.text, cues)
+            is_known = is_alone and is_known_name(line.text, cues)
+            is_known = is_known or any(find_names(line.text, cues))
+            role = [following] if is_alone and following.words <= _LABEL_WORDS else []
+            has_role = any(_speaks_of_a_person(site, x.text) for x in (line, *role))
+            if cues.contains("third_party", line.text) or cues.starts("street", line.text):
+                continue
+            # Where no capitals mark a name, a role on a short line is all that shows.
+            is_unmarked = line.words <= _LABEL_WORDS and UNSPACED_RUN.search(line.text)
+            is_own_page = not reading.topics.isdisjoint(("home", "about", "contact", "imprint"))
+            if has_role and (is_known or is_alone) and is_own_page:
+                named += [line, *role]
+            elif (has_role and (is_known or is_alone or is_unmarked)) or (is_known and is_own_page):
+                hints.append(_hint(Section.TEAM, reading, line.text, "may name a person"))
+        if named:
             yield _excerpt(site, Section.TEAM, reading, "", named)
-        elif named:
-            hints.append(_hint(Section.TEAM, reading, named[0].text, "may name a person"))
-    if site.home and len("".join(UNSPACED_RUN.findall(text))) > len(text) / 4:
-        hints.append(_hint(Section.TEAM, site.home, "", "has no capitals to tell names by"))
     yield from hints
 
 
-def _names(site: Site, line: Line, common: set[str]) -> Iterator[str]:
-    """Pairs of capitalised words that the site never writes in lower case."""
-    cues = site.cues
-    for pair in _CAPITALISED_PAIR.findall(line.text):
-        if common.isdisjoint(pair.lower().split()) and person_name(pair, cues):
-            is_address = cues.contains("street", pair) or find_postal_addresses(line.text, cues)
-            if not (is_address or is_testimonial(line) or cues.contains("third_party", line.text)):
-                yield pair
-
-
 def _speaks_of_a_person(site: Site, text: str) -> bool:
-    patterns = map(site.cues.pattern, ("honorific", "introduces", "officers"))
+    patterns = map(site.cues.pattern, ("honorific", "introduces", "officers", "i_am"))
     return site.cues.contains("role", text) or any(x.search(text) for x in patterns)

@@ -42,7 +42,7 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
         return name if is_name and not is_other else None
     words = [word for word in bare.split() if not re.fullmatch(_PARTICLE, word)]
     is_vouched = bare != name or has_role
-    if not 2 - is_vouched <= len(words) <= 4:
+    if not 2 - is_vouched <= len(words) <= 4 or (bare == name and bare[0].islower()):
         return None
     # "Anna K." is a person beside a role, and "Plan B" never.
     if len(words[-1].rstrip(".")) < 2 and not (has_role and words[1:] and bare.endswith(".")):
@@ -104,6 +104,9 @@ def find_names(text: str, cues: Lexicon, company: str = "") -> Iterator[tuple[in
 
 def is_namesake(name: str, company: str) -> bool:
     """Tell whether the company's name has this surname, without the rest of the name."""
+    if HAN_NAME.fullmatch(name):
+        family, _, own = name.partition(" ")
+        return bool(own) and len(family) > 1 and family in company and own not in company
     *given, surname = fold(name.partition(",")[0]).split() or [""]
     words = fold(company).split()
     return bool(given) and len(surname) > 3 and surname in words and given[0] not in words

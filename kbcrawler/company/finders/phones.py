@@ -27,7 +27,7 @@ from kbcrawler.text.normalize import CAPITAL, digits, fold
 from kbcrawler.text.words import search_spelling
 
 MAX_PHONES = 12
-# One number may stand under so many headings, in the footer and on the contact page.
+# Numbers may stand under so many headings, in the footer and on the contact page.
 _MOST_WITHOUT_BRANCHES = 2
 # A long legal note may give an insurer's number, or a helpline's.
 _SMALL_PRINT_WORDS = 40
@@ -179,7 +179,7 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
         if seen.key not in same:
             site.sources.leave_out(seen.fact, "a theme's sample text")
     facts = []
-    if len({seen.heading for seen in real} - {""}) > _MOST_WITHOUT_BRANCHES:
+    if len({forms[0].heading for forms in same.values()} - {""}) > _MOST_WITHOUT_BRANCHES:
         same = {key: [replace(x, label=x.label or x.heading) for x in same[key]] for key in same}
     for forms in list(same.values())[:MAX_PHONES]:
         seen = min(forms, key=lambda seen: "+" not in seen.written)

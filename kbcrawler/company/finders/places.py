@@ -9,6 +9,7 @@ from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.content.opening_hours import has_times
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import find_emails, find_phones
@@ -22,6 +23,8 @@ _CHROME = ("menu", "footer", "aside")
 _UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
 # In lines: a section titled "Contact", a value under its label, and one branch's contacts.
 _SECTION_LINES, _VALUE_LINES, _BRANCH_LINES = 40, 3, 12
+# In words: a line such as "Contact our office", which ends what is said of another party.
+_TITLE_WORDS = 5
 _LABELS = ("address", "phone", "hours", "email_label")
 # The contacts on these pages are those of the people that they tell of.
 _ABOUT_OTHERS = {"clients", "cases", "team"}
@@ -70,18 +73,16 @@ def _before_credit(line: Line, site: Site) -> Line | None:
 
 def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     """Return the lines less those about a regulator, a bank, a partner or the site's designer."""
-    kept = []
+    cues, kept = site.cues, []
     others_until = -1
     for line in lines:
-        is_other = site.cues.contains("third_party", line.text) and fold(company) not in fold(
-            line.text
-        )
+        is_other = cues.contains("third_party", line.text) and fold(company) not in fold(line.text)
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
             kept.append(own)
         if is_other:
             introduces = line.is_title or line.text.endswith(":") or line.box.zone == "main"
             others_until = line.index + _OTHER_PARTY_LINES * introduces
-        elif line.level or site.cues.equals("contact", line.text):
+        elif line.level or (line.words <= _TITLE_WORDS and cues.contains("contact", line.text)):
             others_until = -1
         # Editors indent an address with the tag of a quotation.
         is_quoted = (line.is_prose or "@" in line.text) and is_testimonial(line)
@@ -107,7 +108,8 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
     }
     for line in reading.content:
         label = re.split("[:：]", line.text)[0]
-        if label[1:] and any(site.cues.equals(name, label) for name in _LABELS):
+        is_hours = has_times(line.text) and site.cues.starts("hours", line.text)
+        if is_hours or (label[1:] and any(site.cues.equals(name, label) for name in _LABELS)):
             framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])
     if reading is site.home:
         has_footer = any(line.box.zone == "footer" for line in reading.lines)

@@ -95,11 +95,14 @@ def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, b
     everywhere = [{link.href for link in page.links} for page in site.pages[:8]]
     for place in places:
         wanted = {line.index for line in place.lines}
+        linked = (x for x in place.reading.lines if x.links)
+        credited = (x for x in linked if site.cues.contains("third_party", x.text))
+        designers = {link for line in credited for link in line.links if link.text}
         for link in place.reading.links:
             is_framed = link.box.zone in ("menu", "footer")
             repeats = len(everywhere) > 1 and all(link.href in links for links in everywhere)
             beside = link.index in wanted or link.index == len(place.reading.lines)
-            if is_framed or not site.is_manual:
+            if (is_framed or not site.is_manual) and link not in designers:
                 yield place, link.href, is_framed or repeats or beside
     for place in places:
         for node in organizations(place.reading):

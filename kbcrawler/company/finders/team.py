@@ -9,10 +9,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from heapq import nlargest
+from itertools import chain, takewhile
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL, is_foreign_email
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
     find_names,
@@ -21,6 +22,7 @@ from kbcrawler.company.finders.person_names import (
     person_name,
     plain_name,
 )
+from kbcrawler.company.finders.places import own_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.outline import is_action, is_testimonial, marked, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
@@ -30,13 +32,15 @@ from kbcrawler.html.layout import Image, Line
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
-from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, fold, has_phrase
+from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, digits, fold, has_phrase, strip_accents
 from kbcrawler.text.sentences import ends_sentence, opening, sentences
 from kbcrawler.text.words import word_count
 
-_SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | ?: |[：、／｜]")
+_SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[：、／｜]")
 _CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
-_COPYRIGHT_OWNER = re.compile(r"©[\W\d]*(\w+ \w+)")
+_FIRST_WORD = re.compile(rf"{CAPITAL}\w+(?![\w'’-])")
+# Whoever founded a company before 1970 has hardly stayed.
+_LONG_AGO = re.compile(r"\b1(?:[6-8]\d|9[0-6])\d\b")
 # "Head of Sales and Marketing". More words than this beside a name are a sentence.
 _ROLE_WORDS = 6
 _SENTENCE_WORDS = 45
@@ -75,7 +79,7 @@ def find_people(site: Site, company: str) -> list[Fact]:
     facts += [fact for page in site.about("home") for fact in _structured(page, site.cues)]
     mentioned = [fact for page in pages for fact in _introduced(page, site, company)]
     mentioned += [fact for page in pages for fact in _officers(page, site.cues)]
-    return _one_spelling(facts, [*mentioned, *_sole_practitioner(site)], site.cues)
+    return _one_spelling(facts, [*mentioned, *_principals(site, company)], site.cues)
 
 
 def _is_role(text: str, cues: Lexicon, words: int = _ROLE_WORDS) -> bool:
@@ -147,6 +151,7 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
     """Every name that has a line of its own, with its card and its role."""
     lines = reading.lines
     people: list[_Person] = []
+    parted = set()
     for person in (x for line in reading.content for x in _named(line, lines, cues)):
         line, last = person.line, people[-1] if people else None
         above = lines[line.index - 1]
@@ -164,8 +169,11 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
                 and above.style == line.style
                 and not (last and last.line.index == above.index - 1)
             )
+            looks = above.style, line.style
+            is_half = is_half or looks in parted
             if whole and (is_half or cues.pattern("patronymic").search(line.text)):
                 person.name = whole
+                parted.add(looks)
         people.append(person)
     titles = list(dict.fromkeys(person.line for person in people))
     cards = {record.title: record for record in records_at(titles, reading)}
@@ -178,7 +186,7 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
         is_own = line in card and not 0 < line.level < (person.line.level or 4)
         is_caption = box_of(sorted((line, person.line), key=lambda x: x.index))
         is_loose = line in card or not (card[1:] and box_of(card))
-        if UNSPACED_RUN.match(line.text) and not cues.contains("role", line.text):
+        if UNSPACED_RUN.match(person.name) and not cues.contains("role", line.text):
             return None  # Japanese sites give a name's pronunciation below it
         return line if is_own or is_caption or (is_loose and _is_role(line.text, cues)) else None
 
@@ -190,7 +198,8 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
         person.card, person.image = cards[person.line].lines, cards[person.line].image
         if role_line := beside(person, side):
             person.role, person.role_line = role_line.text, role_line
-        if any(map(str.isdigit, person.role)) and not cues.contains("role", person.role):
+        is_long = word_count(person.role) > 2 * _ROLE_WORDS
+        if (is_long or digits(person.role)) and not cues.contains("role", person.role):
             person.role, person.role_line = "", None
     return people
 
@@ -202,6 +211,10 @@ def _team_lines(reading: Reading, cues: Lexicon) -> set[Line]:
     titles = titled(reading, "team_title", cues)
     sections = [section for title, section in titles if title.is_title or reading.topics]
     return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
+
+
+def _praise(reading: Reading, cues: Lexicon) -> set[Line]:
+    return {line for _, section in titled(reading, "reviews_title", cues) for line in section}
 
 
 def _is_sample(lines: list[Line], cues: Lexicon) -> bool:
@@ -221,6 +234,9 @@ def _is_described(person: _Person, cues: Lexicon) -> bool:
 
 def _is_customer(person: _Person, is_team: bool, company: str, cues: Lexicon) -> bool:
     """A customer's card has praise in it, or names another employer."""
+    below = " ".join(line.text for line in person.card[:4] if line.index >= person.line.index)
+    if not is_team and any(is_foreign_email(x, company) for x in EMAIL.findall(below)):
+        return True
     if fold(company) and has_phrase(fold(person.role), fold(company).split()[0]):
         return False
     if re.search(rf"(?: {cues.regex('works_at')} | @ ?){CAPITAL}", person.role):
@@ -243,8 +259,7 @@ def _listed(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
         return
     people = _people_in(reading, cues)
     team = _team_lines(reading, cues) if people else set()
-    reviews = titled(reading, "reviews_title", cues) if people else ()
-    praised = {line for _, section in reviews for line in section}
+    praised = _praise(reading, cues) if people else set()
     rows: dict[tuple[object, int, str, bool], list[_Person]] = defaultdict(list)
     for person in people:
         line = person.line
@@ -306,7 +321,9 @@ def _is_shown_elsewhere(person: _Person, peers: int, reading: Reading, cues: Lex
     text = "".join(line.text for line in person.prose[:1])
     is_portrayed = person.image and has_phrase(fold(person.image.alt), fold(person.name))
     is_self = peers == 1 and (is_portrayed or cues.contains("singular", text))
-    if is_described or (is_about and is_whole and is_self):
+    if (is_described and (reading.topics or _has_role(person, cues))) or (
+        is_about and is_whole and is_self
+    ):
         return True
     if peers == 1 and reading.topics & {"about", "contact"}:
         return _has_role(person, cues)
@@ -377,8 +394,8 @@ def _introduced(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
             cue = cues.pattern("introduces").search(text)
             says_i = cues.contains("singular", text)
             last_end = cue.end() if cue and (is_ours or says_i) else -1
-            is_short = word_count(text) <= _SENTENCE_WORDS
-            for start, end in find_names(text, cues, company) if is_short else ():
+            is_fit = word_count(text) <= _SENTENCE_WORDS and not _LONG_AGO.search(text)
+            for start, end in find_names(text, cues, company) if is_fit else ():
                 name, before, after = text[start:end], text[:start], text[end:]
                 # The name follows "founded by", or another name that does.
                 gap = text[last_end:start]
@@ -413,44 +430,77 @@ def _officers(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
             name = part.strip()
             is_han = HAN_NAME.fullmatch(name) and not cues.contains("role", name)
             is_name = person_name(name, cues, has_role=" " in name) == name
-            if is_han or (is_name and ("imprint" in reading.topics or is_known_name(name, cues))):
+            is_field = "imprint" in reading.topics and (":" in label[0] or holder is below)
+            if is_han or (is_name and (is_field or is_known_name(name, cues))):
                 yield Fact(Kind.PERSON, role, name, evidence=reading.cite(line, holder))
 
 
-def _sole_practitioner(site: Site) -> Iterator[Fact]:
-    """The person whom the site is named after, if it says "I" or gives their title or role.
+def _role_beside(text: str, start: int, end: int, cues: Lexicon) -> str:
+    """The role in "Owner: Ann Lee" or "Ann Lee, owner"."""
+    before = _SEPARATOR.split(text[:start].rstrip(" ,:：|·–—-"))[-1:]
+    after = _SEPARATOR.split(text[end:].rstrip("."))
+    near = [*after[1:2], *before] if not after[0].strip() else before
+    return next((x.strip() for x in near if _is_role(x, cues, 3)), "")
 
-    Without that, the name may be a patron's: a school named after a poet.
+
+def _own_texts(reading: Reading, site: Site, company: str) -> Iterator[str]:
+    """The first texts of a page that speak for the company, and not for a customer or a host."""
+    praise = _praise(reading, site.cues)
+    lines = [x for x in reading.content[:_OPENING_LINES] if x not in praise]
+    lines += [x for x in reading.lines if "©" in x.text]
+    yield from (reading.site_name, reading.title, reading.description)
+    yield from (x.text for x in own_lines(lines, site, company) if not is_testimonial(x))
+
+
+def _principals(site: Site, company: str) -> Iterator[Fact]:
+    """People who have no card, such as a sole practitioner.
+
+    One sign must show a person at work, since a school may be named after a poet. Another must tie
+    the name to the company, since a page may quote a doctor.
     """
     cues = site.cues
-    for home in site.about("home"):
-        prose = [x.text for page in site.about("home", "about") for x in page.content if x.is_prose]
-        words = set(re.findall(r"\w+", " ".join(prose)))
-        singular = sum(cues.contains("singular", text) for text in prose)
-        says_i = 2 * singular > max(1, sum(cues.contains("we", text) for text in prose))
-        headings = [line.text for line in home.lines if line.level == 1][:1]
-        owners = (_COPYRIGHT_OWNER.search(line.text) for line in home.lines if says_i)
-        notices = [found[1] for found in owners if found]
-        legal = [x for page in site.about("imprint", "contact") for x in page.content[:12]]
-        alone = {line.text for line in legal if line.words <= 5}
-        for text in (home.site_name, home.title, *headings, *notices):
-            for start, end in find_names(text, cues):
-                name = text[start:end]
-                # A word that the site also has in lower case is a trade: "Ann Lee Coaching".
-                while name.count(" ") > 1 and name.split()[-1].lower() in words:
-                    name = name.rpartition(" ")[0]
-                parts = _SEPARATOR.split(f"{text[:start]}, {text[end:]}")
-                role = next((x.strip() for x in parts if _is_role(x, cues, 3)), "")
-                is_liable = name in alone and text != name
-                if says_i or role or is_liable or cues.pattern("honorific").match(name):
-                    yield Fact(Kind.PERSON, role, name, evidence=home.cite(name, role))
-                    return
-        # One who says "I" is the first person whom the legal notice or contact page names.
-        for page in site.about("imprint", "contact") if says_i else ():
-            for person in _people_in(page, cues)[:1]:
-                if person.line in legal and is_known_name(person.name, cues):
-                    yield Fact(Kind.PERSON, subject=person.name, evidence=page.cite(person.line))
-                    return
+    texts = {x: list(_own_texts(x, site, company)) for x in site.about(*_OWN_PAGES, "policy")}
+    prose = [text for x in site.about("home", "about") for text in texts[x]]
+    singular = sum(cues.contains("singular", text) for text in prose)
+    says_i = 2 * singular > max(1, sum(cues.contains("we", text) for text in prose))
+    common = set(re.findall(r"\w+", " ".join(prose)))
+    brands = [text for x in site.about("home") for text in texts[x][:2]]
+    brands += [text for text in prose if "©" in text]
+    brands += [line.text for x in site.about("home") for line in x.lines if line.level == 1][:1]
+    links = (link.href for x in texts for link in x.links if link.href.startswith("mailto:"))
+    mailboxes = " ".join(EMAIL.findall(" ".join(chain(links, *texts.values())))).lower()
+    by_voice: list[tuple[int, Fact]] = []
+    for reading, text in ((x, text) for x in texts for text in texts[x]):
+        selves = {found.end() for found in cues.pattern("i_am").finditer(text)}
+        is_legal = not reading.topics.isdisjoint(("imprint", "contact"))
+        for start, end in find_names(text, cues):
+            name, role = text[start:end], _role_beside(text, start, end, cues)
+            # A word that the site also has in lower case is a trade: "Ann Lee Coaching".
+            while name.count(" ") > 1 and name.split()[-1].lower() in common:
+                name = name.rpartition(" ")[0]
+            plain = plain_name(name, cues)
+            is_trade = plain.split()[-1] in common and has_phrase(fold(company), plain)
+            around = " ".join(text[:start].split()[-1:] + text[end:].split()[:1])
+            if is_trade or cues.contains("street", around):
+                continue
+            is_brand = any(has_phrase(fold(strip_accents(x)), plain) for x in brands)
+            has_mailbox = any(len(word) > 3 and word in mailboxes for word in plain.split())
+            is_liable = (is_legal and text == name) or ("imprint" in reading.topics and role != "")
+            ties = is_brand + has_mailbox + is_liable + is_namesake(name, company)
+            is_titled = cues.pattern("honorific").match(name) and is_brand
+            # The legal notice has the name alone, where the site's name has more words.
+            is_owner = is_liable and is_brand and fold(name) != fold(company)
+            fact = Fact(Kind.PERSON, role, name, evidence=reading.cite(name, role))
+            if (role and ties) or is_titled or is_owner or (start in selves and (ties or says_i)):
+                yield fact
+            elif says_i and ties:
+                by_voice.append((ties, fact))
+        for start in selves if says_i and "policy" not in reading.topics else ():
+            name = _FIRST_WORD.match(text, start)
+            if name and is_known_name(name[0], cues) and name[0].lower() not in common:
+                by_voice.append((0, Fact(Kind.PERSON, "", name[0], evidence=reading.cite(text))))
+    # Only one person says "I".
+    yield from (fact for _, fact in nlargest(1, by_voice, key=lambda pair: pair[0]))
 
 
 def _one_spelling(listed: list[Fact], mentioned: list[Fact], cues: Lexicon) -> list[Fact]:

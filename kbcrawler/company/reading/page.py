@@ -21,7 +21,7 @@ from kbcrawler.refine.corrections import Corrections
 from kbcrawler.refine.page_text import PageText, TextLine, lines_of_blocks
 from kbcrawler.refine.template import Reach, Template
 from kbcrawler.store.versions import Page, Version
-from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.lexicon import base_language, lexicon_for
 from kbcrawler.text.markdown import STRUCK
 from kbcrawler.text.normalize import fold, tidy
 
@@ -52,6 +52,7 @@ class Reading:
     boxes: list[Box]
     anchors: dict[str, Box | int]
     keepers: list[str]
+    declared_language: str
     topics: set[str] = field(default_factory=set)
 
     @property
@@ -206,6 +207,7 @@ def read_page(
         boxes=layout.boxes,
         anchors=layout.anchors,
         keepers=keepers,
+        declared_language=base_language(metadata.language),
     )
 
 

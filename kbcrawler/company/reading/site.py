@@ -17,7 +17,7 @@ from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.media_types import HTML
 from kbcrawler.html.layout import Link
 from kbcrawler.store.versions import Page
-from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.lexicon import ENGLISH, base_language, languages, lexicon_for
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import share_of_name, word_count
@@ -52,13 +52,13 @@ class Site:
         self._stored = lru_cache(4096)(self._find)
         start = self._stored(version.source, "") or self._top_page()
         self.language = (start and start.language) or version.main_language()
-        self.cues = lexicon_for(self.language)
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._linked: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
         self.home = sources.read(start.url) if start else None
+        self.cues = lexicon_for(self._cue_language())
         self.is_manual = self._is_manual(sample)
         if self.home:
             self._read_menu(self.home)
@@ -152,7 +152,15 @@ class Site:
         is_sure = (
             page.size > _SHORT_PAGE or self._sample_languages[code] > 2 or f"/{code}/" in page.url
         )
-        return code == self.language[:2] or not is_sure
+        # A page that the menu puts on a topic is no translation, whatever its text looks like.
+        is_own = self._labels.get(page.url, set()) - {"policy"} and f"/{code}/" not in page.url
+        return code == self.language[:2] or not is_sure or bool(is_own)
+
+    def _cue_language(self) -> str | None:
+        """A theme's English text may outweigh a site's own. English cues apply in any case."""
+        declared = self.home.declared_language if self.home else ""
+        is_padded = base_language(self.language) == ENGLISH and declared in languages()
+        return declared if is_padded else self.language
 
     @cached_property
     def _families(self) -> dict[tuple[str, ...], list[Page]]:
@@ -214,11 +222,16 @@ class Site:
     def _read_menu(self, home: Reading) -> None:
         """Give each page that the home page links to the topics of the link's text."""
         by_keyword = set()
+        own_words = fold(f"{home.site_name} {home.title}").split()
         for link in () if self.is_manual else home.links[:_MAX_LINKS]:
             in_menu = link.box.zone != "main"
             topics = company_topics(link.text, self.cues) if "#" not in link.href else frozenset()
             if not (page := self.target(home, link)):
                 continue
+            # "About Ann" and "Contact Acme" have words of the site's name.
+            unnamed = " ".join(word for word in fold(link.text).split() if word not in own_words)
+            if in_menu and not topics and "#" not in link.href:
+                topics = company_topics(unnamed, self.cues) & {"about", "contact"}
             self._linked.add(page.url)
             if in_menu or topics:
                 self._labels[page.url] |= topics - {"utility", "posts"}
