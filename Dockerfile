@@ -1,4 +1,4 @@
-# Scrapyd with kbcrawler deployed, and Chromium. The same image runs `kbcrawler worker`.
+# Scrapyd with kbcrawler deployed, and Chromium. The same image runs the workers and the bot.
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
@@ -23,6 +23,6 @@ USER 1000
 WORKDIR /data
 # Search models are downloaded once, into the volume.
 ENV XDG_CACHE_HOME=/data/.cache PYTHONUNBUFFERED=1
-EXPOSE 6800
+EXPOSE 6800 8766
 # A pid file left by a killed container would stop the next start.
 CMD ["scrapyd", "--pidfile="]

@@ -1,4 +1,5 @@
-# Scrapyd, Redis and two workers. docs/docker.md says how to start them.
+# Scrapyd, Redis and two workers, and with `--profile bot` the public chatbot behind an HTTPS proxy.
+# docs/docker.md says how to start them.
 x-kbcrawler: &kbcrawler
   build: .
   # It reaps what Chromium and the pool leave behind.
@@ -37,6 +38,48 @@ services:
     deploy:
       replicas: 2
 
+  bot:
+    <<: *kbcrawler
+    profiles: [bot]
+    command:
+      - kbcrawler
+      - bot
+      - --all
+      - --host=0.0.0.0
+      - --url=https://${BOT_DOMAIN:-localhost}
+      - --trusted-proxy=${BOT_NETWORK:-172.30.87.0/24}
+    environment:
+      KB_BOT_REDIS_URL: *redis-url
+    volumes:
+      - data:/data
+    networks: [default, proxied]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen("http://127.0.0.1:8766/health", timeout=5)
+      interval: 30s
+      timeout: 10s
+      start_period: 30s
+
+  proxy:
+    image: caddy:2-alpine
+    profiles: [bot]
+    restart: unless-stopped
+    cap_drop: [ALL]
+    cap_add: [NET_BIND_SERVICE]
+    security_opt: ["no-new-privileges:true"]
+    depends_on: [bot]
+    environment:
+      BOT_DOMAIN: ${BOT_DOMAIN:-localhost}
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    # It can reach the bot, and neither Scrapyd nor Redis.
+    networks: [proxied]
+
   redis:
     image: redis:7-alpine
     user: redis
@@ -52,5 +95,12 @@ services:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
       interval: 5s
 
+networks:
+  proxied:
+    ipam:
+      config:
+        - subnet: ${BOT_NETWORK:-172.30.87.0/24}
+
 volumes:
   data:
+  certificates:

@@ -39,6 +39,7 @@ COMMANDS = {
     "Deliver and serve": {
         "export": ("deliver", "Write files to upload to a chatbot platform."),
         "sync": ("deliver", "Update a vector database."),
+        "bot": ("bot", "Run a public chatbot, with a widget for the site."),
         "serve": ("serve", "Run a web interface and a JSON API."),
         "mcp": ("serve", "Run an MCP server for AI agents."),
     },

@@ -218,6 +218,12 @@ class ConversationLog:
         with self._connect() as db:
             return Totals(*db.execute(query, (_cutoff(db),)).fetchone())
 
+    def tokens(self, since: str) -> int:
+        """Add up the model tokens of the exchanges made after `since`."""
+        with self._connect() as db:
+            query = "SELECT total(tokens) FROM exchanges WHERE created > ?"
+            return int(db.execute(query, (since,)).fetchone()[0])
+
     def _select(self, shape: type[Row], where: str, value: str) -> list[Row]:
         columns = ", ".join(column.name for column in fields(shape))
         query = f"SELECT {columns} FROM {_TABLES[shape]} WHERE created > ? AND {where}"

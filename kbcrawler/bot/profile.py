@@ -1,0 +1,95 @@
+"""What the bot knows of a site without searching it, read once for each version."""
+
+from dataclasses import dataclass
+
+from kbcrawler.company.facts import Evidence, Fact, Kind, Origin
+from kbcrawler.company.facts_file import read_facts
+from kbcrawler.config.access import own_origins
+from kbcrawler.config.bot import BotSettings
+from kbcrawler.content.chunk import is_web_page
+from kbcrawler.discovery.urls import start_url
+from kbcrawler.retrieval.fact_answers import FactBook
+from kbcrawler.retrieval.results import Contact
+from kbcrawler.store.versions import Version
+from kbcrawler.text.lexicon import base_language
+from kbcrawler.text.normalize import fold, has_phrase
+
+# How many questions the widget suggests, and how many characters fit on one's button.
+SUGGESTIONS = 3
+_LONGEST_SUGGESTION = 80
+
+# The store's id, and the version's number and digest.
+VersionKey = tuple[str, int, str]
+
+
+def version_key(version: Version) -> VersionKey:
+    """Return a value that changes with a refresh, a rollback or a new store in the same folder."""
+    return version.store.id, version.number, version.digest
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A version's name, language, origins and facts, with the site's settings.
+
+    `languages` has the language of each page that a fact comes from.
+    """
+
+    key: VersionKey
+    settings: BotSettings
+    company: str
+    language: str
+    origins: frozenset[str]
+    facts: list[Fact]
+    languages: dict[str, str]
+    contacts: list[Contact]
+
+    @classmethod
+    def read(cls, version: Version, settings: BotSettings) -> "Profile":
+        """Read the profile of a version."""
+        meta = version.store.meta
+        typed = [version.source, *meta.options.get("also", ())]
+        starts = [*typed, *meta.scope.get("origins", {}).values()]
+        facts = read_facts(version.facts)
+        pages = filter(None, map(version.page, {fact.source for fact in facts}))
+        return cls(
+            key=version_key(version),
+            settings=settings,
+            company=version.company,
+            language=base_language(version.main_language()) or "en",
+            origins=frozenset(o for start in starts for o in own_origins(start_url(start))),
+            facts=facts,
+            languages={page.url: base_language(page.language) for page in pages},
+            contacts=FactBook(version).contacts(),
+        )
+
+    def suggestions(self, language: str) -> list[str]:
+        """List the questions to open with: the owner's, or else the first of the site's FAQs."""
+        if self.settings.suggestions is not None:
+            return self.settings.suggestions
+        faqs = [
+            fact
+            for fact in self.facts
+            if fact.kind == Kind.FAQ
+            and not fact.unconfirmed
+            and len(fact.subject) <= _LONGEST_SUGGESTION
+            # An owner's file is quoted when asked about, but not advertised.
+            and (is_web_page(fact.source) or not fact.source)
+        ]
+        in_language = [f for f in faqs if self.languages.get(f.source, self.language) == language]
+        return list(dict.fromkeys(fact.subject for fact in in_language or faqs))[:SUGGESTIONS]
+
+    def evidence_of(self, quote: str) -> Evidence | None:
+        """Find the web page's words behind a quote of the company document.
+
+        A quote that rests on the owner's own fact has none: the page may say otherwise.
+        """
+        folded = fold(quote)
+
+        def quoted_length(fact: Fact) -> int:
+            texts = [fold(text) for text in (fact.subject, fact.value, fact.detail) if text]
+            return sum(len(text) for text in texts if has_phrase(folded, text))
+
+        best = max(self.facts, key=quoted_length, default=None)
+        if not best or not quoted_length(best) or best.origin == Origin.OWNER:
+            return None
+        return next((found for found in best.evidence if is_web_page(found.source)), None)
