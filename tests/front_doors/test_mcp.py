@@ -16,7 +16,11 @@ BOOK = "# Book\n\n" + "\n\n".join(f"Rye {prose(n, 400)}" for n in range(40))
 
 @pytest.fixture
 def agent(opened, tmp_path):
-    folder = publish(tmp_path / "kb", PAGES | {"/book": BOOK}, document="## Team\n\nOdile bakes.")
+    folder = publish(
+        tmp_path / "kb",
+        PAGES | {"/book": BOOK},
+        document="## Team\n\nOdile bakes. (supplied by the owner)",
+    )
     with session(build_server(opened(folder))) as agent:
         yield agent
 
