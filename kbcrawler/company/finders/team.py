@@ -38,6 +38,7 @@ from kbcrawler.text.words import word_count
 
 _SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[：、／｜]")
 _CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
+_INITIALISM = re.compile(r"[A-Z]{2,5}")
 _FIRST_WORD = re.compile(rf"{CAPITAL}\w+(?![\w'’-])")
 # Whoever founded a company before 1970 has hardly stayed.
 _LONG_AGO = re.compile(r"\b1(?:[6-8]\d|9[0-6])\d\b")
@@ -178,6 +179,11 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
     titles = list(dict.fromkeys(person.line for person in people))
     cards = {record.title: record for record in records_at(titles, reading)}
 
+    # A class that other cards give to a known role marks an unknown one too.
+    below = (x for line in titles for x in lines[line.index + 1 : line.index + 2])
+    role_classes = {x.box.names for x in below if _is_role(x.text, cues)}
+    role_classes -= {"", *(line.box.names for line in titles)}
+
     def beside(person: _Person, side: int) -> Line | None:
         line = lines[n] if 0 <= (n := person.line.index + side) < len(lines) else None
         if person.role or not line or line in cards or not _may_be_role(line, cues):
@@ -188,7 +194,8 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
         is_loose = line in card or not (card[1:] and box_of(card))
         if UNSPACED_RUN.match(person.name) and not cues.contains("role", line.text):
             return None  # Japanese sites give a name's pronunciation below it
-        return line if is_own or is_caption or (is_loose and _is_role(line.text, cues)) else None
+        is_role = _is_role(line.text, cues) or line.box.names in role_classes
+        return line if is_own or is_caption or (is_loose and is_role) else None
 
     def votes(side: int) -> int:
         return sum(bool((x := beside(p, side)) and _is_role(x.text, cues)) for p in people)
@@ -301,7 +308,8 @@ def _has_role(person: _Person, cues: Lexicon) -> bool:
     first, *rest = fold(person.name).split()
     text = "".join(fold(line.text) for line in person.prose[:1])
     goes_on = rest and text.startswith(f"{first} ") and rest[0] not in text.split()[:3]
-    return "," in person.name or cues.contains("role", f"{person.role} {text if goes_on else ''}")
+    is_qualified = "," in person.name or bool(_INITIALISM.fullmatch(person.role))
+    return is_qualified or cues.contains("role", f"{person.role} {text if goes_on else ''}")
 
 
 def _is_shown_in_team(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
