@@ -3,6 +3,7 @@
 import os
 import threading
 import weakref
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.dialogue import Dialogue
 from kbcrawler.retrieval.fact_answers import FactBook
-from kbcrawler.retrieval.history import History, Turn, checked_history
+from kbcrawler.retrieval.history import History, Turn, checked_history, history_bonus
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
 from kbcrawler.retrieval.searcher import Searcher, checked_question
@@ -64,9 +65,10 @@ class KnowledgeBase:
 
         `language`, such as "de", leaves out all others. `history` is as for `ask`.
         """
-        checked_history(history)
+        query, turns = checked_question(query), checked_history(history)
         with self._lock:
-            return self._current().search(query, k, language)
+            searcher = self._current()
+            return searcher.search(query, k, language, history_bonus(searcher, query, turns))
 
     def ask(
         self,
@@ -89,7 +91,7 @@ class KnowledgeBase:
 
     def _look_up(self, question: str, turns: list[Turn], *, tone: str, use_model: bool) -> Answer:
         """Answer one question by a search. No lock is held while a language model writes."""
-        ranking = self._rank(question)
+        ranking = self._rank(question, turns)
         notice = None
         if use_model and self._language_model:
             from kbcrawler.providers.llm import ModelError
@@ -113,9 +115,11 @@ class KnowledgeBase:
 
         return language_model()
 
-    def _rank(self, question: str) -> Ranking:
+    def _rank(self, question: str, turns: Sequence[Turn] = ()) -> Ranking:
         with self._lock:
-            return self._current().rank(question, thorough=True)
+            searcher = self._current()
+            bonus = history_bonus(searcher, question, turns)
+            return searcher.rank(question, thorough=True, bonus=bonus)
 
     def _current(self) -> Searcher:
         self._searched = self._connected(self._searched)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from kbcrawler.api import Answer, Hit, KnowledgeBase
 from kbcrawler.errors import KbError
 from kbcrawler.providers.search_models import OFF, Models
-from kbcrawler.retrieval.history import History
+from kbcrawler.retrieval.history import History, checked_history, history_bonus
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.searcher import Searcher, checked_question
 from kbcrawler.store.database import STORE_FILE
@@ -103,13 +103,14 @@ class BackgroundIndex:
         history: History | None = None,
     ) -> list[Hit]:
         """Search the knowledge base, by keywords alone while the embeddings are being made."""
+        turns = checked_history(history)
         progress = self._waited(query, self.search_patience() if wait is None else wait)
         if progress.ready:
-            return self.kb.search(query, k, language, history)
+            return self.kb.search(query, k, language, turns)
         if not progress.total:
             raise _indexing(progress)
         keywords = Searcher(current(self.kb.store), Models({"KB_EMBEDDING_MODEL": OFF}))
-        return keywords.search(query, k, language)
+        return keywords.search(query, k, language, history_bonus(keywords, query, turns))
 
     def ask(
         self,
@@ -124,10 +125,11 @@ class BackgroundIndex:
 
         With a partial index it would wrongly decline.
         """
+        turns = checked_history(history)
         progress = self._waited(question, self.patience if wait is None else wait)
         if not progress.ready:
             raise _indexing(progress)
-        return self.kb.ask(question, history, tone=tone, use_model=use_model)
+        return self.kb.ask(question, turns, tone=tone, use_model=use_model)
 
     def _waited(self, question: str, wait: float) -> Progress:
         checked_question(question)

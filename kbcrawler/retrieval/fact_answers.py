@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from kbcrawler.company.facts import Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts
-from kbcrawler.company.rendering.markup import inline, line
+from kbcrawler.company.rendering.markup import grouped, inline, line
 from kbcrawler.content.chunk import Chunk, is_web_page
 from kbcrawler.retrieval.answers import citation_marks, cite
 from kbcrawler.retrieval.intents import Intent, Request, bare, phrasebooks
@@ -128,27 +128,30 @@ class FactBook:
     def answer(self, facts: list[Fact], language: str) -> Answer:
         """Write facts as an answer, under a label for each kind, each with its citation."""
         lexicon = lexicon_for(language)
-        kinds = {fact.kind: [f for f in facts if f.kind is fact.kind] for fact in facts}
+        kinds = grouped(facts, lambda fact: fact.kind)
         shown = [fact for group in kinds.values() for fact in group[:_MOST_LISTED]]
         cited = self.citations(shown, lexicon)
         citations: list[Citation] = []
         blocks = []
-        for kind, group in kinds.items():
-            in_full = len(group) <= _MOST_IN_FULL
-            lines = [
-                f"{_stated(fact, in_full)} {citation_marks([cited[fact]], citations)}"
-                for fact in group[:_MOST_LISTED]
-            ]
-            label = f"**{lexicon.phrase(_LABELS[kind])}:**" if kind in _LABELS else ""
-            if len(lines) > 1:
-                blocks += [label, "\n".join(f"- {text}" for text in lines)]
-            else:
-                blocks.append(
-                    lines[0] if kind in (Kind.PRICE, Kind.PERSON) else f"{label} {lines[0]}"
-                )
-            if len(group) > _MOST_LISTED:
-                blocks.append(lexicon.phrase("reply_more", count=str(len(group) - _MOST_LISTED)))
-        return Answer(answered=True, answer="\n\n".join(blocks).strip(), citations=citations)
+        for kind, of_kind in kinds.items():
+            label = lexicon.phrase(_LABELS[kind]) if kind in _LABELS else ""
+            in_full = len(of_kind) <= _MOST_IN_FULL
+            lists = grouped(of_kind[:_MOST_LISTED], lambda f: f.group * (f.kind is Kind.PRICE))
+            for title, listed in lists.items():
+                lines = [
+                    f"{_stated(fact, in_full)} {citation_marks([cited[fact]], citations)}"
+                    for fact in listed
+                ]
+                heading = f"**{inline(title or label)}:**"
+                if len(of_kind) > 1:
+                    blocks += [heading, "\n".join(f"- {text}" for text in lines)]
+                elif title or kind not in (Kind.PRICE, Kind.PERSON, Kind.OVERVIEW):
+                    blocks.append(f"{heading} {lines[0]}")
+                else:
+                    blocks.append(lines[0])
+            if len(of_kind) > _MOST_LISTED:
+                blocks.append(lexicon.phrase("reply_more", count=str(len(of_kind) - _MOST_LISTED)))
+        return Answer(answered=True, answer="\n\n".join(blocks), citations=citations)
 
     def citations(self, facts: Iterable[Fact], lexicon: Lexicon) -> dict[Fact, Citation]:
         """Cite each fact to its page, with the lines that state it, or else to the owner."""
@@ -162,7 +165,8 @@ class FactBook:
             said = set(bare(fact.value if fact.kind is not Kind.SERVICE else fact.subject).split())
             best = max(fact.evidence, key=lambda e: len(said.intersection(bare(e.quote).split())))
             if place := _located(best.quote, chunks_of(best.source)):
-                places[fact] = next((p for p in places.values() if p.extend(place)), place)
+                of_list = (p for other, p in places.items() if other.group == fact.group)
+                places[fact] = next((p for p in of_list if p.extend(place)), place)
             else:
                 cited[fact] = self._from_page(best.source, best.quote)
         return cited | {
@@ -224,10 +228,9 @@ def _stated(fact: Fact, in_full: bool) -> str:
     if fact.kind is Kind.SERVICE:
         return line(fact.subject)
     if fact.kind is Kind.PRICE:
-        name = " — ".join(filter(None, (fact.group, fact.subject)))
-        text = ": ".join(filter(None, (name, fact.value)))
+        text = ": ".join(filter(None, (fact.subject, fact.value)))
         has_detail = fact.detail and (in_full or word_count(fact.detail) <= _SHORT_DETAIL_WORDS)
-        return line(f"{text} ({fact.detail})" if has_detail else text)
+        return line(f"{text} — {fact.detail}" if has_detail else text)
     if fact.kind is Kind.PERSON:
         about = opening(fact.detail, _MOST_WORDS) if in_full else ""
         return line(

@@ -1,13 +1,21 @@
 """The earlier turns of a conversation, and how they bear on the latest question."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+
 from kbcrawler.errors import UsageError
+from kbcrawler.providers.embeddings import Vectors
+from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.intents import Intent, phrasebooks
+from kbcrawler.retrieval.passages import plain
 from kbcrawler.retrieval.questions import MAX_QUESTION
+from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.text.lexicon import languages, lexicon_for
+from kbcrawler.text.words import is_stop_word, search_words
 
 # Only so many of the latest turns are read, each up to the length of a question.
 MAX_TURNS = 10
@@ -17,6 +25,17 @@ ABOUT_HISTORY = (
 )
 # The roles of OpenAI's protocol that are not the conversation itself.
 _IGNORED_ROLES = ("system", "developer", "tool", "function")
+# Each turn that is searched for costs a run of the embedding model, so few and short ones are.
+_TURNS_SEARCHED, _CHARACTERS_SEARCHED = 8, 500
+# A turn counts this much of the next one, and a reply this much of a question.
+_DECAY, _REPLY_WEIGHT = 0.85, 0.5
+# How much the conversation counts against the question: for a new topic, and for a follow-up.
+_HISTORY_WEIGHTS = (0.4, 1.6)
+# A question is on the same topic if this share of its words were said before, and can stand alone
+# with this many words that are not stop words.
+_SAME_TOPIC_SHARE, _SELF_CONTAINED_WORDS = 0.3, 3
+# Japanese has no list of stop words, but it writes its grammar in hiragana.
+_GRAMMAR = re.compile(".?[\u3041-\u309f].?")
 
 History = Sequence[Mapping[str, Any]]
 
@@ -59,7 +78,7 @@ def checked_history(history: History | None) -> list[Turn]:
     return turns[-MAX_TURNS:]
 
 
-def topical_turns(turns: list[Turn]) -> list[Turn]:
+def topical_turns(turns: Sequence[Turn]) -> list[Turn]:
     """Drop the turns that have no topic: small talk, the replies to it, and declines."""
     declines = tuple(lexicon_for(code).phrase("declined") for code in languages())
     kept = []
@@ -74,3 +93,37 @@ def topical_turns(turns: list[Turn]) -> list[Turn]:
         elif kept and not is_chat and not turn["content"].startswith(declines):
             kept.append(turn)
     return kept
+
+
+def history_bonus(searcher: Searcher, question: str, turns: Sequence[Turn]) -> Vectors | None:
+    """Score each passage by how close it and its page are to the conversation so far.
+
+    This is added to the question's own scores. Joining the turns to the question instead would
+    drown a question that changes the topic, and would find the last answer again.
+    """
+    turns = topical_turns(turns)[-_TURNS_SEARCHED:]
+    if not turns or not searcher.index.size:
+        return None
+    texts = [plain(turn["content"])[:_CHARACTERS_SEARCHED] or question for turn in turns]
+    weights = [
+        _DECAY**age * (1 if turn["role"] == "user" else _REPLY_WEIGHT)
+        for age, turn in enumerate(reversed(turns))
+    ]
+    of_passage = np.average(searcher.similarities(texts), axis=0, weights=weights[::-1])
+    page_of = searcher.page_of
+    of_page = np.zeros(page_of.max() + 1)
+    np.maximum.at(of_page, page_of, of_passage)
+    weight = np.interp(dependence(searcher.index, question, texts), (0, 1), _HISTORY_WEIGHTS)
+    return np.asarray(weight * (of_passage + of_page[page_of]) / 2, np.float32)
+
+
+def dependence(index: Index, question: str, earlier: list[str]) -> float:
+    """Estimate from 0 to 1 how much a question leans on earlier turns.
+
+    It does if it repeats their words, or if it has few words of its own, as "And for a child?".
+    """
+    words = {word for word in search_words(question) if not is_stop_word(word)}
+    words = {word for word in words if not _GRAMMAR.fullmatch(word)}
+    said = {stem for word in set(search_words(" ".join(earlier))) for stem in index.stems(word)}
+    repeated = sum(not said.isdisjoint(index.stems(word)) for word in words) / max(len(words), 1)
+    return min(1, max(repeated / _SAME_TOPIC_SHARE, 1 - len(words) / _SELF_CONTAINED_WORDS))
