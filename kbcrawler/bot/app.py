@@ -6,7 +6,6 @@ import threading
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -33,6 +32,8 @@ _BODY_SECONDS = 20
 # How often new versions are looked for, to index them before a visitor asks, and how often the
 # logs are tidied.
 _WATCH_SECONDS, _MAINTAIN_SECONDS = 2, 600
+# The most refused origins that are named in an hour, since a caller can make up any number.
+_ORIGIN_WARNINGS = 50
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
@@ -77,24 +78,22 @@ class Bot:
                         chat.maintain()
                 except STORE_ERRORS as error:
                     warn_once(str(error))
-                self._index(chat)
-            self.is_warm = not self.is_indexing
+            ready = [self._index(chat) for chat in self.chats.values()]
+            self.is_warm = all(ready)
             time.sleep(_WATCH_SECONDS)
 
-    @property
-    def is_indexing(self) -> bool:
-        """Tell whether any site is being indexed."""
-        return any(chat.site.is_indexing for chat in self.chats.values())
-
-    def _index(self, chat: Chat) -> None:
+    def _index(self, chat: Chat) -> bool:
+        """Index a site unless another is being indexed. Returns whether it has no more to do."""
         try:
-            # `profile` has told the owner of what it refuses.
-            with suppress(Refusal):
-                chat.profile()
-                if not self.is_indexing:
-                    chat.site.index.progress(wait=_WATCH_SECONDS)
+            chat.profile()
+            if any(other.site.is_indexing for other in self.chats.values()):
+                return False
+            return chat.site.index.progress(wait=_WATCH_SECONDS).ready
+        except Refusal:
+            pass  # `profile` has told the owner why
         except Exception as error:  # noqa: BLE001 (one damaged site must not end the watch)
             warn_once(f"{chat.site.id} cannot be indexed. {error}")
+        return True
 
 
 def create_app(bot: Bot) -> FastAPI:
@@ -150,7 +149,10 @@ def _no_such_route(_: Request, error: Exception) -> Response:
 
 def _foreign_origin(request: Request) -> Refusal:
     origin = request.headers["origin"][:100]
-    warn_once(f"A page on {origin} was refused. If it is yours, add it with --origin or `origins`.")
+    warn_once(
+        f"A page on {origin} was refused. If it is yours, add it with --origin or `origins`.",
+        hash(origin) % _ORIGIN_WARNINGS,
+    )
     return Refusal(403, "origin_not_allowed", "This origin may not use this bot.")
 
 

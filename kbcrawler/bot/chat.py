@@ -128,11 +128,16 @@ class Chat:
 
     def maintain(self) -> None:
         """Erase what has expired from the log, and send again what the webhook did not take."""
-        log = self.site.log
-        log.expire(self._settings.log_days)
-        for message in log.messages(since=now(-_RESEND_UNTIL)):
-            if not message.delivered and message.created < now(-_RESEND_AFTER):
-                self._outbox.submit(self._send, message)
+        self.site.log.expire(self._settings.log_days)
+        if self.site.webhook:
+            self._outbox.submit(self._resend)
+
+    def _resend(self) -> None:
+        for message in self.site.log.messages(since=now(-_RESEND_UNTIL)):
+            is_due = not message.delivered and message.created < now(-_RESEND_AFTER)
+            # While the webhook is down, one try is enough, and keeps the way free for new messages.
+            if is_due and not self._send(message):
+                return
 
     def _admit(self, question: Question) -> _Result | None:
         """Check a question against the limits, and return its answer if that is cached."""
@@ -201,7 +206,8 @@ class Chat:
             conversation=question.conversation or self._conversation_of(question),
             question=question.text,
             reply=result.reply.text,
-            answered=answer.answered,
+            # Contacts come with an answer that leaves one of several questions open.
+            answered=answer.answered and not answer.contacts,
             kind=answer.kind,
             language=result.reply.language,
             citations=[

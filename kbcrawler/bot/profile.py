@@ -7,7 +7,8 @@ from kbcrawler.company.facts_file import read_facts
 from kbcrawler.config.access import own_origins
 from kbcrawler.config.bot import BotSettings
 from kbcrawler.content.chunk import is_web_page
-from kbcrawler.discovery.urls import start_url
+from kbcrawler.content.media_types import HTML
+from kbcrawler.discovery.urls import origin_of, start_url
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.results import Contact
 from kbcrawler.store.versions import Version
@@ -46,19 +47,23 @@ class Profile:
     @classmethod
     def read(cls, version: Version, settings: BotSettings) -> "Profile":
         """Read the profile of a version."""
-        meta = version.store.meta
-        typed = [version.source, *meta.options.get("also", ())]
-        starts = [*typed, *meta.scope.get("origins", {}).values()]
         facts = read_facts(version.facts)
-        pages = filter(None, map(version.page, {fact.source for fact in facts}))
+        sources = {fact.source for fact in facts}
+        origins, languages = {origin_of(start_url(version.source))}, {}
+        for page in version.all_pages():
+            # A document may lie on a file host that others share.
+            if is_web_page(page.url) and page.media_type == HTML:
+                origins.add(origin_of(page.url))
+            if page.url in sources:
+                languages[page.url] = base_language(page.language)
         return cls(
             key=version_key(version),
             settings=settings,
             company=version.company,
             language=base_language(version.main_language()) or "en",
-            origins=frozenset(o for start in starts for o in own_origins(start_url(start))),
+            origins=frozenset(twin for origin in origins for twin in own_origins(f"{origin}/")),
             facts=facts,
-            languages={page.url: base_language(page.language) for page in pages},
+            languages=languages,
             contacts=FactBook(version).contacts(),
         )
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import quote as percent_encoded
 
+from markdown_it import MarkdownIt
+
 from kbcrawler.bot.profile import Profile
 from kbcrawler.bot.widget import texts
 from kbcrawler.config.url_secrets import split_secrets
@@ -12,6 +14,7 @@ from kbcrawler.content.chunk import DOCUMENT_SOURCE, is_web_page
 from kbcrawler.discovery.urls import normalize, origin_of
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation, Contact
 from kbcrawler.text.markdown import CELL_BORDER, LINK_TARGET, LIST_MARKER, code_fences, plain_text
+from kbcrawler.text.normalize import digits
 from kbcrawler.text.sentences import sentences
 
 # For the programmer of a front end. The answer's own notice may name a server or a file.
@@ -30,7 +33,10 @@ _ACTIVE = re.compile(
     | (?P<tag>\\?<(?!\s)) | (?P<tick>`) | (?<=\])(?P<target>[(:])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SOURCE_LIST = re.compile(r"\n\n[^\n]+[:：]\n(?:\n- (?:\[|\*)[^\n]*)+\s*\Z")
+# It reads Markdown as the least careful front end does.
+_RENDERER = MarkdownIt("commonmark", {"html": True}).enable("table")
+_ACTIVE_TOKENS = ("link_open", "image", "html_inline", "html_block")
+_SOURCE_LIST = re.compile(r"\n\n[^\n]+[:：]\n(?:\n- (?:\[|\*(?!\*))[^\n]*)+\s*\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +133,12 @@ def harmless(markdown: str, is_own: Callable[[str], bool] = lambda _: False) -> 
             # Twice, for an image inside a link.
             line = _LINK.sub(r"\g<label>", _LINK.sub(r"\g<label>", line))
             lines[number] = _ACTIVE.sub(disarm, _AUTOLINK.sub(r"\1", re.sub("<br ?/?>", " ", line)))
-    return "\n".join(lines)
+    text = "\n".join(lines)
+    tokens = (t for block in _RENDERER.parse(text) for t in (block, *(block.children or ())))
+    if any(token.type in _ACTIVE_TOKENS for token in tokens):
+        # What was spared as code is none to a renderer, so nothing is spared.
+        return re.sub(r"(?<=\])[(:]", r"\\\g<0>", text).replace("<", "&lt;")
+    return text
 
 
 def link_to_quote(url: str, markdown: str) -> str:
@@ -137,9 +148,9 @@ def link_to_quote(url: str, markdown: str) -> str:
     """
     # A fragment's words must be in one block of the page, so each line gets its own.
     lines = [_longest_run(line) for line in markdown.splitlines()]
-    lines = [line for line in lines if any(map(str.isalnum, line))]
-    # A word or two, such as a heading, may well stand in the menu too.
-    distinct = [line for line in lines if len(line.split()) >= _FRAGMENT_WORDS] or lines
+    lines = [line for line in dict.fromkeys(lines) if any(map(str.isalnum, line))]
+    # A word or two, such as a heading, may well stand in the menu too. A price seldom does.
+    distinct = [x for x in lines if len(x.split()) >= _FRAGMENT_WORDS or digits(x)] or lines
     directives = "&".join(f"text={_fragment(line)}" for line in distinct[:_FRAGMENT_LINES])
     url = split_secrets(url)[0]
     return f"{url}{'' if '#' in url else '#'}:~:{directives}" if directives else url

@@ -32,15 +32,19 @@ from kbcrawler.terminal import warn
 # What a missing, locked or damaged knowledge base raises.
 STORE_ERRORS = (KbError, OSError, sqlite3.DatabaseError)
 
-_warned: TTLCache[str, bool] = TTLCache(maxsize=200, ttl=3600)
+_warned: TTLCache[object, bool] = TTLCache(maxsize=5000, ttl=3600)
 _warning = threading.Lock()
 
 
-def warn_once(text: str) -> None:
-    """Print a warning at most once an hour, so that visitors cannot flood the terminal."""
+def warn_once(text: str, key: object = None) -> None:
+    """Print a warning at most once an hour, so that visitors cannot flood the terminal.
+
+    Warnings with the same `key` count as one.
+    """
+    key = text if key is None else key
     with _warning:
-        if text not in _warned and len(_warned) < _warned.maxsize:
-            _warned[text] = True
+        if key not in _warned:
+            _warned[key] = True
             warn(f"{time.strftime('%Y-%m-%d %H:%M:%S')} Warning: {text}")
 
 
@@ -109,6 +113,8 @@ class Site:
             raise NotPublic("`public` is false.")
         # A connection of its own: one kept by each of the server's threads would add up.
         with open_to_read(self.folder) as store:
+            # Though closed, it keeps a read-only store's temporary copy for the next call.
+            self._last_store = store
             if not self.settings.public and crawled_with_login(store, self._entry):
                 raise NotPublic(
                     "It was crawled with a login, so it may hold private pages. If anyone may read "

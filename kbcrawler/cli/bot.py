@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from kbcrawler.cli.shared import find_folder
-from kbcrawler.config.environment import environment
+from kbcrawler.config.environment import environment, expand
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.terminal import say, warn
 
@@ -143,6 +143,11 @@ def _announce(sites: list["Site"], address: str, every: bool) -> None:
     # Under --all the server waits, since the first crawls may be on their way.
     if len(errors) == len(sites) and not every:
         raise KbError("\n".join(errors))
+    for site in sites:
+        try:
+            expand(site.webhook, "in `webhook`")
+        except UsageError as error:
+            errors.append(f"The webhook of {site.id} will get no messages. {error}")
     for message in errors:
         warn_once(message)
     say(f"The bot is at {address}")

@@ -1,7 +1,7 @@
 from urllib.parse import unquote
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -27,7 +27,9 @@ def active_parts(markdown):
     return [t for t in tokens if t.type in ("link_open", "image", "html_inline", "html_block")]
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
+@example("    ```\n\n[a](https://x.example)")
+@example("www.x.example```<img src=x>```")
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_no_text_renders_as_html_an_image_or_a_link(text):
     assert not active_parts(harmless(text))

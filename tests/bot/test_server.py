@@ -5,15 +5,21 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import httpx
 import openai
 import pytest
+from click.testing import CliRunner
 
+from kbcrawler.bot.chat import Chat
 from kbcrawler.bot.limits import Limits
-from kbcrawler.store.conversations import LOG_FILE, ConversationLog
+from kbcrawler.bot.sites import find_sites
+from kbcrawler.cli.main import main
+from kbcrawler.store.conversations import LOG_FILE, ConversationLog, Message
+from kbcrawler.store.database import now
 from tests.bot.bots import DELIVERY, UNKNOWN, bakery, caddy, garage, running
 from tests.distributed.cluster import Cluster
 from tests.processes import free_port, require, wait_for
@@ -268,7 +274,7 @@ def test_a_declined_visitor_marks_the_reply_and_leaves_a_message(bot, world, log
 
     assert (leave(contact=" "), leave(model="garage"), leave()) == (400, 403, 200)
     wait_for(lambda: log.conversation("visit-1").messages[0].delivered)
-    (posted,) = [post for post in world.hook.posts if post.get("event") == "message"]
+    (posted,) = [post for post in world.hook.posts if "ann@example.com" in post["text"]]
     assert (posted["message"]["contact"], posted["questions"]) == ("ann@example.com", [UNKNOWN])
     assert "<!channel>" not in posted["text"]
     (exchange,) = log.conversation("visit-1").exchanges
@@ -308,9 +314,42 @@ def test_a_site_is_served_once_it_has_been_crawled(bot, world):
     assert bot.post(DELIVERY, "later.example").status_code == 503
 
 
-def test_a_site_crawled_with_a_login_is_refused_at_the_start(world):
-    result = world.user.run("bot", "kb/intranet", "--port", "0", code=1)
+def test_a_site_crawled_with_a_login_is_refused_at_the_start(world, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KB_LLM_TIMEOUT", "30")
+    result = CliRunner().invoke(main, ["bot", str(world.user.kb / "intranet"), "--port", "0"])
+    assert result.exit_code == 1
     assert "give --public" in result.stderr
+
+
+def test_a_message_that_the_webhook_missed_is_sent_later(world, alone):
+    flags = {"webhook": f"http://127.0.0.1:{world.hook.server_port}", "log_days": 2}
+    (site,) = find_sites([alone / "bakery"], [], flags)
+    for text, hours in (("Expired", 50), ("Missed", 1), ("On its way", 0)):
+        site.log.add(Message(created=now(timedelta(hours=-hours)), contact="Bo", text=text))
+    Chat(site, Limits(), has_model=False).maintain()
+    wait_for(lambda: site.log.messages()[0].delivered)
+    sent = [post["message"] for post in world.hook.posts if post.get("event") == "message"]
+    assert [message["text"] for message in sent if message["contact"] == "Bo"] == ["Missed"]
+    assert b"Expired" not in site.log.path.read_bytes()
+
+
+@pytest.fixture(scope="module")
+def with_model(world, tmp_path_factory):
+    """A bot with a language model, no proxy and three copies of the bakery."""
+    folder = tmp_path_factory.mktemp("model")
+    settings = {
+        "bakery": "daily_tokens = 17_500, tone = 'Be brisk.'",
+        "busy": "messages_per_minute = 100",
+        "quiet": "",
+    }
+    tables = []
+    for name, setting in settings.items():
+        shutil.copytree(world.user.folder / "pristine", folder / name)
+        tables.append(f"[{name}]\nurl = '{world.shop.origin}'\nout = '{name}'\nbot = {{{setting}}}")
+    (folder / "sites.toml").write_text("\n".join(tables))
+    with ScriptedModel() as model, running(folder, *settings, env=model.env) as bot:
+        yield bot, model, folder
 
 
 def scripted_answer(prompt):
@@ -324,7 +363,7 @@ def earlier(text):
     return [{"role": "user", "content": text}, {"role": "assistant", "content": "Yes."}]
 
 
-def test_a_model_is_used_within_the_budget_and_repeats_are_cached(alone):
+def test_a_model_is_used_within_the_budget_and_repeats_are_cached(with_model):
     asked, go = threading.Event(), threading.Event()
 
     def held(prompt):
@@ -333,12 +372,9 @@ def test_a_model_is_used_within_the_budget_and_repeats_are_cached(alone):
         return scripted_answer(prompt)
 
     refusal = Raw(401, {"error": {"message": "Bad key"}})
-    arguments = ["bakery", "--daily-tokens", 17_500, "--tone", "Be brisk."]
-    with (
-        ScriptedModel(refusal, scripted_answer, scripted_answer, held) as model,
-        running(alone, *arguments, env=model.env) as bot,
-        ThreadPoolExecutor() as pool,
-    ):
+    bot, model, folder = with_model
+    model.replies, model.requests = [refusal, scripted_answer, scripted_answer, held], []
+    with ThreadPoolExecutor() as pool:
         failed = bot.post(DELIVERY)
         assert "£4" in failed.text, "it is quoted instead"
         assert "Bad key" not in failed.text
@@ -362,12 +398,12 @@ def test_a_model_is_used_within_the_budget_and_repeats_are_cached(alone):
 
         statuses = [bot.post(DELIVERY, headers=behind(f"192.0.2.{n}")) for n in range(12)]
         assert [r.status_code for r in statuses] == [200] * 11 + [429], "20, and no proxy"
-    logged = ConversationLog(alone / "bakery").tokens
+    logged = ConversationLog(folder / "bakery").tokens
     assert not Limits().reserve("bakery", 17_500, logged), "a restart does not renew the budget"
     assert Limits().reserve("bakery", 20_001, logged)
 
 
-def test_an_overloaded_site_refuses_at_once_and_starves_no_other(alone):
+def test_an_overloaded_site_refuses_at_once_and_starves_no_other(with_model):
     go = threading.Event()
 
     def held(prompt):
@@ -375,16 +411,13 @@ def test_an_overloaded_site_refuses_at_once_and_starves_no_other(alone):
             go.wait(120)
         return scripted_answer(prompt)
 
-    shutil.copytree(alone / "bakery", alone / "quiet")
-    arguments = ["bakery", "quiet", "--messages-per-minute", 100]
-    with (
-        ScriptedModel(held) as model,
-        running(alone, *arguments, env=model.env) as bot,
-        ThreadPoolExecutor(36) as pool,
-    ):
+    bot, model, _ = with_model
+    model.replies = [held]
+    with ThreadPoolExecutor(36) as pool:
         try:
             calls = [
-                pool.submit(bot.post, f"Hold {n}: what does delivery cost?") for n in range(36)
+                pool.submit(bot.post, f"Hold {n}: what does delivery cost?", "busy")
+                for n in range(36)
             ]
             refused = wait_for(lambda: [call.result() for call in calls if call.done()])[0]
             assert (refused.status_code, refused.json()["error"]["code"]) == (503, "overloaded")
