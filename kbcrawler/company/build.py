@@ -86,7 +86,7 @@ def build_document(
     facts, rejected = apply_verdicts(facts, [*judged, *(f for f in offered if f.verdict)])
     written = (replace(fact, origin=Origin.MODEL) for fact in offered if not fact.verdict)
     fresh, refused = verify(written, sources, company)
-    still_true, gone = verify(_earlier_model_facts(previous, fresh), sources, company)
+    still_true, gone = verify(_earlier_model_facts(previous, fresh), sources, company, is_new=False)
 
     facts += [*fresh, *still_true]
     corrected = with_owner_facts(facts, corrections.facts)

@@ -13,13 +13,11 @@ from kbcrawler.company.facts import (
     Kind,
     Origin,
 )
-from kbcrawler.company.llm.checks import overstated
+from kbcrawler.company.llm.checks import miscopied, overstated
 from kbcrawler.company.sources import Sources, is_pointer
 from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.text.contacts import EMAIL, phone_key, undisguise_emails
-from kbcrawler.text.lexicon import ANY_LANGUAGE
-from kbcrawler.text.normalize import CAPITAL, CURRENCY_SIGNS, digits, fold, has_phrase, numbers
-from kbcrawler.text.sentences import sentences
+from kbcrawler.text.normalize import CURRENCY_SIGNS, digits, fold, has_phrase, numbers
 
 NOT_ON_PAGE = "quote not on its page"
 # Kinds that a model may not give: code copies them from the site.
@@ -28,25 +26,27 @@ COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTI
 _NAMED_KINDS = {Kind.SERVICE, Kind.PERSON, Kind.CLIENT, Kind.PARTNER, Kind.PRICE, Kind.FAQ}
 _ADDRESS_OF_SITE = re.compile(r"(?:https?://|(?=www\.))([^\s<>)\]]+)")
 _CURRENCY = re.compile(f"[{CURRENCY_SIGNS}%]")
-_CAPITALISED = re.compile(rf"(?<![\w'’]){CAPITAL}[^\W\d_]+")
-_STEM = 5
 
 
 def verify(
-    facts: Iterable[Fact], sources: Sources, company: str = ""
+    facts: Iterable[Fact], sources: Sources, company: str = "", *, is_new: bool = True
 ) -> tuple[list[Fact], list[Dropped]]:
     """Return the facts that hold and those that do not. Any may name the `company`."""
     kept, dropped = [], []
     for fact in facts:
-        if reason := fault(fact, sources, company):
+        if reason := fault(fact, sources, company, is_new=is_new):
             dropped.append(Dropped(fact, reason))
         else:
             kept.append(fact)
     return kept, dropped
 
 
-def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
-    """Return why a fact may not be stated, or None if it may."""
+def fault(fact: Fact, sources: Sources, company: str = "", *, is_new: bool = True) -> str | None:
+    """Return why a fact may not be stated, or None if it may.
+
+    A model's fact needs the entailment model only if it `is_new`. One that passed before holds
+    while its quotes, which are whole sentences, stay on the site.
+    """
     if fact.origin is Origin.OWNER and fact.source == CORRECTIONS_SOURCE:
         return None
     if fact.origin is Origin.MODEL and fact.kind in COPIED_KINDS:
@@ -66,7 +66,9 @@ def fault(fact: Fact, sources: Sources, company: str = "") -> str | None:
         if not sources.quotes(evidence.source, evidence.quote):
             return NOT_ON_PAGE
     reason = None if is_link else unsupported(fact, company)
-    return reason or (overstated(fact, sources, company) if fact.origin is Origin.MODEL else None)
+    if reason or fact.origin is not Origin.MODEL:
+        return reason
+    return miscopied(fact, sources) or (overstated(fact, sources, company) if is_new else None)
 
 
 def unsupported(fact: Fact, company: str = "") -> str | None:
@@ -78,16 +80,16 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
     folded = fold(quoted)
     if fact.kind in _NAMED_KINDS and not has_phrase(folded, fold(fact.subject)) and fact.subject:
         return "name not in its quote"
-    # The group that code gives a fact is a page's name, or the document's own heading.
-    skipped = int(fact.origin is not Origin.MODEL or fact.kind is Kind.NOTE)
-    # A part's subject only points to its service, which has its own quote.
-    stated = " \n".join(fact.texts[2 if fact.kind in SERVICE_PARTS else skipped :])
-    allowed = f"{quoted}\n. {company} . {' '.join(ANY_LANGUAGE.entries('plain_word'))}"
-    return unsupported_text(stated, allowed, names=fact.origin is Origin.MODEL)
+    if fact.origin is Origin.MODEL:
+        return None  # it may write a value another way, so the verifier compares them
+    # Its group is a page's name or the document's own heading, and a part's subject only points
+    # to its service, which has its own quote.
+    stated = " \n".join(fact.texts[2 if fact.kind in SERVICE_PARTS else 1 :])
+    return _not_copied(stated, f"{quoted}\n. {company} .")
 
 
-def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | None:
-    """Return the reason if a statement has a contact, number or name that its quotes lack."""
+def _not_copied(stated: str, quoted: str) -> str | None:
+    """Return the reason if a copied text has a contact or a number that its quotes lack."""
     folded = fold(quoted)
     for contact in EMAIL.findall(stated):
         if contact.lower() not in undisguise_emails(unquote(quoted)).lower():
@@ -100,18 +102,4 @@ def unsupported_text(stated: str, quoted: str, *, names: bool = True) -> str | N
         return "number not in its quote"
     if set(_CURRENCY.findall(stated)) - set(quoted):
         return "number not in its quote"
-    if names and _new_names(stated, folded):
-        return "name not in its quote"
     return None
-
-
-def _new_names(stated: str, folded: str) -> list[str]:
-    """Capitalised words inside a sentence that the quotes lack. Endings may differ."""
-    stems = {word[:_STEM] for word in folded.split()}
-    return [
-        name
-        for line in stated.splitlines()
-        for sentence in sentences(line.strip())
-        for name in _CAPITALISED.findall(sentence, 1)
-        if fold(name)[:_STEM] not in stems and fold(name)[:-1][:_STEM] not in stems
-    ]

@@ -32,6 +32,7 @@ __all__ = ["BadReply", "LanguageModel", "ModelError", "TooLong", "Usage", "langu
 Shape = TypeVar("Shape")
 
 _SENT_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type"}
+_CHARACTERS_PER_TOKEN = 4
 _AGAIN = "\n\nYour last reply could not be used: {}. Reply with the one JSON object described."
 
 
@@ -42,6 +43,12 @@ class Usage:
     requests: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+
+    def add(self, prompt_tokens: int, completion_tokens: int) -> None:
+        """Count one request."""
+        self.requests += 1
+        self.prompt_tokens += prompt_tokens
+        self.completion_tokens += completion_tokens
 
 
 class _Part(msgspec.Struct):
@@ -97,18 +104,21 @@ class LanguageModel:
         self._lock = threading.Lock()
         self._parameters = Parameters.initial(settings)
 
-    def ask(self, instructions: str, data: str, shape: type[Shape]) -> Shape:
+    def ask(
+        self, instructions: str, data: str, shape: type[Shape], usage: Usage | None = None
+    ) -> Shape:
         """Send a prompt, and decode the reply as `shape`, retrying once if it is malformed.
 
-        `shape` is a msgspec type, which `instructions` must describe as JSON.
+        `shape` is a msgspec type, which `instructions` must describe as JSON. `usage` counts this
+        call alone, with an estimate if the endpoint reports nothing.
         """
         try:
-            return _decode(self._complete(instructions, data), shape)
+            return _decode(self._complete(instructions, data, usage), shape)
         except Malformed as error:
             reminder = _AGAIN.format(error.reason)
-        return _decode(self._complete(instructions + reminder, data), shape)
+        return _decode(self._complete(instructions + reminder, data, usage), shape)
 
-    def _complete(self, instructions: str, data: str) -> str:
+    def _complete(self, instructions: str, data: str, usage: Usage | None) -> str:
         """Get the reply's text, adapting the parameters until the endpoint accepts them."""
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
         post = retrying(lambda error: isinstance(error, TransientModelError)).wraps(self._post)
@@ -119,13 +129,13 @@ class LanguageModel:
                 # Save them only after a success: a refusal with another cause must not change later
                 # requests.
                 self._parameters = parameters.for_next_prompt()
-                return self._read(body, len(instructions) + len(data))
+                return self._read(body, len(instructions) + len(data), usage)
             except ModelError as error:
                 if (adapted := parameters.after(error)) is None:
                     raise
                 parameters = adapted
 
-    def _read(self, body: str, prompt_characters: int) -> str:
+    def _read(self, body: str, prompt_characters: int, usage: Usage | None) -> str:
         try:
             completion = msgspec.json.decode(body, type=_Completion)
             choice = completion.choices[0]
@@ -133,9 +143,12 @@ class LanguageModel:
             raise error_for_status(200, body, "") from None
         tokens = completion.usage or _Tokens()
         with self._lock:
-            self.usage.requests += 1
-            self.usage.prompt_tokens += tokens.prompt_tokens or 0
-            self.usage.completion_tokens += tokens.completion_tokens or 0
+            self.usage.add(tokens.prompt_tokens or 0, tokens.completion_tokens or 0)
+        if usage:
+            usage.add(
+                tokens.prompt_tokens or prompt_characters // _CHARACTERS_PER_TOKEN,
+                tokens.completion_tokens or len(choice.message.text) // _CHARACTERS_PER_TOKEN,
+            )
         if choice.finish_reason in ("length", "model_length", "model_context_window_exceeded"):
             # Some endpoints hide thinking. An empty reply that was cut off shows that it happened.
             if choice.message.shows_thinking or not choice.message.text.strip():

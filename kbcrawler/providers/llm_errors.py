@@ -24,6 +24,9 @@ _TOKEN_LIMIT = re.compile(
 class ModelError(KbError):
     """The endpoint cannot be used now: another prompt would fail too."""
 
+    # What the attempt at an answer had used before it failed.
+    tokens = 0
+
 
 class TransientModelError(ModelError):
     """A temporary failure, which is worth retrying after `wait` seconds."""

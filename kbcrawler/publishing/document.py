@@ -104,8 +104,10 @@ def _with_model(
     call: bool,
 ) -> "BuiltDocument":
     from kbcrawler.company.finders.name import find_name
+    from kbcrawler.company.llm.checks import NOT_CHECKED
     from kbcrawler.company.llm.writer import Writer
     from kbcrawler.company.owner import owner_name
+    from kbcrawler.providers.verifier import ENTAILMENT_MODEL
 
     site = recipe.site(version)
     name = owner_name(recipe.corrections.facts) or recipe.options.company or find_name(site).value
@@ -125,10 +127,16 @@ def _with_model(
     # The writer knows page by page which earlier facts are still needed.
     built = recipe.build(version, None, more_facts)
     about = writer.notes()
+    warnings = [*built.notes.get("warnings", ()), *_warnings(about)]
+    if unchecked := built.notes.get("dropped", {}).get(NOT_CHECKED):
+        warnings.append(
+            f"{unchecked} of the model's facts were left out, because {ENTAILMENT_MODEL}, which "
+            "checks them, could not be loaded. `kbcrawler synthesize` tries again."
+        )
     notes = {
         "model": about,
-        "incomplete": bool(about["pages_unread"]),
-        "warnings": [*built.notes.get("warnings", ()), *_warnings(about)],
+        "incomplete": bool(about["pages_unread"] or unchecked),
+        "warnings": warnings,
     }
     return replace(built, notes=built.notes | notes)
 

@@ -38,7 +38,7 @@ def claim(value, quote=FOUNDING, source=ABOUT, kind=Kind.OVERVIEW, **more):
         (claim("Shiftwren began in 2019.", source=f"{ORIGIN}/none"), "quote not on its page"),
         (claim("Shiftwren began in 2018."), "number not in its quote"),
         (claim("Shiftwren is based in York."), "name not in its quote"),
-        (claim("Write to boss@firm.example."), "contact not in its quote"),
+        (claim("Write to boss@firm.example."), "only copied from the site"),
         (claim("See https://elsewhere.example/pay"), "contact not in its quote"),
         (claim("€49", "$49 per month", f"{ORIGIN}/pricing", Kind.PRICE), "number not in its quote"),
         (claim("$69", "$69", f"{ORIGIN}/pricing", Kind.PRICE), "quote not on its page"),
@@ -55,7 +55,7 @@ def test_an_unsupported_fact_is_dropped_and_counted(tmp_path, fact, reason):
 
 
 def test_a_models_fact_stays_as_long_as_its_quote_does(tmp_path):
-    written = claim("Shiftwren has worked from Leeds since 2019.")
+    written = claim("Shiftwren, founded in 2019, is based in Leeds.")
     options = {"name": None, "corrections": Corrections(), "partial": False}
     first = stored(tmp_path, SAAS)
     built = build_document(first.version, previous=None, more_facts=lambda *_: [written], **options)

@@ -76,10 +76,10 @@ LIES = [
     ("/about", said("note", TIMBER.replace("30", "300"), WOOD), "number not in its quote"),
     ("/about", said("note", TIMBER.replace("30", "five"), WOOD), "number not in its quote"),
     ("/about", said("note", "It works with oak from Latvia.", WOOD), "name not in its quote"),
-    ("/about", said("note", "Ikea works with oak and larch.", WOOD), "name not in its quote"),
-    ("/about", said("note", "It delivers furniture overnight.", WOOD), "says more than its quote"),
-    ("/about", said("note", "It does not work with larch.", WOOD), "contradicts its quote"),
-    ("/about", said("note", "It offers kitchen fitting.", "kitchen fitting"), "contradicts"),
+    ("/about", said("note", "Ikea works with oak and larch.", WOOD), "does not follow"),
+    ("/about", said("note", "It delivers furniture overnight.", WOOD), "does not follow"),
+    ("/about", said("note", "It does not work with larch.", WOOD), "does not follow"),
+    ("/about", said("note", "It offers kitchen fitting.", "kitchen fitting"), "does not follow"),
     ("/about", said("service", None, name="kitchen fitting"), "contradicts its quote"),
     ("/about", said("person", "boatbuilders", name="Hugo Marsh"), "name not in its quote"),
     ("/pricing", said("price", "£140", PRICES, name="Site survey"), "belongs to another name"),
@@ -110,7 +110,7 @@ def test_a_price_keeps_its_from_and_a_theme_its_sample_people(write, model):
     person = said("person", "Bookkeeping", name="Lena Moss")
     model.replies = [answering({"/about": [price | {"name": "newel post"}, person]})]
     reasons = [fact["reason"] for fact in write(pages(about=body)).of_model("dropped")]
-    assert reasons == ["says more than its quote", "a theme's sample text"]
+    assert reasons == ["changes a limit in its quote", "a theme's sample text"]
 
 
 @pytest.mark.parametrize(

@@ -1,69 +1,86 @@
-"""Checks that a model's statement says what its quotes say, and no more."""
+"""Checks that a model's fact says what its quotes say, and no more."""
 
 import re
-from collections import Counter
-from dataclasses import replace
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
 from kbcrawler.company.llm.passages import shown_text
 from kbcrawler.company.sources import Sources
+from kbcrawler.store.database import digest
 from kbcrawler.text.contacts import EMAIL
-from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, Lexicon, lexicon_for
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import money_pattern
 from kbcrawler.text.normalize import fold, has_phrase, numbers
-from kbcrawler.text.sentences import sentences
-from kbcrawler.text.words import negations, stems
+from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.words import stems
+
+NOT_CHECKED = "the entailment model could not be loaded"
+VERDICT_CACHE = "statement verdict"
 
 _PHONE = re.compile(r"\+\d[\d ().-]{7,20}\d|\(?\d{3,5}\)?[ .-]\d{3,4}[ .-]\d{4}\b")
 _STEM = 4
-# Long enough to tell "seven" from "seventy", and short enough to leave out most endings.
-_NUMBER_STEM = 7
 _NEAR_WORDS = 40
-_SMALLEST_SHARE = 0.6
 
 
-def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
-    """Return why a model's fact may not be stated although its quotes are on their pages."""
+def miscopied(fact: Fact, sources: Sources) -> str | None:
+    """Return why a model's fact may not be taken from the place where its quotes stand."""
     page = sources.page(fact.source)
     shown, folded = _shown(f"{page.title}\n\n{sources.version.markdown(page)}" if page else "")
     quotes = [fold(evidence.quote) for evidence in fact.evidence if evidence.source == fact.source]
-    # A part's subject only points to its service, which has its own quote.
-    texts = ("" if fact.kind in SERVICE_PARTS else fact.subject, fact.value, fact.detail)
-    stated = "\n".join(texts)
-    quoted = " ".join([*(fold(evidence.quote) for evidence in fact.evidence), fold(company)])
+    stated = "\n".join(fact.texts[1:])
     if not all(has_phrase(folded, quote) for quote in quotes):
         return "quote not in the text that was read"
     if EMAIL.search(stated) or _PHONE.search(stated):
         return "only copied from the site"
     if _is_sample(fact, shown):
         return "a theme's sample text"
-    if _number_words(stated) - _number_words(quoted):
-        return "number not in its quote"
-    if _opens_with_a_new_name(fact, f"{folded} {quoted}"):
-        return "name not in its quote"
-    if not all(_is_said(text, quoted) for text in texts):
-        return "says more than its quote"
-    lexicon = _own_words(lexicon_for(page.language if page else None))
-    headings = fold(fact.subject), fold(fact.group)
-    if _reverses(stated, [q for q in quotes if q not in headings] or quotes, shown, lexicon):
-        return "contradicts its quote"
-    if fact.kind is Kind.PRICE and _loses_its_limit(stated, folded):
-        return "says more than its quote"
+    # The quotes of a card are separate lines, which do not show which name they stand under.
     if fact.kind in (Kind.PRICE, Kind.PERSON) and not _stand_together(fact, folded):
         return "belongs to another name"
     return None
 
 
-@cache
-def _own_words(lexicon: Lexicon) -> Lexicon:
-    """A language's lists without the English ones: "no" is "in the" in Portuguese."""
-    if lexicon.language == ENGLISH:
-        return lexicon
-    own, english = lexicon.files
-    lists = dict.fromkeys(english.lists, "") | own.lists
-    return Lexicon(ENGLISH, {ENGLISH: replace(own, lists=lists)})
+def overstated(fact: Fact, sources: Sources, company: str) -> str | None:
+    """Return why a model's fact does not follow from its quotes, if it does not.
+
+    The verdict is stored, so a refresh runs the entailment model only for the pages that changed.
+    """
+    # Imported here, so that a crawl with no language model loads none of it.
+    from kbcrawler.providers.bert import ModelUnavailable
+    from kbcrawler.providers.verifier import CHECKS_VERSION, Quote, unsupported
+
+    page, store = sources.page(fact.source), sources.version.store
+    if page is None:
+        return "no quote"
+    asked = repr((CHECKS_VERSION, company, page.title, fact.kind, fact.texts, fact.evidence))
+    key = f"{page.text} {digest(asked.encode())}"
+    if (verdict := store.cached(VERDICT_CACHE, key)) is None:
+        folded = _shown(f"{page.title}\n\n{sources.version.markdown(page)}")[1]
+        texts = sorted((x.quote for x in fact.evidence), key=lambda text: folded.find(fold(text)))
+        quotes = [Quote(text, page.title, page.language) for text in texts]
+        reasons = (
+            unsupported(statement, quotes, company=company, is_copied=is_copied)
+            for statement, is_copied in _statements(fact)
+        )
+        try:
+            verdict = next(filter(None, reasons), "").encode()
+        except ModelUnavailable:
+            return NOT_CHECKED
+        store.cache(VERDICT_CACHE, key, verdict)
+    return verdict.decode() or None
+
+
+def _statements(fact: Fact) -> Iterator[tuple[str, bool]]:
+    """Yield what a fact says, and whether that is only a label copied from its quotes."""
+    quoted = fold(" ".join(evidence.quote for evidence in fact.evidence))
+    # A part's subject only points to its service, which has its own quote.
+    name = "" if fact.kind in SERVICE_PARTS else fact.subject
+    for text in filter(None, (fact.value or name, fact.detail)):
+        is_copied = has_phrase(quoted, fold(text)) and not ends_sentence(text)
+        statement = text if has_phrase(fold(text), fold(name)) or not name else f"{name}: {text}"
+        yield statement, is_copied
 
 
 @lru_cache(8)
@@ -76,30 +93,6 @@ def _stems(folded: str) -> set[str]:
     return stems(folded, _STEM)
 
 
-def _own_stems(text: str) -> set[str]:
-    return _stems(text) - _stems(" ".join(ANY_LANGUAGE.entries("plain_word")))
-
-
-def _number_words(text: str) -> set[str]:
-    words = fold(text).split()
-    return {words[start][:_NUMBER_STEM] for start, _ in ANY_LANGUAGE.spans("number_word", text)}
-
-
-def _is_said(text: str, quoted: str) -> bool:
-    for sentence in sentences(text):
-        own = _own_stems(sentence)
-        if len(own & _stems(quoted)) < _SMALLEST_SHARE * len(own):
-            return False
-    return True
-
-
-def _opens_with_a_new_name(fact: Fact, page: str) -> bool:
-    """A sentence's first word has a capital anyway, so it must at least be on the page."""
-    texts = (sentence for text in (fact.value, fact.detail) for sentence in sentences(text))
-    openers = " ".join(word for text in texts for word in fold(text).split()[:1])
-    return bool(_own_stems(openers) - _stems(page))
-
-
 def _is_sample(fact: Fact, shown: str) -> bool:
     cues = ANY_LANGUAGE
     if cues.contains("placeholder", fact.subject) or cues.contains("theme_text", fact.value):
@@ -110,33 +103,6 @@ def _is_sample(fact: Fact, shown: str) -> bool:
     return cues.contains("theme_text", card) or any(
         map(PLACEHOLDER_EMAIL.search, EMAIL.findall(card))
     )
-
-
-def _denied(folded: str, lexicon: Lexicon) -> Counter[str]:
-    """The stems of the two longer words after each negation."""
-    words = folded.split()
-    denied: Counter[str] = Counter()
-    for _, end in negations(folded, lexicon):
-        denied.update([w[:_STEM] for w in words[end : end + 4] if len(w) >= _STEM][:2] or [""])
-    return denied
-
-
-def _reverses(stated: str, quotes: list[str], shown: str, lexicon: Lexicon) -> bool:
-    """Whether it affirms what the quoted sentences only deny, or denies where they do not."""
-    said = fold(stated)
-    context = [
-        clause
-        for line in shown.splitlines()
-        for sentence in sentences(line)
-        if (part := fold(sentence))
-        and any(has_phrase(q, part) or has_phrase(part, q) for q in quotes)
-        for clause in map(fold, re.split(r"[,;:(–—] ", sentence))
-    ]
-    denied = sum((_denied(clause, lexicon) for clause in context or quotes), Counter())
-    if _denied(said, lexicon):
-        return not denied and not any(negations(quote, lexicon) for quote in quotes)
-    every = Counter(word[:_STEM] for clause in context for word in clause.split())
-    return any(denied[stem] >= max(1, every[stem]) for stem in _stems(said))
 
 
 def _stand_together(fact: Fact, folded: str) -> bool:
@@ -156,16 +122,6 @@ def _stand_together(fact: Fact, folded: str) -> bool:
         if nearest and wanted <= numbers(nearest):
             return True
     return not name
-
-
-def _loses_its_limit(stated: str, folded: str) -> bool:
-    """Whether a sum that the page only gives as "from" or "up to" is stated as the price."""
-    found = money_pattern().search(stated)
-    if not found or ANY_LANGUAGE.contains("price_limit", stated) or len(numbers(stated)) > 1:
-        return False
-    places = re.finditer(rf"(?<!\S){re.escape(fold(found[0]))}(?!\S)", folded)
-    before = [" ".join(folded[max(0, p.start() - 30) : p.start()].split()[-2:]) for p in places]
-    return bool(before) and all(ANY_LANGUAGE.contains("price_limit", x) for x in before)
 
 
 def _first_sum(folded: str) -> str:

@@ -1,13 +1,16 @@
 """A model's replies: their format, their cache, and the facts that they state."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import accumulate
 
 import msgspec
 
 from kbcrawler.company.facts import CONFIRMED, SERVICE_PARTS, Evidence, Fact, Kind, Origin, Rank
+from kbcrawler.company.llm.checks import VERDICT_CACHE
 from kbcrawler.company.llm.passages import Passage
 from kbcrawler.company.llm.verdicts import rejection
 from kbcrawler.company.shape import Section, section_of
@@ -15,7 +18,8 @@ from kbcrawler.store.candidate import delete_cache_of_old_texts
 from kbcrawler.store.database import Store, digest
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold, has_phrase, tidy
-from kbcrawler.text.words import stems
+from kbcrawler.text.sentences import sentence_spans
+from kbcrawler.text.words import negations, stems
 
 _CACHE_KIND = "model reply"
 _NOTE_GROUPS = ("Certifications & Awards", "Guarantees", "Policies", "Jobs", "News")
@@ -102,8 +106,9 @@ class Replies:
 
 
 def forget_unused_replies(store: Store) -> None:
-    """Delete the stored replies for page texts that no version has any more."""
-    delete_cache_of_old_texts(store, _CACHE_KIND)
+    """Delete the stored replies and verdicts for page texts that no version has any more."""
+    for kind in (_CACHE_KIND, VERDICT_CACHE):
+        delete_cache_of_old_texts(store, kind)
 
 
 class Services:
@@ -161,8 +166,27 @@ def as_fact(statement: Statement, passage: Passage, services: Services) -> Fact 
         elif service and evidence:
             evidence += service.evidence
     rank = _rank(Fact(kind), passage.role)
-    quoted = tuple(dict.fromkeys(evidence or [Evidence(url, subject)]))
+    whole = (_whole_sentences(x, passage) for x in evidence or [Evidence(url, subject)])
+    quoted = tuple(dict.fromkeys(whole))
     return Fact(kind, value, subject, detail, group, quoted, Origin.MODEL, rank)
+
+
+def _whole_sentences(evidence: Evidence, passage: Passage) -> Evidence:
+    """Widen a quote to the shortest sentences that hold it. A part could leave out their "not"."""
+    spans, folded = _sentences(passage.text)
+    starts = list(accumulate((len(text) for text in folded), initial=0))
+    places = re.finditer(re.escape(f" {fold(evidence.quote)}") + r"(?!\S)", "".join(folded))
+    ends = ((bisect(starts, x.start()) - 1, bisect(starts, x.end() - 1) - 1) for x in places)
+    texts = [passage.text[spans[first][0] : spans[last][1]].strip() for first, last in ends]
+    if not texts or evidence.source != passage.page.url:
+        return evidence
+    return Evidence(evidence.source, min(texts, key=lambda x: (bool(negations(x)), len(x))))
+
+
+@lru_cache(1)
+def _sentences(text: str) -> tuple[list[tuple[int, int]], list[str]]:
+    spans = [span for span in sentence_spans(text) if fold(text[slice(*span)])]
+    return spans, [f" {fold(text[slice(*span)])}" for span in spans]
 
 
 def _rank(fact: Fact, role: str) -> Rank:

@@ -1,0 +1,392 @@
+"""Checks that a site's quotes entail what a language model says.
+
+Contacts, values and names are compared exactly, since an entailment model overlooks one changed
+digit or letter. The entailment model judges the meaning.
+"""
+
+import re
+import time
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice, pairwise, product, zip_longest
+from urllib.parse import unquote
+
+import numpy as np
+
+from kbcrawler.providers import bert
+from kbcrawler.text.contacts import EMAIL, find_phones, undisguise_emails
+from kbcrawler.text.dates import month_number
+from kbcrawler.text.language_detection import detect_language
+from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, any_word, base_language, lexicon_for
+from kbcrawler.text.markdown import CELL_BORDER, LINK_TARGET, LIST_MARKER, STRUCK, plain_text
+from kbcrawler.text.money import currency_of, currency_pattern, find_money
+from kbcrawler.text.normalize import CAPITAL, UNSPACED, UNSPACED_RUN, digits, fold, strip_accents
+from kbcrawler.text.sentences import ends_sentence, sentence_starts, sentences
+from kbcrawler.text.values import Value, find_values
+from kbcrawler.text.words import is_stop_word, negations, stems
+
+ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+# Raise this when a check changes, so that stored verdicts are made again.
+CHECKS_VERSION = 1
+# The log-odds of entailment that a sentence needs. In other languages than English the model is
+# surer of everything, so more is asked. Both were chosen with benchmarks/verification.py.
+ENGLISH_LOG_ODDS, OTHER_LOG_ODDS = 1.0, 4.2
+# A value is misplaced if another one from the quotes raises the log-odds by this much.
+SWAP_MARGIN = 0.5
+# Each costs one run of the model.
+_MOST_SWAPS = 6
+# How long a failure to load the model is remembered, so that each statement does not try again.
+_REMEMBERED_SECONDS = 60
+# Words are compared by so many letters, which inflection leaves alone. A name in another language
+# keeps fewer: Lisbon and Lisboa, Vienna and Vienne.
+_STEM, _TRANSLATED_STEM = 5, 3
+_LONGEST_ABBREVIATION = 4
+# Enough to include the area code, and few enough to leave out the country code.
+_PHONE_DIGITS = 10
+# The languages whose names are transliterated in a translation, so that they cannot be compared.
+_OTHER_SCRIPTS = ("ar", "bg", "el", "fa", "he", "hi", "ja", "ko", "ru", "sr", "th", "uk", "zh")
+# In words: how far from its value "from" or "up to" may stand.
+_BOUND_REACH = 4
+
+NOT_ENTAILED = "does not follow from its quote"
+MISPLACED = "belongs to another name"
+
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+_ADDRESS = re.compile(
+    rf"""[a-zA-Z]+://[^\s<>{UNSPACED}]+                                         # a link
+    | (?<![\w.-])(?:{_LETTER}|[\d-])+(?:\.[\w-]+)*\.[a-z]{{2,}}(?:/[!-~]*)?     # a bare domain
+    | (?<![^\s(])[@$][A-Za-z][\w.]+                                             # a handle
+    | (?<![A-Za-z\d])(?=[A-Za-z]+\d|\d+[A-Za-z]{{2,}}\d)[A-Za-z\d]{{6,}}        # an account's code
+    """,
+    re.VERBOSE,
+)
+_NAME = re.compile(rf"(?<!{_LETTER})(?<!\w['’]){CAPITAL}{_LETTER}+")
+_LINE_START = re.compile(rf"^[\s>]*(?:#+|{LIST_MARKER}) ")
+_JOINER = f"{any_word('conjunction')}|{any_word('clause_joiner')}"
+_CLAUSE_END = re.compile(rf"[;、]|[,(](?!\d)| [/•·] | (?:{_JOINER}) (?!\d)")
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Whole sentences or table rows of a site, in Markdown. `heading` says what they are about."""
+
+    text: str
+    heading: str = ""
+    language: str | None = None
+
+
+def entailment_model() -> bert.Bert:
+    """Load the entailment model. Raises ModelUnavailable."""
+    loaded = _load(int(time.monotonic() // _REMEMBERED_SECONDS))
+    if isinstance(loaded, str):
+        raise bert.ModelUnavailable(loaded)
+    return loaded
+
+
+@lru_cache(maxsize=1)
+def _load(_period: int) -> bert.Bert | str:
+    try:
+        return bert.load(ENTAILMENT_MODEL, "classifier")
+    except bert.ModelUnavailable as error:
+        return str(error)
+
+
+def unsupported(
+    statement: str,
+    quotes: Sequence[Quote],
+    *,
+    company: str = "",
+    language: str | None = None,
+    is_copied: bool = False,
+) -> str | None:
+    """Return why the quotes do not support a statement, or None if they do.
+
+    `language` is the statement's, as far as the caller knows. A statement that `is_copied` is a
+    name or a label from the quotes, and no sentence, so it only must not contradict them.
+    Raises ModelUnavailable.
+    """
+    statement = unicodedata.normalize("NFKC", statement)
+    premise = _premise(quotes, statement, company)
+    language = detect_language(statement, language or premise.language) or premise.language
+    if _has_new_contact(statement, premise.text):
+        return "contact not in its quote"
+    # "No," answers the question. Left in, the model takes it for a denial of the quote.
+    opening = rf"^{any_word('yes_or_no')}(?: ?[,.!:;、。—–]+| -|$)\s*"
+    claims = list(filter(fold, sentences(re.sub(opening, "", statement.strip()))))
+    if not claims:
+        return None if fold(statement) in map(_first_word, quotes) else NOT_ENTAILED
+    reasons = (_check(_Text(claim, language), premise, is_copied) for claim in claims)
+    return next(filter(None, reasons), None)
+
+
+def _first_word(quote: Quote) -> str:
+    return fold(re.split(r"[,.!、。]", quote.text)[0])
+
+
+@dataclass(frozen=True)
+class _Text:
+    """Plain text. Up to `start` it only gives the context."""
+
+    text: str
+    language: str
+    start: int = 0
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return find_values(self.text, self.language)
+
+    def written(self, value: Value) -> str:
+        return self.text[value.start : value.end]
+
+    def replacing(self, changes: dict[Value, str]) -> str:
+        text = self.text
+        for value in sorted(changes, key=lambda value: -value.start):
+            text = text[: value.start] + changes[value] + text[value.end :]
+        return text
+
+    def parts(self, *, clauses: bool) -> list[tuple[str, list[Value]]]:
+        """Split it into sentences or clauses, each with the figures that it holds."""
+        cuts = {*sentence_starts(self.text), self.start, len(self.text)}
+        cuts.update(match.end() for match in _CLAUSE_END.finditer(self.text) if clauses)
+        # A price on a line of its own belongs to the words before it.
+        spans = pairwise(sorted(cut for cut in cuts if cut >= self.start))
+        starts = {self.start, *(a for a, b in spans if _labels(self.text[a:b]))}
+        return [
+            (self.text[a:b], [x for x in self.values if a <= x.start < b and not x.is_implied])
+            for a, b in pairwise([*sorted(starts), len(self.text)])
+        ]
+
+
+def _premise(quotes: Sequence[Quote], statement: str, company: str) -> _Text:
+    # The site says "we" where a statement may name the company.
+    is_named = not stems(company).isdisjoint(stems(statement)) or fold(company) in fold(statement)
+    names = [company * is_named, *(x for quote in quotes for x in quote.heading.split(" > "))]
+    context = unicodedata.normalize("NFKC", ", ".join(filter(None, dict.fromkeys(names))))
+    context += ": " * bool(context)
+
+    def with_target(link: re.Match[str]) -> str:
+        target = unquote(link["target"]).removeprefix("mailto:").removeprefix("tel:")
+        is_stated = target in statement or any(x in target for x in _addresses(statement))
+        return f"{link[0]} ({target})" if target and is_stated else link[0]
+
+    texts = dict.fromkeys(_prose(LINK_TARGET.sub(with_target, quote.text)) for quote in quotes)
+    language = base_language(quotes[0].language) or detect_language(quotes[0].text) or ENGLISH
+    return _Text(context + " ".join(texts), language, len(context))
+
+
+def _prose(markdown: str) -> str:
+    """Write Markdown as sentences. A table's row gets the names of its columns."""
+    lines = [line.strip() for line in STRUCK.sub("", markdown).splitlines()]
+    written, columns = [], []
+    for line, following in zip_longest(lines, lines[1:], fillvalue=""):
+        text = plain_text(_LINE_START.sub("", line))
+        if not fold(text):
+            continue
+        if line.startswith("|"):
+            cells = [plain_text(cell) for cell in CELL_BORDER.split(line.strip("|"))]
+            if following.startswith("|") and not following.strip("|-: "):
+                columns = cells
+                continue
+            named = zip_longest(columns, cells, fillvalue="")
+            text = ", ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+        else:
+            columns = []
+        if text:
+            written.append(text if ends_sentence(text) or text[-1] in ":," else f"{text}.")
+    return unicodedata.normalize("NFKC", " ".join(written))
+
+
+def _addresses(text: str) -> set[str]:
+    found = (x.rstrip(".,;:!?)]\"'/") for x in _ADDRESS.findall(EMAIL.sub(" ", text)))
+    return {re.sub(r"^(?:https?://)?(?:www\.)?", "", address) for address in found}
+
+
+def _has_new_contact(statement: str, quoted: str) -> bool:
+    quoted = undisguise_emails(quoted)
+    known = {x.lower() for x in (*EMAIL.findall(quoted), *_addresses(quoted))}
+    known |= {address.partition("/")[0] for address in known}
+    stated = {x.lower() for x in (*EMAIL.findall(statement), *_addresses(statement))}
+    phones = (digits(phone[0].replace("(0)", "")) for phone in find_phones(statement))
+    dialled = digits(quoted.replace("(0)", ""))
+    return bool(stated - known) or any(
+        x[-_PHONE_DIGITS:].lstrip("0") not in dialled for x in phones
+    )
+
+
+def _check(claim: _Text, premise: _Text, is_copied: bool) -> str | None:
+    """Check one sentence, with the cheap tests first."""
+    if _has_new_value(claim, premise):
+        return "number not in its quote"
+    if _has_new_name(claim, premise):
+        return "name not in its quote"
+    if _changes_a_bound(claim, premise):
+        return "changes a limit in its quote"
+    if any(lead < 0 for *_, lead in _leads(claim, premise)):
+        return MISPLACED
+    if any(fold(claim.text) == fold(text) for text, _ in premise.parts(clauses=False)):
+        return None
+    claim = _respelled(claim, premise)
+    model = entailment_model()
+    if len(model.tokenize((premise.text, claim.text))) >= model.inputs.max_tokens:
+        return "too long to check"
+    if is_copied:
+        is_denied = _log_odds("contradiction", premise, [claim.text])[0] > 0
+        return "contradicts its quote" if is_denied else None
+    (log_odds,) = _log_odds("entailment", premise, [claim.text])
+    if log_odds < (ENGLISH_LOG_ODDS if claim.language == ENGLISH else OTHER_LOG_ODDS):
+        return NOT_ENTAILED
+    # The model accepts any figure that the quote has, but it prefers the right one.
+    swaps = list(islice(dict.fromkeys(_swaps(claim, premise)), _MOST_SWAPS))
+    is_swapped = swaps and max(_log_odds("entailment", premise, swaps)) > log_odds + SWAP_MARGIN
+    return MISPLACED if is_swapped else None
+
+
+def _log_odds(label: str, premise: _Text, claims: list[str]) -> list[float]:
+    model = entailment_model()
+    logits = model.run([(premise.text, claim) for claim in claims])
+    column = model.labels.index(label)
+    others = np.logaddexp.reduce(np.delete(logits, column, axis=1), axis=1)
+    return [float(odds) for odds in logits[:, column] - others]
+
+
+def _has_new_value(claim: _Text, premise: _Text) -> bool:
+    stated = {currency_of(money[0]) for money in find_money(claim.text)} - {""}
+    quoted = {currency_of(unit[0]) for unit in currency_pattern().finditer(premise.text)}
+    return bool(quoted and stated - quoted) or not all(
+        value.is_implied
+        or any(map(value.equals, premise.values))
+        or value.meaning.dimension == "phone"  # it was compared as a contact
+        for value in claim.values
+    )
+
+
+def _has_new_name(claim: _Text, premise: _Text) -> bool:
+    """Tell whether a capitalised word inside the sentence is missing from the quotes."""
+    is_translated = claim.language != premise.language
+    if is_translated and not {claim.language, premise.language}.isdisjoint(_OTHER_SCRIPTS):
+        return False
+    length = _TRANSLATED_STEM if is_translated else _STEM
+    known = {word[:length] for word in fold(strip_accents(premise.text)).split()}
+    short = [x for x in _NAME.findall(premise.text) if len(x) <= _LONGEST_ABBREVIATION]
+    for match in _NAME.finditer(claim.text, 1):
+        name = match[0]
+        # German capitalises every noun, and an acronym is translated: MwSt is VAT.
+        is_plain = name.istitle() if claim.language == "de" else is_translated and name.isupper()
+        if is_plain or is_stop_word(name) or month_number(name) or ANY_LANGUAGE.equals("day", name):
+            continue
+        if any(value.start <= match.start() < value.end for value in claim.values):
+            continue
+        folded = fold(strip_accents(name))
+        is_spelled_out = any(re.match(".*".join(x.lower()), folded) for x in short)
+        is_known = folded[:length] in known or folded[:-1][:length] in known
+        if not (is_known or is_spelled_out or currency_pattern().fullmatch(name)):
+            return True
+    return False
+
+
+def _bound(text: _Text, value: Value) -> str | None:
+    """Return the name of the word list that makes a value a lowest or a highest one, if any."""
+    lexicon = lexicon_for(text.language)
+    before = fold(text.text[max(text.start, value.start - 40) : value.start]).split()
+    before = [word for word in before if word.isalnum()][-_BOUND_REACH:]
+    found = [
+        (start, name)
+        for name in ("lower_bound", "upper_bound")
+        for start, end in lexicon.spans(name, " ".join(before))
+        if end == len(before) and not UNSPACED_RUN.match(before[-1])
+    ]
+    if found:
+        return min(found)[1]
+    # Chinese and Japanese say it after the value and its unit.
+    after = UNSPACED_RUN.match(text.text, value.end)
+    names = ("lower_bound", "upper_bound") if after else ()
+    return next((x for x in names if after and lexicon.contains(x, after[0][:3])), None)
+
+
+def _changes_a_bound(claim: _Text, premise: _Text) -> bool:
+    """Tell whether "from" has become "up to", or a price has lost either."""
+    if any(negations(x.text, lexicon_for(x.language)) for x in (claim, premise)):
+        return False
+    figures = [value for value in claim.values if not value.is_implied]
+    lexicon = lexicon_for(claim.language)
+    says_bound = any(
+        lexicon.contains(x, claim.text) for x in ("lower_bound", "upper_bound", "price_limit")
+    )
+    is_bare_price = len(figures) == 1 and find_money(claim.text) and not says_bound
+    for value in figures:
+        quoted = {_bound(premise, other) for other in premise.values if other.equals(value)}
+        stated = _bound(claim, value)
+        if quoted and quoted.isdisjoint({stated, None}) and (stated or is_bare_price):
+            return True
+    return False
+
+
+def _labels(text: str) -> set[str]:
+    words = (word for word in fold(text).split() if word.isalpha() and not is_stop_word(word))
+    return {word[:_STEM] for word in words if len(word) > 2 or UNSPACED_RUN.match(word)}
+
+
+def _leads(claim: _Text, premise: _Text) -> Iterator[tuple[Value, Value, int]]:
+    """Compare the words beside each stated figure with those beside figures of the quotes.
+
+    Yields the figure, a rival of its kind, and how many more words speak for the figure.
+    """
+    context = _labels(premise.text[: premise.start])
+    for clauses in (False, True):
+        parts = [(_labels(text), held) for text, held in premise.parts(clauses=clauses)]
+        for text, stated in claim.parts(clauses=True):
+            said = _labels(text) - context
+            rivals = [x for x in parts if not any(a.equals(b) for a in stated for b in x[1])]
+            for value, (rival, others) in product(stated, rivals):
+                own = [words for words, held in parts if any(map(value.equals, held))]
+                leads = [_lead(said, words - rival, rival - words) for words in own]
+                alike = (x for x in others if x.meaning.dimension == value.meaning.dimension)
+                yield from ((value, other, max(leads)) for other in alike if leads)
+
+
+def _lead(said: set[str], own: set[str], rival: set[str]) -> int:
+    """Count words for and against. One more against is no sign where some are for it."""
+    lead = len(said & own) - len(said & rival)
+    return 0 if not own or (lead == -1 and said & own) else lead
+
+
+def _respelled(claim: _Text, premise: _Text) -> _Text:
+    """Write each value as the quotes do, since the model does not know that 17:00 is 5 PM."""
+    changes = {}
+    for value in claim.values:
+        if value.is_implied and value.meaning.dimension == "number":
+            continue
+        same = [other for other in premise.values if other.meaning == value.meaning]
+        if value.meaning.dimension == "weekdays":
+            ranges = [other for other in premise.values if value.meaning in other.also]
+            equal = [other for other in same or ranges if other.also]
+        else:
+            times = [
+                other
+                for other in premise.values
+                if other.equals(value) and "clock" in (value.meaning[0], other.meaning[0])
+            ]
+            equal = [other for other in same or times if not other.is_implied]
+        if equal:
+            changes[value] = premise.written(equal[0])
+    return _Text(claim.replacing(changes), claim.language)
+
+
+def _swaps(claim: _Text, premise: _Text) -> Iterator[str]:
+    """Yield the sentence with one value exchanged for another of its kind from the quotes."""
+
+    def is_firm(value: Value) -> bool:
+        return not value.is_implied or value.meaning.dimension == "weekdays"
+
+    stated = list(filter(is_firm, claim.values))
+    settled = {(value, other) for value, other, lead in _leads(claim, premise) if lead > 0}
+    for value in stated:
+        place = next((x.start for x in premise.values if x.equals(value)), 0)
+        for other in sorted(premise.values, key=lambda other: abs(other.start - place)):
+            is_alike = is_firm(other) and other.meaning.dimension == value.meaning.dimension
+            is_open = other.start >= premise.start and (value, other) not in settled
+            if is_alike and is_open and not other.equals(value):
+                mirrored = {x: claim.written(value) for x in stated if x.equals(other)}
+                yield claim.replacing({value: premise.written(other)} | mirrored)
