@@ -4,18 +4,22 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from kbcrawler.errors import KbError
-from kbcrawler.providers.search_models import Models
+from kbcrawler.providers.bert import ModelUnavailable
+from kbcrawler.providers.embeddings import LocalEmbedder
+from kbcrawler.providers.search_models import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.dialogue import Dialogue
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import History, Turn, checked_history, history_bonus
+from kbcrawler.retrieval.intents import Intent, paraphrased_intent
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
 from kbcrawler.retrieval.searcher import Searcher, checked_question
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from kbcrawler.providers.llm import LanguageModel
 
 __all__ = ["Answer", "Citation", "Contact", "Hit", "KbError", "KnowledgeBase"]
+_KNOWN_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 
 
 class KnowledgeBase:
@@ -85,24 +90,35 @@ class KnowledgeBase:
         """
         question, turns = checked_question(question), checked_history(history)
         look_up = partial(self._look_up, tone=tone, use_model=use_model)
-        return Dialogue(FactBook(current(self.store)), look_up, self._site_uses).reply(
-            question, turns
-        )
+        facts = FactBook(current(self.store))
+        return Dialogue(facts, look_up, self._site_uses, self._paraphrased).reply(question, turns)
 
     def _look_up(self, question: str, turns: list[Turn], *, tone: str, use_model: bool) -> Answer:
         """Answer one question by a search. No lock is held while a language model writes."""
         ranking = self._rank(question, turns)
-        notice = None
+        notice, tokens = None, 0
         if use_model and self._language_model:
             from kbcrawler.providers.llm import ModelError
             from kbcrawler.retrieval.llm_answers import written_answer
 
             try:
                 company = current(self.store).company
-                return written_answer(self._language_model, ranking, self._rank, company)
+                model = self._language_model
+                return written_answer(model, ranking, self._rank, company, turns, tone)
             except ModelError as error:
                 warn(notice := f"{error} Quoting the site instead.")
-        return replace(quoted_answer(ranking), notice=notice)
+                tokens = error.tokens
+        return replace(quoted_answer(ranking), notice=notice, tokens=tokens)
+
+    def _paraphrased(self, question: str) -> Intent | None:
+        """Compare a question with the examples, if search uses a model whose scale is known."""
+        with self._lock:
+            searcher = self._current()
+        with suppress(ModelUnavailable):  # the search that follows reports it
+            embedder = None if searcher.degraded else self._models.embedder(searcher.index.english)
+            if isinstance(embedder, LocalEmbedder) and embedder.name in _KNOWN_EMBEDDERS:
+                return paraphrased_intent(question, embedder.name)
+        return None
 
     def _site_uses(self, word: str) -> bool:
         with self._lock:

@@ -10,9 +10,11 @@ from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_jso
 from kbcrawler.terminal import say
 
 if TYPE_CHECKING:
-    from kbcrawler.retrieval.evaluation import Comparison, Evaluation
+    from kbcrawler.retrieval.evaluation import AnswerOutcome, Comparison, Evaluation
     from kbcrawler.retrieval.results import Citation, Hit
 
+# How much of an unexpected answer `eval` shows.
+_ANSWER_CHARACTERS = 200
 # A question typed without quotes arrives as several words.
 question_argument = click.argument("question", nargs=-1, required=True)
 
@@ -121,14 +123,18 @@ def _reference(mark: str, found: "Hit | Citation") -> str:
 @kb_argument
 @click.argument("questions", type=click.Path(path_type=Path))
 @click.argument("versions", type=int, nargs=-1)
+@click.option("--ask", is_flag=True, help="Also check the current version's answers.")
 @json_option
-def eval_command(kb: Path, questions: Path, versions: tuple[int, ...], as_json: bool) -> None:
+def eval_command(
+    kb: Path, questions: Path, versions: tuple[int, ...], ask: bool, as_json: bool
+) -> None:
     """Check search against your own questions, and compare versions.
 
     QUESTIONS is a CSV file: a question, and the page or the text that should be found.
     VERSIONS are by default the current one and the one before it.
     """
-    from kbcrawler.retrieval.evaluation import compare, evaluate_versions
+    from kbcrawler.api import KnowledgeBase
+    from kbcrawler.retrieval.evaluation import compare, evaluate_versions, judge_answer
     from kbcrawler.retrieval.questions import read_questions
     from kbcrawler.store.versions import all_versions, current, numbered
 
@@ -137,12 +143,28 @@ def eval_command(kb: Path, questions: Path, versions: tuple[int, ...], as_json: 
     if not chosen:
         newest = current(store).number
         chosen = [version for version in all_versions(store) if version.number <= newest][-2:]
-    evaluations = evaluate_versions(chosen, read_questions(questions))
+    listed = read_questions(questions)
+    evaluations = evaluate_versions(chosen, listed)
     comparison = compare(*evaluations[-2:]) if len(evaluations) > 1 else None
+    answers = []
+    if ask:
+        with KnowledgeBase.open(kb) as knowledge:
+            answers = [judge_answer(asked, knowledge.ask(asked.text)) for asked in listed]
     if as_json:
-        print_json({"versions": evaluations, "comparison": comparison})
-    else:
-        _say_evaluations(evaluations, comparison)
+        print_json({"versions": evaluations, "comparison": comparison, "answers": answers})
+        return
+    _say_evaluations(evaluations, comparison)
+    if answers:
+        _say_answers(answers)
+
+
+def _say_answers(outcomes: "list[AnswerOutcome]") -> None:
+    missed = [outcome for outcome in outcomes if outcome.result != "expected"]
+    say(f"Answers: {len(outcomes) - len(missed)} of {len(outcomes)} are as expected.")
+    for outcome in missed:
+        say(f"  {outcome.result}: {outcome.question}")
+        if outcome.result == "different":
+            say(f"    {textwrap.shorten(outcome.answer, _ANSWER_CHARACTERS)}")
 
 
 def _say_evaluations(evaluations: "list[Evaluation]", comparison: "Comparison | None") -> None:

@@ -9,18 +9,18 @@ from babel import Locale
 from kbcrawler.company.facts import Fact
 from kbcrawler.company.rendering.markup import inline, link
 from kbcrawler.retrieval.fact_answers import FactBook
-from kbcrawler.retrieval.history import Turn, topical_turns
+from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
 from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ANY_LANGUAGE, languages, lexicon_for
 from kbcrawler.text.sentences import is_question, sentences
-from kbcrawler.text.words import search_words, word_count
+from kbcrawler.text.words import is_stop_word, search_words, word_count
 
 # Each question costs a search, so any further ones in a message are asked as part of the last.
 MAX_QUESTIONS = 3
-# One word alone may be a name or a code in any language.
-_FEWEST_FOREIGN_WORDS = 2
+# A question this short shows its language. Other short texts, such as "pain au chocolat", do not.
+_FEWEST_QUESTION_WORDS = 2
 # A shorter clause, as in "who and why", is no question of its own.
 _FEWEST_CLAUSE_WORDS = 3
 _SMALL_TALK: dict[Intent, tuple[AnswerKind, str]] = {
@@ -32,6 +32,7 @@ _CONTACT_LABELS = {"phone": "label_phone", "email": "label_email", "page": "labe
 # Visitors start sentences with small letters. A question mark in a URL has no space after it.
 _AFTER_QUESTION = re.compile(r"(?<=\w[?؟]) |(?<=\w\?\?) |(?<=\w \?) |(?<=？) ?")
 _FIRST_CLAUSE = re.compile(r"(.+?)(?:[,.!?]+ |[、，。！] ?)(.+)")
+_WORD = re.compile(r"(?<!\S)\w+(?=[?!,]*(?: |$))")
 _MARK = re.compile(r"(?<!\S)\[(\d+)\](?!\()")
 
 
@@ -40,12 +41,13 @@ class Dialogue:
     """Replies for one version of a site.
 
     `look_up` answers one question, after some turns, by a search. `site_uses` tells whether a word
-    is anywhere on the site.
+    is anywhere on the site, and `paraphrased` which example question a text rewords.
     """
 
     facts: FactBook
     look_up: Callable[[str, list[Turn]], Answer]
     site_uses: Callable[[str], bool]
+    paraphrased: Callable[[str], Intent | None]
 
     def reply(self, message: str, turns: list[Turn]) -> Answer:
         """Reply to a message. A reply that leaves a question open has the site's contacts."""
@@ -62,17 +64,21 @@ class Dialogue:
         return self._with_contacts(answer)
 
     def _small_talk(self, message: str, turns: list[Turn]) -> Answer | None:
-        is_asked = turns and turns[-1]["role"] == "assistant" and is_question(turns[-1]["content"])
+        if not search_words(message) and not is_question(message):  # an emoji
+            return self._chat(Intent.ACKNOWLEDGEMENT, self.facts.language)
         for book in phrasebooks(self.facts.language):
             intent = book.small_talk(message)
             # A "yes" to another bot's question goes on with its topic.
-            if intent is Intent.ACKNOWLEDGEMENT and is_asked and topical_turns(turns):
+            if intent is Intent.ACKNOWLEDGEMENT and awaits_reply(topical_turns(turns)):
                 return None
             if intent:
-                kind, phrase = _SMALL_TALK[intent]
-                text = lexicon_for(book.language).phrase(phrase, company=inline(self.facts.company))
-                return Answer(answered=True, answer=text, kind=kind, language=book.language)
+                return self._chat(intent, book.language)
         return None
+
+    def _chat(self, intent: Intent, language: str) -> Answer:
+        kind, phrase = _SMALL_TALK[intent]
+        text = lexicon_for(language).phrase(phrase, company=inline(self.facts.company))
+        return Answer(answered=True, answer=text, kind=kind, language=language)
 
     def _without_opening(self, message: str) -> str:
         """Drop the small talk before a question, as in "hi, do you deliver?"."""
@@ -94,6 +100,8 @@ class Dialogue:
             for sentence in sentences(piece):
                 if self._is_small_talk(sentence):
                     continue
+                if parts[1:] and not parts[-1] and self._is_afterthought(sentence):
+                    parts.pop()
                 parts[-1] = f"{parts[-1]} {sentence}".strip()
                 if is_question(sentence):
                     parts.append("")
@@ -103,6 +111,10 @@ class Dialogue:
         questions = [clause for part in [*parts, tail or message] for clause in self._clauses(part)]
         last = MAX_QUESTIONS - 1
         return [*questions[:last], " ".join(questions[last:])] if questions[last:] else questions
+
+    def _is_afterthought(self, text: str) -> bool:
+        """Tell whether a sentence has no topic of its own, as "Can you?"."""
+        return all(map(is_stop_word, search_words(text))) and not self._is_recognised(text)
 
     def _clauses(self, text: str) -> list[str]:
         """Split "When are you open and where are you?", or "phone and address?", at the "and"."""
@@ -132,16 +144,27 @@ class Dialogue:
         request = None
         for text in [*(turn["content"] for turn in turns if turn["role"] == "user"), question]:
             request = self._recognised(text, request)
+        if request:
+            foreign = request.language if request.language != self.facts.language else None
+            language = request.language
+        else:
+            foreign = self._foreign_language(message)
+            own = self.facts.language
+            language = foreign or detect_language(message, own) or own
+            question = self._written_out(question, language)
+            intent = self.paraphrased(question)
+            request = Request(intent, language) if intent else None
+        if request and request.intent in _SMALL_TALK:
+            return self._chat(request.intent, language)
         if request and request.intent is Intent.HANDOFF:
             return Answer(answered=False, answer="", kind="handoff", language=request.language)
         if request and (facts := self._facts_for(request, turns)):
             return replace(self.facts.answer(facts, request.language), language=request.language)
-        foreign = self._foreign_language(message)
-        language = foreign or detect_language(message, self.facts.language) or self.facts.language
-        language = request.language if request else language
         answer = self.look_up(question, turns)
+        if answer.model and answer.language:
+            language = answer.language
         if answer.answered:
-            return replace(answer, language=answer.language or language)
+            return replace(answer, language=language)
         lexicon = lexicon_for(language)
         if foreign and not answer.model:
             names = Locale.parse(language if language in languages() else "en").languages
@@ -150,6 +173,18 @@ class Dialogue:
         else:
             text = lexicon.phrase("declined")
         return replace(answer, answer=text, language=language)
+
+    def _written_out(self, question: str, language: str) -> str:
+        """Write out short forms such as "u", unless the site itself uses them."""
+        book = next(phrasebooks(language))
+        if book.language != language:
+            return question
+
+        def full(found: re.Match[str]) -> str:
+            written = book.written_out(word := found[0])
+            return word if written == word or self.site_uses(word) else written
+
+        return _WORD.sub(full, question)
 
     def _facts_for(self, request: Request, turns: list[Turn]) -> list[Fact]:
         asked = [turn["content"] for turn in topical_turns(turns) if turn["role"] == "user"]
@@ -160,7 +195,9 @@ class Dialogue:
     def _foreign_language(self, message: str) -> str | None:
         """Return a message's language if it is not the site's, and the site lacks most words."""
         own = self.facts.language
-        language = detect_language(message, own, _FEWEST_FOREIGN_WORDS)
+        language = detect_language(message, own)
+        if self._starts_question(message):
+            language = detect_language(message, own, _FEWEST_QUESTION_WORDS)
         words = set(search_words(message))
         is_foreign = language != own and 2 * sum(map(self.site_uses, words)) < len(words)
         return language if is_foreign else None

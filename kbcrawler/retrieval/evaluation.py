@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 from urllib.parse import unquote
 
 from kbcrawler.providers.search_models import OFF, Models
 from kbcrawler.retrieval.questions import Question, read_questions
-from kbcrawler.retrieval.results import Hit
+from kbcrawler.retrieval.results import Answer
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.versions import Version
 from kbcrawler.text.markdown import plain_text
@@ -67,13 +68,37 @@ class Comparison:
     clearly_worse: bool
 
 
+@dataclass(frozen=True, slots=True)
+class AnswerOutcome:
+    """What `ask` made of a question. A "different" answer lacks the expected page or text."""
+
+    question: str
+    result: Literal["expected", "different", "declined"]
+    answer: str
+
+
+def judge_answer(question: Question, answer: Answer) -> AnswerOutcome:
+    """Tell whether an answer cites the expected page, and has the expected text."""
+    if not answer.answered:
+        return AnswerOutcome(question.text, "declined", answer.answer)
+    is_expected = any(
+        _is_expected([cited.source], f"{answer.answer}\n{cited.quote}", question)
+        for cited in answer.citations
+    )
+    return AnswerOutcome(question.text, "expected" if is_expected else "different", answer.answer)
+
+
 def evaluate(searcher: Searcher, questions: list[Question]) -> Evaluation:
     """Search for each question, and record the rank of its expected result."""
     outcomes = []
     methods: set[str] = set()
     for question in questions:
         hits = searcher.search(question.text, DEPTH)
-        ranks = (n for n, hit in enumerate(hits, 1) if _is_expected(hit, question))
+        ranks = (
+            n
+            for n, hit in enumerate(hits, 1)
+            if _is_expected([hit.source, *hit.also_in], hit.content, question)
+        )
         outcomes.append(Outcome(question.text, next(ranks, None), hits[0].source if hits else None))
         methods.update(hit.method for hit in hits)
     return Evaluation(
@@ -104,13 +129,12 @@ def compare(before: Evaluation, after: Evaluation) -> Comparison:
     return Comparison(lost, gained, worse)
 
 
-def _is_expected(hit: Hit, question: Question) -> bool:
-    sources = [hit.source, *hit.also_in]
+def _is_expected(sources: list[str], content: str, question: Question) -> bool:
     if question.page and not any(_is_page(source, question.page) for source in sources):
         return False
     text = fold(question.expected_text)
     # The second form has the targets of links too.
-    forms = (fold(content) for content in (plain_text(hit.content), hit.content))
+    forms = (fold(plain_text(content)), fold(content))
     return not text or any(
         text in f if paired_run_pattern().search(text) else has_phrase(f, text) for f in forms
     )

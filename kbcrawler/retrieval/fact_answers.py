@@ -44,7 +44,7 @@ _KINDS = {
     Intent.PERSON: (Kind.PERSON,),
 }
 _LABELS = {
-    Kind.OFFICE_HOURS: "label_office_hours",
+    Kind.OFFICE_HOURS: "label_hours",
     Kind.EMAIL: "label_email",
     Kind.PHONE: "label_phone",
     Kind.ADDRESS: "label_address",
@@ -95,10 +95,14 @@ class FactBook:
         facts, rest = self._of(*_KINDS.get(request.intent, ())), self.unexplained(request)
         if request.intent is Intent.PERSON:
             return [fact for fact in facts if rest and self._is_person(fact, rest)]
+        if not rest and request.intent is Intent.CONTACT:
+            return [
+                fact for kind in _KINDS[Intent.CONTACT] for fact in self._of(kind)[:_MOST_IN_FULL]
+            ]
         if not rest:
             return facts[:1] if request.intent is Intent.OVERVIEW else facts
         if request.intent in (Intent.PRICE, Intent.PRICES):
-            return [fact for fact in facts if self._is_price_of(fact, rest)]
+            return self._prices_of(rest)
         if request.intent in (Intent.SERVICES, Intent.TEAM):
             return []
         return [fact for fact in facts if rest == self._terms(fact.subject)]  # a branch
@@ -109,11 +113,21 @@ class FactBook:
         named = ((fact, self._terms(fact.subject)) for fact in self._of(Kind.PRICE))
         return [fact for fact, name in named if name and name <= said]
 
-    def _is_price_of(self, fact: Fact, asked: set[str]) -> bool:
-        """Tell whether the words name the thing or its list. "Bike" does not name "Bike lock"."""
-        names = (self._terms(_PARTS.split(name)[0]) for name in (fact.subject, fact.group))
-        is_named = any(name and name <= asked for name in names)
-        return is_named and asked <= self._terms(f"{fact.group} {fact.subject}")
+    def _prices_of(self, asked: set[str]) -> list[Fact]:
+        """Return the prices of the thing that the words name and its variants, or of their list.
+
+        One name must be given whole: "bike" alone does not ask for "Bike lock".
+        """
+        prices = [f for f in self._of(Kind.PRICE) if asked <= self._terms(f"{f.group} {f.subject}")]
+        of_things = [fact for fact in prices if asked & self._terms(fact.subject)]
+        if any(self._is_named(fact.subject, asked) for fact in of_things):
+            return of_things
+        return [fact for fact in prices if self._is_named(fact.group, asked)]
+
+    def _is_named(self, name: str, asked: set[str]) -> bool:
+        book = self._phrasebook
+        name = book.without(book.spelled_out(_PARTS.split(name)[0]), Intent.PRICES, Intent.PRICE)
+        return bool(terms := self._terms(name)) and terms <= asked
 
     def _is_person(self, fact: Fact, asked: set[str]) -> bool:
         """Tell whether the words are of the name, or a whole role: no "Vice" may be left out."""

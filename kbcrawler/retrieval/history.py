@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.embeddings import Vectors
@@ -15,6 +16,7 @@ from kbcrawler.retrieval.passages import plain
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.text.lexicon import languages, lexicon_for
+from kbcrawler.text.sentences import is_question
 from kbcrawler.text.words import is_stop_word, search_words
 
 # Only so many of the latest turns are read, each up to the length of a question.
@@ -30,10 +32,12 @@ _TURNS_SEARCHED, _CHARACTERS_SEARCHED = 8, 500
 # A turn counts this much of the next one, and a reply this much of a question.
 _DECAY, _REPLY_WEIGHT = 0.85, 0.5
 # How much the conversation counts against the question: for a new topic, and for a follow-up.
-_HISTORY_WEIGHTS = (0.4, 1.6)
+_HISTORY_WEIGHTS = (0.4, 2.2)
 # A question is on the same topic if this share of its words were said before, and can stand alone
 # with this many words that are not stop words.
-_SAME_TOPIC_SHARE, _SELF_CONTAINED_WORDS = 0.3, 3
+_SAME_TOPIC_SHARE, _SELF_CONTAINED_WORDS = 0.3, 5
+# The conversation is on the pages that score at least this share of the best one.
+_TOPIC_PAGE_SHARE = 0.9
 # Japanese has no list of stop words, but it writes its grammar in hiragana.
 _GRAMMAR = re.compile(".?[\u3041-\u309f].?")
 
@@ -95,6 +99,11 @@ def topical_turns(turns: Sequence[Turn]) -> list[Turn]:
     return kept
 
 
+def awaits_reply(turns: Sequence[Turn]) -> bool:
+    """Tell whether the last turn is a question to the visitor."""
+    return bool(turns) and turns[-1]["role"] == "assistant" and is_question(turns[-1]["content"])
+
+
 def history_bonus(searcher: Searcher, question: str, turns: Sequence[Turn]) -> Vectors | None:
     """Score each passage by how close it and its page are to the conversation so far.
 
@@ -113,17 +122,30 @@ def history_bonus(searcher: Searcher, question: str, turns: Sequence[Turn]) -> V
     page_of = searcher.page_of
     of_page = np.zeros(page_of.max() + 1)
     np.maximum.at(of_page, page_of, of_passage)
-    weight = np.interp(dependence(searcher.index, question, texts), (0, 1), _HISTORY_WEIGHTS)
+    on_topic = of_page[page_of] >= _TOPIC_PAGE_SHARE * of_page.max()
+    is_reply = awaits_reply(turns) and not is_question(question)
+    leaning = 1 if is_reply else _dependence(searcher.index, question, texts, on_topic)
+    weight = np.interp(leaning, (0, 1), _HISTORY_WEIGHTS)
     return np.asarray(weight * (of_passage + of_page[page_of]) / 2, np.float32)
 
 
-def dependence(index: Index, question: str, earlier: list[str]) -> float:
+def _dependence(
+    index: Index, question: str, earlier: list[str], on_topic: NDArray[np.bool_]
+) -> float:
     """Estimate from 0 to 1 how much a question leans on earlier turns.
 
-    It does if it repeats their words, or if it has few words of its own, as "And for a child?".
+    It does if it repeats their words, or if it has few words of its own, as "And for a child?",
+    and the passages that are `on_topic` have those.
     """
-    words = {word for word in search_words(question) if not is_stop_word(word)}
-    words = {word for word in words if not _GRAMMAR.fullmatch(word)}
+    words = [
+        index.stems(word)
+        for word in set(search_words(question))
+        if not is_stop_word(word) and not _GRAMMAR.fullmatch(word)
+    ]
+    if not words:
+        return 1
     said = {stem for word in set(search_words(" ".join(earlier))) for stem in index.stems(word)}
-    repeated = sum(not said.isdisjoint(index.stems(word)) for word in words) / max(len(words), 1)
-    return min(1, max(repeated / _SAME_TOPIC_SHARE, 1 - len(words) / _SELF_CONTAINED_WORDS))
+    repeated = np.mean([not said.isdisjoint(stems) for stems in words])
+    local = np.mean([any(on_topic[index.occurrences(s)].any() for s in stems) for stems in words])
+    brevity = 1 - len(words) / _SELF_CONTAINED_WORDS
+    return float(min(1, max(repeated / _SAME_TOPIC_SHARE, local * brevity)))

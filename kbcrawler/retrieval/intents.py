@@ -1,8 +1,9 @@
-"""Recognises small talk and the questions that every visitor asks, with no model.
+"""Recognises small talk and the questions that every visitor asks, with or without a model.
 
 A message has an intent only if each of its words is accounted for: by a phrase of that intent, by
 a word that may stand beside it, or later by the name of a fact. So "Are you open at Easter?" is
-not taken for a question about the weekly hours, however alike the two are.
+not taken for a question about the weekly hours, however alike the two are. Failing that, it has
+the intent of an example question that the embedding model finds to be a close paraphrase.
 """
 
 import re
@@ -12,12 +13,16 @@ from enum import StrEnum
 from functools import cache
 from itertools import groupby
 
-from kbcrawler.text.lexicon import languages, split_entries
+from kbcrawler.providers.embeddings import LocalEmbedder, Vectors
+from kbcrawler.text.lexicon import languages, lexicon_for, split_entries
 from kbcrawler.text.normalize import fold, strip_accents
 
 # A shorter word with a typing error is too often another word.
 _SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 7
 _VOWELS = "aeiou"
+# With the default models, questions that differ in a detail ("When did you open?", "What time does
+# the kitchen close?") come as close to an example as 0.77.
+_PARAPHRASE = 0.84
 
 
 class Intent(StrEnum):
@@ -83,12 +88,9 @@ class Phrasebook:
         words = {w for name in _LISTS for entry in self._entries[name] for w in bare(entry).split()}
         self._spellings = {typo: word for word in sorted(words) for typo in _typos(word)}
         self._spellings |= {word: word for word in words}
-        self._short_forms = {
-            bare(short): bare(full)
-            for short, _, full in (
-                entry.partition(" ") for entry in split_entries(lists.get("chat_spelling", ""))
-            )
-        }
+        pairs = (entry.partition(" ") for entry in split_entries(lists.get("chat_spelling", "")))
+        self._written_out = {short: full for short, _, full in pairs}
+        self._short_forms = {bare(short): bare(full) for short, full in self._written_out.items()}
         self._short_form = _pattern(self._short_forms)
 
     def spelled_out(self, text: str) -> str:
@@ -96,6 +98,10 @@ class Phrasebook:
         text = self._short_form.sub(lambda found: self._short_forms[found[0]], bare(text))
         spellings = self._spellings
         return " ".join(spellings.get(w) or spellings.get(_undoubled(w), w) for w in text.split())
+
+    def written_out(self, word: str) -> str:
+        """Return what a short form such as "u" stands for, or else the word itself."""
+        return self._written_out.get(word, word)
 
     def without(self, text: str, *names: str) -> str:
         """Remove the entries of these lists from a text that is spelled out."""
@@ -166,6 +172,23 @@ def _typos(word: str) -> Iterator[str]:
             yield word[:n] + word[n + 1 :]
         if len(word) >= _SHORTEST_MISSPELT and word[n] in _VOWELS:
             yield from (word[:n] + vowel + word[n + 1 :] for vowel in _VOWELS)
+
+
+@cache
+def _examples(model: str) -> tuple[list[Intent], Vectors]:
+    pairs = [entry.partition(": ") for entry in lexicon_for("en").entries("example_messages")]
+    vectors = LocalEmbedder(model).embed([text for _, _, text in pairs], questions=True)
+    return [Intent(name) for name, _, _ in pairs], vectors
+
+
+def paraphrased_intent(message: str, model: str) -> Intent | None:
+    """Return the intent of the example that a message rewords, if any. Raises ModelUnavailable.
+
+    The examples are in English, which a multilingual model compares with any language.
+    """
+    intents, vectors = _examples(model)
+    closeness = vectors @ LocalEmbedder(model).embed([message], questions=True)[0]
+    return intents[closeness.argmax()] if closeness.max() >= _PARAPHRASE else None
 
 
 _phrasebook = cache(Phrasebook)
