@@ -249,10 +249,12 @@ async def model(request: Request, name: str) -> Response:
 
 
 @router.get("/v1/sites/{name}")
-def site(request: Request, name: str, language: str = "") -> Response:
-    """Describe a site for its widget."""
+def site(request: Request, name: str, language: str = "", page_language: str = "") -> Response:
+    """Describe a site for its widget, in `language` or else in that of the page."""
     chat = _chat(request, name)
-    return _json(widget.describe(name, chat.profile(), language, messages=chat.takes_messages))
+    profile = chat.profile()
+    language = language or profile.language_of_page(page_language)
+    return _json(widget.describe(name, profile, language, messages=chat.takes_messages))
 
 
 @router.post("/v1/feedback")

@@ -43,6 +43,7 @@ class Profile:
     facts: list[Fact]
     languages: dict[str, str]
     contacts: list[Contact]
+    has_english: bool = True
 
     @classmethod
     def read(cls, version: Version, settings: BotSettings) -> "Profile":
@@ -64,8 +65,14 @@ class Profile:
             origins=frozenset(twin for origin in origins for twin in own_origins(f"{origin}/")),
             facts=facts,
             languages=languages,
+            has_english=any(base_language(page.language) == "en" for page in version.pages()),
             contacts=FactBook(version).contacts(),
         )
+
+    def language_of_page(self, declared: str) -> str:
+        """Return the language of a page that declares one. Themes declare English on any site."""
+        language = base_language(declared)
+        return language if language and (language != "en" or self.has_english) else self.language
 
     def suggestions(self, language: str) -> list[str]:
         """List the questions to open with: the owner's, or else the first of the site's FAQs."""

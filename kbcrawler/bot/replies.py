@@ -24,6 +24,7 @@ _FRAGMENT_WORDS = 4
 # How many lines of a quote a link marks, which keeps the address short.
 _FRAGMENT_LINES = 3
 _BLOCK_START = re.compile(rf"^(?:[\s>]|#+ |{LIST_MARKER} )*")
+_TABLE_HEADER = re.compile(r"^\|.*\n\|[-:| ]+\n(?=\|)", re.MULTILINE)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
 _LINK = re.compile(rf"!?\[(?P<label>(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+){LINK_TARGET.pattern}")
 _AUTOLINK = re.compile(r"<(?:mailto:)?(https?://[^<>\s]++|[^<>\s@]++@[^<>\s]++)>")
@@ -147,19 +148,30 @@ def link_to_quote(url: str, markdown: str) -> str:
     A browser that does not find the words falls back on the address's own anchor.
     """
     # A fragment's words must be in one block of the page, so each line gets its own.
-    lines = [_longest_run(line) for line in markdown.splitlines()]
-    lines = [line for line in dict.fromkeys(lines) if any(map(str.isalnum, line))]
+    lines = [runs for line in _TABLE_HEADER.sub("", markdown).splitlines() if (runs := _runs(line))]
     # A word or two, such as a heading, may well stand in the menu too. A price seldom does.
-    distinct = [x for x in lines if len(x.split()) >= _FRAGMENT_WORDS or digits(x)] or lines
-    directives = "&".join(f"text={_fragment(line)}" for line in distinct[:_FRAGMENT_LINES])
+    distinct = [x for x in lines if x[1:] or len(x[0].split()) >= _FRAGMENT_WORDS or digits(x[0])]
+    lines = list(dict.fromkeys(distinct or lines))[:_FRAGMENT_LINES]
+    # The browser scrolls to the first that it finds. A row's longest cell may be in other rows too,
+    # but it is found even where the page has something between the cells.
+    fragments = [_second_cell(*runs) for runs in lines if runs[1:]]
+    fragments += [_fragment(max(runs, key=len)) for runs in lines]
+    directives = "&".join(f"text={fragment}" for fragment in fragments)
     url = split_secrets(url)[0]
     return f"{url}{'' if '#' in url else '#'}:~:{directives}" if directives else url
 
 
-def _longest_run(line: str) -> str:
-    """Return the longest text of a line that no table border, line break or image interrupts."""
+def _runs(line: str) -> tuple[str, ...]:
+    """Split a line's text at table borders, line breaks and images."""
     cells = CELL_BORDER.split(_IMAGE.sub("|", _BLOCK_START.sub("", line)).replace("<br>", "|"))
-    return max(map(plain_text, cells), key=len)
+    return tuple(text for text in map(plain_text, cells) if any(map(str.isalnum, text)))
+
+
+def _second_cell(first: str, second: str, third: str = "", *_: str) -> str:
+    """Name a row's second cell, with the words before and after it as its context."""
+    before, after = first.split()[-_FRAGMENT_WORDS:], third.split()[:_FRAGMENT_WORDS]
+    suffix = f",-{_encoded(' '.join(after))}" if after else ""
+    return f"{_encoded(' '.join(before))}-,{_fragment(second)}{suffix}"
 
 
 def _fragment(line: str) -> str:
@@ -169,7 +181,11 @@ def _fragment(line: str) -> str:
     else:
         # In a script with no spaces, a whole paragraph is one word.
         ends = [line if len(words) > 1 else sentences(line)[0]]
-    return ",".join(percent_encoded(end, safe="").replace("-", "%2D") for end in ends)
+    return ",".join(map(_encoded, ends))
+
+
+def _encoded(text: str) -> str:
+    return percent_encoded(text, safe="").replace("-", "%2D")
 
 
 def _page_of(cited: Citation, profile: Profile) -> str | None:

@@ -61,7 +61,7 @@ def test_text_keeps_its_words_and_emphasis(written, shown):
         (
             "https://a.example/",
             "| Plan | Price |\n| --- | --- |\n| Family plan | £89 |",
-            "https://a.example/#:~:text=Price&text=Family plan",
+            "https://a.example/#:~:text=Family plan-,£89&text=Family plan",
         ),
         (
             "https://a.example/",
