@@ -87,20 +87,22 @@ async def load(url: str, bodies: list[dict[str, object]], rate: float) -> list[t
         return await asyncio.gather(*itertools.starmap(ask, enumerate(bodies)))
 
 
-def measure(url: str, sites: list[str], seconds: float) -> None:
+def measure(bot: psutil.Process, url: str, sites: list[str], seconds: float) -> None:
     unasked, sustained = requests(sites), 0.0
-    print(
-        "| Questions a second | Asked | Refused | Median | 95th percentile |\n" + "|---" * 5 + "|"
-    )
+    print("| Questions a second | Asked | Refused | Median | 95th percentile | CPU for each |")
+    print("|---" * 6 + "|")
     for rate in RATES:
         count = round(rate * (seconds if rate == 1 else seconds / 2))
         if len(bodies := list(itertools.islice(unasked, count))) < count:
             print("The questions ran out.")
             break
+        before = sum(bot.cpu_times()[:2])
         results = asyncio.run(load(url, bodies, rate))
+        cpu = (sum(bot.cpu_times()[:2]) - before) / count
         times = [taken for status, taken in results if status == 200]
         refused, p95 = count - len(times), statistics.quantiles(times, n=20, method="inclusive")[-1]
-        print(f"| {rate} | {count} | {refused} | {statistics.median(times):.2f} s | {p95:.2f} s |")
+        figures = " | ".join(f"{figure:.2f} s" for figure in (statistics.median(times), p95, cpu))
+        print(f"| {rate} | {count} | {refused} | {figures} |")
         if refused or p95 >= TARGET_SECONDS:
             break
         sustained = rate
@@ -131,7 +133,7 @@ def run(folder: Path, count: int, seconds: float) -> None:
         while httpx.get(f"{url}/health", timeout=60, trust_env=False).json()["status"] != "ok":
             time.sleep(0.5)
         print(f"{count} sites were indexed after {time.perf_counter() - started:.0f} s.")
-        measure(url, sites, seconds)
+        measure(bot, url, sites, seconds)
         print(f"Memory: {bot.memory_info().rss / 2**20:.0f} MiB, and {peak / 2**20:.0f} at most.")
     finally:
         bot.kill()
