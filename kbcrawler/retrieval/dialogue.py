@@ -23,6 +23,8 @@ MAX_QUESTIONS = 3
 _FEWEST_QUESTION_WORDS = 2
 # A shorter clause, as in "who and why", is no question of its own.
 _FEWEST_CLAUSE_WORDS = 3
+# No common question has more characters, or more clauses after it. Both bound the time taken.
+_LONGEST_RECOGNISED, _LAST_CLAUSES = 160, 3
 _SMALL_TALK: dict[Intent, tuple[AnswerKind, str]] = {
     Intent.GREETING: ("greeting", "reply_greeting"),
     Intent.THANKS: ("thanks", "reply_thanks"),
@@ -31,7 +33,7 @@ _SMALL_TALK: dict[Intent, tuple[AnswerKind, str]] = {
 _CONTACT_LABELS = {"phone": "label_phone", "email": "label_email", "page": "label_contact_page"}
 # Visitors start sentences with small letters. A question mark in a URL has no space after it.
 _AFTER_QUESTION = re.compile(r"(?<=\w[?؟]) |(?<=\w\?\?) |(?<=\w \?) |(?<=？) ?")
-_FIRST_CLAUSE = re.compile(r"(.+?)(?:[,.!?]+ |[、，。！] ?)(.+)")
+_CLAUSE_END = re.compile(r"(?:(?<=[^,.!?])[,.!?]++ |[、，。！] ?)(?=.)")
 _WORD = re.compile(r"(?<!\S)\w+(?=[?!,]*(?: |$))")
 _MARK = re.compile(r"(?<!\S)\[(\d+)\](?!\()")
 
@@ -82,8 +84,8 @@ class Dialogue:
 
     def _without_opening(self, message: str) -> str:
         """Drop the small talk before a question, as in "hi, do you deliver?"."""
-        while (found := _FIRST_CLAUSE.match(message)) and self._is_small_talk(found[1]):
-            message = found[2]
+        while (end := _CLAUSE_END.search(message)) and self._is_small_talk(message[: end.start()]):
+            message = message[end.end() :]
         first, _, rest = message.partition(" ")
         return rest if self._starts_question(rest) and self._is_small_talk(first) else message
 
@@ -118,7 +120,9 @@ class Dialogue:
 
     def _clauses(self, text: str) -> list[str]:
         """Split "When are you open and where are you?", or "phone and address?", at the "and"."""
-        for joint in re.finditer(rf",? {ANY_LANGUAGE.regex('conjunction')} ", text):
+        for joint in re.finditer(
+            rf",? {ANY_LANGUAGE.regex('conjunction')} ", text[:_LONGEST_RECOGNISED]
+        ):
             left, right = text[: joint.start()], text[joint.end() :]
             if (self._is_recognised(left) and self._is_recognised(right)) or (
                 min(word_count(left), word_count(right)) >= _FEWEST_CLAUSE_WORDS
@@ -133,6 +137,8 @@ class Dialogue:
 
     def _recognised(self, text: str, before: Request | None = None) -> Request | None:
         """Return the request that a text makes, or that it goes on with, as "and on Sunday?"."""
+        if len(text) > _LONGEST_RECOGNISED:
+            return None
         books = list(phrasebooks(*[before.language] if before else [], self.facts.language))
         requests = [request for book in books for request in book.requests(text)]
         if before and before.intent is not Intent.HANDOFF and books[0].has_content(text):
@@ -141,38 +147,48 @@ class Dialogue:
         return next((r for r in requests if not facts.unexplained(r) or facts.matching(r)), None)
 
     def _answer(self, question: str, turns: list[Turn], message: str) -> Answer:
+        """Answer one question of a message, from the facts if they settle it."""
         request = None
         for text in [*(turn["content"] for turn in turns if turn["role"] == "user"), question]:
             request = self._recognised(text, request)
+        # "This is no help, I want a person" asks for one, whatever else it says.
+        clauses = filter(None, map(self._recognised, _CLAUSE_END.split(question)[-_LAST_CLAUSES:]))
+        request = request or next((r for r in clauses if r.intent is Intent.HANDOFF), None)
+        own = self.facts.language
         if request:
-            foreign = request.language if request.language != self.facts.language else None
-            language = request.language
+            language, is_foreign = request.language, request.language != own
         else:
             foreign = self._foreign_language(message)
-            own = self.facts.language
-            language = foreign or detect_language(message, own) or own
+            language, is_foreign = foreign or detect_language(message, own) or own, bool(foreign)
             question = self._written_out(question, language)
             intent = self.paraphrased(question)
             request = Request(intent, language) if intent else None
         if request and request.intent in _SMALL_TALK:
             return self._chat(request.intent, language)
         if request and request.intent is Intent.HANDOFF:
-            return Answer(answered=False, answer="", kind="handoff", language=request.language)
+            return Answer(answered=False, answer="", kind="handoff", language=language)
         if request and (facts := self._facts_for(request, turns)):
-            return replace(self.facts.answer(facts, request.language), language=request.language)
+            return self.facts.answer(facts, language)
         answer = self.look_up(question, turns)
-        if answer.model and answer.language:
-            language = answer.language
-        if answer.answered:
-            return replace(answer, language=language)
-        lexicon = lexicon_for(language)
-        if foreign and not answer.model:
+        answer.language = answer.language if answer.model and answer.language else language
+        return answer if answer.answered else self._declined(answer, question, is_foreign)
+
+    def _declined(self, answer: Answer, question: str, is_foreign: bool) -> Answer:
+        """Word a decline, unless the facts settle the question without the words before it."""
+        language, related = answer.language, answer.related
+        request = self._recognised(_CLAUSE_END.split(question)[-1])
+        if request and (facts := self.facts.matching(request)):
+            found = self.facts.answer(facts, language)
+            # The words before may name a holiday, or the thing whose price is asked for.
+            if request.intent not in (Intent.HOURS, Intent.PRICE, Intent.PERSON):
+                return replace(found, tokens=answer.tokens, notice=answer.notice)
+            related = [*found.citations[:1], *related][: max(len(related), 1)]
+        lexicon, own = lexicon_for(language), self.facts.language
+        text = lexicon.phrase("declined")
+        if is_foreign and not answer.model:
             names = Locale.parse(language if language in languages() else "en").languages
-            own = self.facts.language
             text = lexicon.phrase("reply_language", language=names.get(own, own))
-        else:
-            text = lexicon.phrase("declined")
-        return replace(answer, answer=text, language=language)
+        return replace(answer, answer=text, related=related)
 
     def _written_out(self, question: str, language: str) -> str:
         """Write out short forms such as "u", unless the site itself uses them."""

@@ -148,7 +148,7 @@ class FactBook:
         citations: list[Citation] = []
         blocks = []
         for kind, of_kind in kinds.items():
-            label = lexicon.phrase(_LABELS[kind]) if kind in _LABELS else ""
+            label = lexicon.phrase(_LABELS[Kind(kind)]) if kind in _LABELS else ""
             in_full = len(of_kind) <= _MOST_IN_FULL
             lists = grouped(of_kind[:_MOST_LISTED], lambda f: f.group * (f.kind is Kind.PRICE))
             for title, listed in lists.items():
@@ -165,7 +165,9 @@ class FactBook:
                     blocks.append(lines[0])
             if len(of_kind) > _MOST_LISTED:
                 blocks.append(lexicon.phrase("reply_more", count=str(len(of_kind) - _MOST_LISTED)))
-        return Answer(answered=True, answer="\n\n".join(blocks), citations=citations)
+        return Answer(
+            answered=True, answer="\n\n".join(blocks), citations=citations, language=language
+        )
 
     def citations(self, facts: Iterable[Fact], lexicon: Lexicon) -> dict[Fact, Citation]:
         """Cite each fact to its page, with the lines that state it, or else to the owner."""

@@ -58,9 +58,10 @@ class Answer:
     A mark such as [1] in `answer` counts into `citations`.
 
     `model` is the language model that wrote it, or None if it is made of quotations, and `tokens`
-    is what that model used. `notice` says why, if a model failed or the search was limited.
+    is what that model used. `notice` says why, if the model failed and the site is quoted.
 
-    When the site does not settle the question, `related` has the passages that come close.
+    When the site does not settle the question, `related` has the passages that come close,
+    and `contacts` whom to ask.
     """
 
     answered: bool

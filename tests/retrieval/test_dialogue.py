@@ -140,6 +140,7 @@ def test_the_owners_fact_names_the_owner(kb):
         ("👍", "thanks", "en"),
         ("谢谢", "thanks", "zh"),
         ("I want a person", "handoff", "en"),
+        ("This is useless, get me a person!", "handoff", "en"),
         ("Quiero hablar con alguien", "handoff", "es"),
     ],
 )
@@ -154,6 +155,12 @@ def test_a_decline_has_the_contacts(kb):
     assert not answer.answered and "odile@bakery.example" in answer.answer
     links = [contact.link for contact in answer.contacts]
     assert links == ["tel:+442079460000", "mailto:odile@bakery.example"]
+
+
+def test_a_statement_before_a_common_question_does_not_lose_it(kb):
+    assert "5 Mill Lane" in kb.ask("My satnav broke near Swindon. Whats the adress?").answer
+    at_easter = kb.ask("We visit Swindon at Easter. Are you open?")
+    assert not at_easter.answered and paths(at_easter.related)[0] == "/hours"
 
 
 def test_two_questions_get_two_answers(kb):
