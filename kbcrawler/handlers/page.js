@@ -6,6 +6,9 @@ const UNREAD = new Set(["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE"]);
 const SPINNER = /spinner|skeleton|\bloader\b|\bloading\b/i;
 const { setTimeout: later, clearTimeout: cancel } = window;
 
+// kbcrawler's own chat widget does not start if its name is taken, so it is never read or clicked.
+customElements.define("kbcrawler-chat", class extends HTMLElement {});
+
 // A timer may be all that stands between the page and its content. One that a timer has set,
 // and that one's in turn, is an animation.
 const timers = new Map();

@@ -37,6 +37,8 @@ _WHOLE_SUM = re.compile(rf"[{CURRENCY_SIGNS}] ?\d[\d,]*$|^\d+$")
 _MAX_SIGNUPS = 20
 _MOST_REPAIRS = 500
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
+# A prerendered or saved page may hold kbcrawler's own chat, whose replies are not the site's text.
+_UNREAD += ["kbcrawler-chat"]
 
 
 @dataclass(slots=True)
