@@ -91,6 +91,8 @@
   // The backgrounds in widget.css on which a link is hardest to read.
   const LIGHT_HOVER = [231, 233, 237];
   const DARK_HOVER = [52, 55, 62];
+  // The least value of an accent's strongest channel in the dark theme.
+  const BRIGHT = 208;
 
   function luminance(color) {
     const linear = (x) => (x <= 0.04045 ? x / 12.92 : ((x + 0.055) / 1.055) ** 2.4);
@@ -113,11 +115,14 @@
 
   function setColors(node, hex) {
     const brand = hex.match(/\w\w/g).map((pair) => parseInt(pair, 16));
+    // A dark colour is brightened first, as white alone would turn it grey.
+    const gain = Math.max(1, BRIGHT / (Math.max(...brand) + 16));
+    const bright = brand.map((x) => (gain > 1 ? (x + 16) * gain : x));
     const colors = {
       brand,
       "on-brand": contrast(brand, WHITE) >= MIN_CONTRAST ? WHITE : BLACK,
       "light-accent": readable(brand, LIGHT_HOVER, BLACK),
-      "dark-accent": readable(brand, DARK_HOVER, WHITE),
+      "dark-accent": readable(bright, DARK_HOVER, WHITE),
     };
     for (const [name, color] of Object.entries(colors)) {
       node.style.setProperty(`--chat-${name}`, `rgb(${color})`);
@@ -271,19 +276,21 @@
   // ---- Replies
 
   // Names a source by its page and section, without the site's name that ends a page's title.
-  function sourceName({ title, path }) {
+  // A section's heading that is `shown` just above is not repeated.
+  function sourceName({ title, path }, shown = "") {
     const steps = path.split(" > ").filter(Boolean);
     const page = title.split(/ [|·•] |｜/)[0] || steps[0];
     const section = steps.at(-1);
-    return !section || title.includes(section) ? page : `${page} › ${section}`;
+    return !section || title.includes(section) || shown.includes(`# ${section}`) ? page : `${page} › ${section}`;
   }
 
-  function sourceLink(source, number, date) {
+  function sourceLink(source, { number, date, shown } = {}) {
+const name = sourceName(source, shown);
     return link(
       "source",
       source.url,
       number && element("span.number", {}, number),
-      element("span.name", { dir: "auto" }, sourceName(source)),
+      element("span.name", { dir: "auto", title: name }, name),
       date && element("time", {}, date),
       icon(source.url ? "page" : "file"),
     );
@@ -305,12 +312,12 @@
       caption(number, date) {
         const source = citations[number - 1];
         captioned.add(source);
-        return source && sourceLink(source, null, date);
+        return source && sourceLink(source, { date, shown: text });
       },
     };
     const nodes = render(text, context);
     const sources = citations.flatMap((source, n) =>
-      captioned.has(source) ? [] : sourceLink(source, isNumbered && `${n + 1}`),
+      captioned.has(source) ? [] : sourceLink(source, { number: isNumbered && `${n + 1}` }),
     );
     const group = { role: "group", "aria-label": site.labels.sources };
     return [...nodes, sources.length && element("div.sources", group, sources)];
