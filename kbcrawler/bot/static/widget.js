@@ -281,11 +281,13 @@
     const steps = path.split(" > ").filter(Boolean);
     const page = title.split(/ [|·•] |｜/)[0] || steps[0];
     const section = steps.at(-1);
-    return !section || title.includes(section) || shown.includes(`# ${section}`) ? page : `${page} › ${section}`;
+    return !section || title.includes(section) || shown.includes(`# ${section}`)
+      ? page
+      : `${page} › ${section}`;
   }
 
   function sourceLink(source, { number, date, shown } = {}) {
-const name = sourceName(source, shown);
+    const name = sourceName(source, shown);
     return link(
       "source",
       source.url,
@@ -556,7 +558,12 @@ const name = sourceName(source, shown);
         if (this.form.hidden) this.close();
         else this.showForm(false);
       });
-      smallScreen.addEventListener("change", () => this.panel.open && this.setOpen(true));
+      smallScreen.addEventListener("change", () => {
+        if (!this.panel.open) return;
+        const { activeElement } = this.host.shadowRoot;
+        this.setOpen(true);
+        activeElement?.focus();
+      });
       // A phone's keyboard covers the page without making it shorter.
       for (const type of ["resize", "scroll"]) {
         visualViewport.addEventListener(type, () => this.panel.open && this.fitViewport());
@@ -712,7 +719,7 @@ const name = sourceName(source, shown);
         "div.turn",
         {},
         bubble,
-        reply.notice && note("notice", "info", reply.notice),
+        reply.notice && note("notice", "info", labels.notice),
         reply.related.length && relatedPages(reply.related, labels.related),
         element(
           "div.actions",
@@ -842,7 +849,9 @@ const name = sourceName(source, shown);
         // The visitor's details are not kept in the browser.
         this.conversation.exchanges.push({ sent: true });
         this.saveConversation();
-        this.log.append(this.sentNote());
+        // A screen reader may miss a change in a live region that was hidden until now.
+        const sent = Object.assign(this.log.appendChild(this.sentNote()), { tabIndex: -1 });
+        sent.focus({ preventScroll: true });
         this.showProgress();
         this.scrollToLatest();
       } catch (error) {
@@ -854,9 +863,12 @@ const name = sourceName(source, shown);
 
   async function start() {
     if (!options.site) throw new Error("The script tag has no data-site.");
-    const language = encodeURIComponent(options.language ?? document.documentElement.lang);
+    const query = new URLSearchParams({
+      language: options.language ?? "",
+      page_language: document.documentElement.lang,
+    });
     const [site, styles] = await Promise.all([
-      call(`v1/sites/${encodeURIComponent(options.site)}?language=${language}`)
+      call(`v1/sites/${encodeURIComponent(options.site)}?${query}`)
         .then((response) => response.json())
         // A conversation that has begun stays readable while the server is down.
         .catch((error) => load("sessionStorage")?.site ?? Promise.reject(error)),
