@@ -33,32 +33,32 @@ PRIOR = {
     "title page": 3.0,
     "title class": 2.0,
     "title parent": 2.0,
+    "title markup": 2.0,
     "title in_menu": 1.0,
-    "listed apart": -2.0,
     "outranked": -1.0,
     "only on side pages": -1.0,
     "bare item": -0.5,
-    "page has text": 0.5,
     "own page": 1.0,
     "in menu": 0.5,
     "in submenu": 1.0,
-    "home card": 1.0,
     "page title agrees": 0.5,
     "in site summary": 1.0,
-    "in price list": 0.7,
     "priced": 1.0,
     "heads prices": 2.0,
+    "plan": -1.5,
+    "service word": 2.0,
     "shares a word": 0.7,
     "among other topics": -2.0,
-    "among slogans": -3.0,
+    "slogan": -3.0,
     "long name": -1.5,
     "lower case": -1.0,
+    "has address": -2.0,
 }
 # It pulls the weights towards PRIOR: a few dozen sites alone would fit their accidents.
-L2_PENALTY = 0.04
+L2_PENALTY = 0.015
 # Services are rare among the candidates, and the score counts finding them as much as being right.
 SERVICE_WEIGHT = 2.0
-STEPS = 400
+STEPS = 10
 
 
 @dataclass
@@ -123,21 +123,20 @@ def examples(site: LabelledSite) -> np.ndarray:
 
 
 def fit(tables: list[np.ndarray]) -> dict[str, float]:
-    """Fit a logistic regression in which each weight keeps its sign, by coordinate descent."""
+    """Fit a logistic regression by Newton's method. A weight that would change its sign is 0."""
     table = np.vstack(tables)
     signs, right, counts = table[:, :-2], table[:, -2], table[:, -1]
     prior = np.array([PRIOR[sign] for sign in WEIGHTS])
-    direction = np.sign(prior)
     penalty = L2_PENALTY * len(tables) * np.array([sign != "base" for sign in WEIGHTS])
-    weights, odds = prior.copy(), signs @ prior
+    weights, free = np.zeros_like(prior), prior != 0
     for step in range(STEPS):
-        n = step % len(WEIGHTS)
-        chance = 1 / (1 + np.exp(-odds))
-        slope = (counts * (chance - right)) @ signs[:, n] + penalty[n] * (weights[n] - prior[n])
-        curve = (counts * chance * (1 - chance)) @ signs[:, n] ** 2 + penalty[n]
-        new = direction[n] * max(0, direction[n] * (weights[n] - np.clip(slope / curve, -1, 1)))
-        odds += (new - weights[n]) * signs[:, n]
-        weights[n] = new
+        if step > STEPS / 2:
+            free &= weights * prior > 0
+            weights *= free
+        chance = 1 / (1 + np.exp(-signs @ weights))
+        slope = (counts * (chance - right)) @ signs + penalty * (weights - prior)
+        curve = (signs.T * counts * chance * (1 - chance)) @ signs + np.diag(penalty)
+        weights[free] -= np.linalg.solve(curve[np.ix_(free, free)], slope[free])
     return {sign: round(float(x), 1) + 0.0 for sign, x in zip(WEIGHTS, weights, strict=True)}
 
 

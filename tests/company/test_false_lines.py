@@ -106,7 +106,7 @@ def test_a_plan_does_not_include_what_it_crosses_out(site, lacking):
     found = site(pricing=plans)
     details = [fact["detail"] for fact in found.facts("price")]
     assert details == ["Mowing; Edging", "Mowing; Edging; Weeding"]
-    assert found.values("service_item").count("Weeding") == 1
+    assert found.subjects("service") == []
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,11 @@ def _offers(reading: Reading, site: Site, names: dict[str, str]) -> Iterator[Off
         line, heading = offer.lines[0], "".join(x.text for x in offer.headings[-1:])
         text = " ".join(x.text for x in (*offer.headings[-1:], *reversed(offer.lines)))
         is_listed = styles[line.style] >= _LIST_LENGTH and "about" not in reading.topics
-        is_nothing = numbers(offer.price) == {"0"} and not is_listed and plans < 2
+        is_nothing = (
+            numbers(offer.price) == {"0"}
+            and not (is_listed and "pricing" in reading.topics)
+            and plans < 2
+        )
         # Under "Reviews" stands what a customer once paid.
         is_paid = any(site.is_name_of("reviews", x.text.split()[-1]) for x in paths[line][-1:])
         # In a price list, "Budget" is the name of a plan.
@@ -176,7 +180,7 @@ def _list_name(headings: list[Line], site: Site) -> list[Line]:
         for line in headings
         if line.words <= 10
         and not (ends_sentence(line.text) and (line.level == 1 or line.text[-1] != "."))
-        and not site.is_name_of("pricing", line.text)
+        and not any(site.is_name_of(topic, line.text) for topic in ("pricing", "faq"))
         and not site.cues.equals("price", line.text)
         and not site.cues.starts("call_to_action", line.text)
     ][-1:]
@@ -271,6 +275,7 @@ def _price_sentences(
             continue
         for before, text in pairwise(["", *sentences(line.text)]):
             is_whole = not (text[0].islower() or is_question(text) or text.endswith(":"))
+            is_whole &= text[0] != "("
             if not is_whole or not 4 <= word_count(text) <= _NOTE_WORDS:
                 continue
             if price_sums(text):

@@ -22,7 +22,7 @@ from kbcrawler.company.finders.prices import find_offers, find_prices
 from kbcrawler.company.finders.process import find_process
 from kbcrawler.company.finders.profile import find_profile
 from kbcrawler.company.finders.service_texts import describe_services
-from kbcrawler.company.finders.services import LIKELY, find_services, offers_as_services
+from kbcrawler.company.finders.services import find_services
 from kbcrawler.company.finders.socials import find_socials
 from kbcrawler.company.finders.team import find_people
 from kbcrawler.company.reading.site import Site
@@ -42,8 +42,6 @@ def find_facts(site: Site, company: str) -> list[Fact]:
         services = _run("services", find_services, site, [company, *(x.subject for x in people)])
         pages = {service.reading.url: service.name for service in services if service.reading}
         offers = _run("prices", find_offers, site, pages)
-        if all(service.chance < LIKELY for service in services):
-            services = _run("services", offers_as_services, site, offers) or services
         facts = [
             *_run("profile", find_profile, site, company),
             *_run("services", describe_services, site, services, company),

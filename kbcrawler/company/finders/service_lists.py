@@ -19,6 +19,7 @@ from kbcrawler.company.reading.outline import (
     main_list,
     record_name,
     titled,
+    unbroken,
     unbulleted,
 )
 from kbcrawler.company.reading.page import Reading, strings
@@ -62,6 +63,7 @@ class Title(IntEnum):
     PAGE = auto()  # none, but it is the main list of a page on services
     CLASS = auto()  # class="services", which themes use for selling points too
     PARENT = auto()  # the name of a service, which its entries are kinds of
+    MARKUP = auto()  # structured data, which is written for search engines
     IN_MENU = auto()  # a name of no known topic, by which the menu of a one-page site leads to it
     UNKNOWN = auto()
     OTHER = auto()  # "Why choose us", "Our team"
@@ -95,25 +97,34 @@ class Listing:
 def gather_listings(site: Site) -> list[Listing]:
     """Return the lists of the menus, of the home, services and price pages, and of the folders."""
     found = _menus(site)
-    own_pages = _pages_of_services(found)
+    own_pages = _pages_of_services(found) - {x.url for x in site.about("pricing")}
     for reading in site.about("services", "home", "pricing", "about"):
         weakest = Title.HINT if reading.url in own_pages else Title.CLASS
         if not reading.topics & {"services", "home"}:
             has_list = any(x.mentions and x.title <= Title.PAGE for x in found)
             weakest = Title.SERVICES if has_list or "pricing" in reading.topics else weakest
         found += _named_sections(reading, site, weakest)
-        if reading.url not in own_pages:
+        if reading.url not in own_pages and reading.topics != {"about"}:
             found += _groups(reading, site)
+    for reading in site.pages:
+        if not reading.topics and site.is_in_menu(reading.page) and reading.url not in own_pages:
+            found += filter(_leads_to_pages, _groups(reading, site))
     found += _folders(site, _pages_of_services(found))
     for home in site.about("home"):
         offered = (item for node in home.nodes for item in nested(node, "itemOffered"))
         names = [name for item in offered for name in strings(item.get("name"))[:1]]
-        found.append(Listing([Mention(x, home, x) for x in names], Place.MARKUP, Title.SERVICES))
+        found.append(Listing([Mention(x, home, x) for x in names], Place.MARKUP, Title.MARKUP))
     for listing in found:
         trades = sum(site.cues.equals("trade", mention.name) for mention in listing.mentions)
         if trades > max(1, len(listing.mentions) / 2):
             listing.title = Title.CUSTOMERS
-    return [_without_shared_targets(x) for x in found if 0 < len(x.mentions) <= MAX_ENTRIES]
+    return [x for x in map(_without_shared_targets, found) if 0 < len(x.mentions) <= MAX_ENTRIES]
+
+
+def _leads_to_pages(listing: Listing) -> bool:
+    """Whether its cards have pages of their own, as on a page that gives an overview."""
+    pages = {mention.page.url for mention in listing.mentions if mention.page and mention.body}
+    return len(pages) > max(1, len(listing.mentions) / 2)
 
 
 def _pages_of_services(listings: list[Listing]) -> set[str]:
@@ -123,7 +134,7 @@ def _pages_of_services(listings: list[Listing]) -> set[str]:
 
 def _title_of(text: str, site: Site) -> Title:
     cues, topics = site.cues, site.topics_of_name(text)
-    if "services" in topics and not cues.contains("not_service", text):
+    if "services" in topics and not cues.starts("not_service", text):
         return Title.SERVICES
     if "pricing" in topics:
         return Title.UNKNOWN
@@ -149,6 +160,7 @@ def _fragments(links: Iterable[Link]) -> set[str]:
 
 def _without_shared_targets(listing: Listing) -> Listing:
     """A page or an anchor that several entries lead to, such as a form, is none's own."""
+    listing.mentions = [mention for mention in listing.mentions if mention.name]
     named = {
         (fold(x.name), y) for x in listing.mentions for y in (x.page and x.page.url, *x.anchors)
     }
@@ -174,8 +186,7 @@ def _menus(site: Site) -> list[Listing]:
     dropdowns = {label.text for menu in menus for label in menu.labels}
     found = []
     for reading, labels, links in menus:
-        titles = (_title_of(label.text, site) for label in labels)
-        title = next((x for x in titles if x is not Title.UNKNOWN), Title.UNKNOWN)
+        title = min((_title_of(label.text, site) for label in labels), default=Title.UNKNOWN)
         if any(cues.equals(cue, label.text) for cue in customers for label in labels[:1]):
             title = Title.CUSTOMERS
         mentions = []
@@ -192,10 +203,12 @@ def _menus(site: Site) -> list[Listing]:
     return found
 
 
-def _card(
-    title: Line, body: list[Line], more: Iterable[Link], reading: Reading, site: Site
-) -> Mention:
-    links = [*title.links, *(x for line in body if line.is_link for x in line.links), *more]
+def _card(record: Record, reading: Reading, site: Site) -> Mention:
+    title = record.title
+    body = [line for line in record.body if line.box is not title.box or not title.level]
+    body += [line for line in record.lines if line.index < title.index and price_sums(line.text)]
+    links = [*title.links, *(x for line in body if line.is_link for x in line.links)]
+    links += filter(None, [record.link])
     page = next(filter(None, (site.target(reading, link) for link in links[:3])), None)
     if (
         page
@@ -205,7 +218,7 @@ def _card(
         page = None
     ids = {name for box in title.box.lineage() for name in box.names.split()[-1:]}
     anchors = _fragments(links) | (ids & reading.anchors.keys())
-    return Mention(_name(title.text, site), reading, title, page, body, anchors)
+    return Mention(_name(unbroken(title, reading), site), reading, title, page, body, anchors)
 
 
 def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
@@ -223,7 +236,7 @@ def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
         title = Title.IN_MENU if titles else Title.UNKNOWN
         if Title.OTHER in (*titles, group.heading and _title_of(group.heading.text, site)):
             title = Title.OTHER
-        cards = [_card(x.title, x.body, filter(None, [x.link]), reading, site) for x in records]
+        cards = [_card(x, reading, site) for x in records]
         yield Listing(cards, Place.CONTENT, title)
 
 
@@ -253,7 +266,7 @@ def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Li
     for title, section in sorted(sections, key=lambda pair: pair[0]):
         if title is Title.SERVICES or (not has_found and title <= weakest):
             found = _opening_list(section, reading, site)
-            cards = [_card(item.title, item.body, (), reading, site) for item in found]
+            cards = [_card(record, reading, site) for record in found]
             has_found |= len(cards) > (2 if title is Title.HINT else 0)
             yield Listing(cards, Place.CONTENT, title)
 

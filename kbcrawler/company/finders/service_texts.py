@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative, names_company
+from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.outline import (
     is_excluded,
@@ -15,14 +16,15 @@ from kbcrawler.company.reading.outline import (
     is_testimonial,
     main_list,
     titled,
+    unbroken,
     unbulleted,
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
-from kbcrawler.text.money import money_pattern
+from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
-from kbcrawler.text.sentences import sentences
+from kbcrawler.text.sentences import is_question, sentences
 from kbcrawler.text.words import share_of_name, stems, word_count
 
 _DESCRIPTION_WORDS = 55
@@ -51,6 +53,26 @@ def _is_signed(line: Line, page: Reading) -> bool:
     return [x.text[0] in "–—" for x in below] == [True, False] and below[0].words <= 8
 
 
+def _own_lines(card: Mention) -> list[Line]:
+    """A card's lines, up to the first of many subheadings or prices, which are about its parts."""
+    headings = [n for n, x in enumerate(card.body) if x.level and not is_question(x.text)]
+    prices = [n for n, line in enumerate(card.body) if price_sums(line.text)]
+    return card.body[: min((x[0] for x in (headings, prices) if x[2:]), default=None)]
+
+
+def _is_peer(line: Line, card: Mention) -> bool:
+    """Whether it is one of a row of such lines, such as a list's item or a price list's."""
+    others = [x for x in (card.quote, *card.body) if isinstance(x, Line) and x is not line]
+    alike = [x for x in others if (x.style, x.box.depth) == (line.style, line.box.depth)]
+    return card.quote in alike or sum(not x.is_prose for x in alike) > 1
+
+
+def _is_excerpt(page: Reading) -> bool:
+    """Whether the page's description only strings its first lines together."""
+    joined = (fold(f"{a.text} {b.text}")[:40] for a, b in pairwise(page.content[:10]) if a.is_title)
+    return fold(page.description).startswith(tuple(joined))
+
+
 def _subtitles(page: Reading) -> Iterator[str]:
     for title, line in pairwise(page.content):
         if title.level == 1 and line.words <= _SUBTITLE_WORDS:
@@ -64,6 +86,7 @@ class _Describer:
     site: Site
     company: str
     shared: Counter[str]
+    names: list[str]
 
     def facts(self, service: Service) -> Iterator[Fact]:
         name, evidence = service.name, service.evidence
@@ -73,10 +96,10 @@ class _Describer:
         fact = Fact(Kind.SERVICE, text, name, evidence=evidence)
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
         if included := self._included(service):
-            lines = [line for line in included[0] if self._is_item(line)]
-            for line in lines[:_MOST_ITEMS]:
-                item = unbulleted(line.text).rstrip(",;")
-                yield Fact(Kind.SERVICE_ITEM, item, name, evidence=included[1].cite(line))
+            lines, reading = included
+            for line in list(filter(self._is_item, lines))[:_MOST_ITEMS]:
+                if item := unbulleted(unbroken(line, reading)).rstrip(",;"):
+                    yield Fact(Kind.SERVICE_ITEM, item, name, evidence=reading.cite(item))
         for kind, found in (
             (Kind.SERVICE_AUDIENCE, self._audience(service)),
             (Kind.SERVICE_DIFFERENTIATOR, self._differentiator(service)),
@@ -87,7 +110,7 @@ class _Describer:
     def _is_item(self, line: Line) -> bool:
         cues = self.site.cues
         is_filler = cues.contains("boilerplate", line.text) or cues.starts("and_more", line.text)
-        return not is_filler and not is_excluded(line)
+        return any(map(str.isalpha, line.text)) and not is_filler and not is_excluded(line)
 
     def _describes(self, text: str) -> bool:
         cues = self.site.cues
@@ -95,14 +118,18 @@ class _Describer:
             "charges", " ".join(text.split()[:3])
         )
         is_filler = cues.contains("placeholder", text) or cues.contains("contact_call", text)
-        return word_count(text) >= 4 and not is_price and not is_filler
+        is_whole = word_count(text) >= 4 and not text[0].islower() and " > " not in text
+        return is_whole and not is_price and not is_filler
 
     def _on_card(self, service: Service) -> Said | None:
         for mention in service.mentions:
-            for line in mention.body[:4]:
-                is_whole = not line.text.endswith(("..", "…", ":")) and not line.is_title
+            body = _own_lines(mention)
+            for line in body[:4]:
+                # A short line is a caption only right below the name, in a style of its own.
+                is_caption = line is body[0] and not _is_peer(line, mention)
+                is_text = line.is_prose or (is_caption and not line.is_title)
                 text = informative(line.text, self.site, _DESCRIPTION_WORDS, 2)
-                if mention.reading and is_whole and not is_listed(line) and self._describes(text):
+                if is_text and not is_listed(line) and self._describes(text):
                     return text, mention.reading
         return None
 
@@ -126,7 +153,9 @@ class _Describer:
         lines = [x for x in page.content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
         prose = [x.text for x in lines if not x.is_link and not _is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
-        own = page.description if self.shared[page.description] < 2 else ""
+        own = (
+            page.description if self.shared[page.description] < 2 and not _is_excerpt(page) else ""
+        )
         summaries = {own} if share_of_name(name, own) > 0.4 else set()
         summaries.update(prose if len(prose) <= _SHORT_PAGE else _subtitles(page))
         fits: dict[str, float] = {}
@@ -137,7 +166,7 @@ class _Describer:
                 is_on_topic = (n < 3 and not at) or share_of_name(name, sentence) > _NAMED
                 is_summary = paragraph in summaries or (n < 3 and self._opens(stems(name), text))
                 fit = self._fit(sentence, name) or (not at and is_summary)
-                if is_on_topic and fit and self._describes(text):
+                if is_on_topic and fit and self._describes(text) and not self._strays(text, name):
                     fits.setdefault(text, fit - 0.3 * min(n + at, 4))
         return (max(fits, key=lambda text: fits[text]), page) if fits else None
 
@@ -152,25 +181,34 @@ class _Describer:
                         return text, page
         return None
 
+    def _strays(self, text: str, name: str) -> bool:
+        """Whether it names another service and not this one, as a page copied from that does."""
+        named = (share_of_name(other, text) > _NAMED for other in self.names)
+        return not share_of_name(name, text) and any(named)
+
     def _opens(self, name: set[str], text: str) -> bool:
         return bool(name) and name <= stems(" ".join(text.split()[: len(name) + 2]))
 
     def _included(self, service: Service) -> tuple[list[Line], Reading] | None:
         """A list that the service's page introduces as what is included, or one on its card."""
         cues = self.site.cues
-        if page := service.reading:
-            for cue in ("includes_title", "we_do"):
-                for _, section in titled(page, cue, cues):
-                    titles = [x.title for x in main_list(section, page, cues, 3)]
-                    if len(listed := _list_after(section) or titles) > 1:
-                        return listed, page
-            for line in page.content:
-                last = sentences(line.text)[-1]
-                introduces = last.endswith(":") and cues.contains("we_do", last)
-                if introduces and len(listed := _list_after(page.lines[line.index + 1 :][:40])) > 1:
+        for page in filter(None, [service.reading]):
+            sections = (
+                x for cue in ("includes_title", "we_do") for _, x in titled(page, cue, cues)
+            )
+            lists = [
+                _list_after(x) or [y.title for y in main_list(x, page, cues, 3)] for x in sections
+            ]
+            lists += [
+                _list_after(page.lines[line.index + 1 :][:40])
+                for line in page.content
+                if line.text.endswith(":") and cues.contains("we_do", sentences(line.text)[-1])
+            ]
+            for listed in lists:
+                if listed[1:] and not all(self.shared[line.text] > 2 for line in listed):
                     return listed, page
         for mention in service.mentions:
-            if mention.reading and len(listed := [x for x in mention.body if is_listed(x)]) > 1:
+            if len(listed := list(filter(is_listed, _own_lines(mention)))) > 1:
                 return listed, mention.reading
         return None
 
@@ -212,6 +250,6 @@ def describe_services(site: Site, services: list[Service], company: str) -> Iter
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)
-    describer = _Describer(site, company, shared)
+    describer = _Describer(site, company, shared, [x.name for x in services])
     for service in services:
         yield from describer.facts(service)

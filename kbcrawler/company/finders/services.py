@@ -8,65 +8,72 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from heapq import nlargest
-from math import exp
 from statistics import fmean
 
 from kbcrawler.company.facts import Evidence
-from kbcrawler.company.finders.prices import Priced
 from kbcrawler.company.finders.service_lists import Listing, Mention, Place, Title, gather_listings
+from kbcrawler.company.reading.outline import is_action
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
-from kbcrawler.text.lexicon import base_language
+from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.normalize import fold
 from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import share_of_name, stems, word_count
 
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
-    "base": -2.1,
-    "title services": 3.4,
-    "title hint": 3.6,
+    "base": -2.7,
+    "title services": 2.7,
+    "title hint": 3.8,
     "title page": 2.6,
-    "title class": 1.5,
+    "title class": 1.6,
     "title parent": 2.1,
-    "title in_menu": 1.1,
-    "listed apart": -1.5,
-    "outranked": -1.3,
-    "only on side pages": -1.2,
-    "bare item": -0.3,
-    "page has text": 0.2,
-    "own page": 0.6,
-    "in menu": 0.3,
-    "in submenu": 0.9,
-    "home card": 0.6,
-    "page title agrees": 0.4,
-    "in site summary": 1.2,
-    "in price list": 0.3,
-    "priced": 0.9,
-    "heads prices": 1.8,
-    "shares a word": 1.0,
+    "title markup": 2.1,
+    "title in_menu": 0.6,
+    "outranked": -1.9,
+    "only on side pages": -1.3,
+    "bare item": -1.1,
+    "own page": 0.8,
+    "in menu": 0.5,
+    "in submenu": 0.2,
+    "page title agrees": 1.0,
+    "in site summary": 1.6,
+    "priced": 1.5,
+    "heads prices": 2.4,
+    "plan": -1.3,
+    "service word": 3.2,
+    "shares a word": 1.2,
     "among other topics": -2.2,
-    "among slogans": -3.2,
-    "long name": -1.7,
-    "lower case": -0.8,
+    "slogan": -3.3,
+    "long name": -2.5,
+    "lower case": -0.5,
+    "has address": -2.1,
 }
-# A candidate this likely is stated. It is above a half, since a false line costs more than a gap.
-LIKELY = 0.55
-# Where none is likely, the best of those above this are stated as unconfirmed.
-POSSIBLE = 0.15
-_NEAR_TOP = 0.7
-# The share of a candidate's log-odds that comes from its peers: a list is mostly of one kind.
-PEER_SHARE = 0.6
+# A service is stated from this log-odds, plus a share of that of the site's best candidates.
+# Beside a clear list of services, a middling candidate is something else.
+THRESHOLD, SHARE_OF_BEST = -1.4, 0.5
+# So many candidates count as the best, and from this log-odds they are clear.
+_BEST, _CLEAR = 3, 4
+# Below this log-odds nothing is stated, and below 0 only as unconfirmed.
+FLOOR = -1.0
+# An entry that only the main menu has needs this much to be stated as sure.
+_SURE_IN_MENU = 2
+# The share of a candidate's signs that comes from its peers: a list is mostly of one kind.
+PEER_SHARE = 0.75
 MAX_SERVICES = 60
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE)
+# In a language with no word lists, any name may have a word for a kind of work.
+_UNKNOWN_WORD = 0.3
+_NAME_WORDS = 10
+# A plan states its price within this many lines.
+_OPENING = 4
 # More rows than this are a stock list, which the document's prices give already.
 _MAX_ROWS = 15
-_NAME_WORDS = 10
 _SHORT_NAME_WORDS = 4
-# In characters. A gallery or a list of links has less text.
-_SHORT_PAGE = 700
 
 
 @dataclass(eq=False)
@@ -79,7 +86,7 @@ class Service:
     name: str = ""
     evidence: tuple[Evidence, ...] = ()
     reading: Reading | None = None
-    chance: float = 1.0
+    odds: float = 0.0
     is_guess: bool = False
 
     @property
@@ -96,38 +103,16 @@ class Service:
 def find_services(site: Site, others: Iterable[str] = ()) -> list[Service]:
     """Return the site's services in the site's order. `others` are names that are not services."""
     services = choose(find_candidates(site, others), WEIGHTS)
-    if site.cues.language != base_language(site.language or "en"):
+    if not _has_word_lists(site):
         # With no words for the other topics, a menu's "Prices" would be guessed to be a service.
-        services = [service for service in services if not service.is_guess]
+        services = [x for x in services if not x.is_guess or x.signs["priced"] > 0.5]
     for service in services:
         service.reading = site.open(service.page) if service.page else None
     return services
 
 
-def offers_as_services(site: Site, offers: list[Priced]) -> list[Service]:
-    """Return what a site that lists no services sells: its plans, or else its price list's rows.
-
-    A list in parts, such as a restaurant's menu, is given by their headings.
-    """
-    plans = [x for x in offers if x.offer.is_plan]
-    rows = (
-        plans or [x for x in offers if "pricing" in x.reading.topics] or offers * bool(offers[2:])
-    )
-    mentions = {
-        x.offer.name: Mention(x.offer.name, x.reading, x.offer.name, body=x.offer.features)
-        for x in rows
-        if plans or not site.cues.contains("price_terms", x.offer.name)
-    }
-    headings = ((line, x.reading) for x in rows for line in x.offer.headings[-1:])
-    parts = {line.text: Mention(line.text, reading, line) for line, reading in headings}
-    is_in_parts = 2 < 2 * len(parts) <= len(mentions) and not any(map(site.topics_of_name, parts))
-    if not plans and (is_in_parts or len(mentions) > _MAX_ROWS):
-        mentions = parts
-    return [
-        Service([x], name=name, evidence=x.reading.cite(x.quote), is_guess=not plans)
-        for name, x in list(mentions.items())[:MAX_SERVICES]
-        if plans or (word_count(name) <= _NAME_WORDS and not site.topics_of_name(name))
-    ]
+def _has_word_lists(site: Site) -> bool:
+    return site.cues.language == base_language(site.language or "en")
 
 
 def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
@@ -143,26 +128,54 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
     context = _Context(site, listings, allowed)
     for candidate in candidates:
         _name(candidate, site)
-        candidate.signs = context.signs(candidate)
+    candidates = [x for x in candidates if not site.cues.starts("call_to_action", x.name)]
+    own = {candidate: context.signs(candidate) for candidate in candidates}
+    peers: dict[Listing, list[dict[str, float]]] = {}
+    for candidate in candidates:
+        for listing in candidate.listings:
+            peers.setdefault(listing, []).append(own[candidate])
+    means = {x: {sign: fmean(y[sign] for y in peers[x]) for sign in WEIGHTS} for x in peers}
+    for candidate in candidates:
+        candidate.signs = {
+            sign: (1 - PEER_SHARE) * own[candidate][sign] + PEER_SHARE * mean
+            for sign, mean in means[candidate.listings[0]].items()
+        }
     return candidates
 
 
 def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Service]:
-    """Return the likely candidates, or else the best possible ones, marked as guesses."""
-    own = {x: sum(weights[sign] * value for sign, value in x.signs.items()) for x in candidates}
-    peers: dict[Listing, list[float]] = {}
+    """Return the candidates that pass the threshold. The less likely ones are marked as guesses."""
     for candidate in candidates:
-        for listing in candidate.listings:
-            peers.setdefault(listing, []).append(own[candidate])
-    for candidate in candidates:
-        of_peers = fmean(peers[candidate.listings[0]])
-        candidate.chance = 1 / (1 + exp(-(1 - PEER_SHARE) * own[candidate] - PEER_SHARE * of_peers))
+        candidate.odds = sum(weights[sign] * value for sign, value in candidate.signs.items())
         is_bare = all((x.place, x.title) == (Place.MENU, Title.UNKNOWN) for x in candidate.listings)
-        candidate.is_guess = is_bare or candidate.chance < LIKELY
-    best = nlargest(MAX_SERVICES, candidates, key=lambda x: x.chance)
-    top = best[0].chance if best else 0
-    least = LIKELY if top >= LIKELY else max(POSSIBLE, _NEAR_TOP * top)
-    return [x for x in candidates if x.chance >= least and x in best]
+        is_titled = any(x.title in _PLAIN_TITLES for x in candidate.listings)
+        candidate.is_guess = not is_titled and candidate.odds < (_SURE_IN_MENU if is_bare else 0)
+    best = nlargest(MAX_SERVICES, candidates, key=lambda x: x.odds)
+    top = fmean([x.odds for x in best[:_BEST]] or [0])
+    least = max(FLOOR, THRESHOLD + SHARE_OF_BEST * min(top, _CLEAR))
+    chosen = [x for x in candidates if x.odds >= least and x in best]
+    if top < 0:
+        chosen = _price_rows(candidates) or chosen
+    return [x for n, x in enumerate(chosen) if not any(_restates(x, y) for y in chosen[:n])]
+
+
+def _price_rows(candidates: list[Service]) -> list[Service]:
+    """A short price list stands in for a list of services. A plan's name alone says nothing."""
+    rows = [
+        x
+        for x in candidates
+        if "pricing" in x.mentions[0].reading.topics and x.signs["priced"] > 0.5 > x.signs["plan"]
+    ]
+    return rows if len(rows) <= _MAX_ROWS else []
+
+
+def _restates(service: Service, other: Service) -> bool:
+    """Whether it has no page, and is another list's wording of the other."""
+    if service.page or not set(service.listings).isdisjoint(other.listings):
+        return False
+    return share_of_name(service.name, other.name) == 1 or (
+        service.listings[0].place is Place.MARKUP and share_of_name(other.name, service.name) > 0.5
+    )
 
 
 def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
@@ -172,9 +185,13 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
         return False
+    if isinstance(mention.quote, Line) and _is_no_name(mention.quote):
+        return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
     if any(cues.contains(cue, name) for cue in ("placeholder", "load_failure", "not_found")):
+        return False
+    if "pricing" in mention.reading.topics and not page and cues.contains("price_terms", name):
         return False
     if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
@@ -189,6 +206,12 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
     allowed = {"pricing"} if lists > 1 and listing.place is Place.SUBMENU else set()
     others = site.topics_of_name(name) | (site.topics(page) - {"services"} if page else set())
     return others <= allowed
+
+
+def _is_no_name(line: Line) -> bool:
+    """Whether it is a download, or the rest of a name that a line break has cut."""
+    is_rest = line.text[0].islower() and line.index > line.box.start
+    return is_rest or any(link.href.endswith(".pdf") for link in line.links)
 
 
 def _is_listed_otherwise(service: Service) -> bool:
@@ -249,61 +272,70 @@ def _heads_prices(card: Mention) -> bool:
     return sums > 1 and not isinstance(card.quote, str) and card.quote.is_title
 
 
+def _is_plan(card: Mention, cues: Lexicon) -> bool:
+    """Whether it is a tier of a price table: one sum, then its features and a button."""
+    sums = [n for n, line in enumerate(card.body) if price_sums(line.text)]
+    has_button = any(is_action(line, cues) for line in card.body[-1:])
+    return has_button and bool(sums) and sums[0] < _OPENING < len(card.body)
+
+
 class _Context:
     """What the whole site says, against which each candidate's signs are read."""
 
     def __init__(self, site: Site, listings: list[Listing], allowed: set[Mention]) -> None:
-        self.site, self.allowed = site, allowed
-        self.prices = fold(" ".join(x.text for page in site.about("pricing") for x in page.content))
+        self.cues, self.allowed = site.cues, allowed
+        self.unmatched_word = 0 if _has_word_lists(site) else _UNKNOWN_WORD
         self.summary = ""
         if home := site.home:
             headings = (line.text for line in home.content if line.level == 1)
             self.summary = " ".join((home.title, home.description, *headings))
-        shown = (x for x in listings if x.place is not Place.MARKUP)
-        self.titles = {x.title for x in shown if len(allowed.intersection(x.mentions)) > 2}
+        self.titles = {x.title for x in listings if len(allowed.intersection(x.mentions)) > 2}
         self.of_listing = {listing: self._list_signs(listing) for listing in listings}
 
     def _list_signs(self, listing: Listing) -> dict[str, float]:
-        cues, names = self.site.cues, [mention.name for mention in listing.mentions]
+        names = [mention.name for mention in listing.mentions]
         counts = Counter(stem for name in set(names) for stem in stems(name))
-        slogans = (cues.starts("benefit", x) or cues.contains("first_person", x) for x in names)
         ruled_out = fmean(mention not in self.allowed for mention in listing.mentions)
         return {
             "shares a word": fmean(any(counts[stem] > 1 for stem in stems(x)) for x in names),
-            "among slogans": fmean(slogans),
             # A main menu always has other topics.
             "among other topics": ruled_out / 3 if listing.place is Place.MENU else ruled_out,
         }
 
     def signs(self, service: Service) -> dict[str, float]:
         """Return each sign's strength, from 0 to 1."""
-        name, page, cards = service.name, service.page, service.at(Place.CONTENT)
+        cues, name, page, cards = self.cues, service.name, service.page, service.at(Place.CONTENT)
         title = min(listing.title for listing in service.listings)
         lists = [self.of_listing[listing] for listing in service.listings]
         topics = {topic for card in cards for topic in card.reading.topics}
         is_only_card = len(cards) == len(service.mentions)
         page_name = "".join(title_parts(page.title)[:1]) if page else ""
+        openings = ["\n".join(line.text for line in card.body[:6]) for card in cards]
+        is_plan = (not page or topics == {"pricing"}) and any(
+            _is_plan(card, cues) for card in cards
+        )
+        titles = [card.quote.text for card in cards if isinstance(card.quote, Line)]
         signs = {
             "base": 1,
             **{f"title {x.name.lower()}": x is title for x in Title if x < Title.UNKNOWN},
-            "listed apart": title > Title.PARENT and not self.titles.isdisjoint(_PLAIN_TITLES),
             "outranked": Title.SERVICES in self.titles - {title} and title is not Title.PARENT,
             "only on side pages": is_only_card and topics.isdisjoint({"home", "services"}),
-            "bare item": is_only_card and not page and not any(card.body for card in cards),
+            "bare item": is_only_card and not page and not any(openings),
             "own page": bool(page),
-            "page has text": bool(page and page.size > _SHORT_PAGE),
             "page title agrees": share_of_name(name, page_name),
             "in menu": bool(service.at(Place.MENU)),
             "in submenu": bool(service.at(Place.SUBMENU)),
-            "home card": any(card.reading is self.site.home and card.page for card in cards),
             "in site summary": share_of_name(name, self.summary),
-            "in price list": any(has_phrase(self.prices, fold(x.name)) for x in service.mentions),
-            "priced": any(price_sums(line.text) for card in cards for line in card.body[:6]),
-            "heads prices": any("pricing" in x.reading.topics and _heads_prices(x) for x in cards),
+            "priced": any(map(price_sums, (*titles, *openings))),
+            "heads prices": not is_plan
+            and any("pricing" in x.reading.topics and _heads_prices(x) for x in cards),
+            "plan": is_plan,
+            "service word": cues.contains("service_word", name) or self.unmatched_word,
+            "lower case": name[0].islower(),
             "shares a word": max(x["shares a word"] for x in lists),
             "among other topics": min(x["among other topics"] for x in lists),
-            "among slogans": min(x["among slogans"] for x in lists),
+            "slogan": cues.starts("benefit", name) or cues.contains("first_person", name),
             "long name": min(1, max(0, word_count(name) / _SHORT_NAME_WORDS - 1)),
-            "lower case": name.islower(),
+            "has address": any(find_postal_addresses(text, cues) for text in openings),
         }
         return {sign: float(value) for sign, value in signs.items()}

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading
@@ -32,6 +32,8 @@ _NUMBER_AT_END = re.compile(_ALONE + r"[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_OFFERS = re.compile(rf"(?: [/|•·–]|[;,]|^) (?={CAPITAL})|[／、]")
 _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
+# After a long word a dot ends a sentence, and not an abbreviation.
+_FULL_STOP = re.compile(r"[^\W\d]{5}\. $")
 _LEADER = " .…:：|_·–—-"
 
 
@@ -91,6 +93,7 @@ class OfferReader:
         used = {x for offer in offers for x in offer.lines + offer.features * offer.is_plan}
         offers += [x for line in rest if line not in used for x in self._in_line(line)]
         offers.sort(key=lambda offer: offer.lines[0].index)
+        _name_variants(offers, self._reading)
         _add_headings(offers, self._reading)
         return offers
 
@@ -179,6 +182,8 @@ class OfferReader:
         rest = self._cues.without("duration", self._cues.without("badge", before))
         if not any(map(str.isalpha, rest)):
             return "", text
+        if before[-1] == "+":
+            return before[:-1], f"+{price}"
         if before[-1] in "(（" and price[-1] in ")）" and "(" not in price:
             return f"{before[:-1]}:", price[:-1]
         words = before.split()
@@ -213,7 +218,7 @@ class OfferReader:
         last = text.rpartition(" ")[2]
         is_link_word = last.islower() and len(last) <= 3 and is_stop_word(last)
         is_whole = not is_link_word and not self._cues.equals("charges_verb", last)
-        is_label = self._cues.equals("badge", text) or self._cues.equals("charges", text)
+        is_label = any(self._cues.equals(cue, text) for cue in ("badge", "charges", "ended"))
         return is_whole and not is_label and not is_question(text) and any(map(str.isalpha, text))
 
     def _may_name(self, line: Line) -> bool:
@@ -330,6 +335,7 @@ class OfferReader:
         before, price = self._parse(text)
         above = self._reading.lines[max(0, line.index - 3) : line.index]
         is_long = word_count(before) > _NAME_WORDS and before.rstrip(_LEADER) == before.rstrip()
+        is_long |= word_count(before) > 3 and bool(_FULL_STOP.search(before))
         for name in reversed(above if sums[-1].end() >= len(text) - 1 and len(sums) == 1 else []):
             if self._sums(name.text) or line.is_title or ends_sentence(text):
                 break
@@ -353,6 +359,8 @@ class OfferReader:
         is_unit = not tail[:1].isalpha() or self._cues.starts("price_unit", tail)
         is_clause = word_count(tail) > (4 if is_unit else 1) or word_count(name) > 2 * _NAME_WORDS
         is_clause |= ends_sentence(text) or "。" in text
+        # A line break in the wrong place leaves half a name before the sum, and half after it.
+        is_open |= name[:1].islower() and any(word.istitle() for word in tail.split())
         if is_open or word_count(price) > 10 or word_count(name) > TITLE_WORDS:
             return None
         if not is_parted and (is_clause or not self._is_name(name.strip())):
@@ -420,13 +428,32 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
     path: list[Line] = []
     for line in reading.lines:
         is_heading = line.level and line.is_title and not line.box.cell and line.box.zone == "main"
+        # A dish's number, such as "12" or "D4", may be set as a heading.
+        is_heading = is_heading and sum(map(str.isalpha, line.text)) > 1
         if is_heading := is_heading and not price_sums(line.text):
             path = [x for x in path if x.level < line.level]
         found[line] = path
         is_name = line in names or line.text.startswith("(")
-        if is_heading and not is_name and any(map(str.isalpha, line.text)):
+        if is_heading and not is_name:
             path = [*path, line]
     return found
+
+
+def _name_variants(offers: list[Offer], reading: Reading) -> None:
+    """A second price in a card, such as that for members, is named by the card's title too."""
+    titled = {x.lines[-1]: x for x in offers if x.lines[-1].level and x.lines[1:]}
+    records = records_at(sorted(titled, key=lambda line: line.index), reading)
+    cards = {
+        line: record.title
+        for record in records
+        if len(record.lines) <= _CARD_LINES
+        for line in takewhile(lambda line: not line.level, record.body)
+    }
+    for offer in offers:
+        title = cards.get(offer.lines[-1])
+        if title and fold(title.text) not in fold(offer.name):
+            offer.name = f"{titled[title].name} — {offer.name}"
+            offer.lines.append(title)
 
 
 def _add_headings(offers: list[Offer], reading: Reading) -> None:
@@ -447,10 +474,12 @@ def _tab_labels(offers: list[Offer], reading: Reading) -> dict[Box, Line]:
     for box in counts:
         panels[box.parent].append(box)
     labels: dict[Box, Line] = {}
-    for boxes in panels.values():
+    for boxes in sorted(panels.values(), key=lambda boxes: boxes[0].depth):
         above = reading.lines[max(0, boxes[0].start - len(boxes)) : boxes[0].start]
         are_tabs = all(x.is_link or x.role in ("button", "label", "li") for x in above)
         are_short = all(x.box.zone == "main" and fold(x.text) and x.words <= 5 for x in above)
-        if are_tabs and are_short and 1 < len(above) == len(boxes) and box_of(above):
+        # The first panel may have as many cards as there are tabs.
+        is_new = above and above[0] not in labels.values()
+        if is_new and are_tabs and are_short and 1 < len(above) == len(boxes) and box_of(above):
             labels |= zip(boxes, above, strict=True)
     return labels

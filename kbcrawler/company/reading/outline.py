@@ -20,6 +20,8 @@ from kbcrawler.text.words import share_of_name
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
 _CROSSES = "✗✘✕✖×❌"
 _ITEM_WORDS = 10
+# An element with more line breaks is a list of its own.
+_MOST_PARTS = 3
 _SECTION_LINES = 300
 # A list starts within this many lines of its title.
 _LEAD_IN, _HEADING_LEAD_IN = 5, 15
@@ -41,6 +43,16 @@ def record_name(record: Record) -> str:
 def unbulleted(text: str) -> str:
     """Return the text without a typed bullet."""
     return _BULLET.sub("", text).strip()
+
+
+def unbroken(line: Line, reading: Reading) -> str:
+    """Return a line with those that continue it after a line break, or "" if it is one of them."""
+    parts = reading.lines[line.box.start : min(line.box.end, line.box.start + _MOST_PARTS + 1)]
+    if len(parts) > _MOST_PARTS or line not in parts or any(x.box is not line.box for x in parts):
+        return line.text
+    if not line.level and not all(x.text[0].islower() for x in parts[1:]):
+        return line.text
+    return " ".join(x.text for x in parts) if line is parts[0] else ""
 
 
 def is_listed(line: Line) -> bool:

@@ -1,0 +1,67 @@
+"""Each line under Services and Pricing says something true of the thing that it names."""
+
+from tests.company.building import document, html
+
+TEXT = "We come out and finish the job within a week, and take the rubbish away."
+
+
+def page(title, body, head=""):
+    menu = "<nav><a href='/prices'>Prices</a> <a href='/trees'>Trees</a></nav>"
+    return html(title, f"<main>{body}</main>", header=menu, head=head)
+
+
+def prices(tmp_path, body):
+    pages = {"/": page("Larch", "<h1>Larch</h1>"), "/prices": page("Prices", body)}
+    found = document(tmp_path, pages).facts("price")
+    return [(fact["group"], fact["subject"], fact["value"]) for fact in found]
+
+
+def test_the_cards_of_a_page_in_the_menu_are_services(tmp_path):
+    names = {"/a": "Stump removal", "/b": "Crown inspection", "/c": "Hedge maintenance"}
+    card = f"<div><h3><a href='{{}}'>{{}}</a></h3><p>{TEXT}</p></div>"
+    cards = "".join(card.format(*pair) for pair in names.items())
+    pages = {"/": page("Larch", "<h1>Larch</h1>"), "/trees": page("Trees", cards)}
+    pages |= {path: page(name, f"<h1>{name}</h1><p>{name}</p>") for path, name in names.items()}
+    assert document(tmp_path, pages).subjects("service") == list(names.values())
+
+
+def test_a_line_break_in_a_heading_makes_no_second_service(tmp_path):
+    names = ["Stump<br>Grinding", "Crown Lifting", "Hedge Laying"]
+    cards = "".join(f"<div><h3>{name}</h3><p>{TEXT}</p></div>" for name in names)
+    result = document(tmp_path, {"/": page("Larch", f"<h2>Our services</h2>{cards}")})
+    assert result.subjects("service") == ["Stump Grinding", "Crown Lifting", "Hedge Laying"]
+
+
+def test_a_tax_in_a_price_list_is_no_service(tmp_path):
+    names = ["Single room", "Double room", "Tourist tax"]
+    rows = "".join(f"<tr><td>{name}</td><td>€5{n}</td></tr>" for n, name in enumerate(names))
+    pages = {"/": page("Larch", "<h1>Larch</h1>"), "/prices": page("Prices", f"<table>{rows}")}
+    result = document(tmp_path, pages)
+    assert (result.subjects("service"), result.subjects("price")) == (names[:2], names)
+
+
+def test_a_second_price_in_a_card_names_the_card(tmp_path):
+    card = "<div><h4>{}</h4><div>£{}</div><div><div>Members</div><div>£{}</div></div></div>"
+    assert prices(tmp_path, card.format("Solo", 40, 30) + card.format("Pair", 60, 50)) == [
+        ("", "Solo", "£40"),
+        ("", "Solo — Members", "£30"),
+        ("", "Pair", "£60"),
+        ("", "Pair — Members", "£50"),
+    ]
+
+
+def test_a_dishs_number_heads_nothing(tmp_path):
+    dishes = "<h1>D1</h1><p>Plum tart</p><p>£5</p><h1>D2</h1><p>Lemon ice</p><p>£4</p>"
+    assert prices(tmp_path, f"<h2>Sweets</h2>{dishes}") == [
+        ("Sweets", "Plum tart", "£5"),
+        ("Sweets", "Lemon ice", "£4"),
+    ]
+
+
+def test_tabs_name_their_panels_and_not_the_first_panels_cards(tmp_path):
+    card = "<div><h4>{}</h4><div>£{}</div></div>"
+    lawns = card.format("Mowing", 20) + card.format("Edging", 10)
+    trees = card.format("Felling", 90) + card.format("Pruning", 50)
+    tabs = "<div><button>Lawns</button><button>Woods</button></div>"
+    found = prices(tmp_path, f"{tabs}<div><div>{lawns}</div><div>{trees}</div></div>")
+    assert [group for group, _, _ in found] == ["Lawns", "Lawns", "Woods", "Woods"]
