@@ -307,7 +307,7 @@ def _ungrouped(found: list[Record], reading: Reading) -> list[Record]:
 
 def _folders(site: Site, services: set[str]) -> Iterator[Listing]:
     """Pages that are not read yet are opened only in a folder of services."""
-    read = {reading.url for reading in site.pages}
+    read = {reading.url for reading in site.pages if not reading.from_owner}
     for topics, pages in site.folders:
         title = Title.SERVICES if "services" in topics else Title.OTHER if topics else Title.UNKNOWN
         if title is Title.UNKNOWN and segments(pages[0].url)[:-1] in map(segments, services):
