@@ -13,6 +13,7 @@ from cachetools import TTLCache
 from fastapi.concurrency import run_in_threadpool
 from limits import RateLimitItem, RateLimitItemPerDay, RateLimitItemPerHour, RateLimitItemPerMinute
 
+from kbcrawler.background_index import IndexNotReady
 from kbcrawler.bot.limits import RESERVED_TOKENS, Limits, Overloaded, Queue
 from kbcrawler.bot.profile import Profile
 from kbcrawler.bot.protocol import Refusal
@@ -157,7 +158,8 @@ class Chat:
         key = _cache_key(profile, question, bool(reserved))
         if not reserved and (found := self._cached(key)):
             return found
-        tokens = 0
+        # It stands if `ask` fails, since the model may have been called by then.
+        tokens = _UNREPORTED_TOKENS
         try:
             answer = self.site.index.ask(
                 question.text,
@@ -165,8 +167,11 @@ class Chat:
                 tone=self._settings.tone,
                 use_model=bool(reserved),
             )
-            if reserved and (answer.tokens or answer.model or answer.notice):
-                tokens = answer.tokens or _UNREPORTED_TOKENS
+            used_model = reserved and (answer.model or answer.notice)
+            tokens = answer.tokens or (_UNREPORTED_TOKENS if used_model else 0)
+        except IndexNotReady:
+            tokens = 0
+            raise
         finally:
             if reserved:
                 self._limits.settle(reserved, tokens)
