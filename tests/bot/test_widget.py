@@ -38,9 +38,11 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    require(chromium := shutil.which("chromium"), "Chromium")
+    # The headless shell opens a page for half the work.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    require(chromium, "Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="module")
@@ -355,6 +357,19 @@ def test_the_page_s_styles_change_nothing(visit, demo):
     for tab in (plain, hostile):
         tab.mouse.move(0, 0)
     assert hostile.evaluate(STYLES) == plain.evaluate(STYLES)
+
+
+def test_a_page_can_place_theme_open_and_hide_it(visit, demo):
+    tag = demo.tag.replace("async", "nonce=n data-theme=dark data-position=left data-language=de")
+    style = "<style>kbcrawler-chat { --kbcrawler-bottom: 90px; --kbcrawler-side: 8px }</style>"
+    policy = {"Content-Security-Policy": f"script-src 'nonce-n'; connect-src {demo.bot.url}"}
+    tab = visit(html=Reply(page("Shop", tag, head=style), headers=policy), opened=False)
+    box = tab.get_by_role("button", name=texts("de")["open"]).bounding_box()
+    assert (box["x"], tab.viewport_size["height"] - box["y"] - box["height"]) == (8, 90)
+    tab.locator("kbcrawler-chat").evaluate("(chat) => chat.open()")
+    expect(tab.get_by_role("dialog")).to_have_css("color-scheme", "dark")
+    tab.locator("kbcrawler-chat").evaluate("(chat) => (chat.close(), chat.hidden = true)")
+    expect(tab.locator(".launcher")).to_be_hidden()
 
 
 LEAST_CONTRAST = """(root) => {
