@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from kbcrawler.providers.llm import LanguageModel
 
 __all__ = ["Answer", "Citation", "Contact", "Hit", "KbError", "KnowledgeBase"]
+_WARM_UP_QUESTION = "What is this page about?"
 _KNOWN_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 
 
@@ -92,6 +93,15 @@ class KnowledgeBase:
         look_up = partial(self._look_up, tone=tone, use_model=use_model)
         facts = FactBook(current(self.store))
         return Dialogue(facts, look_up, self._site_uses, self._paraphrased).reply(question, turns)
+
+    def warm_up(self) -> None:
+        """Build the index and load the models now, so that the first question need not wait."""
+        self._look_up(_WARM_UP_QUESTION, [], tone="", use_model=False)
+        self._paraphrased(_WARM_UP_QUESTION)
+        if self._language_model:
+            from kbcrawler.providers.verifier import entailment_model
+
+            entailment_model()
 
     def _look_up(self, question: str, turns: list[Turn], *, tone: str, use_model: bool) -> Answer:
         """Answer one question by a search. No lock is held while a language model writes."""

@@ -150,7 +150,7 @@ def _prepare(job: _Job) -> None:
         # Whatever fails here fails again in the first real query, whose caller is told.
         with suppress(KbError):
             job.texts = frozenset(Index(Version(job.kb.store, job.version)).keys)
-            job.kb.search("about", 1)
+            job.kb.warm_up()
     finally:
         job.finished.set()
 

@@ -159,10 +159,14 @@ class FactBook:
                 heading = f"**{inline(title or label)}:**"
                 if len(of_kind) > 1:
                     blocks += [heading, "\n".join(f"- {text}" for text in lines)]
-                elif title or kind not in (Kind.PRICE, Kind.PERSON, Kind.OVERVIEW):
-                    blocks.append(f"{heading} {lines[0]}")
-                else:
+                elif kind == Kind.PRICE:
+                    blocks.append(
+                        _lone_price(listed[0], citation_marks([cited[listed[0]]], citations))
+                    )
+                elif kind in (Kind.PERSON, Kind.OVERVIEW):
                     blocks.append(lines[0])
+                else:
+                    blocks.append(f"{heading} {lines[0]}")
             if len(of_kind) > _MOST_LISTED:
                 blocks.append(lexicon.phrase("reply_more", count=str(len(of_kind) - _MOST_LISTED)))
         return Answer(
@@ -237,6 +241,14 @@ def _located(quote: str, records: list[Chunk]) -> _Place | None:
             first, last = bisect_right(ends, start), bisect_left(ends, start + len(wanted))
             return _Place(record, rows[first].start(), rows[last].end())
     return None
+
+
+def _lone_price(fact: Fact, mark: str) -> str:
+    """Write a price with the name of its list, and its conditions below."""
+    name = f"**{inline(fact.subject or fact.group)}**" * bool(fact.subject or fact.group)
+    name += f" ({inline(fact.group)})" * bool(fact.subject and fact.group)
+    price = f"{name}: {inline(fact.value)}" if name else line(fact.value)
+    return f"{price} {mark}\n\n{line(fact.detail)}".rstrip()
 
 
 def _stated(fact: Fact, in_full: bool) -> str:

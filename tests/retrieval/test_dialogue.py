@@ -83,7 +83,7 @@ def is_from_facts(answer):
         ("whats ur adress", "5 Mill Lane", "/contact", "en"),
         ("Где вы находитесь?", "5 Mill Lane", "/contact", "ru"),
         ("phone number pls", "7946 0000", "/contact", "en"),
-        ("How much are the family boxes?", "Family box: £14 [1]", "/prices", "en"),
+        ("How much are the family boxes?", "**Family box**: £14 [1]", "/prices", "en"),
         ("prices?", "- Small box: £6 [1]\n- Bread knife: £20 [1]", "/prices", "en"),
         ("who's the head baker", "Odile Marchetti", "/team", "en"),
         ("Who is Odile?", "Head Baker", "/team", "en"),
@@ -190,9 +190,9 @@ def test_a_foreign_question_is_told_what_to_do_in_its_language(kb):
 def test_a_follow_up_goes_on_with_the_facts(kb):
     assert HOURS in kb.ask("and sunday?", after("are you open saturday", HOURS)).answer
     priced = after("How much is the Family box?", "£14")
-    assert kb.ask("and the small box?", priced).answer == "Small box: £6 [1]"
+    assert kb.ask("and the small box?", priced).answer == "**Small box**: £6 [1]"
     asked = after("Is the bread knife sharp?", "Yes.")
-    assert kb.ask("how much is it?", asked).answer == "Bread knife: £20 [1]"
+    assert kb.ask("how much is it?", asked).answer == "**Bread knife**: £20 [1]"
     assert not is_from_facts(kb.ask("how much is it?", after("Do you run tours?", "Yes.")))
 
 
