@@ -11,9 +11,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise, product, zip_longest
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbcrawler.providers import bert
 from kbcrawler.text.contacts import EMAIL, find_phones, undisguise_emails
@@ -29,14 +31,20 @@ from kbcrawler.text.words import is_stop_word, negations, stems
 
 ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # Raise this when a check changes, so that stored verdicts are made again.
-CHECKS_VERSION = 1
+CHECKS_VERSION = 2
 # The log-odds of entailment that a sentence needs. In other languages than English the model is
 # surer of everything, so more is asked. Both were chosen with benchmarks/verification.py.
-ENGLISH_LOG_ODDS, OTHER_LOG_ODDS = 1.0, 4.2
+ENGLISH_LOG_ODDS, OTHER_LOG_ODDS = 1.0, 4.0
+# The model is less sure of all that follows from a question and its "Yes", true or false.
+FAQ_ALLOWANCE = 2.0
+# Above these log-odds of contradiction, one sentence of the quotes speaks against a statement.
+DENIAL_LOG_ODDS = -1.0
 # A value is misplaced if another one from the quotes raises the log-odds by this much.
 SWAP_MARGIN = 0.5
-# Each costs one run of the model.
-_MOST_SWAPS = 6
+# The most sentences of the quotes, and the most swaps, that the model is run on for one sentence.
+_MOST_RUNS = 6
+# Room for values that are spelled longer in the quotes than in the statement.
+_SPARE_TOKENS = 32
 # How long a failure to load the model is remembered, so that each statement does not try again.
 _REMEMBERED_SECONDS = 60
 # Words are compared by so many letters, which inflection leaves alone. A name in another language
@@ -54,9 +62,10 @@ NOT_ENTAILED = "does not follow from its quote"
 MISPLACED = "belongs to another name"
 
 _LETTER = rf"[^\W\d_{UNSPACED}]"
+_TOP_LEVEL = r"(?:[a-z]{2,}|[A-Z]{2,3}\b|[а-я]{2,3}\b)"
 _ADDRESS = re.compile(
     rf"""[a-zA-Z]+://[^\s<>{UNSPACED}]+                                         # a link
-    | (?<![\w.-])(?:{_LETTER}|[\d-])+(?:\.[\w-]+)*\.[a-z]{{2,}}(?:/[!-~]*)?     # a bare domain
+    | (?<![\w.-])(?:{_LETTER}|[\d-])+(?:\.[\w-]+)*\.{_TOP_LEVEL}(?:/[!-~]*)?    # a bare domain
     | (?<![^\s(])[@$][A-Za-z][\w.]+                                             # a handle
     | (?<![A-Za-z\d])(?=[A-Za-z]+\d|\d+[A-Za-z]{{2,}}\d)[A-Za-z\d]{{6,}}        # an account's code
     """,
@@ -64,6 +73,7 @@ _ADDRESS = re.compile(
 )
 _NAME = re.compile(rf"(?<!{_LETTER})(?<!\w['’]){CAPITAL}{_LETTER}+")
 _LINE_START = re.compile(rf"^[\s>]*(?:#+|{LIST_MARKER}) ")
+_ANSWERED = re.compile(rf"\?:? (?:\w: )?{any_word('yes_or_no')}[,.!、。]")
 _JOINER = f"{any_word('conjunction')}|{any_word('clause_joiner')}"
 _CLAUSE_END = re.compile(rf"[;、]|[,(](?!\d)| [/•·] | (?:{_JOINER}) (?!\d)")
 
@@ -110,6 +120,10 @@ def unsupported(
     statement = unicodedata.normalize("NFKC", statement)
     premise = _premise(quotes, statement, company)
     language = detect_language(statement, language or premise.language) or premise.language
+    # The model would not read the end of a longer pair, where an exception may stand.
+    model = entailment_model()
+    if len(model.tokenize((premise.text, statement))) >= model.inputs.max_tokens - _SPARE_TOKENS:
+        return "too long to check"
     if _has_new_contact(statement, premise.text):
         return "contact not in its quote"
     # "No," answers the question. Left in, the model takes it for a denial of the quote.
@@ -228,27 +242,50 @@ def _check(claim: _Text, premise: _Text, is_copied: bool) -> str | None:
     if any(fold(claim.text) == fold(text) for text, _ in premise.parts(clauses=False)):
         return None
     claim = _respelled(claim, premise)
-    model = entailment_model()
-    if len(model.tokenize((premise.text, claim.text))) >= model.inputs.max_tokens:
-        return "too long to check"
+    (whole,) = _judge([(premise.text, claim.text)])
     if is_copied:
-        is_denied = _log_odds("contradiction", premise, [claim.text])[0] > 0
-        return "contradicts its quote" if is_denied else None
-    (log_odds,) = _log_odds("entailment", premise, [claim.text])
-    if log_odds < (ENGLISH_LOG_ODDS if claim.language == ENGLISH else OTHER_LOG_ODDS):
+        return "contradicts its quote" if whole.contradiction > 0 else None
+    if not _is_entailed(claim, premise, whole):
         return NOT_ENTAILED
     # The model accepts any figure that the quote has, but it prefers the right one.
-    swaps = list(islice(dict.fromkeys(_swaps(claim, premise)), _MOST_SWAPS))
-    is_swapped = swaps and max(_log_odds("entailment", premise, swaps)) > log_odds + SWAP_MARGIN
-    return MISPLACED if is_swapped else None
+    swaps = islice(dict.fromkeys(_swaps(claim, premise)), _MOST_RUNS)
+    rivals = _judge([(premise.text, swap) for swap in swaps])
+    return MISPLACED if any(x.entailment > whole.entailment + SWAP_MARGIN for x in rivals) else None
 
 
-def _log_odds(label: str, premise: _Text, claims: list[str]) -> list[float]:
+class _LogOdds(NamedTuple):
+    entailment: float
+    contradiction: float
+
+
+def _judge(pairs: list[tuple[str, str]]) -> list[_LogOdds]:
     model = entailment_model()
-    logits = model.run([(premise.text, claim) for claim in claims])
-    column = model.labels.index(label)
-    others = np.logaddexp.reduce(np.delete(logits, column, axis=1), axis=1)
-    return [float(odds) for odds in logits[:, column] - others]
+
+    def log_odds(logits: NDArray[np.float32], label: str) -> float:
+        column = model.labels.index(label)
+        return float(logits[column] - np.logaddexp.reduce(np.delete(logits, column)))
+
+    return [
+        _LogOdds(*(log_odds(x, name) for name in _LogOdds._fields)) for x in model.run_each(pairs)
+    ]
+
+
+def _is_entailed(claim: _Text, premise: _Text, whole: _LogOdds) -> bool:
+    """Judge by the whole quotes and by each of their sentences, since the model mixes those up."""
+    needed = ENGLISH_LOG_ODDS if claim.language == ENGLISH else OTHER_LOG_ODDS
+    needed -= FAQ_ALLOWANCE * bool(_ANSWERED.search(premise.text))
+    is_simple = len(claim.parts(clauses=True)) == 1
+    texts = sentences(premise.text[premise.start :])
+    if len(texts) == 1 or (whole.entailment >= needed and not is_simple):
+        return whole.entailment >= needed
+    texts.sort(key=lambda text: -len(_labels(text) & _labels(claim.text)))
+    context = premise.text[: premise.start]
+    each = _judge([(context + text, claim.text) for text in texts[:_MOST_RUNS]])
+    best = max(odds.entailment for odds in each)
+    # One sentence gave the subject and another the rest.
+    if is_simple and best < needed and any(odds.contradiction > DENIAL_LOG_ODDS for odds in each):
+        return False
+    return max(whole.entailment, (whole.entailment + best) / 2) >= needed
 
 
 def _has_new_value(claim: _Text, premise: _Text) -> bool:
@@ -324,7 +361,9 @@ def _changes_a_bound(claim: _Text, premise: _Text) -> bool:
 
 
 def _labels(text: str) -> set[str]:
-    words = (word for word in fold(text).split() if word.isalpha() and not is_stop_word(word))
+    """Return the stems of the words that can say what a figure belongs to. "Costs" cannot."""
+    words = ANY_LANGUAGE.without("charges", text).split()
+    words = [word for word in words if word.isalpha() and not is_stop_word(word)]
     return {word[:_STEM] for word in words if len(word) > 2 or UNSPACED_RUN.match(word)}
 
 
@@ -336,8 +375,10 @@ def _leads(claim: _Text, premise: _Text) -> Iterator[tuple[Value, Value, int]]:
     context = _labels(premise.text[: premise.start])
     for clauses in (False, True):
         parts = [(_labels(text), held) for text, held in premise.parts(clauses=clauses)]
+        opening = ""
         for text, stated in claim.parts(clauses=True):
-            said = _labels(text) - context
+            said = _labels(opening + text) - context
+            opening = "" if stated else opening + text
             rivals = [x for x in parts if not any(a.equals(b) for a in stated for b in x[1])]
             for value, (rival, others) in product(stated, rivals):
                 own = [words for words, held in parts if any(map(value.equals, held))]
@@ -347,9 +388,8 @@ def _leads(claim: _Text, premise: _Text) -> Iterator[tuple[Value, Value, int]]:
 
 
 def _lead(said: set[str], own: set[str], rival: set[str]) -> int:
-    """Count words for and against. One more against is no sign where some are for it."""
-    lead = len(said & own) - len(said & rival)
-    return 0 if not own or (lead == -1 and said & own) else lead
+    """Count the words that speak for one side. If both have some, that is no sign."""
+    return 0 if not own or (said & own and said & rival) else len(said & own) - len(said & rival)
 
 
 def _respelled(claim: _Text, premise: _Text) -> _Text:

@@ -22,7 +22,7 @@ from kbcrawler.retrieval.ranking import GOOD_MATCH, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ENGLISH, base_language
-from kbcrawler.text.markdown import LINK_TARGET, STRUCK
+from kbcrawler.text.markdown import LINK_TARGET, STRUCK, plain_text
 from kbcrawler.text.normalize import tidy
 from kbcrawler.text.sentences import sentence_starts
 from kbcrawler.text.tokens import count_tokens
@@ -102,7 +102,7 @@ class Checked(msgspec.Struct):
 
 def check(statement: Statement, sources: list[Chunk], company: str, language: str) -> Checked:
     """Find a statement's quotes in the sources, and check that they support it."""
-    text = tidy(_MARK.sub("", statement.text))
+    text = tidy(plain_text(_MARK.sub("", statement.text)))
     found = [_located(evidence, sources) for evidence in statement.evidence[:_MOST_QUOTES]]
     located = list(filter(None, found))
     if not found or len(located) < len(found):
@@ -282,7 +282,7 @@ def _answer(checked: list[Checked], model: str) -> Answer:
             )
             continue
         for statement in run:
-            if not statement.citations or "not in its quote" in str(statement.fault):
+            if not statement.citations:
                 raise BadReply(f"The model's answer failed its check: {statement.fault}.")
             for citation, quote in zip(statement.citations, statement.quotes, strict=True):
                 marks = citation_marks([citation], citations)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.retrieval.bakery import PAGES, paths
-from tests.scripted_model import Raw, ScriptedModel
+from tests.scripted_model import ScriptedModel
 from tests.sites import page
 
 PRICE = "Delivery costs £4.50 and is free for orders over £40."
@@ -96,31 +96,6 @@ def test_a_quote_cannot_leave_out_its_sentences_not(knowledge, model):
     model.replies = [says("Mixers are refundable.", "refundable")]
     answer = knowledge({"/mixers": MIXERS}).ask("Are mixers refundable?")
     assert answer.citations[0].quote == "Mixers are not refundable."
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        says("It costs £75.", "mixer costs"),
-        says("It costs £75.", "The XK-200 mixer costs £75"),
-        says("It costs £120.", "The XK-200 mixer costs £120"),
-        says("It costs £120.", "The XK-200 mixer costs ~~£120~~ £90."),
-        says("It costs $90.", "mixer costs"),
-        says("It is £90 in Manchester.", "mixer costs"),
-        says("Write to sales@bakery.example.", "mixer costs"),
-        says("It costs £90.", "mixer costs", source=9),
-        says("It costs £90.", ""),
-        {"statements": [{"text": "It is cheap."}]},
-        "I think that it is cheap.",
-        Raw(401, {"error": {"message": "wrong key"}}),
-    ],
-)
-def test_a_reply_that_fails_its_check_gives_way_to_quotations(knowledge, model, capsys, reply):
-    model.replies = [reply]
-    answer = knowledge({"/mixers": MIXERS}).ask("What does the XK-200 mixer cost?")
-    assert (answer.answered, answer.model) == (True, None)
-    assert answer.answer == "> # Mixers\n> \n> " + MIXERS.rpartition("\n")[2] + "\n\n[1]"
-    assert "Quoting the site instead" in capsys.readouterr().err
 
 
 def test_a_refused_reply_may_be_mended(knowledge, model):

@@ -22,6 +22,8 @@ VERDICT_CACHE = "statement verdict"
 _PHONE = re.compile(r"\+\d[\d ().-]{7,20}\d|\(?\d{3,5}\)?[ .-]\d{3,4}[ .-]\d{4}\b")
 _STEM = 4
 _NEAR_WORDS = 40
+# Kinds that tie a value to one name among several.
+_PAIRED = (Kind.PRICE, Kind.PERSON)
 
 
 def miscopied(fact: Fact, sources: Sources) -> str | None:
@@ -37,7 +39,7 @@ def miscopied(fact: Fact, sources: Sources) -> str | None:
     if _is_sample(fact, shown):
         return "a theme's sample text"
     # The quotes of a card are separate lines, which do not show which name they stand under.
-    if fact.kind in (Kind.PRICE, Kind.PERSON) and not _stand_together(fact, folded):
+    if fact.kind in _PAIRED and not _is_prose(fact) and not _stand_together(fact, folded):
         return "belongs to another name"
     return None
 
@@ -79,8 +81,13 @@ def _statements(fact: Fact) -> Iterator[tuple[str, bool]]:
     name = "" if fact.kind in SERVICE_PARTS else fact.subject
     for text in filter(None, (fact.value or name, fact.detail)):
         is_copied = has_phrase(quoted, fold(text)) and not ends_sentence(text)
+        is_copied &= not (fact.value and fact.kind in _PAIRED and _is_prose(fact))
         statement = text if has_phrase(fold(text), fold(name)) or not name else f"{name}: {text}"
         yield statement, is_copied
+
+
+def _is_prose(fact: Fact) -> bool:
+    return all(ends_sentence(evidence.quote) for evidence in fact.evidence)
 
 
 @lru_cache(8)
