@@ -153,3 +153,22 @@ def test_facts_are_corrected_on_a_site_whose_text_is_mostly_a_themes_english(tmp
         version = refined(store, pages, corrections)[0].version
         text = version.markdown(version.page(f"{ORIGIN}/kontakt"))
     assert "8:00–12:00" in text and "17:00" not in text
+
+
+def test_a_card_gives_the_whole_name_and_no_hobby_as_a_role(site):
+    cards = (
+        "<div><h3><span>Anna Maria</span> <span>Grell</span></h3><p>Owner</p></div>"
+        "<div><h3>Laura Webb</h3><p>I love cats</p></div>"
+    )
+    found = site(team=f"<h1>Our team</h1>{cards}")
+    assert found.pairs("person") == {"Anna Maria Grell": "Owner", "Laura Webb": ""}
+
+
+def test_an_address_with_no_postcode_stands_between_the_name_and_the_phone(site):
+    lines = "Padre Lino 181, Of.801<br>Providencia, Santiago<br>Tel: +56 2 2347 8100"
+    found = site(contact=f"<h1>Contact</h1><h4>Fernhill</h4><p>{lines}</p>")
+    assert found.values("address") == ["Padre Lino 181, Of.801, Providencia, Santiago"]
+
+
+def test_a_url_is_not_the_companys_name(site):
+    assert site(title="https://www.fernhill.example – Fernhill").built.company == "Fernhill"

@@ -7,12 +7,14 @@ from dataclasses import replace
 from itertools import accumulate, islice, takewhile
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
+from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.places import Place, fallback_places, is_label
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import UNSPACED_RUN, fold, numbers
 from kbcrawler.text.words import word_count
@@ -24,6 +26,9 @@ _MOST_LINES, _MOST_WORDS, _NAME_WORDS = 4, 20, 6
 _SAME_WORDS = 0.6
 _MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 _OTHER_DETAIL = re.compile(r"[@:：©?!]|\d[\d ()-]{8}\d")
+_HOUSE = re.compile(r"[^\W\d],? \d{1,3}\b|^\d{1,5},? [^\W\d]")
+# What a sentence has, and names of places do not.
+_WORD = re.compile(r" [a-z]{4}|[、。，]")
 _BREAK = re.compile(r" ?,?\n| [|·•] | ,")
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
 
@@ -90,12 +95,12 @@ def _shown(place: Place, cues: Lexicon) -> Iterator[Fact]:
     yield from found
     quoted = {text for fact in found for text in fact.evidence[0].quote.split("\n")}
     for line in place.lines:
-        lines = _marked_lines(line, place.reading.lines, cues)
+        lines = _marked_lines(line, place.reading.lines, cues) or _letterhead(line, place)
         if lines and quoted.isdisjoint(x.text for x in lines):
             text = _BREAK.sub(", ", "\n".join(re.split("[:：] ?", x.text)[-1] for x in lines))
             text = text.strip(" ,")
             # With no number, only names of places will do.
-            is_plain = bool(numbers(text)) or not re.search(r" [a-z]{4}|[、。，]", text)
+            is_plain = bool(numbers(text)) or not _WORD.search(text)
             has_parts = is_plain and ("," in text or UNSPACED_RUN.search(text) is not None)
             is_prose = cues.contains("first_person", text) or word_count(text) > _MOST_WORDS
             if has_parts and word_count(text) > 1 and not is_prose:
@@ -125,6 +130,17 @@ def _marked_lines(line: Line, lines: list[Line], cues: Lexicon) -> list[Line]:
         return []
     in_box = lines[line.index : line.box.end][:_MOST_LINES]
     return list(takewhile(lambda x: not _OTHER_DETAIL.search(x.text), in_box))
+
+
+def _letterhead(name: Line, place: Place) -> list[Line]:
+    """Return the lines between the company's name and its phone, if they are names and numbers."""
+    if name.words > _NAME_WORDS or not resembles(name.text, place.company):
+        return []
+    below = place.reading.lines[name.index + 1 :][: _MOST_LINES + 1]
+    end = next((n for n, x in enumerate(below) if find_phones(x.text)), 0)
+    text = " ".join(x.text for x in below[:end])
+    is_address = _HOUSE.search(text) and not (_OTHER_DETAIL.search(text) or _WORD.search(text))
+    return below[:end] if is_address and not any(x.is_link for x in below[:end]) else []
 
 
 def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:

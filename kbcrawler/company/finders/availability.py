@@ -26,8 +26,11 @@ _HOUR = re.compile(r"(?<![\d:.：h])\d\d?(?!\d)")
 _STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
 # A form's field is named by its placeholder if it has no label, and that may be a sample or a hint.
 _SAMPLE_ENTRY = re.compile(r"@|\d{3}|.{60}")
-# In words: a line such as "Sundays and public holidays closed", and one for each range of times.
-_DAY_WORDS, _TIME_WORDS = 7, 16
+# In words: a line such as "Sundays and public holidays closed", a line of times, and what each
+# range of times adds to that.
+_DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
+# A longer form is one that a framework puts round the whole page.
+_FORM_LINES = 40
 _MOST_SCHEDULES = 12
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
@@ -36,8 +39,11 @@ _FEWEST_COLUMNS = 5
 
 
 def _is_time(line: Line, cues: Lexicon) -> bool:
-    is_open = has_times(line.text) or cues.contains("all_day", line.text)
-    return is_open and line.words <= _TIME_WORDS * max(1, len(find_clock_ranges(line.text)))
+    text, ranges = line.text, len(find_clock_ranges(line.text))
+    # "Ages 0-5" has a range too.
+    is_open = has_times(text) and (ranges or text[0].isdigit() or cues.contains("day", text))
+    is_short = line.words <= _TIME_WORDS + _RANGE_WORDS * ranges
+    return is_short and bool(is_open or cues.contains("all_day", text))
 
 
 def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
@@ -45,6 +51,8 @@ def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
     is_day = line.words <= _DAY_WORDS and any(cues.contains(x, text) for x in ("day", "closed"))
     if not (is_day or _is_time(line, cues)) or has_money(text) or EMAIL.search(text):
         return False
+    if any(box.tag == "form" for box in line.box.lineage() if box.end - box.start < _FORM_LINES):
+        return False  # times to choose from
     return not (_YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)))
 
 

@@ -230,8 +230,8 @@ def _untitled_runs(reading: Reading, cues: Lexicon) -> Iterator[list[Line]]:
 
 
 def _scopes(reading: Reading, cues: Lexicon) -> Iterator[tuple[list[Line], bool]]:
-    """Where questions may be, and whether the page calls that an FAQ. A post must."""
-    is_post = "post" in reading.topics
+    """Where questions may be, and whether the page calls that an FAQ. A post or a policy must."""
+    is_post = not reading.topics.isdisjoint(("post", "policy"))
     content = [line for line in reading.lines if line.box.zone in ("main", "aside")]
     titles = [n for n, line in enumerate(content) if _is_faq_title(line, cues, strict=is_post)]
     for n in titles[:_MOST_TITLES]:

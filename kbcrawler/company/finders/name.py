@@ -25,6 +25,7 @@ _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
 _AROUND_NAME = re.compile(rf"^{any_word('before_company_name')} | (?:Home ?[Pp]age|Home)$")
 _HOME_LINK = re.compile(r"(?:https?://[^/]+|\.)?/?(?:index\.\w+)?")
+_URL = re.compile(r"https?://|www\.")
 _SLUG = re.compile(r"([a-z]{8,40})(?:[-.][a-z]+)*")
 _PUNCTUATION = re.compile(r"[^\w ]")
 # In characters. Shorter endings are words such as "about" or "list".
@@ -87,7 +88,7 @@ def find_name(site: Site) -> Fact:
             key = bare_name(name, cues)
             if not key or cues.equals("not_company", name) or cues.contains("placeholder", name):
                 continue
-            if witness == "title" and company_topics(name, cues):
+            if _URL.match(name) or (witness == "title" and company_topics(name, cues)):
                 continue
             witnesses[key][witness] += 1
             witnesses[key]["legal"] |= name != given.strip() and bool(_QUOTED.search(given))

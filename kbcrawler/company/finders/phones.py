@@ -118,7 +118,8 @@ class _Countries:
                 # A freephone number cannot be dialled from abroad, but for North America's.
                 types = phonenumbers.PhoneNumberType
                 is_free = phonenumbers.number_type(number) in (types.TOLL_FREE, types.SHARED_COST)
-                full = f"+{number.country_code} {rest.replace('()', '').lstrip(' .-/')}"
+                rest = rest.replace("()", "").replace("( ", "(").lstrip(" .-/")
+                full = f"+{number.country_code} {rest}"
                 forms.add(written if is_free and number.country_code not in (1, 7) else full)
         return written if len(forms) > 1 else next(iter(forms), None)
 

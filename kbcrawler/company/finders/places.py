@@ -23,7 +23,7 @@ _CHROME = ("menu", "footer", "aside")
 _UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
 # In lines: a section titled "Contact", a value under its label, and one branch's contacts.
 _SECTION_LINES, _VALUE_LINES, _BRANCH_LINES = 40, 3, 12
-# In words: a line such as "Contact our office", which ends what is said of another party.
+# In words: a line such as "Contact our office", or a phone number with its label.
 _TITLE_WORDS = 5
 _LABELS = ("address", "phone", "hours", "email_label")
 # The contacts on these pages are those of the people that they tell of.
@@ -109,6 +109,10 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
     for line in reading.content:
         label = re.split("[:：]", line.text)[0]
         is_hours = has_times(line.text) and site.cues.starts("hours", line.text)
+        is_short = line.words <= _TITLE_WORDS and reading is site.home
+        is_free = is_short and not reading.lines[line.index - 1].text.endswith(":")
+        if is_free and (find_emails(line.text) or find_phones(line.text)):
+            framed.add(line)
         if is_hours or (label[1:] and any(site.cues.equals(name, label) for name in _LABELS)):
             framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])
     if reading is site.home:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
 from urllib.parse import urlsplit
 
 from kbcrawler.company.facts import Fact, Kind
@@ -11,7 +13,7 @@ from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
-from kbcrawler.text.normalize import digits
+from kbcrawler.text.normalize import digits, fold
 
 _MOST_PROFILES = 20
 _HANDLE = r"[^/]+"
@@ -109,6 +111,14 @@ def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, b
             yield from ((place, href, True) for href in strings(node.get("sameAs")))
 
 
+def _elsewhere(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
+    """Yield the links on other pages that have the company's whole name."""
+    for place, reading in product(places[:1], site.pages):
+        name = fold(place.company).replace(" ", "")
+        named = (x.href for x in reading.links if x.href.lower().rstrip("/").endswith(f"/{name}"))
+        yield from ((replace(place, reading=reading), href, False) for href in named)
+
+
 def _team_profiles(place: Place) -> set[str]:
     """Several people's own profiles in a page's content are none of them the company's."""
     links = (link for link in place.reading.links if link.box.zone == "main")
@@ -120,7 +130,7 @@ def find_socials(site: Site, company: str, places: list[Place], phones: list[Fac
     """Find the profiles that bear the company's name, or stand among its contacts."""
     found: dict[tuple[str, str], Fact] = {}
     personal = {href for place in places for href in _team_profiles(place)}
-    for place, href, is_placed in _candidates(site, places):
+    for place, href, is_placed in (*_candidates(site, places), *_elsewhere(site, places)):
         if href in personal or not (profile := _profile(href)):
             continue
         network, handle, link = profile

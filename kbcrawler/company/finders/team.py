@@ -34,7 +34,7 @@ from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, digits, fold, has_phrase, strip_accents
 from kbcrawler.text.sentences import ends_sentence, opening, sentences
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import is_stop_word, word_count
 
 _SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[：、／｜]")
 _CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
@@ -73,7 +73,7 @@ class _Person:
 def find_people(site: Site, company: str) -> list[Fact]:
     """Find the team: first those who are listed, then those whom a sentence introduces."""
     pages = site.about(*_OWN_PAGES)
-    others = [x for x in site.pages if not x.topics]
+    others = [x for x in site.pages if not (x.topics or "services" in site.folder_topics(x.page))]
     profiles = [site.open(x) for topics, below in site.folders if "team" in topics for x in below]
     facts = [fact for page in (*pages, *others) for fact in _listed(page, site, company)]
     facts += [fact for page in profiles for fact in _profile(page, site)]
@@ -98,10 +98,13 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
     """The names and roles in a line such as "Ann Lee, Owner" or "Owner Ann Lee"."""
     for head in filter(None, (line.first_part, line.lead)):
         rest = line.text.removeprefix(head).strip()
-        if rest[:1].isupper() and word_count(rest) <= _ROLE_WORDS and person_name(head, cues):
+        # A theme may set the surname in a tag of its own.
+        is_surname = is_known_name(head.rpartition(" ")[2], cues) and person_name(line.text, cues)
+        is_role = rest[:1].isupper() and word_count(rest) <= _ROLE_WORDS and not is_surname
+        if is_role and person_name(head, cues):
             return [(head, rest)]
     text = unbulleted(line.text).rstrip(":")
-    parts = [part.strip() for part in _SEPARATOR.split(text) if part.strip()]
+    parts = [part.strip() for part in _SEPARATOR.split(text) if fold(part)]
     while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
         parts[:2] = [f"{parts[0]}, {parts[1]}"]
     names = [person_name(part.partition(",")[0], cues) for part in parts]
@@ -205,8 +208,9 @@ def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
         person.card, person.image = cards[person.line].lines, cards[person.line].image
         if role_line := beside(person, side):
             person.role, person.role_line = role_line.text, role_line
-        is_long = word_count(person.role) > 2 * _ROLE_WORDS
-        if (is_long or digits(person.role)) and not cues.contains("role", person.role):
+        is_odd = word_count(person.role) > _ROLE_WORDS or digits(person.role)
+        is_odd = is_odd or cues.starts("first_person", person.role)
+        if is_odd and not cues.contains("role", person.role):
             person.role, person.role_line = "", None
     return people
 
@@ -217,6 +221,8 @@ def _team_lines(reading: Reading, cues: Lexicon) -> set[Line]:
         return set(reading.content)
     titles = titled(reading, "team_title", cues)
     sections = [section for title, section in titles if title.is_title or reading.topics]
+    roles = titled(reading, "role", cues) if reading.topics else ()
+    sections += [section for x, section in roles if x.level and cues.equals("role", x.text)]
     return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
 
 
@@ -314,7 +320,8 @@ def _has_role(person: _Person, cues: Lexicon) -> bool:
 
 def _is_shown_in_team(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
     if not is_known_name(person.name, cues):
-        return _has_role(person, cues) and bool(reading.topics & {"team", "about"})
+        is_whole = " " in person.name or person.image is not None
+        return is_whole and _has_role(person, cues) and bool(reading.topics & {"team", "about"})
     is_named = (peers > 1 or person.line.is_title) if " " in person.name else peers > 2
     return is_named or _is_described(person, cues) or _has_role(person, cues)
 
@@ -354,6 +361,8 @@ def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
     # In a flat list, the paragraph after a plain line may be about someone else.
     is_own = person.line.is_title or person.role_line or not person.role
     prose = person.prose[:1] if is_own or _is_described(person, site.cues) else []
+    below = reading.lines[person.line.index + 1 :][:1]
+    prose = prose or [x for x in below if x in person.card and ends_sentence(x.text) and is_own]
     background = "".join(_background(line.text, site.cues) for line in prose)
     evidence = reading.cite(person.line, person.role_line or "", background)
     if person.name not in person.line.text:
@@ -487,7 +496,8 @@ def _principals(site: Site, company: str) -> Iterator[Fact]:
             while name.count(" ") > 1 and name.split()[-1].lower() in common:
                 name = name.rpartition(" ")[0]
             plain = plain_name(name, cues)
-            is_trade = plain.split()[-1] in common and has_phrase(fold(company), plain)
+            surname = plain.split()[-1]
+            is_trade = (surname in common or is_stop_word(surname)) and plain in fold(company)
             around = " ".join(text[:start].split()[-1:] + text[end:].split()[:1])
             if is_trade or cues.contains("street", around):
                 continue
@@ -496,17 +506,17 @@ def _principals(site: Site, company: str) -> Iterator[Fact]:
             is_liable = (is_legal and text == name) or ("imprint" in reading.topics and role != "")
             ties = is_brand + has_mailbox + is_liable + is_namesake(name, company)
             is_titled = cues.pattern("honorific").match(name) and is_brand
-            # The legal notice has the name alone, where the site's name has more words.
-            is_owner = is_liable and is_brand and fold(name) != fold(company)
+            # A name that stands alone, where the site's name or its mailbox has more words.
+            is_owner = is_liable and (is_brand or has_mailbox) and fold(name) != fold(company)
             fact = Fact(Kind.PERSON, role, name, evidence=reading.cite(name, role))
             if (role and ties) or is_titled or is_owner or (start in selves and (ties or says_i)):
                 yield fact
             elif says_i and ties:
                 by_voice.append((ties, fact))
         for start in selves if says_i and "policy" not in reading.topics else ():
-            name = _FIRST_WORD.match(text, start)
-            if name and is_known_name(name[0], cues) and name[0].lower() not in common:
-                by_voice.append((0, Fact(Kind.PERSON, "", name[0], evidence=reading.cite(text))))
+            first = _FIRST_WORD.match(text, start)
+            if first and is_known_name(first[0], cues) and first[0].lower() not in common:
+                by_voice.append((0, Fact(Kind.PERSON, "", first[0], evidence=reading.cite(text))))
     # Only one person says "I".
     yield from (fact for _, fact in nlargest(1, by_voice, key=lambda pair: pair[0]))
 
