@@ -31,10 +31,8 @@ PRIOR = {
     "title services": 4.5,
     "title hint": 3.0,
     "title page": 3.0,
-    "title class": 2.0,
     "title parent": 2.0,
     "title markup": 2.0,
-    "title in_menu": 1.0,
     "outranked": -1.0,
     "only on side pages": -1.0,
     "bare item": -0.5,
@@ -51,7 +49,6 @@ PRIOR = {
     "among other topics": -2.0,
     "slogan": -3.0,
     "long name": -1.5,
-    "lower case": -1.0,
     "has address": -2.0,
 }
 # It pulls the weights towards PRIOR: a few dozen sites alone would fit their accidents.

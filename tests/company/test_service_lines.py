@@ -1,5 +1,7 @@
 """Each line under Services and Pricing says something true of the thing that it names."""
 
+import pytest
+
 from tests.company.building import document, html
 
 TEXT = "We come out and finish the job within a week, and take the rubbish away."
@@ -65,3 +67,12 @@ def test_tabs_name_their_panels_and_not_the_first_panels_cards(tmp_path):
     tabs = "<div><button>Lawns</button><button>Woods</button></div>"
     found = prices(tmp_path, f"{tabs}<div><div>{lawns}</div><div>{trees}</div></div>")
     assert [group for group, _, _ in found] == ["Lawns", "Lawns", "Woods", "Woods"]
+
+
+@pytest.mark.parametrize("labels", [["Sauna", "Barre", "Yoga"], ["🔥", "🩰", "🧘"]])
+def test_a_cards_label_is_its_name_where_its_heading_is_a_slogan(tmp_path, labels):
+    headings = ["Heat therapy after a workout", "Ballet training for adults", "Calm for busy heads"]
+    card = f"<div><span>{{}}</span><h3>{{}}</h3><p>{TEXT}</p></div>"
+    cards = "".join(map(card.format, labels, headings))
+    result = document(tmp_path, {"/": page("Larch", f"<h2>Our services</h2>{cards}")})
+    assert result.subjects("service") == (labels if labels[0].isalpha() else headings)

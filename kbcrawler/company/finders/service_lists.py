@@ -6,7 +6,7 @@ Nothing is decided here. services.py weighs the entries of these lists.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from itertools import takewhile
 
@@ -14,7 +14,6 @@ from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import (
     anchored,
-    classed,
     is_listed,
     main_list,
     record_name,
@@ -26,15 +25,17 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import Record, find_groups, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
-from kbcrawler.html.layout import Box, Line, Link
+from kbcrawler.html.layout import Line, Link, letters
 from kbcrawler.store.versions import Page
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question
-from kbcrawler.text.topics import topics_at_ends
+from kbcrawler.text.topics import title_parts, topics_at_ends
+from kbcrawler.text.words import share_of_name
 
 # A longer list is a shop's stock or an index, not what the business offers.
 MAX_ENTRIES = 40
+_LABEL_WORDS = 3
 _NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
 # Pictographs and arrows around a name.
 _ORNAMENT = re.compile(r"^[^\w\"“«„(¡¿「『【.#]+|[^\w\"”»“)!?+%」』】！？）]+$")
@@ -61,10 +62,8 @@ class Title(IntEnum):
     SERVICES = auto()  # "Our services"
     HINT = auto()  # "Smart solutions for your roof"
     PAGE = auto()  # none, but it is the main list of a page on services
-    CLASS = auto()  # class="services", which themes use for selling points too
     PARENT = auto()  # the name of a service, which its entries are kinds of
     MARKUP = auto()  # structured data, which is written for search engines
-    IN_MENU = auto()  # a name of no known topic, by which the menu of a one-page site leads to it
     UNKNOWN = auto()
     OTHER = auto()  # "Why choose us", "Our team"
     CUSTOMERS = auto()  # "By industry"
@@ -99,7 +98,7 @@ def gather_listings(site: Site) -> list[Listing]:
     found = _menus(site)
     own_pages = _pages_of_services(found) - {x.url for x in site.about("pricing")}
     for reading in site.about("services", "home", "pricing", "about"):
-        weakest = Title.HINT if reading.url in own_pages else Title.CLASS
+        weakest = Title.HINT if reading.url in own_pages else Title.PAGE
         if not reading.topics & {"services", "home"}:
             has_list = any(x.mentions and x.title <= Title.PAGE for x in found)
             weakest = Title.SERVICES if has_list or "pricing" in reading.topics else weakest
@@ -203,6 +202,16 @@ def _menus(site: Site) -> list[Listing]:
     return found
 
 
+def _cards(records: list[Record], reading: Reading, site: Site) -> list[Mention]:
+    """Where each card has a short label of its own above a slogan, the label is its name."""
+    labels = [x.lines[0] for x in records if x.lines[1:2] == [x.title] and x.title.is_title]
+    names = {x.text for x in labels if x.words <= _LABEL_WORDS and letters(x.text).isalpha()}
+    slogans = sum(x.title.words > _LABEL_WORDS for x in records)
+    if 2 < len(names) == len(records) < 2 * slogans:
+        records = [replace(record, title=record.lines[0]) for record in records]
+    return [_card(record, reading, site) for record in records]
+
+
 def _card(record: Record, reading: Reading, site: Site) -> Mention:
     title = record.title
     body = [line for line in record.body if line.box is not title.box or not title.level]
@@ -223,21 +232,11 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
 
 def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
     own = set(reading.content)
-    sections = [
-        (box, _title_of(link.text, site))
-        for link in reading.links
-        if link.box.zone == "menu"
-        and isinstance(box := reading.anchors.get(link.href.partition("#")[2]), Box)
-        and 2 * (box.end - box.start) < len(reading.lines)
-    ]
     for group in find_groups(reading):
         records = [x for x in group.records[: MAX_ENTRIES + 1] if x.title in own]
-        titles = [title for box, title in sections if box.holds(group.records[0].title)]
-        title = Title.IN_MENU if titles else Title.UNKNOWN
-        if Title.OTHER in (*titles, group.heading and _title_of(group.heading.text, site)):
-            title = Title.OTHER
-        cards = [_card(x, reading, site) for x in records]
-        yield Listing(cards, Place.CONTENT, title)
+        is_other = group.heading and _title_of(group.heading.text, site) is Title.OTHER
+        title = Title.OTHER if is_other else Title.UNKNOWN
+        yield Listing(_cards(records, reading, site), Place.CONTENT, title)
 
 
 def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Listing]:
@@ -258,15 +257,16 @@ def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Li
             listed = takewhile(is_listed, reading.lines[line.index + 1 :][:MAX_ENTRIES])
             sections.append((Title.HINT, list(listed)))
     sections += [(Title.SERVICES, lines) for lines in anchored(reading, "services", cues)]
-    sections += [(Title.CLASS, lines) for lines in classed(reading, "services")]
-    if "services" in reading.topics:
+    # A catalogue's inner pages have its topic too, but each is about one thing.
+    is_overview = site.is_in_menu(reading.page) or [reading] == site.about("services")[:1]
+    if "services" in reading.topics and is_overview:
         start = next((n + 1 for n, line in enumerate(content[:4]) if line.level == 1), 0)
         sections.append((Title.PAGE, content[start:]))
     has_found = False
     for title, section in sorted(sections, key=lambda pair: pair[0]):
         if title is Title.SERVICES or (not has_found and title <= weakest):
             found = _opening_list(section, reading, site)
-            cards = [_card(record, reading, site) for record in found]
+            cards = _cards(found, reading, site)
             has_found |= len(cards) > (2 if title is Title.HINT else 0)
             yield Listing(cards, Place.CONTENT, title)
 
@@ -315,7 +315,14 @@ def _folders(site: Site, services: set[str]) -> Iterator[Listing]:
         if len(pages) <= MAX_ENTRIES:
             is_wanted = title in (Title.SERVICES, Title.PARENT)
             opened = (site.open(page) for page in pages if is_wanted or page.url in read)
-            names = ((site.name_of(reading), reading) for reading in opened)
+            names = ((_page_name(reading, site), reading) for reading in opened)
             yield Listing(
                 [Mention(name, x, name, x.page) for name, x in names], Place.FOLDER, title
             )
+
+
+def _page_name(reading: Reading, site: Site) -> str:
+    """A heading that has no word of the page's own title is a slogan or a review."""
+    name, titles = site.name_of(reading), title_parts(reading.title)
+    is_own = titles and reading.title not in (x.title for x in site.about("home"))
+    return titles[0] if is_own and not share_of_name(name, reading.title) else name

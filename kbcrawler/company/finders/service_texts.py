@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative, names_company
@@ -86,13 +86,15 @@ class _Describer:
     site: Site
     company: str
     shared: Counter[str]
-    names: list[str]
 
     def facts(self, service: Service) -> Iterator[Fact]:
         name, evidence = service.name, service.evidence
         said = self._on_card(service) or self._on_page(service) or self._on_unlisted_card(service)
         text, reading = said or ("", None)
         evidence += reading.cite(text) if reading else ()
+        page = service.reading
+        if page and not said and any(fold(name) in fold(line.text) for line in page.content):
+            evidence = page.cite(name)  # the document links to where an undescribed one is quoted
         fact = Fact(Kind.SERVICE, text, name, evidence=evidence)
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
         if included := self._included(service):
@@ -150,7 +152,8 @@ class _Describer:
         if not (page := service.reading):
             return None
         name = service.name
-        lines = [x for x in page.content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
+        content = takewhile(self._precedes_reviews, page.content)
+        lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
         prose = [x.text for x in lines if not x.is_link and not _is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
         own = (
@@ -166,7 +169,7 @@ class _Describer:
                 is_on_topic = (n < 3 and not at) or share_of_name(name, sentence) > _NAMED
                 is_summary = paragraph in summaries or (n < 3 and self._opens(stems(name), text))
                 fit = self._fit(sentence, name) or (not at and is_summary)
-                if is_on_topic and fit and self._describes(text) and not self._strays(text, name):
+                if is_on_topic and fit and self._describes(text):
                     fits.setdefault(text, fit - 0.3 * min(n + at, 4))
         return (max(fits, key=lambda text: fits[text]), page) if fits else None
 
@@ -181,10 +184,8 @@ class _Describer:
                         return text, page
         return None
 
-    def _strays(self, text: str, name: str) -> bool:
-        """Whether it names another service and not this one, as a page copied from that does."""
-        named = (share_of_name(other, text) > _NAMED for other in self.names)
-        return not share_of_name(name, text) and any(named)
+    def _precedes_reviews(self, line: Line) -> bool:
+        return not (line.level and self.site.cues.equals("visitors_title", line.text))
 
     def _opens(self, name: set[str], text: str) -> bool:
         return bool(name) and name <= stems(" ".join(text.split()[: len(name) + 2]))
@@ -250,6 +251,6 @@ def describe_services(site: Site, services: list[Service], company: str) -> Iter
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)
-    describer = _Describer(site, company, shared, [x.name for x in services])
+    describer = _Describer(site, company, shared)
     for service in services:
         yield from describer.facts(service)

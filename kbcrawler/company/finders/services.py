@@ -4,6 +4,7 @@
 whose weighted signs pass a threshold. benchmarks/fit_services.py fits the weights.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -20,46 +21,43 @@ from kbcrawler.store.versions import Page
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import share_of_name, stems, word_count
 
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
-    "base": -2.7,
-    "title services": 2.7,
-    "title hint": 3.8,
-    "title page": 2.6,
-    "title class": 1.6,
+    "base": -1.9,
+    "title services": 2.8,
+    "title hint": 2.9,
+    "title page": 2.3,
     "title parent": 2.1,
     "title markup": 2.1,
-    "title in_menu": 0.6,
-    "outranked": -1.9,
-    "only on side pages": -1.3,
-    "bare item": -1.1,
-    "own page": 0.8,
-    "in menu": 0.5,
-    "in submenu": 0.2,
+    "outranked": -1.6,
+    "only on side pages": -1.4,
+    "bare item": -1.0,
+    "own page": 0.5,
+    "in menu": 0.1,
+    "in submenu": 0.3,
     "page title agrees": 1.0,
-    "in site summary": 1.6,
-    "priced": 1.5,
-    "heads prices": 2.4,
-    "plan": -1.3,
-    "service word": 3.2,
-    "shares a word": 1.2,
-    "among other topics": -2.2,
-    "slogan": -3.3,
+    "in site summary": 1.5,
+    "priced": 1.3,
+    "heads prices": 2.2,
+    "plan": -1.4,
+    "service word": 2.5,
+    "shares a word": 0.7,
+    "among other topics": -2.6,
+    "slogan": -3.4,
     "long name": -2.5,
-    "lower case": -0.5,
-    "has address": -2.1,
+    "has address": -2.2,
 }
 # A service is stated from this log-odds, plus a share of that of the site's best candidates.
 # Beside a clear list of services, a middling candidate is something else.
-THRESHOLD, SHARE_OF_BEST = -1.4, 0.5
+THRESHOLD, SHARE_OF_BEST = -1.25, 0.5
 # So many candidates count as the best, and from this log-odds they are clear.
 _BEST, _CLEAR = 3, 4
 # Below this log-odds nothing is stated, and below 0 only as unconfirmed.
-FLOOR = -1.0
+FLOOR = -0.6
 # An entry that only the main menu has needs this much to be stated as sure.
 _SURE_IN_MENU = 2
 # The share of a candidate's signs that comes from its peers: a list is mostly of one kind.
@@ -74,6 +72,7 @@ _OPENING = 4
 # More rows than this are a stock list, which the document's prices give already.
 _MAX_ROWS = 15
 _SHORT_NAME_WORDS = 4
+_LATER_PAGE = re.compile(r"page[=/]\d")
 
 
 @dataclass(eq=False)
@@ -122,7 +121,7 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
         mention
         for listing in listings
         for mention in listing.mentions
-        if fold(mention.name) not in taken and _may_be_service(mention, listing, site)
+        if not _is_taken(mention, taken) and _may_be_service(mention, listing, site)
     }
     candidates = [x for x in _merged(listings, allowed, site) if not _is_listed_otherwise(x)]
     context = _Context(site, listings, allowed)
@@ -150,6 +149,10 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
         is_bare = all((x.place, x.title) == (Place.MENU, Title.UNKNOWN) for x in candidate.listings)
         is_titled = any(x.title in _PLAIN_TITLES for x in candidate.listings)
         candidate.is_guess = not is_titled and candidate.odds < (_SURE_IN_MENU if is_bare else 0)
+    # A shop with a large stock is described by its categories.
+    stock = {x for x in candidates if x.page and x.page.kind == "product"}
+    if len(stock) > _MAX_ROWS and any(x.odds > 0 and x not in stock for x in candidates):
+        candidates = [x for x in candidates if x not in stock]
     best = nlargest(MAX_SERVICES, candidates, key=lambda x: x.odds)
     top = fmean([x.odds for x in best[:_BEST]] or [0])
     least = max(FLOOR, THRESHOLD + SHARE_OF_BEST * min(top, _CLEAR))
@@ -178,6 +181,12 @@ def _restates(service: Service, other: Service) -> bool:
     )
 
 
+def _is_taken(mention: Mention, taken: set[str]) -> bool:
+    """Whether it is the company's or a person's name, or a part of one that links nowhere."""
+    name, is_link = fold(mention.name), isinstance(mention.quote, str) and not mention.page
+    return name in taken or (is_link and any(has_phrase(other, name) for other in taken))
+
+
 def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
     """Rule out questions, buttons, sample text, and names and pages of another topic."""
     cues, name, page = site.cues, mention.name, mention.page
@@ -185,7 +194,7 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
         return False
-    if isinstance(mention.quote, Line) and _is_no_name(mention.quote):
+    if _is_no_name(mention, listing) or (page and "policy" in topics_at_ends(name, cues)):
         return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
@@ -208,10 +217,16 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
     return others <= allowed
 
 
-def _is_no_name(line: Line) -> bool:
-    """Whether it is a download, or the rest of a name that a line break has cut."""
-    is_rest = line.text[0].islower() and line.index > line.box.start
-    return is_rest or any(link.href.endswith(".pdf") for link in line.links)
+def _is_no_name(mention: Mention, listing: Listing) -> bool:
+    """Whether it is a download, a later page of a list, or a lower-case scrap among names."""
+    links = mention.quote.links if isinstance(mention.quote, Line) else []
+    is_scrap = (
+        mention.name[:2].isalpha()
+        and mention.name[:2].islower()
+        and listing.mentions[0].name[0].isupper()
+    )
+    is_later_page = mention.page and _LATER_PAGE.search(mention.page.url)
+    return bool(is_scrap or is_later_page) or any(link.href.endswith(".pdf") for link in links)
 
 
 def _is_listed_otherwise(service: Service) -> bool:
@@ -249,7 +264,8 @@ def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[
 
 def _name(service: Service, site: Site) -> None:
     """Name it as most places do. A page's heading counts where it has words of a link to it."""
-    forms = [(x.name, x.reading.cite(x.quote)) for x in service.mentions]
+    mentions = sorted(service.mentions, key=service.at(Place.FOLDER).__contains__)
+    forms = [(x.name, x.reading.cite(x.quote)) for x in mentions]
     places = (place for place in Place if place is not Place.FOLDER)
     votes = Counter(name for x in places for name in {fold(y.name) for y in service.at(x)})
     first = forms[0][0]
@@ -331,7 +347,6 @@ class _Context:
             and any("pricing" in x.reading.topics and _heads_prices(x) for x in cards),
             "plan": is_plan,
             "service word": cues.contains("service_word", name) or self.unmatched_word,
-            "lower case": name[0].islower(),
             "shares a word": max(x["shares a word"] for x in lists),
             "among other topics": min(x["among other topics"] for x in lists),
             "slogan": cues.starts("benefit", name) or cues.contains("first_person", name),

@@ -6,7 +6,7 @@ A section is found by its title, by a link that leads to it, or by its class or 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import Record, groups_in, records_at
@@ -207,9 +207,11 @@ def main_list(section: list[Line], reading: Reading, cues: Lexicon, least: int =
     before = (x for x in near if x[-1].title.index < first[0].title.index)
     first = next((x for x in before if all(y.title.is_link for y in x)), first)
     if first[0].title.is_title:
-        # Subheadings and wrappers part one list into several groups.
-        alike = (line for line in section if line.style == first[0].title.style)
-        titles = [x for x in alike if x.index >= first[0].title.index and _may_be_item(x, cues)]
+        # Wrappers part one list into several groups, and so do subheadings if it opens with one.
+        opening, rest = first[0].title, section[section.index(first[0].title) :]
+        if not any(0 < line.level < opening.level for line in section[: -len(rest)]):
+            rest = list(takewhile(lambda line: not 0 < line.level < opening.level, rest))
+        titles = [x for x in rest if x.style == opening.style and _may_be_item(x, cues)]
         first = records_at(titles, reading)
     found: dict[str, Record] = {}
     for record in first:
