@@ -31,6 +31,7 @@ PRIOR = {
     "title services": 4.5,
     "title hint": 3.0,
     "title page": 3.0,
+    "title class": 2.0,
     "title parent": 2.0,
     "title markup": 2.0,
     "outranked": -1.0,
@@ -64,6 +65,11 @@ class LabelledSite:
     candidates: list[Service]
     required: list[str]
     optional: list[str]
+
+    @property
+    def listed(self) -> float:
+        """The share of the labels that any candidate names, which no weights can exceed."""
+        return fmean(any(names(x.name, label) for x in self.candidates) for label in self.required)
 
     def is_right(self, name: str) -> bool:
         """Tell whether a name is a label, give or take a few words."""
@@ -146,6 +152,8 @@ def report(sites: list[LabelledSite]) -> dict[str, float]:
     recall, precision = (
         100 * fmean(x for x in column if x is not None) for column in zip(*scores, strict=True)
     )
+    listed = 100 * fmean(site.listed for site in sites if site.required)
+    print(f"Labelled services among the candidates: {listed:.0f}")
     print(f"Leaving one site out: recall {recall:.0f}, precision {precision:.0f}")
     return fit(tables)
 

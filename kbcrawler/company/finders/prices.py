@@ -145,7 +145,7 @@ def _offers(reading: Reading, site: Site, names: dict[str, str]) -> Iterator[Off
         is_nothing = (
             numbers(offer.price) == {"0"}
             and not (is_listed and "pricing" in reading.topics)
-            and plans < 2
+            and not (offer.is_plan and plans > 1)
         )
         # Under "Reviews" stands what a customer once paid.
         is_paid = any(site.is_name_of("reviews", x.text.split()[-1]) for x in paths[line][-1:])

@@ -14,6 +14,7 @@ from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import (
     anchored,
+    classed,
     is_listed,
     main_list,
     record_name,
@@ -62,6 +63,7 @@ class Title(IntEnum):
     SERVICES = auto()  # "Our services"
     HINT = auto()  # "Smart solutions for your roof"
     PAGE = auto()  # none, but it is the main list of a page on services
+    CLASS = auto()  # class="services", which themes use for selling points too
     PARENT = auto()  # the name of a service, which its entries are kinds of
     MARKUP = auto()  # structured data, which is written for search engines
     UNKNOWN = auto()
@@ -98,7 +100,7 @@ def gather_listings(site: Site) -> list[Listing]:
     found = _menus(site)
     own_pages = _pages_of_services(found) - {x.url for x in site.about("pricing")}
     for reading in site.about("services", "home", "pricing", "about"):
-        weakest = Title.HINT if reading.url in own_pages else Title.PAGE
+        weakest = Title.HINT if reading.url in own_pages else Title.CLASS
         if not reading.topics & {"services", "home"}:
             has_list = any(x.mentions and x.title <= Title.PAGE for x in found)
             weakest = Title.SERVICES if has_list or "pricing" in reading.topics else weakest
@@ -257,6 +259,8 @@ def _named_sections(reading: Reading, site: Site, weakest: Title) -> Iterator[Li
             listed = takewhile(is_listed, reading.lines[line.index + 1 :][:MAX_ENTRIES])
             sections.append((Title.HINT, list(listed)))
     sections += [(Title.SERVICES, lines) for lines in anchored(reading, "services", cues)]
+    described = (x for x in classed(reading, "services") if any(line.is_prose for line in x))
+    sections += [(Title.CLASS, lines) for lines in described]
     # A catalogue's inner pages have its topic too, but each is about one thing.
     is_overview = site.is_in_menu(reading.page) or [reading] == site.about("services")[:1]
     if "services" in reading.topics and is_overview:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import informative, names_company
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.services import Service
@@ -92,9 +92,9 @@ class _Describer:
         said = self._on_card(service) or self._on_page(service) or self._on_unlisted_card(service)
         text, reading = said or ("", None)
         evidence += reading.cite(text) if reading else ()
-        page = service.reading
-        if page and not said and any(fold(name) in fold(line.text) for line in page.content):
-            evidence = page.cite(name)  # the document links to where an undescribed one is quoted
+        if (page := service.page) and not said and self.site.sources.quotes(page.url, name):
+            # With no description, the document links to the page that is cited first.
+            evidence = (Evidence(page.url, name), *evidence)
         fact = Fact(Kind.SERVICE, text, name, evidence=evidence)
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
         if included := self._included(service):

@@ -27,16 +27,17 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
-    "base": -1.9,
+    "base": -1.8,
     "title services": 2.8,
     "title hint": 2.9,
     "title page": 2.3,
+    "title class": 2.0,
     "title parent": 2.1,
     "title markup": 2.1,
     "outranked": -1.6,
     "only on side pages": -1.4,
     "bare item": -1.0,
-    "own page": 0.5,
+    "own page": 0.4,
     "in menu": 0.1,
     "in submenu": 0.3,
     "page title agrees": 1.0,
