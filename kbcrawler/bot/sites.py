@@ -5,7 +5,6 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -17,11 +16,12 @@ from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.bot.profile import Profile, version_key
 from kbcrawler.config.access import own_origins
 from kbcrawler.config.bot import BotSettings
-from kbcrawler.config.plan import default_folder
-from kbcrawler.config.sites import SiteEntry, entry_of_folder
+from kbcrawler.config.plan import folder_of
+from kbcrawler.config.sites import SiteEntry
 from kbcrawler.config.validation import validated
-from kbcrawler.crawl.checkpoint import crawled_with_login, remembered
+from kbcrawler.crawl.checkpoint import crawled_with_login
 from kbcrawler.errors import KbError, UsageError
+from kbcrawler.fleet.status import entry_for
 from kbcrawler.publishing.hooks import Hooks
 from kbcrawler.store.conversations import ConversationLog
 from kbcrawler.store.database import STORE_FILE
@@ -132,9 +132,9 @@ def find_sites(
     """Make a site of each folder, or with no folder, of each entry of sites.toml."""
     pairs: Iterable[tuple[Path, SiteEntry | None]]
     if folders:
-        pairs = [(folder, _entry_of(folder, entries)) for folder in folders]
+        pairs = [(folder, entry_for(folder, entries)) for folder in folders]
     else:
-        pairs = [(_folder_of(entry), entry) for entry in entries]
+        pairs = [(folder_of(entry), entry) for entry in entries]
     sites: dict[str, Site] = {}
     for folder, entry in pairs:
         site = Site(folder, entry, flags)
@@ -144,14 +144,3 @@ def find_sites(
                 "Give one of them an `id` in its `bot` table in sites.toml."
             )
     return list(sites.values())
-
-
-def _folder_of(entry: SiteEntry) -> Path:
-    return entry.arguments.get("out") or default_folder(entry.start)
-
-
-def _entry_of(folder: Path, entries: list[SiteEntry]) -> SiteEntry | None:
-    with suppress(*STORE_ERRORS):
-        if url := remembered(folder).get("url"):
-            return entry_of_folder(entries, folder, url)
-    return next((e for e in entries if _folder_of(e).resolve() == folder.resolve()), None)

@@ -4,13 +4,13 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from kbcrawler.cli.shared import kb_argument, open_store, print_json, settings_option
+from kbcrawler.cli.shared import find_folder, kb_argument, open_store, print_json, settings_option
 from kbcrawler.errors import UsageError
 from kbcrawler.terminal import say, warn
 
@@ -41,7 +41,8 @@ if TYPE_CHECKING:
 
 
 @click.command("serve")
-@kb_argument
+@click.argument("kb", required=False)
+@click.option("--all", "every", is_flag=True, help="Serve every site that `status` lists.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -53,20 +54,32 @@ if TYPE_CHECKING:
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="The address to listen on. Beyond this machine, visitors need a token: "
+    help="The address to listen on. Beyond this machine, reading needs the token too: "
     "KB_SERVE_TOKEN, or one made for this run.",
 )
-def serve_command(kb: Path, port: int, host: str) -> None:
-    """Ask and inspect a knowledge base in the browser, or through its JSON API."""
+def serve_command(kb: str | None, every: bool, port: int, host: str) -> None:
+    """Ask, inspect and correct a knowledge base in the browser, or through its JSON API."""
     from kbcrawler.config.environment import environment
+    from kbcrawler.web.app import create_app, create_list_app
     from kbcrawler.web.server import Listener
 
-    with Listener(host, port, environment().get("KB_SERVE_TOKEN")) as listener, _opened(kb) as it:
-        say(f"Serving {kb} at {listener.link}")
+    if bool(kb) == every:
+        raise UsageError("Give a knowledge base, such as example.com, or --all for every site.")
+    token = environment().get("KB_SERVE_TOKEN")
+    with Listener(host, port, token) as listener, ExitStack() as stack:
+        if kb:
+            index = stack.enter_context(_opened(folder := find_folder(kb)))
+            app = create_app(index, listener.token, locked=listener.locked)
+        else:
+            app = create_list_app(listener.token, locked=listener.locked)
+            signal.signal(signal.SIGTERM, _end)
+        say(f"Serving {folder if kb else 'every site'} at {listener.link}")
         if not listener.is_local:
             warn("Other machines can connect. Traffic is not encrypted, the token included.")
         say("Press Ctrl+C to stop.")
-        listener.serve(it)
+        with suppress(KeyboardInterrupt):
+            listener.serve(app)
+        _end()
 
 
 @click.command("mcp")
@@ -94,21 +107,24 @@ def _opened(folder: Path) -> Iterator["BackgroundIndex"]:
     """Open a knowledge base and index it in the background, without delaying the exit."""
     from kbcrawler.api import KnowledgeBase
     from kbcrawler.background_index import BackgroundIndex
-    from kbcrawler.store.read_only import delete_copies, is_read_only
+    from kbcrawler.store.read_only import is_read_only
     from kbcrawler.store.versions import head
 
-    def end(*_: object) -> None:
-        delete_copies()
-        os._exit(0)
-
     if is_read_only(folder.expanduser()):
-        signal.signal(signal.SIGTERM, end)
+        signal.signal(signal.SIGTERM, _end)
     index = BackgroundIndex(KnowledgeBase.open(folder))
     if head(index.kb.store):
         index.progress()
     with suppress(KeyboardInterrupt):
         yield index
     if index.busy:
-        # A model cannot be interrupted, and aborts a normal exit. Indexing resumes next time.
-        end()
+        _end()
     index.close()
+
+
+def _end(*_: object) -> NoReturn:
+    """Exit at once. A running model would abort a normal exit, and indexing resumes next time."""
+    from kbcrawler.store.read_only import delete_copies
+
+    delete_copies()
+    os._exit(0)

@@ -5,12 +5,20 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kbcrawler.company.facts import CONTACT_KINDS, CORRECTIONS_SOURCE, Dropped, Fact, Kind, Origin
+from kbcrawler.company.facts import (
+    CONFIRMED_BY_OWNER,
+    CONTACT_KINDS,
+    CORRECTIONS_SOURCE,
+    Dropped,
+    Fact,
+    Kind,
+    Origin,
+)
 from kbcrawler.company.facts_file import read_facts, write_facts
 from kbcrawler.company.found import Found, find_all
 from kbcrawler.company.llm.verdicts import apply_verdicts, earlier_verdicts
 from kbcrawler.company.merge import BY_OWNER, identity, merge
-from kbcrawler.company.owner import field_named, owner_name, with_owner_facts
+from kbcrawler.company.owner import field_named, owner_name, with_line_edits, with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.rendering.document import Document, render
 from kbcrawler.company.rendering.markup import Sheet
@@ -83,6 +91,7 @@ def build_document(
     facts = [_credited(fact) for fact in facts]
     offered = more_facts(version, list(facts)) if more_facts else []
     judged = earlier_verdicts(previous.facts) if previous else []
+    judged = [fact for fact in judged if fact.verdict != CONFIRMED_BY_OWNER]
     facts, rejected = apply_verdicts(facts, [*judged, *(f for f in offered if f.verdict)])
     written = (replace(fact, origin=Origin.MODEL) for fact in offered if not fact.verdict)
     fresh, refused = verify(written, sources, company)
@@ -101,12 +110,15 @@ def build_document(
             f"{', '.join(dict.fromkeys(found.failed))}. The chunks are not affected."
         )
     facts, outranked = merge(corrected)
+    facts, struck, unused = with_line_edits(facts, corrections.lines)
+    warnings += [f"The [[line]] that would {edit.label} matches nothing." for edit in unused]
     dropped += [
         *rejected,
         *refused,
         *gone,
         *overruled,
         *outranked,
+        *struck,
         *_left_out(found, facts, sources),
     ]
     # facts.json lists what was dropped, and must not quote what a correction took off the pages.

@@ -9,6 +9,7 @@ CORRECTIONS_SOURCE = "corrections.toml"
 # In a value of several lines, it starts each line of code.
 CODE_MARK = "\t"
 CONFIRMED = "confirmed"
+CONFIRMED_BY_OWNER = "confirmed by the owner"
 
 
 class Kind(StrEnum):
@@ -83,7 +84,8 @@ class Fact:
     `subject` is what it is about (a service, a person, a question), `value` what is said of it,
     `detail` a qualification (a person's background, a price's conditions), and `group` the
     heading that it stands under (a price list, a process, a parent service). `doubt` says why it
-    is unconfirmed. `verdict` is a model's on a copied fact: CONFIRMED, or why it was rejected.
+    is unconfirmed. `verdict` is a model's on a copied fact (CONFIRMED, or why it was rejected), or
+    else CONFIRMED_BY_OWNER.
     """
 
     kind: Kind

@@ -15,7 +15,7 @@ from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.registry import find_facts
 from kbcrawler.company.merge import identity, merge
 from kbcrawler.company.overrides.stored import with_overrides
-from kbcrawler.company.owner import with_owner_facts
+from kbcrawler.company.owner import with_line_edits, with_owner_facts
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.company.sources import Sources, is_pointer
@@ -151,7 +151,8 @@ def find_before_refining(version: Unrefined, selectors: Selectors) -> Found:
     sound = [fact for fact in found.facts if fact.evidence and _is_sound(fact, sources, found)]
     in_text = {identity(fact) for fact in sound if sources.locate(fact)}
     unwritten: dict[str, list[Fact]] = defaultdict(list)
-    for fact in merge(with_owner_facts(sound, version.corrections.facts))[0]:
+    merged = merge(with_owner_facts(sound, version.corrections.facts))[0]
+    for fact in with_line_edits(merged, version.corrections.lines)[0]:
         page = version.page(fact.source)
         is_new = fact.origin is Origin.SITE and not (is_pointer(fact) or identity(fact) in in_text)
         is_new &= page is not None and page.media_type == HTML  # a file has no markup

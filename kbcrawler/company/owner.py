@@ -1,16 +1,28 @@
-"""Applies what the owner set under [facts]. It is taken on trust, and outranks the site."""
+"""Applies the owner's [facts] and [[line]] entries. They are trusted, and outrank the site."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from kbcrawler.company.facts import CORRECTIONS_SOURCE, Evidence, Fact, Kind, Origin, Rank
+from kbcrawler.company.facts import (
+    CONFIRMED_BY_OWNER,
+    CORRECTIONS_SOURCE,
+    SERVICE_PARTS,
+    Dropped,
+    Evidence,
+    Fact,
+    Kind,
+    Origin,
+    Rank,
+)
 from kbcrawler.company.finders.person_names import plain_name
 from kbcrawler.company.shape import KINDS_OF, Section, section_of
+from kbcrawler.config.validation import unknown_name_error
 from kbcrawler.errors import UsageError
+from kbcrawler.refine.corrections import Corrections, LineEdit
 from kbcrawler.text.lexicon import ANY_LANGUAGE
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, tidy
 
 FIELDS: dict[str, Kind | Section] = {
     "company": Kind.NAME,
@@ -66,12 +78,28 @@ _OTHER_NAMES = {
     "additional_notes": "notes",
 }
 _NAMED_BY_VALUE = (Kind.CLIENT, Kind.PARTNER)
+ACTIONS = ("confirm", "change", "strike")
+_STRUCK = "struck out by the owner"
 
 
 def field_named(key: str) -> str | None:
     """Return the field that a key means, whatever its case and separators."""
     name = "_".join(re.findall(r"[^\W_]+", key.lower()))
     return name if name in FIELDS else _OTHER_NAMES.get(name)
+
+
+def check_corrections(corrections: Corrections) -> None:
+    """Raise UsageError for a [facts] or [[line]] entry that the document cannot apply."""
+    check_fields(corrections.facts)
+    for edit in corrections.lines:
+        where = f"in the [[line]] that would {edit.label}"
+        for name, known in ((edit.action, ACTIONS), (edit.kind, [*map(str, Kind)])):
+            if name not in known:
+                raise unknown_name_error(name, known, where)
+        if bool(_new_texts(edit)) != (edit.action == "change"):
+            raise UsageError(
+                f'`new_value`, `new_subject` or `new_detail` goes with "change" alone, {where}.'
+            )
 
 
 def check_fields(facts: Mapping[str, object]) -> None:
@@ -211,6 +239,63 @@ def with_owner_facts(facts: list[Fact], given: Mapping[str, object]) -> list[Fac
                 if str(item).strip()
             ]
     return facts
+
+
+def names_fact(edit: LineEdit, fact: Fact) -> bool:
+    """Tell whether a [[line]] entry is about a fact. Case and spacing make no difference."""
+    wanted = zip((edit.group, edit.subject, edit.value, edit.detail), fact.texts, strict=True)
+    return edit.kind == fact.kind and all(
+        given is None or tidy(given).casefold() == tidy(text).casefold() for given, text in wanted
+    )
+
+
+def _new_texts(edit: LineEdit) -> dict[str, str]:
+    texts = {"subject": edit.new_subject, "value": edit.new_value, "detail": edit.new_detail}
+    return {name: text.strip() for name, text in texts.items() if text is not None}
+
+
+def edited(fact: Fact, edit: LineEdit) -> Fact | None:
+    """Return a fact as a [[line]] entry leaves it, or None if the entry strikes it out."""
+    if not names_fact(edit, fact):
+        return fact
+    if edit.action == "strike":
+        return None
+    if edit.action == "confirm":
+        return replace(fact, unconfirmed=False, doubt="", verdict=CONFIRMED_BY_OWNER)
+    new = {"subject": fact.subject, "value": fact.value, "detail": fact.detail} | _new_texts(edit)
+    evidence = (Evidence(CORRECTIONS_SOURCE, ": ".join(filter(None, new.values()))),)
+    if fact.kind is Kind.NOTE and not new["value"]:  # a link to the page that it came from
+        evidence = fact.evidence
+    texts = new["value"], new["subject"], new["detail"], fact.group
+    return Fact(fact.kind, *texts, evidence, Origin.OWNER, Rank.OWNER)
+
+
+def with_line_edits(
+    facts: list[Fact], edits: Sequence[LineEdit]
+) -> tuple[list[Fact], list[Dropped], list[LineEdit]]:
+    """Apply [[line]] entries in order. Also returns what they struck out, and the unused ones."""
+    struck, unused = [], []
+    for edit in edits:
+        if not (named := [fact for fact in facts if names_fact(edit, fact)]):
+            unused.append(edit)
+            continue
+        new = edited(named[0], edit)
+        struck += [Dropped(fact, _STRUCK) for fact in named if not new]
+        facts = [kept for fact in facts if (kept := edited(fact, edit))]
+        if edit.kind == Kind.SERVICE:
+            facts = _with_parts_moved(facts, named[0].subject, new.subject if new else "")
+        if not new:
+            # The section must not then quote the same words, nor say that the site has nothing.
+            section = section_of(named[0])
+            sign = Fact(Kind.TOPIC_PAGE, group=section, evidence=named[0].evidence)
+            facts = [*_without_excerpts(facts, section), sign.doubted("speaks of this topic")]
+    return facts, struck, unused
+
+
+def _with_parts_moved(facts: list[Fact], old: str, new: str) -> list[Fact]:
+    """Give a service's other lines its new name, or drop them if it has none."""
+    parts = {x for x in facts if x.kind in SERVICE_PARTS and fold(x.subject) == fold(old)}
+    return [replace(x, subject=new) if x in parts else x for x in facts if new or x not in parts]
 
 
 def owner_name(given: Mapping[str, object]) -> str | None:

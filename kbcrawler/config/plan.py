@@ -41,6 +41,11 @@ def default_folder(url: str) -> Path:
     return Path("kb") / name[:_LONGEST_FOLDER_NAME]
 
 
+def folder_of(entry: SiteEntry) -> Path:
+    """Return the output folder of a site in sites.toml."""
+    return entry.arguments.get("out") or default_folder(entry.start)
+
+
 def make_plan(
     arguments: Mapping[str, Any],
     entries: list[SiteEntry],

@@ -22,8 +22,13 @@ def find_saved(path: Path) -> Path | None:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Parse a TOML file. Raises UsageError with the cause if it is not valid."""
+    return parse_toml(read_saved(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    """Parse the text of the TOML file at `path`. Raises UsageError if it is not valid."""
     # No-break spaces come with text copied from a page, and TOML takes them for no space.
-    text = read_saved(path).replace("\xa0", " ")
+    text = text.replace("\xa0", " ")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

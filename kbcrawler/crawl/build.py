@@ -98,7 +98,7 @@ def _digest_of_inputs(run: Run, selection: Selection, user_pipelines: Sequence[s
         run.options.languages,
         run.tuning.sizes,
         run.tuning.near_duplicate_threshold,
-        run.corrections,
+        *run.corrections.inputs,
         selection.is_partial,
         run.model and (run.model.name, run.model.budget_tokens),
         *user_pipelines,

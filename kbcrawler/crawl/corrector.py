@@ -47,7 +47,8 @@ class Corrector:
         self._warnings: list[str] = []
         self._leftovers: Leftovers | None = None
         # Most runs have nothing to correct, and need not import or read anything for it.
-        if corrections.facts or any(page.url.startswith(EXTRA_PREFIX) for page in pages):
+        has_files = any(page.url.startswith(EXTRA_PREFIX) for page in pages)
+        if corrections.facts or corrections.lines or has_files:
             from kbcrawler.company.overrides.site_facts import read_stated
 
             stated = read_stated(candidate.version, pages, load, corrections, selectors)
@@ -69,7 +70,7 @@ class Corrector:
         from kbcrawler.company.overrides.stored import keep_former_values
 
         facts = self._corrections.facts
-        plan = plan_overrides(stated, facts)
+        plan = plan_overrides(stated, facts, self._corrections.lines)
         if published := head(self._candidate.store):
             keep_former_values(plan, published.notes)
         before = previous.notes.get("corrected_facts", {}) if previous else {}

@@ -16,12 +16,22 @@ MAX_BYTES = 100 * 2**20
 _LITTER = ("thumbs.db", "desktop.ini")
 
 
+def extra_files(kb_folder: Path) -> dict[str, Path]:
+    """List the owner's files, each under its name as a source: `extra/` and its path there."""
+    folder = kb_folder / EXTRA_PREFIX
+    files = _files(folder, set()) if os.path.lexists(folder) else ()
+    return {_escaped(file.relative_to(kb_folder)): file for file in files}
+
+
+def is_litter(name: str) -> bool:
+    """Tell whether a file is one that a system or an editor leaves behind."""
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
+
+
 def extra_pages(store: Store) -> tuple[list[Page], list[str]]:
     """Read the owner's files as pages, and list the names of those that cannot be read."""
-    folder = store.folder / EXTRA_PREFIX
     pages, unread = [], []
-    for file in _files(folder, set()) if os.path.lexists(folder) else ():
-        url = _escaped(file.relative_to(store.folder))
+    for url, file in extra_files(store.folder).items():
         if file.suffix.lower() not in MEDIA_TYPES:
             unread.append(url)
             continue
@@ -54,7 +64,7 @@ def _files(path: Path, entered: set[Path]) -> Iterator[Path]:
         elif path.is_dir() and path.resolve() not in entered:
             entered.add(path.resolve())
             for child in sorted(path.iterdir()):
-                if not child.name.startswith((".", "~$")) and child.name.lower() not in _LITTER:
+                if not is_litter(child.name):
                     yield from _files(child, entered)
 
 

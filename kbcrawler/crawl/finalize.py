@@ -6,7 +6,7 @@ from kbcrawler.crawl.build import Build
 from kbcrawler.crawl.checkpoint import remember
 from kbcrawler.crawl.failures import STORAGE_ERRORS, explained
 from kbcrawler.crawl.page_selection import Selection
-from kbcrawler.crawl.run import Run
+from kbcrawler.crawl.run import Run, question_files
 from kbcrawler.errors import KbError
 from kbcrawler.publishing import guards
 from kbcrawler.publishing.diff import changed_urls
@@ -35,7 +35,7 @@ def new_outcome(run: Run) -> ReportDraft:
         started=run.started,
         band=(run.tuning.sizes.minimum, run.tuning.sizes.maximum),
         max_pages=run.options.max_pages,
-        rebuild=run.mode == "rebuild",
+        rebuild=run.is_rebuild,
         resumed=run.resumed,
     )
 
@@ -89,8 +89,8 @@ def _publish_build(run: Run, selection: Selection, build: Build, outcome: Report
     outcome.described = candidate.version
     guards.require_chunks(candidate.version)
     build.corrector.finish()
-    candidate.note(partial=selection.is_partial, band=outcome.band)
-    own = repr([run.corrections, *((page.url, page.body) for page in selection.extras)])
+    candidate.note(partial=selection.is_partial, band=outcome.band, excluded=selection.excluded)
+    own = repr([*run.corrections.inputs, *((page.url, page.body) for page in selection.extras)])
     candidate.note(options=options.to_remember(), own_material=digest(own.encode()))
     guarded = None if options.force else run.published
     try:
@@ -98,8 +98,9 @@ def _publish_build(run: Run, selection: Selection, build: Build, outcome: Report
             guards.check_content(candidate.version, guarded, after_fetching=not outcome.rebuild)
         recipe = Recipe(options, run.corrections, run.tuning.sizes, build.corrector.found)
         add_document(candidate, recipe, "stored" if outcome.rebuild else "call")
-        if guarded and options.questions and candidate.version.digest != guarded.digest:
-            guards.check_retrieval(candidate.version, guarded, options.questions)
+        if guarded and candidate.version.digest != guarded.digest:
+            for questions in question_files(run.store.folder, options.questions):
+                guards.check_retrieval(candidate.version, guarded, questions)
     except guards.PublishBlocked:
         outcome.result = Result.HELD
         raise

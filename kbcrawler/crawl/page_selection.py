@@ -1,7 +1,7 @@
 """Which pages the next version is made from. A published page leaves only on evidence."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from kbcrawler.config.options import Options
@@ -56,6 +56,13 @@ class Selection:
     # The rolled-back changes that stand once this is published. None leaves them as they are.
     rejections: list[Rejection] | None
     noise: NoiseReview | None = None
+    excluded: list[str] = field(default_factory=list)
+
+    def without_excluded(self, corrections: Corrections) -> "Selection":
+        """Leave out the pages that corrections.toml excludes. Their links were still followed."""
+        gone = {page.url for page in self.pages if corrections.excludes(page.url)}
+        kept = [page for page in self.pages if page.url not in gone]
+        return replace(self, pages=kept, excluded=sorted(gone))
 
 
 class PageSelector:
@@ -133,11 +140,13 @@ class PageSelector:
             noise=noise,
         )
 
-    async def select_stored(self, extras: list[Page], changes: PageChanges | None) -> Selection:
+    async def select_stored(
+        self, extras: list[Page], changes: PageChanges | None, *, keep_boundaries: bool = False
+    ) -> Selection:
         """Select the pages of a rebuild: the published ones, with any `changes` made."""
         published = self._published
         pages = self._require_any(await self._readable(self._stored_pages())) + extras
-        baseline, rejections = None, None
+        baseline, rejections = published if keep_boundaries else None, None
         is_partial = self._frontier.table.count(State.QUEUED) > 0
         if published:
             is_partial = bool(published.notes.get("partial"))
@@ -145,6 +154,7 @@ class PageSelector:
             rejections = [r for r in current_rejections(published) if is_web_page(r.url)]
         if published and changes:
             pages = await self._replaced(published, changes.replacements)
+            pages += await self._readable(self._excluded_pages(published, changes.replacements))
             baseline, rejections = published, changes.rejections
             for warning in changes.warnings:
                 self._warnings.add(warning)
@@ -206,7 +216,13 @@ class PageSelector:
         pages = [_as_input(page) for page in _crawled(self._published) if not is_excluded(page.url)]
         if lost := next((page for page in pages if not self._store.has_blob(page.body)), None):
             raise DamagedPage(self._store.folder, f"The copy of {lost.url}")
-        return pages
+        return pages + [p for p in self._excluded_pages(self._published) if not is_excluded(p.url)]
+
+    def _excluded_pages(self, published: Version, but: Collection[str] = ()) -> list[Page]:
+        """Return the last fetched copies of what corrections.toml kept out, as it may no longer."""
+        urls = set(published.notes.get("excluded", ())).difference(but)
+        fetched = fetched_pages(self._frontier, published) if urls else []
+        return [page for page in fetched if page.url in urls]
 
     async def _fetched_and_stale(self) -> list[Page]:
         frontier, published = self._frontier, self._published

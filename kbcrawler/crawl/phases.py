@@ -57,12 +57,14 @@ async def run_phases(run: Run, engine: Engine) -> RunResult:
     with closing(run):
         try:
             # 1. Check what is on disk, so that a bad file costs no request.
-            selector.discard_damaged(is_rebuild=run.mode == "rebuild")
+            selector.discard_damaged(is_rebuild=run.is_rebuild)
             extras = await selector.read_extras()
 
             # 2. Fetch, unless this is a rebuild. 3. Select the pages of the next version.
-            if run.mode == "rebuild":
-                selection = await selector.select_stored(extras, run.changes)
+            if run.is_rebuild:
+                selection = await selector.select_stored(
+                    extras, run.changes, keep_boundaries=run.mode == "edit"
+                )
             else:
                 await engine.discover()
                 await engine.apply_styles()
@@ -70,6 +72,7 @@ async def run_phases(run: Run, engine: Engine) -> RunResult:
                     await engine.fetch(wave)
                     await engine.apply_styles()
                 selection = await selector.select_fetched(extras, run.corrections)
+            selection = selection.without_excluded(run.corrections)
 
             # 4. Refine them, unless the published version was made from the same inputs.
             build = start_build(run, selection, engine.user_pipelines, has_feeds=engine.has_feeds)

@@ -2,9 +2,10 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from kbcrawler.company.owner import check_fields
+from kbcrawler.company.owner import check_corrections
 from kbcrawler.config.access import Access, load_access, logs_in
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.config.options import Options
@@ -23,7 +24,11 @@ from kbcrawler.store.database import Store, now, writer_lock
 from kbcrawler.store.read_only import refuse_read_only
 from kbcrawler.store.versions import Version, head
 
-Mode = Literal["crawl", "rebuild", "preview"]
+# An "edit" is a rebuild that keeps the extracted pages and chunk boundaries, and so is quicker.
+Mode = Literal["crawl", "rebuild", "edit", "preview"]
+_OFFLINE = ("rebuild", "edit")
+# The guard's questions that were pinned in the web page, unless the site has a CSV file of its own.
+PINNED_FILE = "pinned-questions.csv"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +55,19 @@ class Run:
     # Given to a rebuild that rolls back or accepts single pages.
     changes: PageChanges | None = None
 
+    @property
+    def is_rebuild(self) -> bool:
+        """Tell whether the run fetches nothing."""
+        return self.mode in _OFFLINE
+
     def close(self) -> None:
         """Stop the extraction pool, close the store and release the writer's lock."""
         self.resources.close()
+
+
+def question_files(folder: Path, named: Path | None) -> list[Path]:
+    """List the files of the guard's questions: the one that is `named`, and the pinned ones."""
+    return [*filter(None, [named]), *filter(Path.exists, [folder / PINNED_FILE])]
 
 
 def open_run(
@@ -62,15 +77,15 @@ def open_run(
 
     Whatever can be known to be wrong is refused here, before any request is made.
     """
-    options, started, is_rebuild = plan.options, now(), mode == "rebuild"
+    options, started, is_rebuild = plan.options, now(), mode in _OFFLINE
     corrections = load_corrections(plan.out)
-    check_fields(corrections.facts)
+    check_corrections(corrections)
     access = Access() if is_rebuild else load_access(options, tuning, plan.url_secrets)
     model = model_settings()
-    if options.questions:
+    for questions in question_files(plan.out, options.questions):
         from kbcrawler.retrieval.questions import read_questions
 
-        read_questions(options.questions)
+        read_questions(questions)
     refuse_read_only(plan.out)
     try:
         plan.out.mkdir(parents=True, exist_ok=True)
@@ -94,7 +109,7 @@ def open_run(
             options.selectors,
             workers=tuning.workers,
             seconds=tuning.page_seconds,
-            anew=is_rebuild,
+            anew=mode == "rebuild",
         )
         stack.callback(extractor.close)
         return Run(

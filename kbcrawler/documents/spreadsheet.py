@@ -4,18 +4,22 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from kbcrawler.content.media_types import OLE_SIGNATURE, ZIP_SIGNATURE
 from kbcrawler.errors import UsageError
 from kbcrawler.files import decode_saved
+from kbcrawler.terminal import printable
 
 # Where two fit equally well, the one that is rarer in prose is the delimiter.
 _DELIMITERS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 # Spreadsheets put an apostrophe before text that would be taken for a formula.
 _GUARD = re.compile(r"^'(?=[-+=@])")
+# Where Excel expects semicolons, it also starts a cell after one, and a row at each line break.
+_FORMULA = re.compile(r"(?:^|[;\t\n])(?=[ \"]*+[-+=@＝＋－＠])|^(?=\s)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +77,14 @@ def read_sheet(text: str, name: str = "The file") -> Sheet:
         if cells:
             rows.append(Row(record.line, cells))
     return Sheet(delimiter, rows)
+
+
+def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",", line_end: str = "\r\n") -> str:
+    """Write rows as CSV in which no cell is a formula, whichever delimiter a spreadsheet expects."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator=line_end)
+    writer.writerows([_FORMULA.sub(r"\g<0>'", printable(cell)) for cell in row] for row in rows)
+    return text.getvalue()
 
 
 def _records(lines: list[str], delimiter: str) -> list[Row]:

@@ -33,7 +33,8 @@ def main() -> int:
     from kbcrawler.spiders.launch import launch, own_process
 
     process, crawler = own_process(task["settings"])
-    return launch(process, crawler, task["arguments"], result_file=task["result_file"])
+    mode, result_file = task["mode"], task["result_file"]
+    return launch(process, crawler, task["arguments"], mode=mode, result_file=result_file)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ class Process:
         given = {
             "arguments": task.spider_arguments(),
             "settings": dict(task.settings),
+            "mode": task.mode,
             "result_file": str(self._result),
         }
         assert self._process.stdin

@@ -1,9 +1,11 @@
 """Reads the status of each site, and formats the tables of `status` and `crawl --all`."""
 
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from kbcrawler.config.plan import default_folder
+from kbcrawler.config.plan import folder_of
 from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_valid_sites, sites_file
 from kbcrawler.crawl.checkpoint import remembered
 from kbcrawler.errors import KbError, UsageError
@@ -94,7 +96,8 @@ def statuses(folders: Sequence[Path]) -> list[SiteStatus]:
     listed = [*_of_entries(entries), *faulty]
     known = {Path(site.folder).resolve() for site in listed if site.folder}
     stores = sorted([*Path("kb").glob(STORE_FILE), *Path("kb").glob(f"*/{STORE_FILE}")])
-    listed += [_of_folder(s.parent, entries) for s in stores if s.parent.resolve() not in known]
+    others = (store.parent for store in stores if store.parent.resolve() not in known)
+    listed += [status_of(folder, entry_for(folder, entries)) for folder in others]
     if not listed:
         raise UsageError(
             "There is no site in sites.toml and no knowledge base under kb/. Give a crawl's folder."
@@ -114,7 +117,7 @@ def _read_sites() -> tuple[list[SiteEntry], list[SiteStatus]]:
 def _of_entries(entries: list[SiteEntry]) -> Iterator[SiteStatus]:
     placements = Placements(entries[0].file) if entries else None
     for entry in entries:
-        local = _of(_folder(entry), entry, entry.name)
+        local = status_of(folder_of(entry), entry, entry.name)
         remote = placements and placements.last_known(entry.name)
         yield remote if remote and (remote.last_run or "") >= (local.last_run or "") else local
 
@@ -122,31 +125,27 @@ def _of_entries(entries: list[SiteEntry]) -> Iterator[SiteStatus]:
 def _of_named_folder(folder: Path, entries: list[SiteEntry]) -> SiteStatus:
     """Return a folder's status. A site of sites.toml has one even with no local store."""
     if not (folder / STORE_FILE).is_file():
-        for site in _of_entries([entry for entry in entries if _folder(entry) == folder]):
+        for site in _of_entries([entry for entry in entries if folder_of(entry) == folder]):
             return site
     if not (folder / FAILURE_FILE).is_file():
         open_repaired(folder).close()
-    return _of_folder(folder, entries)
+    return status_of(folder, entry_for(folder, entries))
 
 
-def _folder(entry: SiteEntry) -> Path:
-    return entry.arguments.get("out") or default_folder(entry.start)
+def entry_for(folder: Path, entries: list[SiteEntry]) -> SiteEntry | None:
+    """Find the entry in sites.toml of a folder, whose store may be missing or damaged."""
+    with suppress(KbError, OSError, sqlite3.DatabaseError):
+        if url := remembered(folder).get("url"):
+            return entry_of_folder(entries, folder, url)
+    return next((e for e in entries if folder_of(e).resolve() == folder.resolve()), None)
 
 
-def _of_folder(folder: Path, entries: list[SiteEntry]) -> SiteStatus:
-    try:
-        url = remembered(folder).get("url")
-    except KbError:
-        url = None
-    return _of(folder, entry_of_folder(entries, folder, url) if url else None, "")
-
-
-def _of(folder: Path, entry: SiteEntry | None, name: str) -> SiteStatus:
+def status_of(folder: Path, entry: SiteEntry | None, name: str = "") -> SiteStatus:
     """Return a folder's status, as a failed one if its store cannot be opened."""
     hooks = Hooks.of_entry(entry, folder)
     try:
         return read_status(folder, name, hooks.sync, hooks.base)
-    except KbError as error:
+    except (KbError, OSError, sqlite3.DatabaseError) as error:
         return SiteStatus(
             site=name or str(folder), folder=str(folder), result="failed", message=str(error)
         )

@@ -27,6 +27,7 @@ class Task:
     """One site to crawl.
 
     `refusal` says why it cannot be crawled. `table` is its table in `file`, the sites.toml.
+    `mode` is a `crawl.run.Mode`, and only a crawl can run on a node.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Task:
     file: Path = Path()
     webhook: str = field(default="", repr=False)
     refusal: str = ""
+    mode: str = "crawl"
 
     @property
     def host(self) -> str:

@@ -199,6 +199,40 @@ class Removal:
         return Phrase(self.text, any_case=len(self.text.split()) > 1)
 
 
+@dataclass(frozen=True)
+class LineEdit:
+    """A [[line]] entry, which confirms, changes or strikes out a fact of the company document.
+
+    It names the fact by its `kind`, and by those of `group`, `subject`, `value` and `detail` that
+    are given.
+    """
+
+    action: str
+    kind: str
+    group: str | None = None
+    subject: str | None = None
+    value: str | None = None
+    detail: str | None = None
+    new_subject: str | None = None
+    new_value: str | None = None
+    new_detail: str | None = None
+
+    @property
+    def label(self) -> str:
+        """Describe the entry for the user."""
+        named = ": ".join(filter(None, (self.subject, self.value)))
+        return f"{self.action} the {self.kind} {_quoted(named)}"
+
+
+@dataclass(frozen=True)
+class OwnerAnswer:
+    """An [[answer]] entry: the owner's `text` for a question, and the question's other wordings."""
+
+    question: str
+    text: str
+    wordings: tuple[str, ...] = ()
+
+
 Entry = TypeVar("Entry", Replacement, Removal)
 
 
@@ -232,6 +266,21 @@ class Corrections:
     removals: tuple[Removal, ...] = ()
     records: Mapping[Removal, Override] = field(default_factory=dict, repr=False)
     overrides: tuple[Override, ...] = field(default=(), repr=False)
+    lines: tuple[LineEdit, ...] = field(default=(), repr=False)
+    # The pages to leave out, each as `is_page` takes it.
+    excluded: tuple[str, ...] = field(default=(), repr=False)
+    # The answers are in `facts` too. These two shape replies and the list of gaps, but no version.
+    answers: tuple[OwnerAnswer, ...] = field(default=(), repr=False)
+    dismissed: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def inputs(self) -> tuple[object, ...]:
+        """Return all that a version depends on. Stored versions hold a hash of its `repr`."""
+        return self, *self.lines, *self.excluded
+
+    def excludes(self, url: str) -> bool:
+        """Tell whether an [[exclude]] entry names the page at `url`."""
+        return any(is_page(typed, url) for typed in self.excluded)
 
     @property
     def changes_text(self) -> bool:

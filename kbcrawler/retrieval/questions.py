@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX
-from kbcrawler.documents.spreadsheet import Row, read_sheets
+from kbcrawler.documents.spreadsheet import Row, Sheet, read_sheets
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold
@@ -24,6 +24,8 @@ _COLUMN_NAMES: dict[Column, tuple[str, ...]] = {
     "text": ("text_column", "answer_column"),
     "either": ("expected_column",),
 }
+# The columns of a sheet with no header.
+_UNNAMED: list[Column | None] = ["question", "either", "either"]
 # A cell of more words than this is data, not a column's name.
 _LONGEST_NAME = 4
 # The header is looked for in this many rows, since a title or notes may stand above it.
@@ -50,23 +52,39 @@ def read_questions(path: Path) -> list[Question]:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     except KbError as error:
         raise UsageError(str(error)) from None
-    found = [_columns([_composed(row) for row in sheet.rows]) for sheet in sheets]
-    # A sheet with a header goes before one without, which may hold instructions.
-    columns, rows = max(found, key=lambda sheet: (bool(sheet[0]), bool(sheet[1])), default=([], []))
-    if not rows:
+    if not (rows := questions_of(sheets, path)):
         raise UsageError(
             f"{path} has no questions. Each row needs a question, and the expected page or text."
         )
+    return [question for _, question in rows]
+
+
+def questions_of(sheets: list[Sheet], path: Path) -> list[tuple[Row, Question]]:
+    """Read the questions in the sheets of the file at `path`, each with its row."""
+    found = [_columns([_composed(row) for row in sheet.rows]) for sheet in sheets]
+    # A sheet with a header goes before one without, which may hold instructions.
+    columns, rows = max(found, key=lambda sheet: (bool(sheet[0]), bool(sheet[1])), default=([], []))
     if len(rows) > MAX_QUESTIONS:
         raise UsageError(f"{path} has {len(rows)} questions. The limit is {MAX_QUESTIONS}.")
     questions = []
     for row in rows:
         try:
             if not columns or _header(row) != columns:  # two files joined repeat the header
-                questions.append(_question(row.cells, columns or ["question", "either", "either"]))
+                questions.append((row, _question(row.cells, columns or _UNNAMED)))
         except ValueError as error:
             raise UsageError(f"{path}, line {row.line}: {error}") from None
     return questions
+
+
+def as_cells(question: Question, rows: list[Row]) -> list[str]:
+    """Lay a question out in the columns of a sheet that has these rows."""
+    columns = _columns([*map(_composed, rows)])[0] or _UNNAMED
+    left = {"question": question.text, "page": question.page, "text": question.expected_text}
+    cells = []
+    for column in columns:
+        either = "page" if left.get("page") and "page" not in columns else "text"
+        cells.append(left.pop(either if column == "either" else column or "", ""))
+    return cells
 
 
 def _composed(row: Row) -> Row:

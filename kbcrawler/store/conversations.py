@@ -41,6 +41,11 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _IS_GAP = "kind = 'question' AND (helpful = 0 OR (NOT answered AND helpful IS NULL))"
+_CONVERSATIONS = f"""
+    SELECT conversation FROM (
+        SELECT conversation, created, rowid AS n, {_IS_GAP} AS gap, 0 AS message
+        FROM exchanges UNION ALL SELECT conversation, created, rowid, 0, 1 FROM messages)
+    WHERE created > ? GROUP BY conversation HAVING total(gap) >= ? AND total(message) >= ?"""
 
 
 def new_id() -> str:
@@ -180,6 +185,14 @@ class ConversationLog:
         """List the questions that were marked unhelpful, or declined and not marked helpful."""
         return self._select(Exchange, f"created > ? AND {_IS_GAP}", since)
 
+    def good_replies(self, since: str) -> list[tuple[str, str, str]]:
+        """List each question that was answered from `since` on, its reply and its latest time."""
+        query = """
+            SELECT question, reply, max(created) FROM exchanges
+            WHERE created >= ? AND answered AND helpful IS NOT 0 GROUP BY question, reply"""
+        with self._connect() as db:
+            return [tuple(row) for row in db.execute(query, (since,))]
+
     def messages(self, since: str = "") -> list[Message]:
         """List the messages left after `since`, oldest first."""
         return self._select(Message, "created > ?", since)
@@ -197,15 +210,16 @@ class ConversationLog:
         self, offset: int = 0, limit: int = 50, *, gaps: bool = False, messages: bool = False
     ) -> list[Conversation]:
         """List conversations, the latest first. `gaps` and `messages` keep those that have one."""
-        query = f"""
-            SELECT conversation FROM (
-                SELECT conversation, created, rowid AS n, {_IS_GAP} AS gap, 0 AS message
-                FROM exchanges UNION ALL SELECT conversation, created, rowid, 0, 1 FROM messages)
-            WHERE created > ? GROUP BY conversation HAVING total(gap) >= ? AND total(message) >= ?
-            ORDER BY max(created) DESC, max(n) DESC LIMIT ? OFFSET ?"""
+        query = f"{_CONVERSATIONS} ORDER BY max(created) DESC, max(n) DESC LIMIT ? OFFSET ?"
         with self._connect() as db:
             found = db.execute(query, (_cutoff(db), gaps, messages, limit, offset)).fetchall()
         return [self.conversation(row["conversation"]) for row in found]
+
+    def count(self, *, gaps: bool = False, messages: bool = False) -> int:
+        """Count the conversations that `conversations` lists."""
+        with self._connect() as db:
+            query = f"SELECT count(*) FROM ({_CONVERSATIONS})"
+            return int(db.execute(query, (_cutoff(db), gaps, messages)).fetchone()[0])
 
     def totals(self) -> Totals:
         """Count the conversations, exchanges, gaps and messages."""

@@ -173,6 +173,8 @@ class Notes(TypedDict, total=False):
     band: tuple[int, int] | list[int]
     # Whether the crawl left out part of the site.
     partial: bool
+    # The pages that were fetched, and that corrections.toml excludes.
+    excluded: list[str]
     # The company document's empty sections, warnings and use of a language model.
     document: JsonObject
 

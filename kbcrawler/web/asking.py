@@ -1,4 +1,4 @@
-"""Routes: the server's state, search and answers."""
+"""Routes: search and answers."""
 
 from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Any
@@ -7,28 +7,16 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from kbcrawler.api import Answer, Citation, Hit
-from kbcrawler.background_index import PATIENCE, Progress
+from kbcrawler.background_index import PATIENCE
 from kbcrawler.retrieval.history import ABOUT_HISTORY, read_history
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.searcher import MAX_RESULTS
-from kbcrawler.store.versions import head
 from kbcrawler.web.context import Served
 from kbcrawler.web.rendering import render, render_excerpt
 
 router = APIRouter(tags=["Ask"])
 _WAIT = "Seconds to wait if the index is still being built."
 _INDEXING: dict[int | str, dict[str, str]] = {503: {"description": "The index is not ready yet"}}
-
-
-@dataclass
-class Status:
-    """The current version and its index. All fields are null until a version is published."""
-
-    version: int | None = None
-    company: str | None = None
-    source: str | None = None
-    created: str | None = None
-    index: Progress | None = None
 
 
 class Question(BaseModel):
@@ -98,12 +86,3 @@ def search(
     return [
         RenderedHit(**asdict(h), html=render_excerpt(h.passage, h.content, h.source)) for h in hits
     ]
-
-
-@router.get("/status")
-def status(served: Served) -> Status:
-    """Get the current version, and the progress of its search index."""
-    if not (version := head(served.store)):
-        return Status()
-    progress = served.index.progress()
-    return Status(version.number, version.company, version.source, version.created, progress)

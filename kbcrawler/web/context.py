@@ -1,12 +1,12 @@
 """The state and the query parameters that all routes share."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
 from kbcrawler.background_index import BackgroundIndex
-from kbcrawler.lookup import Changes
+from kbcrawler.lookup import Changes, NotFound
+from kbcrawler.owner.site import Site
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Version, current
 from kbcrawler.web.url_report import UrlReport
@@ -15,13 +15,17 @@ Offset = Annotated[int, Query(ge=0, le=10**9, description="How many items to ski
 Limit = Annotated[int, Query(ge=1, le=200, description="How many items to return.")]
 
 
-@dataclass(frozen=True)
 class AppState:
-    """The knowledge base being served, with its caches."""
+    """A knowledge base being served, with its caches. `id` is "" if it is served alone."""
 
-    index: BackgroundIndex
-    changes: Changes
-    report: UrlReport
+    def __init__(self, site: Site, site_id: str = "") -> None:
+        self.site, self.id = site, site_id
+        self.changes, self.report = Changes(), UrlReport(site.folder)
+
+    @property
+    def index(self) -> BackgroundIndex:
+        """Return the search index."""
+        return self.site.index
 
     @property
     def store(self) -> Store:
@@ -29,7 +33,7 @@ class AppState:
 
         Call it in the route itself, since dependencies run in another thread.
         """
-        return self.index.kb.store
+        return self.site.store
 
     @property
     def version(self) -> Version:
@@ -37,9 +41,11 @@ class AppState:
         return current(self.store)
 
 
-async def _library(request: Request) -> AppState:
-    library: AppState = request.app.state.library
-    return library
+async def _served(request: Request) -> AppState:
+    sites: dict[str, AppState] = request.app.state.sites
+    if not (found := sites.get(request.path_params.get("site", ""))):
+        raise NotFound("There is no such site.")
+    return found
 
 
-Served = Annotated[AppState, Depends(_library)]
+Served = Annotated[AppState, Depends(_served)]

@@ -1,4 +1,4 @@
-"""Binds the server's socket, creates a token for a public address, and runs uvicorn."""
+"""Binds the server's socket, creates its token, and runs uvicorn."""
 
 import errno
 import secrets
@@ -10,30 +10,32 @@ from typing import Self
 import uvicorn
 from fastapi import FastAPI
 
-from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.errors import KbError, UsageError
-from kbcrawler.web.app import create_app
 
 # A shorter token could be guessed.
 MIN_TOKEN = 16
 
 
 class Listener:
-    """The server's socket. It binds on creation, so that a taken port is reported first."""
+    """The server's socket. It binds on creation, so that a taken port is reported first.
+
+    It is `locked` if reading needs the token too: beyond loopback, or if the user set a token.
+    """
 
     def __init__(self, host: str, port: int, token: str | None = None) -> None:
         if token and not (len(token) >= MIN_TOKEN and token.isascii() and token.isprintable()):
             raise UsageError(f"KB_SERVE_TOKEN needs {MIN_TOKEN} or more ASCII characters.")
         self._socket = bind(host, port)
         self.is_local = ip_address(self._socket.getsockname()[0]).is_loopback
-        self.token = token or (None if self.is_local else secrets.token_urlsafe(24))
+        self.locked = bool(token) or not self.is_local
+        self.token = token or secrets.token_urlsafe(24)
         self.link = f"{address_of(self._socket)}/"
-        if self.token and not token:  # the user's own token stays out of logs
+        if not token:  # the user's own token stays out of logs
             self.link += f"#token={self.token}"
 
-    def serve(self, index: BackgroundIndex) -> None:
+    def serve(self, app: FastAPI) -> None:
         """Serve the application until interrupted."""
-        run(create_app(index, self.token), self._socket)
+        run(app, self._socket)
 
     def __enter__(self) -> Self:
         return self

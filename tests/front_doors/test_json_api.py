@@ -156,9 +156,10 @@ def test_while_indexing_ask_says_so_and_the_rest_works(slow_model, opened, tmp_p
 def test_the_description_covers_every_call(web):
     paths = web.get("/openapi.json").json()["paths"]
     assert {"/api/ask", "/api/search", "/api/page", "/api/urls", "/api/changes"} <= set(paths)
-    for (operation,) in (methods.values() for methods in paths.values()):
+    for operation in (operation for methods in paths.values() for operation in methods.values()):
         assert operation["description"]
-        assert operation["responses"]["200"]["content"]["application/json"]["schema"]
+        success = operation["responses"][min(operation["responses"])]
+        assert all(shape["schema"] for shape in success.get("content", {}).values())
 
 
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:9000", "127.0.0.1:8765", "[::1]:8765"])
@@ -193,7 +194,8 @@ def test_only_json_asks(web):
 
 def test_a_token_guards_every_call_under_any_host_name(opened, tmp_path):
     web = client_of(opened(publish(tmp_path)), "the-right-token-1234")
-    for path, (method,) in web.get("/openapi.json").json()["paths"].items():
+    paths = web.get("/openapi.json").json()["paths"]
+    for path, method in ((path, method) for path in paths for method in paths[path]):
         for sent in ("", "Bearer ", "Bearer the-wrong-token-1234", "Bearer é".encode()):
             assert web.request(method, path, headers={"Authorization": sent}).status_code == 401
     headers = {"Authorization": "Bearer the-right-token-1234", "Host": "kb.example"}

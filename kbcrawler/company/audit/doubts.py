@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from kbcrawler.company.audit.draft import Draft
 from kbcrawler.company.audit.findings import Finding, Level, cited
-from kbcrawler.company.facts import CONFIRMED, Fact, Kind, Origin
+from kbcrawler.company.facts import CONFIRMED, CONFIRMED_BY_OWNER, Fact, Kind, Origin
 from kbcrawler.company.shape import section_of
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence
@@ -18,16 +18,21 @@ _NAME_WORDS = 9
 _ALIKE = 0.85
 
 
-def doubtful_lines(draft: Draft, facts: list[Fact]) -> Iterator[Finding]:
-    """Yield a warning for each doubtful fact that the document states."""
+def doubts(facts: list[Fact]) -> Iterator[tuple[Fact, str]]:
+    """Yield each doubtful fact with the reason for the doubt."""
     prices = Counter(_item(fact) for fact in facts if fact.kind is Kind.PRICE)
     domains = Counter(_domain(fact) for fact in facts if fact.kind is Kind.EMAIL)
     for fact in facts:
-        is_settled = fact.origin is Origin.OWNER or fact.verdict == CONFIRMED
+        is_settled = fact.origin is Origin.OWNER or fact.verdict in (CONFIRMED, CONFIRMED_BY_OWNER)
         doubt = fact.doubt or ("it is unconfirmed" if fact.unconfirmed else "")
         doubt = doubt or ("" if is_settled else _doubt(fact, prices, domains))
-        if not doubt or fact.kind is Kind.TOPIC_PAGE:
-            continue
+        if doubt and fact.kind is not Kind.TOPIC_PAGE:
+            yield fact, doubt
+
+
+def doubtful_lines(draft: Draft, facts: list[Fact]) -> Iterator[Finding]:
+    """Yield a warning for each doubtful fact that the document states."""
+    for fact, doubt in doubts(facts):
         is_named = fact.kind in (Kind.SERVICE, Kind.PERSON, Kind.FAQ) or not fact.value
         text = fact.subject if is_named else fact.value
         if fact.kind is Kind.PRICE:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from textwrap import shorten
@@ -15,6 +15,7 @@ from kbcrawler.company.overrides.stored import FactOverride
 from kbcrawler.company.overrides.texts import Address, Answer, Role, Statement, Wording
 from kbcrawler.company.owner import (
     FIELDS,
+    edited,
     entries_named,
     entry_kind,
     field_named,
@@ -22,6 +23,7 @@ from kbcrawler.company.owner import (
     with_owner_facts,
 )
 from kbcrawler.company.shape import Section
+from kbcrawler.refine.corrections import LineEdit
 from kbcrawler.refine.phrases import any_spelling
 from kbcrawler.text.contacts import EMAIL, PHONE_GAP
 from kbcrawler.text.lexicon import ANY_LANGUAGE
@@ -69,9 +71,12 @@ def says(value: str, fact: Fact) -> bool:
     return has_phrase(fold(value), fold(fact.value))
 
 
-def plan_overrides(stated: Stated, given: Mapping[str, object]) -> Plan:
-    """Plan the overrides for [facts], which is `given`, and for the owner's files."""
+def plan_overrides(
+    stated: Stated, given: Mapping[str, object], lines: Sequence[LineEdit] = ()
+) -> Plan:
+    """Plan the overrides for [facts], which is `given`, for [[line]] and for the owner's files."""
     plan = Plan()
+    _plan_lines(plan, stated, lines)
     named = set()
     for key, value in given.items():
         target = FIELDS[field_named(key) or ""]
@@ -96,17 +101,45 @@ def plan_overrides(stated: Stated, given: Mapping[str, object]) -> Plan:
     return plan
 
 
+def _plan_lines(plan: Plan, stated: Stated, edits: Sequence[LineEdit]) -> None:
+    """Carry changed values into the pages, and take struck prices and answers out of them.
+
+    Any other line is struck out because it was misread, so the page's own words stay.
+    """
+    changed = defaultdict(list)
+    for old in stated.on_site if edits else ():
+        new: Fact | None = old
+        for edit in edits:
+            new = new and edited(new, edit)
+        is_removed = not new and old.kind in (Kind.PRICE, Kind.FAQ) and item_name(old)
+        if is_removed or (new and new.value != old.value):
+            changed[Fact(old.kind, new.value if new else "", item_name(old))].append(old)
+    for owned, found in changed.items():
+        if owned.kind in STATED_KINDS:
+            for old in found:
+                _plan_value(plan, stated, old, owned.value)
+        else:
+            label = f'[[line]] {owned.kind} "{owned.subject or found[0].value}"'
+            _plan_entry(plan, stated, owned, label, found=found)
+
+
 def _values(facts: list[Fact]) -> list[str]:
     return list(dict.fromkeys(fact.value for fact in facts if fact.value))
 
 
 def _plan_entry(
-    plan: Plan, stated: Stated, owned: Fact, label: str, *, from_file: bool = False
+    plan: Plan,
+    stated: Stated,
+    owned: Fact,
+    label: str,
+    *,
+    from_file: bool = False,
+    found: list[Fact] | None = None,
 ) -> None:
     """Plan one named entry: an item's price, a question's answer, a role or a description."""
     facts = [*stated.on_site, *(() if from_file else stated.in_files)]
     alike = [fact for fact in facts if fact.kind is owned.kind]
-    found = entries_named(alike, owned.subject)
+    found = found or entries_named(alike, owned.subject)
     old, new = tuple(_values(found)), owned.value
     plan.compared[label] = new, list(old)
     if not found and not from_file:

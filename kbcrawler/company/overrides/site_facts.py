@@ -49,13 +49,13 @@ def read_stated(
         for fact in (find_facts(site_of(files, corrections), "") if files else ())
         if fact.kind in (Kind.FAQ, Kind.PRICE) and fact.subject and fact.value
     ]
-    if not in_files and not corrections.facts:
+    if not (in_files or corrections.facts or corrections.lines):
         return Stated("", [], [])
     site = site_of(crawled, corrections)
     company = find_name(site).value
     kinds = {fact.kind for fact in with_owner_facts([], corrections.facts)}
     only_contacts = not in_files and kinds and kinds <= set(KINDS_OF[Section.CONTACT])
-    only_contacts = only_contacts and all(corrections.facts.values())
+    only_contacts = only_contacts and all(corrections.facts.values()) and not corrections.lines
     facts = find_contacts(site, company) if only_contacts else find_facts(site, company)
     if corrections.replacements and not kinds.isdisjoint(_SPELLED_MANY_WAYS):
         # A [[replace]] of one spelling would hide the others.

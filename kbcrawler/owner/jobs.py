@@ -1,0 +1,190 @@
+"""Runs a site's refreshes, rebuilds and rollbacks in child processes, one at a time."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from kbcrawler.config.sites import SiteEntry, site_tables
+from kbcrawler.errors import KbError
+from kbcrawler.fleet.local import ThisMachine
+from kbcrawler.fleet.rounds import Round
+from kbcrawler.fleet.tasks import Task
+from kbcrawler.owner.journal import Journal
+from kbcrawler.publishing.hooks import Hooks, describe_result, error_of
+from kbcrawler.spiders.job import handed_file
+from kbcrawler.store.database import STORE_FILE, Busy, now, writer_lock
+from kbcrawler.store.read_only import open_to_read, refuse_read_only
+from kbcrawler.store.url_table import State, UrlTable
+from kbcrawler.store.versions import CANDIDATE, Version, head
+
+JobKind = Literal["refresh", "rebuild", "rollback", "accept", "wait"]
+# How often the lock is tried while another program writes to the knowledge base.
+_RETRY_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Job:
+    """A running job, with `done` of `total` pages. `total` is 0 while it is not known."""
+
+    kind: JobKind
+    step: str = "Starting"
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """How a job ended. `can_force` is true if a guard held it."""
+
+    kind: JobKind
+    ok: bool
+    message: str
+    finished: str
+    can_force: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """A job that the owner asked for. `arguments` are those of `rollback` or `accept`."""
+
+    kind: JobKind
+    force: bool = False
+    arguments: Sequence[str] = ()
+
+
+class Jobs:
+    """A site's queue of jobs. Saved edits are published whenever the store is free."""
+
+    def __init__(self, folder: Path, entry: SiteEntry | None, journal: Journal) -> None:
+        self._folder, self._entry, self._journal = folder, entry, journal
+        self._lock = threading.Lock()
+        self._running: JobKind | None = None
+        self._requested: Request | None = None
+        # The edits that the last run had, so that one that fails is not repeated for ever.
+        self._tried: bytes | None = None
+        self.last: JobResult | None = None
+
+    def request(self, request: Request) -> None:
+        """Queue a job. Raises KbError if another that the owner asked for has not ended."""
+        refuse_read_only(self._folder)
+        with self._lock:
+            if self._requested:
+                raise KbError(f"Wait for the {self._requested.kind} to end, then try again.")
+            self._requested = request
+        self.wake()
+
+    def wake(self) -> None:
+        """Start work in the background, if there is any and it has not begun."""
+        with self._lock:
+            if not self._running and (request := self._next()):
+                self._running = request.kind
+                threading.Thread(target=self._work, args=[request], daemon=True).start()
+
+    def progress(self) -> Job | None:
+        """Return the running job, and how far it has come."""
+        if not (kind := self._running):
+            return None
+        if kind == "wait":
+            return Job(kind, "Waiting for another crawl to end")
+        if not (self._folder / STORE_FILE).is_file():
+            return Job(kind)
+        with open_to_read(self._folder) as store:
+            table, published = UrlTable(store), head(store)
+            fetched, left = table.count(State.FETCHED), table.count(State.QUEUED)
+            if done := Version(store, CANDIDATE).totals()[0]:
+                total = published.totals()[0] if published and kind != "refresh" else fetched
+                return Job(kind, "Processing pages", done, max(done, total))
+            if kind == "refresh" and store.meta.run:
+                return Job(kind, "Fetching pages", fetched, fetched + left)
+        return Job(kind)
+
+    def _next(self) -> Request | None:
+        has_edits = self._journal.pending not in (None, self._tried)
+        can_rebuild = has_edits and (self._folder / STORE_FILE).is_file()
+        return self._requested or (Request("rebuild") if can_rebuild else None)
+
+    def _work(self, request: Request | None) -> None:
+        while request:
+            try:
+                self.last = self._run(request)
+            except (KbError, OSError, sqlite3.DatabaseError) as error:
+                self.last = JobResult(request.kind, False, str(error), now())
+            with self._lock:
+                if request is self._requested:
+                    self._requested = None
+                request = self._next()
+                self._running = request.kind if request else None
+
+    def _run(self, request: Request) -> JobResult:
+        is_run = request.kind in ("refresh", "rebuild")
+        try:
+            self._wait_for_store()
+        finally:
+            self._running, pending = request.kind, self._journal.pending
+            self._tried = pending if is_run else self._tried
+        task = self._task(request)
+        if not is_run:
+            return self._run_command(request, task)
+        (run,) = Round(ThisMachine(), 1, lambda _: None).run([task])
+        if run["result"] in ("published", "unchanged"):
+            self._journal.mark_published(pending)
+        message = error_of(run) or describe_result(run).partition("\n")[0]
+        return JobResult(request.kind, run["ok"], message, now(), run["result"] == "held")
+
+    def _wait_for_store(self) -> None:
+        while self._folder.is_dir():
+            try:
+                with writer_lock(self._folder):
+                    return
+            except Busy:
+                self._running = "wait"
+                time.sleep(_RETRY_SECONDS)
+
+    def _task(self, request: Request) -> Task:
+        """Describe the run, with the site's table as it is in sites.toml now."""
+        folder, entry = self._folder, self._entry
+        arguments = {"out": str(folder)} | ({"force": "true"} if request.force else {})
+        mode = "crawl" if request.kind == "refresh" else "edit"
+        task = Task(name=str(folder), source="", folder=folder, arguments=arguments, mode=mode)
+        if not entry:
+            return replace(task, source=str(folder))
+        if (table := site_tables(entry.file).get(entry.name)) is None:
+            raise KbError(f'["{entry.name}"] is no longer in {entry.file}. Restart the server.')
+        return replace(
+            task,
+            name=entry.name,
+            source=entry.start,
+            arguments=arguments | ({} if (folder / STORE_FILE).is_file() else {"url": entry.name}),
+            table=table,
+            entry_name=entry.name,
+            file=entry.file,
+            webhook=Hooks.of_entry(entry, folder).webhook,
+        )
+
+    def _run_command(self, request: Request, task: Task) -> JobResult:
+        """Run `rollback` or `accept`, handing it the site's table so that no other can stop it."""
+        command = [sys.executable, "-P", "-m", "kbcrawler", request.kind, "--json"]
+        site = {"name": task.entry_name, "table": task.table, "file": task.file}
+        with handed_file(json.dumps(site, default=str)) as path:
+            named = {"KB_SITES_FILE": str(path)} if self._entry else {}
+            done = subprocess.run(
+                [*command, str(self._folder.absolute()), *request.arguments],
+                env=os.environ | named | {"PYTHONIOENCODING": "utf-8"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                check=False,
+            )
+        if done.returncode:
+            cause = done.stderr.rpartition("Error: ")[2].strip() or "It was stopped."
+            return JobResult(request.kind, False, cause, now())
+        message = f"Version {json.loads(done.stdout)['version']} is published."
+        return JobResult(request.kind, True, message, now())
