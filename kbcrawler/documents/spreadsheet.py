@@ -80,7 +80,7 @@ def read_sheet(text: str, name: str = "The file") -> Sheet:
 
 
 def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",", line_end: str = "\r\n") -> str:
-    """Write rows as CSV in which no cell is a formula, whichever delimiter a spreadsheet expects."""
+    """Write rows as CSV in which no cell is a formula, whichever delimiter its reader expects."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator=line_end)
     writer.writerows([_FORMULA.sub(r"\g<0>'", printable(cell)) for cell in row] for row in rows)

@@ -63,7 +63,7 @@ def find_gaps(folder: Path) -> list[Gap]:
     resolved = _answered_since(log, asked)
     keys = sorted(asked, key=lambda key: (len(asked[key]), asked[key][-1].created), reverse=True)
     questions = [asked[key][-1].question for key in keys]
-    answers = [*book.matches(questions[:_COMPARED]), *map(book.exact, questions[_COMPARED:])]
+    answers = [*book.certain(questions[:_COMPARED]), *map(book.exact, questions[_COMPARED:])]
     groups: dict[tuple[GapState, str, int], list[Exchange]] = defaultdict(list)
     for key, leader, answer in zip(keys, _leaders(questions, wordings), answers, strict=True):
         # The owner's answer may itself have been marked unhelpful, or not have been given.
@@ -111,8 +111,12 @@ def _leaders(questions: Sequence[str], wordings: Wordings) -> list[int]:
     for n, question in enumerate(questions):
         leader = n
         if n < len(vectors):
-            best = int((closeness[n] * leads).argmax())
-            leader = best if leads[best] and closeness[n, best] >= wordings.same else n
+            row = closeness[n]
+            close = sorted(
+                np.flatnonzero(leads & (row >= wordings.threshold)), key=lambda x: -row[x]
+            )
+            alike = (x for x in close if wordings.is_alike(question, questions[x], row[x]))
+            leader = int(next(alike, n))
         leader = by_words.setdefault(frozenset(wordings.stems(question) or [question]), leader)
         if leader == n < len(vectors):
             leads[n] = True

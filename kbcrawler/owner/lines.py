@@ -191,7 +191,7 @@ def _changes_of(path: list[str], value: object, fact: Fact, text: str) -> Iterat
 def _line_change(
     toml: str, fact: Fact, facts: list[Fact], action: Action, new: dict[str, str]
 ) -> Change:
-    """Write a [[line]] entry, in the place of an earlier one that names the line in the same way."""
+    """Write a [[line]] entry, in the place of an earlier one that names the line alike."""
     texts = dict(zip(("group", "subject", "value", "detail"), fact.texts, strict=True))
     naming: Table = {"kind": str(fact.kind)} | {k: texts[k] for k in ("subject",) if texts[k]}
     # A confirmation holds only for the words that the owner saw.

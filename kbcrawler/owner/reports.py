@@ -13,7 +13,7 @@ from kbcrawler.owner.gaps import open_gaps
 from kbcrawler.publishing.report import Report, add_changes
 from kbcrawler.publishing.summary import first_few
 from kbcrawler.publishing.webhook import post
-from kbcrawler.store.conversations import ConversationLog
+from kbcrawler.store.conversations import ConversationLog, Exchange
 from kbcrawler.store.database import now
 from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import all_versions, current
@@ -33,18 +33,22 @@ def conversations_csv(log: ConversationLog) -> bytes:
     The byte order mark makes Excel read it as UTF-8.
     """
     rows = [
-        [x.created, x.conversation, x.kind, x.question, x.reply, _YES_NO[x.answered]]
-        + [_YES_NO[x.helpful], "\n".join(dict.fromkeys(c.source for c in x.citations)), "", ""]
-        for x in log.exchanges()
-    ]
-    rows += [
         [x.created, x.conversation, "message", x.text, "", "", "", "", x.name, x.contact]
         for x in log.messages()
+    ]
+    rows[:0] = [
+        [x.created, x.conversation, x.kind, x.question, x.reply, *_outcome(x), "", ""]
+        for x in log.exchanges()
     ]
     rows.sort(key=lambda row: row[0])
     # A spreadsheet takes a time for one only without the T and the zone.
     dated = ([time[:19].replace("T", " "), *rest] for time, *rest in rows)
     return csv_text([_COLUMNS, *dated]).encode("utf-8-sig")
+
+
+def _outcome(exchange: Exchange) -> list[str]:
+    sources = "\n".join(dict.fromkeys(cited.source for cited in exchange.citations))
+    return [_YES_NO[exchange.answered], _YES_NO[exchange.helpful], sources]
 
 
 class _Sent(msgspec.Struct):

@@ -26,10 +26,10 @@ _ERRORS = (
     (401, "The token is missing or wrong"),
     (403, "The request came from another website, or under a host name that is not loopback"),
     (404, "There is no such site, page, version, report, line or edit"),
-    (409, "Nothing is published yet, a file is missing or damaged, or a change cannot be made now"),
+    (409, "Nothing is published yet, a file is missing or damaged, or the change is not possible"),
     (
         413,
-        f"The body is over {MAX_BODY // 1024} KiB, or an upload over {MAX_BINARY_BYTES // 10**6} MB",
+        f"The body is over {MAX_BODY // 1024} KiB, or a file over {MAX_BINARY_BYTES // 10**6} MB",
     ),
     (422, "A parameter is missing or wrong"),
 )

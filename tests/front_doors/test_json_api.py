@@ -195,7 +195,7 @@ def test_only_json_asks(web):
 def test_a_token_guards_every_call_under_any_host_name(opened, tmp_path):
     web = client_of(opened(publish(tmp_path)), "the-right-token-1234")
     paths = web.get("/openapi.json").json()["paths"]
-    for path, method in ((path, method) for path in paths for method in paths[path]):
+    for path, method in ((p, method) for p in paths for method in paths[p]):
         for sent in ("", "Bearer ", "Bearer the-wrong-token-1234", "Bearer é".encode()):
             assert web.request(method, path, headers={"Authorization": sent}).status_code == 401
     headers = {"Authorization": "Bearer the-right-token-1234", "Host": "kb.example"}

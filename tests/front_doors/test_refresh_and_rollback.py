@@ -12,7 +12,7 @@ def test_every_door_follows_a_refresh_and_a_rollback(serve, user):
     user.crawl(site.url())
     with (
         serving(user) as server,
-        httpx.Client(base_url=server.link, trust_env=False, timeout=60) as web,
+        httpx.Client(base_url=server.link.partition("#")[0], trust_env=False, timeout=60) as web,
         session(stdio(user.kb)) as agent,
     ):
 
