@@ -263,9 +263,9 @@ def edited(fact: Fact, edit: LineEdit) -> Fact | None:
     if edit.action == "confirm":
         return replace(fact, unconfirmed=False, doubt="", verdict=CONFIRMED_BY_OWNER)
     new = {"subject": fact.subject, "value": fact.value, "detail": fact.detail} | _new_texts(edit)
-    evidence = (Evidence(CORRECTIONS_SOURCE, ": ".join(filter(None, new.values()))),)
-    if fact.kind is Kind.NOTE and not new["value"]:  # a link to the page that it came from
-        evidence = fact.evidence
+    quote = ": ".join(filter(None, new.values()))
+    is_link = fact.kind is Kind.NOTE and not new["value"]  # to the page of its evidence
+    evidence = fact.evidence if is_link else (Evidence(CORRECTIONS_SOURCE, quote),)
     texts = new["value"], new["subject"], new["detail"], fact.group
     return Fact(fact.kind, *texts, evidence, Origin.OWNER, Rank.OWNER)
 

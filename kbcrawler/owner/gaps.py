@@ -115,8 +115,10 @@ def _leaders(questions: Sequence[str], wordings: Wordings) -> list[int]:
             close = sorted(
                 np.flatnonzero(leads & (row >= wordings.threshold)), key=lambda x: -row[x]
             )
-            alike = (x for x in close if wordings.is_alike(question, questions[x], row[x]))
-            leader = int(next(alike, n))
+            alike = (
+                x for x in map(int, close) if wordings.is_alike(question, questions[x], row[x])
+            )
+            leader = next(alike, n)
         leader = by_words.setdefault(frozenset(wordings.stems(question) or [question]), leader)
         if leader == n < len(vectors):
             leads[n] = True

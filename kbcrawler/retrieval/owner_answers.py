@@ -39,7 +39,11 @@ class AnswerBook:
             return [[] for _ in questions]
         known = self._wordings.vectors([text for text, _ in self._asked])
         return [
-            [(float(row[n]), *self._asked[n]) for n in (-row).argsort() if row[n] >= _RELATED]
+            [
+                (float(row[n]), *self._asked[n])
+                for n in map(int, (-row).argsort())
+                if row[n] >= _RELATED
+            ]
             for row in self._wordings.vectors(questions) @ known.T
         ]
 
