@@ -20,6 +20,7 @@ from kbcrawler.retrieval.dialogue import Dialogue
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import History, Turn, checked_history, history_bonus
 from kbcrawler.retrieval.intents import Intent, paraphrased_intent
+from kbcrawler.retrieval.owner_answers import OwnerAnswers
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
 from kbcrawler.retrieval.searcher import Searcher, checked_question
@@ -46,6 +47,7 @@ class KnowledgeBase:
     def __init__(self, store: Store) -> None:
         self.folder = store.folder.absolute()
         self._models = Models()
+        self._written = OwnerAnswers(self.folder, self._models)
         self._searcher: Searcher | None = None
         self._lock = threading.Lock()
         self._thread = threading.local()
@@ -92,7 +94,9 @@ class KnowledgeBase:
         question, turns = checked_question(question), checked_history(history)
         look_up = partial(self._look_up, tone=tone, use_model=use_model)
         facts = FactBook(current(self.store))
-        return Dialogue(facts, look_up, self._site_uses, self._paraphrased).reply(question, turns)
+        written = self._written.book(facts.language)
+        dialogue = Dialogue(facts, look_up, self._site_uses, self._paraphrased, written)
+        return dialogue.reply(question, turns)
 
     def warm_up(self) -> None:
         """Build the index and load the models now, so that the first question need not wait."""

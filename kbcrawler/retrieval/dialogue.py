@@ -11,6 +11,7 @@ from kbcrawler.company.rendering.markup import inline, link
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
 from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
+from kbcrawler.retrieval.owner_answers import AnswerBook, as_answer
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ANY_LANGUAGE, languages, lexicon_for
@@ -43,16 +44,20 @@ class Dialogue:
     """Replies for one version of a site.
 
     `look_up` answers one question, after some turns, by a search. `site_uses` tells whether a word
-    is anywhere on the site, and `paraphrased` which example question a text rewords.
+    is anywhere on the site, and `paraphrased` which example question a text rewords. `written`
+    has the answers that the owner wrote, which go before all others.
     """
 
     facts: FactBook
     look_up: Callable[[str, list[Turn]], Answer]
     site_uses: Callable[[str], bool]
     paraphrased: Callable[[str], Intent | None]
+    written: AnswerBook
 
     def reply(self, message: str, turns: list[Turn]) -> Answer:
         """Reply to a message. A reply that leaves a question open has the site's contacts."""
+        if written := self.written.exact(message):
+            return as_answer(written, self.facts.language)
         if answer := self._small_talk(message, turns):
             return answer
         questions = self._questions(self._without_opening(message))
@@ -167,9 +172,13 @@ class Dialogue:
             return self._chat(request.intent, language)
         if request and request.intent is Intent.HANDOFF:
             return Answer(answered=False, answer="", kind="handoff", language=language)
+        if written := self.written.find(question, or_decline=False):
+            return as_answer(written, language)
         if request and (facts := self._facts_for(request, turns)):
             return self.facts.answer(facts, language)
         answer = self.look_up(question, turns)
+        if not answer.answered and (written := self.written.find(question, or_decline=True)):
+            return replace(as_answer(written, language), tokens=answer.tokens)
         answer.language = answer.language if answer.model and answer.language else language
         return answer if answer.answered else self._declined(answer, question, is_foreign)
 
