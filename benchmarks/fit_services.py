@@ -39,7 +39,6 @@ PRIOR = {
     "bare item": -0.5,
     "own page": 1.0,
     "in menu": 0.5,
-    "in submenu": 1.0,
     "page title agrees": 0.5,
     "in site summary": 1.0,
     "priced": 1.0,

@@ -5,7 +5,7 @@ Nothing is decided here. services.py weighs the entries of these lists.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from itertools import takewhile
@@ -26,7 +26,7 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import Record, find_groups, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
-from kbcrawler.html.layout import Line, Link, letters
+from kbcrawler.html.layout import Line, letters
 from kbcrawler.store.versions import Page
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
@@ -75,7 +75,7 @@ class Title(IntEnum):
 class Mention:
     """One entry of a list. `quote` is its text on `reading`, and `page` the page of its own.
 
-    `body` is the rest of its card, and `anchors` are the ids that it stands at or links to.
+    `body` is the rest of its card.
     """
 
     name: str
@@ -83,7 +83,6 @@ class Mention:
     quote: Line | str
     page: Page | None = None
     body: list[Line] = field(default_factory=list)
-    anchors: set[str] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -155,23 +154,16 @@ def _name(text: str, site: Site) -> str:
     return _ORNAMENT.sub("", name)
 
 
-def _fragments(links: Iterable[Link]) -> set[str]:
-    return {link.href.partition("#")[2] for link in links} - {""}
-
-
 def _without_shared_targets(listing: Listing) -> Listing:
-    """A page or an anchor that several entries lead to, such as a form, is none's own."""
+    """A page that several entries lead to, such as a form, is none's own."""
     listing.mentions = [mention for mention in listing.mentions if mention.name]
-    named = {
-        (fold(x.name), y) for x in listing.mentions for y in (x.page and x.page.url, *x.anchors)
-    }
+    named = {(fold(x.name), x.page.url) for x in listing.mentions if x.page}
     counts = Counter(target for _, target in named)
     # Where only one card in several has a link, that is not the card's own page.
     is_linked = 2 * sum(bool(x.page) for x in listing.mentions) >= len(listing.mentions)
     for mention in listing.mentions:
         if not is_linked and isinstance(mention.quote, Line) and not mention.quote.is_link:
             mention.page = None
-        mention.anchors = {anchor for anchor in mention.anchors if counts[anchor] == 1}
         if mention.page and counts[mention.page.url] > (1 if listing.place is Place.CONTENT else 2):
             mention.page = None
     return listing
@@ -192,11 +184,11 @@ def _menus(site: Site) -> list[Listing]:
             title = Title.CUSTOMERS
         mentions = []
         for link in links:
-            page, anchors = site.target(reading, link), _fragments([link])
+            page, anchor = site.target(reading, link), link.href.partition("#")[2]
             is_dead = _DEAD_LINK.fullmatch(link.href) and link.text not in dropdowns
-            if page or anchors or (is_dead and title is Title.SERVICES):
-                name, own = _name(link.text, site), None if anchors else page
-                mentions.append(Mention(name, reading, link.text, own, [], anchors))
+            if page or anchor or (is_dead and title is Title.SERVICES):
+                name, own = _name(link.text, site), None if anchor else page
+                mentions.append(Mention(name, reading, link.text, own))
         # A list that has the contact page is the site's main menu, whatever stands above it.
         has_contact = any(x.page and "contact" in site.topics(x.page) for x in mentions)
         is_main = not labels or (has_contact and title is not Title.SERVICES)
@@ -227,9 +219,7 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
         and site.topics(page) & {"contact", "pricing", "services", "home"}
     ):
         page = None
-    ids = {name for box in title.box.lineage() for name in box.names.split()[-1:]}
-    anchors = _fragments(links) | (ids & reading.anchors.keys())
-    return Mention(_name(unbroken(title, reading), site), reading, title, page, body, anchors)
+    return Mention(_name(unbroken(title, reading), site), reading, title, page, body)
 
 
 def _groups(reading: Reading, site: Site) -> Iterator[Listing]:

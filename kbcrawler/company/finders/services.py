@@ -35,15 +35,14 @@ WEIGHTS = {
     "title parent": 2.1,
     "title markup": 2.1,
     "outranked": -1.6,
-    "only on side pages": -1.4,
+    "only on side pages": -1.5,
     "bare item": -1.0,
-    "own page": 0.4,
-    "in menu": 0.1,
-    "in submenu": 0.3,
+    "own page": 0.5,
+    "in menu": 0.0,
     "page title agrees": 1.0,
     "in site summary": 1.5,
     "priced": 1.3,
-    "heads prices": 2.2,
+    "heads prices": 2.3,
     "plan": -1.4,
     "service word": 2.5,
     "shares a word": 0.7,
@@ -243,14 +242,14 @@ def _precedence(listing: Listing) -> tuple[int, bool]:
 
 
 def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[Service]:
-    """Mentions are of one thing if they share a page, an anchor or their words."""
+    """Mentions are of one thing if they share a page or their words."""
     by_key: dict[object, Service] = {}
     found = []
     for listing in sorted(listings, key=_precedence):
         for mention in filter(allowed.__contains__, listing.mentions):
             words = frozenset(site.cues.without("service_filler", mention.name).split())
             keys: list[object] = [mention.page.url] if mention.page else []
-            keys += [words, *((anchor, word) for anchor in mention.anchors for word in words)]
+            keys.append(words)
             service = next((by_key[key] for key in keys if key in by_key), None)
             if service is None:
                 found.append(service := Service())
@@ -340,8 +339,7 @@ class _Context:
             "bare item": is_only_card and not page and not any(openings),
             "own page": bool(page),
             "page title agrees": share_of_name(name, page_name),
-            "in menu": bool(service.at(Place.MENU)),
-            "in submenu": bool(service.at(Place.SUBMENU)),
+            "in menu": bool(service.at(Place.MENU, Place.SUBMENU)),
             "in site summary": share_of_name(name, self.summary),
             "priced": any(map(price_sums, (*titles, *openings))),
             "heads prices": not is_plan
