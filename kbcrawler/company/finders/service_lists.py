@@ -37,6 +37,8 @@ from kbcrawler.text.words import share_of_name
 # A longer list is a shop's stock or an index, not what the business offers.
 MAX_ENTRIES = 40
 _LABEL_WORDS = 3
+# A page with no more links than this in its content is no overview of other pages.
+_PAGE_LINKS = 2
 _NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
 # Pictographs and arrows around a name.
 _ORNAMENT = re.compile(r"^[^\w\"“«„(¡¿「『【.#]+|[^\w\"”»“)!?+%」』】！？）]+$")
@@ -108,7 +110,9 @@ def gather_listings(site: Site) -> list[Listing]:
             found += _groups(reading, site)
     for reading in site.pages:
         if not reading.topics and site.is_in_menu(reading.page) and reading.url not in own_pages:
-            found += filter(_leads_to_pages, _groups(reading, site))
+            links = {link.href for line in reading.content if line.is_link for link in line.links}
+            if len(links) > _PAGE_LINKS:
+                found += filter(_leads_to_pages, _groups(reading, site))
     found += _folders(site, _pages_of_services(found))
     for home in site.about("home"):
         offered = (item for node in home.nodes for item in nested(node, "itemOffered"))

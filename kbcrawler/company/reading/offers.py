@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial, unbulleted
@@ -73,6 +74,7 @@ class OfferReader:
         self._lines = [x for x in own if x.role not in ("label", "pre")]
         self._styles = Counter(line.style for line in self._lines)
         self._bare = self._bare_prices()
+        self._sums = cache(self._find_sums)
         self.ambiguous: list[Offer] = []
 
     def read(self) -> list[Offer]:
@@ -111,7 +113,7 @@ class OfferReader:
         is_list = 2 * counting < len(amounts) and 3 * signed < len(amounts)
         return pattern if is_list and speaks_of_money else None
 
-    def _sums(self, text: str) -> list[re.Match[str]]:
+    def _find_sums(self, text: str) -> list[re.Match[str]]:
         if found := price_sums(text) or list(self._bare.finditer(text) if self._bare else ()):
             return found
         labelled = _AFTER_LABEL.search(text) if ":" in text else None
