@@ -38,7 +38,6 @@ PRIOR = {
     "only on side pages": -1.0,
     "bare item": -0.5,
     "own page": 1.0,
-    "in menu": 0.5,
     "page title agrees": 0.5,
     "in site summary": 1.0,
     "priced": 1.0,

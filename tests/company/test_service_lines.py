@@ -76,3 +76,22 @@ def test_a_cards_label_is_its_name_where_its_heading_is_a_slogan(tmp_path, label
     cards = "".join(map(card.format, labels, headings))
     result = document(tmp_path, {"/": page("Larch", f"<h2>Our services</h2>{cards}")})
     assert result.subjects("service") == (labels if labels[0].isalpha() else headings)
+
+
+def test_the_entries_after_services_in_a_menu_are_not_its_dropdown(tmp_path):
+    places = "<li><a href='/n'>North Yard</a></li><li><a href='/s'>South Yard</a></li>"
+    menu = "<nav><ul><li><a href='/services'>Services</a></li>"
+    menu += f"<li><a href='/y'>Yards</a><ul>{places}</ul></li></ul></nav>"
+    cards = "".join(f"<h3>{x}</h3><p>{TEXT}</p>" for x in ("Felling", "Pruning", "Planting"))
+    bodies = {"/": "Larch", "/services": cards, "/y": "Two", "/n": "Kendal", "/s": "Lancaster"}
+    pages = {path: html("Larch", f"<main>{x}</main>", header=menu) for path, x in bodies.items()}
+    assert document(tmp_path, pages).subjects("service") == ["Felling", "Pruning", "Planting"]
+
+
+def test_each_labelled_price_of_a_line_is_its_own(tmp_path):
+    body = "<p>Head Gardener: £40 per hour Apprentice: £20 per hour</p><p>One-Off Visit: £18</p>"
+    assert [found[1:] for found in prices(tmp_path, body)] == [
+        ("Head Gardener", "£40 per hour"),
+        ("Apprentice", "£20 per hour"),
+        ("One-Off Visit", "£18"),
+    ]

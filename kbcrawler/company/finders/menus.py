@@ -97,6 +97,7 @@ def _submenu(label: Line, reading: Reading) -> list[Link]:
             is_column = not label.is_link and box is label.box.parent and all(is_deeper)
             return links[:_MAX_LINKS] if is_column and links[1:] else []
         if links[1:]:
-            is_whole_menu = label.is_link and not any(is_deeper)
-            return [] if is_whole_menu else links[:_MAX_LINKS]
+            # The entries after a link's dropdown are its peers.
+            is_cut = label.is_link and not all(is_deeper)
+            return links[: is_deeper.index(False) if is_cut else None][:_MAX_LINKS]
     return []

@@ -99,7 +99,8 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
 
 def _selling_pages(site: Site, names: dict[str, str]) -> list[Reading]:
     pages = [*site.about("pricing", "home", "services"), *map(site.sources.read, names)]
-    pages += [page for page in site.pages if not page.topics & (_NO_PRICES_HERE | {"faq"})]
+    others = (x for x in site.pages if "about" not in site.folder_topics(x.page))
+    pages += [page for page in others if not page.topics & (_NO_PRICES_HERE | {"faq"})]
     return [x for x in dict.fromkeys(pages) if not (x.from_owner and x.page.kind == "faq")]
 
 
@@ -151,7 +152,9 @@ def _offers(reading: Reading, site: Site, names: dict[str, str]) -> Iterator[Off
         is_paid = any(site.is_name_of("reviews", x.text.split()[-1]) for x in paths[line][-1:])
         # In a price list, "Budget" is the name of a plan.
         own = "" if is_listed and "pricing" in reading.topics else offer.name
-        is_other = cues.contains("not_price", f"{own} {offer.price} {heading}")
+        is_other = cues.contains(
+            "not_price", cues.without("price_unit", f"{own} {offer.price} {heading}")
+        )
         if is_nothing or is_paid or is_other or cues.starts("deduction", offer.name):
             continue
         is_product = offer.is_plan or offer.lines[-1].level == 1 or line.level

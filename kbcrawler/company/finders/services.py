@@ -28,38 +28,39 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
     "base": -1.8,
-    "title services": 2.8,
-    "title hint": 2.9,
+    "title services": 2.9,
+    "title hint": 3.0,
     "title page": 2.3,
-    "title class": 2.0,
+    "title class": 2.2,
     "title parent": 2.1,
-    "title markup": 2.1,
-    "outranked": -1.6,
+    "title markup": 2.0,
+    "outranked": -1.7,
     "only on side pages": -1.5,
-    "bare item": -1.0,
+    "bare item": -1.1,
     "own page": 0.5,
-    "in menu": 0.0,
-    "page title agrees": 1.0,
-    "in site summary": 1.5,
-    "priced": 1.3,
+    "page title agrees": 0.9,
+    "in site summary": 1.3,
+    "priced": 1.2,
     "heads prices": 2.3,
     "plan": -1.4,
-    "service word": 2.5,
-    "shares a word": 0.7,
+    "service word": 2.9,
+    "shares a word": 0.8,
     "among other topics": -2.6,
     "slogan": -3.4,
-    "long name": -2.5,
-    "has address": -2.2,
+    "long name": -2.8,
+    "has address": -2.1,
 }
 # A service is stated from this log-odds, plus a share of that of the site's best candidates.
 # Beside a clear list of services, a middling candidate is something else.
 THRESHOLD, SHARE_OF_BEST = -1.25, 0.5
 # So many candidates count as the best, and from this log-odds they are clear.
 _BEST, _CLEAR = 3, 4
-# Below this log-odds nothing is stated, and below 0 only as unconfirmed.
-FLOOR = -0.6
-# An entry that only the main menu has needs this much to be stated as sure.
-_SURE_IN_MENU = 2
+# Nothing that is less likely than not is stated. Where that leaves nothing, a price list's rows
+# stand in, or else the main menu's pages that are at least possible.
+FLOOR, _POSSIBLE = 0, -1
+# With no title that calls it a service, it is marked as unconfirmed below this log-odds. An entry
+# that only the main menu has needs more.
+_SURE, _SURE_IN_MENU = 0.4, 2
 # The share of a candidate's signs that comes from its peers: a list is mostly of one kind.
 PEER_SHARE = 0.75
 MAX_SERVICES = 60
@@ -148,7 +149,9 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
         candidate.odds = sum(weights[sign] * value for sign, value in candidate.signs.items())
         is_bare = all((x.place, x.title) == (Place.MENU, Title.UNKNOWN) for x in candidate.listings)
         is_titled = any(x.title in _PLAIN_TITLES for x in candidate.listings)
-        candidate.is_guess = not is_titled and candidate.odds < (_SURE_IN_MENU if is_bare else 0)
+        candidate.is_guess = not is_titled and candidate.odds < (
+            _SURE_IN_MENU if is_bare else _SURE
+        )
     # A shop with a large stock is described by its categories.
     stock = {x for x in candidates if x.page and x.page.kind == "product"}
     if len(stock) > _MAX_ROWS and any(x.odds > 0 and x not in stock for x in candidates):
@@ -158,7 +161,8 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
     least = max(FLOOR, THRESHOLD + SHARE_OF_BEST * min(top, _CLEAR))
     chosen = [x for x in candidates if x.odds >= least and x in best]
     if top < 0:
-        chosen = _price_rows(candidates) or chosen
+        in_menu = [x for x in candidates if x.page and x.at(Place.MENU) and x.odds > _POSSIBLE]
+        chosen = _price_rows(candidates) or chosen or in_menu
     return [x for n, x in enumerate(chosen) if not any(_restates(x, y) for y in chosen[:n])]
 
 
@@ -339,7 +343,6 @@ class _Context:
             "bare item": is_only_card and not page and not any(openings),
             "own page": bool(page),
             "page title agrees": share_of_name(name, page_name),
-            "in menu": bool(service.at(Place.MENU, Place.SUBMENU)),
             "in site summary": share_of_name(name, self.summary),
             "priced": any(map(price_sums, (*titles, *openings))),
             "heads prices": not is_plan

@@ -31,7 +31,7 @@ _ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )"
 _DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
 _NUMBER_AT_END = re.compile(_ALONE + r"[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
-_BETWEEN_OFFERS = re.compile(rf"(?: [/|•·–]|[;,]|^) (?={CAPITAL})|[／、]")
+_BETWEEN_OFFERS = re.compile(rf"(?: [/|•·–]|[;,]|^) (?={CAPITAL})| (?={CAPITAL}[^:]+: $)|[／、]")
 _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
 # After a long word a dot ends a sentence, and not an abbreviation.
 _FULL_STOP = re.compile(r"[^\W\d]{5}\. $")
