@@ -19,7 +19,8 @@ _POSTCODES = (
     r"[A-Z]{2},? \d{5}(?:-\d{4})?",  # United States
     r"(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT),? \d{4}",  # Australia
     rf"\d{{4}} ?[A-Z]{{2}}(?=,? (?:{CAPITAL}|['’]s)|\n|$)",  # Netherlands
-    r"(?:[A-Z]{3}:? )?(?:\d{4,5}|\d\d\.\d{3})-\d{3}",  # Portugal and Brazil
+    # Portugal and Brazil. "Loi n° 2004-575" is a law.
+    r"(?:[A-Z]{3}:? )?(?<![°º])(?<![°º] )(?:\d{4,5}|\d\d\.\d{3})-\d{3}",
     rf"(?:\d{{3}} \d\d|\d\d[- ]\d{{3}})(?= {CAPITAL})",  # Sweden, Czechia, Poland, France
     r"(?:[ABDFIL]|CH)-\d{4,5}",  # with the country's letter
 )

@@ -172,3 +172,17 @@ def test_an_address_with_no_postcode_stands_between_the_name_and_the_phone(site)
 
 def test_a_url_is_not_the_companys_name(site):
     assert site(title="https://www.fernhill.example – Fernhill").built.company == "Fernhill"
+
+
+def test_a_law_and_a_themes_second_office_are_no_addresses(site):
+    offices = paragraphs(
+        "12 Mill Road, Bath BA1 2AB|Offices|55 Elm Dr, Dover, DE 19901|555-867-5309"
+    )
+    law = "<p>Voir les Articles 6-III et 19 de la Loi n°2004-575 du 21 juin.</p>"
+    found = site(contact=f"<h1>Contact</h1>{offices}{law}")
+    assert found.values("address") == ["12 Mill Road, Bath BA1 2AB"]
+
+
+def test_a_sum_in_a_post_speaks_against_the_stock_line(site):
+    found = site(**{"blog/open-day": "<h1>Open day</h1><p>Come along. Tickets are £12.</p>"})
+    assert found.section("Pricing") == "_None was found on the pages that were read._"

@@ -4,10 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, islice, takewhile
+from itertools import accumulate, islice, pairwise, takewhile
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.phones import MADE_UP_PHONE
 from kbcrawler.company.finders.places import Place, fallback_places, is_label
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
@@ -16,7 +17,7 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.normalize import UNSPACED_RUN, fold, numbers
+from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, numbers
 from kbcrawler.text.words import word_count
 
 MAX_ADDRESSES = 12
@@ -38,6 +39,7 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     fallback = fallback_places(site, places)
     shown = _real(site, (fact for place in places for fact in _shown(place, site.cues)))
     numbered = [fact for fact in shown if numbers(fact.value)]
+    numbered = [fact for fact in numbered if not _has_sample_phone(fact, places)] or numbered
     found = (
         numbered
         or _real(site, (fact for place in places for fact in _structured(place)))
@@ -54,7 +56,7 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
         n = next((n for n, x in enumerate(distinct) if _same_place(x.value, fact.value)), None)
         if n is None:
             distinct += [fact][: MAX_ADDRESSES - len(distinct)]
-        elif len(numbers(fact.value)) > len(numbers(distinct[n].value)):
+        elif _is_fuller(fact.value, distinct[n].value):
             distinct[n] = fact
     if any(fact.source not in legal for fact in distinct):
         distinct = [_labelled(x, legal[x.source]) if x.source in legal else x for x in distinct]
@@ -71,6 +73,16 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
         reason = "the footer and the page give different addresses"
         return [replace(fact, subject="").doubted(reason) for fact in distinct]
     return distinct
+
+
+def _has_sample_phone(fact: Fact, places: list[Place]) -> bool:
+    """Tell whether a theme's sample phone stands right below an address."""
+    last = fact.evidence[0].quote.rpartition("\n")[2]
+    pairs = (
+        x for place in places if place.reading.url == fact.source for x in pairwise(place.lines)
+    )
+    below = (find_phones(line.text) for above, line in pairs if above.text == last)
+    return any(MADE_UP_PHONE.search(digits(x[0])) for phones in below for x in phones)
 
 
 def _labelled(fact: Fact, page_name: str) -> Fact:
@@ -182,6 +194,11 @@ def _same_place(one: str, other: str) -> bool:
     shorter, longer = sorted((set(fold(one).split()), set(fold(other).split())), key=len)
     fewer, more = sorted((set(filter(str.isdigit, x)) for x in (shorter, longer)), key=len)
     return fewer <= more and len(shorter & longer) >= _SAME_WORDS * len(shorter)
+
+
+def _is_fuller(one: str, other: str) -> bool:
+    """Tell whether a spelling adds a number, such as the postcode, or starts with the town."""
+    return len(numbers(one)) > len(numbers(other)) or one.endswith(f", {other}")
 
 
 def _is_framed(fact: Fact, places: list[Place]) -> bool:

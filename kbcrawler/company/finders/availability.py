@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.places import Place, branch_of, fallback_places, is_label
+from kbcrawler.company.finders.places import Place, branch_of, is_label
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
@@ -22,6 +22,8 @@ from kbcrawler.text.sentences import sentences
 _YEAR = re.compile(r"\b20\d\d\b")
 # A top bar sets the phone number and the hours on one line.
 _PHONE_BEFORE = re.compile(r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})[ ,|·•–-]+")
+# "M-Th 8am", whose days are too short for a list of words.
+_DAY_RANGE = re.compile(r"[A-Z][a-z]? ?[-–] ?[A-Z][a-z]?:? \d")
 _HOUR = re.compile(r"(?<![\d:.：h])\d\d?(?!\d)")
 _STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
 # A form's field is named by its placeholder if it has no label, and that may be a sample or a hint.
@@ -29,8 +31,6 @@ _SAMPLE_ENTRY = re.compile(r"@|\d{3}|.{60}")
 # In words: a line such as "Sundays and public holidays closed", a line of times, and what each
 # range of times adds to that.
 _DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
-# A longer form is one that a framework puts round the whole page.
-_FORM_LINES = 40
 _MOST_SCHEDULES = 12
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
@@ -51,8 +51,6 @@ def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
     is_day = line.words <= _DAY_WORDS and any(cues.contains(x, text) for x in ("day", "closed"))
     if not (is_day or _is_time(line, cues)) or has_money(text) or EMAIL.search(text):
         return False
-    if any(box.tag == "form" for box in line.box.lineage() if box.end - box.start < _FORM_LINES):
-        return False  # times to choose from
     return not (_YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)))
 
 
@@ -136,7 +134,7 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
         context = " ".join(x.text for x in (*above[-2:], run[0]))
         # One day's times, with no label, are a class's or an event's.
         days = len(cues.spans("day", text))
-        is_week = days > 1 or cues.contains("weekdays", text)
+        is_week = days > 1 or bool(_DAY_RANGE.match(text)) or cues.contains("weekdays", text)
         is_week &= not cues.contains("timetable", context)
         is_sure = days or find_clock_ranges(text) or not has_times(text)
         if is_week or (cues.contains("hours", context) and is_sure):
@@ -183,7 +181,7 @@ def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
 def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) -> list[Fact]:
     """Find the hours on the first page that has any. Several are branches' or services'."""
     branches = {fact.subject for fact in addresses} - {""}
-    for place in (*places, *fallback_places(site, places)):
+    for place in places:
         shown = list(_shown_hours(place, site.cues, list(addresses)))
         # The fullest comes first, since a header's are a summary.
         fullest = sorted(shown, key=lambda fact: (not fact.subject, -len(fact.value)))

@@ -69,7 +69,7 @@ def _usable(email: str) -> bool:
     return not any(x.search(email) for x in (PLACEHOLDER_EMAIL, _RESERVED, _NOT_A_DOMAIN))
 
 
-def _in_places(places: list[Place], company: str) -> Iterator[Fact]:
+def _in_places(places: list[Place]) -> Iterator[Fact]:
     """No visitor proofreads a link or JSON-LD, so beside a shown address their domain must fit."""
     found = [(*entry, place) for place in places for entry in _found(place.reading, place.lines)]
     found += [
@@ -78,13 +78,9 @@ def _in_places(places: list[Place], company: str) -> Iterator[Fact]:
         for value in contact_values(place.reading, "email")
         for email in EMAIL.findall(value)
     ]
-    visible = [email.lower() for email, _, line, _ in found if line and _usable(email)]
-    shown, mailboxes = set(map(_domain, visible)), {x.partition("@")[0] for x in visible}
+    shown = {_domain(email) for email, _, line, _ in found if line and _usable(email)}
     for email, quote, line, place in found:
-        is_hosts = f".{host_of(place.reading.url)}".endswith(f".{_domain(email)}")
-        # The same mailbox at another domain is an old address.
-        is_named = resembles(email, company) and email.lower().partition("@")[0] not in mailboxes
-        if line or not shown or _domain(email) in shown or is_hosts or is_named:
+        if line or not shown or _domain(email) in shown:
             yield Fact(Kind.EMAIL, email, evidence=place.reading.cite(quote), rank=place.rank)
 
 
@@ -118,7 +114,7 @@ def _is_misspelt(email: str, counts: Counter[str]) -> bool:
 
 def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     """Find the addresses among the company's contacts, and those at its domains on any page."""
-    found = list(_in_places(places, company))
+    found = list(_in_places(places))
     real = [fact for fact in found if _usable(fact.value)]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}

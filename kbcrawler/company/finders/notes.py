@@ -24,7 +24,7 @@ from kbcrawler.company.reading.outline import (
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import groups_in
-from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.site import MAX_PAGES, Site
 from kbcrawler.company.shape import Section
 from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.html.layout import Line
@@ -35,6 +35,7 @@ from kbcrawler.text.sentences import opening
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
 
+_SMALL_PRINT = {"post", "policy", "imprint"}
 _LATEST_POSTS = 3
 _MOST_POLICIES = 6
 # A section quotes at most this many pages, and this many words of each.
@@ -59,7 +60,7 @@ _TOPICS = {
         ("clients", "cases", "reviews"),
         ("clients_title", "partners_title", "reviews_title"),
     ),
-    Section.PRICING: (("pricing",), ("pricing",)),
+    Section.PRICING: (("pricing",), ("pricing.keywords",)),
     Section.FAQS: (("faq",), ()),
 }
 
@@ -209,7 +210,8 @@ def _has_sum(site: Site, text: str) -> bool:
 def _sums(site: Site) -> Iterator[Fact]:
     """Each page's sums, after their items' names. With no word of price they are only a hint."""
     cues = site.cues
-    for reading in site.pages:
+    pages = [x for x in site.pages if x.topics.isdisjoint(_SMALL_PRINT)]
+    for reading in pages:
         heading = ""
         label: list[Line] = []
         lines: list[Line] = []
@@ -225,6 +227,12 @@ def _sums(site: Site) -> Iterator[Fact]:
             yield _excerpt(site, Section.PRICING, reading, "", dict.fromkeys(lines))
         elif lines:
             yield _hint(Section.PRICING, reading, lines[-1].text, "may be a price")
+    # A post or a policy is no source of prices, but may show that the company names some.
+    read = {reading.url for reading in pages}
+    for page in islice((x for x in site.every_page() if x.url not in read), MAX_PAGES):
+        if site.topics(page) & _SMALL_PRINT and price_sums(site.version.markdown(page)):
+            yield _hint(Section.PRICING, site.open(page), page.title, "may name a price")
+            return
 
 
 def _people(site: Site) -> Iterator[Fact]:

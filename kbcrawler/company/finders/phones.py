@@ -33,7 +33,7 @@ _MOST_WITHOUT_BRANCHES = 2
 _SMALL_PRINT_WORDS = 40
 # What themes ship with, and what may be either made up or merely memorable.
 _SAMPLE = re.compile(r"1234567890|2345678901|9876543210|(\d)\1{8}")
-_MADE_UP = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$")
+MADE_UP_PHONE = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$")
 # Where one number ends and the next begins.
 _BETWEEN = re.compile(
     r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])"
@@ -172,7 +172,7 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
     wrong += [x.text for x in corrections.removals if not x.page]
     found = [seen for seen in found if not any(seen.key in digits(text) for text in wrong)]
     given = [seen for seen in found if not _SAMPLE.search(digits(seen.written))]
-    real = [seen for seen in given if not _MADE_UP.search(digits(seen.written))]
+    real = [seen for seen in given if not MADE_UP_PHONE.search(digits(seen.written))]
     same: dict[str, list[_Seen]] = {}
     for seen in real or given[:1]:
         same.setdefault(seen.key, []).append(seen)

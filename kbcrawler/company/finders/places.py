@@ -111,7 +111,7 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         is_hours = has_times(line.text) and site.cues.starts("hours", line.text)
         is_short = line.words <= _TITLE_WORDS and reading is site.home
         is_free = is_short and not reading.lines[line.index - 1].text.endswith(":")
-        if is_free and (find_emails(line.text) or find_phones(line.text)):
+        if is_free and (find_emails(line.text) or site.cues.starts("phone", line.text)):
             framed.add(line)
         if is_hours or (label[1:] and any(site.cues.equals(name, label) for name in _LABELS)):
             framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])

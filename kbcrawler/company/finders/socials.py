@@ -83,7 +83,11 @@ def _profile(href: str) -> tuple[str, str, str] | None:
     network, shape = _NETWORKS[domain]
     parts = urlsplit(href)
     found = re.match(shape, parts.path.lstrip("/"))
-    if not found or _NOT_A_PROFILE.match(found[0]) or _BUILDERS.search(found[0]):
+    if (
+        not (found and fold(found[0]))
+        or _NOT_A_PROFILE.match(found[0])
+        or _BUILDERS.search(found[0])
+    ):
         return None
     if re.search(r"/(?:status|posts|videos|photos|blob|edit|tree|issues)/.", parts.path):
         return None

@@ -50,6 +50,8 @@ _BACKGROUND_WORDS = 30
 _OPENING_LINES = 80
 # Where this share of the names in a row of cards are people, so are the rest.
 _PEER_SHARE = 0.25
+# A legal notice goes on from its officers to the editor and the web designer.
+_OFFICER_LINES = 4
 _OWN_PAGES = ("team", "about", "home", "contact", "imprint")
 
 
@@ -138,7 +140,7 @@ def _ends_with_role(text: str, cues: Lexicon) -> bool:
 
 
 def _named(line: Line, lines: list[Line], cues: Lexicon) -> list[_Person]:
-    if line.words > TITLE_WORDS or line.role in ("button", "label", "pre"):
+    if line.words > TITLE_WORDS or line.role in ("button", "label", "pre") or line.text[-1] == ",":
         return []
     if found := _split(line, cues):
         return [_Person(line, name, role) for name, role in found]
@@ -223,6 +225,8 @@ def _team_lines(reading: Reading, cues: Lexicon) -> set[Line]:
     sections = [section for title, section in titles if title.is_title or reading.topics]
     roles = titled(reading, "role", cues) if reading.topics else ()
     sections += [section for x, section in roles if x.level and cues.equals("role", x.text)]
+    if "imprint" in reading.topics:
+        sections = [section[:_OFFICER_LINES] for section in sections]
     return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
 
 
@@ -247,7 +251,7 @@ def _is_described(person: _Person, cues: Lexicon) -> bool:
 
 def _is_customer(person: _Person, is_team: bool, company: str, cues: Lexicon) -> bool:
     """A customer's card has praise in it, or names another employer."""
-    below = " ".join(line.text for line in person.card[:4] if line.index >= person.line.index)
+    below = " ".join(line.text for line in person.card if 0 <= line.index - person.line.index < 4)
     if not is_team and any(is_foreign_email(x, company) for x in EMAIL.findall(below)):
         return True
     if fold(company) and has_phrase(fold(person.role), fold(company).split()[0]):
@@ -305,8 +309,7 @@ def _staff(
         return [x for x in row if x in family]
     if len(sure) >= _PEER_SHARE * len(row) and (is_team or len(sure) > 1):
         return [x for x in row if x in sure or x.role or x.prose or is_known_name(x.name, cues)]
-    with_roles = [x for x in row if x in sure or (is_team and cues.contains("role", x.role))]
-    return with_roles if sure or with_roles[2:] else []
+    return [x for x in row if x in sure]
 
 
 def _has_role(person: _Person, cues: Lexicon) -> bool:
@@ -320,7 +323,11 @@ def _has_role(person: _Person, cues: Lexicon) -> bool:
 
 def _is_shown_in_team(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
     if not is_known_name(person.name, cues):
-        is_whole = " " in person.name or person.image is not None
+        # "Farmer Ann Lee", above a text that starts with "Ann".
+        first = "".join(line.text.partition(" ")[0] for line in person.prose[:1])
+        if first in person.name.split()[1:-1] and is_known_name(first, cues):
+            return True
+        is_whole = " " in person.name
         return is_whole and _has_role(person, cues) and bool(reading.topics & {"team", "about"})
     is_named = (peers > 1 or person.line.is_title) if " " in person.name else peers > 2
     return is_named or _is_described(person, cues) or _has_role(person, cues)
@@ -335,10 +342,8 @@ def _is_shown_elsewhere(person: _Person, peers: int, reading: Reading, cues: Lex
         return False
     text = "".join(line.text for line in person.prose[:1])
     is_portrayed = person.image and has_phrase(fold(person.image.alt), fold(person.name))
-    is_self = peers == 1 and (is_portrayed or cues.contains("singular", text))
-    if (is_described and (reading.topics or _has_role(person, cues))) or (
-        is_about and is_whole and is_self
-    ):
+    is_self = is_whole and peers == 1 and (is_portrayed or cues.contains("singular", text))
+    if (is_about and is_self) or (is_described and (reading.topics or _has_role(person, cues))):
         return True
     if peers == 1 and reading.topics & {"about", "contact"}:
         return _has_role(person, cues)
@@ -354,7 +359,7 @@ def _background(text: str, cues: Lexicon) -> str:
     first = opening(text, _BACKGROUND_WORDS, 1)
     is_personal = cues.contains("private", first) or cues.contains("singular", text)
     is_fit = word_count(first) <= 2 * _BACKGROUND_WORDS and not _CONTACT_DETAIL.search(first)
-    return first if is_fit and not is_personal else ""
+    return first if is_fit and not (is_personal or first[:1].islower()) else ""
 
 
 def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
@@ -405,7 +410,6 @@ def _introduced(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
     for line in reading.content[:_OPENING_LINES]:
         if line.words < 5 or is_testimonial(line) or _is_sample([line], cues):
             continue
-        above = reading.lines[max(0, line.index - 1)]
         for n, text in enumerate(sentences(line.text)):
             is_ours = cues.contains("we", text) or has_phrase(fold(text), fold(company))
             cue = cues.pattern("introduces").search(text)
@@ -418,24 +422,23 @@ def _introduced(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
                 gap = text[last_end:start]
                 follows = 0 <= last_end <= start and not cues.without("conjunction", gap)
                 opens = not n and (not before or cues.pattern("meet").fullmatch(before))
-                is_about = "about" in reading.topics and cues.contains("role", after)
-                is_bio = opens and line.is_prose and (line in team or is_about)
+                is_bio = opens and line.is_prose and line in team
                 has_role = _ends_with_role(before, cues) or (
                     after[:1] == "," and cues.contains("role", " ".join(after.split()[1:4]))
                 )
                 is_staff = has_role and is_ours and reading.topics != {"home"}
-                is_company = fold(name) == fold(company) and not follows
-                if (follows or is_bio or is_staff) and not is_company and after[:1] not in "'’":
+                if (follows or is_bio or is_staff) and after[:1] not in "'’":
                     last_end = end
-                    is_titled = is_bio and above.level and above.words <= 4
-                    role = above.text if is_titled and _ends_with_role(above.text, cues) else ""
+                    above = reading.lines[max(0, line.index - 1)]
+                    is_titled = is_bio and above.level and _is_role(above.text, cues, 4)
+                    role = above.text if is_titled else ""
                     detail = "" if role or cues.contains("private", text) else text
                     yield Fact(Kind.PERSON, role, name, detail, evidence=reading.cite(role, text))
 
 
 def _officers(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
     """A legal notice or a company profile: "Managing directors: A, B", on one line or two."""
-    lines = reading.content[:_OPENING_LINES]
+    lines = reading.content
     for line, below in zip(lines, [*lines[1:], None], strict=False):
         label = cues.pattern("officers").match(line.text)
         holder = line if label and label.end() < len(line.text) else below
@@ -445,7 +448,7 @@ def _officers(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
         text = holder.text[label.end() if holder is line else 0 :].rstrip(".")
         for part in re.split(rf"{_SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
             name = part.strip()
-            is_han = HAN_NAME.fullmatch(name) and not cues.contains("role", name)
+            is_han = HAN_NAME.fullmatch(name) and len(name) > 2 and not cues.contains("role", name)
             is_name = person_name(name, cues, has_role=" " in name) == name
             is_field = "imprint" in reading.topics and (":" in label[0] or holder is below)
             if is_han or (is_name and (is_field or is_known_name(name, cues))):
@@ -485,7 +488,8 @@ def _principals(site: Site, company: str) -> Iterator[Fact]:
     brands += [text for text in prose if "©" in text]
     brands += [line.text for x in site.about("home") for line in x.lines if line.level == 1][:1]
     links = (link.href for x in texts for link in x.links if link.href.startswith("mailto:"))
-    mailboxes = " ".join(EMAIL.findall(" ".join(chain(links, *texts.values())))).lower()
+    emails = EMAIL.findall(" ".join(chain(links, *texts.values())))
+    mailboxes = " ".join(x for x in emails if not is_foreign_email(x, company)).lower()
     by_voice: list[tuple[int, Fact]] = []
     for reading, text in ((x, text) for x in texts for text in texts[x]):
         selves = {found.end() for found in cues.pattern("i_am").finditer(text)}
