@@ -20,7 +20,9 @@ from kbcrawler.bot.protocol import Refusal
 from kbcrawler.bot.replies import Reply, public_reply
 from kbcrawler.bot.sites import STORE_ERRORS, NotPublic, Site, warn_once
 from kbcrawler.bot.widget import texts
+from kbcrawler.config.corrections import corrections_stamp
 from kbcrawler.errors import KbError
+from kbcrawler.owner.reports import is_digest_due, send_digest
 from kbcrawler.publishing.webhook import post
 from kbcrawler.retrieval.history import Turn
 from kbcrawler.retrieval.questions import MAX_QUESTION
@@ -128,10 +130,19 @@ class Chat:
         return self._store(message)
 
     def maintain(self) -> None:
-        """Erase what has expired from the log, and send again what the webhook did not take."""
+        """Erase what has expired from the log, and send the webhook what is due."""
         self.site.log.expire(self._settings.log_days)
         if self.site.webhook:
             self._outbox.submit(self._resend)
+            self._outbox.submit(self._send_digest)
+
+    def _send_digest(self) -> None:
+        days, folder = self._settings.digest_days, self.site.folder
+        try:
+            if days and is_digest_due(folder, days):
+                send_digest(folder, self.site.webhook)
+        except STORE_ERRORS as error:
+            warn_once(f"The digest of {self.site.id} was not sent: {error}")
 
     def _resend(self) -> None:
         for message in self.site.log.messages(since=now(-_RESEND_UNTIL)):
@@ -147,15 +158,15 @@ class Chat:
             raise Refusal(400, "question_too_long", self._say("too_long"))
         limit = RateLimitItemPerMinute(self._settings.messages_per_minute)
         self._count(limit, "questions", question.visitor)
-        return self._cached(_cache_key(profile, question, self._has_model))
+        return self._cached(self._key(profile, question, self._has_model))
 
     def _answer(self, question: Question) -> _Result:
         profile = self.profile()
         # The same question may have been answered while this one waited.
-        if found := self._cached(_cache_key(profile, question, self._has_model)):
+        if found := self._cached(self._key(profile, question, self._has_model)):
             return found
         reserved = self._reserve()
-        key = _cache_key(profile, question, bool(reserved))
+        key = self._key(profile, question, bool(reserved))
         if not reserved and (found := self._cached(key)):
             return found
         # It stands if `ask` fails, since the model may have been called by then.
@@ -183,6 +194,11 @@ class Chat:
             with self._lock:
                 self._cache[key] = result
         return replace(result, tokens=tokens)
+
+    def _key(self, profile: Profile, question: Question, with_model: bool) -> bytes:
+        """Hash all that an answer depends on, so that nobody gets one shaped by another's turns."""
+        written = corrections_stamp(self.site.folder)
+        return _digest(profile.key, written, question.text.split(), question.history, with_model)
 
     def _cached(self, key: bytes) -> _Result | None:
         with self._lock:
@@ -277,11 +293,6 @@ class Chat:
 def unknown_site() -> Refusal:
     """Return the refusal for a site that does not exist, which a private one gets too."""
     return Refusal(404, "model_not_found", "There is no such model. GET /v1/models lists them.")
-
-
-def _cache_key(profile: Profile, question: Question, with_model: bool) -> bytes:
-    """Hash all that an answer depends on, so that no visitor gets one shaped by another's turns."""
-    return _digest(profile.key, question.text.split(), question.history, with_model)
 
 
 def _digest(*values: object) -> bytes:

@@ -54,6 +54,7 @@ _OF_ONE_SITE = ("id", "public")
 @click.option("--messages-per-minute", type=int, help="For each visitor. Default: 20.")
 @click.option("--daily-tokens", type=int, help="Model tokens for each site. Default: 500000.")
 @click.option("--log-days", type=int, help="Days to keep conversations, or 0. Default: 30.")
+@click.option("--digest-days", type=int, help="Days between digests to the webhook. Default: none.")
 @click.option("--webhook", help="Where to send the messages that visitors leave.")
 @click.option("--public", is_flag=True, default=None, help="Serve it though crawled with a login.")
 def bot_command(

@@ -35,6 +35,8 @@ COMMANDS = {
         "ask": ("search", "Answer a question, with sources."),
         "index": ("search", "Build the search index ahead of the first search."),
         "eval": ("search", "Measure search with your own questions."),
+        "gaps": ("owner", "List the questions that the bot could not answer."),
+        "digest": ("owner", "Sum up changed facts, new gaps and stale pages."),
     },
     "Deliver and serve": {
         "export": ("deliver", "Write files to upload to a chatbot platform."),

@@ -56,6 +56,7 @@ class BotSettings(BaseModel):
     daily_tokens: int = Field(500_000, ge=0)
     public: bool | None = None
     log_days: int = Field(30, ge=0, le=36_500)
+    digest_days: int = Field(0, ge=0, le=36_500)
 
     @model_validator(mode="before")
     @classmethod

@@ -1,16 +1,40 @@
 """Routes: what visitors asked, and what they could not get."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from kbcrawler.owner.gaps import Gap, GapState, find_gaps
 from kbcrawler.owner.reports import conversations_csv
-from kbcrawler.store.conversations import Conversation
+from kbcrawler.store.conversations import Exchange, Message
 from kbcrawler.web.context import Limit, Offset, Served
+from kbcrawler.web.rendering import render
 
 router = APIRouter(tags=["Visitors"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderedExchange(Exchange):
+    """A question and its reply. `html` is the reply, safe to put in a page."""
+
+    html: str
+
+
+@dataclass
+class RenderedConversation:
+    """One visitor's exchanges and messages, each oldest first."""
+
+    id: str
+    exchanges: list[RenderedExchange]
+    messages: list[Message]
+
+
+@dataclass
+class RenderedGap(Gap):
+    """A question that got no good answer. `html` is the last reply, safe to put in a page."""
+
+    html: str
 
 
 @dataclass
@@ -19,7 +43,7 @@ class Conversations:
 
     total: int
     days: int
-    items: list[Conversation]
+    items: list[RenderedConversation]
 
 
 @dataclass
@@ -27,7 +51,7 @@ class Gaps:
     """A slice of the list of gaps, and the list's length."""
 
     total: int
-    items: list[Gap]
+    items: list[RenderedGap]
 
 
 class CsvResponse(Response):
@@ -47,8 +71,16 @@ def conversations(
 ) -> Conversations:
     """List the bot's conversations, the latest first."""
     log, gaps, messages = served.site.log, only == "gaps", only == "messages"
-    items = log.conversations(offset, limit, gaps=gaps, messages=messages)
+    items = [
+        RenderedConversation(found.id, [*map(_rendered, found.exchanges)], found.messages)
+        for found in log.conversations(offset, limit, gaps=gaps, messages=messages)
+    ]
     return Conversations(log.count(gaps=gaps, messages=messages), log.retention_days(), items)
+
+
+def _rendered(exchange: Exchange) -> RenderedExchange:
+    values = {field.name: getattr(exchange, field.name) for field in fields(exchange)}
+    return RenderedExchange(**values, html=render(exchange.reply))
 
 
 @router.get("/conversations.csv", response_class=CsvResponse)
@@ -68,4 +100,5 @@ def delete_conversation(served: Served, conversation: str) -> None:
 def gaps(served: Served, state: GapState = "open", offset: Offset = 0, limit: Limit = 50) -> Gaps:
     """List the declined and unhelpful questions, grouped by meaning, the most asked first."""
     found = [gap for gap in find_gaps(served.site.folder) if gap.state == state]
-    return Gaps(len(found), found[offset : offset + limit])
+    shown = found[offset : offset + limit]
+    return Gaps(len(found), [RenderedGap(**asdict(gap), html=render(gap.reply)) for gap in shown])
