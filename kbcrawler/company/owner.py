@@ -288,7 +288,8 @@ def with_line_edits(
             # The section must not then quote the same words, nor say that the site has nothing.
             section = section_of(named[0])
             sign = Fact(Kind.TOPIC_PAGE, group=section, evidence=named[0].evidence)
-            facts = [*_without_excerpts(facts, section), sign.doubted("speaks of this topic")]
+            facts = facts if edit.kind == Kind.TOPIC_PAGE else _without_excerpts(facts, section)
+            facts = [*facts, sign.doubted("speaks of this topic")]
     return facts, struck, unused
 
 

@@ -101,7 +101,8 @@ def quoted(text: str) -> str:
 
 def cleaned(text: str) -> str:
     """Remove from typed text what no file should hold: control characters and lone surrogates."""
-    return printable(text.encode(errors="replace").decode()).strip()
+    # corrections.toml is read with plain spaces for no-break ones.
+    return printable(text.encode(errors="replace").decode()).replace("\xa0", " ").strip()
 
 
 def _question(text: str) -> str:

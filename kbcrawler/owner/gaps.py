@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -11,11 +12,13 @@ import numpy as np
 from kbcrawler.config.corrections import load_corrections
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.owner_answers import AnswerBook
+from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.wordings import Wordings
 from kbcrawler.store.conversations import ConversationLog, Exchange
 from kbcrawler.store.database import digest
 from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import head
+from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import fold
 
 GapState = Literal["open", "answered", "dismissed"]
@@ -49,16 +52,15 @@ class Gap:
 def find_gaps(folder: Path) -> list[Gap]:
     """List the gaps in a knowledge base's log, the most asked first."""
     log = ConversationLog(folder)
-    asked: dict[str, list[Exchange]] = defaultdict(list)
-    for exchange in log.gaps():
-        asked[fold(exchange.question)].append(exchange)
-    asked.pop("", None)
-    if not asked:
+    if not (failed := [exchange for exchange in log.gaps() if fold(exchange.question)]):
         return []
     with open_to_read(folder) as store:
         version = head(store)
         language = (version and version.main_language()) or "en"
     corrections, wordings = load_corrections(folder), Wordings(language, Models())
+    asked: dict[str, list[Exchange]] = defaultdict(list)
+    for exchange in (_in_context(exchange, log, wordings) for exchange in failed):
+        asked[fold(exchange.question)].append(exchange)
     book, dismissed = AnswerBook(corrections.answers, wordings), {*map(fold, corrections.dismissed)}
     resolved = _answered_since(log, asked)
     keys = sorted(asked, key=lambda key: (len(asked[key]), asked[key][-1].created), reverse=True)
@@ -80,6 +82,21 @@ def find_gaps(folder: Path) -> list[Gap]:
 def open_gaps(folder: Path) -> list[Gap]:
     """List the gaps that are neither answered nor dismissed, the most asked first."""
     return [gap for gap in find_gaps(folder) if gap.state == "open"]
+
+
+def _in_context(exchange: Exchange, log: ConversationLog, wordings: Wordings) -> Exchange:
+    """Put the question before it in front of one such as "And how much is it?".
+
+    By itself it would tell the owner nothing, and an answer to it would be given on any topic.
+    """
+    text = exchange.question
+    if exchange.follow_up and (
+        ANY_LANGUAGE.starts("conjunction", text) or not wordings.stems(text)
+    ):
+        turns = log.conversation(exchange.conversation).exchanges
+        if earlier := [*takewhile(lambda turn: turn.id != exchange.id, turns)]:
+            return replace(exchange, question=f"{earlier[-1].question} {text}"[-MAX_QUESTION:])
+    return exchange
 
 
 def _failed_despite(exchange: Exchange, answer: str) -> bool:

@@ -192,14 +192,16 @@ def _line_change(
     toml: str, fact: Fact, facts: list[Fact], action: Action, new: dict[str, str]
 ) -> Change:
     """Write a [[line]] entry, in the place of an earlier one that names the line alike."""
-    texts = dict(zip(("group", "subject", "value", "detail"), fact.texts, strict=True))
+    texts = dict(
+        zip(("group", "subject", "value", "detail"), map(cleaned, fact.texts), strict=True)
+    )
     naming: Table = {"kind": str(fact.kind)} | {k: texts[k] for k in ("subject",) if texts[k]}
     # A confirmation holds only for the words that the owner saw.
     if action == "confirm" or not (fact.subject and fact.kind in _NAMED):
-        naming["value"] = fact.value
+        naming["value"] = texts["value"]
     for key in ("group", "value", "detail", "subject"):
         rivals = [x for x in facts if x != fact and names_fact(LineEdit(action, **naming), x)]
-        if any(getattr(rival, key) != texts[key] for rival in rivals):
+        if any(getattr(rival, key) != getattr(fact, key) for rival in rivals):
             naming[key] = texts[key]
 
     def naming_of(entry: Table) -> Table:

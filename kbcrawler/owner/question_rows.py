@@ -7,6 +7,7 @@ from kbcrawler.documents.spreadsheet import csv_text, read_sheet
 from kbcrawler.errors import KbError
 from kbcrawler.owner.toml_text import Conflict
 from kbcrawler.retrieval.questions import Question, as_cells, questions_of
+from kbcrawler.text.normalize import fold
 
 _HEADER = "question,page,text\n"
 
@@ -19,7 +20,8 @@ def with_row(text: str, path: Path, old: list[str] | None, new: list[str] | None
     text = text.rstrip("\n\x1a") + "\n" if text.strip() else _HEADER
     sheet, lines = read_sheet(text, str(path)), text.split("\n")
     if old:
-        found = [row for row, asked in questions_of([sheet], path) if asked.text == old[0]]
+        rows = questions_of([sheet], path)
+        found = [row for row, asked in rows if fold(asked.text) == fold(old[0])]
         if not found:
             raise Conflict(path.name)
         end = next((row.line for row in sheet.rows if row.line > found[-1].line), len(lines))

@@ -1,5 +1,6 @@
 """What the owner takes away: the conversations as CSV, and the webhook's digest."""
 
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -37,7 +38,7 @@ def conversations_csv(log: ConversationLog) -> bytes:
         for x in log.messages()
     ]
     rows[:0] = [
-        [x.created, x.conversation, x.kind, x.question, x.reply, *_outcome(x), "", ""]
+        [x.created, x.conversation, x.kind, x.question, *_outcome(x), "", ""]
         for x in log.exchanges()
     ]
     rows.sort(key=lambda row: row[0])
@@ -48,7 +49,9 @@ def conversations_csv(log: ConversationLog) -> bytes:
 
 def _outcome(exchange: Exchange) -> list[str]:
     sources = "\n".join(dict.fromkeys(cited.source for cited in exchange.citations))
-    return [_YES_NO[exchange.answered], _YES_NO[exchange.helpful], sources]
+    # A hyphen at the start of a line would get an apostrophe, as a possible formula.
+    reply = re.sub("(?m)^- ", "• ", exchange.reply)
+    return [reply, _YES_NO[exchange.answered], _YES_NO[exchange.helpful], sources]
 
 
 class _Sent(msgspec.Struct):
