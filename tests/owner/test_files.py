@@ -55,7 +55,7 @@ def test_an_edit_changes_only_its_own_lines(site, encoding, line_end, name):
 
     (path := site.folder / name).write_bytes(BY_HAND.replace("\n", line_end).encode(encoding))
     made = [
-        edits.write_answer(site, "dogs", "On a lead."),
+        edits.write_answer(site, "Dogs?", "On a lead."),
         edits.write_answer(site, "Gift cards?", "Yes."),
         site.save("", Change("value", ["facts", "phone"], "+44 20 7946 0999", "+44 1")),
     ]
