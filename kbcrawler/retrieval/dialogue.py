@@ -8,10 +8,12 @@ from babel import Locale
 
 from kbcrawler.company.facts import Fact
 from kbcrawler.company.rendering.markup import inline, link
+from kbcrawler.content.opening_hours import has_times
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
 from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
 from kbcrawler.retrieval.owner_answers import AnswerBook, as_answer
+from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ANY_LANGUAGE, languages, lexicon_for
@@ -176,11 +178,38 @@ class Dialogue:
             return as_answer(written, language)
         if request and (facts := self._facts_for(request, turns)):
             return self.facts.answer(facts, language)
-        answer = self.look_up(question, turns)
+        answer = self.look_up(self._resolved(question, turns, language), turns)
+        if self._gives_other_hours(answer, question):
+            answer = replace(answer, answered=False, citations=[], related=answer.citations)
         if not answer.answered and (written := self.written.find(question, or_decline=True)):
             return replace(as_answer(written, language), tokens=answer.tokens)
         answer.language = answer.language if answer.model and answer.language else language
         return answer if answer.answered else self._declined(answer, question, is_foreign)
+
+    def _resolved(self, question: str, turns: list[Turn], language: str) -> str:
+        """Put the thing that was just asked about for the "it" of "What does it include?".
+
+        Its rows in a price table are otherwise too alike for the earlier turns to decide.
+        """
+        topics = [word for word in search_words(question) if not is_stop_word(word)]
+        prices = self.facts.prices_named_in(_last_question(turns)) if len(topics) <= 1 else []
+        if len(names := {fact.subject for fact in prices}) != 1:
+            return question
+        book = next(phrasebooks(language))
+        name = names.pop()
+        resolved = _WORD.sub(lambda w: name if book.is_word("it_word", w[0]) else w[0], question)
+        return resolved[:MAX_QUESTION]
+
+    def _gives_other_hours(self, answer: Answer, question: str) -> bool:
+        """Tell whether a quote has hours, but not those of the holiday or place asked about."""
+        if answer.model or not answer.citations or not has_times(answer.answer):
+            return False
+        said = f"{answer.citations[0].path} {answer.citations[0].quote}"
+        books = phrasebooks(self.facts.language)
+        asked = [r for book in books for r in book.requests(question) if r.intent is Intent.HOURS]
+        return bool(asked) and all(
+            self.facts.unexplained(r) and not self.facts.mentions(said, r) for r in asked
+        )
 
     def _declined(self, answer: Answer, question: str, is_foreign: bool) -> Answer:
         """Word a decline, unless the facts settle the question without the words before it."""
@@ -192,6 +221,8 @@ class Dialogue:
             if request.intent not in (Intent.HOURS, Intent.PRICE, Intent.PERSON):
                 return replace(found, tokens=answer.tokens, notice=answer.notice)
             related = [*found.citations[:1], *related][: max(len(related), 1)]
+        if any(book.asks_for_person(question) for book in phrasebooks(self.facts.language)):
+            return replace(answer, answer="", kind="handoff", related=[])
         lexicon, own = lexicon_for(language), self.facts.language
         text = lexicon.phrase("declined")
         if is_foreign and not answer.model:
@@ -212,9 +243,9 @@ class Dialogue:
         return _WORD.sub(full, question)
 
     def _facts_for(self, request: Request, turns: list[Turn]) -> list[Fact]:
-        asked = [turn["content"] for turn in topical_turns(turns) if turn["role"] == "user"]
+        asked = _last_question(turns)
         if asked and request.intent is Intent.PRICE and not self.facts.unexplained(request):
-            return self.facts.prices_named_in(asked[-1])  # "How much is it?"
+            return self.facts.prices_named_in(asked)  # "How much is it?"
         return self.facts.matching(request)
 
     def _foreign_language(self, message: str) -> str | None:
@@ -240,6 +271,11 @@ class Dialogue:
         )
         text = "\n\n".join(filter(None, (answer.answer, lead, listed)))
         return replace(answer, answer=text, contacts=contacts)
+
+
+def _last_question(turns: list[Turn]) -> str:
+    asked = (turn["content"] for turn in reversed(topical_turns(turns)) if turn["role"] == "user")
+    return next(asked, "")
 
 
 def _joined(questions: list[str], answers: list[Answer]) -> Answer:

@@ -107,6 +107,10 @@ class FactBook:
             return []
         return [fact for fact in facts if rest == self._terms(fact.subject)]  # a branch
 
+    def mentions(self, text: str, request: Request) -> bool:
+        """Tell whether a text has any of the words that a request leaves unexplained."""
+        return not self.unexplained(request).isdisjoint(self._terms(text))
+
     def prices_named_in(self, text: str) -> list[Fact]:
         """Return the prices of the things whose whole name is in a text."""
         said = self._terms(text)
@@ -119,15 +123,16 @@ class FactBook:
         One name must be given whole: "bike" alone does not ask for "Bike lock".
         """
         prices = [f for f in self._of(Kind.PRICE) if asked <= self._terms(f"{f.group} {f.subject}")]
-        of_things = [fact for fact in prices if asked & self._terms(fact.subject)]
-        if any(self._is_named(fact.subject, asked) for fact in of_things):
+        of_things = [fact for fact in prices if asked & self._name(fact.subject)]
+        if any(self._name(fact.subject) <= asked for fact in of_things):
             return of_things
-        return [fact for fact in prices if self._is_named(fact.group, asked)]
+        return [fact for fact in prices if set() < self._name(fact.group) <= asked]
 
-    def _is_named(self, name: str, asked: set[str]) -> bool:
+    def _name(self, name: str) -> set[str]:
+        """Return the stems of a name, less its qualifications and words such as "prices"."""
         book = self._phrasebook
         name = book.without(book.spelled_out(_PARTS.split(name)[0]), Intent.PRICES, Intent.PRICE)
-        return bool(terms := self._terms(name)) and terms <= asked
+        return self._terms(name)
 
     def _is_person(self, fact: Fact, asked: set[str]) -> bool:
         """Tell whether the words are of the name, or a whole role: no "Vice" may be left out."""

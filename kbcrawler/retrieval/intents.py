@@ -20,6 +20,8 @@ from kbcrawler.text.normalize import fold, strip_accents
 # A shorter word with a typing error is too often another word.
 _SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 7
 _VOWELS = "aeiou"
+# "Talk to someone" is a request in any sentence. "Human" or "call me" may be part of another.
+_WHOLE_REQUEST_WORDS = 3
 # With the default models, questions that differ in a detail ("When did you open?", "What time does
 # the kitchen close?") come as close to an example as 0.77.
 _PARAPHRASE = 0.84
@@ -82,7 +84,8 @@ class Phrasebook:
         self.language = language
         lists = languages()[language].lists
         self._entries = {
-            name: split_entries(lists.get(name, "")) for name in (*_LISTS, "next_question")
+            name: split_entries(lists.get(name, ""))
+            for name in (*_LISTS, "next_question", "it_word")
         }
         self._patterns = {name: _pattern(entries) for name, entries in self._entries.items()}
         words = {w for name in _LISTS for entry in self._entries[name] for w in bare(entry).split()}
@@ -109,6 +112,10 @@ class Phrasebook:
             text = " ".join(self._patterns[name].sub("", text).split())
         return text
 
+    def is_word(self, name: str, word: str) -> bool:
+        """Tell whether a word is an entry of a list."""
+        return bool(self._patterns[name].fullmatch(bare(word)))
+
     def starts(self, name: str, text: str) -> bool:
         """Tell whether a text starts with an entry of a list."""
         return bool(self._patterns[name].match(self.spelled_out(text)))
@@ -126,6 +133,11 @@ class Phrasebook:
         if found is Intent.ACKNOWLEDGEMENT and len(rest.split()) > 1:
             return None
         return None if self.without(rest, "chat_filler") else found
+
+    def asks_for_person(self, text: str) -> bool:
+        """Tell whether a text has a whole request for a person, and not just a word of one."""
+        found = self._patterns[Intent.HANDOFF].findall(self.spelled_out(text))
+        return any(len(phrase.split()) >= _WHOLE_REQUEST_WORDS for phrase in found)
 
     def requests(self, text: str) -> Iterator[Request]:
         """Yield a request for each intent that has a phrase in the text."""

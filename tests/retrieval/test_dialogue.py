@@ -141,6 +141,7 @@ def test_the_owners_fact_names_the_owner(kb):
         ("谢谢", "thanks", "zh"),
         ("I want a person", "handoff", "en"),
         ("This is useless, get me a person!", "handoff", "en"),
+        ("ugh useless get me someone", "handoff", "en"),
         ("Quiero hablar con alguien", "handoff", "es"),
     ],
 )
@@ -161,6 +162,26 @@ def test_a_statement_before_a_common_question_does_not_lose_it(kb):
     assert "5 Mill Lane" in kb.ask("My satnav broke near Swindon. Whats the adress?").answer
     at_easter = kb.ask("We visit Swindon at Easter. Are you open?")
     assert not at_easter.answered and paths(at_easter.related)[0] == "/hours"
+
+
+def test_the_weekly_hours_do_not_answer_for_a_holiday(knowledge, keywords_only):
+    hours = "# Opening hours\n\nThe shop is open 7:00–15:00. The cafe is open 9:00–14:00."
+    kb = knowledge(PAGES | {"/hours": hours})
+    answer = kb.ask("opening hours for holidays")
+    assert not answer.answered and paths(answer.related) == ["/hours"]
+    assert kb.ask("cafe opening hours").answered
+
+
+def test_it_is_the_thing_that_was_just_priced(kb, monkeypatch):
+    asked = []
+    rank = kb._rank
+    monkeypatch.setattr(
+        kb, "_rank", lambda question, *more: asked.append(question) or rank(question, *more)
+    )
+    history = after("How much is the Family box?", "£14", "And the small box?", "£6")
+    for question in ("What is in it?", "Is it far to your shop from Bath?"):
+        kb.ask(question, history)
+    assert asked == ["What is in Small box?", "Is it far to your shop from Bath?"]
 
 
 def test_two_questions_get_two_answers(kb):
