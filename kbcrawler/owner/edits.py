@@ -16,13 +16,14 @@ from kbcrawler.crawl.extras import extra_files, is_litter
 from kbcrawler.crawl.run import PINNED_FILE, question_files
 from kbcrawler.discovery.urls import target_of
 from kbcrawler.documents.reader import MAX_BINARY_BYTES, MEDIA_TYPES, extract_document, why_unread
+from kbcrawler.documents.spreadsheet import read_sheets
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.lookup import NotFound, find_page
 from kbcrawler.owner.journal import Change, Edit
 from kbcrawler.owner.site import Site
 from kbcrawler.owner.toml_text import Table, entries
 from kbcrawler.publishing.rejections import held_pages
-from kbcrawler.retrieval.questions import Question, read_questions
+from kbcrawler.retrieval.questions import Question, questions_of
 from kbcrawler.retrieval.searcher import checked_question
 from kbcrawler.store.versions import current, head
 from kbcrawler.terminal import printable
@@ -213,7 +214,8 @@ def delete_file(site: Site, name: str) -> Edit:
 
 def _pinned(site: Site) -> list[tuple[Path, Question]]:
     files = filter(Path.exists, question_files(site.folder, site.questions_file))
-    return [(path, question) for path in files for question in read_questions(path)]
+    sheets = {path: read_sheets(path.read_bytes(), str(path)) for path in files}
+    return [(path, x) for path in sheets for _, x in questions_of(sheets[path], path)]
 
 
 def _is_csv(path: Path) -> bool:
