@@ -2,12 +2,12 @@
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -67,6 +67,7 @@ class Jobs:
         self._folder, self._entry, self._journal = folder, entry, journal
         self._lock = threading.Lock()
         self._running: JobKind | None = None
+        self._step: Job | None = None
         self._requested: Request | None = None
         # The edits that the last run had, so that one that fails is not repeated for ever.
         self._tried: bytes | None = None
@@ -94,17 +95,17 @@ class Jobs:
             return None
         if kind == "wait":
             return Job(kind, "Waiting for another crawl to end")
-        if not (self._folder / STORE_FILE).is_file():
-            return Job(kind)
-        with open_to_read(self._folder) as store:
+        with suppress(KbError), open_to_read(self._folder) as store:  # a first crawl has none yet
             table, published = UrlTable(store), head(store)
             fetched, left = table.count(State.FETCHED), table.count(State.QUEUED)
             if done := Version(store, CANDIDATE).totals()[0]:
                 total = published.totals()[0] if published and kind != "refresh" else fetched
-                return Job(kind, "Processing pages", done, max(done, total))
-            if kind == "refresh" and store.meta.run:
-                return Job(kind, "Fetching pages", fetched, fetched + left)
-        return Job(kind)
+                self._step = Job(kind, "Processing pages", done, max(done, total))
+            elif kind == "refresh" and store.meta.run:
+                self._step = Job(kind, "Fetching pages", fetched, fetched + left)
+            elif step := self._step:
+                self._step = Job(kind, "Publishing", step.total, step.total)
+        return self._step or Job(kind)
 
     def _next(self) -> Request | None:
         has_edits = self._journal.pending not in (None, self._tried)
@@ -115,13 +116,13 @@ class Jobs:
         while request:
             try:
                 self.last = self._run(request)
-            except (KbError, OSError, sqlite3.DatabaseError) as error:
+            except Exception as error:  # noqa: BLE001 (or the queue would stay busy for ever)
                 self.last = JobResult(request.kind, False, str(error), now())
             with self._lock:
                 if request is self._requested:
                     self._requested = None
                 request = self._next()
-                self._running = request.kind if request else None
+                self._running, self._step = request.kind if request else None, None
 
     def _run(self, request: Request) -> JobResult:
         is_run = request.kind in ("refresh", "rebuild")
@@ -153,9 +154,11 @@ class Jobs:
         folder, entry = self._folder, self._entry
         arguments = {"out": str(folder)} | ({"force": "true"} if request.force else {})
         mode = "crawl" if request.kind == "refresh" else "edit"
-        task = Task(name=str(folder), source="", folder=folder, arguments=arguments, mode=mode)
+        task = Task(
+            name=str(folder), source=str(folder), folder=folder, arguments=arguments, mode=mode
+        )
         if not entry:
-            return replace(task, source=str(folder))
+            return task
         if (table := site_tables(entry.file).get(entry.name)) is None:
             raise KbError(f'["{entry.name}"] is no longer in {entry.file}. Restart the server.')
         return replace(

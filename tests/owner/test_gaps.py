@@ -9,12 +9,15 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from click.testing import CliRunner
 
+from kbcrawler.api import KnowledgeBase
 from kbcrawler.cli.main import main
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.facts_file import write_facts
 from kbcrawler.errors import KbError
 from kbcrawler.owner.gaps import find_gaps, open_gaps
 from kbcrawler.owner.reports import is_digest_due, make_digest, send_digest
+from kbcrawler.providers.search_models import Models
+from kbcrawler.retrieval.owner_answers import OwnerAnswers
 from kbcrawler.store.conversations import ConversationLog, Exchange
 from kbcrawler.store.database import now
 from tests.retrieval.bakery import PAGES, SITE, publish
@@ -74,6 +77,41 @@ def test_a_gap_closes_when_it_is_answered_or_dismissed(kb):
         "Dogs?": ("open", ""),
         "Wifi?": ("open", ""),
     }
+
+
+ANSWERS = """
+[[answer]]
+question = "Can I bring my dog?"
+text = "Dogs on a *lead* are welcome."
+wordings = ["Is Rex allowed in?"]
+"""
+
+
+def test_a_written_answer_is_given_at_once_and_outlasts_a_typo_in_the_file(kb):
+    with KnowledgeBase.open(kb) as opened:
+        assert not opened.ask("Can I bring my dog?").answered
+        (kb / "corrections.toml").write_text(ANSWERS)
+        for asked in ("is rex allowed in", "Hi! May we bring dogs?"):
+            answer = opened.ask(asked)
+            assert r"Dogs on a \*lead\* are welcome." in answer.answer
+            assert answer.citations[0].source == "owner"
+        both = opened.ask("Can I bring my dog? What does delivery cost?").answer
+        assert "Dogs" in both
+        assert "£4.50" in both
+        (kb / "corrections.toml").write_text(ANSWERS + "[oops")
+        assert opened.ask("Can I bring my dog?").answered
+        (kb / "corrections.toml").unlink()
+        assert not opened.ask("Can I bring my dog?").answered
+
+
+def test_a_written_answer_is_given_to_other_wordings_but_not_to_other_questions(kb, monkeypatch):
+    monkeypatch.delenv("KB_EMBEDDING_MODEL")
+    (kb / "corrections.toml").write_text(ANSWERS)
+    book = OwnerAnswers(kb, Models()).book("en")
+    for asked in ("are dogs allowed", "is it ok to come with my puppy"):
+        assert book.find(asked, or_decline=True)
+    for asked in ("Can I bring my cat?", "Do you sell dog food?"):
+        assert not book.find(asked, or_decline=True)
 
 
 def test_the_digest_has_what_is_new_since_the_last_that_arrived(kb):
