@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
+
 from kbcrawler.company.facts import (
     CONFIRMED_BY_OWNER,
     CONTACT_KINDS,
@@ -18,7 +20,13 @@ from kbcrawler.company.facts_file import read_facts, write_facts
 from kbcrawler.company.found import Found, find_all
 from kbcrawler.company.llm.verdicts import apply_verdicts, earlier_verdicts
 from kbcrawler.company.merge import BY_OWNER, identity, merge
-from kbcrawler.company.owner import field_named, owner_name, with_line_edits, with_owner_facts
+from kbcrawler.company.owner import (
+    field_named,
+    owner_name,
+    with_line_edits,
+    with_owner_facts,
+    with_site_values,
+)
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.rendering.document import Document, render
 from kbcrawler.company.rendering.markup import Sheet
@@ -97,7 +105,8 @@ def build_document(
     fresh, refused = verify(written, sources, company)
     still_true, gone = verify(_earlier_model_facts(previous, fresh), sources, company, is_new=False)
 
-    facts += [*fresh, *still_true]
+    before = msgspec.convert(version.notes.get("site_facts", ()), list[Fact])
+    facts = with_site_values([*facts, *fresh, *still_true], before, corrections.lines)
     corrected = with_owner_facts(facts, corrections.facts)
     standing = set(corrected)
     overruled = [Dropped(x, BY_OWNER) for x in facts if not (x in standing or is_pointer(x))]

@@ -270,6 +270,42 @@ def edited(fact: Fact, edit: LineEdit) -> Fact | None:
     return Fact(fact.kind, *texts, evidence, Origin.OWNER, Rank.OWNER)
 
 
+def value_in_pages(fact: Fact, edits: Sequence[LineEdit]) -> str:
+    """Return the value that [[line]] entries give a fact in the pages. "" takes it out of them.
+
+    Only a struck price or FAQ goes. Any other line was misread, so the page's own words stay.
+    """
+    new: Fact | None = fact
+    for edit in edits:
+        new = new and edited(new, edit)
+    is_removed = fact.kind in (Kind.PRICE, Kind.FAQ) and item_name(fact)
+    return new.value if new else "" if is_removed else fact.value
+
+
+def topic(fact: Fact) -> tuple[Kind, str]:
+    """Return what a fact shares with its namesakes."""
+    return fact.kind, fold(fact.subject)
+
+
+def with_site_values(
+    facts: list[Fact], before: list[Fact], edits: Sequence[LineEdit]
+) -> list[Fact]:
+    """Put back the facts that [[line]] entries changed in the pages, so that they still match.
+
+    `facts` were found in the corrected pages, and `before` in the site's own.
+    """
+    changed = [fact for fact in before if value_in_pages(fact, edits) != fact.value]
+    topics, known = set(map(topic, changed)), {(topic(x), x.value) for x in before}
+    restored: list[Fact] = []
+    for fact in facts:
+        is_new = topic(fact) in topics and (topic(fact), fact.value) not in known
+        if is_new and fact.origin is Origin.SITE:
+            restored += [old for old in changed if topic(old) == topic(fact)]
+        else:
+            restored.append(fact)
+    return list(dict.fromkeys([*restored, *changed]))
+
+
 def with_line_edits(
     facts: list[Fact], edits: Sequence[LineEdit]
 ) -> tuple[list[Fact], list[Dropped], list[LineEdit]]:

@@ -82,6 +82,7 @@ class Corrector:
             superseded_links=plan.links,
             overrides=msgspec.to_builtins(plan.overrides),
             corrected_facts=baseline,
+            site_facts=msgspec.to_builtins(plan.site_facts),
         )
 
     def apply(self, page: ExtractedPage, blocks: list[Block]) -> Corrected:

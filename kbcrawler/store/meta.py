@@ -186,5 +186,7 @@ class Notes(TypedDict, total=False):
     superseded: JsonObject
     superseded_links: dict[str, str]
     overrides: list[JsonObject]
+    # The facts that [[line]] changed in the pages, and their namesakes, as the site has them.
+    site_facts: list[JsonObject]
     # What the site said for each corrected fact, to warn when the site changes it.
     corrected_facts: JsonObject

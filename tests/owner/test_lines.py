@@ -52,34 +52,37 @@ def no_jobs(monkeypatch):
 
 def test_every_statement_can_be_changed(tmp_path):
     editor = Editor(tmp_path)
-    for n, line in enumerate(editor.lines):
-        edit_line(editor.site, line.id, "change", f"Owner{n}x")
-    count, document = len(editor.lines), editor.publish()
+    lines = [line for line in editor.lines if line.kind != "service"]  # found by their prices
+    for n, line in enumerate(lines):
+        edit_line(editor.site, line.id, "change", f"£9{n:02}")
+    count, document = len(lines), editor.publish()
     assert count > 12
-    assert [n for n in range(count) if f"Owner{n}x" not in document] == []
+    assert not editor.published.warnings
+    assert [n for n in range(count) if f"£9{n:02}" not in document] == []
 
 
 def test_a_doubtful_line_comes_first_until_it_is_confirmed(tmp_path):
     editor = Editor(tmp_path)
-    assert [(line.text, bool(line.doubt)) for line in editor.lines[:2]] == [
-        ("£60", True),
-        ("£75", True),
-    ]
+    doubts = [bool(line.doubt) for line in editor.lines]
+    assert doubts == sorted(doubts, reverse=True)
     edit = editor.edit("£60", "confirm")
     editor.publish()
-    assert [line.text for line in editor.lines if line.doubt] == ["£75"]
+    assert [line.text for line in editor.lines if "another price" in line.doubt] == ["£75"]
     editor.site.undo(edit.id)
     editor.publish()
-    assert [line.text for line in editor.lines if line.doubt] == ["£60", "£75"]
+    assert [line.text for line in editor.lines if "another price" in line.doubt] == ["£60", "£75"]
 
 
 def test_one_of_two_prices_with_the_same_name_is_edited_alone(tmp_path):
     editor = Editor(tmp_path)
     editor.edit("£75", "strike")
-    editor.edit("Tune-up", "change", "£45", detail="Parts *extra*")
+    editor.edit("price Tune-up", "change", "£45", detail="Parts *extra*")
+    editor.edit("price Puncture", "change", "On request")
     document = editor.publish()
     assert "£60" in document
     assert "£75" not in document
+    assert "**Puncture:** On request (supplied by the owner)" in document
+    assert not editor.published.warnings
     assert r"**Tune-up:** £45 — Parts \*extra\*" in document
     assert "| Tune-up | £45 |" in editor.published.pages["/prices"]
     assert "| Wheel build | £60 |" in editor.published.pages["/prices"]
@@ -99,6 +102,7 @@ def test_a_second_edit_of_a_line_replaces_the_first(tmp_path):
     editor.edit("0222", "change", "+44 20 7946 0333")
     assert "0333" in editor.publish()
     assert "0333" in editor.published.pages["/contact"]
+    assert not editor.published.warnings
 
 
 def test_an_emptied_section_does_not_claim_that_the_site_has_nothing(tmp_path):
@@ -114,12 +118,12 @@ def test_an_emptied_section_does_not_claim_that_the_site_has_nothing(tmp_path):
 def test_a_line_that_the_owner_set_is_edited_where_it_was_set(tmp_path):
     toml = '[facts]\nclients = ["Acme", "Bolt"]\n\n[facts.pricing]\nPuncture = "£15"  # new\n'
     editor = Editor(tmp_path, toml)
-    editor.edit("Puncture", "change", "£18")
+    editor.edit("price Puncture", "change", "£18")
     editor.edit("Acme", "strike")
     assert editor.toml == toml.replace("£15", "£18").replace('"Acme", ', "")
     for words, action, text, cause in [
-        ("Tune-up", "change", " ", "strike it"),
-        ("Tune-up", "change", "£40", "same as before"),
+        ("price Tune-up", "change", " ", "strike it"),
+        ("price Tune-up", "change", "£40", "same as before"),
         ("name", "strike", None, "only change"),
     ]:
         with pytest.raises(KbError, match=cause):

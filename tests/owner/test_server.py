@@ -159,6 +159,7 @@ def test_edits_during_a_crawl_all_take_effect_outlast_a_refresh_and_can_be_undon
         assert page not in {item["url"] for item in owner.get("pages")["items"]}
 
     version = owner.settled()["version"]
+    assert not owner.get("site")["warnings"]
     check()
 
     routes, go = owner.site.routes, threading.Event()

@@ -15,11 +15,12 @@ from kbcrawler.company.overrides.stored import FactOverride
 from kbcrawler.company.overrides.texts import Address, Answer, Role, Statement, Wording
 from kbcrawler.company.owner import (
     FIELDS,
-    edited,
     entries_named,
     entry_kind,
     field_named,
     item_name,
+    topic,
+    value_in_pages,
     with_owner_facts,
 )
 from kbcrawler.company.shape import Section
@@ -52,7 +53,7 @@ class Plan:
 
     `contacts` maps an old phone number or e-mail address to the new one, and `links` an old social
     profile. `compared` has the owner's value and the site's values of each corrected fact, by its
-    name.
+    name. `site_facts` are those that [[line]] entries change, with their namesakes.
     """
 
     overrides: list[FactOverride] = field(default_factory=list)
@@ -60,6 +61,7 @@ class Plan:
     links: dict[str, str] = field(default_factory=dict)
     compared: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    site_facts: list[Fact] = field(default_factory=list)
 
 
 def says(value: str, fact: Fact) -> bool:
@@ -102,18 +104,13 @@ def plan_overrides(
 
 
 def _plan_lines(plan: Plan, stated: Stated, edits: Sequence[LineEdit]) -> None:
-    """Carry changed values into the pages, and take struck prices and answers out of them.
-
-    Any other line is struck out because it was misread, so the page's own words stay.
-    """
+    """Carry changed values into the pages, and take struck prices and answers out of them."""
     changed = defaultdict(list)
-    for old in stated.on_site if edits else ():
-        new: Fact | None = old
-        for edit in edits:
-            new = new and edited(new, edit)
-        is_removed = not new and old.kind in (Kind.PRICE, Kind.FAQ) and item_name(old)
-        if is_removed or (new and new.value != old.value):
-            changed[Fact(old.kind, new.value if new else "", item_name(old))].append(old)
+    for old in stated.on_site:
+        if (value := value_in_pages(old, edits)) != old.value:
+            changed[Fact(old.kind, value, item_name(old))].append(old)
+    topics = {topic(old) for found in changed.values() for old in found}
+    plan.site_facts = [fact for fact in stated.on_site if topic(fact) in topics]
     for owned, found in changed.items():
         if owned.kind in STATED_KINDS:
             for old in found:
