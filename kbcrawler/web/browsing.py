@@ -126,6 +126,7 @@ class Document:
     `instead`: the values that the document gives for the same thing.
     """
 
+    version: int
     markdown: str
     html: str
     facts: list[dict[str, Any]]
@@ -207,7 +208,7 @@ def document(served: Served) -> Document:
         stated[_topic(fact)].append(fact.value)
     entries = zip(facts.get("dropped", []), read_facts(version.facts, "dropped"), strict=True)
     dropped = [entry | {"instead": stated[_topic(fact)]} for entry, fact in entries]
-    return Document(markdown, html, facts.get("facts", []), dropped)
+    return Document(version.number, markdown, html, facts.get("facts", []), dropped)
 
 
 def _topic(fact: Fact) -> Hashable:

@@ -56,6 +56,7 @@ _REASONS = {
         "It is one of a series with no end, such as a calendar's.",
         "List the pages that matter in the site's sitemap.",
     ),
+    "it only lists other pages": Advice("The pages that it lists are read by themselves."),
     "duplicate": Advice("Its text is kept once, on another page."),
     "max_pages": Advice(
         "The crawl reached its cap first.", "Raise --max-pages, or name its path in --priority."

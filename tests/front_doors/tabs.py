@@ -19,9 +19,12 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def context():
-    require(chromium := shutil.which("chromium"), "Chromium")
+    # The headless shell opens a page for half the work.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    require(chromium, "Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_context()
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser.new_context()
 
 
 @pytest.fixture

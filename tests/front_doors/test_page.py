@@ -252,14 +252,14 @@ def test_a_question_is_asked_once_and_the_latest_is_shown(visit, tmp_path):
     ask(tab, "Slow")
     tab.keyboard.press("Enter")
     ask(tab, "Quick")
-    expect(tab.locator(".empty h2")).to_have_text("Reply to Quick")
+    expect(tab.locator(".declined .prose")).to_have_text("Reply to Quick")
     with tab.expect_response("**/api/ask"):
         late.set()
     tab.wait_for_function("() => sessionStorage.answers.includes('Reply to Slow')")
-    expect(tab.locator(".empty h2")).to_have_text("Reply to Quick")
+    expect(tab.locator(".declined .prose")).to_have_text("Reply to Quick")
     tab.keyboard.press("Enter")
     tab.go_back()
-    expect(tab.locator(".empty h2")).to_have_text("Reply to Slow")
+    expect(tab.locator(".declined .prose")).to_have_text("Reply to Slow")
     assert sorted(asked) == ["Quick", "Slow"]
 
 
@@ -351,7 +351,7 @@ def test_the_token_is_typed_or_comes_with_the_link(visit, tmp_path):
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("alert")).to_contain_text("not the right one")
     tab.goto(f"{tab.home}#token=the+right/token/1234==")
-    expect(tab.locator("h1")).to_have_text("Ask Bakery")
+    expect(tab.locator("h1")).to_have_text("Bakery")
     assert "token" not in tab.url
 
 

@@ -3,7 +3,9 @@
 import { route } from "./address.js";
 import { post, state } from "./client.js";
 import { announce, decorate, h, prose } from "./dom.js";
-import { badge, counted, dates, DOCUMENT, inside, isWeb, outside } from "./parts.js";
+import { action } from "./forms.js";
+import { offerUndo } from "./jobs.js";
+import { badge, counted, dates, inside, isWeb, outside, short } from "./parts.js";
 import { quotedText } from "./quotes.js";
 
 // How many answers a tab keeps, so that Back and a reload do not ask, and perhaps pay, again.
@@ -56,7 +58,7 @@ export function source(found, position, text, extra) {
     h("blockquote", text),
     h("p.meta",
       isWeb(found.source) ? outside(found.link || found.source)
-        : badge(found.source === DOCUMENT ? "Company document" : found.source),
+        : badge(short(found.source)),
       dates(found), found.stale && badge("stale: not confirmed by the last crawl", "warn"), extra,
       h("a.context", { href: context }, "Show in context")));
 }
@@ -88,9 +90,9 @@ function declined(question, answer) {
   const related = cardsOf(answer.related);
   announce(answer.answer);
   return [
-    h("div.empty", h("h2", { dir: "auto" }, answer.answer),
-      h("p", "No passage answers this well enough, so nothing is guessed. ",
-        h("a", { href: route("search", { q: question }) }, "See the closest matches"))),
+    h("h2.label", "Not answered", h("span", "Nothing on the site settles it, so nothing is guessed")),
+    h("div.card.answer.declined", prose(answer.html),
+      h("p.meta", h("a", { href: route("search", { q: question }) }, "See the closest matches"))),
     related.length > 0 && [
       h("h2.label", "Related", h("span", "These come close, but do not settle the question")),
       h("ol.sources", related),
@@ -107,10 +109,23 @@ function smallTalk(answer) {
   ];
 }
 
+/** A button that makes a question, and the source of its answer, a test for every refresh. */
+export const pinButton = (question, { source: page, quote: text }) =>
+  action("Pin this answer", async () => offerUndo(await post("pinned", { question, page, text })), { about: question });
+
+/** What the owner can do about an answer. */
+export const verdict = (question, { kind, answered, citations }) =>
+  state.status.owner && kind === "question" && h("div.actions",
+    answered && citations.length > 0 && pinButton(question, citations[0]),
+    h("a.button", { href: route("gaps", { write: question }) }, answered ? "Write a better one" : "Write an answer"));
+
 /** Shows an answer of any kind. `retry` asks again, after a notice such as a model's failure. */
-export const answerParts = (question, answer, retry) => [
-  answer.notice && h("div.notice.warn", { role: "status" }, h("span", answer.notice),
-    retry && h("button", { onclick: retry }, "Ask again")),
-  answer.kind !== "question" ? smallTalk(answer) : answer.answered ? cited(answer) : declined(question, answer),
-  answer.contacts.length > 0 && h("p.meta.contacts", "Visitors are offered:", answer.contacts.map(contact)),
-];
+export function answerParts(question, answer, retry) {
+  const unnamed = answer.contacts.filter(({ value }) => !answer.answer.includes(value));
+  return [
+    answer.notice && h("div.notice.warn", { role: "status" }, h("span", answer.notice),
+      retry && h("button", { onclick: retry }, "Ask again")),
+    answer.kind !== "question" ? smallTalk(answer) : answer.answered ? cited(answer) : declined(question, answer),
+    unnamed.length > 0 && h("p.meta", "Visitors are offered:", unnamed.map(contact)),
+  ];
+}

@@ -5,17 +5,27 @@ import { askView } from "./asking.js";
 import { chunksView } from "./chunks.js";
 import { state } from "./client.js";
 import { companyView } from "./company.js";
+import { conversationsView } from "./conversations.js";
 import { fill, h } from "./dom.js";
+import { editsView } from "./edits.js";
+import { filesView } from "./files.js";
+import { gapsView } from "./gaps.js";
+import { overviewView } from "./overview.js";
 import { pagesView, pageView } from "./pages.js";
 import { empty, heading, load, loaded } from "./parts.js";
 import { referenceView } from "./reference.js";
 import { searchView } from "./search.js";
+import { sitesView } from "./sites.js";
 import { showStatus, watch } from "./status.js";
-import { takeToken, tokenForm } from "./token.js";
+import { shareToken, takeToken, tokenForm } from "./token.js";
 import { urlsView } from "./urls.js";
 import { versionsView } from "./versions.js";
 
+const OWNER_VIEWS = {
+  overview: overviewView, conversations: conversationsView, gaps: gapsView, files: filesView, edits: editsView,
+};
 const VIEWS = new Map(Object.entries({
+  ...OWNER_VIEWS,
   ask: askView, search: searchView, company: companyView, pages: pagesView, page: pageView,
   chunks: chunksView, urls: urlsView, versions: versionsView, api: referenceView,
 }));
@@ -29,29 +39,43 @@ const nothingPublished = () => [
     " says why."),
 ];
 
+async function content(name, parameters) {
+  const { all, owner } = state.status;
+  if (state.isLocked || (!all && !owner && name in OWNER_VIEWS)) return tokenForm();
+  if (all) return sitesView();
+  if (!state.shown && !["overview", "urls", "api"].includes(name)) return nothingPublished();
+  return VIEWS.get(name)(Object.fromEntries(parameters), parameters);
+}
+
+/** Draws the view in the address. What is on screen stays until the new one is ready. */
 async function show() {
   const { view, parameters } = here();
-  const name = VIEWS.has(view) ? view : "ask";
+  const name = VIEWS.has(view) ? view : state.status.owner ? "overview" : "ask";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === route(name === "page" ? "pages" : name) ? "page" : null;
   }
+  element("more").ariaExpanded = "false";
   state.shown = state.status.version;
   if (!state.isLocked) showStatus();
+  const focused = document.activeElement.closest("[data-key]")?.dataset.key;
   ignoreScroll();
-  fill(main);
-  scrollTo(0, 0);
-  const drawing = load(main, async () => {
-    if (state.isLocked) return tokenForm();
-    if (!state.shown && name !== "urls" && name !== "api") return nothingPublished();
-    return VIEWS.get(name)(Object.fromEntries(parameters), parameters);
-  });
+  const drawing = load(main, () => content(name, parameters));
   const { turn } = main;
   await drawing;
   if (main.turn !== turn) return;
   document.title = [main.querySelector("h1")?.textContent, "kbcrawler"].filter(Boolean).join(" · ");
-  (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
+  const same = [...main.querySelectorAll("[data-key]")].find((each) => each.dataset.key === focused);
+  if (!document.activeElement.closest(".toasts")) (same ?? main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
   await loaded(main);
   if (main.turn === turn) restoreScroll(scrollToTarget);
+}
+
+function navigate() {
+  ignoreScroll();
+  fill(main);
+  scrollTo(0, 0);
+  if (takeToken()) start();
+  else show();
 }
 
 function scrollToTarget() {
@@ -61,7 +85,6 @@ function scrollToTarget() {
 }
 
 async function start() {
-  takeToken();
   if (await watch()) show();
 }
 
@@ -74,8 +97,11 @@ element("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   setTheme((document.documentElement.dataset.theme ?? system) === "dark" ? "light" : "dark");
 });
+element("more").addEventListener("click", ({ currentTarget: more }) => {
+  more.ariaExpanded = String(more.ariaExpanded !== "true");
+});
 element("skip").addEventListener("click", () => main.focus());
-addEventListener("hashchange", () => (takeToken() ? start() : show()));
+addEventListener("hashchange", navigate);
 addEventListener("redraw", start);
 addEventListener("keydown", (event) => {
   const input = main.querySelector(".field input");
@@ -84,4 +110,6 @@ addEventListener("keydown", (event) => {
   input.select();
   input.focus();
 });
+takeToken();
+shareToken();
 start();

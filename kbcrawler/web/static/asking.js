@@ -1,7 +1,7 @@
 // Ask: a question, its answer, and any follow-ups.
 
 import { addStep, route } from "./address.js";
-import { answerParts, answerTo } from "./answers.js";
+import { answerParts, answerTo, verdict } from "./answers.js";
 import { get, state } from "./client.js";
 import { fill, h } from "./dom.js";
 import { heading, loadPatiently, number, questionForm, stats } from "./parts.js";
@@ -27,6 +27,8 @@ function turn(asked, history, later, useModel) {
     () => answerTo(question, { history, ...options }),
     (answer) => [
       answerParts(question, answer, () => answerIt({ useModel: true, again: true })),
+      // A follow-up makes no sense by itself, so it can be neither pinned nor answered for good.
+      !history.length && verdict(question, answer),
       next([...history, { role: "user", content: question }, { role: "assistant", content: answer.answer }]),
     ]);
   function next(turns) {

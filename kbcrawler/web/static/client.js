@@ -3,7 +3,8 @@
 import { query } from "./address.js";
 
 // `status` is the server's last word, and `shown` the version that the view was drawn from.
-export const state = { status: {}, shown: null, isLocked: false };
+// `isWorking` lasts from an owner's change until it is published.
+export const state = { status: {}, shown: null, isLocked: false, isWorking: false };
 
 export class Refused extends Error {
   constructor(message, status) {
@@ -12,25 +13,45 @@ export class Refused extends Error {
   }
 }
 
-async function call(path, options = {}) {
+async function send(path, options = {}) {
   const token = sessionStorage.getItem("token");
   const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
   let response;
   try {
     response = await fetch(path, { ...options, headers });
   } catch {
-    throw new Refused("The server does not answer. Is kbcrawler serve still running?", 0);
+    throw new Refused("The server does not answer. Check your connection, and that kbcrawler serve is still running.", 0);
   }
-  if (response.ok) return response.json();
+  if (response.ok) return response;
+  if (response.status === 401) throw new Refused("This needs the server’s newest link. Open it, and try again.", 401);
   const body = await response.json().catch(() => ({}));
   throw new Refused(body.detail ?? `The server failed (${response.status}).`, response.status);
 }
 
+const call = async (path, options) => {
+  const response = await send(path, options);
+  return response.status === 204 ? null : response.json();
+};
+
 export const get = (name, parameters = {}) => call(`api/${name}${query(parameters)}`);
 export const description = () => call("openapi.json");
-export const post = (name, body) =>
+export const post = (name, body = {}) =>
   call(`api/${name}`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
+export const remove = (name, parameters = {}) => call(`api/${name}${query(parameters)}`, { method: "DELETE" });
+export const upload = (name, parameters, file) =>
+  call(`api/${name}${query(parameters)}`, {
+    method: "PUT",
+    headers: { "Content-Type": "application/octet-stream" },
+    body: file,
+  });
+
+/** Saves a call's result as a file. A plain link would not send the token. */
+export async function download(name) {
+  const href = URL.createObjectURL(await (await send(`api/${name}`)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,10 +1,11 @@
 // The company document, where each statement opens to the quotes that support it.
 
 import { addStep, isOpen, remember, route, setOpen } from "./address.js";
-import { get } from "./client.js";
+import { get, state } from "./client.js";
 import { h, prose } from "./dom.js";
 import { evidence, leftOut } from "./evidence.js";
-import { counted, heading } from "./parts.js";
+import { lineActions, toCheck } from "./lines.js";
+import { counted, heading, titled } from "./parts.js";
 import { markQuotes } from "./quotes.js";
 
 // How many of its first words name a section or a statement.
@@ -20,7 +21,7 @@ function namer() {
   };
 }
 
-/** Each element that states facts, with those facts. Of nested ones, the innermost counts. */
+/** Maps each element to the facts or editable lines that it states. Of nested ones, the innermost counts. */
 function statements(text, facts) {
   const atLine = new Map();
   for (const element of text.querySelectorAll("[data-lines]")) {
@@ -28,7 +29,7 @@ function statements(text, facts) {
     for (let line = first; line <= last; line++) atLine.set(line, element);
   }
   const stated = new Map();
-  for (const fact of facts.filter((each) => each.evidence.length)) {
+  for (const fact of facts) {
     for (const element of new Set(fact.lines.map((line) => atLine.get(line)))) {
       if (element) stated.set(element, [...(stated.get(element) ?? []), fact]);
     }
@@ -36,16 +37,17 @@ function statements(text, facts) {
   return stated;
 }
 
-/** Gives a statement a button that opens its sources. Returns a function that opens or shuts them. */
-function addSources(element, facts, name, allOpen) {
-  const quotes = evidence(facts);
-  const box = h("div.evidence", quotes);
+/** Gives a statement a button that opens its sources and its edits. Returns what brings it up to date. */
+function addSources(element, stated, name, allOpen) {
+  const quotes = evidence(stated.filter((each) => each.evidence));
+  const lines = stated.filter((each) => each.actions?.length);
+  const box = h("div.evidence", { "data-key": element.dataset.lines }, quotes, lines.map((line) => lineActions(line, lines.length > 1)));
   const panel = element.matches("tr") ? h("tr.panel", h("td", { colspan: element.cells.length + 1 }, box)) : box;
-  const label = quotes.length > 1 ? `${quotes.length} sources` : "source";
+  const label = (quotes.length > 1 ? `${quotes.length} sources` : "source") + (lines.length ? " · edit" : "");
   const words = element.textContent.trim().split(/\s+/).slice(0, NAME_WORDS).join(" ");
   const [, repeat] = name.split("_");
   const button = h("button.cite", {
-    "aria-label": `${label} of “${words}”${repeat ? ` (${repeat})` : ""}`,
+    "data-key": element.dataset.lines, "aria-label": `${label}: “${words}”${repeat ? ` (${repeat})` : ""}`,
     onclick() {
       setOpen(name, panel.hidden, allOpen());
       update();
@@ -79,7 +81,10 @@ function linkTo(section, name, wanted) {
 }
 
 export async function companyView({ section: wanted, sources }, parameters) {
-  const found = await get("document");
+  const [found, lines] = await Promise.all([get("document"), state.status.owner && get("lines")]);
+  // A line's numbers are those of one version.
+  if (lines && lines.version !== found.version) return companyView({ section: wanted, sources }, parameters);
+  const sourced = found.facts.filter((fact) => fact.evidence.length);
   const text = prose(found.html);
   markQuotes(text, parameters.getAll("quote"));
   const dropped = h("h2.label", "Left out");
@@ -90,18 +95,19 @@ export async function companyView({ section: wanted, sources }, parameters) {
     if (!section.querySelector("a")) section.append(link(...section.childNodes));
   }
   const all = h("input", { type: "checkbox", checked: sources === "all" && "", onchange: toggleAll });
-  const updates = [...statements(text, found.facts)].map(([element, facts]) =>
-    addSources(element, facts, nameStatement(element.textContent), () => all.checked));
+  const updates = [...statements(text, [...sourced, ...(lines?.items ?? [])])].map(([element, stated]) =>
+    addSources(element, stated, nameStatement(element.textContent), () => all.checked));
   for (const header of text.querySelectorAll("table:has(.cited) thead tr")) header.append(h("th.cited", "Source"));
   function toggleAll() {
     remember({ sources: all.checked ? "all" : null, open: null, shut: null });
     for (const update of updates) update();
   }
   for (const update of updates) update();
-  dropped.append(h("span", `${counted(found.dropped.length, "statement")} that the site has and the document does not`));
+  dropped.append(h("span", "What the site has and the document does not"));
   const lead = `${counted(found.facts.length, "fact")}, each with the words that it was taken from.`;
   return [
-    h("div.titled", heading("Company document", lead), h("label", all, "Show all sources")),
+    titled(heading("Company document", lead), h("label", all, "Show all sources")),
+    lines && toCheck(lines.items, sourced),
     h("div.choices", { role: "navigation", "aria-label": "Contents" }, contents),
     h("article.card.document", text),
     dropped,

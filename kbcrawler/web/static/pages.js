@@ -1,11 +1,13 @@
 // The list of pages, and one page with the boundaries of its chunks.
 
 import { remember, route } from "./address.js";
-import { get } from "./client.js";
+import { get, post, state } from "./client.js";
 import { fill, h, prose } from "./dom.js";
+import { action } from "./forms.js";
+import { saved } from "./jobs.js";
 import {
-  badge, capitalized, choices, counted, dates, empty, filterBox, heading, inside, load, outside, paged,
-  short,
+  badge, capitalized, choices, counted, dates, empty, filterBox, heading, inside, isWeb, load, outside,
+  paged, short, titled,
 } from "./parts.js";
 import { markQuotes } from "./quotes.js";
 
@@ -38,7 +40,7 @@ export function pagesView({ q = "" }) {
   }
   list(q);
   return [
-    heading("Pages", "What was kept of the site. Open a page to see where it was cut."),
+    heading("Pages", "What the bot has read. Open a page to see its text, and where it was cut."),
     filterBox("Filter by title or URL", q, (words) => {
       remember({ q: words, shown: null });
       list(words);
@@ -57,6 +59,11 @@ function copies(urls) {
 const notInChunks = () =>
   h("div.notice.warn", h("span", "The quoted words are in none of this page’s chunks. Text that " +
     "several pages share is kept only once, and the page may have changed since the link was made."));
+
+async function exclude(url) {
+  saved(await post("excluded", { url }));
+  location.hash = route("edits", { show: "excluded" });
+}
 
 export async function pageView({ url = "", chunk: wanted, show }, parameters) {
   const { page, band: [low, high], markdown, chunks } = await get("page", { url });
@@ -89,7 +96,8 @@ export async function pageView({ url = "", chunk: wanted, show }, parameters) {
   const body = h("section.chunks", modes[mode]());
   return [
     h("a.back", { href: route("pages") }, "← All pages"),
-    heading(page.title || short(page.url)),
+    titled(heading(page.title || short(page.url)),
+      state.status.owner && isWeb(page.url) && action("Exclude this page", () => exclude(page.url), { tone: "danger" })),
     h("p.meta", outside(page.url), dates(page), h("span", counted(chunks.length, "chunk")),
       page.language && badge(page.language), flags(page)),
     choices("Show", Object.keys(modes).map((name) => [name, capitalized(name)]), mode, (name) => {

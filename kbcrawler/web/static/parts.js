@@ -4,7 +4,10 @@ import { here, isOpen, remember, route, setOpen } from "./address.js";
 import { state } from "./client.js";
 import { announce, fill, h, icon } from "./dom.js";
 
-export const DOCUMENT = "knowledge_base.md";
+// The sources that are no page. What they state is in the company document.
+const DOCUMENT_SOURCES = new Map([
+  ["knowledge_base.md", "Company document"], ["corrections.toml", "Your edit"], ["owner", "Your edit"],
+]);
 const WAITING = "Waiting for the search index. This goes on by itself when it is ready.";
 
 export const number = (value) => value.toLocaleString("en");
@@ -20,6 +23,14 @@ export function date(iso, withTime = false) {
   return h("time", { datetime: iso, title: iso }, text);
 }
 
+/** A time as "3 hours ago". */
+export function age(iso) {
+  const minutes = (new Date(iso) - Date.now()) / 60_000;
+  const [unit, length] = [["day", 1440], ["hour", 60], ["minute", 1]].find(([, each]) => -minutes >= each) ?? [];
+  const text = unit ? new Intl.RelativeTimeFormat("en", { numeric: "auto" }).format(Math.trunc(minutes / length), unit) : "just now";
+  return fill(date(iso), text);
+}
+
 export const dates = ({ published, fetched }) => [
   published && h("span.dated", "Published ", date(published.slice(0, 10))),
   fetched && h("span", "Fetched ", date(fetched)),
@@ -27,6 +38,7 @@ export const dates = ({ published, fetched }) => [
 
 /** A URL as it is easiest to read: only its path, if it is on the site itself. */
 export function short(url) {
+  if (DOCUMENT_SOURCES.has(url)) return DOCUMENT_SOURCES.get(url);
   const origin = state.status.source && new URL(state.status.source).origin;
   const text = origin && url.startsWith(`${origin}/`) ? url.slice(origin.length) : url;
   if (text === "/") return new URL(url).host;
@@ -45,13 +57,14 @@ export function outside(url, text = short(url)) {
 
 /** The address of a stored page, or of the company document, at a `chunk` or a `quote`. */
 export const inside = (source, { chunk, quote } = {}) =>
-  source === DOCUMENT ? route("company", { quote }) : route("page", { url: source, chunk, quote });
+  DOCUMENT_SOURCES.has(source) ? route("company", { quote }) : route("page", { url: source, chunk, quote });
 
 /** Asks the server for its state, and draws the view again from the address. */
 export const redraw = () => dispatchEvent(new Event("redraw"));
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const heading = (title, lead) => h("header.heading", h("h1", title), lead && h("p", lead));
+export const titled = (title, ...beside) => h("div.titled", title, beside);
 export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", text));
 export const loading = (text = "Loading…") => h("p.loading", text);
 
@@ -114,6 +127,7 @@ export function questionForm(label, action, value, run) {
   });
   function onsubmit(event) {
     event.preventDefault();
+    input.defaultValue = input.value; // it is no longer unsent text, which a redraw would lose
     if (input.value.trim()) run(input.value.trim());
   }
   return h("form.field.large", { onsubmit },
@@ -136,8 +150,8 @@ export function filterBox(label, value, onChange) {
  * A list that starts with `first`, a part of the whole, and gets the rest on request. If a part is
  * from another version or run, the view is drawn again, so that it never mixes two.
  */
-export async function paged(first, more, row, noun) {
-  const list = h("ul.rows");
+export async function paged(first, more, row, noun, selector = "ul.rows") {
+  const list = h(selector);
   const tally = h("span");
   const trouble = h("div");
   const button = h("button", { onclick: extend }, "Show more");
@@ -175,6 +189,11 @@ export async function paged(first, more, row, noun) {
   update();
   return [list, h("div.more", tally, button), trouble];
 }
+
+/** Links to a view with each value of one parameter. `options` holds pairs of a value and a label. */
+export const tabs = (view, name, options, chosen) =>
+  h("div.choices", { role: "navigation", "aria-label": "Show" }, options.map(([value, text]) =>
+    h("a", { href: route(view, { [name]: value }), "aria-current": value === chosen && "true" }, text)));
 
 /** Buttons of which one is pressed. `options` holds pairs of a value and a label. */
 export function choices(label, options, chosen, onChoose) {

@@ -1,12 +1,12 @@
 // The JSON API, drawn from its OpenAPI description.
 
-import { description } from "./client.js";
+import { description, state } from "./client.js";
 import { h } from "./dom.js";
 import { badge, disclosure, heading } from "./parts.js";
 
 const LIMITS = {
-  minimum: "at least", maximum: "at most", exclusiveMinimum: "over", minLength: "shortest",
-  maxLength: "longest", maxItems: "most items", enum: "one of", default: "default",
+  minimum: "at least", maximum: "at most", exclusiveMinimum: "over", minLength: "least length",
+  maxLength: "greatest length", minItems: "fewest items", maxItems: "most items", enum: "one of", default: "default",
 };
 
 /** A schema's type, limits and default, such as "integer, at least 1, default 4". */
@@ -51,10 +51,10 @@ export async function referenceView() {
     return schema && [h("h2.label", title), h("pre.raw", shape(schema))];
   }
 
-  const operation = (path, method, { operationId, description: text, parameters = [], requestBody, responses }) =>
+  const operation = (path, method, { operationId, description: text, parameters = [], requestBody, responses, security }) =>
     h("li", disclosure(operationId,
       h("summary.row", h("span.outcome", badge(method.toUpperCase(), method === "get" ? "good" : "warn")),
-        h("span.what", h("b", path), h("small", text))),
+        h("span.what", h("b", path), h("small", text)), security && badge("token")),
       () => h("div.operation",
         list("Parameters", parameters.map(field)),
         requestBody && list("Body", bodyFields(requestBody)), json("Body, as JSON", requestBody),
@@ -62,7 +62,7 @@ export async function referenceView() {
         list("Errors", Object.entries(responses).filter(([status]) => status >= "4")
           .map(([status, error]) => h("li", h("code", status), " ", error.description))))));
 
-  const token = api.components.securitySchemes ? ` \\\n  -H "Authorization: Bearer $KB_SERVE_TOKEN"` : "";
+  const token = state.status.locked ? ` \\\n  -H "Authorization: Bearer $KB_SERVE_TOKEN"` : "";
   const example = `curl ${new URL("api/ask", location.href)}${token} \\\n` +
     `  -H "Content-Type: application/json" \\\n  -d '{"question": "How do I contact you?"}'`;
   return [

@@ -1,11 +1,14 @@
-// Keeping up with the server: the published version, the index, and the notices about them.
+// Keeping up with the server: the published version, the index, the owner's jobs, and the notices about them.
 
 import { get, state } from "./client.js";
 import { announce, fill, h } from "./dom.js";
+import { progress, report, trouble } from "./jobs.js";
 import { date, failure, number, redraw } from "./parts.js";
 
 const element = (id) => document.getElementById(id);
 let timer;
+// When the last job that the user was told of finished.
+let reported;
 
 /** Fills an area only when `key` has changed, so that a button in it keeps the focus. */
 function update(id, key, content) {
@@ -24,12 +27,18 @@ function indexing({ done, total }) {
 }
 
 export function showStatus() {
-  const { version, company, source, created, index } = state.status;
+  const { version, company, source, created, index, all, listed, job, last_job: last, pending } = state.status;
+  document.body.classList.toggle("list", Boolean(all));
+  element("sites").hidden = !listed;
   fill(element("company"), company || "kbcrawler");
   fill(element("site"), source?.replace(/^https?:\/\/|\/$/g, ""));
   fill(element("version"), version && [h("b", `Version ${version}`), date(created)]);
-  update("banner", [index], index && !index.ready && indexing(index));
-  const news = state.shown && version !== state.shown && (version < state.shown
+  const problem = trouble(state.status);
+  // After an edit the index takes a moment, and a notice of it would only make the view jump.
+  const isIndexing = index?.ready === false && (!last || index.done > 0);
+  update("banner", [isIndexing && index, problem && [problem.textContent, pending]], [problem, isIndexing && indexing(index)]);
+  update("job", [job], job && progress(job));
+  const news = !state.isWorking && state.shown && version !== state.shown && (version < state.shown
     ? `A rollback has published version ${version} again.` : `Version ${version} is now published.`);
   const notice = news && h("div.toast", h("span", news), h("button", { onclick: redraw }, "Show it"));
   if (update("news", [news], notice) && news) announce(news);
@@ -39,7 +48,9 @@ export function showStatus() {
 export async function watch() {
   try {
     state.status = await get("status");
+    reported ??= state.status.last_job?.finished ?? "";
     state.isLocked = false;
+    state.isWorking ||= Boolean(state.status.job);
     showStatus();
     return true;
   } catch (error) {
@@ -48,14 +59,28 @@ export async function watch() {
     return state.isLocked;
   } finally {
     clearTimeout(timer);
-    timer = setTimeout(tick, state.status.index?.ready === false ? 1000 : 4000);
+    timer = setTimeout(tick, state.isWorking ? 500 : state.status.index?.ready === false ? 1000 : 4000);
   }
+}
+
+/** Shows the result of the owner's work, unless that would interrupt their typing. */
+function finish() {
+  const { activeElement: box } = document;
+  const { last_job: last } = state.status;
+  state.isWorking = false;
+  if (last && last.finished !== reported) report(last);
+  reported = last?.finished ?? "";
+  if (box.matches(".editor *") || (box.matches(".field input") && box.value !== box.defaultValue)) showStatus();
+  else redraw();
 }
 
 async function tick() {
   if (document.hidden || state.isLocked) return;
-  await watch();
-  if (state.isLocked || (!state.shown && state.status.version)) redraw();
+  const wasWorking = state.isWorking;
+  if (!(await watch())) return;
+  if (wasWorking && state.isWorking && !state.status.job) finish();
+  else if (state.isLocked || (!state.shown && state.status.version)) redraw();
 }
 
 document.addEventListener("visibilitychange", tick);
+addEventListener("working", tick);

@@ -21,9 +21,22 @@ export function takeToken() {
   return true;
 }
 
+/** Gets the token from the user's other tabs on this server, and gives it to new ones. */
+export function shareToken() {
+  const channel = new BroadcastChannel("token");
+  channel.onmessage = ({ data }) => {
+    const own = sessionStorage.getItem("token");
+    if (!data && own) channel.postMessage(own);
+    if (!data || own) return;
+    sessionStorage.setItem("token", data);
+    redraw();
+  };
+  if (!sessionStorage.getItem("token")) channel.postMessage(null);
+}
+
 export function tokenForm() {
   const input = h("input", {
-    type: "password", "aria-label": "Token", placeholder: "Token", required: "",
+    type: "password", "aria-label": "Token", placeholder: "The link, or its token", required: "",
     autocomplete: "current-password", pattern: "[ -~]+", "data-focus": "",
   });
   function onsubmit(event) {
@@ -32,8 +45,8 @@ export function tokenForm() {
     redraw();
   }
   return [
-    heading("This needs the server’s token",
-      "Paste the link that kbcrawler serve printed, or the value of KB_SERVE_TOKEN."),
+    heading("This is for the owner",
+      "Open the link that was shown when the server started, or paste it here. The value of KB_SERVE_TOKEN works too."),
     h("form.field.large", { onsubmit }, input, h("button.primary", "Unlock")),
     sessionStorage.getItem("token") && failure(new Error("That token is not the right one.")),
   ];

@@ -3,8 +3,10 @@
 import { addStep } from "./address.js";
 import { get, state } from "./client.js";
 import { h } from "./dom.js";
+import { jobButton, refreshButton } from "./jobs.js";
 import {
-  badge, capitalized, counted, date, disclosure, empty, heading, inside, load, number, outside, paged, short,
+  badge, capitalized, counted, date, disclosure, empty, heading, inside, isWeb, load, number, outside,
+  paged, short, titled,
 } from "./parts.js";
 
 const TONES = { added: "good", removed: "bad", changed: "warn" };
@@ -25,7 +27,9 @@ function page({ change, url, title, lines }, position, pair) {
   const body = async () => [
     diff(change === "changed" ? lines : (await get("changes/page", { ...pair, url })).lines),
     h("p.meta.below", outside(url),
-      change !== "removed" && pair.new === state.shown && h("a", { href: inside(url) }, "Stored page")),
+      change !== "removed" && pair.new === state.shown && h("a", { href: inside(url) }, "Stored page"),
+      state.status.owner && pair.new === state.shown && isWeb(url) &&
+        jobButton("Roll back this page", "rollback", { version: pair.old, page: url }, { about: short(url) })),
   ];
   return h("li", disclosure(String(position), summary, body, changed > 0 && lines.length <= OPEN_LINES));
 }
@@ -53,18 +57,37 @@ async function comparison(first) {
 }
 
 const version = (v) =>
-  h("li.row", h("span.what", h("b", `Version ${v.version}`), h("small", date(v.created, true))),
+  h("li.row", h("span.what", h("b", `Version ${v.version}`),
+    h("small", date(v.created, true), ` · ${counted(v.pages, "page")}, ${counted(v.chunks, "chunk")}`)),
     v.current ? badge("current", "good") : v.rejected && badge("rolled back", "warn"),
-    h("span.figure", counted(v.pages, "page"), h("small", counted(v.chunks, "chunk"))));
+    state.status.owner && !v.current && restoreButton(v.version));
+
+function restoreButton(wanted) {
+  const label = wanted < state.shown ? "Roll back" : "Restore";
+  const confirm = [`Go back to version ${wanted}?`,
+    "The bot will answer from that version, and you can return here to the current one. " +
+    "To take back an edit of your own for good, undo it under Your edits."];
+  return jobButton(label, "rollback", { version: wanted }, { confirm, about: `version ${wanted}` });
+}
+
+const heldPages = (urls) => urls.length > 0 && [
+  h("h2.label", "Held pages", h("span", "Your website still has a change that you rolled back")),
+  h("ul.rows.doubtful", urls.map((url) =>
+    h("li.row", h("span.what", h("b", outside(url)), h("small", "Accept it if the website is right after all.")),
+      jobButton("Accept", "accept", { url }, { about: short(url) })))),
+];
 
 export async function versionsView(asked) {
   const versions = (await get("versions")).reverse();
   const top = [
-    heading("Versions", "A crawl that finds a change publishes a version. kbcrawler rollback undoes it."),
-    h("ul.rows", versions.map(version)),
+    titled(heading("Versions", "Each change makes a version, and you can go back to any of them."),
+      state.status.owner && refreshButton()),
+    state.status.owner && heldPages((await get("material")).held),
+    h("h2.label", "Kept versions"),
+    h("ul.rows.versions", versions.map(version)),
   ];
   if (versions.length < 2) {
-    return [top, empty("Nothing to compare yet", "Crawl again after the site has changed.")];
+    return [top, empty("Nothing to compare yet", "Refresh after the site has changed.")];
   }
   const kept = (value) => versions.find((v) => String(v.version) === value)?.version;
   const first = await get("changes", { old: kept(asked.old), new: kept(asked.new) });
