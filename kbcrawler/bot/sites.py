@@ -120,6 +120,11 @@ class Site:
                     "It was crawled with a login, so it may hold private pages. If anyone may read "
                     "all of it, give --public, or set `public = true` in its `bot` table."
                 )
+            if not self.settings.public and store.meta.had_login is None:
+                raise NotPublic(
+                    "It was made before logins were recorded, so it may hold private pages. "
+                    "Refresh it once, or give --public."
+                )
             version, known = current(store), self.profile
             if known and known.key == version_key(version):
                 return known

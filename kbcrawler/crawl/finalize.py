@@ -12,7 +12,7 @@ from kbcrawler.publishing import guards
 from kbcrawler.publishing.diff import changed_urls
 from kbcrawler.publishing.document import Recipe, add_document
 from kbcrawler.publishing.publish import confirm_unchanged, publish
-from kbcrawler.publishing.rejections import save_rejections
+from kbcrawler.publishing.rejections import held_pages, save_rejections
 from kbcrawler.publishing.report import Report, ReportDraft, Result, write_report
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.url_table import State
@@ -56,6 +56,10 @@ def publish_run(run: Run, selection: Selection, build: Build | None, outcome: Re
         store.meta.sitemaps = [note["url"] for note in notes if "pages" in note or note["passing"]]
         store.meta.starts = store.progress.starts
         store.meta.failed = [entry.url for entry in run.frontier.table.entries(State.FAILED)]
+        # A crawl with a login has set it already. This one fetched every published page with none.
+        is_whole = not (held_pages(store) or any(page.stale for page in selection.pages))
+        if store.meta.had_login is None and is_whole:
+            store.meta.had_login = False
 
 
 def report_run(

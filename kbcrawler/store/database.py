@@ -107,6 +107,7 @@ class Store:
         """Open the store in `folder`, making it if it is not there."""
         store = cls(folder)
         if not store.meta.id:
+            store.meta.had_login = False
             store.meta.id = str(uuid.uuid4())
         return store
 

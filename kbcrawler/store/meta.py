@@ -92,7 +92,8 @@ class Meta(_Keys):
     # For each start URL, the names of the secret parameters that it was given with.
     url_secret_names = Key[dict[str, list[str]]]({})
     # Whether any crawl had a login. It stays set, since old pages and versions outlive that crawl.
-    had_login = Key[bool](False)
+    # None is a store from before this was recorded.
+    had_login = Key[bool | None](None)
 
     # The current or last crawl
     # The values of `CrawlProgress`. Empty unless a crawl is running or was stopped.
