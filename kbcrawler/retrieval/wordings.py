@@ -19,7 +19,7 @@ from kbcrawler.text.words import is_stop_word, search_words
 
 # The cosines from which two wordings are alike, are the same, and are so even if one has another
 # word in the same place. They hold for these models' scales alone.
-_ALIKE, _SAME, _SAME_IF_SWAPPED = 0.63, 0.8, 0.86
+_ALIKE, _SAME, _SAME_IF_SWAPPED = 0.63, 0.8, 0.93
 _KNOWN_MODELS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 # With no model, by the stems of their words: two of three are alike, but one of two is not.
 _ALIKE_WORDS, _SAME_WORDS = 0.8, 0.99
