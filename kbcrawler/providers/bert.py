@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -46,12 +47,14 @@ PINNED_REVISIONS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
-    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
 }
 _INPUTS_FILE, _HEAD_FILE = "inputs.json", "head.json"
 _TOKENIZERS: "dict[bytes, CompiledTokenizer]" = {}
+# So that threads which need a model at the same time load one copy of it.
+_LOADING = threading.Lock()
 
 Text = str | tuple[str, str]
 
@@ -91,16 +94,12 @@ class Bert:
             self.task = "reranker" if len(self._run_one("a")) == 1 else "embedding model"
 
     def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
-        """Return a row of outputs for each text: a vector, or a logit for each label."""
-        return np.stack(self.run_each(texts))
-
-    def run_each(self, texts: Sequence[Text]) -> list[NDArray[np.float32]]:
-        """Return each text's outputs, which for a reader have a row for each token.
+        """Return a row of outputs for each text: a vector, or a logit for each label.
 
         Each text runs alone, because quantization in a batch would depend on its neighbours.
         """
         with ThreadPoolExecutor(_cores()) as pool:
-            return list(pool.map(self._run_one, texts))
+            return np.stack(list(pool.map(self._run_one, texts)))
 
     def tokenize(self, text: Text) -> "Encoding":
         """Return the tokens that the model reads of a text or a pair of texts."""
@@ -146,7 +145,8 @@ def load(name: str, task: Task = "embedding model") -> Bert:
         folder = _converted_folder(name)
         if not folder.is_dir():
             _prepare(name, folder, task)
-        model = _loaded(folder)
+        with _LOADING:
+            model = _loaded(folder)
         _check_task(model.task, task)
         return model
     except Exception as error:  # the hub, safetensors and onnxruntime share no narrower class

@@ -57,7 +57,8 @@ class Graph:
         return self.add("Add", self.add("MatMul", x, weight.T), bias)
 
     def linear(self, x: str, name: str) -> str:
-        weight, bias = self.pair(name)
+        weight = self.weights[f"{name}.weight"]
+        bias = self.weights.get(f"{name}.bias", np.zeros(len(weight), np.float32))
         scale = np.abs(weight).max(axis=1).clip(1e-12) / _LARGEST_STEP
         steps = np.rint(weight.T / scale).astype(np.int8)
         if not self.scales_each_token:
@@ -144,7 +145,9 @@ def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
     The graph takes one text's word vectors and token types. What it gives depends on the task.
     """
     config, weights = model_config.transformer, _read_weights(source / WEIGHTS)
-    np.save(target / "words.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
+    words = "shared" if model_config.task == "reader" else "embeddings.word_embeddings"
+    table = weights[f"{words}.weight"].astype(np.float16)
+    np.save(target / "words.npy", table)
 
     graph = Graph(weights, config)
     classifies = model_config.task in ("reranker", "classifier")
@@ -153,13 +156,13 @@ def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
     if classifies:
         output = graph.classify(graph.pool(x, "cls"))
     elif model_config.task == "reader":
-        output = graph.exact_linear(x, "qa_outputs")
+        output = x
     else:
         output = _embedding(graph, x, model_config, source)
 
     describe = helper.make_tensor_value_info
     inputs = [
-        describe("words", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]]),
+        describe("words", TensorProto.FLOAT, [1, "tokens", table.shape[1]]),
         describe("types", TensorProto.INT64, [1, "tokens"]),
         describe("positions", TensorProto.INT64, [1, "tokens"]),
     ]
