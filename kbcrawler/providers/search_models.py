@@ -12,7 +12,15 @@ ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+ENGLISH_READER = "google/flan-t5-base"
+MULTILINGUAL_READER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 OFF = "none"
+_READER_PROMPT = (
+    "Question: {question}\nPassage: {passage}\n"
+    "Does the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
+)
+# A longer question is cut to its end, so that the passage and the prompt's own question still fit.
+_READER_QUESTION_CHARACTERS = 400
 
 
 class Reranker:
@@ -27,6 +35,35 @@ class Reranker:
         return self._model.run([(question, passage) for passage in passages])[:, 0]
 
 
+class Reader:
+    """A Flan-T5 model, which tells whether a passage holds the answer or is only on its topic."""
+
+    def __init__(self, name: str) -> None:
+        self._model = bert.load(name, "reader")
+
+    def score(self, question: str, passages: Sequence[str]) -> Vectors:
+        """Return for each passage the log-odds that it holds the answer."""
+        question = question[-_READER_QUESTION_CHARACTERS:]
+        prompts = [_READER_PROMPT.format(question=question, passage=text) for text in passages]
+        return self._model.run(prompts)[:, 0]
+
+
+class EntailmentReader:
+    """An entailment model as a reader, for the languages that Flan-T5 does not read.
+
+    It is given the question as its hypothesis, to which a passage that does not settle it is neutral.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._model = bert.load(name, "classifier")
+
+    def score(self, question: str, passages: Sequence[str]) -> Vectors:
+        """Return for each passage the log-odds of "entailment" against "neutral"."""
+        logits = self._model.run([(passage, question) for passage in passages])
+        column = self._model.labels.index
+        return logits[:, column("entailment")] - logits[:, column("neutral")]
+
+
 class Models:
     """Chooses the search models from the settings, and loads them on demand."""
 
@@ -35,6 +72,12 @@ class Models:
         self._embedder = settings.get("KB_EMBEDDING_MODEL", "")
         off = self._embedder.lower() == OFF
         self._reranker = settings.get("KB_RERANK_MODEL", OFF if off else "")
+        reader = settings.get("KB_READER_MODEL", "")
+        if reader.lower() not in ("", OFF):
+            raise UsageError(
+                "KB_READER_MODEL can only be none: answers are fitted to the defaults."
+            )
+        self._reads = not reader
         self._endpoint: Embedder | None = None
         if (base_url := settings.get("KB_EMBEDDING_BASE_URL")) and not off:
             if not self._embedder:
@@ -56,3 +99,9 @@ class Models:
         """Load the reranker, or return None if the user turned it off."""
         name = self._reranker or (ENGLISH_RERANKER if english else MULTILINGUAL_RERANKER)
         return None if name.lower() == OFF else Reranker(name)
+
+    def reader(self, english: bool) -> Reader | EntailmentReader | None:
+        """Load the reader, or return None if the user turned it off."""
+        if not self._reads:
+            return None
+        return Reader(ENGLISH_READER) if english else EntailmentReader(MULTILINGUAL_READER)

@@ -1,93 +1,141 @@
-"""Decides, with no language model, whether the site can answer a question."""
+"""Judges, with no language model, how likely a passage is to settle a question.
+
+A logistic regression weighs a few signals. benchmarks/fit_answers.py fits it, and writes
+answerability.json.
+"""
 
 import math
 import re
 from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
-from kbcrawler.retrieval.ranking import Ranking
+import msgspec
+
+from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.text.lexicon import base_language
-from kbcrawler.text.words import is_stop_word, search_words
+from kbcrawler.text.words import search_words
 
-# The minimum strength of the best passage, by (embedded, reranked): for English, and for others.
-_LEAST = {
-    (True, True): (0.07, 0.1),
-    (True, False): (0.33, 0.4),
-    (False, True): (0.15, 0.1),
-    (False, False): (0.3, 0.25),
-}
-# What each word that the site lacks takes off the confidence. It is small: a synonym may match.
-UNKNOWN_WORD = 0.04
-# What a name that the site lacks takes off. It is large, because a name has no synonym.
-UNKNOWN_NAME = 0.35
-# For English and for other languages: the weight of a key word's distance from the site's
-# vocabulary, and the distance that an answerable question usually has.
-_STRANGE_WORD, _USUAL_STRANGENESS = (0.4, 1.0), (0.22, 0.18)
+# How many passages the reader reads, each in about an eighth of a CPU second. The multilingual
+# reranker leaves it less time.
+READ, MULTILINGUAL_READ = 6, 3
+# A passage that scores this much less than the best one is not worth reading or quoting.
+MARGIN = 0.3
+# What the conversation and a post's age add to a score counts this many times as log-odds.
+_PRIOR_WEIGHT = 8
+# With no reranker, there is only a match's strength. From here it is taken for an answer.
+_PLAIN_STRENGTH = 0.33
 # A name this close to one of the site's is that name, in another script or case.
 _SAME_NAME = 0.9
-# The more passages, the better one matches by chance: this much for each tenfold from 1,000.
-CHANCE = 0.2
-# Words this short are often abbreviations, so their absence proves nothing.
-_SHORT_WORD = 3
-# The number of passages for which `_LEAST` holds as it is. A smaller site is allowed a weaker
-# match, but no weaker than a site of `_FEWEST_PASSAGES`.
-_USUAL_PASSAGES, _FEWEST_PASSAGES = 1000, 500
-# The most missing words that are penalised, so that a wordy question is not declined for that.
-_MOST_UNKNOWN_WORDS = 3
 # With more capitalised words than this and no others, a question is in Title Case.
 _MOST_NAMES_IN_A_ROW = 2
 _CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
-_GOODS = re.compile(r"(?i)\b(?:you|they) (?:also )?(?:sell|stock|rent|repair) (.*)")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
 
+Signals = dict[str, float]
 
-def confidence(ranking: Ranking) -> float:
-    """Score how likely the site is to answer a question. Above 0, it should be answered.
+
+class Regression(msgspec.Struct, frozen=True):
+    """The weights of the signals. With `bias`, their sum is above 0 for an answer."""
+
+    weights: Signals
+    bias: float
+
+    def log_odds(self, signals: Signals) -> float:
+        """Weigh the signals of a passage."""
+        return self.bias + sum(weight * signals[name] for name, weight in self.weights.items())
+
+
+_PLAIN = Regression({"strength": 10, "unknown_name": -3.5}, -10 * _PLAIN_STRENGTH)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A match that was judged. It is taken to settle the question if `confidence` is above 0."""
+
+    match: Match
+    signals: Signals
+    confidence: float
+
+
+@cache
+def regressions() -> dict[str, Regression]:
+    """Load the fitted regressions, by the models whose signals each one weighs."""
+    saved = files(__package__).joinpath("answerability.json").read_bytes()
+    return msgspec.json.decode(saved, type=dict[str, Regression])
+
+
+def judge(ranking: Ranking) -> list[Reading]:
+    """Judge the best matches, and return them with the likeliest answer first."""
+    matches = candidates(ranking)
+    if not matches or not search_words(ranking.question):
+        return []
+    regression, read = _PLAIN, None
+    if ranking.reranked and ranking.embedded:
+        count = READ if ranking.english else MULTILINGUAL_READ
+        read = ranking.read(ranking.question, [x.passage.searched for x in matches[:count]])
+        regression = regressions()[regression_name(ranking.english, read is not None)]
+    of_question = _question_signals(ranking)
+    if read is not None:
+        of_question["best_reader"] = float(read.max())
+    most = 0 if _names_unknown_part(ranking) else math.inf
+    readings = []
+    for number, match in enumerate(matches if read is None else matches[: len(read)]):
+        signals = of_question | {"strength": match.strength, "reranker": match.relevance}
+        if read is not None:
+            signals["reader"] = float(read[number])
+        readings.append(Reading(match, signals, min(regression.log_odds(signals), most)))
+    return sorted(readings, key=_place, reverse=True)
+
+
+def regression_name(english: bool, has_reader: bool) -> str:
+    """Name the regression for a set of models."""
+    return ("english" if english else "multilingual") + " with reader" * has_reader
+
+
+def _place(reading: Reading) -> tuple[int, float]:
+    match = reading.match
+    return match.identifiers, reading.confidence + _PRIOR_WEIGHT * (match.score - match.strength)
+
+
+def candidates(ranking: Ranking) -> list[Match]:
+    """List the matches that are close to the best one, less repeats and superseded posts."""
+    found: dict[str, Match] = {}
+    for match in ranking.matches:
+        best = ranking.matches[0]
+        if match.score >= best.score - MARGIN and not match.is_superseded_by(best):
+            found.setdefault(match.passage.text, match)
+    return list(found.values())
+
+
+def _question_signals(ranking: Ranking) -> Signals:
+    """Measure what the site lacks of a question's words.
 
     A question about what the site lacks still matches its neighbours well: "Do you ship to
     Norway?" finds the shipping page. What gives it away is a name that the site never uses,
     or a key word that is unlike any word on the site.
     """
-    keywords = ranking.keywords
-    if not ranking.matches or not keywords or not search_words(ranking.question):
-        return -1
-    unknown = set(keywords.unknown_words)
-    for token in keywords.unknown_identifiers:
-        if _PART_NUMBER.match(token) and not _is_spelled_apart(token, ranking):
-            return -1  # the nearest match would be another part's
-    same = {word for word, asked in (ranking.asked or {}).items() if asked.closeness >= _SAME_NAME}
-    names = (unknown - same) & _names(ranking) or keywords.unknown_identifiers
-    names = names or _unknown_goods(ranking.question, unknown)
-    best = max(match.strength for match in ranking.matches)
-    doubt = UNKNOWN_NAME * bool(names) + _word_penalty(ranking, unknown)
-    chance = CHANCE * math.log10(max(len(keywords.scores), _FEWEST_PASSAGES) / _USUAL_PASSAGES)
-    return best - _LEAST[ranking.embedded, ranking.reranked][not ranking.english] - chance - doubt
+    keywords, asked = ranking.keywords, ranking.asked or {}
+    assert keywords
+    same = {word for word, found in asked.items() if found.closeness >= _SAME_NAME}
+    names = (set(keywords.unknown_words) - same) & _names(ranking) or keywords.unknown_identifiers
+    return {
+        "unknown_name": float(bool(names)),
+        "strangeness": max((x.weight * (1 - x.closeness) for x in asked.values()), default=0),
+        "size": math.log10(len(keywords.scores)),
+    }
 
 
-def _word_penalty(ranking: Ranking, unknown: set[str]) -> float:
-    """Return the penalty for a key word of the question that is far from all the site's words."""
-    if ranking.asked is not None:
-        asked, other = ranking.asked.values(), not ranking.english
-        strangeness = max((word.weight * (1 - word.closeness) for word in asked), default=0)
-        return _STRANGE_WORD[other] * (strangeness - _USUAL_STRANGENESS[other])
-    # Other languages inflect and compound too much for a missing word alone to mean anything.
-    missing = sum(len(word) > _SHORT_WORD for word in unknown) if ranking.english else 0
-    return UNKNOWN_WORD * min(missing, _MOST_UNKNOWN_WORDS)
+def _names_unknown_part(ranking: Ranking) -> bool:
+    """Tell whether the question has a part number that the site lacks, even as XK 200 for XK-200.
 
-
-def _unknown_goods(question: str, unknown: set[str]) -> set[str]:
-    """Find the goods in "Do you sell kayaks?" if the site never names them.
-
-    They count as a name, because the rest of the question matches any product page.
+    The nearest match would then be another part's.
     """
-    asked = _GOODS.search(question)
-    goods = {word for word in search_words(asked[1]) if not is_stop_word(word)} if asked else set()
-    return goods if goods <= unknown else set()
-
-
-def _is_spelled_apart(token: str, ranking: Ranking) -> bool:
-    """Tell whether a match writes the token with spaces, such as XK 200 for XK-200."""
-    wanted = f" {' '.join(search_words(token))} "
-    return any(wanted in f" {' '.join(search_words(m.passage.whole))} " for m in ranking.matches)
+    unknown = ranking.keywords.unknown_identifiers if ranking.keywords else []
+    parts = [f" {' '.join(search_words(token))} " for token in unknown if _PART_NUMBER.match(token)]
+    texts = [f" {' '.join(search_words(m.passage.whole))} " for m in ranking.matches if parts]
+    return any(all(part not in text for text in texts) for part in parts)
 
 
 def _names(ranking: Ranking) -> set[str]:

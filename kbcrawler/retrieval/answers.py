@@ -1,26 +1,25 @@
-"""Extractive answers: quote the best passages, or decline."""
+"""Answers made of quotations: the sentence that settles a question, or what comes close."""
+
+from dataclasses import replace
 
 from kbcrawler.company.shape import FROM_OWNER
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
-from kbcrawler.retrieval.answerability import confidence
-from kbcrawler.retrieval.passages import passages_of, plain
-from kbcrawler.retrieval.ranking import SAME_TOPIC, Match, Ranking
+from kbcrawler.retrieval.answerability import candidates, judge
+from kbcrawler.retrieval.passages import passages_of, plain, sections_of, table_header
+from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.text.lexicon import lexicon_for
-from kbcrawler.text.normalize import fold, has_phrase
-from kbcrawler.text.words import search_words
+from kbcrawler.text.markdown import code_fences
+from kbcrawler.text.sentences import ends_sentence, is_question, sentence_starts
 
-# The most quotes in an answer, and the length up to which one is extended, so that it stays short.
+# The `source` and `kind` of a citation of what the owner set under [facts].
+OWNER = "owner"
+# The most citations or related passages of a reply.
 QUOTES = 4
-QUOTE_CHARACTERS = 900
-# A passage that scores this much less than the best one is not worth quoting.
-MARGIN = 0.2
-# An old post is quoted after a current page only if it leads by this many times `SAME_TOPIC`.
-_OLD_POST_LEAD = 2
-# The company document adds labels, so it still repeats a page if one word in this many is new.
-_WORDS_PER_NEW_WORD = 4
-# The most passages added on each side of a quote. Those further off seldom bear on it.
-_NEIGHBOURS = 5
+# A quote is extended with its neighbours up to this length, which a visitor will still read.
+QUOTE_TOKENS = 270
+# An answer starts after its passage's first sentence only if a later one leads by these log-odds.
+_LATER_SENTENCE_LEAD = 2
 
 
 def declined(language: str = "en") -> str:
@@ -29,7 +28,16 @@ def declined(language: str = "en") -> str:
 
 
 def cite(record: Chunk, quote: str) -> Citation:
-    """Build the citation of a quote, naming the section of the chunk in which it stands."""
+    """Build the citation of a quote, naming the section of the chunk in which it stands.
+
+    A line of the company document is cited as the owner's, since no other is searched.
+    """
+    if record.source == DOCUMENT_SOURCE:
+        name = lexicon_for(record.language).phrase("reply_owner")
+        quote = quote.replace(f" {FROM_OWNER}", "")
+        return Citation(
+            source=OWNER, path=name, title=name, quote=quote, fetched=record.fetched, kind=OWNER
+        )
     end = record.content.rfind(quote) + len(quote)
     context = next((p.context for p in passages_of(record) if p.end >= end), record.path)
     same = context.rpartition(" > ")[2] in record.path
@@ -38,7 +46,8 @@ def cite(record: Chunk, quote: str) -> Citation:
         path=record.path if same else context,
         quote=quote,
         fetched=record.fetched,
-        published=record.published,
+        # Other pages are kept up to date, so the day of their first version would mislead.
+        published=record.published if record.kind == "post" else None,
         title=record.title,
         link=record.link or record.source,
         kind=record.kind,
@@ -62,73 +71,105 @@ def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:
 
 
 def quoted_answer(ranking: Ranking) -> Answer:
-    """Answer with quotes from the best matches, or decline if confidence is too low."""
-    if confidence(ranking) <= 0:
-        return Answer(answered=False, answer=declined())
+    """Quote the passage that settles a question, or decline and offer those that come close."""
+    readings = judge(ranking)
+    matches = [reading.match for reading in readings]
+    matches += candidates(ranking)[len(readings) :]
+    if not readings or readings[0].confidence <= 0:
+        return Answer(answered=False, answer=declined(), related=related(ranking, matches))
+    best = matches[0]
+    first, *others = _quotes([best, *filter(ranking.is_close, matches[1:])])
     citations: list[Citation] = []
-    blocks = [
-        "> " + quote.quote.replace("\n", "\n> ") + f"\n\n{citation_marks([quote], citations)}"
-        for quote in _quotes(ranking.matches)
-    ]
+    lead = _lead(ranking, best).replace(f" {FROM_OWNER}", "")
+    blocks = ["> " + lead.replace("\n", "\n> "), citation_marks([first], citations)]
+    if others:
+        lexicon = lexicon_for(best.record.language)
+        blocks.append(lexicon.phrase("see_also", url=citation_marks(others, citations)))
     return Answer(answered=True, answer="\n\n".join(blocks), citations=citations)
 
 
+def related(ranking: Ranking, matches: list[Match] | None = None) -> list[Citation]:
+    """Quote the passages that come close to a question, of `matches` or else of all."""
+    return _quotes(list(filter(ranking.is_close, ranking.matches if matches is None else matches)))
+
+
 def _quotes(matches: list[Match]) -> list[Citation]:
-    best = matches[0]
+    """Cite the first matches, each with its neighbours, and no passage twice."""
     quotes: list[Citation] = []
     taken: set[tuple[str, int]] = set()
-    for found in matches:
-        if len(quotes) == QUOTES or found.score < best.score - MARGIN:
-            break
-        match = _original(found, matches)
+    for match in matches:
         record, passages = match.record, match.passages
-        superseded = (
-            match.old
-            and not best.old
-            and match.strength < best.strength + _OLD_POST_LEAD * SAME_TOPIC
-        )
-        if superseded or (record.id, match.position) in taken or _repeats(match, quotes):
+        if len(quotes) == QUOTES:
+            break
+        # Chunks overlap, and pages repeat each other.
+        if (record.id, match.passage.start) in taken or _is_quoted(match, quotes):
             continue
-        window = _window(match, taken)
-        taken.update((record.id, position) for position in window)
-        text = record.content[passages[window[0]].start : passages[window[-1]].end]
-        quotes.append(cite(record, text.strip("\n").rstrip()))
+        first, last = _window(match, taken)
+        taken.update((record.id, passage.start) for passage in passages[first : last + 1])
+        text = record.content[passages[first].start : passages[last].end].strip("\n").rstrip()
+        own = cite(record, record.content[match.passage.start : match.passage.end])
+        quotes.append(replace(cite(record, text), path=own.path))
     return quotes
 
 
-def _original(match: Match, matches: list[Match]) -> Match:
-    """Return the page that a passage of the company document copies, if it is a match too."""
-    if match.record.source != DOCUMENT_SOURCE:
-        return match
-    copied = fold(match.passage.text)
-    pages = (x for x in matches if x.record.source != DOCUMENT_SOURCE and not x.old)
-    return next((x for x in pages if has_phrase(fold(x.passage.text), copied)), match)
+def _is_quoted(match: Match, quotes: list[Citation]) -> bool:
+    text = match.passage.text.replace(FROM_OWNER, "").removeprefix("A: ").strip()
+    return bool(text) and any(text in plain(quote.quote) for quote in quotes)
 
 
-def _repeats(match: Match, quotes: list[Citation]) -> bool:
-    """Tell whether a match only repeats a quote that is already chosen.
-
-    The company document repeats a page with a few words of its own. Other pages must match in every
-    word, since the one that differs may be a price.
-    """
-    said = set(search_words(match.passage.text.replace(FROM_OWNER, "")))
-
-    def repeats(quote: Citation) -> bool:
-        new_words = said - set(search_words(plain(quote.quote)))
-        is_copy = DOCUMENT_SOURCE in (match.record.source, quote.source)
-        return len(new_words) <= (len(said) / _WORDS_PER_NEW_WORD if is_copy else 0)
-
-    return bool(said) and any(map(repeats, quotes))
-
-
-def _window(match: Match, taken: set[tuple[str, int]]) -> range:
+def _window(match: Match, taken: set[tuple[str, int]]) -> tuple[int, int]:
     """Extend a passage with its neighbours in the section, which may hold its conditions."""
-    passages = match.passages
+    record, passages = match.record, match.passages
+    room = QUOTE_TOKENS * len(record.content) / max(record.tokens, 1)
     first = last = match.position
-    room = QUOTE_CHARACTERS - len(match.passage.text)
-    for step in (1, -1) * _NEIGHBOURS:
-        n = last + 1 if step > 0 else first - 1
-        free = 0 <= n < len(passages) and (match.record.id, n) not in taken
-        if free and passages[n].section == match.passage.section and len(passages[n].text) <= room:
-            first, last, room = min(first, n), max(last, n), room - len(passages[n].text)
-    return range(first, last + 1)
+
+    def fits(start: int, end: int, new: int) -> bool:
+        return (
+            0 <= new < len(passages)
+            and (record.id, passages[new].start) not in taken
+            and passages[new].section == match.passage.section
+            and passages[end].end - passages[start].start <= room
+        )
+
+    for _ in passages:
+        last += fits(first, last + 1, last + 1)
+        first -= fits(first - 1, last, first - 1)
+    return first, last
+
+
+def _lead(ranking: Ranking, match: Match) -> str:
+    """Return what an answer shows: a row under its header, or a passage from its best sentence.
+
+    The heading is shown too if it is a question, or if the text is no sentence without it.
+    """
+    content, passage = match.record.content, match.passage
+    section = sections_of(content)[passage.section]
+    start = max(passage.start, section.body[0].start) if section.body else passage.start
+    text = content[start : passage.end].strip("\n").rstrip()
+    if header := table_header(content, section, passage.end):
+        return text if text.startswith(header) else f"{header}\n{text}"
+    titles = [plain(content[span.start : span.end]) for span in section.titles if section.body]
+    title = titles[-1] if titles else passage.context.rpartition(" > ")[2]
+    if is_question(title) or (section.body and not ends_sentence(text)):
+        return f"**{title}**\n\n{text}"
+    return text[_best_sentence(ranking, passage.context, text) :]
+
+
+def _best_sentence(ranking: Ranking, context: str, text: str) -> int:
+    """Return the offset of the sentence of a passage that bears most on the question."""
+    starts = [0, *(n for n in sentence_starts(text) if _may_start(text[:n]))]
+    if len(starts) == 1 or code_fences(text):
+        return 0
+    parts = (text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True))
+    scores = ranking.rerank(ranking.question, [f"{context}: {plain(part)}" for part in parts])
+    if scores is None or scores.max() < scores[0] + _LATER_SENTENCE_LEAD:
+        return 0
+    return starts[int(scores.argmax())]
+
+
+def _may_start(before: str) -> bool:
+    """Tell whether a quote can start after this text: it follows a statement, outside markup."""
+    is_open = before.count("[") != before.count("]") or any(
+        before.count(mark) % 2 for mark in ("**", "~~", "`")
+    )
+    return ends_sentence(before.rstrip()) and not is_question(before) and not is_open

@@ -214,6 +214,15 @@ def _rows(content: str, table: Span) -> Iterator[tuple[int, int, str]]:
             yield first, end, "; ".join(f"{k}: {v}" if k else v for k, v in cells if v)
 
 
+def table_header(content: str, section: Section, offset: int) -> str:
+    """Return the header lines of the section's table that `offset` is in, if there are any."""
+    for span in section.body:
+        if span.kind == "table" and span.start < offset <= span.end:
+            lines = content[span.start : span.end].split("\n", 2)
+            return "\n".join(lines[:2]) if len(lines) > 2 and not lines[1].strip("|-: ") else ""
+    return ""
+
+
 def _cells(row: str) -> list[str]:
     return [plain(cell) for cell in CELL_BORDER.split(row)[1:]]
 

@@ -5,13 +5,14 @@ let weak keyword matches count as much as strong ones.
 """
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.content.chunk import Chunk
 from kbcrawler.providers.embeddings import Vectors
 from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord
 from kbcrawler.retrieval.passages import Passage
@@ -26,8 +27,6 @@ FOREIGN_PENALTY = 0.1
 POST_PENALTY = 0.1
 # From this age in years, a page on the same topic goes before a post.
 OLD_YEARS = 0.5
-# The company document repeats the pages, and a page is the better source.
-DOCUMENT_PENALTY = 0.05
 # A page is on an old post's topic if it scores within SAME_TOPIC of it, or if it scores above
 # GOOD_MATCH and has the same words of the question.
 SAME_TOPIC, GOOD_MATCH = 0.2, 0.3
@@ -39,6 +38,13 @@ _IDENTIFIER_PLACES, _KEYWORD_PLACES, _PLACES_PER_RECORD = 5, 6, 2
 # A second pass reranks this many more passages of so many top records, to find the best quote.
 _READ_RECORDS, _READ_PASSAGES = 4, 16
 _DATED = ("post", "listing")
+# An old post is quoted beside a current page only if it leads by this many times `SAME_TOPIC`.
+_OLD_POST_LEAD = 2
+# A weaker match, with none of the question's words, has nothing to do with the question.
+_CLOSE, _MULTILINGUAL_CLOSE = -0.1, -0.1
+
+# Scores passages for a question. It gives None if its model is turned off or cannot be loaded.
+Scorer = Callable[[str, Sequence[str]], Vectors | None]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -47,6 +53,7 @@ class Match:
 
     `strength` is how well it matches the question, and `score` what decides its place.
     `bonus` is the part of `score` that it has for being on the topic of earlier turns.
+    `relevance` is the reranker's log-odds, which are a part of `strength`.
     """
 
     record: Chunk
@@ -56,6 +63,7 @@ class Match:
     identifiers: int
     strength: float
     bonus: float = 0.0
+    relevance: float = 0.0
     score: float = 0.0
     old: bool = False
 
@@ -64,12 +72,22 @@ class Match:
         """Return the passage that matched."""
         return self.passages[self.position]
 
+    def is_superseded_by(self, other: "Match") -> bool:
+        """Tell whether this is an old post, and `other` a current page on its topic."""
+        is_same_topic = self.strength < other.strength + _OLD_POST_LEAD * SAME_TOPIC
+        return self.old and not other.old and is_same_topic
+
+
+def _unscored(question: str, passages: Sequence[str]) -> None:
+    return None
+
 
 @dataclass
 class Ranking:
     """The matches for a question, best first, and how they were scored.
 
     `asked` is None unless the question's words were looked up in the site's vocabulary.
+    `rerank` and `read` run the site's reranker and reader, and may be called from any thread.
     """
 
     question: str
@@ -79,6 +97,13 @@ class Ranking:
     reranked: bool = False
     keywords: KeywordMatch | None = None
     asked: dict[str, QueryWord] | None = None
+    rerank: Scorer = _unscored
+    read: Scorer = _unscored
+
+    def is_close(self, match: Match) -> bool:
+        """Tell whether a match has anything to do with the question or the conversation."""
+        least = _CLOSE if self.english else _MULTILINGUAL_CLOSE
+        return bool(match.identifiers) or match.strength + match.bonus >= least
 
     def best_of_each_record(self) -> list[Match]:
         """Return the best match of each record, in order."""
@@ -142,20 +167,19 @@ def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> No
     weight = RERANKER_WEIGHT if english else MULTILINGUAL_RERANKER_WEIGHT
     padded = np.pad(relevance, (0, len(matches) - len(relevance)), "minimum")
     for match, log_odds in zip(matches, padded, strict=True):
-        match.strength += weight * float(log_odds)
+        match.relevance = float(log_odds)
+        match.strength += weight * match.relevance
 
 
 def order(matches: list[Match], question: str, today: str) -> list[Match]:
-    """Sort the matches, with penalties for posts by their age and for the company document.
+    """Sort the matches, with penalties for posts by their age.
 
     The match with most of the question's identifiers goes first.
     """
     for match in matches:
         record = match.record
         match.score = match.strength + match.bonus
-        if record.source == DOCUMENT_SOURCE:
-            match.score -= DOCUMENT_PENALTY
-        elif record.kind in _DATED and not _asked_for(record, question):
+        if record.kind in _DATED and not _asked_for(record, question):
             years = _age_in_years(record, today)
             match.score -= POST_PENALTY * (1 if years is None else 1 - 0.5 ** (1 + years))
             match.old = years is None or years >= OLD_YEARS

@@ -1,18 +1,19 @@
 """Searching one version: keywords and vectors find passages, and a reranker orders them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
-from kbcrawler.providers.search_models import Models
+from kbcrawler.providers.search_models import EntailmentReader, Models, Reader, Reranker
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord, Vocabulary, match_keywords
 from kbcrawler.retrieval.passages import passages_of
@@ -62,6 +63,8 @@ class Searcher:
         self._vectors: tuple[VectorCache, Vectors] | None = None
         self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
+        self._relevance = partial(self._scores, models.reranker, "without reranking")
+        self._read = partial(self._scores, models.reader, "without the reader")
 
     @property
     def degraded(self) -> bool:
@@ -86,10 +89,12 @@ class Searcher:
     def search(
         self, question: str, k: int = 4, language: str | None = None, bonus: Vectors | None = None
     ) -> list[Hit]:
-        """Return the best `k` records, each with its best passage."""
+        """Return the best `k` records, each with its best passage, or none if none is close."""
         if not 1 <= k <= MAX_RESULTS:
             raise UsageError(f"k must be from 1 to {MAX_RESULTS}.")
         ranking = self.rank(question, k, language, bonus=bonus)
+        if not any(map(ranking.is_close, ranking.matches)):
+            return []
         return [
             Hit(
                 **asdict(match.record),
@@ -142,6 +147,8 @@ class Searcher:
             reranked=reranked,
             keywords=keywords,
             asked=asked,
+            rerank=self._relevance,
+            read=self._read,
         )
 
     def similarities(self, texts: list[str]) -> list[Vectors]:
@@ -173,17 +180,20 @@ class Searcher:
         ids = [index.ids[index.record_of[n]] for n in numbers]
         records = self.version.records_by_id(set(ids))
         passages = {key: passages_of(record) for key, record in records.items()}
+        positions = [int(n - index.first_passage[index.record_of[n]]) for n in numbers]
+        # A line of the owner's is quoted alone, since its neighbours may be copies of the site.
+        alone = [records[key].source == DOCUMENT_SOURCE for key in ids]
         return [
             Match(
                 record=records[key],
-                passages=passages[key],
-                position=int(n - index.first_passage[index.record_of[n]]),
+                passages=[passages[key][position]] if is_alone else passages[key],
+                position=0 if is_alone else position,
                 coverage=float(keywords.coverage[n]),
                 identifiers=int(keywords.identifiers[n]),
                 strength=float(scores[n]),
                 bonus=float(bonus[n]),
             )
-            for n, key in zip(numbers, ids, strict=True)
+            for n, key, position, is_alone in zip(numbers, ids, positions, alone, strict=True)
         ]
 
     def _embed(self, embedder: Embedder) -> tuple[VectorCache, int]:
@@ -212,14 +222,23 @@ class Searcher:
         return cache.similarity(matrix, vector), asked
 
     def _rerank(self, question: str, matches: list[Match]) -> bool:
-        def rerank() -> bool:
-            if not matches or not (reranker := self._models.reranker(self.index.english)):
-                return False
-            texts = [match.passage.searched for match in matches[:RERANKED]]
-            add_relevance(matches, reranker.score(question, texts), self.index.english)
-            return True
+        texts = [match.passage.searched for match in matches[:RERANKED]]
+        if (relevance := self._relevance(question, texts)) is not None:
+            add_relevance(matches, relevance, self.index.english)
+        return relevance is not None
 
-        return bool(self._attempt("without reranking", rerank))
+    def _scores(
+        self,
+        load: Callable[[bool], Reranker | Reader | EntailmentReader | None],
+        otherwise: str,
+        question: str,
+        texts: Sequence[str],
+    ) -> Vectors | None:
+        def score() -> Vectors | None:
+            model = load(self.index.english) if texts else None
+            return model.score(question, texts) if model else None
+
+        return self._attempt(otherwise, score)
 
     def _attempt(self, otherwise: str, step: Callable[[], T]) -> T | None:
         """Run a step. If its model fails, skip it for a while, so that not every query waits."""
