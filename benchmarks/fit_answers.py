@@ -20,7 +20,7 @@ import numpy as np
 from kbcrawler import KnowledgeBase
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.answerability import Regression, judge, regression_name, regressions
-from kbcrawler.retrieval.answers import quoted_answer
+from kbcrawler.retrieval.answers import quoted_answer, quotes
 from kbcrawler.retrieval.passages import plain
 from kbcrawler.retrieval.ranking import Ranking, Scorer
 from kbcrawler.retrieval.searcher import Searcher
@@ -28,16 +28,25 @@ from kbcrawler.store.versions import current
 from kbcrawler.text.normalize import fold
 
 # Each regression's signals, and the share of unanswerable questions that it is set to decline.
-SIGNALS = ["strength", "reranker", "unknown_name", "strangeness"]
+SIGNALS = ["lead", "reranker", "unknown_name", "strangeness"]
 REGRESSIONS = {
-    "english with reader": (["reader", "best_reader", *SIGNALS], 0.85),
-    "multilingual with reader": (["reader", "best_reader", *SIGNALS], 0.62),
-    "english": (SIGNALS, 0.6),
-    "multilingual": (SIGNALS, 0.6),
+    "english with reader": (["reader", "best_reader", *SIGNALS], 0.86),
+    "multilingual with reader": (["reader", "best_reader", *SIGNALS], 0.75),
+    "english": (SIGNALS, 0.7),
+    "multilingual": (SIGNALS, 0.7),
 }
-# The weights of standardized signals are pulled towards 0 as by a prior of this precision.
-PENALTY = 2.0
-STEPS, STEP_SIZE = 300, 0.5
+# The mean and spread of each weight before fitting. Few labelled questions have a name or a word
+# that the site lacks, so the labels alone say little about those two.
+PRIOR = {
+    "reader": (0, 0.3),
+    "best_reader": (0, 0.3),
+    "lead": (0, 4),
+    "reranker": (0.05, 0.05),
+    "unknown_name": (-1.5, 0.5),
+    "strangeness": (-3, 0.6),
+    "bias": (0, 10),
+}
+NEWTON_STEPS = 10
 
 
 @dataclass
@@ -49,10 +58,9 @@ class Question:
     ranking: Ranking
 
     def __post_init__(self) -> None:
-        readings = judge(self.ranking)
-        self.signals = [reading.signals for reading in readings]
-        passages = ((x.match.record.content, x.match.passage) for x in readings)
-        self.settles = [self.is_in(content[p.start : p.end]) for content, p in passages]
+        verdict = judge(self.ranking)
+        self.signals = verdict.signals
+        self.is_found = any(self.is_in(x.quote) for x in quotes(verdict.matches[:1]))
 
     def is_in(self, markdown: str) -> bool:
         """Tell whether a text holds the evidence."""
@@ -83,23 +91,23 @@ def ranked(labels: Path, folder: Path) -> list[Question]:
 
 
 def fit(questions: list[Question], names: list[str], declines: float) -> Regression:
-    """Fit a multinomial logistic regression, which chooses one of the passages or none of them."""
-    usable = [q for q in questions if q.signals and (q.evidence is None or any(q.settles))]
-    rows = np.array([[signals[name] for name in names] for q in usable for signals in q.signals])
-    of_question = np.repeat(np.arange(len(usable)), [len(q.signals) for q in usable])
-    settles = np.concatenate([q.settles for q in usable])
-    spread = rows.std(axis=0).clip(1e-6)
-    x = np.column_stack([(rows - rows.mean(axis=0)) / spread, np.ones(len(rows))])
-    weights = np.zeros(x.shape[1])
-    for _ in range(STEPS):
-        odds = np.exp(x @ weights)
-        chosen = odds / (1 + np.bincount(of_question, odds))[of_question]
-        right = odds * settles / np.bincount(of_question, odds * settles).clip(1e-30)[of_question]
-        pull = PENALTY * np.append(weights[:-1], 0)
-        weights += STEP_SIZE * ((right - chosen) @ x - pull) / len(usable)
-    fitted = Regression(dict(zip(names, (weights[:-1] / spread).round(3).tolist(), strict=True)), 0)
-    best = [max(map(fitted.log_odds, q.signals)) for q in usable if q.evidence is None]
-    return Regression(fitted.weights, -round(float(np.quantile(best, declines)), 3))
+    """Fit a logistic regression that tells found evidence from the match of an unanswerable question.
+
+    An answerable question whose evidence is not first is left out: that passage may answer it too.
+    """
+    usable = [q for q in questions if q.signals and (q.is_found or q.evidence is None)]
+    rows = np.array([[q.signals[name] for name in names] for q in usable])
+    is_found = np.array([q.is_found for q in usable])
+    x = np.column_stack([rows, np.ones(len(rows))])
+    mean, spread = np.array([PRIOR[name] for name in [*names, "bias"]]).T
+    weights, prior = np.zeros_like(mean), np.diag(spread**-2)
+    for _ in range(NEWTON_STEPS):
+        p = 1 / (1 + np.exp(-x @ weights))
+        slope = (is_found - p) @ x - prior @ (weights - mean)
+        weights += np.linalg.solve(x.T * p * (1 - p) @ x + prior, slope)
+    weights = weights[:-1].round(3)
+    threshold = float(np.quantile(rows[~is_found] @ weights, declines))
+    return Regression(dict(zip(names, weights.tolist(), strict=True)), -round(threshold, 3))
 
 
 def measure(questions: list[Question]) -> dict[str, float]:
@@ -107,7 +115,7 @@ def measure(questions: list[Question]) -> dict[str, float]:
     scores: dict[str, list[bool]] = {
         "answers": [],
         "first": [],
-        "lead": [],
+        "in answer": [],
         "shown": [],
         "declines": [],
     }
@@ -116,11 +124,11 @@ def measure(questions: list[Question]) -> dict[str, float]:
         if question.evidence is None:
             scores["declines"].append(not reply.answered)
             continue
-        quotes = [question.is_in(x.quote) for x in reply.citations or reply.related]
+        holds = [question.is_in(x.quote) for x in reply.citations or reply.related]
         scores["answers"].append(reply.answered)
-        scores["first"].append(reply.answered and quotes[0])
-        scores["lead"].append(question.is_in(reply.answer))
-        scores["shown"].append(any(quotes))
+        scores["first"].append(reply.answered and holds[0])
+        scores["in answer"].append(question.is_in(reply.answer))
+        scores["shown"].append(any(holds))
     return {name: 100 * float(np.mean(values)) for name, values in scores.items()}
 
 

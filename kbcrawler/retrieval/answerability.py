@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from statistics import fmean
 
 import msgspec
 
@@ -17,13 +18,13 @@ from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.words import search_words
 
-# How many passages the reader reads, each in about an eighth of a CPU second. The multilingual
-# reranker leaves it less time.
-READ, MULTILINGUAL_READ = 6, 3
+# How many passages the reader reads, each in about an eighth of a CPU second, and the weight of its
+# log-odds in their order. The multilingual one tells whether there is an answer better than where.
+_READING, _MULTILINGUAL_READING = (6, 0.2), (3, 0.02)
 # A passage that scores this much less than the best one is not worth reading or quoting.
 MARGIN = 0.3
-# What the conversation and a post's age add to a score counts this many times as log-odds.
-_PRIOR_WEIGHT = 8
+# An answer stands out from so many best matches. Passages that are only on the topic score alike.
+_RIVALS = 10
 # With no reranker, there is only a match's strength. From here it is taken for an answer.
 _PLAIN_STRENGTH = 0.33
 # A name this close to one of the site's is that name, in another script or case.
@@ -51,10 +52,13 @@ _PLAIN = Regression({"strength": 10, "unknown_name": -3.5}, -10 * _PLAIN_STRENGT
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A match that was judged. It is taken to settle the question if `confidence` is above 0."""
+class Verdict:
+    """The matches, with the likeliest answer first, and the signals of that first one.
 
-    match: Match
+    It is taken to settle the question if `confidence` is above 0.
+    """
+
+    matches: list[Match]
     signals: Signals
     confidence: float
 
@@ -66,37 +70,44 @@ def regressions() -> dict[str, Regression]:
     return msgspec.json.decode(saved, type=dict[str, Regression])
 
 
-def judge(ranking: Ranking) -> list[Reading]:
-    """Judge the best matches, and return them with the likeliest answer first."""
+def judge(ranking: Ranking) -> Verdict:
+    """Read the best matches, choose the likeliest answer, and judge whether it is one."""
     matches = candidates(ranking)
     if not matches or not search_words(ranking.question):
-        return []
-    regression, read = _PLAIN, None
+        return Verdict([], {}, -math.inf)
+    regression, signals = _PLAIN, _question_signals(ranking)
     if ranking.reranked and ranking.embedded:
-        count = READ if ranking.english else MULTILINGUAL_READ
-        read = ranking.read(ranking.question, [x.passage.searched for x in matches[:count]])
-        regression = regressions()[regression_name(ranking.english, read is not None)]
-    of_question = _question_signals(ranking)
-    if read is not None:
-        of_question["best_reader"] = float(read.max())
-    most = 0 if _names_unknown_part(ranking) else math.inf
-    readings = []
-    for number, match in enumerate(matches if read is None else matches[: len(read)]):
-        signals = of_question | {"strength": match.strength, "reranker": match.relevance}
-        if read is not None:
-            signals["reader"] = float(read[number])
-        readings.append(Reading(match, signals, min(regression.log_odds(signals), most)))
-    return sorted(readings, key=_place, reverse=True)
+        matches, of_reader = _read(ranking, matches)
+        signals |= of_reader
+        regression = regressions()[regression_name(ranking.english, bool(of_reader))]
+    best = matches[0]
+    rivals = sorted(max(match.strength, 0) for match in ranking.matches)[-_RIVALS:]
+    signals |= {
+        "strength": best.strength,
+        "reranker": best.relevance,
+        "lead": best.strength - fmean(rivals),
+    }
+    confidence = -math.inf if _names_unknown_part(ranking) else regression.log_odds(signals)
+    return Verdict(matches, signals, confidence)
+
+
+def _read(ranking: Ranking, matches: list[Match]) -> tuple[list[Match], Signals]:
+    """Reorder the first matches with the reader, if there is one, and return its signals."""
+    count, weight = _READING if ranking.english else _MULTILINGUAL_READING
+    scores = ranking.read(ranking.question, [match.passage.searched for match in matches[:count]])
+    if scores is None:
+        return matches, {}
+    read = sorted(
+        zip(matches, scores.tolist(), strict=False),
+        key=lambda pair: (-pair[0].identifiers, -pair[0].score - weight * pair[1]),
+    )
+    signals = {"reader": read[0][1], "best_reader": float(scores.max())}
+    return [match for match, _ in read] + matches[count:], signals
 
 
 def regression_name(english: bool, has_reader: bool) -> str:
     """Name the regression for a set of models."""
     return ("english" if english else "multilingual") + " with reader" * has_reader
-
-
-def _place(reading: Reading) -> tuple[int, float]:
-    match = reading.match
-    return match.identifiers, reading.confidence + _PRIOR_WEIGHT * (match.score - match.strength)
 
 
 def candidates(ranking: Ranking) -> list[Match]:
@@ -123,7 +134,6 @@ def _question_signals(ranking: Ranking) -> Signals:
     return {
         "unknown_name": float(bool(names)),
         "strangeness": max((x.weight * (1 - x.closeness) for x in asked.values()), default=0),
-        "size": math.log10(len(keywords.scores)),
     }
 
 

@@ -18,6 +18,8 @@ OWNER = "owner"
 QUOTES = 4
 # A quote is extended with its neighbours up to this length, which a visitor will still read.
 QUOTE_TOKENS = 270
+# With no match as strong as this, a question is off the site's topics and nothing is offered.
+_ON_TOPIC = 0.04
 # An answer starts after its passage's first sentence only if a later one leads by these log-odds.
 _LATER_SENTENCE_LEAD = 2
 
@@ -72,13 +74,12 @@ def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:
 
 def quoted_answer(ranking: Ranking) -> Answer:
     """Quote the passage that settles a question, or decline and offer those that come close."""
-    readings = judge(ranking)
-    matches = [reading.match for reading in readings]
-    matches += candidates(ranking)[len(readings) :]
-    if not readings or readings[0].confidence <= 0:
+    verdict = judge(ranking)
+    matches = verdict.matches
+    if verdict.confidence <= 0:
         return Answer(answered=False, answer=declined(), related=related(ranking, matches))
     best = matches[0]
-    first, *others = _quotes([best, *filter(ranking.is_close, matches[1:])])
+    first, *others = quotes([best, *filter(ranking.is_close, matches[1:])])
     citations: list[Citation] = []
     lead = _lead(ranking, best).replace(f" {FROM_OWNER}", "")
     blocks = ["> " + lead.replace("\n", "\n> "), citation_marks([first], citations)]
@@ -89,32 +90,33 @@ def quoted_answer(ranking: Ranking) -> Answer:
 
 
 def related(ranking: Ranking, matches: list[Match] | None = None) -> list[Citation]:
-    """Quote the passages that come close to a question, of `matches` or else of all."""
-    return _quotes(list(filter(ranking.is_close, ranking.matches if matches is None else matches)))
+    """Quote the passages that come close to a question, of `matches` or else of the best."""
+    close = list(filter(ranking.is_close, candidates(ranking) if matches is None else matches))
+    return quotes(close) if any(x.strength + x.bonus >= _ON_TOPIC for x in close) else []
 
 
-def _quotes(matches: list[Match]) -> list[Citation]:
+def quotes(matches: list[Match]) -> list[Citation]:
     """Cite the first matches, each with its neighbours, and no passage twice."""
-    quotes: list[Citation] = []
+    cited: list[Citation] = []
     taken: set[tuple[str, int]] = set()
     for match in matches:
         record, passages = match.record, match.passages
-        if len(quotes) == QUOTES:
+        if len(cited) == QUOTES:
             break
         # Chunks overlap, and pages repeat each other.
-        if (record.id, match.passage.start) in taken or _is_quoted(match, quotes):
+        if (record.id, match.passage.start) in taken or _is_quoted(match, cited):
             continue
         first, last = _window(match, taken)
         taken.update((record.id, passage.start) for passage in passages[first : last + 1])
         text = record.content[passages[first].start : passages[last].end].strip("\n").rstrip()
         own = cite(record, record.content[match.passage.start : match.passage.end])
-        quotes.append(replace(cite(record, text), path=own.path))
-    return quotes
+        cited.append(replace(cite(record, text), path=own.path))
+    return cited
 
 
-def _is_quoted(match: Match, quotes: list[Citation]) -> bool:
+def _is_quoted(match: Match, cited: list[Citation]) -> bool:
     text = match.passage.text.replace(FROM_OWNER, "").removeprefix("A: ").strip()
-    return bool(text) and any(text in plain(quote.quote) for quote in quotes)
+    return bool(text) and any(text in plain(quote.quote) for quote in cited)
 
 
 def _window(match: Match, taken: set[tuple[str, int]]) -> tuple[int, int]:

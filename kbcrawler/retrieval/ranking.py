@@ -40,8 +40,9 @@ _READ_RECORDS, _READ_PASSAGES = 4, 16
 _DATED = ("post", "listing")
 # An old post is quoted beside a current page only if it leads by this many times `SAME_TOPIC`.
 _OLD_POST_LEAD = 2
-# A weaker match, with none of the question's words, has nothing to do with the question.
-_CLOSE, _MULTILINGUAL_CLOSE = -0.1, -0.1
+# A weaker match with no word of the question is unrelated: under 2% of right ones are weaker. A
+# reranker lowers the strength of unrelated passages, so without one the limit is higher.
+_CLOSE, _UNRERANKED = -0.03, 0.15
 
 # Scores passages for a question. It gives None if its model is turned off or cannot be loaded.
 Scorer = Callable[[str, Sequence[str]], Vectors | None]
@@ -102,8 +103,8 @@ class Ranking:
 
     def is_close(self, match: Match) -> bool:
         """Tell whether a match has anything to do with the question or the conversation."""
-        least = _CLOSE if self.english else _MULTILINGUAL_CLOSE
-        return bool(match.identifiers) or match.strength + match.bonus >= least
+        least = _CLOSE + _UNRERANKED * (self.embedded and not self.reranked)
+        return match.coverage > 0 or match.strength + match.bonus >= least
 
     def best_of_each_record(self) -> list[Match]:
         """Return the best match of each record, in order."""

@@ -122,7 +122,7 @@ def test_keywords_match_in_any_form(knowledge, keywords_only, language, text, qu
 
 def test_results_can_be_limited_to_a_language(knowledge, endpoint):
     kb = knowledge(PAGES | {"/de": ("# Lieferung\n\nWir liefern per Rad.", {"language": "de-AT"})})
-    assert paths(kb.search("delivery", language="DE")) == ["/de"]
+    assert paths(kb.search("delivery per bicycle", language="DE")) == ["/de"]
     assert kb.search("delivery", language="fr") == []
 
 
