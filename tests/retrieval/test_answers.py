@@ -44,7 +44,8 @@ def test_a_code_is_not_made_up_of_words_from_different_places(knowledge):
 def test_other_goods_do_not_answer_for_those_that_the_site_lacks(knowledge):
     kb = knowledge(PAGES | {"/faq": "# FAQs\n\n## Do you sell gift cards?\n\nYes, from £10."})
     assert not kb.ask("Do you sell kayaks?").answered
-    assert kb.ask("Do you sell vouchers?").answered
+    near = kb.ask("Do you sell vouchers?")
+    assert paths(near.citations + near.related)[0] == "/faq"
 
 
 def test_a_question_with_no_words_is_declined(knowledge):
