@@ -94,12 +94,16 @@ class Bert:
             self.task = "reranker" if len(self._run_one("a")) == 1 else "embedding model"
 
     def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
-        """Return a row of outputs for each text: a vector, or a logit for each label.
+        """Return a row of outputs for each text: a vector, or a logit for each label."""
+        return np.stack(self.run_each(texts))
+
+    def run_each(self, texts: Sequence[Text]) -> list[NDArray[np.float32]]:
+        """Return each text's outputs.
 
         Each text runs alone, because quantization in a batch would depend on its neighbours.
         """
         with ThreadPoolExecutor(_cores()) as pool:
-            return np.stack(list(pool.map(self._run_one, texts)))
+            return list(pool.map(self._run_one, texts))
 
     def tokenize(self, text: Text) -> "Encoding":
         """Return the tokens that the model reads of a text or a pair of texts."""

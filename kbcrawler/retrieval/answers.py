@@ -1,5 +1,6 @@
 """Answers made of quotations: the sentence that settles a question, or what comes close."""
 
+import re
 from dataclasses import replace
 
 from kbcrawler.company.shape import FROM_OWNER
@@ -22,6 +23,8 @@ QUOTE_TOKENS = 270
 _ON_TOPIC = 0.04
 # An answer starts after its passage's first sentence only if a later one leads by these log-odds.
 _LATER_SENTENCE_LEAD = 2
+# A citation names its page anyway.
+_PAGE_TITLE = re.compile(r"\A# .*\n+")
 
 
 def declined(language: str = "en") -> str:
@@ -37,12 +40,10 @@ def cite(record: Chunk, quote: str) -> Citation:
     if record.source == DOCUMENT_SOURCE:
         name = lexicon_for(record.language).phrase("reply_owner")
         quote = quote.replace(f" {FROM_OWNER}", "")
-        return Citation(
-            source=OWNER, path=name, title=name, quote=quote, fetched=record.fetched, kind=OWNER
-        )
+        record = replace(record, source=OWNER, kind=OWNER, path=name, title=name)
     end = record.content.rfind(quote) + len(quote)
     context = next((p.context for p in passages_of(record) if p.end >= end), record.path)
-    same = context.rpartition(" > ")[2] in record.path
+    same = record.kind == OWNER or context.rpartition(" > ")[2] in record.path
     return Citation(
         source=record.source,
         path=record.path if same else context,
@@ -51,7 +52,7 @@ def cite(record: Chunk, quote: str) -> Citation:
         # Other pages are kept up to date, so the day of their first version would mislead.
         published=record.published if record.kind == "post" else None,
         title=record.title,
-        link=record.link or record.source,
+        link="" if record.kind == OWNER else record.link or record.source,
         kind=record.kind,
         id=record.id,
         stale=record.stale,
@@ -109,8 +110,7 @@ def quotes(matches: list[Match]) -> list[Citation]:
         first, last = _window(match, taken)
         taken.update((record.id, passage.start) for passage in passages[first : last + 1])
         text = record.content[passages[first].start : passages[last].end].strip("\n").rstrip()
-        own = cite(record, record.content[match.passage.start : match.passage.end])
-        cited.append(replace(cite(record, text), path=own.path))
+        cited.append(cite(record, _PAGE_TITLE.sub("", text)))
     return cited
 
 
