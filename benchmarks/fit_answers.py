@@ -91,7 +91,7 @@ def ranked(labels: Path, folder: Path) -> list[Question]:
 
 
 def fit(questions: list[Question], names: list[str], declines: float) -> Regression:
-    """Fit a logistic regression that tells found evidence from the match of an unanswerable question.
+    """Fit a logistic regression that tells found evidence from an unanswerable question.
 
     An answerable question whose evidence is not first is left out: that passage may answer it too.
     """
