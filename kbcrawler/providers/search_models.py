@@ -51,7 +51,7 @@ class Reader:
 class EntailmentReader:
     """An entailment model as a reader, for the languages that Flan-T5 does not read.
 
-    It is given the question as its hypothesis, to which a passage that does not settle it is neutral.
+    The question is its hypothesis, to which a passage that does not settle it is neutral.
     """
 
     def __init__(self, name: str) -> None:
