@@ -95,7 +95,9 @@ class KnowledgeBase:
         look_up = partial(self._look_up, tone=tone, use_model=use_model)
         facts = FactBook(current(self.store))
         written = self._written.book(facts.language)
-        dialogue = Dialogue(facts, look_up, self._site_uses, self._paraphrased, written)
+        dialogue = Dialogue(
+            facts, look_up, self._site_uses, self._paraphrased, written, self._languages
+        )
         return dialogue.reply(question, turns)
 
     def warm_up(self) -> None:
@@ -133,6 +135,10 @@ class KnowledgeBase:
             if isinstance(embedder, LocalEmbedder) and embedder.name in _KNOWN_EMBEDDERS:
                 return paraphrased_intent(question, embedder.name)
         return None
+
+    def _languages(self) -> list[str]:
+        with self._lock:
+            return self._current().index.languages
 
     def _site_uses(self, word: str) -> bool:
         with self._lock:

@@ -55,6 +55,7 @@ class Dialogue:
     site_uses: Callable[[str], bool]
     paraphrased: Callable[[str], Intent | None]
     written: AnswerBook
+    site_languages: Callable[[], list[str]]
 
     def reply(self, message: str, turns: list[Turn]) -> Answer:
         """Reply to a message. A reply that leaves a question open has the site's contacts."""
@@ -161,12 +162,8 @@ class Dialogue:
         # "This is no help, I want a person" asks for one, whatever else it says.
         clauses = filter(None, map(self._recognised, _CLAUSE_END.split(question)[-_LAST_CLAUSES:]))
         request = request or next((r for r in clauses if r.intent is Intent.HANDOFF), None)
-        own = self.facts.language
-        if request:
-            language, is_foreign = request.language, request.language != own
-        else:
-            foreign = self._foreign_language(message)
-            language, is_foreign = foreign or detect_language(message, own) or own, bool(foreign)
+        language = request.language if request else self._language(message)
+        if not request:
             question = self._written_out(question, language)
             intent = self.paraphrased(question)
             request = Request(intent, language) if intent else None
@@ -184,7 +181,7 @@ class Dialogue:
         if not answer.answered and (written := self.written.find(question, or_decline=True)):
             return replace(as_answer(written, language), tokens=answer.tokens)
         answer.language = answer.language if answer.model and answer.language else language
-        return answer if answer.answered else self._declined(answer, question, is_foreign)
+        return answer if answer.answered else self._declined(answer, question)
 
     def _resolved(self, question: str, turns: list[Turn], language: str) -> str:
         """Put the thing that was just asked about for the "it" of "What does it include?".
@@ -211,7 +208,7 @@ class Dialogue:
             self.facts.unexplained(r) and not self.facts.mentions(said, r) for r in asked
         )
 
-    def _declined(self, answer: Answer, question: str, is_foreign: bool) -> Answer:
+    def _declined(self, answer: Answer, question: str) -> Answer:
         """Word a decline, unless the facts settle the question without the words before it."""
         language, related = answer.language, answer.related
         request = self._recognised(_CLAUSE_END.split(question)[-1])
@@ -225,7 +222,7 @@ class Dialogue:
             return replace(answer, answer="", kind="handoff", related=[])
         lexicon, own = lexicon_for(language), self.facts.language
         text = lexicon.phrase("declined")
-        if is_foreign and not answer.model:
+        if not answer.model and language not in (own, *self.site_languages()):
             names = Locale.parse(language if language in languages() else "en").languages
             text = lexicon.phrase("reply_language", language=names.get(own, own))
         return replace(answer, answer=text, related=related)
@@ -248,15 +245,23 @@ class Dialogue:
             return self.facts.prices_named_in(asked)  # "How much is it?"
         return self.facts.matching(request)
 
-    def _foreign_language(self, message: str) -> str | None:
-        """Return a message's language if it is not the site's, and the site lacks most words."""
+    def _language(self, message: str) -> str:
+        """Return a message's language, or the site's if there is doubt.
+
+        The detector errs on short texts, so a language that the site lacks needs more: most of the
+        words must be new to the site, and the message must not start as its questions do.
+        """
         own = self.facts.language
-        language = detect_language(message, own)
+        book = next(phrasebooks(own))
+        if book.language == own and book.starts("next_question", message):
+            return own
+        language = detect_language(message, own) or own
         if self._starts_question(message):
-            language = detect_language(message, own, _FEWEST_QUESTION_WORDS)
+            language = detect_language(message, own, _FEWEST_QUESTION_WORDS) or own
+        if language == own or language in self.site_languages():
+            return language
         words = set(search_words(message))
-        is_foreign = language != own and 2 * sum(map(self.site_uses, words)) < len(words)
-        return language if is_foreign else None
+        return language if 2 * sum(map(self.site_uses, words)) < len(words) else own
 
     def _with_contacts(self, answer: Answer) -> Answer:
         lexicon, contacts = lexicon_for(answer.language), self.facts.contacts()

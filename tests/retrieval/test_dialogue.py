@@ -204,7 +204,13 @@ def test_a_foreign_question_is_told_what_to_do_in_its_language(kb):
     assert (answer.answered, answer.language) == (False, "es")
     assert "preguntar en inglés" in answer.answer
     assert kb.ask("Habt ihr Parkplätze?").language == "de"
-    for short in ("croissant", "pain au chocolat?", "sourdough class", "XK-200"):
+    for short in (
+        "croissant",
+        "Do you sell unicycles?",
+        "pain au chocolat?",
+        "sourdough class",
+        "XK-200",
+    ):
         assert kb.ask(short).language == "en"
 
 
