@@ -188,8 +188,11 @@ class Dialogue:
 
         Its rows in a price table are otherwise too alike for the earlier turns to decide.
         """
-        topics = [word for word in search_words(question) if not is_stop_word(word)]
+        topics = tuple(word for word in search_words(question) if not is_stop_word(word))
         prices = self.facts.prices_named_in(_last_question(turns)) if len(topics) <= 1 else []
+        if topics:  # "Can I cancel it?" is not about the row
+            asked = Request(Intent.PRICE, language, topics)
+            prices = [fact for fact in prices if self.facts.mentions(fact.detail, asked)]
         if len(names := {fact.subject for fact in prices}) != 1:
             return question
         book = next(phrasebooks(language))

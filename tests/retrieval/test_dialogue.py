@@ -179,9 +179,9 @@ def test_it_is_the_thing_that_was_just_priced(kb, monkeypatch):
         kb, "_rank", lambda question, *more: asked.append(question) or rank(question, *more)
     )
     history = after("How much is the Family box?", "£14", "And the small box?", "£6")
-    for question in ("What is in it?", "Is it far to your shop from Bath?"):
+    for question in ("What is in it?", "Can I cancel it?"):
         kb.ask(question, history)
-    assert asked == ["What is in Small box?", "Is it far to your shop from Bath?"]
+    assert asked == ["What is in Small box?", "Can I cancel it?"]
 
 
 def test_two_questions_get_two_answers(kb):
