@@ -75,7 +75,13 @@ def is_known_name(name: str, cues: Lexicon) -> bool:
         return True
     # The list of rare given names has ordinary words in it, so a common surname must follow.
     is_rare = _key(first) in _name_list("first_names", _RARE_LOCALES)
-    return is_rare and bool(rest) and _key(rest[-1]) in _name_list("last_names", _LOCALES)
+    return is_rare and has_known_surname(bare)
+
+
+def has_known_surname(name: str) -> bool:
+    """Tell whether a name of several words ends in a common surname."""
+    _, *rest = name.partition(",")[0].split() or [""]
+    return bool(rest) and _key(rest[-1]) in _name_list("last_names", _LOCALES)
 
 
 def find_names(text: str, cues: Lexicon, company: str = "") -> Iterator[tuple[int, int]]:

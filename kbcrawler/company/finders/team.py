@@ -1,22 +1,31 @@
 """Finds the people who work for the company.
 
-A name alone proves nothing: it may be a customer's, an author's or a product's. A person is stated
-when independent signs agree: a known name, a role beside it, a place on the team's page, a text
-about them, or other people in the same row of cards.
+A name alone proves nothing: it may be a customer's, an author's or a product's. Every mention of a
+name is a candidate, and is stated if its weighted signs pass a threshold.
+benchmarks/fit_team.py fits the weights.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from heapq import nlargest
-from itertools import chain, takewhile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL, is_foreign_email
+from kbcrawler.company.finders.person_cards import (
+    CONTACT_DETAIL,
+    SEPARATOR,
+    Card,
+    ends_with_role,
+    find_cards,
+    is_role_text,
+)
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
     find_names,
+    has_known_surname,
     is_known_name,
     is_namesake,
     person_name,
@@ -24,214 +33,462 @@ from kbcrawler.company.finders.person_names import (
 )
 from kbcrawler.company.finders.places import own_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.reading.outline import is_action, is_testimonial, marked, titled, unbulleted
+from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading, strings
-from kbcrawler.company.reading.records import TITLE_WORDS, box_of, records_at
+from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
-from kbcrawler.html.layout import Image, Line
+from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
-from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, digits, fold, has_phrase, strip_accents
+from kbcrawler.text.normalize import CAPITAL, UNSPACED, digits, fold, has_phrase, strip_accents
 from kbcrawler.text.sentences import ends_sentence, opening, sentences
 from kbcrawler.text.words import is_stop_word, word_count
 
-_SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[：、／｜]")
-_CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
+# What each sign adds to the log-odds that a mention is of someone who works here.
+WEIGHTS = {
+    "base": -6.8,
+    "team section": 2.0,
+    "about page": 1.2,
+    "contact or legal page": 1.1,
+    "side page": -2.2,
+    "own page": 0.6,
+    "profile page": 2.8,
+    "among reviews": -5.1,
+    "another party": -4.0,
+    "foreign email": -4.2,
+    "own line": 0.4,
+    "title": 0.5,
+    "known name": 2.5,
+    "role": 3.2,
+    "caption": 0.4,
+    "role names the company": 1.6,
+    "described": 1.2,
+    "role in text": 2.1,
+    "portrait": 1.6,
+    "speaks of self": 1.5,
+    "quoted": -3.7,
+    "quoted in a team": -2.4,
+    "signature": -2.4,
+    "other text": -0.6,
+    "other text at home": -4.6,
+    "employer": -3.0,
+    "priced": -3.0,
+    "peers known": 1.9,
+    "peers with roles": 1.3,
+    "peers are staff": 1.1,
+    "peers in a team": 2.3,
+    "no peer known": -1.8,
+    "officer": 5.1,
+    "role in sentence": 2.0,
+    "role on an own page": 1.2,
+    "role in the title": 2.5,
+    "our sentence": 0.3,
+    "introduced": 4.4,
+    "says I am": 4.0,
+    "opens a text": 1.1,
+    "opens a text in a team": 1.7,
+    "inside a sentence": -0.9,
+    "street": -4.0,
+    "long ago": -4.0,
+    "structured data": 6.5,
+    "honorific": 0.6,
+    "known surname": 1.0,
+    "one word": -1.3,
+    "common word": -2.1,
+    "in the site's name": 0.0,
+    "is the company": -1.1,
+    "namesake": 2.1,
+    "mailbox": 0.8,
+    "the one who says I": 3.7,
+    "may be who says I": 0.7,
+    "only voice": 2.0,
+    "on several pages": 0.6,
+}
 _INITIALISM = re.compile(r"[A-Z]{2,5}")
-_FIRST_WORD = re.compile(rf"{CAPITAL}\w+(?![\w'’-])")
+_FIRST_WORD = re.compile(rf"{CAPITAL}[^\WA-Z{UNSPACED}]+(?![\w'’-]| {CAPITAL})")
 # Whoever founded a company before 1970 has hardly stayed.
 _LONG_AGO = re.compile(r"\b1(?:[6-8]\d|9[0-6])\d\b")
-# "Head of Sales and Marketing". More words than this beside a name are a sentence.
-_ROLE_WORDS = 6
-_SENTENCE_WORDS = 45
 _BACKGROUND_WORDS = 30
 # A company introduces its people near the top of a page.
 _OPENING_LINES = 80
-# Where this share of the names in a row of cards are people, so are the rest.
-_PEER_SHARE = 0.25
 # A legal notice goes on from its officers to the editor and the web designer.
 _OFFICER_LINES = 4
+# In lines: the start of a card, which says whose it is, and a name with its address and e-mail.
+_CARD_LINES, _CONTACT_LINES = 4, 6
+# A site with more people than this in its team quotes one of them where it says "I".
+_MOST_WITH_ONE_VOICE = 2
 _OWN_PAGES = ("team", "about", "home", "contact", "imprint")
 
+Signs = dict[str, float]
 
-@dataclass(eq=False)
-class _Person:
-    """A name on a page, with the rest of its card."""
 
-    line: Line
-    name: str
-    role: str = ""
-    role_line: Line | None = None
-    card: list[Line] = field(default_factory=list)
-    image: Image | None = None
+@dataclass
+class Mention:
+    """A place where a page names someone, with the fact that it would give."""
 
-    @property
-    def prose(self) -> list[Line]:
-        below = [x for x in self.card if x.index > self.line.index and x is not self.role_line]
-        return [x for x in takewhile(lambda x: not x.level, below[:6]) if x.is_prose]
+    fact: Fact
+    signs: Signs
+    is_listed: bool = False
+
+    def odds(self, weights: Mapping[str, float]) -> float:
+        """Return the log-odds that the person works here."""
+        return sum(weights[sign] * value for sign, value in self.signs.items())
 
 
 def find_people(site: Site, company: str) -> list[Fact]:
     """Find the team: first those who are listed, then those whom a sentence introduces."""
-    pages = site.about(*_OWN_PAGES)
+    likely = [x for x in find_mentions(site, company) if x.odds(WEIGHTS) > 0]
+    listed, told = ([x.fact for x in likely if x.is_listed is kind] for kind in (True, False))
+    return _one_spelling(listed, told, site.cues)
+
+
+def find_mentions(site: Site, company: str) -> list[Mention]:
+    """Find every mention of a name, with the signs of its place, its form and its ties."""
+    own = site.about(*_OWN_PAGES)
     others = [x for x in site.pages if not (x.topics or "services" in site.folder_topics(x.page))]
     profiles = [site.open(x) for topics, below in site.folders if "team" in topics for x in below]
-    facts = [fact for page in (*pages, *others) for fact in _listed(page, site, company)]
-    facts += [fact for page in profiles for fact in _profile(page, site)]
-    facts += [fact for page in site.about("home") for fact in _structured(page, site.cues)]
-    mentioned = [fact for page in pages for fact in _introduced(page, site, company)]
-    mentioned += [fact for page in pages for fact in _officers(page, site.cues)]
-    return _one_spelling(facts, [*mentioned, *_principals(site, company)], site.cues)
+    found: list[Mention] = []
+    for reading in dict.fromkeys((*own, *others, *profiles)):
+        name = person_name(site.name_of(reading).partition(",")[0], site.cues)
+        is_below_team = reading in profiles or bool(name and marked(reading, "team", site.cues))
+        page = _Page(
+            reading, site, company, bool(name) and is_below_team and reading is not site.home
+        )
+        found += page.listed()
+        if reading in own or page.is_profile or site.is_in_menu(reading.page):
+            found += [*page.officers(), *page.in_sentences(), *page.in_markup()]
+    ties = _Ties(site, company, found)
+    for mention in found:
+        mention.signs |= ties.signs(mention.fact.subject, bool(mention.signs.get("says I am")))
+    return found
 
 
-def _is_role(text: str, cues: Lexicon, words: int = _ROLE_WORDS) -> bool:
-    return word_count(text) <= words and cues.contains("role", text)
+class _Page:
+    """Finds the mentions on one page."""
 
+    def __init__(self, reading: Reading, site: Site, company: str, is_profile: bool) -> None:
+        self.reading, self.site, self.company, self.cues = reading, site, company, site.cues
+        self.is_profile = is_profile
 
-def _may_be_role(line: Line, cues: Lexicon) -> bool:
-    if line.words > TITLE_WORDS or ends_sentence(line.text) or _CONTACT_DETAIL.search(line.text):
-        return False
-    is_label = cues.equals("profile_label", line.text) or is_action(line, cues)
-    return not is_label and not line.text.endswith(":") and any(map(str.isalpha, line.text))
+    @cached_property
+    def _team(self) -> set[Line]:
+        """The lines that the page itself says are about the team."""
+        reading, cues = self.reading, self.cues
+        if self.is_profile:
+            return set()  # the other names in a biography are posts held, and teachers
+        if "team" in reading.topics:
+            return set(reading.content)
+        sections = [
+            x
+            for title, x in titled(reading, "team_title", cues)
+            if title.is_title or reading.topics
+        ]
+        roles = titled(reading, "role", cues) if reading.topics else ()
+        sections += [section for x, section in roles if x.level and cues.equals("role", x.text)]
+        if "imprint" in reading.topics:
+            sections = [section[:_OFFICER_LINES] for section in sections]
+        return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
 
+    @cached_property
+    def _praise(self) -> set[Line]:
+        return {x for _, lines in titled(self.reading, "reviews_title", self.cues) for x in lines}
 
-def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
-    """The names and roles in a line such as "Ann Lee, Owner" or "Owner Ann Lee"."""
-    for head in filter(None, (line.first_part, line.lead)):
-        rest = line.text.removeprefix(head).strip()
-        # A theme may set the surname in a tag of its own.
-        is_surname = is_known_name(head.rpartition(" ")[2], cues) and person_name(line.text, cues)
-        is_role = rest[:1].isupper() and word_count(rest) <= _ROLE_WORDS and not is_surname
-        if is_role and person_name(head, cues):
-            return [(head, rest)]
-    text = unbulleted(line.text).rstrip(":")
-    parts = [part.strip() for part in _SEPARATOR.split(text) if fold(part)]
-    while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
-        parts[:2] = [f"{parts[0]}, {parts[1]}"]
-    names = [person_name(part.partition(",")[0], cues) for part in parts]
-    if parts and names[0]:
-        name = parts[0][parts[0].index(names[0]) :]
-        if any(names[2:]) and _is_role(parts[1], cues):
-            return [(x, role) for x, role in zip(names, parts[1:], strict=False) if x]
-        rest = text.partition(name)[2].strip(" ,:：、／｜|/·•–—-")
-        rest = rest[1:-1] if rest[:1] in "(（" and rest[-1:] in ")）" else rest
-        is_sentence = ends_sentence(rest) and word_count(rest) > _ROLE_WORDS
-        if is_sentence or _CONTACT_DETAIL.search(rest):
-            return [(name, parts[1])] if parts[1:] and _is_role(parts[1], cues) else []
-        return [] if any(x and is_known_name(x, cues) for x in names[1:2]) else [(name, rest)]
-    if parts[1:] and names[1] and _is_role(parts[0], cues, 4):
-        return [(name, parts[0]) for name in takewhile(bool, names[1:]) if name]
-    # With no mark between them, the role's own words show where the name ends.
-    if not _is_role(text, cues, 2 * _ROLE_WORDS) or ends_sentence(text):
-        return []
-    text = next((part for part in reversed(parts) if cues.contains("role", part)), "")
-    cuts = [n for n in range(2, len(text)) if text[n] == " " or UNSPACED_RUN.match(text, n)]
-    for role, name in [(text[:n], text[n:]) for n in cuts] + [(text[n:], text[:n]) for n in cuts]:
-        role, name = role.strip(), name.strip()
-        is_name = person_name(name, cues) == name and is_known_name(name, cues)
-        if is_name and _is_role(role, cues, 4) and _ends_with_role(role, cues):
-            return [(name, role)]
-    return []
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for line in self.reading.content for word in re.findall(r"\w+", line.text)}
 
+    @cached_property
+    def _own(self) -> set[Line]:
+        is_legal = not self.reading.topics.isdisjoint(("imprint", "contact"))
+        lines = self.reading.content
+        return set(own_lines(lines, self.site, self.company) if is_legal else lines)
 
-def _ends_with_role(text: str, cues: Lexicon) -> bool:
-    return any(end == len(fold(text).split()) for _, end in cues.spans("role", text))
+    def _place(self, line: Line | None, name: str) -> Signs:
+        topics = self.reading.topics
+        below = self.reading.lines[line.index : line.index + _CONTACT_LINES] if line else []
+        emails = [x for other in below for x in EMAIL.findall(other.text)][:1]
+        is_team = line in self._team
+        is_titled = plain_name(name, self.cues) in fold(
+            strip_accents(self.site.name_of(self.reading))
+        )
+        return {
+            "base": 1,
+            "team section": is_team,
+            "about page": "about" in topics,
+            "contact or legal page": not topics.isdisjoint(("imprint", "contact")),
+            "side page": not (topics or self.is_profile or self.site.is_in_menu(self.reading.page)),
+            "own page": is_titled and "home" not in topics,
+            "profile page": is_titled and self.is_profile,
+            "among reviews": line in self._praise,
+            "another party": line is not None and line not in self._own,
+            "foreign email": not is_team and any(is_foreign_email(x, self.company) for x in emails),
+        }
 
+    def listed(self) -> Iterator[Mention]:
+        """Yield the names in cards, rows and lists."""
+        cues = self.cues
+        prose = [line for line in self.reading.content if line.is_prose]
+        if 2 * sum(_is_sample([line], cues) for line in prose) >= max(3, len(prose)):
+            return
+        rows: dict[object, list[Signs]] = defaultdict(list)
+        cards = find_cards(self.reading, cues)
+        looks = Counter(card.line.style for card in cards if card.role)
+        for card in cards:
+            line, fact = card.line, self._fact(card, looks[card.line.style] > 1)
+            if _is_sample(card.lines[:6], cues):
+                self.site.sources.leave_out(fact, "a theme's sample text")
+                continue
+            signs = self._place(line, card.name) | self._card_signs(card)
+            holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
+            holder = "" if digits(holder) else holder
+            rows[line.style, line.box.depth, holder, line in self._team].append(signs)
+            yield Mention(fact, signs, is_listed=True)
+        for row in (row for row in rows.values() if row[1:]):
+            known, roles = (fmean(x[sign] for x in row) for sign in ("known name", "role"))
+            for signs in row:
+                signs |= {
+                    "peers known": known,
+                    "no peer known": not known,
+                    "peers with roles": roles,
+                    "peers are staff": known * roles,
+                    "peers in a team": max(known, roles) * signs["team section"],
+                }
 
-def _named(line: Line, lines: list[Line], cues: Lexicon) -> list[_Person]:
-    if line.words > TITLE_WORDS or line.role in ("button", "label", "pre") or line.text[-1] == ",":
-        return []
-    if found := _split(line, cues):
-        return [_Person(line, name, role) for name, role in found]
-    # A first name alone, or a surname that is also a trade, needs a role below it.
-    is_first_name = line.words == 1 and line.is_title and is_known_name(line.text, cues)
-    below = lines[line.index + 1 : line.index + 2] if line.words <= 3 else []
-    if is_first_name or any(_is_role(x.text, cues) and not _split(x, cues) for x in below):
-        name = person_name(line.text, cues, has_role=True)
-        return [_Person(line, name)] if name else []
-    return []
+    def _card_signs(self, card: Card) -> Signs:
+        cues, line, start = self.cues, card.line, card.lines[:_CARD_LINES]
+        text = "".join(x.text for x in card.prose[:1])
+        words = {word for word in plain_name(card.name, cues).split() if len(word) > 2}
+        # A customer's praise does not name the customer again.
+        is_described = not words.isdisjoint(fold(strip_accents(text)).split()[:8])
+        is_described = is_described or bool(cues.pattern("meet").match(line.text))
+        above = self.reading.lines[max(0, line.index - 1)]
+        employer = re.search(
+            rf"(?:, | [-–|/] | of | {cues.regex('works_at')} | @ ?)({CAPITAL}.*)", card.role
+        )
+        is_ours = has_phrase(fold(card.role), fold(self.company).partition(" ")[0])
+        is_team, has_role = line in self._team, cues.contains("role", card.role)
+        is_employed = employer and not (is_ours or cues.contains("role", employer[1]))
+        is_quoted = any(map(is_testimonial, [line, *start])) and any(x.is_prose for x in card.lines)
+        is_signature = above.is_prose and (above in card.lines or not line.is_title)
+        is_other = bool(text) and not (is_team or is_described or cues.contains("role", text))
+        return {
+            "own line": 1,
+            "title": line.is_title,
+            "known name": is_known_name(card.name, cues) or _is_middle_name(card.name, text, cues),
+            "role": _has_role(card, cues),
+            "caption": bool(card.role) and is_team,
+            "role names the company": is_ours,
+            "described": is_described,
+            "role in text": is_described and cues.contains("role", text),
+            "portrait": bool(card.image and has_phrase(fold(card.image.alt), fold(card.name))),
+            "speaks of self": "about" in self.reading.topics and cues.contains("singular", text),
+            "quoted": is_quoted and not (is_described or is_team),
+            "quoted in a team": is_quoted and is_team and not is_described,
+            "signature": is_signature
+            and not (is_team or is_described or "about" in self.reading.topics),
+            "other text": is_other,
+            "other text at home": is_other and "home" in self.reading.topics,
+            "employer": bool(is_employed) and not (is_team and not has_role),
+            "priced": not is_team and any(has_money(x.text) for x in start),
+        }
 
+    def _fact(self, card: Card, has_peers: bool) -> Fact:
+        reading, line = self.reading, card.line
+        below = [x for x in card.lines if x.index == line.index + 1 and ends_sentence(x.text)]
+        below = [x for x in below if x in self._team]
+        prose = "".join(x.text for x in (card.prose or below)[:1])
+        # In a flat list, the paragraph after a plain line may be about someone else.
+        is_own = line.is_title or card.role_line or not card.role or card.name.split()[0] in prose
+        background = _background(prose, self.cues) if is_own and "©" not in line.text else ""
+        # Beside a lone name, words that are no job title are a slogan.
+        is_role = has_peers or card.image or line in self._team or _has_role(card, self.cues)
+        role = card.role if is_role else ""
+        evidence = reading.cite(line, card.role_line or "", background)
+        evidence += reading.cite(card.name) if card.name not in line.text else ()
+        rank = self.site.rank(reading, "team")
+        return Fact(Kind.PERSON, role, card.name, background, evidence=evidence, rank=rank)
 
-def _people_in(reading: Reading, cues: Lexicon) -> list[_Person]:
-    """Every name that has a line of its own, with its card and its role."""
-    lines = reading.lines
-    people: list[_Person] = []
-    parted = set()
-    for person in (x for line in reading.content for x in _named(line, lines, cues)):
-        line, last = person.line, people[-1] if people else None
-        above = lines[line.index - 1]
-        # "Visual Arts" under a name is that person's role, not the next person.
-        is_below = last and last.line is above and not last.role
-        is_field = above.style != line.style or box_of([above, line])
-        if is_below and is_field and not is_known_name(person.name, cues):
-            continue
-        # A name may run over two lines, most often a surname above a name and patronymic.
-        is_alike = (above.is_title, above.box.parent) == (line.is_title, line.box.parent)
-        if is_alike and above.words == 1 and not (last and last.line is above):
-            whole = person_name(f"{above.text} {line.text}", cues)
-            is_half = (
-                line.words == 1
-                and above.style == line.style
-                and not (last and last.line.index == above.index - 1)
+    def officers(self) -> Iterator[Mention]:
+        """Yield the names after a label such as "Managing directors:", on its line or the next."""
+        cues, lines = self.cues, self.reading.content
+        for line, below in zip(lines, [*lines[1:], None], strict=False):
+            label = cues.pattern("officers").match(line.text[0].upper() + line.text[1:])
+            holder = line if label and label.end() < len(line.text) else below
+            if not label or not holder or holder.words > TITLE_WORDS:
+                continue
+            role = label[0].rstrip(":： ") if cues.contains("role", label[0]) else ""
+            text = holder.text[label.end() if holder is line else 0 :].rstrip(".")
+            for part in re.split(rf"{SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
+                name = part.strip()
+                is_han = (
+                    HAN_NAME.fullmatch(name) and len(name) > 2 and not cues.contains("role", name)
+                )
+                if is_han or person_name(name, cues, has_role=" " in name) == name:
+                    is_field = ":" in label[0] or holder is below
+                    is_known = is_han or is_known_name(name, cues)
+                    signs = {"officer": is_field or bool(is_known), "known name": bool(is_known)}
+                    fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(line, holder))
+                    yield Mention(fact, self._place(line, name) | signs)
+
+    def in_sentences(self) -> Iterator[Mention]:
+        """Yield the names in running text, in the title and in the copyright line."""
+        reading = self.reading
+        for text in (reading.site_name, reading.title, reading.description):
+            yield from self._in_text(text, None, opens=False)
+        for line in (
+            *reading.content[:_OPENING_LINES],
+            *(x for x in reading.lines if "©" in x.text),
+        ):
+            for n, text in enumerate(() if _is_sample([line], self.cues) else sentences(line.text)):
+                yield from self._in_text(text, line, opens=not n and line.is_prose)
+
+    def _in_text(self, text: str, line: Line | None, *, opens: bool) -> Iterator[Mention]:
+        cues, topics = self.cues, self.reading.topics
+        selves = {found.end() for found in cues.pattern("i_am").finditer(text)}
+        firsts = (_FIRST_WORD.match(text, start) for start in selves | ({0} if opens else set()))
+        spans = [
+            *find_names(text, cues, self.company),
+            *(x.span() for x in firsts if x and is_known_name(x[0], cues)),
+        ]
+        cue = cues.pattern("introduces").search(text) if spans else None
+        last_end = cue.end() if cue else -1
+        for start, end in spans:
+            name, before, after = text[start:end], text[:start], text[end:]
+            # A word that the page also has in lower case is a trade: "Ann Lee Coaching".
+            while name.count(" ") > 1 and name.split()[-1].lower() in self._words:
+                name = name.rpartition(" ")[0]
+            # The name follows "founded by", or another name that does.
+            follows = 0 <= last_end <= start and not cues.without(
+                "conjunction", text[last_end:start]
             )
-            looks = above.style, line.style
-            is_half = is_half or looks in parted
-            if whole and (is_half or cues.pattern("patronymic").search(line.text)):
-                person.name = whole
-                parted.add(looks)
-        people.append(person)
-    titles = list(dict.fromkeys(person.line for person in people))
-    cards = {record.title: record for record in records_at(titles, reading)}
+            last_end = end if follows else last_end
+            is_ours = cues.contains("we", text) or has_phrase(
+                fold(f"{before} {after}"), fold(self.company)
+            )
+            is_bio = opens and (not before or bool(cues.pattern("meet").fullmatch(before)))
+            role = _role_beside(before, after, cues)
+            has_role = bool(role) or ends_with_role(before, cues)
+            is_titled = bool(cues.pattern("honorific").match(name))
+            around = " ".join(before.split()[-1:] + after.split()[:1])
+            signs = self._place(line, name) | {
+                "known name": is_known_name(name, cues),
+                "role in sentence": has_role,
+                "role on an own page": has_role
+                and (is_ours or "imprint" in topics)
+                and topics != {"home"},
+                "role in the title": not line and "home" in topics and (has_role or is_titled),
+                "our sentence": is_ours,
+                "introduced": follows and (is_ours or start in selves),
+                "says I am": start in selves,
+                "opens a text": is_bio,
+                "opens a text in a team": is_bio and line in self._team and " " in name,
+                "role in text": is_bio and cues.contains("role", after),
+                "inside a sentence": word_count(text) > TITLE_WORDS / 3
+                and not (is_bio or follows or role),
+                "quoted": line is not None and is_testimonial(line),
+                "street": cues.contains("street", around),
+                "long ago": bool(_LONG_AGO.search(text)),
+            }
+            titles = self.reading.lines[line.index - 1 : line.index] if line and is_bio else []
+            role = role or "".join(
+                x.text for x in titles if x.level and is_role_text(x.text, cues, 4)
+            )
+            is_told = line and line.is_prose and (is_bio or follows or is_ours) and not role
+            detail = _background(text, cues) if is_told else ""
+            evidence = self.reading.cite(role, detail or name)
+            yield Mention(Fact(Kind.PERSON, role, name, detail, evidence=evidence), signs)
 
-    # A class that other cards give to a known role marks an unknown one too.
-    below = (x for line in titles for x in lines[line.index + 1 : line.index + 2])
-    role_classes = {x.box.names for x in below if _is_role(x.text, cues)}
-    role_classes -= {"", *(line.box.names for line in titles)}
-
-    def beside(person: _Person, side: int) -> Line | None:
-        line = lines[n] if 0 <= (n := person.line.index + side) < len(lines) else None
-        if person.role or not line or line in cards or not _may_be_role(line, cues):
-            return None
-        card = cards[person.line].lines
-        is_own = line in card and not 0 < line.level < (person.line.level or 4)
-        is_caption = box_of(sorted((line, person.line), key=lambda x: x.index))
-        is_loose = line in card or not (card[1:] and box_of(card))
-        if UNSPACED_RUN.match(person.name) and not cues.contains("role", line.text):
-            return None  # Japanese sites give a name's pronunciation below it
-        is_role = _is_role(line.text, cues) or line.box.names in role_classes
-        return line if is_own or is_caption or (is_loose and is_role) else None
-
-    def votes(side: int) -> int:
-        return sum(bool((x := beside(p, side)) and _is_role(x.text, cues)) for p in people)
-
-    side = -1 if votes(-1) > votes(1) else 1
-    for person in people:
-        person.card, person.image = cards[person.line].lines, cards[person.line].image
-        if role_line := beside(person, side):
-            person.role, person.role_line = role_line.text, role_line
-        is_odd = word_count(person.role) > _ROLE_WORDS or digits(person.role)
-        is_odd = is_odd or cues.starts("first_person", person.role)
-        if is_odd and not cues.contains("role", person.role):
-            person.role, person.role_line = "", None
-    return people
-
-
-def _team_lines(reading: Reading, cues: Lexicon) -> set[Line]:
-    """The lines that the page itself says are about the team."""
-    if "team" in reading.topics:
-        return set(reading.content)
-    titles = titled(reading, "team_title", cues)
-    sections = [section for title, section in titles if title.is_title or reading.topics]
-    roles = titled(reading, "role", cues) if reading.topics else ()
-    sections += [section for x, section in roles if x.level and cues.equals("role", x.text)]
-    if "imprint" in reading.topics:
-        sections = [section[:_OFFICER_LINES] for section in sections]
-    return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
+    def in_markup(self) -> Iterator[Mention]:
+        """Yield the founders and employees of the structured data."""
+        nodes = organizations(self.reading) if "home" in self.reading.topics else []
+        for member in (
+            x for node in nodes for key in ("founder", "employee") for x in nested(node, key)
+        ):
+            for name in strings(member.get("name"))[:1]:
+                if person_name(name, self.cues):
+                    role = "".join(strings(member.get("jobTitle"))[:1])
+                    fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(name, role))
+                    yield Mention(fact, {"base": 1, "structured data": 1}, is_listed=True)
 
 
-def _praise(reading: Reading, cues: Lexicon) -> set[Line]:
-    return {line for _, section in titled(reading, "reviews_title", cues) for line in section}
+class _Ties:
+    """What the whole site says of a name, wherever it is mentioned."""
+
+    def __init__(self, site: Site, company: str, mentions: list[Mention]) -> None:
+        self.cues, self.company = site.cues, company
+        pages = site.about(*_OWN_PAGES)
+        prose = [
+            x.text
+            for page in site.about("home", "about")
+            for x in page.content
+            if x.is_prose and not is_testimonial(x)
+        ]
+        singular, we = (
+            sum(site.cues.contains(cue, x) for x in prose) for cue in ("singular", "we")
+        )
+        staff = {x.fact.subject for x in mentions if x.signs.get("team section") and x.is_listed}
+        self.says_i = 2 * singular > max(1, we) and len(staff) <= _MOST_WITH_ONE_VOICE
+        text = " ".join(line.text for page in pages for line in page.lines)
+        mailto = " ".join(x.href for page in pages for x in page.links if "@" in x.href)
+        emails = EMAIL.findall(f"{text} {mailto}")
+        self.mailboxes = " ".join(x for x in emails if not is_foreign_email(x, company)).lower()
+        self.common = set(re.findall(r"(?<= )[^\W\d]+(?=[ ,])", text))
+        brands = [x for home in site.about("home") for x in (home.site_name, home.title)]
+        brands += [
+            x.text
+            for home in site.about("home")
+            for x in home.lines
+            if x.level == 1 or "©" in x.text
+        ]
+        self.brand = fold(strip_accents(" ".join(brands)))
+        places = {(plain_name(x.fact.subject, site.cues), x.fact.source) for x in mentions}
+        self.pages = Counter(name for name, _ in places)
+
+    def signs(self, name: str, says_name: bool) -> Signs:
+        plain = plain_name(name, self.cues)
+        words = plain.split() or [""]
+        is_brand = has_phrase(self.brand, plain)
+        has_mailbox = any(len(word) > 3 and word in self.mailboxes for word in words)
+        is_family = is_namesake(name, self.company)
+        last = name.partition(",")[0].rpartition(" ")[2].lower()
+        return {
+            "honorific": bool(self.cues.pattern("honorific").match(name)),
+            "one word": len(words) == 1,
+            "known surname": has_known_surname(name),
+            "common word": (last in self.common and last != last.upper())
+            or (len(last) > 3 and is_stop_word(last)),
+            "in the site's name": is_brand,
+            "is the company": has_phrase(fold(strip_accents(self.company)), plain)
+            and not self.says_i,
+            "namesake": is_family,
+            "mailbox": has_mailbox,
+            "the one who says I": self.says_i and is_brand and len(words) > 1,
+            "may be who says I": self.says_i and not is_brand and (has_mailbox or is_family),
+            "only voice": self.says_i and says_name,
+            "on several pages": self.pages[plain] > 1,
+        }
+
+
+def _has_role(card: Card, cues: Lexicon) -> bool:
+    """A job title or a credential stands beside the name."""
+    is_qualified = "," in card.name or bool(_INITIALISM.fullmatch(card.role))
+    return is_qualified or cues.contains("role", card.role)
+
+
+def _is_middle_name(name: str, text: str, cues: Lexicon) -> bool:
+    """Tell "Farmer Ann Lee" by a text that starts with "Ann"."""
+    first = text.partition(" ")[0]
+    return first in name.split()[1:-1] and is_known_name(first, cues)
+
+
+def _role_beside(before: str, after: str, cues: Lexicon) -> str:
+    """The role in "Owner: Ann Lee" or "Ann Lee, owner"."""
+    glued, *parts = SEPARATOR.split(after.rstrip("."))
+    near = [*parts[: not glued.strip()], SEPARATOR.split(before.rstrip(" ,:：|·–—-"))[-1]]
+    return next(
+        (x.strip() for x in near if is_role_text(x, cues, 3) and not cues.starts("we", x)), ""
+    )
 
 
 def _is_sample(lines: list[Line], cues: Lexicon) -> bool:
@@ -243,286 +500,11 @@ def _is_sample(lines: list[Line], cues: Lexicon) -> bool:
     )
 
 
-def _is_described(person: _Person, cues: Lexicon) -> bool:
-    """The text below names the person again, which a customer's praise does not."""
-    words = [word for word in plain_name(person.name, cues).split() if len(word) > 2]
-    return any(set(words) & set(fold(line.text).split()[:8]) for line in person.prose[:1])
-
-
-def _is_customer(person: _Person, is_team: bool, company: str, cues: Lexicon) -> bool:
-    """A customer's card has praise in it, or names another employer."""
-    below = " ".join(line.text for line in person.card if 0 <= line.index - person.line.index < 4)
-    if not is_team and any(is_foreign_email(x, company) for x in EMAIL.findall(below)):
-        return True
-    if fold(company) and has_phrase(fold(person.role), fold(company).split()[0]):
-        return False
-    if re.search(rf"(?: {cues.regex('works_at')} | @ ?){CAPITAL}", person.role):
-        return not cues.contains("role", person.role.rpartition(" ")[2])
-    if cues.pattern("meet").match(person.line.text) or _is_described(person, cues):
-        return False
-    # Builders' testimonial widgets also serve as a portrait with a caption.
-    if is_team:
-        return is_testimonial(person.line) and any(line.is_prose for line in person.card[:4])
-    employer = re.search(rf"(?:, | [-–|/] | of )({CAPITAL}.*)", person.role)
-    is_employed = bool(employer and not cues.contains("role", employer[1]))
-    return is_employed or any(map(is_testimonial, [person.line, *person.card[:4]]))
-
-
-def _listed(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
-    """The people in cards, rows and lists."""
-    cues = site.cues
-    prose = [line for line in reading.content if line.is_prose]
-    if 2 * sum(_is_sample([line], cues) for line in prose) >= max(3, len(prose)):
-        return
-    people = _people_in(reading, cues)
-    team = _team_lines(reading, cues) if people else set()
-    praised = _praise(reading, cues) if people else set()
-    rows: dict[tuple[object, int, str, bool], list[_Person]] = defaultdict(list)
-    for person in people:
-        line = person.line
-        if _is_sample(person.card[:6], cues):
-            site.sources.leave_out(_fact(person, reading, site), "a theme's sample text")
-        elif line not in praised and not _is_customer(person, line in team, company, cues):
-            holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
-            holder = "" if any(map(str.isdigit, holder)) else holder
-            rows[line.style, line.box.depth, holder, line in team].append(person)
-    kept = [
-        x
-        for (*_, is_team), row in rows.items()
-        for x in _staff(row, is_team, reading, site, company)
-    ]
-    for person in sorted(kept, key=lambda person: person.line.index):
-        yield _fact(person, reading, site)
-
-
-def _staff(
-    row: list[_Person], is_team: bool, reading: Reading, site: Site, company: str
-) -> list[_Person]:
-    """Those of a row of names who work here. `is_team` says that the page calls it a team."""
-    cues = site.cues
-    row = [x for x in row if is_team or not any(has_money(line.text) for line in x.card[:4])]
-    is_shown = _is_shown_in_team if is_team else _is_shown_elsewhere
-    family = {x for x in row if is_namesake(x.name, company) and is_known_name(x.name, cues)}
-    sure = family | {x for x in row if is_shown(x, len(row), reading, cues)}
-    # A page on no known topic may cite an author or name a partner, but seldom several alike.
-    if not reading.topics and len(sure) < 2 and not (sure and site.is_in_menu(reading.page)):
-        return [x for x in row if x in family]
-    if len(sure) >= _PEER_SHARE * len(row) and (is_team or len(sure) > 1):
-        return [x for x in row if x in sure or x.role or x.prose or is_known_name(x.name, cues)]
-    return [x for x in row if x in sure]
-
-
-def _has_role(person: _Person, cues: Lexicon) -> bool:
-    """A role or a credential stands beside the name, or "Oona is a dentist" below "Oona Pell"."""
-    first, *rest = fold(person.name).split()
-    text = "".join(fold(line.text) for line in person.prose[:1])
-    goes_on = rest and text.startswith(f"{first} ") and rest[0] not in text.split()[:3]
-    is_qualified = "," in person.name or bool(_INITIALISM.fullmatch(person.role))
-    return is_qualified or cues.contains("role", f"{person.role} {text if goes_on else ''}")
-
-
-def _is_shown_in_team(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
-    if not is_known_name(person.name, cues):
-        # "Farmer Ann Lee", above a text that starts with "Ann".
-        first = "".join(line.text.partition(" ")[0] for line in person.prose[:1])
-        if first in person.name.split()[1:-1] and is_known_name(first, cues):
-            return True
-        is_whole = " " in person.name
-        return is_whole and _has_role(person, cues) and bool(reading.topics & {"team", "about"})
-    is_named = (peers > 1 or person.line.is_title) if " " in person.name else peers > 2
-    return is_named or _is_described(person, cues) or _has_role(person, cues)
-
-
-def _is_shown_elsewhere(person: _Person, peers: int, reading: Reading, cues: Lexicon) -> bool:
-    is_about, is_whole = "about" in reading.topics, " " in person.name
-    is_described = is_whole and _is_described(person, cues)
-    if not is_known_name(person.name, cues):
-        return is_about and is_described and _has_role(person, cues)
-    if "imprint" in reading.topics or not (reading.topics or peers > 1):
-        return False
-    text = "".join(line.text for line in person.prose[:1])
-    is_portrayed = person.image and has_phrase(fold(person.image.alt), fold(person.name))
-    is_self = is_whole and peers == 1 and (is_portrayed or cues.contains("singular", text))
-    if (is_about and is_self) or (is_described and (reading.topics or _has_role(person, cues))):
-        return True
-    if peers == 1 and reading.topics & {"about", "contact"}:
-        return _has_role(person, cues)
-    # Elsewhere, a name and role beside a paragraph that is not about them sign a customer's praise.
-    above = reading.lines[max(0, person.line.index - 1)]
-    is_signature = above.is_prose and (above in person.card or not person.line.is_title)
-    is_vague = text and "home" in reading.topics and not cues.contains("role", text)
-    is_praise = is_vague or cues.contains("we", text)
-    return _has_role(person, cues) and not is_signature and not is_praise
-
-
 def _background(text: str, cues: Lexicon) -> str:
     first = opening(text, _BACKGROUND_WORDS, 1)
     is_personal = cues.contains("private", first) or cues.contains("singular", text)
-    is_fit = word_count(first) <= 2 * _BACKGROUND_WORDS and not _CONTACT_DETAIL.search(first)
+    is_fit = word_count(first) <= 2 * _BACKGROUND_WORDS and not CONTACT_DETAIL.search(first)
     return first if is_fit and not (is_personal or first[:1].islower()) else ""
-
-
-def _fact(person: _Person, reading: Reading, site: Site) -> Fact:
-    # In a flat list, the paragraph after a plain line may be about someone else.
-    is_own = person.line.is_title or person.role_line or not person.role
-    prose = person.prose[:1] if is_own or _is_described(person, site.cues) else []
-    below = reading.lines[person.line.index + 1 :][:1]
-    prose = prose or [x for x in below if x in person.card and ends_sentence(x.text) and is_own]
-    background = "".join(_background(line.text, site.cues) for line in prose)
-    evidence = reading.cite(person.line, person.role_line or "", background)
-    if person.name not in person.line.text:
-        evidence += reading.cite(person.name)
-    rank = site.rank(reading, "team")
-    return Fact(Kind.PERSON, person.role, person.name, background, evidence=evidence, rank=rank)
-
-
-def _profile(reading: Reading, site: Site) -> Iterator[Fact]:
-    """A page below the team's that is titled with a name."""
-    name = person_name(site.name_of(reading).partition(",")[0], site.cues)
-    if not name:
-        return
-    person = next((x for x in _people_in(reading, site.cues) if x.name.startswith(name)), None)
-    if person and not site.cues.contains("role", person.role):
-        person.role, person.role_line = "", None
-    if person and (
-        person.role or is_known_name(name, site.cues) or _is_described(person, site.cues)
-    ):
-        yield _fact(person, reading, site)
-    elif is_known_name(name, site.cues):
-        yield Fact(Kind.PERSON, subject=name, evidence=reading.cite(name))
-
-
-def _structured(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
-    for node in organizations(reading):
-        for member in (*nested(node, "founder"), *nested(node, "employee")):
-            for name in strings(member.get("name"))[:1]:
-                if person_name(name, cues):
-                    role = "".join(strings(member.get("jobTitle"))[:1])
-                    yield Fact(Kind.PERSON, role, name, evidence=reading.cite(name, role))
-
-
-def _introduced(reading: Reading, site: Site, company: str) -> Iterator[Fact]:
-    """People in running text. The sentence must be about this company, not a method's inventor."""
-    cues = site.cues
-    if not reading.topics & {"team", "about", "home"}:
-        return
-    team = _team_lines(reading, cues)
-    for line in reading.content[:_OPENING_LINES]:
-        if line.words < 5 or is_testimonial(line) or _is_sample([line], cues):
-            continue
-        for n, text in enumerate(sentences(line.text)):
-            is_ours = cues.contains("we", text) or has_phrase(fold(text), fold(company))
-            cue = cues.pattern("introduces").search(text)
-            says_i = cues.contains("singular", text)
-            last_end = cue.end() if cue and (is_ours or says_i) else -1
-            is_fit = word_count(text) <= _SENTENCE_WORDS and not _LONG_AGO.search(text)
-            for start, end in find_names(text, cues, company) if is_fit else ():
-                name, before, after = text[start:end], text[:start], text[end:]
-                # The name follows "founded by", or another name that does.
-                gap = text[last_end:start]
-                follows = 0 <= last_end <= start and not cues.without("conjunction", gap)
-                opens = not n and (not before or cues.pattern("meet").fullmatch(before))
-                is_bio = opens and line.is_prose and line in team
-                has_role = _ends_with_role(before, cues) or (
-                    after[:1] == "," and cues.contains("role", " ".join(after.split()[1:4]))
-                )
-                is_staff = has_role and is_ours and reading.topics != {"home"}
-                if (follows or is_bio or is_staff) and after[:1] not in "'’":
-                    last_end = end
-                    above = reading.lines[max(0, line.index - 1)]
-                    is_titled = is_bio and above.level and _is_role(above.text, cues, 4)
-                    role = above.text if is_titled else ""
-                    detail = "" if role or cues.contains("private", text) else text
-                    yield Fact(Kind.PERSON, role, name, detail, evidence=reading.cite(role, text))
-
-
-def _officers(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
-    """A legal notice or a company profile: "Managing directors: A, B", on one line or two."""
-    lines = reading.content
-    for line, below in zip(lines, [*lines[1:], None], strict=False):
-        label = cues.pattern("officers").match(line.text)
-        holder = line if label and label.end() < len(line.text) else below
-        if not label or not holder or holder.words > TITLE_WORDS:
-            continue
-        role = label[0].rstrip(":： ") if cues.contains("role", label[0]) else ""
-        text = holder.text[label.end() if holder is line else 0 :].rstrip(".")
-        for part in re.split(rf"{_SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
-            name = part.strip()
-            is_han = HAN_NAME.fullmatch(name) and len(name) > 2 and not cues.contains("role", name)
-            is_name = person_name(name, cues, has_role=" " in name) == name
-            is_field = "imprint" in reading.topics and (":" in label[0] or holder is below)
-            if is_han or (is_name and (is_field or is_known_name(name, cues))):
-                yield Fact(Kind.PERSON, role, name, evidence=reading.cite(line, holder))
-
-
-def _role_beside(text: str, start: int, end: int, cues: Lexicon) -> str:
-    """The role in "Owner: Ann Lee" or "Ann Lee, owner"."""
-    before = _SEPARATOR.split(text[:start].rstrip(" ,:：|·–—-"))[-1:]
-    after = _SEPARATOR.split(text[end:].rstrip("."))
-    near = [*after[1:2], *before] if not after[0].strip() else before
-    return next((x.strip() for x in near if _is_role(x, cues, 3)), "")
-
-
-def _own_texts(reading: Reading, site: Site, company: str) -> Iterator[str]:
-    """The first texts of a page that speak for the company, and not for a customer or a host."""
-    praise = _praise(reading, site.cues)
-    lines = [x for x in reading.content[:_OPENING_LINES] if x not in praise]
-    lines += [x for x in reading.lines if "©" in x.text]
-    yield from (reading.site_name, reading.title, reading.description)
-    yield from (x.text for x in own_lines(lines, site, company) if not is_testimonial(x))
-
-
-def _principals(site: Site, company: str) -> Iterator[Fact]:
-    """People who have no card, such as a sole practitioner.
-
-    One sign must show a person at work, since a school may be named after a poet. Another must tie
-    the name to the company, since a page may quote a doctor.
-    """
-    cues = site.cues
-    texts = {x: list(_own_texts(x, site, company)) for x in site.about(*_OWN_PAGES, "policy")}
-    prose = [text for x in site.about("home", "about") for text in texts[x]]
-    singular = sum(cues.contains("singular", text) for text in prose)
-    says_i = 2 * singular > max(1, sum(cues.contains("we", text) for text in prose))
-    common = set(re.findall(r"\w+", " ".join(prose)))
-    brands = [text for x in site.about("home") for text in texts[x][:2]]
-    brands += [text for text in prose if "©" in text]
-    brands += [line.text for x in site.about("home") for line in x.lines if line.level == 1][:1]
-    links = (link.href for x in texts for link in x.links if link.href.startswith("mailto:"))
-    emails = EMAIL.findall(" ".join(chain(links, *texts.values())))
-    mailboxes = " ".join(x for x in emails if not is_foreign_email(x, company)).lower()
-    by_voice: list[tuple[int, Fact]] = []
-    for reading, text in ((x, text) for x in texts for text in texts[x]):
-        selves = {found.end() for found in cues.pattern("i_am").finditer(text)}
-        is_legal = not reading.topics.isdisjoint(("imprint", "contact"))
-        for start, end in find_names(text, cues):
-            name, role = text[start:end], _role_beside(text, start, end, cues)
-            # A word that the site also has in lower case is a trade: "Ann Lee Coaching".
-            while name.count(" ") > 1 and name.split()[-1].lower() in common:
-                name = name.rpartition(" ")[0]
-            plain = plain_name(name, cues)
-            surname = plain.split()[-1]
-            is_trade = (surname in common or is_stop_word(surname)) and plain in fold(company)
-            around = " ".join(text[:start].split()[-1:] + text[end:].split()[:1])
-            if is_trade or cues.contains("street", around):
-                continue
-            is_brand = any(has_phrase(fold(strip_accents(x)), plain) for x in brands)
-            has_mailbox = any(len(word) > 3 and word in mailboxes for word in plain.split())
-            is_liable = (is_legal and text == name) or ("imprint" in reading.topics and role != "")
-            ties = is_brand + has_mailbox + is_liable + is_namesake(name, company)
-            is_titled = cues.pattern("honorific").match(name) and is_brand
-            # A name that stands alone, where the site's name or its mailbox has more words.
-            is_owner = is_liable and (is_brand or has_mailbox) and fold(name) != fold(company)
-            fact = Fact(Kind.PERSON, role, name, evidence=reading.cite(name, role))
-            if (role and ties) or is_titled or is_owner or (start in selves and (ties or says_i)):
-                yield fact
-            elif says_i and ties:
-                by_voice.append((ties, fact))
-        for start in selves if says_i and "policy" not in reading.topics else ():
-            first = _FIRST_WORD.match(text, start)
-            if first and is_known_name(first[0], cues) and first[0].lower() not in common:
-                by_voice.append((0, Fact(Kind.PERSON, "", first[0], evidence=reading.cite(text))))
-    # Only one person says "I".
-    yield from (fact for _, fact in nlargest(1, by_voice, key=lambda pair: pair[0]))
 
 
 def _one_spelling(listed: list[Fact], mentioned: list[Fact], cues: Lexicon) -> list[Fact]:
@@ -537,7 +519,7 @@ def _one_spelling(listed: list[Fact], mentioned: list[Fact], cues: Lexicon) -> l
             facts.append(fact)
             for word in words:
                 firsts[word].append((words, fact))
-        elif n < len(listed):
+        elif n < len(listed) or (fact.value and not same.value):
             is_apart = same.source == fact.source and "" != same.value != fact.value != ""
             is_apart &= plain_name(same.subject, cues) != plain_name(fact.subject, cues)
             renamed = replace(fact, subject=same.subject, evidence=same.evidence + fact.evidence)

@@ -1,0 +1,181 @@
+"""Fits the weights of the team finder on labelled sites, and scores each site left out.
+
+    python benchmarks/fit_team.py LABELS CRAWLS
+
+LABELS holds a NAME.json for each site: {"team": [...], "optional": {"team": [...]}}.
+CRAWLS holds a knowledge base NAME/ for each. Paste the printed weights into `WEIGHTS` in
+kbcrawler/company/finders/team.py.
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.team import Mention, find_mentions
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.sources import Sources
+from kbcrawler.refine.corrections import Corrections
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import current
+from kbcrawler.text.normalize import fold
+
+# What each sign was judged to be worth before any fitting. A weight may go to 0, but not past it.
+PRIOR = {
+    "base": -6.2,
+    "team section": 2.0,
+    "about page": 1.0,
+    "contact or legal page": 1.0,
+    "side page": -2.0,
+    "own page": 1.0,
+    "profile page": 3.0,
+    "among reviews": -5.0,
+    "another party": -4.0,
+    "foreign email": -4.0,
+    "own line": 0.3,
+    "title": 0.7,
+    "known name": 2.5,
+    "role": 2.5,
+    "caption": 0.5,
+    "role names the company": 1.0,
+    "described": 1.5,
+    "role in text": 1.0,
+    "portrait": 1.5,
+    "speaks of self": 1.5,
+    "quoted": -4.0,
+    "quoted in a team": -2.5,
+    "signature": -2.0,
+    "other text": -1.0,
+    "other text at home": -5.0,
+    "employer": -3.0,
+    "priced": -3.0,
+    "peers known": 1.5,
+    "peers with roles": 1.0,
+    "peers are staff": 1.0,
+    "peers in a team": 1.0,
+    "no peer known": -2.5,
+    "officer": 4.5,
+    "role in sentence": 2.0,
+    "role on an own page": 1.0,
+    "role in the title": 2.5,
+    "our sentence": 0.7,
+    "introduced": 4.3,
+    "says I am": 4.0,
+    "opens a text": 0.7,
+    "opens a text in a team": 1.5,
+    "inside a sentence": -0.7,
+    "street": -4.0,
+    "long ago": -4.0,
+    "structured data": 6.5,
+    "honorific": 0.8,
+    "known surname": 0.7,
+    "one word": -1.0,
+    "common word": -1.5,
+    "in the site's name": 1.0,
+    "is the company": -1.0,
+    "namesake": 1.5,
+    "mailbox": 1.2,
+    "the one who says I": 4.6,
+    "may be who says I": 0.5,
+    "only voice": 2.0,
+    "on several pages": 0.5,
+}
+# It pulls the weights towards PRIOR: a few dozen sites alone would fit their accidents.
+L2_PENALTY = 1.0
+# A false line costs more than a missing one.
+FALSE_LINE_WEIGHT = 1.5
+STEPS, STEP_SIZE = 150, 0.03
+
+
+@dataclass
+class LabelledSite:
+    """`signs` has a row for each mention, and `people` the rows of each person."""
+
+    name: str
+    required: list[str]
+    signs: np.ndarray
+    people: dict[str, list[int]]
+    right: np.ndarray
+
+    def best_mentions(self, weights: np.ndarray) -> np.ndarray:
+        """Return each person's most telling mention, which alone decides."""
+        odds = self.signs @ weights
+        return self.signs[[max(rows, key=odds.__getitem__) for rows in self.people.values()]]
+
+    def score(self, weights: np.ndarray) -> tuple[float | None, float | None]:
+        """Return the recall and the precision, or None where there is nothing to divide by."""
+        is_chosen = self.best_mentions(weights) @ weights > 0
+        chosen = [name for name, x in zip(self.people, is_chosen, strict=True) if x]
+        found = [label in chosen for label in self.required]
+        return fmean(found) if found else None, fmean(self.right[is_chosen]) if chosen else None
+
+
+def labelled(name: str, mentions: list[Mention], labels: dict) -> LabelledSite:
+    """Group a site's mentions by the label that they name, or else by their spelling."""
+    allowed = labels["team"] + labels.get("optional", {}).get("team", [])
+    people = defaultdict(list)
+    for row, mention in enumerate(mentions):
+        words = set(fold(mention.fact.subject).split())
+        same = (x for x in allowed if (other := set(fold(x).split())) <= words or words <= other)
+        people[next(same, mention.fact.subject)].append(row)
+    signs = np.array([[x.signs.get(sign, 0) for sign in PRIOR] for x in mentions], dtype=float)
+    right = np.array([x in allowed for x in people], dtype=float)
+    return LabelledSite(name, labels["team"], signs.reshape(-1, len(PRIOR)), people, right)
+
+
+def load(labels: Path, crawl: Path) -> LabelledSite:
+    """Read a site's labels, and find the mentions in its crawl."""
+    with Store.open(crawl) as store:
+        site = Site(Sources(current(store), Corrections()))
+        mentions = find_mentions(site, find_name(site).value)
+    return labelled(labels.stem, mentions, json.loads(labels.read_text("utf-8")))
+
+
+def fit(sites: list[LabelledSite]) -> np.ndarray:
+    """Fit a logistic regression by gradient descent, on each person's most telling mention."""
+    prior = np.array(list(PRIOR.values()))
+    weights, right = prior.copy(), np.concatenate([site.right for site in sites])
+    # Each site counts about the same, however many people it has.
+    counts = np.concatenate(
+        [np.full(len(x.right), 1 / max(1, x.right.sum()) ** 0.5) for x in sites]
+    )
+    counts *= np.where(right, 1, FALSE_LINE_WEIGHT)
+    for step in range(STEPS):
+        if step % (STEPS // 3) == 0:
+            signs = np.vstack([site.best_mentions(weights) for site in sites])
+        chance = 1 / (1 + np.exp(-signs @ weights))
+        weights -= STEP_SIZE * (
+            (counts * (chance - right)) @ signs + L2_PENALTY * (weights - prior)
+        )
+        weights *= weights * prior > 0
+    return weights.round(1) + 0.0
+
+
+def report(sites: list[LabelledSite]) -> dict[str, float]:
+    """Print the score with weights fitted on the other sites, and return those of all."""
+    scores = [site.score(fit(sites[:n] + sites[n + 1 :])) for n, site in enumerate(sites)]
+    recall, precision = (
+        100 * fmean(x for x in column if x is not None) for column in zip(*scores, strict=True)
+    )
+    print(f"Leaving one site out: recall {recall:.0f}, precision {precision:.0f}")
+    return dict(zip(PRIOR, fit(sites).tolist(), strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("labels", type=Path, help="the folder of label files")
+    parser.add_argument("crawls", type=Path, help="the folder of knowledge bases")
+    args = parser.parse_args()
+    files = [x for x in sorted(args.labels.glob("*.json")) if (args.crawls / x.stem).is_dir()]
+    if len(files) < 2:
+        parser.error(f"fewer than two sites in {args.labels} have a folder in {args.crawls}")
+    print(json.dumps(report([load(x, args.crawls / x.stem) for x in files]), indent=4))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,173 @@
+"""Reads the names on a page that have a line of their own, each with its role and its card."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from kbcrawler.company.finders.person_names import is_known_name, person_name
+from kbcrawler.company.reading.outline import is_action, unbulleted
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.records import TITLE_WORDS, box_of, records_at
+from kbcrawler.html.layout import Image, Line
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
+from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.words import word_count
+
+SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[：、／｜]")
+CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
+# "Head of Sales and Marketing". More words than this beside a name are a sentence.
+_ROLE_WORDS = 6
+
+
+@dataclass(eq=False)
+class Card:
+    """A name on a page, with the rest of its card."""
+
+    line: Line
+    name: str
+    role: str = ""
+    role_line: Line | None = None
+    lines: list[Line] = field(default_factory=list)
+    image: Image | None = None
+
+    @property
+    def prose(self) -> list[Line]:
+        below = [x for x in self.lines if x.index > self.line.index and x is not self.role_line]
+        return [
+            x for x in takewhile(lambda x: not x.level, below[:6]) if x.is_prose and not x.repeated
+        ]
+
+
+def is_role_text(text: str, cues: Lexicon, words: int = _ROLE_WORDS) -> bool:
+    """Tell whether a text has a job title, and no more than so many words."""
+    return word_count(text) <= words and cues.contains("role", text)
+
+
+def _may_be_role(line: Line, cues: Lexicon) -> bool:
+    if line.words > TITLE_WORDS or ends_sentence(line.text) or CONTACT_DETAIL.search(line.text):
+        return False
+    is_label = cues.equals("profile_label", line.text) or is_action(line, cues)
+    return not is_label and not line.text.endswith(":") and any(map(str.isalpha, line.text))
+
+
+def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
+    """The names and roles in a line such as "Ann Lee, Owner" or "Owner Ann Lee"."""
+    for head in filter(None, (line.first_part, line.lead)):
+        rest = line.text.removeprefix(head).strip()
+        # A theme may set the surname in a tag of its own.
+        is_surname = is_known_name(head.rpartition(" ")[2], cues) and person_name(line.text, cues)
+        is_role = rest[:1].isupper() and word_count(rest) <= _ROLE_WORDS and not is_surname
+        if is_role and person_name(head, cues):
+            return [(head, rest)]
+    text = unbulleted(line.text).rstrip(":")
+    parts = [part.strip() for part in SEPARATOR.split(text) if fold(part)]
+    while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
+        parts[:2] = [f"{parts[0]}, {parts[1]}"]
+    names = [person_name(part.partition(",")[0], cues) for part in parts]
+    if parts and names[0]:
+        name = parts[0][parts[0].index(names[0]) :]
+        if any(names[2:]) and is_role_text(parts[1], cues):
+            return [(x, role) for x, role in zip(names, parts[1:], strict=False) if x]
+        rest = text.partition(name)[2].strip(" ,:：、／｜|/·•–—-")
+        rest = rest[1:-1] if rest[:1] in "(（" and rest[-1:] in ")）" else rest
+        is_sentence = ends_sentence(rest) and word_count(rest) > _ROLE_WORDS
+        if is_sentence or CONTACT_DETAIL.search(rest):
+            return [(name, parts[1])] if parts[1:] and is_role_text(parts[1], cues) else []
+        return [] if any(x and is_known_name(x, cues) for x in names[1:2]) else [(name, rest)]
+    if parts[1:] and names[1] and is_role_text(parts[0], cues, 4):
+        return [(name, parts[0]) for name in takewhile(bool, names[1:]) if name]
+    # With no mark between them, the role's own words show where the name ends.
+    if not is_role_text(text, cues, 2 * _ROLE_WORDS) or ends_sentence(text):
+        return []
+    text = next((part for part in reversed(parts) if cues.contains("role", part)), "")
+    cuts = [n for n in range(2, len(text)) if text[n] == " " or UNSPACED_RUN.match(text, n)]
+    for role, name in [(text[:n], text[n:]) for n in cuts] + [(text[n:], text[:n]) for n in cuts]:
+        role, name = role.strip(), name.strip()
+        is_name = person_name(name, cues) == name and is_known_name(name, cues)
+        if is_name and is_role_text(role, cues, 4) and ends_with_role(role, cues):
+            return [(name, role)]
+    return []
+
+
+def ends_with_role(text: str, cues: Lexicon) -> bool:
+    """Tell whether the last words of a text are a job title."""
+    return any(end == len(fold(text).split()) for _, end in cues.spans("role", text))
+
+
+def _named(line: Line, lines: list[Line], cues: Lexicon) -> list[Card]:
+    if line.words > TITLE_WORDS or line.role in ("button", "label", "pre") or line.text[-1] == ",":
+        return []
+    if found := _split(line, cues):
+        return [Card(line, name, role) for name, role in found]
+    # A first name alone, or a surname that is also a trade, needs a role below it.
+    is_first_name = line.words == 1 and line.is_title and is_known_name(line.text, cues)
+    below = lines[line.index + 1 : line.index + 2] if line.words <= 3 else []
+    if is_first_name or any(is_role_text(x.text, cues) and not _split(x, cues) for x in below):
+        name = person_name(line.text, cues, has_role=True)
+        return [Card(line, name)] if name else []
+    return []
+
+
+def find_cards(reading: Reading, cues: Lexicon) -> list[Card]:
+    """Find every name that has a line of its own, with its card and its role."""
+    lines = reading.lines
+    people: list[Card] = []
+    parted = set()
+    for person in (x for line in reading.content for x in _named(line, lines, cues)):
+        line, last = person.line, people[-1] if people else None
+        above = lines[line.index - 1]
+        # "Visual Arts" under a name is that person's role, not the next person.
+        is_below = last and last.line is above and not last.role
+        is_field = above.style != line.style or box_of([above, line])
+        if is_below and is_field and not is_known_name(person.name, cues):
+            continue
+        # A name may run over two lines, most often a surname above a name and patronymic.
+        is_alike = (above.is_title, above.box.parent) == (line.is_title, line.box.parent)
+        if is_alike and above.words == 1 and not (last and last.line is above):
+            whole = person_name(f"{above.text} {line.text}", cues)
+            is_half = (
+                line.words == 1
+                and above.style == line.style
+                and not (last and last.line.index == above.index - 1)
+            )
+            looks = above.style, line.style
+            is_half = is_half or looks in parted
+            if whole and (is_half or cues.pattern("patronymic").search(line.text)):
+                person.name = whole
+                parted.add(looks)
+        people.append(person)
+    titles = list(dict.fromkeys(person.line for person in people))
+    cards = {record.title: record for record in records_at(titles, reading)}
+
+    # A class that other cards give to a known role marks an unknown one too.
+    below = (x for line in titles for x in lines[line.index + 1 : line.index + 2])
+    role_classes = {x.box.names for x in below if is_role_text(x.text, cues)}
+    role_classes -= {"", *(line.box.names for line in titles)}
+
+    def beside(person: Card, side: int) -> Line | None:
+        line = lines[n] if 0 <= (n := person.line.index + side) < len(lines) else None
+        if person.role or not line or line in cards or not _may_be_role(line, cues):
+            return None
+        card = cards[person.line].lines
+        is_own = line in card and not 0 < line.level < (person.line.level or 4)
+        is_caption = box_of(sorted((line, person.line), key=lambda x: x.index))
+        is_loose = line in card or not (card[1:] and box_of(card))
+        if UNSPACED_RUN.match(person.name) and not cues.contains("role", line.text):
+            return None  # Japanese sites give a name's pronunciation below it
+        is_role = is_role_text(line.text, cues) or line.box.names in role_classes
+        return line if is_own or is_caption or (is_loose and is_role) else None
+
+    def votes(side: int) -> int:
+        return sum(bool((x := beside(p, side)) and is_role_text(x.text, cues)) for p in people)
+
+    side = -1 if votes(-1) > votes(1) else 1
+    for person in people:
+        person.lines, person.image = cards[person.line].lines, cards[person.line].image
+        if role_line := beside(person, side):
+            person.role, person.role_line = role_line.text, role_line
+        is_odd = word_count(person.role) > _ROLE_WORDS or bool(digits(person.role))
+        is_odd = is_odd or cues.starts("first_person", person.role)
+        if is_odd and not cues.contains("role", person.role):
+            person.role, person.role_line = "", None
+    return people
