@@ -33,7 +33,7 @@ _TOKEN = re.compile(
     | (?P<Y>(?:19[5-9]|20[1-3])\d\b(?!-\w))  # a year, or a postcode that looks like one
     | (?P<F>\d{{4,6}}\b(?![-/]\w))  # a postcode, or a long house number
     | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}})?  # a house number
-        (?:(?:\ ?[-–]\ ?|/)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
+        (?:(?:\ ?[-–]\ ?|/\d?)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
     | (?P<U>\([A-Z]{{2}}\) | [A-Z]{{1,4}}\d+\b)  # an Italian province, or a block such as B2
     | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?
         (?:\.(?:(?<!\w{{5}}\.)|(?=\ ?\d|,)))?)  # with the full stop of an abbreviation

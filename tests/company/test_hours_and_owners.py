@@ -186,3 +186,21 @@ def test_a_law_and_a_themes_second_office_are_no_addresses(site):
 def test_a_sum_in_a_post_speaks_against_the_stock_line(site):
     found = site(**{"blog/open-day": "<h1>Open day</h1><p>Come along. Tickets are £12.</p>"})
     assert found.section("Pricing") == "_None was found on the pages that were read._"
+
+
+def test_each_branch_on_the_home_page_has_its_own_hours(site):
+    branches = {
+        "12 Mill Road, Bath BA1 2AB": "Mon-Fri 9:00–17:00",
+        "3 Kiln Lane, Wells BA5 2PQ": "Mon-Sat 8:00–12:00",
+        "40 Dock Street, Hull HU1 3DZ": "Mon-Fri 9:00–17:00",
+    }
+    cards = "".join(f"<div>{paragraphs('|'.join(pair))}</div>" for pair in branches.items())
+    found = site(INTRO * 9 + cards, footer="<p>Fernhill</p>", about=INTRO)
+    assert found.values("address") == list(branches)
+    assert found.pairs("office_hours") == branches
+
+
+def test_a_name_may_stand_in_two_scripts(site):
+    names = "<h3>Ying Chen 陈鹰 留学顾问</h3><h3>Joy Yang 教育总监</h3>"
+    found = site("<p>我们为学生提供专业的留学咨询服务。</p>", lang="zh", team=names)
+    assert found.pairs("person") == {"Ying Chen 陈鹰": "留学顾问", "Joy Yang": "教育总监"}

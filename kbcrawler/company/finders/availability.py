@@ -139,7 +139,13 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
         is_sure = days or find_clock_ranges(text) or not has_times(text)
         if is_week or (cues.contains("hours", context) and is_sure):
             titles = [x.text.rstrip(":") for x in above if x.is_title][-1:]
-            name = branch_of(run[0], reading, addresses) or "".join(titles)
+            # Of several branches, one with no name goes by its address.
+            beside = [x.value for x in addresses for line in above[-1:] if x.value in line.text]
+            name = (
+                "".join(beside[:1] if addresses[1:] else [])
+                or branch_of(run[0], reading, addresses)
+                or "".join(titles)
+            )
             name = "" if is_label(name, cues) or cues.contains("contact", name) else name
             yield Fact(
                 Kind.OFFICE_HOURS, text, name, evidence=reading.cite(*run, name), rank=place.rank
@@ -180,13 +186,13 @@ def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
 
 def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) -> list[Fact]:
     """Find the hours on the first page that has any. Several are branches' or services'."""
-    branches = {fact.subject for fact in addresses} - {""}
+    branches = {name for fact in addresses for name in (fact.subject, fact.value)} - {""}
     for place in places:
         shown = list(_shown_hours(place, site.cues, list(addresses)))
         # The fullest comes first, since a header's are a summary.
         fullest = sorted(shown, key=lambda fact: (not fact.subject, -len(fact.value)))
         if found := sorted(_distinct(fullest, branches), key=shown.index):
-            is_named = found[1:] or found[0].subject in branches
+            is_named = found[1:] or (addresses[1:] and found[0].subject in branches)
             return found[:_MOST_SCHEDULES] if is_named else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]
 

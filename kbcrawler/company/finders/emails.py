@@ -18,7 +18,7 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, undisguise_emails
 from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.normalize import fold
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import is_stop_word, word_count
 
 MAX_EMAILS = 15
 # A longer name of a page is a slogan, and does not say what an address is for.
@@ -101,8 +101,10 @@ def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
 
 
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
-    """Tell whether it is one letter short of another, as in admi@ beside admin@."""
+    """Tell whether it is another less a letter or with a word glued on: admi@ or atadmin@."""
     local, _, domain = email.partition("@")
+    if any(email.endswith(other) and is_stop_word(email.removesuffix(other)) for other in counts):
+        return True
     return any(
         len(other) == len(email) + 1
         and other.endswith(f"@{domain}")

@@ -227,10 +227,10 @@ def _sums(site: Site) -> Iterator[Fact]:
             yield _excerpt(site, Section.PRICING, reading, "", dict.fromkeys(lines))
         elif lines:
             yield _hint(Section.PRICING, reading, lines[-1].text, "may be a price")
-    # A post or a policy is no source of prices, but may show that the company names some.
-    read = {reading.url for reading in pages}
+    # A post, a policy or a folded answer is no source of prices, but shows that the site has some.
+    read = {reading.url for reading in pages if "faq" not in reading.topics}
     for page in islice((x for x in site.every_page() if x.url not in read), MAX_PAGES):
-        if site.topics(page) & _SMALL_PRINT and price_sums(site.version.markdown(page)):
+        if site.topics(page) & {*_SMALL_PRINT, "faq"} and price_sums(site.version.markdown(page)):
             yield _hint(Section.PRICING, site.open(page), page.title, "may name a price")
             return
 

@@ -10,12 +10,16 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import TITLE_WORDS, box_of, records_at
 from kbcrawler.html.layout import Image, Line
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
+from kbcrawler.text.normalize import UNSPACED, UNSPACED_RUN, digits, fold
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import word_count
 
 SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[：、／｜]")
 CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
+# A name in Latin letters, perhaps again in Chinese ones, and then the role.
+_TWO_SCRIPTS = re.compile(
+    rf"(?P<name>(?P<latin>[A-Za-z. ]+?)(?: [{UNSPACED}]{{2,3}})?) (?P<role>[{UNSPACED}、]{{2,}})"
+)
 # "Head of Sales and Marketing". More words than this beside a name are a sentence.
 _ROLE_WORDS = 6
 
@@ -61,6 +65,8 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
         if is_role and person_name(head, cues):
             return [(head, rest)]
     text = unbulleted(line.text).rstrip(":")
+    if (both := _TWO_SCRIPTS.fullmatch(text)) and person_name(both["latin"], cues):
+        return [(both["name"], both["role"])]
     parts = [part.strip() for part in SEPARATOR.split(text) if fold(part)]
     while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
         parts[:2] = [f"{parts[0]}, {parts[1]}"]

@@ -250,7 +250,9 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
         elif kind == "phone" or (not kind and _is_phone(written, line, countries)):
             name = lead.strip(" :：-–|") if is_first and line.words <= 8 else ""
             is_call = line.is_link and cues.starts("call_to_action", name)
-            is_plain = is_label(name, cues) and not cues.contains("mobile", name)
+            is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains(
+                "mobile", name
+            )
             if is_call or is_plain or re.search(r"[@?!\d]", name):
                 name = branch_of(line, reading, countries.addresses)
             yield replace(seen, label=name, heading=heading_of_card(line, reading, cues))

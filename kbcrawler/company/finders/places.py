@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.content.opening_hours import has_times
+from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import find_emails, find_phones
@@ -91,6 +91,13 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     return kept
 
 
+def _branches(reading: Reading, cues: Lexicon) -> Iterator[Line]:
+    """Yield each address that has opening hours right below it, and those hours."""
+    for line, below in pairwise(reading.content):
+        if find_clock_ranges(below.text) and cues.contains("day", below.text):
+            yield from (line, below) if find_postal_addresses(line.text, cues) else ()
+
+
 def _frame(reading: Reading, site: Site) -> list[Line]:
     """Return the header, the footer, sections titled "Contact" and labelled contacts."""
     framed = {line for line in reading.lines if line.repeated or line.box.zone in _CHROME}
@@ -116,6 +123,7 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         if is_hours or (label[1:] and any(site.cues.equals(name, label) for name in _LABELS)):
             framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])
     if reading is site.home:
+        framed.update(_branches(reading, site.cues))
         has_footer = any(line.box.zone == "footer" for line in reading.lines)
         # A one-page site's last section is its contact page.
         tail = [] if has_footer and site.pages[1:] else reading.lines[-_UNMARKED_FOOTER:]

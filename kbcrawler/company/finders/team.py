@@ -48,62 +48,64 @@ from kbcrawler.text.words import is_stop_word, word_count
 # What each sign adds to the log-odds that a mention is of someone who works here.
 WEIGHTS = {
     "base": -6.8,
-    "team section": 2.0,
-    "about page": 1.2,
-    "contact or legal page": 1.1,
+    "team section": 2.1,
+    "about page": 1.3,
+    "contact or legal page": 0.9,
     "side page": -2.2,
     "own page": 0.6,
     "profile page": 2.8,
     "among reviews": -5.1,
     "another party": -4.0,
-    "foreign email": -4.2,
+    "foreign email": -5.9,
     "own line": 0.4,
-    "title": 0.5,
-    "known name": 2.5,
-    "role": 3.2,
-    "caption": 0.4,
-    "role names the company": 1.6,
+    "title": 0.7,
+    "known name": 2.8,
+    "role": 3.4,
+    "caption": 0.2,
+    "role names the company": 1.5,
     "described": 1.2,
-    "role in text": 2.1,
+    "role in text": 1.4,
+    "text opens with a role": 1.7,
     "portrait": 1.6,
-    "speaks of self": 1.5,
-    "quoted": -3.7,
-    "quoted in a team": -2.4,
-    "signature": -2.4,
+    "speaks of self": 1.6,
+    "quoted": -3.8,
+    "quoted in a team": -2.5,
+    "signature": -2.5,
     "other text": -0.6,
-    "other text at home": -4.6,
-    "employer": -3.0,
+    "other text at home": -5.6,
+    "employer": -2.8,
     "priced": -3.0,
-    "peers known": 1.9,
-    "peers with roles": 1.3,
+    "peers known": 1.7,
+    "peers with roles": 1.5,
     "peers are staff": 1.1,
-    "peers in a team": 2.3,
-    "no peer known": -1.8,
-    "officer": 5.1,
-    "role in sentence": 2.0,
-    "role on an own page": 1.2,
-    "role in the title": 2.5,
-    "our sentence": 0.3,
-    "introduced": 4.4,
+    "peers in a team": 2.5,
+    "no peer known": -2.0,
+    "officer": 4.9,
+    "role in sentence": 2.1,
+    "role on an own page": 1.3,
+    "role in the title": 2.2,
+    "our sentence": 0.0,
+    "introduced": 2.7,
+    "follows a cue": 2.6,
     "says I am": 4.0,
-    "opens a text": 1.1,
+    "opens a text": 0.9,
     "opens a text in a team": 1.7,
-    "inside a sentence": -0.9,
+    "inside a sentence": -1.1,
     "street": -4.0,
     "long ago": -4.0,
     "structured data": 6.5,
-    "honorific": 0.6,
-    "known surname": 1.0,
-    "one word": -1.3,
-    "common word": -2.1,
+    "honorific": 0.7,
+    "known surname": 0.8,
+    "one word": -1.2,
+    "common word": -2.2,
     "in the site's name": 0.0,
-    "is the company": -1.1,
+    "is the company": -1.5,
     "namesake": 2.1,
-    "mailbox": 0.8,
-    "the one who says I": 3.7,
+    "mailbox": 0.7,
+    "the one who says I": 3.6,
     "may be who says I": 0.7,
     "only voice": 2.0,
-    "on several pages": 0.6,
+    "on several pages": 0.5,
 }
 _INITIALISM = re.compile(r"[A-Z]{2,5}")
 _FIRST_WORD = re.compile(rf"{CAPITAL}[^\WA-Z{UNSPACED}]+(?![\w'’-]| {CAPITAL})")
@@ -133,7 +135,7 @@ class Mention:
 
     def odds(self, weights: Mapping[str, float]) -> float:
         """Return the log-odds that the person works here."""
-        return sum(weights[sign] * value for sign, value in self.signs.items())
+        return round(sum(weights[sign] * value for sign, value in self.signs.items()), 1)
 
 
 def find_people(site: Site, company: str) -> list[Fact]:
@@ -281,6 +283,7 @@ class _Page:
             "role names the company": is_ours,
             "described": is_described,
             "role in text": is_described and cues.contains("role", text),
+            "text opens with a role": cues.contains("role", " ".join(text.split()[:3])),
             "portrait": bool(card.image and has_phrase(fold(card.image.alt), fold(card.name))),
             "speaks of self": "about" in self.reading.topics and cues.contains("singular", text),
             "quoted": is_quoted and not (is_described or is_team),
@@ -297,12 +300,13 @@ class _Page:
         reading, line = self.reading, card.line
         below = [x for x in card.lines if x.index == line.index + 1 and ends_sentence(x.text)]
         below = [x for x in below if x in self._team]
-        prose = "".join(x.text for x in (card.prose or below)[:1])
+        prose = "".join(x.text for x in (card.prose or below)[:1] if x.box.zone == "main")
         # In a flat list, the paragraph after a plain line may be about someone else.
         is_own = line.is_title or card.role_line or not card.role or card.name.split()[0] in prose
-        background = _background(prose, self.cues) if is_own and "©" not in line.text else ""
+        background = _background(prose, self.cues) if is_own else ""
         # Beside a lone name, words that are no job title are a slogan.
-        is_role = has_peers or card.image or line in self._team or _has_role(card, self.cues)
+        is_portrayed = card.image and "about" in reading.topics
+        is_role = has_peers or is_portrayed or line in self._team or _has_role(card, self.cues)
         role = card.role if is_role else ""
         evidence = reading.cite(line, card.role_line or "", background)
         evidence += reading.cite(card.name) if card.name not in line.text else ()
@@ -380,6 +384,7 @@ class _Page:
                 "role in the title": not line and "home" in topics and (has_role or is_titled),
                 "our sentence": is_ours,
                 "introduced": follows and (is_ours or start in selves),
+                "follows a cue": follows,
                 "says I am": start in selves,
                 "opens a text": is_bio,
                 "opens a text in a team": is_bio and line in self._team and " " in name,
@@ -519,7 +524,7 @@ def _one_spelling(listed: list[Fact], mentioned: list[Fact], cues: Lexicon) -> l
             facts.append(fact)
             for word in words:
                 firsts[word].append((words, fact))
-        elif n < len(listed) or (fact.value and not same.value):
+        elif n < len(listed) or (any(fact.texts[2:]) and not any(same.texts[2:])):
             is_apart = same.source == fact.source and "" != same.value != fact.value != ""
             is_apart &= plain_name(same.subject, cues) != plain_name(fact.subject, cues)
             renamed = replace(fact, subject=same.subject, evidence=same.evidence + fact.evidence)
