@@ -1,12 +1,14 @@
 """Finds the owner's written answer to a question. It needs no index, so it holds once saved."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.rendering.markup import inline, paragraphs
 from kbcrawler.config.corrections import corrections_stamp, load_corrections
 from kbcrawler.errors import KbError
+from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.search_models import Models
 from kbcrawler.refine.corrections import OwnerAnswer
 from kbcrawler.retrieval.fact_answers import OWNER
@@ -17,8 +19,12 @@ from kbcrawler.terminal import warn
 from kbcrawler.text.lexicon import lexicon_for
 from kbcrawler.text.normalize import fold
 
-# Below this closeness, no rewording was found to ask the same.
+# Below this closeness, no rewording was found to ask the same, so no reader need look.
 _RELATED = 0.4
+# How many answers the reader looks at for one question, since it is slow.
+_READ = 2
+# The reader's log-odds from which an answer is given in place of a search, or of a decline.
+_READER_SURE, _READER_LIKELY = 1.5, 0.3
 
 
 class AnswerBook:
@@ -60,6 +66,15 @@ class AnswerBook:
         if found := self.certain([question])[0]:
             return found
         wordings, (close,) = self._wordings, self._closest([question])
+        if not or_decline:
+            # The site answers "When are you open?" better than a note on Christmas Day does.
+            close = [x for x in close if not wordings.stems(question) < wordings.stems(x[1])]
+        answers = list(dict.fromkeys(answer for _, _, answer in close))[:_READ]
+        with suppress(ModelUnavailable):
+            if answers and (reader := wordings.reader()):
+                scores = reader.score(question, [f"{x.question} {x.text}" for x in answers])
+                is_answer = scores.max() >= (_READER_LIKELY if or_decline else _READER_SURE)
+                return answers[scores.argmax()] if is_answer else None
         alike = (x for n, text, x in close if wordings.is_alike(question, text, n))
         return next(alike, None) if or_decline else None
 

@@ -12,7 +12,12 @@ from cachetools import LRUCache
 
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Embedder, Vectors, unit
-from kbcrawler.providers.search_models import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Models
+from kbcrawler.providers.search_models import (
+    ENGLISH_EMBEDDER,
+    MULTILINGUAL_EMBEDDER,
+    Models,
+    Reader,
+)
 from kbcrawler.retrieval.terms import Stems
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import is_stop_word, search_words
@@ -54,6 +59,11 @@ class Wordings:
     def threshold(self) -> float:
         """Return the least closeness of two wordings that are alike."""
         return _ALIKE if self._embedder else _ALIKE_WORDS
+
+    def reader(self) -> Reader | None:
+        """Load the model that tells whether an English text answers a question, if it is on."""
+        reader = self._models.reader(english=True) if self._english and self._embedder else None
+        return reader if isinstance(reader, Reader) else None
 
     def is_alike(self, one: str, other: str, closeness: float) -> bool:
         """Tell whether two questions probably ask the same."""
