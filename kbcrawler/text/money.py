@@ -18,7 +18,7 @@ _SPACE = r"[ \xa0\u202f]"
 # 1,500.00 or 1 500 or 45,- or 3万5000. A year before a sum is not its thousands.
 AMOUNT = rf"\d+(?:[.,'’万，]\d+|(?<!\d{{4}}){_SPACE}\d{{3}}(?!\d)){{0,4}}(?:[.,][-–]|[万千])?"
 # A table's cell whose currency is in its column's header: "25", "from 25" or "20-30*".
-BARE_AMOUNT = re.compile(rf"(?:[^\W\d]{{2,4}} |\+ ?)?{AMOUNT}(?: ?[-–] ?{AMOUNT})?\*?")
+BARE_AMOUNT = re.compile(rf"(?:(?:[^\W\d]\.?){{2,4}} |\+ ?)?{AMOUNT}(?: ?[-–] ?{AMOUNT})?\*?")
 _SIGN = rf"[{CURRENCY_SIGNS}]"
 _DIGIT = re.compile(r"\d")
 # A dot before the digits is a decimal point, unless it ends a row of dots.

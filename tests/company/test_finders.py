@@ -208,7 +208,7 @@ def test_first_names_and_credentials(site):
     }
 
 
-def test_a_menus_pages_are_only_a_guess_at_services(site):
+def test_a_menu_alone_names_no_service(site):
     menu = "".join(f'<a href="/{x}">{x.title()}</a>' for x in ("ponds", "lawns", "about"))
     found = site(
         HOME.replace("<body>", f"<body><nav>{menu}</nav>"),
@@ -216,8 +216,8 @@ def test_a_menus_pages_are_only_a_guess_at_services(site):
         lawns="<p>A lawn is laid from turf in one day.</p>",
         about="<p>The studio has four people and a van.</p>",
     )
-    assert found.subjects("service") == ["Ponds", "Lawns"]
-    assert found.section("Services").count(UNCONFIRMED) == 2
+    assert found.subjects("service") == []
+    assert "No information available" not in found.section("Services")
     assert "offers" not in found.section("Company")
 
 

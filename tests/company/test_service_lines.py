@@ -95,3 +95,15 @@ def test_each_labelled_price_of_a_line_is_its_own(tmp_path):
         ("Apprentice", "£20 per hour"),
         ("One-Off Visit", "£18"),
     ]
+
+
+def test_a_price_that_only_the_faq_gives_is_under_pricing(tmp_path):
+    answer = "Our fee is £250 for a first visit to the garden."
+    faq = page("FAQ", f"<h1>FAQ</h1><h2>What are the costs?</h2><p>{answer}</p>")
+    result = document(tmp_path, {"/": page("Larch", "<h1>Larch</h1>"), "/faq": faq})
+    assert result.values("pricing_note") == [answer]
+
+
+def test_a_question_with_a_sum_is_no_price(tmp_path):
+    body = "<p>Mowing: £20</p><h3>Why does felling cost from £90?</h3>"
+    assert prices(tmp_path, body) == [("", "Mowing", "£20")]

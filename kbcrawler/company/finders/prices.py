@@ -86,7 +86,8 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
     ]
     listed = {n for x in offers if "pricing" in x.reading.topics for n in _amounts(x.offer.price)}
     prices += [x for x in _structured(site, set(counts)) if not _amounts(x.value) <= listed]
-    notes = list({fold(x.value): x for x in _notes(site, offers, names)}.values())
+    pages = _selling_pages(site, names) + site.about("faq") * (not prices)
+    notes = list({fold(x.value): x for x in _notes(site, offers, names, pages)}.values())
     # Where not all fit, those with a sum come first.
     chosen = set(sorted(notes, key=lambda note: not price_sums(note.value))[:_MAX_NOTES])
     notes = [note for note in notes if note in chosen]
@@ -155,7 +156,9 @@ def _offers(reading: Reading, site: Site, names: dict[str, str]) -> Iterator[Off
         is_other = cues.contains(
             "not_price", cues.without("price_unit", f"{own} {offer.price} {heading}")
         )
-        if is_nothing or is_paid or is_other or cues.starts("deduction", offer.name):
+        if is_nothing or is_paid or is_other or cues.contains("deduction", offer.name):
+            continue
+        if line.text.endswith(("?", "？", ":")):
             continue
         is_product = offer.is_plan or offer.lines[-1].level == 1 or line.level
         is_placed = is_selling or is_listed or is_product or line in selling
@@ -238,13 +241,15 @@ def _structured(site: Site, known: set[str]) -> Iterator[Fact]:
                     yield Fact(Kind.PRICE, price, name, evidence=reading.cite(name, *quotes))
 
 
-def _notes(site: Site, offers: list[Priced], names: dict[str, str]) -> Iterator[Fact]:
+def _notes(
+    site: Site, offers: list[Priced], names: dict[str, str], pages: list[Reading]
+) -> Iterator[Fact]:
     """Sentences that give a price or its terms, each under the name of what it is about."""
     used = {line for x in offers for line in (*x.offer.lines, *x.offer.features)}
     known = {number for x in offers for number in _amounts(x.offer.price)}
     listed = {fold(x.offer.name) for x in offers if "pricing" in x.reading.topics}
     last_price = {x.reading: x.offer.lines[0].index for x in offers}
-    for reading in _selling_pages(site, names):
+    for reading in dict.fromkeys(pages):
         is_list = "pricing" in reading.topics
         lines = [x for x in reading.content if x not in used and (is_list or price_sums(x.text))]
         if not lines or fold(names.get(reading.url, "")) in listed:

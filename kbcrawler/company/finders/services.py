@@ -28,36 +28,35 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
     "base": -1.8,
-    "title services": 2.9,
-    "title hint": 3.0,
-    "title page": 2.3,
-    "title class": 2.2,
+    "title services": 3.2,
+    "title hint": 2.9,
+    "title page": 2.4,
+    "title class": 2.0,
     "title parent": 2.1,
-    "title markup": 2.0,
-    "outranked": -1.7,
+    "title markup": 2.1,
+    "outranked": -1.6,
     "only on side pages": -1.5,
-    "bare item": -1.1,
+    "bare item": -1.2,
     "own page": 0.5,
     "page title agrees": 0.9,
-    "in site summary": 1.3,
+    "in site summary": 1.5,
     "priced": 1.2,
-    "heads prices": 2.3,
-    "plan": -1.4,
+    "heads prices": 2.2,
+    "plan": -1.2,
     "service word": 2.9,
     "shares a word": 0.8,
     "among other topics": -2.6,
-    "slogan": -3.4,
-    "long name": -2.8,
-    "has address": -2.1,
+    "slogan": -3.1,
+    "long name": -2.5,
+    "has address": -2.2,
 }
 # A service is stated from this log-odds, plus a share of that of the site's best candidates.
 # Beside a clear list of services, a middling candidate is something else.
 THRESHOLD, SHARE_OF_BEST = -1.25, 0.5
 # So many candidates count as the best, and from this log-odds they are clear.
 _BEST, _CLEAR = 3, 4
-# Nothing that is less likely than not is stated. Where that leaves nothing, a price list's rows
-# stand in, or else the main menu's pages that are at least possible.
-FLOOR, _POSSIBLE = 0, -1
+# Below this log-odds the document quotes the site instead. A title of services lowers it.
+FLOOR, TITLED_FLOOR = 0, -1
 # With no title that calls it a service, it is marked as unconfirmed below this log-odds. An entry
 # that only the main menu has needs more.
 _SURE, _SURE_IN_MENU = 0.4, 2
@@ -73,6 +72,7 @@ _OPENING = 4
 # More rows than this are a stock list, which the document's prices give already.
 _MAX_ROWS = 15
 _SHORT_NAME_WORDS = 4
+_TWO_SENTENCES = re.compile(r"[^\W\d]{5}[.!] ")
 _LATER_PAGE = re.compile(r"page[=/]\d")
 
 
@@ -93,6 +93,11 @@ class Service:
     def page(self) -> Page | None:
         """The page of its own."""
         return next((mention.page for mention in self.mentions if mention.page), None)
+
+    @property
+    def is_titled(self) -> bool:
+        """Whether a title calls one of its lists services."""
+        return any(listing.title in _PLAIN_TITLES for listing in self.listings)
 
     def at(self, *places: Place) -> list[Mention]:
         """Return its mentions in these places."""
@@ -148,8 +153,7 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
     for candidate in candidates:
         candidate.odds = sum(weights[sign] * value for sign, value in candidate.signs.items())
         is_bare = all((x.place, x.title) == (Place.MENU, Title.UNKNOWN) for x in candidate.listings)
-        is_titled = any(x.title in _PLAIN_TITLES for x in candidate.listings)
-        candidate.is_guess = not is_titled and candidate.odds < (
+        candidate.is_guess = not candidate.is_titled and candidate.odds < (
             _SURE_IN_MENU if is_bare else _SURE
         )
     # A shop with a large stock is described by its categories.
@@ -158,12 +162,15 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
         candidates = [x for x in candidates if x not in stock]
     best = nlargest(MAX_SERVICES, candidates, key=lambda x: x.odds)
     top = fmean([x.odds for x in best[:_BEST]] or [0])
-    least = max(FLOOR, THRESHOLD + SHARE_OF_BEST * min(top, _CLEAR))
-    chosen = [x for x in candidates if x.odds >= least and x in best]
+    least = THRESHOLD + SHARE_OF_BEST * min(top, _CLEAR)
+    chosen = [x for x in candidates if x.odds >= max(least, _floor(x)) and x in best]
     if top < 0:
-        in_menu = [x for x in candidates if x.page and x.at(Place.MENU) and x.odds > _POSSIBLE]
-        chosen = _price_rows(candidates) or chosen or in_menu
+        chosen = _price_rows(candidates) or chosen
     return [x for n, x in enumerate(chosen) if not any(_restates(x, y) for y in chosen[:n])]
+
+
+def _floor(service: Service) -> float:
+    return TITLED_FLOOR if service.is_titled else FLOOR
 
 
 def _price_rows(candidates: list[Service]) -> list[Service]:
@@ -198,7 +205,10 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
         return False
-    if _is_no_name(mention, listing) or (page and "policy" in topics_at_ends(name, cues)):
+    is_motto = _TWO_SENTENCES.search(name) or cues.contains("we", name)
+    if is_motto and not page and listing.title is not Title.SERVICES:
+        return False
+    if _is_no_name(mention, listing):
         return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
@@ -208,9 +218,7 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
-    if page and (not site.speaks(page) or site.folder_topics(page) - {"services", "pricing"}):
-        return False
-    if page and "services" in site.topics(page) and "services" in topics_at_ends(name, cues):
+    if page and _is_other_page(page, name, site):
         return False
     if cues.equals("also_service", name):
         return listing.title is Title.SERVICES and listing.place is Place.CONTENT
@@ -218,7 +226,17 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
     lists = sum("pricing" in site.topics_of_name(x.name) for x in listing.mentions)
     allowed = {"pricing"} if lists > 1 and listing.place is Place.SUBMENU else set()
     others = site.topics_of_name(name) | (site.topics(page) - {"services"} if page else set())
+    if page and "services" in site.folder_topics(page):
+        allowed.add("post")  # a blog's software may publish the services too
     return others <= allowed
+
+
+def _is_other_page(page: Page, name: str, site: Site) -> bool:
+    """Whether it is a translation, a policy, the overview of services or in another folder."""
+    if not site.speaks(page) or site.folder_topics(page) - {"services", "pricing"}:
+        return True
+    named = topics_at_ends(name, site.cues)
+    return "policy" in named or ("services" in named and "services" in site.topics(page))
 
 
 def _is_no_name(mention: Mention, listing: Listing) -> bool:
