@@ -17,6 +17,7 @@ from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ANY_LANGUAGE, languages, lexicon_for
+from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import is_question, sentences
 from kbcrawler.text.words import is_stop_word, search_words, word_count
 
@@ -175,21 +176,36 @@ class Dialogue:
             return as_answer(written, language)
         if request and (facts := self._facts_for(request, turns)):
             return self.facts.answer(facts, language)
-        answer = self.look_up(self._resolved(question, turns, language), turns)
-        if self._gives_other_hours(answer, question):
-            answer = replace(answer, answered=False, citations=[], related=answer.citations)
+        answer = self._searched(question, request, turns, language)
         if not answer.answered and (written := self.written.find(question, or_decline=True)):
             return replace(as_answer(written, language), tokens=answer.tokens)
         answer.language = answer.language if answer.model and answer.language else language
         return answer if answer.answered else self._declined(answer, question)
 
-    def _resolved(self, question: str, turns: list[Turn], language: str) -> str:
+    def _searched(
+        self, question: str, request: Request | None, turns: list[Turn], language: str
+    ) -> Answer:
+        """Answer by a search, and decline a quote that is plainly not what was asked for."""
+        last = _last_question(turns)
+        if last and request and request.intent is Intent.PRICE and not request.rest:
+            # "How much is it?" has no word to search for, so the question before it lends them.
+            answer = self.look_up(f"{last} {question}"[-MAX_QUESTION:], turns)
+            is_off = not answer.model and not has_money(answer.answer)
+        else:
+            resolved = self._resolved(question, last, language)
+            answer = self.look_up(resolved, turns if resolved == question else [])
+            is_off = self._gives_other_hours(answer, question)
+        if answer.answered and is_off:
+            return replace(answer, answered=False, citations=[], related=answer.citations)
+        return answer
+
+    def _resolved(self, question: str, last: str, language: str) -> str:
         """Put the thing that was just asked about for the "it" of "What does it include?".
 
         Its rows in a price table are otherwise too alike for the earlier turns to decide.
         """
         topics = tuple(word for word in search_words(question) if not is_stop_word(word))
-        prices = self.facts.prices_named_in(_last_question(turns)) if len(topics) <= 1 else []
+        prices = self.facts.prices_named_in(last) if len(topics) <= 1 else []
         if topics:  # "Can I cancel it?" is not about the row
             asked = Request(Intent.PRICE, language, topics)
             prices = [fact for fact in prices if self.facts.mentions(fact.detail, asked)]

@@ -220,7 +220,8 @@ def test_a_follow_up_goes_on_with_the_facts(kb):
     assert kb.ask("and the small box?", priced).answer == "**Small box**: £6 [1]"
     asked = after("Is the bread knife sharp?", "Yes.")
     assert kb.ask("how much is it?", asked).answer == "**Bread knife**: £20 [1]"
-    assert not is_from_facts(kb.ask("how much is it?", after("Do you run tours?", "Yes.")))
+    assert not kb.ask("how much is it?", after("Do you run mill tours?", "Yes.")).answered
+    assert "£4.50" in kb.ask("how much is it?", after("Delivery by bicycle?", "Yes.")).answer
 
 
 @pytest.mark.parametrize(("topic", "path"), [("mill tours", "/tours"), ("baking camps", "/camps")])
