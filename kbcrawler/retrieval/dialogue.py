@@ -189,7 +189,7 @@ class Dialogue:
         last = _last_question(turns)
         if last and request and request.intent is Intent.PRICE and not request.rest:
             # "How much is it?" has no word to search for, so the question before it lends them.
-            answer = self.look_up(f"{last} {question}"[-MAX_QUESTION:], turns)
+            answer = self.look_up(f"{last} {question}"[-MAX_QUESTION:], [])
             is_off = not answer.model and not has_money(answer.answer)
         else:
             resolved = self._resolved(question, last, language)
