@@ -1,7 +1,15 @@
+import os
+import sys
+
 import pytest
 from hypothesis import settings
 
 from tests.sites import Site, User
+
+# uv installs no bytecode, and many containers forbid writing it. Every process that a test starts
+# would then compile each library again, which more than doubles its start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
