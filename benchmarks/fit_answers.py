@@ -40,8 +40,8 @@ REGRESSIONS = {
 PRIOR = {
     "reader": (0, 0.3),
     "best_reader": (0, 0.3),
-    "lead": (0, 4),
-    "reranker": (0.05, 0.05),
+    "lead": (4, 1.2),
+    "reranker": (0.05, 0.03),
     "unknown_name": (-1.5, 0.5),
     "strangeness": (-3, 0.6),
     "bias": (0, 10),

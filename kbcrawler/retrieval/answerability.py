@@ -7,7 +7,7 @@ answerability.json.
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from statistics import fmean
@@ -18,9 +18,14 @@ from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.words import search_words
 
-# How many passages the reader reads, each in about an eighth of a CPU second, and the weight of its
-# log-odds in their order. The multilingual one tells whether there is an answer better than where.
-_READING, _MULTILINGUAL_READING = (6, 0.2), (3, 0.02)
+# How many passages the reader reads, each in about an eighth of a CPU second.
+_READ, _MULTILINGUAL_READ = 6, 3
+# The weight of its log-odds in their order. The multilingual reader can tell that there is an
+# answer, but hardly which passage has it.
+_READER_WEIGHT, _MULTILINGUAL_READER_WEIGHT = 0.1, 0.02
+# The models see a follow-up without its conversation, so "Is it free?" fits too many passages.
+# This is taken off its confidence, and more for a passage that is not on the conversation's topic.
+_FOLLOW_UP_DOUBT, _OTHER_TOPIC_DOUBT = 0.9, 2.5
 # A passage that scores this much less than the best one is not worth reading or quoting.
 MARGIN = 0.3
 # An answer stands out from so many best matches. Passages that are only on the topic score alike.
@@ -71,13 +76,31 @@ def regressions() -> dict[str, Regression]:
 
 
 def judge(ranking: Ranking) -> Verdict:
-    """Read the best matches, choose the likeliest answer, and judge whether it is one."""
-    matches = candidates(ranking)
-    if not matches or not search_words(ranking.question):
+    """Read the best matches, choose the likeliest answer, and judge whether it is one.
+
+    If nothing on a conversation's topic settles a follow-up, it is judged as if it stood alone.
+    """
+    if not ranking.matches or not search_words(ranking.question):
         return Verdict([], {}, -math.inf)
+    count = _READ if ranking.english else _MULTILINGUAL_READ
+    if not any(match.bonus for match in ranking.matches):
+        return _judge(ranking, count, 0)
+    on_topic = _judge(ranking, count - count // 3, _FOLLOW_UP_DOUBT)
+    if on_topic.confidence > 0:
+        return on_topic
+    matches = (replace(x, bonus=0, score=x.score - x.bonus) for x in ranking.matches)
+    unbiased = replace(ranking, matches=sorted(matches, key=lambda x: (-x.identifiers, -x.score)))
+    alone = _judge(unbiased, count // 3, _OTHER_TOPIC_DOUBT)
+    if alone.confidence > 0:
+        return alone
+    return replace(on_topic, matches=[*on_topic.matches[:2], *alone.matches])
+
+
+def _judge(ranking: Ranking, count: int, doubt: float) -> Verdict:
+    matches = candidates(ranking)
     regression, signals = _PLAIN, _question_signals(ranking)
     if ranking.reranked and ranking.embedded:
-        matches, of_reader = _read(ranking, matches)
+        matches, of_reader = _read(ranking, matches, count)
         signals |= of_reader
         regression = regressions()[regression_name(ranking.english, bool(of_reader))]
     best = matches[0]
@@ -88,12 +111,12 @@ def judge(ranking: Ranking) -> Verdict:
         "lead": best.strength - fmean(rivals),
     }
     confidence = -math.inf if _names_unknown_part(ranking) else regression.log_odds(signals)
-    return Verdict(matches, signals, confidence)
+    return Verdict(matches, signals, confidence - doubt * ranking.reranked)
 
 
-def _read(ranking: Ranking, matches: list[Match]) -> tuple[list[Match], Signals]:
+def _read(ranking: Ranking, matches: list[Match], count: int) -> tuple[list[Match], Signals]:
     """Reorder the first matches with the reader, if there is one, and return its signals."""
-    count, weight = _READING if ranking.english else _MULTILINGUAL_READING
+    weight = _READER_WEIGHT if ranking.english else _MULTILINGUAL_READER_WEIGHT
     scores = ranking.read(ranking.question, [match.passage.searched for match in matches[:count]])
     if scores is None:
         return matches, {}
