@@ -28,7 +28,7 @@ from kbcrawler.store.versions import current
 from kbcrawler.text.normalize import fold
 
 # Each regression's signals, and the share of unanswerable questions that it is set to decline.
-SIGNALS = ["lead", "reranker", "unknown_name", "strangeness"]
+SIGNALS = ["lead", "reranker", "unknown_name", "strangeness", "no_price"]
 REGRESSIONS = {
     "english with reader": (["reader", "best_reader", *SIGNALS], 0.86),
     "multilingual with reader": (["reader", "best_reader", *SIGNALS], 0.75),
@@ -36,7 +36,7 @@ REGRESSIONS = {
     "multilingual": (SIGNALS, 0.7),
 }
 # The mean and spread of each weight before fitting. Few labelled questions have a name or a word
-# that the site lacks, so the labels alone say little about those two.
+# that the site lacks, so the labels alone say little about such signals.
 PRIOR = {
     "reader": (0, 0.3),
     "best_reader": (0, 0.3),
@@ -44,6 +44,7 @@ PRIOR = {
     "reranker": (0.05, 0.03),
     "unknown_name": (-1.5, 0.5),
     "strangeness": (-3, 0.6),
+    "no_price": (-2, 1),
     "bias": (0, 10),
 }
 NEWTON_STEPS = 10
@@ -147,7 +148,7 @@ def by_regression(questions: list[Question]) -> dict[str, list[Question]]:
     for question in questions:
         english = question.ranking.english
         unread = replace(question, ranking=replace(question.ranking, read=lambda *_: None))
-        groups[regression_name(english, True)].append(question)
+        groups[regression_name(question.ranking.reads_english, True)].append(question)
         groups[regression_name(english, False)].append(unread)
     return groups
 

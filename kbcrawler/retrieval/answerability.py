@@ -15,7 +15,8 @@ from statistics import fmean
 import msgspec
 
 from kbcrawler.retrieval.ranking import Match, Ranking
-from kbcrawler.text.lexicon import base_language
+from kbcrawler.text.lexicon import ANY_LANGUAGE, base_language
+from kbcrawler.text.money import has_money
 from kbcrawler.text.words import search_words
 
 # How many passages the reader reads, each in about an eighth of a CPU second.
@@ -102,13 +103,15 @@ def _judge(ranking: Ranking, count: int, doubt: float) -> Verdict:
     if ranking.reranked and ranking.embedded:
         matches, of_reader = _read(ranking, matches, count)
         signals |= of_reader
-        regression = regressions()[regression_name(ranking.english, bool(of_reader))]
+        english = ranking.reads_english if of_reader else ranking.english
+        regression = regressions()[regression_name(english, bool(of_reader))]
     best = matches[0]
     rivals = sorted(max(match.strength, 0) for match in ranking.matches)[-_RIVALS:]
     signals |= {
         "strength": best.strength,
         "reranker": best.relevance,
         "lead": best.strength - fmean(rivals),
+        "no_price": float(_lacks_price(ranking.question, best.passage.whole)),
     }
     confidence = -math.inf if _names_unknown_part(ranking) else regression.log_odds(signals)
     return Verdict(matches, signals, confidence - doubt * ranking.reranked)
@@ -116,13 +119,13 @@ def _judge(ranking: Ranking, count: int, doubt: float) -> Verdict:
 
 def _read(ranking: Ranking, matches: list[Match], count: int) -> tuple[list[Match], Signals]:
     """Reorder the first matches with the reader, if there is one, and return its signals."""
-    weight = _READER_WEIGHT if ranking.english else _MULTILINGUAL_READER_WEIGHT
+    weight = _READER_WEIGHT if ranking.reads_english else _MULTILINGUAL_READER_WEIGHT
     scores = ranking.read(ranking.question, [match.passage.searched for match in matches[:count]])
     if scores is None:
         return matches, {}
     read = sorted(
         zip(matches, scores.tolist(), strict=False),
-        key=lambda pair: (-pair[0].identifiers, -pair[0].score - weight * pair[1]),
+        key=lambda pair: (-pair[0].identifiers, pair[0].foreign, -pair[0].score - weight * pair[1]),
     )
     signals = {"reader": read[0][1], "best_reader": float(scores.max())}
     return [match for match, _ in read] + matches[count:], signals
@@ -134,13 +137,16 @@ def regression_name(english: bool, has_reader: bool) -> str:
 
 
 def candidates(ranking: Ranking) -> list[Match]:
-    """List the matches that are close to the best one, less repeats and superseded posts."""
+    """List the matches that are close to the best one, less repeats and superseded posts.
+
+    Those in the question's language are first, since the others are often their translations.
+    """
     found: dict[str, Match] = {}
     for match in ranking.matches:
         best = ranking.matches[0]
         if match.score >= best.score - MARGIN and not match.is_superseded_by(best):
             found.setdefault(match.passage.text, match)
-    return list(found.values())
+    return sorted(found.values(), key=lambda match: (-match.identifiers, match.foreign))
 
 
 def _question_signals(ranking: Ranking) -> Signals:
@@ -158,6 +164,12 @@ def _question_signals(ranking: Ranking) -> Signals:
         "unknown_name": float(bool(names)),
         "strangeness": max((x.weight * (1 - x.closeness) for x in asked.values()), default=0),
     }
+
+
+def _lacks_price(question: str, text: str) -> bool:
+    """Tell whether a question asks for a price, and the text has neither a sum nor a "free"."""
+    has_price = has_money(text) or ANY_LANGUAGE.contains("price_on_request", text)
+    return ANY_LANGUAGE.contains("asks_price", question) and not has_price
 
 
 def _names_unknown_part(ranking: Ranking) -> bool:

@@ -54,7 +54,8 @@ class Match:
 
     `strength` is how well it matches the question, and `score` what decides its place.
     `bonus` is the part of `score` that it has for being on the topic of earlier turns.
-    `relevance` is the reranker's log-odds, which are a part of `strength`.
+    `relevance` is the reranker's log-odds, which are a part of `strength`. A `foreign` match is
+    not in the question's language.
     """
 
     record: Chunk
@@ -67,6 +68,7 @@ class Match:
     relevance: float = 0.0
     score: float = 0.0
     old: bool = False
+    foreign: bool = False
 
     @property
     def passage(self) -> Passage:
@@ -89,6 +91,7 @@ class Ranking:
 
     `asked` is None unless the question's words were looked up in the site's vocabulary.
     `rerank` and `read` run the site's reranker and reader, and may be called from any thread.
+    `reads_english` says that the reader is the English one.
     """
 
     question: str
@@ -100,6 +103,7 @@ class Ranking:
     asked: dict[str, QueryWord] | None = None
     rerank: Scorer = _unscored
     read: Scorer = _unscored
+    reads_english: bool = True
 
     def is_close(self, match: Match) -> bool:
         """Tell whether a match has anything to do with the question or the conversation."""

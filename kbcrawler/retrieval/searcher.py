@@ -63,8 +63,8 @@ class Searcher:
         self._vectors: tuple[VectorCache, Vectors] | None = None
         self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
-        self._relevance = partial(self._scores, models.reranker, "without reranking")
-        self._read = partial(self._scores, models.reader, "without the reader")
+        reranker = partial(models.reranker, self.index.english)
+        self._relevance = partial(self._scores, reranker, "without reranking")
 
     @property
     def degraded(self) -> bool:
@@ -139,6 +139,10 @@ class Searcher:
             rest = second_shortlist(numbers, strengths, scores, index.record_of)
             if self._rerank(question, further := self._matches(rest, scores, bonus, keywords)):
                 matches += further
+        # A site in several languages gets the better reader for its English questions.
+        own = {base_language(match.record.language) for match in matches if not match.foreign}
+        reads_english = index.english or (own == {"en"} and question.isascii())
+        reader = partial(self._models.reader, reads_english)
         return Ranking(
             question,
             order(matches, question, self.version.created),
@@ -148,7 +152,8 @@ class Searcher:
             keywords=keywords,
             asked=asked,
             rerank=self._relevance,
-            read=self._read,
+            read=partial(self._scores, reader, "without the reader"),
+            reads_english=reads_english,
         )
 
     def similarities(self, texts: list[str]) -> list[Vectors]:
@@ -192,6 +197,7 @@ class Searcher:
                 identifiers=int(keywords.identifiers[n]),
                 strength=float(scores[n]),
                 bonus=float(bonus[n]),
+                foreign=bool(keywords.foreign[n]),
             )
             for n, key, position, is_alone in zip(numbers, ids, positions, alone, strict=True)
         ]
@@ -229,13 +235,13 @@ class Searcher:
 
     def _scores(
         self,
-        load: Callable[[bool], Reranker | Reader | EntailmentReader | None],
+        load: Callable[[], Reranker | Reader | EntailmentReader | None],
         otherwise: str,
         question: str,
         texts: Sequence[str],
     ) -> Vectors | None:
         def score() -> Vectors | None:
-            model = load(self.index.english) if texts else None
+            model = load() if texts else None
             return model.score(question, texts) if model else None
 
         return self._attempt(otherwise, score)

@@ -1,0 +1,102 @@
+"""The three replies without a language model: an answer, what comes close, or nothing."""
+
+import json
+
+import pytest
+
+from kbcrawler import KnowledgeBase
+from kbcrawler.errors import UsageError
+from kbcrawler.providers import bert
+from kbcrawler.providers.search_models import ENGLISH_READER, Models
+from kbcrawler.retrieval.answers import quoted_answer
+from kbcrawler.retrieval.searcher import Searcher
+from kbcrawler.store.database import Store
+from kbcrawler.store.versions import current
+from tests.retrieval.bakery import PAGES, candidate, paths, publish
+
+HEADER = "| Cake | Serves | Price |\n| --- | --- | --- |"
+CAKES = f"# Cakes\n\n{HEADER}\n| Lemon | 8 | £18 |\n| Walnut | 12 | £27 |\n| Plum | 6 | £15 |"
+OVEN = (
+    "# The bakehouse\n\nThe building was once a stable. Its beams are of oak. "
+    "Our oven burns beech wood."
+)
+MORE = {
+    "/cakes": CAKES,
+    "/oven": (OVEN, {"published": "2021-04-06"}),
+}
+DOCUMENT = """## Contact Information
+
+**Address:** 4 Mill Lane
+**Parking:** There are six free parking spaces behind the shop. (supplied by the owner)
+**Email:** odile@bakery.example"""
+
+
+@pytest.fixture(scope="module")
+def searcher(tmp_path_factory):
+    folder = publish(tmp_path_factory.mktemp("reading"), PAGES | MORE, document=DOCUMENT)
+    with KnowledgeBase.open(folder) as kb:
+        yield Searcher(current(kb.store), Models({}))
+
+
+def ask(searcher, question):
+    return quoted_answer(searcher.rank(question, thorough=True))
+
+
+def test_an_answer_leads_with_its_sentence_and_an_updated_page_has_no_old_date(searcher):
+    answer = ask(searcher, "What fuel does the oven burn?")
+    assert answer.answer.startswith("> Our oven burns beech wood.\n\n[1]")
+    first = answer.citations[0]
+    assert (first.quote, first.published) == (OVEN.rpartition("\n")[2], None)
+
+
+def test_a_row_comes_with_its_header(searcher):
+    answer = ask(searcher, "How many people does the walnut cake serve?")
+    rows = f"{HEADER}\n| Walnut | 12 | £27 |"
+    assert answer.answer.startswith("> " + rows.replace("\n", "\n> ") + "\n\n[1]")
+
+
+def test_a_passage_that_is_only_on_the_topic_is_offered_as_related(searcher):
+    answer = ask(searcher, "How much does the sourdough class cost?")
+    assert (answer.answered, answer.citations) == (False, [])
+    assert paths(answer.related)[:1] == ["/classes"]
+
+
+def test_nothing_is_offered_or_found_for_another_subject(searcher):
+    answer = ask(searcher, "quantum chromodynamics")
+    assert (answer.answered, answer.related) == (False, [])
+    assert searcher.search("quantum chromodynamics") == []
+
+
+def test_what_only_the_owner_said_is_cited_as_the_owners(searcher):
+    first = ask(searcher, "Is there parking at the shop?").citations[0]
+    assert (first.source, first.kind, first.link) == ("owner", "owner", "")
+    assert first.quote == "**Parking:** There are six free parking spaces behind the shop."
+
+
+def test_each_paragraph_of_an_owners_fact_is_searched(tmp_path):
+    document = "## Notes\n\nWe lend umbrellas.\n\nAsk at the till. (supplied by the owner)"
+    facts = {"facts": [{"origin": "owner", "lines": [3, 5], "evidence": []}]}
+    with Store.create(tmp_path) as store:
+        candidate(store, PAGES, document=document).publish()
+        store.db.execute("UPDATE versions SET facts = ?", (json.dumps(facts),))
+        hits = Searcher(current(store), Models({"KB_EMBEDDING_MODEL": "none"})).search("umbrella")
+    assert "We lend umbrellas." in hits[0].passage
+
+
+def test_without_its_reader_ask_says_so_and_still_answers(searcher, monkeypatch, capsys):
+    load = bert.load
+
+    def without_reader(name, *task):
+        if name == ENGLISH_READER:
+            raise bert.ModelUnavailable("Hugging Face cannot be reached.")
+        return load(name, *task)
+
+    monkeypatch.setattr(bert, "load", without_reader)
+    assert "£4.50" in ask(Searcher(searcher.version, Models({})), "What does delivery cost?").answer
+    assert "without the reader" in capsys.readouterr().err
+
+
+def test_the_reader_can_be_turned_off_but_not_replaced():
+    assert Models({"KB_READER_MODEL": "none"}).reader(english=True) is None
+    with pytest.raises(UsageError, match="KB_READER_MODEL"):
+        Models({"KB_READER_MODEL": "someone/model"})
