@@ -1,7 +1,8 @@
 """Checks that a site's quotes entail what a language model says.
 
 Contacts, values and names are compared exactly, since an entailment model overlooks one changed
-digit or letter. The entailment model judges the meaning.
+digit or letter. The entailment model judges the meaning: of the whole sentence, and then of the
+words that the quotes do not have.
 """
 
 import re
@@ -9,8 +10,9 @@ import time
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise, product, zip_longest
+from itertools import combinations, islice, pairwise, product, takewhile, zip_longest
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -19,42 +21,44 @@ from numpy.typing import NDArray
 
 from kbcrawler.providers import bert
 from kbcrawler.text.contacts import EMAIL, find_phones, undisguise_emails
-from kbcrawler.text.dates import month_number
 from kbcrawler.text.language_detection import detect_language
-from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, any_word, base_language, lexicon_for
+from kbcrawler.text.lexicon import ENGLISH, any_word, base_language, lexicon_for
 from kbcrawler.text.markdown import CELL_BORDER, LINK_TARGET, LIST_MARKER, STRUCK, plain_text
 from kbcrawler.text.money import currency_of, currency_pattern, find_money
-from kbcrawler.text.normalize import CAPITAL, UNSPACED, UNSPACED_RUN, digits, fold, strip_accents
+from kbcrawler.text.normalize import UNSPACED, UNSPACED_RUN, digits, fold, strip_accents
 from kbcrawler.text.sentences import ends_sentence, sentence_starts, sentences
 from kbcrawler.text.values import Value, find_values
-from kbcrawler.text.words import is_stop_word, negations, stems
+from kbcrawler.text.words import negations, stems
 
 ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # Raise this when a check changes, so that stored verdicts are made again.
-CHECKS_VERSION = 2
+CHECKS_VERSION = 3
 # The log-odds of entailment that a sentence needs. In other languages than English the model is
 # surer of everything, so more is asked. Both were chosen with benchmarks/verification.py.
-ENGLISH_LOG_ODDS, OTHER_LOG_ODDS = 1.0, 4.0
+ENGLISH_LOG_ODDS, OTHER_LOG_ODDS = 2.5, 4.0
 # The model is less sure of all that follows from a question and its "Yes", true or false.
-FAQ_ALLOWANCE = 2.0
+ENGLISH_FAQ_LOG_ODDS, OTHER_FAQ_LOG_ODDS = -0.5, 2.0
 # Above these log-odds of contradiction, one sentence of the quotes speaks against a statement.
 DENIAL_LOG_ODDS = -1.0
 # A value is misplaced if another one from the quotes raises the log-odds by this much.
 SWAP_MARGIN = 0.5
+# The log-odds that a quote's phrase must give the same phrase with one word exchanged.
+SYNONYM_LOG_ODDS = 1.5
+# Below these log-odds, what follows an "and" was added. A mere fragment scores low even if true.
+ADDITION_LOG_ODDS = -3.0
+# So many words around an exchanged one must be the quote's, or it is no exchange but a rewording.
+_FEWEST_ANCHORS = 3
 # The most sentences of the quotes, and the most swaps, that the model is run on for one sentence.
 _MOST_RUNS = 6
 # Room for values that are spelled longer in the quotes than in the statement.
 _SPARE_TOKENS = 32
 # How long a failure to load the model is remembered, so that each statement does not try again.
 _REMEMBERED_SECONDS = 60
-# Words are compared by so many letters, which inflection leaves alone. A name in another language
-# keeps fewer: Lisbon and Lisboa, Vienna and Vienne.
-_STEM, _TRANSLATED_STEM = 5, 3
+# Words are compared by so many letters, which inflection leaves alone.
+_STEM = 5
 _LONGEST_ABBREVIATION = 4
 # Enough to include the area code, and few enough to leave out the country code.
 _PHONE_DIGITS = 10
-# The languages whose names are transliterated in a translation, so that they cannot be compared.
-_OTHER_SCRIPTS = ("ar", "bg", "el", "fa", "he", "hi", "ja", "ko", "ru", "sr", "th", "uk", "zh")
 # In words: how far from its value "from" or "up to" may stand.
 _BOUND_REACH = 4
 
@@ -71,8 +75,13 @@ _ADDRESS = re.compile(
     """,
     re.VERBOSE,
 )
-_NAME = re.compile(rf"(?<!{_LETTER})(?<!\w['’]){CAPITAL}{_LETTER}+")
+# A word or a comma. A word is a run of katakana or kanji in Japanese, and a character in Chinese.
+_TOKEN = re.compile(
+    rf"[\u30a0-\u30ff]+|[\u4e00-\u9fff]+(?=[\u3040-\u30ff])|[{UNSPACED}]|[^\W_{UNSPACED}]+|[,;:、]"
+)
 _LINE_START = re.compile(rf"^[\s>]*(?:#+|{LIST_MARKER}) ")
+_YES_OR_NO = re.compile(rf"^¡?{any_word('yes_or_no')}(?!\. ?\d)(?: ?[,.!:;、。—–]+| -|$)\s*")
+_THE_COMPANY = re.compile(rf"{any_word('the_company')}\b")
 _ANSWERED = re.compile(rf"\?:? (?:\w: )?{any_word('yes_or_no')}[,.!、。]")
 _JOINER = f"{any_word('conjunction')}|{any_word('clause_joiner')}"
 _CLAUSE_END = re.compile(rf"[;、]|[,(](?!\d)| [/•·] | (?:{_JOINER}) (?!\d)")
@@ -126,17 +135,17 @@ def unsupported(
         return "too long to check"
     if _has_new_contact(statement, premise.text):
         return "contact not in its quote"
-    # "No," answers the question. Left in, the model takes it for a denial of the quote.
-    opening = rf"^{any_word('yes_or_no')}(?: ?[,.!:;、。—–]+| -|$)\s*"
-    claims = list(filter(fold, sentences(re.sub(opening, "", statement.strip()))))
-    if not claims:
-        return None if fold(statement) in map(_first_word, quotes) else NOT_ENTAILED
+    # Left in, the model would take "No," for a denial of the quote.
+    claims = list(filter(fold, sentences(without_yes_or_no(statement))))
     reasons = (_check(_Text(claim, language), premise, is_copied) for claim in claims)
-    return next(filter(None, reasons), None)
+    return next(filter(None, reasons), None) if claims else NOT_ENTAILED
 
 
-def _first_word(quote: Quote) -> str:
-    return fold(re.split(r"[,.!、。]", quote.text)[0])
+def without_yes_or_no(statement: str) -> str:
+    """Remove a leading "Yes," or "No,". It depends on the question, so no quote can prove it."""
+    rest, found = _YES_OR_NO.subn("", statement.strip())
+    # "iPhones" keeps its spelling.
+    return rest[:1].upper() + rest[1:] if found and not rest[1:2].isupper() else rest
 
 
 @dataclass(frozen=True)
@@ -166,7 +175,7 @@ class _Text:
         cuts.update(match.end() for match in _CLAUSE_END.finditer(self.text) if clauses)
         # A price on a line of its own belongs to the words before it.
         spans = pairwise(sorted(cut for cut in cuts if cut >= self.start))
-        starts = {self.start, *(a for a, b in spans if _labels(self.text[a:b]))}
+        starts = {self.start, *(a for a, b in spans if _content(self.text[a:b], self.language))}
         return [
             (self.text[a:b], [x for x in self.values if a <= x.start < b and not x.is_implied])
             for a, b in pairwise([*sorted(starts), len(self.text)])
@@ -176,7 +185,11 @@ class _Text:
 def _premise(quotes: Sequence[Quote], statement: str, company: str) -> _Text:
     # The site says "we" where a statement may name the company.
     is_named = not stems(company).isdisjoint(stems(statement)) or fold(company) in fold(statement)
-    names = [company * is_named, *(x for quote in quotes for x in quote.heading.split(" > "))]
+    name = company * is_named
+    # Or it begins "The company". A single word may be "we" itself, or name a part of the business.
+    if not name and (found := _THE_COMPANY.match(statement)) and " " in found[0]:
+        name = found[0]
+    names = [name, *(x for quote in quotes for x in quote.heading.split(" > "))]
     context = unicodedata.normalize("NFKC", ", ".join(filter(None, dict.fromkeys(names))))
     context += ": " * bool(context)
 
@@ -237,7 +250,7 @@ def _check(claim: _Text, premise: _Text, is_copied: bool) -> str | None:
         return "name not in its quote"
     if _changes_a_bound(claim, premise):
         return "changes a limit in its quote"
-    if any(lead < 0 for *_, lead in _leads(claim, premise)):
+    if _is_crossed(claim, premise) or _is_misplaced(claim, premise):
         return MISPLACED
     if any(fold(claim.text) == fold(text) for text, _ in premise.parts(clauses=False)):
         return None
@@ -247,6 +260,13 @@ def _check(claim: _Text, premise: _Text, is_copied: bool) -> str | None:
         return "contradicts its quote" if whole.contradiction > 0 else None
     if not _is_entailed(claim, premise, whole):
         return NOT_ENTAILED
+    # In a long sentence the model overlooks one wrong word, so new words are judged by themselves.
+    for pairs, needed in (
+        (_exchanges(claim, premise), SYNONYM_LOG_ODDS),
+        (_additions(claim, premise), ADDITION_LOG_ODDS),
+    ):
+        if any(odds.entailment < needed for odds in _judge(list(islice(pairs, _MOST_RUNS)))):
+            return NOT_ENTAILED
     # The model accepts any figure that the quote has, but it prefers the right one.
     swaps = islice(dict.fromkeys(_swaps(claim, premise)), _MOST_RUNS)
     rivals = _judge([(premise.text, swap) for swap in swaps])
@@ -273,12 +293,14 @@ def _judge(pairs: list[tuple[str, str]]) -> list[_LogOdds]:
 def _is_entailed(claim: _Text, premise: _Text, whole: _LogOdds) -> bool:
     """Judge by the whole quotes and by each of their sentences, since the model mixes those up."""
     needed = ENGLISH_LOG_ODDS if claim.language == ENGLISH else OTHER_LOG_ODDS
-    needed -= FAQ_ALLOWANCE * bool(_ANSWERED.search(premise.text))
+    if _ANSWERED.search(premise.text):
+        needed = ENGLISH_FAQ_LOG_ODDS if claim.language == ENGLISH else OTHER_FAQ_LOG_ODDS
     is_simple = len(claim.parts(clauses=True)) == 1
     texts = sentences(premise.text[premise.start :])
     if len(texts) == 1 or (whole.entailment >= needed and not is_simple):
         return whole.entailment >= needed
-    texts.sort(key=lambda text: -len(_labels(text) & _labels(claim.text)))
+    said = _content(claim.text, claim.language)
+    texts.sort(key=lambda text: -len(_content(text, premise.language) & said))
     context = premise.text[: premise.start]
     each = _judge([(context + text, claim.text) for text in texts[:_MOST_RUNS]])
     best = max(odds.entailment for odds in each)
@@ -288,10 +310,70 @@ def _is_entailed(claim: _Text, premise: _Text, whole: _LogOdds) -> bool:
     return max(whole.entailment, (whole.entailment + best) / 2) >= needed
 
 
+def _stem(token: str) -> str:
+    return strip_accents(token.casefold())[:_STEM]
+
+
+def _content(text: str | list[str], language: str) -> set[str]:
+    """Return the stems of the words that say what a text is about. "Costs" does not."""
+    lexicon = lexicon_for(language)
+    return {
+        _stem(word)
+        for word in (_TOKEN.findall(text) if isinstance(text, str) else text)
+        if word.isalpha() and (len(word) > 2 or UNSPACED_RUN.match(word))
+        if word.casefold() not in lexicon.word_set("stop_word")
+        if not lexicon.equals("charges", word)
+    }
+
+
+def _exchanges(claim: _Text, premise: _Text) -> Iterator[tuple[str, str]]:
+    """Yield a phrase as the quote has it and as the sentence does, where one word differs."""
+    language, said = claim.language, _TOKEN.findall(claim.text)
+    if language != premise.language:
+        return
+    options = map(_TOKEN.findall, sentences(premise.text[premise.start :]))
+    stated = [_stem(token) for token in said]
+    quoted = max(options, key=lambda x: len({*map(_stem, x)} & {*stated}), default=[])
+    steps = SequenceMatcher(None, [*map(_stem, quoted)], stated, autojunk=False).get_opcodes()
+    space = "" if UNSPACED_RUN.search(claim.text) else " "
+    for number, (_, a, b, x, y) in enumerate(steps):
+        around = steps[max(0, number - 1) : number + 2]
+        anchors = sum(end - start for step, start, end, *_ in around if step == "equal")
+        # The quote may go on with another clause where the sentence ends.
+        old, new = [*takewhile(str.isalnum, quoted[a:b])], said[x:y]
+        lost = _content(old, language) - _content(said, language)
+        gained = _content(new, language) - _content(quoted, language)
+        if anchors >= _FEWEST_ANCHORS and len(old) == len(new) <= 2 and lost and len(gained) == 1:
+            before, after = said[max(0, x - 2) : x], said[y : y + 2]
+            yield space.join(before + old + after), space.join(before + new + after)
+
+
+def _additions(claim: _Text, premise: _Text) -> Iterator[tuple[str, str]]:
+    """Yield the quotes with each clause or item after an "and" whose words are mostly new."""
+    known = _content(premise.text, claim.language)
+    for rest in re.split(rf" {any_word('conjunction')} (?!\d)", claim.text)[1:]:
+        clause = _CLAUSE_END.split(rest)[0]
+        words = _content(clause, claim.language)
+        if words and len(words - known) >= len(words & known):
+            yield premise.text, clause
+
+
+def _is_crossed(claim: _Text, premise: _Text) -> bool:
+    """Tell whether two clauses have traded words, as "A is x, B is y" and "A is y, B is x" have."""
+
+    def contrasts(text: _Text) -> list[tuple[set[str], set[str]]]:
+        parts = (x for part, _ in text.parts(clauses=True) for x in part.split(": "))
+        clauses = (_content(part, text.language) for part in parts)
+        return [(a - b, b - a) for a, b in combinations(clauses, 2)]
+
+    pairs = product(contrasts(claim), contrasts(premise))
+    return any(all(a & b for a, b in product(*pair)) for pair in pairs)
+
+
 def _has_new_value(claim: _Text, premise: _Text) -> bool:
     stated = {currency_of(money[0]) for money in find_money(claim.text)} - {""}
     quoted = {currency_of(unit[0]) for unit in currency_pattern().finditer(premise.text)}
-    return bool(quoted and stated - quoted) or not all(
+    return bool(stated - quoted) or not all(
         value.is_implied
         or any(map(value.equals, premise.values))
         or value.meaning.dimension == "phone"  # it was compared as a contact
@@ -301,26 +383,18 @@ def _has_new_value(claim: _Text, premise: _Text) -> bool:
 
 def _has_new_name(claim: _Text, premise: _Text) -> bool:
     """Tell whether a capitalised word inside the sentence is missing from the quotes."""
-    is_translated = claim.language != premise.language
-    if is_translated and not {claim.language, premise.language}.isdisjoint(_OTHER_SCRIPTS):
+    # Names change in translation, and German capitalises every noun.
+    if claim.language != premise.language or claim.language == "de":
         return False
-    length = _TRANSLATED_STEM if is_translated else _STEM
-    known = {word[:length] for word in fold(strip_accents(premise.text)).split()}
-    short = [x for x in _NAME.findall(premise.text) if len(x) <= _LONGEST_ABBREVIATION]
-    for match in _NAME.finditer(claim.text, 1):
-        name = match[0]
-        # German capitalises every noun, and an acronym is translated: MwSt is VAT.
-        is_plain = name.istitle() if claim.language == "de" else is_translated and name.isupper()
-        if is_plain or is_stop_word(name) or month_number(name) or ANY_LANGUAGE.equals("day", name):
-            continue
-        if any(value.start <= match.start() < value.end for value in claim.values):
-            continue
-        folded = fold(strip_accents(name))
-        is_spelled_out = any(re.match(".*".join(x.lower()), folded) for x in short)
-        is_known = folded[:length] in known or folded[:-1][:length] in known
-        if not (is_known or is_spelled_out or currency_pattern().fullmatch(name)):
-            return True
-    return False
+    words = _TOKEN.findall(claim.replacing(dict.fromkeys(claim.values, "0")))[1:]
+    names = [x for x in words if x[0].isupper() and not currency_pattern().fullmatch(x)]
+    quoted = _TOKEN.findall(premise.text)
+    # "Rd" stands for "Road".
+    short = [x.lower() for x in quoted if x[0].isupper() and 1 < len(x) <= _LONGEST_ABBREVIATION]
+    return any(
+        not any(re.match(".*".join(letters), name) for letters in short)
+        for name in _content(names, claim.language) - {*map(_stem, quoted)}
+    )
 
 
 def _bound(text: _Text, value: Value) -> str | None:
@@ -360,36 +434,22 @@ def _changes_a_bound(claim: _Text, premise: _Text) -> bool:
     return False
 
 
-def _labels(text: str) -> set[str]:
-    """Return the stems of the words that can say what a figure belongs to. "Costs" cannot."""
-    words = ANY_LANGUAGE.without("charges", text).split()
-    words = [word for word in words if word.isalpha() and not is_stop_word(word)]
-    return {word[:_STEM] for word in words if len(word) > 2 or UNSPACED_RUN.match(word)}
-
-
-def _leads(claim: _Text, premise: _Text) -> Iterator[tuple[Value, Value, int]]:
-    """Compare the words beside each stated figure with those beside figures of the quotes.
-
-    Yields the figure, a rival of its kind, and how many more words speak for the figure.
-    """
-    context = _labels(premise.text[: premise.start])
-    for clauses in (False, True):
-        parts = [(_labels(text), held) for text, held in premise.parts(clauses=clauses)]
-        opening = ""
-        for text, stated in claim.parts(clauses=True):
-            said = _labels(opening + text) - context
-            opening = "" if stated else opening + text
-            rivals = [x for x in parts if not any(a.equals(b) for a in stated for b in x[1])]
-            for value, (rival, others) in product(stated, rivals):
-                own = [words for words, held in parts if any(map(value.equals, held))]
-                leads = [_lead(said, words - rival, rival - words) for words in own]
-                alike = (x for x in others if x.meaning.dimension == value.meaning.dimension)
-                yield from ((value, other, max(leads)) for other in alike if leads)
-
-
-def _lead(said: set[str], own: set[str], rival: set[str]) -> int:
-    """Count the words that speak for one side. If both have some, that is no sign."""
-    return 0 if not own or (said & own and said & rival) else len(said & own) - len(said & rival)
+def _is_misplaced(claim: _Text, premise: _Text) -> bool:
+    """Tell whether the words beside a stated figure stand only beside another one in the quotes."""
+    context = _content(premise.text[: premise.start], premise.language)
+    parts = [(_content(x, premise.language), held) for x, held in premise.parts(clauses=True)]
+    opening = ""
+    for text, stated in claim.parts(clauses=True):
+        said = _content(opening + text, claim.language) - context
+        opening = "" if stated else opening + text
+        rivals = [x for x in parts if not any(a.equals(b) for a in stated for b in x[1])]
+        for value, (rival, others) in product(stated, rivals):
+            own = [words for words, held in parts if any(map(value.equals, held))]
+            is_alike = any(x.meaning.dimension == value.meaning.dimension for x in others)
+            is_outdone = (x - rival and not said & (x - rival) and said & (rival - x) for x in own)
+            if is_alike and own and all(is_outdone):
+                return True
+    return False
 
 
 def _respelled(claim: _Text, premise: _Text) -> _Text:
@@ -418,15 +478,13 @@ def _swaps(claim: _Text, premise: _Text) -> Iterator[str]:
     """Yield the sentence with one value exchanged for another of its kind from the quotes."""
 
     def is_firm(value: Value) -> bool:
-        return not value.is_implied or value.meaning.dimension == "weekdays"
+        return not value.is_implied or value.meaning.dimension != "number"
 
     stated = list(filter(is_firm, claim.values))
-    settled = {(value, other) for value, other, lead in _leads(claim, premise) if lead > 0}
     for value in stated:
         place = next((x.start for x in premise.values if x.equals(value)), 0)
         for other in sorted(premise.values, key=lambda other: abs(other.start - place)):
             is_alike = is_firm(other) and other.meaning.dimension == value.meaning.dimension
-            is_open = other.start >= premise.start and (value, other) not in settled
-            if is_alike and is_open and not other.equals(value):
+            if is_alike and other.start >= premise.start and not other.equals(value):
                 mirrored = {x: claim.written(value) for x in stated if x.equals(other)}
                 yield claim.replacing({value: premise.written(other)} | mirrored)

@@ -173,7 +173,8 @@ def _value(match: re.Match[str], words: _Words) -> Value:
     in_words = not any(map(str.isdecimal, written))
     number = Quantity("number", amount)
     also = []
-    if clock := re.fullmatch(r"(2[0-4]|[01]?\d)(?:\.([0-5]\d))?", written):
+    figures = str(amount) if in_words and amount > 1 else written
+    if clock := re.fullmatch(r"(2[0-4]|[01]?\d)(?:\.([0-5]\d))?", figures):
         time = 60 * int(clock[1]) + int(clock[2] or 0)
         also = [Quantity("clock", time), Quantity("clock", time + _NOON)]
     meaning = number

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.config.options import Options
 from kbcrawler.content.chunk import ChunkSizes
 from kbcrawler.providers import bert, verifier
@@ -34,7 +35,7 @@ FALSE = [
     ("You can pay by card at pay-here.example/now.", PAYMENT),
 ]
 TRUE = [
-    ("No, there are no deliveries on Sundays.", SUNDAYS),
+    ("There are no deliveries on Sundays.", SUNDAYS),
     ("Pro is $25 per month.", PLANS),
     ("The head baker is James Chen.", STAFF),
     ("You have thirty days to return an unused item.", RETURNS),
@@ -75,6 +76,27 @@ def test_only_the_false_one_of_two_statements_gives_way(knowledge, model):
     answer = knowledge(SITE).ask(QUESTION)
     assert answer.answer == f"{TRUE[1][0]} [1]\n\n> {SUNDAYS}\n\n[2]"
     assert answer.model == "scripted"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Yes, you can pay by card.", "You can pay by card. [1]"),
+        ("No. You can pay by card.", "You can pay by card. [1]"),
+        ("Yes.", f"> {PAYMENT}\n\n[1]"),
+    ],
+)
+def test_a_yes_or_no_is_not_stated_since_no_quote_proves_it(knowledge, model, text, shown):
+    model.replies = [says((text, PAYMENT))]
+    assert knowledge(SITE).ask("Can I pay by cheque?").answer == shown
+
+
+def test_a_guess_of_the_rules_is_no_source(knowledge, model):
+    guess = "Service: Cake delivery"
+    kb = knowledge({"/terms": f"# Terms\n\n{SUNDAYS}\n\n{guess} {UNCONFIRMED}\n\n{PAYMENT}"})
+    model.replies = [says(TRUE[0])]
+    kb.ask("Do you deliver on Sundays?")
+    assert json.loads(model.prompts[0])["sources"][0]["text"].endswith(f"{SUNDAYS}\n\n{PAYMENT}")
 
 
 def test_a_statement_carries_no_link_of_the_models(knowledge, model):
@@ -236,6 +258,66 @@ def test_of_the_company_document_only_the_owners_lines_are_sources(knowledge, mo
     ],
 )
 def test_other_languages(language, quote, true, false):
+    quotes = [Quote(quote, language=language)]
+    assert unsupported(true, quotes) is None
+    assert unsupported(false, quotes)
+
+
+@pytest.mark.parametrize(
+    ("language", "quote", "true", "false"),
+    [
+        pytest.param(
+            "fr",
+            "Le devis est gratuit et vous est envoyé par courriel sous 48 heures.",
+            "Vous recevez un devis gratuit par e-mail sous 48 heures.",
+            "Le déplacement est gratuit.",
+            id="another subject",
+        ),
+        pytest.param(
+            "it",
+            "La camera doppia si affaccia sul mare, la singola sul giardino.",
+            "Dalla camera doppia si vede il mare.",
+            "La camera singola si affaccia sul mare, la doppia sul giardino.",
+            id="crossed clauses",
+        ),
+        pytest.param(
+            "it",
+            "Il noleggio comprende casco e lucchetto.",
+            "Casco e lucchetto sono inclusi nel noleggio.",
+            "Il noleggio comprende casco, lucchetto e assicurazione.",
+            id="an added item",
+        ),
+        pytest.param(
+            "en",
+            "Membership: 35 per month",
+            "Membership is 35 a month.",
+            "Membership is $35 a month.",
+            id="an added currency",
+        ),
+        pytest.param(
+            "en",
+            "Our shop is at 4 Mill Rd in Leeds.",
+            "Our shop is at 4 Mill Road in Leeds.",
+            "Our shop is at 4 Mill Road in Leeds, Yorkshire.",
+            id="an added name",
+        ),
+        pytest.param(
+            "en",
+            "The kitchen closes at 10:00.",
+            "The kitchen closes at ten.",
+            "The kitchen closes at nine.",
+            id="a time in words",
+        ),
+        pytest.param(
+            "ja",
+            "カットは3,000円からです。",
+            "カットの料金は3,000円からです。",
+            "カットは3,000円までです。",
+            id="a limit after its value",
+        ),
+    ],
+)
+def test_a_small_change_is_refused_and_a_rewording_is_not(language, quote, true, false):
     quotes = [Quote(quote, language=language)]
     assert unsupported(true, quotes) is None
     assert unsupported(false, quotes)
