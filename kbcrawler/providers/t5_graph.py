@@ -91,4 +91,5 @@ def _buckets(config: dict[str, Any]) -> NDArray[np.int64]:
     distances = np.arange(-T5_TOKENS, T5_TOKENS + 1)
     size = np.abs(distances)
     far = exact + (np.log(size.clip(1) / exact) / np.log(farthest / exact) * exact).astype(int)
-    return (distances > 0) * each_way + np.where(size < exact, size, far.clip(max=each_way - 1))
+    buckets = np.where(size < exact, size, far.clip(max=each_way - 1))
+    return np.where(distances > 0, buckets + each_way, buckets)
