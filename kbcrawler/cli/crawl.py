@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from kbcrawler.cli.shared import json_option, kb_argument, settings_option
+from kbcrawler.crawl.pool import collect_garbage_seldom
 
 # The spider's arguments, as options. config/options.py validates them.
 _VALUES = {
@@ -129,6 +130,7 @@ def crawl_command(
             )
         )
 
+    collect_garbage_seldom()
     from kbcrawler.spiders.launch import launch, own_process, show_preview
 
     process, crawler = own_process(settings)
@@ -149,6 +151,7 @@ def rebuild_command(kb: Path, settings: dict[str, str], as_json: bool, **options
 
     Use it after editing corrections.toml or extra/, or to try other selectors or chunk sizes.
     """
+    collect_garbage_seldom()
     from kbcrawler.spiders.launch import launch, own_process
     from kbcrawler.store.read_only import open_to_read
 

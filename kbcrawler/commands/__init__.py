@@ -24,6 +24,11 @@ class Launching(_Base):
         """Parse Scrapy's options, and keep the spider's arguments."""
         super().process_options(args, opts)
         self._arguments = opts.spargs
+        # Scrapy is about to import the project's spiders. Another project's are left alone.
+        if self.settings and self.settings.getlist("SPIDER_MODULES") == ["kbcrawler.spiders"]:
+            from kbcrawler.crawl.pool import collect_garbage_seldom
+
+            collect_garbage_seldom()
 
     def _create_crawler(self, spidercls: type[Spider] | str) -> Crawler:
         crawler = super()._create_crawler(spidercls)

@@ -1,5 +1,7 @@
 """Running the spider as a whole process: its messages, its signals and its exit code."""
 
+import gc
+import inspect
 import json
 import logging
 import os
@@ -213,8 +215,13 @@ def _crawl(
         for name in ("scrapy.core.downloader", "scrapy.downloadermiddlewares"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
     collect_garbage_seldom()
+    # Scrapy calls `inspect.stack` as it imports its downloader. For each frame of the import
+    # system, that would search all modules for one with this file: 0.15 s in all.
+    for name in ("importlib._bootstrap", "importlib._bootstrap_external"):
+        inspect.modulesbyfile[f"<frozen {name}>"] = name
     crawling = process.crawl(crawler, _open=opener, **arguments)
     process.start(install_signal_handlers=False)
+    gc.freeze()  # or Python searches every object for cycles, several times, as it exits
     crawling.result()
     spider = crawler.spider
     assert isinstance(spider, SiteSpider)
