@@ -158,7 +158,8 @@ def _offers(reading: Reading, site: Site, names: dict[str, str]) -> Iterator[Off
         )
         if is_nothing or is_paid or is_other or cues.contains("deduction", offer.name):
             continue
-        if line.text.endswith(("?", "？", ":")):
+        # A question, an example, a worked sum or a footnote.
+        if line.text.endswith(("?", "？", ":")) or offer.name.endswith("=") or line.text[0] == "※":
             continue
         is_product = offer.is_plan or offer.lines[-1].level == 1 or line.level
         is_placed = is_selling or is_listed or is_product or line in selling

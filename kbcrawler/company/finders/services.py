@@ -27,26 +27,26 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 
 # What each sign adds to the log-odds that a candidate is a service. `_Context.signs` defines them.
 WEIGHTS = {
-    "base": -1.8,
-    "title services": 3.2,
-    "title hint": 2.9,
-    "title page": 2.4,
+    "base": -1.7,
+    "title services": 3.1,
+    "title hint": 3.1,
+    "title page": 2.3,
     "title class": 2.0,
     "title parent": 2.1,
     "title markup": 2.1,
-    "outranked": -1.6,
-    "only on side pages": -1.5,
-    "bare item": -1.2,
+    "outranked": -1.4,
+    "only on side pages": -1.2,
+    "bare item": -1.3,
     "own page": 0.5,
-    "page title agrees": 0.9,
-    "in site summary": 1.5,
-    "priced": 1.2,
-    "heads prices": 2.2,
-    "plan": -1.2,
-    "service word": 2.9,
-    "shares a word": 0.8,
-    "among other topics": -2.6,
-    "slogan": -3.1,
+    "page title agrees": 0.7,
+    "in site summary": 1.4,
+    "priced": 1.0,
+    "heads prices": 2.3,
+    "plan": -1.1,
+    "service word": 2.8,
+    "shares a word": 0.6,
+    "among other topics": -2.7,
+    "slogan": -3.2,
     "long name": -2.5,
     "has address": -2.2,
 }
@@ -65,7 +65,7 @@ PEER_SHARE = 0.75
 MAX_SERVICES = 60
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE)
 # In a language with no word lists, any name may have a word for a kind of work.
-_UNKNOWN_WORD = 0.3
+_UNKNOWN_WORD = 0.4
 _NAME_WORDS = 10
 # A plan states its price within this many lines.
 _OPENING = 4
@@ -164,7 +164,7 @@ def choose(candidates: list[Service], weights: Mapping[str, float]) -> list[Serv
     top = fmean([x.odds for x in best[:_BEST]] or [0])
     least = THRESHOLD + SHARE_OF_BEST * min(top, _CLEAR)
     chosen = [x for x in candidates if x.odds >= max(least, _floor(x)) and x in best]
-    if top < 0:
+    if all(x.odds < _SURE for x in chosen):
         chosen = _price_rows(candidates) or chosen
     return [x for n, x in enumerate(chosen) if not any(_restates(x, y) for y in chosen[:n])]
 
@@ -180,6 +180,8 @@ def _price_rows(candidates: list[Service]) -> list[Service]:
         for x in candidates
         if "pricing" in x.mentions[0].reading.topics and x.signs["priced"] > 0.5 > x.signs["plan"]
     ]
+    # "per night" and "3x a week" are conditions of a price.
+    rows = [x for x in rows if x.name[0].isalpha() and not x.name.islower()]
     return rows if len(rows) <= _MAX_ROWS else []
 
 
@@ -242,11 +244,8 @@ def _is_other_page(page: Page, name: str, site: Site) -> bool:
 def _is_no_name(mention: Mention, listing: Listing) -> bool:
     """Whether it is a download, a later page of a list, or a lower-case scrap among names."""
     links = mention.quote.links if isinstance(mention.quote, Line) else []
-    is_scrap = (
-        mention.name[:2].isalpha()
-        and mention.name[:2].islower()
-        and listing.mentions[0].name[0].isupper()
-    )
+    is_scrap = mention.name.islower() and listing.mentions[0].name[0].isupper()
+    is_scrap &= mention.name[:2].isalpha()
     is_later_page = mention.page and _LATER_PAGE.search(mention.page.url)
     return bool(is_scrap or is_later_page) or any(link.href.endswith(".pdf") for link in links)
 
