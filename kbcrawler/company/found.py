@@ -182,6 +182,10 @@ def _written(facts: list[Fact], language: str | None) -> list[Block]:
     for fact in facts:
         subject, value, detail = (escape_inline(text).strip() for text in fact.texts[1:])
         text = ": ".join(filter(None, (subject, value)))
+        if fact.kind is Kind.SERVICE and fact.unconfirmed:
+            # The words are the site's. That they name a service is a guess, which stays out.
+            parts[False].append(Block("paragraph", escape_line_starts(text)))
+            continue
         if fact.kind is Kind.FAQ:
             text = f"**{subject}**\n{value}".strip()
         elif fact.kind is Kind.CONTACT_FORM:
