@@ -48,7 +48,6 @@ PINNED_REVISIONS = {
     ),
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
-    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
 }
 _INPUTS_FILE, _HEAD_FILE = "inputs.json", "head.json"
@@ -192,7 +191,8 @@ def _prepare(name: str, folder: Path, task: Task) -> None:
     with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         if folder.is_dir():  # another process was first
             return
-        source = Path(name) if Path(name).is_dir() else _download(name, task)
+        downloads = Path(scratch) / "downloads"
+        source = Path(name) if Path(name).is_dir() else _download(name, task, downloads)
         config = read_config(source)
         _check_task(config.task, task)
         draft = Path(scratch) / "draft"
@@ -226,8 +226,11 @@ def _fingerprint(source: Path, config: ModelConfig) -> str:
 
 
 @authorities_for_libraries()
-def _download(name: str, task: Task) -> Path:
-    """Fetch a model's configuration, and its weights only if it is supported."""
+def _download(name: str, task: Task, target: Path) -> Path:
+    """Fetch a model's configuration, and its weights only if it is supported.
+
+    Weights that the hub's shared cache lacks go to `target`: they are needed only to convert them.
+    """
     from huggingface_hub import model_info, snapshot_download
 
     revision = PINNED_REVISIONS.get(name)
@@ -241,10 +244,14 @@ def _download(name: str, task: Task) -> Path:
     folder = Path(snapshot_download(name, revision=revision, allow_patterns=CONFIG_FILES))
     config = read_config(folder, files)
     _check_task(config.task, task)
+    wanted = ["tokenizer.json", *config.weight_files]
+    if all((folder / file).is_file() for file in wanted):
+        return folder
     warn(f"Fetching the model {name}. This happens once.")
     # The folder is named by its commit, so the weights are those of this configuration.
-    wanted = ["tokenizer.json", *config.weight_files]
-    return Path(snapshot_download(name, revision=folder.name, allow_patterns=wanted))
+    wanted += CONFIG_FILES
+    snapshot_download(name, revision=folder.name, allow_patterns=wanted, local_dir=target)
+    return target
 
 
 def _cached_snapshot(name: str, revision: str | None) -> Path | None:

@@ -135,8 +135,8 @@ def hub(tmp_path, monkeypatch):
     def info(name, revision):
         return SimpleNamespace(siblings=[SimpleNamespace(rfilename=file) for file in files()])
 
-    def download(name, revision, allow_patterns):
-        snapshot = tmp_path / (revision or "commit")
+    def download(name, revision, allow_patterns, local_dir=None):
+        snapshot = local_dir or tmp_path / (revision or "commit")
         for file in filter_repo_objects(files(), allow_patterns=allow_patterns):
             (snapshot / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source / file, snapshot / file)
@@ -193,3 +193,10 @@ def test_the_default_models_are_fetched_at_their_pinned_commits(model, hub):
 
 def test_the_default_model_keeps_the_identity_that_stored_vectors_have():
     assert LocalEmbedder(search_models.ENGLISH_EMBEDDER).identity == "53aa51172d14.1"
+
+
+def test_downloaded_weights_are_not_kept_once_they_are_converted(model, hub, tmp_path):
+    source = model({})
+    LocalEmbedder("someone/model")
+    assert bert.WEIGHTS in dict(hub)
+    assert set(tmp_path.rglob(bert.WEIGHTS)) == set(source.rglob(bert.WEIGHTS))
