@@ -12,8 +12,11 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from tests.fork_server import Servers, can_fork
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+COMMAND_SECONDS = 240
 SYLLABLES = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
 GLUE = ["the", "and", "of", "with", "is", "for", "that", "to", "in"]
 
@@ -135,6 +138,9 @@ def clean_environment(**extra):
     return kept | extra
 
 
+FORKS = Servers(clean_environment())
+
+
 @dataclass
 class Result:
     code: int
@@ -167,13 +173,19 @@ class User:
             text=True,
         )
 
-    def run(self, *args, code=0, **how):
-        process = self.start(*args, **how)
-        try:
-            stdout, stderr = process.communicate(timeout=240)
-        finally:
-            process.kill()
-        result = Result(process.returncode, stdout, stderr)
+    def run(self, *args, code=0, env=None, program="kbcrawler", fork=True):
+        """Run a command to its end. Unlike `start`, it uses the fork server where it can."""
+        if fork and can_fork(program, env or {}):
+            whole = clean_environment(**(env or {}))
+            command = list(map(str, [BIN / program, *args]))
+            result = Result(*FORKS.run(command, self.folder, whole, COMMAND_SECONDS))
+        else:
+            process = self.start(*args, env=env, program=program)
+            try:
+                stdout, stderr = process.communicate(timeout=COMMAND_SECONDS)
+            finally:
+                process.kill()
+            result = Result(process.returncode, stdout, stderr)
         assert "Traceback" not in result.output, result.output
         assert result.code == code, result.output
         return result
