@@ -27,11 +27,11 @@ from kbcrawler.text.normalize import fold
 
 # What each sign was judged to be worth before any fitting. A weight may go to 0, but not past it.
 PRIOR = {
-    "base": -6.2,
+    "base": -6.6,
     "team section": 2.0,
     "about page": 1.0,
     "contact or legal page": 1.0,
-    "side page": -2.0,
+    "side page": -2.5,
     "own page": 1.0,
     "profile page": 3.0,
     "among reviews": -5.0,
@@ -62,8 +62,8 @@ PRIOR = {
     "no peer known": -2.5,
     "officer": 4.5,
     "role in sentence": 2.0,
-    "role on an own page": 1.0,
-    "role in the title": 2.5,
+    "role on an own page": 2.0,
+    "role in the title": 3.4,
     "our sentence": 0.7,
     "introduced": 2.3,
     "follows a cue": 2.0,
@@ -76,10 +76,11 @@ PRIOR = {
     "structured data": 6.5,
     "honorific": 0.8,
     "known surname": 0.7,
-    "one word": -1.0,
+    "one word": -1.5,
     "common word": -1.5,
     "in the site's name": 1.0,
     "is the company": -1.0,
+    "named with a trade": 2.0,
     "namesake": 1.5,
     "mailbox": 1.2,
     "the one who says I": 4.6,
@@ -146,7 +147,9 @@ def fit(sites: list[LabelledSite]) -> np.ndarray:
     counts = np.concatenate(
         [np.full(len(x.right), 1 / max(1, x.right.sum()) ** 0.5) for x in sites]
     )
-    counts *= np.where(right, 1, FALSE_LINE_WEIGHT)
+    # An optional name is not wrong, and teaches nothing.
+    required = [name in site.required for site in sites for name in site.people]
+    counts *= np.where(right, required, FALSE_LINE_WEIGHT)
     for step in range(STEPS):
         if step % (STEPS // 3) == 0:
             signs = np.vstack([site.best_mentions(weights) for site in sites])
@@ -155,6 +158,8 @@ def fit(sites: list[LabelledSite]) -> np.ndarray:
             (counts * (chance - right)) @ signs + L2_PENALTY * (weights - prior)
         )
         weights *= weights * prior > 0
+        # The many names that are nobody's would pull it down, and with it every rare sign.
+        weights[0] = prior[0]
     return weights.round(1) + 0.0
 
 

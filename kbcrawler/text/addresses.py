@@ -21,7 +21,7 @@ _POSTCODES = (
     rf"\d{{4}} ?[A-Z]{{2}}(?=,? (?:{CAPITAL}|['’]s)|\n|$)",  # Netherlands
     # Portugal and Brazil. "Loi n° 2004-575" is a law.
     r"(?:[A-Z]{3}:? )?(?<![°º])(?<![°º] )(?:\d{4,5}|\d\d\.\d{3})-\d{3}",
-    rf"(?:\d{{3}} \d\d|\d\d[- ]\d{{3}})(?= {CAPITAL})",  # Sweden, Czechia, Poland, France
+    rf"(?:\d{{3}} \d\d|\d\d[- ]\d{{3}})(?=,? {CAPITAL})",  # Sweden, Czechia, Poland, France
     r"(?:[ABDFIL]|CH)-\d{4,5}",  # with the country's letter
 )
 _PHONE = r"[+(0]\d[\d ()./-]{7,20}\d|\d{3}[-. ]\d{3}[-. ]\d{3,4}"

@@ -204,3 +204,13 @@ def test_a_name_may_stand_in_two_scripts(site):
     names = "<h3>Ying Chen 陈鹰 留学顾问</h3><h3>Joy Yang 教育总监</h3>"
     found = site("<p>我们为学生提供专业的留学咨询服务。</p>", lang="zh", team=names)
     assert found.pairs("person") == {"Ying Chen 陈鹰": "留学顾问", "Joy Yang": "教育总监"}
+
+
+def test_a_timetable_of_classes_is_not_the_opening_hours(site):
+    classes = table("Mon|Tue|Wed|Thu|Fri|Time", "X|-|X|-|X|6:00 AM", "-|X|-|X|-|5:30 PM")
+    assert site(contact=f"<h1>Contact</h1>{classes}").values("office_hours") == []
+
+
+def test_the_country_of_a_phone_is_that_of_the_mailbox(site):
+    found = site(contact="<h1>Contact</h1>" + paragraphs("hi@fernhill.co.uk|Tel: 07985 666105"))
+    assert found.values("phone") == ["+44 7985 666105"]

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, islice, pairwise, takewhile
+from itertools import accumulate, groupby, islice, pairwise, takewhile
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.name import resembles
@@ -121,12 +121,13 @@ def _shown(place: Place, cues: Lexicon) -> Iterator[Fact]:
 
 
 def _by_shape(place: Place, cues: Lexicon) -> Iterator[Fact]:
-    lines = place.lines
-    text = "\n".join(line.text for line in lines)
-    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
-    for start, end in find_postal_addresses(text, cues):
-        used = lines[bisect_right(starts, start) - 1 : bisect_right(starts, end - 1)]
-        if used[-1].index - used[0].index < len(used):
+    # An address does not run on from a menu, or over a line that is left out.
+    runs = groupby(enumerate(place.lines), lambda x: (x[1].index - x[0], x[1].box.zone))
+    for lines in ([line for _, line in run] for _, run in runs):
+        text = "\n".join(line.text for line in lines)
+        starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+        for start, end in find_postal_addresses(text, cues):
+            used = lines[bisect_right(starts, start) - 1 : bisect_right(starts, end - 1)]
             yield _fact(_BREAK.sub(", ", text[start:end]).replace(",  ", ", "), used, place, cues)
 
 

@@ -127,7 +127,9 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
     """Yield each schedule that is the week's, named by its branch or its heading."""
     reading = place.reading
     for run in _schedules(place, cues):
-        if not any(_is_time(line, cues) for line in run):
+        # A time of day with no end is when a class starts.
+        times = [x.text for x in run if _is_time(x, cues)]
+        if not any(_HOUR.findall(x)[1:] or not x[0].isdigit() for x in times):
             continue
         text, run = _by_columns(run, reading.lines, cues) or (_schedule_text(run, cues), run)
         above = reading.lines[max(0, run[0].index - _HEADING_LINES) : run[0].index]

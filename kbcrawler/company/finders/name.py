@@ -107,6 +107,9 @@ def find_name(site: Site) -> Fact:
     mail = (x.href for page in pages[:1] for x in page.links if x.href.startswith("mailto:"))
     addresses = " ".join((host, *mail)).replace("-", "").lower()
 
+    lines = (line for page in site.about("home", "about") for line in page.lines[:300])
+    common = {word for line in lines if line.is_prose for word in line.text.split()}
+
     def score(key: str) -> float:
         seen = witnesses[key]
         return (
@@ -121,6 +124,8 @@ def find_name(site: Site) -> Fact:
             + 2
             * any(text.split()[:2] == key.split()[:2] or text.startswith(key) for text in prose[:1])
             - max(0, word_count(key) - 4)
+            # "Dentist of Bath" and "Hostel" end every title, and say what the company is.
+            - 3 * (not seen["copyright"] and (cues.starts("role", key) or key in common))
         )
 
     if not (best := max(witnesses, key=score, default=None)):

@@ -21,7 +21,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
-from kbcrawler.text.contacts import find_phone_shapes, is_other_number, phone_key
+from kbcrawler.text.contacts import find_emails, find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.normalize import CAPITAL, digits, fold
 from kbcrawler.text.words import search_spelling
@@ -129,8 +129,10 @@ class _Countries:
         import phonenumbers
         from babel.core import get_global
 
-        named = {host_of(self.site.version.source).rpartition(".")[2].upper().replace("UK", "GB")}
-        named -= _NOT_COUNTRIES
+        host = host_of(self.site.version.source)
+        emails = (x[0] for place in self.places for y in place.lines for x in find_emails(y.text))
+        endings = {x.rpartition(".")[2].upper().replace("UK", "GB") for x in (host, *emails)}
+        named = endings - _NOT_COUNTRIES
         for place in self.places:
             dialled = (x.href for x in place.reading.links if x.href.startswith("tel:"))
             for text in (*dialled, *(line.text for line in place.lines)):
@@ -249,6 +251,10 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             countries.site.sources.leave_out(seen.fact, "a fax number")
         elif kind == "phone" or (not kind and _is_phone(written, line, countries)):
             name = lead.strip(" :：-–|") if is_first and line.words <= 8 else ""
+            is_in_row = line.box.cell and line.box.cell.column and previous.box.cell
+            name = name or (
+                previous.text.rstrip(":：") if is_in_row and previous.words <= 8 else ""
+            )
             is_call = line.is_link and cues.starts("call_to_action", name)
             is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains(
                 "mobile", name

@@ -60,8 +60,12 @@ def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
     """Return the name of the branch whose contacts the line is among, if there are branches."""
     names = {fact.subject for fact in addresses}
     above = reading.lines[max(0, line.index - _BRANCH_LINES) : line.index]
-    near = (x.text.rstrip(":： ") for x in reversed(above) if x.box.zone == line.box.zone)
-    return next((text for text in near if text in names), "")
+    near = [x for x in reversed(above) if x.box.zone == line.box.zone]
+    name = next((x for x in near if x.text.rstrip(":： ") in names), None)
+    # "Postal address" and "Phone" in one style are two fields, and the first names no branch.
+    between = near[: near.index(name)] if name and name.is_title else []
+    is_field = name and any(x.style == name.style for x in between)
+    return name.text.rstrip(":： ") if name and not is_field else ""
 
 
 def _before_credit(line: Line, site: Site) -> Line | None:

@@ -84,6 +84,8 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
         sections = [
             reading.lines[title.index + 1 :][:60] if _counts_on(title, reading, site) else section
             for title, section in titled(reading, "process_title", site.cues)
+            # A bold line with others like it below is an item, whatever its words.
+            if title.level or not (title.bold and any(x.style == title.style for x in section[1:2]))
         ]
         if "process" in reading.topics:
             sections.append(reading.content)
