@@ -198,6 +198,10 @@ class _Page:
         return {x for _, lines in titled(self.reading, "reviews_title", self.cues) for x in lines}
 
     @cached_property
+    def _name(self) -> str:
+        return fold(strip_accents(self.site.name_of(self.reading)))
+
+    @cached_property
     def _words(self) -> set[str]:
         return {word for line in self.reading.content for word in re.findall(r"\w+", line.text)}
 
@@ -212,9 +216,7 @@ class _Page:
         below = self.reading.lines[line.index : line.index + _CONTACT_LINES] if line else []
         emails = [x for other in below for x in EMAIL.findall(other.text)][:1]
         is_team = line in self._team
-        is_titled = plain_name(name, self.cues) in fold(
-            strip_accents(self.site.name_of(self.reading))
-        )
+        is_titled = plain_name(name, self.cues) in self._name
         return {
             "base": 1,
             "team section": is_team,
