@@ -248,7 +248,9 @@ def _people(site: Site) -> Iterator[Fact]:
             is_known = is_known or any(find_names(line.text, cues))
             # A rare name shows by the text below it, which starts with the given name.
             first = f"{line.text.partition(' ')[0]} "
-            is_known = is_known or (is_alone and following.text.startswith(first))
+            is_known = is_known or (
+                is_alone and following.is_prose and following.text.startswith(first)
+            )
             role = [following] if is_alone and following.words <= _LABEL_WORDS else []
             has_role = any(_speaks_of_a_person(site, x.text) for x in (line, *role))
             if cues.contains("third_party", line.text) or cues.starts("street", line.text):
