@@ -21,8 +21,9 @@ from kbcrawler.bot import protocol, widget
 from kbcrawler.bot.chat import Chat, Question, unknown_site
 from kbcrawler.bot.limits import Limits, visitor_of
 from kbcrawler.bot.protocol import Refusal
-from kbcrawler.bot.sites import STORE_ERRORS, Site, warn_once
+from kbcrawler.bot.sites import Site, warn_once
 from kbcrawler.store.conversations import Message, new_id
+from kbcrawler.store.database import STORE_ERRORS
 from kbcrawler.text.normalize import tidy, tidy_lines
 from kbcrawler.web.app import static_files
 
@@ -83,12 +84,17 @@ class Bot:
             time.sleep(_WATCH_SECONDS)
 
     def _index(self, chat: Chat) -> bool:
-        """Index a site unless another is being indexed. Returns whether it has no more to do."""
+        """Index a site unless another is being indexed, and then retry one of its gaps.
+
+        Returns whether it has no more to index.
+        """
         try:
             chat.profile()
             if any(other.site.is_indexing for other in self.chats.values()):
                 return False
-            return chat.site.index.progress(wait=_WATCH_SECONDS).ready
+            if not chat.site.index.progress(wait=_WATCH_SECONDS).ready:
+                return False
+            chat.retry_gap()
         except Refusal:
             pass  # `profile` has told the owner why
         except Exception as error:  # noqa: BLE001 (one damaged site must not end the watch)

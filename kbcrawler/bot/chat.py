@@ -18,17 +18,18 @@ from kbcrawler.bot.limits import RESERVED_TOKENS, Limits, Overloaded, Queue
 from kbcrawler.bot.profile import Profile
 from kbcrawler.bot.protocol import Refusal
 from kbcrawler.bot.replies import Reply, public_reply
-from kbcrawler.bot.sites import STORE_ERRORS, NotPublic, Site, warn_once
+from kbcrawler.bot.sites import NotPublic, Site, warn_once
 from kbcrawler.bot.widget import texts
 from kbcrawler.config.corrections import corrections_stamp
 from kbcrawler.errors import KbError
+from kbcrawler.owner.gaps import retry, to_retry
 from kbcrawler.owner.reports import is_digest_due, send_digest
 from kbcrawler.publishing.webhook import post
 from kbcrawler.retrieval.history import Turn
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.results import Answer
 from kbcrawler.store.conversations import Exchange, Message, Source, new_id
-from kbcrawler.store.database import now
+from kbcrawler.store.database import STORE_ERRORS, now
 
 # A search uses every core by itself, but waiting for a language model uses none.
 _THREADS, _THREADS_WITH_MODEL = 2, 8
@@ -75,6 +76,8 @@ class Chat:
         self._cache: TTLCache[bytes, _Result] = TTLCache(_CACHED_ANSWERS, _CACHE_SECONDS)
         self._conversations: TTLCache[bytes, str] = TTLCache(_CACHED_ANSWERS, _CACHE_SECONDS)
         self._lock = Lock()
+        self._retried_for: object = None
+        self._to_retry: list[Exchange] = []
 
     @property
     def takes_messages(self) -> bool:
@@ -135,6 +138,14 @@ class Chat:
         if self.site.webhook:
             self._outbox.submit(self._resend)
             self._outbox.submit(self._send_digest)
+
+    def retry_gap(self) -> None:
+        """Ask one failed question again if the version is new, so that a settled gap closes."""
+        key = self.profile().key
+        if key != self._retried_for:
+            self._retried_for, self._to_retry = key, to_retry(self.site.log, key[1])
+        if self._to_retry:
+            retry(self._to_retry.pop(0), self.site.index, self.site.log)
 
     def _send_digest(self) -> None:
         days, folder = self._settings.digest_days, self.site.folder

@@ -1,7 +1,6 @@
 """The sites that a bot serves: finding them, and following their refreshes and rollbacks."""
 
 import os
-import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,13 +23,10 @@ from kbcrawler.errors import KbError, UsageError
 from kbcrawler.fleet.status import entry_for
 from kbcrawler.publishing.hooks import Hooks
 from kbcrawler.store.conversations import ConversationLog
-from kbcrawler.store.database import STORE_FILE
+from kbcrawler.store.database import STORE_ERRORS, STORE_FILE
 from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import current
 from kbcrawler.terminal import warn
-
-# What a missing, locked or damaged knowledge base raises.
-STORE_ERRORS = (KbError, OSError, sqlite3.DatabaseError)
 
 _warned: TTLCache[object, bool] = TTLCache(maxsize=5000, ttl=3600)
 _warning = threading.Lock()
@@ -122,7 +118,7 @@ class Site:
                 )
             if not self.settings.public and store.meta.had_login is None:
                 raise NotPublic(
-                    "It was made before logins were recorded, so it may hold private pages. "
+                    "It has pages from before logins were recorded, which may be private. "
                     "Refresh it once, or give --public."
                 )
             version, known = current(store), self.profile

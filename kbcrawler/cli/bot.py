@@ -132,8 +132,9 @@ def _sites(kbs: tuple[str, ...], flags: dict[str, Any]) -> list["Site"]:
 
 def _announce(sites: list["Site"], address: str, every: bool) -> None:
     """Print each site's script tag, or why it cannot be served yet."""
-    from kbcrawler.bot.sites import STORE_ERRORS, warn_once
+    from kbcrawler.bot.sites import warn_once
     from kbcrawler.bot.widget import script_tag
+    from kbcrawler.store.database import STORE_ERRORS
 
     errors = []
     for site in sites:

@@ -120,6 +120,7 @@ def build_document(
         )
     facts, outranked = merge(corrected)
     facts, struck, unused = with_line_edits(facts, corrections.lines)
+    unused = [edit for edit in unused if not corrections.has_reached_pages(edit)]
     warnings += [f"The [[line]] that would {edit.label} matches nothing." for edit in unused]
     dropped += [
         *rejected,

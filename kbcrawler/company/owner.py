@@ -270,14 +270,20 @@ def edited(fact: Fact, edit: LineEdit) -> Fact | None:
     return Fact(fact.kind, *texts, evidence, Origin.OWNER, Rank.OWNER)
 
 
-def value_in_pages(fact: Fact, edits: Sequence[LineEdit]) -> str:
-    """Return the value that [[line]] entries give a fact in the pages. "" takes it out of them.
-
-    Only a struck price or FAQ goes. Any other line was misread, so the page's own words stay.
-    """
+def after_edits(fact: Fact, edits: Sequence[LineEdit]) -> Fact | None:
+    """Return a fact as all the [[line]] entries leave it, or None if one strikes it out."""
     new: Fact | None = fact
     for edit in edits:
         new = new and edited(new, edit)
+    return new
+
+
+def value_in_pages(fact: Fact, edits: Sequence[LineEdit]) -> str:
+    """Return the value that [[line]] entries give a fact in the pages. "" takes it out of them.
+
+    Only a struck price or FAQ goes. Any other line may be misread, so the owner decides.
+    """
+    new = after_edits(fact, edits)
     is_removed = fact.kind in (Kind.PRICE, Kind.FAQ) and item_name(fact)
     return new.value if new else "" if is_removed else fact.value
 

@@ -26,6 +26,7 @@ _KEYS = {
     "remove": (("text",), ("page",)),
     "answer": (("question", "text"), ("wordings",)),
     "line": (("action", "kind"), _LINE_TEXTS),
+    "keep": (("text",), ()),
     "exclude": (("page",), ()),
     "dismiss": (("question",), ("wordings",)),
 }
@@ -73,15 +74,26 @@ def corrections_of(tables: dict[str, Any], path: Path) -> Corrections:
     if answers and isinstance(faqs := facts.get(key, {}), dict):
         facts[key] = faqs | {answer.question: answer.text for answer in answers}
     dismissed = _entries(tables, "dismiss", path)
+    replacements = tuple(Replacement(**entry) for entry in _entries(tables, "replace", path))
     return Corrections(
         facts,
-        tuple(Replacement(**entry) for entry in _entries(tables, "replace", path)),
+        replacements,
         tuple(Removal(**entry) for entry in _entries(tables, "remove", path)),
-        lines=tuple(LineEdit(**entry) for entry in _entries(tables, "line", path)),
+        lines=tuple(_line(entry, replacements) for entry in _entries(tables, "line", path)),
         excluded=tuple(entry["page"] for entry in _entries(tables, "exclude", path)),
         answers=answers,
         dismissed=tuple(x for e in dismissed for x in (e["question"], *e.get("wordings", ()))),
+        kept=tuple(entry["text"] for entry in _entries(tables, "keep", path)),
     )
+
+
+def _line(entry: dict[str, Any], replacements: tuple[Replacement, ...]) -> LineEdit:
+    """Make a [[line]] entry, which names its new text once a [[replace]] puts that in the pages."""
+    made = {(x.old.casefold(), x.new) for x in replacements}
+    for name in ("subject", "value", "detail"):
+        if (entry.get(name, "").casefold(), entry.get(f"new_{name}")) in made:
+            entry[name] = entry[f"new_{name}"]
+    return LineEdit(**entry)
 
 
 def _entries(tables: dict[str, object], kind: str, path: Path) -> Iterator[dict[str, Any]]:

@@ -76,7 +76,7 @@ class Corrector:
         before = previous.notes.get("corrected_facts", {}) if previous else {}
         baseline, changes = site_changes(plan.compared, before)
         self._warnings = [*changes, *plan.warnings]
-        self._leftovers = Leftovers(stated.on_site, facts, plan)
+        self._leftovers = Leftovers(stated.on_site, facts, self._corrections.lines, plan)
         self._candidate.note(
             superseded=plan.contacts,
             superseded_links=plan.links,
@@ -102,7 +102,9 @@ class Corrector:
         warnings = [*self._warnings, *reports[:_MOST_REPORTS]]
         if more := reports[_MOST_REPORTS:]:
             warnings.append(f"[[remove]] took {len(more)} more records.")
-        warnings += self._leftovers.warnings() if self._leftovers else ()
+        if self._leftovers:
+            warnings += self._leftovers.warnings()
+            self._candidate.note(leftovers=msgspec.to_builtins(self._leftovers.found()))
         self._candidate.note(
             unmatched_corrections=[label for label in self._labels if label not in self._matched],
             correction_warnings=warnings,

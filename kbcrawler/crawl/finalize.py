@@ -16,7 +16,7 @@ from kbcrawler.publishing.rejections import held_pages, save_rejections
 from kbcrawler.publishing.report import Report, ReportDraft, Result, write_report
 from kbcrawler.store.database import Store, digest
 from kbcrawler.store.url_table import State
-from kbcrawler.store.versions import Version
+from kbcrawler.store.versions import Version, current
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ def publish_run(run: Run, selection: Selection, build: Build | None, outcome: Re
         # A crawl with a login has set it already. This one fetched every published page with none.
         is_whole = not (held_pages(store) or any(page.stale for page in selection.pages))
         if store.meta.had_login is None and is_whole:
+            store.meta.first_public_version = current(store).number
             store.meta.had_login = False
 
 
@@ -75,6 +76,15 @@ def report_run(
         if error:
             outcome.message = explained(error, store.folder)
         report = write_report(store, outcome)
+        if run.mode != "edit":
+            store.meta.last_result = {
+                "finished": report["finished"],
+                "result": report["result"],
+                "message": report["message"],
+            }
+        elif error is None:
+            # An edit checks nothing on the site, so `status` must not lose a failed crawl to it.
+            store.meta.last_run |= store.meta.last_result
         # A KbError, such as a guard's, ends the run. Any other error leaves it to be resumed.
         if not outcome.rebuild and (error is None or isinstance(error, KbError)):
             store.meta.run = {}
@@ -96,6 +106,8 @@ def _publish_build(run: Run, selection: Selection, build: Build, outcome: Report
     candidate.note(partial=selection.is_partial, band=outcome.band, excluded=selection.excluded)
     own = repr([*run.corrections.inputs, *((page.url, page.body) for page in selection.extras)])
     candidate.note(options=options.to_remember(), own_material=digest(own.encode()))
+    if run.changes and run.changes.is_rollback:
+        candidate.note(rolled_back=list(run.changes.replacements))
     guarded = None if options.force else run.published
     try:
         if guarded:
@@ -110,7 +122,9 @@ def _publish_build(run: Run, selection: Selection, build: Build, outcome: Report
         raise
     outcome.described = None
     _save_review(run.store, selection)
-    changed = publish(candidate, is_minor=_is_minor(candidate.version, run.published, selection))
+    # An edit can be undone without its version, which must not push out those of the crawls.
+    is_minor = run.mode == "edit" or _is_minor(candidate.version, run.published, selection)
+    changed = publish(candidate, is_minor=is_minor)
     outcome.result = Result.PUBLISHED if changed else Result.UNCHANGED
     outcome.previous = run.published if changed else None
 

@@ -13,6 +13,7 @@ from kbcrawler.content.media_types import HTML
 from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.frontier import Frontier
 from kbcrawler.errors import KbError
+from kbcrawler.publishing.publish import recall_login
 from kbcrawler.publishing.rejections import (
     FetchedPage,
     Rejection,
@@ -43,6 +44,7 @@ class PageChanges(NamedTuple):
     # The rejections that stand afterwards.
     rejections: list[Rejection]
     warnings: Sequence[str] = ()
+    is_rollback: bool = False
 
 
 def plan_rollback(store: Store, typed: Sequence[str], number: int | None) -> PageChanges:
@@ -71,6 +73,7 @@ def plan_rollback(store: Store, typed: Sequence[str], number: int | None) -> Pag
             if taken_back and number is None:
                 continue
             left.remove(url)
+            recall_login(source)
             replacements[url] = FetchedPage.of(source.page(url))
             rejections = [rejection for rejection in rejections if rejection not in taken_back]
             # Going forward, or back to a rejected copy, says nothing against the copy it leaves.
@@ -79,7 +82,7 @@ def plan_rollback(store: Store, typed: Sequence[str], number: int | None) -> Pag
     if not replacements:
         where = "any earlier version that is kept" if number is None else f"version {number}"
         raise KbError(f"{', '.join(typed)} has no other text in {where}.")
-    return PageChanges(replacements, rejections, warnings)
+    return PageChanges(replacements, rejections, warnings, is_rollback=True)
 
 
 def plan_acceptance(store: Store, typed: Sequence[str]) -> PageChanges:

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -20,10 +20,10 @@ from kbcrawler.fleet.tasks import Task
 from kbcrawler.owner.journal import Journal
 from kbcrawler.publishing.hooks import Hooks, describe_result, error_of
 from kbcrawler.spiders.job import handed_file
-from kbcrawler.store.database import STORE_FILE, Busy, now, writer_lock
+from kbcrawler.store.database import EDITS_FOLDER, STORE_FILE, Busy, edit_lock, now, writer_lock
 from kbcrawler.store.read_only import open_to_read, refuse_read_only
 from kbcrawler.store.url_table import State, UrlTable
-from kbcrawler.store.versions import CANDIDATE, Version, head
+from kbcrawler.store.versions import CANDIDATE, Version, current, head
 
 JobKind = Literal["refresh", "rebuild", "rollback", "accept", "wait"]
 # How often the lock is tried while another program writes to the knowledge base.
@@ -126,26 +126,33 @@ class Jobs:
 
     def _run(self, request: Request) -> JobResult:
         is_run = request.kind in ("refresh", "rebuild")
-        try:
-            self._wait_for_store()
-        finally:
-            self._running, pending = request.kind, self._journal.pending
-            self._tried = pending if is_run else self._tried
-        task = self._task(request)
-        if not is_run:
-            return self._run_command(request, task)
-        (run,) = Round(ThisMachine(), 1, lambda _: None).run([task])
+        with ExitStack() as turn:
+            try:
+                self._wait_for_store(turn)
+            finally:
+                self._running, pending = request.kind, self._journal.pending
+                self._tried = pending if is_run else self._tried
+            task = self._task(request)
+            if not is_run:
+                return self._run_command(request, task)
+            if request.kind == "refresh":
+                turn.close()  # a crawl takes the lock itself
+            (run,) = Round(ThisMachine(), 1, lambda _: None).run([task])
         if run["result"] in ("published", "unchanged"):
             self._journal.mark_published(pending)
         message = error_of(run) or describe_result(run).partition("\n")[0]
         return JobResult(request.kind, run["ok"], message, now(), run["result"] == "held")
 
-    def _wait_for_store(self) -> None:
+    def _wait_for_store(self, turn: ExitStack) -> None:
+        """Wait until no other program writes. No crawl then starts until `turn` is closed."""
         while self._folder.is_dir():
+            (self._folder / EDITS_FOLDER).mkdir(exist_ok=True)
+            turn.enter_context(edit_lock(self._folder))
             try:
                 with writer_lock(self._folder):
                     return
             except Busy:
+                turn.close()
                 self._running = "wait"
                 time.sleep(_RETRY_SECONDS)
 
@@ -176,6 +183,7 @@ class Jobs:
         """Run `rollback` or `accept`, handing it the site's table so that no other can stop it."""
         command = [sys.executable, "-P", "-m", "kbcrawler", request.kind, "--json"]
         site = {"name": task.entry_name, "table": task.table, "file": task.file}
+        material = self._own_material()
         with handed_file(json.dumps(site, default=str)) as path:
             named = {"KB_SITES_FILE": str(path)} if self._entry else {}
             done = subprocess.run(
@@ -189,5 +197,17 @@ class Jobs:
         if done.returncode:
             cause = done.stderr.rpartition("Error: ")[2].strip() or "It was stopped."
             return JobResult(request.kind, False, cause, now())
-        message = f"Version {json.loads(done.stdout)['version']} is published."
+        result = json.loads(done.stdout)
+        message = f"Version {result['version']} is published."
+        if pages := result.get("pages"):
+            verb = "Rolled back" if request.kind == "rollback" else "Accepted"
+            what = f"{len(pages)} pages" if pages[1:] else pages[0]
+            message = f"{verb} {what}, in version {result['version']}."
+        # Or a deleted file, an excluded page and a struck line would come back with the version.
+        if self._own_material() != material:
+            self._journal.mark_pending()
         return JobResult(request.kind, True, message, now())
+
+    def _own_material(self) -> str | None:
+        with open_to_read(self._folder) as store:
+            return current(store).notes.get("own_material")

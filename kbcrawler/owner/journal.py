@@ -20,10 +20,9 @@ from kbcrawler.lookup import NotFound
 from kbcrawler.owner import question_rows, toml_text
 from kbcrawler.owner.toml_text import Conflict
 from kbcrawler.store.conversations import new_id
-from kbcrawler.store.database import digest, now
+from kbcrawler.store.database import EDITS_FOLDER, digest, now
 from kbcrawler.store.read_only import refuse_read_only
 
-FOLDER = ".kbcrawler-edits"
 # How many edits can be undone. Older ones stay in force, and their files' copies are deleted.
 _KEPT_EDITS = 500
 
@@ -44,7 +43,7 @@ class Change(msgspec.Struct, frozen=True):
     @property
     def needs_rebuild(self) -> bool:
         """Tell whether it changes what is published."""
-        return self.target != "row" and self.path != ["dismiss"]
+        return self.target != "row" and self.path not in (["dismiss"], ["keep"])
 
 
 @dataclass
@@ -67,7 +66,7 @@ class Journal:
     """The edits of one knowledge base. Any number of threads and processes may use it."""
 
     def __init__(self, kb_folder: Path) -> None:
-        self._kb, self._folder = kb_folder, kb_folder / FOLDER
+        self._kb, self._folder = kb_folder, kb_folder / EDITS_FOLDER
         self._records, self._pending = self._folder / "journal.json", self._folder / "pending"
         self._lock = FileLock(self._folder / "lock")
 
@@ -124,6 +123,11 @@ class Journal:
         """Return a value that changes with each edit, or None once all are published."""
         return _read(self._pending)
 
+    def mark_pending(self) -> None:
+        """Record that the published version lacks some of the edits."""
+        with self.locked():
+            _write(self._pending, new_id().encode())
+
     def mark_published(self, pending: bytes | None) -> None:
         """Record that a run has published the edits, unless more were made since it began."""
         if pending:
@@ -159,7 +163,7 @@ class Journal:
         else:
             _write(path, after)
         if change.needs_rebuild:
-            _write(self._pending, new_id().encode())
+            self.mark_pending()
 
     def _changed(self, path: Path, data: bytes | None, change: Change) -> bytes | None:
         if change.target == "file":

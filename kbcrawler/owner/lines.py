@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
+
 from kbcrawler.company.audit.doubts import doubts
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, SERVICE_PARTS, Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts
+from kbcrawler.company.overrides.leftovers import Leftover
 from kbcrawler.company.owner import FIELDS, field_named, names_fact
 from kbcrawler.company.shape import LABELS, PARTIAL_CRAWL, STOCK_LINES, Section, section_of
+from kbcrawler.config.corrections import load_corrections
 from kbcrawler.errors import UsageError
 from kbcrawler.lookup import NotFound
 from kbcrawler.owner.edits import cleaned, delete_answer, quoted, write_answer
@@ -71,6 +75,31 @@ def document_lines(version: Version) -> list[Line]:
         for fact, numbers in stated.items()
     ]
     return sorted(lines, key=lambda line: (not line.doubt, line.lines))
+
+
+def leftovers(site: Site, version: Version) -> list[Leftover]:
+    """List the old words that the pages still have, and that the owner has not decided on."""
+    try:
+        given = load_corrections(site.folder)
+    except UsageError:
+        return []  # the document can still be read, and the next edit names the mistake
+    found = msgspec.convert(version.notes.get("leftovers", ()), list[Leftover])
+    decided = {*given.kept, *(x.text for x in given.removals if not x.page)}
+    decided |= {x.old for x in given.replacements if not x.page}
+    return [leftover for leftover in found if cleaned(leftover.text) not in decided]
+
+
+def settle_leftover(site: Site, text: str, *, keep: bool) -> Edit:
+    """Correct or remove old words in the pages, or record that they are to stay."""
+    with site.journal.locked():
+        if not (
+            found := next((x for x in leftovers(site, current(site.store)) if x.text == text), None)
+        ):
+            raise NotFound("Those words are no longer listed. Load the page again.")
+        table, entry = ("keep", {"text": text}) if keep else (found.table, found.entry)
+        done = "Kept" if keep else "Corrected" if entry.get("new") else "Removed"
+        change = Change("entry", [table], new={key: cleaned(x) for key, x in entry.items()})
+        return site.save(f"{done} {quoted(text)} in the pages.", change)
 
 
 def _statements(version: Version) -> dict[Fact, list[int]]:

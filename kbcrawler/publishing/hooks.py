@@ -16,7 +16,7 @@ from kbcrawler.errors import KbError
 from kbcrawler.files import replacing
 from kbcrawler.publishing.rejections import held_pages
 from kbcrawler.publishing.report import Report, add_changes
-from kbcrawler.publishing.summary import summary, summary_of_changes, warnings_of
+from kbcrawler.publishing.summary import first_few, summary, summary_of_changes, warnings_of
 from kbcrawler.store.database import STORE_FILE, Store, now
 from kbcrawler.store.read_only import open_to_read
 from kbcrawler.store.versions import current, numbered
@@ -42,6 +42,8 @@ class SyncField(TypedDict, total=False):
 class CommandResult(Report, SyncField, total=False):
     """The result of a run or a rollback, as --json prints it and the webhook gets it."""
 
+    # The pages that `rollback --page` restored.
+    rolled_back: list[str]
     # Added by `crawl --all`: the site's name, its Scrapyd node, and whether all went well.
     site: str
     node: str
@@ -143,6 +145,9 @@ def describe_result(run: CommandResult) -> str:
     source, version = run["source"], run.get("version")
     if "totals" in run:
         text = summary(run)
+    elif pages := run.get("rolled_back"):
+        text = f"Rolled back {', '.join(first_few(pages, 'kbcrawler diff'))}, in version {version}."
+        text = summary_of_changes(text, run)
     elif run["result"] == ROLLED_BACK:
         text = summary_of_changes(f"{source} was rolled back to version {version}.", run)
     elif run["result"] == "published":
@@ -207,6 +212,8 @@ def run_hooks(store: Store, result: str) -> CommandResult:
     version = current(store)
     run = result_without_report(version.source, store.folder, "", result)
     run["version"], run["held"] = version.number, held_pages(store)
+    if result != ROLLED_BACK and (pages := version.notes.get("rolled_back")):
+        run["rolled_back"] = pages
     try:
         hooks = Hooks.of_store(store)
     except KbError as error:

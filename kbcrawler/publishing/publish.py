@@ -59,10 +59,18 @@ def roll_back(store: Store, number: int | None = None) -> tuple[Version, Version
         with store.transaction():
             record_rollback(before, target)
             move_head(store, target)
+            recall_login(target)
             # A bad selector or glob is rolled back with what it made.
             store.meta.options = target.notes.get("options") or store.meta.options
         write_outputs(target)
     return before, target
+
+
+def recall_login(restored: Version) -> None:
+    """Record that the store may hold private pages again, if they come from too old a version."""
+    meta = restored.store.meta
+    if restored.number < meta.first_public_version and not meta.had_login:
+        meta.had_login = None
 
 
 def _refuse_removed_text(target: Version, published: Version) -> None:

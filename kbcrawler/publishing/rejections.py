@@ -159,7 +159,11 @@ def changes_between(
     store = bad.store
     fact_sources = {change.source for change in changed_facts(good.facts, bad.facts)}
     template_changes = cache(lambda: _changed_but_unprinted(good, bad))
+    # The owner took these out or put them back, so the site has no change to hold.
+    excluded = {*good.notes.get("excluded", ()), *bad.notes.get("excluded", ())}
     for url in sorted({*good.text_keys(), *bad.text_keys()} if urls is None else urls):
+        if url in excluded:
+            continue
         old, new = good.page(url), bad.page(url)
         in_markup = _shown(old) == _shown(new) or (
             url in fact_sources and _differs_in_markup_alone(bad, old, new)

@@ -272,6 +272,8 @@ class Corrections:
     # The answers are in `facts` too. These two shape replies and the list of gaps, but no version.
     answers: tuple[OwnerAnswer, ...] = field(default=(), repr=False)
     dismissed: tuple[str, ...] = field(default=(), repr=False)
+    # Old words of changed or struck lines, which the owner has chosen to leave in the pages.
+    kept: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def inputs(self) -> tuple[object, ...]:
@@ -367,6 +369,14 @@ class Corrections:
             corrected = entry.in_text(text)
             text = text if corrected is None else corrected
         return self._override_in(text, url)
+
+    def has_reached_pages(self, edit: LineEdit) -> bool:
+        """Tell whether a [[remove]] or a [[replace]] takes a struck line's words off the pages."""
+        if edit.action != "strike":
+            return False
+        gone = "\n".join([*(x.text for x in self.removals), *(x.old for x in self.replacements)])
+        matcher = any_spelling if edit.kind in ("phone", "email") else Phrase
+        return any(matcher(text).in_text(gone) for text in (edit.subject, edit.value) if text)
 
     def removes(self, text: str, url: str) -> bool:
         """Tell whether a [[remove]] entry matches a text from the page at `url`."""

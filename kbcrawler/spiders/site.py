@@ -17,6 +17,7 @@ from kbcrawler.discovery.urls import origin_of, start_url
 from kbcrawler.spiders.driver import Driver
 from kbcrawler.spiders.hooks import HOOKS, SpiderHooks
 from kbcrawler.spiders.setup import configure
+from kbcrawler.store.database import edit_lock
 
 # Opens the run, given the crawler's settings, the spider's arguments and its own rules, if any.
 RunOpener = Callable[[BaseSettings, Mapping[str, Any], SpiderRules | None], Run]
@@ -28,7 +29,9 @@ _TYPO_SIMILARITY = 0.85
 def _open_crawl(
     settings: BaseSettings, arguments: Mapping[str, Any], rules: SpiderRules | None
 ) -> Run:
-    return open_run(*configure(settings, arguments), rules)
+    plan, tuning = configure(settings, arguments)
+    with edit_lock(plan.out):
+        return open_run(plan, tuning, rules)
 
 
 class SiteSpider(SitemapSpider, CrawlSpider):

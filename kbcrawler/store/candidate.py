@@ -48,6 +48,7 @@ class Candidate:
                     (CANDIDATE, version.number, DOCUMENT_SOURCE),
                 )
             copy.note(**version.notes)
+            copy.note(rolled_back=[])
         return copy
 
     def add_page(

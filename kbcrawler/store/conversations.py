@@ -28,7 +28,8 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS exchanges (id TEXT PRIMARY KEY, conversation TEXT NOT NULL,
     created TEXT NOT NULL, question TEXT NOT NULL, reply TEXT NOT NULL, answered INTEGER NOT NULL,
     kind TEXT NOT NULL, language TEXT NOT NULL, citations TEXT NOT NULL, version INTEGER NOT NULL,
-    model TEXT, tokens INTEGER NOT NULL, follow_up INTEGER NOT NULL, helpful INTEGER);
+    model TEXT, tokens INTEGER NOT NULL, follow_up INTEGER NOT NULL, helpful INTEGER,
+    retried INTEGER NOT NULL, new_reply TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS exchange_time ON exchanges (created);
 CREATE INDEX IF NOT EXISTS exchange_conversation ON exchanges (conversation);
 CREATE TABLE IF NOT EXISTS messages (id TEXT PRIMARY KEY, conversation TEXT NOT NULL,
@@ -69,7 +70,8 @@ class Exchange:
     """A visitor's question and the bot's reply, made from the knowledge base's `version`.
 
     `kind` is the answer's. `follow_up` is true if earlier turns came with the question, and
-    `helpful` is the visitor's mark, or None.
+    `helpful` is the visitor's mark, or None. If it failed, the bot asks it again of later versions:
+    `retried` is the last of those, and `new_reply` the answer that it had, if any.
     """
 
     id: str = field(default_factory=new_id)
@@ -86,6 +88,8 @@ class Exchange:
     tokens: int = 0
     follow_up: bool = False
     helpful: bool | None = None
+    retried: int = 0
+    new_reply: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -149,6 +153,12 @@ class ConversationLog:
         with self._connect() as db:
             statement = "UPDATE exchanges SET helpful = ? WHERE id = ?"
             return db.execute(statement, (helpful, exchange)).rowcount > 0
+
+    def set_retried(self, exchange: str, version: int, new_reply: str) -> None:
+        """Record what another version replies to an exchange's question. "" is nothing new."""
+        with self._connect() as db:
+            statement = "UPDATE exchanges SET retried = ?, new_reply = ? WHERE id = ?"
+            db.execute(statement, (version, new_reply, exchange))
 
     def set_delivered(self, message: str) -> None:
         """Record that the webhook has taken a message."""

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Self
@@ -15,12 +15,18 @@ import zstandard
 from kbcrawler.errors import KbError
 from kbcrawler.store.meta import CrawlProgress, Meta
 from kbcrawler.store.schema import migrate
+from kbcrawler.terminal import warn
 
 STORE_FILE = "store.sqlite"
 # The system releases the lock on it however its process ends.
 LOCK_FILE = ".kbcrawler.lock"
 # How long a write waits for another connection's transaction, which may be a large publish.
 BUSY_SECONDS = 60
+# What a missing, locked or damaged knowledge base raises.
+STORE_ERRORS = (KbError, OSError, sqlite3.DatabaseError)
+EDITS_FOLDER = ".kbcrawler-edits"
+# How long a crawl waits for an edit, which takes minutes to publish on the largest sites.
+_EDIT_SECONDS = 1800
 
 
 def now(offset: timedelta = timedelta()) -> str:
@@ -180,6 +186,30 @@ class Store:
 
 class Busy(KbError):
     """Another process is writing to the knowledge base."""
+
+
+@contextmanager
+def edit_lock(folder: Path) -> Iterator[None]:
+    """Wait until the web page has published its edit or rollback, and keep the next one waiting.
+
+    A crawl holds this lock until it has read the corrections and has the writer's lock. So it is
+    not refused because of an edit, and does not publish older corrections over one.
+    """
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / EDITS_FOLDER / "publishing")
+    # After a timeout, or in a read-only folder, the writer's lock names the cause.
+    with suppress(OSError):
+        try:
+            if (folder / EDITS_FOLDER).is_dir():
+                lock.acquire(blocking=False)
+        except Timeout:
+            warn(f"Waiting for an edit of {folder} to be published.")
+            lock.acquire(_EDIT_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

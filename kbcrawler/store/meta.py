@@ -76,7 +76,7 @@ class Meta(_Keys):
     # The version that was published just before `head`, whether a run or a rollback replaced it.
     previous_head = Key[int | None](None)
     last_version = Key[int](0)
-    # These changed only what may be noise, so they are the first to be deleted.
+    # These changed only what may be noise, or the owner's edits, so they are deleted first.
     minor_versions = Key[list[int]]([])
     # For each page that has been stale, the last version in which it was.
     last_stale = Key[dict[str, int]]({})
@@ -94,6 +94,8 @@ class Meta(_Keys):
     # Whether any crawl had a login. It stays set, since old pages and versions outlive that crawl.
     # None is a store from before this was recorded.
     had_login = Key[bool | None](None)
+    # In such a store, the first version that is known to have been crawled with no login.
+    first_public_version = Key[int](0)
 
     # The current or last crawl
     # The values of `CrawlProgress`. Empty unless a crawl is running or was stopped.
@@ -119,6 +121,8 @@ class Meta(_Keys):
     # What to tell the user
     # The last report, without its URLs.
     last_run = Key[JsonObject]({})
+    # The time, result and message of the last run that was no edit.
+    last_result = Key[JsonObject]({})
     # The names of the copies made of edited output files, until they are reported.
     copies = Key[list[str]]([])
     # The language model's token counts, until they are reported.
@@ -176,6 +180,8 @@ class Notes(TypedDict, total=False):
     partial: bool
     # The pages that were fetched, and that corrections.toml excludes.
     excluded: list[str]
+    # The pages that were rolled back to make it.
+    rolled_back: list[str]
     # The company document's empty sections, warnings and use of a language model.
     document: JsonObject
 
@@ -183,6 +189,8 @@ class Notes(TypedDict, total=False):
     owner_facts: JsonObject
     unmatched_corrections: list[str]
     correction_warnings: list[str]
+    # What the owner changed or struck out and the pages still say, each a `leftovers.Leftover`.
+    leftovers: list[JsonObject]
     # The site's contacts, links and other facts that the owner's facts replace.
     superseded: JsonObject
     superseded_links: dict[str, str]

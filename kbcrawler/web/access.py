@@ -1,7 +1,6 @@
 """Authentication and security headers for the server."""
 
 import secrets
-import sqlite3
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -11,7 +10,6 @@ from urllib.parse import urlsplit
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from kbcrawler.errors import KbError
 from kbcrawler.web.context import Served
 
 # Trusted Types leave one way to make HTML from a string, and it takes only rendered Markdown.
@@ -28,8 +26,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-# What a missing, locked or damaged knowledge base raises.
-STORE_ERRORS = (KbError, OSError, sqlite3.DatabaseError)
 
 
 @dataclass(frozen=True)

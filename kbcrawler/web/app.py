@@ -15,8 +15,9 @@ from kbcrawler.documents.reader import MAX_BINARY_BYTES
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.lookup import NotFound
 from kbcrawler.owner.site import Site, every_site
+from kbcrawler.store.database import STORE_ERRORS
 from kbcrawler.web import asking, browsing, editing, history, overview, visitors
-from kbcrawler.web.access import STORE_ERRORS, AccessMiddleware, may_read, owner_only
+from kbcrawler.web.access import AccessMiddleware, may_read, owner_only
 from kbcrawler.web.context import AppState
 
 # The largest request body in bytes. Only an upload may be larger.

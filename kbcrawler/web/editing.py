@@ -8,12 +8,16 @@ from fastapi import Request as HttpRequest
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from kbcrawler.company.overrides.leftovers import Leftover
+from kbcrawler.config.corrections import load_corrections
 from kbcrawler.documents.reader import MAX_BINARY_BYTES
 from kbcrawler.owner import edits, lines
 from kbcrawler.owner.edits import Material, Pinned
 from kbcrawler.owner.jobs import JobKind, Request
 from kbcrawler.owner.journal import Edit
 from kbcrawler.owner.lines import Action, Line
+from kbcrawler.publishing.redaction import pages_with_removed_text
+from kbcrawler.store.versions import numbered
 from kbcrawler.web.context import Limit, Offset, Served
 
 router = APIRouter(tags=["Edit"])
@@ -31,10 +35,11 @@ class Edits:
 
 @dataclass
 class Lines:
-    """The statements of the company document in a version."""
+    """The statements of the company document in a version, and the old words that pages keep."""
 
     version: int
     items: list[Line]
+    leftovers: list[Leftover]
 
 
 @dataclass
@@ -65,6 +70,13 @@ class LineChange(BaseModel):
     text: str | None = None
     label: str | None = None
     detail: str | None = None
+
+
+class LeftoverChoice(BaseModel):
+    """What to do with old words that the pages still have."""
+
+    text: str = Field(description="As `/api/lines` lists it under `leftovers`.")
+    keep: bool = Field(False, description="Leave the pages as they are, and stop listing it.")
 
 
 class PageAddress(BaseModel):
@@ -127,13 +139,21 @@ def dismiss_gap(served: Served, body: Dismissal) -> Edit:
 def list_lines(served: Served) -> Lines:
     """List the company document's statements, the doubtful ones first."""
     version = served.version
-    return Lines(version.number, lines.document_lines(version))
+    return Lines(
+        version.number, lines.document_lines(version), lines.leftovers(served.site, version)
+    )
 
 
 @router.post("/lines/{line}")
 def edit_line(served: Served, line: str, body: LineChange) -> Edit:
     """Confirm, change or strike out a statement of the company document."""
     return lines.edit_line(served.site, line, body.action, body.text, body.label, body.detail)
+
+
+@router.post("/leftovers")
+def settle_leftover(served: Served, body: LeftoverChoice) -> Edit:
+    """Correct or remove, in the pages, the old words of a line that was changed or struck out."""
+    return lines.settle_leftover(served.site, body.text, keep=body.keep)
 
 
 @router.put("/files", max_body_size=MAX_BINARY_BYTES, openapi_extra=_FILE)
@@ -190,8 +210,17 @@ def rebuild(served: Served, body: Force | None = None) -> Started:
 @router.post("/rollback", status_code=202)
 def rollback(served: Served, body: Rollback) -> Started:
     """Publish an earlier version again, or one page of it."""
-    arguments = [str(body.version)] if body.version else []
-    arguments += [f"--page={edits.cleaned(body.page)}"] if body.page else []
+    arguments, page = [], edits.cleaned(body.page or "")
+    if body.version:
+        arguments.append(str(body.version))
+        target, corrections = (
+            numbered(served.store, body.version),
+            load_corrections(served.site.folder),
+        )
+        # Such a version is refused as a whole. Its pages can be restored, without that text.
+        if not page and pages_with_removed_text(target, served.version, corrections):
+            page = "/*"
+    arguments += [f"--page={page}"] if page else []
     served.site.jobs.request(Request("rollback", arguments=arguments))
     return Started("rollback")
 

@@ -10,8 +10,9 @@ from kbcrawler.background_index import Progress
 from kbcrawler.owner.gaps import open_gaps
 from kbcrawler.owner.jobs import Job, JobResult
 from kbcrawler.publishing.status import SiteStatus
+from kbcrawler.store.database import STORE_ERRORS
 from kbcrawler.store.versions import head
-from kbcrawler.web.access import STORE_ERRORS, Caller
+from kbcrawler.web.access import Caller
 from kbcrawler.web.context import AppState, Served
 
 router = APIRouter(tags=["State"])
@@ -22,6 +23,7 @@ list_router = APIRouter(tags=["State"])
 class Status:
     """The current version and its index, which are null until a version is published.
 
+    `rolled_back` counts the pages that were rolled back to make the version.
     `all` is true where the sites of `serve --all` are listed, and `listed` for each of those.
     `owner` tells whether the call had the token, and `locked` whether reading needs it. `pending`
     is true while saved edits are not yet published. Only the owner sees it, and the jobs.
@@ -31,6 +33,7 @@ class Status:
     company: str | None = None
     source: str | None = None
     created: str | None = None
+    rolled_back: int = 0
     index: Progress | None = None
     all: bool = False
     listed: bool = False
@@ -66,6 +69,7 @@ def status(served: Served, caller: Caller) -> Status:
     if site.exists and (version := head(site.store)):
         found.version, found.company = version.number, version.company
         found.source, found.created = version.source, version.created
+        found.rolled_back = len(version.notes.get("rolled_back", ()))
         found.index = site.index.progress()
     return found
 

@@ -10,7 +10,10 @@ ROLLED_BACK = "rolled back"
 NOT_PUBLISHED = "not published"
 _UPLOAD = "or save the page as a PDF and upload it"
 _ALLOW = f"Ask whoever runs the site to allow the user agent kbcrawler, {_UPLOAD}."
-_LOG_IN = f"Give the crawl a login with cookies, headers or auth in sites.toml, {_UPLOAD}."
+# The page's user may have no terminal, so a setting is named for the person who has one.
+_ASK = "Ask whoever set up the bot to"
+_ALSO = f"{_ASK} add it to the setting “also”, {_UPLOAD}."
+_LOG_IN = f"{_ASK} give it a login, with “cookies”, “headers” or “auth”, {_UPLOAD}."
 _MEND = "Open it in a browser. If it fails there too, have the page mended, then refresh."
 _LATER = "Refresh later. If it keeps failing, tell whoever runs the site."
 
@@ -23,30 +26,31 @@ class Advice(NamedTuple):
 
 
 _REASONS = {
-    rules.OTHER_SITE: Advice("It is on another site.", "--also adds a site or a subdomain."),
-    rules.OUTSIDE: Advice("It is outside the folder of the start URL.", "--also adds a folder."),
+    rules.OTHER_SITE: Advice("It is on another site.", _ALSO),
+    rules.OUTSIDE: Advice("It is outside the folder of the start URL.", _ALSO),
     rules.EXCLUDED: Advice(
-        "You excluded it, or your --include patterns leave it out.",
-        "Undo the exclusion or change the patterns, then refresh.",
+        "You excluded it, or the setting “include” or “exclude” leaves it out.",
+        "Look under Your edits, Excluded pages. If it is not there, have those settings changed.",
     ),
     rules.ROBOTS: Advice(
         "The site's robots.txt forbids crawlers to read it.",
         f"Have “User-agent: kbcrawler” and “Allow: /” added to robots.txt, {_UPLOAD}.",
     ),
     rules.DOCUMENT: Advice(
-        "Linked files are read only with --documents.", "You can also download it and upload it."
+        "Linked files are read only with the setting “documents”.",
+        "Download it, and upload it under Files.",
     ),
     rules.OLD_OFFICE: Advice(
         "This old file format cannot be read.", "Save it as .docx, .xlsx or .pptx, and upload that."
     ),
-    rules.LANGUAGE: Advice("Its language is not among yours.", "Add the language to --languages."),
-    OTHER_VERSION: Advice(
-        "It belongs to another version of the same documentation.", "--also adds a version."
+    rules.LANGUAGE: Advice(
+        "Its language is not among yours.", f"{_ASK} add it to the setting “languages”."
     ),
+    OTHER_VERSION: Advice("It belongs to another version of the same documentation.", _ALSO),
     rules.ASSET: Advice("It is an image, a script, a feed or another file with no text to keep."),
     rules.LOGIN: Advice(
         "Its address is that of a login, a cart or a system page.",
-        "If it is an ordinary page, name its path in --priority.",
+        f"If it is an ordinary page: {_ASK} add it to the setting “priority”, {_UPLOAD}.",
     ),
     "too many query parameters": Advice(
         "Such addresses are mostly filtered copies of another page.",
@@ -59,11 +63,11 @@ _REASONS = {
     "it only lists other pages": Advice("The pages that it lists are read by themselves."),
     "duplicate": Advice("Its text is kept once, on another page."),
     "max_pages": Advice(
-        "The crawl reached its cap first.", "Raise --max-pages, or name its path in --priority."
+        "The crawl reached its cap first.", f"{_ASK} raise the setting “max_pages”, {_UPLOAD}."
     ),
     "needs a browser": Advice(
         "JavaScript writes its text, and no browser was there to run it.",
-        f"Install Chromium where kbcrawler runs and refresh, {_UPLOAD}.",
+        f"{_ASK} install Chromium, {_UPLOAD}.",
     ),
     "rendering failed": Advice("JavaScript writes its text, and that failed.", _MEND),
     "timed out": Advice("It took too long to load.", _LATER),
@@ -75,9 +79,10 @@ _REASONS = {
     "blocked": Advice("A bot filter answered in its place.", _ALLOW),
     "asks visitors to sign in": Advice("The site asks for a login.", _LOG_IN),
     "bad certificate": Advice(
-        "The site's certificate cannot be trusted.", "Have it renewed, or set SSL_CERT_FILE."
+        "The site's certificate cannot be trusted.",
+        "Have it renewed. A private one can be trusted with SSL_CERT_FILE.",
     ),
-    "private address": Advice("Its host is not public.", "If it is yours, add it with --also."),
+    "private address": Advice("Its host is not public.", _ALSO),
     "too large": Advice("It is over the size limit.", "Upload its text as a smaller file."),
     "unreadable": Advice("It is damaged, or has no text to read.", "Upload its text as a file."),
     ROLLED_BACK: Advice(
@@ -86,15 +91,15 @@ _REASONS = {
     ),
     NOT_PUBLISHED: Advice(
         "The last run was not published, so what it found here is not in use.",
-        "If the change is right, refresh with --force.",
+        "If the change is right, choose “Publish anyway” under Overview.",
     ),
 }
 _OUTCOMES = {
     "redirected": Advice("It leads to another address."),
     "empty": Advice(
         "It was fetched, but has no text of its own.",
-        "If a browser shows text there, JavaScript may write it: crawl with --render always, "
-        f"{_UPLOAD}.",
+        f"If a browser shows text there, JavaScript may write it. {_ASK} set “render” to "
+        f"“always”, {_UPLOAD}.",
     ),
     "gone": Advice("The site says that there is no such page.", "Mend or remove the link to it."),
     "failed": Advice("It could not be read. The next crawl tries again.", _MEND),

@@ -5,7 +5,10 @@ import gzip
 import pytest
 
 from kbcrawler.bot.sites import NotPublic, Site
+from kbcrawler.crawl.rollback import plan_rollback
+from kbcrawler.publishing.publish import roll_back
 from kbcrawler.store.database import STORE_FILE, Store
+from kbcrawler.store.versions import all_versions
 from tests.sites import ROOT, page
 
 
@@ -22,3 +25,11 @@ def test_an_old_store_is_public_only_after_a_refresh_with_no_login(user, serve):
         store.meta.sites = [site.origin.removeprefix("http://")]
     user.crawl(site.url(), "--force", "--render", "never")
     assert Site(user.kb, None, {}).refresh().company
+
+    with Store.open(user.kb) as store:
+        old = all_versions(store)[0].number
+        for restore in (lambda: plan_rollback(store, ["/*"], old), lambda: roll_back(store, old)):
+            store.meta.had_login = False
+            restore()
+            with pytest.raises(NotPublic, match="may be private"):
+                Site(user.kb, None, {}).refresh()

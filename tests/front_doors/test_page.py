@@ -104,7 +104,7 @@ def test_facts_urls_and_sizes_can_be_looked_into(visit, demo):
     tab.keyboard.press("/")
     tab.keyboard.type("checklist")
     expect(tab.locator(".fate")).to_have_count(1)
-    expect(tab.locator(".fate")).to_contain_text("only with --documents")
+    expect(tab.locator(".fate")).to_contain_text("the setting “documents”")
 
     go(tab, "chunks")
     expect(tab.locator(".band")).to_contain_text("350 to 750")
@@ -160,7 +160,7 @@ def test_any_spelling_of_an_address_is_found_and_each_reason_has_a_remedy(visit,
     remedies = {
         "/private/plans": "Allow: /",
         "/members": "cookies",
-        "/login": "--priority",
+        "/login": "“priority”",
         "/app": "JavaScript",
     }
     for path, remedy in remedies.items():

@@ -10,13 +10,17 @@ import pytest
 from click.testing import CliRunner
 
 from kbcrawler.api import KnowledgeBase
+from kbcrawler.background_index import BackgroundIndex
+from kbcrawler.bot.chat import Chat
+from kbcrawler.bot.limits import Limits
+from kbcrawler.bot.sites import Site
 from kbcrawler.cli.main import main
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.facts_file import write_facts
-from kbcrawler.errors import KbError
-from kbcrawler.owner.gaps import find_gaps, open_gaps
-from kbcrawler.owner.reports import is_digest_due, make_digest, send_digest
+from kbcrawler.owner.gaps import find_gaps, open_gaps, retry, to_retry
+from kbcrawler.owner.reports import is_digest_due, make_digest
 from kbcrawler.providers.search_models import Models
+from kbcrawler.publishing.publish import roll_back
 from kbcrawler.retrieval.owner_answers import OwnerAnswers
 from kbcrawler.store.conversations import ConversationLog, Exchange
 from kbcrawler.store.database import now
@@ -79,6 +83,25 @@ def test_a_gap_closes_when_it_is_answered_or_dismissed(kb):
     }
 
 
+def test_a_gap_closes_while_the_published_version_answers_it(kb):
+    def retried():
+        for exchange in to_retry(conversations, kb_open.store.meta.head):
+            retry(exchange, BackgroundIndex(kb_open), conversations)
+        return {gap.question: gap.reply for gap in find_gaps(kb) if gap.state == "answered"}
+
+    conversations, tandems = ConversationLog(kb), "Do you sell tandems?"
+    # A language model declined the last one, which a quotation would have answered even then.
+    log(kb, tandems, "Do you sell gift vouchers?", "What does delivery cost?", version=1)
+    assert not to_retry(conversations, 1)
+    publish(kb, PAGES | {"/tandems": (f"# {tandems}\n\nYes, we sell tandems from £900.", {})})
+    with KnowledgeBase.open(kb) as kb_open:
+        ((question, reply),) = retried().items()
+        assert (question, "£900" in reply) == (tandems, True)
+        assert not to_retry(conversations, 2)
+        roll_back(kb_open.store)
+        assert not retried()
+
+
 ANSWERS = """
 [[answer]]
 question = "Can I bring my dog?"
@@ -128,11 +151,17 @@ def test_the_digest_has_what_is_new_since_the_last_that_arrived(kb):
     with HTTPServer(("127.0.0.1", 0), Webhook) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         webhook = f"http://127.0.0.1:{server.server_port}/"
-        with pytest.raises(KbError, match="404"):
-            send_digest(kb, webhook)
+        (kb.parent / "sites.toml").write_text(f'["{SITE}"]\nout = "kb"\nwebhook = "{webhook}"')
+        assert "404" in str(CliRunner().invoke(main, ["digest", str(kb), "--send"]).output)
         assert is_digest_due(kb, 7)
-        send_digest(kb, webhook)
+        for _ in range(2):  # the second is not due
+            chat = Chat(
+                Site(kb, None, {"webhook": webhook, "digest_days": 7}), Limits(), has_model=False
+            )
+            chat.maintain()
+            chat._outbox.shutdown()
         server.shutdown()
+    assert len(posts) == 2
     assert posts[1]["new_gaps"] == [{"question": "<!channel> gift cards?", "count": 1}]
     assert all(words in posts[1]["text"] for words in ("£3", "&lt;!channel", "/old (HTTP 500)"))
     assert not is_digest_due(kb, 7)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from kbcrawler.refine.corrections import Corrections, LineEdit, Replacement
 from kbcrawler.store.conversations import ConversationLog, Exchange, Message
 from kbcrawler.store.database import STORE_FILE, Store, writer_lock
 from tests.front_doors.doors import NO_MODEL, demo_routes
@@ -132,11 +133,19 @@ def test_edits_during_a_crawl_all_take_effect_outlast_a_refresh_and_can_be_undon
     price, service = owner.line("Day hire: £35"), owner.line("Safety check")
     phone = next(line for line in owner.get("lines")["items"] if line["kind"] == "phone")
     page = owner.get("pages", q="blog")["items"][-1]["url"]
+    left, renamed = owner.line("Dacre Okonwell:"), owner.line("Sunniva Adlecott:")
+    hours = owner.line("Monday to Friday, 8:00")
+    crawled = owner.get("site")["last_run"]
     sheet = {"params": {"name": "Tandems.md"}, "content": "# Tandems\n\nOur tandem is the Swan."}
     edits = [
         lambda: owner.post(f"lines/{price['id']}", action="change", text="£41 per day"),
         lambda: owner.post(f"lines/{phone['id']}", action="change", text="+44 20 7946 0999"),
         lambda: owner.post(f"lines/{service['id']}", action="strike"),
+        lambda: owner.post(f"lines/{left['id']}", action="strike"),
+        lambda: owner.post(f"lines/{hours['id']}", action="strike"),
+        lambda: owner.post(
+            f"lines/{renamed['id']}", action="change", label="Su Brook", text="Chief"
+        ),
         lambda: owner.post("answers", question="Gift cards?", answer='Yes: "<b>*ten*</b>" \\ up'),
         lambda: owner.post("excluded", url=page),
         lambda: owner.call("PUT", "files", **sheet),
@@ -146,7 +155,7 @@ def test_edits_during_a_crawl_all_take_effect_outlast_a_refresh_and_can_be_undon
         made = list(threads.map(lambda edit: edit(), edits))
         wait_for(lambda: owner.get("status")["job"]["kind"] == "wait")
         assert owner.get("status")["pending"]
-    assert len(tomllib.loads(owner.read("corrections.toml"))["line"]) == 3
+    assert len(tomllib.loads(owner.read("corrections.toml"))["line"]) == 6
 
     def check():
         document, pages = owner.read("knowledge_base.md"), owner.read("scraped_raw.txt")
@@ -156,11 +165,31 @@ def test_edits_during_a_crawl_all_take_effect_outlast_a_refresh_and_can_be_undon
         assert "| Day hire | £41 per day |" in pages
         assert phone["text"] not in document + pages
         assert "the Swan" in pages
+        assert "| Su Brook | Chief |" in document
+        assert not [name for name in ("Okonwell", "Adlecott") if name in document + pages]
+        assert hours["text"] in pages
         assert page not in {item["url"] for item in owner.get("pages")["items"]}
 
-    version = owner.settled()["version"]
-    assert not owner.get("site")["warnings"]
+    owner.settled()
+    assert owner.get("site")["last_run"] == crawled
+    old_words = [left["label"], renamed["label"], hours["text"]]
+    assert {found["text"] for found in owner.get("lines")["leftovers"]} == set(old_words)
+    with writer_lock(owner.kb):
+        made += [owner.post("leftovers", text=x, keep=x == hours["text"]) for x in old_words]
+        assert not owner.get("lines")["leftovers"]
+    owner.settled()
     check()
+
+    # The first version has the excluded page and the removed person, which must not come back.
+    owner.post("rollback", 202, version=1)
+    owner.call("POST", "rollback", 409, json={"version": 99})
+
+    version = owner.settled()["version"]
+    (warning,) = owner.get("site")["warnings"]
+    assert "took that person's record" in warning
+    check()
+    with Store.open(owner.kb) as store:
+        assert store.meta.minor_versions[:2] == [2, 3]
 
     routes, go = owner.site.routes, threading.Event()
     changed = routes["/pricing.html"].body.replace("£35".encode(), "£36".encode())
@@ -188,6 +217,12 @@ def test_edits_during_a_crawl_all_take_effect_outlast_a_refresh_and_can_be_undon
     owner.post("accept", 202, url="/pricing.html")
     owner.settled()
     assert "£129" in owner.read("knowledge_base.md")
+
+
+def test_a_struck_contact_is_known_to_be_removed_in_another_spelling():
+    corrections = Corrections(replacements=(Replacement("0117 496 0123", ""),))
+    assert corrections.has_reached_pages(LineEdit("strike", "phone", value="+44 117 496 0123"))
+    assert not corrections.has_reached_pages(LineEdit("strike", "phone", value="+44 117 496 0999"))
 
 
 def test_a_bad_upload_says_why_and_saves_nothing(owner):

@@ -1,7 +1,7 @@
 """Finds overridden values that the pages still state, and suggests an entry to correct each."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
@@ -10,9 +10,10 @@ from kbcrawler.company.finders.person_names import plain_name
 from kbcrawler.company.overrides.base import loose_pattern
 from kbcrawler.company.overrides.plan import CONTACT_SHAPES, STATED_KINDS, Plan, says
 from kbcrawler.company.overrides.prices import Price
-from kbcrawler.company.owner import entries_named, with_owner_facts
+from kbcrawler.company.owner import after_edits, entries_named, with_owner_facts
 from kbcrawler.company.shape import section_of
 from kbcrawler.content.opening_hours import find_clock_ranges
+from kbcrawler.refine.corrections import LineEdit
 from kbcrawler.refine.page_text import PageText
 from kbcrawler.refine.phrases import Phrase, Span, any_spelling
 from kbcrawler.text.contacts import find_phones
@@ -32,6 +33,16 @@ _OWN_PAGE_ONLY = {Kind.FOUNDED, Kind.HEADQUARTERS}
 _SHAPES = {Kind.PHONE: find_phones, Kind.OFFICE_HOURS: find_clock_ranges}
 
 
+@dataclass(frozen=True)
+class Leftover:
+    """Outdated `text` on the page at `url`, and the [[remove]] or [[replace]] that corrects it."""
+
+    text: str
+    url: str
+    table: str
+    entry: dict[str, str]
+
+
 @dataclass
 class _Outdated:
     """An overridden value.
@@ -44,14 +55,29 @@ class _Outdated:
     new: str | None
     found: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_local(self) -> bool:
+        """Tell whether the value may mean something else on another page."""
+        kind = self.fact.kind
+        is_name = kind in _NAMED and self.old == self.fact.subject
+        return kind in _OWN_PAGE_ONLY or not (is_name or kind in STATED_KINDS)
+
     def spans(self, page: PageText) -> list[Span]:
-        if self.fact.kind in _OWN_PAGE_ONLY and page.url != self.fact.source:
+        if self.is_local and page.url != self.fact.source:
             return []
         if self.fact.kind in CONTACT_SHAPES:
             return any_spelling(self.old).in_text(page.text)
         if self.fact.kind in _NAMED:
             return Phrase(self.old).in_text(page.text)
         return [found.span() for found in loose_pattern(self.old).finditer(page.text)]
+
+    def leftovers(self) -> Iterator[Leftover]:
+        for text, url in self.found.items():
+            scope = {"page": url} if self.is_local else {}
+            if self.new is None and self.fact.kind not in CONTACT_SHAPES:
+                yield Leftover(text, url, "remove", {"text": text, **scope})
+            else:
+                yield Leftover(text, url, "replace", {"old": text, "new": self.new or "", **scope})
 
 
 def _is_duplicate(fact: Fact, kept: list[Fact]) -> bool:
@@ -80,9 +106,27 @@ def _outdated(fact: Fact, kept: list[Fact], owned: list[Fact]) -> _Outdated | No
     return _Outdated(fact, fact.value, rivals[0].value if rivals else None)
 
 
-def _entry(table: str, **keys: str) -> str:
-    lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in keys.items())
-    return "\n    ".join(["", f"[[{table}]]", *lines])
+def _edited_out(facts: list[Fact], edits: Sequence[LineEdit]) -> Iterator[_Outdated]:
+    """Yield the texts that [[line]] entries change or strike out."""
+    results = {fact: after_edits(fact, edits) for fact in facts}
+    kept = [fact for fact, new in results.items() if new]
+    for fact, new in results.items():
+        # The overrides see to these, and tell one item's sum or role from another's.
+        is_overridden = fact.kind in (Kind.PRICE, Kind.FAQ, Kind.PERSON)
+        if new:
+            for name in ("subject", "detail", *(() if is_overridden else ("value",))):
+                if (old := getattr(fact, name)) and fold(old) != fold(getattr(new, name)):
+                    yield _Outdated(fact, old, getattr(new, name) or None)
+        elif fact.kind in _NAMED:
+            if not _is_duplicate(fact, kept):
+                yield _Outdated(fact, fact.subject, None)
+        elif not is_overridden:
+            yield _Outdated(fact, fact.value or fact.subject, None)
+
+
+def _entry(found: Leftover) -> str:
+    lines = (f"{key} = {json.dumps(x, ensure_ascii=False)}" for key, x in found.entry.items())
+    return "\n    ".join(["", f"[[{found.table}]]", *lines])
 
 
 def _shown(text: str) -> str:
@@ -90,21 +134,28 @@ def _shown(text: str) -> str:
 
 
 class Leftovers:
-    """Looks through the corrected pages for what [facts] overrides and they still say."""
+    """Looks through the corrected pages for what [facts] and [[line]] override."""
 
-    def __init__(self, on_site: list[Fact], given: Mapping[str, object], plan: Plan) -> None:
+    def __init__(
+        self,
+        on_site: list[Fact],
+        given: Mapping[str, object],
+        edits: Sequence[LineEdit],
+        plan: Plan,
+    ) -> None:
         after = with_owner_facts(on_site, given)
         had, has = set(on_site), set(after)
         owned = [fact for fact in after if fact not in had]
         found = (_outdated(fact, after, owned) for fact in on_site if fact not in has)
         self._entries = list({entry.old: entry for entry in found if entry}.values())[:_MOST_VALUES]
+        self._edited = list(_edited_out(on_site, edits))
         self._prices = [x for x in plan.overrides if isinstance(x, Price) and x.new]
-        self._sums: list[str] = []
+        self._sums: list[tuple[str, Leftover]] = []
         unread = _SHAPES.keys() - {fact.kind for fact in on_site}
         self._unpaired = [fact for fact in owned if fact.kind in unread]
 
     def __bool__(self) -> bool:
-        return bool(self._entries or self._prices or self._unpaired)
+        return bool(self._entries or self._edited or self._prices or self._unpaired)
 
     def _add_lookalikes(self, page: PageText) -> None:
         """Add an entry for each text that has the shape of a fact that only the owner gave."""
@@ -121,7 +172,7 @@ class Leftovers:
     def look_through(self, page: PageText) -> None:
         """Record the outdated values that a corrected page still has."""
         self._add_lookalikes(page)
-        for entry in self._entries:
+        for entry in (*self._entries, *self._edited):
             for span in entry.spans(page):
                 written = " ".join(page.text[slice(*span)].split())
                 # The owner's own value may hold the old one.
@@ -131,25 +182,29 @@ class Leftovers:
                     entry.found.setdefault(written, page.url)
         for price in self._prices:
             for old, new in price.unexplained(page) if len(self._sums) < _MOST_VALUES else ():
-                self._sums.append(
-                    f'The price of "{price.name}" is corrected, but {page.url} says "{_shown(old)}"'
-                    ", which may be about something else. If it is outdated, add to "
-                    f"corrections.toml:{_entry('replace', old=old, new=new, page=page.url)}"
-                )
+                keys = {"old": old, "new": new, "page": page.url}
+                self._sums.append((price.name, Leftover(old, page.url, "replace", keys)))
+
+    def found(self) -> list[Leftover]:
+        """List every outdated text that the pages still have."""
+        texts = [x for entry in (*self._entries, *self._edited) for x in entry.leftovers()]
+        return list({x.text: x for x in (*texts, *(x for _, x in self._sums))}.values())
 
     def warnings(self) -> Iterator[str]:
-        """Yield a warning for each outdated value, with the entry that would correct it."""
-        yield from self._sums[:_MOST_VALUES]
+        """Yield a warning for each outdated value, with the entry that would correct it.
+
+        A [[line]] gets none, since it is most often a line that was misread from a right page.
+        """
+        for name, found in self._sums[:_MOST_VALUES]:
+            yield (
+                f'The price of "{name}" is corrected, but {found.url} says "{_shown(found.text)}"'
+                ", which may be about something else. If it is outdated, add to "
+                f"corrections.toml:{_entry(found)}"
+            )
         for entry in self._entries:
-            kind = entry.fact.kind
-            for written, url in entry.found.items():
-                scope = {"page": url} if kind in _OWN_PAGE_ONLY else {}
-                if entry.new is None and kind not in CONTACT_SHAPES:
-                    mend = _entry("remove", text=written, **scope)
-                else:
-                    mend = _entry("replace", old=written, new=entry.new or "", **scope)
+            for found in entry.leftovers():
                 yield (
-                    f"[facts] overrides the site's {kind.replace('_', ' ')}, but the chunks of "
-                    f'{url} still say "{_shown(written)}". If that is outdated, add to '
-                    f"corrections.toml:{mend}"
+                    f"[facts] overrides the site's {entry.fact.kind.replace('_', ' ')}, but the "
+                    f'chunks of {found.url} still say "{_shown(found.text)}". If that is outdated, '
+                    f"add to corrections.toml:{_entry(found)}"
                 )

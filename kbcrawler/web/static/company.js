@@ -4,7 +4,7 @@ import { addStep, isOpen, remember, route, setOpen } from "./address.js";
 import { get, state } from "./client.js";
 import { h, prose } from "./dom.js";
 import { evidence, leftOut } from "./evidence.js";
-import { lineActions, toCheck } from "./lines.js";
+import { lineActions, stillSaid, toCheck } from "./lines.js";
 import { counted, heading, titled } from "./parts.js";
 import { markQuotes } from "./quotes.js";
 
@@ -107,7 +107,7 @@ export async function companyView({ section: wanted, sources }, parameters) {
   const lead = `${counted(found.facts.length, "fact")}, each with the words that it was taken from.`;
   return [
     titled(heading("Company document", lead), h("label", all, "Show all sources")),
-    lines && toCheck(lines.items, sourced),
+    lines && [stillSaid(lines.leftovers), toCheck(lines.items, sourced)],
     h("div.choices", { role: "navigation", "aria-label": "Contents" }, contents),
     h("article.card.document", text),
     dropped,

@@ -72,7 +72,8 @@ function gap(found) {
       wordings.slice(0, SHOWN_WORDINGS).map((wording) => [h("q", { dir: "auto" }, wording), " "]),
       rest > 0 && `and in ${counted(rest, "more way")}`),
     answer ? h("div.reply", h("small", "Your answer"), h("p.typed", { dir: "auto" }, answer))
-      : unhelpful > 0 && h("div.reply", h("small", "The bot replied"), prose(html)),
+      : (unhelpful > 0 || found.state === "answered") &&
+        h("div.reply", h("small", found.state === "answered" ? "The bot now replies" : "The bot replied"), prose(html)),
     onRequest(answer ? "Change the answer" : "Write an answer", answerEditor(found), {
       tone: answer ? "normal" : "primary", about: question, beside: dismiss,
     }));

@@ -57,6 +57,9 @@ export const jobButton = (label, name, body, { confirm, ...options } = {}) =>
 
 export const refreshButton = () => jobButton("Refresh from the website", "refresh", {});
 
+/** Words a guard's objection for someone who has the button, and no terminal. */
+export const objection = (message) => message.replace("run again with --force", "choose “Publish anyway”");
+
 export const forceButton = (kind) =>
   jobButton("Publish anyway", kind, { force: true }, {
     confirm: ["Publish it anyway?",
@@ -82,7 +85,7 @@ export function trouble({ job, last_job: last, pending }) {
       sessionStorage.setItem("dismissed", last.finished);
       redraw();
     }
-    return h("div.notice.bad", { role: "alert" }, h("span", h("b", FAILED[last.kind]), " ", last.message, " ", NEXT[last.kind]),
+    return h("div.notice.bad", { role: "alert" }, h("span", h("b", FAILED[last.kind]), " ", objection(last.message), " ", NEXT[last.kind]),
       last.can_force && forceButton(last.kind),
       pending ? jobButton("Try again", "rebuild", {}) : h("button", { onclick }, "Close"));
   }

@@ -4,8 +4,8 @@ import { post } from "./client.js";
 import { fill, h } from "./dom.js";
 import { evidence } from "./evidence.js";
 import { action, discardDraft, draftNames, draftOf, onRequest } from "./forms.js";
-import { saved } from "./jobs.js";
-import { badge, capitalized, counted, redraw } from "./parts.js";
+import { editButton, saved } from "./jobs.js";
+import { badge, capitalized, counted, inside, redraw, short } from "./parts.js";
 
 // What a line's label, text and detail are called, by its kind.
 const CAPTIONS = {
@@ -30,7 +30,7 @@ export function lineActions(line, isNamed = false) {
   const about = nameOf(line).slice(0, 80);
   function done(edit) {
     saved(edit);
-    fill(area, h("p.meta", badge("Saved", "good"), "The document shows it in a few seconds.")).focus();
+    fill(area, h("p.meta", badge("Saved", "good"), "The document shows it in a few seconds. Old words that stay on your pages are then listed at the top.")).focus();
   }
   const button = (label, name, tone) => line.actions.includes(name) &&
     action(label, async () => done(await send({ action: name })), { tone, about });
@@ -57,6 +57,23 @@ function orphan(name) {
     h("span", "A line changed while you were editing it. You had typed: ", h("q.typed", Object.values(draftOf(name)).join("\n").trim())),
     h("button", { onclick }, "Discard"));
 }
+
+function leftover({ text, url, table, entry }) {
+  const button = (label, keep, tone) => editButton(label, () => post("leftovers", { text, keep }), { tone, about: text.slice(0, 80) });
+  const where = entry.page ? "on this page" : "on any page";
+  return h("li.row.stacked",
+    h("b", { dir: "auto" }, text),
+    h("small", "Found on ", h("a", { href: inside(url) }, short(url))),
+    h("p.hint", entry.new ? ["If you correct it, the bot reads ", h("q", { dir: "auto" }, entry.new), ` in its place ${where}.`]
+      : `If you remove it, the bot no longer reads ${table === "remove" ? "a paragraph, row or section that has it" : "it"} ${where}.`),
+    h("div.actions", entry.new ? button("Correct it", false, "primary") : button("Remove it", false, "danger"), button("Leave it", true)));
+}
+
+/** The old words of changed and struck lines, which the bot may still quote from the pages. */
+export const stillSaid = (leftovers) => leftovers.length > 0 && [
+  h("h2.label", "Still on your pages", h("span", "You changed or struck these out, but the bot may still quote them")),
+  h("ul.rows.leftovers", leftovers.map(leftover)),
+];
 
 /** The lines that the owner should look at first, each with its quotes. */
 export function toCheck(lines, facts) {

@@ -4,20 +4,22 @@ import { route } from "./address.js";
 import { answerTo } from "./answers.js";
 import { get, state } from "./client.js";
 import { h, icon } from "./dom.js";
-import { forceButton, refreshButton } from "./jobs.js";
+import { forceButton, objection, refreshButton } from "./jobs.js";
 import { counted, empty, heading, questionForm, titled } from "./parts.js";
 import { siteState } from "./sites.js";
 
 const task = (name, href, title, text) =>
   h("li", h("a.row.task", { href }, h("span.tile", icon(name)), h("span.what", h("b", title), h("small", text))));
 
-const tasks = (site, doubtful) => [
+const tasks = (site, doubtful, leftovers) => [
   site.gaps > 0 && task("gaps", route("gaps"), `Answer ${counted(site.gaps, "open question")}`,
     "Visitors asked, and the bot could not help."),
   site.messages > 0 && task("conversations", route("conversations", { only: "messages" }),
     `Read ${counted(site.messages, "message")}`, "Left by visitors who would like to hear from you."),
   doubtful > 0 && task("company", route("company"), `Check ${counted(doubtful, "doubtful line")}`,
     "The bot is not sure of these facts about you."),
+  leftovers > 0 && task("company", route("company"), `Decide on ${counted(leftovers, "outdated text")}`,
+    "You changed or struck out a line, but the bot may still quote it from your pages."),
   site.held.length > 0 && task("versions", route("versions"), `Decide on ${counted(site.held.length, "held page")}`,
     "Your website still has a change that you rolled back."),
   site.stale > 0 && task("pages", route("urls", { outcome: "stale" }), `Look at ${counted(site.stale, "page")} that did not load`,
@@ -35,9 +37,10 @@ function ask(question) {
 }
 
 export async function overviewView() {
-  const [site, lines] = await Promise.all([get("site"), state.shown ? get("lines") : { items: [] }]);
-  const open = tasks(site, lines.items.filter((line) => line.doubt).length);
-  const warnings = [site.sync_error, ...site.warnings].filter(Boolean);
+  const [site, lines] = await Promise.all([get("site"), state.shown ? get("lines") : { items: [], leftovers: [] }]);
+  const open = tasks(site, lines.items.filter((line) => line.doubt).length, lines.leftovers.length);
+  // A held page is among the tasks, and its warning names a command.
+  const warnings = [site.sync_error, ...site.warnings].filter((text) => text && !site.held.some((url) => text.startsWith(`${url} is held`)));
   const isToldAbove = state.status.last_job?.ok === false;
   const form = questionForm("Ask a question", "Ask", "", ask);
   delete form.querySelector("input").dataset.focus; // the tasks above it come first
@@ -45,7 +48,7 @@ export async function overviewView() {
     titled(heading(site.company || site.site, "See where your bot falls short, and put it right."), refreshButton()),
     siteState(site),
     ["held", "failed"].includes(site.result) && !isToldAbove &&
-      h("div.notice.warn", h("span", site.message), site.result === "held" && forceButton("refresh")),
+      h("div.notice.warn", h("span", objection(site.message)), site.result === "held" && forceButton("refresh")),
     h("h2.label", "Waiting for you"),
     open.length ? h("ul.rows", open) : nothing(site),
     site.version && [h("h2.label", "Try your bot"), form],

@@ -3,7 +3,7 @@
 import { get, state } from "./client.js";
 import { announce, fill, h } from "./dom.js";
 import { progress, report, trouble } from "./jobs.js";
-import { date, failure, number, redraw } from "./parts.js";
+import { counted, date, failure, number, redraw } from "./parts.js";
 
 const element = (id) => document.getElementById(id);
 let timer;
@@ -27,7 +27,7 @@ function indexing({ done, total }) {
 }
 
 export function showStatus() {
-  const { version, company, source, created, index, all, listed, job, last_job: last, pending } = state.status;
+  const { version, company, source, created, index, all, listed, job, last_job: last, pending, rolled_back: rolledBack } = state.status;
   document.body.classList.toggle("list", Boolean(all));
   element("sites").hidden = !listed;
   fill(element("company"), company || "kbcrawler");
@@ -39,7 +39,8 @@ export function showStatus() {
   update("banner", [isIndexing && index, problem && [problem.textContent, pending]], [problem, isIndexing && indexing(index)]);
   update("job", [job], job && progress(job));
   const news = !state.isWorking && state.shown && version !== state.shown && (version < state.shown
-    ? `A rollback has published version ${version} again.` : `Version ${version} is now published.`);
+    ? `A rollback has published version ${version} again.`
+    : rolledBack ? `A rollback of ${counted(rolledBack, "page")} has made version ${version}.` : `Version ${version} is now published.`);
   const notice = news && h("div.toast", h("span", news), h("button", { onclick: redraw }, "Show it"));
   if (update("news", [news], notice) && news) announce(news);
 }

@@ -44,7 +44,7 @@ export function urlsView({ q = "", outcome = "" }) {
       if (first.total) return paged(first, more, row, "URL");
       if (Object.keys(first.outcomes).length) return empty("None with this outcome", "Choose another.");
       return empty("The last run saw no such URL",
-        "No page that was read links to it, and no sitemap lists it. --also adds a start URL.");
+        "No page that was read links to it, and no sitemap lists it. Link to it from your website, then refresh.");
     });
   }
   list(true);

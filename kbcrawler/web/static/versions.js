@@ -65,8 +65,8 @@ const version = (v) =>
 function restoreButton(wanted) {
   const label = wanted < state.shown ? "Roll back" : "Restore";
   const confirm = [`Go back to version ${wanted}?`,
-    "The bot will answer from that version, and you can return here to the current one. " +
-    "To take back an edit of your own for good, undo it under Your edits."];
+    "The bot will use your website as it was then, and you can return here to the current version. " +
+    "Your own edits and files stay in force: to take one back, undo it under Your edits."];
   return jobButton(label, "rollback", { version: wanted }, { confirm, about: `version ${wanted}` });
 }
 
@@ -80,7 +80,7 @@ const heldPages = (urls) => urls.length > 0 && [
 export async function versionsView(asked) {
   const versions = (await get("versions")).reverse();
   const top = [
-    titled(heading("Versions", "Each change makes a version, and you can go back to any of them."),
+    titled(heading("Versions", "Each change makes a version. Ten are kept, and those of your edits go first."),
       state.status.owner && refreshButton()),
     state.status.owner && heldPages((await get("material")).held),
     h("h2.label", "Kept versions"),
