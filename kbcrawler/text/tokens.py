@@ -40,7 +40,13 @@ def block_tokens(markdown: str) -> int:
 def _encoding() -> "Encoding":
     from tiktoken import Encoding
 
+    ranks = _ranks()
+    encoding = Encoding("cl100k_base", pat_str=_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # the encoder has its own copy, and this one takes 12 MB in each process
+    return encoding
+
+
+def _ranks() -> dict[bytes, int]:
     # Each line is a token in base64 and its rank, and the ranks count up from 0.
     tokens = files(__package__).joinpath(VOCABULARY).read_bytes().split()[::2]
-    ranks = dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))
-    return Encoding("cl100k_base", pat_str=_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    return dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))

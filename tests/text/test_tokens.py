@@ -14,10 +14,7 @@ ORIGINAL_PATTERN = (
 def test_the_quicker_pattern_gives_the_same_tokens():
     ours = tokens._encoding()
     original = Encoding(
-        "original",
-        pat_str=ORIGINAL_PATTERN,
-        mergeable_ranks=ours._mergeable_ranks,
-        special_tokens={},
+        "original", pat_str=ORIGINAL_PATTERN, mergeable_ranks=tokens._ranks(), special_tokens={}
     )
     parts = [*"   \n\n\r\t\xa0\u2028''sSſdé語я7٣½.#-`😀\u0301", "ll", "VE", "word", "1234"]
     chance = random.Random(1)
