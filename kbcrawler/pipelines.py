@@ -21,8 +21,6 @@ from kbcrawler.content.sections import section_paths
 from kbcrawler.context import refining_started, run_of
 from kbcrawler.crawl.build import Build, is_wanted_language
 from kbcrawler.items import PageItem, Snapshot, WorkingPageItem
-from kbcrawler.refine.chunking import chunk_page
-from kbcrawler.refine.cleaning import clean_page
 from kbcrawler.text.tokens import block_tokens, count_tokens
 
 _EXTRACTED_FIELDS = [field.name for field in fields(ExtractedPage)]
@@ -39,7 +37,6 @@ class PagePipeline:
     build: Build
 
     def __init__(self, crawler: Crawler) -> None:
-        self._sizes = run_of(crawler).tuning.sizes
         self._urls: set[str] = set()
         crawler.signals.connect(self.start_refining, refining_started)
 
@@ -70,8 +67,8 @@ class PagePipeline:
 
     def _cut_into_chunks(self, page: ItemAdapter) -> None:
         before = self.build.baseline and self.build.baseline.page(page["url"])
-        page["chunks"], page["cuts"] = chunk_page(
-            _content(page), page["sections"], self._sizes, before.cuts if before else b""
+        page["chunks"], page["cuts"] = self.build.lookahead.chunk(
+            _content(page), page["sections"], before.cuts if before else b""
         )
         for chunk in page["chunks"]:
             chunk.fetched = page["fetched"]
@@ -143,7 +140,7 @@ class CleaningPipeline(PagePipeline):
             return
         blocks, why_empty = content.blocks, None
         if self.build.pages[content.url].media_type == HTML:
-            cleaned = clean_page(content, self.build.template)
+            cleaned = self.build.lookahead.clean(content)
             blocks, why_empty = cleaned.blocks, cleaned.empty
             content.title = cleaned.title or content.title
         corrected = self.build.corrector.apply(content, blocks)

@@ -10,7 +10,9 @@ from kbcrawler.content.blocks import ExtractedPage
 from kbcrawler.content.media_types import HTML
 from kbcrawler.crawl.corrector import Corrector
 from kbcrawler.crawl.extractor import Extractor
+from kbcrawler.crawl.lookahead import Lookahead, PageJob
 from kbcrawler.crawl.page_selection import Selection
+from kbcrawler.crawl.pool import POOL_WORTH_PAGES
 from kbcrawler.crawl.run import Run
 from kbcrawler.refine.dedup import Deduplicator
 from kbcrawler.refine.template import Template, learn_template
@@ -25,7 +27,7 @@ class Build:
 
     # By URL, in the order in which they are refined.
     pages: dict[str, Page]
-    template: Template
+    lookahead: Lookahead
     corrector: Corrector
     deduplicator: Deduplicator
     candidate: Candidate
@@ -40,8 +42,10 @@ def start_build(
 
     Returns None if the result would be the published version, and nobody waits for the items.
     """
-    run.extractor.close()
     pages, baseline, options = selection.pages, selection.baseline, run.options
+    is_large = len(pages) > POOL_WORTH_PAGES
+    if not is_large:  # the pool has no more to do
+        run.pool.close()
     inputs = _digest_of_inputs(run, selection, user_pipelines)
     if baseline and baseline.inputs == inputs and not (has_feeds or user_pipelines):
         is_complete = not baseline.notes.get("document", {}).get("incomplete")
@@ -54,10 +58,14 @@ def start_build(
     candidate = Candidate(
         run.store, source=options.start, template=msgspec.msgpack.encode(template), inputs=inputs
     )
+    jobs = _jobs(pages, run.extractor, baseline) if is_large else ()
+    lookahead = Lookahead(run.pool, template, run.tuning.sizes, jobs)
     return Build(
         pages={page.url: page for page in pages},
-        template=template,
-        deduplicator=Deduplicator(run.tuning.near_duplicate_threshold, candidate.content_of),
+        lookahead=lookahead,
+        deduplicator=Deduplicator(
+            run.tuning.near_duplicate_threshold, candidate.content_of, lookahead.minhash
+        ),
         corrector=Corrector(
             run.corrections,
             candidate,
@@ -88,6 +96,13 @@ def _distinct_pages(
             content = extractor.load(page)
             if is_wanted_language(content.language, languages):
                 yield content
+
+
+def _jobs(pages: list[Page], extractor: Extractor, baseline: Version | None) -> Iterator[PageJob]:
+    for page in pages:
+        if page.media_type == HTML:
+            before = baseline and baseline.page(page.url)
+            yield PageJob(page.url, extractor.encoded(page), before.cuts if before else b"")
 
 
 def _digest_of_inputs(run: Run, selection: Selection, user_pipelines: Sequence[str]) -> str:

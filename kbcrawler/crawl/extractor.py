@@ -1,20 +1,15 @@
 """Extraction, cached by its inputs, and done in a process pool while pages are still arriving."""
 
 import asyncio
-import multiprocessing
-import os
-import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import contextmanager
-from types import ModuleType
+from collections.abc import Iterable
+from concurrent.futures.process import BrokenProcessPool
 
 import msgspec
 
 from kbcrawler import __version__
 from kbcrawler.content.blocks import ExtractedPage, Selectors
-from kbcrawler.crawl.pool import Job, extract, extract_within, start_worker
+from kbcrawler.crawl.pool import POOL_WORTH_PAGES, Job, Pool, extract, extract_within
 from kbcrawler.store.damage import discard_damaged
 from kbcrawler.store.database import DamagedPage, Store, digest
 from kbcrawler.store.versions import Page
@@ -22,12 +17,6 @@ from kbcrawler.store.versions import Page
 CACHE = "extraction"
 # Pages go to a worker this many at a time, to spread the cost of passing messages.
 BATCH = 8
-# The main process stores every result, and cannot keep up with more.
-MAX_WORKERS = 4
-# So many batches may be under way for each worker, so that none waits for the next.
-_BATCHES_PER_WORKER = 3
-# This many waiting pages are worth a pool before their size is known, as in a rebuild.
-_POOL_WORTH_PAGES = 160
 # A worker costs about as much to start as this much HTML costs to extract.
 POOL_WORTH_BYTES = 3 * 2**20
 # Larger pages and PDFs always go to a worker, where they can be held to the time limit.
@@ -40,13 +29,13 @@ class Extractor:
     """Extracts stored pages, in this process or in a pool, and caches the results."""
 
     def __init__(
-        self, store: Store, selectors: Selectors, *, workers: int | None, seconds: int, anew: bool
+        self, store: Store, selectors: Selectors, pool: Pool, *, seconds: int, anew: bool
     ) -> None:
         self.store = store
         self.failures: dict[str, str] = {}
         self.extracted = 0
         self._selectors = selectors
-        self._workers = workers or max(1, min(MAX_WORKERS, (os.cpu_count() or 1) - 1))
+        self._pool = pool
         self._seconds = seconds
         self._anew = anew
         self._asked: set[str] = set()
@@ -54,7 +43,6 @@ class Extractor:
         self._asked_bytes = 0
         self._running: set[asyncio.Task[None]] = set()
         self._suspects: list[Page] = []
-        self._pool: ProcessPoolExecutor | None = None
 
     def key(self, page: Page) -> str:
         """Return the cache key: a hash of all that a page's extraction depends on."""
@@ -64,9 +52,13 @@ class Extractor:
     def load(self, page: Page) -> ExtractedPage:
         """Return the extraction of a page that `finish` has seen."""
         try:
-            return _decode(self.store.cached(CACHE, self.key(page)) or b"")
+            return _decode(self.encoded(page))
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise DamagedPage(self.store.folder, f"The copy of {page.url}") from None
+
+    def encoded(self, page: Page) -> bytes:
+        """Return a page's extraction as it is stored, or nothing if that is missing or damaged."""
+        return self.store.cached(CACHE, self.key(page)) or b""
 
     def discard_damaged(self) -> list[str]:
         """Delete what is damaged of the stored pages and their extractions, and list their URLs."""
@@ -76,11 +68,12 @@ class Extractor:
         """Return why a page could not be extracted, if it could not."""
         return self.failures.get(self.key(page))
 
-    def expect(self, page: Page, size: int) -> None:
+    def expect(self, page: Page, size: int, *, is_large_site: bool) -> None:
         """Start on a page that has just been stored, if there is enough work for a pool."""
         if self._ask(page):
             self._asked_bytes += size
-            if self._asked_bytes > POOL_WORTH_BYTES and len(self._waiting) >= BATCH:
+            is_worth = is_large_site or self._asked_bytes > POOL_WORTH_BYTES
+            if is_worth and len(self._waiting) >= BATCH:
                 self._feed_pool()
 
     async def finish(self, pages: Iterable[Page]) -> None:
@@ -88,7 +81,7 @@ class Extractor:
         for page in pages:
             self._ask(page)
         while self._waiting:
-            if self._asked_bytes > POOL_WORTH_BYTES or len(self._waiting) > _POOL_WORTH_PAGES:
+            if self._asked_bytes > POOL_WORTH_BYTES or len(self._waiting) > POOL_WORTH_PAGES:
                 self._feed_pool()
             if self._waiting:
                 await self._extract_here(self._waiting.pop())
@@ -96,12 +89,6 @@ class Extractor:
             await self._running.pop()
         while self._suspects:
             await self._extract_alone(self._suspects.pop())
-
-    def close(self) -> None:
-        """Stop the pool's workers."""
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
-            self._pool = None
 
     def _ask(self, page: Page) -> bool:
         key = self.key(page)
@@ -129,7 +116,7 @@ class Extractor:
 
     def _feed_pool(self) -> None:
         self._running = {task for task in self._running if not task.done() or task.exception()}
-        while self._waiting and len(self._running) < _BATCHES_PER_WORKER * self._workers:
+        while self._waiting and len(self._running) < self._pool.backlog:
             self._start([self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))])
 
     def _start(self, pages: list[Page]) -> None:
@@ -145,19 +132,13 @@ class Extractor:
             self._keep([page], [f"it took over {self._seconds} s to read, or crashed the reader"])
 
     async def _extract_in_pool(self, pages: list[Page]) -> bool:
-        if self._pool is None:
-            # Python's resource tracker would tell the user of each semaphore that it tidies away.
-            sys.warnoptions.append("ignore:resource_tracker")
-            context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self._workers, context, initializer=start_worker)
-        pool = self._pool
+        generation = self._pool.generation
         try:
-            with _main_module_hidden():
-                future = pool.submit(extract_within, list(map(self._job, pages)), self._seconds)
+            future = self._pool.submit(extract_within, list(map(self._job, pages)), self._seconds)
             self._keep(pages, await asyncio.wrap_future(future))
         except BrokenProcessPool:
-            if self._pool is pool:
-                self.close()
+            if self._pool.generation == generation:
+                self._pool.close()
             return False
         return True
 
@@ -169,17 +150,6 @@ class Extractor:
                     self.failures[self.key(page)] = result
                 else:
                     self.store.cache(CACHE, self.key(page), result)
-
-
-@contextmanager
-def _main_module_hidden() -> Iterator[None]:
-    """A new worker would import it again: all of Scrapy, or a user's script with its crawl."""
-    main = sys.modules["__main__"]
-    sys.modules["__main__"] = ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
 
 
 def _is_whole(extraction: bytes) -> bool:

@@ -1,20 +1,72 @@
-"""The code that runs in the extraction pool's worker processes."""
+"""The pool of worker processes, and the extraction that runs in them."""
 
 import faulthandler
 import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from types import ModuleType
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.media_types import HTML
 from kbcrawler.errors import KbError
+
+# The main process stores every result, and cannot keep up with more.
+MAX_WORKERS = 4
+# This many pages are worth a pool before their size is known.
+POOL_WORTH_PAGES = 160
+_BATCHES_PER_WORKER = 3
+
+_Result = TypeVar("_Result")
+
+
+class Pool:
+    """Worker processes, started by the first task. After `close`, the next task starts new ones."""
+
+    def __init__(self, workers: int | None) -> None:
+        self._workers = workers or max(1, min(MAX_WORKERS, (os.cpu_count() or 1) - 1))
+        self._executor: ProcessPoolExecutor | None = None
+        # So many batches may be under way, so that no worker waits for its next.
+        self.backlog = _BATCHES_PER_WORKER * self._workers
+        # How often it has been closed, which tells the present workers from earlier ones.
+        self.generation = 0
+
+    def submit(self, task: Callable[..., _Result], *arguments: object) -> Future[_Result]:
+        """Run a function in a worker. Raises BrokenProcessPool if one has died."""
+        if self._executor is None:
+            # Python's resource tracker would tell the user of each semaphore that it tidies away.
+            sys.warnoptions.append("ignore:resource_tracker")
+            context = multiprocessing.get_context("spawn")
+            self._executor = ProcessPoolExecutor(self._workers, context, initializer=start_worker)
+        with _main_module_hidden():
+            return self._executor.submit(task, *arguments)
+
+    def close(self) -> None:
+        """Stop the workers."""
+        if self._executor:
+            self._executor.shutdown(wait=False, cancel_futures=True)
+            self._executor = None
+            self.generation += 1
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new worker would import it again: all of Scrapy, or a user's script with its crawl."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 class Job(NamedTuple):

@@ -14,6 +14,7 @@ from kbcrawler.config.tuning import Tuning
 from kbcrawler.crawl import checkpoint
 from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.frontier import Frontier, SpiderRules
+from kbcrawler.crawl.pool import Pool
 from kbcrawler.crawl.rollback import PageChanges
 from kbcrawler.crawl.warnings import Warnings
 from kbcrawler.errors import KbError
@@ -49,6 +50,7 @@ class Run:
     store: Store
     published: Version | None
     frontier: Frontier
+    pool: Pool
     extractor: Extractor
     warnings: Warnings
     resources: ExitStack
@@ -61,7 +63,7 @@ class Run:
         return self.mode in _OFFLINE
 
     def close(self) -> None:
-        """Stop the extraction pool, close the store and release the writer's lock."""
+        """Stop the pool, close the store and release the writer's lock."""
         self.resources.close()
 
 
@@ -104,14 +106,11 @@ def open_run(
         resumed = not is_rebuild and checkpoint.begin(store, options, resumable=rules is None)
         if not published:
             checkpoint.remember(store, options)
+        pool = Pool(tuning.workers)
+        stack.callback(pool.close)
         extractor = Extractor(
-            store,
-            options.selectors,
-            workers=tuning.workers,
-            seconds=tuning.page_seconds,
-            anew=mode == "rebuild",
+            store, options.selectors, pool, seconds=tuning.page_seconds, anew=mode == "rebuild"
         )
-        stack.callback(extractor.close)
         return Run(
             mode=mode,
             options=options,
@@ -124,6 +123,7 @@ def open_run(
             store=store,
             published=published,
             frontier=Frontier(store, options, rules),
+            pool=pool,
             extractor=extractor,
             warnings=Warnings(),
             resources=stack.pop_all(),

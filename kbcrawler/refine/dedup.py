@@ -116,19 +116,31 @@ class DedupResult:
     copies: list[str] = field(default_factory=list)
 
 
+def minhash(text: str) -> list[int]:
+    """Return the MinHash signature of a text's word trigrams."""
+    signature = RMinHash(_PERMUTATIONS, 0)
+    signature.update(_shingles(text))
+    return list(signature.digest())
+
+
 class Deduplicator:
     """Deduplicates a site page by page, keeping the first chunk that holds a text.
 
     It stores only hashes: `content_of` gives the content of a chunk kept from an earlier page.
     """
 
-    def __init__(self, threshold: float, content_of: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        threshold: float,
+        content_of: Callable[[str], str],
+        minhash_of: Callable[[str], list[int]] = minhash,
+    ) -> None:
         if not 0 < threshold <= 1:
             raise UsageError(
                 f"The similarity of near-duplicates must be above 0 and at most 1, not {threshold}."
             )
         self._threshold = threshold
-        self._content_of = content_of
+        self._content_of, self._minhash_of = content_of, minhash_of
         # Rows per band: as many as let two texts at the threshold agree on a band more often than
         # not.
         self._rows = max(1, min(8, int(math.log(0.55) / math.log(min(threshold, 0.99)))))
@@ -197,10 +209,7 @@ class Deduplicator:
         digest = hashlib.sha256(text.encode()).digest()
         if holder := self._by_text.get(digest):
             return holder
-        shingles = _shingles(text)
-        minhash = RMinHash(_PERMUTATIONS, 0)
-        minhash.update(shingles)
-        values = minhash.digest()
+        values = self._minhash_of(text)
         sketch = bytes([value & 255 for value in values])
         keys = list(self._band_keys(values, text))
         for holder in self._resembling(keys, sketch):
@@ -209,7 +218,7 @@ class Deduplicator:
             kept_text = kept_text.lstrip("\n")
             if (
                 only_restates(text, kept_text)
-                and _jaccard(shingles, _shingles(kept_text)) >= self._threshold
+                and _jaccard(_shingles(text), _shingles(kept_text)) >= self._threshold
                 # The kept chunk's extra sentences may be untrue of a page on another subject.
                 and (
                     not words_missing_from(chunk.path, kept_path) or only_restates(kept_text, text)

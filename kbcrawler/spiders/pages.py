@@ -14,6 +14,7 @@ from kbcrawler.content.decoding import decode_html
 from kbcrawler.content.media_types import HTML, TEXT, document_type
 from kbcrawler.crawl.extractor import Extractor
 from kbcrawler.crawl.frontier import Frontier
+from kbcrawler.crawl.pool import POOL_WORTH_PAGES
 from kbcrawler.discovery.links import read_links
 from kbcrawler.discovery.rules import ASSET, DOCUMENT
 from kbcrawler.discovery.urls import normalize, path_of, resolve
@@ -68,6 +69,7 @@ class Pages:
     def __init__(self, frontier: Frontier, extractor: Extractor, sheets: StyleSheets) -> None:
         self._frontier, self._store, self._extractor = frontier, frontier.store, extractor
         self._sheets = sheets
+        self._is_large_site = False
         # The stored pages that wait for a style sheet. A resumed crawl may have left any so.
         self._unstyled = {url for url, *_ in frontier.table.fetched()}
 
@@ -167,7 +169,7 @@ class Pages:
             save_response(store, page)
         if url not in self._unstyled:
             stored = Page(url=url, body=page.body, media_type=page.media_type)
-            self._extractor.expect(stored, len(body))
+            self._start_extraction(stored, body)
 
     async def apply_styles(self) -> None:
         """Fetch the style sheets that stored pages wait for, and store the pages with them."""
@@ -182,7 +184,13 @@ class Pages:
             with store.transaction():
                 page = Page(url=url, body=store.put_blob(body))
                 replace_body(store, url, page.body)
-            self._extractor.expect(page, len(body))
+            self._start_extraction(page, body)
+
+    def _start_extraction(self, page: Page, body: bytes) -> None:
+        if not self._is_large_site and self._frontier.options.max_pages > POOL_WORTH_PAGES:
+            known = self._frontier.pages + self._frontier.table.count(State.QUEUED)
+            self._is_large_site = known > POOL_WORTH_PAGES
+        self._extractor.expect(page, len(body), is_large_site=self._is_large_site)
 
     def _needs_styles(self, page: StoredResponse) -> bool:
         """The browser has applied a rendered page's sheets itself."""
