@@ -8,7 +8,7 @@ import os
 import signal
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
@@ -44,7 +44,7 @@ from kbcrawler.publishing.summary import summary
 from kbcrawler.spiders import job
 from kbcrawler.spiders.setup import configure
 from kbcrawler.spiders.site import RunOpener, SiteSpider
-from kbcrawler.store.database import Store
+from kbcrawler.store.database import Store, edit_lock
 from kbcrawler.terminal import say, warn
 
 _STOPPED = b"\nStopped. Run the same command again to go on from here.\n"
@@ -82,7 +82,8 @@ def launch(
     ) -> Run:
         nonlocal plan
         plan, tuning = _configure(settings, given)
-        return open_run(plan, tuning, rules, mode=mode)
+        with edit_lock(plan.out) if mode == "crawl" else nullcontext():
+            return open_run(plan, tuning, rules, mode=mode)
 
     try:
         run, result = _crawl(process, crawler, arguments, open_site)
