@@ -13,12 +13,13 @@ AnswerKind = Literal["question", "greeting", "thanks", "handoff"]
 class Hit(Chunk):
     """A record that was found. `passage` is the part of `content` that matched best.
 
-    `score` orders the hits of one search. `method` is "keywords" if no embeddings were used.
+    `score` orders the hits of one search. `method` is "keywords" if no embeddings were used, and
+    "partial" if the index is not built yet, so that only what keywords found was ranked.
     """
 
     score: float
     passage: str
-    method: Literal["hybrid", "keywords"]
+    method: Literal["hybrid", "keywords", "partial"]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -62,6 +63,9 @@ class Answer:
 
     When the site does not settle the question, `related` has the passages that come close,
     and `contacts` whom to ask.
+
+    `partial` is true if the index is not built yet, so the site may have an answer that was not
+    found. `notice` says so too.
     """
 
     answered: bool
@@ -73,6 +77,7 @@ class Answer:
     language: str = ""
     contacts: list[Contact] = field(default_factory=list)
     notice: str | None = None
+    partial: bool = False
     tokens: int = 0
 
 
