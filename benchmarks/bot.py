@@ -1,6 +1,6 @@
 """One bot process with 20 small sites: its memory, its latency, and the most that it sustains.
 
-    uv run python benchmarks/bot.py [--sites 20] [--seconds 60] [--folder DIR]
+    uv run --group dev python benchmarks/bot.py [--sites 20] [--seconds 60] [--folder DIR]
 
 Each site is the demo site with its own name and prices. No question is asked twice of one site, so
 the cache never answers, and no language model is used. `--folder` keeps the crawls for a next run.

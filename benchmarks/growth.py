@@ -1,6 +1,6 @@
 """Time, memory and disk of a crawl and an export, for generated sites of growing size.
 
-uv run python benchmarks/growth.py 2000 20000
+uv run --group dev python benchmarks/growth.py 2000 20000
 """
 
 import json

@@ -1,6 +1,6 @@
 """What a refresh costs when nothing has changed, and when 1% of the pages have.
 
-uv run python benchmarks/refresh.py FOLDER_OF_HTML
+uv run --group dev python benchmarks/refresh.py FOLDER_OF_HTML
 """
 
 import json

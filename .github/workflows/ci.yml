@@ -39,4 +39,4 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@v7
       - name: Crawl and search the demo site
-        run: uv run --no-dev python .ci/crawl_demo.py
+        run: uv run python .ci/crawl_demo.py
