@@ -4,10 +4,11 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Self
 
 from kbcrawler.errors import KbError
@@ -23,7 +24,8 @@ from kbcrawler.retrieval.intents import Intent, paraphrased_intent
 from kbcrawler.retrieval.owner_answers import OwnerAnswers
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
-from kbcrawler.retrieval.searcher import Searcher, checked_question
+from kbcrawler.retrieval.searcher import QUICKLY_EMBEDDED, Searcher, checked_question
+from kbcrawler.retrieval.vectors import VectorCache
 from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.read_only import open_to_read, store_stamp
 from kbcrawler.store.versions import current
@@ -42,6 +44,8 @@ class KnowledgeBase:
 
     Keep one open: it holds the models and vectors in memory, can be shared between threads, and
     follows a refresh or a rollback from its next query on. Its methods raise `KbError`.
+
+    A large site is searched partially until `warm_up` or `kbcrawler index` has built its index.
     """
 
     def __init__(self, store: Store) -> None:
@@ -50,6 +54,8 @@ class KnowledgeBase:
         self._written = OwnerAnswers(self.folder, self._models)
         self._searcher: Searcher | None = None
         self._lock = threading.Lock()
+        # Held while a large site is embedded. It is taken before `_lock`, never after.
+        self._indexing = threading.Lock()
         self._thread = threading.local()
         self._searched = store
         self._files = weakref.WeakKeyDictionary({store: store_stamp(self.folder)})
@@ -102,16 +108,69 @@ class KnowledgeBase:
 
     def warm_up(self) -> None:
         """Build the index and load the models now, so that the first question need not wait."""
+        with self._indexing if self._incomplete_cache() else nullcontext():
+            # Again, since another thread may have done the work or seen a newer version.
+            if cache := self._incomplete_cache():
+                self._complete(cache.connected_to(self.store))
+        self.load_answer_models()
         self._look_up(_WARM_UP_QUESTION, [], tone="", use_model=False)
+
+    def load_answer_models(self) -> None:
+        """Load the models that `ask` needs and `search` does not."""
+        with self._lock:
+            searcher = self._current()
+            is_read = searcher.is_reranked_by_meaning()
+        if is_read:
+            with suppress(ModelUnavailable):  # the first question reports it
+                self._models.reader(searcher.index.english)
         self._paraphrased(_WARM_UP_QUESTION)
         if self._language_model:
             from kbcrawler.providers.verifier import entailment_model
 
             entailment_model()
 
+    def partial_notice(self) -> str | None:
+        """Return a notice if a search would be partial now. A small site is indexed first."""
+        return self._notice if self._incomplete_cache() else None
+
+    @property
+    def _notice(self) -> str:
+        notice = "The search was partial: it ranked only what keywords found."
+        if self._indexing.locked():
+            return f"{notice} The full index is being built."
+        return f"{notice} To build the full index, run: kbcrawler index {quote(str(self.folder))}"
+
+    def _incomplete_cache(self) -> VectorCache | None:
+        with self._lock:
+            return self._current().load()
+
+    def _complete(self, cache: VectorCache) -> None:
+        """Embed all that is missing. Queries go on meanwhile, and have the cores first."""
+
+        def wait_for_query() -> None:
+            with self._lock:
+                pass
+
+        try:
+            cache.fill(pause=wait_for_query)
+            cache.of_words()
+        except ModelUnavailable as error:
+            warn(f"{error} Searching partially.")
+
+    def _may_embed(self) -> int:
+        """Return how many passages a query may embed: none that `warm_up` is about to."""
+        return 0 if self._indexing.locked() else QUICKLY_EMBEDDED
+
     def _look_up(self, question: str, turns: list[Turn], *, tone: str, use_model: bool) -> Answer:
         """Answer one question by a search. No lock is held while a language model writes."""
         ranking = self._rank(question, turns)
+        answer = self._answer(ranking, turns, tone, use_model)
+        if not ranking.partial:
+            return answer
+        notice = " ".join(filter(None, (answer.notice, self._notice)))
+        return replace(answer, partial=True, notice=notice)
+
+    def _answer(self, ranking: Ranking, turns: list[Turn], tone: str, use_model: bool) -> Answer:
         notice, tokens = None, 0
         if use_model and self._language_model:
             from kbcrawler.providers.llm import ModelError
@@ -161,7 +220,7 @@ class KnowledgeBase:
         self._searched = self._connected(self._searched)
         version = current(self._searched)
         if not self._searcher or self._searcher.version != version:
-            self._searcher = Searcher(version, self._models)
+            self._searcher = Searcher(version, self._models, self._may_embed)
         return self._searcher
 
     def _connected(self, store: Store | None) -> Store:
@@ -175,7 +234,7 @@ class KnowledgeBase:
 
     def close(self) -> None:
         """Close the connections of all threads."""
-        with self._lock:
+        with self._indexing, self._lock:
             self._searcher = None
             for store in list(self._files):
                 store.close()

@@ -1,22 +1,26 @@
-"""Indexing in the background, so that a server can say what a question is waiting for."""
+"""Indexing in the background, while a server searches a large site partially."""
 
+import math
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 from kbcrawler.api import Answer, Hit, KnowledgeBase
 from kbcrawler.errors import KbError
-from kbcrawler.providers.search_models import OFF, Models
-from kbcrawler.retrieval.history import History, checked_history, history_bonus
+from kbcrawler.retrieval.history import History, checked_history
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.searcher import Searcher, checked_question
+from kbcrawler.retrieval.searcher import RETRY_SECONDS, checked_question
 from kbcrawler.store.database import STORE_FILE
 from kbcrawler.store.search_index import embedded_texts, latest_model
 from kbcrawler.store.versions import Version, current
 
-# The seconds to wait for the index: half of the minute after which many clients give up.
+# The seconds that a query may be held up, as by a model's download or a slow endpoint: half of the
+# minute after which many clients give up. It never waits for a large site's embeddings.
 PATIENCE = 30.0
+# What becomes possible as indexing goes on, in this order. The first two may be partial.
+Stage = Literal["search", "ask", "full"]
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,15 @@ class IndexNotReady(KbError):
 class _Job:
     kb: KnowledgeBase
     version: int
-    started: float = field(default_factory=time.monotonic)
-    finished: threading.Event = field(default_factory=threading.Event)
+    reached: dict[Stage, threading.Event] = field(
+        default_factory=lambda: {stage: threading.Event() for stage in get_args(Stage)}
+    )
+    retry_at: float = math.inf
     texts: frozenset[bytes] = frozenset()
 
 
 class BackgroundIndex:
-    """Indexes in a thread, and lets a query wait up to `patience` seconds for it."""
+    """Indexes in a thread, and lets a query wait up to `patience` seconds to be possible."""
 
     def __init__(self, kb: KnowledgeBase, patience: float = PATIENCE) -> None:
         self.patience = patience
@@ -76,12 +82,12 @@ class BackgroundIndex:
     @property
     def busy(self) -> bool:
         """Tell whether indexing is in progress."""
-        return bool(self._job and not self._job.finished.is_set())
+        return bool(self._job and not self._job.reached["full"].is_set())
 
-    def progress(self, wait: float = 0) -> Progress:
-        """Return the progress, after up to `wait` seconds. Starts to index a new version."""
+    def progress(self, wait: float = 0, stage: Stage = "full") -> Progress:
+        """Return the progress, after waiting for a stage. Starts to index a new version."""
         job = self._current_job()
-        if job.finished.wait(wait):
+        if job.reached[stage].wait(wait):
             return Progress(ready=True)
         if not job.texts:
             return Progress(ready=False)
@@ -89,10 +95,6 @@ class BackgroundIndex:
         model = latest_model(store)
         done = len(job.texts & embedded_texts(store, model)) if model else 0
         return Progress(ready=False, done=done, total=len(job.texts))
-
-    def search_patience(self) -> float:
-        """Return how long a search may still wait. Once indexing has proved slow, that is 0."""
-        return max(0, self._current_job().started + self.patience - time.monotonic())
 
     def search(
         self,
@@ -102,15 +104,10 @@ class BackgroundIndex:
         wait: float | None = None,
         history: History | None = None,
     ) -> list[Hit]:
-        """Search the knowledge base, by keywords alone while the embeddings are being made."""
+        """Search the knowledge base, partially while a large site is being embedded."""
         turns = checked_history(history)
-        progress = self._waited(query, self.search_patience() if wait is None else wait)
-        if progress.ready:
-            return self.kb.search(query, k, language, turns)
-        if not progress.total:
-            raise _indexing(progress)
-        keywords = Searcher(current(self.kb.store), Models({"KB_EMBEDDING_MODEL": OFF}))
-        return keywords.search(query, k, language, history_bonus(keywords, query, turns))
+        self._wait_for("search", query, wait)
+        return self.kb.search(query, k, language, turns)
 
     def ask(
         self,
@@ -121,28 +118,28 @@ class BackgroundIndex:
         tone: str = "",
         use_model: bool = True,
     ) -> Answer:
-        """Answer a question, waiting for the index first.
-
-        With a partial index it would wrongly decline.
-        """
+        """Answer a question, by a partial search while a large site is being embedded."""
         turns = checked_history(history)
-        progress = self._waited(question, self.patience if wait is None else wait)
-        if not progress.ready:
-            raise _indexing(progress)
+        self._wait_for("ask", question, wait)
         return self.kb.ask(question, turns, tone=tone, use_model=use_model)
 
-    def _waited(self, question: str, wait: float) -> Progress:
+    def _wait_for(self, stage: Stage, question: str, wait: float | None) -> None:
         checked_question(question)
-        return self.progress(wait)
+        progress = self.progress(self.patience if wait is None else wait, stage)
+        if not progress.ready:
+            raise IndexNotReady(
+                f"The search index is still being built: {progress}. Try again shortly."
+            )
 
     def _current_job(self) -> _Job:
         kb = self.kb
         with self._lock:
             number = current(kb.store).number
-            if not self._job or (self._job.kb, self._job.version) != (kb, number):
-                self._job = _Job(kb, number)
-                threading.Thread(target=_prepare, args=(self._job,), daemon=True).start()
-            return self._job
+            job = self._job
+            if not job or (job.kb, job.version) != (kb, number) or job.retry_at < time.monotonic():
+                job = self._job = _Job(kb, number)
+                threading.Thread(target=_prepare, args=(job,), daemon=True).start()
+            return job
 
 
 def _prepare(job: _Job) -> None:
@@ -150,13 +147,13 @@ def _prepare(job: _Job) -> None:
         # Whatever fails here fails again in the first real query, whose caller is told.
         with suppress(KbError):
             job.texts = frozenset(Index(Version(job.kb.store, job.version)).keys)
+            job.kb.partial_notice()  # loads the search models, and indexes a small site
+            job.reached["search"].set()
+            job.kb.load_answer_models()
+            job.reached["ask"].set()
             job.kb.warm_up()
+            if job.kb.partial_notice():  # the model failed, and no query would finish the work
+                job.retry_at = time.monotonic() + RETRY_SECONDS
     finally:
-        job.finished.set()
-
-
-def _indexing(progress: Progress) -> IndexNotReady:
-    return IndexNotReady(
-        f"The search index is still being built: {progress}. This happens once, and takes "
-        "minutes on a large site. Try again shortly."
-    )
+        for event in job.reached.values():
+            event.set()

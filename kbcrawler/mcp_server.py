@@ -15,7 +15,7 @@ from pydantic import Field
 
 from kbcrawler import __version__
 from kbcrawler.api import Answer, Hit, KnowledgeBase
-from kbcrawler.background_index import BackgroundIndex
+from kbcrawler.background_index import BackgroundIndex, Stage
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.lookup import Changes, find_page
@@ -96,20 +96,22 @@ class Tools:
         history: History = None,
     ) -> Results:
         """Find the sections of the site that best match a query, best first, with their sources."""
-        await self._wait_for_index(ctx, await _run(self._index.search_patience))
+        await self._wait_for_index(ctx, "search")
         hits = await _run(lambda: self._index.search(query, k, wait=0, history=history))
         note = None if hits else "Nothing matches."
         if hits and hits[0].method == "keywords":
             note = "Matched by keywords alone: other wording may find more."
+        elif not hits or hits[0].method == "partial":
+            note = await _run(lambda: self._index.kb.partial_notice()) or note
         return Results([_found(hit, SEARCH_LENGTH // len(hits)) for hit in hits], note)
 
     async def ask(self, question: str, ctx: Context[Any, Any], history: History = None) -> Answer:
         """Answer a question from the site, with quotes.
 
         If the site does not say, `answered` is false, `related` has the passages that come close
-        and `contacts` whom to ask.
+        and `contacts` whom to ask. If `partial` is true, the site may yet have the answer.
         """
-        await self._wait_for_index(ctx, self._index.patience)
+        await self._wait_for_index(ctx, "ask")
         return await _run(lambda: self._index.ask(question, wait=0, history=history))
 
     async def read_page(
@@ -154,10 +156,10 @@ class Tools:
 
         return await _run(read)
 
-    async def _wait_for_index(self, ctx: Context[Any, Any], seconds: float) -> None:
+    async def _wait_for_index(self, ctx: Context[Any, Any], stage: Stage) -> None:
         started = time.monotonic()
-        while time.monotonic() - started < seconds:
-            progress = await _run(lambda: self._index.progress(wait=1))
+        while time.monotonic() - started < self._index.patience:
+            progress = await _run(lambda: self._index.progress(wait=1, stage=stage))
             if progress.ready:
                 return
             # The protocol wants a number that always rises, which the count of passages is not.

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from kbcrawler.cli.shared import json_option, kb_argument, open_store, print_json
-from kbcrawler.terminal import say
+from kbcrawler.terminal import say, warn
 
 if TYPE_CHECKING:
     from kbcrawler.retrieval.evaluation import AnswerOutcome, Comparison, Evaluation
@@ -37,7 +37,7 @@ history_option = click.option(
 @kb_argument
 @json_option
 def index_command(kb: Path, as_json: bool) -> None:
-    """Build the search index now, so that the first search is quick.
+    """Build the full search index, without which a large site is searched only partially.
 
     If it is stopped, it resumes where it left off.
     """
@@ -72,6 +72,8 @@ def search_command(
 
     with KnowledgeBase.open(kb) as knowledge:
         hits = knowledge.search(" ".join(question), k, language, history)
+        if (not hits or hits[0].method == "partial") and (notice := knowledge.partial_notice()):
+            warn(notice)
     if as_json:
         print_json(hits)
         return
@@ -95,6 +97,8 @@ def ask_command(kb: Path, question: tuple[str, ...], history: Any, as_json: bool
 
     with KnowledgeBase.open(kb) as knowledge:
         answer = knowledge.ask(" ".join(question), history)
+        if answer.partial and (notice := knowledge.partial_notice()):
+            warn(notice)
     if as_json:
         print_json(answer)
         return
@@ -149,6 +153,7 @@ def eval_command(
     answers = []
     if ask:
         with KnowledgeBase.open(kb) as knowledge:
+            knowledge.warm_up()
             answers = [judge_answer(asked, knowledge.ask(asked.text)) for asked in listed]
     if as_json:
         print_json({"versions": evaluations, "comparison": comparison, "answers": answers})

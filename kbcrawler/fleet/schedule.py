@@ -14,6 +14,9 @@ from kbcrawler.fleet.rounds import Machines, Round
 from kbcrawler.fleet.status import results_table
 from kbcrawler.fleet.tasks import Task, every_site, one_site, require_sites_file
 from kbcrawler.publishing.hooks import CommandResult, describe_result, error_of
+from kbcrawler.store.database import STORE_ERRORS, STORE_FILE, Store
+from kbcrawler.store.search_index import embedded_texts, index_keys, latest_model
+from kbcrawler.store.versions import current
 from kbcrawler.terminal import say, warn
 
 _UNITS = {
@@ -70,6 +73,8 @@ def crawl_unattended(
     def run_round() -> bool:
         results = Round(machines(), jobs, _progress if all_sites else lambda _: None).run(tasks)
         _show(results, all_sites=all_sites, as_json=as_json, indent=None if period else 2)
+        for task in () if nodes else tasks:
+            _index_if_searched(task)
         return not any(map(error_of, results))
 
     _interrupt_on_signals()
@@ -88,6 +93,26 @@ def crawl_unattended(
     except KeyboardInterrupt:
         warn("\nStopped. Run the same command again to go on from here.")
         return 1
+
+
+def _index_if_searched(task: Task) -> None:
+    """Complete the index of a site that has been searched before. A failure is only a warning."""
+    if not task.folder or not (task.folder / STORE_FILE).is_file():
+        return
+    try:
+        with Store.open(task.folder) as store:
+            if not index_keys(store):
+                return
+            from kbcrawler.providers.search_models import Models
+            from kbcrawler.retrieval.searcher import Searcher
+
+            searcher = Searcher(current(store), Models())
+            model = latest_model(store)
+            # Asking the store first spares an endpoint a call in every round.
+            if not model or not embedded_texts(store, model).issuperset(searcher.index.keys):
+                searcher.prepare()
+    except STORE_ERRORS as error:
+        warn(f"Warning: {task.name} was not indexed. {error}")
 
 
 def _interrupt_on_signals() -> None:

@@ -240,7 +240,7 @@ class Dialogue:
         if any(book.asks_for_person(question) for book in phrasebooks(self.facts.language)):
             return replace(answer, answer="", kind="handoff", related=[])
         lexicon, own = lexicon_for(language), self.facts.language
-        text = lexicon.phrase("declined")
+        text = lexicon.phrase("declined_partial" if answer.partial else "declined")
         if not answer.model and language not in (own, *self.site_languages()):
             names = Locale.parse(language if language in languages() else "en").languages
             text = lexicon.phrase("reply_language", language=names.get(own, own))
@@ -326,6 +326,7 @@ def _joined(questions: list[str], answers: list[Answer]) -> Answer:
         kind="handoff" if any(answer.kind == "handoff" for answer in answers) else "question",
         language=answers[0].language,
         notice=next((answer.notice for answer in answers if answer.notice), None),
+        partial=any(answer.partial for answer in answers),
         tokens=sum(answer.tokens for answer in answers),
     )
 

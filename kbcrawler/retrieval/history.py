@@ -84,7 +84,8 @@ def checked_history(history: History | None) -> list[Turn]:
 
 def topical_turns(turns: Sequence[Turn]) -> list[Turn]:
     """Drop the turns that have no topic: small talk, the replies to it, and declines."""
-    declines = tuple(lexicon_for(code).phrase("declined") for code in languages())
+    names = ("declined", "declined_partial")
+    declines = tuple(lexicon_for(code).phrase(name) for code in languages() for name in names)
     kept = []
     is_chat = False
     for turn in turns:

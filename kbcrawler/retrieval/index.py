@@ -112,11 +112,9 @@ def _read(store: Store, key: str) -> _IndexHeader | None:
 
 def _build(version: Version, key: str) -> _IndexHeader:
     saved = _IndexHeader()
-    postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
-    stemmer = cache(Stems)
+    places: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("I"))
     site_language = version.main_language()
     tokens: Counter[bool] = Counter()
-    forms: Counter[tuple[str, str]] = Counter()
     owners = _owners_lines(version)
     for record in version.records():
         language = base_language(record.language or site_language)
@@ -126,23 +124,44 @@ def _build(version: Version, key: str) -> _IndexHeader:
         saved.languages.append(language)
         saved.counts.append(len(passages))
         for passage in passages:
-            number, text = len(saved.lengths), passage.whole
+            number, text = len(saved.keys) // KEY_BYTES, passage.whole
             if record.source == DOCUMENT_SOURCE and not _is_among(passage, record, owners):
                 saved.copies.append(number)
                 text = ""
-            said = search_words(text)
-            stems = stemmer(language)(said)
-            forms.update(zip(stems, said, strict=True))
-            for term in stems + exact_terms(text):
-                postings[term].append(number)
-            saved.lengths.append(len(stems))
+            for written in text.split():
+                places[language, written].append(number)
             saved.keys += passage.key
     saved.english = tokens[True] >= ENGLISH_SHARE * tokens.total()
-    saved.vocabulary = _vocabulary(forms)
-    rows = ((term, np.array(postings[term], _POSTING).tobytes()) for term in sorted(postings))
+    postings = _analyze(places, saved)
+    rows = ((t, np.sort(np.array(postings[t], _POSTING)).tobytes()) for t in sorted(postings))
     tables.write_index(version.store, key, msgspec.msgpack.encode(saved), rows)
     _clean_up(version.store)
     return saved
+
+
+def _analyze(
+    places: "dict[tuple[str, str], array[int]]", saved: _IndexHeader
+) -> "dict[str, array[int]]":
+    """Return each term's postings, unsorted, and set the header's lengths and vocabulary.
+
+    `places` lists the passages of each language's tokens, as they are written between spaces. No
+    term spans a space, so each distinct token is analyzed once, however often the site uses it.
+    """
+    postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
+    stemmer = cache(Stems)
+    forms: Counter[tuple[str, str]] = Counter()
+    counted = array("I")
+    for (language, written), numbers in places.items():
+        said = search_words(written)
+        stems = stemmer(language)(said)
+        for form in zip(stems, said, strict=True):
+            forms[form] += len(numbers)
+            counted += numbers
+        for term in stems + exact_terms(written):
+            postings[term] += numbers
+    saved.lengths = np.bincount(counted, minlength=sum(saved.counts)).tolist()
+    saved.vocabulary = _vocabulary(forms)
+    return postings
 
 
 def _owners_lines(version: Version) -> set[str]:

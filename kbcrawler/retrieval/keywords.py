@@ -21,6 +21,8 @@ from kbcrawler.text.words import is_stop_word, search_words
 
 # A word of the site starts to count as a synonym at this closeness, and counts fully at 1.
 LEAST_CLOSENESS = 0.35
+# About how close a word that a large site lacks is to the nearest one that it has.
+_USUAL_CLOSENESS = 0.5
 # The most synonyms tried for a word. Each costs a read of its postings.
 MAX_SYNONYMS = 10
 # The closeness of a word that is spelled almost alike: a typing error, or quite another word.
@@ -57,6 +59,37 @@ def _by_word(spellings: Vectors, count: int) -> Vectors:
     return unit(spellings.reshape(count, -1, spellings.shape[1]).sum(axis=1))
 
 
+def _rarest_words(index: Index, question: str) -> dict[str, int]:
+    """Return the question's rarest words, each with how often the site uses it."""
+    uses = {
+        word: sum(len(index.occurrences(stem)) for stem in index.stems(word))
+        for word in dict.fromkeys(filter(is_plain_word, search_words(question)))
+    }
+    return {word: uses[word] for word in sorted(uses, key=uses.__getitem__)[:_WORDS_LOOKED_UP]}
+
+
+def _weighed(
+    index: Index, embedder: Embedder, words: list[str], meaning: Vectors
+) -> tuple[Vectors, Vectors]:
+    """Return the vectors of a question's words, and their weights in its meaning."""
+    vectors = _by_word(embedder.embed(index.spellings(words)), len(words))
+    weights = np.vecdot(vectors, meaning).clip(_LEAST_WEIGHT)
+    return vectors, weights / weights.max()
+
+
+def weigh_words(
+    index: Index, embedder: Embedder, question: str, meaning: Vectors
+) -> dict[str, QueryWord]:
+    """Weigh a question's rarest words while the vocabulary is not embedded. None has synonyms."""
+    if not (uses := _rarest_words(index, question)):
+        return {}
+    _, weights = _weighed(index, embedder, list(uses), meaning)
+    return {
+        word: QueryWord(1 if uses[word] else _USUAL_CLOSENESS, float(weight), {})
+        for word, weight in zip(uses, weights, strict=True)
+    }
+
+
 class Vocabulary:
     """The embedded words of a site, in which to find synonyms for a question's words."""
 
@@ -72,18 +105,13 @@ class Vocabulary:
 
     def look_up(self, question: str, meaning: Vectors) -> dict[str, QueryWord]:
         """Find synonyms for the question's rarest words. `meaning` is the question's vector."""
-        index = self._index
-        uses = {
-            word: sum(len(index.occurrences(stem)) for stem in index.stems(word))
-            for word in dict.fromkeys(filter(is_plain_word, search_words(question)))
-        }
-        if not (asked := sorted(uses, key=uses.__getitem__)[:_WORDS_LOOKED_UP]):
+        uses = _rarest_words(self._index, question)
+        if not uses:
             return {}
-        vectors = _by_word(self._embedder.embed(index.spellings(asked)), len(asked))
-        weights = np.vecdot(vectors, meaning).clip(_LEAST_WEIGHT)
+        vectors, weights = _weighed(self._index, self._embedder, list(uses), meaning)
         cosines = np.vecdot(self._vectors[:, None], unit(vectors - self._centre)).T
         found = {}
-        for word, weight, closeness in zip(asked, weights / weights.max(), cosines, strict=True):
+        for word, weight, closeness in zip(uses, weights, cosines, strict=True):
             if not uses[word]:
                 alike = self._spelled_alike(word)
                 closeness[alike] = closeness[alike].clip(MISSPELT)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +92,8 @@ class Ranking:
 
     `asked` is None unless the question's words were looked up in the site's vocabulary.
     `rerank` and `read` run the site's reranker and reader, and may be called from any thread.
-    `reads_english` says that the reader is the English one.
+    `reads_english` says that the reader is the English one. A `partial` ranking is of only the
+    passages that keywords found.
     """
 
     question: str
@@ -104,6 +106,12 @@ class Ranking:
     rerank: Scorer = _unscored
     read: Scorer = _unscored
     reads_english: bool = True
+    partial: bool = False
+
+    @property
+    def method(self) -> Literal["hybrid", "keywords", "partial"]:
+        """Name the way in which the matches were found."""
+        return "partial" if self.partial else "hybrid" if self.embedded else "keywords"
 
     def is_close(self, match: Match) -> bool:
         """Tell whether a match has anything to do with the question or the conversation."""
@@ -155,6 +163,18 @@ def shortlist(
             chosen[int(n)] = None
             places[record_of[n]] += 1
     return list(chosen)
+
+
+def keyword_candidates(
+    scores: Vectors, keywords: KeywordMatch, record_of: NDArray[np.int64], size: int, records: int
+) -> list[int]:
+    """Choose the passages that a partial search embeds, of those that score above 0.
+
+    They are the best `size`, and those that `shortlist` needs for identifiers and for `records`.
+    """
+    scores = np.where(scores > 0, scores, -np.inf)
+    best = np.argsort(-scores, kind="stable")[: min(size, np.isfinite(scores).sum())]
+    return sorted({*best.tolist(), *shortlist(scores, keywords, record_of, 0, records)})
 
 
 def second_shortlist(

@@ -1,5 +1,6 @@
 """Searching one version: keywords and vectors find passages, and a reranker orders them."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -12,10 +13,16 @@ from numpy.typing import NDArray
 from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
-from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors
+from kbcrawler.providers.embeddings import Vectors
 from kbcrawler.providers.search_models import EntailmentReader, Models, Reader, Reranker
 from kbcrawler.retrieval.index import Index
-from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord, Vocabulary, match_keywords
+from kbcrawler.retrieval.keywords import (
+    KeywordMatch,
+    QueryWord,
+    Vocabulary,
+    match_keywords,
+    weigh_words,
+)
 from kbcrawler.retrieval.passages import passages_of
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.retrieval.ranking import (
@@ -24,6 +31,7 @@ from kbcrawler.retrieval.ranking import (
     Ranking,
     add_relevance,
     first_stage_scores,
+    keyword_candidates,
     order,
     second_shortlist,
     shortlist,
@@ -40,6 +48,11 @@ MAX_RESULTS = 100
 RERANKED = 30
 # How long a failed model is left out before it is tried again.
 RETRY_SECONDS = 60
+# The most passages that a question waits to have embedded, in some 25 seconds on two cores. It is
+# more than a large company site has, so only manuals and the like are searched partially.
+QUICKLY_EMBEDDED = 3500
+# How many of the best keyword matches a partial search embeds. Four times as many found no more.
+CANDIDATES = 80
 T = TypeVar("T")
 
 
@@ -54,13 +67,20 @@ def checked_question(question: str) -> str:
 
 
 class Searcher:
-    """Searches one version, indexing it on first use. It is not thread-safe."""
+    """Searches one version, indexing it on first use. It is not thread-safe.
 
-    def __init__(self, version: Version, models: Models) -> None:
+    If more passages lack a vector than `may_embed` returns, it leaves them, and searches partially.
+    """
+
+    def __init__(
+        self, version: Version, models: Models, may_embed: Callable[[], float] = lambda: math.inf
+    ) -> None:
         self.version = version
         self.index = Index(version)
         self._models = models
-        self._vectors: tuple[VectorCache, Vectors] | None = None
+        self._may_embed = may_embed
+        self._vectors: VectorCache | None = None
+        self._matrix: Vectors | None = None
         self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
         reranker = partial(models.reranker, self.index.english)
@@ -74,16 +94,35 @@ class Searcher:
     def prepare(self) -> IndexReport:
         """Fetch the models and embed all that is new. Raises ModelUnavailable."""
         index = self.index
-        embedder = self._models.embedder(index.english)
-        embedded = self._embed(embedder)[1] if embedder else 0
+        cache = self._cache()
+        embedded = self._embed(cache) if cache else 0
         reranker = self._attempt("without reranking", lambda: self._models.reranker(index.english))
         return IndexReport(
             version=self.version.number,
             records=len(index.ids),
             passages=index.size,
             embedded=embedded,
-            model=embedder.name if embedder else None,
+            model=cache.embedder.name if cache else None,
             reranker=reranker.name if reranker else None,
+        )
+
+    def load(self) -> VectorCache | None:
+        """Load the search models, and embed what a question would wait for.
+
+        Returns the cache if that leaves it incomplete, so that searches are partial.
+        """
+        if not self.index.size:
+            return None
+        self._attempt("without reranking", lambda: self._models.reranker(self.index.english))
+        return self._attempt("by keywords alone", self._incomplete_cache)
+
+    def is_reranked_by_meaning(self) -> bool:
+        """Tell whether embeddings and a reranker both work. Only then is the reader used."""
+        reranker = partial(self._models.reranker, self.index.english)
+        return bool(
+            self.index.size
+            and self._attempt("by keywords alone", self._cache)
+            and self._attempt("without reranking", reranker)
         )
 
     def search(
@@ -100,7 +139,7 @@ class Searcher:
                 **asdict(match.record),
                 score=round(match.score, 4),
                 passage=match.record.content[match.passage.start : match.passage.end].strip(),
-                method="hybrid" if ranking.embedded else "keywords",
+                method=ranking.method,
             )
             for match in ranking.best_of_each_record()[:k]
         ]
@@ -123,14 +162,23 @@ class Searcher:
         question, index = checked_question(question), self.index
         if not index.size:
             return Ranking(question)
-        meaning = self._attempt("by keywords alone", lambda: self._by_meaning(question))
-        similarity, asked = meaning or (None, None)
+        attempt = partial(self._attempt, "by keywords alone")
+        incomplete = attempt(self._incomplete_cache)
+        similarity, asked = attempt(lambda: self._by_meaning(question)) or (None, None)
         keywords = match_keywords(index, question, asked or {})
-        scores = first_stage_scores(keywords, similarity, asked is not None and not index.english)
-        scores[index.copies] = -np.inf
+        bonus = np.zeros(index.size, np.float32) if bonus is None else bonus
+        left_out = np.zeros(index.size, np.bool_)
+        left_out[index.copies] = True
         if language := base_language(language):
-            scores[(np.array(index.languages) != language)[index.language_of]] = -np.inf
-        bonus = np.zeros_like(scores) if bonus is None else bonus
+            left_out |= (np.array(index.languages) != language)[index.language_of]
+        # An endpoint is not called until it is to embed everything, since each call is paid for.
+        if incomplete and incomplete.is_local:
+            found = np.where(left_out, 0, keywords.scores + bonus)
+            chosen = keyword_candidates(found, keywords, index.record_of, CANDIDATES, k)
+            meaning = attempt(lambda: self._by_meaning_of(chosen, incomplete, question))
+            similarity, asked = meaning or (None, None)
+        scores = first_stage_scores(keywords, similarity, asked is not None and not index.english)
+        scores[left_out] = -np.inf
         numbers = shortlist(scores + bonus, keywords, index.record_of, RERANKED, k)
         matches = self._matches(numbers, scores, bonus, keywords)
         reranked = self._rerank(question, matches)
@@ -154,15 +202,17 @@ class Searcher:
             rerank=self._relevance,
             read=partial(self._scores, reader, "without the reader"),
             reads_english=reads_english,
+            partial=incomplete is not None,
         )
 
     def similarities(self, texts: list[str]) -> list[Vectors]:
         """Score every passage against each text, with no synonyms and no reranker."""
 
         def by_meaning() -> list[Vectors]:
-            if not (vectors := self._passage_vectors()):
+            if self._incomplete_cache() or not (cache := self._cache()):
                 return []
-            cache, matrix = vectors
+            matrix = self._matrix
+            assert matrix is not None
             return [cache.similarity(matrix, vector) for vector in cache.of_questions(texts)]
 
         meanings = self._attempt("by keywords alone", by_meaning)
@@ -202,30 +252,43 @@ class Searcher:
             for n, key, position, is_alone in zip(numbers, ids, positions, alone, strict=True)
         ]
 
-    def _embed(self, embedder: Embedder) -> tuple[VectorCache, int]:
-        """Embed the new passages, and return the cache and how many they were."""
-        cache = VectorCache(self.version, self.index, embedder)
-        embedded = cache.fill()
-        # An endpoint would charge for every word, and make each question wait for a second call.
-        if isinstance(embedder, LocalEmbedder) and self.index.vocabulary:
-            vectors = cache.of_words(self.index.spellings(self.index.vocabulary.values()))
-            self._vocabulary = Vocabulary(self.index, embedder, vectors)
-        return cache, embedded
-
-    def _passage_vectors(self) -> tuple[VectorCache, Vectors] | None:
-        if self._vectors is None and (embedder := self._models.embedder(self.index.english)):
-            cache, _ = self._embed(embedder)
-            self._vectors = cache, cache.read(range(self.index.size))
+    def _cache(self) -> VectorCache | None:
+        if not self._vectors and (embedder := self._models.embedder(self.index.english)):
+            self._vectors = VectorCache(self.version, self.index, embedder)
         return self._vectors
+
+    def _embed(self, cache: VectorCache) -> int:
+        """Embed the new passages and words, and return how many the passages were."""
+        embedded = cache.fill()
+        if cache.words:
+            self._vocabulary = Vocabulary(self.index, cache.embedder, cache.of_words())
+        return embedded
+
+    def _incomplete_cache(self) -> VectorCache | None:
+        """Embed and read every passage, or return the cache if it lacks too many for that."""
+        if self._matrix is None and (cache := self._cache()):
+            if cache.missing() > self._may_embed():
+                return cache
+            self._embed(cache)
+            self._matrix = cache.read(range(self.index.size))
+        return None
 
     def _by_meaning(self, question: str) -> tuple[Vectors, dict[str, QueryWord] | None] | None:
         """Return each passage's similarity to the question, and the synonyms of its words."""
-        if not (vectors := self._passage_vectors()):
+        if self._matrix is None or not (cache := self._cache()):
             return None
-        cache, matrix = vectors
         vector = cache.of_question(question)
         asked = self._vocabulary.look_up(question, vector) if self._vocabulary else None
-        return cache.similarity(matrix, vector), asked
+        return cache.similarity(self._matrix, vector), asked
+
+    def _by_meaning_of(
+        self, candidates: list[int], cache: VectorCache, question: str
+    ) -> tuple[Vectors, dict[str, QueryWord]]:
+        """Do as `_by_meaning` for the candidates alone. Other passages get minus infinity."""
+        vector = cache.of_question(question)
+        similarity = np.full(self.index.size, -np.inf, np.float32)
+        similarity[candidates] = cache.similarity(cache.of_passages(candidates), vector)
+        return similarity, weigh_words(self.index, cache.embedder, question, vector)
 
     def _rerank(self, question: str, matches: list[Match]) -> bool:
         texts = [match.passage.searched for match in matches[:RERANKED]]

@@ -1,20 +1,21 @@
 """The vectors of a version's passages, words and records, cached by model and text."""
 
+import copy
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
-from kbcrawler.providers.embeddings import Embedder, Vectors, unit
+from kbcrawler.providers.embeddings import Embedder, LocalEmbedder, Vectors, unit
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.passages import passages_of, text_key
 from kbcrawler.store import search_index as tables
-from kbcrawler.store.database import digest
+from kbcrawler.store.database import Store, digest
 from kbcrawler.store.versions import Version
 
 _STORED = "<f2"
@@ -28,6 +29,8 @@ _LOG_PROGRESS_SECONDS = 30
 _SAME_MODEL = 0.95
 # The highest cosine taken as that of unrelated texts, which leaves a range for real matches.
 _HIGHEST_FLOOR = 0.9
+# About so many single words are embedded in the time of one passage.
+_WORDS_PER_PASSAGE = 8
 _SAMPLES = [
     "Our office is open from nine to five, and orders over 50 euros ship free.",
     "The volcano last erupted before anyone lived on the island.",
@@ -56,7 +59,10 @@ class VectorCache:
     def __init__(self, version: Version, index: Index, embedder: Embedder) -> None:
         self._version = version
         self._index = index
-        self._embedder = embedder
+        self.embedder = embedder
+        self.is_local = isinstance(embedder, LocalEmbedder)
+        # An endpoint would charge for every word, and make each question wait for a second call.
+        self.words = index.spellings(index.vocabulary.values()) if self.is_local else []
         sample, *unrelated = embedder.embed(_SAMPLES)
         self.dimension = len(sample)
         self.model = self._identify(sample)
@@ -64,7 +70,7 @@ class VectorCache:
 
     def _identify(self, sample: Vectors) -> str:
         """Name the model by a sample vector, since an endpoint may swap models under one name."""
-        store, name = self._version.store, self._embedder.identity
+        store, name = self._version.store, self.embedder.identity
         known = tables.read_samples(store, name)
         for model, stored in known.items():
             before = np.frombuffer(stored, _STORED)
@@ -75,8 +81,25 @@ class VectorCache:
         tables.write_sample(store, name, model, stored)
         return model
 
-    def fill(self, records: Iterable[int] | None = None) -> int:
-        """Embed what these records, or all, still lack. Returns how many texts that was."""
+    def connected_to(self, store: Store) -> Self:
+        """Return this cache on another connection to its store, for another thread to use."""
+        other = copy.copy(self)
+        other._version = Version(store, self._version.number)
+        return other
+
+    def missing(self) -> float:
+        """Count the passages that lack a vector. A word counts as a part of one."""
+        known = tables.embedded_texts(self._version.store, self.model)
+        words = sum(text_key(word) not in known for word in self.words)
+        return len(set(self._index.keys) - known) + words / _WORDS_PER_PASSAGE
+
+    def fill(
+        self, records: Iterable[int] | None = None, pause: Callable[[], None] = lambda: None
+    ) -> int:
+        """Embed what these records, or all, still lack. Returns how many texts that was.
+
+        `pause` is called before each batch.
+        """
         index, store = self._index, self._version.store
         known = tables.embedded_texts(store, self.model)
         numbers: Iterable[int] = range(index.size)
@@ -84,13 +107,19 @@ class VectorCache:
             numbers = (n for record in records for n in index.passage_numbers(record))
         missing = {index.keys[n]: n for n in numbers if index.keys[n] not in known}
         for batch in _with_progress(missing.values(), "passages"):
+            pause()
             self._embed(batch)
         return len(missing)
 
-    def of_words(self, words: Collection[str]) -> Vectors:
-        """Return a vector for each word, embedding those that the cache lacks."""
-        keys = [text_key(word) for word in words]
-        texts = dict(zip(keys, words, strict=True))
+    def of_passages(self, numbers: Sequence[int]) -> Vectors:
+        """Return a vector for each of a few passages, embedding those that the cache lacks."""
+        self._embed(numbers)
+        return self.read(numbers)
+
+    def of_words(self) -> Vectors:
+        """Return a vector for each of `words`, embedding those that the cache lacks."""
+        keys = [text_key(word) for word in self.words]
+        texts = dict(zip(keys, self.words, strict=True))
         found = tables.read_vectors(self._version.store, self.model, texts)
         for batch in _with_progress([key for key in texts if key not in found], "words"):
             found |= self._store({key: texts[key] for key in batch})
@@ -101,13 +130,14 @@ class VectorCache:
         index, store = self._index, self._version.store
         wanted = {index.keys[n] for n in numbers}
         wanted -= tables.read_vectors(store, self.model, wanted).keys()  # another process's work
-        records = self._version.records_by_id({index.ids[index.record_of[n]] for n in numbers})
+        ids = {index.ids[index.record_of[n]] for n in numbers if index.keys[n] in wanted}
+        records = self._version.records_by_id(ids)
         passages = (passage for record in records.values() for passage in passages_of(record))
         if texts := {p.key: p.searched for p in passages if p.key in wanted}:
             self._store(texts)
 
     def _store(self, texts: dict[bytes, str]) -> dict[bytes, bytes]:
-        vectors = self._checked(self._embedder.embed(list(texts.values()))).astype(_STORED)
+        vectors = self._checked(self.embedder.embed(list(texts.values()))).astype(_STORED)
         rows = dict(zip(texts, (vector.tobytes() for vector in vectors), strict=True))
         tables.write_vectors(self._version.store, self.model, rows.items())
         return rows
@@ -118,7 +148,7 @@ class VectorCache:
 
     def of_questions(self, questions: Sequence[str]) -> Vectors:
         """Embed several questions in one call."""
-        return self._checked(self._embedder.embed(questions, questions=True))
+        return self._checked(self.embedder.embed(questions, questions=True))
 
     def similarity(self, matrix: Vectors, vector: Vectors) -> Vectors:
         """Return cosines, rescaled so that unrelated texts are near 0 and not, say, 0.7."""
@@ -127,10 +157,10 @@ class VectorCache:
 
     def _checked(self, vectors: Vectors) -> Vectors:
         if vectors.shape[1] != self.dimension:
-            raise ModelUnavailable(f"The vectors of {self._embedder.name} changed their size.")
+            raise ModelUnavailable(f"The vectors of {self.embedder.name} changed their size.")
         return vectors
 
-    def read(self, numbers: range) -> Vectors:
+    def read(self, numbers: Sequence[int]) -> Vectors:
         """Read the cached vectors of passages. Call `fill` first."""
         matrix = np.empty((len(numbers), self.dimension), np.float32)
         for start in range(0, len(numbers), _VECTORS_PER_READ):

@@ -147,7 +147,7 @@ def test_while_indexing_ask_says_so_and_the_rest_works(slow_model, opened, tmp_p
     assert web.get("/api/status").json()["index"]["done"] == 32
     refused = web.post("/api/ask", json=ASK | {"wait": 0})
     assert (refused.status_code, refused.headers["retry-after"]) == (503, "5")
-    assert web.get("/api/search?q=bicycle&wait=0").json()[0]["method"] == "keywords"
+    assert web.get("/api/search?q=bicycle&wait=0").status_code == 503
     assert web.get("/api/page?url=/hours").status_code == 200
     slow_model.go.set()
     assert web.get("/api/search?q=bicycle").json()[0]["method"] == "hybrid"

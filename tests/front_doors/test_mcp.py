@@ -134,9 +134,17 @@ def test_a_client_is_told_what_it_waits_for(slow_model, opened, tmp_path):
         refusal = agent.error("ask", on_progress=note, question="What does delivery cost?")
         assert "still being built: 32 of " in refusal
         assert "32 of " in told[0]
-        meanwhile = agent.call("search", query="bicycle")
-        assert meanwhile["results"][0]["source"] == f"{SITE}/delivery"
-        assert "keywords alone" in meanwhile["note"]
         slow_model.go.set()
         assert index.progress(wait=60).ready
         assert agent.call("search", query="bicycle")["note"] is None
+
+
+def test_a_client_is_told_of_a_partial_search(slow_model, opened, tmp_path, monkeypatch):
+    monkeypatch.setattr("kbcrawler.api.QUICKLY_EMBEDDED", 5)
+    index = opened(publish(tmp_path, many_pages()), slow_model.env)
+    with session(build_server(index)) as agent:
+        found = agent.call("search", query="bicycle")
+        assert found["results"][0]["source"] == f"{SITE}/delivery"
+        assert "partial" in found["note"]
+        assert "partial" in agent.call("search", query="quasar")["note"]
+        assert agent.call("ask", question="Which telescopes measure redshift?")["partial"]
