@@ -234,13 +234,16 @@ class Chat:
 
     def _log(self, question: Question, result: _Result) -> str:
         answer = result.answer
+        # Contacts come with an answer that leaves one of several questions open.
+        answered = answer.answered and not answer.contacts
+        # What a partial search did not find is no gap in the site, and only a question can be one.
+        is_undecided = answer.partial and answer.kind == "question" and not answered
         exchange = Exchange(
             conversation=question.conversation or self._conversation_of(question),
             question=question.text,
             reply=result.reply.text,
-            # Contacts come with an answer that leaves one of several questions open.
-            answered=answer.answered and not answer.contacts,
-            kind=answer.kind,
+            answered=answered,
+            kind="partial" if is_undecided else answer.kind,
             language=result.reply.language,
             citations=[
                 Source(source=c.source, title=c.title, path=c.path, quote=c.quote, id=c.id)

@@ -19,6 +19,7 @@ from kbcrawler.text.sentences import sentences
 
 # For the programmer of a front end. The answer's own notice may name a server or a file.
 _NOTICE = "A model was not available, so this answer may be less complete."
+_PARTIAL = "The site is still being indexed, so this answer may be less complete."
 # A longer text is named in a link by this many of its first and last words.
 _FRAGMENT_WORDS = 4
 # How many lines of a quote a link marks, which keeps the address short.
@@ -100,7 +101,7 @@ def public_reply(answer: Answer, profile: Profile) -> Reply:
         return PublicSource(title, cited.path, harmless(cited.quote, is_own), page)
 
     language, settings = answer.language or profile.language, profile.settings
-    is_declined = answer.kind == "question" and not answer.answered
+    is_declined = answer.kind == "question" and not (answer.answered or answer.partial)
     owners = settings.greeting if answer.kind == "greeting" else is_declined and settings.fallback
     return Reply(
         text=owners or harmless(answer.answer, is_own),
@@ -110,7 +111,7 @@ def public_reply(answer: Answer, profile: Profile) -> Reply:
         citations=[*map(public, answer.citations)],
         related=[*map(public, answer.related)],
         contacts=[replace(c, link=split_secrets(c.link)[0]) for c in answer.contacts],
-        notice=_NOTICE if answer.notice else None,
+        notice=_PARTIAL if answer.partial else _NOTICE if answer.notice else None,
     )
 
 

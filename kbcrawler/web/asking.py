@@ -15,7 +15,7 @@ from kbcrawler.web.context import Served
 from kbcrawler.web.rendering import render, render_excerpt
 
 router = APIRouter(tags=["Ask"])
-_WAIT = "Seconds to wait if the index is still being built."
+_WAIT = "Seconds to wait for the models, or for a small site's index."
 _INDEXING: dict[int | str, dict[str, str]] = {503: {"description": "The index is not ready yet"}}
 
 
@@ -81,7 +81,7 @@ def search(
     wait: Annotated[float | None, Query(ge=0, le=PATIENCE, description=_WAIT)] = None,
     history: Annotated[str | None, Query(description=f"JSON. {ABOUT_HISTORY}")] = None,
 ) -> list[RenderedHit]:
-    """Find the chunks that match best, best first. By keywords alone until the index is ready."""
+    """Find the chunks that match best, best first. A large site's search is partial at first."""
     hits = served.index.search(q, k, language, wait, read_history(history) if history else None)
     return [
         RenderedHit(**asdict(h), html=render_excerpt(h.passage, h.content, h.source)) for h in hits

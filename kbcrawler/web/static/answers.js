@@ -90,7 +90,8 @@ function declined(question, answer) {
   const related = cardsOf(answer.related);
   announce(answer.answer);
   return [
-    h("h2.label", "Not answered", h("span", "Nothing on the site settles it, so nothing is guessed")),
+    h("h2.label", "Not answered", h("span", answer.partial ? "Only part of the site was searched"
+      : "Nothing on the site settles it, so nothing is guessed")),
     h("div.card.answer.declined", prose(answer.html),
       h("p.meta", h("a", { href: route("search", { q: question }) }, "See the closest matches"))),
     related.length > 0 && [

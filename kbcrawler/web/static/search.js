@@ -6,6 +6,11 @@ import { get, state } from "./client.js";
 import { announce, decorate, fill, h, prose } from "./dom.js";
 import { counted, empty, heading, loadPatiently, questionForm } from "./parts.js";
 
+const METHODS = {
+  hybrid: "By meaning and keywords", keywords: "By keywords alone",
+  partial: "Only what keywords found, until the index is ready",
+};
+
 function highlighted(element, query) {
   const words = new Set(query.toLowerCase().match(/[\p{L}\p{N}]{4,}|\p{N}+/gu));
   return decorate(element, /[\p{L}\p{N}]+/gu,
@@ -13,10 +18,10 @@ function highlighted(element, query) {
 }
 
 function results(query, hits) {
-  if (!hits.length) return empty("Nothing matches", "Try other words, or fewer.");
+  const advice = state.status.index?.ready === false ? "Try again when the index is ready." : "Try other words, or fewer.";
+  if (!hits.length) return empty("Nothing matches", advice);
   announce(counted(hits.length, "result"));
-  const method = hits[0].method === "hybrid" ? "By meaning and keywords"
-    : `By keywords alone${state.status.index.ready ? "" : ", until the index is ready"}`;
+  const method = METHODS[hits[0].method];
   return [
     h("h2.label", counted(hits.length, "result"), h("span", method)),
     h("ol.sources", hits.map((hit, n) => source(hit, n + 1, highlighted(prose(hit.html), query),
