@@ -14,6 +14,7 @@ from statistics import fmean
 
 import msgspec
 
+from kbcrawler.retrieval.intents import Intent, phrasebooks
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.text.lexicon import ANY_LANGUAGE, base_language
 from kbcrawler.text.money import has_money
@@ -169,7 +170,8 @@ def _question_signals(ranking: Ranking) -> Signals:
 def _lacks_price(question: str, text: str) -> bool:
     """Tell whether a question asks for a price, and the text has neither a sum nor a "free"."""
     has_price = has_money(text) or ANY_LANGUAGE.contains("price_on_request", text)
-    return ANY_LANGUAGE.contains("asks_price", question) and not has_price
+    requests = (request for book in phrasebooks() for request in book.requests(question))
+    return not has_price and any(request.intent is Intent.PRICE for request in requests)
 
 
 def _names_unknown_part(ranking: Ranking) -> bool:

@@ -20,6 +20,8 @@ from kbcrawler.text.normalize import fold, strip_accents
 # A shorter word with a typing error is too often another word.
 _SHORTEST_MISTYPED, _SHORTEST_MISSPELT = 5, 7
 _VOWELS = "aeiou"
+# Consonants that sound alike in many languages, so that people write one for the other.
+_SOUNDS_LIKE = {"c": "sz", "s": "z", "z": "s"}
 # "Talk to someone" is a request in any sentence. "Human" or "call me" may be part of another.
 _WHOLE_REQUEST_WORDS = 3
 # With the default models, questions that differ in a detail ("When did you open?", "What time does
@@ -171,7 +173,7 @@ def _undoubled(word: str) -> str:
 
 
 def _typos(word: str) -> Iterator[str]:
-    """Yield a word with two letters swapped, one dropped or a wrong vowel.
+    """Yield a word with two letters swapped, one dropped, or one spelt by its sound.
 
     Other edits too often make another word, as "contract" from "contact" or "tours" from "hours".
     """
@@ -182,6 +184,7 @@ def _typos(word: str) -> Iterator[str]:
         yield word[:n] + word[n + 1] + word[n] + word[n + 2 :]
         if len(word) > _SHORTEST_MISTYPED:
             yield word[:n] + word[n + 1 :]
+            yield from (word[:n] + like + word[n + 1 :] for like in _SOUNDS_LIKE.get(word[n], ""))
         if len(word) >= _SHORTEST_MISSPELT and word[n] in _VOWELS:
             yield from (word[:n] + vowel + word[n + 1 :] for vowel in _VOWELS)
 

@@ -137,6 +137,7 @@ def test_the_owners_fact_names_the_owner(kb):
         ("Hellooo there!", "greeting", "en"),
         ("Guten Tag", "greeting", "de"),
         ("ok thx", "thanks", "en"),
+        ("mil grazias", "thanks", "es"),
         ("👍", "thanks", "en"),
         ("谢谢", "thanks", "zh"),
         ("I want a person", "handoff", "en"),

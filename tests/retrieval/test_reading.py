@@ -8,6 +8,7 @@ from kbcrawler import KnowledgeBase
 from kbcrawler.errors import UsageError
 from kbcrawler.providers import bert
 from kbcrawler.providers.search_models import ENGLISH_READER, Models
+from kbcrawler.retrieval.answerability import _lacks_price
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import Store
@@ -100,3 +101,12 @@ def test_the_reader_can_be_turned_off_but_not_replaced():
     assert Models({"KB_READER_MODEL": "none"}).reader(english=True) is None
     with pytest.raises(UsageError, match="KB_READER_MODEL"):
         Models({"KB_READER_MODEL": "someone/model"})
+
+
+@pytest.mark.parametrize(
+    "question", ["¿Cuánto cuesta el lavado?", "cuanto cuesta el lavado", "combien coute le lavage"]
+)
+def test_a_price_question_needs_a_sum_however_it_is_typed(question):
+    assert _lacks_price(question, "Lavamos tu bici a mano.")
+    assert not _lacks_price(question, "Lavamos tu bici a mano por 12 €.")
+    assert not _lacks_price("lavan bicis", "Lavamos tu bici a mano.")
