@@ -7,13 +7,13 @@ CRAWLS holds a knowledge base NAME/ for each. Paste the printed weights into `WE
 kbcrawler/company/finders/services.py.
 """
 
-import argparse
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from fitting import labelled_crawls, print_means
 
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.services import WEIGHTS, Service, choose, find_candidates
@@ -147,24 +147,15 @@ def report(sites: list[LabelledSite]) -> dict[str, float]:
     scores = [site.score(fit(tables[:n] + tables[n + 1 :])) for n, site in enumerate(sites)]
     for site, score in zip(sites, scores, strict=True):
         print(site.name, *("-" if x is None else f"{100 * x:.0f}" for x in score))
-    recall, precision = (
-        100 * fmean(x for x in column if x is not None) for column in zip(*scores, strict=True)
-    )
     listed = 100 * fmean(site.listed for site in sites if site.required)
     print(f"Labelled services among the candidates: {listed:.0f}")
-    print(f"Leaving one site out: recall {recall:.0f}, precision {precision:.0f}")
+    print_means(scores)
     return fit(tables)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labels", type=Path, help="the folder of label files")
-    parser.add_argument("crawls", type=Path, help="the folder of knowledge bases")
-    args = parser.parse_args()
-    files = [x for x in sorted(args.labels.glob("*.json")) if (args.crawls / x.stem).is_dir()]
-    if len(files) < 2:
-        parser.error(f"fewer than two sites in {args.labels} have a folder in {args.crawls}")
-    print(json.dumps(report([load(x, args.crawls / x.stem) for x in files]), indent=4))
+    sites = [load(labels, crawl) for labels, crawl in labelled_crawls(__doc__)]
+    print(json.dumps(report(sites), indent=4))
 
 
 if __name__ == "__main__":

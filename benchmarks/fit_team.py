@@ -7,7 +7,6 @@ CRAWLS holds a knowledge base NAME/ for each. Paste the printed weights into `WE
 kbcrawler/company/finders/team.py.
 """
 
-import argparse
 import json
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from fitting import labelled_crawls, print_means
 
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.team import Mention, find_mentions
@@ -166,22 +166,13 @@ def fit(sites: list[LabelledSite]) -> np.ndarray:
 def report(sites: list[LabelledSite]) -> dict[str, float]:
     """Print the score with weights fitted on the other sites, and return those of all."""
     scores = [site.score(fit(sites[:n] + sites[n + 1 :])) for n, site in enumerate(sites)]
-    recall, precision = (
-        100 * fmean(x for x in column if x is not None) for column in zip(*scores, strict=True)
-    )
-    print(f"Leaving one site out: recall {recall:.0f}, precision {precision:.0f}")
+    print_means(scores)
     return dict(zip(PRIOR, fit(sites).tolist(), strict=True))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labels", type=Path, help="the folder of label files")
-    parser.add_argument("crawls", type=Path, help="the folder of knowledge bases")
-    args = parser.parse_args()
-    files = [x for x in sorted(args.labels.glob("*.json")) if (args.crawls / x.stem).is_dir()]
-    if len(files) < 2:
-        parser.error(f"fewer than two sites in {args.labels} have a folder in {args.crawls}")
-    print(json.dumps(report([load(x, args.crawls / x.stem) for x in files]), indent=4))
+    sites = [load(labels, crawl) for labels, crawl in labelled_crawls(__doc__)]
+    print(json.dumps(report(sites), indent=4))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self
 from kbcrawler.errors import KbError
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import LocalEmbedder
-from kbcrawler.providers.search_models import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, Models
+from kbcrawler.providers.search_models import DEFAULT_EMBEDDERS, Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.dialogue import Dialogue
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Answer", "Citation", "Contact", "Hit", "KbError", "KnowledgeBase"]
 _WARM_UP_QUESTION = "What is this page about?"
-_KNOWN_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 
 
 class KnowledgeBase:
@@ -191,7 +190,7 @@ class KnowledgeBase:
             searcher = self._current()
         with suppress(ModelUnavailable):  # the search that follows reports it
             embedder = None if searcher.degraded else self._models.embedder(searcher.index.english)
-            if isinstance(embedder, LocalEmbedder) and embedder.name in _KNOWN_EMBEDDERS:
+            if isinstance(embedder, LocalEmbedder) and embedder.name in DEFAULT_EMBEDDERS:
                 return paraphrased_intent(question, embedder.name)
         return None
 

@@ -4,12 +4,12 @@ import os
 import signal
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import click
 
-from kbcrawler.cli.shared import find_folder
+from kbcrawler.cli.shared import exit_now, find_folder
 from kbcrawler.config.environment import environment, expand
 from kbcrawler.errors import KbError, UsageError
 from kbcrawler.terminal import say, warn
@@ -97,10 +97,10 @@ def bot_command(
             say("Only this machine can reach it. docs/bot.md shows how to put it online.")
         say("Press Ctrl+C to stop.")
         bot = Bot(sites, limits, has_model=has_model, origin=origin_of(f"{url}/") if url else "")
-        signal.signal(signal.SIGTERM, _end)
+        signal.signal(signal.SIGTERM, exit_now)
         with suppress(KeyboardInterrupt):
             run(create_app(bot), listening, networks)
-    _end()
+    exit_now()
 
 
 def _network(typed: str) -> str:
@@ -160,11 +160,3 @@ def _announce(sites: list["Site"], address: str, every: bool) -> None:
             say(f"  Script tag  {script_tag(address, site.id)}")
             say(f"  Log         {f'{site.log.path}, kept for {days} days' if days else 'off'}")
     say()
-
-
-def _end(*_: object) -> NoReturn:
-    """Exit at once: a model at work cannot be interrupted, and would abort a normal exit."""
-    from kbcrawler.store.read_only import delete_copies
-
-    delete_copies()
-    os._exit(0)

@@ -1,16 +1,22 @@
 """`kbcrawler serve` and `kbcrawler mcp`."""
 
-import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import click
 
-from kbcrawler.cli.shared import find_folder, kb_argument, open_store, print_json, settings_option
+from kbcrawler.cli.shared import (
+    exit_now,
+    find_folder,
+    kb_argument,
+    open_store,
+    print_json,
+    settings_option,
+)
 from kbcrawler.errors import UsageError
 from kbcrawler.terminal import say, warn
 
@@ -72,14 +78,14 @@ def serve_command(kb: str | None, every: bool, port: int, host: str) -> None:
             app = create_app(index, listener.token, locked=listener.locked)
         else:
             app = create_list_app(listener.token, locked=listener.locked)
-            signal.signal(signal.SIGTERM, _end)
+            signal.signal(signal.SIGTERM, exit_now)
         say(f"Serving {folder if kb else 'every site'} at {listener.link}")
         if not listener.is_local:
             warn("Other machines can connect. Traffic is not encrypted, the token included.")
         say("Press Ctrl+C to stop.")
         with suppress(KeyboardInterrupt):
             listener.serve(app)
-        _end()
+        exit_now()
 
 
 @click.command("mcp")
@@ -111,20 +117,12 @@ def _opened(folder: Path) -> Iterator["BackgroundIndex"]:
     from kbcrawler.store.versions import head
 
     if is_read_only(folder.expanduser()):
-        signal.signal(signal.SIGTERM, _end)
+        signal.signal(signal.SIGTERM, exit_now)
     index = BackgroundIndex(KnowledgeBase.open(folder))
     if head(index.kb.store):
         index.progress()
     with suppress(KeyboardInterrupt):
         yield index
     if index.busy:
-        _end()
+        exit_now()
     index.close()
-
-
-def _end(*_: object) -> NoReturn:
-    """Exit at once. A running model would abort a normal exit, and indexing resumes next time."""
-    from kbcrawler.store.read_only import delete_copies
-
-    delete_copies()
-    os._exit(0)

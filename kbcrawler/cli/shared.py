@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -75,3 +75,11 @@ def open_store(kb: Path, *, writes: bool = False) -> "Store":
     if writes:
         refuse_read_only(kb)
     return click.get_current_context().with_resource(open_repaired(kb))
+
+
+def exit_now(*_: object) -> NoReturn:
+    """End a server at once. A running model would abort a normal exit, and indexing can resume."""
+    from kbcrawler.store.read_only import delete_copies
+
+    delete_copies()
+    os._exit(0)

@@ -1,6 +1,5 @@
 """Reads the status of each site, and formats the tables of `status` and `crawl --all`."""
 
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,13 +7,13 @@ from pathlib import Path
 from kbcrawler.config.plan import folder_of
 from kbcrawler.config.sites import SiteEntry, entry_of_folder, load_valid_sites, sites_file
 from kbcrawler.crawl.checkpoint import remembered
-from kbcrawler.errors import KbError, UsageError
+from kbcrawler.errors import UsageError
 from kbcrawler.fleet.placements import Placements
 from kbcrawler.publishing.hooks import CommandResult, Hooks
 from kbcrawler.publishing.outputs import REPORT_FILE, open_repaired
 from kbcrawler.publishing.status import FAILURE_FILE, SiteStatus, read_status
 from kbcrawler.publishing.summary import age, first_few, warnings_of
-from kbcrawler.store.database import STORE_FILE
+from kbcrawler.store.database import STORE_ERRORS, STORE_FILE
 
 
 def _table(rows: Sequence[Mapping[str, object]]) -> str:
@@ -134,7 +133,7 @@ def _of_named_folder(folder: Path, entries: list[SiteEntry]) -> SiteStatus:
 
 def entry_for(folder: Path, entries: list[SiteEntry]) -> SiteEntry | None:
     """Find the entry in sites.toml of a folder, whose store may be missing or damaged."""
-    with suppress(KbError, OSError, sqlite3.DatabaseError):
+    with suppress(*STORE_ERRORS):
         if url := remembered(folder).get("url"):
             return entry_of_folder(entries, folder, url)
     return next((e for e in entries if folder_of(e).resolve() == folder.resolve()), None)
@@ -145,7 +144,7 @@ def status_of(folder: Path, entry: SiteEntry | None, name: str = "") -> SiteStat
     hooks = Hooks.of_entry(entry, folder)
     try:
         return read_status(folder, name, hooks.sync, hooks.base)
-    except (KbError, OSError, sqlite3.DatabaseError) as error:
+    except STORE_ERRORS as error:
         return SiteStatus(
             site=name or str(folder), folder=str(folder), result="failed", message=str(error)
         )

@@ -14,6 +14,8 @@ MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L1
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 ENGLISH_READER = "google/flan-t5-base"
 MULTILINGUAL_READER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+# The thresholds for comparing two questions were measured on these models' scales.
+DEFAULT_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 OFF = "none"
 _READER_PROMPT = (
     "Question: {question}\nPassage: {passage}\n"

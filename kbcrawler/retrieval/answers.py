@@ -9,7 +9,7 @@ from kbcrawler.retrieval.answerability import candidates, judge
 from kbcrawler.retrieval.passages import passages_of, plain, sections_of, table_header
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
-from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.lexicon import Lexicon, lexicon_for
 from kbcrawler.text.markdown import code_fences
 from kbcrawler.text.sentences import ends_sentence, is_question, sentence_starts
 
@@ -57,6 +57,12 @@ def cite(record: Chunk, quote: str) -> Citation:
         id=record.id,
         stale=record.stale,
     )
+
+
+def cite_owner(quote: str, fetched: str, lexicon: Lexicon) -> Citation:
+    """Build the citation of words of the owner's that stand in no record."""
+    name = lexicon.phrase("reply_owner")
+    return Citation(source=OWNER, path=name, title=name, quote=quote, fetched=fetched, kind=OWNER)
 
 
 def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:

@@ -11,7 +11,7 @@ from kbcrawler.company.facts import Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts
 from kbcrawler.company.rendering.markup import grouped, inline, line
 from kbcrawler.content.chunk import Chunk, is_web_page
-from kbcrawler.retrieval.answers import citation_marks, cite
+from kbcrawler.retrieval.answers import citation_marks, cite, cite_owner
 from kbcrawler.retrieval.intents import Intent, Request, bare, phrasebooks
 from kbcrawler.retrieval.results import Answer, Citation, Contact
 from kbcrawler.retrieval.terms import Stems
@@ -22,8 +22,6 @@ from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import opening
 from kbcrawler.text.words import word_count
 
-# The `source` and `kind` of a citation of what the owner set under [facts].
-OWNER = "owner"
 # The most facts of a kind in one answer, and the most words of a description.
 _MOST_LISTED, _MOST_WORDS = 12, 40
 # A list of more facts than this has only the details that are short.
@@ -185,7 +183,8 @@ class FactBook:
         places: dict[Fact, _Place] = {}
         for fact in facts:
             if fact.origin is Origin.OWNER:
-                cited[fact] = self._from_owner(fact, lexicon)
+                quote = ": ".join(filter(None, (fact.subject, fact.value)))
+                cited[fact] = cite_owner(quote, self.version.created, lexicon)
                 continue
             said = set(bare(fact.value if fact.kind is not Kind.SERVICE else fact.subject).split())
             best = max(fact.evidence, key=lambda e: len(said.intersection(bare(e.quote).split())))
@@ -198,14 +197,6 @@ class FactBook:
             fact: cite(place.record, place.record.content[place.start : place.end].strip())
             for fact, place in places.items()
         }
-
-    def _from_owner(self, fact: Fact, lexicon: Lexicon) -> Citation:
-        name = lexicon.phrase("reply_owner")
-        quote = ": ".join(filter(None, (fact.subject, fact.value)))
-        created = self.version.created
-        return Citation(
-            source=OWNER, path=name, title=name, quote=quote, fetched=created, kind=OWNER
-        )
 
     def _from_page(self, url: str, quote: str) -> Citation:
         """Cite words that are in none of their page's chunks, such as those of its footer."""

@@ -11,8 +11,8 @@ from kbcrawler.errors import KbError
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.search_models import Models
 from kbcrawler.refine.corrections import OwnerAnswer
-from kbcrawler.retrieval.fact_answers import OWNER
-from kbcrawler.retrieval.results import Answer, Citation
+from kbcrawler.retrieval.answers import cite_owner
+from kbcrawler.retrieval.results import Answer
 from kbcrawler.retrieval.wordings import Wordings
 from kbcrawler.store.database import now
 from kbcrawler.terminal import warn
@@ -100,10 +100,7 @@ class OwnerAnswers:
 
 def as_answer(written: OwnerAnswer, language: str) -> Answer:
     """Word the owner's answer under its own question, so that a visitor sees what it is for."""
-    name = lexicon_for(language).phrase("reply_owner")
-    cited = Citation(
-        source=OWNER, path=name, title=name, quote=written.text, fetched=now(), kind=OWNER
-    )
+    cited = cite_owner(written.text, now(), lexicon_for(language))
     text = "\n".join(row.text for row in paragraphs(written.text, Fact(Kind.FAQ)))
     answer = f"**{inline(written.question)}**\n\n{text}\n\n[1]"
     return Answer(answered=True, answer=answer, citations=[cited], language=language)

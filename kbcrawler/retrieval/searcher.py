@@ -83,8 +83,8 @@ class Searcher:
         self._matrix: Vectors | None = None
         self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
-        reranker = partial(models.reranker, self.index.english)
-        self._relevance = partial(self._scores, reranker, "without reranking")
+        self._reranker = partial(models.reranker, self.index.english)
+        self._relevance = partial(self._scores, self._reranker, "without reranking")
 
     @property
     def degraded(self) -> bool:
@@ -96,7 +96,7 @@ class Searcher:
         index = self.index
         cache = self._cache()
         embedded = self._embed(cache) if cache else 0
-        reranker = self._attempt("without reranking", lambda: self._models.reranker(index.english))
+        reranker = self._attempt("without reranking", self._reranker)
         return IndexReport(
             version=self.version.number,
             records=len(index.ids),
@@ -113,16 +113,15 @@ class Searcher:
         """
         if not self.index.size:
             return None
-        self._attempt("without reranking", lambda: self._models.reranker(self.index.english))
+        self._attempt("without reranking", self._reranker)
         return self._attempt("by keywords alone", self._incomplete_cache)
 
     def is_reranked_by_meaning(self) -> bool:
         """Tell whether embeddings and a reranker both work. Only then is the reader used."""
-        reranker = partial(self._models.reranker, self.index.english)
         return bool(
             self.index.size
             and self._attempt("by keywords alone", self._cache)
-            and self._attempt("without reranking", reranker)
+            and self._attempt("without reranking", self._reranker)
         )
 
     def search(

@@ -12,20 +12,14 @@ from cachetools import LRUCache
 
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Embedder, Vectors, unit
-from kbcrawler.providers.search_models import (
-    ENGLISH_EMBEDDER,
-    MULTILINGUAL_EMBEDDER,
-    Models,
-    Reader,
-)
+from kbcrawler.providers.search_models import DEFAULT_EMBEDDERS, Models, Reader
 from kbcrawler.retrieval.terms import Stems
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import is_stop_word, search_words
 
 # The cosines from which two wordings are alike, are the same, and are so even if one has another
-# word in the same place. They hold for these models' scales alone.
+# word in the same place. They hold for the default models' scales alone.
 _ALIKE, _SAME, _SAME_IF_SWAPPED = 0.63, 0.8, 0.93
-_KNOWN_MODELS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 # With no model, by the stems of their words: two of three are alike, but one of two is not.
 _ALIKE_WORDS, _SAME_WORDS = 0.8, 0.99
 # Stems are hashed into this many places, so that each text's vector can be made alone.
@@ -52,7 +46,7 @@ class Wordings:
     def _embedder(self) -> Embedder | None:
         with suppress(ModelUnavailable):
             embedder = self._models.embedder(self._english)
-            return embedder if embedder and embedder.name in _KNOWN_MODELS else None
+            return embedder if embedder and embedder.name in DEFAULT_EMBEDDERS else None
         return None
 
     @property
