@@ -130,16 +130,14 @@ def _day_names(language: str) -> tuple[list[re.Pattern[str]], re.Pattern[str]]:
     from babel import Locale
 
     names = Locale.parse(language).days["format"]
+    more = [entry.rsplit(" ", 1) for entry in lexicon_for(language).entries("short_day")]
     days = []
     for number in range(7):
         full, short = names["wide"][number].partition("-")[0], names["abbreviated"][number]
         # A full name may be inflected. An abbreviation in small Latin letters may be a word.
         inflected = rf"(?i:{full[:-1]}{_LETTER}{{1,3}}|{full})" if full[-1] < "\u0e00" else full
         short = short.rstrip(".")
-        if language == "ja":  # 土曜 stands for 土曜日
-            inflected += "?"
-        elif language == ENGLISH:  # "Tues" and "Thurs"
-            inflected += f"|{full[:4]}|{full[:5]}" * (short in ("Tue", "Thu"))
+        inflected += "".join(f"|{re.escape(name)}" for name, day in more if int(day) == number + 1)
         days.append(rf"{inflected}|{short.title()}|{short.upper() if short.isascii() else short}")
     day = rf"(?<!{_LETTER})(?:{'|'.join(days)})(?!{_LETTER})"
     between = rf"\.? ?(?:[-–—~〜]|{any_word('range_word')}|through) ?"
