@@ -95,16 +95,16 @@ def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:
 
 
 def quoted_answer(
-    ranking: Ranking, fits: Fits = lambda _: True, *, is_strict: bool = False
+    ranking: Ranking, fits: Fits = lambda _: True, *, is_strict: bool = False, doubt: float = 0
 ) -> Answer:
     """Quote the passage that settles a question, or decline and offer those that come close.
 
     `fits` tells whether a match is of the kind that was asked for. If `is_strict`, no other will
-    do, however well it matches.
+    do, however well it matches. The judge's log-odds must be above `doubt`.
     """
     verdict = judge(ranking, fits, is_strict=is_strict)
     matches = verdict.matches
-    if verdict.confidence <= 0 or not is_on_topic(ranking, verdict.signals):
+    if verdict.confidence <= doubt or not is_on_topic(ranking, verdict.signals):
         return Answer(answered=False, answer=declined(), related=related(ranking, verdict))
     best = matches[0]
     first, *others = quotes([best, *filter(ranking.is_close, matches[1:])])
