@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import takewhile
+from itertools import combinations, takewhile
 
 from kbcrawler.company.facts import (
     CONFIRMED_BY_OWNER,
@@ -25,6 +25,12 @@ from kbcrawler.refine.corrections import Corrections, LineEdit
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold, has_phrase, numbers, tidy
+from kbcrawler.text.words import word_count
+
+# An owner's price with more words than a unit has says what it includes by itself.
+_UNIT_WORDS = 4
+# A price list's heading joins at most a page's name and two titles.
+_MOST_TITLES = 3
 
 FIELDS: dict[str, Kind | Section] = {
     "company": Kind.NAME,
@@ -176,9 +182,18 @@ def entries_named(facts: list[Fact], name: str) -> list[Fact]:
 
     if found := [fact for fact in facts if folded in map(fold, names(fact))]:
         return found
+    if found := [x for x in facts if x.kind is Kind.PRICE and folded in _shorter_names(x)]:
+        return found
     cues = ANY_LANGUAGE
     people = (fact for fact in facts if fact.kind is Kind.PERSON)
     return [fact for fact in people if plain_name(fact.subject, cues) == plain_name(name, cues)]
+
+
+def _shorter_names(price: Fact) -> set[str]:
+    """Return a price's name after each choice of the titles that its list's heading joins."""
+    titles = price.group.split(" — ")[:_MOST_TITLES]
+    chosen = (x for n in range(1, len(titles) + 1) for x in combinations(titles, n))
+    return {fold(" ".join((*some, price.subject))) for some in chosen}
 
 
 def _with_unit(price: str, found: list[Fact]) -> str:
@@ -189,6 +204,19 @@ def _with_unit(price: str, found: list[Fact]) -> str:
         for fact in found
     }
     return (is_bare and len(wordings) == 1 and wordings.pop()) or price
+
+
+def _with_detail(entry: Fact, found: list[Fact]) -> Fact:
+    """Keep what the site says that a corrected price includes, unless the owner says it anew.
+
+    A part with a sum may be worked out from the old price, so it goes.
+    """
+    is_reworded = word_count(money_pattern().sub("", entry.value)) > _UNIT_WORDS
+    if is_reworded or len({x.detail for x in found}) != 1 or found[0].unconfirmed:
+        return entry
+    parts = [x for x in found[0].detail.split("; ") if x and not price_sums(x)]
+    quotes = tuple(Evidence(found[0].source, part) for part in parts)
+    return replace(entry, detail="; ".join(parts), evidence=entry.evidence + quotes)
 
 
 def _without_old_price(fact: Fact, name: str, price: str) -> Fact:
@@ -212,7 +240,7 @@ def _set_entry(facts: list[Fact], key: str, section: Section, name: str, text: s
     found = entries_named([fact for fact in own if fact.kind is kind or not text], name)
     groups = {fact.group for fact in found}
     group = found[0].group if len(groups) == 1 else ""
-    if found and fold(name) == fold(f"{group} {found[0].subject}") and group:
+    if group and fold(name) in {fold(f"{group} {found[0].subject}"), *_shorter_names(found[0])}:
         name = found[0].subject
     if kind is Kind.PRICE:
         facts = [_without_old_price(fact, name, str(text)) for fact in facts]
@@ -220,6 +248,8 @@ def _set_entry(facts: list[Fact], key: str, section: Section, name: str, text: s
     entry = (
         [_fact(key, kind, text, name, "" if fold(group) == fold(name) else group)] if text else []
     )
+    if kind is Kind.PRICE:
+        entry = [_with_detail(fact, found) for fact in entry]
     place, gone = facts.index(found[0]) if found else len(facts), set(found)
     return [fact for fact in (*facts[:place], *entry, *facts[place:]) if fact not in gone]
 

@@ -52,9 +52,9 @@ class Sources:
 
     def left_out_lines(self, url: str) -> set[str]:
         """Return the lines of a page that finders have left out so far, and no quote may repeat."""
-        quotes = (
-            x.quote for entry in self.left_out for x in entry.fact.evidence if x.source == url
-        )
+        # A sum that is no price is not false, and may be quoted on another topic.
+        facts = (x.fact for x in self.left_out if x.fact.kind is not Kind.PRICING_NOTE)
+        quotes = (x.quote for fact in facts for x in fact.evidence if x.source == url)
         return {line for quote in quotes for line in quote.split("\n")}
 
     def locate_left_out(self, fact: Fact) -> Fact | None:

@@ -1,71 +1,49 @@
-"""Reads what each sum of money on a page is the price of.
+"""Pairs the sums of money on a page with what they are the prices of.
 
-A price stands in a table's row, on a line of its own in a card, or on one line with its name.
+A pair is a claim, so it is made only where the page's structure makes it: in a table's row, on one
+line, in a card or under a heading with a single price, or in a list that alternates names and
+prices. All other sums stay unpaired, and are quoted.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.records import TITLE_WORDS, box_of, find_groups, records_at
-from kbcrawler.html.layout import Box, Line
+from kbcrawler.company.reading.price_headings import (
+    add_headings,
+    holder_of,
+    is_heading,
+)
+from kbcrawler.company.reading.price_tables import read_table, table_of
+from kbcrawler.company.reading.price_text import (
+    FULL_STOP,
+    LEADER,
+    NAME_WORDS,
+    Offer,
+    PriceText,
+    bare_prices,
+    without_button,
+)
+from kbcrawler.company.reading.records import box_of, records_at
+from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
-from kbcrawler.text.normalize import CAPITAL, fold, numbers
-from kbcrawler.text.sentences import ends_sentence, is_question
-from kbcrawler.text.words import is_stop_word, word_count
+from kbcrawler.text.normalize import numbers
+from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.words import word_count
 
 # A longer card is a section of the page.
 _CARD_LINES = 30
-# More words than this before a sum describe a thing, and do not name it.
-_NAME_WORDS = 8
+# A price, its unit, and the same again for another period.
+_TAG_LINES = 4
+# An entry of a plain list has a name, and a line or two that describe it.
+_ENTRY_LINES = 4
 _DESCRIPTION_WORDS = 4
-# A second price of an item stands within this many lines of the item's heading.
-_VARIANT_LINES = 12
-# So many lines that end in a number are a menu with no currency sign.
-_MENU_LINES = 5
-# A number that stands alone, and does not end a range such as "9 - 17".
-_ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )"
-_DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
-_NUMBER_AT_END = re.compile(_ALONE + r"[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
-_AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
-_BETWEEN_OFFERS = re.compile(rf"(?: [/|•·–]|[;,]|^) (?={CAPITAL})| (?={CAPITAL}[^:]+: $)|[／、]")
+_ARROWS = "→›»>➤"
 _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
-# After a long word a dot ends a sentence, and not an abbreviation.
-_FULL_STOP = re.compile(r"[^\W\d]{5}\. $")
-_LEADER = " .…:：|_·–—-"
-
-
-@dataclass(eq=False)
-class Offer:
-    """A price as it stands on a page.
-
-    `lines` are those that it was read from: the price's first, and the name's last. `headings` are
-    the titles and tabs that it stands under, the outermost first. A plan has a button.
-    """
-
-    name: str
-    price: str
-    lines: list[Line]
-    conditions: str = ""
-    features: list[Line] = field(default_factory=list)
-    headings: list[Line] = field(default_factory=list)
-    is_plan: bool = False
-
-
-@dataclass
-class _Cell:
-    column: int
-    lines: list[Line]
-
-    @property
-    def text(self) -> str:
-        return " ".join(line.text for line in self.lines)
 
 
 class OfferReader:
@@ -76,178 +54,81 @@ class OfferReader:
         own = (x for x in reading.lines if x.box.zone == "main")
         self._lines = [x for x in own if x.role not in ("label", "pre")]
         self._styles = Counter(line.style for line in self._lines)
-        self._bare = self._bare_prices()
-        self._sums = cache(self._find_sums)
+        self._texts = Counter(line.text for line in self._lines)
+        is_menu = "pricing" in reading.topics
+        may_be_bare = is_menu or cues.contains("pricing", reading.title)
+        bare = bare_prices(self._lines, cues, is_menu=is_menu) if may_be_bare else None
+        self._text = PriceText(cues, bare)
         self.ambiguous: list[Offer] = []
 
     def read(self) -> list[Offer]:
         """Return the page's offers in its order."""
-        has_currency = any(
-            currency_pattern().search(x.text) or self._sums(x.text) for x in self._lines
+        has_money = any(
+            currency_pattern().search(x.text) or self._text.sums(x.text) for x in self._lines
         )
-        if not (has_currency or self._bare or "pricing" in self._reading.topics):
+        if not (has_money or "pricing" in self._reading.topics):
             return []
         offers = list(self._in_parallel())
-        paired = {line for offer in offers for line in offer.lines}
-        rest: list[Line] = []
-        for table, inside in groupby((x for x in self._lines if x not in paired), _table_of):
-            lines = list(inside)
-            found = list(self._in_table(lines)) if table else []
-            offers += found
-            rest += [] if found else lines  # any other table is there for the layout
+        for table, inside in groupby(_unused(self._lines, offers), table_of):
+            offers += read_table(list(inside), self._text) if table else []
+        # A table with no prices in its rows is there for the layout.
+        tables = {table_of(x.lines[0]) for x in offers} - {None}
+        rest = [x for x in _unused(self._lines, offers) if table_of(x) not in tables]
         offers += self._in_cards(rest)
-        used = {x for offer in offers for x in offer.lines + offer.features * offer.is_plan}
-        offers += [x for line in rest if line not in used for x in self._in_line(line)]
+        for line in _unused(rest, offers + self.ambiguous):
+            if self._text.sums(line.text) and not is_testimonial(line):
+                offers += self._described(line) or self._text.offers_in(line)
         offers.sort(key=lambda offer: offer.lines[0].index)
-        _add_headings(offers, self._reading)
-        return _with_variants(offers, self._reading)
+        add_headings(offers, self._reading, self._cues)
+        return offers
 
     def _in_parallel(self) -> Iterator[Offer]:
         """Pair a paragraph of names, one to a line, with the paragraph of prices beside it."""
+        text = self._text
         paragraphs = [list(lines) for _, lines in groupby(self._lines, lambda line: line.box)]
         for names, prices in pairwise(paragraphs):
             title = names[:1] if names[0].bold and len(names) == len(prices) + 1 else []
             names = names[len(title) :]
-            if not 1 < len(names) == len(prices) or any(self._sums(x.text) for x in names):
+            if not 1 < len(names) == len(prices) or any(text.sums(x.text) for x in names):
                 continue
-            if all(self._sums(x.text) and not self._parse(x.text)[0] for x in prices):
+            if all(text.sums(x.text) and not text.split(x.text)[0] for x in prices):
                 for name, price in zip(names, prices, strict=True):
                     yield Offer(unbulleted(name.text), price.text, [price, name], headings=title)
 
-    def _bare_prices(self) -> re.Pattern[str] | None:
-        """The pattern of this page's prices, if it is a menu that prints no currency."""
-        is_menu = "pricing" in self._reading.topics
-        pattern = _NUMBER_AT_END if is_menu else _DECIMAL_AT_END
-        found = [(x, match[0]) for x in self._lines if (match := pattern.search(x.text))]
-        amounts = [amount for x, amount in found if not self._cues.contains("day", x.text)]
-        if len(amounts) < _MENU_LINES:
-            return None
-        counting = sum(a.isdigit() and b == str(int(a) + 1) for a, b in pairwise(amounts))
-        signed = sum(bool(price_sums(line.text)) for line in self._lines)
-        speaks_of_money = is_menu or self._cues.contains("pricing", self._reading.title)
-        is_list = 2 * counting < len(amounts) and 3 * signed < len(amounts)
-        return pattern if is_list and speaks_of_money else None
-
-    def _find_sums(self, text: str) -> list[re.Match[str]]:
-        if found := price_sums(text) or list(self._bare.finditer(text) if self._bare else ()):
-            return found
-        labelled = _AFTER_LABEL.search(text) if ":" in text else None
-        is_price = labelled and self._cues.equals("charges", text[: labelled.start()])
-        return [labelled] if labelled and is_price else []
-
-    def _in_table(self, lines: list[Line]) -> Iterator[Offer]:
-        cues = self._cues
-        headers: dict[int, _Cell] = {}
-        caption: list[Line] = []
-        price_columns: set[int] = set()
-        for row in _rows(lines):
-            priced = [cell for cell in row if self._is_price(cell, headers.get(cell.column))]
-            if priced[1:] and not priced[0].column and self._parse(priced[0].text)[0]:
-                del priced[0]
-            stated = [x for x in row[1:] if x.column in price_columns]
-            priced = priced or [x for x in stated if cues.equals("price_on_request", x.text)]
-            if not priced:
-                if len(row) == 1 and not row[0].column:
-                    caption = row[0].lines[:1] if row[0].lines[0].words <= _NAME_WORDS else caption
-                elif not headers or any(cues.contains("price", cell.text) for cell in row[1:]):
-                    headers = {cell.column: cell for cell in row}
+    def _in_cards(self, lines: list[Line]) -> Iterator[Offer]:
+        """Pair each price tag with the name in its card, or beside it in a plain list."""
+        tags = self._tags(lines)
+        starts = [tag[0] for tag in tags]
+        cards = [record.lines for record in records_at(starts, self._reading)]
+        below = self._names_below(set(starts), cards)
+        floor = 0
+        for joined, card in zip(tags, cards, strict=True):
+            name = self._name(joined[0], card, floor)
+            if not (name and name.is_title and name in card[1:] and box_of(card)):
+                name = below.get(joined[0], name)
+            # A name such as "Session for adults" starts as a unit does.
+            tag = joined[: joined.index(name)] if name in joined else joined
+            floor = max(tag[-1].index, name.index if name else 0) + 1
+            if tag[0].level and card[0] is tag[0] and box_of(card) and card[2:]:
+                floor = card[-1].index + 1
+                # The price is the card's title. A plain line below it may be a mere part.
+                name = name if name and name.is_title else None
+            # A theme's slider of reviews may be filled with offers, and then has no prose.
+            is_offer = name and name.level and not any(x.is_prose for x in card)
+            if is_testimonial(tag[0]) and not is_offer:
                 continue
-            price_columns |= {cell.column for cell in priced}
-            free = [x for x in row[1:] if cues.equals("price_on_request", x.text)]
-            first = min(cell.column for cell in (*priced, *stated, *free))
-            names = [x for x in row if x.column < first and any(map(str.isalpha, x.text))]
-            if not names and row[0].column < first and row[0].column in headers:
-                names = [headers[row[0].column], row[0]]  # "Minutes" above "60"
-            rest = [cell for cell in row if cell.column >= first]
-            above = [headers[cell.column] for cell in rest if cell.column in headers]
-            if cues.contains("not_price", " ".join(cell.text for cell in above)):
+            if not name or not self._is_one_price(tag):
                 continue
-            if not names or (priced[1:] and cues.equals("price_row", names[0].text)):
-                yield from self._in_columns(priced, names, headers)
-                continue
-            # Beside a single price, the other columns are its conditions.
-            end = 1 if len({x.column for x in (*priced, *stated, *free)}) == 1 else len(rest)
-            price = "; ".join(_value(x, headers.get(x.column), end == 1) for x in rest[:end])
-            terms = "; ".join(_value(x, headers.get(x.column), False) for x in rest[end:])
-            quoted = [line for cell in (*rest, *above, *names) for line in cell.lines]
-            name = " — ".join(cell.text for cell in names)
-            yield Offer(name, price, quoted, terms, headings=list(caption))
-
-    def _in_columns(
-        self, priced: list[_Cell], names: list[_Cell], headers: dict[int, _Cell]
-    ) -> Iterator[Offer]:
-        """A row of prices whose plans head the columns."""
-        unit = next((x.text for x in names[:1] if not self._cues.equals("price", x.text)), "")
-        for cell in priced:
-            if header := headers.get(cell.column):
-                own = [line for part in (cell, *names, header) for line in part.lines]
-                yield Offer(header.text, cell.text + f" ({unit})" * bool(unit), own, is_plan=True)
-
-    def _is_price(self, cell: _Cell, header: _Cell | None) -> bool:
-        if price_sums(cell.text):
-            return word_count(cell.text) <= 2 * _NAME_WORDS
-        above = header.text if header else ""
-        is_money = currency_pattern().search(above) or self._cues.contains("price", above)
-        return bool((is_money or self._bare) and cell.column and BARE_AMOUNT.fullmatch(cell.text))
-
-    def _parse(self, text: str) -> tuple[str, str]:
-        """Part a text into what stands before its price, and the price with its "from" and unit."""
-        found = self._sums(text)
-        if not found:
-            return text, ""
-        before, price = text[: found[0].start()], text[found[0].start() :]
-        rest = self._cues.without("duration", self._cues.without("badge", before))
-        if not any(map(str.isalpha, rest)):
-            return "", text
-        if before[-1] == "+":
-            return before[:-1], f"+{price}"
-        if before[-1] in "(（" and price[-1] in ")）" and "(" not in price:
-            return f"{before[:-1]}:", price[:-1]
-        words = before.split()
-        for n in range(max(1, len(words) - 3), len(words)):
-            if self._cues.equals("badge", " ".join(words[n:])) and words[n][0].isalpha():
-                return " ".join(words[:n]), " ".join([*words[n:], price])
-        return before, price
-
-    def _name_after(self, price: str) -> str:
-        """The name in "£20 – Roof check"."""
-        after = price[self._sums(price)[-1].end() :]
-        name = after.lstrip(" –—-:")
-        is_unit = self._cues.starts("price_unit", name) or currency_pattern().match(name)
-        return name if name[:1].isupper() and after[0] == " " and not is_unit else ""
-
-    def _is_tag(self, line: Line) -> bool:
-        """A line that is a price and its unit, and names nothing."""
-        before, price = self._parse(line.text)
-        is_sentence = line.words > 5 and ends_sentence(line.text)
-        if not price or is_sentence or line.words > 14:
-            return False
-        if before:  # a label such as "Fee:" or "All for"
-            return word_count(before) <= 2 and not self._is_name(before.rstrip(_LEADER))
-        return not self._name_after(price)
-
-    def _is_unit(self, line: Line) -> bool:
-        is_rate = line.text.startswith("/") or self._cues.starts("price_unit", line.text)
-        return is_rate and line.words <= 8 and not line.level and not self._sums(line.text)
-
-    def _is_name(self, text: str) -> bool:
-        """Not a question, a label such as "Price", or a sentence that the sum ends."""
-        last = text.rpartition(" ")[2]
-        is_link_word = last.islower() and len(last) <= 3 and is_stop_word(last)
-        is_whole = not is_link_word and not self._cues.equals("charges_verb", last)
-        is_label = any(self._cues.equals(cue, text) for cue in ("badge", "charges", "ended"))
-        return is_whole and not is_label and not is_question(text) and any(map(str.isalpha, text))
-
-    def _may_name(self, line: Line) -> bool:
-        if line.words > TITLE_WORDS or self._sums(line.text) or self._is_unit(line):
-            return False
-        if not line.is_title and line.words > 5 and self._cues.contains("we", line.text):
-            return False
-        is_heading = line.is_title and not line.text.endswith(".")
-        return self._is_name(line.text) and (is_heading or not is_action(line, self._cues))
+            offer = Offer(unbulleted(name.text), _price_text(tag), [*tag, name])
+            self._add_features(offer, card)
+            if _is_ambiguous(tag):
+                self.ambiguous.append(offer)
+            else:
+                yield offer
 
     def _tags(self, lines: list[Line]) -> list[list[Line]]:
-        """Each price with the lines that repeat it or complete it, such as "/ month"."""
+        """Return each price tag with the lines that repeat it or complete it, such as "/ month"."""
+        text = self._text
         tags: list[list[Line]] = []
         for above, line in zip([None, *lines], lines, strict=False):
             joins = above and tags and tags[-1][-1] is above and not _are_in_two_cards(above, line)
@@ -257,9 +138,9 @@ class OfferReader:
                 and currency_pattern().fullmatch(above.text)
             ):
                 tags.append([above, line])
-            elif joins and len(tags[-1]) < 4 and (self._is_unit(line) or self._is_tag(line)):
+            elif joins and len(tags[-1]) < _TAG_LINES and (text.is_unit(line) or text.is_tag(line)):
                 tags[-1].append(line)
-            elif self._is_tag(line):
+            elif text.is_tag(line):
                 tags.append([line])
         # "Free" and "Custom" are prices where they stand as the others do.
         styles, starts = {tag[0].style for tag in tags}, {tag[0].index for tag in tags}
@@ -274,186 +155,165 @@ class OfferReader:
         }
         return [tag for tag in tags if tag[0] not in repeated]
 
+    def _is_one_price(self, tag: list[Line]) -> bool:
+        """Tell "$9/month, $90/year" from a list of sums that each have a name of their own."""
+        priced = [line.text for line in tag if price_sums(line.text)]
+        return all(line.role != "li" for line in tag[1:]) or self._text.has_one_price(
+            " ".join(priced)
+        )
+
     def _name(self, tag: Line, card: list[Line], floor: int) -> Line | None:
-        """The card's title, or in a flat list the line above the price."""
-        is_card = card[1:] and len(card) <= _CARD_LINES and box_of(card)
-        start = card[0].index if is_card and card[0] is not tag else tag.index - 4
-        above = list(filter(self._may_name, self._reading.lines[max(start, floor, 0) : tag.index]))
-        if is_card and card[0] is tag:
-            # A card that starts with its price is named by the title below, unless one is above.
-            for below in [line for line in card[1:4] if self._may_name(line)][:1]:
-                near = (x for x in above[-1:] if x.box.depth >= tag.box.depth - 1)
-                if below.is_title and not any(0 < x.level < below.level for x in near):
-                    return below
-        is_flat = not is_card or card[0] is tag
-        if not above or (is_flat and above[-1].words <= _NAME_WORDS and above[-1].is_title):
-            return above[-1] if above else None
-        titles = [x for x in above if x.is_title and (is_card or x.box.depth >= tag.box.depth)]
-        if titles and (is_card or above[-1].words > 3):
-            return next((line for line in reversed(titles) if line.level), titles[0])
-        plain = [line for line in above if line.words <= _NAME_WORDS and not line.is_prose] or above
+        """Return the line that names a price tag. The lines before `floor` are another's."""
+        lines = self._reading.lines
+        if tag.role == "dd" and lines[tag.index - 1].role == "dt":
+            floor = max(floor, tag.index - 1)
+        # A name does not reach across a list of other prices.
+        reach = lines[max(floor, tag.index - _CARD_LINES) : tag.index]
+        priced = [x for x in reach if self._text.sums(x.text) and not x.is_prose]
+        if priced[1:]:
+            floor = priced[-1].index + 1
+        is_card = bool(card[1:] and len(card) <= _CARD_LINES and box_of(card))
+        if is_card and card[0] is not tag:
+            return self._name_in_card(lines[max(card[0].index, floor) : tag.index])
+        above = lines[max(floor, tag.index - _CARD_LINES) : tag.index]
+        name = self._name_in_list(above, tag)
+        # A card that starts with its price is named by its title, unless a higher one is above.
+        below = next(filter(self._text.may_name, card[1:_ENTRY_LINES] * is_card), None)
+        if below and below.is_title:
+            is_near = name and name.box.depth >= tag.box.depth - 1
+            return name if name and is_near and 0 < name.level < below.level else below
+        return name
+
+    def _name_in_card(self, above: list[Line]) -> Line | None:
+        """Return a card's last heading, or else its first title or short line."""
+        names = list(filter(self._text.may_name, above))
+        # The page's title names no price that has a heading of its own, such as "Hourly rate".
+        if any(is_heading(x) and x not in names and x.level > 1 for x in above[-1:]):
+            names = [x for x in names if x.level != 1 or "pricing" not in self._reading.topics]
+        if titles := [x for x in names if x.is_title]:
+            headings = [x for x in reversed(titles) if x.level] or titles[:1]
+            # A heading that every card has, such as "Details", names none of them.
+            return min(headings, key=lambda x: self._texts[x.text] > 1)
+        # Far above the price, or among bullet points, a plain line is as likely a feature.
+        plain = [x for x in names if len(above) <= 2 * _ENTRY_LINES or x is above[0]]
+        short = [x for x in plain if x.words <= NAME_WORDS and not x.is_prose] or plain
         # A badge is on one card only, so its style is rarer than the name's.
-        return plain[-1] if is_flat else max(plain, key=lambda x: self._styles[x.style] > 2)
+        return max(short, key=lambda x: self._styles[x.style] > 2, default=None)
+
+    def _name_in_list(self, above: list[Line], tag: Line) -> Line | None:
+        """Return the name among the lines between two prices, if only one of them can be it."""
+        text = self._text
+        start = max((n for n, x in enumerate(above) if is_heading(x)), default=0)
+        section = above[start:]
+        entry = section[-_ENTRY_LINES:]
+        names = list(filter(text.may_name, entry))
+        if names and names[-1].is_title and names[-1].words <= NAME_WORDS:
+            return names[-1]
+        if section and is_heading(section[0]) and self._is_only_price(tag, section):
+            is_own = text.may_name(section[0]) and section[0].box.depth >= tag.box.depth - 1
+            if is_own and (section[0].level > 1 or not names):
+                return section[0]
+        titles = [x for x in names if x.is_title and x.box.depth >= tag.box.depth]
+        if titles and names[-1].words > 3:
+            return titles[0]
+        short = [x for x in names if x.words <= NAME_WORDS and not x.is_prose] or names
+        # A bullet point above a price that is none is the end of a list of features.
+        short = [x for x in short if x.role != "li" or tag.role == "li"]
+        return short[-1] if short else None
+
+    def _is_only_price(self, tag: Line, section: list[Line]) -> bool:
+        """Tell whether no other price tag stands under the heading that `section` starts with."""
+        rest = self._reading.lines[tag.index + 1 : tag.index + _CARD_LINES]
+        below = takewhile(lambda line: not is_heading(line), rest)
+        return not any(map(self._text.is_tag, (*section, *below)))
 
     def _names_below(self, tags: set[Line], cards: list[list[Line]]) -> dict[Line, Line]:
         """Map each price to its name, in the lists that give every price above its name."""
-        lines = self._reading.lines
         found: dict[Line, Line] = {}
-        for (holder, _), items in groupby(cards, lambda x: (_holder(x), x[0].style)):
+        for (holder, _), items in groupby(cards, lambda x: (holder_of(x), x[0].style)):
             run = list(items)
-            starts = [card[0] for card in run]
-            if not (run[1:] and tags.issuperset(starts) and starts[-1].index + 1 < holder.end):
-                continue
-            names = [lines[tag.index + 1] for tag in starts]
-            above = lines[max(0, starts[0].index - 4) : starts[0].index]
-            above = above[max((n for n, x in enumerate(above) if x.level), default=0) :]
-            inside = {x.level or x.style for x in lines[starts[0].index : starts[-1].index]}
-            # With no element for each item, the sign is that the first price has no name above it.
-            is_parted = inside.isdisjoint(x.level or x.style for x in above) or all(
-                a[1:] and b[1:] and box_of(a) and a[-1].index + 1 == b[0].index
-                for a, b in pairwise(run)
-            )
-            are_alike = len({x.style for x in names}) == 1 and any(map(self._may_name, names))
-            are_short = all(x.words <= _NAME_WORDS and not x.text[0].islower() for x in names)
-            are_distinct = len({x.text for x in names if not self._sums(x.text)}) == len(names)
-            if is_parted and are_alike and are_short and are_distinct:
-                found |= zip(starts, names, strict=True)
+            prices = [card[0] for card in run]
+            if run[1:] and tags.issuperset(prices) and prices[-1].index + 1 < holder.end:
+                names = [self._reading.lines[price.index + 1] for price in prices]
+                if self._are_names(names) and self._starts_with_price(run):
+                    found |= zip(prices, names, strict=True)
         return found
 
-    def _in_cards(self, lines: list[Line]) -> list[Offer]:
-        cues, tags = self._cues, self._tags(lines)
-        offers: list[Offer] = []
-        floor = 0
-        paths: dict[Line, list[Line]] = {}
-        starts = [tag[0] for tag in tags]
-        cards = [record.lines for record in records_at(starts, self._reading)]
-        below = self._names_below(set(starts), cards)
-        for joined, card in zip(tags, cards, strict=True):
-            name = self._name(joined[0], card, floor)
-            if not (name and name.is_title and name in card[1:] and box_of(card)):
-                name = below.get(joined[0], name)
-            # A name such as "Session for adults" starts as a unit does.
-            tag = joined[: joined.index(name)] if name in joined else joined
-            floor = max(tag[-1].index, name.index if name else 0) + 1
-            if tag[0].level and card[0] is tag[0] and box_of(card) and card[2:]:
-                # The price is the card's title, so the section's heading says what it is for.
-                floor = card[-1].index + 1
-                paths = paths or headings_above(self._reading, set())
-                named = (x for x in reversed(paths[tag[0]]) if not ends_sentence(x.text))
-                name = name if name and name.is_title else next(named, name)
-            # A theme's slider of reviews may be filled with offers, and then has no prose.
-            if not name or (
-                is_testimonial(tag[0]) and (not name.level or any(x.is_prose for x in card))
-            ):
-                continue
-            offer = Offer(unbulleted(name.text), _price_text(tag), [*tag, name])
-            is_card = card[0].index <= name.index and len(card) <= _CARD_LINES
-            for line in card if is_card else self._reading.lines[name.index : tag[0].index]:
-                # A page's only card reaches as far as the page does, footer and all.
-                if line.index <= name.index or line in tag or line.box.zone != name.box.zone:
-                    continue
-                is_next = line.is_title and (
-                    line.style == name.style or 0 < line.level < name.level
-                )
-                if is_next and line.index > tag[0].index:
-                    break
-                if is_action(line, cues):
-                    offer.is_plan = name.is_title
-                elif self._is_feature(line) and not numbers(line.text) & numbers(tag[0].text):
-                    offer.features.append(line)
-            (self.ambiguous if _is_ambiguous(tag) else offers).append(offer)
-        return offers
+    def _are_names(self, lines: list[Line]) -> bool:
+        """Tell whether lines look alike, are short, and each say something else."""
+        are_alike = len({x.style for x in lines}) == 1 and any(map(self._text.may_name, lines))
+        are_short = all(x.words <= NAME_WORDS and not x.text[0].islower() for x in lines)
+        distinct = {x.text for x in lines if not self._text.sums(x.text)}
+        return are_alike and are_short and len(distinct) == len(lines)
 
-    def _is_feature(self, line: Line) -> bool:
-        is_label = self._cues.equals("badge", line.text) or line.text.endswith(":")
-        return not is_label and not is_excluded(line) and any(map(str.isalpha, line.text))
+    def _starts_with_price(self, entries: list[list[Line]]) -> bool:
+        """Tell whether a list's first price has no name above it."""
+        if all(
+            one[1:] and following[1:] and box_of(one) and one[-1].index + 1 == following[0].index
+            for one, following in pairwise(entries)
+        ):
+            return True  # each entry is an element of its own, which its price opens
+        lines, first, last = self._reading.lines, entries[0][0].index, entries[-1][0].index
+        above = lines[max(0, first - _ENTRY_LINES) : first]
+        above = above[max((n for n, x in enumerate(above) if x.level), default=0) :]
+        # A name above it would look like one of the list's own lines.
+        looks = {x.level or x.style for x in lines[first:last]}
+        return looks.isdisjoint(x.level or x.style for x in above)
 
-    def _in_line(self, line: Line) -> list[Offer]:
-        """The offers of a line such as "Mowing: £20", or "Mowing £20 / Hedges £8"."""
-        text, sums = line.text, self._sums(line.text)
-        if not sums or is_testimonial(line):
-            return []
-        starts, ends = [0], []
-        for one, following in pairwise(sums):
-            if gap := _BETWEEN_OFFERS.search(text[one.end() : following.start()]):
-                ends.append(one.end() + gap.start())
-                starts.append(one.end() + gap.end())
-        parts = [self._pair(text[a:b], line) for a, b in zip(starts, [*ends, None], strict=True)]
-        if not all(parts):
-            parts = [self._pair(text, line)]
-        offers = [offer for offer in parts if offer]
-        # A description that ends in its price stands below its name.
-        before, price = self._parse(text)
-        above = self._reading.lines[max(0, line.index - 3) : line.index]
-        is_long = word_count(before) > _NAME_WORDS and before.rstrip(_LEADER) == before.rstrip()
-        is_long |= word_count(before) > 3 and bool(_FULL_STOP.search(before))
-        for name in reversed(above if sums[-1].end() >= len(text) - 1 and len(sums) == 1 else []):
-            if self._sums(name.text) or line.is_title or ends_sentence(text):
+    def _add_features(self, offer: Offer, card: list[Line]) -> None:
+        """Give an offer the other lines of its card. A button among them makes it a plan."""
+        *tag, name = offer.lines
+        offer.is_plan = name.is_title and without_button(tag[-1]) != tag[-1].text
+        is_card = card[0].index <= name.index and len(card) <= _CARD_LINES
+        lines = card if is_card else self._reading.lines[name.index : tag[0].index]
+        # A page's only card reaches as far as the page does, so it ends with the next name.
+        for line in lines:
+            is_next = line.is_title and (line.style == name.style or 0 < line.level < name.level)
+            if is_next and line.index > max(tag[-1].index, name.index):
+                outside = takewhile(lambda box: not box.holds(tag[0]), line.box.lineage())
+                end = min((box.start for box in outside), default=line.index)
+                lines = [x for x in lines if x.index < end]
                 break
+        for line in lines:
+            if line.index <= name.index or line in tag or line.box.zone != name.box.zone:
+                continue
+            is_label = self._cues.equals("badge", line.text) or line.text.endswith(":")
+            is_said = any(map(str.isalpha, line.text)) and not (is_label or is_excluded(line))
+            if is_action(line, self._cues) or (line.is_link and line.text[-1] in _ARROWS):
+                offer.is_plan = name.is_title
+            elif is_said and not numbers(line.text) & numbers(tag[0].text):
+                offer.features.append(line)
+
+    def _described(self, line: Line) -> list[Offer]:
+        """Read a description that ends in its price, and stands below its name."""
+        text, sums = self._text, self._text.sums(line.text)
+        is_last = len(sums) == 1 and sums[0].end() >= len(line.text) - 1
+        if not is_last or line.is_title or ends_sentence(line.text):
+            return []
+        before, price = text.split(line.text)
+        words = word_count(before)
+        is_long = words > NAME_WORDS and before.rstrip(LEADER) == before.rstrip()
+        is_long |= words > 3 and bool(FULL_STOP.search(before))
+        above = reversed(self._reading.lines[max(0, line.index - 3) : line.index])
+        for name in takewhile(lambda x: not text.sums(x.text), above):
+            is_next = name.index + 1 == line.index
             # Under a heading, only a description is this long: "Small £4" names a size.
-            is_caption = name.is_title and name is above[-1]
-            is_caption &= not name.level or word_count(before) > _DESCRIPTION_WORDS
-            if is_long or before[:1].islower() or is_caption:
-                is_name = name.words <= _NAME_WORDS and name.text[0].isupper()
-                is_own = box_of([name, line]) or (not is_caption and self._bare) or is_long
-                if is_name and is_own and self._may_name(name):
-                    terms = before.strip(_LEADER) * (name is above[-1])
-                    return [Offer(name.text, price.rstrip(";"), [line, name], terms)]
-        return offers
-
-    def _pair(self, text: str, line: Line) -> Offer | None:
-        """A name and its price. A sentence with a sum in it is not one."""
-        name, price = self._parse(text.strip())
-        if not name and (after := self._name_after(price)):
-            name, price = after + ":" * (not ends_sentence(after)), price.removesuffix(after)
-        is_parted = name.rstrip() != name.rstrip(_LEADER) or line.is_title
-        is_open = name.count("(") != name.count(")") or self._cues.contains("first_person", name)
-        tail = price[self._sums(price)[-1].end() :] if self._sums(price) else ""
-        is_unit = not tail[:1].isalpha() or self._cues.starts("price_unit", tail)
-        is_clause = word_count(tail) > (4 if is_unit else 1) or word_count(name) > 2 * _NAME_WORDS
-        is_clause |= ends_sentence(text) or "。" in text
-        # A line break in the wrong place leaves half a name before the sum, and half after it.
-        is_open |= name[:1].islower() and any(word.istitle() for word in tail.split())
-        if is_open or word_count(price) > 10 or word_count(name) > TITLE_WORDS:
-            return None
-        if not is_parted and (is_clause or not self._is_name(name.strip())):
-            return None
-        name = unbulleted(name.rstrip(_LEADER))
-        return Offer(name, price.rstrip(" –—-;"), [line]) if self._is_name(name) else None
+            is_caption = (
+                is_next and name.is_title and (words > _DESCRIPTION_WORDS or not name.level)
+            )
+            is_own = box_of([name, line]) or (not is_caption and text.bare) or is_long
+            is_name = name.words <= NAME_WORDS and name.text[0].isupper() and text.may_name(name)
+            is_item = is_next and name.role == "li" and box_of([name, line])
+            if (is_long or before[:1].islower() or is_caption or is_item) and is_own and is_name:
+                terms = before.strip(LEADER) * is_next
+                return [Offer(name.text, price.rstrip(";"), [line, name], terms)]
+        return []
 
 
-def _holder(lines: list[Line]) -> Box:
-    """The smallest element that holds these lines and some other."""
-    boxes = list(lines[0].box.lineage())
-    larger = (x for x in boxes if x.holds(lines[-1]) and x.end - x.start > len(lines))
-    return next(larger, boxes[-1])
-
-
-def _table_of(line: Line) -> Box | None:
-    boxes = line.box.lineage() if line.box.cell else ()
-    return next((box for box in boxes if box.tag == "table"), None)
-
-
-def _rows(lines: list[Line]) -> Iterator[list[_Cell]]:
-    """A cell that spans rows is in each of them."""
-    spanning: list[tuple[_Cell, int]] = []
-    for _, in_row in groupby(lines, lambda line: line.box.cell and line.box.cell.parent):
-        boxes = groupby(in_row, lambda line: line.box.cell)
-        cells = [(_Cell(box.column, list(inside)), box.rows) for box, inside in boxes if box]
-        cells = sorted(cells + spanning, key=lambda pair: pair[0].column)
-        spanning = [(cell, rows - 1) for cell, rows in cells if rows > 1]
-        yield [cell for cell, _ in cells]
-
-
-def _value(cell: _Cell, header: _Cell | None, is_only_price: bool) -> str:
-    """A cell with as much of its header as it needs."""
-    if header is None or (is_only_price and price_sums(cell.text)):
-        return cell.text
-    if not is_only_price:
-        return f"{header.text.rstrip(':')}: {cell.text}"
-    currency = currency_pattern().search(header.text)
-    unit = header.text[currency.start() :].strip("()") if currency else f"({header.text})"
-    return f"{cell.text} {unit}"
+def _unused(lines: list[Line], offers: list[Offer]) -> list[Line]:
+    """Return the lines that belong to no offer. A plan's features may have sums of their own."""
+    used = {line for x in offers for line in x.lines + x.features * x.is_plan}
+    return [line for line in lines if line not in used]
 
 
 def _are_in_two_cards(one: Line, following: Line) -> bool:
@@ -463,7 +323,7 @@ def _are_in_two_cards(one: Line, following: Line) -> bool:
 
 
 def _price_text(tag: list[Line]) -> str:
-    text = unbulleted(tag[0].text)
+    text = unbulleted(without_button(tag[0]))
     for line in tag[1:]:
         if currency_pattern().fullmatch(text):
             text += line.text
@@ -475,95 +335,8 @@ def _price_text(tag: list[Line]) -> str:
 
 
 def _is_ambiguous(tag: list[Line]) -> bool:
-    """Of two bare sums side by side, a stylesheet may strike out either."""
+    """Tell whether two bare sums stand side by side: a stylesheet may strike out either."""
     text = _PERCENT_OFF.sub("", " ".join(line.text for line in tag))
     sums = [found[0] for found in price_sums(text)]
     is_bare = text.replace(" ", "") == "".join(sums).replace(" ", "")
     return is_bare and len({frozenset(numbers(x)) for x in sums}) > 1
-
-
-def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]:
-    """Return the headings that each line stands under. The `names` of offers head nothing."""
-    found: dict[Line, list[Line]] = {}
-    path: list[Line] = []
-    ends = _ends_of_last_cards(reading)
-    for line in reading.lines:
-        path = [x for x in path if line.index <= ends.get(x, line.index)]
-        is_heading = line.level and line.is_title and not line.box.cell and line.box.zone == "main"
-        # A dish's number, such as "12" or "D4", may be set as a heading.
-        is_heading = is_heading and sum(map(str.isalpha, line.text)) > 1
-        is_name = line in names or line.text.startswith("(")
-        if is_heading := is_heading and not price_sums(line.text):
-            path = [x for x in path if _outranks(x, line, is_name)]
-        found[line] = path
-        if is_heading and not is_name:
-            path = [*path, line]
-    return found
-
-
-def _outranks(heading: Line, line: Line, is_name: bool) -> bool:
-    """A theme may give a list's title and the names in its cards the same level."""
-    if heading.level != line.level or not is_name:
-        return heading.level < line.level
-    is_in_card = _holder([heading]).holds(line) and not _holder([line]).holds(heading)
-    return is_in_card or line.box.depth > heading.box.depth
-
-
-def _ends_of_last_cards(reading: Reading) -> dict[Line, int]:
-    """Map the heading of each row's last card to the card's last line, where its scope ends."""
-    pairs = (group.records[-2:] for group in find_groups(reading))
-    return {
-        last.title: last.lines[-1].index
-        for before, last in pairs
-        if last.title.level and last.body and box_of(last.lines)
-        if before.lines[-1].index + 1 == last.lines[0].index
-    }
-
-
-def _with_variants(offers: list[Offer], reading: Reading) -> list[Offer]:
-    """Name a second price under an item's heading, such as that for members, by the item too."""
-    scopes = headings_above(reading, set())
-    titled = {x.lines[-1]: x for x in offers if x.lines[-1].level and x.lines[1:]}
-    kept = []
-    for offer in offers:
-        name = offer.lines[-1]
-        title = next(reversed(scopes[name]), name)
-        is_near = not (name.level or name.box.cell) and name.index - title.index <= _VARIANT_LINES
-        if (item := titled.get(title)) and is_near and fold(title.text) not in fold(offer.name):
-            says_more = any(map(str.isalpha, currency_pattern().sub("", offer.price)))
-            if numbers(offer.price) == numbers(item.price) and not says_more:
-                continue  # an order form repeats the price
-            item.features = [line for line in item.features if line not in offer.lines]
-            offer.name = f"{item.name} — {offer.name}"
-            offer.lines.append(title)
-        kept.append(offer)
-    return kept
-
-
-def _add_headings(offers: list[Offer], reading: Reading) -> None:
-    own = {line for offer in offers for line in (*offer.lines, *offer.features)}
-    paths = headings_above(reading, own)
-    tabs = _tab_labels(offers, reading)
-    for offer in offers:
-        first = min(offer.lines[0], offer.lines[-1], key=lambda line: line.index)
-        labels = [tabs[box] for box in first.box.lineage() if box in tabs and tabs[box] not in own]
-        path = paths[offer.lines[-1] if offer.lines[-1].level else first]
-        offer.headings = [*path, *labels[:1], *offer.headings]
-
-
-def _tab_labels(offers: list[Offer], reading: Reading) -> dict[Box, Line]:
-    """Sibling panels of prices are named, in order, by as many links or buttons above them."""
-    counts = Counter(box for offer in offers for box in offer.lines[0].box.lineage())
-    panels: dict[Box | None, list[Box]] = defaultdict(list)
-    for box in counts:
-        panels[box.parent].append(box)
-    labels: dict[Box, Line] = {}
-    for boxes in sorted(panels.values(), key=lambda boxes: boxes[0].depth):
-        above = reading.lines[max(0, boxes[0].start - len(boxes)) : boxes[0].start]
-        are_tabs = all(x.is_link or x.role in ("button", "label", "li") for x in above)
-        are_short = all(x.box.zone == "main" and fold(x.text) and x.words <= 5 for x in above)
-        # The first panel may have as many cards as there are tabs.
-        is_new = above and above[0] not in labels.values()
-        if is_new and are_tabs and are_short and 1 < len(above) == len(boxes) and box_of(above):
-            labels |= zip(boxes, above, strict=True)
-    return labels

@@ -1,0 +1,114 @@
+"""Finds the headings, labels and tabs that the prices of a page stand under."""
+
+from collections import Counter, defaultdict
+
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.price_text import Offer
+from kbcrawler.company.reading.records import box_of, find_groups
+from kbcrawler.html.layout import Box, Line
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.words import word_count
+
+_LABEL_WORDS = 10
+# After a colon, so few words are a value, as in "Fee: free".
+_VALUE_WORDS = 2
+
+
+def add_headings(offers: list[Offer], reading: Reading, cues: Lexicon) -> None:
+    """Put the headings, the tab and the label above each offer before those of its table."""
+    own = {line for offer in offers for line in (*offer.lines, *offer.features)}
+    paths = headings_above(reading, own)
+    tabs = _tab_labels(offers, reading)
+    label: list[Line] = []
+    for offer in offers:
+        first = min(offer.lines[0], offer.lines[-1], key=lambda line: line.index)
+        above = reading.lines[first.index - 1] if first.index else first
+        # A label that is no heading holds only while offers follow each other with no gap.
+        if above not in own:
+            label = [above] if is_label(above, cues) and above not in tabs.values() else []
+        tab = [tabs[box] for box in first.box.lineage() if box in tabs and tabs[box] not in own]
+        path = paths[offer.lines[-1] if offer.lines[-1].level else first]
+        is_entry = not (offer.is_plan or offer.lines[-1].level)
+        offer.headings = [*path, *tab[:1], *(offer.headings or label * is_entry)]
+
+
+def is_label(line: Line, cues: Lexicon) -> bool:
+    """Tell whether a line heads a list: it is bold, ends in a colon, or gives the prices' unit."""
+    if line.level or line.is_link or line.words > _LABEL_WORDS or line.box.zone != "main":
+        return False
+    if line.text[0] in "(（*" or ends_sentence(line.text) or price_sums(line.text):
+        return False
+    is_marked = line.is_title or line.text.endswith((":", "："))
+    has_value = 0 < word_count(line.text.replace("：", ":").partition(":")[2]) <= _VALUE_WORDS
+    is_unit = cues.contains("price", line.text) or " / " in line.text
+    return (is_marked or is_unit) and not has_value and any(map(str.isalpha, line.text))
+
+
+def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]:
+    """Return the headings that each line stands under. The `names` of offers head nothing."""
+    found: dict[Line, list[Line]] = {}
+    path: list[Line] = []
+    ends = _ends_of_last_cards(reading)
+    for line in reading.lines:
+        path = [x for x in path if line.index <= ends.get(x, line.index)]
+        is_name = line in names or line.text.startswith("(")
+        if is_heading(line):
+            path = [x for x in path if _outranks(x, line, is_name)]
+        found[line] = path
+        if is_heading(line) and not is_name:
+            path = [*path, line]
+    return found
+
+
+def is_heading(line: Line) -> bool:
+    """Tell a real heading from a price or a dish's number, such as "D4", that is set as one."""
+    if not (line.level and line.is_title and line.box.zone == "main") or line.box.cell:
+        return False
+    return sum(map(str.isalpha, line.text)) > 1 and not price_sums(line.text)
+
+
+def holder_of(lines: list[Line]) -> Box:
+    """Return the smallest element that holds these lines and some other."""
+    boxes = list(lines[0].box.lineage())
+    larger = (x for x in boxes if x.holds(lines[-1]) and x.end - x.start > len(lines))
+    return next(larger, boxes[-1])
+
+
+def _outranks(heading: Line, line: Line, is_name: bool) -> bool:
+    """A theme may give a list's title and the names in its cards the same level."""
+    if heading.level != line.level or not is_name:
+        return heading.level < line.level
+    is_in_card = holder_of([heading]).holds(line) and not holder_of([line]).holds(heading)
+    return is_in_card or line.box.depth > heading.box.depth
+
+
+def _ends_of_last_cards(reading: Reading) -> dict[Line, int]:
+    """Map the heading of each row's last card to the card's last line, where its scope ends."""
+    pairs = (group.records[-2:] for group in find_groups(reading))
+    return {
+        last.title: last.lines[-1].index
+        for before, last in pairs
+        if last.title.level and last.body and box_of(last.lines)
+        if before.lines[-1].index + 1 == last.lines[0].index
+    }
+
+
+def _tab_labels(offers: list[Offer], reading: Reading) -> dict[Box, Line]:
+    """Sibling panels of prices are named, in order, by as many links or buttons above them."""
+    counts = Counter(box for offer in offers for box in offer.lines[0].box.lineage())
+    panels: dict[Box | None, list[Box]] = defaultdict(list)
+    for box in counts:
+        panels[box.parent].append(box)
+    labels: dict[Box, Line] = {}
+    for boxes in sorted(panels.values(), key=lambda boxes: boxes[0].depth):
+        above = reading.lines[max(0, boxes[0].start - len(boxes)) : boxes[0].start]
+        are_tabs = all(x.is_link or x.role in ("button", "label", "li") for x in above)
+        are_short = all(x.box.zone == "main" and fold(x.text) and x.words <= 5 for x in above)
+        # The first panel may have as many cards as there are tabs.
+        is_new = above and above[0] not in labels.values()
+        if is_new and are_tabs and are_short and 1 < len(above) == len(boxes) and box_of(above):
+            labels |= zip(boxes, above, strict=True)
+    return labels

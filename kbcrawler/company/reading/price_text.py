@@ -1,0 +1,185 @@
+"""Reads prices within single lines of text: the sums, their units, and a name beside them."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+
+from kbcrawler.company.reading.outline import is_action, unbulleted
+from kbcrawler.company.reading.records import TITLE_WORDS
+from kbcrawler.html.layout import Line
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import currency_pattern, price_sums
+from kbcrawler.text.normalize import CAPITAL
+from kbcrawler.text.sentences import ends_sentence, is_question
+from kbcrawler.text.words import is_stop_word, word_count
+
+# More words than this before a sum describe a thing, and do not name it.
+NAME_WORDS = 8
+# What stands between a name and its price.
+LEADER = " .…:：|_·–—-"
+# So many lines that end in a number are a menu with no currency sign.
+_MENU_LINES = 5
+# A number that stands alone, and does not end a range such as "9 - 17".
+_ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )"
+_DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
+# "18 / 90" are the prices of two sizes.
+_NUMBER_AT_END = re.compile(_ALONE + r"(?:[1-9]\d{0,2} / )?[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
+_AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
+_BETWEEN_ITEMS = re.compile(rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| (?={CAPITAL}[^:]+: $)|[／、]")
+# After a long word a dot ends a sentence, and not an abbreviation.
+FULL_STOP = re.compile(r"[^\W\d]{5}\. :?$")
+
+
+@dataclass(eq=False)
+class Offer:
+    """A name and its price, as they stand on a page.
+
+    `lines` are those that it was read from: the price's first, and the name's last. `headings` are
+    the titles and tabs that it stands under, the outermost first. A plan has a button.
+    """
+
+    name: str
+    price: str
+    lines: list[Line]
+    conditions: str = ""
+    features: list[Line] = field(default_factory=list)
+    headings: list[Line] = field(default_factory=list)
+    is_plan: bool = False
+
+
+class PriceText:
+    """Tells prices, units and names apart. `bare` matches the prices of a menu with no currency."""
+
+    def __init__(self, cues: Lexicon, bare: re.Pattern[str] | None = None) -> None:
+        self.cues, self.bare = cues, bare
+        self.sums = cache(self._find_sums)
+
+    def _find_sums(self, text: str) -> list[re.Match[str]]:
+        if found := price_sums(text) or list(self.bare.finditer(text) if self.bare else ()):
+            return found
+        labelled = _AFTER_LABEL.search(text) if ":" in text else None
+        is_price = labelled and self.cues.equals("charges", text[: labelled.start()])
+        return [labelled] if labelled and is_price else []
+
+    def split(self, text: str) -> tuple[str, str]:
+        """Split a text into what stands before its price, and the price with "from" and unit."""
+        found = self.sums(text)
+        if not found:
+            return text, ""
+        before, price = text[: found[0].start()], text[found[0].start() :]
+        rest = self.cues.without("duration", self.cues.without("badge", before))
+        if not any(map(str.isalpha, rest)):
+            return "", text
+        if before[-1] == "+":
+            return before[:-1], f"+{price}"
+        if before[-1] in "(（" and price[-1] in ")）" and "(" not in price:
+            return f"{before[:-1]}:", price[:-1]
+        words = before.split()
+        for n in range(max(1, len(words) - 3), len(words)):
+            if self.cues.equals("badge", " ".join(words[n:])) and words[n][0].isalpha():
+                return " ".join(words[:n]), " ".join([*words[n:], price])
+        return before, price
+
+    def is_tag(self, line: Line) -> bool:
+        """Tell whether a line is a price tag: a price and its unit, which names nothing."""
+        before, price = self.split(without_button(line))
+        is_sentence = line.words > 5 and ends_sentence(line.text)
+        if not price or is_sentence or line.words > 14:
+            return False
+        if before:  # a label such as "Fee:" or "All for"
+            return word_count(before) <= 2 and not self._is_name(before.rstrip(LEADER))
+        return not self._name_after(price)
+
+    def is_unit(self, line: Line) -> bool:
+        """Tell whether a line only completes a price, as "/ month" does."""
+        is_rate = line.text.startswith("/") or self.cues.starts("price_unit", line.text)
+        return is_rate and line.words <= NAME_WORDS and not line.level and not self.sums(line.text)
+
+    def may_name(self, line: Line) -> bool:
+        """Tell whether a line could be the name of what a price tag is for."""
+        if line.words > TITLE_WORDS or self.sums(line.text) or self.is_unit(line):
+            return False
+        if not line.is_title and line.words > 5 and self.cues.contains("we", line.text):
+            return False
+        is_slogan = line.level == 1 and ends_sentence(line.text) and line.words > 3
+        if is_slogan or line.text[0] in "(（" or line.text.endswith(","):
+            return False
+        is_heading = line.is_title and not line.text.endswith(".")
+        return self._is_name(line.text) and (is_heading or not is_action(line, self.cues))
+
+    def offers_in(self, line: Line) -> list[Offer]:
+        """Return the offers of a line such as "Mowing: £20", or "Mowing £20 / Hedges £8"."""
+        text = without_button(line)
+        starts, ends = [0], []
+        for one, following in pairwise(self.sums(text)):
+            if gap := _BETWEEN_ITEMS.search(text[one.end() : following.start()]):
+                ends.append(one.end() + gap.start())
+                starts.append(one.end() + gap.end())
+        parts = [self._pair(text[a:b], line) for a, b in zip(starts, [*ends, None], strict=True)]
+        return list(filter(None, parts if all(parts) else [self._pair(text, line)]))
+
+    def has_one_price(self, text: str) -> bool:
+        """Tell whether a text has one sum, or several with only units between them."""
+        gaps = (text[a.end() : b.start()] for a, b in pairwise(self.sums(text)))
+        rests = (self.cues.without("price_unit", self.cues.without("badge", x)) for x in gaps)
+        return all(is_stop_word(word) for rest in rests for word in rest.split())
+
+    def _pair(self, text: str, line: Line) -> Offer | None:
+        """Read a name and its price. A sentence with a sum in it is not one."""
+        name, price = self.split(text.strip())
+        if not name and (after := self._name_after(price)):
+            name, price = after + ":" * (not ends_sentence(after)), price.removesuffix(after)
+        sums = self.sums(price)
+        tail = price[sums[-1].end() :] if sums else ""
+        is_cut = name.count("(") != name.count(")") or self.cues.contains("first_person", name)
+        # A line break in the wrong place leaves half a name before the sum, and half after it.
+        is_cut |= name[:1].islower() and any(word.istitle() for word in tail.split())
+        # The sum opens a new sentence, so the words before it are not its name.
+        is_cut |= bool(FULL_STOP.search(name)) and (text != line.text or word_count(name) > 4)
+        if is_cut or word_count(price) > 10 or word_count(name) > TITLE_WORDS:
+            return None
+        # Without a colon, a dash or a row of dots, only the line's shape makes it an entry.
+        if name.rstrip() == name.rstrip(LEADER):
+            is_unit = not tail[:1].isalpha() or self.cues.starts("price_unit", tail)
+            is_clause = word_count(tail) > (4 if is_unit else 1) or ends_sentence(text)
+            is_clause |= word_count(name) > 2 * NAME_WORDS or "。" in text
+            if (is_clause and not line.is_title) or not self.has_one_price(price):
+                return None
+        name = unbulleted(name.rstrip(LEADER))
+        return Offer(name, price.rstrip(" –—-;"), [line]) if self._is_name(name) else None
+
+    def _name_after(self, price: str) -> str:
+        """Return the name in "£20 – Roof check"."""
+        sums = self.sums(price)
+        after = price[sums[-1].end() :] if sums else ""
+        name = after.lstrip(" –—-:")
+        is_unit = self.cues.starts("price_unit", name) or currency_pattern().match(name)
+        return name if name[:1].isupper() and after[0] == " " and not is_unit else ""
+
+    def _is_name(self, text: str) -> bool:
+        """Rule out a question, a label such as "Price", and a sentence that the sum ends."""
+        last = text.rpartition(" ")[2]
+        is_link_word = last.islower() and len(last) <= 3 and is_stop_word(last)
+        is_whole = not is_link_word and not self.cues.equals("charges_verb", last)
+        is_label = any(self.cues.equals(cue, text) for cue in ("badge", "charges", "ended"))
+        return is_whole and not is_label and not is_question(text) and any(map(str.isalpha, text))
+
+
+def without_button(line: Line) -> str:
+    """Return a line's text less a link that follows its price, such as "Book now"."""
+    label = line.links[-1].text if line.links else ""
+    rest = line.text.removesuffix(label).rstrip()
+    return rest if price_sums(rest) and not price_sums(label) else line.text
+
+
+def bare_prices(lines: list[Line], cues: Lexicon, *, is_menu: bool) -> re.Pattern[str] | None:
+    """Return the pattern of the lines' prices, if they are a list that prints no currency."""
+    pattern = _NUMBER_AT_END if is_menu else _DECIMAL_AT_END
+    found = [(x, match[0]) for x in lines if (match := pattern.search(x.text))]
+    amounts = [amount for x, amount in found if not cues.contains("day", x.text)]
+    if len(amounts) < _MENU_LINES:
+        return None
+    counting = sum(a.isdigit() and b == str(int(a) + 1) for a, b in pairwise(amounts))
+    signed = sum(bool(price_sums(line.text)) for line in lines)
+    return pattern if 2 * counting < len(amounts) and 3 * signed < len(amounts) else None
