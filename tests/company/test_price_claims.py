@@ -125,3 +125,12 @@ def test_an_owner_may_name_a_price_by_one_title_of_its_list(tmp_path):
         ("Weekdays — Until six", "Tandem", "£20"),
         ("Sundays — Until six", "Tandem", "£33"),
     ]
+
+
+def test_a_second_price_in_a_card_is_quoted_with_the_card(tmp_path):
+    card = "<div><h4>{}</h4><div>£{}</div><div><div>Members</div><div>£{}</div></div></div>"
+    result = read(tmp_path, card.format("Solo", 40, 30) + card.format("Pair", 60, 50))
+    assert not stated(result)
+    assert "\n".join(result.values("price_list")).split() == (
+        ["Solo", "£40", "Members", "£30", "Pair", "£60", "Members", "£50"]
+    )

@@ -42,16 +42,6 @@ def test_a_tax_in_a_price_list_is_no_service(tmp_path):
     assert (result.subjects("service"), result.subjects("price")) == (names[:2], names)
 
 
-def test_a_second_price_in_a_card_names_the_card(tmp_path):
-    card = "<div><h4>{}</h4><div>£{}</div><div><div>Members</div><div>£{}</div></div></div>"
-    assert prices(tmp_path, card.format("Solo", 40, 30) + card.format("Pair", 60, 50)) == [
-        ("", "Solo", "£40"),
-        ("", "Solo — Members", "£30"),
-        ("", "Pair", "£60"),
-        ("", "Pair — Members", "£50"),
-    ]
-
-
 def test_a_dishs_number_heads_nothing(tmp_path):
     dishes = "<h1>D1</h1><p>Plum tart</p><p>£5</p><h1>D2</h1><p>Lemon ice</p><p>£4</p>"
     assert prices(tmp_path, f"<h2>Sweets</h2>{dishes}") == [
