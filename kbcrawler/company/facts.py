@@ -8,6 +8,9 @@ from typing import Self
 CORRECTIONS_SOURCE = "corrections.toml"
 # In a value of several lines, it starts each line of code.
 CODE_MARK = "\t"
+# The `group` of a service's text or item that the site gives under the service's name, without
+# showing that it is a description or a part. The document gives it no label.
+UNLABELLED = "unlabelled"
 CONFIRMED = "confirmed"
 CONFIRMED_BY_OWNER = "confirmed by the owner"
 
@@ -84,7 +87,7 @@ class Fact:
 
     `subject` is what it is about (a service, a person, a question), `value` what is said of it,
     `detail` a qualification (a person's background, a price's conditions), and `group` the
-    heading that it stands under (a price list, a process, a parent service). `doubt` says why it
+    heading that it stands under (a price list, a process, a list's lead-in). `doubt` says why it
     is unconfirmed. `verdict` is a model's on a copied fact (CONFIRMED, or why it was rejected), or
     else CONFIRMED_BY_OWNER.
     """

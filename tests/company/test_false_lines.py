@@ -53,7 +53,9 @@ SUBTITLE = "Native hedges, dug in and watered in a single day."
 )
 def test_a_services_opening_hook_is_not_what_it_is(site, body, description):
     found = site(services__hedges=f"<h1>Hedge planting</h1>{body}")
-    assert found.pairs("service") == {"Hedge planting": description}
+    assert found.subjects("service") == ["Hedge planting"]
+    assert [x["value"] for x in found.facts("service") if not x["group"]] in ([description], [])
+    assert ("**What it is:**" in found.text) == bool(description)
 
 
 def test_a_service_from_the_menu_is_described_by_its_card(site):

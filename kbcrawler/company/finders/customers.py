@@ -92,9 +92,16 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
             yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
 
 
+def _is_in_name(title: str, site: Site) -> bool:
+    return site.cues.contains("legal_form", title) or site.is_site_name_in(title)
+
+
 def _described_industries(site: Site) -> Iterator[Fact]:
     for reading in site.about("industries", "home", "about", "services"):
-        for _, section in titled(reading, "industries_title", site.cues):
+        for title, section in titled(reading, "industries_title", site.cues):
+            # "Acme Industries" is a company's name.
+            if title.role == "summary" or _is_in_name(title.text, site):
+                continue
             for item in main_list(section, reading, site.cues, 3)[:_MOST_NAMES]:
                 prose = (line.text for line in item.body[:2] if is_statement(line, site.cues))
                 text = informative(next(prose, ""), site, 35, 1)

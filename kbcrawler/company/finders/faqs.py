@@ -298,6 +298,11 @@ def _pairs(
         answer = _answer_lines(line, carded[line], cues)
         if not answer and following and _is_reply(following, line, cues):
             answer = [following, *_answer_lines(following, carded[following], cues)]
+        if not answer and following and line.level:
+            # A picture's box with a heading of its own may float between question and answer.
+            between = reading.lines[line.index + 1 : following.index]
+            own = [x for x in between if x.box.parent is line.box.parent]
+            answer = _answer_lines(line, own, cues)
         question = _question_text(line, cues)
         if not is_sheet and _is_call_to_action(line, carded[line], answer, questions, cues):
             continue

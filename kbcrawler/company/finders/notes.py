@@ -8,12 +8,12 @@ the section then only says that none was found.
 import heapq
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, product
+from itertools import chain, dropwhile, islice, pairwise, product
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.overview import informative
+from kbcrawler.company.finders.overview import informative, stands_alone
 from kbcrawler.company.finders.person_names import find_names, is_known_name, person_name
-from kbcrawler.company.finders.process import first_steps
+from kbcrawler.company.finders.process import signs_of_steps
 from kbcrawler.company.reading.outline import (
     anchored,
     classed,
@@ -34,7 +34,7 @@ from kbcrawler.store.versions import Page
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
 from kbcrawler.text.sentences import is_question, opening
-from kbcrawler.text.topics import title_parts
+from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import word_count
 
 _SMALL_PRINT = {"post", "policy", "imprint"}
@@ -51,6 +51,7 @@ _MOST_LINES, _FOOTER_LINES = 500, 30
 _LABEL_WORDS = 10
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
+_STARS = re.compile(r"(?:[★⭐]\W?){4}")
 # Each section's topics of pages, and the word lists of its titles.
 _TOPICS = {
     Section.OVERVIEW: (("about",), ()),
@@ -94,13 +95,34 @@ def find_notes(site: Site) -> Iterator[Fact]:
     yield from _said_under(site, "awards_title")
     yield from _said_under(site, "guarantee_title")
     for reading in site.about("policy")[:_MOST_POLICIES]:
-        yield _link("Policies", reading.page, site.name_of(reading))
+        yield _link("Policies", reading.page, _policy_name(site, reading))
     for page in site.in_menu("careers")[:1]:
         yield _link("Jobs", page, site.name_of(site.open(page)))
     posts = (page for page in site.every_page() if page.kind == "post" and page.published)
-    for page in heapq.nlargest(_LATEST_POSTS, posts, key=lambda page: page.published or ""):
-        for name in title_parts(page.title)[:1]:
+    latest = heapq.nlargest(2 * _LATEST_POSTS, posts, key=lambda page: page.published or "")
+    for page in islice((x for x in latest if _is_article(site, x)), _LATEST_POSTS):
+        if name := _post_name(site, page):
             yield _link("Recent Posts", page, name)
+
+
+def _post_name(site: Site, page: Page) -> str:
+    """The first part of its title that the home page's title lacks."""
+    shared = title_parts(site.home.title) if site.home else []
+    return next((x for x in title_parts(page.title) if x not in shared), "")
+
+
+def _policy_name(site: Site, reading: Reading) -> str:
+    """The page's name, or a title in it if that is only the site's long title."""
+    name = site.name_of(reading)
+    titles = (x.text for x in reading.titles[:3] if word_count(name) > _LABEL_WORDS)
+    return next((x for x in titles if "policy" in topics_at_ends(x, site.cues)), name)
+
+
+def _is_article(site: Site, page: Page) -> bool:
+    """A blog's software also dates its sample posts, its lists, and pages such as "Contact"."""
+    if site.topics(page) != {"post"} or site.topics_of_name(_post_name(site, page)):
+        return False
+    return not site.cues.contains("theme_text", site.version.markdown(page))
 
 
 def find_topic_pages(site: Site) -> Iterator[Fact]:
@@ -130,6 +152,7 @@ def _excerpt(
         is_arrow = line.is_link and not (fold(line.text[0]) and fold(line.text[-1]))
         is_furniture = is_arrow or is_action(line, cues) or "breadcrumb" in line.box.names
         is_counter = section is not Section.PRICING and not any(map(str.isalpha, text))
+        is_furniture |= len(text) <= 2 and text.isupper()  # an avatar's initials
         if is_furniture or is_counter or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
         if (room := room - word_count(text)) < 0:
@@ -137,10 +160,17 @@ def _excerpt(
         if without_injections(text) == text and not cues.contains("placeholder", text):
             quoted[text] = line
     # A title at the end is that of the next section, or of a text that was cut off.
-    while any(not x.is_title for x in quoted.values()) and [*quoted.values()][-1].level:
+    while any(not x.is_title for x in quoted.values()) and _is_opener([*quoted.values()][-1]):
         quoted.popitem()
+    # A lone subtitle announces what a script or a picture shows, and says nothing itself.
+    if name and len(quoted) == 1 and section in (Section.CLIENTS, Section.PROCESS):
+        quoted = {text: line for text, line in quoted.items() if line.words > _LABEL_WORDS}
     evidence = reading.cite(*quoted) or (Evidence(reading.url, name),)
     return Fact(Kind.TOPIC_PAGE, "\n".join(quoted), name, group=section, evidence=evidence)
+
+
+def _is_opener(line: Line) -> bool:
+    return bool(line.level) or is_question(line.text) or (line.text.isupper() and line.words < 3)
 
 
 def _hint(section: Section, reading: Reading, text: str, doubt: str) -> Fact:
@@ -160,9 +190,16 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
             continue
         lines = reading.content
         if section is Section.OVERVIEW:
-            lines = [line for line in lines if is_statement(line, site.cues)]
+            lines = _statements(site, lines)
         if _is_on_topic(site, section, name) and (lines or section is not Section.OVERVIEW):
             yield _excerpt(site, section, reading, name, lines)
+
+
+def _statements(site: Site, lines: list[Line]) -> list[Line]:
+    """What the company says in whole sentences, less the teasers for its other pages."""
+    teasers = {b for a, b in pairwise(lines) if a.is_link and a.level}
+    said = (x for x in lines if x not in teasers and is_statement(x, site.cues))
+    return list(dropwhile(lambda line: not stands_alone(line.text, site), said))
 
 
 def _is_on_topic(site: Site, section: Section, title: str) -> bool:
@@ -203,12 +240,18 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
         titles = [x for x in reading.titles if x.is_title and x.words <= longest]
         lines = [x for x in titles if any(site.cues.contains(cue, x.text) for cue in cues)]
         if section is Section.PROCESS and reading.topics.isdisjoint(("faq", "pricing")):
-            lines += first_steps(reading, site)
+            lines += signs_of_steps(reading, site)
             # Under "How do I play?" the steps may be told in prose.
             questions = (x for x in reading.content if x.level and is_question(x.text))
             lines += [x for x in questions if site.cues.starts("how_to", x.text)]
         if section is Section.CLIENTS:
             lines += [x for x in reading.content if x.is_prose and is_testimonial(x)]
+            lines += [x for x in reading.content if _STARS.search(x.text)]
+        if section is Section.INDUSTRIES:
+            # A sentence may name them, and so may a list of clients or a case study.
+            told = (x for x in reading.content if x.is_prose)
+            lines += [x for x in told if site.cues.contains("industries_title", x.text)]
+            lines += reading.content * bool(reading.topics & {"clients", "cases"})
         if not reading.topics.isdisjoint(topics):
             lines += reading.content
         for line in lines[:1]:
@@ -227,9 +270,7 @@ def _mentions(site: Site, section: Section) -> Iterator[Fact]:
             yield _excerpt(site, section, reading, site.name_of(reading), ())
         for reading in site.about("home", "about"):
             adverts = _job_adverts(site, reading)
-            if lines := [
-                x for x in reading.content if x not in adverts and is_statement(x, site.cues)
-            ]:
+            if lines := _statements(site, [x for x in reading.content if x not in adverts]):
                 yield _excerpt(site, section, reading, "", lines)
                 return
         for reading in site.pages[1:]:

@@ -11,12 +11,13 @@ from kbcrawler.company.reading.outline import is_statement, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.text.normalize import fold, has_phrase
-from kbcrawler.text.sentences import sentences
+from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import share_of_name, stems, word_count
 
 _ENOUGH_WORDS = 170
 _MOST_PASSAGES = 6
 _PASSAGE_WORDS = 70
+_NAME_START_WORDS = 4
 # What a description written for search engines is worth, against `_score`.
 _DEFINING_SCORE = 4.5
 # Below it, a passage neither names the company nor says what "we" are or do.
@@ -29,8 +30,9 @@ _ON_TOPIC = 0.3
 _SHARED_STEMS = 0.55
 _ENOUGH_STEMS = 100
 _PAGES_COMPARED = 12
-# A footnote, a notice between stars, or an entry of a timeline: "2015: Diploma".
-_FOOTNOTE_OR_DATED = re.compile(r"(?:^| )[*※]|^\d{4} ?[:：–—-]")
+# A footnote, a notice between stars, a template's variable, or an entry
+# of a timeline: "2015: Diploma".
+_FOOTNOTE_OR_DATED = re.compile(r"(?:^\(?| )[*※]|^#\w+_|^\d{4} ?[:：–—-]")
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 
 
@@ -46,7 +48,9 @@ def names_company(text: str, company: str, site: Site) -> bool:
     """Tell whether a text has the company's name: whole, run together or its first word."""
     name, folded = bare_name(company, site.cues), fold(text)
     short = name.partition(" ")[0]
-    is_whole = has_phrase(folded, name) or has_phrase(folded, name.replace(" ", ""))
+    # A long name is seldom written out.
+    start = " ".join(name.split()[:_NAME_START_WORDS]) if company.isascii() else name
+    is_whole = has_phrase(folded, start) or has_phrase(folded, name.replace(" ", ""))
     # "Clinic Alder" is not "Clinic Larch".
     is_other = any(x[0].isupper() and fold(x) not in name for x in text.split()[1:2])
     return is_whole or (len(short) > 6 and f"{folded} ".startswith(f"{short} ") and not is_other)
@@ -56,9 +60,8 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     """Return a text's first sentences, up to one that asks or tells the reader something."""
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
-        is_aside = sentence.endswith(("?", ":", "..", "…")) or site.cues.contains(
-            "boilerplate", sentence
-        )
+        is_open = is_question(sentence.rstrip(".")) or sentence.endswith((":", "：", "..", "…"))
+        is_aside = is_open or site.cues.contains("boilerplate", sentence)
         if is_aside or site.cues.starts("call_to_action", sentence):
             break
         if word_count(" ".join([*kept, sentence])) > words * (1 if kept else 1.5):
@@ -67,17 +70,26 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     return " ".join(kept)
 
 
-def _score(text: str, company: str, site: Site) -> float:
-    """Highest for "<Company> is a ...". 0 if the company is not the subject."""
+def stands_alone(text: str, site: Site) -> bool:
+    """Tell whether a text can be quoted by itself: it is no footnote, sample or continuation."""
+    cues = site.cues
+    is_sample = cues.contains("placeholder", text) or cues.contains("theme_text", text)
+    return not (is_sample or _FOOTNOTE_OR_DATED.search(text) or cues.starts("continuation", text))
+
+
+def _score(text: str, company: str, site: Site) -> tuple[float, bool]:
+    """Score a text, and tell whether it defines the company.
+
+    The score is highest for "<Company> is a ...", and 0 if the company is not the subject.
+    """
     cues, first = site.cues, _start_of(text)
-    if cues.starts("conditional", first):
-        return 0
     named, speaks = names_company(first, company, site), cues.contains("we", first)
-    if not (named or speaks):
-        return 0
+    if cues.starts("conditional", first) or not (named or speaks):
+        return 0, False
     score = 1 + 2 * named + min(word_count(text), 40) / 40 - text.count("!")
     score += 1.5 * fold(first).startswith(bare_name(company, cues))
-    return score + _definition_bonus(text, company, site)
+    bonus = _definition_bonus(text, company, site)
+    return score + bonus, bool(bonus)
 
 
 def _definition_bonus(text: str, company: str, site: Site) -> int:
@@ -110,41 +122,45 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
         for line in section
     }
     lines = [x for x in reading.content if x not in skipped and is_statement(x, cues)]
-    lines = [x for x in lines if not _FOOTNOTE_OR_DATED.search(x.text)]
+    lines = [x for x in lines if stands_alone(x.text, site)]
     lines = [x for x in lines if not _FOR_SCREEN_READERS.search(x.box.names)]
     is_firm = sum(cues.contains("singular", line.text) for line in lines) < len(lines) / 3
     lines = [
         x for x in lines if not x.is_link and not (is_firm and cues.contains("singular", x.text))
     ]
     for position, line in enumerate(lines[:12]):
-        yield position, informative(line.text, site, _PASSAGE_WORDS, 3)
+        text = informative(line.text, site, _PASSAGE_WORDS, 3)
+        # The founder's family and hobbies say nothing of the company.
+        if not (cues.contains("private", text) and cues.contains("singular", text)):
+            yield position, text
         for sentence in sentences(line.text)[1:]:
-            if cues.pattern("is_a").search(" ".join(sentence.split()[:7])):
+            start = " ".join(sentence.split()[:7])
+            if cues.pattern("is_a").search(start) and stands_alone(sentence, site):
                 yield position + 2, informative(sentence, site, _PASSAGE_WORDS, 1)
 
 
 def _passages(site: Site, company: str) -> Iterator[_Passage]:
-    topic = site.home.title if site.home else ""
+    title = site.home.title if site.home else ""
     for reading in site.about("home", "about"):
         for position, text in _texts(reading, site):
             if word_count(text) >= 8 and not site.cues.contains("contact_call", text):
                 # In any language, an opening that has the words of the site's title is about it.
-                is_opening = position < 2 and share_of_name(topic, text) > _ON_TOPIC
-                score = _score(text, company, site) + _OPENING_SCORE * is_opening
-                defines = bool(_definition_bonus(text, company, site))
+                is_opening = position < 2 and share_of_name(title, text) > _ON_TOPIC
+                score, defines = _score(text, company, site)
+                score += _OPENING_SCORE * is_opening
                 yield _Passage(text, reading, score - position * 0.15, defines)
     for home in site.about("home"):
         given = [text for node in organizations(home) for text in strings(node.get("description"))]
         for description in (home.description, *given):
             text = informative(description, site, _PASSAGE_WORDS, 2)
             if word_count(text) >= 5 and not _is_leftover(text, company, site):
-                score = max(_score(text, company, site) - 0.5, _DEFINING_SCORE)
+                score = max(_score(text, company, site)[0] - 0.5, _DEFINING_SCORE)
                 yield _Passage(text, home, score, defines=True)
 
 
 def _is_leftover(description: str, company: str, site: Site) -> bool:
     """A description that came with the theme, or is in another language, has other words."""
-    if site.cues.contains("placeholder", description):
+    if not stands_alone(description, site):
         return True
     pages = site.pages[:_PAGES_COMPARED]
     shown = stems(" ".join(x.text for page in pages for x in page.lines if x.text != description))
@@ -169,6 +185,7 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
             continue
         # A home page's other "we" are mostly notices, on bookings or deliveries.
         is_aside = count > 1 or (count and "about" not in passage.reading.topics)
+        is_aside = is_aside or (count and not ends_sentence(passage.text))
         if is_aside and passage.score < _TELLING_SCORE:
             continue
         if site.is_manual and passage.score < _DEFINING_SCORE:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative
@@ -11,13 +11,19 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import Record, groups_in
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
-from kbcrawler.text.normalize import CAPITAL
+from kbcrawler.text.normalize import CAPITAL, fold
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count
 
 _NUMBER = re.compile(rf"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?={CAPITAL}))")
+_STEP_SIGN = re.compile(r"(?i)[②❷➁]|2\ufe0f?\u20e3|step\W?0?2")
+_STEP_CLASS = re.compile(r"(?i)(?<![a-z])(?:steps?|process)(?![a-z])")
+# "4 easy steps" is the number of steps, and "24 hours" is not.
+_COUNT = re.compile(r"(?<!\d)[2-9](?!\d)")
 _MOST_STEPS = 10
 _NAME_WORDS = 14
+# A title stands within this many lines of its first step.
+_TITLE_REACH = 3
 
 
 def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
@@ -26,11 +32,20 @@ def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
     return (int(found[1]), line.text[found.end() :]) if found else None
 
 
-def first_steps(reading: Reading, site: Site) -> list[Line]:
+def _first_steps(reading: Reading, site: Site) -> list[Line]:
     """Return the lines that may begin a process: the first of a numbered or an ordered list."""
     counted = [(found[0], x) for x in reading.content if (found := _numbered(x, site))]
     firsts = [x for (one, x), (two, _) in pairwise(counted) if (one, two) == (1, 2)]
     return firsts or [x for x in reading.content if _is_ordered(x) and not x.is_link][:1]
+
+
+def signs_of_steps(reading: Reading, site: Site) -> list[Line]:
+    """Return the lines that hint at a process: by a number, the word for a step, or a class."""
+    word = site.cues.pattern("step")
+    named = [x for x in reading.content if word.match(x.text) or _STEP_SIGN.match(x.text)]
+    boxes = [x for x in reading.boxes if x.end > x.start and _STEP_CLASS.search(x.names)]
+    classed = [reading.lines[x.start] for x in boxes[1:] if x.zone == "main"]
+    return [*_first_steps(reading, site), *named, *classed]
 
 
 def _is_ordered(line: Line) -> bool:
@@ -65,7 +80,7 @@ def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
     return found if all(any(line.is_prose for line in item.body) for item in found) else []
 
 
-def _fact(step: Record, reading: Reading, site: Site) -> Fact:
+def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
     name = (_numbered(step.title, site) or (0, step.title.text))[1]
     prose = [
         x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)
@@ -79,7 +94,8 @@ def _fact(step: Record, reading: Reading, site: Site) -> Fact:
         name, text = step.title.lead, name if goes_on else rest.lstrip(" :–—-")
     elif word_count(name) > _NAME_WORDS:
         name, text = "", name
-    return Fact(Kind.STEP, text, name.rstrip(".:"), evidence=reading.cite(step.title, text))
+    evidence = reading.cite(step.title, text)
+    return Fact(Kind.STEP, text, name.rstrip(".:"), group=title, evidence=evidence)
 
 
 def _counts_on(title: Line, reading: Reading, site: Site) -> bool:
@@ -87,25 +103,61 @@ def _counts_on(title: Line, reading: Reading, site: Site) -> bool:
     return any(_numbered(line, site) for line in following)
 
 
+def _titled_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list[Line]]]:
+    """The parts of a main page that its titles, or the word for a step, call a process."""
+    for title, section in titled(reading, "process_title", site.cues):
+        # A bold line with others like it below is an item, whatever its words.
+        if title.level or not (title.bold and any(x.style == title.style for x in section[1:2])):
+            # Numbered steps may be headings of their title's own level.
+            counts_on = _counts_on(title, reading, site)
+            below = reading.lines[title.index + 1 :][:60]
+            # A small label or a breadcrumb stands above the real heading.
+            is_label = not title.level and below and below[0] not in section and below[0].level
+            yield below[0].text if is_label else title.text, below if counts_on else section
+    if "process" in reading.topics:
+        yield site.name_of(reading), reading.content
+    firsts = (x for x in reading.content if site.cues.pattern("step").match(x.text))
+    for first in islice(firsts, 1):
+        above = [x.text for x in _titles_above(first, reading) if x.level]
+        yield "".join(above[:1]), reading.lines[first.index :][:60]
+
+
+def _titles_above(line: Line, reading: Reading) -> list[Line]:
+    """The titles just above a line, the nearest first."""
+    above = reading.lines[max(0, line.index - _TITLE_REACH) : line.index]
+    return [x for x in reversed(above) if x.is_title and x.box.zone == "main" and not x.is_link]
+
+
+def _numbered_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list[Line]]]:
+    """Numbered lines anywhere on a page, under a title that hints at a process."""
+    cues = site.cues
+    for first in _first_steps(reading, site):
+        for title in _titles_above(first, reading)[:1]:
+            is_hinted = any(cues.contains(x, title.text) for x in ("process_title", "steps_title"))
+            if is_hinted or cues.pattern("step").match(first.text):
+                yield title.text, reading.lines[first.index :][:60]
+
+
 def _processes(site: Site) -> Iterator[list[Fact]]:
-    for reading in site.about("process", "home", "about", "services"):
-        # Numbered steps may be headings of their title's own level.
-        sections = [
-            reading.lines[title.index + 1 :][:60] if _counts_on(title, reading, site) else section
-            for title, section in titled(reading, "process_title", site.cues)
-            # A bold line with others like it below is an item, whatever its words.
-            if title.level or not (title.bold and any(x.style == title.style for x in section[1:2]))
-        ]
-        if "process" in reading.topics:
-            sections.append(reading.content)
-        firsts = (x for x in reading.content if site.cues.pattern("step").match(x.text))
-        sections += [reading.lines[first.index :][:60] for first in islice(firsts, 1)]
-        for section in sections:
-            if 1 < len(steps := _steps(section, reading, site)) <= _MOST_STEPS:
-                yield [_fact(step, reading, site) for step in steps]
+    main = site.about("process", "home", "about", "services")
+    # A page on the way of working is quoted rather than the steps of one service.
+    others = [x for x in site.pages if not (x.topics or site.is_side_page(x))]
+    others *= not site.about("process")
+    sections = chain(
+        ((x, *found) for x in main for found in _titled_sections(x, site)),
+        ((x, *found) for x in (*main, *others) for found in _numbered_sections(x, site)),
+    )
+    for reading, title, section in sections:
+        steps, count = _steps(section, reading, site), _COUNT.search(title)
+        if 1 < len(steps) <= _MOST_STEPS and not (count and int(count[0]) > len(steps)):
+            # On a page about one thing, they are the steps of that thing.
+            page = "" if reading.topics else site.name_of(reading)
+            names = page * (fold(page) not in fold(title)), title
+            group = " — ".join(filter(None, names)).rstrip(":：")
+            yield [_fact(step, group, reading, site) for step in steps]
 
 
 def find_process(site: Site) -> list[Fact]:
-    """Find the steps: the first list whose steps are explained, or else the first."""
+    """Find the steps, under the site's title for them: the first that are explained, or any."""
     found = list(_processes(site))
     return min(found, key=lambda steps: not all(step.value for step in steps), default=[])

@@ -1,12 +1,16 @@
-"""What a service's card or page says that it is, includes and is for."""
+"""Finds what a service's card or page says that it is, includes and is for.
+
+A label such as "What it is" is a claim. A text gets one only if its place or its own words show
+it. Any other text of the service is quoted with no label, and a list under its own lead-in.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
-from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.overview import informative, names_company
+from kbcrawler.company.facts import UNLABELLED, Evidence, Fact, Kind
+from kbcrawler.company.finders.overview import informative, names_company, stands_alone
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.outline import (
@@ -25,7 +29,7 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question, sentences
-from kbcrawler.text.words import share_of_name, stems, word_count
+from kbcrawler.text.words import negations, share_of_name, stems, word_count
 
 _DESCRIPTION_WORDS = 55
 _MOST_ITEMS = 20
@@ -38,13 +42,46 @@ _CARD_LINES = 5
 # A text names a service if it has more than this share of its name.
 _NAMED = 0.7
 
-Said = tuple[str, Reading]
+# A text is about a service if it has more than this share of its name.
+_ABOUT = 0.4
+# A card's features are phrases of at most this many words.
+_FEATURE_WORDS = 6
+_LEAD_IN_WORDS = 25
+_SUBJECT_WORDS = 4
+# A list that is titled as included starts within this many lines of the title.
+_LIST_REACH = 3
 
 
-def _list_after(lines: list[Line]) -> list[Line]:
-    start = next((n for n, line in enumerate(lines[:3]) if is_listed(line)), len(lines))
-    end = next((n for n in range(start, len(lines)) if not is_listed(lines[n])), len(lines))
-    return lines[start:end]
+@dataclass(frozen=True)
+class _Said:
+    """A text and its page. `is_sure` says that it is known to describe the service."""
+
+    text: str
+    reading: Reading
+    is_sure: bool = True
+
+
+@dataclass(frozen=True)
+class _List:
+    """`group` is the site's lead-in, UNLABELLED, or "" if the items are what is included."""
+
+    items: list[Line]
+    reading: Reading
+    group: str
+
+
+def _lists(lines: list[Line]) -> Iterator[list[Line]]:
+    """Each unbroken run of list items."""
+    runs = (list(run) for listed, run in groupby(lines, is_listed) if listed)
+    return (run for run in runs if run[1:])
+
+
+def _lead_in(items: list[Line], reading: Reading) -> str:
+    """The title right above a list, or the sentence that runs into it."""
+    above = reading.lines[max(0, items[0].index - 1)]
+    is_lead = above.is_title or above.text.endswith((":", "："))
+    text = sentences(above.text)[-1]
+    return text if is_lead and word_count(text) <= _LEAD_IN_WORDS and not price_sums(text) else ""
 
 
 def _is_signed(line: Line, page: Reading) -> bool:
@@ -73,6 +110,16 @@ def _is_excerpt(page: Reading) -> bool:
     return fold(page.description).startswith(tuple(joined))
 
 
+def _introduction(page: Reading, name: str) -> Iterator[Line]:
+    """A page's lines before its prices and its parts. One title that lacks the name is a slogan."""
+    others = 0
+    for line in page.content:
+        others += line.is_title and not share_of_name(name, line.text)
+        if others > 1 or "pricing" in page.topics or price_sums(line.text):
+            return
+        yield line
+
+
 def _subtitles(page: Reading) -> Iterator[str]:
     for title, line in pairwise(page.content):
         if title.level == 1 and line.words <= _SUBTITLE_WORDS:
@@ -87,53 +134,80 @@ class _Describer:
     company: str
     shared: Counter[str]
 
-    def facts(self, service: Service) -> Iterator[Fact]:
-        name, evidence = service.name, service.evidence
-        said = self._on_card(service) or self._on_page(service) or self._on_unlisted_card(service)
-        text, reading = said or ("", None)
-        evidence += reading.cite(text) if reading else ()
+    def description(self, service: Service) -> _Said | None:
+        """Return the first text that is known to describe the service, or else its first text."""
+        first = None
+        for find in (self._on_cards, self._on_page, self._on_unlisted_card):
+            for said in find(service):
+                if said.is_sure:
+                    return said
+                first = first or said
+        return first
+
+    def facts(self, service: Service, said: _Said | None) -> Iterator[Fact]:
+        """Yield the service with its description, then its list, audience and differentiator."""
+        name, text = service.name, said.text if said else ""
+        evidence = service.evidence + (said.reading.cite(text) if said else ())
         if (page := service.page) and not said and self.site.sources.quotes(page.url, name):
             # With no description, the document links to the page that is cited first.
             evidence = (Evidence(page.url, name), *evidence)
-        fact = Fact(Kind.SERVICE, text, name, evidence=evidence)
+        group = UNLABELLED if said and not said.is_sure else ""
+        fact = Fact(Kind.SERVICE, text, name, group=group, evidence=evidence)
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
-        if included := self._included(service):
-            lines, reading = included
-            for line in list(filter(self._is_item, lines))[:_MOST_ITEMS]:
-                if item := unbulleted(unbroken(line, reading)).rstrip(",;"):
-                    yield Fact(Kind.SERVICE_ITEM, item, name, evidence=reading.cite(item))
+        lists = [*self._page_lists(service), *self._card_lists(service)]
+        lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
+        if best := min(lists, key=lambda x: bool(x.group), default=None):
+            for line in list(filter(self._is_item, best.items))[:_MOST_ITEMS]:
+                if item := unbulleted(unbroken(line, best.reading)).rstrip(",;"):
+                    evidence = best.reading.cite(item)
+                    yield Fact(Kind.SERVICE_ITEM, item, name, group=best.group, evidence=evidence)
         for kind, found in (
             (Kind.SERVICE_AUDIENCE, self._audience(service)),
             (Kind.SERVICE_DIFFERENTIATOR, self._differentiator(service)),
         ):
-            if found and found[0] not in text:
-                yield Fact(kind, found[0], name, evidence=found[1].cite(found[0]))
+            if found and found.text not in text:
+                yield Fact(kind, found.text, name, evidence=found.reading.cite(found.text))
 
     def _is_item(self, line: Line) -> bool:
-        cues = self.site.cues
-        is_filler = cues.contains("boilerplate", line.text) or cues.starts("and_more", line.text)
-        return any(map(str.isalpha, line.text)) and not is_filler and not is_excluded(line)
+        cues, text = self.site.cues, line.text
+        is_filler = cues.contains("boilerplate", text) or cues.starts("and_more", text)
+        is_other = is_filler or is_excluded(line) or price_sums(text)
+        return any(map(str.isalpha, text)) and not is_other
 
-    def _describes(self, text: str) -> bool:
-        cues = self.site.cues
-        is_price = bool(money_pattern().search(text)) or cues.contains(
-            "charges", " ".join(text.split()[:3])
-        )
-        is_filler = cues.contains("placeholder", text) or cues.contains("contact_call", text)
+    def _opening(self, text: str) -> str:
+        """A text's first sentences, if they can stand alone and are no price or invitation."""
+        cues, text = self.site.cues, informative(text, self.site, _DESCRIPTION_WORDS, 2)
+        start = " ".join(text.split()[:3])
+        is_price = money_pattern().search(text) or cues.contains("charges", start)
         is_whole = word_count(text) >= 4 and not text[0].islower() and " > " not in text
-        return is_whole and not is_price and not is_filler
+        is_other = is_price or cues.contains("contact_call", text)
+        return text if is_whole and not is_other and stands_alone(text, self.site) else ""
 
-    def _on_card(self, service: Service) -> Said | None:
+    def _on_cards(self, service: Service) -> Iterator[_Said]:
+        """A card opens with its description. A long section may open with a hook."""
         for mention in service.mentions:
             body = _own_lines(mention)
-            for line in body[:4]:
+            is_brief = sum(x.is_prose and not is_listed(x) for x in body) <= _SHORT_PAGE
+            for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
-                is_caption = line is body[0] and not _is_peer(line, mention)
-                is_text = line.is_prose or (is_caption and not line.is_title)
-                text = informative(line.text, self.site, _DESCRIPTION_WORDS, 2)
-                if is_text and not is_listed(line) and self._describes(text):
-                    return text, mention.reading
-        return None
+                is_caption = not n and not line.is_title and not _is_peer(line, mention)
+                is_caption &= not any(x.text[0].islower() for x in body[1:2])  # it runs on
+                is_text = (line.is_prose or is_caption) and not is_listed(line)
+                if is_text and (text := self._opening(line.text)):
+                    has_turned = any(x.is_prose for x in body[:n]) or any(
+                        x.level for x in body[1:n]
+                    )
+                    is_sure = not has_turned and (is_brief or self._is_telling(text, service.name))
+                    is_sure |= self._opens(stems(service.name), text)
+                    yield _Said(text, mention.reading, is_sure)
+                    break
+
+    def _is_telling(self, text: str, name: str) -> bool:
+        """Whether it opens with the name, defines something, or says what the company does."""
+        first = sentences(text)[0]
+        start = " ".join(first.split()[:_START_WORDS])
+        is_defining = self.site.cues.pattern("is_a").search(start) or self._fit(first, name)
+        return bool(is_defining) or share_of_name(name, start) > _ABOUT
 
     def _fit(self, sentence: str, name: str) -> float:
         """Above 0 if the service is its subject and it defines that, or "we" do it."""
@@ -147,10 +221,10 @@ class _Describer:
         does = is_ours and cues.pattern("does").search(start)
         return 1.5 + 2 * share_of_name(name, sentence) if is_defined or does else 0
 
-    def _on_page(self, service: Service) -> Said | None:
+    def _on_page(self, service: Service) -> Iterator[_Said]:
         """A long page opens with a hook, so a sentence must show that it describes the service."""
         if not (page := service.reading):
-            return None
+            return
         name = service.name
         content = takewhile(self._precedes_reviews, page.content)
         lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
@@ -159,30 +233,34 @@ class _Describer:
         own = (
             page.description if self.shared[page.description] < 2 and not _is_excerpt(page) else ""
         )
-        summaries = {own} if share_of_name(name, own) > 0.4 else set()
+        summaries = {own} if share_of_name(name, own) > _ABOUT else set()
         summaries.update(prose if len(prose) <= _SHORT_PAGE else _subtitles(page))
         fits: dict[str, float] = {}
         for n, paragraph in enumerate((*prose[:1], own, *prose[1:_MOST_PARAGRAPHS])):
             parts = sentences(paragraph)
             for at, sentence in enumerate(parts):
-                text = informative(" ".join(parts[at:]), self.site, _DESCRIPTION_WORDS, 2)
-                is_on_topic = (n < 3 and not at) or share_of_name(name, sentence) > _NAMED
+                text = self._opening(" ".join(parts[at:]))
+                is_early = not at and (not n or (n < 3 and share_of_name(name, text)))
+                is_on_topic = is_early or share_of_name(name, sentence) > _NAMED
                 is_summary = paragraph in summaries or (n < 3 and self._opens(stems(name), text))
                 fit = self._fit(sentence, name) or (not at and is_summary)
-                if is_on_topic and fit and self._describes(text):
+                if text and fit and (is_on_topic or (paragraph in summaries and n < 3)):
                     fits.setdefault(text, fit - 0.3 * min(n + at, 4))
-        return (max(fits, key=lambda text: fits[text]), page) if fits else None
+        if fits:
+            yield _Said(max(fits, key=lambda text: fits[text]), page)
+        for line in _introduction(page, name):
+            if line.text in prose[:_SHORT_PAGE] and (text := self._opening(line.text)):
+                yield _Said(text, page, is_sure=False)
 
-    def _on_unlisted_card(self, service: Service) -> Said | None:
+    def _on_unlisted_card(self, service: Service) -> Iterator[_Said]:
         """A menu may name the services, whose cards stand under a title that does not say so."""
         for page in self.site.about("services", "home"):
             for title, line in pairwise(page.content):
                 if title.is_title and line.is_prose and fold(title.text) == fold(service.name):
                     card = next(box for box in title.box.lineage() if box.holds(line))
-                    text = informative(line.text, self.site, _DESCRIPTION_WORDS, 2)
-                    if card.end - card.start <= _CARD_LINES and self._describes(text):
-                        return text, page
-        return None
+                    text = "" if is_listed(line) else self._opening(line.text)
+                    if card.end - card.start <= _CARD_LINES and text:
+                        yield _Said(text, page)
 
     def _precedes_reviews(self, line: Line) -> bool:
         return not (line.level and self.site.cues.equals("visitors_title", line.text))
@@ -190,30 +268,50 @@ class _Describer:
     def _opens(self, name: set[str], text: str) -> bool:
         return bool(name) and name <= stems(" ".join(text.split()[: len(name) + 2]))
 
-    def _included(self, service: Service) -> tuple[list[Line], Reading] | None:
-        """A list that the service's page introduces as what is included, or one on its card."""
+    def _says_included(self, lead: str) -> bool:
         cues = self.site.cues
-        for page in filter(None, [service.reading]):
-            sections = (
-                x for cue in ("includes_title", "we_do") for _, x in titled(page, cue, cues)
-            )
-            lists = [
-                _list_after(x) or [y.title for y in main_list(x, page, cues, 3)] for x in sections
-            ]
-            lists += [
-                _list_after(page.lines[line.index + 1 :][:40])
-                for line in page.content
-                if line.text.endswith(":") and cues.contains("we_do", sentences(line.text)[-1])
-            ]
-            for listed in lists:
-                if listed[1:] and not all(self.shared[line.text] > 2 for line in listed):
-                    return listed, page
-        for mention in service.mentions:
-            if len(listed := list(filter(is_listed, _own_lines(mention)))) > 1:
-                return listed, mention.reading
-        return None
+        is_said = cues.contains("includes_title", lead) or cues.contains("we_do", lead)
+        return is_said and not negations(lead, cues)
 
-    def _sentences_with(self, cue: str, service: Service) -> Iterator[Said]:
+    def _page_lists(self, service: Service) -> Iterator[_List]:
+        """The lists that the service's page introduces as what is included."""
+        if not (page := service.reading):
+            return
+        cues, found = self.site.cues, []
+        for title, lines in (x for y in ("includes_title", "we_do") for x in titled(page, y, cues)):
+            near = [x for x in _lists(lines) if x[0].index - title.index <= _LIST_REACH]
+            items = near[0] if near else [x.title for x in main_list(lines, page, cues, 3)]
+            if items and self._says_included(title.text) and title.level != 1:
+                # Under a subheading, they are only the first part of what is included.
+                lead = _lead_in(items, page) if near else ""
+                found.append(_List(items, page, "" if self._says_included(lead) else lead))
+        for items in _lists(page.content):
+            if self._says_included(lead := _lead_in(items, page)):
+                # "Symptoms include:" has the word too, so a sentence is quoted unless we speak.
+                found.append(_List(items, page, "" if cues.contains("we_do", lead) else lead))
+        yield from (x for x in found if not all(self.shared[y.text] > 2 for y in x.items))
+
+    def _card_lists(self, service: Service) -> Iterator[_List]:
+        """A card's list is of what is included if the card says so, or is a plan or a summary."""
+        for card in service.mentions:
+            body = _own_lines(card)
+            for items in _lists(body):
+                before = body[: body.index(items[0])]
+                lead = _lead_in(items, card.reading) if before else ""
+                is_plan = any(price_sums(x.text) for x in body if not is_listed(x))
+                is_terse = all(x.words <= _FEATURE_WORDS and x.text[-1] != "." for x in items)
+                told = sum(x.is_prose for x in before)
+                is_features = told <= 1 if is_plan else told == 1 and is_terse
+                if self._says_included(lead) or (
+                    is_features and not lead and card.listing.mentions[1:]
+                ):
+                    yield _List(items, card.reading, "")
+                elif not all(x.is_link for x in items):
+                    # Below a subheading, the list is about that.
+                    titles = [UNLABELLED, *(x.text for x in before[1:] if x.level)]
+                    yield _List(items, card.reading, lead or titles[-1])
+
+    def _sentences_with(self, cue: str, service: Service) -> Iterator[_Said]:
         cues = self.site.cues
         sources = [(m.body, m.reading) for m in service.mentions if m.reading]
         sources += [(service.reading.content, service.reading)] if service.reading else []
@@ -225,24 +323,31 @@ class _Describer:
                     and is_statement(line, cues)
                 ):
                     texts = (x for x in sentences(line.text) if word_count(x) <= 40)
-                    yield from ((text, reading) for text in texts if cues.contains(cue, text))
+                    yield from (_Said(text, reading) for text in texts if cues.contains(cue, text))
 
-    def _audience(self, service: Service) -> Said | None:
+    def _audience(self, service: Service) -> _Said | None:
         cues = self.site.cues
         if page := service.reading:
             for _, section in titled(page, "audience_title", cues):
                 prose = [line.text for line in section[:1] if is_statement(line, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
-                    return text, page
+                    return _Said(text, page)
         found = self._sentences_with("audience", service)
         return next(
-            (x for x in found if cues.contains("customers", cues.after("audience", x[0], 4))), None
+            (x for x in found if cues.contains("customers", cues.after("audience", x.text, 4))),
+            None,
         )
 
-    def _differentiator(self, service: Service) -> Said | None:
-        for text, reading in self._sentences_with("differentiator", service):
-            if self.site.cues.contains("we", text) or names_company(text, self.company, self.site):
-                return text, reading
+    def _differentiator(self, service: Service) -> _Said | None:
+        cues = self.site.cues
+        for said in self._sentences_with("differentiator", service):
+            # In "Cleaning by our hygienist is the only way", the company is not what differs.
+            start = " ".join(said.text.split()[: _SUBJECT_WORDS + word_count(self.company)])
+            is_ours = cues.contains("we", said.text) or names_company(
+                start, self.company, self.site
+            )
+            if is_ours and cues.contains("differentiator", start):
+                return said
         return None
 
 
@@ -252,5 +357,9 @@ def describe_services(site: Site, services: list[Service], company: str) -> Iter
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)
     describer = _Describer(site, company, shared)
-    for service in services:
-        yield from describer.facts(service)
+    found = {service: describer.description(service) for service in services}
+    uses = Counter(said.text for said in found.values() if said)
+    for service, said in found.items():
+        # One text for several services is a notice, or was copied from the one that it names.
+        is_borrowed = said and uses[said.text] > 1 and not share_of_name(service.name, said.text)
+        yield from describer.facts(service, None if is_borrowed else said)

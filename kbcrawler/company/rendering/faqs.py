@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from kbcrawler.company.facts import Fact, Kind, Origin, Rank
+from kbcrawler.company.facts import UNLABELLED, Fact, Kind, Origin, Rank
 from kbcrawler.company.rendering.markup import (
     Row,
     Sheet,
@@ -17,7 +17,7 @@ from kbcrawler.company.rendering.markup import (
     spaced,
     voiced,
 )
-from kbcrawler.company.rendering.sections import contact_text
+from kbcrawler.company.rendering.sections import contact_text, service_names
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import opening
@@ -54,9 +54,8 @@ def _answers(sheet: Sheet) -> Iterator[Made]:
     )
     for fact in islice(defining, 1):
         yield "ask_what", voiced(fact, sheet.cues), [fact]
-    if facts := sheet.sure(Kind.SERVICE):
-        named = facts[:_MOST_NAMED]
-        yield "ask_services", listed(sheet, named, has_more=named != facts), named
+    if found := service_names(sheet, _MOST_NAMED):
+        yield "ask_services", *found
     if facts := sheet.sure(Kind.PHONE)[:2] + sheet.sure(Kind.EMAIL)[:2]:
         yield "ask_contact", "; ".join(map(contact_text, facts)), facts
     for key, kind in (("ask_where", Kind.ADDRESS), ("ask_hours", Kind.OFFICE_HOURS)):
@@ -71,7 +70,9 @@ def _answers(sheet: Sheet) -> Iterator[Made]:
 def _rarer_answers(sheet: Sheet) -> Iterator[Made]:
     steps = next(iter(grouped(sheet.sure(Kind.STEP), lambda fact: fact.group).values()), [])
     if steps and all(step.subject for step in steps):
-        yield "ask_process", " → ".join(inline(step.subject) for step in steps), steps
+        # Only their title says whether the steps are those of getting started.
+        key = "ask_service" if steps[0].group else "ask_process"
+        yield key, " → ".join(inline(step.subject) for step in steps), steps
     if facts := sheet.sure(Kind.INDUSTRY_SERVED)[:_MOST_NAMED]:
         yield "ask_industries", listed(sheet, facts), facts
     for fact in sheet.sure(Kind.FOUNDED)[:1]:
@@ -82,8 +83,9 @@ def _rarer_answers(sheet: Sheet) -> Iterator[Made]:
 
 def _made(sheet: Sheet) -> Iterator[Made]:
     for key, answer, facts in _answers(sheet):
-        yield sheet.cues.phrase(key, company=sheet.company), answer, facts
-    for fact in sheet.sure(Kind.SERVICE):
+        name = facts[0].group.strip(" ?？¿.。")
+        yield sheet.cues.phrase(key, company=sheet.company, name=name), answer, facts
+    for fact in (x for x in sheet.sure(Kind.SERVICE) if x.group != UNLABELLED):
         if 0 < word_count(answer := opening(fact.value, _REPEATED_WORDS)) <= _REPEATED_WORDS:
             question = sheet.cues.phrase("ask_service", company=sheet.company, name=fact.subject)
             yield question, voiced(fact, sheet.cues, answer) + marks(fact), [fact]

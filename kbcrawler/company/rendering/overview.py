@@ -17,6 +17,7 @@ from kbcrawler.company.rendering.markup import (
     said,
     spaced,
 )
+from kbcrawler.company.rendering.sections import service_names
 from kbcrawler.company.shape import (
     MAX_OVERVIEW_WORDS,
     PROFILE,
@@ -32,8 +33,8 @@ def _summary(sheet: Sheet) -> list[Row]:
     """What the other sections add to an overview that was copied from the site."""
     parts: list[tuple[str, list[Fact]]] = []
     company = line(sheet.company)
-    if services := sheet.sure(Kind.SERVICE)[:_NAMED_IN_OVERVIEW]:
-        names = listed(sheet, services, has_more=len(sheet.of(Kind.SERVICE)) > len(services))
+    if found := service_names(sheet, _NAMED_IN_OVERVIEW):
+        names, services = found
         text = sheet.cues.phrase("offers", company=company, names=names)
         parts.append((text.replace("….", "…"), services))
     if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:

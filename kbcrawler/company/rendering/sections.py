@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind, Origin
+from kbcrawler.company.facts import SERVICE_PARTS, UNLABELLED, Fact, Kind, Origin
 from kbcrawler.company.rendering.markup import (
     Row,
     Sheet,
@@ -14,6 +14,7 @@ from kbcrawler.company.rendering.markup import (
     labelled,
     line,
     link,
+    listed,
     marks,
     said,
     spaced,
@@ -29,8 +30,15 @@ from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import word_count
 
 
+def _site_title(fact: Fact) -> Row:
+    """The site's own title for the list that a fact is in."""
+    return Row(f"_{inline(fact.group)}_", (fact,))
+
+
 def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
     what = [labelled(Kind.SERVICE, said(sheet, service), service)] if service.value else []
+    if what and service.group == UNLABELLED and service.origin is Origin.SITE:
+        what = [Row(f"> {line(service.value)}{marks(service)}", (service,))]
     title = heading(3, service.subject, service)
     if not what and marks(service):
         what = [Row(marks(service).strip(), (service,))]
@@ -42,18 +50,19 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
     ]
     written = [title, *what, *spaced(rest)]
     room = MAX_SERVICE_WORDS - 2 - sum(word_count(row.text) for row in written)
-    items = []
-    for part in parts:
-        if part.kind is Kind.SERVICE_ITEM:
-            row = Row(f"- {said(sheet, part)}", (part,))
-            if (room := room - word_count(row.text)) >= 0:
-                items.append(row)
-    included = [labelled(Kind.SERVICE_ITEM, ""), *items] if items else []
+    included = []
+    items = (part for part in parts if part.kind is Kind.SERVICE_ITEM)
+    for lead, facts in grouped(items, lambda fact: fact.group).items():
+        room -= word_count(lead)
+        rows = [Row(f"- {said(sheet, fact)}", (fact,)) for fact in facts]
+        if rows := [row for row in rows if (room := room - word_count(row.text)) >= 0]:
+            label = _site_title(facts[0]) if lead else labelled(Kind.SERVICE_ITEM, "")
+            included.append([label] * (lead != UNLABELLED) + rows)
     # A bare heading would leave a reader nowhere to go. A page that names only it is its own.
     alone = sum(other.source == service.source for other in sheet.of(Kind.SERVICE)) == 1
     if alone and not (what or included or rest) and service.source != sheet.source:
         what = [Row(sheet.cues.phrase("see_also", url=link(service.source)), (service,))]
-    return spaced([[title], what, included, *rest])
+    return spaced([[title], what, *included, *rest])
 
 
 def services(sheet: Sheet) -> list[Row]:
@@ -62,12 +71,20 @@ def services(sheet: Sheet) -> list[Row]:
     return spaced(_service(sheet, f, parts[fold(f.subject)]) for f in sheet.of(Kind.SERVICE))
 
 
+def service_names(sheet: Sheet, most: int) -> tuple[str, list[Fact]] | None:
+    """List the services for a summary, unless most of them are guesses, which it would lack."""
+    sure, every = sheet.sure(Kind.SERVICE), sheet.of(Kind.SERVICE)
+    if not sure or 2 * len(sure) < len(every):
+        return None
+    return listed(sheet, sure[:most], has_more=len(every) > len(sure[:most])), sure[:most]
+
+
 def process(sheet: Sheet) -> list[Row]:
     """Write the numbered steps of each process."""
     blocks = []
     for title, steps in grouped(sheet.of(Kind.STEP), lambda fact: fact.group).items():
         if title:
-            blocks.append([Row(f"_{inline(title)}_", (steps[0],))])
+            blocks.append([_site_title(steps[0])])
         for number, step in enumerate(steps, 1):
             name = f"Step {number}: {step.subject}" if step.subject else f"Step {number}"
             blocks.append([heading(3, name, step)])
