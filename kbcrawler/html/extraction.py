@@ -16,7 +16,7 @@ from kbcrawler.html.answers import add_missing_answers
 from kbcrawler.html.article import read_byline, remove_comments
 from kbcrawler.html.layout import Layout
 from kbcrawler.html.linked_styles import detach_styles
-from kbcrawler.html.markup import contact_forms, json_ld, microdata
+from kbcrawler.html.markup import contact_forms, embedded_maps, json_ld, microdata
 from kbcrawler.html.metadata import Metadata, own_title, read_metadata
 from kbcrawler.html.navigation import remove_navigation
 from kbcrawler.html.parsing import outermost, parse, without_code
@@ -71,7 +71,8 @@ def read_structure(html: str, url: str, selectors: Selectors = _NO_SELECTORS) ->
     tree, tags, metadata, base = _visible_tree(html, url, selectors)
     site = tree.css_first('meta[property="og:site_name"]')
     site_name = tidy(site.attrs.sget("content")) if site else ""
-    markup = json_ld(tree), list(microdata(tree)), list(contact_forms(tree))
+    properties = [*microdata(tree), *(("map", place) for place in embedded_maps(tree))]
+    markup = json_ld(tree), properties, list(contact_forms(tree))
     repair(tree, tags)
     matched = tree.css(selectors.content) if selectors.content else []
     chosen = {node.mem_id for node in outermost(matched) if node.text().strip()}

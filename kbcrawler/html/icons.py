@@ -1,4 +1,4 @@
-"""Tells whether an icon means yes or no, by its name or by the shape that it draws."""
+"""Tells what an icon means: yes or no, or which contact detail stands beside it."""
 
 import re
 from base64 import b64decode
@@ -18,6 +18,17 @@ _YES = re.compile(r"\b(?:check|checkmark|tick|yes|done|included)\b")
 _NO = re.compile(
     r"\b(?:times|cross|xmark|close|minus|remove|cancel|excluded|not.included)\b"
     r"|(?:icon|lucide|bi|feather)-(?:x|no)\b|\b(?:x|no)(?:-mark|-circle|-icon|\.\w{3})\b"
+)
+# The names that icon sets give to the pictures beside contact details. A group is named for the
+# word list of the label that the picture stands for.
+_CONTACTS = re.compile(
+    r"(?<![a-z])(?:(?P<fax>fax|printer)|(?P<phone>(?:tele|smart)?phone|tel|call|mobile|whatsapp)"
+    r"|(?P<address>map|marker|pin|location|geo|place|address)"
+    r"|(?P<email_label>envelope|e?mail)|(?P<hours>clock|schedule))(?![a-z])"
+)
+# "hide-on-mobile" and "place-items-center" are about layout.
+_ICON_NAME = re.compile(
+    r"(?<!\S)\S*?(?:icon|ico\b|\b(?:f[aiel]s?|bi|bxs?|ti|la|ri|ph|mdi|lnr|lni|lucide|feather)-)\S*"
 )
 _SHAPES = "path, line, polyline, polygon, rect, circle, ellipse"
 _NOT_DRAWN = "defs, clipPath, mask"
@@ -45,6 +56,22 @@ def named_meaning(attributes: Attributes, more_names: str = "") -> str:
     file = "" if is_spacer or source.startswith("data:") else source.rpartition("/")[2][:100]
     names = f"{attributes.get('class')} {attributes.get('data-icon')} {file} {more_names}"
     return _meaning_of_names(names[:1000])
+
+
+def contact_icon(node: LexborNode, names: str) -> str:
+    """Return "address", "phone", "fax", "email_label" or "hours" if the element is that icon."""
+    given = node.attributes
+    words = [*_ICON_NAME.findall(names), given.get("data-icon"), given.get("data-lucide")]
+    if node.tag == "img":
+        source = given.get("data-src") or given.get("src") or ""
+        is_drawn = not source.startswith("data:") and not source.endswith(("jpg", "jpeg"))
+        words += [source.rpartition("/")[2][:100]] * is_drawn
+    elif node.tag == "svg" and (use := node.css_first("use")):
+        words += use.attributes.values()
+    elif "material-" in names:
+        words.append(node.text(deep=False))
+    found = _CONTACTS.search(" ".join(filter(None, words)).lower())
+    return (found and found.lastgroup) or ""
 
 
 @lru_cache(maxsize=4096)

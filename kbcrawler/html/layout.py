@@ -93,6 +93,7 @@ class Line:
 
     Struck-out text is left out. `block` is the Markdown block that the line became part of, or
     None for the label of a control. It is `repeated` if that block is the site's template.
+    `icon` is the contact detail that the icon before it announces, such as "address".
     """
 
     index: int
@@ -103,6 +104,7 @@ class Line:
     repeated: bool = False
     first_part: str = ""
     block: Block | None = None
+    icon: str = ""
 
     @property
     def role(self) -> str:

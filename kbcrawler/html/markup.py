@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -21,6 +21,7 @@ _OUTSIDE = re.compile(r"(?:tel|mailto):[^?]*|https?://([^/?#]*)[^?#]*", re.IGNOR
 # In characters. An element with more text than this is a part of the page, not a widget.
 _LONGEST_WIDGET = 2500
 _MICRODATA = "[itemprop=telephone], [itemprop=email], [itemprop=foundingDate], [itemprop=address]"
+_MAP_QUERY = re.compile(r"\bmaps\b.*?(?:[?&]q=|%3A0x\w+!2s)([^&!]+)")
 _MOST_PROPERTIES = 50
 _MOST_FORMS = 10
 _MOST_LABELS = 100
@@ -108,6 +109,14 @@ def microdata(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
     for node in tree.css(_MICRODATA)[:_MOST_PROPERTIES]:
         value = node.attributes.get("content") or node.text(separator=" ")
         yield node.attrs.sget("itemprop"), tidy(value)
+
+
+def embedded_maps(tree: LexborHTMLParser) -> Iterator[str]:
+    """Yield the place that each embedded map shows, as its owner typed it."""
+    for frame in tree.css("iframe")[:_MOST_PROPERTIES]:
+        source = frame.attributes.get("data-src") or frame.attributes.get("src") or ""
+        if found := _MAP_QUERY.search(source):
+            yield tidy(unquote_plus(found[1]))
 
 
 def _unless_required_mark(mark: re.Match[str]) -> str:

@@ -23,6 +23,7 @@ from kbcrawler.html.hints import (
     names_a_title,
     names_of,
 )
+from kbcrawler.html.icons import contact_icon
 from kbcrawler.html.inline import Ending
 from kbcrawler.html.layout import Box, Image, Layout, Line, Link, Zone, find_holders
 from kbcrawler.html.regions import region_kind
@@ -37,6 +38,7 @@ MAX_LINES = 10_000
 MAX_DEPTH = 100
 
 _ROLES = words("h1 h2 h3 h4 h5 h6 li dt dd summary button label pre blockquote")
+_ICON_TAGS = words("i span svg img")
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 # A title with more text nodes than this is not a few words.
@@ -121,6 +123,7 @@ class LayoutWalker(Walker):
         self._box = Box("html", zone="unchosen" if chosen else "main")
         self._pieces: list[_Piece] = []
         self._open_link: Link | None = None
+        self._icon = ""
         self._bold = self._controls = self._link_texts = 0
         self._spanned: dict[int, int] = {}
         # For each line, how many blocks the page had by then. None for a control's.
@@ -148,10 +151,10 @@ class LayoutWalker(Walker):
         number = len(self._layout.lines)
         if anchor := attributes.get("id") or attributes.get("name"):
             self._layout.anchors.setdefault(anchor, number)
+        if attributes and tag in _ICON_TAGS and (icon := contact_icon(node, names)):
+            self._icon = icon if icon == "fax" or not self._has_text() else self._icon
         if tag in ("i", "span", "svg"):
             self._box.crossed |= names_a_cross(names)
-            if "fax" in names:
-                self._layout.images.append(Image("Fax", number, self._box))
         elif tag == "img":
             source = attributes.get("data-src") or attributes.get("src") or ""
             alt = tidy(attributes.get("alt") or "")
@@ -338,6 +341,7 @@ class LayoutWalker(Walker):
 
     def _add_line(self, line: Line) -> None:
         if line.text and line.index < MAX_LINES:
+            line.icon, self._icon = self._icon, ""
             self._layout.lines.append(line)
             self._layout.links += line.links
             page = (self.builder.outer or [self.builder.blocks])[0]

@@ -6,10 +6,12 @@ any language.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from functools import cache
 
-from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
-from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN
+from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, Lexicon
+from kbcrawler.text.normalize import CAPITAL, UNSPACED_RUN, fold
 
 # Postcodes that look like no other number.
 _POSTCODES = (
@@ -87,6 +89,28 @@ _WITHOUT_POSTCODE = re.compile(
     f"(?<![^nbdx]){_BEFORE}(?:{_STREET}(?:c?U{{0,2}}[NFY])?|U?{_NAME}c{_NAME}cUN|U{_NAME}c{_BARE_STREET}"
     f"|{_BARE_STREET}(?=cUW)){_AFTER}(?:(?:cn|n(?={_NAME}cW)){_NAME}{_AFTER})?(?=c?(?:[nbdxo]|$))"
 )
+_IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
+_STREET_SIGN = re.compile("[NFU].*K|K.*[NFW]|U[NF]")
+_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?F[Wj]|W[cd]?F(?:c?W+)?$")
+# "Asheville, NC", "Teresina - PI" and "Co. Cork". "Ann Webb, MD" has a degree, and no state.
+_STATE = re.compile(
+    r"[a-zà-ÿ](?:, (?!M[ADS]|[BP]A|D[COR]|[JNOR]D|[OP]T|RN|[NV]P|PC|EA)| [-–] |/)"
+    rf"[A-Z]{{2}}\b(?! ?[^\W\d])|\bCo\.? {CAPITAL}[a-z]+$"
+)
+_NUMBER_SIGN = re.compile("Z|[WKU]c?[NF]|[NF]c?[WKU]|^F$")
+# A line of an address may have one word in lower case, such as "opposite", or two such as "de la".
+_SENTENCE_SIGN = re.compile("w.*w|[jw]{3}")
+
+
+class Sign(StrEnum):
+    """What a line may have of an address, or of a sentence. A list is of parts between commas."""
+
+    STREET = "street"
+    POSTCODE = "postcode"
+    REGION = "region"
+    NUMBER = "number"
+    LIST = "list"
+    SENTENCE = "sentence"
 
 
 def find_postal_addresses(text: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[tuple[int, int]]:
@@ -103,6 +127,49 @@ def find_postal_addresses(text: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[tu
     return kept
 
 
+def find_streets(text: str, lexicon: Lexicon) -> list[tuple[int, int]]:
+    """Return the start and end of each street and town in a sentence, as "4 Mill Road in Ely"."""
+    tokens = list(_TOKEN.finditer(text))
+    found = _IN_SENTENCE.finditer(_classes(tokens, lexicon))
+    spans = ((tokens[x.start()].start(), tokens[x.end() - 1].end()) for x in found)
+    return [(a, b) for a, b in spans if "," in text[a:b] or lexicon.contains("in_town", text[a:b])]
+
+
+def address_signs(line: str, lexicon: Lexicon) -> set[Sign]:
+    """Return what a line has of an address, for a caller that has its own evidence of one."""
+    if UNSPACED_RUN.search(line):
+        # The pattern's shortest matches are only words before a number.
+        places = sum(len(x) > 2 for x in ANY_LANGUAGE.pattern("unspaced_place").findall(line))
+        found = {"street": places > 1, "region": places > 0, "sentence": "。" in line}
+    else:
+        classes = _classes(_TOKEN.finditer(line), lexicon)
+        ending = line.rpartition(",")[2]
+        found = {
+            "street": bool(_STREET_SIGN.search(classes)),
+            "postcode": bool(_POSTCODE_SIGN.search(classes)),
+            "region": bool(_STATE.search(line) or country_of(line, lexicon.language))
+            or any(lexicon.contains(name, ending) for name in ("region", "american_state")),
+            "number": bool(_NUMBER_SIGN.search(classes)),
+            "list": "c" in classes[:-1],
+            "sentence": bool(_SENTENCE_SIGN.search(classes)),
+        }
+    return {Sign(name) for name, is_found in found.items() if is_found}
+
+
+def country_of(address: str, language: str) -> str:
+    """Return the ISO code of the country that an address ends in, or ""."""
+    ending = re.sub(r"\S*\d\S*", "", re.split(r",| [-–—] ", address.rstrip(", "))[-1])
+    return _countries(language).get(fold(ending), "")
+
+
+@cache
+def _countries(language: str) -> dict[str, str]:
+    from babel import Locale
+
+    names = (x for code in (ENGLISH, language) for x in Locale(code).territories.items())
+    return {fold(name): code for code, name in names if code.isalpha()}
+
+
 def _word_class(word: str, lexicon: Lexicon) -> str:
     """Return K for "street", U for "suite", W for a name, j for "de" and w for any other word."""
     if lexicon.equals("address_part", word) and (word[1:] or word.islower()):
@@ -116,12 +183,16 @@ def _word_class(word: str, lexicon: Lexicon) -> str:
     return "j" if len(word) <= _LONGEST_JOINER else "w"
 
 
-def _spaced(text: str, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
-    tokens = list(_TOKEN.finditer(text))
-    classes = "".join(
+def _classes(tokens: Iterable[re.Match[str]], lexicon: Lexicon) -> str:
+    return "".join(
         _word_class(token[0], lexicon) if token.lastgroup == "word" else token.lastgroup or "x"
         for token in tokens
     )
+
+
+def _spaced(text: str, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
+    tokens = list(_TOKEN.finditer(text))
+    classes = _classes(tokens, lexicon)
     whole = list(_WITH_POSTCODE.finditer(classes))
     rest = _WITH_POSTCODE.sub(lambda found: "x" * len(found[0]), classes)
     # "3 Ways To Drive Sales" has a number and a name, but no second part.

@@ -18,7 +18,8 @@ EMAIL = re.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}@(?![-_])(?:{_LABEL}\.){{1,6}
 # What may stand between two digits of a phone number.
 PHONE_GAP = r"[ \xa0()./‐-―−－（）-]{0,3}"
 _PHONE_SHAPE = re.compile(
-    rf"(?=[\d+(])(?<![\w/=#+{CURRENCY_SIGNS}-])(?<!\d[.,])(?<![{CURRENCY_SIGNS}]\d )"
+    rf"(?=[\d+(])(?:(?<![\w/=#+{CURRENCY_SIGNS}-])|(?<=[^\W\d]{{3}})(?=\+\d))"
+    rf"(?<!\d[.,])(?<![{CURRENCY_SIGNS}]\d )"
     rf"(?:\(?\+ ?|\()?\d(?:{PHONE_GAP}\d){{6,14}}(?![\w%])"
 )
 _NOT_A_PHONE = re.compile(

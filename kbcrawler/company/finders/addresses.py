@@ -7,29 +7,53 @@ from dataclasses import replace
 from itertools import accumulate, islice, pairwise, takewhile
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.name import resembles
+from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.phones import MADE_UP_PHONE
-from kbcrawler.company.finders.places import Place, fallback_places, is_label
+from kbcrawler.company.finders.places import (
+    Place,
+    announced,
+    fallback_places,
+    is_label,
+    own_label,
+    own_lines,
+)
+from kbcrawler.company.finders.profile import stated
 from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.reading.page import strings
+from kbcrawler.company.finders.ties import is_tied
+from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
-from kbcrawler.text.addresses import find_postal_addresses
-from kbcrawler.text.contacts import find_phones
+from kbcrawler.text.addresses import (
+    Sign,
+    address_signs,
+    country_of,
+    find_postal_addresses,
+    find_streets,
+)
+from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, numbers
+from kbcrawler.text.money import has_money
+from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, has_phrase, numbers
 from kbcrawler.text.words import word_count
 
 MAX_ADDRESSES = 12
-# The most that an address takes up, and the most words of a branch's name.
-_MOST_LINES, _MOST_WORDS, _NAME_WORDS = 4, 20, 6
+# The most that an address takes up, and the most words of a branch's name and of a town's.
+_MOST_LINES, _MOST_WORDS, _NAME_WORDS, _TOWN_WORDS = 5, 20, 6, 3
 # Two spellings of one address have this share of the shorter one's words in common.
 _SAME_WORDS = 0.6
 _MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
-_OTHER_DETAIL = re.compile(r"[@:：©?!]|\d[\d ()-]{8}\d")
-_HOUSE = re.compile(r"[^\W\d],? \d{1,3}\b|^\d{1,5},? [^\W\d]")
-# What a sentence has, and names of places do not.
-_WORD = re.compile(r" [a-z]{4}|[、。，]")
+_OTHER_DETAIL = re.compile(r"[@:：©?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
+_OTHER_WORDS = ("first_person", "company_number", "rights_reserved", "weekdays", "fax", "serving")
+_FULL_STOP = re.compile(r"(?<=\w{4})\.$")
+_LEAD_IN = re.compile(r"[^\W\d]+(?: [a-zà-ÿ]+){2,5} ")
+_COLON = re.compile("[:：]")
+# A map's link may show coordinates or a rating.
+_MAP_FIGURES = re.compile(r"\d\.\d{4}|\d°\d\d|^[1-5][.,]\d\b")
+# Fewer digits may be a house number and a postcode.
+_PHONE_DIGITS = 9
+_ENDINGS = {Sign.POSTCODE, Sign.REGION}
+_SURE = {Sign.STREET, *_ENDINGS}
 _BREAK = re.compile(r" ?,?\n| [|·•] | ,")
 _IN_BRACKETS = re.compile(r"^\((.*)\)$")
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
@@ -37,7 +61,7 @@ _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCod
 
 def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     """Find each distinct address: in the text of `places`, or else in markup or on other pages."""
-    shown = _real(site, (fact for place in places for fact in _shown(place, site.cues)))
+    shown = _real(site, _shown(places, site))
     numbered = [fact for fact in shown if numbers(fact.value)]
     numbered = [fact for fact in numbered if not _has_sample_phone(fact, places)] or numbered
     found = (
@@ -45,11 +69,13 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
         or _real(site, (fact for place in places for fact in _structured(place)))
         or _on_other_pages(site, places)
         or shown[:1]
+        or _real(site, (x for place in places[:1] for x in _in_sentences(site, place.company)))[:1]
     )
     # The registered office may be elsewhere than the place that customers come to.
     legal = {x.url: site.name_of(x) for x in site.about("imprint") if "contact" not in x.topics}
     if numbered and all(x.source in legal for x in numbered):
-        visited = [x for x in shown[:1] if not any(_same_place(x.value, y.value) for y in numbered)]
+        visited = [x for x in shown if x.source not in legal][:1]
+        visited = [x for x in visited if not any(_same_place(x.value, y.value) for y in numbered)]
         found = [*visited, *numbered]
     distinct: list[Fact] = []
     for fact in found:
@@ -60,6 +86,8 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
             distinct[n] = fact
     if any(fact.source not in legal for fact in distinct):
         distinct = [_labelled(x, legal[x.source]) if x.source in legal else x for x in distinct]
+    own = {fold(place.company) for place in places[:1]}
+    distinct = [replace(x, subject="") if fold(x.subject) in own else x for x in distinct]
     names = [fact.subject for fact in distinct]
     # A name that stands over every address, or over the only one, tells none apart.
     distinct = [x if len(set(names)) > 1 else replace(x, subject="") for x in distinct]
@@ -87,7 +115,7 @@ def towns(contacts: list[Fact]) -> Iterator[str]:
 def _on_other_pages(site: Site, places: list[Place]) -> list[Fact]:
     """Return the addresses of the first other place that has any, unless it is a directory."""
     for place in fallback_places(site, places):
-        found = _real(site, _by_shape(place, site.cues))
+        found = _real(site, (_fact(*x, place, site.cues) for x in _by_shape(place, site.cues)))
         if found and all(_same_place(fact.value, found[0].value) for fact in found):
             return found
     return []
@@ -120,75 +148,224 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
     return real
 
 
-def _shown(place: Place, cues: Lexicon) -> Iterator[Fact]:
-    found = list(_by_shape(place, cues))
-    yield from found
-    quoted = {text for fact in found for text in fact.evidence[0].quote.split("\n")}
-    for line in place.lines:
-        lines = _marked_lines(line, place.reading.lines, cues) or _letterhead(line, place)
-        if lines and quoted.isdisjoint(x.text for x in lines):
-            text = _BREAK.sub(", ", "\n".join(re.split("[:：] ?", x.text)[-1] for x in lines))
-            text = text.strip(" ,")
-            # With no number, only names of places will do.
-            is_plain = bool(numbers(text)) or not _WORD.search(text)
-            has_parts = is_plain and ("," in text or UNSPACED_RUN.search(text) is not None)
-            is_prose = cues.contains("first_person", text) or word_count(text) > _MOST_WORDS
-            if has_parts and word_count(text) > 1 and not is_prose:
-                quoted.update(x.text for x in lines)
-                yield _fact(text, lines, place, cues)
+def _shown(places: list[Place], site: Site) -> Iterator[Fact]:
+    """Yield the addresses that their shape gives, and then those that only their position does."""
+    placed: list[tuple[bool, Fact]] = []
+    shaped: list[str] = []
+    for place in places:
+        found = list(_by_shape(place, site.cues))
+        for lines, is_sure in _by_position(place, site):
+            text = _joined("\n".join(own_label(x, site.cues)[1] for x in lines))
+            text = _without_lead_in(text, site.cues)
+            inside = [x for x in found if not set(lines).isdisjoint(x[1])]
+            if not inside:
+                placed.append((is_sure, _fact(text, lines, place, site.cues)))
+            elif not inside[1:] and (rest := _rest_of(inside[0][0], text, site.cues)):
+                known, used = inside[0]
+                used = [*used, *(x for x in lines if x.index > used[-1].index)]
+                found[found.index(inside[0])] = known + rest, used
+        if "imprint" not in place.reading.topics:  # a registered office may be elsewhere
+            shaped += [text for text, _ in found if not site.cues.contains("placeholder", text)]
+        yield from (_fact(text, lines, place, site.cues) for text, lines in found)
+    for is_sure, fact in placed:
+        # Beside a known address, it may as well be directions or another spelling of it.
+        is_new = all(numbers(fact.value).isdisjoint(numbers(x)) for x in shaped)
+        if not shaped or (is_sure and is_new):
+            yield fact
 
 
-def _by_shape(place: Place, cues: Lexicon) -> Iterator[Fact]:
-    for lines in _runs(place.lines):
-        text = "\n".join(line.text for line in lines)
-        starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+def _without_lead_in(text: str, cues: Lexicon) -> str:
+    """Drop the words before the street in "You find us in the High Street, Ely"."""
+    lead = _LEAD_IN.match(text)
+    if not lead or cues.starts("street", text) or not cues.contains("in_town", lead[0]):
+        return text
+    return text[lead.end() :]
+
+
+def _rest_of(known: str, text: str, cues: Lexicon) -> str:
+    """Return the town or the country that follows a known address in the text of its lines."""
+    rest = text.partition(known)[2]
+    is_whole = Sign.POSTCODE in address_signs(known, cues) or UNSPACED_RUN.search(known)
+    is_wanted = country_of(rest, cues.language) if is_whole else rest.startswith(",")
+    return rest if is_wanted else ""
+
+
+def _joined(text: str) -> str:
+    return _FULL_STOP.sub("", _BREAK.sub(", ", text).replace(",  ", ", ").strip(" ,"))
+
+
+def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
+    for lines in _runs(place, cues):
+        # Only a label with no colon would be read as a part of the address.
+        texts = [x.text if _COLON.search(x.text) else own_label(x, cues)[1] for x in lines]
+        text = "\n".join(texts)
+        starts = [0, *accumulate(len(x) + 1 for x in texts)]
         for start, end in find_postal_addresses(text, cues):
             used = lines[bisect_right(starts, start) - 1 : bisect_right(starts, end - 1)]
-            yield _fact(_BREAK.sub(", ", text[start:end]).replace(",  ", ", "), used, place, cues)
+            yield _joined(text[start:end]), used
 
 
-def _runs(lines: list[Line]) -> Iterator[list[Line]]:
-    """Part the lines where no address runs on: at a gap, a menu's end, or a heading in words."""
-    run = lines[:1]
-    for above, line in pairwise(lines):
+def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
+    """Part the lines where no address runs on: at a gap, a label, a name or a heading in words."""
+    run: list[Line] = []
+    for line in place.lines:
+        above = run[-1] if run else line
         is_gap = (above.index + 1, above.box.zone) != (line.index, line.box.zone)
         is_heading = any(x.level and not digits(x.text) for x in (above, line))
-        if is_gap or (is_heading and above.level != line.level):
+        if run and (is_gap or (is_heading and above.level != line.level)):
             yield run
             run = []
-        run.append(line)
+        if not _is_name(line, place, cues) and fold(own_label(line, cues)[1]):
+            run.append(line)
     yield run
 
 
-def _marked_lines(line: Line, lines: list[Line], cues: Lexicon) -> list[Line]:
-    """Return the lines from this one on that a label, its markup or a map link calls an address."""
-    label, *value = re.split("[:：] ?", line.text, maxsplit=1)
-    if any(value) and cues.equals("address", label):
-        return [] if _OTHER_DETAIL.search(value[0]) else [line]
-    is_labelled = line.index > 0 and cues.equals("address", lines[line.index - 1].text)
-    is_map = line.is_link and _MAP.search(line.links[0].href) and "," in line.text
-    is_classed = "address" in line.box.names and _HOUSE.search(line.text)
-    is_tagged = (line.box.tag == "address" or is_classed) and line.index == line.box.start
-    if not (is_labelled or is_map or is_tagged):
-        return []
-    in_box = lines[line.index : line.box.end][:_MOST_LINES]
-    return list(takewhile(lambda x: not _OTHER_DETAIL.search(x.text), in_box))
+def _is_name(line: Line, place: Place, cues: Lexicon) -> bool:
+    return line.words <= _MOST_WORDS and bare_name(line.text, cues) == bare_name(
+        place.company, cues
+    )
 
 
-def _letterhead(name: Line, place: Place) -> list[Line]:
-    """Return the lines between the company's name and its phone, if they are names and numbers."""
-    if name.words > _NAME_WORDS or not resembles(name.text, place.company):
+def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
+    """Return a line's signs of an address, or None if it cannot be a part of one."""
+    kind, text = own_label(line, cues)
+    is_control = line.role in ("button", "label") or any(
+        not (_MAP.search(x.href) or x.href in ("", "#")) for x in line.links
+    )
+    if is_control or kind not in ("", "address") or _OTHER_DETAIL.search(text):
+        return None
+    most = _MOST_WORDS * (2 if UNSPACED_RUN.search(text) else 1)
+    if word_count(text) > most or _has_phone(text) or has_money(text) or find_clock_ranges(text):
+        return None
+    if any(cues.contains(x, text) for x in _OTHER_WORDS) or cues.starts("call_to_action", text):
+        return None
+    signs = address_signs(text, cues)
+    return None if Sign.SENTENCE in signs or not any(map(str.isalnum, text)) else signs
+
+
+def _has_phone(text: str) -> bool:
+    return any(len(digits(x[0])) >= _PHONE_DIGITS or x[0] == text for x in find_phones(text))
+
+
+def _blocks(place: Place, cues: Lexicon) -> Iterator[dict[Line, set[Sign]]]:
+    """Yield each run of lines that could all be parts of one address, with their signs."""
+    for run in _runs(place, cues):
+        block: dict[Line, set[Sign]] = {}
+        for line in run:
+            signs = _part(line, cues)
+            is_next = signs is not None and announced(line, place.reading, cues) == "address"
+            if block and (signs is None or is_next):
+                yield block
+                block = {}
+            if signs is not None:
+                block[line] = signs
+        if block:
+            yield block
+
+
+def _by_position(place: Place, site: Site) -> Iterator[tuple[list[Line], bool]]:
+    """Yield the lines that are an address by where they stand, and whether that is sure.
+
+    After a label or an icon any sign of an address will do. Beside a phone or an e-mail address,
+    where a slogan or a person's name may stand too, it takes two.
+    """
+    reading = place.reading
+    for block in _blocks(place, site.cues):
+        first = next(iter(block))
+        is_announced = announced(first, reading, site.cues) == "address"
+        is_marked = is_announced or any(_is_marked(line, reading) for line in block)
+        above = reading.lines[max(0, first.index - 1) : first.index]
+        is_letterhead = any(_is_name(x, place, site.cues) for x in above)
+        lines = _address_in(block, site, is_announced=is_announced)
+        if not 0 < len(lines) <= _MOST_LINES or _MAP_FIGURES.search(lines[0].text):
+            continue
+        signs = set().union(*(block[x] for x in lines))
+        # "ISO 9001" has the shape of a town and its postcode.
+        has_parts = bool(lines[1:]) or len(signs - {Sign.POSTCODE}) > 1
+        is_town = _is_town(lines[0], site)
+        if is_marked:
+            is_address = has_parts or is_announced or signs != {Sign.NUMBER}
+        else:
+            is_address = (has_parts and bool(signs & _SURE)) or is_town
+            is_address |= is_letterhead and signs >= {Sign.NUMBER, Sign.LIST}
+            is_address &= _is_beside_contact(lines, reading, site.cues)
+        if is_address:
+            yield lines, is_marked and has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
+
+
+def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool) -> list[Line]:
+    """Return the lines of a block from the first that has a sign of an address to its ending."""
+    first = next(iter(block))
+    signed = [x for x in block if block[x] & {*_SURE, Sign.NUMBER}]
+    signed = signed or [x for x in block if _is_town(x, site) or (is_announced and block[x])][:1]
+    if not signed:
         return []
-    below = place.reading.lines[name.index + 1 :][: _MOST_LINES + 1]
-    end = next((n for n, x in enumerate(below) if find_phones(x.text)), 0)
-    text = " ".join(x.text for x in below[:end])
-    is_address = _HOUSE.search(text) and not (_OTHER_DETAIL.search(text) or _WORD.search(text))
-    return below[:end] if is_address and not any(x.is_link for x in below[:end]) else []
+    start = signed[0]
+    is_postcode = start.text.isupper() and start.words <= 2 and Sign.POSTCODE in block[start]
+    if is_postcode or (is_announced and not first.is_title):
+        start = first
+    elif Sign.STREET not in block[start]:
+        start = next(x for x in block if x.box is signed[0].box)
+    lines = [x for x in block if x.index >= start.index]
+    ending = next((n for n, x in enumerate(lines) if block[x] & _ENDINGS and x is not start), None)
+    if ending is None and not block[start] & _ENDINGS:
+        last = signed[-1]
+        return list(takewhile(lambda x: x.index <= last.index or _runs_on(x, last, block), lines))
+    rest = lines[(ending or 0) + 1 :]
+    # A postcode, a region and a country may each have a line, and so may a street after its town.
+    more = takewhile(lambda x: block[x] & _SURE or block[x] >= {Sign.NUMBER, Sign.LIST}, rest)
+    return [*lines[: (ending or 0) + 1], *more]
+
+
+def _runs_on(line: Line, above: Line, block: dict[Line, set[Sign]]) -> bool:
+    return line.box is above.box or Sign.LIST in block[line]
+
+
+def _is_marked(line: Line, reading: Reading) -> bool:
+    """Tell whether its markup, its link or an embedded map calls a line an address."""
+    boxes = islice(line.box.lineage(), 2)
+    is_tagged = any(x.tag == "address" or "address" in x.names for x in boxes)
+    is_mapped = digits(line.text) and any(
+        name == "map" and has_phrase(fold(place), fold(line.text)) for name, place in reading.props
+    )
+    return is_tagged or bool(is_mapped) or any(_MAP.search(x.href) for x in line.links)
+
+
+def _is_beside_contact(lines: list[Line], reading: Reading, cues: Lexicon) -> bool:
+    """Tell whether a phone, an e-mail address or a company's number is a line or two away."""
+    start, end = lines[0].index, lines[-1].index + 1
+    near = (*reading.lines[max(0, start - 2) : start], *reading.lines[end : end + 2])
+    texts = (x.text for x in near if x.box.zone == lines[0].box.zone and not x.is_prose)
+    return any(find_emails(x) or _has_phone(x) or cues.contains("company_number", x) for x in texts)
+
+
+def _is_town(line: Line, site: Site) -> bool:
+    """Tell whether the site uses a line's first name as a town's, as in "a dentist in Bath"."""
+    name = own_label(line, site.cues)[1].partition(",")[0].strip("0123456789 ")
+    if not name[:1].isupper() or line.is_title or word_count(name) > _TOWN_WORDS:
+        return False
+    texts = (x for page in site.about("home", "about", "contact") for x in page.lines if x.is_prose)
+    before = (x.text.partition(f" {name}")[0].split() for x in texts if f" {name}" in x.text)
+    return any(site.cues.equals("in_town", words[-1]) for words in before if words)
+
+
+def _in_sentences(site: Site, company: str) -> Iterator[Fact]:
+    """Yield the streets in the contact page's sentences, then the towns that the company is in."""
+    cues = site.cues
+    for reading in site.about("contact"):
+        for line in own_lines(reading.content, site, company):
+            for start, end in find_streets(line.text, cues) if line.is_prose else ():
+                yield Fact(Kind.ADDRESS, line.text[start:end], evidence=reading.cite(line))
+    for reading in site.about("contact", "home", "about"):
+        for fact in stated(site, company, Kind.ADDRESS, "located", reading):
+            # Three names are those of several towns.
+            if fact.value.count(",") < 2 and not is_tied(fact.value, company):
+                yield fact
 
 
 def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     """Name the address by the heading above it, or else by the short line above it."""
-    above = reversed(place.reading.lines[max(0, lines[0].index - _MOST_LINES) : lines[0].index])
+    above = reversed(place.reading.lines[max(0, lines[0].index - _MOST_LINES + 1) : lines[0].index])
     near = takewhile(lambda x: x.box.zone == lines[0].box.zone and not numbers(x.text), above)
     names = [
         x

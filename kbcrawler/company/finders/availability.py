@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.places import Place, branch_of, is_label
+from kbcrawler.company.finders.places import Place, branch_of, is_label, without_emoji
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
@@ -21,13 +21,15 @@ from kbcrawler.text.sentences import sentences
 
 _YEAR = re.compile(r"\b20\d\d\b")
 # A top bar sets the phone number and the hours on one line.
-_PHONE_BEFORE = re.compile(r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})[ ,|·•–-]+")
+_PHONE_BEFORE = re.compile(
+    r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})(?!\d)[ ,|·•–-]*"
+)
 # "M-Th 8am", whose days are too short for a list of words.
 _DAY_RANGE = re.compile(r"[A-Z][a-z]? ?[-–] ?[A-Z][a-z]?:? \d")
 _HOUR = re.compile(r"(?<![\d:.：h])\d\d?(?!\d)")
 _STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
 # A form's field is named by its placeholder if it has no label, and that may be a sample or a hint.
-_SAMPLE_ENTRY = re.compile(r"@|\d{3}|.{60}")
+_SAMPLE_ENTRY = re.compile(r"@|\d{3}|[#_]{3}|.{60}")
 # In words: a line such as "Sundays and public holidays closed", a line of times, and what each
 # range of times adds to that.
 _DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
@@ -112,8 +114,10 @@ def _in_pairs(run: list[Line], cues: Lexicon) -> list[Line]:
 def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     text = ""
     for line in _in_pairs(run, cues):
-        label, *rest = re.split(r" ?: |：| [-–] ", line.text, maxsplit=1)
-        part = rest[0] if rest and cues.equals("hours", label) else line.text
+        part = without_emoji(line.text)
+        for label in (re.split(r" ?: |：| [-–] ", part)[0], line.lead, line.first_part):
+            if label != part and cues.contains("hours", label) and is_label(label, cues):
+                part = part.removeprefix(label).lstrip(" :：-–")
         part, last = _PHONE_BEFORE.sub("", part), text.rpartition(";")[2]
         # A day waits for its times, and "Closed" may stand before its days as well as after them.
         is_waiting = not (has_times(last) or cues.contains("closed", last))
@@ -212,6 +216,7 @@ def find_response_time(site: Site, places: list[Place]) -> Iterator[Fact]:
 
 def find_contact_form(site: Site) -> Iterator[Fact]:
     """Find the fields of the first form that asks for more than one thing."""
+    mark = re.compile(rf" {site.cues.regex('field_mark')}$")
     for reading in site.about("contact", "home", "about"):
         forms = [
             [x for x in form if not (site.cues.starts("honeypot", x) or _SAMPLE_ENTRY.search(x))]
@@ -220,7 +225,7 @@ def find_contact_form(site: Site) -> Iterator[Fact]:
         if len(names := max(forms, key=len, default=[])) > 1:
             yield Fact(
                 Kind.CONTACT_FORM,
-                ", ".join(x.rstrip(".") for x in names),
+                ", ".join(mark.sub("", x).rstrip(".…") for x in names),
                 evidence=reading.cite(*names),
             )
             return

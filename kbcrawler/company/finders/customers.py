@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.menus import menu_lists
-from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.overview import informative, names_company
+from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.outline import (
     is_listed,
     is_statement,
@@ -67,7 +67,7 @@ def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
                 if not _FILE_NAME.search(alt) and word_count(alt) <= 5
             ]
             quotes = quotes or {_LOGO.sub(" ", alt).strip(): alt for alt in logos}
-            names = [x for x in quotes if _is_proper(x) and not resembles(x, company)]
+            names = [x for x in quotes if _is_proper(x) and not is_tied(x, company)]
             if len(names) > max(1, 0.7 * len(quotes)):
                 for name in names[:_MOST_NAMES]:
                     yield Fact(kind, subject=name, evidence=reading.cite(title, quotes[name]))

@@ -5,24 +5,39 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import chain, islice
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.name import COPYRIGHT, resembles
-from kbcrawler.company.finders.places import Place, doubt_if_untied, own_lines
+from kbcrawler.company.finders.places import Place, is_label, own_lines, without_emoji
 from kbcrawler.company.finders.structured_data import contact_values
+from kbcrawler.company.finders.ties import (
+    doubt_if_untied,
+    is_credit,
+    is_named_beside,
+    is_tied,
+    own_names,
+)
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
+from kbcrawler.company.sources import is_source
+from kbcrawler.content.media_types import HTML
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, undisguise_emails
 from kbcrawler.text.lexicon import any_word
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, strip_accents
 from kbcrawler.text.words import is_stop_word, word_count
 
 MAX_EMAILS = 15
 # A longer name of a page is a slogan, and does not say what an address is for.
 _LABEL_WORDS = 4
+# So many pages are searched for further addresses, of at most so many characters.
+_MOST_SCANNED, _LONGEST_EMAIL = 200, 100
+# In lines: how far above a person's address the name may stand.
+_CARD_LINES = 4
+_NO_HOLDER = ("email_label", "contact_call", "call_to_action", "first_person")
+_NOT_A_NAME = re.compile(r"[\d@:?!]")
 PLACEHOLDER_EMAIL = re.compile(
     rf"(?i)@(?:{any_word('placeholder_domain')}|\w*themes?|themeforest|templatemo|htmlcodex|colorlib"
     rf"|envato|bootstrapmade|wix|webflow|tilda)\.\w+$|^{any_word('placeholder_mailbox')}@|@email\.com$"
@@ -45,7 +60,7 @@ def is_foreign_email(email: str, company: str) -> bool:
     """Tell whether an address is at the domain of another organisation."""
     domain = _domain(email)
     is_named = any(len(word) > 3 and word in domain for word in fold(company).split())
-    return not (is_named or resembles(domain, company) or _FREE_MAIL.fullmatch(domain))
+    return not (is_named or is_tied(domain, company) or _FREE_MAIL.fullmatch(domain))
 
 
 def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line | None]]:
@@ -69,16 +84,13 @@ def _usable(email: str) -> bool:
     return not any(x.search(email) for x in (PLACEHOLDER_EMAIL, _RESERVED, _NOT_A_DOMAIN))
 
 
-def _is_credit(email: str, quote: str, place: Place, site: Site) -> bool:
+def _is_credited(email: str, quote: str, place: Place, site: Site) -> bool:
     """Tell whether a link with no text is that of someone whom a credit line names."""
-    reading, address = place.reading, email.lower()
-    if resembles(email, place.company) or _domain(email) == host_of(reading.url):
-        return False
+    reading = place.reading
     links = (x for x in reading.links if not x.text and x.href.partition("?")[0] == quote)
     beside = (x.text for link in links for x in reading.lines[link.index : link.index + 1])
-    credits = (x for x in beside if COPYRIGHT.search(x) or site.cues.contains("third_party", x))
-    names = set(fold(" ".join(credits)).split()).difference(fold(place.company).split())
-    return any(len(name) > 3 and name.isalpha() and name in address for name in names)
+    words = (word for x in beside if is_credit(x, site.cues) for word in x.split() if word[3:])
+    return is_tied(email, *words) and not is_tied(email, *own_names(site, place.company))
 
 
 def _in_places(site: Site, places: list[Place]) -> Iterator[Fact]:
@@ -93,29 +105,90 @@ def _in_places(site: Site, places: list[Place]) -> Iterator[Fact]:
     shown = {_domain(email) for email, _, line, _ in found if line and _usable(email)}
     for email, quote, line, place in found:
         if line or not shown or _domain(email) in shown:
-            fact = Fact(Kind.EMAIL, email, evidence=place.reading.cite(quote), rank=place.rank)
-            is_credit = not line and _is_credit(email, quote, place, site)
-            yield fact.doubted("it may be the web designer's") if is_credit else fact
+            name = _holder(email, line, place.reading, site, place.company)
+            evidence = place.reading.cite(quote, name)
+            fact = Fact(Kind.EMAIL, email, name, evidence=evidence, rank=place.rank)
+            is_credited = not line and _is_credited(email, quote, place, site)
+            yield fact.doubted("it may be the web designer's") if is_credited else fact
 
 
-def _elsewhere(site: Site, company: str, domains: set[str]) -> Iterator[Fact]:
-    """On other pages an address counts by its domain, and is labelled with its page."""
-    for reading in [] if site.is_manual else site.pages:
+def _unread_pages(site: Site, domains: set[str], known: set[str]) -> Iterator[Reading]:
+    """Read each further page, such as that for the press, whose source has a new own address."""
+    read = {reading.url for reading in site.pages}
+    at_domain = re.compile(rf"@(?:{'|'.join(map(re.escape, domains))})\b".encode())
+    for page in islice(site.version.pages(), _MOST_SCANNED):
+        is_own = page.kind not in ("docs", "post") and page.media_type == HTML and is_source(page)
+        if page.url in read or not is_own or not site.speaks(page):
+            continue
+        source = site.version.store.blob(page.body)
+        ends = (x.end() for x in islice(at_domain.finditer(source), MAX_EMAILS))
+        near = b" ".join(source[max(0, end - _LONGEST_EMAIL) : end] for end in ends)
+        new = set(EMAIL.findall(near.decode(errors="replace").lower())) - known
+        if new and "post" not in site.topics(page):
+            known = known | new
+            yield site.open(page)
+
+
+def _elsewhere(site: Site, company: str, domains: set[str], known: set[str]) -> Iterator[Fact]:
+    """On other pages an address counts by its domain, and is labelled with its person or page."""
+    unread = islice(_unread_pages(site, domains, known), MAX_EMAILS)
+    for reading in [] if site.is_manual else chain(site.pages, unread):
         lines = [x for x in reading.content if "@" in x.text or x.links]
         for email, quote, line in _found(reading, own_lines(lines, site, company)):
             domain = _domain(email)
             is_own = any(f".{domain}".endswith(f".{own}") for own in domains)
-            is_own |= not domains - {host_of(reading.url)} and resembles(domain, company)
-            if not is_own and _FREE_MAIL.fullmatch(domain):
-                is_invited = line is not None and site.cues.contains("contact_call", line.text)
-                is_own = is_invited or resembles(email, company)
-            if is_own:
-                is_general = reading.topics & {"home", "about", "team", "faq"}
-                label = "" if is_general else site.name_of(reading).rstrip(".")
-                label = label if word_count(label) <= _LABEL_WORDS else ""
-                fact = Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
-                is_tied = not _FREE_MAIL.fullmatch(domain) or resembles(email, company)
-                yield fact if is_tied else doubt_if_untied(fact, site, company)
+            is_own |= not domains - {host_of(reading.url)} and is_tied(
+                domain.split(".")[0], company
+            )
+            is_free = bool(_FREE_MAIL.fullmatch(domain))
+            is_invited = line is not None and site.cues.contains("contact_call", line.text)
+            is_general = reading.topics & {"home", "about", "team", "faq"}
+            label = "" if is_general else site.name_of(reading).rstrip(".")
+            label = (
+                label if word_count(label) <= _LABEL_WORDS and not is_tied(label, company) else ""
+            )
+            label = _holder(email, line, reading, site, company) or label
+            fact = Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
+            if is_own or (is_free and is_tied(email, company)):
+                yield fact
+            elif is_free and is_invited:
+                yield doubt_if_untied(fact, site, company)
+            elif line and not known and _is_offered(line, reading, site):
+                # With no other address, the domain that is the company's is not known.
+                is_named = is_named_beside(fact, site, company)
+                yield from [fact] * (is_named or site.cues.contains("the_company", line.text))
+
+
+def _is_offered(line: Line, reading: Reading, site: Site) -> bool:
+    """Tell whether an address is labelled or invites mail, on a page about the company itself."""
+    is_own_page = reading.topics & {"home", "about", "team", "faq", "policy"}
+    cued = (
+        site.cues.contains(x, line.text) for x in ("email_label", "contact_call", "the_company")
+    )
+    return bool(is_own_page) and any(cued)
+
+
+def _holder(email: str, line: Line | None, reading: Reading, site: Site, company: str) -> str:
+    """Return the name of the person or the department whose mailbox it is, if it stands near."""
+    if line is None:
+        return ""
+    mailbox = fold(email.partition("@")[0])
+    label = without_emoji(line.text.partition(email)[0]) if email in line.text else ""
+    near = reading.lines[max(0, line.index - _CARD_LINES) : line.index]
+    near = [*reversed(near), *(x for x in reading.titles if x.level == 1)]
+    for name in (label.strip(" :：-–|("), *(x.text for x in near if x.level or not x.is_link)):
+        words = strip_accents(fold(name)).split()
+        if not 0 < len(words) <= _LABEL_WORDS or _NOT_A_NAME.search(name) or not name[0].isupper():
+            continue
+        is_initials = len(words) > 1 and mailbox == "".join(word[0] for word in words)
+        named = [x for x in words if x in mailbox.split() or (x[3:] and 0 <= mailbox.find(x) <= 2)]
+        is_named = len(words) > 1 and name.istitle() and not is_label(" ".join(named), site.cues)
+        is_own_label = label.endswith((":", "：")) and label.startswith(name)
+        is_other = is_label(name, site.cues) or is_tied(name, company)
+        is_other |= any(site.cues.contains(x, name) for x in _NO_HOLDER)
+        if (is_initials or is_named or is_own_label) and not is_other:
+            return name
+    return ""
 
 
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
@@ -138,19 +211,18 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     real = [fact for fact in found if _usable(fact.value) and not fact.unconfirmed]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
-    named = {d for d in seen if f".{host}".endswith(f".{d}") or resembles(d, company)}
+    named = {d for d in seen if f".{host}".endswith(f".{d}") or is_tied(d, company)}
     named = named or {_domain(fact.value) for fact in real if fact.rank < Rank.PAGE}
     if named:
         # Beside the company's own domain, another one on a legal page is someone else's.
         real = [
             fact
             for fact in real
-            if fact.rank < Rank.PAGE
-            or _domain(fact.value) in named
-            or resembles(fact.value, company)
+            if fact.rank < Rank.PAGE or _domain(fact.value) in named or is_tied(fact.value, company)
         ]
     domains = {host} | {d for d in named or seen if not _FREE_MAIL.fullmatch(d)}
-    facts = real + [f for f in _elsewhere(site, company, domains) if _usable(f.value)]
+    known = {fact.value.lower() for fact in real}
+    facts = real + [f for f in _elsewhere(site, company, domains, known) if _usable(f.value)]
     # A credit line may name the owner, so its address is given if there is no other.
     facts = facts or [fact for fact in found if fact.unconfirmed and _usable(fact.value)]
     counts = Counter(fact.value.lower() for fact in facts[:500])
@@ -159,7 +231,8 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     for fact in (*found, *first.values()):
         if fact.value.lower() not in kept and not _NOT_A_DOMAIN.search(fact.value):
             site.sources.leave_out(fact, _why_left_out(fact.value.lower(), counts))
-    return [first[email] for email in kept]
+    labelled = {x.value.lower(): x for x in reversed(real) if x.subject}
+    return [labelled.get(email, first[email]) for email in kept]
 
 
 def _why_left_out(email: str, counts: Counter[str]) -> str:

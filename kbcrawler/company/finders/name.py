@@ -6,18 +6,19 @@ from collections.abc import Iterator
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.structured_data import organizations
+from kbcrawler.company.finders.ties import is_tied, share_in
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import host_of
+from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.text.lexicon import Lexicon, any_word
 from kbcrawler.text.normalize import UNSPACED_RUN, fold, has_phrase
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
 
-COPYRIGHT = re.compile(r"©|\(c\) \d|[Cc]opyright")
 _COPYRIGHT_NOISE = re.compile(
-    r"[©®™@]|\(c\)|(?i:(?:all content )?copyright(?: by)?)"
+    r"[©®™@]|\(c\)|(?i:all content|copyright(?: by)?)"
     rf"|{any_word('rights_reserved')}.*?(?=\d|$|[.©])"
     r"|(?:19|20)\d\d(?: ?[-–] ?(?:(?:19|20)\d\d|present))?"
 )
@@ -31,20 +32,11 @@ _PUNCTUATION = re.compile(r"[^\w ]")
 # In characters. Shorter endings are words such as "about" or "list".
 _SHORTEST_ENDING, _LONGEST_ENDING = 5, 30
 _PAGES_READ = 12
-# An address with this share of a name's letters is made from it. It may lack an initial.
-_MOST_OF_NAME = 0.8
 
 
 def bare_name(name: str, cues: Lexicon) -> str:
     """Return a company's name folded, and without its legal form."""
     return cues.without("legal_form", name)
-
-
-def resembles(text: str, company: str) -> bool:
-    """Tell whether a domain, a handle or another name is made from the company's name."""
-    words, joined = fold(company).split(), fold(text).replace(" ", "")
-    start = "".join(words[: 1 if words and len(words[0]) > 5 else 2])
-    return len(start) > 2 and start in joined
 
 
 def _cleaned(name: str, cues: Lexicon) -> str:
@@ -108,7 +100,7 @@ def find_name(site: Site) -> Fact:
     prose += [fold(line.text) for page in site.about("home", "about") for line in page.lines[:300]]
 
     mail = (x.href for page in pages[:1] for x in page.links if x.href.startswith("mailto:"))
-    addresses = " ".join((host, *mail)).replace("-", "").lower()
+    addresses = " ".join((host, *mail))
     for key in _credits(witnesses, pages, host, addresses):
         del witnesses[key]
 
@@ -124,7 +116,7 @@ def find_name(site: Site) -> Fact:
             + 3 * min(1, seen["title"] / len(pages))
             + 2 * seen["legal"]
             + 1 * seen["home"]
-            + 2 * _share_in(key, addresses)
+            + 2 * share_in(key, addresses)
             + 0.5 * min(4, sum(has_phrase(text, key) for text in prose))
             + 2
             * any(text.split()[:2] == key.split()[:2] or text.startswith(key) for text in prose[:1])
@@ -147,27 +139,14 @@ def _credits(
     Such a name is likely the web agency's.
     """
     links = (x.href for page in pages[:1] for x in page.links if _URL.match(x.href))
-    linked = " ".join((addresses, *(x for x in links if host not in x))).replace("-", "").lower()
+    linked = " ".join((addresses, *(x for x in links if host not in x)))
     titles = (key for key, seen in witnesses.items() if seen["title"] and seen["home"])
-    if not any(_share_in(key, linked) >= _MOST_OF_NAME for key in titles):
+    if not is_tied(linked, *titles):
         return []
+    texts = [x.text for page in pages for x in page.lines[:300] if not COPYRIGHT.search(x.text)]
+    own = " ".join([addresses, *(f"{page.title} {page.description}" for page in pages), *texts])
     lone = (key for key, seen in witnesses.items() if set(+seen) <= {"copyright", "home"})
-    return [key for key in lone if not (_share_in(key, addresses) or _is_mentioned(key, pages))]
-
-
-def _is_mentioned(name: str, pages: list[Reading]) -> bool:
-    """Tell whether a folded name stands anywhere but in a copyright line."""
-    texts = (x.text for page in pages for x in page.lines[:300] if not COPYRIGHT.search(x.text))
-    heads = (f"{page.title} {page.description}" for page in pages)
-    return any(has_phrase(fold(text), name) for text in (*heads, *texts))
-
-
-def _share_in(name: str, addresses: str) -> float:
-    """How much of a folded name, in letters, the host or an e-mail address has."""
-    words = name.split()
-    if "".join(words) in addresses:
-        return 1
-    return sum(len(x) for x in words if len(x) > 3 and x in addresses) / len("".join(words))
+    return [key for key in lone if not is_tied(own, key)]
 
 
 def _common_ending(titles: list[str]) -> str:

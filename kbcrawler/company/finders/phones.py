@@ -1,7 +1,6 @@
 """Finds the company's phone numbers, with their country code where the site shows the country."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,10 +9,12 @@ from urllib.parse import unquote
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.places import (
     Place,
+    announced,
     branch_of,
     fallback_places,
     heading_of_card,
     is_label,
+    without_emoji,
 )
 from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.reading.page import Reading
@@ -21,6 +22,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
+from kbcrawler.text.addresses import country_of
 from kbcrawler.text.contacts import find_emails, find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.normalize import CAPITAL, digits, fold
@@ -46,6 +48,10 @@ _BARE_PHONE = re.compile(
     r"(?=(?:\D*\d){9,13}$)(?:0[1-9]\d{0,4}|8[ -]?\d{3}|1[38]00)[ /–-]+\d[\d /–-]+"
     r"|\d{3} \d{3}[ -]\d{4}"
 )
+_DIALS = re.compile(r"^(?!http)|wa\.me/|whatsapp\.com/|t\.me/")
+# "Phone (sales)".
+_IN_BRACKETS = re.compile(r"([^(]*)\((.+)\)")
+_ENDS_IN_STATE = re.compile(r"(?m), [A-Z]{2}$")
 _FOUR_DIGITS, _FIVE_DIGITS = (rf"\b\d{{{n}}},? {CAPITAL}[^\W\dA-Z]" for n in (4, 5))
 # For each language that several countries speak, how their addresses differ.
 _POSTCODES = {
@@ -56,7 +62,7 @@ _POSTCODES = {
         "AU": r"\b(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT) \d{4}\b",
     },
     "de": {"DE": _FIVE_DIGITS, "AT": _FOUR_DIGITS, "CH": _FOUR_DIGITS},
-    "fr": {"FR": _FIVE_DIGITS, "BE": _FOUR_DIGITS, "CH": _FOUR_DIGITS},
+    "fr": {"FR": rf"\b\d\d ?\d{{3}},? {CAPITAL}", "BE": _FOUR_DIGITS, "CH": _FOUR_DIGITS},
     "es": {"ES": _FIVE_DIGITS, "MX": _FIVE_DIGITS},
     "it": {"IT": _FIVE_DIGITS, "CH": _FOUR_DIGITS},
     "pt": {"PT": r"\b\d{4}-\d{3}\b", "BR": r"\b\d{5}-\d{3}\b"},
@@ -141,7 +147,9 @@ class _Countries:
                     named.update(map(phonenumbers.region_code_for_country_code, codes))
         language = base_language(self.site.language)
         text = "\n".join(fact.value for fact in self.addresses)
-        for postcodes in (_POSTCODES.get(language, {}), _POSTCODES["en"]):
+        stated = {country_of(x.value, self.site.cues.language) for x in self.addresses} - {""}
+        named |= stated
+        for postcodes in () if stated else (_POSTCODES.get(language, {}), _POSTCODES["en"]):
             if fitting := {region for region, x in postcodes.items() if re.search(x, text)}:
                 named |= fitting
                 break
@@ -153,6 +161,8 @@ class _Countries:
             if base_language(code) == language != "en" and facts["official_status"] in _OFFICIAL
         }
         named &= phonenumbers.SUPPORTED_REGIONS
+        is_american = self.site.cues.contains("american_state", text) or _ENDS_IN_STATE.search(text)
+        spoken = spoken or ({"US"} if is_american else set())
         return named or spoken & phonenumbers.SUPPORTED_REGIONS
 
 
@@ -206,7 +216,9 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
             rank=seen.rank,
         )
         facts.append(fact if real else fact.doubted("the number looks made up"))
-    return facts
+    # The company's name over its numbers tells none apart.
+    names = {fold(place.company) for place in places[:1]}
+    return [replace(x, subject="") if fold(x.subject) in names else x for x in facts]
 
 
 def _kind_of_label(label: str, cues: Lexicon) -> str:
@@ -222,14 +234,10 @@ def _kind_of_label(label: str, cues: Lexicon) -> str:
     return "fax" if fold(label) == "f" else names[-1] if names else ""
 
 
-def _is_fax(number: re.Match[str], line: Line, reading: Reading, cues: Lexicon) -> bool:
-    """Tell a fax by the word after it, or the icon before it."""
+def _is_fax(number: re.Match[str], line: Line, cues: Lexicon) -> bool:
+    """Tell a fax by the word after it."""
     after = line.text[number.end() :]
-    if cues.equals("fax", after.partition(")")[0]) and ":" not in after:
-        return True
-    first = bisect_left(reading.images, line.index, key=lambda image: image.index)
-    icons = (image.alt for image in reading.images[first : first + 3] if image.index == line.index)
-    return not line.links and any(cues.equals("fax", alt) for alt in icons)
+    return cues.equals("fax", after.partition(")")[0]) and ":" not in after
 
 
 def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
@@ -238,7 +246,8 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     if line.words > _SMALL_PRINT_WORDS and not cues.contains("contact_call", line.text):
         return
     start, kind = 0, ""
-    parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), line.text)
+    drawn = announced(line, reading, cues)
+    parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), line.text.replace("_", " "))
     for found in find_phone_shapes(_BETWEEN.sub("|", parted))[: 2 * MAX_PHONES]:
         written, lead = found[0], line.text[start : found.start()]
         written = written if ")" in written else written.lstrip("(")
@@ -247,6 +256,8 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             kind = _kind_of_label(" ".join(lead.split()[-4:]), cues)
         elif not start and previous.words <= 3 and not digits(previous.text):
             kind = _kind_of_label(previous.text, cues)
+        if not (kind or start) and drawn == "phone" and not is_other_number(written):
+            kind = drawn
         is_first, start = not start, found.end()
         if (is_other_number(written) and kind != "phone") or len(written) < 8:
             continue
@@ -254,30 +265,42 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             continue
         seen = _Seen(written, "", reading, line.text, place.rank)
         is_named = kind == "phone" and fold(lead)
-        if kind == "fax" or (not is_named and _is_fax(found, line, reading, cues)):
+        is_fax = (drawn == "fax" and not line.links) or _is_fax(found, line, cues)
+        if kind == "fax" or (is_fax and not is_named):
             countries.site.sources.leave_out(seen.fact, "a fax number")
-        elif kind == "phone" or (not kind and _is_phone(written, line, countries)):
-            name = lead.strip(" :：-–|") if is_first and line.words <= 8 else ""
+        elif kind == "phone" or (not kind and _is_phone(written, line, reading, countries)):
+            name = without_emoji(lead).strip(" :：-–|") if is_first and line.words <= 8 else ""
             is_in_row = line.box.cell and line.box.cell.column and previous.box.cell
             name = name or (
                 previous.text.rstrip(":：") if is_in_row and previous.words <= 8 else ""
             )
             is_call = line.is_link and cues.starts("call_to_action", name)
+            is_call |= any(x.text in name for x in line.links)
             is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains(
                 "mobile", name
             )
-            if is_call or is_plain or re.search(r"[@?!\d]", name):
+            is_plain |= any(name in x.value for x in countries.addresses)
+            if is_call or is_plain or re.search(r"[@?!？！\d]", name):
                 name = branch_of(line, reading, countries.addresses)
+            if (inner := _IN_BRACKETS.fullmatch(name)) and is_label(inner[1], cues):
+                name = inner[2]
             yield replace(seen, label=name, heading=heading_of_card(line, reading, cues))
 
 
-def _is_phone(written: str, line: Line, countries: _Countries) -> bool:
+def _is_phone(written: str, line: Line, reading: Reading, countries: _Countries) -> bool:
     """Tell whether a number with no label is a phone."""
-    is_linked = any(phone_key(written) in digits(unquote(link.href)) for link in line.links)
+    dialled = (unquote(x.href) for x in line.links if _DIALS.search(x.href))
+    is_linked = any(phone_key(written) in digits(href) for href in dialled)
     is_alone = fold(line.text) == fold(written)
     if is_linked or _PHONE_SHAPED.search(written) or (is_alone and _BARE_PHONE.fullmatch(written)):
         return True
     is_in_address = any(written in fact.value for fact in countries.addresses)
+    # Alone on its line, next to an e-mail address or a postal one.
+    near = (x.text for x in reading.lines[max(0, line.index - 1) : line.index + 2])
+    quoted = {x for fact in countries.addresses for x in fact.evidence[0].quote.split("\n")}
+    is_beside = is_alone and any(find_emails(x) or x in quoted for x in near)
+    if is_beside and not (is_in_address or written.isdigit()):
+        return True
     is_set_apart = is_alone or not written.isdigit()
     return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))
 

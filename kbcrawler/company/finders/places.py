@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.name import bare_name
+from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import digits, fold
 
 # So many lines after a title such as "Supervisory authority" are that party's.
 _OTHER_PARTY_LINES = 8
@@ -27,9 +26,17 @@ _UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
 _SECTION_LINES, _VALUE_LINES, _BRANCH_LINES = 40, 3, 12
 # In words: a line such as "Contact our office", or a phone number with its label.
 _TITLE_WORDS = 5
-# In lines: how near to a contact its owner is named.
-_BESIDE_LINES = 4
-_LABELS = ("address", "phone", "hours", "email_label")
+# The lists of labels. "E-mail address" and "Office hours" go by the earlier of their two lists.
+_LABELS = ("email_label", "hours", "phone", "address")
+_EMOJI = {
+    "email_label": "✉📧📩📨",
+    "hours": "⏰⌚🕐🕑🕒🕓🕔🕕🕖🕗🕘🕙🕚🕛",
+    "phone": "📞☎☏✆📱📲",
+    "address": "📍📌🏠🏢🗺",
+    "fax": "📠",
+}
+_PICTURE = "[\u2190-\u21ff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff ]"
+_PICTURES = re.compile(f"^{_PICTURE}+|(?<!{_PICTURE}){_PICTURE}+$")
 # The contacts on these pages are those of the people that they tell of.
 _ABOUT_OTHERS = {"clients", "cases", "team"}
 
@@ -51,6 +58,31 @@ def is_label(text: str, cues: Lexicon) -> bool:
     return not text
 
 
+def without_emoji(text: str) -> str:
+    """Return the text without the emoji and arrows at its ends."""
+    return _PICTURES.sub("", text)
+
+
+def own_label(line: Line, cues: Lexicon) -> tuple[str, str]:
+    """Return the list that a line's label, emoji or icon belongs to, or "", and the rest of it."""
+    text = without_emoji(line.text)
+    before, *after = re.split(" ?[:：] ?", text, maxsplit=1)
+    for label in map(without_emoji, (before, line.lead, line.first_part)):
+        if label[1:] and text.startswith(label) and len(label.split()) <= _TITLE_WORDS:
+            kind = next((name for name in _LABELS if cues.contains(name, label)), "")
+            has_colon = bool(after) and label == before and not digits(label)
+            if kind and (has_colon or is_label(label, cues)):
+                return kind, text[len(label) :].lstrip(" :：-–|")
+    drawn = (name for name, signs in _EMOJI.items() if line.text[0] in signs)
+    return next(drawn, line.icon), text
+
+
+def announced(line: Line, reading: Reading, cues: Lexicon) -> str:
+    """Return the list of the label or icon that stands in a line, or alone on the line above."""
+    above, rest = own_label(reading.lines[line.index - 1], cues) if line.index else ("", "")
+    return own_label(line, cues)[0] or ("" if rest else above)
+
+
 def heading_of_card(line: Line, reading: Reading, cues: Lexicon) -> str:
     """Return the heading above a line if an address stands between them, as on a branch's card."""
     above = reading.lines[max(0, line.index - _BRANCH_LINES) : line.index]
@@ -67,7 +99,8 @@ def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
     near = [x for x in reversed(above) if x.box.zone == line.box.zone]
     name = next((x for x in near if x.text.rstrip(":： ") in names), None)
     # "Postal address" and "Phone" in one style are two fields, and the first names no branch.
-    between = near[: near.index(name)] if name and name.is_title else []
+    between = near[: near.index(name)] if name else []
+    between = [x for x in between if name and (name.is_title or (name.is_link and x.is_link))]
     is_field = name and any(x.style == name.style for x in between)
     return name.text.rstrip(":： ") if name and not is_field else ""
 
@@ -93,8 +126,8 @@ def _directories(lines: list[Line], cues: Lexicon, company: str) -> Iterator[Lin
         if has_own and addresses[1:] and any(x.is_prose for x in section[1:2]):
             title, intro = section[0].text, f"{section[0].text} {section[1].text}"
             is_own = any(cues.contains(x, title) for x in ("address", "contact", "places"))
-            if not (is_own or cues.contains("we", intro) or fold(company) in fold(intro)):
-                yield from takewhile(lambda x: fold(company) not in fold(x.text), section)
+            if not (is_own or cues.contains("we", intro) or is_tied(intro, company)):
+                yield from takewhile(lambda x: not is_tied(x.text, company), section)
         has_own |= bool(addresses)
 
 
@@ -104,7 +137,7 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     others_until = -1
     listed = set(_directories(lines, cues, company))
     for line in (x for x in lines if x not in listed):
-        is_other = cues.contains("third_party", line.text) and fold(company) not in fold(line.text)
+        is_other = cues.contains("third_party", line.text) and not is_tied(line.text, company)
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
             kept.append(own)
         if is_other:
@@ -146,13 +179,26 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         for line in section[:_SECTION_LINES]
     }
     for line in reading.content:
-        label = re.split("[:：]", line.text)[0]
+        kind, value = own_label(line, site.cues)
+        label = line.text.removesuffix(value)
         is_hours = has_times(line.text) and site.cues.starts("hours", line.text)
         is_short = line.words <= _TITLE_WORDS and reading is site.home
         is_free = is_short and not reading.lines[line.index - 1].text.endswith(":")
+        is_dialled = reading is site.home and any(
+            x.href.startswith("tel:") and find_phones(x.text) for x in line.links
+        )
+        is_dialled &= any(site.cues.contains(x, line.text) for x in ("phone", "contact_call"))
+        if is_dialled or line.box.tag == "address":
+            framed.add(line)
         if is_free and (find_emails(line.text) or site.cues.starts("phone", line.text)):
             framed.add(line)
-        if is_hours or (label[1:] and any(site.cues.equals(name, label) for name in _LABELS)):
+        # An icon may adorn anything, so it counts only on the home page and beside a contact.
+        is_drawn = kind in ("phone", "email_label") and reading is site.home
+        is_drawn = is_drawn and bool(find_phones(value) or find_emails(value))
+        if is_drawn:
+            framed.update(reading.lines[max(0, line.index - _VALUE_LINES) : line.index])
+        is_labelled = fold(label)[1:] and kind and site.cues.equals(kind, label)
+        if is_hours or is_drawn or is_labelled:
             framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])
     if reading is site.home:
         framed.update(_contact_blocks(reading, site.cues))
@@ -172,7 +218,7 @@ def _publishers_part(reading: Reading, site: Site, company: str) -> list[Line]:
             cued = any(
                 site.cues.contains(cue, line.text) for cue in ("contact", "address", "phone")
             )
-            is_own = cued or fold(company) in fold(line.text)
+            is_own = cued or is_tied(line.text, company)
         if line.box.zone == "main" and not is_given:
             recent = "\n".join(x.text for x in (*kept[-2:], line) if x.box.zone == "main")
             is_given = bool(find_postal_addresses(recent, site.cues))
@@ -194,10 +240,17 @@ def _leave_out(lines: list[Line], reading: Reading, site: Site) -> None:
             site.sources.leave_out(fact, "another party's contact")
 
 
+def _lists_branches(reading: Reading, site: Site) -> bool:
+    """Tell whether a page of the menu has no other topic, and marks its text as addresses."""
+    is_listed = not (reading.topics or site.is_manual) and site.is_in_menu(reading.page)
+    return is_listed and any(line.box.tag == "address" for line in reading.content)
+
+
 def contact_places(site: Site, company: str) -> Iterator[Place]:
     """Yield the places with the company's contacts, the most trusted first."""
     files = [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
-    usual = dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *files])
+    branches = [page for page in site.pages if _lists_branches(page, site)]
+    usual = dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *branches, *files])
     for reading in usual:
         is_whole = bool({"contact", "imprint"} & reading.topics)
         seen = lines = reading.visible if is_whole else _frame(reading, site)
@@ -207,24 +260,6 @@ def contact_places(site: Site, company: str) -> Iterator[Place]:
         own = {line.index for line in lines}
         _leave_out([line for line in seen if line.index not in own], reading, site)
         yield Place(reading, lines, site.rank(reading, "contact"), company)
-
-
-def doubt_if_untied(fact: Fact, site: Site, company: str) -> Fact:
-    """Doubt a contact that only a policy gives, with no name or domain of the company beside it."""
-    policies = [x for x in site.about("policy") if x.topics.isdisjoint(("contact", "imprint"))]
-    reading = next((x for x in policies if x.url == fact.source), None)
-    if reading is None:
-        return fact
-    quoted = fact.evidence[0].quote.split("\n")
-    lines = [line for line in reading.content if line.text in quoted]
-    near = (reading.lines[max(0, x.index - _BESIDE_LINES) : x.index + _BESIDE_LINES] for x in lines)
-    text = fold(" ".join(x.text for block in near for x in block if x.box.zone == "main"))
-    ties = (bare_name(company, site.cues), fold(host_of(reading.url)))
-    others = (x.text for page in site.pages if page not in policies for x in page.lines)
-    is_tied = not lines or any(x.replace(" ", "") in text.replace(" ", "") for x in ties)
-    if is_tied or any(fact.value in x or x in quoted for x in others):
-        return fact
-    return fact.doubted("only a legal page gives it, and does not say whose it is")
 
 
 def fallback_places(site: Site, places: list[Place]) -> Iterator[Place]:

@@ -22,10 +22,10 @@ _GENERAL_TYPES = {
 }
 
 
-def _stated(site: Site, company: str, kind: Kind, reading: Reading) -> Iterator[Fact]:
-    """A match counts in a sentence whose subject is the company, or on a labelled line."""
+def stated(site: Site, company: str, kind: Kind, name: str, reading: Reading) -> Iterator[Fact]:
+    """Yield what a named pattern finds in sentences about the company, and on labelled lines."""
     cues = site.cues
-    pattern = cues.pattern(kind)
+    pattern = cues.pattern(name)
     for line in reading.lines:
         if not pattern.search(line.text) or is_testimonial(line):
             continue
@@ -62,8 +62,8 @@ def _legal_form(site: Site, company: str) -> Iterator[Fact]:
 def find_profile(site: Site, company: str) -> Iterator[Fact]:
     """Find the founding year, the headquarters, the industry and the legal form."""
     for reading in site.about("about", "home", "imprint"):
-        yield from _stated(site, company, Kind.FOUNDED, reading)
-        yield from _stated(site, company, Kind.HEADQUARTERS, reading)
+        yield from stated(site, company, Kind.FOUNDED, "founded", reading)
+        yield from stated(site, company, Kind.HEADQUARTERS, "headquarters", reading)
     for reading in site.about("home"):
         for node in organizations(reading):
             for date in strings(node.get("foundingDate")):

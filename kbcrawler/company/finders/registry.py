@@ -17,7 +17,7 @@ from kbcrawler.company.finders.faqs import find_faqs
 from kbcrawler.company.finders.notes import find_notes, find_topic_pages
 from kbcrawler.company.finders.overview import find_overview
 from kbcrawler.company.finders.phones import find_phones
-from kbcrawler.company.finders.places import contact_places, doubt_if_untied
+from kbcrawler.company.finders.places import contact_places
 from kbcrawler.company.finders.prices import find_offers, find_prices
 from kbcrawler.company.finders.process import find_process
 from kbcrawler.company.finders.profile import find_profile
@@ -25,6 +25,7 @@ from kbcrawler.company.finders.service_texts import describe_services
 from kbcrawler.company.finders.services import find_services
 from kbcrawler.company.finders.socials import find_socials
 from kbcrawler.company.finders.team import find_people
+from kbcrawler.company.finders.ties import doubt_if_untied
 from kbcrawler.company.reading.site import Site
 
 logger = logging.getLogger(__name__)

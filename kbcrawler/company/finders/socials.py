@@ -7,9 +7,9 @@ from itertools import islice, product
 from urllib.parse import urlsplit
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.name import resembles
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.structured_data import organizations
+from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
@@ -17,12 +17,14 @@ from kbcrawler.text.contacts import find_emails
 from kbcrawler.text.normalize import digits, fold, strip_accents
 
 _MOST_PROFILES = 20
+# In words: a line such as "Follow us on Instagram @name".
+_BUTTON_WORDS = 5
 _HANDLE = r"[^/]+"
 # Each network's name, and the start of a path that is a profile there.
 _NETWORKS = {
     "facebook.com": (
         "Facebook",
-        rf"(?:people|pages)/{_HANDLE}/\d+|(?:groups|p)/{_HANDLE}|{_HANDLE}",
+        rf"(?:people|pages)/{_HANDLE}/\d+|(?:groups|pg?)/{_HANDLE}|{_HANDLE}",
     ),
     "instagram.com": ("Instagram", _HANDLE),
     "twitter.com": ("X (Twitter)", _HANDLE),
@@ -72,6 +74,8 @@ _BUILDERS = re.compile(
     r"|elementor\w*|elegantthemes|envato|themeforest|godaddy|weebly|jimdo|bitrix\w*|1c.?bitrix"
     r"|your-?\w*|username|example|facebook|twitter|instagram)(?:[-_.]com)?$"
 )
+# A slip that browsers forgive on a site that is served over plain HTTP.
+_ONE_SLASH = re.compile(r":/(?=\w)")
 # A handle or a network that suggests the maker of a site's theme.
 _DESIGNERS = re.compile(r"(?i)theme|template|design|dribbble|behance")
 # A handle may shorten a word to about this many letters. Fewer would match by chance.
@@ -104,16 +108,25 @@ def _profile(href: str) -> tuple[str, str, str] | None:
 def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
     """Yield each link, and whether it stands where the company speaks for itself."""
     everywhere = [{link.href for link in page.links} for page in site.pages[:8]]
+    linked = (x for place in places for x in place.reading.lines if x.links)
+    credited = (x for x in linked if site.cues.contains("third_party", x.text))
+    designers = {x.href for line in credited for x in line.links if x.text}
+    designers = {href for href in designers if not is_tied(href, places[0].company)}
     for place in places:
         wanted = {line.index for line in place.lines}
-        linked = (x for x in place.reading.lines if x.links)
-        credited = (x for x in linked if site.cues.contains("third_party", x.text))
-        designers = {link for line in credited for link in line.links if link.text}
+        # A feed of posts links to everyone whom they mention.
+        posts = (x for x in place.reading.lines if x.words > _BUTTON_WORDS and not x.is_link)
+        mentions = {x for line in posts for x in line.links if x.text.startswith("@")}
+        mentions = {x for x in mentions if not is_tied(x.href, place.company)}
         for link in place.reading.links:
             is_framed = link.box.zone in ("menu", "footer")
             repeats = len(everywhere) > 1 and all(link.href in links for links in everywhere)
             beside = link.index in wanted or link.index == len(place.reading.lines)
-            if (is_framed or not site.is_manual) and link not in designers:
+            if (
+                (is_framed or not site.is_manual)
+                and link.href not in designers
+                and link not in mentions
+            ):
                 yield place, link.href, is_framed or repeats or beside
     for place in places:
         for node in organizations(place.reading):
@@ -135,6 +148,13 @@ def _team_profiles(place: Place) -> set[str]:
     return profiles if len(profiles) > 1 else set()
 
 
+def _is_in_content(href: str, place: Place) -> bool:
+    """Tell whether a link is only in a page's own text, on a page that is not for contacts."""
+    links = [link for link in place.reading.links if link.href == href]
+    is_text = all(link.text and link.box.zone == "main" for link in links)
+    return bool(links) and is_text and "contact" not in place.reading.topics
+
+
 def _without_strangers(
     profiles: dict[Fact, str], site: Site, company: str, places: list[Place]
 ) -> Iterator[Fact]:
@@ -145,15 +165,13 @@ def _without_strangers(
     shown = " ".join(line.text for place in places for line in place.lines)
     texts = [company, host_of(site.version.source), *(x[0] for x in find_emails(shown))]
     texts += [f"{x.title} {x.description}" for x in site.about("home")]
-    words = strip_accents(fold(" ".join(texts))).split()
-    ties = {word[:_TYING_LETTERS] for word in words if len(word) >= _TYING_LETTERS - 1}
+    stems = {word[:_TYING_LETTERS] for word in fold(" ".join(texts)).split() if word[3:]}
     # A handle cannot be compared with a name in another script.
-    is_latin, written = strip_accents(fold(company)).isascii(), fold(shown).replace(" ", "")
+    is_latin = strip_accents(fold(company)).isascii()
     for fact, name in profiles.items():
         twins = {x: y for x, y in profiles.items() if y.startswith(name) or name.startswith(y)}
-        is_tied = any(tie in twin for twin in twins.values() for tie in ties)
-        is_tied |= name in written or name.isdigit() or resembles(name, company)
-        if is_tied or len(twins) == 1 or not is_latin:
+        is_own = len(twins) == 1 or name.isdigit() or not is_latin
+        if is_own or is_tied(" ".join(twins.values()), company, *stems) or is_tied(shown, name):
             yield fact
         elif any(_DESIGNERS.search(x.value) for x in twins):
             site.sources.leave_out(fact, "another party's contact")
@@ -164,12 +182,15 @@ def _without_strangers(
 def find_socials(site: Site, company: str, places: list[Place], phones: list[Fact]) -> list[Fact]:
     """Find the profiles that bear the company's name, or stand among its contacts."""
     found: dict[tuple[str, str], Fact] = {}
+    mentioned: set[Fact] = set()
     personal = {href for place in places for href in _team_profiles(place)}
-    for place, href, is_placed in (*_candidates(site, places), *_elsewhere(site, places)):
-        if href in personal or not (profile := _profile(href)):
+    links = (*_candidates(site, places), *_elsewhere(site, places))
+    # Facebook's old addresses, with /pg/, give way to the same page's present one.
+    for place, href, is_placed in sorted(links, key=lambda link: "/pg/" in link[1]):
+        if href in personal or not (profile := _profile(_ONE_SLASH.sub("://", href))):
             continue
         network, handle, link = profile
-        is_named = resembles(handle.rpartition("/")[2], company)
+        is_named = is_tied(handle.rpartition("/")[2], company)
         is_first = all(network != other for other, _ in found)
         if network == "WhatsApp" and phones:
             # A chat link is a phone number that no visitor proofreads.
@@ -179,7 +200,11 @@ def find_socials(site: Site, company: str, places: list[Place], phones: list[Fac
         if is_named or (is_placed and (is_first or not handle.startswith("in/"))):
             link = f"https:{link}" if link.startswith("//") else link
             fact = Fact(Kind.SOCIAL, link, network, evidence=place.reading.cite(href))
-            found.setdefault((network, handle.lower()), fact)
+            found.setdefault((network, handle.lower().removeprefix("pg/").lstrip("@")), fact)
+            mentioned |= {fact} if not is_named and _is_in_content(href, place) else set()
+    # Beside the company's own, a profile that the content links to is an event's or a person's.
+    own = {x.subject for (_, handle), x in found.items() if is_tied(handle, company)}
+    found = {key: x for key, x in found.items() if x not in mentioned or x.subject not in own}
     first = islice(found.items(), _MOST_PROFILES)
     names = {x: fold(handle.rpartition("/")[2]).replace(" ", "") for (_, handle), x in first}
     return list(_without_strangers(names, site, company, places))
