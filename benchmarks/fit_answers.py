@@ -73,12 +73,11 @@ class Question:
 
     def __post_init__(self) -> None:
         book = next(phrasebooks(self.language))
-        expected = expectation_of(self.ranking.question, book, Expectation())
-        self.fits = partial(expected.is_met, self.ranking)
-        self.is_strict = bool(expected.wanted)
-        verdict = judge(self.ranking, self.fits, is_strict=True)
+        self.expected = expectation_of(self.ranking.question, book, Expectation())
+        fits = partial(self.expected.is_met, self.ranking)
+        verdict = judge(self.ranking, self.expected)
         self.signals = {} if np.isinf(verdict.confidence) else verdict.signals
-        likeliest = sorted(verdict.matches, key=lambda match: not self.fits(match))
+        likeliest = sorted(verdict.matches, key=lambda match: not fits(match))
         self.is_found = any(self.is_in(x.quote) for x in quotes(likeliest)[:1])
 
     def is_in(self, markdown: str) -> bool:
@@ -145,7 +144,7 @@ def measure(questions: list[Question]) -> dict[str, float]:
         "declines": [],
     }
     for question in questions:
-        reply = quoted_answer(question.ranking, question.fits, is_strict=question.is_strict)
+        reply = quoted_answer(question.ranking, question.expected)
         if question.evidence is None:
             scores["declines"].append(not reply.answered)
             continue

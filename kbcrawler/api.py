@@ -18,14 +18,15 @@ from kbcrawler.providers.search_models import DEFAULT_EMBEDDERS, Models
 from kbcrawler.publishing.outputs import open_repaired
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.dialogue import Dialogue
-from kbcrawler.retrieval.expectations import Expectation
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import History, Turn, checked_history, history_bonus
 from kbcrawler.retrieval.intents import Intent, paraphrased_intent
 from kbcrawler.retrieval.owner_answers import OwnerAnswers
+from kbcrawler.retrieval.queries import Query
 from kbcrawler.retrieval.ranking import Ranking
 from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
 from kbcrawler.retrieval.searcher import QUICKLY_EMBEDDED, Searcher, checked_question
+from kbcrawler.retrieval.spelling import load_word_list
 from kbcrawler.retrieval.vectors import VectorCache
 from kbcrawler.store.database import STORE_FILE, Store
 from kbcrawler.store.read_only import open_to_read, store_stamp
@@ -105,7 +106,13 @@ class KnowledgeBase:
         self._facts = facts
         written = self._written.book(facts.language)
         dialogue = Dialogue(
-            facts, look_up, self._site_uses, self._paraphrased, written, self._languages
+            facts,
+            look_up,
+            self._site_uses,
+            self._site_words,
+            self._paraphrased,
+            written,
+            self._languages,
         )
         return dialogue.reply(question, turns)
 
@@ -116,7 +123,7 @@ class KnowledgeBase:
             if cache := self._incomplete_cache():
                 self._complete(cache.connected_to(self.store))
         self.load_answer_models()
-        self._look_up(_WARM_UP_QUESTION, [], Expectation(), tone="", use_model=False)
+        self._look_up(Query(_WARM_UP_QUESTION), [], tone="", use_model=False)
 
     def load_answer_models(self) -> None:
         """Load the models that `ask` needs and `search` does not."""
@@ -127,6 +134,7 @@ class KnowledgeBase:
             with suppress(ModelUnavailable):  # the first question reports it
                 self._models.reader(searcher.index.english)
         self._paraphrased(_WARM_UP_QUESTION)
+        load_word_list(current(self.store).main_language() or "en")
         if self._language_model:
             from kbcrawler.providers.verifier import entailment_model
 
@@ -164,19 +172,17 @@ class KnowledgeBase:
         """Return how many passages a query may embed: none that `warm_up` is about to."""
         return 0 if self._indexing.locked() else QUICKLY_EMBEDDED
 
-    def _look_up(
-        self, question: str, turns: list[Turn], expected: Expectation, *, tone: str, use_model: bool
-    ) -> Answer:
+    def _look_up(self, query: Query, turns: list[Turn], *, tone: str, use_model: bool) -> Answer:
         """Answer one question by a search. No lock is held while a language model writes."""
-        ranking = self._rank(question, turns)
-        answer = self._answer(ranking, turns, expected, tone, use_model)
+        ranking = self._rank(query.text, turns)
+        answer = self._answer(ranking, query, turns, tone, use_model)
         if not ranking.partial:
             return answer
         notice = " ".join(filter(None, (answer.notice, self._notice)))
         return replace(answer, partial=True, notice=notice)
 
     def _answer(
-        self, ranking: Ranking, turns: list[Turn], expected: Expectation, tone: str, use_model: bool
+        self, ranking: Ranking, query: Query, turns: list[Turn], tone: str, use_model: bool
     ) -> Answer:
         notice, tokens = None, 0
         if use_model and self._language_model:
@@ -190,8 +196,7 @@ class KnowledgeBase:
             except ModelError as error:
                 warn(notice := f"{error} Quoting the site instead.")
                 tokens = error.tokens
-        is_strict = bool(expected.wanted or expected.earlier)
-        quoted = quoted_answer(ranking, partial(expected.is_met, ranking), is_strict=is_strict)
+        quoted = quoted_answer(ranking, query.expected, query.caution)
         return replace(quoted, notice=notice, tokens=tokens)
 
     def _paraphrased(self, question: str) -> Intent | None:
@@ -208,10 +213,19 @@ class KnowledgeBase:
         with self._lock:
             return self._current().index.languages
 
-    def _site_uses(self, word: str) -> bool:
+    def _site_words(self) -> list[str]:
+        with self._lock:
+            return list(self._current().index.vocabulary.values())
+
+    def _site_uses(self, words: str) -> bool:
+        """Tell whether some passage has each of the words, in any form."""
         with self._lock:
             index = self._current().index
-            return any(len(index.occurrences(stem)) for stem in index.stems(word))
+            holders = [
+                {n for stem in index.stems(word) for n in index.occurrences(stem).tolist()}
+                for word in words.split()
+            ]
+        return bool(holders and set.intersection(*holders))
 
     @cached_property
     def _language_model(self) -> "LanguageModel | None":

@@ -9,21 +9,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from itertools import islice
 from statistics import fmean, median
+from typing import NamedTuple
 
 import msgspec
 
 from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.retrieval.intents import Intent, phrasebooks
+from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.keywords import QueryWord
 from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.terms import Stems, is_plain_word
-from kbcrawler.text.lexicon import ANY_LANGUAGE, base_language
+from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import search_words, word_count
@@ -94,6 +95,31 @@ class Verdict:
     confidence: float
 
 
+class Caution(NamedTuple):
+    """What a verdict needs beyond the regression's own threshold. The stricter is the greater.
+
+    Its log-odds must exceed `margin`, and `per_missing_word` more if the passage lacks the
+    heaviest word of the topic. The reranker's own log-odds must exceed `least_relevance`.
+    """
+
+    margin: float = 0
+    per_missing_word: float = 0
+    least_relevance: float = -math.inf
+
+    def accepts(self, verdict: Verdict, ranking: Ranking) -> bool:
+        """Tell whether a verdict is sure enough. With no reranker, the scales do not apply."""
+        if verdict.confidence <= 0 or not ranking.reranked:
+            return verdict.confidence > 0
+        # A follow-up's confidence has been lowered already.
+        paid = _FOLLOW_UP_DOUBT * any(match.bonus for match in ranking.matches)
+        signals, margin = verdict.signals, max(self.margin - paid, 0)
+        needed = margin + self.per_missing_word * signals["missing_topic"]
+        return verdict.confidence > needed and signals["reranker"] > self.least_relevance
+
+
+NO_CAUTION = Caution()
+
+
 @cache
 def regressions() -> dict[str, Regression]:
     """Load the fitted regressions, by the models whose signals each one weighs."""
@@ -101,62 +127,82 @@ def regressions() -> dict[str, Regression]:
     return msgspec.json.decode(saved, type=dict[str, Regression])
 
 
-def judge(ranking: Ranking, fits: Fits = lambda _: True, *, is_strict: bool = False) -> Verdict:
+def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
     """Read the best matches, choose the likeliest answer, and judge whether it is one.
 
-    A match that `fits` goes first. No other can be the answer in English, for a follow-up,
-    or if `is_strict`.
+    A match that has what is `expected` goes first. No other can be the answer in English, for a
+    follow-up, or if a value is wanted.
     If nothing on a conversation's topic settles a follow-up, it is judged as if it stood alone.
     """
     if not ranking.matches or not search_words(ranking.question):
         return Verdict([], {}, -math.inf)
     count = _READ if ranking.english else _READ // 2
     count = count if ranking.reads_english else _MULTILINGUAL_READ
+    ranking = ranking.for_reader_of(expected.language)
+    fits = partial(expected.is_met, ranking)
+    weigh = partial(_judge, expected=expected, of_question=_question_signals(ranking))
     if not any(match.bonus for match in ranking.matches):
-        verdict = _judge(ranking, fits, count, 0)
-        is_final = verdict.confidence > 0 or is_strict or ranking.english or not ranking.reranked
-        if is_final or all(map(fits, candidates(ranking)[:1])):
+        verdict = weigh(ranking, fits, count)
+        is_strict = expected.wanted or expected.earlier or ranking.english or not ranking.reranked
+        if verdict.confidence > 0 or is_strict or all(map(fits, candidates(ranking)[:1])):
             return verdict
-        unfit = _judge(ranking, lambda _: True, count, _UNFIT_DOUBT)
+        unfit = weigh(ranking, lambda _: True, count, doubt=_UNFIT_DOUBT)
         return unfit if unfit.confidence > 0 else verdict
-    on_topic = _judge(ranking, fits, count - count // 4, _FOLLOW_UP_DOUBT)
+    weigh = partial(weigh, reader_weight=_FOLLOW_UP_READER_WEIGHT)
+    on_topic = weigh(ranking, fits, count - count // 4, doubt=_FOLLOW_UP_DOUBT)
     if on_topic.confidence > 0:
         return on_topic
     matches = (replace(x, bonus=0, score=x.score - x.bonus) for x in ranking.matches)
     unbiased = replace(ranking, matches=sorted(matches, key=lambda x: (-x.identifiers, -x.score)))
-    alone = _judge(unbiased, fits, max(count // 4, 1), _OTHER_TOPIC_DOUBT)
+    alone = weigh(unbiased, fits, max(count // 4, 1), doubt=_OTHER_TOPIC_DOUBT)
     if alone.confidence > 0:
         return alone
     return replace(on_topic, matches=[*on_topic.matches[:2], *alone.matches])
 
 
-def _judge(ranking: Ranking, fits: Fits, count: int, doubt: float) -> Verdict:
-    matches = candidates(ranking, fits)
-    fitting = list(islice(filter(fits, matches), count))
+def unread(ranking: Ranking) -> Verdict:
+    """Order the matches with no reader, and take none for the answer."""
+    signals = _question_signals(ranking) if ranking.matches else {}
+    return Verdict(candidates(ranking), signals, -math.inf)
+
+
+def _judge(
+    ranking: Ranking,
+    fits: Fits,
+    count: int,
+    *,
+    expected: Expectation,
+    of_question: Signals,
+    doubt: float = 0,
+    reader_weight: float = _READER_WEIGHT,
+) -> Verdict:
+    """Read up to `count` matches that fit, and judge the best. `doubt` lowers its log-odds."""
+    matches, signals = candidates(ranking, fits), dict(of_question)
+    fitting = list(islice((x for x in matches if not ranking.is_translation(x) and fits(x)), count))
     # If none fits, the reader still tells which are worth offering as related.
     if not (chosen := fitting or matches[:count]):
-        return Verdict(matches, {}, -math.inf)
-    best, signals = chosen[0], _question_signals(ranking)
-    texts = [match.passage.searched for match in chosen]
+        return Verdict(matches, signals, -math.inf)
+    best, texts = chosen[0], [match.passage.searched for match in chosen]
     is_read = ranking.reranked and ranking.embedded
     if is_read and (scores := ranking.read(ranking.question, texts)) is not None:
         read = dict(zip(texts, scores.tolist(), strict=True))
-        weight = _FOLLOW_UP_READER_WEIGHT if doubt else _READER_WEIGHT
         usual = median(read.values())
         matches = _in_order(
-            replace(x, score=x.score + weight * read.get(x.passage.searched, usual))
+            replace(x, score=x.score + reader_weight * read.get(x.passage.searched, usual))
             for x in matches
         )
         best = next(match for match in matches if match.passage.searched in read)
         signals["reader"] = read[best.passage.searched]
     rivals = sorted(max(match.strength, 0) for match in ranking.matches)[-_RIVALS:]
+    missing = _missing_words(ranking, best)
     signals |= {
         "strength": best.strength,
         "reranker": best.relevance,
         "lead": best.strength - fmean(rivals),
-        "missing_word": _missing_word(ranking, best),
+        "missing_word": max(missing.values(), default=0),
+        "missing_topic": max((x for w, x in missing.items() if w not in expected.light), default=0),
         "scrap": float(_is_scrap(best.passage)),
-        "no_price": float(_lacks_price(ranking.question, best.passage.whole)),
+        "no_price": float(expected.lacks_price(best)),
     }
     regression = regressions()[regression_name(ranking, "reader" in signals)]
     may_answer = fitting and not _names_unknown_part(ranking)
@@ -167,18 +213,15 @@ def _judge(ranking: Ranking, fits: Fits, count: int, doubt: float) -> Verdict:
     return Verdict(matches, signals, confidence)
 
 
-def is_on_topic(ranking: Ranking, signals: Signals) -> bool:
-    """Tell whether any match is worth offering. `signals` are a verdict's, if there is one."""
-    if not ranking.matches:
+def is_on_topic(ranking: Ranking, verdict: Verdict) -> bool:
+    """Tell whether any match is worth offering."""
+    if not verdict.matches:
         return False
-    strength = max(match.strength + match.bonus for match in ranking.matches)
+    signals, strength = verdict.signals, max(x.strength + x.bonus for x in ranking.matches)
     if ranking.reranked and not ranking.english:
-        strangeness = _question_signals(ranking)["strangeness"]
-        return strength - _STRANGENESS_DOUBT * strangeness >= _MULTILINGUAL_ON_TOPIC
-    return (
-        strength + _READER_SUPPORT * max(signals.get("reader", -math.inf) - _UNRELATED, 0)
-        >= _ON_TOPIC
-    )
+        return strength - _STRANGENESS_DOUBT * signals["strangeness"] >= _MULTILINGUAL_ON_TOPIC
+    support = _READER_SUPPORT * max(signals.get("reader", -math.inf) - _UNRELATED, 0)
+    return strength + support >= _ON_TOPIC
 
 
 def regression_name(ranking: Ranking, has_reader: bool) -> str:
@@ -253,34 +296,24 @@ def _asked_words(ranking: Ranking) -> dict[str, QueryWord]:
     }
 
 
-def _missing_word(ranking: Ranking, match: Match) -> float:
-    """Return the weight of the question's heaviest word that has nothing like it in a passage.
+def _missing_words(ranking: Ranking, match: Match) -> dict[str, float]:
+    """Weigh each word of the question that a passage lacks, less what it has that is like it.
 
     "Do you do braces?" matches a passage on bridges in every way but this.
     """
     stems = Stems(base_language(match.record.language))
     held = set(stems(search_words(match.passage.whole)))
-    return max(
-        (
-            word.weight * (1 - max(word.synonyms.get(stem, 0) for stem in ("", *held)))
-            for text, word in _asked_words(ranking).items()
-            if held.isdisjoint(stems([text]))
-        ),
-        default=0,
-    )
+    return {
+        text: word.weight * (1 - max(word.synonyms.get(stem, 0) for stem in ("", *held)))
+        for text, word in _asked_words(ranking).items()
+        if held.isdisjoint(stems([text]))
+    }
 
 
 def _is_scrap(passage: Passage) -> bool:
     text = passage.text
     says_something = ends_sentence(text) or has_money(text) or ":" in text
     return word_count(text) <= _SCRAP_WORDS and not (says_something or is_question(passage.context))
-
-
-def _lacks_price(question: str, text: str) -> bool:
-    """Tell whether a question asks for a price, and the text has neither a sum nor a "free"."""
-    has_price = has_money(text) or ANY_LANGUAGE.contains("price_on_request", text)
-    requests = (request for book in phrasebooks() for request in book.requests(question))
-    return not has_price and any(request.intent is Intent.PRICE for request in requests)
 
 
 def _names_unknown_part(ranking: Ranking) -> bool:

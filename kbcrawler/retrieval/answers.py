@@ -7,13 +7,15 @@ from kbcrawler.company.shape import FROM_OWNER
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
 from kbcrawler.content.features import IMAGE
 from kbcrawler.retrieval.answerability import (
-    Fits,
+    NO_CAUTION,
+    Caution,
     Verdict,
-    candidates,
     is_on_topic,
     is_unconfirmed,
     judge,
+    unread,
 )
+from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.passages import Passage, passages_of, plain, sections_of, table_header
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
@@ -95,16 +97,12 @@ def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:
 
 
 def quoted_answer(
-    ranking: Ranking, fits: Fits = lambda _: True, *, is_strict: bool = False, doubt: float = 0
+    ranking: Ranking, expected: Expectation = ANYTHING, caution: Caution = NO_CAUTION
 ) -> Answer:
-    """Quote the passage that settles a question, or decline and offer those that come close.
-
-    `fits` tells whether a match is of the kind that was asked for. If `is_strict`, no other will
-    do, however well it matches. The judge's log-odds must be above `doubt`.
-    """
-    verdict = judge(ranking, fits, is_strict=is_strict)
+    """Quote the passage that settles a question, or decline and offer those that come close."""
+    verdict = judge(ranking, expected)
     matches = verdict.matches
-    if verdict.confidence <= doubt or not is_on_topic(ranking, verdict.signals):
+    if not caution.accepts(verdict, ranking) or not is_on_topic(ranking, verdict):
         return Answer(answered=False, answer=declined(), related=related(ranking, verdict))
     best = matches[0]
     first, *others = quotes([best, *filter(ranking.is_close, matches[1:])])
@@ -119,11 +117,10 @@ def quoted_answer(
 
 def related(ranking: Ranking, verdict: Verdict | None = None) -> list[Citation]:
     """Quote the passages that come close to a question, in the verdict's order if there is one."""
-    if not is_on_topic(ranking, verdict.signals if verdict else {}):
+    verdict = verdict or unread(ranking)
+    if not is_on_topic(ranking, verdict):
         return []
-    return quotes(
-        list(filter(ranking.is_close, verdict.matches if verdict else candidates(ranking)))
-    )
+    return quotes(list(filter(ranking.is_close, verdict.matches)))
 
 
 def quotes(matches: list[Match]) -> list[Citation]:

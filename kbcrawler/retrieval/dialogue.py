@@ -1,31 +1,29 @@
 """Replies to a visitor's message: small talk, facts, or a search for each of its questions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from babel import Locale
 
 from kbcrawler.company.facts import Fact
 from kbcrawler.company.rendering.markup import inline, link
-from kbcrawler.retrieval.expectations import Expectation, Wanted, expectation_of
+from kbcrawler.retrieval.expectations import Wanted
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
-from kbcrawler.retrieval.intents import Intent, Request, bare, phrasebooks
+from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
+from kbcrawler.retrieval.messages import CLAUSE_END, FEWEST_CLAUSE_WORDS, Splitter, without_story
 from kbcrawler.retrieval.owner_answers import AnswerBook, as_answer
-from kbcrawler.retrieval.questions import MAX_QUESTION
+from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, query_of
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
+from kbcrawler.retrieval.spelling import corrected
 from kbcrawler.text.language_detection import detect_language
-from kbcrawler.text.lexicon import ANY_LANGUAGE, languages, lexicon_for
-from kbcrawler.text.sentences import is_question, sentences
-from kbcrawler.text.words import is_stop_word, search_words, word_count
+from kbcrawler.text.lexicon import languages, lexicon_for
+from kbcrawler.text.sentences import is_question
+from kbcrawler.text.words import search_words, word_count
 
-# Each question costs a search, so any further ones in a message are asked as part of the last.
-MAX_QUESTIONS = 3
 # A question this short shows its language. Other short texts, such as "pain au chocolat", do not.
 _FEWEST_QUESTION_WORDS = 2
-# A shorter clause, as in "who and why", is no question of its own.
-_FEWEST_CLAUSE_WORDS = 3
 # No common question has more characters, or more clauses after it. Both bound the time taken.
 _LONGEST_RECOGNISED, _LAST_CLAUSES = 160, 3
 _SMALL_TALK: dict[Intent, tuple[AnswerKind, str]] = {
@@ -34,10 +32,6 @@ _SMALL_TALK: dict[Intent, tuple[AnswerKind, str]] = {
     Intent.ACKNOWLEDGEMENT: ("thanks", "reply_acknowledgement"),
 }
 _CONTACT_LABELS = {"phone": "label_phone", "email": "label_email", "page": "label_contact_page"}
-# Visitors start sentences with small letters. A question mark in a URL has no space after it.
-_AFTER_QUESTION = re.compile(r"(?<=\w[?؟]) |(?<=\w\?\?) |(?<=\w \?) |(?<=？) ?")
-_CLAUSE_END = re.compile(r"(?:(?<=[^,.!?])[,.!?]++ |[、，。！] ?)(?=.)")
-_WORD = re.compile(r"(?<!\S)\w+(?=[?!,]*(?: |$))")
 _MARK = re.compile(r"(?<!\S)\[(\d+)\](?!\()")
 
 
@@ -45,14 +39,15 @@ _MARK = re.compile(r"(?<!\S)\[(\d+)\](?!\()")
 class Dialogue:
     """Replies for one version of a site.
 
-    `look_up` answers one question, after some turns, by a search. `site_uses` tells whether a word
-    is anywhere on the site, and `paraphrased` which example question a text rewords. `written`
-    has the answers that the owner wrote, which go before all others.
+    `look_up` answers one question, after some turns, by a search. `site_uses` tells whether some
+    words share a passage, and `site_words` lists its commonest ones. `paraphrased` tells which
+    example question a text rewords. `written` has the owner's answers, which go before all others.
     """
 
     facts: FactBook
-    look_up: Callable[[str, list[Turn], Expectation], Answer]
+    look_up: Callable[[Query, list[Turn]], Answer]
     site_uses: Callable[[str], bool]
+    site_words: Callable[[], Collection[str]]
     paraphrased: Callable[[str], Intent | None]
     written: AnswerBook
     site_languages: Callable[[], list[str]]
@@ -63,10 +58,20 @@ class Dialogue:
             return as_answer(written, self.facts.language)
         if answer := self._small_talk(message, turns):
             return answer
-        questions = self._questions(self._without_opening(message))
+        said = [turn["content"] for turn in turns if turn["role"] == "user"]
+        # A short message does not show its own language.
+        is_short = word_count(message) < FEWEST_CLAUSE_WORDS
+        language = self._language(" ".join([*said[-1:] * is_short, message]))
+        turns = [
+            Turn(role="user", content=self._mended(x["content"], language))
+            if x["role"] == "user"
+            else x
+            for x in turns
+        ]
+        questions = self._splitter.questions(self._mended(message, language))
         answers = []
         for question in questions:
-            answers.append(self._answer(question, turns, message))
+            answers.append(self._answer(question, turns, language))
             turns = [*turns, Turn(role="user", content=question)]
         answer = _joined(questions, answers)
         if all(part.answered for part in answers):
@@ -90,62 +95,18 @@ class Dialogue:
         text = lexicon_for(language).phrase(phrase, company=inline(self.facts.company))
         return Answer(answered=True, answer=text, kind=kind, language=language)
 
-    def _without_opening(self, message: str) -> str:
-        """Drop the small talk before a question, as in "hi, do you deliver?"."""
-        while (end := _CLAUSE_END.search(message)) and self._is_small_talk(message[: end.start()]):
-            message = message[end.end() :]
-        first, _, rest = message.partition(" ")
-        return rest if self._starts_question(rest) and self._is_small_talk(first) else message
+    @property
+    def _splitter(self) -> Splitter:
+        return Splitter(self.facts.language, lambda x: bool(self._recognised(x)), self.site_uses)
 
-    def _is_small_talk(self, text: str) -> bool:
-        return any(book.small_talk(text) for book in phrasebooks(self.facts.language))
-
-    def _starts_question(self, text: str) -> bool:
-        return any(book.starts("next_question", text) for book in phrasebooks(self.facts.language))
-
-    def _questions(self, message: str) -> list[str]:
-        """Split a message into its questions. A statement stays with the question beside it."""
-        parts = [""]
-        for piece in _AFTER_QUESTION.split(message):
-            for sentence in sentences(piece):
-                if self._is_small_talk(sentence):
-                    continue
-                if parts[1:] and not parts[-1] and self._is_afterthought(sentence):
-                    parts.pop()
-                parts[-1] = f"{parts[-1]} {sentence}".strip()
-                if is_question(sentence):
-                    parts.append("")
-        tail = parts.pop()
-        if parts and not (self._starts_question(tail) or self._is_recognised(tail)):
-            tail = f"{parts.pop()} {tail}".strip()
-        questions = [clause for part in [*parts, tail or message] for clause in self._clauses(part)]
-        last = MAX_QUESTIONS - 1
-        return [*questions[:last], " ".join(questions[last:])] if questions[last:] else questions
-
-    def _is_afterthought(self, text: str) -> bool:
-        """Tell whether a sentence has no topic of its own, as "Can you?"."""
-        return all(map(is_stop_word, search_words(text))) and not self._is_recognised(text)
-
-    def _clauses(self, text: str) -> list[str]:
-        """Split "When are you open and where are you?", or "phone and address?", at the "and"."""
-        for joint in re.finditer(
-            rf",? {ANY_LANGUAGE.regex('conjunction')} ", text[:_LONGEST_RECOGNISED]
-        ):
-            left, right = text[: joint.start()], text[joint.end() :]
-            if self._is_clause(left) and self._is_clause(right):
-                return [left, *self._clauses(right)]
-        return [text]
-
-    def _is_clause(self, text: str) -> bool:
-        """Tell whether a part of a sentence is a question by itself."""
-        books = phrasebooks(self.facts.language)
-        is_whole = word_count(text) >= _FEWEST_CLAUSE_WORDS or any(
-            book.starts(Intent.OFFER, text) for book in books
-        )
-        return (is_whole and self._starts_question(text)) or self._is_recognised(text)
-
-    def _is_recognised(self, text: str) -> bool:
-        return self._recognised(text) is not None
+    def _mended(self, text: str, language: str) -> str:
+        """Write out short forms, unless the site itself uses them, and correct typing errors."""
+        book = next(phrasebooks(language))
+        words = book.words if book.language == language else set()
+        if words:
+            text = book.written_out(text, self.site_uses)
+        vocabulary = words.union(self.site_words())
+        return corrected(text, language, lambda x: x in words or self.site_uses(x), vocabulary)
 
     def _recognised(self, text: str, before: Request | None = None) -> Request | None:
         """Return the request that a text makes, or that it goes on with, as "and on Sunday?"."""
@@ -158,18 +119,15 @@ class Dialogue:
         facts = self.facts
         return next((r for r in requests if not facts.unexplained(r) or facts.matching(r)), None)
 
-    def _answer(self, question: str, turns: list[Turn], message: str) -> Answer:
+    def _answer(self, question: str, turns: list[Turn], language: str) -> Answer:
         """Answer one question of a message, from the facts if they settle it."""
         request, said = None, [turn["content"] for turn in turns if turn["role"] == "user"]
         for text in [*said, question]:
             request = self._recognised(text, request)
         # "This is no help, I want a person" asks for one, whatever else it says.
-        clauses = filter(None, map(self._recognised, _CLAUSE_END.split(question)[-_LAST_CLAUSES:]))
+        clauses = filter(None, map(self._recognised, CLAUSE_END.split(question)[-_LAST_CLAUSES:]))
         request = request or next((r for r in clauses if r.intent is Intent.HANDOFF), None)
-        if word_count(message) < _FEWEST_CLAUSE_WORDS:  # too short to show its own language
-            message = " ".join([*said[-1:], message])
-        language = request.language if request else self._language(message)
-        question = self._written_out(question, language)
+        language = request.language if request else language
         if not request and (intent := self.paraphrased(question)):
             request = Request(intent, language)
         if request and request.intent in _SMALL_TALK:
@@ -178,35 +136,66 @@ class Dialogue:
             return Answer(answered=False, answer="", kind="handoff", language=language)
         if written := self.written.find(question, or_decline=False):
             return as_answer(written, language)
-        expected = self._expected(question, turns, language)
-        if facts := self._facts_for(request, expected):
+        query = self._query(question, turns, language)
+        if facts := self._facts_for(request, query):
             return self.facts.answer(facts, language)
-        answer = self._searched(question, expected, turns)
+        if next(phrasebooks(language)).needs_staff(question):
+            return Answer(answered=False, answer="", kind="handoff", language=language)
+        answer = self._searched(query, turns)
+        if not answer.answered and not answer.model and (short := self._shortened(query)):
+            facts = self._facts_for(self._recognised(short.question), short)
+            again = self.facts.answer(facts, language) if facts else self._searched(short, [])
+            answer = again if again.answered else answer
         if not answer.answered and (written := self.written.find(question, or_decline=True)):
             return replace(as_answer(written, language), tokens=answer.tokens)
         answer.language = answer.language if answer.model and answer.language else language
-        if not answer.answered and expected.wanted is Wanted.CONTACT:
+        if not answer.answered and query.expected.wanted is Wanted.CONTACT:
             return replace(answer, answer="", kind="handoff")  # a person takes the booking
         return answer if answer.answered else self._declined(answer, question)
 
-    def _expected(self, question: str, turns: list[Turn], language: str) -> Expectation:
+    def _query(self, question: str, turns: list[Turn], language: str) -> Query:
         """Read a question together with those before it."""
-        book, expected = next(phrasebooks(language)), Expectation()
+        book, query = next(phrasebooks(language)), Query()
         if book.language != language:  # its words for "how much" and "the" are not known
-            return expected
+            return Query(question)
         for turn in topical_turns(turns):
             if turn["role"] == "user":
-                expected = expectation_of(self._without_opening(turn["content"]), book, expected)
-        return expectation_of(question, book, expected)
+                query = query_of(self._splitter.without_opening(turn["content"]), book, query)
+        query = query_of(question, book, query)
+        is_foreign = language not in (self.facts.language, *self.site_languages())
+        return replace(query, caution=FOR_FRAGMENT) if is_foreign else query
 
-    def _searched(self, question: str, expected: Expectation, turns: list[Turn]) -> Answer:
-        """Answer by a search. The models see no conversation, so a follow-up is made whole."""
-        if question[-1].isalnum() and word_count(question) > 1:
-            question += "?"
-        missing = [x for x in (expected.phrase, *expected.earlier) if bare(x) not in bare(question)]
-        whole = f"{' '.join(missing)}: {question}" if missing else question
+    def _shortened(self, query: Query) -> Query | None:
+        """Return the query without the story before its question, if that can stand alone."""
+        book = next(phrasebooks(query.expected.language))
+        if not query.expected.language or not (question := without_story(query.question, book)):
+            return None
+        short = query_of(question, book, Query())
+        # The story may name a holiday, or what "it", "how much" or "which is best" is about.
+        leans = book.find("it_word", book.after("next_question", book.spelled_out(question)))
+        expected = short.expected
+        if leans or not (expected.topic and expected.is_named) or expected.wanted is Wanted.TIME:
+            return None
+        return replace(short, caution=FOR_FRAGMENT)
+
+    def _searched(self, query: Query, turns: list[Turn]) -> Answer:
+        """Answer by a search, unless the quotation lacks a qualifier or the person asked for."""
+        answer = self._found(query, turns)
+        if not answer.answered or answer.model:
+            return answer
+        first = answer.citations[0]
+        book = next(phrasebooks(query.expected.language))
+        is_covered = query.is_clear and query.is_covered_by(f"{first.path} {first.quote}")
+        requests = book.requests(query.question)
+        if is_covered and not self.facts.leaves_unnamed(requests, answer.answer):
+            return answer
+        return replace(answer, answered=False, citations=[], related=answer.citations)
+
+    def _found(self, query: Query, turns: list[Turn]) -> Answer:
+        """Answer by a search, and for a price by a second one."""
+        question, expected = query.question, query.expected
         turns = [] if expected.earlier else turns
-        answer = self.look_up(whole[-MAX_QUESTION:], turns, expected)
+        answer = self.look_up(query, turns)
         asks_price = expected.wanted is Wanted.SUM and expected.is_named
         if answer.answered or not asks_price or answer.model or answer.notice:
             return answer
@@ -214,13 +203,13 @@ class Dialogue:
         label = lexicon_for(expected.language).phrase("label_prices")
         named = (x for x in question.split() if {*search_words(x)} & {*expected.topic})
         words = " ".join([label, *expected.earlier, *named]).rstrip("?")
-        listed = self.look_up(words[:MAX_QUESTION], turns, expected)
+        listed = self.look_up(replace(query, keywords=words), turns)
         return listed if listed.answered else answer
 
     def _declined(self, answer: Answer, question: str) -> Answer:
         """Word a decline, unless the facts settle the question without the words before it."""
         language, related = answer.language, answer.related
-        request = self._recognised(_CLAUSE_END.split(question)[-1])
+        request = self._recognised(CLAUSE_END.split(question)[-1])
         if request and (facts := self.facts.matching(request)):
             found = self.facts.answer(facts, language)
             # The words before may name a holiday, or the thing whose price is asked for.
@@ -236,33 +225,25 @@ class Dialogue:
             text = lexicon.phrase("reply_language", language=names.get(own, own))
         return replace(answer, answer=text, related=related)
 
-    def _written_out(self, question: str, language: str) -> str:
-        """Write out short forms such as "u", unless the site itself uses them."""
-        book = next(phrasebooks(language))
-        if book.language != language:
-            return question
-
-        def full(found: re.Match[str]) -> str:
-            written = book.written_out(word := found[0])
-            return word if written == word or self.site_uses(word) else written
-
-        return _WORD.sub(full, question)
-
-    def _facts_for(self, request: Request | None, expected: Expectation) -> list[Fact]:
+    def _facts_for(self, request: Request | None, query: Query) -> list[Fact]:
         """Return the facts that settle a question, or the price of the thing that it is about."""
-        facts = self.facts.matching(request) if request else []
+        if not query.is_clear:
+            return []
+        facts, expected = self.facts.matching(request) if request else [], query.expected
         things = (*expected.earlier, *expected.topic)
         if not facts and expected.is_named and not expected.wanted and not expected.earlier:
             return self.facts.matching(Request(Intent.OFFER, expected.language, things))
+        if expected.wanted is Wanted.SUM and not things:
+            is_general = next(phrasebooks(expected.language)).asks_only_price(query.question)
+            everything = Request(Intent.PRICES, expected.language)
+            return facts or (self.facts.matching(everything) if is_general else [])
         is_list = request and request.intent is Intent.PRICES
-        if (
-            expected.wanted is not Wanted.SUM
-            or not things
-            or (facts and (expected.topic or is_list))
-        ):
+        if expected.wanted is not Wanted.SUM or (facts and (expected.topic or is_list)):
             return facts
         prices = self.facts.matching(Request(Intent.PRICE, expected.language, things))
-        return prices or self.facts.prices_named_in(" ".join(expected.earlier))
+        if prices or expected.topic:
+            return prices
+        return self.facts.prices_named_in(" ".join(expected.earlier))
 
     def _language(self, message: str) -> str:
         """Return a message's language, or the site's if there is doubt.
@@ -275,8 +256,11 @@ class Dialogue:
         book = next(phrasebooks(*spoken))
         if book.language in spoken and book.starts("next_question", message):
             return book.language
+        for other in phrasebooks(*spoken):
+            if other.starts_question(message, _FEWEST_QUESTION_WORDS):
+                return other.language
         language = detect_language(message, own) or own
-        if self._starts_question(message):
+        if self._splitter.starts_question(message):
             language = detect_language(message, own, _FEWEST_QUESTION_WORDS) or own
         if language in spoken:
             return language

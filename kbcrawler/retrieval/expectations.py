@@ -14,14 +14,15 @@ from functools import lru_cache
 
 from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.retrieval.history import GRAMMAR
-from kbcrawler.retrieval.intents import Intent, Phrasebook, bare
+from kbcrawler.retrieval.intents import Intent, Phrasebook, bare, phrasebooks
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.terms import Stems
 from kbcrawler.text.contacts import find_emails, find_phones
-from kbcrawler.text.lexicon import ENGLISH, Lexicon, base_language, lexicon_for
+from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, Lexicon, base_language, lexicon_for
 from kbcrawler.text.markdown import LINK_TARGET
 from kbcrawler.text.money import AMOUNT, has_money, money_pattern
 from kbcrawler.text.normalize import digits, fold, has_phrase
+from kbcrawler.text.sentences import is_question
 from kbcrawler.text.values import Value, find_values
 from kbcrawler.text.words import is_stop_word, search_words, stems
 
@@ -58,6 +59,7 @@ class Wanted(StrEnum):
     NUMBER = "asks_count"
     TIME = Intent.HOURS.value
     CONTACT = Intent.BOOKING.value
+    MOMENT = "asks_moment"
     PAYMENT = "asks_payment"
     PLACE = Intent.ADDRESS.value
 
@@ -67,6 +69,7 @@ _ASKING: dict[Wanted | None, tuple[str, ...]] = {
     Wanted.DURATION: (Wanted.DURATION,),
     Wanted.SUM: (Intent.PRICES, Intent.PRICE, "price_words"),
     Wanted.NUMBER: (Wanted.NUMBER,),
+    Wanted.MOMENT: (Wanted.MOMENT,),
     Wanted.PLACE: (Wanted.PLACE, "contact_words"),
     Wanted.PAYMENT: (Wanted.PAYMENT,),
     Wanted.TIME: (Intent.HOURS, "asks_hours_words", "day"),
@@ -81,6 +84,8 @@ class Expectation:
     `phrase` has the words that ask for the `wanted` value, and `topic` the question's other words
     that carry meaning. If it `is_named`, those name the thing whose price, hours or existence is
     asked about. `earlier` is the topic that a follow-up takes from the question before it.
+    One that `mentions_price` need not want a sum: "Does it cost anything?". An answer need not
+    repeat its `light` words, such as "daughter".
     """
 
     language: str = ""
@@ -89,6 +94,8 @@ class Expectation:
     topic: tuple[str, ...] = ()
     is_named: bool = False
     earlier: tuple[str, ...] = ()
+    mentions_price: bool = False
+    light: tuple[str, ...] = ()
 
     def is_met(self, ranking: Ranking, match: Match) -> bool:
         """Tell whether a passage has the value that is wanted, and is about the thing named."""
@@ -107,6 +114,12 @@ class Expectation:
         names = (self.earlier, self.topic if self.is_named and not is_sure else ())
         return all(self._is_about(match, words, ranking) for words in names if words)
 
+    def lacks_price(self, match: Match) -> bool:
+        """Tell whether a price is mentioned, and a passage has neither a sum nor any "free"."""
+        if not self.mentions_price or _has_sum(match, match.passage.whole):
+            return False
+        return not ANY_LANGUAGE.contains("price_on_request", match.passage.whole)
+
     def _has_other_sense(self, match: Match, ranking: Ranking) -> bool:
         """Tell whether one word, such as "rate" or "open", may not be asking for a value."""
         if " " in self.phrase or self.wanted not in (Wanted.SUM, Wanted.TIME) or not self.topic:
@@ -117,9 +130,18 @@ class Expectation:
 
     def _is_about(self, match: Match, words: tuple[str, ...], ranking: Ranking) -> bool:
         """Tell whether a passage or its headings have one of the words, and its chunk a second."""
-        near = {word for word in words if self._has(match.passage.whole, word, ranking)}
+        near = {word for word in words if self._has(self._own_text(match), word, ranking)}
         found = (word in near or self._has(match.record.content, word, ranking) for word in words)
         return bool(near) and sum(found) >= min(len(words), _NAME_WORDS)
+
+    def _own_text(self, match: Match) -> str:
+        """Return a passage with its headings. A question on a topic of its own needs no others."""
+        title = match.passage.context.rpartition(" > ")[2]
+        book = next(phrasebooks(self.language))
+        asked = expectation_of(title, book, ANYTHING) if is_question(title) else ANYTHING
+        if asked.is_named and asked.topic:
+            return f"{title} {match.passage.text}"
+        return match.passage.whole
 
     def _has(self, text: str, word: str, ranking: Ranking) -> bool:
         """Tell whether a text has a word in any form, mistyped, in a compound, or as a synonym."""
@@ -127,9 +149,11 @@ class Expectation:
         asked = (ranking.asked or {}).get(word)
         least = _SYNONYM if ranking.english else _MULTILINGUAL_SYNONYM
         (stem,), word = Stems(self.language)([word]), bare(word)
+        # If the site has the word itself, a like one beside a sum is another thing: lunch, dinner.
+        is_exact = asked and asked.closeness == 1 and self.wanted is Wanted.SUM
         synonyms = [
             other
-            for other, share in (asked.synonyms.items() if asked else ())
+            for other, share in (asked.synonyms.items() if asked and not is_exact else ())
             if share >= least and (ranking.english or other[:_SAME_START] != word[:_SAME_START])
         ]
         if word in spellings or not known.isdisjoint([stem, *synonyms]):
@@ -141,6 +165,9 @@ class Expectation:
             or any(other.startswith(root) for other in alike)
             or bool(get_close_matches(word, alike, 1, _MISTYPED))
         )
+
+
+ANYTHING = Expectation()
 
 
 @lru_cache(maxsize=128)
@@ -173,7 +200,9 @@ def expectation_of(question: str, book: Phrasebook, before: Expectation) -> Expe
         or (wanted is Wanted.DURATION and bool(before.topic))
         or (is_yes_or_no and (bool(book.find(Intent.OFFER, text)) or is_bare))
     )
-    found = Expectation(book.language, wanted, phrase, topic, is_named)
+    light = tuple(x for x in search_words(question) if book.find("light_word", bare(x)))
+    mentions_price = bool(book.find(Intent.PRICE, f"{phrase} {text}"))
+    found = Expectation(book.language, wanted, phrase, topic, is_named, (), mentions_price, light)
     earlier = tuple(x for x in before.earlier or before.topic if not book.find("day", bare(x)))
     is_cut_short = not topic and wanted in (Wanted.SUM, Wanted.DURATION)  # "How much?"
     has_pronoun = len(topic) <= 1 and wanted is not Wanted.TIME and book.find("it_word", said)
@@ -199,6 +228,7 @@ def _wanted(text: str, book: Phrasebook) -> tuple[Wanted | None, str]:
         Wanted.SUM: sums,
         Wanted.NUMBER: [x for x in counts if x not in prices],
         Wanted.TIME: book.find(Wanted.TIME, text),
+        Wanted.MOMENT: book.find(Wanted.MOMENT, text) * (not book.find(Wanted.CONTACT, text)),
         Wanted.CONTACT: book.find(Wanted.CONTACT, text) * is_booking,
         Wanted.PLACE: book.find(Wanted.PLACE, text) * (not book.read_as(Intent.ADDRESS, text).rest),
         Wanted.PAYMENT: book.find(Wanted.PAYMENT, text) * (not book.starts("asks_open", text)),
@@ -210,23 +240,19 @@ def _holds(wanted: Wanted, match: Match, topic: tuple[str, ...]) -> bool:
     """Tell whether a passage has a value of a kind, or says that there is none."""
     passage, language = match.passage, base_language(match.record.language)
     text = f"{passage.context.rpartition(' > ')[2]}: {passage.text}"
-    markdown = match.record.content[passage.start : passage.end]
     lexicon = lexicon_for(language)
     if wanted is Wanted.SUM:
-        return (
-            has_money(text)
-            or bool(_LIKE_SUM.search(markdown))
-            or _is_unpriced(text, topic, lexicon)
-        )
+        return _has_sum(match, text) or _is_unpriced(text, topic, lexicon)
     if wanted is Wanted.PLACE:
         return any(lexicon.contains(name, text) for name in ("street", "address", Wanted.PLACE))
     if wanted is Wanted.PAYMENT:
         return lexicon.contains("payment", passage.whole)
     if wanted is Wanted.CONTACT:
-        return bool(find_phones(text) or find_emails(text) or LINK_TARGET.search(markdown))
-    values = find_values(
-        money_pattern().sub("", text) if wanted is Wanted.NUMBER else text, language
-    )
+        return bool(find_phones(text) or find_emails(text) or LINK_TARGET.search(match.markdown))
+    is_counted = wanted in (Wanted.NUMBER, Wanted.MOMENT)
+    values = find_values(money_pattern().sub("", text) if is_counted else text, language)
+    if wanted is Wanted.MOMENT:
+        return bool(values) or lexicon.contains("in_advance", text)
     if wanted is Wanted.NUMBER:
         # Only "How many days?" is answered by a length of time.
         is_time = bool(find_values(" ".join(topic), language))
@@ -235,6 +261,10 @@ def _holds(wanted: Wanted, match: Match, topic: tuple[str, ...]) -> bool:
         kinds = {x.meaning.dimension for x in values if x.meaning[0] != "clock" or not x.is_implied}
         return bool(kinds & {"clock", "weekdays"}) or lexicon.contains("closed", text)
     return _has_duration(text, values, lexicon, lexicon.contains("in_advance", " ".join(topic)))
+
+
+def _has_sum(match: Match, text: str) -> bool:
+    return has_money(text) or bool(_LIKE_SUM.search(match.markdown))
 
 
 def _is_unpriced(text: str, topic: tuple[str, ...], lexicon: Lexicon) -> bool:

@@ -29,6 +29,10 @@ _MOST_LISTED, _MOST_WORDS = 12, 40
 _MOST_IN_FULL, _SHORT_DETAIL_WORDS = 3, 10
 # Neighbouring facts share a citation while its quote stays this short.
 _QUOTE_CHARACTERS = 900
+# In these languages a name's main noun comes before the words that qualify it.
+_NOUN_FIRST = ("es", "fr", "it", "pt")
+# So many letters at the end of a compound are a noun of their own, and no accident.
+_SHORTEST_PART = 4
 _KINDS = {
     Intent.HOURS: (Kind.OFFICE_HOURS,),
     Intent.EMAIL: (Kind.EMAIL,),
@@ -53,7 +57,7 @@ _LABELS = {
     Kind.PERSON: "label_team",
 }
 # What separates the parts of a name or a role, as in "CEO & Founder" or "Massage (60 min)".
-_PARTS = re.compile(r"[,;/|&(:（、]| [-–—] ")
+_PARTS = re.compile(r"[,;/|&(:（、•·]| [-–—] ")
 
 
 class FactBook:
@@ -108,6 +112,7 @@ class FactBook:
             return [
                 f
                 for f in facts
+                if f.value  # with only its name, the page says more
                 if set() < self._name(f.subject) <= rest <= self._terms(f"{f.subject} {f.value}")
             ]
         if not rest and request.intent is Intent.CONTACT:
@@ -122,6 +127,14 @@ class FactBook:
             return []
         return [fact for fact in facts if rest == self._terms(fact.subject)]  # a branch
 
+    def leaves_unnamed(self, requests: Iterable[Request], text: str) -> bool:
+        """Tell whether "Who is the manager?" is asked, and a text names nobody of the team."""
+        lexicon, said = lexicon_for(self.language), set(bare(text).split())
+        asked = [list(x.rest) for x in requests if x.intent is Intent.PERSON]
+        roles = (" ".join(words) for rest in asked for words in (rest, self._stems(rest)))
+        names = {word for fact in self._of(Kind.PERSON) for word in bare(fact.subject).split()}
+        return any(lexicon.equals("role", x) for x in roles) and bool(names) and not names & said
+
     def prices_named_in(self, text: str) -> list[Fact]:
         """Return the prices of the things whose whole name is in a text."""
         said = self._terms(text)
@@ -131,13 +144,32 @@ class FactBook:
     def _prices_of(self, asked: set[str]) -> list[Fact]:
         """Return the prices of the thing that the words name and its variants, or of their list.
 
-        One name must be given whole: "bike" alone does not ask for "Bike lock".
+        A name must be given whole, or by its main noun: "lock" asks for "Bike lock", but "bike"
+        does not.
         """
         prices = [f for f in self._of(Kind.PRICE) if asked <= self._terms(f"{f.group} {f.subject}")]
         of_things = [fact for fact in prices if asked & self._name(fact.subject)]
         if any(self._name(fact.subject) <= asked for fact in of_things):
             return of_things
-        return [fact for fact in prices if set() < self._name(fact.group) <= asked]
+        of_list = [fact for fact in prices if set() < self._name(fact.group) <= asked]
+        return of_list or [fact for fact in self._of(Kind.PRICE) if self._is_kind_of(fact, asked)]
+
+    def _is_kind_of(self, fact: Fact, asked: set[str]) -> bool:
+        """Tell whether the words name the sort of thing that a price, or its list, is for."""
+        others = asked - self._terms(f"{fact.group} {fact.subject}")
+        for noun in filter(None, map(self._main_noun, (fact.subject, fact.group))):
+            if noun in asked and not others:
+                return True
+            if len(asked) == 1 and len(end := min(asked)) >= _SHORTEST_PART and noun.endswith(end):
+                return True
+        return False
+
+    def _main_noun(self, name: str) -> str:
+        """Return the stem of the noun that a name is built on, as "lock" of "Lock for bikes"."""
+        book = self._phrasebook
+        before = book.before("preposition", book.spelled_out(_PARTS.split(name)[0]))
+        nouns = self._stems([x for x in book.without(before, "chat_filler").split() if x.isalpha()])
+        return nouns[0 if self.language in _NOUN_FIRST else -1] if nouns else ""
 
     def _name(self, name: str) -> set[str]:
         """Return the stems of a name, less its qualifications and words such as "prices"."""

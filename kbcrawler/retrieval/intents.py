@@ -7,7 +7,7 @@ the intent of an example question that the embedding model finds to be a close p
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -68,9 +68,15 @@ _BESIDE = {
 }
 _LISTS = {*Intent, *(name for names in _BESIDE.values() for name in names), "chat_filler"}
 # The lists that tell how a question is built.
-_GRAMMAR = ("next_question", "asks_open", "follow_up", "it_word", "light_word")
+_GRAMMAR = (
+    *("next_question", "asks_open", "question_word", "lead_in", "wish", "light_word"),
+    *("follow_up", "supposing", "preposition", "it_word", "it_is"),
+    *("own_record", "near_day", "asks_action"),
+)
+# No entry of those lists has more words.
+_LONGEST_OPENING = 8
 # The questions that no fact answers, but only a passage with a certain kind of value.
-_VALUES = ("asks_duration", "asks_count", "asks_payment")
+_VALUES = ("asks_duration", "asks_count", "asks_moment", "asks_payment")
 
 
 @dataclass(frozen=True)
@@ -100,10 +106,13 @@ class Phrasebook:
         words = {w for name in _LISTS for entry in self._entries[name] for w in bare(entry).split()}
         self._spellings = {typo: word for word in sorted(words) for typo in _typos(word)}
         self._spellings |= {word: word for word in words}
-        pairs = (entry.partition(" ") for entry in split_entries(lists.get("chat_spelling", "")))
+        self.words = {w for entries in self._entries.values() for w in " ".join(entries).split()}
+        pairs = (entry.partition(": ") for entry in split_entries(lists.get("chat_spelling", "")))
         self._written_out = {short: full for short, _, full in pairs}
         self._short_forms = {bare(short): bare(full) for short, full in self._written_out.items()}
         self._short_form = _pattern(self._short_forms)
+        shorts = "|".join(map(re.escape, sorted(self._written_out, key=len, reverse=True)))
+        self._typed_short = re.compile(rf"(?<!\S)(?:{shorts or '(?!)'})(?=[?!,.]*(?: |$))")
 
     def spelled_out(self, text: str) -> str:
         """Return the bare words of a text, with its short forms and typing errors mended."""
@@ -111,9 +120,14 @@ class Phrasebook:
         spellings = self._spellings
         return " ".join(spellings.get(w) or spellings.get(_undoubled(w), w) for w in text.split())
 
-    def written_out(self, word: str) -> str:
-        """Return what a short form such as "u" stands for, or else the word itself."""
-        return self._written_out.get(word, word)
+    def written_out(self, text: str, is_kept: Callable[[str], bool]) -> str:
+        """Write out a text's short forms, such as "u". One that stands for one word may be kept."""
+
+        def in_full(found: re.Match[str]) -> str:
+            short, full = found[0], self._written_out[found[0]]
+            return short if " " not in short + full and is_kept(short) else full
+
+        return self._typed_short.sub(in_full, text)
 
     def without(self, text: str, *names: str) -> str:
         """Remove the entries of these lists from a text that is spelled out."""
@@ -130,6 +144,11 @@ class Phrasebook:
         opening = self._patterns[name].match(text)
         return text[opening.end() :].strip() if opening else text
 
+    def before(self, name: str, text: str) -> str:
+        """Return a text that is spelled out, up to the first entry of a list after its start."""
+        found = self._patterns[name].search(text, 1)
+        return text[: found.start()].strip() if found else text
+
     def without_small_talk(self, text: str) -> str:
         """Remove the small talk that a text starts with. Elsewhere, "morning" may be the topic."""
         for kind in (Intent.ACKNOWLEDGEMENT, Intent.THANKS, Intent.GREETING):
@@ -139,6 +158,31 @@ class Phrasebook:
     def starts(self, name: str, text: str) -> bool:
         """Tell whether a text starts with an entry of a list."""
         return bool(self._patterns[name].match(self.spelled_out(text)))
+
+    def split_opening(self, text: str, *names: str) -> tuple[str, str]:
+        """Split a text, as it is written, after the entries of these lists that it starts with."""
+        words = text.split()
+        # A word of one letter may differ by its accent alone, as "é" (is) from "e" (and).
+        first = fold(text).partition(" ")[0]
+        is_accented = len(first) == 1 and bare(first) != first
+        if is_accented and not any(first in self._entries[name] for name in names):
+            return "", text
+        for count in range(min(len(words) - 1, _LONGEST_OPENING), 0, -1):
+            opening = " ".join(words[:count])
+            if (spelled := self.spelled_out(opening)) and not self.without(spelled, *names):
+                return opening, " ".join(words[count:])
+        return "", text
+
+    def starts_question(self, text: str, fewest_words: int = 1) -> bool:
+        """Tell whether a text starts with a phrase of so many words that opens a question."""
+        text = self.spelled_out(text)
+        openings = (self._patterns[name].match(text) for name in ("next_question", Intent.OFFER))
+        return any(found and len(found[0].split()) >= fewest_words for found in openings)
+
+    def asks(self, text: str) -> bool:
+        """Tell whether a text has words that make it a question wherever they stand."""
+        text = self.spelled_out(text)
+        return any(self.find(name, text) for name in ("question_word", "lead_in"))
 
     def has_content(self, text: str) -> bool:
         """Tell whether a text has any word but fillers and small talk."""
@@ -158,6 +202,23 @@ class Phrasebook:
         """Tell whether a text has a whole request for a person, and not just a word of one."""
         found = self.find(Intent.HANDOFF, self.spelled_out(text))
         return any(len(phrase.split()) >= _WHOLE_REQUEST_WORDS for phrase in found)
+
+    def asks_only_price(self, text: str) -> bool:
+        """Tell whether a price question names nothing, as "Roughly how much per person?"."""
+        rest = " ".join(self.read_as(Intent.PRICES, text).rest)
+        return not self.without(rest, "light_word", "preposition")
+
+    def needs_staff(self, text: str) -> bool:
+        """Tell whether a text asks for an action, a booking on some day, or one's own record."""
+        text = self.spelled_out(text)
+        if self.find("asks_action", text):
+            return True
+        if self.find("own_record", text):  # but the site may tell how to cancel it
+            asking = ("own_record", "asks_open", "asks_hours_words", "chat_filler")
+            return not self.without(text, *asking)
+        is_dated = self.find("day", text) or self.find("near_day", text)
+        is_booking = self.find(Intent.BOOKING, text) and not self.find(Intent.HOURS, text)
+        return bool(is_dated and is_booking)
 
     def requests(self, text: str) -> Iterator[Request]:
         """Yield a request for each intent that has a phrase in the text."""

@@ -6,7 +6,7 @@ let weak keyword matches count as much as strong ones.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
 
@@ -17,6 +17,7 @@ from kbcrawler.content.chunk import Chunk
 from kbcrawler.providers.embeddings import Vectors
 from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord
 from kbcrawler.retrieval.passages import Passage
+from kbcrawler.text.lexicon import base_language
 
 # The local multilingual model was trained on paraphrases, not on questions, and needs more help.
 KEYWORD_WEIGHT, MULTILINGUAL_KEYWORD_WEIGHT = 0.2, 0.35
@@ -24,6 +25,8 @@ KEYWORD_WEIGHT, MULTILINGUAL_KEYWORD_WEIGHT = 0.2, 0.35
 RERANKER_WEIGHT, MULTILINGUAL_RERANKER_WEIGHT = 0.025, 0.06
 # For a passage in another language than the question, which is often a translation.
 FOREIGN_PENALTY = 0.1
+# A foreign passage is taken for a translation if one in a better language scores within this.
+_TRANSLATED = 0.3
 # For a post or a listing. A post of today has half of it.
 POST_PENALTY = 0.1
 # From this age in years, a page on the same topic goes before a post.
@@ -76,6 +79,11 @@ class Match:
         """Return the passage that matched."""
         return self.passages[self.position]
 
+    @property
+    def markdown(self) -> str:
+        """Return the passage as its record has it."""
+        return self.record.content[self.passage.start : self.passage.end]
+
     def is_superseded_by(self, other: "Match") -> bool:
         """Tell whether this is an old post, and `other` a current page on its topic."""
         is_same_topic = self.strength < other.strength + _OLD_POST_LEAD * SAME_TOPIC
@@ -107,6 +115,7 @@ class Ranking:
     read: Scorer = _unscored
     reads_english: bool = True
     partial: bool = False
+    site_language: str = ""
 
     @property
     def method(self) -> Literal["hybrid", "keywords", "partial"]:
@@ -119,6 +128,30 @@ class Ranking:
         if self.embedded and not self.reranked:
             least = _UNRERANKED_CLOSE
         return match.coverage > 0 or match.strength + match.bonus >= least
+
+    def for_reader_of(self, language: str) -> "Ranking":
+        """Mark as foreign the matches in other languages, if this one fits the question too.
+
+        The keywords leave that open when the question's words are names, or much alike in both.
+        """
+        is_own = [base_language(match.record.language) == language for match in self.matches]
+        pairs = list(zip(self.matches, is_own, strict=True))
+        if not any(own and not match.foreign for match, own in pairs):
+            return self
+        return replace(self, matches=[replace(match, foreign=not own) for match, own in pairs])
+
+    def is_translation(self, match: Match) -> bool:
+        """Tell whether a foreign match has one about as good in a language that goes before it.
+
+        The question's language goes first, and then the site's main one.
+        """
+        if not (place := self._language_place(match)):
+            return False
+        least = match.strength - _TRANSLATED
+        return any(self._language_place(x) < place and x.strength >= least for x in self.matches)
+
+    def _language_place(self, match: Match) -> int:
+        return match.foreign * (1 + (base_language(match.record.language) != self.site_language))
 
     def best_of_each_record(self) -> list[Match]:
         """Return the best match of each record, in order."""

@@ -142,7 +142,7 @@ class Searcher:
             Hit(
                 **asdict(match.record),
                 score=round(match.score, 4),
-                passage=match.record.content[match.passage.start : match.passage.end].strip(),
+                passage=match.markdown.strip(),
                 method=ranking.method,
             )
             for match in ranking.best_of_each_record()[:k]
@@ -210,6 +210,7 @@ class Searcher:
             read=partial(self._scores, reader, "without the reader"),
             reads_english=reads_english,
             partial=incomplete is not None,
+            site_language=self._language,
         )
 
     def similarities(self, texts: list[str]) -> list[Vectors]:
@@ -227,6 +228,10 @@ class Searcher:
         if not meanings:
             return keywords
         return [m + np.float32(KEYWORD_WEIGHT) * k for m, k in zip(meanings, keywords, strict=True)]
+
+    @cached_property
+    def _language(self) -> str:
+        return base_language(self.version.main_language())
 
     @cached_property
     def page_of(self) -> NDArray[np.intp]:

@@ -7,6 +7,7 @@ from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.answerability import judge
 from kbcrawler.retrieval.answers import quoted_answer, quotes
+from kbcrawler.retrieval.expectations import Expectation, Wanted
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.versions import current
 from tests.retrieval.bakery import PAGES, paths, publish
@@ -81,6 +82,11 @@ def test_keywords_alone_do_not_answer_by_the_verb(searcher):
     assert ask(by_keywords, "Do you lend cake stands?").answered
 
 
+class Unmet(Expectation):
+    def is_met(self, ranking, match):
+        return False
+
+
 def test_outside_english_a_sure_match_answers_though_it_does_not_fit(tmp_path):
     pages = {
         "/lieferung": "# Lieferung\n\nWir liefern jeden Samstag mit dem Lastenrad bis zur Haustür.",
@@ -90,6 +96,6 @@ def test_outside_english_a_sure_match_answers_though_it_does_not_fit(tmp_path):
     with KnowledgeBase.open(publish(tmp_path, pages, language="de")) as kb:
         searcher = Searcher(current(kb.store), Models({}))
         ranking = searcher.rank("Liefern Sie am Samstag?")
-        assert "Lastenrad" in quoted_answer(ranking, lambda _: False).answer
-        assert not quoted_answer(ranking, lambda _: False, is_strict=True).answered
-        assert not quoted_answer(searcher.rank("Backen Sie Torten?"), lambda _: False).answered
+        assert "Lastenrad" in quoted_answer(ranking, Unmet()).answer
+        assert not quoted_answer(ranking, Unmet(wanted=Wanted.TIME)).answered
+        assert not quoted_answer(searcher.rank("Backen Sie Torten?"), Unmet()).answered

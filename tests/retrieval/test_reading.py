@@ -8,8 +8,12 @@ from kbcrawler import KnowledgeBase
 from kbcrawler.errors import UsageError
 from kbcrawler.providers import bert
 from kbcrawler.providers.search_models import ENGLISH_READER, Models
-from kbcrawler.retrieval.answerability import _lacks_price
+from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.retrieval.answers import quoted_answer
+from kbcrawler.retrieval.expectations import Expectation, expectation_of
+from kbcrawler.retrieval.intents import phrasebooks
+from kbcrawler.retrieval.passages import passages_of
+from kbcrawler.retrieval.ranking import Match
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.database import Store
 from kbcrawler.store.versions import current
@@ -40,7 +44,8 @@ def searcher(tmp_path_factory):
 
 
 def ask(searcher, question):
-    return quoted_answer(searcher.rank(question, thorough=True))
+    expected = expectation_of(question, next(phrasebooks("en")), Expectation())
+    return quoted_answer(searcher.rank(question, thorough=True), expected)
 
 
 def test_an_answer_leads_with_its_sentence_and_an_updated_page_has_no_old_date(searcher):
@@ -104,15 +109,32 @@ def test_the_reader_can_be_turned_off_but_not_replaced():
 
 
 @pytest.mark.parametrize(
-    "question", ["¿Cuánto cuesta el lavado?", "cuanto cuesta el lavado", "combien coute le lavage"]
+    ("language", "question", "text", "is_lacking"),
+    [
+        ("es", "¿Cuánto cuesta el lavado?", "Lavamos tu bici a mano.", True),
+        ("es", "cuanto cuesta el lavado", "Lavamos tu bici a mano por 12 €.", False),
+        ("es", "lavan bicis", "Lavamos tu bici a mano.", False),
+        ("fr", "combien coute le lavage", "Lavamos tu bici a mano.", True),
+        ("en", "Does it cost anything to park?", "Our yard is free for guests.", False),
+        ("en", "How much is the soup?", "## Soup\n\n7.50", False),
+    ],
 )
-def test_a_price_question_needs_a_sum_however_it_is_typed(question):
-    assert _lacks_price(question, "Lavamos tu bici a mano.")
-    assert not _lacks_price(question, "Lavamos tu bici a mano por 12 €.")
-    assert not _lacks_price("lavan bicis", "Lavamos tu bici a mano.")
+def test_a_price_question_needs_a_sum_however_it_is_typed(language, question, text, is_lacking):
+    (record,) = chunk_markdown(text, "https://bakery.example/", "Bakery")
+    passages = passages_of(record)
+    match = Match(
+        record=record, passages=passages, position=0, coverage=0, identifiers=0, strength=0
+    )
+    expected = expectation_of(question, next(phrasebooks(language)), Expectation())
+    assert expected.lacks_price(match) == is_lacking
+
+
+class NoBeech(Expectation):
+    def is_met(self, ranking, match):
+        return "beech" not in match.passage.text
 
 
 def test_a_passage_that_does_not_fit_is_related_and_no_answer(searcher):
     ranking = searcher.rank("What fuel does the oven burn?", thorough=True)
-    answer = quoted_answer(ranking, lambda match: "beech" not in match.passage.text)
+    answer = quoted_answer(ranking, NoBeech())
     assert (answer.answered, paths(answer.related)[0]) == (False, "/oven")

@@ -1,0 +1,148 @@
+"""Turns a question into what is searched for, and says how sure the answer must be.
+
+The models see no conversation, so a follow-up is made whole. Their confidence was fitted on whole
+questions, so anything else must clear a margin.
+"""
+
+from dataclasses import dataclass, field, replace
+
+from kbcrawler.retrieval.answerability import NO_CAUTION, Caution
+from kbcrawler.retrieval.expectations import Expectation, Wanted, expectation_of
+from kbcrawler.retrieval.intents import Intent, Phrasebook, bare
+from kbcrawler.retrieval.messages import without_story
+from kbcrawler.retrieval.questions import MAX_QUESTION
+from kbcrawler.text.sentences import ends_sentence, is_question
+from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word_count
+
+# For a sum, a number or a length of time. Some passage always has one, often for another thing.
+_FOR_VALUE = Caution(per_missing_word=2)
+# For a question with no capital or no question mark. Those are short, which inflates every score.
+_FOR_INFORMAL = Caution(margin=0.8, per_missing_word=2, least_relevance=-8)
+# For a text that is no whole question. A complaint about a room matches the rooms' description.
+FOR_FRAGMENT = _FOR_INFORMAL._replace(margin=1.5)
+_VALUES = (Wanted.SUM, Wanted.NUMBER, Wanted.DURATION)
+# Up to so many words are taken as keywords, and not as a statement.
+_KEYWORDS = 3
+# A follow-up with more topic words than this can be searched for as it is.
+_FRAGMENT_WORDS = 3
+# So many words may qualify a common question, as in "opening hours on Boxing Day".
+_QUALIFIER_WORDS = 3
+_QUALIFIED = (Intent.HOURS, Intent.PHONE, Intent.EMAIL)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question, what its answer must hold, and how sure that must be.
+
+    `qualifiers` are the words that set it apart from a common question, such as a holiday's name.
+    Unless it `is_clear` what is asked, no quotation can be the answer. `keywords` are searched for
+    in place of the question.
+    """
+
+    question: str = ""
+    expected: Expectation = field(default_factory=Expectation)
+    caution: Caution = NO_CAUTION
+    qualifiers: tuple[str, ...] = ()
+    is_clear: bool = True
+    keywords: str = ""
+
+    def is_covered_by(self, text: str) -> bool:
+        """Tell whether a text has each qualifier. No synonym will do: it may be another holiday."""
+        return all(share_of_name(bare(word), bare(text)) for word in self.qualifiers)
+
+    @property
+    def text(self) -> str:
+        """The question, after the words that it takes from earlier ones."""
+        if self.keywords:
+            return self.keywords[:MAX_QUESTION]
+        question, expected = self.question, self.expected
+        if question[-1].isalnum() and word_count(question) > 1:
+            question += "?"
+        missing = [x for x in (expected.phrase, *expected.earlier) if bare(x) not in bare(question)]
+        return (f"{' '.join(missing)}: {question}" if missing else question)[-MAX_QUESTION:]
+
+
+def query_of(question: str, book: Phrasebook, before: Query) -> Query:
+    """Read a question, together with the query `before` it."""
+    query = _read(question, book, before)
+    caution = max(query.caution, _FOR_VALUE if query.expected.wanted in _VALUES else NO_CAUTION)
+    return replace(query, caution=caution, qualifiers=_qualifiers(query, book))
+
+
+def _read(question: str, book: Phrasebook, before: Query) -> Query:
+    expected = expectation_of(question, book, before.expected)
+    opening, rest = book.split_opening(question, "follow_up", "supposing")
+    is_supposed = book.starts("supposing", question)
+    is_fragment = is_supposed or (opening and not (book.starts_question(rest) or book.asks(rest)))
+    has_topic = not all(word.isdecimal() for word in expected.topic)
+    is_short = len(expected.topic) <= _FRAGMENT_WORDS
+    if is_fragment and is_short and (before.question or not has_topic):
+        return _completed(Query(question, expected), "" if is_supposed else rest, book, before)
+    is_about_it = word_count(question) <= _KEYWORDS and book.starts("it_is", question)
+    if before.question and is_about_it and has_topic and not expected.earlier:  # "É pago?"
+        return _completed(Query(question, expected), "", book, before)
+    words = search_words(question)
+    if not before.question and len(words) < _KEYWORDS and all(map(is_stop_word, words)):  # "Why?"
+        return Query(question, expected, is_clear=False)
+    is_wish = bool(book.find("wish", book.spelled_out(question)))
+    is_punctuated = is_question(question) or (is_wish and ends_sentence(question))
+    if word_count(question) == 1 or (is_punctuated and not question[0].islower()):
+        return Query(question, expected)
+    is_asked = is_wish or is_question(question) or book.starts_question(question)
+    is_asked = is_asked or book.asks(question)
+    is_asked = is_asked or bool(expected.wanted or without_story(question, book))
+    is_statement = not is_asked and word_count(question) > _KEYWORDS
+    if book.starts(Intent.OFFER, question) and len(expected.topic) <= _FRAGMENT_WORDS:
+        expected = replace(expected, is_named=True)
+    return Query(question, expected, FOR_FRAGMENT if is_statement else _FOR_INFORMAL)
+
+
+def _qualifiers(query: Query, book: Phrasebook) -> tuple[str, ...]:
+    """Return the few topic words beside a request for hours or for a contact detail."""
+    expected = query.expected
+    for request in book.requests(f"{expected.phrase} {query.question}"):
+        if request.intent in _QUALIFIED:
+            rest = "".join(request.rest)
+            words = tuple(x for x in expected.topic if bare(x).replace(" ", "") in rest)
+            words = tuple(x for x in words if x.isalpha() and (len(x) > 2 or not x.isascii()))
+            return words if len(words) <= _QUALIFIER_WORDS else ()
+    return ()
+
+
+def _completed(fragment: Query, changed: str, book: Phrasebook, before: Query) -> Query:
+    """Complete a follow-up such as "And for hip hop?", of which `changed` are the new words.
+
+    If it is unclear what those replace, the answer must name both the old topic and the new.
+    """
+    named = tuple(word for word in fragment.expected.topic if not word.isdecimal())
+    if not named and changed and fragment.expected.wanted is Wanted.TIME:  # "And on Sunday?"
+        return fragment
+    # A number is taken only in the place of another, as in "for 4" and then "and for 6?".
+    new = named or fragment.expected.topic * any(map(str.isdecimal, before.expected.topic))
+    if new and (question := _restated(changed, new, book, before)):
+        expected = expectation_of(question, book, Expectation())
+        return Query(question, replace(expected, earlier=new), _FOR_INFORMAL)
+    if not named:  # "What if she does 2?"
+        return Query(fragment.question, before.expected, is_clear=False)
+    earlier = before.expected.earlier or before.expected.topic
+    expected = replace(fragment.expected, earlier=earlier[:_FRAGMENT_WORDS], is_named=True)
+    return Query(fragment.question, expected, _FOR_INFORMAL)
+
+
+def _restated(changed: str, named: tuple[str, ...], book: Phrasebook, before: Query) -> str:
+    """Put new words in the last question: after a preposition, or for its only topic."""
+    words = before.question.rstrip("?？ ").split()
+    preposition, _ = book.split_opening(changed, "preposition")
+    topic = before.expected.topic
+    if not changed or not set(before.expected.earlier) <= set(topic):
+        return ""
+    if preposition:
+        places = [n for n, word in enumerate(words) if bare(word) == bare(preposition)]
+        return " ".join([*words[: places[-1]], changed]) if places else ""
+    places = [n for n, word in enumerate(words) if set(topic) & set(search_words(word))]
+    if places and len(topic) <= len(named) and places[-1] - places[0] < len(topic):
+        return " ".join([*words[: places[0]], *named, *words[places[-1] + 1 :]])
+    # "What do I wear for tango?", and then "And ballet?".
+    is_object = len(words) > 2 and book.find("preposition", bare(words[-2])) and len(named) == 1
+    is_day = book.find("day", book.spelled_out(changed))
+    return " ".join([*words[:-1], *named]) if is_object and not is_day else ""
