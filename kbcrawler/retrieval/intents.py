@@ -205,8 +205,8 @@ class Phrasebook:
 
     def asks_only_price(self, text: str) -> bool:
         """Tell whether a price question names nothing, as "Roughly how much per person?"."""
-        rest = " ".join(self.read_as(Intent.PRICES, text).rest)
-        return not self.without(rest, "light_word", "preposition")
+        rest = " ".join(self.read_as(Intent.PRICE, text).rest)
+        return not self.without(rest, Intent.PRICES, "light_word", "preposition")
 
     def needs_staff(self, text: str) -> bool:
         """Tell whether a text asks for an action, a booking on some day, or one's own record."""
