@@ -41,7 +41,10 @@ _TURNS, _LONGEST_TURN, _LONGEST_TONE = 4, 500, 500
 # In characters. The model's own search should be a few words, and a runaway one is cut.
 _LONGEST_SEARCH = 300
 _MARK = re.compile(r" ?(?:\[\d{1,2}\])+(?!\()")
-_TABLE_HEAD = re.compile(r"(?m)^\|.*\n\|[-|: ]+\n(?=(?:\|.*\n)*\Z)")
+# Under an empty header, a first row of three or more cells with no figure names the columns.
+_TABLE_HEAD = re.compile(
+    r"(?m)^(?:\|[| ]+\n\|[-|: ]+\n\|(?:[^|\d\n]*\|){3,}|\|.*\n\|[-|: ]+)\n(?=(?:\|.*\n)*\Z)"
+)
 _OWNERS_LINE = re.compile(rf"(?m)^(?:\*\*Q: .*\n|#+ .*\n+)?.*{re.escape(FROM_OWNER)}.*")
 _GUESS = re.compile(rf"(?m)^.*{re.escape(UNCONFIRMED)}.*\n*")
 _INSTRUCTIONS = """You answer a question about a website, from the sources given and nothing else.

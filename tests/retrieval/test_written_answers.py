@@ -35,7 +35,7 @@ FALSE = [
     ("You can pay by card at pay-here.example/now.", PAYMENT),
 ]
 TRUE = [
-    ("There are no deliveries on Sundays.", SUNDAYS),
+    ("Sunday delivery is not available.", SUNDAYS),
     ("Pro is $25 per month.", PLANS),
     ("The head baker is James Chen.", STAFF),
     ("You have thirty days to return an unused item.", RETURNS),
@@ -89,6 +89,14 @@ def test_only_the_false_one_of_two_statements_gives_way(knowledge, model):
 def test_a_yes_or_no_is_not_stated_since_no_quote_proves_it(knowledge, model, text, shown):
     model.replies = [says((text, PAYMENT))]
     assert knowledge(SITE).ask("Can I pay by cheque?").answer == shown
+
+
+def test_a_row_is_checked_under_column_names_that_stand_in_an_ordinary_row(knowledge, model):
+    head = "|  |  |  |\n| --- | --- | --- |\n| Boat | Adults | Children |\n"
+    row = "| Ferry | $9 | $4 |"
+    kb = knowledge({"/fares": f"# Fares\n\n{head}| Launch | $7 | $3 |\n{row}"})
+    model.replies = [says(("The ferry costs $4 for children.", row))]
+    assert kb.ask("What are the ferry fares?").answer == "The ferry costs $4 for children. [1]"
 
 
 def test_a_guess_of_the_rules_is_no_source(knowledge, model):

@@ -1,19 +1,16 @@
-"""Compares the contacts, values, names, limits, rates and certainty of a statement with its quotes.
+"""Compares the contacts, values, days, names, limits and rates of a statement with its quotes.
 
 These checks use no model, since an entailment model overlooks one changed digit or letter.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import combinations, product, zip_longest
+from itertools import zip_longest
 
 from kbcrawler.providers.verifier.reading import (
-    CLOSED,
     LETTER,
     TOKEN,
-    Part,
     Text,
-    closest_parts,
     content_stems,
     find_links_and_handles,
     stem,
@@ -21,10 +18,9 @@ from kbcrawler.providers.verifier.reading import (
 )
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL, find_phones, undisguise_emails
-from kbcrawler.text.lexicon import ENGLISH, any_of, lexicon_for
+from kbcrawler.text.lexicon import ENGLISH, any_of, languages, lexicon_for
 from kbcrawler.text.money import currency_of, currency_pattern, find_money
 from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
-from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.values import Quantity, Value, find_values
 from kbcrawler.text.words import negations
 
@@ -37,9 +33,6 @@ _BOUND_REACH = 4
 _RATE_REACH = 2
 # A word before a number, and the word before that: "Berliner Str. 5".
 _BEFORE_NUMBER = re.compile(rf"(?<!{LETTER})(?:({LETTER}+)[ -])?({LETTER}+)\.? ?(?=\d)")
-
-# The reason given for a value or a word that the quotes say of something else.
-MISPLACED = "belongs to another name"
 
 
 def has_new_contact(statement: str, quoted: str) -> bool:
@@ -59,59 +52,24 @@ def exact_fault(claim: Text, premise: Text) -> str | None:
     """Return why one sentence fails an exact check, or None if it passes them all."""
     for fails, reason in (
         (_has_new_value, "number not in its quote"),
+        (_has_new_day, "day not in its quote"),
         (_has_new_name, "name not in its quote"),
         (_has_new_street, "address not in its quote"),
         (_has_new_unspaced_place, "address not in its quote"),
         (_changes_a_bound, "changes a limit in its quote"),
         (_changes_a_rate, "changes a unit in its quote"),
-        (_is_surer, "is surer than its quote"),
-        (_affirms_a_denial, "is denied by its quote"),
-        (_is_crossed, MISPLACED),
-        (_is_misplaced, MISPLACED),
     ):
         if fails(claim, premise):
             return reason
     return None
 
 
-def _affirms_a_denial(claim: Text, premise: Text) -> bool:
-    """Tell whether a clause, such as an item of a list, names what the quotes only deny."""
-    clauses = [part.words for part in claim.parts(clauses=True)]
-    # In a sentence of one clause the model sees a lost "not" by itself.
-    if len(clauses) == 1 or negations(claim.text, lexicon_for(claim.language)):
-        return False
-    denied: set[str] = set()
-    affirmed = content_stems(premise.text[: premise.start], premise.language)
-    for part in premise.parts(clauses=True):
-        words = fold(part.text).split()
-        spans = negations(part.text, lexicon_for(premise.language))
-        cut = min(spans)[0] if spans else len(words)
-        affirmed |= content_stems(words[:cut], premise.language)
-        denied |= content_stems(words[cut:], premise.language)
-    # A new word may carry the denial, as "free" does for "no charge".
-    return any(x <= denied | affirmed and len(x - affirmed) > len(x & affirmed) for x in clauses)
-
-
-def _is_crossed(claim: Text, premise: Text) -> bool:
-    """Tell whether two clauses have traded words, as "A is x, B is y" and "A is y, B is x" have."""
-
-    def contrasts(text: Text, is_coarse: bool) -> list[tuple[set[str], set[str]]]:
-        border = ";" if is_coarse else ": "
-        parts = (x for part in text.parts(clauses=not is_coarse) for x in part.text.split(border))
-        clauses = (content_stems(part, text.language) for part in parts)
-        return [(a - b, b - a) for a, b in combinations(clauses, 2)]
-
-    pairs = (y for x in (False, True) for y in product(contrasts(claim, x), contrasts(premise, x)))
-    # A word of Chinese has two characters.
-    least = 2 if claim.language == "zh" else 1
-    return any(all(len(a & b) >= least for a, b in product(*pair)) for pair in pairs)
-
-
 def _has_new_value(claim: Text, premise: Text) -> bool:
     stated = {currency_of(money[0]) for money in find_money(claim.text)} - {""}
     quoted = {currency_of(unit[0]) for unit in currency_pattern().finditer(premise.text)}
-    # The price in a page's title is not that of a thing which has its own.
     sums = premise.sums
+    quoted |= {currency_of(premise.text[start:end]) for start, end in sums}
+    # The price in a page's title is not that of a thing which has its own.
     others = [x for x in sums if x[0] < premise.start <= sums[-1][0]]
     known = [x for x in premise.values if not any(a <= x.start < b for a, b in others)]
     return bool(stated - quoted) or not all(
@@ -120,6 +78,26 @@ def _has_new_value(claim: Text, premise: Text) -> bool:
         or value.meaning.dimension == "phone"  # it was compared as a contact
         for value in claim.values
     )
+
+
+def _has_new_day(claim: Text, premise: Text) -> bool:
+    """Tell whether a sentence names a weekday, and the quotes name only others."""
+    from babel import Locale
+
+    if not premise.days or premise.has_unnamed_days:
+        return False
+    own, other = lexicon_for(claim.language), lexicon_for(premise.language)
+    # The days that opening hours leave out are closed, unless the hours say which are.
+    is_denial = negations(claim.text, own) or own.contains("closed", claim.text)
+    if is_denial and not other.contains("closed", premise.text):
+        return False
+    # A short name such as "za" or "土" is not read as a day, since it may be another word.
+    known = premise.language if premise.language in languages() else ENGLISH
+    short = Locale.parse(known).days["format"]["abbreviated"]
+    letters = f" {fold(premise.text)} "
+    unread = {day for day in range(7) if f" {fold(short[day])} " in letters} - premise.days
+    may_be_a_range = len(unread) > 1
+    return not may_be_a_range and bool(claim.days - premise.days - unread)
 
 
 def _has_new_name(claim: Text, premise: Text) -> bool:
@@ -132,6 +110,10 @@ def _has_new_name(claim: Text, premise: Text) -> bool:
     quoted = TOKEN.findall(premise.text)
     # "Rd" stands for "Road".
     short = [x.lower() for x in quoted if x[0].isupper() and 1 < len(x) <= _LONGEST_ABBREVIATION]
+    # "UK" stands for "United Kingdom", on either side.
+    stated, known = ("".join(x[0] for x in side if x[0].isupper()) for side in (names, quoted))
+    spelled = "".join(x for x in quoted if len(x) > 1 and x in stated)
+    names = [x for x in names if x not in known and x[0] not in spelled]
     return any(
         not any(re.match(".*".join(letters), name) for letters in short)
         for name in content_stems(names, claim.language) - {*map(stem, quoted)}
@@ -179,6 +161,8 @@ def _bound(text: Text, value: Value) -> str | None:
     lexicon = lexicon_for(text.language)
     before = fold(text.text[max(text.start, value.start - 40) : value.start]).split()
     before = [word for word in before if word.isalnum()][-_BOUND_REACH:]
+    if negations(" ".join(before), lexicon):  # "no more than"
+        return None
     found = [
         (start, name)
         for name in ("lower_bound", "upper_bound")
@@ -195,10 +179,10 @@ def _bound(text: Text, value: Value) -> str | None:
 
 def _changes_a_bound(claim: Text, premise: Text) -> bool:
     """Tell whether "from" has become "up to", or a price has lost either."""
-    if any(negations(x.text, lexicon_for(x.language)) for x in (claim, premise)):
+    lexicon = lexicon_for(claim.language)
+    if negations(claim.text, lexicon):
         return False
     figures = [value for value in claim.values if not value.is_implied]
-    lexicon = lexicon_for(claim.language)
     says_bound = any(
         lexicon.contains(x, claim.text) for x in ("lower_bound", "upper_bound", "price_limit")
     )
@@ -211,9 +195,19 @@ def _changes_a_bound(claim: Text, premise: Text) -> bool:
     return False
 
 
+def _per_words(text: Text) -> list[re.Match[str]]:
+    """Find each "per". Before a time of day, as in the Spanish "de 8 a 15 h", it means "to"."""
+    times = {
+        value.start
+        for value in text.values
+        if any(x.dimension == "clock" for x in (value.meaning, *value.also))
+    }
+    return [x for x in whole_words("per_word", text) if x.end() + 1 not in times]
+
+
 def _periods(text: Text) -> list[tuple[int, Quantity]]:
     """Find each period, as in "per week", "/week" and "weekly", with its place."""
-    ends = {match.end() for match in whole_words("per_word", text)}
+    ends = {match.end() for match in _per_words(text)}
     found = [
         (value.start, value.meaning)
         for value in text.values
@@ -238,7 +232,7 @@ def _rates(text: Text) -> Iterator[tuple[Value, Quantity | None, set[str]]]:
             rest = Text(text.text[value.end : end], text.language)
             things = (
                 content_stems(TOKEN.findall(rest.text[per.end() :])[:1], text.language)
-                for per in whole_words("per_word", rest)
+                for per in _per_words(rest)
                 if len(rest.text[: per.start()].split()) <= _RATE_REACH
             )
             yield value, period, next(things, set())
@@ -263,58 +257,3 @@ def _changes_a_rate(claim: Text, premise: Text) -> bool:
             if is_new or all(x and x not in stated and not things & units for x, units in own):
                 return True
     return False
-
-
-def _is_surer(claim: Text, premise: Text) -> bool:
-    """Tell whether a sentence adds an "always", loses a "sometimes" or makes "will" of "may"."""
-    own, other = lexicon_for(claim.language), lexicon_for(premise.language)
-    if own.contains("certainty", claim.text) and not other.contains("certainty", premise.text):
-        return True
-    if own.contains("hedge", claim.text) or own.contains("doubt", claim.text):
-        return False
-
-    def is_lost(clause: str, quoted: str) -> bool:
-        is_hedged = other.contains("hedge", quoted) and not other.contains("promise", quoted)
-        return other.contains("doubt", quoted) or (is_hedged and own.contains("promise", clause))
-
-    quoted = premise.parts(clauses=False)
-    return any(
-        all(is_lost(clause.text, x.text) for x in closest_parts(clause.words, quoted))
-        for clause in claim.parts(clauses=True)
-    )
-
-
-def _is_misplaced(claim: Text, premise: Text) -> bool:
-    """Tell whether the words beside a stated figure stand only beside another one in the quotes."""
-    context = content_stems(premise.text[: premise.start], premise.language)
-    for kind in set(map(claim.kind, claim.figures)):
-        parts = _labelled(premise, kind)
-        for _, words, stated in _labelled(claim, kind):
-            said = words - context
-            rivals = [
-                x.words for x in parts if any(not any(map(y.equals, stated)) for y in x.figures)
-            ]
-            for value, rival in product(stated, rivals):
-                own = [x.words for x in parts if any(map(value.equals, x.figures))]
-                if own and all(
-                    x - rival and not said & (x - rival) and said & (rival - x) for x in own
-                ):
-                    return True
-    return False
-
-
-def _labelled(text: Text, kind: str) -> list[Part]:
-    """Return the clauses with figures of a kind, each with the words that lead up to it.
-
-    Figures of another kind count as words, since "3 nights" tells one price from another.
-    """
-    found, words = [], set[str]()
-    for part in text.parts(clauses=True):
-        held = [x for x in part.figures if text.kind(x) == kind]
-        others = (x for x in part.figures if x not in held and x.meaning != CLOSED)
-        words |= part.words | {f"{x.meaning[0]} {float(x.meaning.amount)}" for x in others}
-        if held:
-            found.append(Part(part.text, words, held))
-        if held or ends_sentence(part.text.rstrip()):
-            words = set()
-    return found

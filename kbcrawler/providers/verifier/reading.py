@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from kbcrawler.text.money import find_money
 from kbcrawler.text.normalize import UNSPACED, UNSPACED_RUN, fold, strip_accents
 from kbcrawler.text.sentences import ends_sentence, sentence_starts
 from kbcrawler.text.values import Quantity, Value, find_values
-from kbcrawler.text.words import stems
+from kbcrawler.text.words import negations, stems
 
 # Words are compared by so many letters, which inflection leaves alone.
 _STEM = 5
@@ -40,6 +41,11 @@ TOKEN = re.compile(
     rf"[\u30a0-\u30ff]+|[\u4e00-\u9fff]+(?=[\u3040-\u30ff])|[{UNSPACED}]|[^\W_{UNSPACED}]+|[,;:、]"
 )
 _LINE_START = re.compile(rf"^[\s>]*(?:#+|{LIST_MARKER}) ")
+_BETWEEN = re.compile(
+    rf" ?(?:[-–—~〜]|{'|'.join(map(any_word, ('range_word', 'conjunction', 'clause_joiner')))}) ?"
+)
+# A table's empty header and rule, and then three or more cells of words above a row with figures.
+_UNMARKED_HEADER = re.compile(r"(?m)^\|[| ]+\n(\|[-|: ]+\n)(\|(?:[^|\d\n]*\|){3,}\n)(?=\|.*\d)")
 _THE_COMPANY = re.compile(rf"{any_word('the_company')}\b")
 
 
@@ -62,7 +68,17 @@ class Text:
 
     @cached_property
     def values(self) -> list[Value]:
-        return find_values(self.text, self.language)
+        """The values, in order. In "2 to 3 days" the first has the unit of the second."""
+        found = find_values(self.text, self.language)
+        for place, (low, high) in enumerate(pairwise(found)):
+            is_duration = high.meaning.dimension in ("minutes", "months")
+            count = next((x.amount for x in high.also if x.dimension == "number"), 0)
+            is_range = _BETWEEN.fullmatch(self.text, low.end, high.start)
+            if is_range and is_duration and count and low.meaning.dimension == "number":
+                amount = Decimal(high.meaning.amount) * low.meaning.amount / count
+                meaning = Quantity(high.meaning.dimension, amount)
+                found[place] = replace(low, meaning=meaning, also=(low.meaning, *low.also))
+        return found
 
     @cached_property
     def figures(self) -> list[Value]:
@@ -71,6 +87,18 @@ class Text:
         if any(value.meaning.dimension == "weekdays" for value in self.values):
             found += [Value(*x.span(), CLOSED) for x in whole_words("closed", self)]
         return sorted(found, key=lambda value: value.start)
+
+    @cached_property
+    def days(self) -> set[int]:
+        """The weekdays that it names, alone or in a range. Monday is 0."""
+        named = [int(x.meaning.amount) for x in self.values if x.meaning.dimension == "weekdays"]
+        return {day for day in range(7) for bits in named if bits >> day & 1}
+
+    @property
+    def has_unnamed_days(self) -> bool:
+        """Whether it has a word for several days, such as "weekend" or "daily"."""
+        lexicon = lexicon_for(self.language)
+        return any(lexicon.contains(name, self.text) for name in ("weekdays", "weekend_days"))
 
     def written(self, value: Value) -> str:
         """Return a value as the text spells it."""
@@ -132,6 +160,11 @@ class Part(NamedTuple):
     words: set[str]
     figures: list[Value]
 
+    @property
+    def is_hours(self) -> bool:
+        """Whether it holds weekdays and times, and no other word."""
+        return bool(self.figures) and "".join(self.words).isdecimal()
+
 
 def clause_end(language: str) -> re.Pattern[str]:
     """Return the pattern of the punctuation and the joining words that end a clause."""
@@ -145,12 +178,6 @@ def whole_words(name: str, text: Text) -> Iterator[re.Match[str]]:
     return re.finditer(pattern, text.text)
 
 
-def closest_parts(words: set[str], parts: list[Part]) -> list[Part]:
-    """Return the parts that share the most words. Across languages that is often all of them."""
-    most = max((len(words & part.words) for part in parts), default=0)
-    return [part for part in parts if len(words & part.words) == most]
-
-
 def read_premise(quotes: Sequence[Quote], statement: str, company: str) -> Text:
     """Join the quotes into one text, after the company's name and the headings as its context."""
     # The site says "we" where a statement may name the company.
@@ -160,8 +187,6 @@ def read_premise(quotes: Sequence[Quote], statement: str, company: str) -> Text:
     if not name and (found := _THE_COMPANY.match(statement)) and " " in found[0]:
         name = found[0]
     names = [name, *(x for quote in quotes for x in quote.heading.split(" > "))]
-    context = unicodedata.normalize("NFKC", ", ".join(filter(None, dict.fromkeys(names))))
-    context += ": " * bool(context)
 
     def with_target(link: re.Match[str]) -> str:
         target = unquote(link["target"]).removeprefix("mailto:").removeprefix("tel:")
@@ -172,12 +197,19 @@ def read_premise(quotes: Sequence[Quote], statement: str, company: str) -> Text:
 
     language = base_language(quotes[0].language) or detect_language(quotes[0].text) or ENGLISH
     texts = dict.fromkeys(_prose(LINK_TARGET.sub(with_target, x.text), language) for x in quotes)
-    return Text(context + " ".join(texts), language, len(context))
+    body = Text(" ".join(texts), language)
+    # A row of weekdays and times does not say that the business is open then.
+    if any(part.is_hours for part in body.parts(clauses=False)):
+        names.append(lexicon_for(language).phrase("label_hours"))
+    context = unicodedata.normalize("NFKC", ", ".join(filter(None, dict.fromkeys(names))))
+    context += ": " * bool(context)
+    return Text(context + body.text, language, len(context))
 
 
 def _prose(markdown: str, language: str) -> str:
     """Write Markdown as sentences. A table's row gets the names of its columns."""
-    lines = [line.strip() for line in STRUCK.sub("", markdown).splitlines()]
+    markdown = _UNMARKED_HEADER.sub(r"\2\1", STRUCK.sub("", markdown))
+    lines = [line.strip() for line in markdown.splitlines()]
     written, columns = [], []
     for line, following in zip_longest(lines, lines[1:], fillvalue=""):
         text = plain_text(_LINE_START.sub("", line))
@@ -220,6 +252,19 @@ def find_links_and_handles(text: str) -> set[str]:
     """Find the links, domains, handles and account codes of a text."""
     found = (x.rstrip(".,;:!?)]\"'/") for x in _ADDRESS.findall(EMAIL.sub(" ", text)))
     return {re.sub(r"^(?:https?://)?(?:www\.)?", "", address) for address in found}
+
+
+def denied_words(premise: Text) -> set[str]:
+    """Return the stems that the quotes have only after a negation in the same clause."""
+    denied: set[str] = set()
+    affirmed = content_stems(premise.text[: premise.start], premise.language)
+    for part in premise.parts(clauses=True):
+        words = fold(part.text).split()
+        spans = negations(part.text, lexicon_for(premise.language))
+        cut = min(spans)[0] if spans else len(words)
+        affirmed |= content_stems(words[:cut], premise.language)
+        denied |= content_stems(words[cut:], premise.language)
+    return denied - affirmed
 
 
 def stem(token: str) -> str:
