@@ -22,6 +22,7 @@ from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.text.lexicon import Lexicon, lexicon_for
 from kbcrawler.text.markdown import code_fences
 from kbcrawler.text.sentences import ends_sentence, is_question, sentence_starts
+from kbcrawler.text.words import stems
 
 # The `source` and `kind` of a citation of what the owner set under [facts].
 OWNER = "owner"
@@ -175,7 +176,8 @@ def _window(match: Match, best: list[Match], taken: set[tuple[str, int]]) -> tup
 def _lead(ranking: Ranking, match: Match, others: list[Match]) -> str:
     """Return what an answer shows: rows under their header, or a passage from its best sentence.
 
-    The heading is shown too if it is a question, or if the text is no sentence without it.
+    The heading is shown too if it is a question, if the text is no sentence without it, or if
+    only it has some word of the question.
     """
     content, passage = match.record.content, match.passage
     section = sections_of(content)[passage.section]
@@ -198,7 +200,9 @@ def _lead(ranking: Ranking, match: Match, others: list[Match]) -> str:
     if is_question(title):
         return f"**{title}**\n\n{text}"
     text = text[_best_sentence(ranking, passage.context, text) :]
-    return f"**{title}**\n\n{text}" if section.body and not ends_sentence(text) else text
+    adds_topic = titles and (stems(ranking.question) & stems(title)) - stems(text)
+    needs_title = adds_topic or not ends_sentence(text)
+    return f"**{title}**\n\n{text}" if section.body and needs_title else text
 
 
 def _best_sentence(ranking: Ranking, context: str, text: str) -> int:

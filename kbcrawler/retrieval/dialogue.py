@@ -8,6 +8,7 @@ from babel import Locale
 
 from kbcrawler.company.facts import Fact
 from kbcrawler.company.rendering.markup import inline, link
+from kbcrawler.retrieval.answers import QUOTES
 from kbcrawler.retrieval.expectations import Wanted
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
@@ -19,6 +20,7 @@ from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.retrieval.spelling import corrected
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import languages, lexicon_for
+from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import is_question
 from kbcrawler.text.words import search_words, word_count
 
@@ -151,7 +153,7 @@ class Dialogue:
         answer.language = answer.language if answer.model and answer.language else language
         if not answer.answered and query.expected.wanted is Wanted.CONTACT:
             return replace(answer, answer="", kind="handoff")  # a person takes the booking
-        return answer if answer.answered else self._declined(answer, question)
+        return answer if answer.answered else self._declined(answer, query)
 
     def _query(self, question: str, turns: list[Turn], language: str) -> Query:
         """Read a question together with those before it."""
@@ -179,15 +181,18 @@ class Dialogue:
         return replace(short, caution=FOR_FRAGMENT)
 
     def _searched(self, query: Query, turns: list[Turn]) -> Answer:
-        """Answer by a search, unless the quotation lacks a qualifier or the person asked for."""
+        """Answer by a search, unless the quotation lacks the very thing or person asked for."""
         answer = self._found(query, turns)
         if not answer.answered or answer.model:
             return answer
         first = answer.citations[0]
-        book = next(phrasebooks(query.expected.language))
-        is_covered = query.is_clear and query.is_covered_by(f"{first.path} {first.quote}")
-        requests = book.requests(query.question)
-        if is_covered and not self.facts.leaves_unnamed(requests, answer.answer):
+        requests = next(phrasebooks(query.expected.language)).requests(query.question)
+        if (
+            query.is_clear
+            and query.is_covered_by(f"{first.path} {first.quote}")
+            and not self.facts.leaves_unnamed(requests, answer.answer)
+            and not self.facts.is_only_in_name(query.expected.topic, answer.answer)
+        ):
             return answer
         return replace(answer, answered=False, citations=[], related=answer.citations)
 
@@ -206,9 +211,14 @@ class Dialogue:
         listed = self.look_up(replace(query, keywords=words), turns)
         return listed if listed.answered else answer
 
-    def _declined(self, answer: Answer, question: str) -> Answer:
+    def _declined(self, answer: Answer, query: Query) -> Answer:
         """Word a decline, unless the facts settle the question without the words before it."""
-        language, related = answer.language, answer.related
+        question, language, related = query.question, answer.language, answer.related
+        if query.expected.wanted is Wanted.SUM and not any(has_money(x.quote) for x in related):
+            # The price list may have the thing under another name.
+            prices = self.facts.matching(Request(Intent.PRICES, language))
+            listed = self.facts.answer(prices, language).citations[:1]
+            related = [*related[: QUOTES - len(listed)], *listed]
         request = self._recognised(CLAUSE_END.split(question)[-1])
         if request and (facts := self.facts.matching(request)):
             found = self.facts.answer(facts, language)

@@ -135,6 +135,15 @@ class FactBook:
         names = {word for fact in self._of(Kind.PERSON) for word in bare(fact.subject).split()}
         return any(lexicon.equals("role", x) for x in roles) and bool(names) and not names & said
 
+    def is_only_in_name(self, topic: Iterable[str], text: str) -> bool:
+        """Tell whether a topic is a part of the company's name, and a text has it only there.
+
+        Every page of the Garden Hotel matches "Is there a garden?".
+        """
+        asked, name = self._terms(" ".join(topic)), bare(self.company)
+        is_part = set() < asked < self._terms(name)
+        return is_part and asked.isdisjoint(self._terms(bare(text).replace(name, " ")))
+
     def prices_named_in(self, text: str) -> list[Fact]:
         """Return the prices of the things whose whole name is in a text."""
         said = self._terms(text)

@@ -71,8 +71,9 @@ def _correction(
     if is_known(word):  # its stem is, so it can only have lost or gained a letter, as "privat"
         root = typed[:_SHORTEST]
         near = [x for x in near if x[0].startswith(root) and len(x[0]) != len(typed)]
-    slips = (right for plain, _, right in near if _is_slip(typed, plain))
-    if not (likely := list(filter(is_known, slips))):
+    slips = {right: plain for plain, _, right in near if _is_slip(typed, plain) and is_known(right)}
+    # People seldom mistake the first letter, so "fatura" is "fattura" sooner than "natura".
+    if not (likely := [x for x in slips if slips[x][0] == typed[0]] or list(slips)):
         return None
     frequency = _frequencies(language, "best")
     best = max(likely, key=lambda right: frequency.get(right, 0))

@@ -22,7 +22,7 @@ PAGES = {
 }
 
 
-def candidate(store, pages, language="en", document="", facts="{}"):
+def candidate(store, pages, language="en", document="", facts="{}", company="Bakery"):
     """`pages` maps a path to Markdown, or to Markdown and more of the page's fields."""
     draft = Candidate(store, source=SITE)
     for path, page in pages.items():
@@ -32,7 +32,7 @@ def candidate(store, pages, language="en", document="", facts="{}"):
         page = Page(url=SITE + path, sort_key=path, title=title, **fields)
         draft.add_page(page, markdown, chunk_markdown(markdown, page.url, title))
     sections = chunk_markdown(document, DOCUMENT_SOURCE, "Bakery", language=language)
-    draft.set_document("Bakery", document, facts, sections)
+    draft.set_document(company, document, facts, sections)
     draft.seal()
     return draft
 

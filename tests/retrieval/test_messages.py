@@ -120,6 +120,23 @@ def test_a_passage_beside_the_point_is_only_related(knowledge, keywords_only, me
     assert not answer.answered and answer.related
 
 
+def test_a_price_that_is_not_found_has_the_price_list_as_related(kb):  # noqa: F811
+    answer = kb.ask("how much is a hamper")
+    assert not answer.answered and "/prices" in paths(answer.related)
+
+
+def test_the_companys_name_does_not_say_that_it_has_the_thing(knowledge, keywords_only):
+    pages = {"/rooms": "# Rooms\n\nThe Garden Hotel has nine rooms."}
+    assert not knowledge(PAGES | pages, company="Garden Hotel").ask("Is there a garden?").answered
+    pages["/rooms"] += " Each opens on the garden."
+    assert knowledge(PAGES | pages, company="Garden Hotel").ask("Is there a garden?").answered
+
+
+def test_an_answer_shows_the_heading_that_names_its_topic(knowledge, keywords_only):
+    pages = {"/visit": "# Visit\n\nCome by.\n\n## Free tastings\n\nAsk at the counter for one."}
+    assert "**Free tastings**" in knowledge(PAGES | pages).ask("Do you do tastings?").answer
+
+
 def test_an_answer_is_not_taken_from_a_translation(tmp_path, keywords_only):
     pages = {path: (text, {"language": "fr"}) for path, text in PAGES.items()} | {
         "/de/yoga": ("# Yoga\n\nYoga und Pilates im Studio. Yoga, Pilates!", {"language": "de"}),

@@ -6,6 +6,7 @@ SITE_WORDS = {
     "en": "ballet tapes county lessons train station check in lite stream clayton",
     "fr": "séance répétition encore ballet",
     "de": "unterricht parkplatz",
+    "it": "natura fattura",
     "ru": "расписание",
     "xx": "ballet",
 }
@@ -24,6 +25,7 @@ def mended(text, language):
         ("en", "when is checkin", "when is check-in"),
         ("fr", "une répétiton de balet", "une répétition de ballet"),
         ("de", "gibt es einen parkplaz", "gibt es einen parkplatz"),
+        ("it", "serve la fatura", "serve la fattura"),
         ("ru", "где росписание", "где расписание"),
     ],
 )
