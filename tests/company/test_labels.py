@@ -76,7 +76,13 @@ def test_conditions_are_not_what_is_included(card):
 def test_one_notice_under_several_services_describes_none(site):
     cards = each("<div><h3>{}</h3><p>Fully booked until the spring.</p></div>", "Fencing", "Paving")
     found = site(f"<h2>Our services</h2><div>{cards}{OTHER_CARDS}</div>")
-    assert found.pairs("service")["Paving"] == ""
+    assert "### Paving\n\n> Fully booked until the spring." in found.section("Services")
+
+
+def test_a_text_copied_from_the_service_that_it_names_is_left_out(site):
+    cards = each("<div><h3>{}</h3><p>Fencing is built of oak.</p></div>", "Fencing", "Paving")
+    found = site(f"<h2>Our services</h2><div>{cards}{OTHER_CARDS}</div>").pairs("service")
+    assert (found["Fencing"], found["Paving"]) == ("Fencing is built of oak.", "")
 
 
 @pytest.mark.parametrize(
@@ -104,3 +110,139 @@ def test_the_overview_has_no_sentence_that_leans_on_another(site, text):
 def test_a_companys_name_is_no_title_of_industries(site):
     found = site(f"<h2>Larch Industries Ltd</h2>{bullets('Quality', 'Safety', 'Value')}")
     assert not found.facts("industry_served")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Be the envy of the whole street this summer!",
+        f"{HOOK} {'The wind finds every gap in it, and the birds find nowhere to nest. ' * 6}",
+    ],
+    ids=["slogan", "article"],
+)
+def test_a_slogan_or_an_articles_opening_is_not_what_a_service_is(card, text):
+    assert card(f"<p>{text}</p>").startswith(f"> {text[:40]}")
+
+
+@pytest.mark.parametrize("text", ["Tel. 01632 960 001", "2.Roots are soaked for an hour first."])
+def test_a_phone_number_or_a_lists_item_is_no_description(card, text):
+    assert card(f"<p>{text}</p>") == ""
+
+
+@pytest.mark.parametrize(
+    ("item", "is_included"), [("Mulch", True), ("Payable over 18 months", False)]
+)
+def test_a_cards_terms_are_not_its_parts(card, item, is_included):
+    said = card(f"<p>Native hedges, dug in by hand.</p>{bullets('Digging', item)}")
+    assert f"- Digging\n- {item}" in said
+    assert ("What's included" in said) == is_included
+
+
+def test_a_list_far_below_the_name_needs_a_lead_in(card):
+    assert "Mildew" not in card(f"<p>Native hedges.</p>{FILLER}{bullets('Mildew', 'Box blight')}")
+
+
+def test_a_page_that_bears_another_services_name_describes_only_that(site):
+    cards = each(
+        '<div><h3><a href="/services/{}">{}</a></h3></div>',
+        *("paving|Paving", "paving|Tree surgery", "ponds|Pond cleaning"),
+    )
+    found = site(
+        f"<h2>Our services</h2><div>{cards}</div>",
+        services__paving="<h1>Paving</h1><p>Brick and stone are laid on a bed of sand.</p>",
+        services__ponds="<h1>Pond cleaning</h1><p>Silt and weed are taken out by hand.</p>",
+    )
+    assert not found.pairs("service").get("Tree surgery")
+
+
+@pytest.mark.parametrize(
+    "labels", [("STEP ONE", "STEP TWO"), ("STEP.1", "STEP.2"), ("Step01", "Step02"), ("01", "02")]
+)
+def test_a_steps_label_is_not_its_name(site, labels):
+    rows = ("Survey|The plot is measured in a day.", "Drawing|A plan is drawn to scale.")
+    steps = each("<div><p>{}</p><h3>{}</h3><p>{}</p></div>", *map("{}|{}".format, labels, rows))
+    assert site(f"<h2>How it works</h2>{steps}").subjects("step") == ["Survey", "Drawing"]
+
+
+@pytest.mark.parametrize(
+    ("above", "is_process"),
+    [
+        ("<p>Process</p><h2>From mud to meadow</h2>", True),
+        ("<h2>Before the day</h2><p>Please take these 3 steps before we come.</p>", True),
+        ("<p>How we help</p><h2>From mud to meadow</h2>", False),
+        ("<h2>The Fernhill method</h2>", False),
+    ],
+)
+def test_a_label_or_a_lead_in_may_say_that_numbered_lines_are_steps(site, above, is_process):
+    rows = (f"{n}|Part {x}|This takes about one whole day." for n, x in enumerate("ABC", 1))
+    found = site(above + each("<div><p>0{}</p><h3>{}</h3><p>{}</p></div>", *rows))
+    assert len(found.facts("step")) == 3 * is_process
+
+
+def test_a_step_told_in_bullets_keeps_them_all(site):
+    first = bullets("Levels", "Soil samples from each of the beds")
+    second = bullets("Sketch", "Plant list", "Quote")
+    found = site(f"<h2>How it works</h2><h3>1. Survey</h3>{first}<h3>2. Plan</h3>{second}")
+    assert found.pairs("step") == {
+        "Survey": "Levels; Soil samples from each of the beds",
+        "Plan": "Sketch; Plant list; Quote",
+    }
+
+
+def test_a_calculators_tabs_are_no_steps(site):
+    tabs = each("<div><p>{}</p><p>{}</p></div>", "1|Size", "2|Soil", "3|Result")
+    assert not site(f"<h2>Estimate</h2><p>Get a figure in 3 steps.</p>{tabs}").facts("step")
+
+
+@pytest.mark.parametrize(
+    ("text", "section"),
+    [
+        ("<p>At the first visit the plot is measured and photographed.</p>", "How It Works"),
+        ("<p>Most of the work is for the hotel industry along the coast.</p>", "Industries"),
+        ("<h2>What our clients say about us</h2>", "Clients"),
+    ],
+)
+def test_a_passing_mention_speaks_against_the_stock_line(site, text, section):
+    assert "No information" not in site(text).section(section)
+
+
+def test_the_section_below_a_row_of_badges_is_no_award(site):
+    below = "<h2>Our mission</h2><p>Every street in the city should have a tree of its own.</p>"
+    assert not site(f'<h2>Awards</h2><img src="/badge.png">{below}').facts("note")
+
+
+def test_a_cut_off_description_loses_its_last_sentence(tmp_path):
+    whole = "Fernhill designs and plants small gardens for houses and flats all over the city."
+    cut = "Each plan starts from the light and the soil of the plot, and from the wishes of"
+    head = f'<meta name="description" content="{whole} {cut}">'
+    found = document(tmp_path, {"/": html("Fernhill", f"<p>{HOOK}</p>", head=head)})
+    assert found.values("overview") == [whole]
+
+
+ANSWERS = {
+    "Do you work in winter?": "Yes, unless the ground is frozen or under water.",
+    "Can I keep my shed?": "Yes, and it can be moved to another corner of the plot.",
+}
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<button><div>{}</div><div>{}</div></button>",
+        "<div><h3>{}</h3><nav><p>{}</p></nav></div>",
+    ],
+)
+def test_an_answer_inside_a_control_is_read(site, template):
+    pairs = "".join(template.format(*pair) for pair in ANSWERS.items())
+    assert site(faq=f"<h1>FAQ</h1>{pairs}").pairs("faq") == ANSWERS
+
+
+def test_a_groups_heading_is_no_unanswered_question(site):
+    pairs = "".join("<dt>{}</dt><dd>{}</dd>".format(*pair) for pair in ANSWERS.items())
+    found = site(faq=f"<h1>FAQ</h1><h3>Part 1: What happens on site?</h3><dl>{pairs}</dl>")
+    assert found.pairs("faq") == ANSWERS
+
+
+def test_figures_with_no_currency_are_not_quoted_as_prices(site):
+    found = site("<h2>Pumps</h2><p>Running cost factor 3</p><p>Flow up to 120.50 litres</p>")
+    assert "120.50" not in found.section("Pricing")

@@ -19,11 +19,12 @@ from kbcrawler.store.versions import Page
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import UNSPACED, fold, numbers
-from kbcrawler.text.sentences import is_question
+from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import negations, stems, word_count
 
 _QUESTION_WORDS = 60
 _MOST_TITLES = 10
+_BUTTON_WORDS = 6
 # With no title to call them an FAQ, it takes this many answered questions.
 _SHORTEST_RUN = 3
 # The text under a call to action is no longer than this.
@@ -138,10 +139,17 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
         if line.index <= question.index or line.text == question.text:
             continue
         is_next_title = line.level and line.level <= (question.level or 3) and line.words < 15
-        is_frame = line.box.zone != question.box.zone or (line.repeated and not question.repeated)
+        # Builders make an accordion's panel from the parts of a drop-down menu.
+        is_panel = line.box.zone == "menu" and line.index == question.index + 1 and line.is_prose
+        is_frame = line.box.zone != question.box.zone and not is_panel
+        is_frame |= line.repeated and not question.repeated
         if is_next_title or is_frame or line.role == "label":
             break
-        is_button = line.role == "button" or (line.is_link and is_action(line, cues))
+        # An accordion's button may hold the answer too.
+        is_control = line.role == "button" and not (
+            question.role == "button" and (line.words > _BUTTON_WORDS or ends_sentence(line.text))
+        )
+        is_button = is_control or (line.is_link and is_action(line, cues))
         if not is_button and not _ORNAMENT.fullmatch(line.text):
             lines.append(line)
     # The title of the next group of questions.
@@ -253,6 +261,11 @@ def _is_reply(title: Line, question: Line, cues: Lexicon) -> bool:
     return is_under and not _asks(title, cues)
 
 
+def _heads_group(line: Line, following: Line) -> bool:
+    """A heading right above a lesser question is the title of a group, even if it asks."""
+    return following.index == line.index + 1 and 0 < line.level < (following.level or 7)
+
+
 def _is_call_to_action(
     line: Line, card: list[Line], answer: list[Line], questions: list[Line], cues: Lexicon
 ) -> bool:
@@ -303,6 +316,8 @@ def _pairs(
             between = reading.lines[line.index + 1 : following.index]
             own = [x for x in between if x.box.parent is line.box.parent]
             answer = _answer_lines(line, own, cues)
+        if not answer and following and _heads_group(line, following):
+            continue
         question = _question_text(line, cues)
         if not is_sheet and _is_call_to_action(line, carded[line], answer, questions, cues):
             continue

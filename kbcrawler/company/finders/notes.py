@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice, pairwise, product
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.overview import informative, stands_alone
+from kbcrawler.company.finders.overview import informative, own_statements, stands_alone
 from kbcrawler.company.finders.person_names import find_names, is_known_name, person_name
 from kbcrawler.company.finders.process import signs_of_steps
 from kbcrawler.company.reading.outline import (
@@ -66,6 +66,12 @@ _TOPICS = {
     Section.PRICING: (("pricing",), ("pricing.keywords",)),
     Section.FAQS: (("faq",), ()),
 }
+# These topics are often told in passing, so a word of theirs in any line is a hint.
+_WORDS_IN_PROSE = {
+    Section.PROCESS: "process_word",
+    Section.INDUSTRIES: "industries_word",
+    Section.CLIENTS: "partners_word",
+}
 
 
 def _link(group: str, page: Page, name: str) -> Fact:
@@ -75,17 +81,27 @@ def _link(group: str, page: Page, name: str) -> Fact:
 def _said_under(site: Site, cue: str) -> Iterator[Fact]:
     """What a section lists or opens with, under the site's own title for it."""
     for reading in site.about("about", "home"):
-        for title, section in titled(reading, cue, site.cues):
+        found = list(titled(reading, cue, site.cues))
+        for title, section in found:
             if (
                 not title.level
+                # Repeated, it is a field of each person's or product's card.
+                or sum(x.text == title.text for x, _ in found) > 1
                 or title.words > _TITLE_WORDS
                 or title.text.endswith("?")
                 or site.cues.contains("gift", title.text)
             ):
                 continue
-            records = (x for group in groups_in(section, reading)[:1] for x in group.records)
-            listed = [unbulleted(x.title.text) for x in records if not x.body]
-            prose = [line.text for line in section[:1] if is_statement(line, site.cues)]
+            # Below a row of logos comes the next section.
+            near = [x for x in section[:2] if x.index - title.index <= 2]
+            groups = (x for x in groups_in(section, reading)[:1] if x.records[0].title in near)
+            titles = (x.title for group in groups for x in group.records if not x.body)
+            listed = [unbulleted(x.text) for x in titles if not is_action(x, site.cues)]
+            prose = [
+                x.text
+                for x in section[:1]
+                if x.index == title.index + 1 and is_statement(x, site.cues)
+            ]
             for text in filter(None, listed[:10] or [informative(x, site, 70, 3) for x in prose]):
                 yield Fact(Kind.NOTE, text, group=title.text, evidence=reading.cite(text))
 
@@ -153,6 +169,7 @@ def _excerpt(
         is_furniture = is_arrow or is_action(line, cues) or "breadcrumb" in line.box.names
         is_counter = section is not Section.PRICING and not any(map(str.isalpha, text))
         is_furniture |= len(text) <= 2 and text.isupper()  # an avatar's initials
+        is_furniture |= section is Section.PROCESS and line.is_link
         if is_furniture or is_counter or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
         if (room := room - word_count(text)) < 0:
@@ -190,15 +207,16 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
             continue
         lines = reading.content
         if section is Section.OVERVIEW:
-            lines = _statements(site, lines)
+            lines = _statements(site, reading)
         if _is_on_topic(site, section, name) and (lines or section is not Section.OVERVIEW):
             yield _excerpt(site, section, reading, name, lines)
 
 
-def _statements(site: Site, lines: list[Line]) -> list[Line]:
-    """What the company says in whole sentences, less the teasers for its other pages."""
-    teasers = {b for a, b in pairwise(lines) if a.is_link and a.level}
-    said = (x for x in lines if x not in teasers and is_statement(x, site.cues))
+def _statements(site: Site, reading: Reading) -> list[Line]:
+    """What the company says in whole sentences, less its vacancies and teasers."""
+    others = {b for a, b in pairwise(reading.content) if a.is_link and a.level}
+    others |= _job_adverts(site, reading)
+    said = (x for x in own_statements(reading, site) if x not in others)
     return list(dropwhile(lambda line: not stands_alone(line.text, site), said))
 
 
@@ -216,6 +234,8 @@ def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
             if (
                 title not in adverts
                 and _is_plain_title(title)
+                # A title that its text continues is the start of a sentence.
+                and not any(x.text[0].islower() and x.is_prose for x in lines[:1])
                 and _is_on_topic(site, section, title.text)
             ):
                 yield _excerpt(site, section, reading, title.text, lines)
@@ -236,9 +256,11 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
     """Pages, titles and reviews that are too unsure to quote, but may be on the topic."""
     topics, cues = _TOPICS[section]
     for reading in (x for x in site.pages if x.topics.isdisjoint(_SMALL_PRINT)):
-        longest = _LABEL_WORDS if section is Section.PROCESS else _TITLE_WORDS
-        titles = [x for x in reading.titles if x.is_title and x.words <= longest]
+        longest = _LABEL_WORDS if section in _WORDS_IN_PROSE else _TITLE_WORDS
+        titles = [x for x in reading.content if x.is_title and x.words <= longest]
         lines = [x for x in titles if any(site.cues.contains(cue, x.text) for cue in cues)]
+        if word := _WORDS_IN_PROSE.get(section):
+            lines += [x for x in reading.content[:_MOST_LINES] if site.cues.contains(word, x.text)]
         if section is Section.PROCESS and reading.topics.isdisjoint(("faq", "pricing")):
             lines += signs_of_steps(reading, site)
             # Under "How do I play?" the steps may be told in prose.
@@ -248,9 +270,7 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
             lines += [x for x in reading.content if x.is_prose and is_testimonial(x)]
             lines += [x for x in reading.content if _STARS.search(x.text)]
         if section is Section.INDUSTRIES:
-            # A sentence may name them, and so may a list of clients or a case study.
-            told = (x for x in reading.content if x.is_prose)
-            lines += [x for x in told if site.cues.contains("industries_title", x.text)]
+            # A list of clients or a case study may name them.
             lines += reading.content * bool(reading.topics & {"clients", "cases"})
         if not reading.topics.isdisjoint(topics):
             lines += reading.content
@@ -269,8 +289,7 @@ def _mentions(site: Site, section: Section) -> Iterator[Fact]:
         for reading in site.about("pricing") if section is Section.SERVICES else ():
             yield _excerpt(site, section, reading, site.name_of(reading), ())
         for reading in site.about("home", "about"):
-            adverts = _job_adverts(site, reading)
-            if lines := _statements(site, [x for x in reading.content if x not in adverts]):
+            if lines := _statements(site, reading):
                 yield _excerpt(site, section, reading, "", lines)
                 return
         for reading in site.pages[1:]:
@@ -314,7 +333,10 @@ def _sums(site: Site) -> Iterator[Fact]:
             elif line.role != "label" and not cues.contains("not_price", f"{heading} {line.text}"):
                 lines += [*label * is_short, line]
         text = " ".join(line.text for line in lines)
-        is_price = cues.contains("price", text) or cues.contains("price_limit", text)
+        # Figures with no currency may be a product's specifications.
+        is_price = price_sums(text) and any(
+            cues.contains(x, text) for x in ("price", "price_limit")
+        )
         # An article's sums may be examples.
         if is_price and (reading.topics or site.is_in_menu(reading.page)):
             yield _excerpt(site, Section.PRICING, reading, "", dict.fromkeys(lines))

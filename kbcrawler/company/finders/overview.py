@@ -10,6 +10,7 @@ from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.reading.outline import is_statement, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import share_of_name, stems, word_count
@@ -33,6 +34,8 @@ _PAGES_COMPARED = 12
 # A footnote, a notice between stars, a template's variable, or an entry
 # of a timeline: "2015: Diploma".
 _FOOTNOTE_OR_DATED = re.compile(r"(?:^\(?| )[*※]|^#\w+_|^\d{4} ?[:：–—-]")
+# A description of this many characters that stops without a full stop was cut to length.
+_CUT_LENGTH = 145
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 
 
@@ -68,6 +71,12 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
             break
         kept.append(sentence)
     return " ".join(kept)
+
+
+def uncut(description: str) -> str:
+    """Return a meta description without a last sentence that was cut off to fit."""
+    is_cut = len(description) >= _CUT_LENGTH and not ends_sentence(description)
+    return " ".join(sentences(description)[:-1]) if is_cut else description
 
 
 def stands_alone(text: str, site: Site) -> bool:
@@ -112,8 +121,8 @@ def _start_of(text: str) -> str:
     return " ".join(sentences(text)[0].split()[:14])
 
 
-def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
-    """The start of each early paragraph, and a "We are a ..." from inside one."""
+def own_statements(reading: Reading, site: Site) -> list[Line]:
+    """Return a page's paragraphs, less those among its reviews, questions, steps and people."""
     cues = site.cues
     skipped = {
         line
@@ -121,8 +130,13 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
         for _, section in titled(reading, cue, cues)
         for line in section
     }
-    lines = [x for x in reading.content if x not in skipped and is_statement(x, cues)]
-    lines = [x for x in lines if stands_alone(x.text, site)]
+    return [x for x in reading.content if x not in skipped and is_statement(x, cues)]
+
+
+def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
+    """The start of each early paragraph, and a "We are a ..." from inside one."""
+    cues = site.cues
+    lines = [x for x in own_statements(reading, site) if stands_alone(x.text, site)]
     lines = [x for x in lines if not _FOR_SCREEN_READERS.search(x.box.names)]
     is_firm = sum(cues.contains("singular", line.text) for line in lines) < len(lines) / 3
     lines = [
@@ -151,7 +165,7 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
                 yield _Passage(text, reading, score - position * 0.15, defines)
     for home in site.about("home"):
         given = [text for node in organizations(home) for text in strings(node.get("description"))]
-        for description in (home.description, *given):
+        for description in (uncut(home.description), *given):
             text = informative(description, site, _PASSAGE_WORDS, 2)
             if word_count(text) >= 5 and not _is_leftover(text, company, site):
                 score = max(_score(text, company, site)[0] - 0.5, _DEFINING_SCORE)

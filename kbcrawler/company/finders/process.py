@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise, takewhile
+from unicodedata import normalize
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative
-from kbcrawler.company.reading.outline import is_action, main_list, titled
+from kbcrawler.company.reading.outline import (
+    is_action,
+    is_listed,
+    main_list,
+    titled,
+    unbroken,
+    unbulleted,
+)
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.records import Record, groups_in
+from kbcrawler.company.reading.records import Record, groups_in, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import CAPITAL, fold
@@ -16,20 +24,24 @@ from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count
 
 _NUMBER = re.compile(rf"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?={CAPITAL}))")
+# After the word for a step, any text may follow the number.
+_LABELLED_NUMBER = re.compile(r"0?(\d\d?|[①-⑨])(?!\d| ?/)[\s.):：、–—-]*")
 _STEP_SIGN = re.compile(r"(?i)[②❷➁]|2\ufe0f?\u20e3|step\W?0?2")
 _STEP_CLASS = re.compile(r"(?i)(?<![a-z])(?:steps?|process)(?![a-z])")
 # "4 easy steps" is the number of steps, and "24 hours" is not.
 _COUNT = re.compile(r"(?<!\d)[2-9](?!\d)")
 _MOST_STEPS = 10
+_MOST_BULLETS = 6
 _NAME_WORDS = 14
+_LABEL_WORDS = 4
 # A title stands within this many lines of its first step.
 _TITLE_REACH = 3
 
 
 def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
     word = site.cues.pattern("step").match(line.text)
-    found = _NUMBER.match(line.text, word.end() if word else 0)
-    return (int(found[1]), line.text[found.end() :]) if found else None
+    found = _LABELLED_NUMBER.match(line.text, word.end()) if word else _NUMBER.match(line.text)
+    return (int(normalize("NFKC", found[1])), line.text[found.end() :]) if found else None
 
 
 def _first_steps(reading: Reading, site: Site) -> list[Line]:
@@ -52,19 +64,34 @@ def _is_ordered(line: Line) -> bool:
     return line.box.tag == "li" and line.box.parent is not None and line.box.parent.tag == "ol"
 
 
-def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
-    """Numbered lines, an ordered list, or cards that a title within the page calls steps."""
+def _starts(section: list[Line], site: Site) -> list[int]:
+    """Where the steps start: at lines that count up from 1, or at labels such as "Step one"."""
     starts: list[int] = []
     for n, line in enumerate(section):
         if number := _numbered(line, site):
             if number[0] != len(starts) + 1:
                 break
             starts.append(n)
-    if len(starts) > 1 and starts[0] < 8:
-        runs = [section[a:b] for a, b in zip(starts, [*starts[1:], starts[-1] + 3], strict=True)]
-        # A number on a line of its own stands above the step's name.
-        runs = [run[1:] if (_numbered(run[0], site) or (0, ""))[1] == "" else run for run in runs]
-        return [Record(run[0], run) for run in runs] if all(runs) else []
+    word = site.cues.pattern("step")
+    spelled = (n for n, x in enumerate(section) if x.words == 2 and word.match(x.text))
+    return starts or [n for n in spelled if section[n].text[-1].isalpha()]
+
+
+def _counted(section: list[Line], starts: list[int], site: Site) -> list[Record]:
+    runs = [section[a:b] for a, b in pairwise([*starts, starts[-1] + 3])]
+    runs[-1] += takewhile(is_listed, section[starts[-1] + 3 :] * is_listed(runs[-1][-1]))
+    # A number on a line of its own stands above the step's name.
+    runs = [run[1:] if (_numbered(run[0], site) or (0, ""))[1] == "" else run for run in runs]
+    # Tabs may name the steps in a row, with all their texts below the last.
+    if not any(run[1:] for run in runs[:-1]):
+        runs[-1] = runs[-1][:1]
+    return [Record(run[0], run) for run in runs] if all(runs) else []
+
+
+def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
+    """Numbered lines, an ordered list, or cards that a title or their class calls steps."""
+    if len(starts := _starts(section, site)) > 1 and starts[0] < 8:
+        return _counted(section, starts, site)
     listed = list(filter(_is_ordered, section[:20]))
     if len(listed) > 1:
         return [Record(line, [line]) for line in listed if line.box.parent is listed[0].box.parent]
@@ -75,6 +102,9 @@ def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
         counted = [x for x in records if x.title.is_title and any(map(str.isdigit, labels[x]))]
         if counted[1:] and all(str(n) in labels[x] for n, x in enumerate(counted, 1)):
             return counted if all(any(y.is_prose for y in x.body) for x in counted) else []
+    named = [x for x in section if _STEP_CLASS.search(x.box.names) and not x.is_prose]
+    if len(named) > max(1, len(found) - 1) and len({x.style for x in named}) == 1:
+        return records_at(named, reading)
     if "process" in reading.topics and 2 * len(section) > len(reading.content):
         return []  # a page on the way of working has headings of all kinds
     return found if all(any(line.is_prose for line in item.body) for item in found) else []
@@ -87,14 +117,18 @@ def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
     ]
     text = " ".join(sentences(prose[0].text)[:2]) if prose and not _numbered(prose[0], site) else ""
     text = informative(text, site, 50, 2) or text
+    bullets = list(takewhile(is_listed, step.body)) * (not is_listed(step.title))
+    if bullets[1:]:
+        text = "; ".join(unbulleted(x.text).rstrip(",;.") for x in bullets[:_MOST_BULLETS])
+        text += "; …" * bool(bullets[_MOST_BULLETS:])
     if step.title.lead and not step.title.bold and name.startswith(step.title.lead):
         rest = name.removeprefix(step.title.lead).lstrip()
         # Bold words may be only the start of a sentence.
         goes_on = (rest[:1].islower() or rest[:1] == ",") and step.title.lead[-1].isalpha()
-        name, text = step.title.lead, name if goes_on else rest.lstrip(" :–—-")
+        name, text = step.title.lead, name if goes_on else rest.lstrip(" :：–—-")
     elif word_count(name) > _NAME_WORDS:
         name, text = "", name
-    evidence = reading.cite(step.title, text)
+    evidence = reading.cite(step.title, *bullets) if bullets[1:] else reading.cite(step.title, text)
     return Fact(Kind.STEP, text, name.rstrip(".:"), group=title, evidence=evidence)
 
 
@@ -113,7 +147,8 @@ def _titled_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list[L
             below = reading.lines[title.index + 1 :][:60]
             # A small label or a breadcrumb stands above the real heading.
             is_label = not title.level and below and below[0] not in section and below[0].level
-            yield below[0].text if is_label else title.text, below if counts_on else section
+            name = unbroken(below[0] if is_label else title, reading) or title.text
+            yield name, below if counts_on else section
     if "process" in reading.topics:
         yield site.name_of(reading), reading.content
     firsts = (x for x in reading.content if site.cues.pattern("step").match(x.text))
@@ -128,33 +163,57 @@ def _titles_above(line: Line, reading: Reading) -> list[Line]:
     return [x for x in reversed(above) if x.is_title and x.box.zone == "main" and not x.is_link]
 
 
+def _page_title(line: Line, reading: Reading) -> list[Line]:
+    """The page's main heading, if no other heading stands between it and the line."""
+    headings = [x for x in reading.content if x.level and x.index < line.index]
+    return [x for x in headings[-1:] if x.level == 1]
+
+
 def _numbered_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list[Line]]]:
     """Numbered lines anywhere on a page, under a title that hints at a process."""
     cues = site.cues
     for first in _first_steps(reading, site):
-        for title in _titles_above(first, reading)[:1]:
-            is_hinted = any(cues.contains(x, title.text) for x in ("process_title", "steps_title"))
-            if is_hinted or cues.pattern("step").match(first.text):
-                yield title.text, reading.lines[first.index :][:60]
+        titles = _titles_above(first, reading) or _page_title(first, reading)
+        if not titles:
+            continue
+        above = reading.lines[max(0, first.index - _TITLE_REACH) : first.index]
+        # A small label above the heading, or a lead-in below it, may be what names them.
+        labels = [x for x in above if x.words <= _LABEL_WORDS or x.text.endswith((":", "："))]
+        hints = [titles[0], *(x for x in labels if not cues.starts("how_to", x.text))]
+        is_main = reading.topics or site.is_in_menu(reading.page)
+        is_hinted = is_main and any(cues.contains("steps_title", x.text) for x in hints)
+        is_named = any(cues.contains("process_title", x.text) for x in (titles[0], *above))
+        if is_named or is_hinted or cues.pattern("step").match(first.text):
+            yield unbroken(titles[0], reading) or titles[0].text, reading.lines[first.index :][:60]
+
+
+def _sections(site: Site) -> Iterator[tuple[Reading, str, list[Line]]]:
+    """The parts of pages that may hold steps, those on the company as a whole first."""
+    main = site.about("process", "home", "about", "services")
+    yield from ((x, *found) for x in main for found in _titled_sections(x, site))
+    yield from ((x, *found) for x in main for found in _numbered_sections(x, site))
+    # A page on the way of working is quoted rather than the steps of one service.
+    if not site.about("process"):
+        others = (x for x in site.pages if not (x.topics or site.is_side_page(x)))
+        yield from ((x, *found) for x in others for found in _numbered_sections(x, site))
+        for x in site.about("pricing", "contact"):
+            yield from ((x, *found) for found in _titled_sections(x, site))
+            yield from ((x, *found) for found in _numbered_sections(x, site))
 
 
 def _processes(site: Site) -> Iterator[list[Fact]]:
-    main = site.about("process", "home", "about", "services")
-    # A page on the way of working is quoted rather than the steps of one service.
-    others = [x for x in site.pages if not (x.topics or site.is_side_page(x))]
-    others *= not site.about("process")
-    sections = chain(
-        ((x, *found) for x in main for found in _titled_sections(x, site)),
-        ((x, *found) for x in (*main, *others) for found in _numbered_sections(x, site)),
-    )
-    for reading, title, section in sections:
+    for reading, title, section in _sections(site):
         steps, count = _steps(section, reading, site), _COUNT.search(title)
         if 1 < len(steps) <= _MOST_STEPS and not (count and int(count[0]) > len(steps)):
             # On a page about one thing, they are the steps of that thing.
             page = "" if reading.topics else site.name_of(reading)
             names = page * (fold(page) not in fold(title)), title
             group = " — ".join(filter(None, names)).rstrip(":：")
-            yield [_fact(step, group, reading, site) for step in steps]
+            facts = [_fact(step, group, reading, site) for step in steps]
+            # The tabs of a form or a calculator are numbered too, and have a word each.
+            is_form = all(word_count(x.subject) == 1 and not x.value for x in facts)
+            if not is_form or site.cues.contains("process_title", title):
+                yield facts
 
 
 def find_process(site: Site) -> list[Fact]:

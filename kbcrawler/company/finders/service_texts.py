@@ -4,13 +4,14 @@ A label such as "What it is" is a claim. A text gets one only if its place or it
 it. Any other text of the service is quoted with no label, and a list under its own lead-in.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.facts import UNLABELLED, Evidence, Fact, Kind
-from kbcrawler.company.finders.overview import informative, names_company, stands_alone
+from kbcrawler.company.finders.overview import informative, names_company, stands_alone, uncut
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.outline import (
@@ -41,7 +42,6 @@ _SUBTITLE_WORDS = 20
 _CARD_LINES = 5
 # A text names a service if it has more than this share of its name.
 _NAMED = 0.7
-
 # A text is about a service if it has more than this share of its name.
 _ABOUT = 0.4
 # A card's features are phrases of at most this many words.
@@ -50,6 +50,11 @@ _LEAD_IN_WORDS = 25
 _SUBJECT_WORDS = 4
 # A list that is titled as included starts within this many lines of the title.
 _LIST_REACH = 3
+# A card with more prose than this is an article, which may open with anything.
+_CARD_WORDS = 70
+# An item of a numbered list, a date, a measurement or a phone number.
+_FIGURES = re.compile(r"^\d+[.)x×]\S|^\d+[.)] |^\W*\w+\W+\d[\d /-]{7}")
+_SQUARES = "■□◆◇・ "
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,10 @@ def _is_peer(line: Line, card: Mention) -> bool:
     others = [x for x in (card.quote, *card.body) if isinstance(x, Line) and x is not line]
     alike = [x for x in others if (x.style, x.box.depth) == (line.style, line.box.depth)]
     return card.quote in alike or sum(not x.is_prose for x in alike) > 1
+
+
+def _is_slogan(text: str) -> bool:
+    return all(sentence.endswith(("!", "！")) for sentence in sentences(text))
 
 
 def _is_excerpt(page: Reading) -> bool:
@@ -158,7 +167,7 @@ class _Describer:
         lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
         if best := min(lists, key=lambda x: bool(x.group), default=None):
             for line in list(filter(self._is_item, best.items))[:_MOST_ITEMS]:
-                if item := unbulleted(unbroken(line, best.reading)).rstrip(",;"):
+                if item := unbulleted(unbroken(line, best.reading)).lstrip(_SQUARES).rstrip(",;"):
                     evidence = best.reading.cite(item)
                     yield Fact(Kind.SERVICE_ITEM, item, name, group=best.group, evidence=evidence)
         for kind, found in (
@@ -180,14 +189,15 @@ class _Describer:
         start = " ".join(text.split()[:3])
         is_price = money_pattern().search(text) or cues.contains("charges", start)
         is_whole = word_count(text) >= 4 and not text[0].islower() and " > " not in text
-        is_other = is_price or cues.contains("contact_call", text)
+        is_other = is_price or cues.contains("contact_call", text) or _FIGURES.match(text)
         return text if is_whole and not is_other and stands_alone(text, self.site) else ""
 
     def _on_cards(self, service: Service) -> Iterator[_Said]:
         """A card opens with its description. A long section may open with a hook."""
         for mention in service.mentions:
             body = _own_lines(mention)
-            is_brief = sum(x.is_prose and not is_listed(x) for x in body) <= _SHORT_PAGE
+            prose = [x.words for x in body if x.is_prose and not is_listed(x)]
+            is_brief = len(prose) <= _SHORT_PAGE and sum(prose) <= _CARD_WORDS
             for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
                 is_caption = not n and not line.is_title and not _is_peer(line, mention)
@@ -197,17 +207,16 @@ class _Describer:
                     has_turned = any(x.is_prose for x in body[:n]) or any(
                         x.level for x in body[1:n]
                     )
-                    is_sure = not has_turned and (is_brief or self._is_telling(text, service.name))
-                    is_sure |= self._opens(stems(service.name), text)
+                    is_summary = is_brief and not has_turned and not _is_slogan(text)
+                    is_sure = is_summary or self._is_telling(text, service.name)
                     yield _Said(text, mention.reading, is_sure)
                     break
 
     def _is_telling(self, text: str, name: str) -> bool:
-        """Whether it opens with the name, defines something, or says what the company does."""
+        """Whether it opens with the name, defines the service, or says that we provide it."""
         first = sentences(text)[0]
-        start = " ".join(first.split()[:_START_WORDS])
-        is_defining = self.site.cues.pattern("is_a").search(start) or self._fit(first, name)
-        return bool(is_defining) or share_of_name(name, start) > _ABOUT
+        is_defining = self._fit(first, name) and share_of_name(name, text)
+        return bool(is_defining) or (self._opens(stems(name), text) and not _is_slogan(text))
 
     def _fit(self, sentence: str, name: str) -> float:
         """Above 0 if the service is its subject and it defines that, or "we" do it."""
@@ -230,9 +239,8 @@ class _Describer:
         lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
         prose = [x.text for x in lines if not x.is_link and not _is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
-        own = (
-            page.description if self.shared[page.description] < 2 and not _is_excerpt(page) else ""
-        )
+        is_own = self.shared[page.description] < 2 and not _is_excerpt(page)
+        own = uncut(page.description) * is_own
         summaries = {own} if share_of_name(name, own) > _ABOUT else set()
         summaries.update(prose if len(prose) <= _SHORT_PAGE else _subtitles(page))
         fits: dict[str, float] = {}
@@ -247,7 +255,10 @@ class _Describer:
                 if text and fit and (is_on_topic or (paragraph in summaries and n < 3)):
                     fits.setdefault(text, fit - 0.3 * min(n + at, 4))
         if fits:
-            yield _Said(max(fits, key=lambda text: fits[text]), page)
+            best = max(fits, key=lambda text: fits[text])
+            # The start of a longer paragraph, or a word on the company, may be about anything.
+            is_whole = best in summaries and not _is_slogan(best)
+            yield _Said(best, page, is_whole or best in own or self._is_telling(best, name))
         for line in _introduction(page, name):
             if line.text in prose[:_SHORT_PAGE] and (text := self._opening(line.text)):
                 yield _Said(text, page, is_sure=False)
@@ -260,7 +271,8 @@ class _Describer:
                     card = next(box for box in title.box.lineage() if box.holds(line))
                     text = "" if is_listed(line) else self._opening(line.text)
                     if card.end - card.start <= _CARD_LINES and text:
-                        yield _Said(text, page)
+                        is_summary = line.words <= _CARD_WORDS and not _is_slogan(text)
+                        yield _Said(text, page, is_summary or self._is_telling(text, service.name))
 
     def _precedes_reviews(self, line: Line) -> bool:
         return not (line.level and self.site.cues.equals("visitors_title", line.text))
@@ -299,17 +311,22 @@ class _Describer:
                 before = body[: body.index(items[0])]
                 lead = _lead_in(items, card.reading) if before else ""
                 is_plan = any(price_sums(x.text) for x in body if not is_listed(x))
-                is_terse = all(x.words <= _FEATURE_WORDS and x.text[-1] != "." for x in items)
+                is_terse = all(map(self._is_feature, items))
                 told = sum(x.is_prose for x in before)
                 is_features = told <= 1 if is_plan else told == 1 and is_terse
                 if self._says_included(lead) or (
                     is_features and not lead and card.listing.mentions[1:]
                 ):
                     yield _List(items, card.reading, "")
-                elif not all(x.is_link for x in items):
-                    # Below a subheading, the list is about that.
-                    titles = [UNLABELLED, *(x.text for x in before[1:] if x.level)]
-                    yield _List(items, card.reading, lead or titles[-1])
+                elif not all(x.is_link for x in items) and (lead or not before[1:]):
+                    # Further down, a list with no lead-in may be about anything.
+                    yield _List(items, card.reading, lead or UNLABELLED)
+
+    def _is_feature(self, line: Line) -> bool:
+        """A short phrase that is no term ("Up to 18 months") and no boast."""
+        is_boast = any(self.site.cues.contains(cue, line.text) for cue in ("benefit", "praise"))
+        is_term = any(map(str.isdigit, line.text)) or line.text[-1] == "."
+        return line.words <= _FEATURE_WORDS and not (is_boast or is_term)
 
     def _sentences_with(self, cue: str, service: Service) -> Iterator[_Said]:
         cues = self.site.cues
@@ -351,15 +368,31 @@ class _Describer:
         return None
 
 
+def _without_borrowed_page(service: Service, services: list[Service], site: Site) -> Service:
+    """A card may link to a page that bears another service's name."""
+    title = site.name_of(service.reading) if service.reading else ""
+    is_others = any(fold(other.name) == fold(title) for other in services)
+    is_borrowed = title and is_others and fold(service.name) != fold(title)
+    return (
+        replace(service, reading=None)
+        if is_borrowed and not share_of_name(service.name, title)
+        else service
+    )
+
+
 def describe_services(site: Site, services: list[Service], company: str) -> Iterator[Fact]:
     """Yield each service with what it is, includes and is for."""
+    services = [_without_borrowed_page(service, services, site) for service in services]
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)
     describer = _Describer(site, company, shared)
     found = {service: describer.description(service) for service in services}
-    uses = Counter(said.text for said in found.values() if said)
     for service, said in found.items():
-        # One text for several services is a notice, or was copied from the one that it names.
-        is_borrowed = said and uses[said.text] > 1 and not share_of_name(service.name, said.text)
-        yield from describer.facts(service, None if is_borrowed else said)
+        sharers = [x for x, other in found.items() if said and other and other.text == said.text]
+        if said and sharers[1:] and not share_of_name(service.name, said.text):
+            # One text for several services is a notice, or was copied from the one that it names.
+            is_copied = any(share_of_name(x.name, said.text) > _NAMED for x in sharers)
+            yield from describer.facts(service, None if is_copied else replace(said, is_sure=False))
+        else:
+            yield from describer.facts(service, said)
