@@ -45,8 +45,8 @@ def test_lists_of_one_title_bear_the_heading_above_it(site):
 
 def test_prices_that_nothing_tells_apart_are_quoted_in_place(site):
     rows = each("<p>{}</p>", "With a mower", "Lawn: £20", "With shears", "Lawn: £35", "Hedge: £50")
-    result = site(prices=f"<h2>Cutting</h2>{rows}")
-    assert prices(result) == [("Cutting", "Hedge", "£50")]
+    result = site(prices=f"<h2>Cutting</h2>{rows}<p>Border: £15</p>")
+    assert prices(result) == [("Cutting", "Hedge", "£50"), ("Cutting", "Border", "£15")]
     assert result.section("Pricing").endswith(
         "The site mentions, at <https://firm.example/prices>:\n\n"
         "> Cutting\n> With a mower\n> Lawn: £20\n> With shears\n> Lawn: £35"

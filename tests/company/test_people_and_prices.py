@@ -178,7 +178,7 @@ PRICES = {
     ),
     "numbers as names": (
         ("de", "/preise", f"<table>{each(ROW, 'Minuten|Preis', '30|60 Euro')}</table>"),
-        [("", "Minuten — 30", "60 Euro")],
+        [("", "Minuten 30", "60 Euro")],
     ),
     "several on a line": (
         ("ru", "/ceny", "<h2>Уборка</h2><p>Стандарт от 2 800 ₽ Люкс от 5 500 ₽</p>"),

@@ -77,6 +77,15 @@ CLAIMS = {
         ),
         [("", "Commuter", "£70"), ("", "Racer", "£80")],
     ),
+    "a phrase below a price ends it": (
+        "<div><h3>Dynamo</h3><p>Lights all night</p><p>£60</p><p>on any hire</p></div>",
+        [("", "Dynamo", "£60 on any hire")],
+    ),
+    "a cart may be for hire": ("<p>Trailer cart £9</p>", [("", "Trailer cart", "£9")]),
+    "a comparison in prose has no offers": (
+        table(["Fees", f"Our checks cost £20{' and no more' * 5}.", "Their checks cost £35 each."]),
+        [],
+    ),
     "a button is no part of the price": (
         "<div><h3>Repair class</h3><p>£25 <a href='/book'>Reserve a place</a></p></div>",
         [("", "Repair class", "£25")],
@@ -134,3 +143,70 @@ def test_a_second_price_in_a_card_is_quoted_with_the_card(tmp_path):
     assert "\n".join(result.values("price_list")).split() == (
         ["Solo", "£40", "Members", "£30", "Pair", "£60", "Members", "£50"]
     )
+
+
+MENU = "".join(f"<p>{x} tart 4.{n}0</p>" for n, x in enumerate(("Plum", "Fig", "Pear", "Lime")))
+QUOTED = {
+    "the end of a sentence": ["Book three repair classes", "at a gentle price: £60"],
+    "sizes of one dish": ["Leek soup", "Cup £4; Bowl £6"],
+    "a list that is mostly unclear": ["Road", "Tyre £20", "Trail", "Tyre £35", "Valve £3"],
+    "a worked example": ["For example:", "Frame £400", "Less savings £50", "Wheels £200"],
+}
+
+
+@pytest.mark.parametrize("lines", QUOTED.values(), ids=QUOTED)
+def test_what_is_quoted_whole(tmp_path, lines):
+    result = read(tmp_path, "<h2>Workshop</h2>" + "".join(f"<p>{x}</p>" for x in lines))
+    assert not stated(result)
+    assert "\n".join(lines) in result.values("price_list")[0]
+
+
+def test_a_dish_and_its_extra_on_one_line_of_a_menu_with_no_currency(tmp_path):
+    line = "Leaves with olives, tomatoes and feta in a lime dressing 8.50 Add chicken for 3.50"
+    result = read(tmp_path, f"<h2>Tarts</h2>{MENU}<h2>Salads</h2><p>Garden</p><p>{line}</p>")
+    assert [name for _, name, _ in stated(result) if "tart" not in name] == []
+    assert f"> Garden\n> {line}" in result.section("Pricing")
+
+
+def test_a_quoted_table_keeps_its_rows(tmp_path):
+    rows = [["Days", "Child", "Adult"], ["Full", "£10", "£20"], ["Half", "£6", "£12"]]
+    layout = f"<table><tr><td><p>For example:</p>{table(*rows)}</td></tr></table>"
+    assert "> Full · £10 · £20\n> Half · £6 · £12" in read(tmp_path, layout).section("Pricing")
+
+
+def test_a_feature_may_have_the_number_of_the_price(tmp_path):
+    card = "<div><h3>{}</h3><p>£{}</p><ul><li>30 cm wide</li></ul></div>"
+    result = read(tmp_path, card.format("Basket", 30) + card.format("Crate", 45))
+    assert [x["detail"] for x in result.facts("price")] == ["30 cm wide"] * 2
+
+
+def test_a_long_quotation_is_cut_and_links_to_the_rest(tmp_path):
+    rows = "".join(f"<p>Frame number {n} in steel</p><p>Hire £{n}</p>" for n in range(1, 200))
+    section = read(tmp_path, f"<h2>Frames</h2>{rows}").section("Pricing")
+    assert "> Frame number 1 in steel\n> Hire £1\n" in section
+    assert "£199" not in section
+    assert section.endswith("<https://firm.example/prices>")
+
+
+def test_each_branch_keeps_its_whole_list(tmp_path):
+    rows = "<p>Tandem £20</p><p>Trailer £{}</p>"
+    pages = {f"/{x}-prices": main(f"{x} prices", rows.format(len(x))) for x in ("Ely", "Soham")}
+    found = stated(document(tmp_path, {"/": HOME, **pages}))
+    assert [group for group, name, _ in found if name == "Tandem"] == ["Ely prices", "Soham prices"]
+
+
+def test_an_articles_sums_are_no_prices(tmp_path):
+    title = "What the law says about hiring out bicycles and what it may mean for riders"
+    body = "".join(f"<h3>{x} limit £{n}00</h3>" for n, x in enumerate(("Lock", "Lamp", "Bell"), 1))
+    assert not stated(read(tmp_path, body, "/hire-law", title))
+
+
+def test_a_denial_is_no_way_to_a_quote(tmp_path):
+    text = "<p>The first call is not a free consultation, and takes ten minutes.</p>"
+    assert not read(tmp_path, text, "/services", "Services").values("pricing_note")
+
+
+def test_a_struck_price_is_dropped_where_no_offer_is_read(tmp_path):
+    result = read(tmp_path, "<p>This spring a full overhaul costs <s>£140</s> £110 for all.</p>")
+    assert "£140" not in result.section("Pricing")
+    assert dropped(result)["£140"] == "a struck-out price"

@@ -1,80 +1,134 @@
 """Quotes what a site says about prices, where no name can be paired with a sum."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise, takewhile
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import groupby, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.reading.outline import is_action, is_statement, is_testimonial, unbulleted
-from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.price_headings import is_heading, is_label
+from kbcrawler.company.finders.price_page import NO_SIGN, NOT_A_PRICE, REPEATED, PricePage
+from kbcrawler.company.finders.price_passages import CARD_LINES, passages
+from kbcrawler.company.finders.price_signs import LIST_LENGTH, gives_price, is_quotable
+from kbcrawler.company.reading.outline import is_statement, unbulleted
+from kbcrawler.company.reading.price_headings import headings_above
+from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
-from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.money import currency_of, price_sums
-from kbcrawler.text.normalize import numbers
+from kbcrawler.text.money import price_sums
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import word_count
 
-# A quotation reaches back this many lines for the title of what is priced.
-CONTEXT_LINES = 8
 _MAX_NOTES = 20
 _SHORTEST_NOTE, _NOTE_WORDS = 4, 60
 # A paragraph up to this long is quoted whole.
 _PARAGRAPH_WORDS = 40
 # All quotations of price lists share this many words.
 _QUOTED_WORDS = 700
-# A list with six-digit sums of dollars, euros or pounds mostly shows cases won or funds raised.
-_FORTUNE_DIGITS = 6
 
 
-def amounts(text: str) -> set[str]:
-    """Return the numbers of a text's sums, or all its numbers if it has no currency."""
-    return numbers(" ; ".join(found[0] for found in price_sums(text)) or text)
+def state_or_quote(
+    page: PricePage, read: dict[Offer, Fact], known: set[str], *, is_outranked: bool
+) -> tuple[list[Fact], list[Fact]]:
+    """Return the offers that may be stated, and the quotations of the page's other prices.
+
+    `known` are the amounts that the document has so far, and gains those that are quoted.
+    """
+    used = _used_lines(read, page)
+    said, reasons = _sort_lines(page, used, known, is_outranked=is_outranked)
+    fragments = {x for x in said if page.text.sums(x.text) and _is_fragment(x)}
+    runs = passages(read, fragments, page)
+    in_runs = {line for run in runs for line in run}
+    headings = headings_above(page.reading, used) if runs else {}
+    quotes = [(run[0].index, _passage(run, headings, page)) for run in runs]
+    for line in said.keys() - in_runs:
+        group = page.group(page.titles(_headings_of_note(line, read, page)))
+        quotes += [(line.index, _note(text, group, page)) for text in said[line]]
+    for line, reason in reasons.items():
+        page.leave_out({line} - in_runs, reason)
+    stated = [fact for offer, fact in read.items() if not in_runs.issuperset(offer.lines)]
+    return stated, [fact for _, fact in sorted(quotes, key=lambda pair: pair[0])]
 
 
-def reads_as_price(text: str, cues: Lexicon) -> bool:
-    """Tell whether a text has a word such as "costs", or a sum with "from" or a unit."""
-    for found in price_sums(text):
-        before, after = text[: found.start()].split()[-3:], text[found.end() :].lstrip()
-        is_from = any(cues.equals("badge", " ".join(before[n:])) for n in range(len(before)))
-        if is_from or after.startswith("/") or cues.starts("price_unit", after):
-            return True
-    return cues.contains("price", text)
+def _used_lines(offers: Collection[Offer], page: PricePage) -> set[Line]:
+    """Return the offers' lines. A menu may give a price twice, for two widths of screen."""
+    used = {line for offer in offers for line in (*offer.lines, *offer.features)}
+    for tag in (offer.lines[0] for offer in offers):
+        near = page.reading.lines[max(0, tag.index - CARD_LINES) : tag.index]
+        used.update(line for line in near if line.text == tag.text and not unit_of(tag.text))
+    return used
 
 
-def is_fortune(text: str) -> bool:
-    """Tell whether a sum is too large to be taken for a price on its place alone."""
-    is_large = any(len(number.partition(".")[0]) >= _FORTUNE_DIGITS for number in amounts(text))
-    return is_large and currency_of(text) in ("$", "€", "£")
+def _sort_lines(
+    page: PricePage, used: set[Line], known: set[str], *, is_outranked: bool
+) -> tuple[dict[Line, list[str]], dict[Line, str]]:
+    """Sort the lines that are in no offer: what to quote of each, or why it is left out."""
+    reading = page.reading
+    said: dict[Line, list[str]] = {}
+    reasons: dict[Line, str] = {}
+    own = (x.fact for x in page.site.sources.left_out if x.fact.source == reading.url)
+    left_out = {text for fact in own for x in fact.evidence for text in x.quote.split("\n")}
+    listed = _listed_sums(page)
+    # Under one heading, one price shows that the next sum is a price too.
+    priced_headings: set[Line | None] = set()
+    # A bare number in a table is a price only by its column's header.
+    for line in (x for x in reading.content if not (x.box.cell and x.text.isdigit())):
+        has_sum = bool(page.text.sums(line.text))
+        if line in used or line.text in left_out or not (has_sum or page.is_list):
+            continue
+        is_among_prices = line in listed or page.heading_of(line) in priced_headings
+        if not is_quotable(line, page):
+            reasons[line] = NOT_A_PRICE
+        elif not page.is_list and amounts(line.text) <= known:
+            reasons[line] = REPEATED
+        elif not is_outranked and (texts := _statements(line, page, is_among_prices)):
+            said[line] = texts
+            if has_sum:
+                priced_headings.add(page.heading_of(line))
+                known |= amounts(" ".join(texts))
+        else:
+            reasons[line] = NO_SIGN
+    return said, reasons
 
 
-def opens_example(line: Line, cues: Lexicon) -> bool:
-    """Tell whether a line introduces a worked example."""
-    is_lead = line.text.endswith((":", "：")) and cues.contains("example", line.text)
-    return not line.level and (is_lead or cues.equals("example", line.text))
+def _listed_sums(page: PricePage) -> set[Line]:
+    """Return the sums that form a list: several that title cards, or short lines on a service."""
+    if page.reading.topics & {"home", "about"}:
+        return set()
+    priced = [line for line in page.reading.content if page.text.sums(line.text)]
+    roles = Counter(line.role for line in priced)
+    is_selling = page.service or page.text.bare
+    entries = (x for x in priced if x.level or (is_selling and _is_fragment(x)))
+    return {line for line in entries if roles[line.role] >= LIST_LENGTH}
 
 
-def is_fragment(line: Line) -> bool:
+def _is_fragment(line: Line) -> bool:
     """Tell whether a line is no sentence, and so needs the lines around it."""
     is_short = line.words < _SHORTEST_NOTE or line.text[0].islower() or line.text[0] in "(（"
     is_prose = ends_sentence(line.text) or len(sentences(line.text)) > 1
     return line.words <= TITLE_WORDS and (is_short or not is_prose)
 
 
-def statements(line: Line, cues: Lexicon, is_price: Callable[[str], bool]) -> list[str]:
+def _statements(line: Line, page: PricePage, is_among_prices: bool) -> list[str]:
     """Return what to quote of a line that gives a price or its terms: all of it, or sentences."""
-    parts = sentences(line.text)
-    priced = [x for x in parts if price_sums(x) and not is_question(x) and is_price(x)]
+    cues, parts = page.cues, sentences(line.text)
+    priced = [
+        text
+        for text in parts
+        if page.text.sums(text) and not is_question(text)
+        if gives_price(text, line, page, is_among_prices=is_among_prices)
+    ]
     # A short paragraph may name the thing in one sentence, and its condition in another.
     is_short = line.words <= _PARAGRAPH_WORDS and not cues.contains("not_price", line.text)
-    if priced and (is_fragment(line) or (is_short and _is_whole(line.text))):
+    if priced and (_is_fragment(line) or (is_short and _is_whole(line.text))):
         return [line.text]
+    is_title = line.is_title or (line.may_title_section and not ends_sentence(line.text))
     found: list[str] = []
     last = None
     for before, text in pairwise(["", *parts]):
-        is_term = not (price_sums(text) or line.is_title) and _gives_terms(text, cues)
-        if not (_is_whole(text) and (text in priced or (is_term and is_price("")))):
+        is_term = not is_title and _gives_terms(text, page)
+        if not (_is_whole(text) and (text in priced or is_term)):
             continue
         if before == last:
             found[-1] += f" {text}"
@@ -92,89 +146,83 @@ def _is_whole(text: str) -> bool:
     return not (is_part or is_question(text)) and _SHORTEST_NOTE <= word_count(text) <= _NOTE_WORDS
 
 
-def _gives_terms(text: str, cues: Lexicon) -> bool:
-    return cues.contains("price_terms", text) and cues.contains("price", text)
+def _gives_terms(text: str, page: PricePage) -> bool:
+    """Tell whether a price list's sentence is one such as "Prices include VAT"."""
+    has_words = page.cues.contains("price_terms", text) and page.cues.contains("price", text)
+    return page.is_list and has_words and not price_sums(text)
 
 
-def note(text: str, group: str, reading: Reading, site: Site) -> Fact:
-    """Make a fact of a statement."""
-    value, rank = unbulleted(text.lstrip("*¹ ")).rstrip(";"), site.rank(reading, "pricing")
-    return Fact(Kind.PRICING_NOTE, value, group=group, evidence=reading.cite(text), rank=rank)
+def _headings_of_note(line: Line, offers: Collection[Offer], page: PricePage) -> list[Line]:
+    """Return the headings that a sentence holds for. Terms after the last price are of all."""
+    above = [x for x in offers if x.lines[0].index < line.index]
+    if len(above) == len(offers) and not page.text.sums(line.text):
+        return []
+    if above and line.box.cell and above[-1].lines[0].index + 1 == line.index:
+        return above[-1].headings
+    return _below_page_title(page.headings[line], page)
 
 
-def passages(loose: set[Line], alone: set[Line], reading: Reading, site: Site) -> list[list[Line]]:
-    """Return the runs of lines to quote: each loose line, from the title that it stands under.
-
-    The lines that can stand `alone` get no lines from above but one that leads up to them.
-    """
-    left_out = site.sources.left_out_lines(reading.url)
-
-    def belongs(other: Line, line: Line) -> bool:
-        is_apart = (other.box.zone, other.box.hidden) != (line.box.zone, line.box.hidden)
-        return not (is_apart or other.text in left_out or other.words > _NOTE_WORDS / 2)
-
-    rests = (x for line in loose - alone for x in _rest_of_card(line, reading) if belongs(x, line))
-    runs: list[list[Line]] = []
-    for line in sorted({*loose, *rests}, key=lambda line: line.index):
-        run = [line]
-        for above in reversed(reading.lines[max(0, line.index - CONTEXT_LINES) : line.index]):
-            if runs and above is runs[-1][-1]:
-                run = [*runs.pop(), *run]
-                break
-            # Above a card's heading may stand that of its list.
-            is_whole = is_heading(run[0]) and above.level <= 1
-            is_whole |= line in alone and not is_label(above, site.cues)
-            if is_whole or not belongs(above, line):
-                break
-            run.insert(0, above)
-        runs.append(_from_opening(run, loose, site.cues))
-    return [[x for x in run if x in loose or not is_action(x, site.cues)] for run in runs]
+def _below_page_title(headings: list[Line], page: PricePage) -> list[Line]:
+    return [x for x in headings if x.level > 1 or not page.is_list]
 
 
-def _rest_of_card(line: Line, reading: Reading) -> list[Line]:
-    """Return the lines after a sum in its card, which may say what it is for."""
-    card = next((box for box in line.box.lineage() if box.end - box.start > 1), line.box)
-    is_card = card.end - card.start <= 2 * CONTEXT_LINES and price_sums(line.text)
-    rest = reading.lines[line.index + 1 : card.end] if is_card else []
-    return list(takewhile(lambda x: not price_sums(x.text) and not is_heading(x), rest))
+def _note(text: str, group: str, page: PricePage) -> Fact:
+    value, evidence = unbulleted(text.lstrip("*¹ ")).rstrip(";"), page.reading.cite(text)
+    return Fact(Kind.PRICING_NOTE, value, group=group, evidence=evidence, rank=page.rank)
 
 
-def _from_opening(run: list[Line], loose: set[Line], cues: Lexicon) -> list[Line]:
-    """Drop the sums and remarks at a run's top, which belong to an item that is cut off."""
-    opens = (x.is_title or x in loose or opens_example(x, cues) for x in run)
-    start = next((n for n, is_opening in enumerate(opens) if is_opening), 0)
-    if run[start] in loose and not run[start].is_title:
-        # With no title in reach, the line above may be all that says what the sum is for.
-        start -= len(list(takewhile(lambda x: not price_sums(x.text), run[:start][-1:])))
-    return run[start:]
+def _passage(run: list[Line], headings: dict[Line, list[Line]], page: PricePage) -> Fact:
+    """Make a fact of a run of lines, under the headings that all its sums share."""
+    paths = [headings[x] for x in run if page.text.sums(x.text)] or [headings[run[-1]]]
+    shared = [x for x in _below_page_title(paths[0], page) if x in paths[-1]]
+    text = "\n".join(" · ".join(x.text for x in row) for _, row in groupby(run, _row_of))
+    kind = Kind.PRICE_LIST if run[1:] else Kind.PRICING_NOTE
+    evidence = page.reading.cite("\n".join(x.text for x in run))
+    group = page.group(page.titles(shared))
+    return Fact(kind, text, group=group, evidence=evidence, rank=page.rank)
+
+
+def _row_of(line: Line) -> object:
+    """Return the table's row if the line is a whole cell of it, and else the line itself."""
+    cell = line.box.cell
+    return cell.parent if cell and cell.end - cell.start == 1 else line
 
 
 def fitting(quotes: list[Fact]) -> list[Fact]:
     """Return as many quotations as there is room for. Those with a sum are chosen first."""
-    chosen: set[Fact] = set()
+    chosen: dict[Fact, Fact] = {}
     words, notes = _QUOTED_WORDS, _MAX_NOTES
     for quote in sorted(quotes, key=lambda quote: not price_sums(quote.value)):
         if quote.kind is Kind.PRICING_NOTE and notes:
             notes -= 1
-            chosen.add(quote)
-        elif quote.kind is Kind.PRICE_LIST and word_count(quote.value) <= words:
-            words -= word_count(quote.value)
-            chosen.add(quote)
-    return [quote for quote in quotes if quote in chosen]
+            chosen[quote] = quote
+        elif quote.kind is Kind.PRICE_LIST and (text := _opening(quote.value, words)):
+            words -= word_count(text)
+            chosen[quote] = replace(quote, value=text)
+    return [chosen[quote] for quote in quotes if quote in chosen]
 
 
-def is_quotable(line: Line, cues: Lexicon) -> bool:
-    """Rule out a form's controls, a row of buttons, code and a customer's words."""
-    is_control = line.role in ("label", "button", "pre")
-    is_control |= bool(line.links) and cues.starts("call_to_action", line.text)
-    return not (is_control or is_testimonial(line))
+def _opening(text: str, words: int) -> str:
+    """Cut a price list after its last sum within so many words."""
+    lines, end = text.split("\n"), 0
+    for count, line in enumerate(lines, 1):
+        words -= word_count(line)
+        if words < 0:
+            return "\n".join(lines[:end])
+        if price_sums(line):
+            end = count
+    return text
 
 
 def ways_to_a_quote(site: Site) -> Iterator[Fact]:
     """Yield the sentences that offer to name a price on request."""
+    cues = site.cues
+    offer = re.compile(rf"(?i)\b{cues.regex('quote_offer')}")
     for reading in site.about("home", "services", "about"):
         for line in reading.content:
-            if is_statement(line, site.cues) and site.cues.contains("quote_offer", line.text):
-                for text in sentences(line.text):
-                    if site.cues.contains("quote_offer", text) and 5 <= word_count(text) <= 40:
-                        yield Fact(Kind.PRICING_NOTE, text, evidence=reading.cite(text))
+            is_offer = cues.contains("quote_offer", line.text) and is_statement(line, cues)
+            for text in sentences(line.text) if is_offer else ():
+                is_denied = cues.contains("negation", offer.split(text)[0])
+                is_offered = cues.contains("quote_offer", text) and not is_denied
+                if is_offered and _SHORTEST_NOTE < word_count(text) <= _PARAGRAPH_WORDS:
+                    yield Fact(Kind.PRICING_NOTE, text, evidence=reading.cite(text))

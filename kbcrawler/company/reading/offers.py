@@ -24,12 +24,11 @@ from kbcrawler.company.reading.price_text import (
     NAME_WORDS,
     Offer,
     PriceText,
-    bare_prices,
+    amounts,
     without_button,
 )
 from kbcrawler.company.reading.records import box_of, records_at
 from kbcrawler.html.layout import Line
-from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
 from kbcrawler.text.normalize import numbers
 from kbcrawler.text.sentences import ends_sentence
@@ -49,16 +48,10 @@ _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
 class OfferReader:
     """Reads the offers of one page. `ambiguous` gets those that show two prices side by side."""
 
-    def __init__(self, reading: Reading, cues: Lexicon) -> None:
-        self._reading, self._cues = reading, cues
-        own = (x for x in reading.lines if x.box.zone == "main")
-        self._lines = [x for x in own if x.role not in ("label", "pre")]
+    def __init__(self, reading: Reading, text: PriceText) -> None:
+        self._reading, self._text, self._cues, self._lines = reading, text, text.cues, text.lines
         self._styles = Counter(line.style for line in self._lines)
         self._texts = Counter(line.text for line in self._lines)
-        is_menu = "pricing" in reading.topics
-        may_be_bare = is_menu or cues.contains("pricing", reading.title)
-        bare = bare_prices(self._lines, cues, is_menu=is_menu) if may_be_bare else None
-        self._text = PriceText(cues, bare)
         self.ambiguous: list[Offer] = []
 
     def read(self) -> list[Offer]:
@@ -138,7 +131,7 @@ class OfferReader:
                 and currency_pattern().fullmatch(above.text)
             ):
                 tags.append([above, line])
-            elif joins and len(tags[-1]) < _TAG_LINES and (text.is_unit(line) or text.is_tag(line)):
+            elif joins and len(tags[-1]) < _TAG_LINES and text.completes_tag(line):
                 tags[-1].append(line)
             elif text.is_tag(line):
                 tags.append([line])
@@ -274,6 +267,7 @@ class OfferReader:
                 end = min((box.start for box in outside), default=line.index)
                 lines = [x for x in lines if x.index < end]
                 break
+        own_sums = amounts(tag[0].text)
         for line in lines:
             if line.index <= name.index or line in tag or line.box.zone != name.box.zone:
                 continue
@@ -281,7 +275,7 @@ class OfferReader:
             is_said = any(map(str.isalpha, line.text)) and not (is_label or is_excluded(line))
             if is_action(line, self._cues) or (line.is_link and line.text[-1] in _ARROWS):
                 offer.is_plan = name.is_title
-            elif is_said and not numbers(line.text) & numbers(tag[0].text):
+            elif is_said and not (self._text.sums(line.text) and amounts(line.text) & own_sums):
                 offer.features.append(line)
 
     def _described(self, line: Line) -> list[Offer]:
@@ -289,6 +283,10 @@ class OfferReader:
         text, sums = self._text, self._text.sums(line.text)
         is_last = len(sums) == 1 and sums[0].end() >= len(line.text) - 1
         if not is_last or line.is_title or ends_sentence(line.text):
+            return []
+        below = self._reading.lines[line.index + 1 : line.index + 2]
+        is_run = any(min(x.words, line.words) > NAME_WORDS and text.sums(x.text) for x in below)
+        if is_run:  # each of these lines has its name in it, and the line above is their title
             return []
         before, price = text.split(line.text)
         words = word_count(before)

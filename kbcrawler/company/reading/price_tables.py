@@ -80,7 +80,10 @@ def _row_offers(
     rest = row[len(before) :]
     names = [cell for cell in before if any(map(str.isalpha, cell.text))]
     if not names and before and before[0].column in headers:
-        names = [headers[before[0].column], before[0]]  # "Minutes" above "60"
+        # "Minutes" above "60"
+        names = [_Cell(0, headers[before[0].column].lines + before[0].lines)]
+    if any(price_sums(cell.text) and ends_sentence(cell.text) for cell in names):
+        return  # the columns compare two suppliers in prose
     above = [headers[cell.column] for cell in rest if cell.column in headers]
     if cues.contains("not_price", " ".join(cell.text for cell in above)):
         return

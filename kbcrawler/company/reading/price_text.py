@@ -6,16 +6,19 @@ from functools import cache
 from itertools import pairwise
 
 from kbcrawler.company.reading.outline import is_action, unbulleted
+from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.money import currency_pattern, price_sums
-from kbcrawler.text.normalize import CAPITAL
+from kbcrawler.text.money import currency_pattern, money_pattern, price_sums
+from kbcrawler.text.normalize import CAPITAL, fold, numbers
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import is_stop_word, word_count
 
 # More words than this before a sum describe a thing, and do not name it.
 NAME_WORDS = 8
+# As in "for four weeks".
+_PHRASE_WORDS = 4
 # What stands between a name and its price.
 LEADER = " .…:：|_·–—-"
 # So many lines that end in a number are a menu with no currency sign.
@@ -23,6 +26,7 @@ _MENU_LINES = 5
 # A number that stands alone, and does not end a range such as "9 - 17".
 _ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )"
 _DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
+_DECIMAL = re.compile(_ALONE + r"\d{1,3}[.,]\d\d(?= [A-Z][a-z])")
 # "18 / 90" are the prices of two sizes.
 _NUMBER_AT_END = re.compile(_ALONE + r"(?:[1-9]\d{0,2} / )?[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
@@ -49,15 +53,25 @@ class Offer:
 
 
 class PriceText:
-    """Tells prices, units and names apart. `bare` matches the prices of a menu with no currency."""
+    """Tells a page's prices, units and names apart.
 
-    def __init__(self, cues: Lexicon, bare: re.Pattern[str] | None = None) -> None:
-        self.cues, self.bare = cues, bare
+    `lines` are those that may have offers. `bare` matches the prices of a menu with no currency.
+    """
+
+    def __init__(self, reading: Reading, cues: Lexicon) -> None:
+        self.cues = cues
+        own = (x for x in reading.lines if x.box.zone == "main")
+        self.lines = [x for x in own if x.role not in ("label", "pre")]
+        is_menu = "pricing" in reading.topics
+        may_be_bare = is_menu or cues.contains("pricing", reading.title)
+        self.bare = _bare_prices(self.lines, cues, is_menu=is_menu) if may_be_bare else None
         self.sums = cache(self._find_sums)
 
     def _find_sums(self, text: str) -> list[re.Match[str]]:
-        if found := price_sums(text) or list(self.bare.finditer(text) if self.bare else ()):
+        if found := price_sums(text):
             return found
+        if self.bare and (found := list(self.bare.finditer(text))):
+            return [x for x in _DECIMAL.finditer(text) if x.end() < found[0].start()] + found
         labelled = _AFTER_LABEL.search(text) if ":" in text else None
         is_price = labelled and self.cues.equals("charges", text[: labelled.start()])
         return [labelled] if labelled and is_price else []
@@ -96,6 +110,13 @@ class PriceText:
         is_rate = line.text.startswith("/") or self.cues.starts("price_unit", line.text)
         return is_rate and line.words <= NAME_WORDS and not line.level and not self.sums(line.text)
 
+    def completes_tag(self, line: Line) -> bool:
+        """Tell whether a line below a price is its unit, its copy, or a phrase that ends it."""
+        word = line.text.partition(" ")[0]
+        is_phrase = word.islower() and is_stop_word(word) and 1 < line.words <= _PHRASE_WORDS
+        is_phrase &= not (line.role == "li" or line.level or self.sums(line.text))
+        return is_phrase or self.is_unit(line) or self.is_tag(line)
+
     def may_name(self, line: Line) -> bool:
         """Tell whether a line could be the name of what a price tag is for."""
         if line.words > TITLE_WORDS or self.sums(line.text) or self.is_unit(line):
@@ -103,7 +124,7 @@ class PriceText:
         if not line.is_title and line.words > 5 and self.cues.contains("we", line.text):
             return False
         is_slogan = line.level == 1 and ends_sentence(line.text) and line.words > 3
-        if is_slogan or line.text[0] in "(（" or line.text.endswith(","):
+        if is_slogan or line.text[0] in "(（" or line.text.endswith((",", "→", "➤")):
             return False
         is_heading = line.is_title and not line.text.endswith(".")
         return self._is_name(line.text) and (is_heading or not is_action(line, self.cues))
@@ -166,6 +187,16 @@ class PriceText:
         return is_whole and not is_label and not is_question(text) and any(map(str.isalpha, text))
 
 
+def amounts(text: str) -> set[str]:
+    """Return the numbers of a text's sums, or all its numbers if it has no currency."""
+    return numbers(" ; ".join(found[0] for found in price_sums(text)) or text)
+
+
+def unit_of(price: str) -> str:
+    """Return what a price says beside its sums, such as "per month"."""
+    return fold(money_pattern().sub(" ", price))
+
+
 def without_button(line: Line) -> str:
     """Return a line's text less a link that follows its price, such as "Book now"."""
     label = line.links[-1].text if line.links else ""
@@ -173,7 +204,7 @@ def without_button(line: Line) -> str:
     return rest if price_sums(rest) and not price_sums(label) else line.text
 
 
-def bare_prices(lines: list[Line], cues: Lexicon, *, is_menu: bool) -> re.Pattern[str] | None:
+def _bare_prices(lines: list[Line], cues: Lexicon, *, is_menu: bool) -> re.Pattern[str] | None:
     """Return the pattern of the lines' prices, if they are a list that prints no currency."""
     pattern = _NUMBER_AT_END if is_menu else _DECIMAL_AT_END
     found = [(x, match[0]) for x in lines if (match := pattern.search(x.text))]

@@ -1,0 +1,123 @@
+"""One page as a source of prices: its sums, their headings, and the facts made of its offers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.price_headings import headings_above
+from kbcrawler.company.reading.price_text import Offer, PriceText
+from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
+from kbcrawler.text.contacts import find_phones
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import ends_sentence
+
+# Reasons in `dropped`.
+NOT_A_PRICE = "its words or its place show that it is no price"
+NO_SIGN = "nothing shows that it is one of the company's prices"
+REPEATED = "its sums are stated from another place"
+
+# The most words that one price has for what it includes.
+DETAIL_WORDS = 30
+# A unit that the page sets in smaller type, with no space before it: "$98per session".
+_GLUED_UNIT = re.compile(r"(?<=[\d€])(?=[a-z]{2,} )|(?<=[€₽])(?=[^\W\d]{2})")
+
+
+class PricePage:
+    """A page with prices. It `is_list` if they are its topic, and may be that of a `service`."""
+
+    def __init__(self, reading: Reading, site: Site, service: str) -> None:
+        self.reading, self.site, self.cues, self.service = reading, site, site.cues, service
+        self.is_list = "pricing" in reading.topics
+        self.text = PriceText(reading, site.cues)
+        self.rank = site.rank(reading, "pricing")
+
+    @cached_property
+    def headings(self) -> dict[Line, list[Line]]:
+        """The headings that each line stands under, the outermost first."""
+        return headings_above(self.reading, set())
+
+    def heading_of(self, line: Line) -> Line | None:
+        """Return the nearest heading that a line stands under."""
+        return next(reversed(self.headings[line]), None)
+
+    @cached_property
+    def subject(self) -> str:
+        """What all the page's prices are for, or "" if it is a general page."""
+        reading, site = self.reading, self.site
+        if self.service or reading.from_owner:
+            return self.service
+        name = site.name_of(reading)
+        # Each branch or department may have a price list of its own.
+        is_one_of_several = self.is_list and len(site.about("pricing")) > 1
+        is_branch = is_one_of_several and not site.is_name_of("pricing", name)
+        return name if is_branch or not reading.topics else ""
+
+    def leave_out(self, lines: Iterable[Line], reason: str) -> None:
+        """Record why the document does not have the sums in these lines."""
+        for line in lines:
+            if self.text.sums(line.text):
+                seen = Fact(Kind.PRICING_NOTE, line.text, evidence=self.reading.cite(line))
+                self.site.sources.leave_out(seen, reason)
+
+    def fact(self, offer: Offer, words: int = 0, *, is_unique: bool = False) -> Fact:
+        """Make an offer's fact, with a detail of up to `words`.
+
+        A plan whose name `is_unique` on the site needs no list's title.
+        """
+        reading = self.reading
+        titles = self.titles(offer.headings)
+        titles = [x for x in titles if not (offer.is_plan and is_unique and x.level)]
+        ended = [line for line in offer.features if self.cues.equals("ended", line.text)]
+        features = ended or _fitting_features(offer, words)
+        detail = offer.conditions or "; ".join(x.text.strip(".;•·✓✔ ") for x in features)
+        evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
+        if fold(offer.name) not in fold(" ".join(x.quote for x in evidence)):
+            evidence = reading.cite(*(x.text for x in offer.lines[-2:])) + evidence
+        price, group = _GLUED_UNIT.sub(" ", offer.price), self.group(titles, offer.name)
+        fact = Fact(Kind.PRICE, price, offer.name, detail, group, evidence, rank=self.rank)
+        return fact.doubted("its offer has ended") if ended else fact
+
+    def titles(self, headings: list[Line]) -> list[Line]:
+        """Return the nearest heading that says what is priced, and above it what tells it apart."""
+        site = self.site
+        titles = [
+            line
+            for line in headings
+            if not (ends_sentence(line.text) and (line.level == 1 or line.text[-1] != "."))
+            and not any(site.is_name_of(topic, line.text) for topic in ("pricing", "faq"))
+            and not site.cues.equals("price", line.text)
+            and not (site.cues.starts("call_to_action", line.text) or find_phones(line.text))
+        ]
+        # A label, or a title that the page has twice, such as "Adults", says too little alone.
+        is_label = titles[1:] and not titles[-1].level and titles[-2].level != 1
+        is_vague = is_label or (titles and self._title_counts[titles[-1].text] > 1)
+        return titles[-2 if is_vague else -1 :]
+
+    @cached_property
+    def _title_counts(self) -> Counter[str]:
+        return Counter(line.text for line in self.reading.lines if line.is_title)
+
+    def group(self, titles: list[Line], name: str = "") -> str:
+        """Join the page's subject and the list's titles, unless the offer's name says as much."""
+        subject = self.subject
+        if subject and fold(subject) == fold(name):
+            return ""
+        own = (x.text.rstrip(":：.") for x in titles if not (subject and x.level == 1))
+        parts = {fold(x): x for x in (subject, *own) if fold(x) not in ("", fold(name))}
+        return " — ".join(parts.values())
+
+
+def _fitting_features(offer: Offer, words: int) -> list[Line]:
+    """Return the features that fit in `words`, and any with a further sum, such as a setup fee."""
+    features = []
+    for line in offer.features:
+        is_fee = line.words <= DETAIL_WORDS and price_sums(line.text)
+        if line.words <= words or is_fee:
+            features.append(line)
+            words -= line.words
+    return features

@@ -1,0 +1,191 @@
+"""Chooses the runs of lines to quote, where pairing names with sums would be a guess."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import groupby, takewhile
+
+from kbcrawler.company.facts import Fact
+from kbcrawler.company.finders.price_page import PricePage
+from kbcrawler.company.finders.price_signs import is_quotable, names_itself
+from kbcrawler.company.reading.outline import is_action
+from kbcrawler.company.reading.price_headings import is_heading, is_label
+from kbcrawler.company.reading.price_text import Offer, unit_of
+from kbcrawler.html.layout import Line
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold
+from kbcrawler.text.words import is_stop_word, word_count
+
+# A second price of an item stands within this many lines of the item's heading.
+CARD_LINES = 12
+# A quotation reaches back this many lines for the title of what is priced.
+_CONTEXT_LINES = 8
+# A longer line is a paragraph, and no part of a price list.
+_LINE_WORDS = 30
+
+
+def passages(read: dict[Offer, Fact], fragments: set[Line], page: PricePage) -> list[list[Line]]:
+    """Return the runs of lines that have the unclear offers, and the priced `fragments`.
+
+    No run has only a part of an offer or of a small card.
+    """
+    lines = page.reading.lines
+    priced = {line for offer in read for line in offer.lines}
+    # Below a price or an item's heading, a line such as "plus £5 for parts" is about that item.
+    apart = (x for x in fragments if priced.isdisjoint([lines[x.index - 1], *page.headings[x]]))
+    alone = set(filter(names_itself, apart))
+    cards = {page.heading_of(line) for line in fragments - alone} - {None}
+    unclear = [x for x in read if _card_title(x, page) in cards or _is_unclear(x, page)]
+    unclear += [x for x in read if _has_no_name(x, page)]
+    unclear += [*_indistinct(read), *_crowded(read, page), *_variants(read, page)]
+    loose = fragments | _lines_of(unclear)
+    quoted = {line for run in _runs(loose, alone, page) for line in run}
+    quoted |= _rest_of_lists(quoted, priced, page)
+    loose |= _lines_of([x for x in read if x.lines[0] in quoted])
+    loose |= {x for x in quoted - priced if page.text.sums(x.text)}
+    return _runs(loose, alone, page)
+
+
+def _lines_of(offers: list[Offer]) -> set[Line]:
+    return {line for offer in offers for line in (*offer.lines, *offer.features)}
+
+
+def _rest_of_lists(quoted: set[Line], priced: set[Line], page: PricePage) -> set[Line]:
+    """Return the sums under each heading that has most of its sums `quoted`.
+
+    Such a list has a layout that was not understood, so its few pairs are likely wrong.
+    """
+    lists: dict[Line | None, set[Line]] = defaultdict(set)
+    for line in page.reading.content if quoted else ():
+        is_entry = line in priced or line in quoted or line.role == "li" or not line.is_prose
+        if is_entry and page.text.sums(line.text) and is_quotable(line, page):
+            lists[page.heading_of(line)].add(line)
+    return {x for sums in lists.values() if len(sums & quoted) > len(sums - quoted) for x in sums}
+
+
+def _has_no_name(offer: Offer, page: PricePage) -> bool:
+    """Tell whether an offer's name is the end of a sentence or heading, or is just "Prices"."""
+    line, word = offer.lines[-1], offer.name.partition(" ")[0]
+    if not word.islower():
+        return line.level == 1 and page.site.is_name_of("pricing", offer.name)
+    if line.level and page.reading.lines[line.index - 1].level == line.level:
+        return True
+    return is_stop_word(word) and not line.box.cell and line.role != "li"
+
+
+def _is_unclear(offer: Offer, page: PricePage) -> bool:
+    """Tell whether an offer is in a worked example, or has a row of sums with no labels."""
+    first = offer.lines[0]
+    above = page.reading.lines[max(0, first.index - _CONTEXT_LINES) : first.index]
+    if any(_opens_example(x, page.cues) for x in takewhile(lambda x: not x.level, above[::-1])):
+        return True
+    sums = {x.text for x in offer.lines if x.box is first.box and price_sums(x.text)}
+    return sum(not unit_of(text) for text in sums) > 1
+
+
+def _opens_example(line: Line, cues: Lexicon) -> bool:
+    """Tell whether a line introduces a worked example."""
+    is_lead = line.text.endswith((":", "：")) and cues.contains("example", line.text)
+    return not line.level and (is_lead or cues.equals("example", line.text))
+
+
+def _card_title(offer: Offer, page: PricePage) -> Line | None:
+    """Return the heading just above an offer that has no heading for its own name."""
+    name = offer.lines[-1]
+    title = page.heading_of(name)
+    is_near = title and name.index - title.index <= CARD_LINES
+    return title if is_near and not (name.level or name.box.cell) else None
+
+
+def _crowded(offers: Collection[Offer], page: PricePage) -> Iterator[Offer]:
+    """Yield the offers under a heading that names one price and has others below it."""
+    titled = {x.lines[-1]: x for x in offers if x.lines[-1].level and x.lines[1:]}
+    for offer in offers:
+        title = _card_title(offer, page)
+        if title and title in titled:
+            repeats_title = len(offer.lines) == 1 and fold(title.text) in fold(offer.name)
+            if not repeats_title:
+                yield from (titled[title], offer)
+
+
+def _variants(offers: Collection[Offer], page: PricePage) -> Iterator[Offer]:
+    """Yield the offers that share a line, and are kinds of a thing named first or just above.
+
+    In "Leek soup with bread, cup £4; Bowl £6", the bowl is not for sale.
+    """
+    for line, found in groupby(offers, lambda offer: offer.lines[0]):
+        shared = list(found)
+        if len(shared) > 1 and all(x.lines == [line] for x in shared):
+            above = page.reading.lines[line.index - 1]
+            is_led = above.may_title_section and not (above.is_title or page.text.sums(above.text))
+            if is_led or word_count(shared[0].name) > 2 * word_count(shared[1].name):
+                yield from shared
+
+
+def _indistinct(read: dict[Offer, Fact]) -> list[Offer]:
+    """List the offers that would read alike but for their prices."""
+    alike: dict[tuple[str, ...], list[Offer]] = defaultdict(list)
+    for offer, fact in read.items():
+        alike[fact.group, fold(fact.subject), fact.detail].append(offer)
+    # A second number with no word, as in "$30 / 25", is no unit.
+    units = {x: unit for x in read if any(map(str.isalpha, unit := unit_of(x.price)))}
+    rivals = (x for x in alike.values() if len(set(map(units.get, x))) < len(x))
+    differing = (same for same in rivals if len({x.price for x in same}) > 1)
+    return [x for same in differing if not _are_adjacent(same) for x in same]
+
+
+def _are_adjacent(offers: list[Offer]) -> bool:
+    """Tell whether no other line stands between the offers, and so none could tell them apart."""
+    own = {line.index for x in offers for line in x.lines}
+    return own.issuperset(range(offers[0].lines[0].index, offers[-1].lines[0].index))
+
+
+def _runs(loose: set[Line], alone: set[Line], page: PricePage) -> list[list[Line]]:
+    """Return each loose line with the lines around it, from the title that it stands under.
+
+    The lines that can stand `alone` get no lines from above but one that leads up to them.
+    """
+    lines, cues = page.reading.lines, page.cues
+    left_out = page.site.sources.left_out_lines(page.reading.url)
+
+    def belongs(other: Line, line: Line) -> bool:
+        is_apart = (other.box.zone, other.box.hidden) != (line.box.zone, line.box.hidden)
+        return not (is_apart or other.text in left_out or other.words > _LINE_WORDS)
+
+    rests = (x for line in loose - alone for x in _rest_of_card(line, lines) if belongs(x, line))
+    runs: list[list[Line]] = []
+    for line in sorted({*loose, *rests}, key=lambda line: line.index):
+        run = [line]
+        for above in reversed(lines[max(0, line.index - _CONTEXT_LINES) : line.index]):
+            if runs and above is runs[-1][-1]:
+                run = [*runs.pop(), *run]
+                break
+            # Above a card's heading may stand that of its list.
+            is_whole = is_heading(run[0]) and above.level <= 1
+            is_lead = is_label(above, cues) or (above.may_title_section and not above.level)
+            is_whole |= line in alone and not (is_lead and not page.text.sums(above.text))
+            if is_whole or not belongs(above, line):
+                break
+            run.insert(0, above)
+        runs.append(_from_opening(run, loose, cues))
+    controls = (x for run in runs for x in run if x.is_link or x.role in ("button", "label"))
+    buttons = {x for x in controls if is_action(x, cues)} - loose
+    return [[x for x in run if x not in buttons] for run in runs]
+
+
+def _rest_of_card(line: Line, lines: list[Line]) -> list[Line]:
+    """Return the lines after a sum in its card, which may say what it is for."""
+    card = next((box for box in line.box.lineage() if box.end - box.start > 1), line.box)
+    is_card = card.end - card.start <= 2 * _CONTEXT_LINES and price_sums(line.text)
+    rest = lines[line.index + 1 : card.end] if is_card else []
+    return list(takewhile(lambda x: not price_sums(x.text) and not is_heading(x), rest))
+
+
+def _from_opening(run: list[Line], loose: set[Line], cues: Lexicon) -> list[Line]:
+    """Drop the sums and remarks at a run's top, which belong to an item that is cut off."""
+    opens = (x.is_title or x in loose or _opens_example(x, cues) for x in run)
+    start = next((n for n, is_opening in enumerate(opens) if is_opening), 0)
+    if run[start] in loose and not run[start].is_title:
+        # With no title in reach, the line above may be all that says what the sum is for.
+        start -= len(list(takewhile(lambda x: not price_sums(x.text), run[:start][-1:])))
+    return run[start:]

@@ -1,0 +1,156 @@
+"""Tells the company's own prices from other sums, such as savings, salaries and statistics."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from kbcrawler.company.finders.price_page import NOT_A_PRICE, REPEATED, PricePage
+from kbcrawler.company.reading.outline import is_testimonial, marked, titled
+from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
+from kbcrawler.html.layout import Line
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import currency_of, price_sums
+from kbcrawler.text.normalize import numbers
+from kbcrawler.text.sentences import is_question
+from kbcrawler.text.words import word_count
+
+# So many offers in one style are a price list, whatever their page is called.
+LIST_LENGTH = 3
+# Fewer words beside a sum may be just its unit or its kind, such as "per night" or "discount".
+_NAMING_WORDS = 4
+# A list with six-digit sums of dollars, euros or pounds mostly shows cases won or funds raised.
+_FORTUNE_DIGITS = 6
+_ASIDE = re.compile(r"[(（][^()（）\d]*\d[^()（）]*[)）]")
+# An entry such as "Yearly plan: one payment of $900".
+_LABELLED = re.compile(r"(?:\S+ ){0,4}\S+: ")
+# The class of a calculator's result, which holds for whatever its form starts with.
+_CALCULATED = re.compile(r"(?i)calc\w*[-_]+(?:result|total|sum)")
+
+
+def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
+    """Yield the offers that some sign shows to be for sale, and none shows to be other sums."""
+    # A figure to boast of has its caption below it, and a price has its name above.
+    styles = Counter(x.lines[0].style for x in offers if x.lines[-1].index <= x.lines[0].index)
+    fortunes = {x.lines[0].style for x in offers if _is_fortune(x.price)}
+    selling = _selling_lines(page)
+    is_side_page = page.site.is_side_page(page.reading)
+    has_plans = sum(offer.is_plan for offer in offers) > 1
+    titles = [line for line in page.reading.content if line.level == 1]
+    product_price = next((amounts(x.price) for x in offers if [x.lines[-1]] == titles), None)
+    for offer in offers:
+        line = offer.lines[0]
+        is_listed = styles[line.style] >= LIST_LENGTH and "about" not in page.reading.topics
+        is_entry = is_listed and page.is_list
+        is_product = bool(offer.is_plan or offer.lines[-1].level == 1 or line.level)
+        is_placed = is_listed or is_product or line in selling
+        is_evident = page.is_list or (is_placed and line.style not in fortunes)
+        if len(offer.lines) == 1 and amounts(offer.price) == product_price:
+            page.leave_out(offer.lines, REPEATED)  # as an order form does for each size
+        elif numbers(offer.price) == {"0"} and not (is_entry or (offer.is_plan and has_plans)):
+            continue
+        elif _is_other_sum(offer, page, is_entry=is_entry):
+            page.leave_out([x for x in offer.lines if not names_itself(x)], NOT_A_PRICE)
+        elif is_evident or ((is_placed or not is_side_page) and _is_called_price(offer, page.cues)):
+            yield offer
+
+
+def _selling_lines(page: PricePage) -> set[Line]:
+    """Return the lines of a page, or of its sections, on prices or services."""
+    reading, cues = page.reading, page.cues
+    if reading.topics & {"pricing", "services"} or page.service:
+        return set(reading.lines)
+    parts = [x for cue in ("pricing", "services_title") for _, x in titled(reading, cue, cues)]
+    parts += [x for topic in ("pricing", "services") for x in marked(reading, topic, cues)]
+    return {line for part in parts for line in part}
+
+
+def _is_called_price(offer: Offer, cues: Lexicon) -> bool:
+    text = " ".join(x.text for x in (*offer.headings[-1:], *reversed(offer.lines)))
+    return _reads_as_price(text, cues) or cues.contains("duration", offer.price)
+
+
+def _is_other_sum(offer: Offer, page: PricePage, *, is_entry: bool) -> bool:
+    """Tell whether an offer's words make it a saving, a salary, a worked sum or a footnote."""
+    cues, line = page.cues, offer.lines[0]
+    # In a price list, "Budget" is the name of a plan.
+    name = "" if is_entry else offer.name
+    # In "£300 (save 15%)" the saving is not the sum.
+    price = _ASIDE.sub("", offer.price)
+    title = offer.headings[-1].text if offer.headings else ""
+    if is_entry and cues.contains("price", title):
+        title = ""
+    return (
+        cues.contains("not_price", cues.without("price_unit", f"{name} {price} {title}"))
+        or (cues.contains("deduction", offer.name) and word_count(offer.name) <= _NAMING_WORDS)
+        or line.text.endswith(("?", "？", ":"))
+        or offer.name.endswith("=")
+        or line.text[0] == "※"
+        or (_is_elsewhere(line, page) and not offer.is_plan)
+    )
+
+
+def _is_elsewhere(line: Line, page: PricePage) -> bool:
+    """Tell whether a line is in a calculator's result, a review or an unrelated answer."""
+    if any(_CALCULATED.search(box.names) for box in line.box.lineage()):
+        return True
+    if not (heading := page.heading_of(line)):
+        return False
+    if page.site.is_name_of("reviews", heading.text.split()[-1]):
+        return True
+    is_answer = is_question(heading.text) and bool(line.box.cell) and not page.is_list
+    return is_answer and not page.cues.contains("price", heading.text)
+
+
+def is_quotable(line: Line, page: PricePage) -> bool:
+    """Rule out a form's controls, code, a customer's words and a section on other sums."""
+    is_control = line.role in ("label", "button", "pre")
+    is_control |= bool(line.links) and page.cues.starts("call_to_action", line.text)
+    heading = page.heading_of(line)
+    is_other = heading and page.cues.contains("not_price", heading.text)
+    return not (is_control or is_other or is_testimonial(line) or _is_elsewhere(line, page))
+
+
+def gives_price(text: str, line: Line, page: PricePage, *, is_among_prices: bool) -> bool:
+    """Tell whether the sum in one of a line's sentences is a price of the company's."""
+    site, reading, cues = page.site, page.reading, page.cues
+    if cues.contains("not_price", text) or amounts(text) == {"0"}:
+        return False
+    if page.is_list or _is_fortune(text):
+        return page.is_list
+    if is_among_prices or _is_price_heading(page.heading_of(line), page):
+        return True
+    # An article names anyone's prices, so there the company must speak of itself.
+    is_own_page = reading.topics or reading.from_owner or page.service
+    is_own_page = is_own_page or site.is_in_menu(reading.page)
+    is_own = is_own_page or cues.contains("we", text) or _LABELLED.match(text)
+    return bool(is_own) and _reads_as_price(text, cues)
+
+
+def _is_price_heading(heading: Line | None, page: PricePage) -> bool:
+    if heading is None:
+        return False
+    has_word = heading.words <= _NAMING_WORDS and page.cues.contains("price", heading.text)
+    return has_word or "pricing" in page.site.topics_of_name(heading.text)
+
+
+def _reads_as_price(text: str, cues: Lexicon) -> bool:
+    """Tell whether a text has a word such as "costs", or a sum with "from" or a unit."""
+    for found in price_sums(text):
+        before, after = text[: found.start()].split()[-3:], text[found.end() :].lstrip()
+        is_from = any(cues.equals("badge", " ".join(before[n:])) for n in range(len(before)))
+        if is_from or after.startswith("/") or cues.starts("price_unit", after):
+            return True
+    return cues.contains("price", text)
+
+
+def _is_fortune(text: str) -> bool:
+    """Tell whether a sum is too large to be taken for a price on its place alone."""
+    is_large = any(len(number.partition(".")[0]) >= _FORTUNE_DIGITS for number in amounts(text))
+    return is_large and currency_of(text) in ("$", "€", "£")
+
+
+def names_itself(line: Line) -> bool:
+    """Tell whether a line has words enough beside its sums to say what they are for."""
+    # One line of a paragraph may be a piece of a sentence.
+    is_piece = line.text[0].islower() or line.box.end - line.box.start > 1
+    return word_count(unit_of(line.text)) >= _NAMING_WORDS and not is_piece
