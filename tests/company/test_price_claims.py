@@ -86,6 +86,15 @@ CLAIMS = {
         table(["Fees", f"Our checks cost £20{' and no more' * 5}.", "Their checks cost £35 each."]),
         [],
     ),
+    "a description that is set as a heading heads nothing": (
+        "<h2>Wraps</h2>"
+        + "".join(f"<p>{x} wrap ... £5</p><h3>With {x} sauce</h3>" for x in ("Egg", "Bean", "Ham")),
+        [("Wraps", f"{x} wrap", "£5") for x in ("Egg", "Bean", "Ham")],
+    ),
+    "a letter is a currency on a list that has no other": (
+        "<p>Tandem R 400</p><p>Trailer R150</p><p>Helmet R35 per day</p>",
+        [("", "Tandem", "R 400"), ("", "Trailer", "R150"), ("", "Helmet", "R35 per day")],
+    ),
     "a button is no part of the price": (
         "<div><h3>Repair class</h3><p>£25 <a href='/book'>Reserve a place</a></p></div>",
         [("", "Repair class", "£25")],
@@ -148,6 +157,7 @@ def test_a_second_price_in_a_card_is_quoted_with_the_card(tmp_path):
 MENU = "".join(f"<p>{x} tart 4.{n}0</p>" for n, x in enumerate(("Plum", "Fig", "Pear", "Lime")))
 QUOTED = {
     "the end of a sentence": ["Book three repair classes", "at a gentle price: £60"],
+    "an aside for a name": ["Leek pie (half) ... £4", "(whole) ... £7"],
     "sizes of one dish": ["Leek soup", "Cup £4; Bowl £6"],
     "a list that is mostly unclear": ["Road", "Tyre £20", "Trail", "Tyre £35", "Valve £3"],
     "a worked example": ["For example:", "Frame £400", "Less savings £50", "Wheels £200"],

@@ -55,7 +55,8 @@ class PricePage:
         # Each branch or department may have a price list of its own.
         is_one_of_several = self.is_list and len(site.about("pricing")) > 1
         is_branch = is_one_of_several and not site.is_name_of("pricing", name)
-        return name if is_branch or not reading.topics else ""
+        has_letters = any(map(str.isalpha, name))  # a dish's number may be set as the heading
+        return name if has_letters and (is_branch or not reading.topics) else ""
 
     def leave_out(self, lines: Iterable[Line], reason: str) -> None:
         """Record why the document does not have the sums in these lines."""

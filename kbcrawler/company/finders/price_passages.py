@@ -64,11 +64,14 @@ def _rest_of_lists(quoted: set[Line], priced: set[Line], page: PricePage) -> set
 
 
 def _has_no_name(offer: Offer, page: PricePage) -> bool:
-    """Tell whether an offer's name is the end of a sentence or heading, or is just "Prices"."""
+    """Tell whether an offer's name is only an aside, the end of a phrase, or "Prices"."""
     line, word = offer.lines[-1], offer.name.partition(" ")[0]
+    if word.startswith(("(", "（")) or offer.name.endswith("="):
+        return True
     if not word.islower():
         return line.level == 1 and page.site.is_name_of("pricing", offer.name)
-    if line.level and page.reading.lines[line.index - 1].level == line.level:
+    above = page.reading.lines[line.index - 1]
+    if above.text.endswith(",") or 0 < line.level == above.level:
         return True
     return is_stop_word(word) and not line.box.cell and line.role != "li"
 
@@ -152,7 +155,7 @@ def _runs(loose: set[Line], alone: set[Line], page: PricePage) -> list[list[Line
         is_apart = (other.box.zone, other.box.hidden) != (line.box.zone, line.box.hidden)
         return not (is_apart or other.text in left_out or other.words > _LINE_WORDS)
 
-    rests = (x for line in loose - alone for x in _rest_of_card(line, lines) if belongs(x, line))
+    rests = (x for line in loose - alone for x in _rest_of_card(line, page) if belongs(x, line))
     runs: list[list[Line]] = []
     for line in sorted({*loose, *rests}, key=lambda line: line.index):
         run = [line]
@@ -161,7 +164,7 @@ def _runs(loose: set[Line], alone: set[Line], page: PricePage) -> list[list[Line
                 run = [*runs.pop(), *run]
                 break
             # Above a card's heading may stand that of its list.
-            is_whole = is_heading(run[0]) and above.level <= 1
+            is_whole = is_heading(run[0]) and not 1 < above.level <= run[0].level
             is_lead = is_label(above, cues) or (above.may_title_section and not above.level)
             is_whole |= line in alone and not (is_lead and not page.text.sums(above.text))
             if is_whole or not belongs(above, line):
@@ -173,12 +176,12 @@ def _runs(loose: set[Line], alone: set[Line], page: PricePage) -> list[list[Line
     return [[x for x in run if x not in buttons] for run in runs]
 
 
-def _rest_of_card(line: Line, lines: list[Line]) -> list[Line]:
+def _rest_of_card(line: Line, page: PricePage) -> list[Line]:
     """Return the lines after a sum in its card, which may say what it is for."""
     card = next((box for box in line.box.lineage() if box.end - box.start > 1), line.box)
-    is_card = card.end - card.start <= 2 * _CONTEXT_LINES and price_sums(line.text)
-    rest = lines[line.index + 1 : card.end] if is_card else []
-    return list(takewhile(lambda x: not price_sums(x.text) and not is_heading(x), rest))
+    is_card = card.end - card.start <= 2 * _CONTEXT_LINES and page.text.sums(line.text)
+    rest = page.reading.lines[line.index + 1 : card.end] if is_card else []
+    return list(takewhile(lambda x: not page.text.sums(x.text) and not is_heading(x), rest))
 
 
 def _from_opening(run: list[Line], loose: set[Line], cues: Lexicon) -> list[Line]:

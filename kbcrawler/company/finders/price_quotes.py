@@ -11,7 +11,7 @@ from kbcrawler.company.finders.price_page import NO_SIGN, NOT_A_PRICE, REPEATED,
 from kbcrawler.company.finders.price_passages import CARD_LINES, passages
 from kbcrawler.company.finders.price_signs import LIST_LENGTH, gives_price, is_quotable
 from kbcrawler.company.reading.outline import is_statement, unbulleted
-from kbcrawler.company.reading.price_headings import headings_above
+from kbcrawler.company.reading.price_headings import descriptions, headings_above
 from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
@@ -26,6 +26,8 @@ _SHORTEST_NOTE, _NOTE_WORDS = 4, 60
 _PARAGRAPH_WORDS = 40
 # All quotations of price lists share this many words.
 _QUOTED_WORDS = 700
+# The row of dots that leads from a name to its price.
+_DOTS = re.compile(r" ?[.…]{4,} ?")
 
 
 def state_or_quote(
@@ -40,7 +42,9 @@ def state_or_quote(
     fragments = {x for x in said if page.text.sums(x.text) and _is_fragment(x)}
     runs = passages(read, fragments, page)
     in_runs = {line for run in runs for line in run}
-    headings = headings_above(page.reading, used) if runs else {}
+    headings = (
+        headings_above(page.reading, used | descriptions(list(read), page.reading)) if runs else {}
+    )
     quotes = [(run[0].index, _passage(run, headings, page)) for run in runs]
     for line in said.keys() - in_runs:
         group = page.group(page.titles(_headings_of_note(line, read, page)))
@@ -168,7 +172,9 @@ def _below_page_title(headings: list[Line], page: PricePage) -> list[Line]:
 
 def _note(text: str, group: str, page: PricePage) -> Fact:
     value, evidence = unbulleted(text.lstrip("*¹ ")).rstrip(";"), page.reading.cite(text)
-    return Fact(Kind.PRICING_NOTE, value, group=group, evidence=evidence, rank=page.rank)
+    return Fact(
+        Kind.PRICING_NOTE, _DOTS.sub(" … ", value), group=group, evidence=evidence, rank=page.rank
+    )
 
 
 def _passage(run: list[Line], headings: dict[Line, list[Line]], page: PricePage) -> Fact:
@@ -179,7 +185,7 @@ def _passage(run: list[Line], headings: dict[Line, list[Line]], page: PricePage)
     kind = Kind.PRICE_LIST if run[1:] else Kind.PRICING_NOTE
     evidence = page.reading.cite("\n".join(x.text for x in run))
     group = page.group(page.titles(shared))
-    return Fact(kind, text, group=group, evidence=evidence, rank=page.rank)
+    return Fact(kind, _DOTS.sub(" … ", text), group=group, evidence=evidence, rank=page.rank)
 
 
 def _row_of(line: Line) -> object:

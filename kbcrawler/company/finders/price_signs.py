@@ -83,7 +83,7 @@ def _is_other_sum(offer: Offer, page: PricePage, *, is_entry: bool) -> bool:
         cues.contains("not_price", cues.without("price_unit", f"{name} {price} {title}"))
         or (cues.contains("deduction", offer.name) and word_count(offer.name) <= _NAMING_WORDS)
         or line.text.endswith(("?", "？", ":"))
-        or offer.name.endswith("=")
+        or (offer.name.endswith("=") and not is_entry)
         or line.text[0] == "※"
         or (_is_elsewhere(line, page) and not offer.is_plan)
     )
@@ -120,8 +120,8 @@ def gives_price(text: str, line: Line, page: PricePage, *, is_among_prices: bool
     if is_among_prices or _is_price_heading(page.heading_of(line), page):
         return True
     # An article names anyone's prices, so there the company must speak of itself.
-    is_own_page = reading.topics or reading.from_owner or page.service
-    is_own_page = is_own_page or site.is_in_menu(reading.page)
+    has_topic = reading.topics or reading.from_owner or page.service
+    is_own_page = has_topic or site.is_in_menu(reading.page)
     is_own = is_own_page or cues.contains("we", text) or _LABELLED.match(text)
     return bool(is_own) and _reads_as_price(text, cues)
 

@@ -102,7 +102,9 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
     for reading in dict.fromkeys(_selling_pages(site, names) + faq_pages):
         page = PricePage(reading, site, names.get(reading.url, ""))
         own = [x.offer for x in offers if x.reading is reading]
-        read = {x: page.fact(x, words, is_unique=counts[fold(x.name)] == 1) for x in own}
+        # If one plan needs its list's title, the others of that list bear it too.
+        needed = {tuple(x.headings) for x in own if counts[fold(x.name)] > 1}
+        read = {x: page.fact(x, words, is_unique=tuple(x.headings) not in needed) for x in own}
         # Another service's price may be the same by chance.
         seen = _amounts_of(own) if page.service else known
         stated, said = state_or_quote(page, read, seen, is_outranked=_is_outranked(page, listed))

@@ -20,7 +20,7 @@ _VALUE_WORDS = 2
 def add_headings(offers: list[Offer], reading: Reading, cues: Lexicon) -> None:
     """Put the headings, the tab and the label above each offer before those of its table."""
     own = {line for offer in offers for line in (*offer.lines, *offer.features)}
-    paths = headings_above(reading, own)
+    paths = headings_above(reading, own | descriptions(offers, reading))
     tabs = _tab_labels(offers, reading)
     label: list[Line] = []
     for offer in offers:
@@ -33,6 +33,18 @@ def add_headings(offers: list[Offer], reading: Reading, cues: Lexicon) -> None:
         path = paths[offer.lines[-1] if offer.lines[-1].level else first]
         is_entry = not (offer.is_plan or offer.lines[-1].level)
         offer.headings = [*path, *tab[:1], *(offer.headings or label * is_entry)]
+
+
+def descriptions(offers: list[Offer], reading: Reading) -> set[Line]:
+    """Return the headings that describe the entry above them, as most entries have one below."""
+    entries = {x.lines[0].index for x in offers if len(x.lines) == 1}
+    found: set[Line] = set()
+    for level in range(2, 7) if entries else ():
+        headings = [x for x in reading.lines if x.level == level and is_heading(x)]
+        below = sum(x.index - 1 in entries for x in headings)
+        if below > max(2, len(entries) / 2) and min(entries) < headings[0].index:
+            found.update(headings)
+    return found
 
 
 def is_label(line: Line, cues: Lexicon) -> bool:

@@ -29,6 +29,8 @@ _DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
 _DECIMAL = re.compile(_ALONE + r"\d{1,3}[.,]\d\d(?= [A-Z][a-z])")
 # "18 / 90" are the prices of two sizes.
 _NUMBER_AT_END = re.compile(_ALONE + r"(?:[1-9]\d{0,2} / )?[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
+# The rand's and the ringgit's signs are money only on a page that is full of them.
+_LETTER_SIGN = re.compile(r"\bRM? ?\d\d+(?:[ ,]\d{3})*(?:[.,]\d\d)?\b")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_ITEMS = re.compile(rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| (?={CAPITAL}[^:]+: $)|[／、]")
 # After a long word a dot ends a sentence, and not an abbreviation.
@@ -65,6 +67,9 @@ class PriceText:
         is_menu = "pricing" in reading.topics
         may_be_bare = is_menu or cues.contains("pricing", reading.title)
         self.bare = _bare_prices(self.lines, cues, is_menu=is_menu) if may_be_bare else None
+        has_list = is_menu or any(cues.contains("pricing", x.text) for x in self.lines if x.level)
+        if has_list and _has_letter_signs(self.lines):
+            self.bare = _LETTER_SIGN
         self.sums = cache(self._find_sums)
 
     def _find_sums(self, text: str) -> list[re.Match[str]]:
@@ -202,6 +207,12 @@ def without_button(line: Line) -> str:
     label = line.links[-1].text if line.links else ""
     rest = line.text.removesuffix(label).rstrip()
     return rest if price_sums(rest) and not price_sums(label) else line.text
+
+
+def _has_letter_signs(lines: list[Line]) -> bool:
+    """Tell whether the lines have several sums such as "R 650", and none in a known currency."""
+    found = {match[0] for line in lines for match in _LETTER_SIGN.finditer(line.text)}
+    return len(found) > 2 and not any(price_sums(line.text) for line in lines)
 
 
 def _bare_prices(lines: list[Line], cues: Lexicon, *, is_menu: bool) -> re.Pattern[str] | None:
