@@ -4,7 +4,7 @@
 
 LABELS holds a NAME.json for each site: {"team": [...], "optional": {"team": [...]}}.
 CRAWLS holds a knowledge base NAME/ for each. Paste the printed lines into `Sign` in
-kbcrawler/company/finders/team.py.
+kbcrawler/company/finders/person_signs.py.
 """
 
 import json
@@ -17,7 +17,8 @@ import numpy as np
 from fitting import labelled_crawls, print_means
 
 from kbcrawler.company.finders.name import find_name
-from kbcrawler.company.finders.team import Mention, Sign, find_mentions
+from kbcrawler.company.finders.person_signs import Mention, Sign
+from kbcrawler.company.finders.team import find_candidates
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.sources import Sources
 from kbcrawler.refine.corrections import Corrections
@@ -25,11 +26,11 @@ from kbcrawler.store.database import Store
 from kbcrawler.store.versions import current
 from kbcrawler.text.normalize import fold, strip_accents
 
-# It pulls the weights towards their priors: a few dozen sites alone would fit their accidents.
-L2_PENALTY = 1.0
+# It pulls the weights towards their priors: the sites alone would fit their accidents.
+L2_PENALTY = 2.0
 # A false line costs more than a missing one.
-FALSE_LINE_WEIGHT = 1.5
-STEPS, STEP_SIZE = 150, 0.03
+FALSE_LINE_WEIGHT = 2
+STEPS, STEP_SIZE = 12, 0.5
 
 
 @dataclass
@@ -59,14 +60,21 @@ def _words(name: str) -> set[str]:
     return set(fold(strip_accents(name)).split())
 
 
-def labelled(name: str, mentions: list[Mention], labels: dict) -> LabelledSite:
-    """Group a site's mentions by the label that they name, or else by their spelling."""
+def labelled(name: str, candidates: list[list[Mention]], labels: dict) -> LabelledSite:
+    """Group a site's candidates by the label that they name, or else by their spelling."""
     allowed = labels["team"] + labels.get("optional", {}).get("team", [])
     people = defaultdict(list)
-    for row, mention in enumerate(mentions):
-        words = _words(mention.fact.subject)
-        same = (x for x in allowed if (other := _words(x)) <= words or words <= other)
-        people[next(same, mention.fact.subject)].append(row)
+    mentions: list[Mention] = []
+    for candidate in candidates:
+        spellings = [_words(x.fact.subject) for x in candidate]
+        same = (
+            x
+            for x in allowed
+            if spellings[0] <= _words(x) or any(map(_words(x).issubset, spellings))
+        )
+        rows = range(len(mentions), len(mentions) + len(candidate))
+        people[next(same, candidate[0].fact.subject)] += rows
+        mentions += candidate
     signs = np.array([[x.signs.get(sign, 0) for sign in Sign] for x in mentions], dtype=float)
     right = np.array([x in allowed for x in people], dtype=float)
     return LabelledSite(name, labels["team"], signs.reshape(-1, len(Sign)), people, right)
@@ -76,32 +84,28 @@ def load(labels: Path, crawl: Path) -> LabelledSite:
     """Read a site's labels, and find the mentions in its crawl."""
     with Store.open(crawl) as store:
         site = Site(Sources(current(store), Corrections()))
-        mentions = find_mentions(site, find_name(site).value)
-    return labelled(labels.stem, mentions, json.loads(labels.read_text("utf-8")))
+        _, candidates = find_candidates(site, find_name(site).value)
+    return labelled(labels.stem, candidates, json.loads(labels.read_text("utf-8")))
 
 
 def fit(sites: list[LabelledSite]) -> np.ndarray:
-    """Fit a logistic regression by gradient descent, on each person's most telling mention."""
+    """Fit a logistic regression by Newton's method, on each person's most telling mention."""
     prior = np.array([sign.value.prior for sign in Sign])
     weights, right = prior.copy(), np.concatenate([site.right for site in sites])
-    # Each site counts about the same, however many people it has.
-    counts = np.concatenate(
-        [np.full(len(x.right), 1 / max(1, x.right.sum()) ** 0.5) for x in sites]
-    )
     # An optional name is not wrong, and teaches nothing.
     required = [name in site.required for site in sites for name in site.people]
-    counts *= np.where(right, required, FALSE_LINE_WEIGHT)
-    for step in range(STEPS):
-        if step % (STEPS // 3) == 0:
-            signs = np.vstack([site.best_mentions(weights) for site in sites])
+    costs = np.where(right, required, FALSE_LINE_WEIGHT)
+    # A long team, or a long list that looks like one, must not outweigh the other sites.
+    sizes = [max(1, x.right.sum(), (x.best_mentions(prior) @ prior > 0).sum()) for x in sites]
+    counts = costs / np.repeat(sizes, [len(x.right) for x in sites]) ** 0.5
+    for _ in range(STEPS):
+        signs = np.vstack([site.best_mentions(weights) for site in sites])
         chance = 1 / (1 + np.exp(-signs @ weights))
-        weights -= STEP_SIZE * (
-            (counts * (chance - right)) @ signs + L2_PENALTY * (weights - prior)
-        )
+        slope = (counts * (chance - right)) @ signs + L2_PENALTY * (weights - prior)
+        curvature = (signs.T * counts * chance * (1 - chance)) @ signs
+        weights -= STEP_SIZE * np.linalg.solve(curvature + L2_PENALTY * np.eye(len(prior)), slope)
         # A weight may go to 0, but not past it.
         weights *= weights * prior > 0
-        # The many names that are nobody's would pull it down, and with it every rare sign.
-        weights[0] = prior[0]
     return weights.round(1) + 0.0
 
 

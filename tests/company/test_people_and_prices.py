@@ -69,7 +69,7 @@ PEOPLE = {
             "<p>Our head chef Marco Bellini buys the fish himself each morning.</p>"
             "<p>The house was drawn by the architect Edward Marsh in 1902.</p>",
         ),
-        {"Marco Bellini": ""},
+        {"Marco Bellini": "head chef"},
     ),
     "a greeting": (
         (

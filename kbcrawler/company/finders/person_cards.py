@@ -1,6 +1,7 @@
 """Reads the names on a page that have a line of their own, each with its role and its card."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -18,10 +19,13 @@ SEPARATOR = re.compile(r" ?[(（]|[)）]|, | [-–—|/·•] | [–—]| ?: |[�
 CONTACT_DETAIL = re.compile(r"[@©]|\d{3}[ -]\d|\d{6}|: ")
 # A name in Latin letters, perhaps again in Chinese ones, and then the role.
 _TWO_SCRIPTS = re.compile(
-    rf"(?P<name>(?P<latin>[A-Za-z. ]+?)(?: [{UNSPACED}]{{2,3}})?) (?P<role>[{UNSPACED}、]{{2,}})"
+    rf"(?P<name>(?P<latin>[A-Za-z. ]+?)(?: [{UNSPACED}]{{2,3}}| ?[(（][{UNSPACED}]{{2,3}}[)）])?)"
+    rf" (?P<role>[{UNSPACED}、]{{2,}})"
 )
 # "Head of Sales and Marketing". More words than this beside a name are a sentence.
 _ROLE_WORDS = 6
+# "IBCLC". A longer word in capitals is no abbreviation.
+_DEGREE_LETTERS = 5
 
 
 @dataclass(eq=False)
@@ -32,6 +36,7 @@ class Card:
     name: str
     role: str = ""
     role_line: Line | None = None
+    qualification: str = ""
     lines: list[Line] = field(default_factory=list)
     image: Image | None = None
 
@@ -46,6 +51,16 @@ class Card:
 def is_role_text(text: str, cues: Lexicon, words: int = _ROLE_WORDS) -> bool:
     """Tell whether a text has a job title, and no more than so many words."""
     return word_count(text) <= words and cues.contains("role", text)
+
+
+def is_qualification(text: str, cues: Lexicon) -> bool:
+    """Tell whether a text is degrees and licences, or says where a degree was earned."""
+    words = [
+        x for x in re.findall(r"\w+", text.replace(".", "")) if not cues.equals("credential", x)
+    ]
+    is_letters = all(len(x) <= _DEGREE_LETTERS and sum(map(str.isupper, x)) > 1 for x in words)
+    is_degree = bool(text) and is_letters and not cues.contains("role", text)
+    return is_degree or any(start > 1 for start, _ in cues.spans("university", text))
 
 
 def _may_be_role(line: Line, cues: Lexicon) -> bool:
@@ -197,8 +212,22 @@ def find_cards(reading: Reading, cues: Lexicon) -> list[Card]:
         person.lines, person.image = cards[person.line].lines, cards[person.line].image
         if role_line := beside(person, side):
             person.role, person.role_line = role_line.text, role_line
-        is_odd = word_count(person.role) > _ROLE_WORDS or bool(digits(person.role))
-        is_odd = is_odd or cues.starts("first_person", person.role)
-        if is_odd and not cues.contains("role", person.role):
-            person.role, person.role_line = "", None
+        _check_role(person, lines, cards.keys(), side, cues)
     return people
+
+
+def _check_role(
+    person: Card, lines: list[Line], names: Container[Line], side: int, cues: Lexicon
+) -> None:
+    """Take a qualification or a sentence out of the role. The real role may be a line lower."""
+    if is_qualification(person.role, cues):
+        person.qualification, person.role = person.role, ""
+        after = max(person.line.index, (person.role_line or person.line).index) + 1
+        for line in (x for x in lines[after : after + 1] if side > 0 and x not in names):
+            is_role = _may_be_role(line, cues) and is_role_text(line.text, cues, 8)
+            if is_role and not is_qualification(line.text, cues):
+                person.role, person.role_line = line.text, line
+    is_odd = word_count(person.role) > _ROLE_WORDS or bool(digits(person.role))
+    is_odd = is_odd or cues.starts("first_person", person.role)
+    if is_odd and not cues.contains("role", person.role):
+        person.role, person.role_line = "", None

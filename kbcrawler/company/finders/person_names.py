@@ -1,31 +1,73 @@
-"""Tells a person's name from other words, by its shape and by lists of common names."""
+"""Tells a person's name from other words, by its shape and by a table of scored words."""
 
+import gzip
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
+from functools import cache, lru_cache
+from importlib.resources import files
 
-from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.normalize import CAPITAL, fold, strip_accents
+from kbcrawler.text.lexicon import Lexicon, any_of
+from kbcrawler.text.normalize import CAPITAL, UNSPACED, UNSPACED_RUN, fold, strip_accents
 from kbcrawler.text.words import is_stop_word
 
-# Faker has the common given names of these places, mostly from their statistics offices.
-_LOCALES = """en_US en_GB en_IE en_IN en_NZ de_DE de_AT de_CH fr_FR fr_BE fr_CH es_ES es_MX es_CO
-    it_IT pt_PT pt_BR nl_NL nl_BE ru_RU pl_PL"""
-_RARE_LOCALES = "en tr_TR sv_SE"
-# The hundred most common Chinese surnames cover most people. Rarer ones are mostly other words.
-_CHINESE_SURNAMES = 100
+# A word's score goes from minus this, for an ordinary word, up to this, for a name.
+MOST_TELLING = 3
+# The letters of a word that the table lacks say less than the table does.
+_BY_LETTERS = 0.6
 _PARTICLE = "(?:v[ao]n|de[nrl]?|d[aio]s?|du|della|la|le|te[nr]?|bin|al|zu)"
-_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\.")
-_CAPITALISED = rf"{CAPITAL}(?:\.|[^\W\d_]+(?:-[^\W\d_]+|['’]{CAPITAL}\w+)*|['’]{CAPITAL}\w+)"
-_CAPITALISED_RUN = re.compile(
-    rf"(?<![\w-]){_CAPITALISED}(?: (?:{_PARTICLE} ){{0,2}}{_CAPITALISED}){{0,7}}"
-)
+_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’\u0300-\u036f-][^\W\d_]*)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\.")
+_LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f])++"
+_CAPITALISED = rf"{CAPITAL}(?:\.|['’]{CAPITAL}{_LETTERS}|{_LETTERS}(?:-{_LETTERS})*+)"
+_CAPITALISED_WORD = re.compile(rf"(?<![\w-]){_CAPITALISED}")
+_NEXT_WORD = re.compile(rf" (?:{_PARTICLE} ){{0,2}}({_CAPITALISED})")
+_MOST_WORDS = 4
 _ABBREVIATION = re.compile(r"[A-Z][a-z]{1,4}\. ")
 _HAN = "[\u3400-\u9fff々ヶ﨑]"
 HAN_NAME = re.compile(rf"{_HAN}{{1,3}} ?(?:{_HAN}{{1,3}}|(?<= )[\u3041-\u30fa]{{2,4}}{_HAN}?)")
 # How far before a name its titles may start: "Prof. Dr. med. dent. ".
 _TITLES_LENGTH = 30
+
+
+@cache
+def _table() -> dict[str, dict[str, float]]:
+    """Each line of the file has a kind and a score, then the entries that have them."""
+    text = gzip.decompress(files(__package__).joinpath("name_words.txt.gz").read_bytes()).decode()
+    table: dict[str, dict[str, float]] = defaultdict(dict)
+    for kind, score, *entries in map(str.split, text.splitlines()):
+        table[kind] |= dict.fromkeys(entries, float(score))
+    return table
+
+
+@lru_cache(8192)
+def word_key(word: str) -> str:
+    """Return a word as the table has it: its first part, in lower case and without accents."""
+    return fold(strip_accents(re.sub(r"^\w['’]", "", word))).partition(" ")[0]
+
+
+def letter_runs(key: str) -> list[str]:
+    """Return every run of up to four letters in a word, with a mark at each end of the word."""
+    marked = f"<{key}>"
+    return [marked[n : n + size] for size in (1, 2, 3, 4) for n in range(len(marked) - size + 1)]
+
+
+@lru_cache(8192)
+def word_score(word: str) -> float:
+    """Return how much a word looks like a part of a person's name. Below 0 it does not.
+
+    benchmarks/fit_name_words.py makes the table.
+    """
+    key, table = word_key(word), _table()
+    if (score := table["given"].get(key, table["word"].get(key))) is not None:
+        return min(score, 0) if is_stop_word(key) else score
+    score = _BY_LETTERS * sum(table["letters"].get(run, 0) for run in letter_runs(key))
+    return max(-MOST_TELLING, min(MOST_TELLING, score))
+
+
+def name_words(name: str, cues: Lexicon) -> list[str]:
+    """Return a name's words, without its titles, initials, particles and credentials."""
+    words = _without_titles(name, cues).partition(",")[0].split()
+    return [x for x in words if not (x.endswith(".") or len(x) < 2 or re.fullmatch(_PARTICLE, x))]
 
 
 def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | None:
@@ -41,8 +83,8 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
         is_other = cues.contains("role", bare) or cues.equals("not_name", bare)
         return name if is_name and not is_other else None
     words = [word for word in bare.split() if not re.fullmatch(_PARTICLE, word)]
-    is_vouched = bare != name or has_role
-    if not 2 - is_vouched <= len(words) <= 4 or (bare == name and bare[0].islower()):
+    is_vouched = bare != name or has_role or bool(greeting and _is_given_name(bare))
+    if not 2 - is_vouched <= len(words) <= _MOST_WORDS or (bare == name and bare[0].islower()):
         return None
     # "Anna K." is a person beside a role, and "Plan B" never.
     if len(words[-1].rstrip(".")) < 2 and not (has_role and words[1:] and bare.endswith(".")):
@@ -52,6 +94,12 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
     if not all(_NAME_WORD.fullmatch(word) and word[0].isupper() for word in words):
         return None
     if cues.contains("not_name", " ".join(words)) or cues.contains("placeholder", bare):
+        return None
+    if words[1:] and cues.equals("business", words[0]) and not _is_given_name(words[0]):
+        return None
+    # "Richmond BC" is a town and its province.
+    is_code = len(words[-1]) == 2 and words[-1] != "II" and not bare.isupper()
+    if not words[-1].istitle() and (is_code or cues.equals("legal_form", words[-1])):
         return None
     # Baker and Hofmeister are surnames too, where a title, a role or a given name shows that.
     is_given = _is_given_name(words[0])
@@ -69,49 +117,109 @@ def is_known_name(name: str, cues: Lexicon) -> bool:
     if not name.startswith(bare) or cues.pattern("patronymic").search(name):
         return True
     first, *rest = bare.split() or [" "]
+    if _is_acronym(first, bare):
+        return False
     # The surname often comes first in Russian, and in French where it is set in capitals.
     may_be_surname = first[0] >= "Ѐ" or (first.isupper() and not bare.isupper())
+    if may_be_surname and first.isascii() and "." not in first:
+        return any(map(_is_given_name, rest[:1]))
     if any(map(_is_given_name, [first, *rest[:may_be_surname]])):
         return True
-    # The list of rare given names has ordinary words in it, so a common surname must follow.
-    is_rare = _key(first) in _name_list("first_names", _RARE_LOCALES)
-    return is_rare and has_known_surname(bare)
+    # "Summer" is a given name only where a surname follows.
+    return word_key(first) in _table()["given"] and bool(rest) and word_score(rest[-1]) > 0
 
 
-def has_known_surname(name: str) -> bool:
-    """Tell whether a name of several words ends in a common surname."""
-    _, *rest = name.partition(",")[0].split() or [""]
-    return bool(rest) and _key(rest[-1]) in _name_list("last_names", _LOCALES)
-
-
-def find_names(text: str, cues: Lexicon, company: str = "") -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each name in running text.
-
-    It must be a known name, the company's own, or follow words such as "founded by".
-    """
+def find_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each full name in running text, or of a title with a surname."""
+    yield from _han_names(text, cues)
+    end = 0
     introduced = {found.end() for found in cues.pattern("introduces").finditer(text)}
-    for run in _CAPITALISED_RUN.finditer(text):
-        words = list(re.finditer(r"\S+", run[0])) if " " in run[0] else []
-        spans = (
-            (_start_of_titles(text, run.start() + first.start(), cues), run.start() + last.end())
-            for n, first in enumerate(words)
-            for last in reversed(words[n + 1 : n + 5])
-            if last[0][0].isupper()
-        )
-        for start, end in spans:
-            name = text[start:end]
-            is_known = is_known_name(name, cues) or (
-                is_namesake(name, company) and cues.pattern("is_a").match(text, end + 1)
-            )
-            if (is_known or start in introduced) and person_name(name, cues):
-                yield start, end
+    for first in _CAPITALISED_WORD.finditer(text):
+        if first.start() < end:
+            continue
+        start = _start_of_titles(text, first.start(), cues)
+        is_vouched = start < first.start() or start in introduced
+        if cues.pattern("honorific").match(text, first.start()) or not (
+            is_vouched or first[0].endswith(".") or word_score(first[0]) >= 0
+        ):
+            continue
+        for last in _ends_of_name(text, first, cues):
+            name = text[start:last]
+            is_name = is_vouched or is_known_name(name, cues) or _has_only_name_words(name, cues)
+            if is_name and person_name(name, cues) == name and not _is_acronym(first[0], name):
+                yield start, (end := last)
                 break
+
+
+def _ends_of_name(text: str, first: re.Match[str], cues: Lexicon) -> list[int]:
+    """Where a name may end, the furthest first. Only its surname may be an ordinary word."""
+    ends, words = [first.end()], len(name_words(first[0], cues))
+    while len(ends) < _MOST_WORDS and (following := _NEXT_WORD.match(text, ends[-1])):
+        word = following[1]
+        is_initial = word.endswith(".")
+        if not is_initial and words > 1 and (word_score(word) < 0 or is_stop_word(word)):
+            break
+        ends.append(following.end())
+        words += not is_initial
+    return ends[::-1]
+
+
+def _has_only_name_words(name: str, cues: Lexicon) -> bool:
+    return min(map(word_score, name_words(name, cues)), default=0) > 0
+
+
+def find_lone_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each word that may be a given name, with no surname after it."""
+    for word in _CAPITALISED_WORD.finditer(text):
+        name, (start, end) = word[0], word.span()
+        if not name.istitle() or name[-1] == "." or word_score(name) < 0:
+            continue
+        previous = "".join(text[max(0, start - _TITLES_LENGTH) : start].split()[-1:])
+        # "San Jose" and "Mary's Lane" have a given name in them.
+        is_part = previous.istitle() and previous.isalpha() and word_score(previous) >= 0
+        is_part = is_part and not cues.contains("role", previous)
+        is_owner = text[end : end + 2] in ("'s", "’s")
+        is_word = any(cues.starts(x, name) for x in ("stop_word", "day", "short_day", "month"))
+        is_alone = not (is_part or is_owner or is_word or _NEXT_WORD.match(text, end))
+        if is_alone and person_name(name, cues, has_role=True):
+            yield start, end
+
+
+@cache
+def _han_titles(cues: Lexicon) -> re.Pattern[str]:
+    roles = any_of(x for x in cues.entries("role") if UNSPACED_RUN.match(x))
+    return re.compile(f"(?:{roles})+|(?P<polite>{cues.pattern('honorific_after').pattern})")
+
+
+@cache
+def _han_verbs(cues: Lexicon) -> re.Pattern[str]:
+    return re.compile(any_of(cues.entries("in_charge")))
+
+
+def _han_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
+    """With no capitals or spaces, only a title or a role shows where a name starts or ends."""
+    if not HAN_NAME.search(text):
+        return
+    titles = list(_han_titles(cues).finditer(text))
+    masked = _han_titles(cues).sub(lambda title: "|" * len(title[0]), text)
+    masked = _han_verbs(cues).sub(lambda verb: "." * len(verb[0]), masked)
+    ends = {title.start(): bool(title["polite"]) for title in titles}
+    for run in re.finditer(f"{_HAN}+(?: {_HAN}+)?", masked) if titles else ():
+        start, end = run.span()
+        is_polite = ends.get(end, ends.get(end + 1) if text[end : end + 1] == " " else None)
+        if is_polite and cues.language != "ja":
+            start = max(start, end - 3)  # a Chinese sentence runs straight into the name
+        is_after_role = masked[max(0, start - 2) : start].rstrip(" :：の").endswith("|")
+        is_set_off = is_polite is not None and (is_polite or " " in text[start : end + 1])
+        name = text[start:end]
+        if (is_after_role or is_set_off) and len(name) > 2 and person_name(name, cues):
+            yield start, end
 
 
 def is_namesake(name: str, company: str) -> bool:
     """Tell whether the company's name has this surname, without the rest of the name."""
     if HAN_NAME.fullmatch(name):
-        family, _, own = name.partition(" ")
+        family, own = name.split() if " " in name else (name[:2], name[2:])
         return bool(own) and len(family) > 1 and family in company and own not in company
     *given, surname = fold(name.partition(",")[0]).split() or [""]
     words = fold(company).split()
@@ -127,7 +235,10 @@ def _without_titles(name: str, cues: Lexicon) -> str:
     while (title := cues.pattern("honorific").match(name)) and title.end() < len(name):
         name = name[title.end() :]
     title = _ABBREVIATION.match(name)
-    return name[title.end() :] if title and _is_given_name(name[title.end() :]) else name
+    is_title = title and not cues.contains("role", title[0])
+    return (
+        name[title.end() :] if title and is_title and _is_given_name(name[title.end() :]) else name
+    )
 
 
 def _start_of_titles(text: str, start: int, cues: Lexicon) -> int:
@@ -138,33 +249,23 @@ def _start_of_titles(text: str, start: int, cues: Lexicon) -> int:
     return start
 
 
-def _key(word: str) -> str:
-    return fold(strip_accents(word)).partition(" ")[0]
+def _is_acronym(word: str, name: str) -> bool:
+    return (
+        len(word) <= 3
+        and word.isalpha()
+        and word.isupper()
+        and (not name.isupper() or len(word) < 3)
+    )
 
 
 def _is_given_name(word: str) -> bool:
-    return _key(word) in _name_list("first_names", _LOCALES) and not is_stop_word(_key(word))
+    return word_key(word) in _table()["given"] and word_score(word) > 0
 
 
 def _has_han_surname(name: str, cues: Lexicon) -> bool:
     """Japanese surnames are countless, but most are made of the characters of the common ones."""
-    if cues.language != "ja" and len(name.replace(" ", "")) <= 3 and name[0] in _surnames("zh_CN"):
+    is_short = len(name.replace(" ", "")) <= 3
+    if cues.language != "ja" and is_short and name[0] in _table()["chinese"]:
         return True
-    common = [letter in _surnames("ja_JP") for letter in name.partition(" ")[0][:2]]
+    common = [letter in _table()["japanese"] for letter in name.partition(" ")[0][:2]]
     return any(common) if " " in name else all(common) and len(name) > 2
-
-
-def _names(locale: str, kind: str) -> list[str]:
-    return list(getattr(import_module(f"faker.providers.person.{locale}").Provider, kind))
-
-
-@cache
-def _name_list(kind: str, locales: str) -> frozenset[str]:
-    names = " ".join(name for place in locales.split() for name in _names(place, kind))
-    return frozenset(name for name in fold(strip_accents(names)).split() if len(name) > 2)
-
-
-@cache
-def _surnames(locale: str) -> frozenset[str]:
-    """The characters of a place's most common surnames."""
-    return frozenset("".join(_names(locale, "last_names")[:_CHINESE_SURNAMES]))

@@ -1,0 +1,482 @@
+"""Finds every place where a site names a person, with the signs of that place."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from statistics import fmean
+
+from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL, is_foreign_email
+from kbcrawler.company.finders.person_cards import (
+    CONTACT_DETAIL,
+    SEPARATOR,
+    Card,
+    ends_with_role,
+    find_cards,
+    is_role_text,
+)
+from kbcrawler.company.finders.person_names import (
+    HAN_NAME,
+    is_known_name,
+    person_name,
+    plain_name,
+)
+from kbcrawler.company.finders.person_sentences import (
+    Phrase,
+    company_words,
+    find_phrases,
+    last_phrase,
+)
+from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign, Signs
+from kbcrawler.company.finders.places import own_lines
+from kbcrawler.company.finders.structured_data import nested, organizations
+from kbcrawler.company.reading.outline import is_testimonial, marked, titled
+from kbcrawler.company.reading.page import Reading, strings
+from kbcrawler.company.reading.records import TITLE_WORDS
+from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
+from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import has_money
+from kbcrawler.text.normalize import CAPITAL, digits, fold, has_phrase, strip_accents
+from kbcrawler.text.sentences import ends_sentence, sentences
+from kbcrawler.text.words import word_count
+
+# How a Japanese name is read, which may stand where a role would.
+_FURIGANA = re.compile("[ぁ-ゖ ]+")
+_PHONE_OR_EMAIL = re.compile(r"\w@\w|(?:\d[ ()./-]{0,2}){8}")
+_MOTTO_WORDS, _LABEL_WORDS, _BACKGROUND_WORDS = 3, 3, 60
+# So many of a page's lines and pictures are searched for names, and of its last lines.
+_MOST_LINES, _MOST_PICTURES, _FOOTER_LINES = 250, 60, 40
+# A company says whose it is in the first lines of its legal notice.
+_LEGAL_LINES = 6
+# A longer list of nothing but names is more often of clients or members than of staff.
+_MOST_BARE_NAMES = 12
+# In words: up to this, a line with a name is a caption.
+_SHORT_SENTENCE = TITLE_WORDS // 3
+# A legal notice goes on from its officers to the editor and the web designer.
+_OFFICER_LINES = 4
+# In lines: the start of a card, which says whose it is, and a name with its address and e-mail.
+_CARD_LINES, _CONTACT_LINES = 4, 6
+
+
+def find_mentions(site: Site, company: str) -> list[Mention]:
+    """Find the names in cards, running text, titles, pictures, footers and structured data."""
+    own = [*site.about(*OWN_PAGES), *(site.open(x) for y in OWN_PAGES for x in site.in_menu(y))]
+    profiles = [site.open(x) for topics, below in site.folders if "team" in topics for x in below]
+    found: list[Mention] = []
+    seen: set[str] = set()
+    for reading in {x.url: x for x in (*own, *site.pages, *profiles)}.values():
+        name = person_name(site.name_of(reading).partition(",")[0], site.cues)
+        is_below_team = reading in profiles or bool(name and marked(reading, "team", site.cues))
+        page = _Page(
+            reading, site, company, bool(name) and is_below_team and reading is not site.home
+        )
+        is_offer = reading.topics or "services" in site.folder_topics(reading.page)
+        if reading in own or reading in profiles or not is_offer:
+            found += page.listed()
+        if reading in own or page.is_profile or site.is_in_menu(reading.page):
+            found += [*page.officers(), *page.in_markup()]
+        found += page.in_sentences(seen)
+    return found
+
+
+class _Page:
+    """Finds the mentions on one page."""
+
+    def __init__(self, reading: Reading, site: Site, company: str, is_profile: bool) -> None:
+        self.reading, self.site, self.company, self.cues = reading, site, company, site.cues
+        self.is_profile = is_profile
+
+    @cached_property
+    def _team(self) -> set[Line]:
+        """The lines that the page itself says are about the team."""
+        reading, cues = self.reading, self.cues
+        if self.is_profile:
+            return set()  # the other names in a biography are posts held, and teachers
+        if "team" in reading.topics:
+            return set(reading.content)
+        sections = [
+            x
+            for title, x in titled(reading, "team_title", cues)
+            if title.is_title or reading.topics
+        ]
+        roles = titled(reading, "role", cues) if reading.topics else ()
+        sections += [section for x, section in roles if x.level and cues.equals("role", x.text)]
+        if "imprint" in reading.topics:
+            sections = [section[:_OFFICER_LINES] for section in sections]
+        return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
+
+    @cached_property
+    def _praise(self) -> set[Line]:
+        return {x for _, lines in titled(self.reading, "reviews_title", self.cues) for x in lines}
+
+    @cached_property
+    def _name(self) -> str:
+        return fold(strip_accents(self.site.name_of(self.reading)))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for line in self.reading.content for word in re.findall(r"\w+", line.text)}
+
+    @cached_property
+    def _own(self) -> set[Line]:
+        is_legal = not self.reading.topics.isdisjoint(("imprint", "contact"))
+        lines = self.reading.content
+        return set(own_lines(lines, self.site, self.company) if is_legal else lines)
+
+    def _place(self, line: Line | None, name: str) -> Signs:
+        topics = self.reading.topics
+        below = self.reading.lines[line.index : line.index + _CONTACT_LINES] if line else []
+        emails = [x for other in below for x in EMAIL.findall(other.text)][:1]
+        is_team = line in self._team
+        box = line.box if line else None
+        is_frame = line is not None and (line.repeated or line.box.zone in ("menu", "footer"))
+        is_short = line is not None and line.words <= TITLE_WORDS / 2
+        is_foreign = any(is_foreign_email(x, self.company) for x in emails)
+        above = self.reading.lines[max(0, line.index - 1)].text if line else ""
+        lead_in = line.text.partition(name)[0][-40:] or above[-40:] if line else ""
+        # Whatever a footer says was done "by" someone was done to the website.
+        is_by = is_frame and self.cues.equals("passive", "".join(lead_in.split()[-1:]))
+        is_long_caption = box is not None and box.tag == "figcaption" and box.end - box.start > 2
+        is_titled = plain_name(name, self.cues) in self._name
+        return {
+            Sign.BASE: 1,
+            Sign.TEAM_SECTION: is_team,
+            Sign.ABOUT_PAGE: "about" in topics,
+            Sign.CONTACT_OR_LEGAL_PAGE: not topics.isdisjoint(("imprint", "contact")),
+            Sign.SIDE_PAGE: not (
+                topics or self.is_profile or self.site.is_in_menu(self.reading.page)
+            ),
+            Sign.PROFILE_PAGE: is_titled and self.is_profile,
+            Sign.GROUP_PHOTO: is_long_caption and not is_team,
+            Sign.AMONG_REVIEWS: line in self._praise,
+            Sign.ANOTHER_PARTY: line is not None and not is_frame and line not in self._own,
+            Sign.CREDITED: not is_team and (is_by or self.cues.contains("third_party", lead_in)),
+            Sign.FOREIGN_EMAIL: is_foreign and not is_team,
+            Sign.IN_THE_FRAME: is_frame,
+            Sign.IN_AN_ADDRESS: line is not None and is_short and self._is_in_address(line, name),
+            Sign.BESIDE_CONTACTS: is_short and any(_PHONE_OR_EMAIL.search(x.text) for x in below),
+            Sign.HEADS_THE_CONTACTS: is_short
+            and "contact" in topics
+            and not is_frame
+            and any(find_postal_addresses("\n".join(x.text for x in below[1:]), self.cues)),
+            Sign.OPENS_THE_LEGAL_NOTICE: is_short
+            and "imprint" in topics
+            and line in self.reading.content[:_LEGAL_LINES],
+        }
+
+    def _is_quoted(self, line: Line) -> bool:
+        """It stands in a quotation, or signs the one above it."""
+        above = self.reading.lines[max(0, line.index - 1)]
+        return is_testimonial(line) or (not line.is_prose and is_testimonial(above))
+
+    def _is_in_address(self, line: Line, name: str) -> bool:
+        """A town's name comes after the street, and a street's before its number."""
+        lines = self.reading.lines[max(0, line.index - 1) : line.index + _CARD_LINES]
+        text = "\n".join(x.text for x in lines)
+        place = text.find(name, text.find(line.text))
+        return any(start < place < end for start, end in find_postal_addresses(text, self.cues))
+
+    def listed(self) -> Iterator[Mention]:
+        """Yield the names in cards, rows and lists."""
+        cues = self.cues
+        prose = [line for line in self.reading.content if line.is_prose]
+        if 2 * sum(_is_sample([line], cues) for line in prose) >= max(3, len(prose)):
+            return
+        rows: dict[object, list[Mention]] = defaultdict(list)
+        cards = find_cards(self.reading, cues)
+        looks = Counter(card.line.style for card in cards if card.role)
+        for card in cards:
+            line, fact = card.line, self._fact(card, looks[card.line.style] > 1)
+            if _is_sample(card.lines[:6], cues):
+                self.site.sources.leave_out(fact, "a theme's sample text")
+                continue
+            signs = self._place(line, card.name) | self._card_signs(card)
+            holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
+            holder = "" if digits(holder) else holder
+            peers = rows[line.style, line.box.depth, holder, line in self._team]
+            peers.append(Mention(fact, signs, is_listed=True, peers=peers))
+            yield peers[-1]
+        for row in ([x.signs for x in peers] for peers in rows.values()):
+            known, roles = (fmean(x[sign] for x in row) for sign in (Sign.KNOWN_NAME, Sign.ROLE))
+            # Each of a row of reviews has its text first, and then its author's name.
+            is_signed = all(x[Sign.SIGNED_CARDS] for x in row)
+            for signs in row:
+                signs[Sign.SIGNED_CARDS] = is_signed and bool(row[1:])
+            is_bare = not any(x[Sign.ROLE] or x[Sign.DESCRIBED] or x[Sign.PORTRAIT] for x in row)
+            for signs in row if row[1:] else ():
+                signs |= {
+                    Sign.LONG_BARE_LIST: is_bare and len(row) > _MOST_BARE_NAMES,
+                    Sign.PEERS_KNOWN: known,
+                    Sign.NO_PEER_KNOWN: not known,
+                    Sign.PEERS_WITH_ROLES: roles,
+                    Sign.PEERS_ARE_STAFF: known * roles,
+                    Sign.PEERS_IN_A_TEAM: max(known, roles) * signs[Sign.TEAM_SECTION],
+                }
+
+    def _card_signs(self, card: Card) -> Signs:
+        cues, line, start = self.cues, card.line, card.lines[:_CARD_LINES]
+        text = "".join(x.text for x in card.prose[:1])
+        words = {word for word in plain_name(card.name, cues).split() if len(word) > 1}
+        # A customer's praise does not name the customer again.
+        is_described = not words.isdisjoint(fold(strip_accents(text)).split()[:8])
+        is_met = bool(cues.pattern("meet").match(line.text))
+        is_described = is_described or is_met
+        above = self.reading.lines[max(0, line.index - 1)]
+        employer = re.search(
+            rf"(?:, | [-–|/] | of | {cues.regex('works_at')} | @ ?)({CAPITAL}.*)", card.role
+        )
+        is_ours = not set(company_words(self.company)[:1]).isdisjoint(fold(card.role).split())
+        is_team, has_role = line in self._team, cues.contains("role", card.role)
+        is_employed = employer and not (is_ours or cues.contains("role", employer[1]))
+        is_quoted = any(map(is_testimonial, [line, *start])) and any(x.is_prose for x in card.lines)
+        is_portrayed = bool(card.image and has_phrase(fold(card.image.alt), fold(card.name)))
+        is_quoted = is_quoted and not (has_role and is_ours)
+        # The owner's own words are set as a quotation too, and name no employer.
+        is_inside = is_team or "about" in self.reading.topics
+        is_own_word = (
+            is_quoted and is_inside and has_role and not employer and self._is_own_word(card)
+        )
+        is_quoted = is_quoted and not is_own_word
+        is_signature = above.is_prose and (above in card.lines or not line.is_title)
+        is_other = bool(text) and not (is_team or is_described or cues.contains("role", text))
+        return {
+            Sign.TITLE: line.is_title,
+            Sign.KNOWN_NAME: is_known_name(card.name, cues)
+            or _is_middle_name(card.name, text, cues),
+            Sign.ROLE: _has_role(card, cues) or (is_inside and bool(card.qualification)),
+            Sign.GIVEN_NAME_PRESENTED: is_met and " " not in card.name,
+            Sign.UNDER_A_CONTACT_LABEL: above.words <= _LABEL_WORDS
+            and above is not line
+            and cues.contains("serves_reader", above.text)
+            and not has_phrase(fold(strip_accents(self.company)), plain_name(card.name, cues))
+            and is_known_name(card.name, cues),
+            Sign.SPOKEN_OF: ends_sentence(line.text) and cues.contains("outsider", line.text),
+            Sign.CAPTION: bool(card.role or card.qualification) and is_team,
+            Sign.ROLE_NAMES_THE_COMPANY: is_ours,
+            Sign.DESCRIBED: is_described,
+            Sign.ROLE_IN_TEXT: is_described and cues.contains("role", text),
+            Sign.TEXT_OPENS_WITH_A_ROLE: cues.contains("role", " ".join(text.split()[:3])),
+            Sign.PORTRAIT: is_portrayed,
+            Sign.PORTRAIT_ON_ABOUT_PAGE: is_portrayed and "about" in self.reading.topics,
+            Sign.SPEAKS_OF_SELF: "about" in self.reading.topics and cues.contains("singular", text),
+            Sign.QUOTED: is_quoted and not (is_described or is_team),
+            Sign.QUOTED_IN_A_TEAM: is_quoted and is_team and not is_described,
+            Sign.SIGNATURE: is_signature and not (is_inside or is_described or is_ours),
+            Sign.SIGNED_CARDS: above.is_prose and above in card.lines and not (is_team or text),
+            Sign.SIGNS_OUR_TEXT: is_signature
+            and "about" in self.reading.topics
+            and cues.contains("we", above.text)
+            and not is_quoted,
+            Sign.OTHER_TEXT: is_other,
+            Sign.OTHER_TEXT_AT_HOME: is_other and "home" in self.reading.topics,
+            Sign.EMPLOYER: bool(is_employed) and not (is_team and not has_role),
+            Sign.LABELLED: has_role and line.text.startswith(card.role) and ":" in line.text,
+            Sign.PRICED: not is_team and any(has_money(x.text) for x in start),
+        }
+
+    def _is_own_word(self, card: Card) -> bool:
+        """Tell whether a quotation stands alone, says "we", and does not name the company."""
+        near = self.reading.lines[max(0, card.line.index - _CONTACT_LINES) :][: 2 * _CONTACT_LINES]
+        text = " ".join(x.text for x in card.lines if is_testimonial(x))
+        is_alone = sum(x.is_prose and is_testimonial(x) for x in near) <= 1
+        is_named = has_phrase(fold(text), fold(self.company))
+        return is_alone and self.cues.contains("we", text) and not is_named
+
+    def _fact(self, card: Card, has_peers: bool) -> Fact:
+        reading, line = self.reading, card.line
+        below = [x for x in card.lines if x.index == line.index + 1 and ends_sentence(x.text)]
+        below = [x for x in below if x in self._team]
+        prose = "".join(x.text for x in (card.prose or below)[:1] if x.box.zone == "main")
+        # In a flat list, the paragraph after a plain line may be about someone else.
+        is_own = line.is_title or card.role_line or not card.role or card.name.split()[0] in prose
+        background = _background(prose, self.cues) if is_own else ""
+        # Other abbreviations may be departments or school subjects.
+        if any(self.cues.contains(x, card.qualification) for x in ("credential", "university")):
+            background = background or card.qualification
+        # Beside a lone name, words that are no job title are a slogan.
+        is_role = has_peers or card.image or self.cues.contains("role", card.role)
+        role = card.role if is_role and not _FURIGANA.fullmatch(card.role) else ""
+        evidence = reading.cite(line, card.role_line or "", background)
+        evidence += reading.cite(card.name) if card.name not in line.text else ()
+        rank = self.site.rank(reading, "team")
+        return Fact(Kind.PERSON, role, card.name, background, evidence=evidence, rank=rank)
+
+    def officers(self) -> Iterator[Mention]:
+        """Yield the names after a label such as "Managing directors:", on its line or the next."""
+        cues, lines = self.cues, self.reading.content
+        for line, below in zip(lines, [*lines[1:], None], strict=False):
+            label = cues.pattern("officers").match(line.text[0].upper() + line.text[1:])
+            holder = line if label and label.end() < len(line.text) else below
+            if not label or not holder or holder.words > TITLE_WORDS:
+                continue
+            role = last_phrase(label[0]) if cues.contains("role", label[0]) else ""
+            if HAN_NAME.search(role) and not ends_with_role(role, cues):
+                role = role[:-1]  # the label is "director's name"
+            text = holder.text[label.end() if holder is line else 0 :].rstrip(".")
+            for part in re.split(rf"{SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
+                name = part.strip()
+                is_han = (
+                    HAN_NAME.fullmatch(name) and len(name) > 2 and not cues.contains("role", name)
+                )
+                if is_han or person_name(name, cues, has_role=" " in name) == name:
+                    is_field = ":" in label[0] or holder is below
+                    is_known = is_han or is_known_name(name, cues)
+                    signs = {Sign.OFFICER: is_field or bool(is_known)}
+                    fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(line, holder))
+                    yield Mention(fact, self._place(line, name) | signs)
+
+    def in_sentences(self, seen: set[str]) -> Iterator[Mention]:
+        """Yield the names in the page's title, text and pictures, but for texts already `seen`."""
+        reading = self.reading
+        places: list[tuple[str, Line | None, Signs]] = [
+            (text, None, {}) for text in (reading.site_name, reading.title, reading.description)
+        ]
+        lines = (*reading.visible[:_MOST_LINES], *reading.lines[-_FOOTER_LINES:])
+        places += [(x.text, x, {}) for x in lines if x.role not in ("pre", "label")]
+        for image in reading.images[:_MOST_PICTURES]:
+            is_quoted = any(map(is_testimonial, reading.lines[image.index : image.index + 1]))
+            places.append((image.alt, None, {Sign.IN_A_PICTURE: 1, Sign.QUOTED: is_quoted}))
+        for text, line, signs in places:
+            if (key := f"{bool(line)}{signs.keys()}{text}") in seen:
+                continue
+            seen.add(key)
+            found = (
+                mention
+                for n, sentence in enumerate(_sentences(text, line))
+                for mention in self._in_text(sentence, line, opens=not n and word_count(text) > 7)
+            )
+            for mention in found:
+                if line and _is_sample([line], self.cues):
+                    break
+                mention.signs |= signs
+                if Sign.IN_A_PICTURE in signs:
+                    mention.signs[Sign.ROLE_IN_THE_TITLE] = 0
+                yield mention
+
+    def _in_text(self, text: str, line: Line | None, *, opens: bool) -> Iterator[Mention]:
+        """Yield the names of one sentence. `opens` is for the first sentence of a paragraph."""
+        is_own = not self.reading.topics.isdisjoint(OWN_PAGES)
+        for whole, phrases in find_phrases(text, self.company, self.cues, lone_names=is_own):
+            shared = self._sentence_signs(whole, line, opens=opens)
+            previous = None
+            for phrase in phrases:
+                name = phrase.names
+                # A word that the page also has in lower case is a trade: "Ann Lee Coaching".
+                while name.count(" ") > 1 and name.split()[-1].lower() in self._words:
+                    name = name.rpartition(" ")[0]
+                signs = self._place(line, name) | shared
+                if (
+                    signs[Sign.INTRODUCED]
+                    and signs[Sign.ABOUT_PAGE]
+                    and not signs[Sign.IN_THE_FRAME]
+                ):
+                    signs[Sign.CREDITED] = 0  # it is the company that was "created by"
+                if " " not in name and not HAN_NAME.search(name):
+                    is_bio = signs.pop(Sign.OPENS_A_TEXT_IN_A_TEAM)
+                    signs[Sign.GIVEN_NAME_PRESENTED] = is_bio or whole.presents_a_person
+                fact = self._sentence_fact(name, phrase, line, signs)
+                yield (previous := Mention(fact, signs, joined_to=previous))
+
+    def _sentence_signs(self, phrase: Phrase, line: Line | None, *, opens: bool) -> Signs:
+        cues, topics, signs = self.cues, self.reading.topics, phrase.signs
+        is_bio = opens and phrase.is_subject and line is not None
+        is_topic = is_bio or phrase.presents_a_person
+        is_aside = not is_topic and word_count(phrase.text) > _SHORT_SENTENCE
+        has_role = signs[Sign.ROLE_IN_SENTENCE] and not signs[Sign.KNOWN_BY_TRADE]
+        is_ours = signs[Sign.OUR_SENTENCE]
+        is_titled = bool(cues.pattern("honorific").match(phrase.names))
+        return signs | {
+            Sign.OPENS_A_TEXT: is_bio,
+            Sign.OPENS_A_TEXT_IN_A_TEAM: is_bio and line in self._team,
+            Sign.OPENS_AN_ABOUT_TEXT: is_bio and "about" in topics and line not in self._team,
+            Sign.ROLE_IN_TEXT: is_bio and (has_role or cues.contains("role", phrase.after)),
+            Sign.ROLE_ON_AN_OWN_PAGE: has_role
+            and (is_ours or "imprint" in topics)
+            and bool(topics & set(OWN_PAGES) - {"home"}),
+            Sign.ROLE_IN_THE_TITLE: not line and "home" in topics and (has_role or is_titled),
+            Sign.INSIDE_A_SENTENCE: is_aside and not phrase.role,
+            Sign.IN_PASSING: is_aside
+            and not (
+                is_ours or signs[Sign.TITLE_FOLLOWS] or cues.contains("business", phrase.role)
+            ),
+            Sign.IN_A_BIOGRAPHY: is_aside and line in self._team and not signs[Sign.AFTER_OUR],
+            # A title may go on with the trade: "Ann Lee Coaching".
+            Sign.PART_OF_A_LONGER_NAME: signs[Sign.PART_OF_A_LONGER_NAME]
+            and bool(line or phrase.before),
+            Sign.QUOTED: line is not None and self._is_quoted(line),
+        }
+
+    def _sentence_fact(self, name: str, phrase: Phrase, line: Line | None, signs: Signs) -> Fact:
+        """The role may be the heading above. The sentence is background if it is about the name."""
+        reading, text, role = self.reading, phrase.text, phrase.role
+        if line and signs[Sign.OPENS_A_TEXT] and not role:
+            titles = (x for x in reading.lines[line.index - 1 : line.index] if x.level)
+            role = "".join(x.text for x in titles if _is_role_heading(x.text, self.cues))
+        is_told = (
+            signs[Sign.OPENS_A_TEXT]
+            or signs[Sign.FOLLOWS_A_CUE]
+            or (signs[Sign.OUR_SENTENCE] and (role or signs[Sign.AFTER_OUR]))
+        )
+        is_prose = line and ends_sentence(text) and word_count(text) > _SHORT_SENTENCE
+        is_fit = is_told and is_prose and "imprint" not in reading.topics
+        detail = _background(text, self.cues) if is_fit else ""
+        return Fact(Kind.PERSON, role, name, detail, evidence=reading.cite(role, detail or name))
+
+    def in_markup(self) -> Iterator[Mention]:
+        """Yield the founders and employees of the structured data."""
+        nodes = organizations(self.reading) if "home" in self.reading.topics else []
+        for member in (
+            x for node in nodes for key in ("founder", "employee") for x in nested(node, key)
+        ):
+            for name in strings(member.get("name"))[:1]:
+                if person_name(name, self.cues):
+                    role = "".join(strings(member.get("jobTitle"))[:1])
+                    fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(name, role))
+                    yield Mention(fact, {Sign.BASE: 1, Sign.STRUCTURED_DATA: 1}, is_listed=True)
+
+
+def _has_role(card: Card, cues: Lexicon) -> bool:
+    """A job title or a qualification stands beside the name."""
+    is_degree = any(cues.contains(x, card.qualification) for x in ("credential", "university"))
+    return "," in card.name or is_degree or cues.contains("role", card.role)
+
+
+def _is_middle_name(name: str, text: str, cues: Lexicon) -> bool:
+    """Tell "Farmer Ann Lee" by a text that starts with "Ann"."""
+    first = text.partition(" ")[0]
+    return first in name.split()[1:-1] and is_known_name(first, cues)
+
+
+def _sentences(text: str, line: Line | None) -> list[str]:
+    """A paragraph may open with a name and a role in bold, and no full stop after them."""
+    lead = line.lead if line and "," in line.lead else ""
+    rest = text.removeprefix(lead).strip()
+    return [lead, *sentences(rest)] if lead and rest[:1].isupper() else sentences(text)
+
+
+def _is_role_heading(text: str, cues: Lexicon) -> bool:
+    """Tell "Head Chef" from "Meet the chef"."""
+    return is_role_text(text, cues, 4) and last_phrase(text).partition(" ")[0] == text.split()[0]
+
+
+def _is_sample(lines: list[Line], cues: Lexicon) -> bool:
+    """A theme's sample person comes with its sample text or address."""
+    return any(
+        cues.contains("theme_text", line.text)
+        or any(PLACEHOLDER_EMAIL.search(email) for email in EMAIL.findall(line.text))
+        for line in lines
+    )
+
+
+def _background(text: str, cues: Lexicon) -> str:
+    # A biography may open with a motto.
+    told = sentences(text)[:2] or [""]
+    first = next((x for x in told if word_count(x) > _MOTTO_WORDS), told[0])
+    is_personal = cues.contains("private", first) or cues.contains("singular", text)
+    is_fit = word_count(first) <= _BACKGROUND_WORDS and not CONTACT_DETAIL.search(first)
+    is_fit = is_fit and not cues.pattern("meet").match(first)
+    return first if is_fit and not (is_personal or first[:1].islower()) else ""
