@@ -246,3 +246,30 @@ def test_a_groups_heading_is_no_unanswered_question(site):
 def test_figures_with_no_currency_are_not_quoted_as_prices(site):
     found = site("<h2>Pumps</h2><p>Running cost factor 3</p><p>Flow up to 120.50 litres</p>")
     assert "120.50" not in found.section("Pricing")
+
+
+def test_sums_in_a_biography_are_no_excerpt_on_pricing(site):
+    story = "<p>Last year she won a claim of £90,000 plus fees for a neighbour's flooded plot.</p>"
+    signs = site(about=f"<h1>About us</h1>{story}").facts("topic_page")
+    assert all(x["unconfirmed"] for x in signs if x["group"].startswith("Pricing"))
+
+
+def test_a_signed_review_is_not_the_companys_word(site):
+    review = "<p>We are a family of five and we all love the new garden.</p><p>- Tamsin</p>"
+    assert "family of five" not in site(f"<h2>Lovely</h2>{review}").section("Company Overview")
+
+
+def test_a_list_under_a_subheading_is_not_what_is_included(site):
+    why = f"<h3>Why hedges matter</h3><p>{HOOK}</p>{bullets('Shelter', 'Nests', 'Shade')}"
+    found = site(services__hedges=f"<h1>Hedge planting</h1><h2>What we offer</h2>{why}")
+    assert "_Why hedges matter_\n- Shelter" in found.section("Services")
+
+
+def test_a_steps_broken_sentence_is_joined(site):
+    rows = ("1|Measure the plot and|note its soil", "2|Draw a plan and|price it")
+    found = site("<h2>How we work</h2>" + each("<div><div>{}</div><p>{}</p><p>{}</p></div>", *rows))
+    assert found.subjects("step")[1] == "Draw a plan and price it"
+
+
+def test_a_list_of_downloads_is_no_part_of_a_service(card):
+    assert "View" not in card(bullets("Plant guide", "View", "Price guide", "View"))

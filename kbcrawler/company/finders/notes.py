@@ -179,8 +179,10 @@ def _excerpt(
     # A title at the end is that of the next section, or of a text that was cut off.
     while any(not x.is_title for x in quoted.values()) and _is_opener([*quoted.values()][-1]):
         quoted.popitem()
-    # A lone subtitle announces what a script or a picture shows, and says nothing itself.
-    if name and len(quoted) == 1 and section in (Section.CLIENTS, Section.PROCESS):
+    # Subtitles or a call to act stand by what a script or a picture shows, and say nothing.
+    is_bare = all(x.level for x in quoted.values()) or any(map(is_question, list(quoted)[:1]))
+    is_bare &= not any(x.is_prose for x in quoted.values())
+    if name and (len(quoted) == 1 or is_bare) and section in (Section.CLIENTS, Section.PROCESS):
         quoted = {text: line for text, line in quoted.items() if line.words > _LABEL_WORDS}
     evidence = reading.cite(*quoted) or (Evidence(reading.url, name),)
     return Fact(Kind.TOPIC_PAGE, "\n".join(quoted), name, group=section, evidence=evidence)
@@ -337,8 +339,9 @@ def _sums(site: Site) -> Iterator[Fact]:
         is_price = price_sums(text) and any(
             cues.contains(x, text) for x in ("price", "price_limit")
         )
-        # An article's sums may be examples.
-        if is_price and (reading.topics or site.is_in_menu(reading.page)):
+        # An article's sums may be examples, and those in a biography's prose achievements.
+        is_story = "about" in reading.topics and all(x.is_prose for x in lines)
+        if is_price and not is_story and (reading.topics or site.is_in_menu(reading.page)):
             yield _excerpt(site, Section.PRICING, reading, "", dict.fromkeys(lines))
         elif lines:
             yield _hint(Section.PRICING, reading, lines[-1].text, "may be a price")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import bare_name
@@ -11,6 +12,7 @@ from kbcrawler.company.reading.outline import is_statement, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
+from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import share_of_name, stems, word_count
@@ -36,6 +38,10 @@ _PAGES_COMPARED = 12
 _FOOTNOTE_OR_DATED = re.compile(r"(?:^\(?| )[*※]|^#\w+_|^\d{4} ?[:：–—-]")
 # A description of this many characters that stops without a full stop was cut to length.
 _CUT_LENGTH = 145
+_SIGNATURE = re.compile(r"[-–—] ?\w")
+_SIGNATURE_WORDS = 8
+# A second dash within this many lines makes a list of them.
+_SIGNED_REACH = 3
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 
 
@@ -64,7 +70,7 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
         is_open = is_question(sentence.rstrip(".")) or sentence.endswith((":", "：", "..", "…"))
-        is_aside = is_open or site.cues.contains("boilerplate", sentence)
+        is_aside = is_open or site.cues.contains("boilerplate", sentence) or EMAIL.search(sentence)
         if is_aside or site.cues.starts("call_to_action", sentence):
             break
         if word_count(" ".join([*kept, sentence])) > words * (1 if kept else 1.5):
@@ -121,6 +127,14 @@ def _start_of(text: str) -> str:
     return " ".join(sentences(text)[0].split()[:14])
 
 
+def is_signed(line: Line, reading: Reading) -> bool:
+    """Tell whether a paragraph is someone else's words, with a dash and their name below."""
+    below = list(takewhile(lambda x: not x.level, reading.lines[line.index + 1 :][:_SIGNED_REACH]))
+    dashed = [x for x in below if _SIGNATURE.match(x.text)]
+    is_last = len(dashed) == 1 and all(x.is_prose for x in below[: below.index(dashed[0])])
+    return is_last and dashed[0].words <= _SIGNATURE_WORDS and dashed[0] in below[:2]
+
+
 def own_statements(reading: Reading, site: Site) -> list[Line]:
     """Return a page's paragraphs, less those among its reviews, questions, steps and people."""
     cues = site.cues
@@ -130,7 +144,8 @@ def own_statements(reading: Reading, site: Site) -> list[Line]:
         for _, section in titled(reading, cue, cues)
         for line in section
     }
-    return [x for x in reading.content if x not in skipped and is_statement(x, cues)]
+    said = (x for x in reading.content if x not in skipped and is_statement(x, cues))
+    return [x for x in said if not is_signed(x, reading)]
 
 
 def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
@@ -174,7 +189,7 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
 
 def _is_leftover(description: str, company: str, site: Site) -> bool:
     """A description that came with the theme, or is in another language, has other words."""
-    if not stands_alone(description, site):
+    if not stands_alone(description, site) or fold(description) == fold(company):
         return True
     pages = site.pages[:_PAGES_COMPARED]
     shown = stems(" ".join(x.text for page in pages for x in page.lines if x.text != description))

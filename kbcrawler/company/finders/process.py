@@ -112,6 +112,10 @@ def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
 
 def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
     name = (_numbered(step.title, site) or (0, step.title.text))[1]
+    if not step.title.is_title and name[-1:].isalpha():
+        # A designer may break a sentence into paragraphs.
+        ends = takewhile(lambda x: x.text[0].islower() and x.style == step.title.style, step.body)
+        name = " ".join([name, *(x.text for x in ends if not is_listed(x))])
     prose = [
         x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)
     ]

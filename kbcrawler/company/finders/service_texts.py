@@ -11,7 +11,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.facts import UNLABELLED, Evidence, Fact, Kind
-from kbcrawler.company.finders.overview import informative, names_company, stands_alone, uncut
+from kbcrawler.company.finders.overview import (
+    informative,
+    is_signed,
+    names_company,
+    stands_alone,
+    uncut,
+)
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.outline import (
@@ -81,6 +87,11 @@ def _lists(lines: list[Line]) -> Iterator[list[Line]]:
     return (run for run in runs if run[1:])
 
 
+def _is_menu(items: list[Line]) -> bool:
+    """Links, or names that each have the same button beside them."""
+    return all(x.is_link for x in items) or len({x.text for x in items}) < len(items)
+
+
 def _lead_in(items: list[Line], reading: Reading) -> str:
     """The title right above a list, or the sentence that runs into it."""
     above = reading.lines[max(0, items[0].index - 1)]
@@ -89,10 +100,11 @@ def _lead_in(items: list[Line], reading: Reading) -> str:
     return text if is_lead and word_count(text) <= _LEAD_IN_WORDS and not price_sums(text) else ""
 
 
-def _is_signed(line: Line, page: Reading) -> bool:
-    """Someone else's words, with "– their name" below."""
-    below = page.lines[line.index + 1 : line.index + 3]
-    return [x.text[0] in "–—" for x in below] == [True, False] and below[0].words <= 8
+def _is_bullet(line: Line, card: Mention) -> bool:
+    """Whether it is an item of a list in the card. The card may be a list's item itself."""
+    item = next((box for box in line.box.lineage() if box.tag == "li"), None)
+    is_card = item and isinstance(card.quote, Line) and item.holds(card.quote)
+    return unbulleted(line.text) != line.text or (is_listed(line) and not is_card)
 
 
 def _own_lines(card: Mention) -> list[Line]:
@@ -107,6 +119,11 @@ def _is_peer(line: Line, card: Mention) -> bool:
     others = [x for x in (card.quote, *card.body) if isinstance(x, Line) and x is not line]
     alike = [x for x in others if (x.style, x.box.depth) == (line.style, line.box.depth)]
     return card.quote in alike or sum(not x.is_prose for x in alike) > 1
+
+
+def _restates(text: str, name: str) -> bool:
+    """Whether it is little more than the name, as a subheading is."""
+    return fold(name) in fold(text) and word_count(text) <= word_count(name) + 2
 
 
 def _is_slogan(text: str) -> bool:
@@ -196,13 +213,14 @@ class _Describer:
         """A card opens with its description. A long section may open with a hook."""
         for mention in service.mentions:
             body = _own_lines(mention)
-            prose = [x.words for x in body if x.is_prose and not is_listed(x)]
+            prose = [x.words for x in body if x.is_prose and not _is_bullet(x, mention)]
             is_brief = len(prose) <= _SHORT_PAGE and sum(prose) <= _CARD_WORDS
             for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
                 is_caption = not n and not line.is_title and not _is_peer(line, mention)
                 is_caption &= not any(x.text[0].islower() for x in body[1:2])  # it runs on
-                is_text = (line.is_prose or is_caption) and not is_listed(line)
+                is_caption &= not _restates(line.text, service.name)
+                is_text = (line.is_prose or is_caption) and not _is_bullet(line, mention)
                 if is_text and (text := self._opening(line.text)):
                     has_turned = any(x.is_prose for x in body[:n]) or any(
                         x.level for x in body[1:n]
@@ -237,7 +255,7 @@ class _Describer:
         name = service.name
         content = takewhile(self._precedes_reviews, page.content)
         lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
-        prose = [x.text for x in lines if not x.is_link and not _is_signed(x, page)]
+        prose = [x.text for x in lines if not x.is_link and not is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
         is_own = self.shared[page.description] < 2 and not _is_excerpt(page)
         own = uncut(page.description) * is_own
@@ -294,8 +312,9 @@ class _Describer:
             near = [x for x in _lists(lines) if x[0].index - title.index <= _LIST_REACH]
             items = near[0] if near else [x.title for x in main_list(lines, page, cues, 3)]
             if items and self._says_included(title.text) and title.level != 1:
-                # Under a subheading, they are only the first part of what is included.
-                lead = _lead_in(items, page) if near else ""
+                # Under a subheading, they are a part of what is included, or something else.
+                between = [x.text for x in lines if x.level and x.index < items[0].index]
+                lead = (_lead_in(items, page) if near else "") or "".join(between[-1:])
                 found.append(_List(items, page, "" if self._says_included(lead) else lead))
         for items in _lists(page.content):
             if self._says_included(lead := _lead_in(items, page)):
@@ -318,7 +337,7 @@ class _Describer:
                     is_features and not lead and card.listing.mentions[1:]
                 ):
                     yield _List(items, card.reading, "")
-                elif not all(x.is_link for x in items) and (lead or not before[1:]):
+                elif not _is_menu(items) and (lead or not before[1:]):
                     # Further down, a list with no lead-in may be about anything.
                     yield _List(items, card.reading, lead or UNLABELLED)
 
@@ -371,13 +390,10 @@ class _Describer:
 def _without_borrowed_page(service: Service, services: list[Service], site: Site) -> Service:
     """A card may link to a page that bears another service's name."""
     title = site.name_of(service.reading) if service.reading else ""
-    is_others = any(fold(other.name) == fold(title) for other in services)
-    is_borrowed = title and is_others and fold(service.name) != fold(title)
-    return (
-        replace(service, reading=None)
-        if is_borrowed and not share_of_name(service.name, title)
-        else service
-    )
+    is_others = any(x is not service and fold(x.name) == fold(title) for x in services)
+    if is_others and not share_of_name(service.name, title):
+        return replace(service, reading=None)
+    return service
 
 
 def describe_services(site: Site, services: list[Service], company: str) -> Iterator[Fact]:
