@@ -17,15 +17,10 @@ from fitting import labelled_crawls, print_means
 
 from kbcrawler.company import finders
 from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.service_candidates import Service, find_candidates
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.service_signs import Signs
-from kbcrawler.company.finders.services import (
-    Service,
-    choose,
-    context_signs,
-    find_candidates,
-    weigh,
-)
+from kbcrawler.company.finders.services import choose, context_signs, weigh
 from kbcrawler.company.finders.team import find_people
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.sources import Sources
@@ -36,7 +31,7 @@ from kbcrawler.text.normalize import fold
 
 FINDERS = Path(finders.__file__).parent
 # It grows with the number of sites, and applies to signs that are scaled alike.
-L2_PENALTY = 1.0
+L2_PENALTY = 0.35
 # A name that the labels only allow counts for this much of one that they require.
 OPTIONAL_WEIGHT = 0.3
 # It keeps a rare sign from getting a large weight.

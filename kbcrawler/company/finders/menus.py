@@ -34,6 +34,8 @@ def menu_lists(site: Site) -> Iterator[Menu]:
         is_framed = line.box.zone != "main"
         if reading is site.home and (is_framed or line.repeated):
             return True
+        if line.box.zone == "menu" and "services" in reading.topics:
+            return True  # the tabs of a page on services
         is_entry = (
             _is_links(line) and not line.level and (is_framed or line.role in ("li", "button"))
         )

@@ -96,11 +96,15 @@ class Mention:
 
 @dataclass(eq=False)
 class Listing:
-    """Entries that the site presents as peers, or one heading that has none."""
+    """Entries that the site presents as peers, or one heading that has none.
+
+    `parent` is the label of their dropdown, or the name of their folder.
+    """
 
     mentions: list[Mention]
     place: Place
     title: Title
+    parent: str = ""
 
     def __post_init__(self) -> None:
         for mention in self.mentions:
@@ -112,6 +116,8 @@ def gather_listings(site: Site) -> list[Listing]:
     found = _menus(site)
     for reading in site.about("services", "home", "pricing", "about"):
         found += _named_sections(reading, site)
+    for reading in site.about("home", "services"):
+        found += _footer_lists(reading, site)
     for reading in site.pages:
         if not reading.topics or reading.topics & {*OFFER_TOPICS, "about"}:
             found += _groups(reading, site)
@@ -193,15 +199,28 @@ def _menus(site: Site) -> list[Listing]:
         mentions = []
         for link in links:
             page, anchor = site.target(reading, link), link.href.partition("#")[2]
-            is_unread = title is Title.SERVICES and link.text not in dropdowns
+            is_unread = labels and link.text not in dropdowns and title < Title.OTHER
             if page or anchor or is_unread:
                 name, own = _name(link.text, site), None if anchor else page
                 mentions.append(Mention(name, reading, link.text, own))
         # A list that has the contact page is the site's main menu, whatever stands above it.
         has_contact = any(x.page and "contact" in site.topics(x.page) for x in mentions)
         is_main = not labels or (has_contact and title is not Title.SERVICES)
-        found.append(Listing(mentions, Place.MENU if is_main else Place.SUBMENU, title))
+        if is_main:
+            found.append(Listing(mentions, Place.MENU, title))
+        else:
+            found.append(Listing(mentions, Place.SUBMENU, title, label))
     return found
+
+
+def _footer_lists(reading: Reading, site: Site) -> Iterator[Listing]:
+    """A footer's column of services that has no links, and so is no menu."""
+    for label in reading.lines:
+        if label.box.zone == "footer" and site.is_name_of("services", label.text):
+            below = reading.lines[label.index + 1 :][:MAX_ENTRIES]
+            items = takewhile(lambda x: is_listed(x) and not x.is_link, below)
+            mentions = [Mention(_name(x.text, site), reading, x.text) for x in items]
+            yield Listing(mentions, Place.SUBMENU, Title.SERVICES)
 
 
 def _cards(records: list[Record], reading: Reading, site: Site) -> list[Mention]:
@@ -241,6 +260,11 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
 def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
     """Every group of records, and every other heading by itself."""
     lines = reading.content[: None if reading.topics & OFFER_TOPICS else _FIRST_LINES]
+    if reading is site.home:
+        # A site may repeat the cards of its home page on every other.
+        lines = [
+            x for x in reading.visible if x.box.zone == "main" and (x.is_title or not x.repeated)
+        ]
     own = set(lines)
     grouped: set[Line] = set()
     for group in find_groups(reading):
@@ -249,7 +273,7 @@ def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
         if 0 < len(records) <= MAX_ENTRIES:
             title = _title_of(group.heading.text, site) if group.heading else Title.UNKNOWN
             yield Listing(_cards(records, reading, site), Place.CONTENT, title)
-    for line in (x for x in lines if x.level and x.is_title and x not in grouped):
+    for line in (x for x in lines if x.is_title and x not in grouped):
         # The page that a heading names is no card, and is described in another way.
         is_page = line.level == 1 and reading is not site.home and not line.is_link
         body = [] if is_page else section_of(line, reading.lines)
@@ -339,7 +363,7 @@ def _folders(site: Site, services: set[str]) -> Iterator[Listing]:
             opened = (site.open(page) for page in pages if is_wanted or page.url in read)
             names = ((_page_name(reading, site), reading) for reading in opened)
             mentions = [Mention(name, x, name, x.page) for name, x in names]
-            yield Listing(mentions, Place.FOLDER, title)
+            yield Listing(mentions, Place.FOLDER, title, segments(pages[0].url)[-2])
 
 
 def _page_name(reading: Reading, site: Site) -> str:

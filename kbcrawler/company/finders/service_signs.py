@@ -4,19 +4,22 @@ import gzip
 import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import islice
 from statistics import fmean
 
 from kbcrawler.company.finders.service_lists import OFFER_TOPICS, Listing, Mention, Place, Title
 from kbcrawler.company.reading.outline import is_listed
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.hints import topics_of_names
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import UNSPACED_RUN
+from kbcrawler.text.normalize import UNSPACED_RUN, fold
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import share_of_name, stems, word_count
 
@@ -30,11 +33,15 @@ _LONGEST_PIECE = 16
 _WORD = re.compile(r"[^\W_]+")
 # A card gives its price, and says what it is, within this many lines and characters.
 _OPENING_LINES, _OPENING_CHARACTERS = 5, 400
+# A card's own element is within this many of its title.
+_CARD_DEPTH = 4
 _SHORT_NAME_WORDS = 4
+# So many characters of running text open the home page, and are read of each page.
+_HOME_OPENING, _PAGE_PROSE = 1500, 5000
 # A list is mostly of one kind, so the mean of each of these over its entries is a sign too.
 _OF_PEERS = (
     *("meaning", "service word", "we", "long name", "digits", "shares a word"),
-    *("priced", "own page", "page title agrees"),
+    *("priced", "own page", "page title agrees", "in prose", "described"),
 )
 
 
@@ -76,12 +83,14 @@ def add_signs(candidates: list[list[Mention]], site: Site) -> None:
     if home := site.home:
         headings = (line.text for line in home.content if line.level == 1)
         summary = " ".join((home.title, home.description, *headings))
+    prose = _Prose(site)
     lists: dict[Listing, list[Mention]] = defaultdict(list)
     for mentions in candidates:
         for mention in mentions:
             mention.signs = _name_signs(mention.name, summary, site.cues) | _card_signs(mention)
+            mention.signs |= prose.signs(mention.name)
             lists[mention.listing].append(mention)
-        _share(_candidate_signs(mentions), mentions)
+        _share(_candidate_signs(mentions, site), mentions)
     of_site: Signs = {
         "base": 1,
         "size of site": math.log(len(site.pages) or 1),
@@ -92,6 +101,25 @@ def add_signs(candidates: list[list[Mention]], site: Site) -> None:
         for mention in mentions:
             mention.signs["shares a word"] = any(counts[x] > 1 for x in stems(mention.name))
         _share(of_site | _list_signs(listing, mentions, site), mentions)
+
+
+class _Prose:
+    """The site's running text. A business keeps speaking of what it offers."""
+
+    def __init__(self, site: Site) -> None:
+        texts = [" ".join(x.text for x in page.content if x.is_prose) for page in site.pages]
+        self._opening = stems("".join(texts[:1])[:_HOME_OPENING])
+        self._text = fold(" ".join(text[:_PAGE_PROSE] for text in texts))
+        self._pages = Counter(stem for text in texts for stem in stems(text[:_PAGE_PROSE]))
+        self.signs = cache(self._signs)
+
+    def _signs(self, name: str) -> Signs:
+        own = stems(name)
+        return {
+            "in prose": math.log1p(self._text.count(fold(name))),
+            "words in prose": math.log1p(min((self._pages[x] for x in own), default=0)),
+            "in the home page's opening": len(own & self._opening) / (len(own) or 1),
+        }
 
 
 def _share(signs: Signs, mentions: list[Mention]) -> None:
@@ -116,6 +144,7 @@ def _card_signs(card: Mention) -> Signs:
     if not isinstance(line := card.quote, Line):
         return {}
     opening = "\n".join(x.text for x in card.body[:_OPENING_LINES])[:_OPENING_CHARACTERS]
+    boxes = islice(line.box.lineage(), _CARD_DEPTH)
     is_price_row = bool(price_sums(line.text))
     return {
         "heading": line.level > 1,
@@ -125,12 +154,14 @@ def _card_signs(card: Mention) -> Signs:
         "bold lead": bool(line.lead) and not line.bold,
         "sentence": line.text.endswith((".", "。")),
         "text repeats name": share_of_name(card.name, opening),
+        "described": any(x.is_prose for x in card.body[:_OPENING_LINES]),
+        "classed": any("services" in topics_of_names(box.names) for box in boxes),
         "price row": is_price_row,
         "priced": is_price_row or bool(price_sums(opening)),
     }
 
 
-def _candidate_signs(mentions: list[Mention]) -> Signs:
+def _candidate_signs(mentions: list[Mention], site: Site) -> Signs:
     """What any mention of a thing shows of it."""
     page = next((x.page for x in mentions if x.page), None)
     page_name = "".join(title_parts(page.title)[:1]) if page else ""
@@ -139,6 +170,9 @@ def _candidate_signs(mentions: list[Mention]) -> Signs:
     return {
         "own page": bool(page),
         "page title agrees": max(share_of_name(x, page_name) for x in {y.name for y in mentions}),
+        "page in another language": bool(page and not site.speaks(page)),
+        "post": bool(page and "post" in site.topics(page)),
+        "price list": bool(page and "pricing" in site.topics(page)),
         "product": bool(page and page.kind == "product"),
         "ever in a submenu": Place.SUBMENU in places,
         "ever in a section": Place.SECTION in places,
@@ -164,10 +198,12 @@ def _list_signs(listing: Listing, mentions: list[Mention], site: Site) -> Signs:
     if isinstance(first.quote, Line):
         reading = first.reading
         is_offer_page = not OFFER_TOPICS.isdisjoint(reading.topics)
+        above = bisect_left(reading.content, first.quote.index, key=lambda line: line.index)
         signs |= {
-            "far down": math.log1p(max(0, first.quote.index - reading.content[0].index)),
+            "far down": math.log1p(above),
             "on an offer page": is_offer_page,
             "list on an offer page": is_offer_page and size > 1,
+            "on a pricing page": "pricing" in reading.topics,
             "on an about page": "about" in reading.topics,
             "on a page of the menu": site.is_in_menu(reading.page),
         }

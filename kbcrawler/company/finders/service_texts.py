@@ -18,8 +18,8 @@ from kbcrawler.company.finders.overview import (
     stands_alone,
     uncut,
 )
+from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_lists import Mention
-from kbcrawler.company.finders.services import Service
 from kbcrawler.company.reading.outline import (
     is_excluded,
     is_listed,

@@ -1,0 +1,179 @@
+"""Turns the entries of a site's lists into candidates for its services.
+
+What cannot be a service is ruled out, and the mentions of one thing are merged.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from kbcrawler.company.facts import Evidence
+from kbcrawler.company.finders.service_lists import (
+    Listing,
+    Mention,
+    Place,
+    Title,
+    gather_listings,
+    is_list_of_places,
+)
+from kbcrawler.company.finders.service_signs import add_signs
+from kbcrawler.company.reading.page import Reading
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import segments
+from kbcrawler.html.layout import Line
+from kbcrawler.store.versions import Page
+from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.topics import topics_at_ends
+from kbcrawler.text.words import word_count
+
+_PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE, Title.PARENT)
+_NAME_WORDS = 10
+# A post with a longer name is an article.
+_POST_NAME_WORDS = 6
+_TWO_SENTENCES = re.compile(r"[^\W\d]{5}[.!] ")
+_BRACKETED = re.compile(r"[(（].*")
+_LATER_PAGE = re.compile(r"page[=/]\d")
+
+
+@dataclass(eq=False)
+class Service:
+    """One thing that the site names, with each mention of it."""
+
+    mentions: list[Mention] = field(default_factory=list)
+    name: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    reading: Reading | None = None
+    is_guess: bool = False
+
+    @property
+    def page(self) -> Page | None:
+        """The page of its own."""
+        return next((mention.page for mention in self.mentions if mention.page), None)
+
+    @property
+    def is_titled(self) -> bool:
+        """Whether a title, a page or a folder of services has it."""
+        lists = (x.listing for x in self.mentions if x.listing.place is not Place.CONTENT)
+        return any(listing.title in _PLAIN_TITLES for listing in lists)
+
+    @property
+    def best(self) -> Mention:
+        """The mention that is most likely to name a service."""
+        return max(self.mentions, key=lambda mention: mention.odds)
+
+
+def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
+    """Return everything that a list names and that may be a service, with its mentions' signs."""
+    listings, taken = gather_listings(site), set(map(fold, others))
+    allowed = {
+        mention
+        for listing in listings
+        for mention in listing.mentions
+        if not _is_taken(mention, taken) and _may_be_service(mention, listing, site)
+    }
+    candidates = [
+        x
+        for x in _merged(listings, allowed, site)
+        if not (_is_customer(x) or any(_is_branch(card, site) for card in x.mentions))
+    ]
+    add_signs([x.mentions for x in candidates], site)
+    return candidates
+
+
+def _is_taken(mention: Mention, taken: set[str]) -> bool:
+    """Whether it is the company's or a person's name, or a part of one that links nowhere."""
+    name, is_link = fold(mention.name), isinstance(mention.quote, str) and not mention.page
+    return name in taken or (is_link and any(has_phrase(other, name) for other in taken))
+
+
+def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
+    """Rule out questions, buttons, sample text, and names and pages of another topic."""
+    cues, name, page = site.cues, mention.name, mention.page
+    if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(tuple("?!？！")):
+        return False
+    if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
+        return False
+    rest = cues.without("duration", _BRACKETED.sub("", name))
+    is_duration = name[0].isdigit() and not any(map(str.isalpha, rest))
+    if is_duration or _is_no_name(mention, listing):
+        return False
+    if any(cues.contains(cue, name) for cue in ("placeholder", "load_failure", "not_found")):
+        return False
+    is_motto = _TWO_SENTENCES.search(name) or cues.starts("benefit", name)
+    if is_motto and not page and listing.title is not Title.SERVICES:
+        return False
+    if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
+        return False
+    is_terms = cues.contains("price_terms", name) or cues.equals("charges", name)
+    if "pricing" in mention.reading.topics and not page and is_terms:
+        return False
+    if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
+        return False
+    if page and _is_other_page(page, name, site):
+        return False
+    if cues.equals("also_service", name):
+        return listing.title is Title.SERVICES and listing.place is Place.SECTION
+    # A restaurant's menus are price lists, and a blog's software may publish the services too.
+    topics = site.topics(page) - {"services"} if page else set()
+    if word_count(name) <= _POST_NAME_WORDS or (page and "services" in site.folder_topics(page)):
+        topics.discard("post")
+    return site.topics_of_name(name) | topics <= {"pricing"}
+
+
+def _is_other_page(page: Page, name: str, site: Site) -> bool:
+    """Whether it is a policy, the overview of services or in another folder."""
+    if site.folder_topics(page) - {"services", "pricing"}:
+        return True
+    if any(is_list_of_places(folder, site) for folder in segments(page.url)[-2:-1]):
+        return True
+    named = topics_at_ends(name, site.cues)
+    return "policy" in named or ("services" in named and "services" in site.topics(page))
+
+
+def _is_no_name(mention: Mention, listing: Listing) -> bool:
+    """Whether it is a download, a later page, a bracketed remark or a lower-case scrap."""
+    links = mention.quote.links if isinstance(mention.quote, Line) else []
+    is_scrap = mention.name.islower() and listing.mentions[0].name[0].isupper()
+    is_scrap &= mention.name[:2].isalpha()
+    is_scrap |= mention.name[0] in "(（" and mention.name[-1] in ")）"
+    is_later_page = mention.page and _LATER_PAGE.search(mention.page.url)
+    return bool(is_scrap or is_later_page) or any(link.href.endswith(".pdf") for link in links)
+
+
+def _is_customer(service: Service) -> bool:
+    return any(mention.listing.title is Title.CUSTOMERS for mention in service.mentions)
+
+
+def _is_branch(card: Mention, site: Site) -> bool:
+    """Whether its card opens with an address, and neither describes nor prices anything."""
+    if not card.body or any(x.is_prose or price_sums(x.text) for x in card.body[1:]):
+        return False
+    text = card.body[0].text
+    return any(2 * (b - a) > len(text) for a, b in find_postal_addresses(text, site.cues))
+
+
+def precedence(listing: Listing) -> tuple[bool, int, bool]:
+    """Return a key that sorts the surest lists first: a section's cards, then menus."""
+    return listing.place is not Place.SECTION, listing.title, listing.place is Place.CONTENT
+
+
+def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[Service]:
+    """Mentions are of one thing if they share a page or their words."""
+    by_key: dict[object, Service] = {}
+    found = []
+    for listing in sorted(listings, key=precedence):
+        for mention in filter(allowed.__contains__, listing.mentions):
+            words = frozenset(site.cues.without("service_filler", mention.name).split())
+            keys: list[object] = [words, *([mention.page.url] if mention.page else [])]
+            service = next((by_key[key] for key in keys if key in by_key), None)
+            if service is None:
+                found.append(service := Service())
+            if any(known.quote is mention.quote for known in service.mentions):
+                mention.body = []  # one card in two lists: the surer list knows where it ends
+            service.mentions.append(mention)
+            # A link to a second page would tie two things together.
+            for key in keys if mention.page in (None, service.page) else ():
+                by_key.setdefault(key, service)
+    return found
