@@ -114,3 +114,58 @@ def test_an_accordions_panels_are_the_services_and_not_their_lists(tmp_path):
     )
     result = document(tmp_path, {"/": page("Larch", f"<h2>Services</h2>{panels}")})
     assert result.subjects("service") == names
+
+
+def services_of(tmp_path, pages):
+    return list(document(tmp_path, pages).pairs("service"))
+
+
+def test_a_footers_column_of_services_needs_no_links(tmp_path):
+    names = ["Boiler repair", "Drain cleaning", "Bathroom fitting"]
+    listed = "".join(f"<li>{name}</li>" for name in names)
+    footer = f"<footer><div><h4>Services</h4><ul>{listed}</ul></div></footer>"
+    home = html("Orrin Plumbing", "<main><h1>Orrin Plumbing</h1></main>", footer=footer)
+    assert services_of(tmp_path, {"/": home}) == names
+
+
+def test_the_tabs_of_a_services_page_are_services(tmp_path):
+    names = ["Preventive dentistry", "Restorative dentistry", "Oral surgery"]
+    tabs = entries({f"services#tab{n}": name for n, name in enumerate(names)})
+    panels = "".join(
+        f"<div id='tab{n}'><p>We offer {name.lower()} to patients of every age.</p></div>"
+        for n, name in enumerate(names)
+    )
+    pages = {
+        "/": page("Wendle Dental", "<h1>Wendle Dental</h1><a href='/services'>Services</a>"),
+        "/services": page("Services", f"<h1>Services</h1><nav><ul>{tabs}</ul></nav>{panels}"),
+    }
+    assert services_of(tmp_path, pages) == names
+
+
+def test_the_dropdown_of_a_service_lists_its_kinds(tmp_path):
+    main = {"roofing": "Roofing", "gutters": "Gutter cleaning", "siding": "Siding installation"}
+    kinds = {"slate": "Slate roofs", "flat": "Flat roofs"}
+    menu = f"<nav><ul><li><a href='/roofing'>Roofing</a><ul>{entries(kinds)}</ul></li>"
+    menu += f"{entries({'contact': 'Contact'})}</ul></nav>"
+    cards = "".join(
+        f"<div><h3><a href='/{path}'>{name}</a></h3><p>We offer {name} to every home.</p></div>"
+        for path, name in main.items()
+    )
+    pages = {"/": page("Tarn & Sons", f"<h2>Our services</h2>{cards}", menu)}
+    for path, name in (main | kinds).items():
+        pages[f"/{path}"] = page(name, f"<h1>{name}</h1><p>Ask us about {name} today.</p>", menu)
+    assert services_of(tmp_path, pages) == [*main.values(), *kinds.values()]
+
+
+def test_a_service_takes_the_fuller_name_that_the_menu_gives_it(tmp_path):
+    names = {"crowns": "Crowns", "bridges": "Bridges", "implants": "Implants"}
+    fuller = {path: f"Dental {name}" for path, name in names.items()}
+    menu = f"<nav><ul><li><a href='#'>Services</a><ul>{entries(fuller)}</ul></li></ul></nav>"
+    cards = "".join(
+        f"<div><h3><a href='/{path}'>{name}</a></h3><p>We fit {name} in two visits.</p></div>"
+        for path, name in names.items()
+    )
+    pages = {"/": page("Wendle Dental", f"<h2>Our services</h2>{cards}", menu)}
+    for path, name in names.items():
+        pages[f"/{path}"] = page(name, f"<h1>{name}</h1><p>Ours last for many years.</p>", menu)
+    assert services_of(tmp_path, pages) == list(fuller.values())

@@ -17,6 +17,7 @@ from kbcrawler.company.finders.service_lists import (
     is_list_of_places,
 )
 from kbcrawler.company.finders.service_signs import add_signs
+from kbcrawler.company.reading.outline import is_excluded, is_listed
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
@@ -30,6 +31,7 @@ from kbcrawler.text.words import word_count
 
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE, Title.PARENT)
 _NAME_WORDS = 10
+_PLAN_LINES = 20
 # A post with a longer name is an article.
 _POST_NAME_WORDS = 6
 _TWO_SENTENCES = re.compile(r"[^\W\d]{5}[.!] ")
@@ -78,6 +80,7 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
         for x in _merged(listings, allowed, site)
         if not (_is_customer(x) or any(_is_branch(card, site) for card in x.mentions))
     ]
+    candidates = _without_plan_features(candidates)
     add_signs([x.mentions for x in candidates], site)
     return candidates
 
@@ -133,13 +136,23 @@ def _is_other_page(page: Page, name: str, site: Site) -> bool:
 
 
 def _is_no_name(mention: Mention, listing: Listing) -> bool:
-    """Whether it is a download, a later page, a bracketed remark or a lower-case scrap."""
+    """Whether it is crossed out, a download, a later page, a remark or a lower-case scrap."""
+    if isinstance(mention.quote, Line) and is_excluded(mention.quote):
+        return True
     links = mention.quote.links if isinstance(mention.quote, Line) else []
     is_scrap = mention.name.islower() and listing.mentions[0].name[0].isupper()
     is_scrap &= mention.name[:2].isalpha()
     is_scrap |= mention.name[0] in "(（" and mention.name[-1] in ")）"
     is_later_page = mention.page and _LATER_PAGE.search(mention.page.url)
     return bool(is_scrap or is_later_page) or any(link.href.endswith(".pdf") for link in links)
+
+
+def _without_plan_features(candidates: list[Service]) -> list[Service]:
+    """Leave out what is named only among the bullets of a card that opens with its price."""
+    cards = (mention.body[:_PLAN_LINES] for x in candidates for mention in x.mentions)
+    plans = (body for body in cards if body and price_sums(body[0].text))
+    features = {x for body in plans for x in body if is_listed(x) and not price_sums(x.text)}
+    return [x for x in candidates if not all(y.quote in features for y in x.mentions)]
 
 
 def _is_customer(service: Service) -> bool:

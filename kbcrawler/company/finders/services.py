@@ -1,8 +1,8 @@
 """Decides which of the names that a site lists are its services.
 
-Every entry of every list, and every heading, is a candidate. It is weighed twice: by its own signs
-and those of its list, and then against the site's other candidates. service_signs.py defines the
-signs, and benchmarks/fit_services.py fits their weights.
+Each candidate is weighed twice: by its own signs and those of its list, and then against the site's
+other candidates. service_signs.py defines the signs, and benchmarks/fit_services.py fits their
+weights.
 """
 
 import json
@@ -30,9 +30,9 @@ from kbcrawler.text.words import share_of_name, stems, word_count
 # A service is stated from this log-odds, plus a share of that of the site's best few candidates.
 THRESHOLD, SHARE_OF_BEST, _BEST = -0.9, 0.6, 3
 # Below this log-odds the document quotes the site instead. A title of services lowers it.
-FLOOR, TITLED_FLOOR = -0.3, -0.8
+FLOOR, TITLED_FLOOR = 0.0, -0.5
 # The least log-odds of a kind of a service, and how far below the threshold a near miss is.
-_KIND_FLOOR, _NEAR_MISS = -1.5, 0.7
+_KIND_FLOOR, _NEAR_MISS = -1.5, 0.5
 # With no such title, about one name in four is wrong below this, so it is marked as unconfirmed.
 _SURE = 1.0
 # A mention this far below a service's best one, in log-odds, may be of something else.
@@ -117,8 +117,12 @@ def choose(candidates: list[Service], site: Site) -> list[Service]:
     stock = {x for x in candidates if x.page and x.page.kind == "product"}
     if len(stock) > _MAX_PRODUCTS and any(x.best.odds > 0 and x not in stock for x in candidates):
         candidates = [x for x in candidates if x not in stock]
+    passed = _passing(candidates, site)
+    # Beside a list of services, plans and rows of prices belong under Pricing alone.
+    if sum(x.is_titled for x in passed) > 1:
+        passed = [x for x in passed if x.is_titled or x.page or not _is_only_priced(x)]
     chosen: list[Service] = []
-    for candidate in _passing(candidates, site):
+    for candidate in passed:
         odds = candidate.best.odds
         near = [x for x in candidate.mentions if x.odds > odds - _FAR_BELOW]
         _name(service := Service(near, is_guess=odds < _SURE and not candidate.is_titled), site)
@@ -154,6 +158,10 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
         if listing.place is not Place.MENU and 2 * len(peers & passed) >= len(peers):
             completed |= peers & near_misses
     return [x for x in odds if x in completed]
+
+
+def _is_only_priced(service: Service) -> bool:
+    return all(x.signs.get("priced") or "pricing" in x.reading.topics for x in service.mentions)
 
 
 def _odds_of_best(candidates: list[Service]) -> float:
