@@ -13,7 +13,7 @@ from kbcrawler.retrieval.expectations import Wanted
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
 from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
-from kbcrawler.retrieval.messages import CLAUSE_END, FEWEST_CLAUSE_WORDS, Splitter, without_story
+from kbcrawler.retrieval.messages import CLAUSE_END, FEWEST_CLAUSE_WORDS, Splitter
 from kbcrawler.retrieval.owner_answers import AnswerBook, as_answer
 from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, query_of
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
@@ -144,10 +144,6 @@ class Dialogue:
         if next(phrasebooks(language)).needs_staff(question):
             return Answer(answered=False, answer="", kind="handoff", language=language)
         answer = self._searched(query, turns)
-        if not answer.answered and not answer.model and (short := self._shortened(query)):
-            facts = self._facts_for(self._recognised(short.question), short)
-            again = self.facts.answer(facts, language) if facts else self._searched(short, [])
-            answer = again if again.answered else answer
         if not answer.answered and (written := self.written.find(question, or_decline=True)):
             return replace(as_answer(written, language), tokens=answer.tokens)
         answer.language = answer.language if answer.model and answer.language else language
@@ -167,19 +163,6 @@ class Dialogue:
         is_foreign = language not in (self.facts.language, *self.site_languages())
         return replace(query, caution=FOR_FRAGMENT) if is_foreign else query
 
-    def _shortened(self, query: Query) -> Query | None:
-        """Return the query without the story before its question, if that can stand alone."""
-        book = next(phrasebooks(query.expected.language))
-        if not query.expected.language or not (question := without_story(query.question, book)):
-            return None
-        short = query_of(question, book, Query())
-        # The story may name a holiday, or what "it", "how much" or "which is best" is about.
-        leans = book.find("it_word", book.after("next_question", book.spelled_out(question)))
-        expected = short.expected
-        if leans or not (expected.topic and expected.is_named) or expected.wanted is Wanted.TIME:
-            return None
-        return replace(short, caution=FOR_FRAGMENT)
-
     def _searched(self, query: Query, turns: list[Turn]) -> Answer:
         """Answer by a search, unless the quotation lacks the very thing or person asked for."""
         answer = self._found(query, turns)
@@ -193,8 +176,19 @@ class Dialogue:
             and not self.facts.leaves_unnamed(requests, answer.answer)
             and not self.facts.is_only_in_name(query.expected.topic, answer.answer)
         ):
-            return answer
+            return self._with_price_list(answer, query)
         return replace(answer, answered=False, citations=[], related=answer.citations)
+
+    def _with_price_list(self, answer: Answer, query: Query) -> Answer:
+        """Add the other rows to a quoted price, if the question did not choose among them."""
+        expected = query.expected
+        if expected.wanted is not Wanted.SUM:
+            return answer
+        heading = answer.citations[0].path.rpartition(" > ")[2]
+        quoted, topic = f"{heading} {answer.answer}", expected.earlier + expected.topic
+        if not (rows := self.facts.list_behind(quoted, topic)):
+            return answer
+        return _joined([query.question] * 2, [answer, self.facts.answer(rows, expected.language)])
 
     def _found(self, query: Query, turns: list[Turn]) -> Answer:
         """Answer by a search, and for a price by a second one."""

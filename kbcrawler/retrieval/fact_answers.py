@@ -19,7 +19,7 @@ from kbcrawler.retrieval.terms import Stems
 from kbcrawler.store.versions import Version
 from kbcrawler.text.lexicon import Lexicon, lexicon_for
 from kbcrawler.text.markdown import plain_text
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import opening
 from kbcrawler.text.words import word_count
 
@@ -149,6 +149,23 @@ class FactBook:
         said = self._terms(text)
         named = ((fact, self._terms(fact.subject)) for fact in self._of(Kind.PRICE))
         return [fact for fact, name in named if name and name <= said]
+
+    def list_behind(self, text: str, topic: Iterable[str]) -> list[Fact]:
+        """Return the price list of which a text has one row, unless the topic names that row.
+
+        "How much is the gym?" is not settled by whichever plan matched best.
+        """
+        said, prices = bare(text), self._of(Kind.PRICE)
+        rows = [
+            fact
+            for fact in prices
+            if fact.group and has_phrase(said, bare(fact.subject))
+            if has_phrase(said, bare(fact.value))
+        ]
+        if len(rows) != 1 or self._terms(" ".join(topic)) & self._terms(rows[0].subject):
+            return []
+        listed = [fact for fact in prices if fact.group == rows[0].group]
+        return [] if all(has_phrase(said, bare(fact.subject)) for fact in listed) else listed
 
     def _prices_of(self, asked: set[str]) -> list[Fact]:
         """Return the prices of the thing that the words name and its variants, or of their list.

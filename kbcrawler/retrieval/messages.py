@@ -1,4 +1,4 @@
-"""Splits a visitor's message into its questions, and a question from the story before it."""
+"""Splits a visitor's message into its questions."""
 
 import re
 from collections.abc import Callable
@@ -134,20 +134,12 @@ class Splitter:
         )
 
 
-def without_story(question: str, book: Phrasebook) -> str:
-    """Return the question that ends a longer text, such as "We come from Ohio, do you have cots?".
-
-    Returns "" if there is none, or if the words before it ask something too.
-    """
-    starts = [0, *(found.start() for found in _WORD_START.finditer(question[:_LONGEST_SPLIT]))]
-    clauses = {end.end() for end in CLAUSE_END.finditer(question)}
-    for start in starts:
-        rest = question[start:]
-        lead_in, asked = book.split_opening(rest, "lead_in")
-        if lead_in:
-            return asked
-        # Inside a clause, one word such as "can" or "who" need not start a question.
-        if book.starts_question(rest, fewest_words=1 if start in (0, *clauses) else 2):
-            is_story = word_count(question[:start]) > 1 and not book.asks(question[:start])
-            return rest if is_story else ""
-    return ""
+def has_question(text: str, book: Phrasebook) -> bool:
+    """Tell whether a text with no question mark asks, as "we come from Ohio do you have cots"."""
+    text = text[-_LONGEST_SPLIT:]
+    clauses = {0, *(end.end() for end in CLAUSE_END.finditer(text))}
+    # Inside a clause, one word such as "can" or "who" need not start a question.
+    return book.asks(text) or any(
+        book.starts_question(text[start:], fewest_words=1 if start in clauses else 2)
+        for start in (0, *(found.start() for found in _WORD_START.finditer(text)))
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from kbcrawler.retrieval.answerability import NO_CAUTION, Caution
 from kbcrawler.retrieval.expectations import Expectation, Wanted, expectation_of
 from kbcrawler.retrieval.intents import Intent, Phrasebook, bare
-from kbcrawler.retrieval.messages import without_story
+from kbcrawler.retrieval.messages import has_question
 from kbcrawler.retrieval.questions import MAX_QUESTION
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word_count
@@ -88,9 +88,7 @@ def _read(question: str, book: Phrasebook, before: Query) -> Query:
     is_punctuated = is_question(question) or (is_wish and ends_sentence(question))
     if word_count(question) == 1 or (is_punctuated and not question[0].islower()):
         return Query(question, expected)
-    is_asked = is_wish or is_question(question) or book.starts_question(question)
-    is_asked = is_asked or book.asks(question)
-    is_asked = is_asked or bool(expected.wanted or without_story(question, book))
+    is_asked = is_wish or is_question(question) or expected.wanted or has_question(question, book)
     is_statement = not is_asked and word_count(question) > _KEYWORDS
     if book.starts(Intent.OFFER, question) and len(expected.topic) <= _FRAGMENT_WORDS:
         expected = replace(expected, is_named=True)

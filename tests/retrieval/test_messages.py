@@ -5,13 +5,15 @@ import math
 import pytest
 
 from kbcrawler import KnowledgeBase
+from kbcrawler.company.facts import Kind
+from kbcrawler.company.facts_file import write_facts
 from kbcrawler.retrieval.answerability import NO_CAUTION, Caution, Verdict
 from kbcrawler.retrieval.intents import phrasebooks
-from kbcrawler.retrieval.messages import Splitter, without_story
+from kbcrawler.retrieval.messages import Splitter, has_question
 from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, query_of
 from kbcrawler.retrieval.ranking import Ranking
-from tests.retrieval.bakery import PAGES, paths, publish
-from tests.retrieval.test_dialogue import after, bakery, kb  # noqa: F401
+from tests.retrieval.bakery import PAGES, SITE, paths, publish
+from tests.retrieval.test_dialogue import after, bakery, fact, kb  # noqa: F401
 
 
 def read(language, *messages):
@@ -41,15 +43,15 @@ def test_a_message_is_split_into_its_questions(language, message, questions):
 
 
 @pytest.mark.parametrize(
-    ("message", "question"),
+    ("message", "asks"),
     [
-        ("we come from far away, do you have cots?", "do you have cots?"),
-        ("I was wondering if you have cots", "you have cots"),
-        ("do you have cots?", ""),
+        ("we come from far away do you have cots", True),
+        ("I was wondering if you have cots", True),
+        ("the cot is broken", False),
     ],
 )
-def test_a_question_is_found_after_its_story(message, question):
-    assert without_story(message, next(phrasebooks("en"))) == question
+def test_a_question_is_found_after_its_story(message, asks):
+    assert has_question(message, next(phrasebooks("en"))) == asks
 
 
 @pytest.mark.parametrize(
@@ -123,6 +125,15 @@ def test_a_passage_beside_the_point_is_only_related(knowledge, keywords_only, me
 def test_a_price_that_is_not_found_has_the_price_list_as_related(kb):  # noqa: F811
     answer = kb.ask("how much is a hamper")
     assert not answer.answered and "/prices" in paths(answer.related)
+
+
+def test_one_plan_does_not_stand_for_all(knowledge, keywords_only):
+    plans = {"Gold": "£50", "Silver": "£30"}
+    page = "# Prices\n\n## Gold\n\nUse the gym for £50.\n\n## Silver\n\nMornings cost £30."
+    rows = [fact(Kind.PRICE, x, "/plans", x, name, group="Plans") for name, x in plans.items()]
+    facts = write_facts("Bakery", SITE, rows, [], [])
+    answer = knowledge(PAGES | {"/plans": page}, facts=facts).ask("how much is the gym")
+    assert "Use the gym for £50." in answer.answer and "Silver: £30" in answer.answer
 
 
 def test_the_companys_name_does_not_say_that_it_has_the_thing(knowledge, keywords_only):
