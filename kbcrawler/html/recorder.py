@@ -305,7 +305,8 @@ class LayoutWalker(Walker):
         is_blank = text.isspace()
         if self._pieces or not is_blank:
             self._pieces.append(_Piece(text, self._bold > 0, self._open_link))
-            self._link_texts += not is_blank and self._open_link is not None
+            # An icon font's glyph is no text, and `tidy` removes it.
+            self._link_texts += self._open_link is not None and bool(tidy(text))
 
     def _add_code(self, code: str) -> None:
         box, number = self._box, len(self._layout.lines)

@@ -28,10 +28,12 @@ _POSTCODES = (
     r"(?:[ABDFIL]|CH)-\d{4,5}",  # with the country's letter
 )
 _PHONE = r"[+(0]\d[\d ()./-]{7,20}\d|\d{3}[-. ]\d{3}[-. ]\d{3,4}"
+# A company's number in a register, whose last groups would pass for house numbers.
+_GROUPED_DIGITS = r"\d{3}(?: \d{3}){2}(?: \d{5}| \d{3} \d\d)\b"
 # The name of a group is its letter in the grammar. `_word_class` gives that of a word.
 _TOKEN = re.compile(
     rf"""(?P<Z>(?-x:{"|".join(_POSTCODES)})(?![\w-]))
-    | (?P<x>(?-x:{_PHONE}) | \d+(?:[:.,h]\d\d\b|[ap]m\b)
+    | (?P<x>(?-x:{_GROUPED_DIGITS}|{_PHONE}) | \d+(?:[:.,h]\d\d\b|[ap]m\b)
         | [^\W\d]+\ ?[:：] | www\.\S+ | [\w.+-]{{1,64}}@\S+)
     | (?P<Y>(?:19[5-9]|20[1-3])\d\b(?!-\w))  # a year, or a postcode that looks like one
     | (?P<F>\d{{4,6}}\b(?![-/]\w))  # a postcode, or a long house number
@@ -39,7 +41,8 @@ _TOKEN = re.compile(
     | (?P<N>(?:[\#№]\ ?)?\d{{1,5}}(?:\.?[ºª°]|-?[^\W\d]{{1,3}}|\ {CAPITAL}(?=\n|$))?
         (?:(?<=\d{{4}})-(?!19|20)\d{{4}}|(?:\ ?[-–&]\ ?|/\d?)\d{{1,3}}[A-Za-z]?|/[A-Za-z])*(?!\w))
     | (?P<U>\([A-Z]{{2}}\) | [A-Z]{{1,4}}\d+\b)  # an Italian province, or a block such as B2
-    | (?P<word>[cC]/ | (?:['’]s-)?[^\W\d]+(?:[-'’./][^\W\d]+)*°?
+    | (?P<word>[cC]/ | [^\W\d]{{2,4}}\.(?={CAPITAL}[^\W\dA-Z]{{3}})  # "Av.Mayor" is two words
+        | (?:['’]s-)?[^\W\d]+(?:[-‐‑'’./][^\W\d]+)*°?
         (?:\.(?:(?<!\w{{5}}\.)|(?=\ ?\d|,)))?)  # with the full stop of an abbreviation
     | (?P<c>,|(?<=\d)\.|;(?=\ ?\d{{4,5}}\ {CAPITAL}))  # elsewhere a semicolon parts two addresses
     | (?P<d>[-–—/]) | (?P<b>[|·•]) | (?P<n>\n) | (?P<o>\() | (?P<e>\))
@@ -89,7 +92,7 @@ _WITHOUT_POSTCODE = re.compile(
     f"(?<![^nbdx]){_BEFORE}(?:{_STREET}(?:c?U{{0,2}}[NFY])?|U?{_NAME}c{_NAME}cUN|U{_NAME}c{_BARE_STREET}"
     f"|{_BARE_STREET}(?=cUW)){_AFTER}(?:(?:cn|n(?={_NAME}cW)){_NAME}{_AFTER})?(?=c?(?:[nbdxo]|$))"
 )
-_IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
+_IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?U?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
 _STREET_SIGN = re.compile("[NFU].*K|K.*[NFW]|U[NF]")
 _POSTCODE_SIGN = re.compile("Z|^(?:W?d)?F[Wj]|W[cd]?F(?:c?W+)?$")
 # "Asheville, NC", "Teresina - PI" and "Co. Cork". "Ann Webb, MD" has a degree, and no state.
@@ -177,6 +180,8 @@ def _word_class(word: str, lexicon: Lexicon) -> str:
     if lexicon.equals("street", word) or lexicon.equals("street", word.rpartition("-")[2]):
         return "K" if word[1:] else "W"
     if any(lexicon.equals(name, word) for name in ("phone", "fax", "company_number")) and word[1:]:
+        return "x"
+    if word[_LONGEST_JOINER:] and lexicon.equals("day", word):
         return "x"
     if any(map(str.isupper, word)):
         return "W"

@@ -18,12 +18,15 @@ EMAIL = re.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}@(?![-_])(?:{_LABEL}\.){{1,6}
 # What may stand between two digits of a phone number.
 PHONE_GAP = r"[ \xa0()./‐-―−－（）-]{0,3}"
 _PHONE_SHAPE = re.compile(
-    rf"(?=[\d+(])(?:(?<![\w/=#+{CURRENCY_SIGNS}-])|(?<=[^\W\d]{{3}})(?=\+\d))"
+    rf"(?=[\d+(])(?:(?<![\w/=#+{CURRENCY_SIGNS}-])|(?<=[^\W\d]{{3}})(?=\+\d)"
+    # Markup may glue a label to its number, as in "Phone0161 ...".
+    r"|(?<=[a-zà-ÿ]{2})(?=0\d{1,4}[ /-]))"
     rf"(?<!\d[.,])(?<![{CURRENCY_SIGNS}]\d )"
-    rf"(?:\(?\+ ?|\()?\d(?:{PHONE_GAP}\d){{6,14}}(?![\w%])"
+    rf"(?:\(?\+ ?|\()?\d(?:{PHONE_GAP}\d){{6,14}}(?![\w%@])"
 )
 _NOT_A_PHONE = re.compile(
-    r"""\d{1,4}([./-])\d\d?\1\d{2,4}\b(?![.-]\d).*      # a date, but not 01.23.45.67.89
+    # A date, but not 01.23.45.67.89 or 0261-41-8773.
+    r"""(?!0\d\d)\d{1,4}([./-])\d\d?\1\d{2,4}\b(?![.-]\d).*
     | (?:1[6-9]|20)\d\d\ ?[-–—/]\ ?(?:19|20)\d\d        # years
     | [0-2]?\d\.[0-5]\d\ ?[-–].*                        # hours
     | \d{1,3}(?:\.\d{1,3}){3}                           # an IP address

@@ -115,7 +115,7 @@ def test_what_is_left_out_is_listed_with_its_reason(tmp_path):
     )
     found = site(tmp_path, "fr", "nom@exemple.fr¶info@firm.example", **{"mentions-legales": legal})
     assert found.values("phone") == []
-    assert found.values("address") == ["Larch SARL, 12 rue des Lilas, 75011 Paris"]
+    assert found.values("address") == ["12 rue des Lilas, 75011 Paris"]
     assert dropped(found) == {
         "01 42 68 53 01": "a fax number",
         "03 20 82 77 01": "another party's contact",

@@ -40,7 +40,7 @@ def site(tmp_path):
         ),
         (
             paragraphs("Monday|9:00–17:00|Tuesday|<span>9:00–12:00</span><span>14:00–18:00</span>"),
-            "Monday 9:00–17:00; Tuesday 9:00–12:00 14:00–18:00",
+            "Monday 9:00–17:00; Tuesday 9:00–12:00, 14:00–18:00",
         ),
         (
             paragraphs("Monday|9:00–17:00|Saturday|On call"),

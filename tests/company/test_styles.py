@@ -161,7 +161,7 @@ def test_the_pricing_page_outranks_the_home_page_and_an_old_post(built):
             ["+7 (4822) 41-77-30"],
             ["170100, г. Тверь, ул. Вольная, д. 7"],
         ),
-        ("SHOP", [], ["+44 113 496 0731"], ["Kettle Lane Ltd, 9 Malt Yard, Leeds LS1 4DY"]),
+        ("SHOP", [], ["+44 113 496 0731"], ["9 Malt Yard, Leeds LS1 4DY"]),
     ],
 )
 def test_contacts_are_the_companys_own(built, site, emails, phones, addresses):

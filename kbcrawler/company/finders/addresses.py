@@ -22,6 +22,7 @@ from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
+from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import (
@@ -61,8 +62,9 @@ _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCod
 
 def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     """Find each distinct address: in the text of `places`, or else in markup or on other pages."""
-    shown = _real(site, _shown(places, site))
-    numbered = [fact for fact in shown if numbers(fact.value)]
+    is_sure = dict(_shown(places, site))
+    shown = _real(site, is_sure)
+    numbered = [fact for fact in shown if numbers(fact.value) or is_sure[fact]]
     numbered = [fact for fact in numbered if not _has_sample_phone(fact, places)] or numbered
     found = (
         numbered
@@ -148,8 +150,11 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
     return real
 
 
-def _shown(places: list[Place], site: Site) -> Iterator[Fact]:
-    """Yield the addresses that their shape gives, and then those that only their position does."""
+def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
+    """Yield the addresses that their shape gives, and then those that only their position does.
+
+    With each comes whether it is surely one, even if it has no number.
+    """
     placed: list[tuple[bool, Fact]] = []
     shaped: list[str] = []
     for place in places:
@@ -166,12 +171,12 @@ def _shown(places: list[Place], site: Site) -> Iterator[Fact]:
                 found[found.index(inside[0])] = known + rest, used
         if "imprint" not in place.reading.topics:  # a registered office may be elsewhere
             shaped += [text for text, _ in found if not site.cues.contains("placeholder", text)]
-        yield from (_fact(text, lines, place, site.cues) for text, lines in found)
+        yield from ((_fact(text, lines, place, site.cues), True) for text, lines in found)
     for is_sure, fact in placed:
         # Beside a known address, it may as well be directions or another spelling of it.
         is_new = all(numbers(fact.value).isdisjoint(numbers(x)) for x in shaped)
         if not shaped or (is_sure and is_new):
-            yield fact
+            yield fact, is_sure
 
 
 def _without_lead_in(text: str, cues: Lexicon) -> str:
@@ -185,7 +190,7 @@ def _without_lead_in(text: str, cues: Lexicon) -> str:
 def _rest_of(known: str, text: str, cues: Lexicon) -> str:
     """Return the town or the country that follows a known address in the text of its lines."""
     rest = text.partition(known)[2]
-    is_whole = Sign.POSTCODE in address_signs(known, cues) or UNSPACED_RUN.search(known)
+    is_whole = _is_whole(known, cues) or UNSPACED_RUN.search(known)
     is_wanted = country_of(rest, cues.language) if is_whole else rest.startswith(",")
     return rest if is_wanted else ""
 
@@ -202,7 +207,39 @@ def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
         starts = [0, *accumulate(len(x) + 1 for x in texts)]
         for start, end in find_postal_addresses(text, cues):
             used = lines[bisect_right(starts, start) - 1 : bisect_right(starts, end - 1)]
-            yield _joined(text[start:end]), used
+            head = text[starts[lines.index(used[0])] : start]
+            if cues.contains("parking", " ".join(head.split()[-_NAME_WORDS:])):
+                continue
+            value = _after_label(head, used[0], cues) + text[start:end]
+            if text.startswith(",\n", end) and not _is_whole(value, cues):
+                more = _after_commas(lines[lines.index(used[-1]) + 1 :], cues)
+                value, used = "\n".join([value, *(x.text for x in more)]), used + more
+            yield _joined(value), used
+
+
+def _is_whole(address: str, cues: Lexicon) -> bool:
+    """Tell whether an address has its postcode. Right after the street, that is a house number."""
+    signs = address_signs(address, cues)
+    return Sign.POSTCODE in signs and (Sign.LIST in signs or len(numbers(address)) > 1)
+
+
+def _after_commas(below: list[Line], cues: Lexicon) -> list[Line]:
+    """Return the lines that go on with an address for as long as a comma ends the line above."""
+    more: list[Line] = []
+    for line in takewhile(lambda x: _part(x, cues) is not None, below[: _MOST_LINES - 1]):
+        more.append(line)
+        if not line.text.endswith(","):
+            break
+    return more
+
+
+def _after_label(head: str, line: Line, cues: Lexicon) -> str:
+    """Return what stands between an address's label and the start of its shape, as "Lot 3 &"."""
+    kind, value = own_label(line, cues)
+    head = _COLON.split(head)[-1].lstrip()
+    is_plain = word_count(head) <= _NAME_WORDS and not (_OTHER_DETAIL.search(head) or " | " in head)
+    is_part = is_plain and Sign.SENTENCE not in address_signs(head, cues) and fold(head)
+    return head if kind == "address" and value.startswith(head) and is_part else ""
 
 
 def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
@@ -332,11 +369,14 @@ def _is_marked(line: Line, reading: Reading) -> bool:
 
 
 def _is_beside_contact(lines: list[Line], reading: Reading, cues: Lexicon) -> bool:
-    """Tell whether a phone, an e-mail address or a company's number is a line or two away."""
+    """Tell whether a phone, an e-mail address or the small print is a line or two away."""
     start, end = lines[0].index, lines[-1].index + 1
     near = (*reading.lines[max(0, start - 2) : start], *reading.lines[end : end + 2])
     texts = (x.text for x in near if x.box.zone == lines[0].box.zone and not x.is_prose)
-    return any(find_emails(x) or _has_phone(x) or cues.contains("company_number", x) for x in texts)
+    return any(
+        find_emails(x) or _has_phone(x) or COPYRIGHT.search(x) or cues.contains("company_number", x)
+        for x in texts
+    )
 
 
 def _is_town(line: Line, site: Site) -> bool:
@@ -365,6 +405,11 @@ def _in_sentences(site: Site, company: str) -> Iterator[Fact]:
 
 def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     """Name the address by the heading above it, or else by the short line above it."""
+    buttons = (x.text for x in lines[-1].links if cues.equals("contact", x.text))
+    value = value.removesuffix(next(buttons, "")).rstrip(" ,")
+    addressee, _, rest = value.partition(", ")
+    if numbers(rest) and bare_name(addressee, cues) == bare_name(place.company, cues):
+        value = rest
     above = reversed(place.reading.lines[max(0, lines[0].index - _MOST_LINES + 1) : lines[0].index])
     near = takewhile(lambda x: x.box.zone == lines[0].box.zone and not numbers(x.text), above)
     names = [

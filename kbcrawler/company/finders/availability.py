@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.places import Place, branch_of, is_label, without_emoji
+from kbcrawler.company.finders.places import Place, branch_of, is_label, unadorned
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
@@ -26,6 +26,7 @@ _PHONE_BEFORE = re.compile(
 )
 # "M-Th 8am", whose days are too short for a list of words.
 _DAY_RANGE = re.compile(r"[A-Z][a-z]? ?[-–] ?[A-Z][a-z]?:? \d")
+_IN_BRACKETS = re.compile(r"^[(（]([^()（）]*)[)）]$")
 _HOUR = re.compile(r"(?<![\d:.：h])\d\d?(?!\d)")
 _STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
 # A form's field is named by its placeholder if it has no label, and that may be a sample or a hint.
@@ -34,6 +35,7 @@ _SAMPLE_ENTRY = re.compile(r"@|\d{3}|[#_]{3}|.{60}")
 # range of times adds to that.
 _DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
 _MOST_SCHEDULES = 12
+_SCHEMA_WEEK = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
 # A row of at least so many days is the head of a table.
@@ -51,6 +53,8 @@ def _is_time(line: Line, cues: Lexicon) -> bool:
 def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
     text = line.text
     is_day = line.words <= _DAY_WORDS and any(cues.contains(x, text) for x in ("day", "closed"))
+    # "Book for Monday" is a button.
+    is_day = is_day and not (line.is_link and cues.starts("call_to_action", text))
     if not (is_day or _is_time(line, cues)) or has_money(text) or EMAIL.search(text):
         return False
     return not (_YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)))
@@ -111,20 +115,35 @@ def _in_pairs(run: list[Line], cues: Lexicon) -> list[Line]:
     return run
 
 
+def _without_badge(run: list[Line], cues: Lexicon) -> list[Line]:
+    """Drop a "Closed" that tells of the present moment: the day after it has times of its own."""
+    if len(run) < 3 or not (cues.equals("closed", run[0].text) and cues.starts("day", run[1].text)):
+        return run
+    is_time_below = has_times(run[2].text) and not cues.contains("day", run[2].text)
+    # Where times stand before their days, the run ends in a day.
+    is_open = has_times(run[1].text) or (is_time_below and not cues.equals("day", run[-1].text))
+    return run[1:] if is_open else run
+
+
 def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     text = ""
-    for line in _in_pairs(run, cues):
-        part = without_emoji(line.text)
+    for line in _in_pairs(_without_badge(run, cues), cues):
+        part = unadorned(line, cues)
         for label in (re.split(r" ?: |：| [-–] ", part)[0], line.lead, line.first_part):
             if label != part and cues.contains("hours", label) and is_label(label, cues):
                 part = part.removeprefix(label).lstrip(" :：-–")
         part, last = _PHONE_BEFORE.sub("", part), text.rpartition(";")[2]
+        if _HOUR.search(part) and last.strip().startswith(part):
+            continue  # a second copy, for narrow screens
         # A day waits for its times, and "Closed" may stand before its days as well as after them.
         is_waiting = not (has_times(last) or cues.contains("closed", last))
         is_shift = _STARTS_WITH_TIME.match(part) and not cues.contains("day", part)
         goes_on = is_waiting or is_shift or cues.equals("closed", last)
-        text += (" " if goes_on else "; ") + part.rstrip(";,")
-    return text.strip()
+        is_next_shift = (
+            is_shift and not is_waiting and find_clock_ranges(part) and text[-1].isalnum()
+        )
+        text += (", " if is_next_shift else " " if goes_on else "; ") + part.rstrip(";,")
+    return _IN_BRACKETS.sub(r"\1", text.strip())
 
 
 def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator[Fact]:
@@ -144,7 +163,8 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
         is_week &= not cues.contains("timetable", context)
         is_sure = days or find_clock_ranges(text) or not has_times(text)
         if is_week or (cues.contains("hours", context) and is_sure):
-            titles = [x.text.rstrip(":") for x in above if x.is_title][-1:]
+            near = (x for x in above if x.box.zone == run[0].box.zone)
+            titles = [x.text.rstrip(":") for x in near if x.is_title][-1:]
             # Of several branches, one with no name goes by its address.
             beside = [x.value for x in addresses for line in above[-1:] if x.value in line.text]
             name = (
@@ -158,16 +178,23 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
             )
 
 
+def _days(given: list[str]) -> str:
+    """Write schema.org's days as a range if they follow each other, or else as a list."""
+    days = [day.rpartition("/")[2] for day in given]
+    is_range = days[2:] and " ".join(days) in _SCHEMA_WEEK
+    return f"{days[0]}–{days[-1]}" if is_range else ", ".join(days)
+
+
 def _structured_hours(place: Place) -> Iterator[Fact]:
     for node in organizations(place.reading):
-        parts = strings(node.get("openingHours"))
-        quotes = list(parts)
+        parts, quotes = [], []
         for entry in nested(node, "openingHoursSpecification"):
             days, opens, closes = (strings(entry.get(k)) for k in ("dayOfWeek", "opens", "closes"))
             if days and opens and closes and opens != closes:
-                names = ", ".join(day.rpartition("/")[2] for day in days)
-                parts.append(f"{names} {opens[0][:5]}–{closes[0][:5]}")
+                parts.append(f"{_days(days)} {opens[0][:5]}–{closes[0][:5]}")
                 quotes += [*days, *opens, *closes]
+        if not parts:
+            parts = quotes = strings(node.get("openingHours"))
         if parts:
             fact = Fact(Kind.OFFICE_HOURS, "; ".join(parts), evidence=place.reading.cite(*quotes))
             yield fact.doubted("no visitor sees these hours, and plugins fill in a default")
@@ -178,6 +205,10 @@ def _hours_of_day(fact: Fact) -> set[int]:
     return {int(hour) % 12 for hour in _HOUR.findall(fact.value)}
 
 
+def _has_same_hours(one: Fact, other: Fact) -> bool:
+    return _hours_of_day(one) == _hours_of_day(other)
+
+
 def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
     """Leave out each schedule that repeats another or a part of it, unless it is a branch's."""
     kept: list[Fact] = []
@@ -185,9 +216,16 @@ def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
         rivals = [x for x in kept if x.subject == fact.subject or fact.subject not in branches]
         is_new = not any(fold(x.value) == fold(fact.value) for x in rivals)
         # Under a title of its own, as "Summer", the same times may be those of other days.
+        is_new &= not any(x.subject == fact.subject and _has_same_hours(x, fact) for x in kept)
         if is_new and (fact.subject or all(_hours_of_day(fact) - _hours_of_day(x) for x in kept)):
             kept.append(fact)
     return kept
+
+
+def _follows_prose(fact: Fact, place: Place) -> bool:
+    first = fact.evidence[0].quote.partition("\n")[0]
+    pairs = [above for above, line in pairwise(place.reading.lines) if line.text == first]
+    return bool(pairs) and all(x.is_prose and x.text.endswith((":", "：")) for x in pairs)
 
 
 def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) -> list[Fact]:
@@ -195,10 +233,14 @@ def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) 
     branches = {name for fact in addresses for name in (fact.subject, fact.value)} - {""}
     for place in places:
         shown = list(_shown_hours(place, site.cues, list(addresses)))
+        # Times that a sentence introduces are those of something else, such as a walk-in clinic.
+        shown = [x for x in shown if x.subject or not _follows_prose(x, place)] or shown
         # The fullest comes first, since a header's are a summary.
         fullest = sorted(shown, key=lambda fact: (not fact.subject, -len(fact.value)))
         if found := sorted(_distinct(fullest, branches), key=shown.index):
-            is_named = found[1:] or (addresses[1:] and found[0].subject in branches)
+            # The only schedule may be all branches', even if it follows one's address.
+            names = {fact.subject for fact in addresses}
+            is_named = found[1:] or (addresses[1:] and found[0].subject in names)
             return found[:_MOST_SCHEDULES] if is_named else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]
 
@@ -210,6 +252,8 @@ def find_response_time(site: Site, places: list[Place]) -> Iterator[Fact]:
         for line in place.lines:
             for sentence in sentences(line.text) if pattern.search(line.text) else ():
                 if pattern.search(sentence):
+                    if email := EMAIL.match(sentence):
+                        sentence = sentence[email.end() :].lstrip(" -–|")
                     evidence = place.reading.cite(sentence)
                     yield Fact(Kind.RESPONSE_TIME, sentence, evidence=evidence, rank=place.rank)
 

@@ -2,17 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import chain, islice
+from itertools import islice
 from urllib.parse import unquote
 
+from rapidfuzz.distance import LCSseq, Levenshtein
+
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.places import Place, is_label, own_lines, without_emoji
+from kbcrawler.company.finders.places import (
+    Place,
+    fallback_places,
+    is_label,
+    own_lines,
+    without_emoji,
+)
 from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.finders.ties import (
+    contact_keys,
     doubt_if_untied,
+    is_beside,
     is_credit,
     is_named_beside,
     is_tied,
@@ -25,7 +35,7 @@ from kbcrawler.company.sources import is_source
 from kbcrawler.content.media_types import HTML
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, undisguise_emails
-from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.lexicon import Lexicon, any_word
 from kbcrawler.text.normalize import fold, strip_accents
 from kbcrawler.text.words import is_stop_word, word_count
 
@@ -36,6 +46,8 @@ _LABEL_WORDS = 4
 _MOST_SCANNED, _LONGEST_EMAIL = 200, 100
 # In lines: how far above a person's address the name may stand.
 _CARD_LINES = 4
+# In letters: how far a mistyped domain is from the right one.
+_MOST_SLIPS = 2
 _NO_HOLDER = ("email_label", "contact_call", "call_to_action", "first_person")
 _NOT_A_NAME = re.compile(r"[\d@:?!]")
 PLACEHOLDER_EMAIL = re.compile(
@@ -54,6 +66,17 @@ _FREE_MAIL = re.compile(
 
 def _domain(email: str) -> str:
     return email.rpartition("@")[2].lower()
+
+
+def _corrects(domain: str, other: str, company: str) -> bool:
+    """Tell whether a domain is another but for a slip, and spells the company's name better."""
+    right, wrong = (LCSseq.similarity(fold(company), x) for x in (domain, other))
+    return Levenshtein.distance(domain, other) <= _MOST_SLIPS and right > wrong
+
+
+def _doubt_if_slip(fact: Fact, domains: set[str], company: str) -> Fact:
+    is_wrong = any(_corrects(x, _domain(fact.value), company) for x in domains)
+    return fact.doubted("its domain looks misspelt") if is_wrong else fact
 
 
 def is_foreign_email(email: str, company: str) -> bool:
@@ -104,7 +127,8 @@ def _in_places(site: Site, places: list[Place]) -> Iterator[Fact]:
     ]
     shown = {_domain(email) for email, _, line, _ in found if line and _usable(email)}
     for email, quote, line, place in found:
-        if line or not shown or _domain(email) in shown:
+        is_named = _FREE_MAIL.fullmatch(_domain(email)) and is_tied(email, place.company)
+        if line or not shown or _domain(email) in shown or is_named:
             name = _holder(email, line, place.reading, site, place.company)
             evidence = place.reading.cite(quote, name)
             fact = Fact(Kind.EMAIL, email, name, evidence=evidence, rank=place.rank)
@@ -115,7 +139,7 @@ def _in_places(site: Site, places: list[Place]) -> Iterator[Fact]:
 def _unread_pages(site: Site, domains: set[str], known: set[str]) -> Iterator[Reading]:
     """Read each further page, such as that for the press, whose source has a new own address."""
     read = {reading.url for reading in site.pages}
-    at_domain = re.compile(rf"@(?:{'|'.join(map(re.escape, domains))})\b".encode())
+    at_domain = re.compile(rf"@(?:{'|'.join(map(re.escape, domains))})\b".encode(), re.IGNORECASE)
     for page in islice(site.version.pages(), _MOST_SCANNED):
         is_own = page.kind not in ("docs", "post") and page.media_type == HTML and is_source(page)
         if page.url in read or not is_own or not site.speaks(page):
@@ -129,14 +153,22 @@ def _unread_pages(site: Site, domains: set[str], known: set[str]) -> Iterator[Re
             yield site.open(page)
 
 
-def _elsewhere(site: Site, company: str, domains: set[str], known: set[str]) -> Iterator[Fact]:
+def _elsewhere(
+    pages: Iterable[Reading], site: Site, company: str, domains: set[str], known: set[str]
+) -> Iterator[Fact]:
     """On other pages an address counts by its domain, and is labelled with its person or page."""
-    unread = islice(_unread_pages(site, domains, known), MAX_EMAILS)
-    for reading in [] if site.is_manual else chain(site.pages, unread):
-        lines = [x for x in reading.content if "@" in x.text or x.links]
-        for email, quote, line in _found(reading, own_lines(lines, site, company)):
+    for reading in [] if site.is_manual else pages:
+        icons = {x.index for x in reading.links if not x.text and x.href.startswith("mailto:")}
+        lines = [x for x in reading.content if "@" in x.text or x.links or x.index in icons]
+        own = set(own_lines(lines, site, company))
+        # Another party that is named further up does not own an address at the company's domain.
+        lines = [x for x in lines if x in own or own_lines([x], site, company)]
+        for email, quote, line in _found(reading, lines):
             domain = _domain(email)
-            is_own = any(f".{domain}".endswith(f".{own}") for own in domains)
+            is_own = any(f".{domain}".endswith(f".{x}") for x in domains)
+            if not (is_own or line is None or line in own):
+                continue
+            is_own |= any(_corrects(domain, x, company) for x in domains)
             is_own |= not domains - {host_of(reading.url)} and is_tied(
                 domain.split(".")[0], company
             )
@@ -191,6 +223,19 @@ def _holder(email: str, line: Line | None, reading: Reading, site: Site, company
     return ""
 
 
+def _is_beside_trusted(fact: Fact, places: list[Place], cues: Lexicon) -> bool:
+    """Tell whether an address with a plain label stands with a contact of a trusted page."""
+    trusted = (line for place in places if place.rank < Rank.PAGE for line in place.lines)
+    known = set().union(*map(contact_keys, trusted))
+    return any(
+        is_beside(line, place.reading, known)
+        for place in places
+        for line in place.lines
+        if line.text == fact.evidence[0].quote and line.box.zone == "main"
+        if is_label(line.text.replace(fact.value, ""), cues)
+    )
+
+
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
     """Tell whether it is another less a letter or with a word glued on: admi@ or atadmin@."""
     local, _, domain = email.partition("@")
@@ -208,6 +253,13 @@ def _is_misspelt(email: str, counts: Counter[str]) -> bool:
 def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     """Find the addresses among the company's contacts, and those at its domains on any page."""
     found = list(_in_places(site, places))
+    if not any(_usable(fact.value) for fact in found):
+        # Pages that were written one by one may each have a footer of their own.
+        frames = [
+            replace(place, lines=[x for x in place.lines if x.box.zone in ("menu", "footer")])
+            for place in fallback_places(site, places)
+        ]
+        found += _in_places(site, frames)
     real = [fact for fact in found if _usable(fact.value) and not fact.unconfirmed]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
@@ -218,11 +270,18 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
         real = [
             fact
             for fact in real
-            if fact.rank < Rank.PAGE or _domain(fact.value) in named or is_tied(fact.value, company)
+            if fact.rank < Rank.PAGE
+            or _domain(fact.value) in named
+            or is_tied(fact.value, company)
+            or _is_beside_trusted(fact, places, site.cues)
         ]
     domains = {host} | {d for d in named or seen if not _FREE_MAIL.fullmatch(d)}
     known = {fact.value.lower() for fact in real}
-    facts = real + [f for f in _elsewhere(site, company, domains, known) if _usable(f.value)]
+    further = list(_elsewhere(site.pages, site, company, domains, known))
+    domains |= {d for d in (_domain(x.value) for x in further) if is_tied(d, company)}
+    unread = islice(_unread_pages(site, domains, known), MAX_EMAILS)
+    further += _elsewhere(unread, site, company, domains, known)
+    facts = real + [fact for fact in further if _usable(fact.value)]
     # A credit line may name the owner, so its address is given if there is no other.
     facts = facts or [fact for fact in found if fact.unconfirmed and _usable(fact.value)]
     counts = Counter(fact.value.lower() for fact in facts[:500])
@@ -232,7 +291,8 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
         if fact.value.lower() not in kept and not _NOT_A_DOMAIN.search(fact.value):
             site.sources.leave_out(fact, _why_left_out(fact.value.lower(), counts))
     labelled = {x.value.lower(): x for x in reversed(real) if x.subject}
-    return [labelled.get(email, first[email]) for email in kept]
+    used = set(map(_domain, kept))
+    return [_doubt_if_slip(labelled.get(x, first[x]), used, company) for x in kept]
 
 
 def _why_left_out(email: str, counts: Counter[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby, islice
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.structured_data import organizations
@@ -12,26 +13,39 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.features import COPYRIGHT
+from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.contacts import find_emails
 from kbcrawler.text.lexicon import Lexicon, any_word
-from kbcrawler.text.normalize import UNSPACED_RUN, fold, has_phrase
+from kbcrawler.text.normalize import UNSPACED, UNSPACED_RUN, fold, has_phrase
 from kbcrawler.text.topics import title_parts
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import is_stop_word, word_count
 
-_COPYRIGHT_NOISE = re.compile(
-    r"[©®™@]|\(c\)|(?i:all content|copyright(?: by)?)"
-    rf"|{any_word('rights_reserved')}.*?(?=\d|$|[.©])"
-    r"|(?:19|20)\d\d(?: ?[-–] ?(?:(?:19|20)\d\d|present))?"
+# What parts the holder's name from the rest of a copyright line.
+_AROUND_HOLDER = re.compile(
+    rf"{COPYRIGHT.pattern}|[®™@|·•]|\(c\)|all content|copyright|\. | [–—-] "
+    r"|(?:[-–] ?)?(?:19|20)\d\d(?: ?[-–] ?present)?",
+    re.IGNORECASE,
 )
+# Separators that set off a site's name, but may as well stand inside the title of a page.
+_WEAK_SEPARATOR = re.compile(rf" [«‹›<>~] |(?<=[{UNSPACED}])[-_]+|[-_]+(?=[{UNSPACED}])")
 _QUOTED = re.compile(r'[«"“„]([^«»"“”„]{2,60})[»"”“]')
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+\b.*")
 _AROUND_NAME = re.compile(rf"^{any_word('before_company_name')} | (?:Home ?[Pp]age|Home)$")
 _HOME_LINK = re.compile(r"(?:https?://[^/]+|\.)?/?(?:index\.\w+)?")
 _URL = re.compile(r"https?://|www\.")
-_SLUG = re.compile(r"([a-z]{8,40})(?:[-.][a-z]+)*")
+_DOMAIN = re.compile(r"(?i)[\w-]{4,}\.[a-z]{2,6}")
+_DOMAIN_LABEL = re.compile(r"@(?:www\.)?([a-z]{8,40})\.")
+_BEFORE_REMARK = re.compile(r"(\S+ [^,(]+?)(?:, | \()")
+_NOT_A_NAME = re.compile(r"[:：§@]|\d{3}|\d$")
+_SLUG = re.compile(r"([a-z\d]{8,40})(?:[-.][a-z]+)*")
 _PUNCTUATION = re.compile(r"[^\w ]")
 # In characters. Shorter endings are words such as "about" or "list".
 _SHORTEST_ENDING, _LONGEST_ENDING = 5, 30
-_PAGES_READ = 12
+_PAGES_READ, _IMPRINT_LINES, _MOST_DOMAINS = 12, 20, 3
+# In words. A longer name is likely a description.
+_NAME_WORDS = 4
+_Witnesses = dict[str, Counter[str]]
+_Forms = dict[str, dict[str, Evidence]]
 
 
 def bare_name(name: str, cues: Lexicon) -> str:
@@ -48,8 +62,23 @@ def _cleaned(name: str, cues: Lexicon) -> str:
     return " ".join(words).strip(" ,.|-–—®™")
 
 
-def _claims(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
-    """Each kind of witness, the name that it gives, and the words to quote."""
+def _is_unfinished(name: str) -> bool:
+    """Tell a scrap, such as "Offices of" or the "Us" of "About Us", from a name."""
+    *rest, last = name.split()
+    return is_stop_word(last.lower()) and (last.islower() or not (rest or last.isupper()))
+
+
+def _addressees(reading: Reading, cues: Lexicon) -> Iterator[str]:
+    """Yield the first line of each paragraph that goes on with a postal address."""
+    for _, group in groupby(reading.content[:_IMPRINT_LINES], lambda line: line.box):
+        first, *rest = (line.text for line in group)
+        is_name = word_count(first) <= 2 * _NAME_WORDS and not _NOT_A_NAME.search(first)
+        if is_name and find_postal_addresses("\n".join(rest), cues):
+            yield first
+
+
+def _in_markup(reading: Reading) -> Iterator[tuple[str, str, str]]:
+    """Yield each kind of witness in a page's head, the name that it gives, and words to quote."""
     for node in organizations(reading):
         for name in strings(node.get("name")):
             yield "schema", next(iter(title_parts(name)), ""), name
@@ -58,54 +87,85 @@ def _claims(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
             yield "site name", next(iter(title_parts(name)), ""), name
     for part in title_parts(reading.site_name)[:1]:
         yield "site name", part, reading.site_name
-    for part in title_parts(reading.title):
+    for part in title_parts(_WEAK_SEPARATOR.sub("|", reading.title)):
         yield "title", part, reading.title
+        if word_count(part) > _NAME_WORDS and (start := _BEFORE_REMARK.match(part)):
+            yield "title", start[1], reading.title
+
+
+def _in_text(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
+    """Yield each kind of witness that a visitor sees, as `_in_markup` does."""
+    if "imprint" in reading.topics:
+        yield from (("imprint", x, x) for x in islice(_addressees(reading, cues), 1))
     for link in reading.links[:1]:
         is_logo = link.box.zone == "menu" and _HOME_LINK.fullmatch(link.href)
         if is_logo and not company_topics(link.text, cues):
             yield "logo", link.text, link.text
     for line in reading.lines[-80:]:
         if line.words < 25 and COPYRIGHT.search(line.text):
-            rest = re.split(r"\. |\||·| [–—-] |¦", _COPYRIGHT_NOISE.sub("¦", line.text))
+            rest = (x.strip().removeprefix("by ") for x in _AROUND_HOLDER.split(line.text))
             yield "copyright", next((part for part in rest if fold(part)[1:]), ""), line.text
 
 
-def find_name(site: Site) -> Fact:
-    """Find the company's name. It has no evidence if it is only the host's name."""
-    cues, host = site.cues, host_of(site.version.source)
-    pages = site.pages[:_PAGES_READ]
-    witnesses: dict[str, Counter[str]] = defaultdict(Counter)
-    forms: dict[str, dict[str, Evidence]] = defaultdict(dict)
+def _is_name(name: str, witness: str, cues: Lexicon) -> bool:
+    if not bare_name(name, cues) or _URL.match(name) or _is_unfinished(name):
+        return False
+    is_stock = cues.equals("not_company", name) or cues.contains("placeholder", name)
+    return not (is_stock or (witness == "title" and company_topics(name, cues)))
+
+
+def _candidates(site: Site, pages: list[Reading], addresses: str) -> tuple[_Witnesses, _Forms]:
+    """Return for each bare name how often each witness gives it, and its spellings."""
+    cues = site.cues
+    witnesses: _Witnesses = defaultdict(Counter)
+    forms: _Forms = defaultdict(dict)
     for reading in pages:
-        for witness, given, quote in dict.fromkeys(_claims(reading, cues)):
-            name = _cleaned(given, cues)
-            key = bare_name(name, cues)
-            if not key or cues.equals("not_company", name) or cues.contains("placeholder", name):
-                continue
-            if _URL.match(name) or (witness == "title" and company_topics(name, cues)):
-                continue
-            witnesses[key][witness] += 1
-            witnesses[key]["legal"] |= name != given.strip() and bool(_QUOTED.search(given))
-            witnesses[key]["legal"] |= key != fold(name)
-            witnesses[key]["home"] |= reading is site.home
-            forms[key].setdefault(name, Evidence(reading.url, quote))
+        claims = (*_in_markup(reading), *_in_text(reading, cues))
+        for witness, given, quote in dict.fromkeys(claims):
+            if _is_name(name := _cleaned(given, cues), witness, cues):
+                key = bare_name(name, cues)
+                witnesses[key][witness] += 1
+                witnesses[key]["legal"] |= name != given.strip() and bool(_QUOTED.search(given))
+                witnesses[key]["legal"] |= key != fold(name)
+                witnesses[key]["home"] |= reading is site.home
+                forms[key].setdefault(name, Evidence(reading.url, quote))
     if ending := _common_ending([page.title for page in pages]):
         witnesses[bare_name(ending, cues)]["title"] = len(pages)
         forms[bare_name(ending, cues)].setdefault(ending, Evidence(pages[0].url, ending))
     for key, seen in list(witnesses.items()):
         if set(+seen) <= {"title", "legal"} and seen["title"] < 2:
             del witnesses[key]  # the subject of one inner page
+    # The text may spell out the company's domain, where titles and markup do not name it.
+    for label in dict.fromkeys(_DOMAIN_LABEL.findall(f"@{addresses.lower()}")[:_MOST_DOMAINS]):
+        is_named = any(is_tied(label, key) for key in witnesses)
+        if not is_named and (fact := _spelled_out(label, site)) and fact.value.istitle():
+            witnesses[bare_name(fact.value, cues)]["domain"] = 1
+            forms[bare_name(fact.value, cues)][fact.value] = fact.evidence[0]
+    return witnesses, forms
+
+
+def find_name(site: Site) -> Fact:
+    """Find the company's name. It has no evidence if it is only the host's name."""
+    cues, host = site.cues, host_of(site.version.source)
+    pages = site.pages[:_PAGES_READ]
+    mail = (x.href for page in pages[:1] for x in page.links if x.href.startswith("mailto:"))
+    lines = (line for page in site.about("home", "contact") for line in page.lines[:300])
+    addresses = " ".join((host, *mail, *(x[0] for line in lines for x in find_emails(line.text))))
+    witnesses, forms = _candidates(site, pages, addresses)
     # A theme repeats its tagline as the description, which is then no second witness.
     prose = ["" if fold(x.description) in witnesses else fold(x.description) for x in pages[:1]]
     prose += [fold(line.text) for page in site.about("home", "about") for line in page.lines[:300]]
 
-    mail = (x.href for page in pages[:1] for x in page.links if x.href.startswith("mailto:"))
-    addresses = " ".join((host, *mail))
     for key in _credits(witnesses, pages, host, addresses):
         del witnesses[key]
 
     lines = (line for page in site.about("home", "about") for line in page.lines[:300])
     common = {word for line in lines if line.is_prose for word in line.text.split()}
+
+    # A logo's description or the first heading may say anything, so it only bears a name out.
+    shown = [x.alt for page in pages[:1] for x in page.images[:2]]
+    shown += [x.text for page in pages[:1] for x in page.lines if x.level == 1][:1]
+    shown = [bare_name(cues.without("logo", _AROUND_NAME.sub("", x)), cues) for x in shown]
 
     def score(key: str) -> float:
         seen = witnesses[key]
@@ -116,11 +176,15 @@ def find_name(site: Site) -> Fact:
             + 3 * min(1, seen["title"] / len(pages))
             + 2 * seen["legal"]
             + 1 * seen["home"]
+            + 1 * bool(seen["logo"] or key in shown)
+            + 1 * bool(seen["imprint"] or seen["domain"])
+            - 3 * all(map(_DOMAIN.fullmatch, forms[key]))
+            - 1 * all(_SLUG.fullmatch(x) and "." not in x for x in forms[key])
             + 2 * share_in(key, addresses)
             + 0.5 * min(4, sum(has_phrase(text, key) for text in prose))
             + 2
             * any(text.split()[:2] == key.split()[:2] or text.startswith(key) for text in prose[:1])
-            - max(0, word_count(key) - 4)
+            - max(0, word_count(key) - _NAME_WORDS)
             # "Dentist of Bath" and "Hostel" end every title, and say what the company is.
             - 3 * (not seen["copyright"] and (cues.starts("role", key) or key in common))
         )
@@ -131,19 +195,20 @@ def find_name(site: Site) -> Fact:
     return _spelled_out(name, site) or Fact(Kind.NAME, name, evidence=(forms[best][name],))
 
 
-def _credits(
-    witnesses: dict[str, Counter[str]], pages: list[Reading], host: str, addresses: str
-) -> list[str]:
+def _credits(witnesses: _Witnesses, pages: list[Reading], host: str, addresses: str) -> list[str]:
     """List the names that only a copyright line has, if an address bears out the home's title.
 
     Such a name is likely the web agency's.
     """
     links = (x.href for page in pages[:1] for x in page.links if _URL.match(x.href))
     linked = " ".join((addresses, *(x for x in links if host not in x)))
-    titles = (key for key, seen in witnesses.items() if seen["title"] and seen["home"])
+    titles = (
+        key for key, seen in witnesses.items() if (seen["title"] and seen["home"]) or seen["domain"]
+    )
     if not is_tied(linked, *titles):
         return []
-    texts = [x.text for page in pages for x in page.lines[:300] if not COPYRIGHT.search(x.text)]
+    lines = (x for page in pages if "imprint" not in page.topics for x in page.lines[:300])
+    texts = [x.text for x in lines if not COPYRIGHT.search(x.text)]
     own = " ".join([addresses, *(f"{page.title} {page.description}" for page in pages), *texts])
     lone = (key for key, seen in witnesses.items() if set(+seen) <= {"copyright", "home"})
     return [key for key in lone if not is_tied(own, key)]

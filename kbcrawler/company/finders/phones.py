@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
@@ -14,9 +15,11 @@ from kbcrawler.company.finders.places import (
     fallback_places,
     heading_of_card,
     is_label,
+    own_lines,
     without_emoji,
 )
 from kbcrawler.company.finders.structured_data import contact_values
+from kbcrawler.company.finders.ties import contact_keys, is_beside
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
@@ -26,13 +29,19 @@ from kbcrawler.text.addresses import country_of
 from kbcrawler.text.contacts import find_emails, find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.lexicon import Lexicon, base_language
 from kbcrawler.text.normalize import CAPITAL, digits, fold
-from kbcrawler.text.words import search_spelling
+from kbcrawler.text.words import search_spelling, word_count
 
 MAX_PHONES = 12
 # Numbers may stand under so many headings, in the footer and on the contact page.
 _MOST_WITHOUT_BRANCHES = 2
 # A long legal note may give an insurer's number, or a helpline's.
 _SMALL_PRINT_WORDS = 40
+# How many lines above a person's number the name may stand, and its most words.
+_CARD_LINES, _NAME_WORDS = 30, 6
+# Fewer digits, with no label, may be a postcode.
+_FEWEST_DIGITS = 8
+# "Call reception" says whose a number is. A longer invitation does not.
+_LABEL_WORDS = 3
 # What themes ship with, and what may be either made up or merely memorable.
 _SAMPLE = re.compile(r"1234567890|2345678901|9876543210|(\d)\1{8}")
 MADE_UP_PHONE = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$")
@@ -48,6 +57,10 @@ _BARE_PHONE = re.compile(
     r"(?=(?:\D*\d){9,13}$)(?:0[1-9]\d{0,4}|8[ -]?\d{3}|1[38]00)[ /–-]+\d[\d /–-]+"
     r"|\d{3} \d{3}[ -]\d{4}"
 )
+_LONG_RUN = re.compile(r"\b\d(?: ?\d){15,23}\b")
+_NOT_A_NAME = re.compile(r"[@?!？！。\d]")
+_NO_DIRECT_LINES = {"clients", "cases", "policy", "imprint", "contact"}
+_AFTER_COLON = re.compile(r"^\D{1,20}[:：] ?")
 _DIALS = re.compile(r"^(?!http)|wa\.me/|whatsapp\.com/|t\.me/")
 # "Phone (sales)".
 _IN_BRACKETS = re.compile(r"([^(]*)\((.+)\)")
@@ -166,7 +179,9 @@ class _Countries:
         return named or spoken & phonenumbers.SUPPORTED_REGIONS
 
 
-def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[Fact]:
+def find_phones(
+    site: Site, places: list[Place], addresses: list[Fact], emails: list[Fact]
+) -> list[Fact]:
     """Find each distinct number: in the text of `places`, or else in markup or on other pages."""
     countries = _Countries(site, places, addresses)
 
@@ -176,6 +191,8 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
         ]
 
     found = shown(places) or list(_unseen(places)) or shown(fallback_places(site, places))
+    known = {*(seen.key for seen in found), *(x.value.lower() for x in emails)}
+    found += [seen for seen in _direct_lines(places, countries, known) if seen.key not in known]
     # The site may spell a corrected number in other ways than the owner's entry does.
     corrections = site.sources.corrections
     wrong = [
@@ -221,6 +238,44 @@ def find_phones(site: Site, places: list[Place], addresses: list[Fact]) -> list[
     return [replace(x, subject="") if fold(x.subject) in names else x for x in facts]
 
 
+def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -> Iterator[_Seen]:
+    """Yield the numbers on other pages that are a person's or a department's.
+
+    They stand on a card of the team's page, or right beside a `known` contact.
+    """
+    site = countries.site
+    for first, reading in product(places[:1], () if site.is_manual else site.pages):
+        if reading.topics & _NO_DIRECT_LINES:
+            continue
+        place = replace(first, reading=reading, rank=Rank.PAGE)
+        for line in own_lines(reading.content, site, first.company):
+            if line.is_prose or not find_phone_shapes(line.text):
+                continue
+            name = _card_name(line, reading, site)
+            if is_beside(line, reading, known) or (name and "team" in reading.topics):
+                for seen in _shown(place, line, countries):
+                    yield replace(seen, label=name or seen.label, heading="")
+
+
+def _card_name(line: Line, reading: Reading, site: Site) -> str:
+    """Return the heading above a line if it is short, and no page's or topic's name."""
+    above = reversed(reading.lines[max(0, line.index - _CARD_LINES) : line.index])
+    titles = (x for x in above if x.level and not is_label(x.text, site.cues))
+    if not (title := next(titles, None)) or title.words > _NAME_WORDS:
+        return ""
+    is_speech = any(site.cues.contains(x, title.text) for x in ("first_person", "call_to_action"))
+    is_other = is_speech or _NOT_A_NAME.search(title.text) or site.topics_of_name(title.text)
+    return "" if is_other else title.text
+
+
+def _parted(run: re.Match[str]) -> str:
+    """Set a mark between two numbers in the same groups that only a space parts."""
+    groups = run[0].split()
+    first, second = groups[: len(groups) // 2], groups[len(groups) // 2 :]
+    is_pair = list(map(len, first)) == list(map(len, second))
+    return f"{' '.join(first)}|{' '.join(second)}" if is_pair else run[0]
+
+
 def _kind_of_label(label: str, cues: Lexicon) -> str:
     """Return the list of the last cue word in a label, or "". "Tel/Fax" is a phone's."""
     # "T" and "P" are labels only right before the number.
@@ -248,7 +303,9 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     start, kind = 0, ""
     drawn = announced(line, reading, cues)
     parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), line.text.replace("_", " "))
-    for found in find_phone_shapes(_BETWEEN.sub("|", parted))[: 2 * MAX_PHONES]:
+    for found in find_phone_shapes(_LONG_RUN.sub(_parted, _BETWEEN.sub("|", parted)))[
+        : 2 * MAX_PHONES
+    ]:
         written, lead = found[0], line.text[start : found.start()]
         written = written if ")" in written else written.lstrip("(")
         previous = reading.lines[line.index - 1]
@@ -274,13 +331,14 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             name = name or (
                 previous.text.rstrip(":：") if is_in_row and previous.words <= 8 else ""
             )
-            is_call = line.is_link and cues.starts("call_to_action", name)
+            is_worded = line.is_link or word_count(name) > _LABEL_WORDS
+            is_call = is_worded and cues.starts("call_to_action", name)
             is_call |= any(x.text in name for x in line.links)
             is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains(
                 "mobile", name
             )
             is_plain |= any(name in x.value for x in countries.addresses)
-            if is_call or is_plain or re.search(r"[@?!？！\d]", name):
+            if is_call or is_plain or _NOT_A_NAME.search(name):
                 name = branch_of(line, reading, countries.addresses)
             if (inner := _IN_BRACKETS.fullmatch(name)) and is_label(inner[1], cues):
                 name = inner[2]
@@ -298,10 +356,14 @@ def _is_phone(written: str, line: Line, reading: Reading, countries: _Countries)
     # Alone on its line, next to an e-mail address or a postal one.
     near = (x.text for x in reading.lines[max(0, line.index - 1) : line.index + 2])
     quoted = {x for fact in countries.addresses for x in fact.evidence[0].quote.split("\n")}
-    is_beside = is_alone and any(find_emails(x) or x in quoted for x in near)
+    is_beside = is_alone and len(digits(written)) >= _FEWEST_DIGITS
+    is_beside &= any(find_emails(x) or x in quoted for x in near)
     if is_beside and not (is_in_address or written.isdigit()):
         return True
-    is_set_apart = is_alone or not written.isdigit()
+    # Digits in one run may be any number, unless they are a field among contacts.
+    others = reading.lines[max(0, line.index - 1) : line.index]
+    is_field = _AFTER_COLON.sub("", line.text) == written and any(map(contact_keys, others))
+    is_set_apart = is_alone or is_field or not written.isdigit()
     return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))
 
 

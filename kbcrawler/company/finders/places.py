@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from kbcrawler.company.facts import Fact, Kind, Rank
-from kbcrawler.company.finders.ties import is_tied
+from kbcrawler.company.finders.ties import has_name, is_others, is_tied
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
@@ -37,6 +37,7 @@ _EMOJI = {
 }
 _PICTURE = "[\u2190-\u21ff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff ]"
 _PICTURES = re.compile(f"^{_PICTURE}+|(?<!{_PICTURE}){_PICTURE}+$")
+_NUMBERED_LABEL = re.compile(r"0\d ([^\W\d]+) ")
 # The contacts on these pages are those of the people that they tell of.
 _ABOUT_OTHERS = {"clients", "cases", "team"}
 
@@ -63,9 +64,16 @@ def without_emoji(text: str) -> str:
     return _PICTURES.sub("", text)
 
 
+def unadorned(line: Line, cues: Lexicon) -> str:
+    """Return a line's text without emoji, and with "Hours: " for a card's "03 Hours"."""
+    text = without_emoji(line.text)
+    card = _NUMBERED_LABEL.match(text)
+    return f"{card[1]}: {text[card.end() :]}" if card and is_label(card[1], cues) else text
+
+
 def own_label(line: Line, cues: Lexicon) -> tuple[str, str]:
     """Return the list that a line's label, emoji or icon belongs to, or "", and the rest of it."""
-    text = without_emoji(line.text)
+    text = unadorned(line, cues)
     before, *after = re.split(" ?[:：] ?", text, maxsplit=1)
     for label in map(without_emoji, (before, line.lead, line.first_part)):
         if label[1:] and text.startswith(label) and len(label.split()) <= _TITLE_WORDS:
@@ -127,7 +135,8 @@ def _directories(lines: list[Line], cues: Lexicon, company: str) -> Iterator[Lin
             title, intro = section[0].text, f"{section[0].text} {section[1].text}"
             is_own = any(cues.contains(x, title) for x in ("address", "contact", "places"))
             if not (is_own or cues.contains("we", intro) or is_tied(intro, company)):
-                yield from takewhile(lambda x: not is_tied(x.text, company), section)
+                # A neighbour's name may start as the company's does, with that of their town.
+                yield from takewhile(lambda x: not has_name(x.text, company), section)
         has_own |= bool(addresses)
 
 
@@ -137,7 +146,7 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     others_until = -1
     listed = set(_directories(lines, cues, company))
     for line in (x for x in lines if x not in listed):
-        is_other = cues.contains("third_party", line.text) and not is_tied(line.text, company)
+        is_other = is_others(line.text, company, cues)
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
             kept.append(own)
         if is_other:
@@ -256,6 +265,14 @@ def contact_places(site: Site, company: str) -> Iterator[Place]:
         seen = lines = reading.visible if is_whole else _frame(reading, site)
         if is_whole and "contact" not in reading.topics:
             lines = _publishers_part(reading, site, company)
+        elif reading in branches:
+            # Such a page may also tell of other offices in the branch's town.
+            tagged = [x.index for x in lines if x.box.tag == "address"]
+            seen = lines = [
+                x
+                for x in lines
+                if x.box.zone != "main" or any(abs(x.index - n) <= _BRANCH_LINES for n in tagged)
+            ]
         lines = own_lines(lines, site, company)
         own = {line.index for line in lines}
         _leave_out([line for line in seen if line.index not in own], reading, site)

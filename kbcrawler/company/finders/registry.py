@@ -72,8 +72,9 @@ def find_contacts(site: Site, company: str) -> list[Fact]:
 def _contacts(site: Site, company: str) -> Iterator[Fact]:
     places = list(contact_places(site, company))
     addresses = find_addresses(site, places)
-    phones = find_phones(site, places, addresses)
-    yield from find_emails(site, company, places)
+    emails = find_emails(site, company, places)
+    phones = find_phones(site, places, addresses, emails)
+    yield from emails
     yield from (doubt_if_untied(fact, site, company) for fact in (*phones, *addresses))
     yield from find_hours(site, places, addresses)
     yield from find_response_time(site, places)

@@ -31,7 +31,7 @@ _NETWORKS = {
     "x.com": ("X (Twitter)", _HANDLE),
     "linkedin.com": (
         "LinkedIn",
-        rf"(?:company|company-beta|companies|school|showcase|in)/{_HANDLE}",
+        rf"(?:company|company-beta|companies|school|showcase|in|pub)/{_HANDLE}",
     ),
     "youtube.com": ("YouTube", rf"(?:channel|c|user)/{_HANDLE}|{_HANDLE}"),
     "tiktok.com": ("TikTok", f"@{_HANDLE}"),
@@ -74,6 +74,7 @@ _BUILDERS = re.compile(
     r"|elementor\w*|elegantthemes|envato|themeforest|godaddy|weebly|jimdo|bitrix\w*|1c.?bitrix"
     r"|your-?\w*|username|example|facebook|twitter|instagram)(?:[-_.]com)?$"
 )
+_PERSONAL = re.compile(r"linkedin\.com/(?:in|pub)/")
 # A slip that browsers forgive on a site that is served over plain HTTP.
 _ONE_SLASH = re.compile(r":/(?=\w)")
 # A handle or a network that suggests the maker of a site's theme.
@@ -144,7 +145,7 @@ def _elsewhere(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bo
 def _team_profiles(place: Place) -> set[str]:
     """Several people's own profiles in a page's content are none of them the company's."""
     links = (link for link in place.reading.links if link.box.zone == "main")
-    profiles = {link.href for link in links if "linkedin.com/in/" in link.href}
+    profiles = {link.href for link in links if _PERSONAL.search(link.href)}
     return profiles if len(profiles) > 1 else set()
 
 
@@ -197,7 +198,7 @@ def find_socials(site: Site, company: str, places: list[Place], phones: list[Fac
             is_placed &= any(digits(phone.value)[-7:] in digits(handle) for phone in phones)
         if site.is_manual and not is_named:
             continue
-        if is_named or (is_placed and (is_first or not handle.startswith("in/"))):
+        if is_named or (is_placed and (is_first or not _PERSONAL.search(link))):
             link = f"https:{link}" if link.startswith("//") else link
             fact = Fact(Kind.SOCIAL, link, network, evidence=place.reading.cite(href))
             found.setdefault((network, handle.lower().removeprefix("pg/").lstrip("@")), fact)
