@@ -70,6 +70,8 @@ class Rank(IntEnum):
 
 
 CONTACT_KINDS = frozenset({Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.WEBSITE, Kind.SOCIAL})
+# Kinds whose subject is a name, which must be on the page as it is written.
+NAMED_KINDS = {Kind.SERVICE, Kind.PERSON, Kind.CLIENT, Kind.PARTNER, Kind.PRICE, Kind.FAQ}
 SERVICE_PARTS = frozenset({Kind.SERVICE_ITEM, Kind.SERVICE_AUDIENCE, Kind.SERVICE_DIFFERENTIATOR})
 
 

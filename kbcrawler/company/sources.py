@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
-from kbcrawler.company.facts import CONTACT_KINDS, Dropped, Evidence, Fact, Kind
+from kbcrawler.company.facts import CONTACT_KINDS, NAMED_KINDS, Dropped, Evidence, Fact, Kind
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.content.blocks import Selectors
@@ -90,9 +90,12 @@ class Sources:
                 )
                 found += places
                 is_whole &= bool(places)
-        said = set(fold(" ".join(evidence.quote for evidence in found)).split())
+        quoted = fold(" ".join(evidence.quote for evidence in found))
+        said = set(quoted.split())
         for text in () if is_whole else stated_lines(fact):
-            if not said.issuperset(fold(text).split()):
+            is_name = fact.kind in NAMED_KINDS and text == fact.subject
+            is_said = has_phrase(quoted, fold(text)) if is_name else said >= set(fold(text).split())
+            if not is_said:
                 others = list(self._keepers)[:_CACHED_PAGES] if fact.kind in _SAME_ANYWHERE else []
                 if not (places := self._find(text, [fact.source, *others])):
                     return None

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from kbcrawler.company.facts import (
     CONTACT_KINDS,
     CORRECTIONS_SOURCE,
+    NAMED_KINDS,
     SERVICE_PARTS,
     Dropped,
     Fact,
@@ -22,8 +23,6 @@ from kbcrawler.text.normalize import CURRENCY_SIGNS, digits, fold, has_phrase, n
 NOT_ON_PAGE = "quote not on its page"
 # Kinds that a model may not give: code copies them from the site.
 COPIED_KINDS = CONTACT_KINDS | {Kind.FAQ, Kind.NAME, Kind.TOPIC_PAGE, Kind.SECTION}
-# Kinds whose subject is a name, which must be on the page as it is written.
-_NAMED_KINDS = {Kind.SERVICE, Kind.PERSON, Kind.CLIENT, Kind.PARTNER, Kind.PRICE, Kind.FAQ}
 _ADDRESS_OF_SITE = re.compile(r"(?:https?://|(?=www\.))([^\s<>)\]]+)")
 _CURRENCY = re.compile(f"[{CURRENCY_SIGNS}%]")
 
@@ -78,7 +77,7 @@ def unsupported(fact: Fact, company: str = "") -> str | None:
         # The document adds the country code, in place of a leading 0 or 8.
         return None if phone_key(fact.value) in digits(quoted) else "contact not in its quote"
     folded = fold(quoted)
-    if fact.kind in _NAMED_KINDS and not has_phrase(folded, fold(fact.subject)) and fact.subject:
+    if fact.kind in NAMED_KINDS and not has_phrase(folded, fold(fact.subject)) and fact.subject:
         return "name not in its quote"
     if fact.origin is Origin.MODEL:
         return None  # it may write a value another way, so the verifier compares them

@@ -43,7 +43,7 @@ _STRUCK = re.compile(
 # The `card-footer` or `modal-header` of one component is not the page's.
 _COMPONENTS = words(
     "card panel table plan price pricing product item testimonial quote review section box tile"
-    " accordion faq event entry post article code"
+    " accordion faq event entry post article code service course package offer room member"
 )
 _OUTCOMES = words("success successbox done fail error errorbox thanks thank confirmation invalid")
 _FAULTS = words("error errorbox invalid validation")

@@ -169,3 +169,30 @@ def test_a_service_takes_the_fuller_name_that_the_menu_gives_it(tmp_path):
     for path, name in names.items():
         pages[f"/{path}"] = page(name, f"<h1>{name}</h1><p>Ours last for many years.</p>", menu)
     assert services_of(tmp_path, pages) == list(fuller.values())
+
+
+def test_a_name_that_a_line_break_parts_is_whole(tmp_path):
+    names = ["Podcasts and<br>audio drama", "Film sound", "Voice recording"]
+    cards = "".join(f"<div><h3>{x}</h3><p>We record, edit and mix it.</p></div>" for x in names)
+    found = services_of(tmp_path, {"/": page("Oriel Sound", f"<h2>Our services</h2>{cards}")})
+    assert found == ["Podcasts and audio drama", "Film sound", "Voice recording"]
+
+
+def test_a_menus_name_stands_when_the_description_has_its_words_apart(tmp_path):
+    names = {"music": "Music Lessons", "dance": "Dance Lessons"}
+    menu = f"<nav><ul><li><a href='#'>Services</a><ul>{entries(names)}</ul></li></ul></nav>"
+    pages = {"/": page("Oriel School", "<p>Oriel School opened in the old mill in 1990.</p>", menu)}
+    for path in names:
+        text = f"<p>Oriel School gives lessons in {path} to children of every age.</p>"
+        pages[f"/{path}"] = page("Oriel School", text, menu)
+    assert services_of(tmp_path, pages) == list(names.values())
+
+
+def test_the_footer_of_a_services_card_is_the_cards(tmp_path):
+    cards = "".join(
+        f"<div><h3>{name}</h3><p>We do it in one visit.</p>"
+        f"<div class='service-footer'>{price}</div></div>"
+        for name, price in [("Whitening", "£190"), ("Fillings", "£85"), ("Crowns", "£420")]
+    )
+    built = document(tmp_path, {"/": html("Wendle Dental", f"<h2>Our services</h2>{cards}")})
+    assert built.pairs("price") == {"Whitening": "£190", "Fillings": "£85", "Crowns": "£420"}

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from itertools import takewhile
 
+from kbcrawler.company.facts import Evidence
 from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.structured_data import nested
 from kbcrawler.company.reading.outline import (
@@ -92,6 +93,12 @@ class Mention:
     signs: dict[str, float] = field(default_factory=dict)
     odds: float = 0.0
     listing: "Listing" = field(init=False, repr=False)
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        """The quote, or else the name itself, where that runs on after a line break."""
+        is_cut = isinstance(self.quote, Line) and self.name not in self.quote.text
+        return self.reading.cite(self.name if is_cut else self.quote)
 
 
 @dataclass(eq=False)

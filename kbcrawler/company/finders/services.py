@@ -201,7 +201,7 @@ def _is_part(service: Service, other: Service) -> bool:
 def _name(service: Service, site: Site) -> None:
     """Name it as most places do. A page's heading counts where it has words of a link to it."""
     mentions = sorted(service.mentions, key=lambda x: x.listing.place is Place.FOLDER)
-    forms = [(x.name, x.reading.cite(x.quote)) for x in mentions]
+    forms = [(x.name, x.evidence) for x in mentions]
     places = {(fold(x.name), x.listing.place) for x in mentions}
     votes = Counter(name for name, place in places if place is not Place.FOLDER)
     first = forms[0][0]
@@ -220,5 +220,5 @@ def _name(service: Service, site: Site) -> None:
     in_menus = (x for x in mentions if x.listing.place in (Place.MENU, Place.SUBMENU))
     for fuller in in_menus:
         if has_phrase(fold(fuller.name), fold(name)) and fold(fuller.name) != fold(name):
-            name, evidence = fuller.name, fuller.reading.cite(fuller.quote)
+            name, evidence = fuller.name, fuller.evidence
     service.name, service.evidence = name, evidence
