@@ -49,3 +49,8 @@ def test_an_article_in_the_menu_of_services_is_no_service(tmp_path):
     links = "".join(f'<li><a href="{a}">{b}</a></li>' for a, b in zip(posts, names, strict=True))
     menu = f'<nav><ul><li><a href="/services">Services</a><ul>{links}</ul></li></ul></nav>'
     assert services(tmp_path, CARDS, posts, menu) == NAMES
+
+
+def test_a_fee_is_no_service(tmp_path):
+    fee = "<div><h3>Call-out fee</h3><p>We charge this for gardens of any size.</p></div>"
+    assert services(tmp_path, CARDS + fee) == NAMES

@@ -109,10 +109,12 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
-    is_terms = cues.contains("price_terms", name) or cues.equals("charges", name)
-    if "pricing" in mention.reading.topics and not page and is_terms:
+    if "pricing" in mention.reading.topics and not page and cues.contains("price_terms", name):
         return False
-    if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
+    last = name.split()[-1]
+    if cues.equals("not_offered", name) or cues.equals("guide_head", last):
+        return False
+    if cues.equals("charges", last) and (last == name or not page):
         return False
     if page and _is_other_page(page, name, site):
         return False
