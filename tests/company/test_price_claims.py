@@ -220,3 +220,10 @@ def test_a_struck_price_is_dropped_where_no_offer_is_read(tmp_path):
     result = read(tmp_path, "<p>This spring a full overhaul costs <s>£140</s> £110 for all.</p>")
     assert "£140" not in result.section("Pricing")
     assert dropped(result)["£140"] == "a struck-out price"
+
+
+def test_a_price_among_features_is_quoted_under_its_cards_title(tmp_path):
+    card = "<div><h3>{}</h3><h4>{}</h4><ul><li>Light<li>Quiet<li>£{} fitted</ul></div>"
+    result = read(tmp_path, card.format("Belt", "Benefits", 90) + card.format("Hub", "Merits", 70))
+    assert not stated(result)
+    assert "> Belt\n> Benefits\n> Light\n> Quiet\n> £90 fitted" in result.section("Pricing")

@@ -77,8 +77,12 @@ def _has_no_name(offer: Offer, page: PricePage) -> bool:
 
 
 def _is_unclear(offer: Offer, page: PricePage) -> bool:
-    """Tell whether an offer is in a worked example, or has a row of sums with no labels."""
-    first = offer.lines[0]
+    """Tell whether a price is one of several features, is an example, or is in a row of sums."""
+    first, name = offer.lines[0], offer.lines[-1]
+    # The heading of such a list may be "Benefits" as well as a plan's name.
+    bullets = page.reading.lines[name.index + 1 : first.index + 1]
+    if name.level and len(bullets) > 2 and all(x.box.tag == "li" for x in bullets):
+        return True
     above = page.reading.lines[max(0, first.index - _CONTEXT_LINES) : first.index]
     if any(_opens_example(x, page.cues) for x in takewhile(lambda x: not x.level, above[::-1])):
         return True

@@ -23,8 +23,8 @@ _PHRASE_WORDS = 4
 LEADER = " .…:：|_·–—-"
 # So many lines that end in a number are a menu with no currency sign.
 _MENU_LINES = 5
-# A number that stands alone, and does not end a range such as "9 - 17".
-_ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )"
+# A number that stands alone, and does not end a range such as "9 - 17" or a unit such as "m 2".
+_ALONE = r"(?<![^ .…|])(?<!\d[. ])(?<!\d [-–] )(?<!\b[mм] )"
 _DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
 _DECIMAL = re.compile(_ALONE + r"\d{1,3}[.,]\d\d(?= [A-Z][a-z])")
 # "18 / 90" are the prices of two sizes.
