@@ -118,9 +118,8 @@ def choose(candidates: list[Service], site: Site) -> list[Service]:
     if len(stock) > _MAX_PRODUCTS and any(x.best.odds > 0 and x not in stock for x in candidates):
         candidates = [x for x in candidates if x not in stock]
     passed = _passing(candidates, site)
-    # Beside a list of services, plans and rows of prices belong under Pricing alone.
     if sum(x.is_titled for x in passed) > 1:
-        passed = [x for x in passed if x.is_titled or x.page or not _is_only_priced(x)]
+        passed = [x for x in passed if x.is_titled or not _is_stray(x)]
     chosen: list[Service] = []
     for candidate in passed:
         odds = candidate.best.odds
@@ -160,8 +159,12 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
     return [x for x in odds if x in completed]
 
 
-def _is_only_priced(service: Service) -> bool:
-    return all(x.signs.get("priced") or "pricing" in x.reading.topics for x in service.mentions)
+def _is_stray(service: Service) -> bool:
+    """Whether, beside a list of services, it is a lone heading or belongs under Pricing alone."""
+    mentions = service.mentions
+    is_lone = service.best.odds < _SURE and not any(x.listing.mentions[1:] for x in mentions)
+    is_priced = all(x.signs.get("priced") or "pricing" in x.reading.topics for x in mentions)
+    return is_lone or (is_priced and not service.page)
 
 
 def _odds_of_best(candidates: list[Service]) -> float:
