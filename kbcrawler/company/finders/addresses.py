@@ -44,8 +44,8 @@ _MOST_LINES, _MOST_WORDS, _NAME_WORDS, _TOWN_WORDS = 5, 20, 6, 3
 # Two spellings of one address have this share of the shorter one's words in common.
 _SAME_WORDS = 0.6
 _MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
-_OTHER_DETAIL = re.compile(r"[@:：©?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
-_OTHER_WORDS = ("first_person", "company_number", "rights_reserved", "weekdays", "fax", "serving")
+_OTHER_DETAIL = re.compile(r"[@:：?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
+_OTHER_WORDS = ("first_person", "company_number", "weekdays", "fax", "serving")
 _FULL_STOP = re.compile(r"(?<=\w{4})\.$")
 _LEAD_IN = re.compile(r"[^\W\d]+(?: [a-zà-ÿ]+){2,5} ")
 _COLON = re.compile("[:：]")
@@ -237,7 +237,7 @@ def _after_label(head: str, line: Line, cues: Lexicon) -> str:
     """Return what stands between an address's label and the start of its shape, as "Lot 3 &"."""
     kind, value = own_label(line, cues)
     head = _COLON.split(head)[-1].lstrip()
-    is_plain = word_count(head) <= _NAME_WORDS and not (_OTHER_DETAIL.search(head) or " | " in head)
+    is_plain = word_count(head) <= _NAME_WORDS and not (_is_other_detail(head) or " | " in head)
     is_part = is_plain and Sign.SENTENCE not in address_signs(head, cues) and fold(head)
     return head if kind == "address" and value.startswith(head) and is_part else ""
 
@@ -269,7 +269,7 @@ def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
     is_control = line.role in ("button", "label") or any(
         not (_MAP.search(x.href) or x.href in ("", "#")) for x in line.links
     )
-    if is_control or kind not in ("", "address") or _OTHER_DETAIL.search(text):
+    if is_control or kind not in ("", "address") or _is_other_detail(text):
         return None
     most = _MOST_WORDS * (2 if UNSPACED_RUN.search(text) else 1)
     if word_count(text) > most or _has_phone(text) or has_money(text) or find_clock_ranges(text):
@@ -278,6 +278,10 @@ def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
         return None
     signs = address_signs(text, cues)
     return None if Sign.SENTENCE in signs or not any(map(str.isalnum, text)) else signs
+
+
+def _is_other_detail(text: str) -> bool:
+    return bool(_OTHER_DETAIL.search(text) or COPYRIGHT.search(text))
 
 
 def _has_phone(text: str) -> bool:
@@ -416,7 +420,7 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
         x
         for x in near
         if x.words <= _NAME_WORDS and not is_label(x.text, cues)
-        if not _OTHER_DETAIL.search(x.text.rstrip(":：")) and not x.text.endswith((".", "。"))
+        if not _is_other_detail(x.text.rstrip(":：")) and not x.text.endswith((".", "。"))
         if not cues.starts("call_to_action", x.text) and (x.is_title or not x.is_link)
     ]
     name = ([x for x in names if x.is_title] or names)[:1]

@@ -245,12 +245,11 @@ def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -
     """
     site = countries.site
     for first, reading in product(places[:1], () if site.is_manual else site.pages):
-        if reading.topics & _NO_DIRECT_LINES:
+        numbered = {x for x in reading.content if not x.is_prose and find_phone_shapes(x.text)}
+        if not numbered or reading.topics & _NO_DIRECT_LINES:
             continue
         place = replace(first, reading=reading, rank=Rank.PAGE)
-        for line in own_lines(reading.content, site, first.company):
-            if line.is_prose or not find_phone_shapes(line.text):
-                continue
+        for line in (x for x in own_lines(reading.content, site, first.company) if x in numbered):
             name = _card_name(line, reading, site)
             if is_beside(line, reading, known) or (name and "team" in reading.topics):
                 for seen in _shown(place, line, countries):
