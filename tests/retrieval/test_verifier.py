@@ -1,6 +1,6 @@
 import pytest
 
-from kbcrawler.providers.verifier import Quote, unsupported, without_yes_or_no
+from kbcrawler.providers.verifier import Quote, entailment, unsupported, without_yes_or_no
 
 REBATE = "With a plan from your doctor, you may be eligible for a rebate."
 DOGS = "Dogs are not allowed, except guide dogs."
@@ -80,17 +80,30 @@ def test_an_exact_check_says_what_is_wrong(language, quote, statement, fault):
         ("en", "Hats may be worn indoors.", "Hats are allowed indoors."),
         ("en", TABLE, "Three days a week cost $260 for toddlers."),
         ("en", "Delivery takes 48 to 72 hours.", "Delivery takes two to three days."),
+        ("en", "Our shop is at 12 Maple Blvd.", "Our shop is at 12 Maple Boulevard."),
+        ("en", "Our shop is at 12 Maple Boulevard.", "Our shop is at 12 Maple Blvd."),
         ("en", "We ship across the UK.", "We ship across the United Kingdom."),
         ("en", "We ship across the United Kingdom.", "We ship across the UK."),
         ("en", "Open on Mondays 9-5 and at weekends 10-2.", "We are open on Saturdays."),
         ("es", "Lunes a viernes: 8:00 a 15:00 h.", "Los martes abrimos de 8 a 15 h."),
         ("es", "El lavado cuesta S/ 20.00.", "El lavado tiene un precio de S/ 20."),
         ("nl", "Open ma t/m vr en op zaterdag.", "We zijn op vrijdag open."),
+        ("ru", "Занятия ведёт Анна.", "Занятия проходят у Анны."),
         ("zh", OPENING, "On Saturdays it is open from 10 am to 4 pm."),
     ],
 )
 def test_a_statement_that_keeps_the_sense_passes(language, quote, statement):
     assert unsupported(statement, [Quote(quote, language=language)]) is None
+
+
+def test_a_price_is_refused_if_another_of_the_quotes_fits_better(monkeypatch):
+    def judge(premise, claim):
+        return entailment._LogOdds(7.0 if "$30" in claim.text else 4.5, -5.0)
+
+    monkeypatch.setattr(entailment, "_judge", judge)
+    quotes = [Quote("Wash $20 Trim $30 Colour $60", language="en")]
+    assert unsupported("A trim costs $20.", quotes) == "belongs to another name"
+    assert unsupported("A trim costs $30.", quotes) is None
 
 
 def test_a_title_lends_its_price_only_to_a_quote_that_has_none():

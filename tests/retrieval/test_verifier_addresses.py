@@ -34,7 +34,7 @@ def test_an_invented_street_or_district_is_refused(language, quote, statement):
         ("de", LINDEN, "You can find us at Lindenstrasse 4 in Kassel."),
         ("de", BERLINER, BERLINER.replace("Str.", "Straße")),
         ("de", "Ein Parkplatz kostet 5 Euro.", "Sie zahlen für einen Stellplatz 5 Euro."),
-        ("zh", CHINESE, "地址是台中市西屯區福星路二段88號。"),
+        ("zh", CHINESE, "我們位於台中市西屯區福星路二段88號。"),
         ("ja", JAPANESE, "住所は渋谷区神南1丁目2番3号です。"),
     ],
 )

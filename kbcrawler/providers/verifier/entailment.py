@@ -3,8 +3,9 @@
 import re
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +29,20 @@ from kbcrawler.text.words import negations
 # Though it was trained on English, it errs less in the other languages than the multilingual models
 # of a size that a CPU can run.
 ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
-# The log-odds of entailment that a sentence needs, chosen with benchmarks/verification.py.
-NEEDED_LOG_ODDS = 2.0
+# The log-odds of entailment that a sentence needs. All four were chosen with
+# benchmarks/verification.py.
+NEEDED_LOG_ODDS, REWORDED_LOG_ODDS = 2.5, 3.75
+# Below these log-odds a price is misplaced if another from the quotes raises them by the margin.
+SURE_LOG_ODDS, SWAP_MARGIN = 6.0, 1.0
+# The most other prices that the model is run on for one sentence.
+_MOST_SWAPS = 4
 # Room for values that are spelled longer in the quotes than in the statement.
 _SPARE_TOKENS = 32
 # How long a failure to load the model is remembered, so that each statement does not try again.
 _REMEMBERED_SECONDS = 60
 
 NOT_ENTAILED = "does not follow from its quote"
+MISPLACED = "belongs to another name"
 
 # At the start of a sentence, or after a comma at its end. "No. 5" is a number.
 _YES_OR_NO = re.compile(
@@ -137,14 +144,36 @@ def _check(claim: Text, premise: Text, is_copied: bool) -> str | None:
         if _is_denied(claim, premise):
             respelled = Text(f"We offer {claim.text}.", ENGLISH)
         return "contradicts its quote" if _judge(premise, respelled).contradiction > 0 else None
+    needed = REWORDED_LOG_ODDS if _is_reworded(respelled, premise) else NEEDED_LOG_ODDS
     odds = _judge(premise, respelled)
-    if odds.entailment >= NEEDED_LOG_ODDS:
-        return None
     # The quotes' spelling of a value helps the model, unless it breaks the sentence's grammar.
-    is_open = respelled.text != claim.text and odds.contradiction < 0
-    if is_open and _judge(premise, claim).entailment >= NEEDED_LOG_ODDS:
-        return None
-    return NOT_ENTAILED
+    if odds.entailment < needed and odds.contradiction < 0 and respelled.text != claim.text:
+        odds = _judge(premise, claim)
+    if odds.entailment < needed:
+        return NOT_ENTAILED
+    # In a long list the model may accept a neighbour's price, but it prefers the right one.
+    swaps = _with_other_prices(respelled, premise) if odds.entailment < SURE_LOG_ODDS else ()
+    rivals = (_judge(premise, swap).entailment for swap in islice(swaps, _MOST_SWAPS))
+    return MISPLACED if any(x > odds.entailment + SWAP_MARGIN for x in rivals) else None
+
+
+def _is_reworded(claim: Text, premise: Text) -> bool:
+    """Tell whether a sentence in the quotes' language has a word that they lack.
+
+    The model may take such a word for a synonym of a related one, so it must be surer.
+    """
+    stated, quoted = (content_stems(x.text, x.language) for x in (claim, premise))
+    return claim.language == premise.language and not stated <= quoted
+
+
+def _with_other_prices(claim: Text, premise: Text) -> Iterator[Text]:
+    """Yield the sentence with a price exchanged for another of the quotes, the nearest first."""
+    prices = [x for x in premise.values if premise.kind(x) == "money"]
+    others = [x for x in prices if not any(map(x.equals, claim.values))]
+    for price in (x for x in claim.values if claim.kind(x) == "money"):
+        place = next((x.start for x in prices if x.equals(price)), 0)
+        for other in sorted(others, key=lambda other: abs(other.start - place)):
+            yield Text(claim.replacing({price: premise.written(other)}), claim.language)
 
 
 class _LogOdds(NamedTuple):

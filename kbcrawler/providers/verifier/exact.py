@@ -108,16 +108,25 @@ def _has_new_name(claim: Text, premise: Text) -> bool:
     words = TOKEN.findall(claim.replacing(dict.fromkeys(claim.values, "0")))[1:]
     names = [x for x in words if x[0].isupper() and not currency_pattern().fullmatch(x)]
     quoted = TOKEN.findall(premise.text)
-    # "Rd" stands for "Road".
-    short = [x.lower() for x in quoted if x[0].isupper() and 1 < len(x) <= _LONGEST_ABBREVIATION]
+    known = [x for x in quoted if x[0].isupper()]
     # "UK" stands for "United Kingdom", on either side.
-    stated, known = ("".join(x[0] for x in side if x[0].isupper()) for side in (names, quoted))
-    spelled = "".join(x for x in quoted if len(x) > 1 and x in stated)
-    names = [x for x in names if x not in known and x[0] not in spelled]
-    return any(
-        not any(re.match(".*".join(letters), name) for letters in short)
-        for name in content_stems(names, claim.language) - {*map(stem, quoted)}
-    )
+    initials, known_initials = ("".join(x[0] for x in side) for side in (names, known))
+    spelled_out = "".join(x for x in known if len(x) > 1 and x in initials)
+    new = [
+        name
+        for name in names
+        if name not in known_initials and name[0] not in spelled_out
+        if not any(_abbreviates(name, x) or _abbreviates(x, name) for x in known)
+        # A short Russian name changes its last letter with its case.
+        if claim.language != "ru" or name[:-1] not in {x[:-1] for x in known}
+    ]
+    return bool(content_stems(new, claim.language) - {*map(stem, quoted)})
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    """Tell whether a word may be short for another, as "Blvd" is for "Boulevard"."""
+    is_short = 1 < len(short) <= min(_LONGEST_ABBREVIATION, len(word) - 2)
+    return is_short and bool(re.match(".*".join(short), word, re.IGNORECASE))
 
 
 def _has_new_street(claim: Text, premise: Text) -> bool:

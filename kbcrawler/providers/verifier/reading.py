@@ -10,6 +10,7 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import ENGLISH, any_word, base_language, lexicon_for
@@ -201,6 +202,9 @@ def read_premise(quotes: Sequence[Quote], statement: str, company: str) -> Text:
     # A row of weekdays and times does not say that the business is open then.
     if any(part.is_hours for part in body.parts(clauses=False)):
         names.append(lexicon_for(language).phrase("label_hours"))
+    # Nor does an address say whose it is. The model reads this hint in any language.
+    if any(find_postal_addresses(body.text)):
+        names.append("About us")
     context = unicodedata.normalize("NFKC", ", ".join(filter(None, dict.fromkeys(names))))
     context += ": " * bool(context)
     return Text(context + body.text, language, len(context))
