@@ -21,9 +21,9 @@ from kbcrawler import KnowledgeBase
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.answerability import Regression, judge, regression_name, regressions
 from kbcrawler.retrieval.answers import quoted_answer, quotes
-from kbcrawler.retrieval.expectations import Expectation, expectation_of
 from kbcrawler.retrieval.intents import phrasebooks
 from kbcrawler.retrieval.passages import plain
+from kbcrawler.retrieval.queries import Query, query_of
 from kbcrawler.retrieval.ranking import Ranking, Scorer
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.versions import current
@@ -73,10 +73,13 @@ class Question:
 
     def __post_init__(self) -> None:
         book = next(phrasebooks(self.language))
-        self.expected = expectation_of(self.ranking.question, book, Expectation())
+        query = query_of(self.ranking.question, book, Query())
+        self.expected, self.caution = query.expected, query.caution
         fits = partial(self.expected.is_met, self.ranking)
         verdict = judge(self.ranking, self.expected)
-        self.signals = {} if np.isinf(verdict.confidence) else verdict.signals
+        # An answer that does not fit was let through by the weights that are being replaced.
+        is_unfit = verdict.confidence > 0 and not fits(verdict.matches[0])
+        self.signals = {} if np.isinf(verdict.confidence) or is_unfit else verdict.signals
         likeliest = sorted(verdict.matches, key=lambda match: not fits(match))
         self.is_found = any(self.is_in(x.quote) for x in quotes(likeliest)[:1])
 
@@ -144,7 +147,7 @@ def measure(questions: list[Question]) -> dict[str, float]:
         "declines": [],
     }
     for question in questions:
-        reply = quoted_answer(question.ranking, question.expected)
+        reply = quoted_answer(question.ranking, question.expected, question.caution)
         if question.evidence is None:
             scores["declines"].append(not reply.answered)
             continue
