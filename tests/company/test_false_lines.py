@@ -204,7 +204,7 @@ def test_a_trade_may_be_a_surname_and_a_family_is_no_background(site):
     assert [(x["subject"], x["value"], x["detail"]) for x in people] == [
         ("Ada Baker", "", "Ada has planted orchards for twenty years."),
         ("Tom Reed", "", ""),
-        ("Maud Finch", "Head Gardener", ""),
+        ("Maud Finch", "Head Gardener", "Maud Finch is the one who prunes the roses."),
     ]
 
 

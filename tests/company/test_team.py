@@ -1,5 +1,7 @@
 """People whom only running text names, names that are no one's, and the cells of their rows."""
 
+from itertools import product
+
 import pytest
 
 from kbcrawler.company.finders.person_names import find_names, word_score
@@ -72,6 +74,29 @@ NAMED = {
         },
         {"Amy": "", "Josh": "", "Bex": ""},
     ),
+    "given names in a line": (
+        {"team": "<p>Beverly, Loretta, and Connie.</p>"},
+        {"Beverly": "", "Loretta": "", "Connie": ""},
+    ),
+    "two names that start alike": (
+        {"about": "<p>Fernhill was founded by Marco Neri and Maria Neri.</p>"},
+        {"Marco Neri": "", "Maria Neri": ""},
+    ),
+    "given names with roles": (
+        {"team": "<h2>Molly – Joiner</h2><h2>Noelle – Aide</h2>"},
+        {"Molly": "Joiner", "Noelle": "Aide"},
+    ),
+    "a nickname and the office dog": (
+        {
+            "team": "<h2>Elizabeth Burns</h2><p>Eliza is a joiner, and loves her work here.</p>"
+            "<h2>Molly Burns</h2><p>Office dog</p>"
+        },
+        {"Elizabeth Burns": ""},
+    ),
+    "long names": (
+        {"team": "<h3>Helena X. S. Moura Lima</h3>Director<h3>Pierre‑Luc Da Silva</h3>Joiner"},
+        {"Helena X. S. Moura Lima": "Director", "Pierre‑Luc Da Silva": "Joiner"},
+    ),
     "a signature": (
         {"about": "<p>Thank you for your trust over the years.</p><p>Nora Quilter, Owner</p>"},
         {"Nora Quilter": "Owner"},
@@ -133,6 +158,10 @@ NOBODY = {
         "title": "Fernhill | Stairs in Milton Keynes",
         "contact": "<p>4 Mill Lane<br>Milton Keynes<br>MK9 1AA</p><p>Phone: 01632 960123</p>",
     },
+    "a trade and its town": {
+        "title": "Fernhill | Carpenter Milton Ernest",
+        "home": "<p>We fit stairs in Milton Ernest.</p><p>Our yard in Milton Ernest is open.</p>",
+    },
     "a prize": {"about": "<p>In 2020 our team won the Nora Quilter Award for joinery.</p>"},
     "German nouns": {
         "lang": "de",
@@ -174,6 +203,8 @@ SENTENCES = [
     ("en", "Our late founder, Arthur Penn, died in 2004.", []),
     ("en", "On Friday we welcome singer Ella Brooks for an evening of jazz.", []),
     ("en", "We opened our second shop in Glen Ellyn last spring.", []),
+    ("en", "Our team raised money for a charity led by Ruth Amos.", []),
+    ("en", "The shop is behind Marks and Spencer.", []),
     ("en", "We are Victoria's leading stair maker.", []),
     ("de", "Wir arbeiten nach der Methode von Greta Holm, der Gründerin der Schule.", []),
     ("de", "Wir führen Produkte von Hugo Lindner und Betty Kramer.", []),
@@ -203,6 +234,8 @@ def test_a_qualification_is_background_and_a_slogan_is_nothing(site):
         "Nora Quilter": "<p>BSc Hons, MCIOB</p><p>Site Manager</p>",
         "Colm Feeney": "<p>Engineer from the University of Leeds</p>",
         "Dev Anand": "<p>I am a weekend singer</p>",
+        "Ida Brandt": "<p>B.Sc. Timber Construction</p>",
+        "Tom Okafor": "<p>The county's best joiner, with 800+ stairs</p>",
     }
     team = "".join(f"<div><h3>{name}</h3>{rest}</div>" for name, rest in cards.items())
     rows = [(x["subject"], x["value"], x["detail"]) for x in site(team=team).facts("person")]
@@ -210,6 +243,8 @@ def test_a_qualification_is_background_and_a_slogan_is_nothing(site):
         ("Nora Quilter", "Site Manager", "BSc Hons, MCIOB"),
         ("Colm Feeney", "", "Engineer from the University of Leeds"),
         ("Dev Anand", "", ""),
+        ("Ida Brandt", "", "B.Sc. Timber Construction"),
+        ("Tom Okafor", "", ""),
     ]
 
 
@@ -217,6 +252,12 @@ def test_a_name_that_may_be_the_owners_speaks_against_the_stock_line(site):
     found = site(home="<p>On most days you will find Nora Quilter at the bench.</p>")
     assert not found.facts("person")
     assert "not publicly listed" not in found.section("Team")
+
+
+@pytest.mark.timeout(30)
+def test_a_paragraph_of_endless_names_is_read_quickly(site):
+    names = (f"Ann B{a}{b}{c}er" for a, b, c in product("aeiou", "lmnrstvw", "bdgkpt" * 6))
+    assert not site(about=f"<p>{'; '.join(names)}</p>").facts("person")
 
 
 def test_words_are_scored_as_names_or_ordinary_words():

@@ -25,7 +25,8 @@ _TWO_SCRIPTS = re.compile(
 # "Head of Sales and Marketing". More words than this beside a name are a sentence.
 _ROLE_WORDS = 6
 # "IBCLC". A longer word in capitals is no abbreviation.
-_DEGREE_LETTERS = 5
+_DEGREE_LETTERS = 6
+_DOTTED_DEGREE = re.compile(r"[A-Z][a-z]{0,3}\.-?[A-Z]")
 
 
 @dataclass(eq=False)
@@ -60,13 +61,21 @@ def is_qualification(text: str, cues: Lexicon) -> bool:
     ]
     is_letters = all(len(x) <= _DEGREE_LETTERS and sum(map(str.isupper, x)) > 1 for x in words)
     is_degree = bool(text) and is_letters and not cues.contains("role", text)
+    # "B.Sc. Geodesy" and "MSc (Sports Medicine)" name a subject, and no job.
+    has_degree = bool(_DOTTED_DEGREE.match(text)) or any(
+        sum(map(str.isupper, x)) > 1 and cues.equals("credential", x) for x in text.split()[:2]
+    )
+    has_degree = has_degree or (0, 2) in cues.spans("credential", text)
+    if has_degree and not cues.contains("role", text):
+        return True
     return is_degree or any(start > 1 for start, _ in cues.spans("university", text))
 
 
 def _may_be_role(line: Line, cues: Lexicon) -> bool:
     if line.words > TITLE_WORDS or ends_sentence(line.text) or CONTACT_DETAIL.search(line.text):
         return False
-    is_label = cues.equals("profile_label", line.text) or is_action(line, cues)
+    is_menu = len(line.links) > 2
+    is_label = is_menu or cues.equals("profile_label", line.text) or is_action(line, cues)
     return not is_label and not line.text.endswith(":") and any(map(str.isalpha, line.text))
 
 
@@ -86,6 +95,9 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
     while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
         parts[:2] = [f"{parts[0]}, {parts[1]}"]
     names = [person_name(part.partition(",")[0], cues) for part in parts]
+    # A given name is enough in a title such as "Molly – Aide".
+    if parts[1:] and line.is_title and " " not in parts[0] and is_known_name(parts[0], cues):
+        names[0] = person_name(parts[0], cues, has_role=True)
     if parts and names[0]:
         name = parts[0][parts[0].index(names[0]) :]
         if any(names[2:]) and is_role_text(parts[1], cues):
@@ -98,7 +110,11 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
         return [] if any(x and is_known_name(x, cues) for x in names[1:2]) else [(name, rest)]
     if parts[1:] and names[1] and is_role_text(parts[0], cues, 4):
         return [(name, parts[0]) for name in takewhile(bool, names[1:]) if name]
-    # With no mark between them, the role's own words show where the name ends.
+    return _split_unmarked(text, parts, cues)
+
+
+def _split_unmarked(text: str, parts: list[str], cues: Lexicon) -> list[tuple[str, str]]:
+    """With no mark between a name and a role, the role's own words show where the name ends."""
     if not is_role_text(text, cues, 2 * _ROLE_WORDS) or ends_sentence(text):
         return []
     text = next((part for part in reversed(parts) if cues.contains("role", part)), "")
@@ -229,5 +245,9 @@ def _check_role(
                 person.role, person.role_line = line.text, line
     is_odd = word_count(person.role) > _ROLE_WORDS or bool(digits(person.role))
     is_odd = is_odd or cues.starts("first_person", person.role)
-    if is_odd and not cues.contains("role", person.role):
+    is_odd = is_odd or (" " not in person.role and is_known_name(person.role, cues))
+    is_slogan = cues.contains("praise", person.role) or bool(re.search(r"\d\+", person.role))
+    is_slogan = is_slogan and word_count(person.role) > _ROLE_WORDS // 2
+    if is_slogan or (is_odd and not cues.contains("role", person.role)):
         person.role, person.role_line = "", None
+    person.role = person.role.strip(" ,–—-")

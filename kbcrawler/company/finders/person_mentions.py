@@ -50,10 +50,13 @@ _PHONE_OR_EMAIL = re.compile(r"\w@\w|(?:\d[ ()./-]{0,2}){8}")
 _MOTTO_WORDS, _LABEL_WORDS, _BACKGROUND_WORDS = 3, 3, 60
 # So many of a page's lines and pictures are searched for names, and of its last lines.
 _MOST_LINES, _MOST_PICTURES, _FOOTER_LINES = 250, 60, 40
+# Each name is read against its whole sentence and paragraph, so these bound the time.
+_MOST_SENTENCES, _SENTENCE_LENGTH = 25, 700
 # A company says whose it is in the first lines of its legal notice.
 _LEGAL_LINES = 6
 # A longer list of nothing but names is more often of clients or members than of staff.
 _MOST_BARE_NAMES = 12
+_DETAILS = (Sign.ROLE, Sign.DESCRIBED, Sign.PORTRAIT)
 # In words: up to this, a line with a name is a caption.
 _SHORT_SENTENCE = TITLE_WORDS // 3
 # A legal notice goes on from its officers to the editor and the web designer.
@@ -206,7 +209,7 @@ class _Page:
             is_signed = all(x[Sign.SIGNED_CARDS] for x in row)
             for signs in row:
                 signs[Sign.SIGNED_CARDS] = is_signed and bool(row[1:])
-            is_bare = not any(x[Sign.ROLE] or x[Sign.DESCRIBED] or x[Sign.PORTRAIT] for x in row)
+            is_bare = 4 * sum(any(x[y] for y in _DETAILS) for x in row) < len(row)
             for signs in row if row[1:] else ():
                 signs |= {
                     Sign.LONG_BARE_LIST: is_bare and len(row) > _MOST_BARE_NAMES,
@@ -233,7 +236,7 @@ class _Page:
         is_team, has_role = line in self._team, cues.contains("role", card.role)
         is_employed = employer and not (is_ours or cues.contains("role", employer[1]))
         is_quoted = any(map(is_testimonial, [line, *start])) and any(x.is_prose for x in card.lines)
-        is_portrayed = bool(card.image and has_phrase(fold(card.image.alt), fold(card.name)))
+        is_portrayed = _is_portrayed(card)
         is_quoted = is_quoted and not (has_role and is_ours)
         # The owner's own words are set as a quotation too, and name no employer.
         is_inside = is_team or "about" in self.reading.topics
@@ -275,6 +278,7 @@ class _Page:
             Sign.OTHER_TEXT_AT_HOME: is_other and "home" in self.reading.topics,
             Sign.EMPLOYER: bool(is_employed) and not (is_team and not has_role),
             Sign.LABELLED: has_role and line.text.startswith(card.role) and ":" in line.text,
+            Sign.ANIMAL: cues.equals("pet", card.role.rpartition(" ")[2]),
             Sign.PRICED: not is_team and any(has_money(x.text) for x in start),
         }
 
@@ -295,10 +299,13 @@ class _Page:
         is_own = line.is_title or card.role_line or not card.role or card.name.split()[0] in prose
         background = _background(prose, self.cues) if is_own else ""
         # Other abbreviations may be departments or school subjects.
-        if any(self.cues.contains(x, card.qualification) for x in ("credential", "university")):
+        is_degree = any(
+            self.cues.contains(x, card.qualification) for x in ("credential", "university")
+        )
+        if is_degree or "." in card.qualification:
             background = background or card.qualification
         # Beside a lone name, words that are no job title are a slogan.
-        is_role = has_peers or card.image or self.cues.contains("role", card.role)
+        is_role = has_peers or _is_portrayed(card) or self.cues.contains("role", card.role)
         role = card.role if is_role and not _FURIGANA.fullmatch(card.role) else ""
         evidence = reading.cite(line, card.role_line or "", background)
         evidence += reading.cite(card.name) if card.name not in line.text else ()
@@ -368,6 +375,8 @@ class _Page:
                 # A word that the page also has in lower case is a trade: "Ann Lee Coaching".
                 while name.count(" ") > 1 and name.split()[-1].lower() in self._words:
                     name = name.rpartition(" ")[0]
+                if line and self._is_nickname(name, line):
+                    continue
                 signs = self._place(line, name) | shared
                 if (
                     signs[Sign.INTRODUCED]
@@ -377,14 +386,26 @@ class _Page:
                     signs[Sign.CREDITED] = 0  # it is the company that was "created by"
                 if " " not in name and not HAN_NAME.search(name):
                     is_bio = signs.pop(Sign.OPENS_A_TEXT_IN_A_TEAM)
-                    signs[Sign.GIVEN_NAME_PRESENTED] = is_bio or whole.presents_a_person
+                    is_entry = (
+                        line in self._team and whole.is_entry and bool(phrases[1:] or whole.role)
+                    )
+                    is_told = whole.presents_a_person and line is not None
+                    signs[Sign.GIVEN_NAME_PRESENTED] = is_bio or is_entry or is_told
                 fact = self._sentence_fact(name, phrase, line, signs)
                 yield (previous := Mention(fact, signs, joined_to=previous))
+
+    def _is_nickname(self, name: str, line: Line) -> bool:
+        """Tell "Pam" in the text under "Pamela Burns", who is no second person."""
+        above = self.reading.lines[max(0, line.index - 2) : line.index]
+        titles = (x.text for x in above if x.is_title and name not in x.text.split())
+        return " " not in name and any(x[:3] == name[:3] and " " in x for x in titles)
 
     def _sentence_signs(self, phrase: Phrase, line: Line | None, *, opens: bool) -> Signs:
         cues, topics, signs = self.cues, self.reading.topics, phrase.signs
         is_bio = opens and phrase.is_subject and line is not None
-        is_topic = is_bio or phrase.presents_a_person
+        # A biography names those who ran the schools and firms of its subject's past.
+        is_past = line in self._team and not (is_bio or signs[Sign.OUR_SENTENCE])
+        is_topic = is_bio or phrase.is_entry or (phrase.presents_a_person and not is_past)
         is_aside = not is_topic and word_count(phrase.text) > _SHORT_SENTENCE
         has_role = signs[Sign.ROLE_IN_SENTENCE] and not signs[Sign.KNOWN_BY_TRADE]
         is_ours = signs[Sign.OUR_SENTENCE]
@@ -439,6 +460,10 @@ class _Page:
                     yield Mention(fact, {Sign.BASE: 1, Sign.STRUCTURED_DATA: 1}, is_listed=True)
 
 
+def _is_portrayed(card: Card) -> bool:
+    return bool(card.image and has_phrase(fold(card.image.alt), fold(card.name)))
+
+
 def _has_role(card: Card, cues: Lexicon) -> bool:
     """A job title or a qualification stands beside the name."""
     is_degree = any(cues.contains(x, card.qualification) for x in ("credential", "university"))
@@ -455,7 +480,8 @@ def _sentences(text: str, line: Line | None) -> list[str]:
     """A paragraph may open with a name and a role in bold, and no full stop after them."""
     lead = line.lead if line and "," in line.lead else ""
     rest = text.removeprefix(lead).strip()
-    return [lead, *sentences(rest)] if lead and rest[:1].isupper() else sentences(text)
+    found = [lead, *sentences(rest)] if lead and rest[:1].isupper() else sentences(text)
+    return [x for x in found[:_MOST_SENTENCES] if len(x) <= _SENTENCE_LENGTH]
 
 
 def _is_role_heading(text: str, cues: Lexicon) -> bool:

@@ -16,11 +16,13 @@ MOST_TELLING = 3
 # The letters of a word that the table lacks say less than the table does.
 _BY_LETTERS = 0.6
 _PARTICLE = "(?:v[ao]n|de[nrl]?|d[aio]s?|du|della|la|le|te[nr]?|bin|al|zu)"
-_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’\u0300-\u036f-][^\W\d_]*)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\.")
+_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’\u0300-\u036f‑-][^\W\d_]*)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\.")
 _LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f])++"
-_CAPITALISED = rf"{CAPITAL}(?:\.|['’]{CAPITAL}{_LETTERS}|{_LETTERS}(?:-{_LETTERS})*+)"
+_CAPITALISED = rf"{CAPITAL}(?:\.|['’]{CAPITAL}{_LETTERS}|{_LETTERS}(?:[-‑]{_LETTERS})*+)"
 _CAPITALISED_WORD = re.compile(rf"(?<![\w-]){_CAPITALISED}")
-_NEXT_WORD = re.compile(rf" (?:{_PARTICLE} ){{0,2}}({_CAPITALISED})")
+# A nickname may stand between two words: Dorothy (Dot) Lee.
+_NICKNAME = re.compile(rf' [("“]{_CAPITALISED}[)"”](?= {CAPITAL})')
+_NEXT_WORD = re.compile(rf"(?:{_NICKNAME.pattern})? (?:{_PARTICLE} ){{0,2}}({_CAPITALISED})")
 _MOST_WORDS = 4
 _ABBREVIATION = re.compile(r"[A-Z][a-z]{1,4}\. ")
 _HAN = "[\u3400-\u9fff々ヶ﨑]"
@@ -66,7 +68,7 @@ def word_score(word: str) -> float:
 
 def name_words(name: str, cues: Lexicon) -> list[str]:
     """Return a name's words, without its titles, initials, particles and credentials."""
-    words = _without_titles(name, cues).partition(",")[0].split()
+    words = _NICKNAME.sub("", _without_titles(name, cues)).partition(",")[0].split()
     return [x for x in words if not (x.endswith(".") or len(x) < 2 or re.fullmatch(_PARTICLE, x))]
 
 
@@ -82,9 +84,15 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
         is_name = _has_han_surname(bare, cues) or (has_role and " " in bare)
         is_other = cues.contains("role", bare) or cues.equals("not_name", bare)
         return name if is_name and not is_other else None
-    words = [word for word in bare.split() if not re.fullmatch(_PARTICLE, word)]
+    words = [x for x in _NICKNAME.sub("", bare).split() if not re.fullmatch(_PARTICLE, x)]
+    # Initials and capitalised particles do not make a name too long.
+    extra = sum(
+        len(x.rstrip(".")) < 2 or bool(re.fullmatch(_PARTICLE, x.lower())) for x in words[1:-1]
+    )
     is_vouched = bare != name or has_role or bool(greeting and _is_given_name(bare))
-    if not 2 - is_vouched <= len(words) <= _MOST_WORDS or (bare == name and bare[0].islower()):
+    if not 2 - is_vouched <= len(words) <= _MOST_WORDS + extra or (
+        bare == name and bare[0].islower()
+    ):
         return None
     # "Anna K." is a person beside a role, and "Plan B" never.
     if len(words[-1].rstrip(".")) < 2 and not (has_role and words[1:] and bare.endswith(".")):
@@ -212,7 +220,13 @@ def _han_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
         is_after_role = masked[max(0, start - 2) : start].rstrip(" :：の").endswith("|")
         is_set_off = is_polite is not None and (is_polite or " " in text[start : end + 1])
         name = text[start:end]
-        if (is_after_role or is_set_off) and len(name) > 2 and person_name(name, cues):
+        is_dated = text[end : end + 1].isdigit()  # these are the words before a year
+        if (
+            (is_after_role or is_set_off)
+            and not is_dated
+            and len(name) > 2
+            and person_name(name, cues)
+        ):
             yield start, end
 
 

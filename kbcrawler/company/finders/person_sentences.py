@@ -70,7 +70,7 @@ class Phrase:
         if is_label and cues.starts("role", label) and is_role_text(label, cues, _TITLE_WORDS):
             return label
         first, _, rest = role.partition(" ")
-        role = rest if cues.equals("first_person", first) else role
+        role = rest if any(cues.equals(x, first) for x in ("first_person", "before_role")) else role
         # Two other words in lower case are part of the sentence: "we often welcome singer".
         if not _is_job_title(role, cues) or (role.islower() and " " in cues.without("role", role)):
             return ""
@@ -88,6 +88,11 @@ class Phrase:
             return self.after[:1] == " " and self.after[1:2].islower()
         is_article = len(words) == 1 and is_stop_word(lead) and not self._follows("before_place")
         return not words or is_article or bool(self.cues.pattern("meet").fullmatch(self.before))
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether the sentence has nothing but the names, and perhaps a role after them."""
+        return not self.before and fold(self.after) == fold(self._role_after)
 
     @property
     def is_titled(self) -> bool:
@@ -170,26 +175,32 @@ class Phrase:
         charge = None if is_firm else self._beyond("in_charge")
         employer = cues.after("role", " ".join(words_after[:_REACH]), _REACH // 2).split()
         is_elsewhere = self._names_another_firm(charge or []) or (
-            bool(self._role_after) and self._names_another_firm(employer)
+            bool(self._role_after)
+            and not ends_with_role(self._role_after, cues)
+            and self._names_another_firm(employer)
         )
         is_serving = not is_firm and self._beyond("serves_reader") is not None
         follows = self.follows_pattern("introduces") and not is_elsewhere
-        is_in_charge = (charge is not None or self._has_the_business) and not is_elsewhere
+        is_in_charge = charge is not None or self._has_the_business
+        is_in_charge = is_in_charge and not (is_elsewhere or self._follows("before_place"))
+        beyond = [x for x in charge or () if len(x) > 3 and x.isalpha()]
+        beside = [*beyond[:3], *words_before[-6:], *words_after[:6]]
         # "Our timber comes from sawmills run by Ann Lee" is not about who runs this business.
         is_of_business = (
             has_phrase(fold(around), fold(self.company))
             or is_our_own
-            or cues.contains("business", around)
+            or cues.contains("business", " ".join(beside))
             or (is_ours and (not charge or bool(cues.pattern("is_a").search(before))))
             or (follows and cues.contains("in_charge", " ".join(words_before[:2])))
         )
+        has_role_after = cues.contains("role", " ".join(words_after[:_REACH]))
         touching = [*words_before[1:][-1:], *words_after[: after[:1] == " "]]
         near = " ".join(fold(before).split()[-_REACH // 2 :] + fold(after).split()[: _REACH // 3])
         return {
             Sign.ROLE_IN_SENTENCE: has_role,
             Sign.ROLE_AT_THE_COMPANY: not self._company_words.isdisjoint(employer)
             or cues.contains("business", " ".join(employer[1:3])),
-            Sign.ROLE_FOLLOWS: cues.contains("role", " ".join(words_after[:_REACH])),
+            Sign.ROLE_FOLLOWS: has_role_after,
             # In "We built it for the chef Ann Lee", the role is not one in this company.
             Sign.KNOWN_BY_TRADE: bool(self._role_before)
             and before.endswith(" ")
@@ -209,7 +220,7 @@ class Phrase:
             and any(_may_be_in_a_name(x, cues) for x in touching),
             Sign.STREET: cues.contains("street", " ".join(words_before[-2:] + words_after[:1]))
             or bool(_HOUSE_NUMBER.match(after))
-            or self._follows("before_place"),
+            or (self._follows("before_place") and not has_role_after),
             Sign.LONG_AGO: bool(_LONG_AGO.search(self.text)),
         }
 
@@ -221,9 +232,7 @@ class Phrase:
             self.is_subject or self.is_titled or not self.before.endswith(" ")
         )
         has_title = has_title or self.cues.contains("business", self.role)
-        is_told = any(
-            signs[x] for x in (Sign.FOLLOWS_A_CUE, Sign.SERVES_THE_READER, Sign.SAYS_I_AM)
-        )
+        is_told = any(signs[x] for x in (Sign.INTRODUCED, Sign.SERVES_THE_READER, Sign.SAYS_I_AM))
         is_place = signs[Sign.STREET] or signs[Sign.PART_OF_A_LONGER_NAME]
         return (has_title or is_told) and not is_place
 
@@ -252,7 +261,7 @@ def find_phrases(
         between = text[lists[-1][-1][1] : start] if lists else ""
         # After a comma a lone word may be the person's town.
         is_listed = between == ", " and ((start, end) in full) == (lists[-1][-1] in full)
-        if is_listed or _joins(between, cues):
+        if is_listed or _joins(between.removeprefix(","), cues):
             lists[-1].append((start, end))
         else:
             lists.append([(start, end)])

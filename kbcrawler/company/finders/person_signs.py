@@ -22,6 +22,7 @@ from kbcrawler.company.finders.person_names import (
 )
 from kbcrawler.company.reading.outline import is_testimonial
 from kbcrawler.company.reading.site import Site
+from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import CAPITAL, fold, has_phrase, strip_accents
@@ -32,6 +33,7 @@ OWN_PAGES = ("team", "about", "home", "contact", "imprint")
 _MOST_WITH_ONE_VOICE = 2
 # In letters. A longer word is more likely a German or Dutch compound.
 _LONGEST_SURNAME = 13
+_CAPITALS = rf"{CAPITAL}\w++(?: {CAPITAL}\w++)?(?!['’])"
 # A capitalised word with no other after it.
 _LONE_WORD = re.compile(rf"\b{CAPITAL}\w+\b(?![ -]{CAPITAL})")
 
@@ -49,23 +51,23 @@ class Sign(Enum):
     was judged to be worth beforehand.
     """
 
-    BASE = _Worth(-7.6, -8.0)
-    TEAM_SECTION = _Worth(2.0, 2.9)
-    ABOUT_PAGE = _Worth(1.0, 1.0)
-    CONTACT_OR_LEGAL_PAGE = _Worth(1.0, 0.6)
+    BASE = _Worth(-7.6, -8.1)
+    TEAM_SECTION = _Worth(2.0, 3.0)
+    ABOUT_PAGE = _Worth(1.0, 1.3)
+    CONTACT_OR_LEGAL_PAGE = _Worth(1.0, 0.8)
     SIDE_PAGE = _Worth(-2.5, -2.2)
-    PROFILE_PAGE = _Worth(3.0, 3.1)
+    PROFILE_PAGE = _Worth(3.0, 2.7)
     AMONG_REVIEWS = _Worth(-5.0, -5.0)
     ANOTHER_PARTY = _Worth(-4.0, -4.0)
     FOREIGN_EMAIL = _Worth(-6.0, -6.1)
-    TITLE = _Worth(0.7, 1.5)
-    KNOWN_NAME = _Worth(2.5, 1.7)
-    ROLE = _Worth(2.5, 2.4)
+    TITLE = _Worth(0.7, 1.1)
+    KNOWN_NAME = _Worth(2.5, 2.0)
+    ROLE = _Worth(2.5, 2.5)
     CAPTION = _Worth(0.5, 0.0)
-    ROLE_NAMES_THE_COMPANY = _Worth(2.0, 2.0)
-    DESCRIBED = _Worth(1.5, 1.7)
-    ROLE_IN_TEXT = _Worth(1.0, 1.4)
-    TEXT_OPENS_WITH_A_ROLE = _Worth(1.5, 1.5)
+    ROLE_NAMES_THE_COMPANY = _Worth(2.0, 2.2)
+    DESCRIBED = _Worth(1.5, 1.5)
+    ROLE_IN_TEXT = _Worth(1.0, 1.0)
+    TEXT_OPENS_WITH_A_ROLE = _Worth(1.5, 1.6)
     PORTRAIT = _Worth(1.5, 0.9)
     PORTRAIT_ON_ABOUT_PAGE = _Worth(1.0, 1.1)
     SPEAKS_OF_SELF = _Worth(1.5, 1.5)
@@ -73,87 +75,89 @@ class Sign(Enum):
     QUOTED_IN_A_TEAM = _Worth(-2.5, -2.5)
     SIGNATURE = _Worth(-2.0, -2.0)
     OTHER_TEXT = _Worth(-1.0, -1.0)
-    OTHER_TEXT_AT_HOME = _Worth(-6.0, -6.1)
-    EMPLOYER = _Worth(-3.0, -2.9)
+    OTHER_TEXT_AT_HOME = _Worth(-6.0, -6.2)
+    EMPLOYER = _Worth(-3.0, -2.8)
     PRICED = _Worth(-3.0, -3.0)
-    PEERS_KNOWN = _Worth(1.5, 1.4)
-    PEERS_WITH_ROLES = _Worth(1.0, 1.4)
+    PEERS_KNOWN = _Worth(1.5, 1.8)
+    PEERS_WITH_ROLES = _Worth(1.0, 1.5)
     PEERS_ARE_STAFF = _Worth(1.0, 1.3)
-    PEERS_IN_A_TEAM = _Worth(1.0, 1.9)
+    PEERS_IN_A_TEAM = _Worth(1.0, 2.7)
     NO_PEER_KNOWN = _Worth(-2.5, -2.6)
-    OFFICER = _Worth(5.5, 5.6)
-    ROLE_IN_SENTENCE = _Worth(2.0, 2.1)
-    ROLE_ON_AN_OWN_PAGE = _Worth(2.0, 1.7)
-    ROLE_IN_THE_TITLE = _Worth(3.4, 3.4)
+    OFFICER = _Worth(5.5, 5.5)
+    ROLE_IN_SENTENCE = _Worth(2.0, 2.2)
+    ROLE_ON_AN_OWN_PAGE = _Worth(2.0, 1.8)
+    ROLE_IN_THE_TITLE = _Worth(3.4, 3.3)
     OUR_SENTENCE = _Worth(0.7, 0.0)
-    INTRODUCED = _Worth(3.8, 3.4)
-    FOLLOWS_A_CUE = _Worth(2.0, 1.7)
+    INTRODUCED = _Worth(3.8, 2.8)
+    FOLLOWS_A_CUE = _Worth(2.0, 1.8)
     SAYS_I_AM = _Worth(4.8, 5.0)
-    OPENS_A_TEXT = _Worth(0.7, 0.5)
-    OPENS_A_TEXT_IN_A_TEAM = _Worth(2.8, 2.5)
+    OPENS_A_TEXT = _Worth(0.7, 0.6)
+    OPENS_A_TEXT_IN_A_TEAM = _Worth(2.8, 2.4)
     INSIDE_A_SENTENCE = _Worth(-0.7, -0.6)
-    STREET = _Worth(-4.0, -4.1)
+    STREET = _Worth(-4.0, -4.0)
     LONG_AGO = _Worth(-4.0, -4.0)
     STRUCTURED_DATA = _Worth(6.5, 6.5)
-    HONORIFIC = _Worth(0.8, 0.9)
-    ONE_WORD = _Worth(-1.5, -0.4)
+    HONORIFIC = _Worth(0.8, 1.0)
+    ONE_WORD = _Worth(-1.5, -0.8)
     COMMON_WORD = _Worth(-1.5, -2.2)
-    IN_THE_SITES_NAME = _Worth(1.0, 0.8)
-    IS_THE_COMPANY = _Worth(-1.0, -1.1)
-    BRAND_NAME = _Worth(-2.0, -2.1)
-    NAMED_WITH_A_TRADE = _Worth(2.0, 2.0)
+    IN_THE_SITES_NAME = _Worth(1.0, 0.9)
+    IS_THE_COMPANY = _Worth(-1.0, -0.7)
+    BRAND_NAME = _Worth(-2.0, -2.0)
+    NAMED_WITH_A_TRADE = _Worth(2.0, 2.2)
     NAMESAKE = _Worth(1.5, 1.6)
     GIVEN_NAMESAKE = _Worth(1.0, 0.9)
     MAILBOX = _Worth(1.2, 2.0)
-    THE_ONE_WHO_SAYS_I = _Worth(4.6, 4.6)
+    THE_ONE_WHO_SAYS_I = _Worth(4.6, 4.5)
     MAY_BE_WHO_SAYS_I = _Worth(0.5, 0.9)
     ONLY_VOICE = _Worth(2.8, 2.8)
     GROUP_PHOTO = _Worth(-7.0, -7.0)
     LABELLED = _Worth(1.5, 1.5)
-    FIRST_WORD_IS_A_NAME = _Worth(1.0, 0.8)
+    FIRST_WORD_IS_A_NAME = _Worth(1.0, 0.6)
     FIRST_WORD_IS_ORDINARY = _Worth(-4.0, -4.1)
-    LAST_WORD_IS_A_NAME = _Worth(1.0, 0.1)
-    LAST_WORD_IS_ORDINARY = _Worth(-1.5, -2.1)
-    PART_OF_A_LONGER_NAME = _Worth(-3.0, -2.9)
-    CREDITED = _Worth(-5.0, -5.0)
-    ROLE_FOLLOWS = _Worth(1.2, 1.8)
+    LAST_WORD_IS_A_NAME = _Worth(1.0, 0.5)
+    LAST_WORD_IS_ORDINARY = _Worth(-1.5, -2.0)
+    PART_OF_A_LONGER_NAME = _Worth(-3.0, -3.0)
+    CREDITED = _Worth(-5.0, -4.5)
+    ROLE_FOLLOWS = _Worth(1.2, 1.4)
     AFTER_OUR = _Worth(1.5, 1.6)
-    IN_A_PICTURE = _Worth(0.3, 0.4)
-    IN_THE_FRAME = _Worth(0.7, 0.6)
-    BESIDE_CONTACTS = _Worth(1.5, 1.5)
-    OPENS_THE_LEGAL_NOTICE = _Worth(2.5, 2.7)
-    JOINED_TO_STAFF = _Worth(4.0, 3.9)
+    IN_A_PICTURE = _Worth(0.3, 0.1)
+    IN_THE_FRAME = _Worth(0.7, 0.5)
+    BESIDE_CONTACTS = _Worth(1.5, 1.3)
+    OPENS_THE_LEGAL_NOTICE = _Worth(2.5, 3.0)
+    JOINED_TO_STAFF = _Worth(4.0, 3.4)
     ONLY_NAME = _Worth(1.5, 2.3)
     MOST_NAMED = _Worth(1.0, 1.0)
     IN_AN_ADDRESS = _Worth(-4.0, -4.0)
-    CALLED_BY_ONE_NAME = _Worth(1.0, 1.2)
+    CALLED_BY_ONE_NAME = _Worth(1.0, 1.0)
     PRAISED = _Worth(1.0, 1.0)
-    EVER_WITH_A_ROLE = _Worth(0.7, 0.4)
-    EVER_ON_AN_ABOUT_PAGE = _Worth(0.5, 0.3)
-    EVER_AN_OUTSIDER = _Worth(-1.5, -1.1)
-    EVER_AS_A_PERSON = _Worth(0.5, 0.1)
-    EVER_A_PLACE = _Worth(-2.5, -2.5)
+    EVER_WITH_A_ROLE = _Worth(0.7, 0.1)
+    EVER_ON_AN_ABOUT_PAGE = _Worth(0.5, 0.2)
+    EVER_AN_OUTSIDER = _Worth(-1.5, -1.0)
+    EVER_AS_A_PERSON = _Worth(0.5, 0.3)
+    EVER_A_PLACE = _Worth(-2.5, -2.6)
     TITLE_FOLLOWS = _Worth(1.0, 1.0)
-    PROMINENT_PERSON = _Worth(3.5, 3.8)
+    PROMINENT_PERSON = _Worth(3.5, 3.7)
     NEVER_AS_A_PERSON = _Worth(-1.0, -0.5)
-    NOT_IN_THE_LISTED_TEAM = _Worth(-1.5, -1.7)
+    NOT_IN_THE_LISTED_TEAM = _Worth(-1.5, -1.9)
     SIGNED_CARDS = _Worth(-8.0, -8.0)
-    IN_A_BIOGRAPHY = _Worth(-2.0, -1.8)
-    IN_PASSING = _Worth(-0.5, -0.3)
-    ONLY_IN_PASSING = _Worth(-3.0, -2.8)
-    GIVEN_NAME_PRESENTED = _Worth(2.8, 3.2)
-    OPENS_AN_ABOUT_TEXT = _Worth(1.5, 1.2)
+    IN_A_BIOGRAPHY = _Worth(-2.0, -1.9)
+    IN_PASSING = _Worth(-0.5, -0.2)
+    ONLY_IN_PASSING = _Worth(-3.0, -2.6)
+    GIVEN_NAME_PRESENTED = _Worth(2.8, 3.6)
+    OPENS_AN_ABOUT_TEXT = _Worth(1.5, 1.5)
     UNDER_A_CONTACT_LABEL = _Worth(3.0, 3.2)
     HEADS_THE_CONTACTS = _Worth(1.5, 2.0)
     KNOWN_BY_TRADE = _Worth(-3.0, -3.0)
-    SERVES_THE_READER = _Worth(5.0, 4.1)
-    ELSEWHERE = _Worth(-4.0, -3.9)
+    SERVES_THE_READER = _Worth(5.0, 4.2)
+    ELSEWHERE = _Worth(-4.0, -4.0)
     SPOKEN_OF = _Worth(-6.0, -6.0)
-    SIGNS_OUR_TEXT = _Worth(1.5, 1.8)
-    LONG_BARE_LIST = _Worth(-3.0, -2.1)
+    SIGNS_OUR_TEXT = _Worth(1.5, 1.7)
+    LONG_BARE_LIST = _Worth(-3.0, -2.7)
     TRADES_UNDER_THE_NAME = _Worth(2.5, 2.2)
-    AMONG_STAFF = _Worth(3.5, 3.6)
-    ROLE_AT_THE_COMPANY = _Worth(2.0, 2.0)
+    OFTEN_A_PLACE = _Worth(-6.0, -6.3)
+    ANIMAL = _Worth(-12.0, -12.0)
+    AMONG_STAFF = _Worth(3.5, 3.7)
+    ROLE_AT_THE_COMPANY = _Worth(2.0, 1.9)
 
 
 Signs = dict[Sign, float]
@@ -268,8 +272,8 @@ def _add_neighbour_signs(people: list[list[Mention]]) -> None:
                 one.signs[Sign.JOINED_TO_STAFF] = 1
     for row in {id(x.peers): x.peers for mentions in people for x in mentions}.values():
         if 2 * len(staff.intersection(row)) > len(row):
-            for mention in (x for x in row if x not in staff):
-                mention.signs[Sign.AMONG_STAFF] = 1
+            for signs in (x.signs for x in row if x not in staff):
+                signs[Sign.AMONG_STAFF] = signs[Sign.ROLE] or not signs[Sign.FIRST_WORD_IS_ORDINARY]
 
 
 def usual_spelling(mentions: list[Mention], cues: Lexicon) -> Fact:
@@ -321,9 +325,13 @@ class _Ties:
             x.text
             for home in site.about("home")
             for x in home.lines
-            if x.level == 1 or "©" in x.text
+            if x.level == 1 or COPYRIGHT.search(x.text)
         ]
         self.brand = fold(strip_accents(" ".join([company, *brands])))
+        # Every page counts, since a trade may have one for each town.
+        where = re.compile(rf"\b{site.cues.regex('before_place')} ({_CAPITALS})")
+        texts = {line.text for page in site.pages for line in page.lines}
+        self.places = Counter(x for line in texts for x in where.findall(line))
         self.said: Counter[str] = Counter()
         self.praised: Counter[str] = Counter()
         for line in (x for page in pages for x in page.content if x.is_prose):
@@ -380,13 +388,18 @@ class _Ties:
             Sign.ONLY_IN_PASSING: all(x.signs.get(Sign.IN_PASSING) for x in mentions),
             Sign.EVER_AN_OUTSIDER: 1 - len(own) / len(mentions),
             Sign.IN_THE_SITES_NAME: is_brand,
-            Sign.NAMED_WITH_A_TRADE: is_brand and self.cues.contains("role", self.company),
+            Sign.NAMED_WITH_A_TRADE: is_brand
+            and (
+                self.cues.contains("role", self.company)
+                or bool(self.cues.pattern("honorific").search(self.company))
+            ),
             Sign.TRADES_UNDER_THE_NAME: is_given
             and plain == plain_name(self.company, self.cues)
             and min(map(word_score, name_words(name, self.cues))) > 0,
             Sign.NAMESAKE: is_family,
             Sign.GIVEN_NAMESAKE: is_given and in_company[0] and not any(in_company[1:]),
             Sign.MAILBOX: has_mailbox,
+            Sign.OFTEN_A_PLACE: self.places[name] > 1,
             Sign.EVER_A_PLACE: any(x.signs.get(Sign.IN_AN_ADDRESS) for x in mentions),
             Sign.THE_ONE_WHO_SAYS_I: self.says_i and is_brand and is_full and is_name,
             Sign.MAY_BE_WHO_SAYS_I: self.says_i and not is_brand and (bool(words) or is_family),

@@ -84,8 +84,16 @@ def _standing(mentions: list[Mention]) -> float:
 
 def _are_one(words: frozenset[str], fuller: frozenset[str]) -> bool:
     """Tell whether a name is part of another, or its short form: Kate Lee for Katherine Lee."""
-    starts, other_starts = ({word[:3] for word in x} for x in (words, fuller))
-    return words <= fuller or len(starts & other_starts) == len(words) > 1
+    rest, other_rest = words - fuller, fuller - words
+    return not rest or (
+        len(rest) == 1 < len(words) and any(_is_short_for(min(rest), x) for x in other_rest)
+    )
+
+
+def _is_short_for(word: str, other: str) -> bool:
+    """Kate is short for Katherine, but Daniel is not for Daniela."""
+    short, long = sorted((word, other), key=len)
+    return 2 < len(short) < len(long) - 1 and long.startswith(short[: max(3, len(short) - 1)])
 
 
 def _stand_apart(mentions: list[Mention], others: list[Mention]) -> bool:
