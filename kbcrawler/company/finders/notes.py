@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice, pairwise, product
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.overview import informative, own_statements, stands_alone
+from kbcrawler.company.finders.overview import informative, is_signed, own_statements, stands_alone
 from kbcrawler.company.finders.person_names import find_names, is_known_name, person_name
 from kbcrawler.company.finders.process import signs_of_steps
 from kbcrawler.company.reading.outline import (
@@ -111,7 +111,9 @@ def find_notes(site: Site) -> Iterator[Fact]:
     yield from _said_under(site, "awards_title")
     yield from _said_under(site, "guarantee_title")
     for reading in site.about("policy")[:_MOST_POLICIES]:
-        yield _link("Policies", reading.page, _policy_name(site, reading))
+        # A footer's "Privacy" may lead to a page of another kind.
+        if site.topics_of_name(site.name_of(reading)) <= _SMALL_PRINT:
+            yield _link("Policies", reading.page, _policy_name(site, reading))
     for page in site.in_menu("careers")[:1]:
         yield _link("Jobs", page, site.name_of(site.open(page)))
     posts = (page for page in site.every_page() if page.kind == "post" and page.published)
@@ -129,8 +131,8 @@ def _post_name(site: Site, page: Page) -> str:
 
 def _policy_name(site: Site, reading: Reading) -> str:
     """The page's name, or a title in it if that is only the site's long title."""
-    name = site.name_of(reading)
-    titles = (x.text for x in reading.titles[:3] if word_count(name) > _LABEL_WORDS)
+    name = _link_name(site, reading, "policy")
+    titles = (x.text for x in reading.titles[:3] if not site.is_name_of("policy", name))
     return next((x for x in titles if "policy" in topics_at_ends(x, site.cues)), name)
 
 
@@ -170,6 +172,7 @@ def _excerpt(
         is_counter = section is not Section.PRICING and not any(map(str.isalpha, text))
         is_furniture |= len(text) <= 2 and text.isupper()  # an avatar's initials
         is_furniture |= section is Section.PROCESS and line.is_link
+        is_furniture |= bool(name and line.level and site.is_site_name_in(text))
         if is_furniture or is_counter or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
         if (room := room - word_count(text)) < 0:
@@ -211,7 +214,22 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
         if section is Section.OVERVIEW:
             lines = _statements(site, reading)
         if _is_on_topic(site, section, name) and (lines or section is not Section.OVERVIEW):
-            yield _excerpt(site, section, reading, name, lines)
+            yield _excerpt(site, section, reading, _link_name(site, reading, *topics), lines)
+
+
+def _link_name(site: Site, reading: Reading, *topics: str) -> str:
+    """A page's name, or a link's text for it if only that names the topic.
+
+    A page's first main heading may be that of one of its parts, or the site's name.
+    """
+    name = site.name_of(reading)
+    links = ((home, x) for home in site.about("home") for x in home.links[:_MOST_LINES])
+    labels = (
+        link.text
+        for home, link in links
+        if link.text and (page := site.target(home, link)) and page.url == reading.url
+    )
+    return next((x for x in chain([name], labels) if site.topics_of_name(x) & {*topics}), name)
 
 
 def _statements(site: Site, reading: Reading) -> list[Line]:
@@ -269,8 +287,12 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
             questions = (x for x in reading.content if x.level and is_question(x.text))
             lines += [x for x in questions if site.cues.starts("how_to", x.text)]
         if section is Section.CLIENTS:
-            lines += [x for x in reading.content if x.is_prose and is_testimonial(x)]
+            prose = (x for x in reading.content if x.is_prose)
+            lines += [x for x in prose if is_testimonial(x) or is_signed(x, reading)]
             lines += [x for x in reading.content if _STARS.search(x.text)]
+        if section is Section.PRICING and "services" in reading.topics:
+            # A shop's or a menu's page that is all but empty is filled by a script or a picture.
+            lines += reading.content * (sum(x.words for x in reading.content) <= _LABEL_WORDS)
         if section is Section.INDUSTRIES:
             # A list of clients or a case study may name them.
             lines += reading.content * bool(reading.topics & {"clients", "cases"})

@@ -8,7 +8,7 @@ from itertools import takewhile
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.structured_data import organizations
-from kbcrawler.company.reading.outline import is_statement, titled
+from kbcrawler.company.reading.outline import is_statement, section_of, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
@@ -21,6 +21,7 @@ _ENOUGH_WORDS = 170
 _MOST_PASSAGES = 6
 _PASSAGE_WORDS = 70
 _NAME_START_WORDS = 4
+_TITLE_EXTRA_WORDS = 3
 # What a description written for search engines is worth, against `_score`.
 _DEFINING_SCORE = 4.5
 # Below it, a passage neither names the company nor says what "we" are or do.
@@ -136,14 +137,18 @@ def is_signed(line: Line, reading: Reading) -> bool:
 
 
 def own_statements(reading: Reading, site: Site) -> list[Line]:
-    """Return a page's paragraphs, less those among its reviews, questions, steps and people."""
+    """Return a page's paragraphs, less those among its reviews, FAQs, steps, people and terms."""
     cues = site.cues
     skipped = {
         line
         for cue in ("reviews_title", "faq", "process_title", "team_title")
-        for _, section in titled(reading, cue, cues)
+        for title, section in titled(reading, cue, cues)
+        # Under "Who we are" the company speaks of itself.
+        if not site.is_name_of("about", title.text)
         for line in section
     }
+    terms = (x for x in reading.titles if x.level and site.is_name_of("policy", x.text))
+    skipped.update(line for title in terms for line in section_of(title, reading.lines))
     said = (x for x in reading.content if x not in skipped and is_statement(x, cues))
     return [x for x in said if not is_signed(x, reading)]
 
@@ -184,7 +189,9 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
             text = informative(description, site, _PASSAGE_WORDS, 2)
             if word_count(text) >= 5 and not _is_leftover(text, company, site):
                 score = max(_score(text, company, site)[0] - 0.5, _DEFINING_SCORE)
-                yield _Passage(text, home, score, defines=True)
+                # A description may be only a title: the name, and the owner's or a town's.
+                defines = word_count(text) > word_count(company) + _TITLE_EXTRA_WORDS
+                yield _Passage(text, home, score, defines or not names_company(text, company, site))
 
 
 def _is_leftover(description: str, company: str, site: Site) -> bool:
@@ -210,7 +217,8 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         own = set(fold(passage.text).split())
         if passage.score <= 0 or len(own & said) > 0.6 * len(own):
             continue
-        if count and not taken.isdisjoint(sentences(passage.text)):
+        is_taken = not taken.isdisjoint(sentences(passage.text))
+        if is_taken and (count or passage.score < _TELLING_SCORE):
             continue
         # A home page's other "we" are mostly notices, on bookings or deliveries.
         is_aside = count > 1 or (count and "about" not in passage.reading.topics)

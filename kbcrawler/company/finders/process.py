@@ -80,6 +80,8 @@ def _starts(section: list[Line], site: Site) -> list[int]:
 def _counted(section: list[Line], starts: list[int], site: Site) -> list[Record]:
     runs = [section[a:b] for a, b in pairwise([*starts, starts[-1] + 3])]
     runs[-1] += takewhile(is_listed, section[starts[-1] + 3 :] * is_listed(runs[-1][-1]))
+    # The last step's sentence may be broken into more lines than these.
+    runs[-1] += takewhile(lambda x: x.text[0].islower(), section[starts[-1] + len(runs[-1]) :])
     # A number on a line of its own stands above the step's name.
     runs = [run[1:] if (_numbered(run[0], site) or (0, ""))[1] == "" else run for run in runs]
     # Tabs may name the steps in a row, with all their texts below the last.

@@ -62,7 +62,10 @@ def _legal_form(site: Site, company: str) -> Iterator[Fact]:
 def find_profile(site: Site, company: str) -> Iterator[Fact]:
     """Find the founding year, the headquarters, the industry and the legal form."""
     for reading in site.about("about", "home", "imprint"):
-        yield from stated(site, company, Kind.FOUNDED, "founded", reading)
+        years = list(stated(site, company, Kind.FOUNDED, "founded", reading))
+        # One page may give the years of several companies of a group.
+        is_clear = len({fact.value for fact in years}) == 1
+        yield from (x if is_clear else x.doubted("the page gives several years") for x in years)
         yield from stated(site, company, Kind.HEADQUARTERS, "headquarters", reading)
     for reading in site.about("home"):
         for node in organizations(reading):

@@ -46,6 +46,8 @@ _START_WORDS = 14
 _SHORT_PAGE = 2
 _SUBTITLE_WORDS = 20
 _CARD_LINES = 5
+# So few words with a "we" or a "you" leave no room to say what a thing is.
+_HOOK_WORDS = 7
 # A text names a service if it has more than this share of its name.
 _NAMED = 0.7
 # A text is about a service if it has more than this share of its name.
@@ -225,10 +227,18 @@ class _Describer:
                     has_turned = any(x.is_prose for x in body[:n]) or any(
                         x.level for x in body[1:n]
                     )
-                    is_summary = is_brief and not has_turned and not _is_slogan(text)
+                    is_summary = is_brief and not (has_turned or self._is_hook(text, service.name))
                     is_sure = is_summary or self._is_telling(text, service.name)
                     yield _Said(text, mention.reading, is_sure)
                     break
+
+    def _is_hook(self, text: str, name: str) -> bool:
+        """Whether it is a slogan, opens with the reader or a condition, or only speaks to them."""
+        cues = self.site.cues
+        is_to_reader = cues.starts("first_person", text) and not cues.starts("we", text)
+        is_brief = word_count(text) <= _HOOK_WORDS and cues.contains("first_person", text)
+        leads_up = is_to_reader or cues.starts("conditional", text)
+        return _is_slogan(text) or leads_up or (is_brief and not share_of_name(name, text))
 
     def _is_telling(self, text: str, name: str) -> bool:
         """Whether it opens with the name, defines the service, or says that we provide it."""
@@ -275,7 +285,7 @@ class _Describer:
         if fits:
             best = max(fits, key=lambda text: fits[text])
             # The start of a longer paragraph, or a word on the company, may be about anything.
-            is_whole = best in summaries and not _is_slogan(best)
+            is_whole = best in summaries and not self._is_hook(best, name)
             yield _Said(best, page, is_whole or best in own or self._is_telling(best, name))
         for line in _introduction(page, name):
             if line.text in prose[:_SHORT_PAGE] and (text := self._opening(line.text)):
@@ -289,7 +299,8 @@ class _Describer:
                     card = next(box for box in title.box.lineage() if box.holds(line))
                     text = "" if is_listed(line) else self._opening(line.text)
                     if card.end - card.start <= _CARD_LINES and text:
-                        is_summary = line.words <= _CARD_WORDS and not _is_slogan(text)
+                        is_hook = self._is_hook(text, service.name)
+                        is_summary = line.words <= _CARD_WORDS and not is_hook
                         yield _Said(text, page, is_summary or self._is_telling(text, service.name))
 
     def _precedes_reviews(self, line: Line) -> bool:

@@ -17,7 +17,7 @@ from kbcrawler.company.rendering.markup import (
     spaced,
     voiced,
 )
-from kbcrawler.company.rendering.sections import contact_text, service_names
+from kbcrawler.company.rendering.sections import contact_text, offer_summary
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import opening
@@ -40,7 +40,8 @@ def _own(fact: Fact) -> list[Row]:
 
 def _prices(facts: list[Fact]) -> str:
     """Prices of one list, under its name."""
-    prices = "; ".join(inline(f"{fact.subject}: {fact.value}") + marks(fact) for fact in facts)
+    between = " · " if any(";" in x.value.rstrip(";") for x in facts) else "; "
+    prices = between.join(inline(f"{x.subject}: {x.value.rstrip(' ;,')}") + marks(x) for x in facts)
     return f"{inline(facts[0].group)} — " * bool(facts[0].group) + prices.rstrip(".")
 
 
@@ -54,14 +55,16 @@ def _answers(sheet: Sheet) -> Iterator[Made]:
     )
     for fact in islice(defining, 1):
         yield "ask_what", voiced(fact, sheet.cues), [fact]
-    if found := service_names(sheet, _MOST_NAMED):
+    if found := offer_summary(sheet, _MOST_NAMED):
         yield "ask_services", *found
     if facts := sheet.sure(Kind.PHONE)[:2] + sheet.sure(Kind.EMAIL)[:2]:
         yield "ask_contact", "; ".join(map(contact_text, facts)), facts
     for key, kind in (("ask_where", Kind.ADDRESS), ("ask_hours", Kind.OFFICE_HOURS)):
         if facts := sheet.sure(kind):
             yield key, "; ".join(map(contact_text, facts)), facts
-    if named := [fact for fact in sheet.sure(Kind.PRICE) if fact.subject]:
+    # Two prices of one name differ by their conditions, which only the Pricing section gives.
+    by_name = grouped(sheet.sure(Kind.PRICE), lambda fact: f"{fact.group}\n{fold(fact.subject)}")
+    if named := [fact for fact, *others in by_name.values() if fact.subject and not others]:
         facts = [fact for fact in named if fact.group == named[0].group][:_MOST_PRICES]
         yield "ask_prices", sheet.cues.phrase("prices", some=_prices(facts)), facts
     yield from _rarer_answers(sheet)
@@ -77,7 +80,8 @@ def _rarer_answers(sheet: Sheet) -> Iterator[Made]:
         yield "ask_industries", listed(sheet, facts), facts
     for fact in sheet.sure(Kind.FOUNDED)[:1]:
         yield "ask_founded", inline(fact.value) + marks(fact), [fact]
-    if facts := sheet.sure(Kind.SOCIAL):
+    # A chat's link is a way to write, with nothing to follow.
+    if facts := [x for x in sheet.sure(Kind.SOCIAL) if x.subject != "WhatsApp"]:
         yield "ask_social", ", ".join(link(fact.value) for fact in facts), facts
 
 
@@ -85,7 +89,8 @@ def _made(sheet: Sheet) -> Iterator[Made]:
     for key, answer, facts in _answers(sheet):
         name = facts[0].group.strip(" ?？¿.。")
         yield sheet.cues.phrase(key, company=sheet.company, name=name), answer, facts
-    for fact in (x for x in sheet.sure(Kind.SERVICE) if x.group != UNLABELLED):
+    _, offered = offer_summary(sheet, _MOST_NAMED) or ("", [])
+    for fact in (x for x in offered if x.group != UNLABELLED):
         if 0 < word_count(answer := opening(fact.value, _REPEATED_WORDS)) <= _REPEATED_WORDS:
             question = sheet.cues.phrase("ask_service", company=sheet.company, name=fact.subject)
             yield question, voiced(fact, sheet.cues, answer) + marks(fact), [fact]

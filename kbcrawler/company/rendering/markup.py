@@ -191,8 +191,8 @@ def bullet(sheet: Sheet, fact: Fact) -> Row:
     return Row(f"- {line(fact.subject) or voiced(fact, sheet.cues)}{marks(fact)}", (fact,))
 
 
-def listed(sheet: Sheet, facts: list[Fact], *, has_more: bool = False) -> str:
+def listed(sheet: Sheet, facts: list[Fact]) -> str:
     """Join the facts' names with the language's comma."""
-    names = [inline(fact.subject) for fact in facts] + ["…"] * has_more
+    names = [inline(fact.subject) for fact in facts]
     comma = sheet.cues.phrase("comma")
     return ("; " if any(comma.strip() in name for name in names) else comma).join(names)

@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from kbcrawler.company.facts import Fact, Kind, Origin
+from kbcrawler.company.facts import Fact, Kind, Origin, Rank
 from kbcrawler.company.rendering.markup import (
     Row,
     Sheet,
@@ -17,30 +17,30 @@ from kbcrawler.company.rendering.markup import (
     said,
     spaced,
 )
-from kbcrawler.company.rendering.sections import service_names
+from kbcrawler.company.rendering.sections import offer_summary
 from kbcrawler.company.shape import (
     MAX_OVERVIEW_WORDS,
     PROFILE,
 )
-from kbcrawler.text.normalize import fold
-from kbcrawler.text.sentences import sentences
+from kbcrawler.text.normalize import digits, fold
+from kbcrawler.text.sentences import ends_sentence, sentences
 from kbcrawler.text.words import word_count
 
 _NAMED_IN_OVERVIEW = 8
+# A sentence with no more words than these beside the company's name is a greeting or a title.
+_GREETING_WORDS = 3
 
 
 def _summary(sheet: Sheet) -> list[Row]:
     """What the other sections add to an overview that was copied from the site."""
     parts: list[tuple[str, list[Fact]]] = []
-    company = line(sheet.company)
-    if found := service_names(sheet, _NAMED_IN_OVERVIEW):
-        names, services = found
-        text = sheet.cues.phrase("offers", company=company, names=names)
-        parts.append((text.replace("….", "…"), services))
+    if found := offer_summary(sheet, _NAMED_IN_OVERVIEW):
+        parts.append(found)
     if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:
         names = listed(sheet, industries)
         parts.append((sheet.cues.phrase("serves", names=names), industries))
-    if len(addresses := sheet.sure(Kind.ADDRESS)) == 1:
+    # A town or a country alone is no address.
+    if len(addresses := sheet.sure(Kind.ADDRESS)) == 1 and digits(addresses[0].value):
         address = inline(addresses[0].value).rstrip(".")
         parts.append((sheet.cues.phrase("located", address=address), addresses))
     facts = tuple(fact for _, used in parts for fact in used)
@@ -62,18 +62,23 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
         first, *rest = sentences(fact.value)
         is_named = name in fold(first).replace(" ", "")
         leads = fact is statements[0] and is_named and not is_quoted(fact, sheet.cues, first)
+        leads &= word_count(first) > word_count(sheet.company) + _GREETING_WORDS
         for text in filter(None, (first, " ".join(rest)) if leads else (fact.value,)):
             if (room := room - word_count(text)) >= 0:
-                # A slogan has no subject, so it cannot be the document's own sentence.
-                is_about = leads or name in fold(text).replace(" ", "")
+                # A slogan or a title has no subject, so it cannot be the document's own sentence.
+                is_about = (leads or (is_named and fact is not statements[0])) and ends_sentence(
+                    text
+                )
                 if is_about and not is_quoted(fact, sheet.cues, text):
-                    plain.append((line(text + "." * text[-1].isalnum()), fact))
+                    plain.append((line(text), fact))
                 else:
                     quoted.append((quotation(text, sheet.cues), fact))
     lead = []
     if statements and not (plain and plain[0][1] is statements[0]) and quoted:
         text, fact = quoted.pop(0)
-        lead = [(sheet.cues.phrase("own_words", quotation=text), fact)]
+        # Only a text that says what the company is or does is given as its account of itself.
+        phrase = "own_words" if fact.rank is Rank.TOPIC_PAGE else "also_says"
+        lead = [(sheet.cues.phrase(phrase, quotation=text), fact)]
     if quoted:
         quoted[0] = sheet.cues.phrase("also_says", quotation=quoted[0][0]), quoted[0][1]
     return [_paragraph(lead + plain), summary, _paragraph(quoted)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kbcrawler.company.facts import SERVICE_PARTS, UNLABELLED, Fact, Kind, Origin
+from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.rendering.markup import (
     Row,
     Sheet,
@@ -27,6 +28,7 @@ from kbcrawler.company.shape import (
     Section,
 )
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.topics import topics_named
 from kbcrawler.text.words import word_count
 
 
@@ -60,6 +62,7 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
             included.append([label] * (lead != UNLABELLED) + rows)
     # A bare heading would leave a reader nowhere to go. A page that names only it is its own.
     alone = sum(other.source == service.source for other in sheet.of(Kind.SERVICE)) == 1
+    alone &= not any("contact" in topics_named(x, sheet.cues) for x in segments(service.source))
     if alone and not (what or included or rest) and service.source != sheet.source:
         what = [Row(sheet.cues.phrase("see_also", url=link(service.source)), (service,))]
     return spaced([[title], what, *included, *rest])
@@ -71,12 +74,19 @@ def services(sheet: Sheet) -> list[Row]:
     return spaced(_service(sheet, f, parts[fold(f.subject)]) for f in sheet.of(Kind.SERVICE))
 
 
-def service_names(sheet: Sheet, most: int) -> tuple[str, list[Fact]] | None:
-    """List the services for a summary, unless most of them are guesses, which it would lack."""
+def offer_summary(sheet: Sheet, most: int) -> tuple[str, list[Fact]] | None:
+    """Write a sentence that names some of the services, unless most of them are in doubt.
+
+    Among services that the site describes, a bare name is often a stray heading, so it is left out.
+    """
     sure, every = sheet.sure(Kind.SERVICE), sheet.of(Kind.SERVICE)
-    if not sure or 2 * len(sure) < len(every):
+    listing = {fact.subject for fact in sheet.of(Kind.SERVICE_ITEM)}
+    described = [x for x in sure if x.value or x.subject in listing or x.origin is not Origin.SITE]
+    named = described or sure
+    if not named or 2 * len(sure) < len(every) or 3 * len(named) < len(every):
         return None
-    return listed(sheet, sure[:most], has_more=len(every) > len(sure[:most])), sure[:most]
+    names = listed(sheet, named[:most])
+    return sheet.cues.phrase("offers", company=line(sheet.company), names=names), named[:most]
 
 
 def process(sheet: Sheet) -> list[Row]:
