@@ -158,6 +158,8 @@ MENU = "".join(f"<p>{x} tart 4.{n}0</p>" for n, x in enumerate(("Plum", "Fig", "
 QUOTED = {
     "the end of a sentence": ["Book three repair classes", "at a gentle price: £60"],
     "an aside for a name": ["Leek pie (half) ... £4", "(whole) ... £7"],
+    "three sums with no labels": ["Weekly class", "£50 £45 £40"],
+    "a sign that touches the name": ["Helmet$25 $22 $20"],
     "sizes of one dish": ["Leek soup", "Cup £4; Bowl £6"],
     "a list that is mostly unclear": ["Road", "Tyre £20", "Trail", "Tyre £35", "Valve £3"],
     "a worked example": ["For example:", "Frame £400", "Less savings £50", "Wheels £200"],
@@ -227,3 +229,92 @@ def test_a_price_among_features_is_quoted_under_its_cards_title(tmp_path):
     result = read(tmp_path, card.format("Belt", "Benefits", 90) + card.format("Hub", "Merits", 70))
     assert not stated(result)
     assert "> Belt\n> Benefits\n> Light\n> Quiet\n> £90 fitted" in result.section("Pricing")
+
+
+def cards(template, *values):
+    return "".join(f"<div>{template.format(*x)}</div>" for x in values)
+
+
+INNS = (("The Swan", 90), ("The Plough", 70), ("Mill Lodge", 120))
+OTHER_SUMS = {
+    "an appeal": (
+        "Our track",
+        cards("<h6>{}</h6><h5>£{}</h5>", ("Raised", 700), ("Still needed", 4300)),
+    ),
+    "a cart": (
+        "Your basket",
+        cards("<h3>{}</h3><p>£{} each</p>", ("Bell", 4), ("Lamp", 9), ("Lock", 20)),
+    ),
+    "a guide to the area": (
+        "Where to stay",
+        cards("<h3>{}</h3><p>2 miles</p><p>From £{} per night</p>", *INNS),
+    ),
+}
+
+
+@pytest.mark.parametrize(("title", "body"), OTHER_SUMS.values(), ids=OTHER_SUMS)
+def test_sums_that_are_not_the_companys_prices(tmp_path, title, body):
+    result = read(tmp_path, body, "/more", title)
+    assert not stated(result)
+    assert not result.values("price_list")
+
+
+@pytest.mark.parametrize(("own", "count"), [("Larch Cycles — Ely", 0), ("Why Larch Cycles", 3)])
+def test_a_comparison_has_the_company_as_one_entry(tmp_path, own, count):
+    home = HOME.replace("<title>", "<meta property='og:site_name' content='Larch Cycles'><title>")
+    body = f"<div><h3>{own}</h3><p>That is us.</p></div>"
+    body += cards("<h3>{}</h3><p>From £{} per day</p>", *INNS)
+    assert len(stated(document(tmp_path, {"/": home, "/hire": main("Hire", body)}))) == count
+
+
+@pytest.mark.parametrize(("title", "count"), [("The riders' circle", 3), ("Careers", 0)])
+def test_fees_at_an_address_that_job_offers_have_too(tmp_path, title, count):
+    body = "<h2>Fees</h2>" + table(["Child", "£5"], ["Adult", "£9"], ["Family", "£20"])
+    home = f"<nav><a href='/'>Home</a><a href='/join'>{title}</a></nav>{HOME}"
+    assert len(stated(document(tmp_path, {"/": home, "/join": main(title, body)}))) == count
+
+
+def test_a_product_is_named_by_the_heading_below_its_category_and_price(tmp_path):
+    card = "<div><div>Lights</div><div>£{1}</div></div><h3>{0}</h3><p>Bright</p>"
+    result = read(tmp_path, cards(card, ("Glow", 9), ("Beam", 14), ("Flare", 20)))
+    assert [x[1:] for x in stated(result)] == [("Glow", "£9"), ("Beam", "£14"), ("Flare", "£20")]
+
+
+def test_a_row_with_an_empty_first_cell_is_a_kind_of_the_thing_above(tmp_path):
+    rows = table(["Tyre swap", "Front", "£8"], ["", "Rear", "£11"], ["Chain", "", "£5"])
+    names = [name for _, name, _ in stated(read(tmp_path, rows))]
+    assert names == ["Tyre swap — Front", "Tyre swap — Rear", "Chain"]
+
+
+def test_a_heading_that_has_the_pages_name_stands_alone(tmp_path):
+    body = "<h2>Tandems by the day</h2><p>Steel £20</p><p>Carbon £30</p><p>Cargo £40</p>"
+    found = stated(read(tmp_path, body, "/tandems", "Tandems"))
+    assert {group for group, _, _ in found} == {"Tandems by the day"}
+
+
+def test_quoted_lists_keep_their_headings_and_the_pages_order(tmp_path):
+    part = "<h2>{0}s</h2><p>{0} (half) ... £{1}</p><p>(whole) ... £{1}.50</p>"
+    body = (
+        part.format("Pie", 4)
+        + part.format("Tart", 5)
+        + "<h2>Hot cups</h2><p>Tea £2</p><p>Milk £1</p>"
+    )
+    lines = read(tmp_path, body).section("Pricing").splitlines()
+    assert [x for x in lines if x.startswith("#")] == ["### Pies", "### Tarts", "### Hot cups"]
+
+
+def test_a_time_before_a_sum_is_no_part_of_it(tmp_path):
+    result = read(tmp_path, "<h2>Workshop</h2><p>Late return until 19:15 $20</p>")
+    assert not stated(result)
+    assert "Late return until 19:15 $20" in result.section("Pricing")
+
+
+def test_a_sum_in_a_life_story_is_no_price(tmp_path):
+    text = "<p>Last year she won a claim of £90,000 plus fees for a flooded plot.</p>"
+    assert not read(tmp_path, text, "/about", "About us").values("pricing_note")
+
+
+def test_a_button_inside_a_quoted_list_does_not_lose_the_list(tmp_path):
+    button = "<div><a href='/vouchers.pdf'>Download File</a></div>"
+    body = f"<h2>Pies</h2>{button}<p>Leek pie (half) ... £4</p><p>(whole) ... £7</p>"
+    assert "> Pies\n> Leek pie (half)" in read(tmp_path, body).section("Pricing")

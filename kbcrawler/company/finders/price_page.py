@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.reading.outline import unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.price_headings import headings_above
 from kbcrawler.company.reading.price_text import Offer, PriceText
@@ -13,14 +14,17 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence
+from kbcrawler.text.topics import title_parts
 
 # Reasons in `dropped`.
 NOT_A_PRICE = "its words or its place show that it is no price"
 NO_SIGN = "nothing shows that it is one of the company's prices"
 REPEATED = "its sums are stated from another place"
 
+# So many offers in one style are a price list, whatever their page is called.
+LIST_LENGTH = 3
 # The most words that one price has for what it includes.
 DETAIL_WORDS = 30
 # A unit that the page sets in smaller type, with no space before it: "$98per session".
@@ -58,6 +62,36 @@ class PricePage:
         has_letters = any(map(str.isalpha, name))  # a dish's number may be set as the heading
         return name if has_letters and (is_branch or not reading.topics) else ""
 
+    @cached_property
+    def is_not_for_sale(self) -> bool:
+        """Whether the page's sums are those of a visitor's cart, or other businesses' prices."""
+        if self.reading.topics or self.service:
+            return False
+        is_cart = self.cues.equals("cart_page", self.site.name_of(self.reading))
+        return is_cart or self._is_area_guide() or self._is_comparison()
+
+    def _is_area_guide(self) -> bool:
+        """Tell whether the page is titled as a guide to the area, and gives distances."""
+        reading, cues = self.reading, self.cues
+        if not cues.contains("area_guide", reading.title):
+            return False
+        return sum(cues.contains("distance", x.text) for x in reading.content) >= LIST_LENGTH
+
+    def _is_comparison(self) -> bool:
+        """Tell whether the company is itself one entry among others, which have prices."""
+        titles = [x for x in self.reading.content if x.level > 1]
+        own = [x for x in titles if any(map(self.is_company, title_parts(x.text)[:1]))]
+        if not own:
+            return False
+        priced = {self.heading_of(x) for x in self.reading.content if price_sums(x.text)}
+        others = Counter(x.style for x in titles if x in priced)
+        return any(x not in priced and others[x.style] >= LIST_LENGTH for x in own)
+
+    def is_company(self, name: str) -> bool:
+        """Tell whether a name is the site's own, with no word before or after it."""
+        has_name, words = self.site.is_site_name_in, name.split()
+        return has_name(name) and not any(has_name(" ".join(x)) for x in (words[1:], words[:-1]))
+
     def leave_out(self, lines: Iterable[Line], reason: str) -> None:
         """Record why the document does not have the sums in these lines."""
         for line in lines:
@@ -75,7 +109,9 @@ class PricePage:
         titles = [x for x in titles if not (offer.is_plan and is_unique and x.level)]
         ended = [line for line in offer.features if self.cues.equals("ended", line.text)]
         features = ended or _fitting_features(offer, words)
-        detail = offer.conditions or "; ".join(x.text.strip(".;•·✓✔ ") for x in features)
+        detail = offer.conditions or "; ".join(
+            unbulleted(x.text).strip(".,;•·✓✔ ") for x in features
+        )
         evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
         if fold(offer.name) not in fold(" ".join(x.quote for x in evidence)):
             evidence = reading.cite(*(x.text for x in offer.lines[-2:])) + evidence
@@ -106,9 +142,11 @@ class PricePage:
     def group(self, titles: list[Line], name: str = "") -> str:
         """Join the page's subject and the list's titles, unless the offer's name says as much."""
         subject = self.subject
+        own = [x.text.rstrip(":：.,") for x in titles if not (subject and x.level == 1)]
+        if any(has_phrase(fold(title), fold(subject)) for title in own if subject):
+            subject = ""
         if subject and fold(subject) == fold(name):
             return ""
-        own = (x.text.rstrip(":：.") for x in titles if not (subject and x.level == 1))
         parts = {fold(x): x for x in (subject, *own) if fold(x) not in ("", fold(name))}
         return " — ".join(parts.values())
 

@@ -8,12 +8,13 @@ from kbcrawler.company.facts import Fact
 from kbcrawler.company.finders.price_page import PricePage
 from kbcrawler.company.finders.price_signs import is_quotable, names_itself
 from kbcrawler.company.reading.outline import is_action
-from kbcrawler.company.reading.price_headings import is_heading, is_label
+from kbcrawler.company.reading.price_headings import descriptions, is_heading, is_label
 from kbcrawler.company.reading.price_text import Offer, unit_of
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import is_stop_word, word_count
 
 # A second price of an item stands within this many lines of the item's heading.
@@ -35,50 +36,73 @@ def passages(read: dict[Offer, Fact], fragments: set[Line], page: PricePage) -> 
     apart = (x for x in fragments if priced.isdisjoint([lines[x.index - 1], *page.headings[x]]))
     alone = set(filter(names_itself, apart))
     cards = {page.heading_of(line) for line in fragments - alone} - {None}
-    unclear = [x for x in read if _card_title(x, page) in cards or _is_unclear(x, page)]
-    unclear += [x for x in read if _has_no_name(x, page)]
+    unclear = [x for x in read if _card_title(x, page) in cards]
+    unclear += [x for x in read if _is_unclear(x, page) or _has_no_name(x, page)]
     unclear += [*_indistinct(read), *_crowded(read, page), *_variants(read, page)]
     loose = fragments | _lines_of(unclear)
-    quoted = {line for run in _runs(loose, alone, page) for line in run}
-    quoted |= _rest_of_lists(quoted, priced, page)
-    loose |= _lines_of([x for x in read if x.lines[0] in quoted])
-    loose |= {x for x in quoted - priced if page.text.sums(x.text)}
-    return _runs(loose, alone, page)
+    described = descriptions(read, page.reading)
+    # A run may take in offers, which then reach back for their own titles.
+    while True:
+        runs = _runs(loose, alone, described, page)
+        quoted = {line for run in runs for line in run}
+        quoted |= _rest_of_lists(quoted, priced, described, page)
+        more = _lines_of([x for x in read if x.lines[0] in quoted])
+        more |= {x for x in quoted - priced if page.text.sums(x.text)}
+        if more <= loose:
+            return runs
+        loose |= more
 
 
 def _lines_of(offers: list[Offer]) -> set[Line]:
     return {line for offer in offers for line in (*offer.lines, *offer.features)}
 
 
-def _rest_of_lists(quoted: set[Line], priced: set[Line], page: PricePage) -> set[Line]:
+def _rest_of_lists(
+    quoted: set[Line], priced: set[Line], described: set[Line], page: PricePage
+) -> set[Line]:
     """Return the sums under each heading that has most of its sums `quoted`.
 
     Such a list has a layout that was not understood, so its few pairs are likely wrong.
     """
-    lists: dict[Line | None, set[Line]] = defaultdict(set)
+    lists: dict[tuple[Line, ...], set[Line]] = defaultdict(set)
     for line in page.reading.content if quoted else ():
         is_entry = line in priced or line in quoted or line.role == "li" or not line.is_prose
         if is_entry and page.text.sums(line.text) and is_quotable(line, page):
-            lists[page.heading_of(line)].add(line)
+            lists[tuple(x for x in page.headings[line] if x not in described)].add(line)
     return {x for sums in lists.values() if len(sums & quoted) > len(sums - quoted) for x in sums}
 
 
 def _has_no_name(offer: Offer, page: PricePage) -> bool:
-    """Tell whether an offer's name is only an aside, the end of a phrase, or "Prices"."""
+    """Tell whether an offer's name is an aside, a piece of a phrase, or says nothing of it."""
     line, word = offer.lines[-1], offer.name.partition(" ")[0]
-    if word.startswith(("(", "（")) or offer.name.endswith("="):
+    lines = page.reading.lines
+    if word.startswith(("(", "（")) or offer.name.endswith("=") or _is_general(offer, page):
+        return True
+    below = lines[line.index + 1 : offer.lines[0].index]
+    if below and below[0].text[0].islower() and below[0].text.endswith(":"):
         return True
     if not word.islower():
-        return line.level == 1 and page.site.is_name_of("pricing", offer.name)
-    above = page.reading.lines[line.index - 1]
+        return False
+    above = lines[line.index - 1]
     if above.text.endswith(",") or 0 < line.level == above.level:
         return True
     return is_stop_word(word) and not line.box.cell and line.role != "li"
 
 
+def _is_general(offer: Offer, page: PricePage) -> bool:
+    """Tell whether an offer is named "Prices", "Fair prices for all." or after the company."""
+    site, name, level = page.site, offer.name, offer.lines[-1].level
+    if level == 1 and site.is_name_of("pricing", name):
+        return True
+    is_slogan = level and ends_sentence(name) and page.cues.contains("price", name)
+    return bool(is_slogan) or page.is_company(name)
+
+
 def _is_unclear(offer: Offer, page: PricePage) -> bool:
     """Tell whether a price is one of several features, is an example, or is in a row of sums."""
     first, name = offer.lines[0], offer.lines[-1]
+    if first.box.cell and f"; {offer.name}: " in f"; {offer.price}":
+        return True  # the row is named as one of the columns is
     # The heading of such a list may be "Benefits" as well as a plan's name.
     bullets = page.reading.lines[name.index + 1 : first.index + 1]
     if name.level and len(bullets) > 2 and all(x.box.tag == "li" for x in bullets):
@@ -147,10 +171,13 @@ def _are_adjacent(offers: list[Offer]) -> bool:
     return own.issuperset(range(offers[0].lines[0].index, offers[-1].lines[0].index))
 
 
-def _runs(loose: set[Line], alone: set[Line], page: PricePage) -> list[list[Line]]:
+def _runs(
+    loose: set[Line], alone: set[Line], described: set[Line], page: PricePage
+) -> list[list[Line]]:
     """Return each loose line with the lines around it, from the title that it stands under.
 
     The lines that can stand `alone` get no lines from above but one that leads up to them.
+    The `described` lines are set as headings, but describe the entry above them.
     """
     lines, cues = page.reading.lines, page.cues
     left_out = page.site.sources.left_out_lines(page.reading.url)
@@ -168,13 +195,13 @@ def _runs(loose: set[Line], alone: set[Line], page: PricePage) -> list[list[Line
                 run = [*runs.pop(), *run]
                 break
             # Above a card's heading may stand that of its list.
-            is_whole = is_heading(run[0]) and not 1 < above.level <= run[0].level
+            has_title = is_heading(run[0]) and run[0] not in described
+            is_whole = has_title and not 1 < above.level <= run[0].level
             is_lead = is_label(above, cues) or (above.may_title_section and not above.level)
-            is_whole |= line in alone and not (is_lead and not page.text.sums(above.text))
-            if is_whole or not belongs(above, line):
+            if is_whole or (line in alone and not is_lead) or not belongs(above, line):
                 break
             run.insert(0, above)
-        runs.append(_from_opening(run, loose, cues))
+        runs.append(_from_opening(run, loose, described))
     controls = (x for run in runs for x in run if x.is_link or x.role in ("button", "label"))
     buttons = {x for x in controls if is_action(x, cues)} - loose
     return [[x for x in run if x not in buttons] for run in runs]
@@ -188,11 +215,14 @@ def _rest_of_card(line: Line, page: PricePage) -> list[Line]:
     return list(takewhile(lambda x: not page.text.sums(x.text) and not is_heading(x), rest))
 
 
-def _from_opening(run: list[Line], loose: set[Line], cues: Lexicon) -> list[Line]:
+def _from_opening(run: list[Line], loose: set[Line], described: set[Line]) -> list[Line]:
     """Drop the sums and remarks at a run's top, which belong to an item that is cut off."""
-    opens = (x.is_title or x in loose or _opens_example(x, cues) for x in run)
+    opens = ((x.is_title and x not in described) or x in loose for x in run)
     start = next((n for n, is_opening in enumerate(opens) if is_opening), 0)
     if run[start] in loose and not run[start].is_title:
         # With no title in reach, the line above may be all that says what the sum is for.
-        start -= len(list(takewhile(lambda x: not price_sums(x.text), run[:start][-1:])))
+        above = run[start - 1]
+        is_variant = run[start].text[0] in "(（"  # "(whole) £7" below "Pie (half) £4"
+        if start and above not in described and (is_variant or not price_sums(above.text)):
+            start -= 1
     return run[start:]

@@ -7,9 +7,15 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.price_page import NO_SIGN, NOT_A_PRICE, REPEATED, PricePage
+from kbcrawler.company.finders.price_page import (
+    LIST_LENGTH,
+    NO_SIGN,
+    NOT_A_PRICE,
+    REPEATED,
+    PricePage,
+)
 from kbcrawler.company.finders.price_passages import CARD_LINES, passages
-from kbcrawler.company.finders.price_signs import LIST_LENGTH, gives_price, is_quotable
+from kbcrawler.company.finders.price_signs import gives_price, is_quotable
 from kbcrawler.company.reading.outline import is_statement, unbulleted
 from kbcrawler.company.reading.price_headings import descriptions, headings_above
 from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
@@ -32,8 +38,8 @@ _DOTS = re.compile(r" ?[.…]{4,} ?")
 
 def state_or_quote(
     page: PricePage, read: dict[Offer, Fact], known: set[str], *, is_outranked: bool
-) -> tuple[list[Fact], list[Fact]]:
-    """Return the offers that may be stated, and the quotations of the page's other prices.
+) -> list[Fact]:
+    """Return the offers that may be stated and quotations of the other prices, in the page's order.
 
     `known` are the amounts that the document has so far, and gains those that are quoted.
     """
@@ -42,17 +48,17 @@ def state_or_quote(
     fragments = {x for x in said if page.text.sums(x.text) and _is_fragment(x)}
     runs = passages(read, fragments, page)
     in_runs = {line for run in runs for line in run}
-    headings = (
-        headings_above(page.reading, used | descriptions(list(read), page.reading)) if runs else {}
-    )
-    quotes = [(run[0].index, _passage(run, headings, page)) for run in runs]
+    placed = [(x.lines[0].index, f) for x, f in read.items() if not in_runs.issuperset(x.lines)]
+    if runs:
+        headings = headings_above(page.reading, used | descriptions(read, page.reading))
+        parts = (part for run in runs for part in _by_list(run, headings, page))
+        placed += [(part[0].index, _passage(part, headings, page)) for part in parts]
     for line in said.keys() - in_runs:
         group = page.group(page.titles(_headings_of_note(line, read, page)))
-        quotes += [(line.index, _note(text, group, page)) for text in said[line]]
+        placed += [(line.index, _note(text, group, page)) for text in said[line]]
     for line, reason in reasons.items():
         page.leave_out({line} - in_runs, reason)
-    stated = [fact for offer, fact in read.items() if not in_runs.issuperset(offer.lines)]
-    return stated, [fact for _, fact in sorted(quotes, key=lambda pair: pair[0])]
+    return [fact for _, fact in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _used_lines(offers: Collection[Offer], page: PricePage) -> set[Line]:
@@ -109,7 +115,7 @@ def _listed_sums(page: PricePage) -> set[Line]:
 
 def _is_fragment(line: Line) -> bool:
     """Tell whether a line is no sentence, and so needs the lines around it."""
-    is_short = line.words < _SHORTEST_NOTE or line.text[0].islower() or line.text[0] in "(（"
+    is_short = line.words < _SHORTEST_NOTE or line.text[0].islower()
     is_prose = ends_sentence(line.text) or len(sentences(line.text)) > 1
     return line.words <= TITLE_WORDS and (is_short or not is_prose)
 
@@ -138,7 +144,7 @@ def _statements(line: Line, page: PricePage, is_among_prices: bool) -> list[str]
             found[-1] += f" {text}"
         else:
             # What "it" costs is named in the sentence before.
-            refers = text in priced and cues.contains("pronoun", text) and not price_sums(before)
+            refers = text in priced and cues.contains("pronoun", text)
             found.append(f"{before} {text}".strip() if refers else text)
         last = text
     return found
@@ -177,13 +183,29 @@ def _note(text: str, group: str, page: PricePage) -> Fact:
     )
 
 
+def _by_list(
+    run: list[Line], headings: dict[Line, list[Line]], page: PricePage
+) -> list[list[Line]]:
+    """Cut a run where the next list starts, so that each part can stand under its own heading."""
+    outermost = (_below_page_title(headings[line], page)[:1] for line in run)
+    titles = {title for path in outermost for title in path}
+    parts: list[list[Line]] = [[]]
+    for line in run:
+        if line in titles and any(page.text.sums(x.text) for x in parts[-1]):
+            parts.append([])
+        parts[-1].append(line)
+    return parts
+
+
 def _passage(run: list[Line], headings: dict[Line, list[Line]], page: PricePage) -> Fact:
     """Make a fact of a run of lines, under the headings that all its sums share."""
     paths = [headings[x] for x in run if page.text.sums(x.text)] or [headings[run[-1]]]
     shared = [x for x in _below_page_title(paths[0], page) if x in paths[-1]]
     text = "\n".join(" · ".join(x.text for x in row) for _, row in groupby(run, _row_of))
     kind = Kind.PRICE_LIST if run[1:] else Kind.PRICING_NOTE
-    evidence = page.reading.cite("\n".join(x.text for x in run))
+    # A button is left out of a run, and the page has no text that skips it.
+    stretches = groupby(enumerate(run), lambda pair: pair[1].index - pair[0])
+    evidence = page.reading.cite(*("\n".join(x.text for _, x in part) for _, part in stretches))
     group = page.group(page.titles(shared))
     return Fact(kind, _DOTS.sub(" … ", text), group=group, evidence=evidence, rank=page.rank)
 
@@ -194,8 +216,8 @@ def _row_of(line: Line) -> object:
     return cell.parent if cell and cell.end - cell.start == 1 else line
 
 
-def fitting(quotes: list[Fact]) -> list[Fact]:
-    """Return as many quotations as there is room for. Those with a sum are chosen first."""
+def fitting(quotes: list[Fact]) -> dict[Fact, Fact]:
+    """Map the quotations that have room to the part that fits. Those with a sum come first."""
     chosen: dict[Fact, Fact] = {}
     words, notes = _QUOTED_WORDS, _MAX_NOTES
     for quote in sorted(quotes, key=lambda quote: not price_sums(quote.value)):
@@ -205,7 +227,7 @@ def fitting(quotes: list[Fact]) -> list[Fact]:
         elif quote.kind is Kind.PRICE_LIST and (text := _opening(quote.value, words)):
             words -= word_count(text)
             chosen[quote] = replace(quote, value=text)
-    return [chosen[quote] for quote in quotes if quote in chosen]
+    return chosen
 
 
 def _opening(text: str, words: int) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from kbcrawler.company.finders.price_page import NOT_A_PRICE, REPEATED, PricePage
+from kbcrawler.company.finders.price_page import LIST_LENGTH, NOT_A_PRICE, REPEATED, PricePage
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
 from kbcrawler.html.layout import Line
@@ -14,12 +14,12 @@ from kbcrawler.text.normalize import numbers
 from kbcrawler.text.sentences import is_question
 from kbcrawler.text.words import word_count
 
-# So many offers in one style are a price list, whatever their page is called.
-LIST_LENGTH = 3
 # Fewer words beside a sum may be just its unit or its kind, such as "per night" or "discount".
 _NAMING_WORDS = 4
 # A list with six-digit sums of dollars, euros or pounds mostly shows cases won or funds raised.
 _FORTUNE_DIGITS = 6
+# An appeal's figures and their labels stand within so many lines of each other.
+_APPEAL_LINES = 3
 _ASIDE = re.compile(r"[(（][^()（）\d]*\d[^()（）]*[)）]")
 # An entry such as "Yearly plan: one payment of $900".
 _LABELLED = re.compile(r"(?:\S+ ){0,4}\S+: ")
@@ -66,7 +66,7 @@ def _selling_lines(page: PricePage) -> set[Line]:
 
 def _is_called_price(offer: Offer, cues: Lexicon) -> bool:
     text = " ".join(x.text for x in (*offer.headings[-1:], *reversed(offer.lines)))
-    return _reads_as_price(text, cues) or cues.contains("duration", offer.price)
+    return _reads_as_price(text, cues)
 
 
 def _is_other_sum(offer: Offer, page: PricePage, *, is_entry: bool) -> bool:
@@ -84,14 +84,22 @@ def _is_other_sum(offer: Offer, page: PricePage, *, is_entry: bool) -> bool:
         or (cues.contains("deduction", offer.name) and word_count(offer.name) <= _NAMING_WORDS)
         or line.text.endswith(("?", "？", ":"))
         or (offer.name.endswith("=") and not is_entry)
-        or line.text[0] == "※"
-        or (_is_elsewhere(line, page) and not offer.is_plan)
+        or _is_elsewhere(line, page)
+        or (not (is_entry or offer.is_plan) and _is_figure_of_appeal(offer, page))
     )
 
 
+def _is_figure_of_appeal(offer: Offer, page: PricePage) -> bool:
+    """Tell whether a sum is a goal or a remainder, which stands beside the sum that was raised."""
+    index = offer.lines[0].index
+    near = page.reading.lines[max(0, index - _APPEAL_LINES) : index + _APPEAL_LINES + 1]
+    labels = (x for x in near if x.words <= _NAMING_WORDS and not x.is_link)
+    return any(page.cues.contains("fundraising", x.text) for x in labels)
+
+
 def _is_elsewhere(line: Line, page: PricePage) -> bool:
-    """Tell whether a line is in a calculator's result, a review or an unrelated answer."""
-    if any(_CALCULATED.search(box.names) for box in line.box.lineage()):
+    """Tell whether a line is in a cart, a calculator, a review or an unrelated answer."""
+    if page.is_not_for_sale or any(_CALCULATED.search(box.names) for box in line.box.lineage()):
         return True
     if not (heading := page.heading_of(line)):
         return False
@@ -117,20 +125,17 @@ def gives_price(text: str, line: Line, page: PricePage, *, is_among_prices: bool
         return False
     if page.is_list or _is_fortune(text):
         return page.is_list
-    if is_among_prices or _is_price_heading(page.heading_of(line), page):
+    if is_among_prices or _is_price_heading(page.heading_of(line), cues):
         return True
-    # An article names anyone's prices, so there the company must speak of itself.
+    # An article or a life story names anyone's sums, so there the company must speak of itself.
     has_topic = reading.topics or reading.from_owner or page.service
-    is_own_page = has_topic or site.is_in_menu(reading.page)
+    is_own_page = (has_topic or site.is_in_menu(reading.page)) and reading.topics != {"about"}
     is_own = is_own_page or cues.contains("we", text) or _LABELLED.match(text)
     return bool(is_own) and _reads_as_price(text, cues)
 
 
-def _is_price_heading(heading: Line | None, page: PricePage) -> bool:
-    if heading is None:
-        return False
-    has_word = heading.words <= _NAMING_WORDS and page.cues.contains("price", heading.text)
-    return has_word or "pricing" in page.site.topics_of_name(heading.text)
+def _is_price_heading(heading: Line | None, cues: Lexicon) -> bool:
+    return bool(heading and heading.words <= _NAMING_WORDS and cues.contains("price", heading.text))
 
 
 def _reads_as_price(text: str, cues: Lexicon) -> bool:

@@ -18,6 +18,7 @@ from kbcrawler.company.shape import Section
 from kbcrawler.text.markdown import STRUCK, plain_text
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
 
 # The document links to the pages that have the rest.
@@ -96,8 +97,8 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
     counts = Counter(fold(priced.offer.name) for priced in offers)
     listed = [x.offer for x in offers if "pricing" in x.reading.topics]
     known = _amounts_of([x.offer for x in offers])
-    prices: list[Fact] = []
-    quotes: dict[str, Fact] = {}
+    facts: list[Fact] = []
+    quoted: set[str] = set()
     faq_pages = [] if offers else site.about("faq")
     for reading in dict.fromkeys(_selling_pages(site, names) + faq_pages):
         page = PricePage(reading, site, names.get(reading.url, ""))
@@ -107,14 +108,15 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
         read = {x: page.fact(x, words, is_unique=tuple(x.headings) not in needed) for x in own}
         # Another service's price may be the same by chance.
         seen = _amounts_of(own) if page.service else known
-        stated, said = state_or_quote(page, read, seen, is_outranked=_is_outranked(page, listed))
-        prices += stated
-        for fact in said:
-            quotes.setdefault(fold(fact.value), fact)
+        for fact in state_or_quote(page, read, seen, is_outranked=_is_outranked(page, listed)):
+            if fact.kind is Kind.PRICE:
+                facts.append(fact)
+            elif fold(fact.value) not in quoted:
+                facts.append(fact)
+                quoted.add(fold(fact.value))
     listed_sums = _amounts_of(listed)
-    prices += [x for x in _structured(site, set(counts)) if not amounts(x.value) <= listed_sums]
-    facts = _within_limits(prices, list(quotes.values()), site)
-    return facts or list(islice(ways_to_a_quote(site), 1))
+    facts += [x for x in _structured(site, set(counts)) if not amounts(x.value) <= listed_sums]
+    return _within_limits(facts, site) or list(islice(ways_to_a_quote(site), 1))
 
 
 def _selling_pages(site: Site, names: dict[str, str]) -> list[Reading]:
@@ -125,7 +127,18 @@ def _selling_pages(site: Site, names: dict[str, str]) -> list[Reading]:
         is_about = "about" in site.folder_topics(reading.page)
         if not (is_about or reading.topics & _NO_PRICES_HERE or _is_article(reading, site)):
             pages.append(reading)
+    pages += _pages_on_joining(site)
     return [x for x in dict.fromkeys(pages) if not (x.from_owner and x.page.kind == "faq")]
+
+
+def _pages_on_joining(site: Site) -> Iterator[Reading]:
+    """Yield the pages that look like job offers by an address such as /join, but list fees."""
+    in_menu = (x for x in site.every_page() if x.kind == "careers" and site.is_in_menu(x))
+    for reading in map(site.open, in_menu):
+        names = [*title_parts(reading.title), site.name_of(reading)]
+        has_fees = any(site.cues.contains("price", line.text) for line in reading.content)
+        if has_fees and not any("careers" in site.topics_of_name(name) for name in names):
+            yield reading
 
 
 def _is_article(reading: Reading, site: Site) -> bool:
@@ -166,10 +179,12 @@ def _is_outranked(page: PricePage, listed: list[Offer]) -> bool:
     return bool(listed) and page.site.is_side_page(page.reading)
 
 
-def _within_limits(prices: list[Fact], quotes: list[Fact], site: Site) -> list[Fact]:
+def _within_limits(facts: list[Fact], site: Site) -> list[Fact]:
     """Return what the document has room for, and a link to each page that has more."""
-    shown = [*prices[:MAX_PRICES], *fitting(quotes)]
-    cut = [*prices[MAX_PRICES:], *(x for x in quotes if x not in shown)]
+    prices = [x for x in facts if x.kind is Kind.PRICE]
+    fits = {x: x for x in prices[:MAX_PRICES]} | fitting(facts)
+    shown = [fits[x] for x in facts if x in fits]
+    cut = [x for x in facts if fits.get(x) != x]
     for fact in cut[:MAX_PRICES]:
         site.sources.leave_out(fact, _NO_ROOM)
     pages = {fact.source: fact.evidence for fact in cut}

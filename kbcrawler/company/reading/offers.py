@@ -97,7 +97,7 @@ class OfferReader:
         floor = 0
         for joined, card in zip(tags, cards, strict=True):
             name = self._name(joined[0], card, floor)
-            if not (name and name.is_title and name in card[1:] and box_of(card)):
+            if not (name and name.is_title and name in card[1:]):
                 name = below.get(joined[0], name)
             # A name such as "Session for adults" starts as a unit does.
             tag = joined[: joined.index(name)] if name in joined else joined
@@ -110,11 +110,12 @@ class OfferReader:
             is_offer = name and name.level and not any(x.is_prose for x in card)
             if is_testimonial(tag[0]) and not is_offer:
                 continue
-            if not name or not self._is_one_price(tag):
+            # Three bare sums are a table's row with no headers, which only a quotation can give.
+            if not name or not self._is_one_price(tag) or _bare_sums(tag) > 2:
                 continue
             offer = Offer(unbulleted(name.text), _price_text(tag), [*tag, name])
             self._add_features(offer, card)
-            if _is_ambiguous(tag):
+            if _bare_sums(tag) == 2:  # a stylesheet may strike out either
                 self.ambiguous.append(offer)
             else:
                 yield offer
@@ -158,7 +159,7 @@ class OfferReader:
     def _name(self, tag: Line, card: list[Line], floor: int) -> Line | None:
         """Return the line that names a price tag. The lines before `floor` are another's."""
         lines = self._reading.lines
-        if tag.role == "dd" and lines[tag.index - 1].role == "dt":
+        if tag.role == "dd":
             floor = max(floor, tag.index - 1)
         # A name does not reach across a list of other prices.
         reach = lines[max(floor, tag.index - _CARD_LINES) : tag.index]
@@ -167,7 +168,11 @@ class OfferReader:
             floor = priced[-1].index + 1
         is_card = bool(card[1:] and len(card) <= _CARD_LINES and box_of(card))
         if is_card and card[0] is not tag:
-            return self._name_in_card(lines[max(card[0].index, floor) : tag.index])
+            name = self._name_in_card(lines[max(card[0].index, floor) : tag.index])
+            # A shop's card may have its category and its price above the product's name.
+            following = card[card.index(tag) + 1 :][:1]
+            is_product = any(x.level and self._text.may_name(x) for x in following)
+            return following[0] if is_product and not (name and name.is_title) else name
         above = lines[max(floor, tag.index - _CARD_LINES) : tag.index]
         name = self._name_in_list(above, tag)
         # A card that starts with its price is named by its title, unless a higher one is above.
@@ -181,8 +186,9 @@ class OfferReader:
         """Return a card's last heading, or else its first title or short line."""
         names = list(filter(self._text.may_name, above))
         # The page's title names no price that has a heading of its own, such as "Hourly rate".
-        if any(is_heading(x) and x not in names and x.level > 1 for x in above[-1:]):
-            names = [x for x in names if x.level != 1 or "pricing" not in self._reading.topics]
+        has_heading = any(is_heading(x) and x not in names for x in above[-1:])
+        if has_heading and "pricing" in self._reading.topics:
+            names = [x for x in names if x.level != 1]
         if titles := [x for x in names if x.is_title]:
             headings = [x for x in reversed(titles) if x.level] or titles[:1]
             # A heading that every card has, such as "Details", names none of them.
@@ -200,7 +206,7 @@ class OfferReader:
         section = above[start:]
         entry = section[-_ENTRY_LINES:]
         names = list(filter(text.may_name, entry))
-        if names and names[-1].is_title and names[-1].words <= NAME_WORDS:
+        if names and names[-1].is_title:
             return names[-1]
         if section and is_heading(section[0]) and self._is_only_price(tag, section):
             is_own = text.may_name(section[0]) and section[0].box.depth >= tag.box.depth - 1
@@ -241,10 +247,7 @@ class OfferReader:
 
     def _starts_with_price(self, entries: list[list[Line]]) -> bool:
         """Tell whether a list's first price has no name above it."""
-        if all(
-            one[1:] and following[1:] and box_of(one) and one[-1].index + 1 == following[0].index
-            for one, following in pairwise(entries)
-        ):
+        if all(entry[1:] and box_of(entry) for entry in entries[:-1]):
             return True  # each entry is an element of its own, which its price opens
         lines, first, last = self._reading.lines, entries[0][0].index, entries[-1][0].index
         above = lines[max(0, first - _ENTRY_LINES) : first]
@@ -259,16 +262,8 @@ class OfferReader:
         offer.is_plan = name.is_title and without_button(tag[-1]) != tag[-1].text
         is_card = card[0].index <= name.index and len(card) <= _CARD_LINES
         lines = card if is_card else self._reading.lines[name.index : tag[0].index]
-        # A page's only card reaches as far as the page does, so it ends with the next name.
-        for line in lines:
-            is_next = line.is_title and (line.style == name.style or 0 < line.level < name.level)
-            if is_next and line.index > max(tag[-1].index, name.index):
-                outside = takewhile(lambda box: not box.holds(tag[0]), line.box.lineage())
-                end = min((box.start for box in outside), default=line.index)
-                lines = [x for x in lines if x.index < end]
-                break
         own_sums = amounts(tag[0].text)
-        for line in lines:
+        for line in _up_to_next_name(lines, name, tag):
             if line.index <= name.index or line in tag or line.box.zone != name.box.zone:
                 continue
             is_label = self._cues.equals("badge", line.text) or line.text.endswith(":")
@@ -289,29 +284,44 @@ class OfferReader:
         if is_run:  # each of these lines has its name in it, and the line above is their title
             return []
         before, price = text.split(line.text)
-        words = word_count(before)
-        is_long = words > NAME_WORDS and before.rstrip(LEADER) == before.rstrip()
-        is_long |= words > 3 and bool(FULL_STOP.search(before))
         above = reversed(self._reading.lines[max(0, line.index - 3) : line.index])
         for name in takewhile(lambda x: not text.sums(x.text), above):
-            is_next = name.index + 1 == line.index
-            # Under a heading, only a description is this long: "Small £4" names a size.
-            is_caption = (
-                is_next and name.is_title and (words > _DESCRIPTION_WORDS or not name.level)
-            )
-            is_own = box_of([name, line]) or (not is_caption and text.bare) or is_long
             is_name = name.words <= NAME_WORDS and name.text[0].isupper() and text.may_name(name)
-            is_item = is_next and name.role == "li" and box_of([name, line])
-            if (is_long or before[:1].islower() or is_caption or is_item) and is_own and is_name:
-                terms = before.strip(LEADER) * is_next
+            if is_name and self._describes(before, line, name):
+                terms = before.strip(LEADER) if name.index + 1 == line.index else ""
                 return [Offer(name.text, price.rstrip(";"), [line, name], terms)]
         return []
+
+    def _describes(self, before: str, line: Line, name: Line) -> bool:
+        """Tell whether the words `before` a line's price describe what a line above it names."""
+        words = word_count(before)
+        if words > NAME_WORDS and before.rstrip(LEADER) == before.rstrip():
+            return True
+        if words > 3 and FULL_STOP.search(before):
+            return True
+        is_next = name.index + 1 == line.index
+        # Under a heading, only a description is this long: "Small £4" names a size.
+        is_caption = is_next and name.is_title and (words > _DESCRIPTION_WORDS or not name.level)
+        if box_of([name, line]):
+            return is_caption or before[:1].islower() or (is_next and name.role == "li")
+        return bool(self._text.bare) and before[:1].islower() and not is_caption
 
 
 def _unused(lines: list[Line], offers: list[Offer]) -> list[Line]:
     """Return the lines that belong to no offer. A plan's features may have sums of their own."""
     used = {line for x in offers for line in x.lines + x.features * x.is_plan}
     return [line for line in lines if line not in used]
+
+
+def _up_to_next_name(card: list[Line], name: Line, tag: list[Line]) -> list[Line]:
+    """End a card before the next thing's element. A page's only card reaches as far as the page."""
+    titles = (x for x in card if x.is_title and x.index > max(tag[-1].index, name.index))
+    following = next((x for x in titles if x.style == name.style or 0 < x.level < name.level), None)
+    if following is None:
+        return card
+    outside = takewhile(lambda box: not box.holds(tag[0]), following.box.lineage())
+    end = min((box.start for box in outside), default=following.index)
+    return [line for line in card if line.index < end]
 
 
 def _are_in_two_cards(one: Line, following: Line) -> bool:
@@ -332,9 +342,9 @@ def _price_text(tag: list[Line]) -> str:
     return text.rstrip(" /")
 
 
-def _is_ambiguous(tag: list[Line]) -> bool:
-    """Tell whether two bare sums stand side by side: a stylesheet may strike out either."""
+def _bare_sums(tag: list[Line]) -> int:
+    """Count the different sums of a tag, if no word tells them apart."""
     text = _PERCENT_OFF.sub("", " ".join(line.text for line in tag))
     sums = [found[0] for found in price_sums(text)]
     is_bare = text.replace(" ", "") == "".join(sums).replace(" ", "")
-    return is_bare and len({frozenset(numbers(x)) for x in sums}) > 1
+    return len({frozenset(numbers(x)) for x in sums}) if is_bare else 0

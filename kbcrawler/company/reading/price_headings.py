@@ -1,6 +1,7 @@
 """Finds the headings, labels and tabs that the prices of a page stand under."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.price_text import Offer
@@ -28,14 +29,14 @@ def add_headings(offers: list[Offer], reading: Reading, cues: Lexicon) -> None:
         above = reading.lines[first.index - 1] if first.index else first
         # A label that is no heading holds only while offers follow each other with no gap.
         if above not in own:
-            label = [above] if is_label(above, cues) and above not in tabs.values() else []
+            label = [above] if is_label(above, cues) else []
         tab = [tabs[box] for box in first.box.lineage() if box in tabs and tabs[box] not in own]
         path = paths[offer.lines[-1] if offer.lines[-1].level else first]
         is_entry = not (offer.is_plan or offer.lines[-1].level)
         offer.headings = [*path, *tab[:1], *(offer.headings or label * is_entry)]
 
 
-def descriptions(offers: list[Offer], reading: Reading) -> set[Line]:
+def descriptions(offers: Iterable[Offer], reading: Reading) -> set[Line]:
     """Return the headings that describe the entry above them, as most entries have one below."""
     entries = {x.lines[0].index for x in offers if len(x.lines) == 1}
     found: set[Line] = set()

@@ -1,5 +1,6 @@
 """Reads the prices in a table. A row names what is priced, and a column's header says how."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -38,6 +39,7 @@ def read_table(lines: list[Line], text: PriceText) -> list[Offer]:
     price_columns: set[int] = set()
     offers: list[Offer] = []
     last_row: list[Offer] = []
+    named: list[_Cell] = []
     for row in _rows([line for line in lines if line.box.cell]):
         above, last_row = last_row, []
         if len(above) == len(row) == 1 and row[0].text[0] in _REMARK_MARKS:
@@ -53,18 +55,27 @@ def read_table(lines: list[Line], text: PriceText) -> list[Offer]:
         on_request = [x for x in row[1:] if cues.equals("price_on_request", x.text)]
         priced = priced or [x for x in on_request if x.column in price_columns]
         if not priced:
+            named = []
             if len(row) == 1 and not row[0].column:
                 subtitle = row[0].lines[:1] if _is_subtitle(row[0].lines[0]) else subtitle
-            elif not headers or any(cues.contains("price", cell.text) for cell in row[1:]):
+            elif not headers or any(_is_price_header(cell, text) for cell in row[1:]):
                 headers = {cell.column: cell for cell in row}
             continue
         price_columns |= {cell.column for cell in priced}
         values = [x for x in row if x in priced + on_request or x.column in price_columns - {0}]
+        named = row = _with_kind(row, named, values[0].column)
         last_row = list(_row_offers(row, priced, values, headers, text))
         for offer in last_row:
             offer.headings = caption + subtitle
         offers += last_row
     return offers
+
+
+def _with_kind(row: list[_Cell], above: list[_Cell], price_column: int) -> list[_Cell]:
+    """Fill a row's empty first cell from above, if both rows name a kind of it in the next one."""
+    if above[1:] and not above[0].column and 0 < row[0].column == above[1].column < price_column:
+        return [above[0], *row]
+    return row
 
 
 def _row_offers(
@@ -106,6 +117,11 @@ def _row_offers(
     quoted = [line for cell in (*rest, *above, *names) for line in cell.lines]
     name = " — ".join(dict.fromkeys(cell.text for cell in names))
     yield Offer(name, price, quoted, terms)
+
+
+def _is_price_header(cell: _Cell, text: PriceText) -> bool:
+    """Tell a header such as "Price" from a value such as "2% of the price"."""
+    return text.cues.contains("price", cell.text) and not re.search("[%％]", cell.text)
 
 
 def _is_subtitle(line: Line) -> bool:
@@ -156,5 +172,5 @@ def _with_unit(cell: _Cell, header: _Cell | None, text: PriceText) -> str:
     is_marked = first.bold or (first.box.cell and first.box.cell.tag == "th")
     rest = currency_pattern().sub("", header.text).strip("() ")
     has_terms = any(text.cues.contains(cue, rest) for cue in ("price_unit", "price_terms"))
-    says_more = has_terms or "(" in rest or (rest and not text.cues.contains("price", rest))
+    says_more = has_terms or (rest and not text.cues.contains("price", rest))
     return f"{cell.text} ({header.text})" if is_marked and says_more else cell.text

@@ -19,6 +19,10 @@ from kbcrawler.text.words import is_stop_word, word_count
 NAME_WORDS = 8
 # As in "for four weeks".
 _PHRASE_WORDS = 4
+# More words than this from a sum onwards are a sentence.
+_PRICE_WORDS = 10
+# In "until 13:15 $20" the sign is that of the second number.
+_SIGN_OF_NEXT = re.compile(r"[\d.,]+ [$£]\d")
 # What stands between a name and its price.
 LEADER = " .…:：|_·–—-"
 # So many lines that end in a number are a menu with no currency sign.
@@ -90,8 +94,8 @@ class PriceText:
         rest = self.cues.without("duration", self.cues.without("badge", before))
         if not any(map(str.isalpha, rest)):
             return "", text
-        if before[-1] == "+":
-            return before[:-1], f"+{price}"
+        if before[-1] in "+~":
+            return before[:-1], before[-1] + price
         if before[-1] in "(（" and price[-1] in ")）" and "(" not in price:
             return f"{before[:-1]}:", price[:-1]
         words = before.split()
@@ -158,22 +162,32 @@ class PriceText:
             name, price = after + ":" * (not ends_sentence(after)), price.removesuffix(after)
         sums = self.sums(price)
         tail = price[sums[-1].end() :] if sums else ""
-        is_cut = name.count("(") != name.count(")") or self.cues.contains("first_person", name)
-        # A line break in the wrong place leaves half a name before the sum, and half after it.
-        is_cut |= name[:1].islower() and any(word.istitle() for word in tail.split())
-        # The sum opens a new sentence, so the words before it are not its name.
-        is_cut |= bool(FULL_STOP.search(name)) and (text != line.text or word_count(name) > 4)
-        if is_cut or word_count(price) > 10 or word_count(name) > TITLE_WORDS:
+        if word_count(price) > _PRICE_WORDS or word_count(name) > TITLE_WORDS:
+            return None
+        if self._is_cut(name, price, is_whole_line=text == line.text):
             return None
         # Without a colon, a dash or a row of dots, only the line's shape makes it an entry.
         if name.rstrip() == name.rstrip(LEADER):
-            is_unit = not tail[:1].isalpha() or self.cues.starts("price_unit", tail)
-            is_clause = word_count(tail) > (4 if is_unit else 1) or ends_sentence(text)
-            is_clause |= word_count(name) > 2 * NAME_WORDS or "。" in text
-            if (is_clause and not line.is_title) or not self.has_one_price(price):
+            is_clause = self._is_clause(text, name, tail) and not line.is_title
+            if is_clause or not self.has_one_price(price):
                 return None
         name = unbulleted(name.rstrip(LEADER))
         return Offer(name, price.rstrip(" –—-;"), [line]) if self._is_name(name) else None
+
+    def _is_cut(self, name: str, price: str, *, is_whole_line: bool) -> bool:
+        """Tell whether a text was split inside brackets, a sum or a sentence."""
+        if name.count("(") != name.count(")") or self.cues.contains("first_person", name):
+            return True
+        if name.endswith(("$", "£")) or _SIGN_OF_NEXT.match(price):
+            return True
+        # The sum opens a new sentence, so the words before it are not its name.
+        return bool(FULL_STOP.search(name)) and (not is_whole_line or word_count(name) > 4)
+
+    def _is_clause(self, text: str, name: str, tail: str) -> bool:
+        """Tell a sentence from an entry, by its end and by its `tail`, which follows the sum."""
+        is_unit = not tail[:1].isalpha() or self.cues.starts("price_unit", tail)
+        is_long = word_count(tail) > (_PHRASE_WORDS if is_unit else 1)
+        return is_long or word_count(name) > 2 * NAME_WORDS or ends_sentence(text) or "。" in text
 
     def _name_after(self, price: str) -> str:
         """Return the name in "£20 – Roof check"."""

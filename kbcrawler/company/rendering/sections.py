@@ -162,7 +162,9 @@ def _quoted_lists(sheet: Sheet, facts: list[Fact]) -> Iterator[list[Row]]:
 def pricing(sheet: Sheet) -> list[Row]:
     """Write each price list, then links to the prices that did not fit."""
     blocks = []
-    groups = grouped(sheet.of(*KINDS_OF[Section.PRICING]), lambda fact: fact.group)
+    # `sheet.of` sorts by kind, which would move a list that is all quoted behind the others.
+    in_order = (fact for fact in sheet.facts if fact.kind in KINDS_OF[Section.PRICING])
+    groups = grouped(in_order, lambda fact: fact.group)
     for title in sorted(groups, key=bool):
         facts = groups[title]
         blocks.append([heading(3, title, facts[0])] if title else [])
