@@ -118,3 +118,17 @@ def test_a_chat_link_is_nothing_to_follow(site):
     found = site(f"{INTRO}<footer><a href='https://wa.me/447700900123'>WhatsApp</a></footer>")
     assert "wa.me" in found.section("Contact")
     assert "wa.me" not in found.section("FAQs")
+
+
+def test_a_passage_that_leans_on_another_is_not_joined_to_the_opening(site):
+    text = "After that flood, Fernhill rebuilt the nursery on higher ground near the river."
+    overview = site(f"{INTRO}<h2>History</h2><p>{text}</p>").section("Company")
+    assert f"“{text}”" in overview
+
+
+def test_a_short_sentence_among_told_steps_is_no_name(site):
+    long = "Send a sketch of the plot with its {} marked, and say which of the plants should stay."
+    steps = (long.format("walls"), "Plans arrive by post.", long.format("drains"))
+    found = site(f"{INTRO}<h2>How it works</h2><ol>{''.join(f'<li>{x}</li>' for x in steps)}</ol>")
+    assert found.subjects("step") == ["", "", ""]
+    assert found.values("step")[1] == "Plans arrive by post"

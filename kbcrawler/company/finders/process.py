@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, pairwise, takewhile
 from unicodedata import normalize
 
@@ -216,6 +217,9 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
             names = page * (fold(page) not in fold(title)), title
             group = " — ".join(filter(None, names)).rstrip(":：")
             facts = [_fact(step, group, reading, site) for step in steps]
+            if 2 * sum(not x.subject for x in facts) > len(facts):
+                # Among steps that are told in sentences, a short sentence is no name.
+                facts = [x if x.value else replace(x, subject="", value=x.subject) for x in facts]
             # The tabs of a form or a calculator are numbered too, and have a word each.
             is_form = all(word_count(x.subject) == 1 and not x.value for x in facts)
             if not is_form or site.cues.contains("process_title", title):

@@ -63,12 +63,12 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
         is_named = name in fold(first).replace(" ", "")
         leads = fact is statements[0] and is_named and not is_quoted(fact, sheet.cues, first)
         leads &= word_count(first) > word_count(sheet.company) + _GREETING_WORDS
+        # A passage that starts otherwise may lean on a paragraph that is not here.
+        follows = fact is not statements[0] and name in fold(" ".join(first.split()[:2]))
         for text in filter(None, (first, " ".join(rest)) if leads else (fact.value,)):
             if (room := room - word_count(text)) >= 0:
                 # A slogan or a title has no subject, so it cannot be the document's own sentence.
-                is_about = (leads or (is_named and fact is not statements[0])) and ends_sentence(
-                    text
-                )
+                is_about = (leads or follows) and ends_sentence(text)
                 if is_about and not is_quoted(fact, sheet.cues, text):
                     plain.append((line(text), fact))
                 else:
