@@ -196,3 +196,9 @@ def test_the_footer_of_a_services_card_is_the_cards(tmp_path):
     )
     built = document(tmp_path, {"/": html("Wendle Dental", f"<h2>Our services</h2>{cards}")})
     assert built.pairs("price") == {"Whitening": "£190", "Fillings": "£85", "Crowns": "£420"}
+
+
+def test_a_remark_with_the_price_is_no_part_of_the_name(tmp_path):
+    rows = "<li>Shiatsu (with a guest therapist, £40)</li><li>Reiki (£35)</li><li>Reflexology</li>"
+    pages = {"/": page("Oriel Spa", f"<h2>Our services</h2><ul>{rows}</ul>")}
+    assert services_of(tmp_path, pages) == ["Shiatsu", "Reiki", "Reflexology"]

@@ -109,14 +109,9 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
-    if "pricing" in mention.reading.topics and not page and cues.contains("price_terms", name):
+    if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
-    last = name.split()[-1]
-    if cues.equals("not_offered", name) or cues.equals("guide_head", last):
-        return False
-    if cues.equals("charges", last) and (last == name or not page):
-        return False
-    if page and _is_other_page(page, name, site):
+    if _is_about_paying(mention, site) or (page and _is_other_page(page, name, site)):
         return False
     if cues.equals("also_service", name):
         return listing.title is Title.SERVICES and listing.place is Place.SECTION
@@ -125,6 +120,15 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
     if word_count(name) <= _POST_NAME_WORDS or (page and "services" in site.folder_topics(page)):
         topics.discard("post")
     return site.topics_of_name(name) | topics <= {"pricing"}
+
+
+def _is_about_paying(mention: Mention, site: Site) -> bool:
+    """Whether it is a fee, or one of the terms on a page of prices."""
+    name, last = mention.name, mention.name.split()[-1]
+    if site.cues.equals("charges", last):
+        return last == name or not mention.page
+    is_terms = "pricing" in mention.reading.topics and site.cues.contains("price_terms", name)
+    return is_terms and not mention.page
 
 
 def _is_other_page(page: Page, name: str, site: Site) -> bool:

@@ -47,6 +47,8 @@ _FIRST_LINES = 120
 _NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
 # Pictographs and arrows around a name.
 _ORNAMENT = re.compile(r"^[^\w\"“«„(¡¿「『【.#]+|[^\w\"”»“)!?+%」』】！？）]+$")
+# What is left of a remark in brackets once the name is cut at its price.
+_OPEN_BRACKET = re.compile(r"[(（][^()（）]*$")
 _OTHER_TITLES = (
     *("reviews_title", "process_title", "industries_title", "clients_title", "partners_title"),
     *("awards_title", "related_title", "faq"),
@@ -169,6 +171,7 @@ def _name(text: str, site: Site) -> str:
     name = _NUMBERING.sub("", unbulleted(text))
     if priced := price_sums(name):
         name = re.sub(rf"\b{site.cues.regex('price_limit')} ?$", "", name[: priced[0].start()])
+        name = _OPEN_BRACKET.sub("", name)
     return _ORNAMENT.sub("", name)
 
 

@@ -34,6 +34,7 @@ FLOOR, TITLED_FLOOR = 0.0, -0.5
 # The least log-odds of a kind of a service, and how far below the threshold a near miss is.
 _KIND_FLOOR, _NEAR_MISS = -1.5, 0.5
 # With no such title, about one name in four is wrong below this, so it is marked as unconfirmed.
+# So is a bare name, with no page, text or price.
 _SURE = 1.0
 # A mention this far below a service's best one, in log-odds, may be of something else.
 _FAR_BELOW = 3
@@ -124,7 +125,9 @@ def choose(candidates: list[Service], site: Site) -> list[Service]:
     for candidate in passed:
         odds = candidate.best.odds
         near = [x for x in candidate.mentions if x.odds > odds - _FAR_BELOW]
-        _name(service := Service(near, is_guess=odds < _SURE and not candidate.is_titled), site)
+        is_bare = not (candidate.page or any(x.body or x.signs.get("priced") for x in near))
+        is_guess = (odds < _SURE or is_bare) and not candidate.is_titled
+        _name(service := Service(near, is_guess=is_guess), site)
         if not any(_restates(service, x) or _is_part(service, x) for x in chosen):
             chosen.append(service)
     # Services come in lists, so a lone guess is a stray heading.

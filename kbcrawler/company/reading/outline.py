@@ -14,6 +14,7 @@ from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.html.hints import hints_of, topics_of_names
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.words import share_of_name
 
@@ -156,6 +157,7 @@ def titled(reading: Reading, cue: str, cues: Lexicon) -> Iterator[tuple[Line, li
 
 def _may_be_item(line: Line, cues: Lexicon) -> bool:
     text = line.text
+    name = next((text[: x.start()] for x in price_sums(text) if x.start()), text)
     return (
         line.words <= _ITEM_WORDS
         and not text.endswith(("!", "?", "-", ".."))
@@ -163,7 +165,7 @@ def _may_be_item(line: Line, cues: Lexicon) -> bool:
             text.endswith((".", ",")) and (line.words > 4 or not (line.level or is_listed(line)))
         )
         and not (text.endswith(":") and (line.words > 4 or not line.is_title))
-        and sum(map(str.isalpha, text)) > max(1, len(text) / 2)
+        and sum(map(str.isalpha, name)) > max(1, len(name) / 2)
         and line.role != "pre"
         and not (is_action(line, cues) and (line.is_link or not line.is_title))
         and not is_testimonial(line)
