@@ -202,3 +202,14 @@ def test_a_remark_with_the_price_is_no_part_of_the_name(tmp_path):
     rows = "<li>Shiatsu (with a guest therapist, £40)</li><li>Reiki (£35)</li><li>Reflexology</li>"
     pages = {"/": page("Oriel Spa", f"<h2>Our services</h2><ul>{rows}</ul>")}
     assert services_of(tmp_path, pages) == ["Shiatsu", "Reiki", "Reflexology"]
+
+
+def test_a_service_that_only_a_bare_home_pages_menu_lists_is_cited_on_its_own_page(tmp_path):
+    names = {"music": "Music Lessons", "dance": "Dance Lessons"}
+    menu = f"<nav><ul><li><a href='#'>Services</a><ul>{entries(names)}</ul></li></ul></nav>"
+    pages = {"/": page("Oriel School", "<h1>Oriel School</h1>", menu)}
+    for path, name in names.items():
+        head = f"<meta name='description' content='Oriel School teaches {path} to all children.'>"
+        body = f"<h2>Book {name} now</h2><ul><li>Mondays</li><li>Fridays in {path} term</li></ul>"
+        pages[f"/{path}"] = page("Oriel School", body, menu, head=head)
+    assert services_of(tmp_path, pages) == list(names.values())

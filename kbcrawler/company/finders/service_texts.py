@@ -176,8 +176,11 @@ class _Describer:
         """Yield the service with its description, then its list, audience and differentiator."""
         name, text = service.name, said.text if said else ""
         evidence = service.evidence + (said.reading.cite(text) if said else ())
-        if (page := service.page) and not said and self.site.sources.quotes(page.url, name):
-            # With no description, the document links to the page that is cited first.
+        quotes = self.site.sources.quotes
+        # With no description, the document links to the page that is cited first. And a menu or a
+        # page of teasers has no stored text that could bear the name out.
+        is_cited = said and all(quotes(x.source, x.quote) for x in service.evidence)
+        if (page := service.page) and not is_cited and quotes(page.url, name):
             evidence = (Evidence(page.url, name), *evidence)
         group = UNLABELLED if said and not said.is_sure else ""
         fact = Fact(Kind.SERVICE, text, name, group=group, evidence=evidence)
