@@ -81,6 +81,7 @@ CLAIMS = {
         "<div><h3>Dynamo</h3><p>Lights all night</p><p>£60</p><p>on any hire</p></div>",
         [("", "Dynamo", "£60 on any hire")],
     ),
+    "a sentence in bold is no entry": ("<p><b>空気入れは￥500頂戴します。</b></p>", []),
     "a cart may be for hire": ("<p>Trailer cart £9</p>", [("", "Trailer cart", "£9")]),
     "a comparison in prose has no offers": (
         table(["Fees", f"Our checks cost £20{' and no more' * 5}.", "Their checks cost £35 each."]),
@@ -309,9 +310,11 @@ def test_a_time_before_a_sum_is_no_part_of_it(tmp_path):
     assert "Late return until 19:15 $20" in result.section("Pricing")
 
 
-def test_a_sum_in_a_life_story_is_no_price(tmp_path):
+def test_an_about_page_gives_its_rates_and_not_the_sums_of_a_life_story(tmp_path):
+    rate = "Trailers are charged at £5 per day."
     text = "<p>Last year she won a claim of £90,000 plus fees for a flooded plot.</p>"
-    assert not read(tmp_path, text, "/about", "About us").values("pricing_note")
+    result = read(tmp_path, f"{text}<p>{rate}</p>", "/about", "About us")
+    assert result.values("pricing_note") == [rate]
 
 
 def test_a_button_inside_a_quoted_list_does_not_lose_the_list(tmp_path):

@@ -142,7 +142,7 @@ class PricePage:
     def group(self, titles: list[Line], name: str = "") -> str:
         """Join the page's subject and the list's titles, unless the offer's name says as much."""
         subject = self.subject
-        own = [x.text.rstrip(":：.,") for x in titles if not (subject and x.level == 1)]
+        own = [x.text.rstrip(":：.,・") for x in titles if not (subject and x.level == 1)]
         if any(has_phrase(fold(title), fold(subject)) for title in own if subject):
             subject = ""
         if subject and fold(subject) == fold(name):

@@ -86,7 +86,7 @@ def _has_no_name(offer: Offer, page: PricePage) -> bool:
     above = lines[line.index - 1]
     if above.text.endswith(",") or 0 < line.level == above.level:
         return True
-    return is_stop_word(word) and not line.box.cell and line.role != "li"
+    return is_stop_word(word) and not line.box.cell
 
 
 def _is_general(offer: Offer, page: PricePage) -> bool:
@@ -116,8 +116,7 @@ def _is_unclear(offer: Offer, page: PricePage) -> bool:
 
 def _opens_example(line: Line, cues: Lexicon) -> bool:
     """Tell whether a line introduces a worked example."""
-    is_lead = line.text.endswith((":", "：")) and cues.contains("example", line.text)
-    return not line.level and (is_lead or cues.equals("example", line.text))
+    return line.text.endswith((":", "：")) and cues.contains("example", line.text)
 
 
 def _card_title(offer: Offer, page: PricePage) -> Line | None:

@@ -123,14 +123,18 @@ def gives_price(text: str, line: Line, page: PricePage, *, is_among_prices: bool
     site, reading, cues = page.site, page.reading, page.cues
     if cues.contains("not_price", text) or amounts(text) == {"0"}:
         return False
-    if page.is_list or _is_fortune(text):
-        return page.is_list
+    if page.is_list:
+        return True
+    if _is_fortune(text):
+        return False
     if is_among_prices or _is_price_heading(page.heading_of(line), cues):
         return True
-    # An article or a life story names anyone's sums, so there the company must speak of itself.
-    has_topic = reading.topics or reading.from_owner or page.service
-    is_own_page = (has_topic or site.is_in_menu(reading.page)) and reading.topics != {"about"}
-    is_own = is_own_page or cues.contains("we", text) or _LABELLED.match(text)
+    # An article names anyone's prices, so there the company must speak of itself.
+    speaks_of_itself = cues.contains("we", text) or _LABELLED.match(text)
+    if reading.topics == {"about"} and not speaks_of_itself:
+        return _has_rate(text, cues)  # a life story has other sums, such as a claim won with costs
+    is_own_page = reading.topics or reading.from_owner or page.service
+    is_own = is_own_page or site.is_in_menu(reading.page) or speaks_of_itself
     return bool(is_own) and _reads_as_price(text, cues)
 
 
@@ -139,13 +143,17 @@ def _is_price_heading(heading: Line | None, cues: Lexicon) -> bool:
 
 
 def _reads_as_price(text: str, cues: Lexicon) -> bool:
-    """Tell whether a text has a word such as "costs", or a sum with "from" or a unit."""
+    return cues.contains("price", text) or _has_rate(text, cues)
+
+
+def _has_rate(text: str, cues: Lexicon) -> bool:
+    """Tell whether a text has a sum with "from" before it or a unit after it."""
     for found in price_sums(text):
         before, after = text[: found.start()].split()[-3:], text[found.end() :].lstrip()
         is_from = any(cues.equals("badge", " ".join(before[n:])) for n in range(len(before)))
         if is_from or after.startswith("/") or cues.starts("price_unit", after):
             return True
-    return cues.contains("price", text)
+    return False
 
 
 def _is_fortune(text: str) -> bool:

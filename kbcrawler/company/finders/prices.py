@@ -51,6 +51,32 @@ class Priced:
     reading: Reading
 
 
+class _Listed:
+    """The names and sums on the pricing pages and in the owner's files that were read so far."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+        self._sums: set[str] = set()
+
+    def not_outranked(self, offers: list[Offer], page: PricePage) -> Iterator[Offer]:
+        """Yield the offers that no price list overrules or repeats, and note those of a list."""
+        is_teaser = page.reading is page.site.home or len(offers) <= _TEASER_OFFERS
+        for offer in offers:
+            name, sums = fold(offer.name), amounts(offer.price)
+            if page.reading.from_owner:
+                self._names.add(name)
+            elif page.is_list:
+                self._names.add(name)
+                self._sums |= sums
+            elif sums <= self._sums and (is_teaser or name in self._names):
+                page.leave_out(offer.lines, REPEATED)
+                continue
+            elif name in self._names:
+                page.site.sources.leave_out(page.fact(offer), "outranked by the pricing page")
+                continue
+            yield offer
+
+
 def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
     """Find what the site sells for a stated price. `names` are the services, by their page's URL.
 
@@ -58,33 +84,20 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
     """
     kept: dict[tuple[str, ...], Priced] = {}
     first_page: dict[tuple[str, ...], PricePage] = {}
-    listed_names: set[str] = set()
-    listed_sums: set[str] = set()
+    listed = _Listed()
     for reading in _selling_pages(site, names):
         page = PricePage(reading, site, names.get(reading.url, ""))
         offers = _read_offers(page)
-        is_teaser = reading is site.home or len(offers) <= _TEASER_OFFERS
         is_copy = all(_key(offer) in first_page for offer in offers)
-        for offer in offers:
-            name, sums = fold(offer.name), amounts(offer.price)
-            if reading.from_owner:
-                listed_names.add(name)
-            elif page.is_list:
-                listed_names.add(name)
-                listed_sums |= sums
-            elif sums <= listed_sums and (is_teaser or name in listed_names):
-                page.leave_out(offer.lines, REPEATED)
-                continue
-            elif name in listed_names:
-                site.sources.leave_out(page.fact(offer), "outranked by the pricing page")
-                continue
+        for offer in listed.not_outranked(offers, page):
             key = _key(offer)
             first = first_page.setdefault(key, page)
             # Each branch's list is whole, though some of its prices are those of another.
             is_branch = page.is_list and not is_copy and page.subject not in ("", first.subject)
             # An order form on a product's page repeats its price under a field's label.
             product = (fold(page.service or site.name_of(reading)), *key[1:])
-            if (first is not page and not is_branch) or (product != key and product in first_page):
+            is_in_form = product != key and product in first_page
+            if (first is not page and not is_branch) or is_in_form:
                 page.leave_out(offer.lines, REPEATED)
             else:
                 kept.setdefault((*key, *_place(offer, page)), Priced(offer, reading))

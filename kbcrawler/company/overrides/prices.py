@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from kbcrawler.company.overrides.base import BaseOverride, loose_pattern, mentions
+from kbcrawler.company.reading import price_text
 from kbcrawler.refine.page_text import Edit, PageText, TextLine, without_lines
 from kbcrawler.refine.phrases import Span
 from kbcrawler.text.lexicon import ANY_LANGUAGE, any_word
@@ -85,8 +86,8 @@ class Price(BaseOverride, frozen=True):
 
 
 def _amounts(text: str) -> set[str]:
-    text = text.replace("\n", " ")
-    return {x for found in price_sums(text) for x in numbers(found[0])} or numbers(text)
+    """Return the numbers of a text's sums, whose sign may have a line of its own."""
+    return price_text.amounts(text.replace("\n", " "))
 
 
 @dataclass

@@ -12,11 +12,7 @@ from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.reading.outline import is_action, is_excluded, is_testimonial, unbulleted
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.price_headings import (
-    add_headings,
-    holder_of,
-    is_heading,
-)
+from kbcrawler.company.reading.price_headings import add_headings, holder_of, is_heading
 from kbcrawler.company.reading.price_tables import read_table, table_of
 from kbcrawler.company.reading.price_text import (
     FULL_STOP,
@@ -102,7 +98,7 @@ class OfferReader:
             # A name such as "Session for adults" starts as a unit does.
             tag = joined[: joined.index(name)] if name in joined else joined
             floor = max(tag[-1].index, name.index if name else 0) + 1
-            if tag[0].level and card[0] is tag[0] and box_of(card) and card[2:]:
+            if tag[0].level and card[0] is tag[0] and card[2:]:
                 floor = card[-1].index + 1
                 # The price is the card's title. A plain line below it may be a mere part.
                 name = name if name and name.is_title else None
@@ -126,11 +122,7 @@ class OfferReader:
         tags: list[list[Line]] = []
         for above, line in zip([None, *lines], lines, strict=False):
             joins = above and tags and tags[-1][-1] is above and not _are_in_two_cards(above, line)
-            if (
-                above
-                and BARE_AMOUNT.fullmatch(line.text)
-                and currency_pattern().fullmatch(above.text)
-            ):
+            if above and _is_split_sum(above, line):
                 tags.append([above, line])
             elif joins and len(tags[-1]) < _TAG_LINES and text.completes_tag(line):
                 tags[-1].append(line)
@@ -152,9 +144,8 @@ class OfferReader:
     def _is_one_price(self, tag: list[Line]) -> bool:
         """Tell "$9/month, $90/year" from a list of sums that each have a name of their own."""
         priced = [line.text for line in tag if price_sums(line.text)]
-        return all(line.role != "li" for line in tag[1:]) or self._text.has_one_price(
-            " ".join(priced)
-        )
+        is_list = any(line.role == "li" for line in tag[1:])
+        return not is_list or self._text.has_one_price(" ".join(priced))
 
     def _name(self, tag: Line, card: list[Line], floor: int) -> Line | None:
         """Return the line that names a price tag. The lines before `floor` are another's."""
@@ -324,13 +315,20 @@ def _up_to_next_name(card: list[Line], name: Line, tag: list[Line]) -> list[Line
     return [line for line in card if line.index < end]
 
 
+def _is_split_sum(sign: Line, amount: Line) -> bool:
+    """Tell whether a currency's sign and its amount each have a line of their own."""
+    return bool(BARE_AMOUNT.fullmatch(amount.text) and currency_pattern().fullmatch(sign.text))
+
+
 def _are_in_two_cards(one: Line, following: Line) -> bool:
+    """Tell whether one card's element ends between two lines, and another's starts."""
     ends = any(x.end == following.index and x.end - x.start > 2 for x in one.box.lineage())
     boxes = following.box.lineage()
     return ends and any(x.start == following.index and x.end - x.start > 2 for x in boxes)
 
 
 def _price_text(tag: list[Line]) -> str:
+    """Join a tag's lines into one price, with each sum once."""
     text = unbulleted(without_button(tag[0]))
     for line in tag[1:]:
         if currency_pattern().fullmatch(text):

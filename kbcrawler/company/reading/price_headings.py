@@ -57,7 +57,7 @@ def is_label(line: Line, cues: Lexicon) -> bool:
     is_marked = line.is_title or line.text.endswith((":", "："))
     has_value = 0 < word_count(line.text.replace("：", ":").partition(":")[2]) <= _VALUE_WORDS
     is_unit = cues.contains("price", line.text) or " / " in line.text
-    return (is_marked or is_unit) and not has_value and any(map(str.isalpha, line.text))
+    return (is_marked or is_unit) and not has_value
 
 
 def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]:

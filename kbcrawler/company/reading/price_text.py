@@ -96,7 +96,7 @@ class PriceText:
             return "", text
         if before[-1] in "+~":
             return before[:-1], before[-1] + price
-        if before[-1] in "(（" and price[-1] in ")）" and "(" not in price:
+        if before[-1] in "(（" and price[-1] in ")）":
             return f"{before[:-1]}:", price[:-1]
         words = before.split()
         for n in range(max(1, len(words) - 3), len(words)):
@@ -132,7 +132,7 @@ class PriceText:
             return False
         if not line.is_title and line.words > 5 and self.cues.contains("we", line.text):
             return False
-        is_slogan = line.level == 1 and ends_sentence(line.text) and line.words > 3
+        is_slogan = line.level == 1 and ends_sentence(line.text)
         if is_slogan or line.text[0] in "(（" or line.text.endswith((",", "→", "➤")):
             return False
         is_heading = line.is_title and not line.text.endswith(".")
@@ -168,7 +168,9 @@ class PriceText:
             return None
         # Without a colon, a dash or a row of dots, only the line's shape makes it an entry.
         if name.rstrip() == name.rstrip(LEADER):
-            is_clause = self._is_clause(text, name, tail) and not line.is_title
+            # A title may be long, but its sentence does not go on after the sum.
+            goes_on = "。" in tail and tail != "。"
+            is_clause = goes_on if line.is_title else self._is_clause(text, name, tail)
             if is_clause or not self.has_one_price(price):
                 return None
         name = unbulleted(name.rstrip(LEADER))
