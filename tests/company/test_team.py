@@ -93,6 +93,13 @@ NAMED = {
         },
         {"Elizabeth Burns": ""},
     ),
+    "a surname that only a picture has": (
+        {
+            "team": '<div><img src=a.jpg alt="Nora Quilter"><h3>Nora</h3><p>Director</p></div>'
+            "<div><img src=b.jpg><h3>Colm Feeney</h3><p>Joiner</p></div>"
+        },
+        {"Nora": "Director", "Colm Feeney": "Joiner"},
+    ),
     "long names": (
         {"team": "<h3>Helena X. S. Moura Lima</h3>Director<h3>Pierre‑Luc Da Silva</h3>Joiner"},
         {"Helena X. S. Moura Lima": "Director", "Pierre‑Luc Da Silva": "Joiner"},
@@ -190,6 +197,7 @@ SENTENCES = [
     ("de", "Der Betrieb wurde 1995 von Katrin Vogt gegründet.", ["Katrin Vogt"]),
     ("fr", "Claire et Marc vous accueillent toute l'année.", ["Claire", "Marc"]),
     ("fr", "L'entreprise a été reprise en 2018 par son fils Luc Morel.", ["Luc Morel"]),
+    ("fr", "Fernhill a été fondé par Yann Le Scouarnec en 2004.", ["Yann Le Scouarnec"]),
     ("es", "Al frente del taller está Jorge Peña, que aprendió de su padre.", ["Jorge Peña"]),
     ("it", "Lo studio del dott. Luca Bianchi si trova a Como.", ["dott. Luca Bianchi"]),
     ("pt", "A empresa foi criada em 2005 por Rui Matos.", ["Rui Matos"]),

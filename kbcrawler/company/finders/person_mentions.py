@@ -54,8 +54,9 @@ _MOST_LINES, _MOST_PICTURES, _FOOTER_LINES = 250, 60, 40
 _MOST_SENTENCES, _SENTENCE_LENGTH = 25, 700
 # A company says whose it is in the first lines of its legal notice.
 _LEGAL_LINES = 6
-# A longer list of nothing but names is more often of clients or members than of staff.
-_MOST_BARE_NAMES = 12
+# A longer list of nothing but names is more often of clients or members than of staff,
+# unless the page has more than a few people with roles.
+_MOST_BARE_NAMES, _FEW_ROLES = 12, 3
 _DETAILS = (Sign.ROLE, Sign.DESCRIBED, Sign.PORTRAIT)
 # In words: up to this, a line with a name is a caption.
 _SHORT_SENTENCE = TITLE_WORDS // 3
@@ -203,13 +204,14 @@ class _Page:
             peers = rows[line.style, line.box.depth, holder, line in self._team]
             peers.append(Mention(fact, signs, is_listed=True, peers=peers))
             yield peers[-1]
+        has_staff = sum(_has_role(card, cues) for card in cards) > _FEW_ROLES
         for row in ([x.signs for x in peers] for peers in rows.values()):
             known, roles = (fmean(x[sign] for x in row) for sign in (Sign.KNOWN_NAME, Sign.ROLE))
             # Each of a row of reviews has its text first, and then its author's name.
             is_signed = all(x[Sign.SIGNED_CARDS] for x in row)
             for signs in row:
                 signs[Sign.SIGNED_CARDS] = is_signed and bool(row[1:])
-            is_bare = 4 * sum(any(x[y] for y in _DETAILS) for x in row) < len(row)
+            is_bare = 4 * sum(any(x[y] for y in _DETAILS) for x in row) < len(row) and not has_staff
             for signs in row if row[1:] else ():
                 signs |= {
                     Sign.LONG_BARE_LIST: is_bare and len(row) > _MOST_BARE_NAMES,

@@ -168,7 +168,7 @@ def _ends_of_name(text: str, first: re.Match[str], cues: Lexicon) -> list[int]:
         if not is_initial and words > 1 and (word_score(word) < 0 or is_stop_word(word)):
             break
         ends.append(following.end())
-        words += not is_initial
+        words += not (is_initial or re.fullmatch(_PARTICLE, word.lower()))
     return ends[::-1]
 
 

@@ -24,6 +24,8 @@ _NEAR_MISS = -4
 _STRANGER = -7
 # A name is compared with at most this many others that share a word with it.
 _MOST_NAMESAKES = 20
+# So many of a person's mentions are looked for in the stored text.
+_MOST_QUOTED = 20
 
 
 def find_people(site: Site, company: str) -> list[Fact]:
@@ -38,7 +40,7 @@ def find_people(site: Site, company: str) -> list[Fact]:
         (x for x in zip(likely, people, strict=True) if x[0]), key=lambda x: order[x[0][0]]
     )
     if team:
-        return [_row(sure, every, site.cues) for sure, every in team]
+        return [_row(sure, every, site) for sure, every in team]
     return [
         Fact(Kind.TOPIC_PAGE, group=Section.TEAM, evidence=x.fact.evidence).doubted(
             "may name a person"
@@ -105,8 +107,17 @@ def _stand_apart(mentions: list[Mention], others: list[Mention]) -> bool:
     return any(other_cards.get(page, role) != role for page, role in cards.items())
 
 
-def _row(sure: list[Mention], every: list[Mention], cues: Lexicon) -> Fact:
-    """Take the name, the role and the background each from the best mention that has it."""
+def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
+    """Take the name, the role and the background each from the best mention that has it.
+
+    Mentions in the stored text come before those in a picture's description or a title, since
+    one quote that cannot be found there would cost the whole row.
+    """
+    cues = site.cues
+    likeliest = sorted(every, key=Mention.odds, reverse=True)[:_MOST_QUOTED]
+    quotable = {x for x in likeliest if site.sources.locate(x.fact)}
+    if not quotable.isdisjoint(sure):
+        sure, every = ([x for x in mentions if x in quotable] for mentions in (sure, every))
     facts = [x.fact for x in sorted(sure, key=lambda x: (not x.is_listed, x.fact.rank))]
     named = facts[0]
     # A card has the name as its bearer likes it. A sentence or a legal notice may not.
