@@ -34,6 +34,8 @@ _SIGN = rf"[{CURRENCY_SIGNS}]"
 _DIGIT = re.compile(r"\d")
 # A dot before the digits is a decimal point, unless it ends a row of dots.
 _NO_NUMBER_BEFORE = r"(?:(?<![\d.,])|(?<=[.…]\.))"
+# Markup may leave no space between a name and its price: "Lesson$18". "ref$1" is code.
+_GLUED_TO_WORD = r"(?<=[a-z]{3})(?=.\d[\d.,])"
 _NO_LETTER_BEFORE, _NO_LETTER_AFTER = r"(?<![^\W\d_])", r"(?![^\W\d])"
 
 
@@ -71,7 +73,7 @@ def money_pattern() -> re.Pattern[str]:
     spaced, unspaced = _names()
     between = rf"(?:[-–～〜]| {any_word('range_word')} )"
     return re.compile(
-        rf"(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?{_SIGN}"
+        rf"(?:(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?|{_GLUED_TO_WORD}){_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+/?\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
         rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
         # "45.-" is a price with no sign, and "3.-5. Mai" is not.

@@ -143,3 +143,10 @@ def test_what_is_no_phone(text):
 def test_digits_in_one_run_are_a_phone_by_their_label():
     assert texts(find_phones("Call 2125550142")) == texts(find_phones("Tel.2125550142"))
     assert phone_key(find_phones("Call 2125550142")[0][0]) == phone_key("+1 212-555-0142")
+
+
+@pytest.mark.parametrize(
+    ("text", "sums"), [("Lesson$18.000", ["$18.000"]), ("Trim£25", ["£25"]), ("match$1", [])]
+)
+def test_a_sum_may_be_glued_to_its_name(text, sums):
+    assert [found[0] for found in find_money(text)] == sums
