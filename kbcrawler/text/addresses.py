@@ -165,6 +165,11 @@ def country_of(address: str, language: str) -> str:
     return _countries(language).get(fold(ending), "")
 
 
+def is_country(text: str, language: str) -> bool:
+    """Tell whether a text is the name of a country and nothing more."""
+    return fold(text) in _countries(language)
+
+
 @cache
 def _countries(language: str) -> dict[str, str]:
     from babel import Locale

@@ -203,3 +203,48 @@ def test_the_legal_notice_names_a_company_that_nothing_else_does(tmp_path):
     notice = "<h1>Imprint</h1><p>Webb Surveys<br>4 Mill Road<br>Ely CB7 4AA</p>"
     pages = {"/": html("Welcome", "<h1>Welcome</h1>"), "/imprint": html("Imprint", notice)}
     assert document(tmp_path, pages).built.company == "Webb Surveys"
+
+
+def test_a_copyright_holder_that_links_to_another_site_is_the_designer(tmp_path):
+    footer = '<footer>© 2024 <a href="https://pixelshed.example/">Pixel Shed</a></footer>'
+    page = html("Webb Garden Design Ely Soham", "<p>We plant hedges.</p>", footer=footer)
+    assert document(tmp_path, {"/": page}).built.company == "Webb Garden Design Ely Soham"
+
+
+def test_the_text_spells_out_a_profiles_handle_where_nothing_names_the_company(tmp_path):
+    link = '<a href="https://facebook.com/FernHillTutors/">Facebook</a>'
+    pages = {
+        "/": html("About Us", f"<p>Fern Hill tutors teach maths.</p>{link}"),
+        "/areas": html("Areas", "<p>Fern Hill Tutors comes to Ely.</p>"),
+    }
+    assert document(tmp_path, pages).built.company == "Fern Hill Tutors"
+
+
+def test_a_drafts_title_on_the_inner_pages_is_not_the_name(tmp_path):
+    pages = {f"/{n}": html("Salon website", f"<p>Cut number {n}.</p>") for n in range(3)}
+    pages = {"/": html("Fernhill Hair", "<p>We cut hair.</p>")} | pages
+    assert document(tmp_path, pages).built.company == "Fernhill Hair"
+
+
+def test_a_page_of_the_menu_lists_branches_under_numbered_headings(tmp_path):
+    addresses = ["4 Mill Road, Ely CB7 4AA", "9 Fen Lane, Soham CB7 5BB"]
+    rooms = "".join(f"<h2>Address {n}</h2><p>{x}</p>" for n, x in enumerate(addresses, 1))
+    assert site(tmp_path, {"Surgeries": rooms}, footer="").values("address") == addresses
+
+
+def test_an_address_does_not_start_inside_the_link_before_it(tmp_path):
+    block = (
+        '<a href="/">Fernhill | Centro de apoio em Terapia Infantil</a> '
+        '<a href="https://maps.google.com/x">Rua das Flores, 41<br>Curitiba PR 80730-000</a>'
+    )
+    found = in_footer(tmp_path, block, lang="pt").values("address")
+    assert found == ["Rua das Flores, 41, Curitiba PR 80730-000"]
+
+
+def test_a_country_alone_is_no_address(tmp_path):
+    assert not in_footer(tmp_path, "<p>Address: New Zealand</p>").values("address")
+
+
+def test_a_credited_designers_handle_is_not_the_name(tmp_path):
+    body = '<p>Designed by Pixel Shed</p><a href="https://facebook.com/pixelshed">Facebook</a>'
+    assert document(tmp_path, {"/": html("Home", body)}).built.company == "firm.example"

@@ -13,6 +13,7 @@ from kbcrawler.company.finders.places import (
     Place,
     announced,
     fallback_places,
+    is_address_heading,
     is_label,
     own_label,
     own_lines,
@@ -31,6 +32,7 @@ from kbcrawler.text.addresses import (
     country_of,
     find_postal_addresses,
     find_streets,
+    is_country,
 )
 from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.lexicon import Lexicon
@@ -145,6 +147,8 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
     for fact in islice(facts, 10 * MAX_ADDRESSES):
         if site.cues.contains("placeholder", fact.value):
             site.sources.leave_out(fact, "a theme's sample text")
+        elif is_country(fact.value, site.cues.language):
+            site.sources.leave_out(fact, "a country alone is no address")
         else:
             real.append(fact)
     return real
@@ -208,6 +212,10 @@ def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
         for start, end in find_postal_addresses(text, cues):
             used = lines[bisect_right(starts, start) - 1 : bisect_right(starts, end - 1)]
             head = text[starts[lines.index(used[0])] : start]
+            # Two links side by side, such as a logo and a map's, make one line.
+            for link in (x.text for x in used[0].links[:1] if not numbers(x.text)):
+                if head and link.startswith(head) and text.startswith(link, start - len(head)):
+                    start += max(0, len(link) - len(head))
             if cues.contains("parking", " ".join(head.split()[-_NAME_WORDS:])):
                 continue
             value = _after_label(head, used[0], cues) + text[start:end]
@@ -252,7 +260,8 @@ def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
         if run and (is_gap or (is_heading and above.level != line.level)):
             yield run
             run = []
-        if not _is_name(line, place, cues) and fold(own_label(line, cues)[1]):
+        is_caption = _is_name(line, place, cues) or is_address_heading(line, cues)
+        if not is_caption and fold(own_label(line, cues)[1]):
             run.append(line)
     yield run
 

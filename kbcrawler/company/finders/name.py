@@ -13,6 +13,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.topics import company_topics
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.features import COPYRIGHT
+from kbcrawler.html.layout import Link
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import find_emails
 from kbcrawler.text.lexicon import Lexicon, any_word
@@ -35,6 +36,7 @@ _HOME_LINK = re.compile(r"(?:https?://[^/]+|\.)?/?(?:index\.\w+)?")
 _URL = re.compile(r"https?://|www\.")
 _DOMAIN = re.compile(r"(?i)[\w-]{4,}\.[a-z]{2,6}")
 _DOMAIN_LABEL = re.compile(r"@(?:www\.)?([a-z]{8,40})\.")
+_HANDLE = re.compile(r"/@?([a-z]{8,40})/?$")
 _BEFORE_REMARK = re.compile(r"(\S+ [^,(]+?)(?:, | \()")
 _NOT_A_NAME = re.compile(r"[:：§@]|\d{3}|\d$")
 _SLUG = re.compile(r"([a-z\d]{8,40})(?:[-.][a-z]+)*")
@@ -114,6 +116,11 @@ def _is_name(name: str, witness: str, cues: Lexicon) -> bool:
     return not (is_stock or (witness == "title" and company_topics(name, cues)))
 
 
+def _outward(reading: Reading) -> list[Link]:
+    """Return a page's links to other sites."""
+    return [x for x in reading.links if _URL.match(x.href) and host_of(reading.url) not in x.href]
+
+
 def _candidates(site: Site, pages: list[Reading], addresses: str) -> tuple[_Witnesses, _Forms]:
     """Return for each bare name how often each witness gives it, and its spellings."""
     cues = site.cues
@@ -136,7 +143,11 @@ def _candidates(site: Site, pages: list[Reading], addresses: str) -> tuple[_Witn
         if set(+seen) <= {"title", "legal"} and seen["title"] < 2:
             del witnesses[key]  # the subject of one inner page
     # The text may spell out the company's domain, where titles and markup do not name it.
-    for label in dict.fromkeys(_DOMAIN_LABEL.findall(f"@{addresses.lower()}")[:_MOST_DOMAINS]):
+    labels = _DOMAIN_LABEL.findall(f"@{addresses.lower()}")[:_MOST_DOMAINS]
+    # Where nothing else names it, the handle of a linked profile may.
+    links = (x.href for page in pages[:1] for x in _outward(page) if not witnesses)
+    labels += [x for href in links for x in _HANDLE.findall(href.lower())][:_MOST_DOMAINS]
+    for label in dict.fromkeys(labels):
         is_named = any(is_tied(label, key) for key in witnesses)
         if not is_named and (fact := _spelled_out(label, site)) and fact.value.istitle():
             witnesses[bare_name(fact.value, cues)]["domain"] = 1
@@ -156,7 +167,7 @@ def find_name(site: Site) -> Fact:
     prose = ["" if fold(x.description) in witnesses else fold(x.description) for x in pages[:1]]
     prose += [fold(line.text) for page in site.about("home", "about") for line in page.lines[:300]]
 
-    for key in _credits(witnesses, pages, host, addresses):
+    for key in _credits(witnesses, pages, addresses, cues):
         del witnesses[key]
 
     lines = (line for page in site.about("home", "about") for line in page.lines[:300])
@@ -187,6 +198,8 @@ def find_name(site: Site) -> Fact:
             - max(0, word_count(key) - _NAME_WORDS)
             # "Dentist of Bath" and "Hostel" end every title, and say what the company is.
             - 3 * (not seen["copyright"] and (cues.starts("role", key) or key in common))
+            # "Salon website" is a draft's title, left on the inner pages.
+            - 5 * (not seen["home"] and cues.contains("website", key))
         )
 
     if not (best := max(witnesses, key=score, default=None)):
@@ -195,22 +208,27 @@ def find_name(site: Site) -> Fact:
     return _spelled_out(name, site) or Fact(Kind.NAME, name, evidence=(forms[best][name],))
 
 
-def _credits(witnesses: _Witnesses, pages: list[Reading], host: str, addresses: str) -> list[str]:
+def _credits(
+    witnesses: _Witnesses, pages: list[Reading], addresses: str, cues: Lexicon
+) -> list[str]:
     """List the names that only a copyright line has, if an address bears out the home's title.
 
-    Such a name is likely the web agency's.
+    Such a name is likely the web agency's. So is one that links to another site.
     """
-    links = (x.href for page in pages[:1] for x in page.links if _URL.match(x.href))
-    linked = " ".join((addresses, *(x for x in links if host not in x)))
-    titles = (
+    links = [x for page in pages[:1] for x in _outward(page)]
+    titles = [
         key for key, seen in witnesses.items() if (seen["title"] and seen["home"]) or seen["domain"]
-    )
-    if not is_tied(linked, *titles):
+    ]
+    lone = [key for key, seen in witnesses.items() if set(+seen) <= {"copyright", "home"}]
+    if not is_tied(" ".join((addresses, *(x.href for x in links))), *titles):
+        lone = [
+            key for key in lone if titles and any(bare_name(x.text, cues) == key for x in links)
+        ]
+    if not lone:
         return []
     lines = (x for page in pages if "imprint" not in page.topics for x in page.lines[:300])
     texts = [x.text for x in lines if not COPYRIGHT.search(x.text)]
     own = " ".join([addresses, *(f"{page.title} {page.description}" for page in pages), *texts])
-    lone = (key for key, seen in witnesses.items() if set(+seen) <= {"copyright", "home"})
     return [key for key in lone if not is_tied(own, key)]
 
 
@@ -228,11 +246,15 @@ def _spelled_out(name: str, site: Site) -> Fact | None:
     """The name as the text writes it, where the markup has its initials or a slug of it."""
     slug = _SLUG.fullmatch(name)
     spaced = re.compile(rf"(?i)\b{' ?'.join(slug[1])}\b") if slug else None
-    for reading in site.about("home", "about", "contact"):
+    # A page may be careless with the capitals, so a slug is sought on more of them.
+    others = site.pages[:_PAGES_READ] if slug else []
+    spellings = []
+    for reading in dict.fromkeys([*site.about("home", "about", "contact"), *others]):
         for line in reading.lines:
             initials = "".join(word[0] for word in line.text.split() if word[0].isupper())
             if initials == name and line.words > 1 and line.box.zone != "main":
                 return Fact(Kind.NAME, line.text, evidence=reading.cite(line))
-            if spaced and (found := spaced.search(line.text)) and " " in found[0]:
-                return Fact(Kind.NAME, found[0], evidence=reading.cite(found[0]))
-    return None
+            found = spaced.search(line.text) if spaced else None
+            if found and " " in found[0] and not site.cues.contains("third_party", line.text):
+                spellings.append(Fact(Kind.NAME, found[0], evidence=reading.cite(found[0])))
+    return min(spellings, key=lambda fact: not fact.value.istitle(), default=None)

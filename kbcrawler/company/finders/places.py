@@ -59,6 +59,11 @@ def is_label(text: str, cues: Lexicon) -> bool:
     return not text
 
 
+def is_address_heading(line: Line, cues: Lexicon) -> bool:
+    """Tell whether a line is a heading such as "Address" or "Address 2"."""
+    return bool(line.level) and cues.equals("address", re.sub(r" \d\d?:?$", "", line.text))
+
+
 def without_emoji(text: str) -> str:
     """Return the text without the emoji and arrows at its ends."""
     return _PICTURES.sub("", text)
@@ -249,16 +254,21 @@ def _leave_out(lines: list[Line], reading: Reading, site: Site) -> None:
             site.sources.leave_out(fact, "another party's contact")
 
 
-def _lists_branches(reading: Reading, site: Site) -> bool:
-    """Tell whether a page of the menu has no other topic, and marks its text as addresses."""
-    is_listed = not (reading.topics or site.is_manual) and site.is_in_menu(reading.page)
-    return is_listed and any(line.box.tag == "address" for line in reading.content)
+def _branch_marks(reading: Reading, site: Site) -> list[int]:
+    """Return the lines that a tag or a heading marks as addresses, on a menu page with no topic."""
+    if reading.topics or site.is_manual or not site.is_in_menu(reading.page):
+        return []
+    return [
+        x.index
+        for x in reading.content
+        if x.box.tag == "address" or is_address_heading(x, site.cues)
+    ]
 
 
 def contact_places(site: Site, company: str) -> Iterator[Place]:
     """Yield the places with the company's contacts, the most trusted first."""
     files = [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
-    branches = [page for page in site.pages if _lists_branches(page, site)]
+    branches = {page: marks for page in site.pages if (marks := _branch_marks(page, site))}
     usual = dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *branches, *files])
     for reading in usual:
         is_whole = bool({"contact", "imprint"} & reading.topics)
@@ -267,11 +277,11 @@ def contact_places(site: Site, company: str) -> Iterator[Place]:
             lines = _publishers_part(reading, site, company)
         elif reading in branches:
             # Such a page may also tell of other offices in the branch's town.
-            tagged = [x.index for x in lines if x.box.tag == "address"]
+            marks = branches[reading]
             seen = lines = [
                 x
                 for x in lines
-                if x.box.zone != "main" or any(abs(x.index - n) <= _BRANCH_LINES for n in tagged)
+                if x.box.zone != "main" or any(abs(x.index - n) <= _BRANCH_LINES for n in marks)
             ]
         lines = own_lines(lines, site, company)
         own = {line.index for line in lines}
