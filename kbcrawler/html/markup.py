@@ -144,10 +144,20 @@ def _is_shown(control: LexborNode) -> bool:
     )
 
 
+def _label_before(control: LexborNode) -> LexborNode | None:
+    """A label that is tied to no control names the one that follows it."""
+    node = control.prev
+    if node is not None and node.is_text_node:
+        node = node.prev
+    if node is None or node.tag != "label" or "for" in node.attributes:
+        return None
+    return None if node.css_first("input, select, textarea") else node
+
+
 def _name(control: LexborNode, labels: dict[str | None, LexborNode]) -> str:
     given = control.attributes
     around = (node for node in _wrappers(control) if node.tag == "label")
-    label = labels.get(given.get("id") or "") or next(around, None)
+    label = labels.get(given.get("id") or "") or next(around, None) or _label_before(control)
     parts = label.traverse(include_text=True) if label else ()
     before = takewhile(lambda node: node.tag not in ("select", "textarea"), parts)
     text = tidy("".join(node.text_content or "" for node in before))

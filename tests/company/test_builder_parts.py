@@ -197,3 +197,10 @@ def test_a_shops_cart_and_currency_picker_give_no_prices(tmp_path):
     )
     pages = inner("/prices", "Prices", cart + "<h1>Prices</h1><p>Survey: £80</p>")
     assert document(tmp_path, pages).pairs("price") == {"Survey": "£80"}
+
+
+def test_a_label_with_no_for_names_the_field_after_it(tmp_path):
+    fields = "<label>Full name</label> <input placeholder='Jo Bloggs'>"
+    fields += "<label>Message</label><textarea placeholder='e.g. a quote'></textarea>"
+    built = document(tmp_path, home(f"<form>{fields}</form>"))
+    assert built.values("contact_form") == ["Full name, Message"]

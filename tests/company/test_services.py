@@ -213,3 +213,11 @@ def test_a_service_that_only_a_bare_home_pages_menu_lists_is_cited_on_its_own_pa
         body = f"<h2>Book {name} now</h2><ul><li>Mondays</li><li>Fridays in {path} term</li></ul>"
         pages[f"/{path}"] = page("Oriel School", body, menu, head=head)
     assert services_of(tmp_path, pages) == list(names.values())
+
+
+@pytest.mark.parametrize(
+    ("title", "name"), [("Tarn Funeral Home", "Tarn Funeral Home"), ("Tarn Oak Home", "Tarn Oak")]
+)
+def test_home_stays_in_a_name_that_the_text_uses(tmp_path, title, name):
+    text = f"<p>{name} has served the families of the valley for three generations.</p>"
+    assert document(tmp_path, {"/": page(title, text)}).built.company == name

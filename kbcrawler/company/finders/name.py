@@ -55,10 +55,13 @@ def bare_name(name: str, cues: Lexicon) -> str:
     return cues.without("legal_form", name)
 
 
-def _cleaned(name: str, cues: Lexicon) -> str:
+def _cleaned(name: str, cues: Lexicon, text: str) -> str:
     if quoted := _QUOTED.search(name):
         return quoted[1]
-    words = _VERSION.sub("", _AROUND_NAME.sub("", name)).split()
+    # In "Smith Funeral Home" the last word is the name's own, as the site's `text` shows.
+    if not (name.endswith(" Home") and name in text):
+        name = _AROUND_NAME.sub("", name)
+    words = _VERSION.sub("", name).split()
     if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
         words.pop()
     return " ".join(words).strip(" ,.|-–—®™")
@@ -126,10 +129,12 @@ def _candidates(site: Site, pages: list[Reading], addresses: str) -> tuple[_Witn
     cues = site.cues
     witnesses: _Witnesses = defaultdict(Counter)
     forms: _Forms = defaultdict(dict)
+    lines = (line for page in pages[:1] for line in page.lines[:300])
+    text = " ".join(x.text for x in lines if x.is_prose or COPYRIGHT.search(x.text))
     for reading in pages:
         claims = (*_in_markup(reading), *_in_text(reading, cues))
         for witness, given, quote in dict.fromkeys(claims):
-            if _is_name(name := _cleaned(given, cues), witness, cues):
+            if _is_name(name := _cleaned(given, cues, text), witness, cues):
                 key = bare_name(name, cues)
                 witnesses[key][witness] += 1
                 witnesses[key]["legal"] |= name != given.strip() and bool(_QUOTED.search(given))
