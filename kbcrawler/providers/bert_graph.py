@@ -2,17 +2,19 @@
 
 This is what lets any such model run without torch. The table of word vectors stays out of the
 graph: it is most of a multilingual model, and mapped from disk it takes no time to load.
+Weights are read, converted and written one at a time, so that a small server can convert a model.
 """
 
 import re
+from collections import UserDict
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from safetensors import safe_open
 
 from kbcrawler.providers.model_config import (
     GRAPH_MODULES,
@@ -27,14 +29,48 @@ FUSED = "com.microsoft"
 _LARGEST_STEP = 64
 
 
-class Graph:
-    """An ONNX graph under construction. Its methods add nodes and return their output's name."""
+class Weights(UserDict[str, NDArray[Any]]):
+    """A checkpoint's weights by their short names. Each is read when asked for, and not kept."""
 
-    def __init__(self, weights: dict[str, NDArray[Any]], config: dict[str, Any]) -> None:
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        with safe_open(path, "numpy") as file:
+            names = file.keys()
+        self._names = {_short_name(name): name for name in names}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names or name in self.data
+
+    def __missing__(self, name: str) -> NDArray[Any]:
+        return self.read(name, np.float32)
+
+    def read(self, name: str, dtype: type[np.floating[Any]]) -> NDArray[Any]:
+        # An open file would keep every page that was read mapped.
+        with safe_open(self._path, "numpy") as file:
+            stored: NDArray[Any] = file.get_tensor(self._names[name])
+        return stored.astype(dtype, copy=False)
+
+
+def _short_name(name: str) -> str:
+    short = re.sub(r"^\w*berta?\.", "", name)
+    # The first checkpoints have TensorFlow's names.
+    return short.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+class Graph:
+    """An ONNX graph under construction. Its methods add nodes and return their output's name.
+
+    Each constant goes to `file` at once, as a model of its own. Protobuf reads messages that
+    follow each other as one.
+    """
+
+    def __init__(self, weights: Weights, config: dict[str, Any], file: BinaryIO) -> None:
         self.weights = weights
         self.config = config
         self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self._file = file
+        self._constants = 0
         # Whether each token's activations are quantized on a scale of their own.
         self.scales_each_token = False
 
@@ -45,8 +81,10 @@ class Graph:
         return output
 
     def _constant(self, value: NDArray[Any]) -> str:
-        name = f"c{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        name = f"c{self._constants}"
+        self._constants += 1
+        tensor = numpy_helper.from_array(np.ascontiguousarray(value), name)
+        self._file.write(ModelProto(graph=GraphProto(initializer=[tensor])).SerializeToString())
         return name
 
     def pair(self, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -129,21 +167,11 @@ class Graph:
             divisor = self.add("Sqrt", self.add("ReduceMax", ranks, axes=[1], keepdims=0))
         return self.add("Div", self.add("ReduceSum", states, tokens, keepdims=0), divisor)
 
-    def dense(self, x: str, weights: dict[str, NDArray[Any]], activation: str) -> str:
+    def dense(self, x: str, weights: Weights, activation: str) -> str:
         x = self.add("MatMul", x, weights["linear.weight"].T)
         if "linear.bias" in weights:
             x = self.add("Add", x, weights["linear.bias"])
         return self.add(activation.title(), x, domain=FUSED if activation == "GELU" else "")
-
-
-def _read_weights(path: Path) -> dict[str, NDArray[Any]]:
-    weights = {}
-    for name, value in load_file(path).items():
-        short = re.sub(r"^\w*berta?\.", "", name)
-        # The first checkpoints have TensorFlow's names.
-        short = short.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
-        weights[short] = value.astype(np.float32, copy=False)
-    return weights
 
 
 def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
@@ -151,14 +179,21 @@ def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
 
     The graph takes one text's word vectors and token types. What it gives depends on the task.
     """
-    config, weights = model_config.transformer, _read_weights(source / WEIGHTS)
+    weights = Weights(source / WEIGHTS)
     words = "shared" if model_config.task == "reader" else "embeddings.word_embeddings"
-    table = weights[f"{words}.weight"].astype(np.float16)
+    table = weights.read(f"{words}.weight", np.float16)
     np.save(target / "words.npy", table)
+    width = table.shape[1]
+    del table
+    with (target / "model.onnx").open("wb") as file:
+        graph = Graph(weights, model_config.transformer, file)
+        file.write(_model(graph, model_config, source, width).SerializeToString())
 
-    graph = Graph(weights, config)
+
+def _model(graph: Graph, model_config: ModelConfig, source: Path, width: int) -> ModelProto:
+    """Add a model's nodes, and return it without its constants. `width` is a word vector's."""
     classifies = model_config.task in ("reranker", "classifier")
-    architecture = import_module(f"{__package__}.{GRAPH_MODULES[config['model_type']]}")
+    architecture = import_module(f"{__package__}.{GRAPH_MODULES[graph.config['model_type']]}")
     x = architecture.encode(graph, classifies or model_config.pooling == ("cls",))
     if classifies:
         output = graph.classify(graph.pool(x, "cls"))
@@ -169,17 +204,16 @@ def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
 
     describe = helper.make_tensor_value_info
     inputs = [
-        describe("words", TensorProto.FLOAT, [1, "tokens", table.shape[1]]),
+        describe("words", TensorProto.FLOAT, [1, "tokens", width]),
         describe("types", TensorProto.INT64, [1, "tokens"]),
         describe("positions", TensorProto.INT64, [1, "tokens"]),
     ]
     outputs = [describe(output, TensorProto.FLOAT, None)]
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "bert", inputs, outputs, graph.constants),
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "bert", inputs, outputs),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
         ir_version=8,
     )
-    (target / "model.onnx").write_bytes(model.SerializeToString())
 
 
 def _embedding(graph: Graph, states: str, config: ModelConfig, source: Path) -> str:
@@ -187,7 +221,7 @@ def _embedding(graph: Graph, states: str, config: ModelConfig, source: Path) -> 
     x = graph.add("Concat", *(graph.pool(states, mode) for mode in config.pooling), axis=1)
     for layer in config.layers:
         if isinstance(layer, Dense):
-            x = graph.dense(x, _read_weights(source / layer.weights), layer.activation)
+            x = graph.dense(x, Weights(source / layer.weights), layer.activation)
         else:
             x = graph.add("LpNormalization", x)
     if config.dimensions:

@@ -2,15 +2,18 @@
 
 import json
 import shutil
+import tracemalloc
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from kbcrawler.providers import bert, search_models
+from kbcrawler.providers.bert_graph import convert
 from kbcrawler.providers.embeddings import LocalEmbedder, unit
+from kbcrawler.providers.model_config import read_config
 
 SIZE = 16
 RANDOM = np.random.default_rng(0)
@@ -106,6 +109,23 @@ def test_the_vector_is_what_the_configuration_says(model, files, expected):
     assert embedder.embed(["rye bun tart"])[0] == pytest.approx(unit(expected), abs=0.005)
     only_the_length_differs = "length" in str(files)
     assert (embedder.identity == plain.identity) == only_the_length_differs
+
+
+def test_a_model_is_converted_with_few_of_its_weights_in_memory(model, tmp_path):
+    layers, size = 30, 256
+    folder = model({"config.json": BERT | {"num_hidden_layers": layers}})
+    weights = load_file(folder / bert.WEIGHTS)
+    for name in [name for name in weights if "layer.0" in name]:
+        wide = np.ones((size,) * weights[name].ndim, np.float32)
+        weights |= {name.replace("layer.0", f"layer.{n}"): wide for n in range(layers)}
+    save_file(weights, folder / bert.WEIGHTS)
+    tracemalloc.start()
+    try:
+        convert(folder, read_config(folder), tmp_path)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < (folder / bert.WEIGHTS).stat().st_size / 10
 
 
 def test_a_question_gets_the_models_own_prompt(model):
