@@ -1,6 +1,7 @@
 import pytest
 
 from kbcrawler.providers.verifier import Quote, entailment, unsupported, without_yes_or_no
+from kbcrawler.providers.verifier.reading import read_premise
 
 REBATE = "With a plan from your doctor, you may be eligible for a rebate."
 DOGS = "Dogs are not allowed, except guide dogs."
@@ -16,6 +17,8 @@ TABLE = """|  |  |  |
 | --- | --- | --- |
 | Days a week | Babies | Toddlers |
 | 3 | $305 | $260 |"""
+LOAD = "The van carries up to 2,500 kg."
+BAKING = "We have been baking for over 30 years."
 OPENING = "周一至周五 9:00-18:00,周六 10:00-16:00"
 
 
@@ -35,6 +38,7 @@ OPENING = "周一至周五 9:00-18:00,周六 10:00-16:00"
         ("en", GEARS, "We repair the engines of vans and small lorries."),
         ("ru", "Замена масла стоит 900 рублей.", "Замена фильтра стоит 900 рублей."),
         ("en", TABLE, "Three days a week cost $260 for babies."),
+        ("en", "½ dozen eggs cost $4.", "Ten eggs cost $4."),
         ("en", "The bar opens at 4pm and the kitchen at 5pm.", "Il bar apre alle 17."),
     ],
 )
@@ -55,6 +59,11 @@ def test_a_statement_that_changes_the_sense_is_refused(language, quote, statemen
         ("en", "Delivery takes 2 to 3 days.", "Delivery takes 2 to 3 weeks.", "number"),
         ("zh", OPENING, "周日 10:00-16:00 营业。", "day"),
         ("ja", "定休日は水曜日です。", "They are closed on Thursdays.", "day"),
+        ("ja", "営業時間 9:00〜18:30（水曜定休）", "They are closed on Thursdays.", "day"),
+        ("en", LOAD, "The van carries up to 2.5 kg.", "number"),
+        ("en", LOAD, "The van carries up to 25 tonnes.", "number"),
+        ("en", BAKING, "We have been baking for over four decades.", "number"),
+        ("en", "The boat takes 30 guests.", "O barco leva quarenta convidados.", "number"),
         ("en", SERVICE, "A boiler service costs £80.", "limit"),
         ("en", "Ask for Nora Quill.", "Ask for Nora Quall.", "name"),
     ],
@@ -88,12 +97,36 @@ def test_an_exact_check_says_what_is_wrong(language, quote, statement, fault):
         ("es", "Lunes a viernes: 8:00 a 15:00 h.", "Los martes abrimos de 8 a 15 h."),
         ("es", "El lavado cuesta S/ 20.00.", "El lavado tiene un precio de S/ 20."),
         ("nl", "Open ma t/m vr en op zaterdag.", "We zijn op vrijdag open."),
+        ("en", LOAD, "The van carries up to 2.5 tonnes."),
+        ("en", BAKING, "We have been baking for over three decades."),
+        ("de", "Wir backen seit 20 Jahren.", "Wir backen seit zwei Jahrzehnten."),
+        ("en", "Half a dozen eggs cost $4.", "Six eggs cost $4."),
+        ("en", "½ dozen eggs cost $4.", "Six eggs cost $4."),
+        ("ja", "送料は600円/箱です。", "送料は1箱につき600円です。"),
+        (
+            "en",
+            "The hall takes 80 guests at seated dinners.",
+            "The hall takes 80 guests for a sit-down dinner.",
+        ),
+        ("en", "OpenTuesday–Saturday", "We are open Tuesday to Saturday."),
         ("ru", "Занятия ведёт Анна.", "Занятия проходят у Анны."),
         ("zh", OPENING, "On Saturdays it is open from 10 am to 4 pm."),
     ],
 )
 def test_a_statement_that_keeps_the_sense_passes(language, quote, statement):
     assert unsupported(statement, [Quote(quote, language=language)]) is None
+
+
+@pytest.mark.parametrize(
+    ("quote", "read"),
+    [
+        ("Wash\n\n$20\n\nTrim\n\nFrom $30", "Wash: $20. Trim: From $30."),
+        ("$20\n\nWash\n\n$30\n\nTrim", "$20. Wash. $30. Trim."),
+        ("Wash\n\n$20 Trim", "Wash. $20 Trim."),
+    ],
+)
+def test_a_price_on_its_own_line_is_read_with_the_name_above_it(quote, read):
+    assert read_premise([Quote(quote, language="en")], "", "").text == read
 
 
 def test_a_price_is_refused_if_another_of_the_quotes_fits_better(monkeypatch):

@@ -35,7 +35,7 @@ FALSE = [
     ("You can pay by card at pay-here.example/now.", PAYMENT),
 ]
 TRUE = [
-    ("Sunday delivery is not available.", SUNDAYS),
+    ("There are no deliveries on Sundays.", SUNDAYS),
     ("Pro is $25 per month.", PLANS),
     ("The head baker is James Chen.", STAFF),
     ("You have thirty days to return an unused item.", RETURNS),
@@ -260,7 +260,7 @@ def test_of_the_company_document_only_the_owners_lines_are_sources(knowledge, mo
         (
             "ru",
             "Доставка занимает три дня.",
-            "Срок доставки составляет 3 дня.",
+            "Мы доставим заказ за 3 дня.",
             "Доставка занимает три часа.",
         ),
         ("ja", "入会金は5,000円です。", "入会金は五千円です。", "入会金は三千円です。"),

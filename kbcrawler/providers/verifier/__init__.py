@@ -18,4 +18,4 @@ __all__ = [
 ]
 
 # Raise this when a check changes, so that stored verdicts are made again.
-CHECKS_VERSION = 7
+CHECKS_VERSION = 8

@@ -12,6 +12,7 @@ import numpy as np
 
 from kbcrawler.providers import bert
 from kbcrawler.providers.verifier.exact import exact_fault, has_new_contact
+from kbcrawler.providers.verifier.measures import in_quoted_units
 from kbcrawler.providers.verifier.reading import (
     Quote,
     Text,
@@ -29,10 +30,11 @@ from kbcrawler.text.words import negations
 # Though it was trained on English, it errs less in the other languages than the multilingual models
 # of a size that a CPU can run.
 ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
-# The log-odds of entailment that a sentence needs. All four were chosen with
-# benchmarks/verification.py.
-NEEDED_LOG_ODDS, REWORDED_LOG_ODDS = 2.5, 3.75
-# Below these log-odds a price is misplaced if another from the quotes raises them by the margin.
+# The log-odds of entailment that a sentence needs, as the mean of two readings: alone, and under
+# the quotes' headings. All three numbers were chosen with benchmarks/verification.py.
+NEEDED_LOG_ODDS = 2.5
+# At these log-odds one reading is enough. Below them a price is misplaced if another from the
+# quotes raises them by the margin.
 SURE_LOG_ODDS, SWAP_MARGIN = 6.0, 1.0
 # The most other prices that the model is run on for one sentence.
 _MOST_SWAPS = 4
@@ -56,6 +58,11 @@ _BARE_YES_OR_NO = re.compile(
     rf"^(?=\w{{2,4}} )(?!{any_word('negation')} (?!{any_word('the_company')}\b))"
     rf"({any_word('yes_or_no')}) (?=[^\W\dA-HJ-Z])"
 )
+
+
+class _LogOdds(NamedTuple):
+    entailment: float
+    contradiction: float
 
 
 def entailment_model() -> bert.Bert:
@@ -93,7 +100,8 @@ def unsupported(
     language = detect_language(statement, language or premise.language) or premise.language
     # The model would not read the end of a longer pair, where an exception may stand.
     model = entailment_model()
-    if len(model.tokenize((premise.text, statement))) >= model.inputs.max_tokens - _SPARE_TOKENS:
+    longest = model.tokenize((premise.text, premise.context + statement))
+    if len(longest) >= model.inputs.max_tokens - _SPARE_TOKENS:
         return "too long to check"
     if has_new_contact(statement, premise.text):
         return "contact not in its quote"
@@ -133,7 +141,7 @@ def _is_denied(claim: Text, premise: Text) -> bool:
 def _check(claim: Text, premise: Text, is_copied: bool) -> str | None:
     """Check one sentence, with the cheap tests first."""
     copies = {fold(part.text) for part in premise.parts(clauses=False)}
-    premise = _without_other_days(claim, premise)
+    claim, premise = in_quoted_units(claim, premise), _without_other_days(claim, premise)
     if reason := exact_fault(claim, premise):
         return reason
     if copies.issuperset(map(fold, sentences(spell_out_days(claim)))):
@@ -144,26 +152,35 @@ def _check(claim: Text, premise: Text, is_copied: bool) -> str | None:
         if _is_denied(claim, premise):
             respelled = Text(f"We offer {claim.text}.", ENGLISH)
         return "contradicts its quote" if _judge(premise, respelled).contradiction > 0 else None
-    needed = REWORDED_LOG_ODDS if _is_reworded(respelled, premise) else NEEDED_LOG_ODDS
-    odds = _judge(premise, respelled)
     # The quotes' spelling of a value helps the model, unless it breaks the sentence's grammar.
-    if odds.entailment < needed and odds.contradiction < 0 and respelled.text != claim.text:
-        odds = _judge(premise, claim)
-    if odds.entailment < needed:
-        return NOT_ENTAILED
-    # In a long list the model may accept a neighbour's price, but it prefers the right one.
-    swaps = _with_other_prices(respelled, premise) if odds.entailment < SURE_LOG_ODDS else ()
-    rivals = (_judge(premise, swap).entailment for swap in islice(swaps, _MOST_SWAPS))
-    return MISPLACED if any(x > odds.entailment + SWAP_MARGIN for x in rivals) else None
+    for wording in dict.fromkeys((respelled, claim)):
+        odds = _judge(premise, wording)
+        if odds.contradiction > 0:
+            break
+        if odds.entailment >= SURE_LOG_ODDS:
+            return None
+        if (odds.entailment + _under_headings(wording, premise, odds)) / 2 >= NEEDED_LOG_ODDS:
+            return MISPLACED if _has_rival(respelled, premise, odds) else None
+    return NOT_ENTAILED
 
 
-def _is_reworded(claim: Text, premise: Text) -> bool:
-    """Tell whether a sentence in the quotes' language has a word that they lack.
+def _under_headings(claim: Text, premise: Text, alone: _LogOdds) -> float:
+    """Return the log-odds of entailment for a sentence that stands under the quotes' headings.
 
-    The model may take such a word for a synonym of a related one, so it must be surer.
+    Alone, "There are no deliveries on Sundays" is about every business, and the model doubts it.
     """
-    stated, quoted = (content_stems(x.text, x.language) for x in (claim, premise))
-    return claim.language == premise.language and not stated <= quoted
+    if not premise.start:
+        return alone.entailment
+    return _judge(premise, Text(premise.context + claim.text, claim.language)).entailment
+
+
+def _has_rival(claim: Text, premise: Text, odds: _LogOdds) -> bool:
+    """Tell whether another price of the quotes fits a sentence much better than its own.
+
+    In a long list the model may accept a neighbour's price, but it prefers the right one.
+    """
+    swaps = islice(_with_other_prices(claim, premise), _MOST_SWAPS)
+    return any(_judge(premise, x).entailment > odds.entailment + SWAP_MARGIN for x in swaps)
 
 
 def _with_other_prices(claim: Text, premise: Text) -> Iterator[Text]:
@@ -174,11 +191,6 @@ def _with_other_prices(claim: Text, premise: Text) -> Iterator[Text]:
         place = next((x.start for x in prices if x.equals(price)), 0)
         for other in sorted(others, key=lambda other: abs(other.start - place)):
             yield Text(claim.replacing({price: premise.written(other)}), claim.language)
-
-
-class _LogOdds(NamedTuple):
-    entailment: float
-    contradiction: float
 
 
 def _judge(premise: Text, claim: Text) -> _LogOdds:
@@ -199,7 +211,7 @@ def _without_other_days(claim: Text, premise: Text) -> Text:
     if claim.has_unnamed_days or not any(row.words & days for row in rows):
         return premise
     kept = "".join(x.text for x in parts if x not in rows or x.words & days)
-    return Text(premise.text[: premise.start] + kept.rstrip(), premise.language, premise.start)
+    return Text(premise.context + kept.rstrip(), premise.language, premise.start)
 
 
 def _respelled(claim: Text, premise: Text) -> Text:

@@ -31,6 +31,8 @@ _PHONE_DIGITS = 10
 _BOUND_REACH = 4
 # In words: how far from its value "per" may stand, as in "5 euros net per".
 _RATE_REACH = 2
+# "½" has it in Unicode's form NFKC.
+_FRACTION_SLASH = "\u2044"
 # A word before a number, and the word before that: "Berliner Str. 5".
 _BEFORE_NUMBER = re.compile(rf"(?<!{LETTER})(?:({LETTER}+)[ -])?({LETTER}+)\.? ?(?=\d)")
 
@@ -76,7 +78,27 @@ def _has_new_value(claim: Text, premise: Text) -> bool:
         value.is_implied
         or any(map(value.equals, known))
         or value.meaning.dimension == "phone"  # it was compared as a contact
+        or _may_be_rephrased(value, claim, premise)
         for value in claim.values
+    )
+
+
+def _may_be_rephrased(value: Value, claim: Text, premise: Text) -> bool:
+    """Tell whether a count may put the quotes another way, which the model must judge.
+
+    It may be the 1 of a rate, as "1回" is for "/回", or stand in words for a fraction, as
+    "six" does for "½ dozen". Any other number is compared exactly, since the model misreads
+    foreign ones.
+    """
+    if claim.kind(value) != "number":
+        return False
+    thing = TOKEN.match(claim.text[value.end :].lstrip())
+    if value.meaning.amount == 1 and thing and f"/{thing[0]}" in premise.text:
+        return True
+    return not digits(claim.written(value)) and any(
+        _FRACTION_SLASH in x.text
+        or any(0 < part.meaning.amount < 1 for part in x.values if part.is_implied)
+        for x in (claim, premise)
     )
 
 
@@ -232,7 +254,7 @@ def _periods(text: Text) -> list[tuple[int, Quantity]]:
 
 def _rates(text: Text) -> Iterator[tuple[Value, Quantity | None, set[str]]]:
     """Yield each figure with the period that follows it, and the things that it is counted by."""
-    periods = _periods(text)
+    periods, stop_words = _periods(text), lexicon_for(text.language).word_set("stop_word")
     for part in text.parts(clauses=True):
         stop = text.text.index(part.text) + len(part.text)
         for value, following in zip_longest(part.figures, part.figures[1:]):
@@ -242,7 +264,9 @@ def _rates(text: Text) -> Iterator[tuple[Value, Quantity | None, set[str]]]:
             things = (
                 content_stems(TOKEN.findall(rest.text[per.end() :])[:1], text.language)
                 for per in _per_words(rest)
-                if len(rest.text[: per.start()].split()) <= _RATE_REACH
+                if len(between := rest.text[: per.start()].split()) <= _RATE_REACH
+                # After a preposition, as in "95 guests for a dinner", "a" is only an article.
+                if stop_words.isdisjoint(between[-1:])
             )
             yield value, period, next(things, set())
 

@@ -47,6 +47,7 @@ _BETWEEN = re.compile(
 )
 # A table's empty header and rule, and then three or more cells of words above a row with figures.
 _UNMARKED_HEADER = re.compile(r"(?m)^\|[| ]+\n(\|[-|: ]+\n)(\|(?:[^|\d\n]*\|){3,}\n)(?=\|.*\d)")
+_RUN_IN_WORD = re.compile(r"(?<=[a-z]{3})[A-Z][a-z]{4,}")
 _THE_COMPANY = re.compile(rf"{any_word('the_company')}\b")
 
 
@@ -66,6 +67,11 @@ class Text:
     text: str
     language: str
     start: int = 0
+
+    @property
+    def context(self) -> str:
+        """The names and headings that stand before it."""
+        return self.text[: self.start]
 
     @cached_property
     def values(self) -> list[Value]:
@@ -229,9 +235,48 @@ def _prose(markdown: str, language: str) -> str:
             text = text.replace(":, ", ": ")
         else:
             columns = []
-        if text := spell_out_days(Text(unicodedata.normalize("NFKC", text), language)):
-            written.append(text if ends_sentence(text) or text[-1] in ":," else f"{text}.")
-    return " ".join(written)
+        text = _with_days_parted(unicodedata.normalize("NFKC", text), language)
+        if text := spell_out_days(Text(text, language)):
+            written.append(text)
+    joined = _with_labels_joined(written, language)
+    return " ".join(x if ends_sentence(x) or x[-1] in ":," else f"{x}." for x in joined)
+
+
+def _with_days_parted(line: str, language: str) -> str:
+    """Part a weekday from the label that it has run into, as in "HoursMonday"."""
+    for word in reversed(list(_RUN_IN_WORD.finditer(line))):
+        if Text(word[0], language).days:
+            line = f"{line[: word.start()]}: {line[word.start() :]}"
+    return line
+
+
+def _with_labels_joined(lines: list[str], language: str) -> list[str]:
+    """Join each price that has a line of its own to the name above it.
+
+    As a sentence of its own, the model gives it as readily to the name below.
+    """
+    is_price = [_is_bare_price(Text(line, language)) for line in lines]
+    # Then the prices may stand above their names.
+    if not lines or is_price[0]:
+        return lines
+    joined = lines[:1]
+    for line, is_bare in zip(lines[1:], is_price[1:], strict=True):
+        if is_bare and not ends_sentence(joined[-1]) and not any(find_money(joined[-1])):
+            joined[-1] = f"{joined[-1].rstrip(':,')}: {line}"
+        else:
+            joined.append(line)
+    return joined
+
+
+def _is_bare_price(line: Text) -> bool:
+    """Tell whether a line is a price, with at most "from" before it and a unit after it."""
+    if not line.sums:
+        return False
+    before, after = line.text[: line.sums[0][0]], line.text[line.sums[-1][1] :]
+    lexicon = lexicon_for(line.language)
+    is_first = not fold(before) or lexicon.equals("lower_bound", before)
+    is_unit = after.lstrip().startswith("/") or lexicon.starts("price_unit", after)
+    return is_first and (is_unit or not fold(after))
 
 
 def spell_out_days(line: Text) -> str:
@@ -261,7 +306,7 @@ def find_links_and_handles(text: str) -> set[str]:
 def denied_words(premise: Text) -> set[str]:
     """Return the stems that the quotes have only after a negation in the same clause."""
     denied: set[str] = set()
-    affirmed = content_stems(premise.text[: premise.start], premise.language)
+    affirmed = content_stems(premise.context, premise.language)
     for part in premise.parts(clauses=True):
         words = fold(part.text).split()
         spans = negations(part.text, lexicon_for(premise.language))
