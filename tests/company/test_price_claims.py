@@ -160,7 +160,6 @@ QUOTED = {
     "the end of a sentence": ["Book three repair classes", "at a gentle price: £60"],
     "an aside for a name": ["Leek pie (half) ... £4", "(whole) ... £7"],
     "three sums with no labels": ["Weekly class", "£50 £45 £40"],
-    "a sign that touches the name": ["Helmet$25 $22 $20"],
     "sizes of one dish": ["Leek soup", "Cup £4; Bowl £6"],
     "a list that is mostly unclear": ["Road", "Tyre £20", "Trail", "Tyre £35", "Valve £3"],
     "a worked example": ["For example:", "Frame £400", "Less savings £50", "Wheels £200"],
@@ -172,6 +171,12 @@ def test_what_is_quoted_whole(tmp_path, lines):
     result = read(tmp_path, "<h2>Workshop</h2>" + "".join(f"<p>{x}</p>" for x in lines))
     assert not stated(result)
     assert "\n".join(lines) in result.values("price_list")[0]
+
+
+@pytest.mark.parametrize("space", ["", " "])
+def test_a_sum_that_touches_the_name_is_not_a_part_of_it(tmp_path, space):
+    result = read(tmp_path, f"<h2>Workshop</h2><p>Helmet{space}$25 $22 $20</p>")
+    assert stated(result) == [("Workshop", "Helmet", "$25 $22 $20")]
 
 
 def test_a_dish_and_its_extra_on_one_line_of_a_menu_with_no_currency(tmp_path):
