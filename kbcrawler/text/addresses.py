@@ -54,6 +54,9 @@ _LONGEST_JOINER = 5
 # The first half of "4-1516" or of "P. O.", which alone reads as a range or as a phone's label.
 _FIRST_HALF = re.compile(rf"(?<![\w-])(?:\d{{1,3}}-(?=\d)|{CAPITAL}\. (?={CAPITAL}\.))")
 _LONGEST_HALF = 4
+# What comes before the last word of "Jan van der Heijdenstraat" or "An der Bachgasse".
+_BEFORE_COMPOUND = re.compile(rf"(?:{CAPITAL}\w*\.? ){{1,3}}(?:(?:v[ao]n|de[nr]?|te[nr]) ){{1,2}}$")
+_LONGEST_BEFORE = 40
 
 _NAME = "W(?:j{0,2}W){0,4}"
 _GAP = "[cdbn]{0,2}"
@@ -212,4 +215,6 @@ def _spaced(text: str, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
         start = tokens[found.start()].start()
         halves = _FIRST_HALF.finditer(text, max(0, start - _LONGEST_HALF), start + 2)
         start = next((x.start() for x in halves if x.end() == start), start)
+        name = _BEFORE_COMPOUND.search(text, max(0, start - _LONGEST_BEFORE), start)
+        start = name.start() if name and re.match("W?KN", found[0]) else start
         yield start, tokens[found.end() - 1].end()

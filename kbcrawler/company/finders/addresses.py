@@ -46,6 +46,10 @@ _MOST_LINES, _MOST_WORDS, _NAME_WORDS, _TOWN_WORDS = 5, 20, 6, 3
 # Two spellings of one address have this share of the shorter one's words in common.
 _SAME_WORDS = 0.6
 _MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
+# "Open in Google Maps" has capitals, as a town does.
+_MAP_BUTTON = re.compile(r"\D*\b[Mm]aps?\b\D*")
+# The state in "Bath, ME" is not the word "me".
+_STATE_CODE = re.compile(r"(?<=[a-z],) [A-Z]{2}\b")
 _OTHER_DETAIL = re.compile(r"[@:：?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
 _OTHER_WORDS = ("first_person", "company_number", "weekdays", "fax", "serving")
 _FULL_STOP = re.compile(r"(?<=\w{4})\.$")
@@ -261,6 +265,7 @@ def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
             yield run
             run = []
         is_caption = _is_name(line, place, cues) or is_address_heading(line, cues)
+        is_caption |= line.is_link and bool(_MAP_BUTTON.fullmatch(line.text))
         if not is_caption and fold(own_label(line, cues)[1]):
             run.append(line)
     yield run
@@ -283,7 +288,8 @@ def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
     most = _MOST_WORDS * (2 if UNSPACED_RUN.search(text) else 1)
     if word_count(text) > most or _has_phone(text) or has_money(text) or find_clock_ranges(text):
         return None
-    if any(cues.contains(x, text) for x in _OTHER_WORDS) or cues.starts("call_to_action", text):
+    words = _STATE_CODE.sub("", text)
+    if any(cues.contains(x, words) for x in _OTHER_WORDS) or cues.starts("call_to_action", text):
         return None
     signs = address_signs(text, cues)
     return None if Sign.SENTENCE in signs or not any(map(str.isalnum, text)) else signs
@@ -358,6 +364,7 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
         start = next(x for x in block if x.box is signed[0].box)
     lines = [x for x in block if x.index >= start.index]
     ending = next((n for n, x in enumerate(lines) if block[x] & _ENDINGS and x is not start), None)
+    ending = 0 if block[start] >= _ENDINGS else ending
     if ending is None and not block[start] & _ENDINGS:
         last = signed[-1]
         return list(takewhile(lambda x: x.index <= last.index or _runs_on(x, last, block), lines))

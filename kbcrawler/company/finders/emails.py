@@ -94,13 +94,15 @@ def _found(reading: Reading, lines: list[Line]) -> Iterator[tuple[str, str, Line
     wanted = {link for line in lines for link in line.links}
     beside = {line.index for line in lines}
     for link in reading.links:
-        is_mail = link.href.lower().startswith("mailto:") and "@" not in undisguise_emails(
-            link.text
-        )
+        is_shown = EMAIL.search(undisguise_emails(link.text))
+        is_mail = link.href.lower().startswith("mailto:") and not is_shown
         is_icon = not link.text and (link.index in beside or link.box.zone in ("menu", "footer"))
         if is_mail and (is_icon or link in wanted):
             for email in EMAIL.findall(unquote(link.href[7:]).partition("?")[0])[:1]:
-                yield email, link.href.partition("?")[0], None
+                # A line break may cut a long address in two.
+                is_cut = "@" in link.text and email.lower().startswith(link.text.lower())
+                quote = link.href.partition("?")[0]
+                yield email, quote, reading.lines[link.index] if is_cut else None
 
 
 def _usable(email: str) -> bool:
@@ -174,7 +176,7 @@ def _elsewhere(
             )
             is_free = bool(_FREE_MAIL.fullmatch(domain))
             is_invited = line is not None and site.cues.contains("contact_call", line.text)
-            is_general = reading.topics & {"home", "about", "team", "faq"}
+            is_general = reading.topics & {"home", "about", "team", "faq", "contact"}
             label = "" if is_general else site.name_of(reading).rstrip(".")
             label = (
                 label if word_count(label) <= _LABEL_WORDS and not is_tied(label, company) else ""

@@ -64,7 +64,7 @@ def _cleaned(name: str, cues: Lexicon, text: str) -> str:
     words = _VERSION.sub("", name).split()
     if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
         words.pop()
-    return " ".join(words).strip(" ,.|-–—®™")
+    return " ".join(words).strip(" ,.:|~*=-–—®™★☆")
 
 
 def _is_unfinished(name: str) -> bool:
@@ -102,6 +102,11 @@ def _in_text(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
     """Yield each kind of witness that a visitor sees, as `_in_markup` does."""
     if "imprint" in reading.topics:
         yield from (("imprint", x, x) for x in islice(_addressees(reading, cues), 1))
+    word, _, named = "".join(title_parts(reading.title)[:1]).partition(" ")
+    is_addressed = "contact" in company_topics(word, cues) and named.istitle()
+    if is_addressed and not company_topics(f"{word} {named}", cues):
+        # The title "Contact Acme" gives an addressee, as a legal notice does.
+        yield "imprint", named, reading.title
     for link in reading.links[:1]:
         is_logo = link.box.zone == "menu" and _HOME_LINK.fullmatch(link.href)
         if is_logo and not company_topics(link.text, cues):
@@ -145,8 +150,8 @@ def _candidates(site: Site, pages: list[Reading], addresses: str) -> tuple[_Witn
         witnesses[bare_name(ending, cues)]["title"] = len(pages)
         forms[bare_name(ending, cues)].setdefault(ending, Evidence(pages[0].url, ending))
     for key, seen in list(witnesses.items()):
-        if set(+seen) <= {"title", "legal"} and seen["title"] < 2:
-            del witnesses[key]  # the subject of one inner page
+        if set(+seen) <= {"title", "legal", "site name"} and seen["title"] < 2:
+            del witnesses[key]  # the subject of one inner page, which a plugin may call the site
     # The text may spell out the company's domain, where titles and markup do not name it.
     labels = _DOMAIN_LABEL.findall(f"@{addresses.lower()}")[:_MOST_DOMAINS]
     # Where nothing else names it, the handle of a linked profile may.

@@ -242,7 +242,8 @@ def _statements(site: Site, reading: Reading) -> list[Line]:
 
 def _is_on_topic(site: Site, section: Section, title: str) -> bool:
     """Under "Who we are" may stand the team, or only the company's mission."""
-    return section is not Section.TEAM or not site.is_name_of("about", title)
+    is_other = site.is_name_of("about", title) or site.cues.contains("not_team", title)
+    return section is not Section.TEAM or not is_other
 
 
 def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
@@ -414,6 +415,10 @@ def _people(site: Site) -> Iterator[Fact]:
         for line in reading.lines[-_FOOTER_LINES:]:
             if line.box.zone == "footer" and cues.pattern("honorific").search(line.text):
                 hints.append(_hint(Section.TEAM, reading, line.text, "may name a person"))
+        # A visitor may be able to open a part of the page that is closed at first.
+        for line in reading.lines[:_MOST_LINES]:
+            if line.box.hidden and line.level and cues.contains("team_title", line.text):
+                hints.append(_hint(Section.TEAM, reading, line.text, "may be on this topic"))
     yield from hints
 
 

@@ -47,6 +47,8 @@ from kbcrawler.text.words import word_count
 # How a Japanese name is read, which may stand where a role would.
 _FURIGANA = re.compile("[ぁ-ゖ ]+")
 _PHONE_OR_EMAIL = re.compile(r"\w@\w|(?:\d[ ()./-]{0,2}){8}")
+# A bullet before a label, and a space before its colon in a script without spaces.
+_BEFORE_LABEL = re.compile(r"^\W+| (?=：)")
 _MOTTO_WORDS, _LABEL_WORDS, _BACKGROUND_WORDS = 3, 3, 60
 # So many of a page's lines and pictures are searched for names, and of its last lines.
 _MOST_LINES, _MOST_PICTURES, _FOOTER_LINES = 250, 60, 40
@@ -318,23 +320,27 @@ class _Page:
         """Yield the names after a label such as "Managing directors:", on its line or the next."""
         cues, lines = self.cues, self.reading.content
         for line, below in zip(lines, [*lines[1:], None], strict=False):
-            label = cues.pattern("officers").match(line.text[0].upper() + line.text[1:])
-            holder = line if label and label.end() < len(line.text) else below
+            own = _BEFORE_LABEL.sub("", line.text)
+            label = cues.pattern("officers").match(own[:1].upper() + own[1:])
+            holder = line if label and label.end() < len(own) else below
             if not label or not holder or holder.words > TITLE_WORDS:
                 continue
             role = last_phrase(label[0]) if cues.contains("role", label[0]) else ""
             if HAN_NAME.search(role) and not ends_with_role(role, cues):
                 role = role[:-1]  # the label is "director's name"
-            text = holder.text[label.end() if holder is line else 0 :].rstrip(".")
+            text = (own[label.end() :] if holder is line else holder.text).rstrip(".")
             for part in re.split(rf"{SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
                 name = part.strip()
                 is_han = (
                     HAN_NAME.fullmatch(name) and len(name) > 2 and not cues.contains("role", name)
                 )
                 if is_han or person_name(name, cues, has_role=" " in name) == name:
-                    is_field = ":" in label[0] or holder is below
+                    is_field = ":" in label[0] or "：" in label[0] or holder is below
                     is_known = is_han or is_known_name(name, cues)
-                    signs = {Sign.OFFICER: is_field or bool(is_known)}
+                    signs = {
+                        Sign.OFFICER: is_field or bool(is_known),
+                        Sign.UNDER_A_CONTACT_LABEL: is_field and "contact" in self.reading.topics,
+                    }
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(line, holder))
                     yield Mention(fact, self._place(line, name) | signs)
 

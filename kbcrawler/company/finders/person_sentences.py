@@ -195,6 +195,9 @@ class Phrase:
         )
         has_role_after = cues.contains("role", " ".join(words_after[:_REACH]))
         touching = [*words_before[1:][-1:], *words_after[: after[:1] == " "]]
+        # In "CFO Ann Lee Company", the name is the employer's.
+        is_a_firm = after[1:].istitle() and after[0] == " " and not is_firm
+        is_a_firm &= any(cues.equals(x, after) for x in ("business", "legal_form"))
         near = " ".join(fold(before).split()[-_REACH // 2 :] + fold(after).split()[: _REACH // 3])
         return {
             Sign.ROLE_IN_SENTENCE: has_role,
@@ -216,8 +219,8 @@ class Phrase:
             Sign.SAYS_I_AM: is_self,
             Sign.ELSEWHERE: is_elsewhere,
             Sign.SPOKEN_OF: cues.contains("outsider", near) and not is_self,
-            Sign.PART_OF_A_LONGER_NAME: not has_role
-            and any(_may_be_in_a_name(x, cues) for x in touching),
+            Sign.PART_OF_A_LONGER_NAME: is_a_firm
+            or (not has_role and any(_may_be_in_a_name(x, cues) for x in touching)),
             Sign.STREET: cues.contains("street", " ".join(words_before[-2:] + words_after[:1]))
             or bool(_HOUSE_NUMBER.match(after))
             or (self._follows("before_place") and not has_role_after),

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import pairwise, takewhile
 
 from kbcrawler.company.facts import Fact
 from kbcrawler.company.finders.emails import is_foreign_email
@@ -33,6 +34,8 @@ OWN_PAGES = ("team", "about", "home", "contact", "imprint")
 _MOST_WITH_ONE_VOICE = 2
 # In letters. A longer word is more likely a German or Dutch compound.
 _LONGEST_SURNAME = 13
+# "Lively Australian Shepherd who".
+_PET_WORDS = 4
 _CAPITALS = rf"{CAPITAL}\w++(?: {CAPITAL}\w++)?(?!['’])"
 # A capitalised word with no other after it.
 _LONE_WORD = re.compile(rf"\b{CAPITAL}\w+\b(?![ -]{CAPITAL})")
@@ -295,6 +298,20 @@ def _ordinariness(score: float) -> float:
     return max(0, -2 * score - 1)
 
 
+def _presents_a_pet(text: str, cues: Lexicon) -> bool:
+    """Tell "Rex helps out. He is a lively terrier." from a text about a dog's owner."""
+    for found in cues.pattern("is_a").finditer(text):
+        earlier, _, subject = text[: found.start()].rpartition(". ")
+        if len(subject.split()) > 1 or any(cues.contains(x, earlier) for x in ("pet", "role")):
+            continue
+        rest = text[found.end() :].partition(".")[0].split()[:_PET_WORDS]
+        words = [*takewhile(lambda x: not is_stop_word(x), rest), ""]
+        # The lists of stop words lack many pronouns, which are short.
+        if any(cues.equals("pet", word) and len(after) <= 3 for word, after in pairwise(words)):
+            return True
+    return False
+
+
 class _Ties:
     """What the whole site says of a name, wherever it is mentioned."""
 
@@ -332,6 +349,7 @@ class _Ties:
         where = re.compile(rf"\b{site.cues.regex('before_place')} ({_CAPITALS})")
         texts = {line.text for page in site.pages for line in page.lines}
         self.places = Counter(x for line in texts for x in where.findall(line))
+        self.pets = {x.partition(" ")[0] for x in prose if _presents_a_pet(x, site.cues)}
         self.said: Counter[str] = Counter()
         self.praised: Counter[str] = Counter()
         for line in (x for page in pages for x in page.content if x.is_prose):
@@ -385,6 +403,7 @@ class _Ties:
         }
         return {
             **pooled,
+            **({Sign.ANIMAL: 1} if name in self.pets else {}),
             Sign.ONLY_IN_PASSING: all(x.signs.get(Sign.IN_PASSING) for x in mentions),
             Sign.EVER_AN_OUTSIDER: 1 - len(own) / len(mentions),
             Sign.IN_THE_SITES_NAME: is_brand,

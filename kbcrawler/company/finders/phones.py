@@ -48,7 +48,8 @@ MADE_UP_PHONE = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^
 # Where one number ends and the next begins.
 _BETWEEN = re.compile(
     r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])"
-    r"|(?<=24/7) "
+    # Markup may glue the next label to a number, as in "... 738Email:".
+    rf"|(?<=24/7) |(?<=\d\d){CAPITAL}(?=[^\W\d]{{2}}|:|-[Mm])"
 )
 _AFTER_WHOLE_NUMBER = re.compile(r"((?:\d[ .-]?){8}\d)( ?[/–] ?| - )(?=(?:\d[ .-]?){9})")
 _PHONE_SHAPED = re.compile(r"^\(?\+|\(\d{2,5}\) ?\d|^(?:1[-.])?\d{3}([-.])\d{3}\1\d{4}$")
@@ -241,7 +242,7 @@ def find_phones(
 def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -> Iterator[_Seen]:
     """Yield the numbers on other pages that are a person's or a department's.
 
-    They stand on a card of the team's page, or right beside a `known` contact.
+    They stand on a card of the team, on a member's own page, or right beside a `known` contact.
     """
     site = countries.site
     for first, reading in product(places[:1], () if site.is_manual else site.pages):
@@ -249,9 +250,10 @@ def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -
         if not numbered or reading.topics & _NO_DIRECT_LINES:
             continue
         place = replace(first, reading=reading, rank=Rank.PAGE)
+        is_team = "team" in reading.topics | site.folder_topics(reading.page)
         for line in (x for x in own_lines(reading.content, site, first.company) if x in numbered):
             name = _card_name(line, reading, site)
-            if is_beside(line, reading, known) or (name and "team" in reading.topics):
+            if is_beside(line, reading, known) or (name and is_team):
                 for seen in _shown(place, line, countries):
                     yield replace(seen, label=name or seen.label, heading="")
 
@@ -259,7 +261,8 @@ def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -
 def _card_name(line: Line, reading: Reading, site: Site) -> str:
     """Return the heading above a line if it is short, and no page's or topic's name."""
     above = reversed(reading.lines[max(0, line.index - _CARD_LINES) : line.index])
-    titles = (x for x in above if x.level and not is_label(x.text, site.cues))
+    headings = (x for x in above if x.level and not site.is_name_of("contact", x.text))
+    titles = (x for x in headings if not is_label(x.text, site.cues))
     if not (title := next(titles, None)) or title.words > _NAME_WORDS:
         return ""
     is_speech = any(site.cues.contains(x, title.text) for x in ("first_person", "call_to_action"))

@@ -38,6 +38,8 @@ _EMOJI = {
 _PICTURE = "[\u2190-\u21ff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff ]"
 _PICTURES = re.compile(f"^{_PICTURE}+|(?<!{_PICTURE}){_PICTURE}+$")
 _NUMBERED_LABEL = re.compile(r"0\d ([^\W\d]+) ")
+# With its country's code, a number needs no label.
+_WHOLE_PHONE = re.compile(r"\+\d(?:[ ().-]{0,2}\d){9,13}")
 # The contacts on these pages are those of the people that they tell of.
 _ABOUT_OTHERS = {"clients", "cases", "team"}
 
@@ -204,7 +206,8 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         is_dialled &= any(site.cues.contains(x, line.text) for x in ("phone", "contact_call"))
         if is_dialled or line.box.tag == "address":
             framed.add(line)
-        if is_free and (find_emails(line.text) or site.cues.starts("phone", line.text)):
+        is_phone = site.cues.starts("phone", line.text) or _WHOLE_PHONE.fullmatch(line.text)
+        if is_free and (find_emails(line.text) or is_phone):
             framed.add(line)
         # An icon may adorn anything, so it counts only on the home page and beside a contact.
         is_drawn = kind in ("phone", "email_label") and reading is site.home

@@ -67,7 +67,7 @@ _NETWORKS = {
 _NOT_A_PROFILE = re.compile(
     r"(?i)(?:share\w*(?:\.php)?|intent|dialog|plugins|watch|embed|playlist|shorts|hashtag|search"
     r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|i|lineit|subscription_center"
-    r"|video\S*|wall\S*)$"
+    r"|video\S*|wall\S*|https?:)$"
 )
 _BUILDERS = re.compile(
     r"(?i)(?:^|/|@)(?:wix\w*|squarespace|shopify|webflow\w*|framer|wordpress\w*|tilda\w*|joomla"

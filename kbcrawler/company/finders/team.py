@@ -45,9 +45,14 @@ def find_people(site: Site, company: str) -> list[Fact]:
         Fact(Kind.TOPIC_PAGE, group=Section.TEAM, evidence=x.fact.evidence).doubted(
             "may name a person"
         )
-        for x in sorted(mentions, key=Mention.odds)[-1:]
-        if x.odds() > _NEAR_MISS
+        for x in sorted(filter(_may_work_here, mentions), key=Mention.odds)[-1:]
     ]
+
+
+def _may_work_here(mention: Mention) -> bool:
+    """Tell a near miss, or a person's name that nothing shows to be an outsider's."""
+    is_open = mention.signs.get(Sign.KNOWN_NAME) and not mention.is_outsider
+    return mention.odds() > (_STRANGER if is_open else _NEAR_MISS)
 
 
 def find_candidates(site: Site, company: str) -> tuple[list[Mention], list[list[Mention]]]:
@@ -65,7 +70,9 @@ def _by_person(mentions: list[Mention], cues: Lexicon) -> list[list[Mention]]:
         spellings[frozenset(plain_name(mention.fact.subject, cues).split())].append(mention)
     people: dict[frozenset[str], list[Mention]] = {}
     by_word: dict[str, list[frozenset[str]]] = defaultdict(list)
-    for words in sorted(spellings, key=len, reverse=True):
+    for words in sorted(
+        spellings, key=lambda x: (len(x), min(map(len, x), default=0) > 1), reverse=True
+    ):
         own = spellings[words]
         near = dict.fromkeys(x for word in sorted(words) for x in by_word[word][:_MOST_NAMESAKES])
         same = [x for x in near if _are_one(words, x) and not _stand_apart(own, spellings[x])]
@@ -87,6 +94,9 @@ def _standing(mentions: list[Mention]) -> float:
 def _are_one(words: frozenset[str], fuller: frozenset[str]) -> bool:
     """Tell whether a name is part of another, or its short form: Kate Lee for Katherine Lee."""
     rest, other_rest = words - fuller, fuller - words
+    # The "B." of Ann B. Lee stands for a middle name.
+    if len(words) > 2:
+        rest = frozenset(x for x in rest if x not in {other[0] for other in other_rest})
     return not rest or (
         len(rest) == 1 < len(words) and any(_is_short_for(min(rest), x) for x in other_rest)
     )
@@ -137,7 +147,8 @@ def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
 def _is_role(fact: Fact, cues: Lexicon) -> bool:
     """A job title may also stand in a slogan, a sentence, a firm's name or the person's own."""
     role = fact.value
-    first = role.partition(" ")[0]
-    is_sentence = cues.starts("first_person", role) or (first.istitle() and is_stop_word(first))
+    first, _, rest = role.partition(" ")
+    is_sentence = first.istitle() and is_stop_word(first) and not cues.equals("role", rest)
+    is_sentence = is_sentence or cues.starts("first_person", role)
     is_name = has_phrase(fold(role), plain_name(fact.subject, cues))
     return bool(role) and not (is_sentence or is_name or cues.pattern("premises").search(role))

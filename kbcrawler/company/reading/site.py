@@ -279,4 +279,8 @@ class Site:
 
     def _prepare(self, reading: Reading) -> Reading:
         reading.topics = self.topics(reading.page)
+        # A page's address and title may say nothing, while its text opens with "Contact".
+        first = [] if reading.topics or self.is_manual else reading.content[:1]
+        if any(x.level and self.is_name_of("contact", x.text) for x in first):
+            reading.topics = {"contact"}
         return reading
