@@ -142,13 +142,16 @@ def _is_other_page(page: Page, name: str, site: Site) -> bool:
 
 
 def _is_no_name(mention: Mention, listing: Listing) -> bool:
-    """Whether it is crossed out, a download, a later page, a remark or a lower-case scrap."""
+    """Whether it is crossed out, a download, a later page, a row of links, a remark or a scrap."""
     if isinstance(mention.quote, Line) and is_excluded(mention.quote):
         return True
     links = mention.quote.links if isinstance(mention.quote, Line) else []
     is_scrap = mention.name.islower() and listing.mentions[0].name[0].isupper()
     is_scrap &= mention.name[:2].isalpha()
     is_scrap |= mention.name[0] in "(（" and mention.name[-1] in ")）"
+    is_scrap |= len({x.href for x in links}) > 1 and mention.name.split() == [
+        word for x in links for word in x.text.split()
+    ]
     is_later_page = mention.page and _LATER_PAGE.search(mention.page.url)
     return bool(is_scrap or is_later_page) or any(link.href.endswith(".pdf") for link in links)
 

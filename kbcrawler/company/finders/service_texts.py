@@ -46,6 +46,8 @@ _START_WORDS = 14
 _SHORT_PAGE = 2
 _SUBTITLE_WORDS = 20
 _CARD_LINES = 5
+# A meta description of so few words is a second title, or a row of keywords.
+_KEYWORDS = 10
 # So few words with a "we" or a "you" leave no room to say what a thing is.
 _HOOK_WORDS = 7
 # A text names a service if it has more than this share of its name.
@@ -148,9 +150,10 @@ def _introduction(page: Reading, name: str) -> Iterator[Line]:
         yield line
 
 
-def _subtitles(page: Reading) -> Iterator[str]:
+def _subtitles(page: Reading, *, is_short: bool) -> Iterator[str]:
+    """The line below the main heading. On a short page, that below any heading."""
     for title, line in pairwise(page.content):
-        if title.level == 1 and line.words <= _SUBTITLE_WORDS:
+        if title.level and (is_short or (title.level == 1 and line.words <= _SUBTITLE_WORDS)):
             yield line.text
 
 
@@ -219,7 +222,8 @@ class _Describer:
         for mention in service.mentions:
             body = _own_lines(mention)
             prose = [x.words for x in body if x.is_prose and not _is_bullet(x, mention)]
-            is_brief = len(prose) <= _SHORT_PAGE and sum(prose) <= _CARD_WORDS
+            # Of two paragraphs, the first may only lead up to the second.
+            is_brief = len(prose) <= 1 and sum(prose) <= _CARD_WORDS
             for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
                 is_caption = not n and not line.is_title and not _is_peer(line, mention)
@@ -244,10 +248,8 @@ class _Describer:
         return _is_slogan(text) or leads_up or (is_brief and not share_of_name(name, text))
 
     def _is_telling(self, text: str, name: str) -> bool:
-        """Whether it opens with the name, defines the service, or says that we provide it."""
-        first = sentences(text)[0]
-        is_defining = self._fit(first, name) and share_of_name(name, text)
-        return bool(is_defining) or (self._opens(stems(name), text) and not _is_slogan(text))
+        """Whether it defines the service or says that we provide it. To name it is not enough."""
+        return bool(self._fit(sentences(text)[0], name) and share_of_name(name, text))
 
     def _fit(self, sentence: str, name: str) -> float:
         """Above 0 if the service is its subject and it defines that, or "we" do it."""
@@ -271,9 +273,9 @@ class _Describer:
         prose = [x.text for x in lines if not x.is_link and not is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
         is_own = self.shared[page.description] < 2 and not _is_excerpt(page)
-        own = uncut(page.description) * is_own
+        own = uncut(page.description) * (is_own and word_count(page.description) > _KEYWORDS)
         summaries = {own} if share_of_name(name, own) > _ABOUT else set()
-        summaries.update(prose if len(prose) <= _SHORT_PAGE else _subtitles(page))
+        summaries.update(_subtitles(page, is_short=len(prose) <= _SHORT_PAGE))
         fits: dict[str, float] = {}
         for n, paragraph in enumerate((*prose[:1], own, *prose[1:_MOST_PARAGRAPHS])):
             parts = sentences(paragraph)
@@ -303,7 +305,8 @@ class _Describer:
                     text = "" if is_listed(line) else self._opening(line.text)
                     if card.end - card.start <= _CARD_LINES and text:
                         is_hook = self._is_hook(text, service.name)
-                        is_summary = line.words <= _CARD_WORDS and not is_hook
+                        is_last = not any(x.is_prose for x in page.lines[line.index + 1 : card.end])
+                        is_summary = is_last and line.words <= _CARD_WORDS and not is_hook
                         yield _Said(text, page, is_summary or self._is_telling(text, service.name))
 
     def _precedes_reviews(self, line: Line) -> bool:
@@ -324,7 +327,8 @@ class _Describer:
         cues, found = self.site.cues, []
         for title, lines in (x for y in ("includes_title", "we_do") for x in titled(page, y, cues)):
             near = [x for x in _lists(lines) if x[0].index - title.index <= _LIST_REACH]
-            items = near[0] if near else [x.title for x in main_list(lines, page, cues, 3)]
+            cards = (x.title for x in main_list(lines, page, cues, 3))
+            items = near[0] if near else [x for x in cards if not x.text.islower()]
             if items and self._says_included(title.text) and title.level != 1:
                 # Under a subheading, they are a part of what is included, or something else.
                 between = [x.text for x in lines if x.level and x.index < items[0].index]
@@ -346,7 +350,9 @@ class _Describer:
                 is_plan = any(price_sums(x.text) for x in body if not is_listed(x))
                 is_terse = all(map(self._is_feature, items))
                 told = sum(x.is_prose for x in before)
-                is_features = told <= 1 if is_plan else told == 1 and is_terse
+                # In the middle of a text, a list belongs to the sentence before it.
+                is_last = not any(x.is_prose for x in body[len(before) + len(items) :])
+                is_features = told <= 1 if is_plan else told == 1 and is_terse and is_last
                 if self._says_included(lead) or (
                     is_features and not lead and card.listing.mentions[1:]
                 ):

@@ -25,6 +25,7 @@ from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import share_of_name, stems, word_count
 
 # A service is stated from this log-odds, plus a share of that of the site's best few candidates.
@@ -130,6 +131,7 @@ def choose(candidates: list[Service], site: Site) -> list[Service]:
         _name(service := Service(near, is_guess=is_guess), site)
         if not any(_restates(service, x) or _is_part(service, x) for x in chosen):
             chosen.append(service)
+    chosen = [x for x in chosen if not any(_is_subheading(x, other) for other in chosen)]
     # Services come in lists, so a lone guess is a stray heading.
     return [] if len(chosen) == 1 and chosen[0].is_guess else _in_order(chosen)
 
@@ -185,10 +187,11 @@ def _in_order(services: list[Service]) -> list[Service]:
 
 
 def _restates(service: Service, other: Service) -> bool:
-    """Whether it is another list's wording of the other, with no page of its own."""
-    if (service.page and other.page) or any(
-        x.listing is y.listing for x in service.mentions for y in other.mentions
-    ):
+    """Whether it is another wording of the other, with no page of its own."""
+    if service.page and other.page:
+        short, long = sorted((fold(service.name), fold(other.name)), key=len)
+        return service.page.url == other.page.url and long.startswith(short)
+    if any(x.listing is y.listing for x in service.mentions for y in other.mentions):
         return False
     return share_of_name(service.name, other.name) == 1 or (
         service.best.listing.place is Place.MARKUP and share_of_name(other.name, service.name) > 0.5
@@ -204,6 +207,16 @@ def _is_part(service: Service, other: Service) -> bool:
     return best.reading.page == other.page or any(best.quote in x.body for x in cards)
 
 
+def _is_subheading(service: Service, other: Service) -> bool:
+    """Whether only the other's page has it, as a heading in no real list that repeats its name."""
+    is_inside = all(
+        x.reading.page == other.page and not (x.listing.mentions[2:] or x.signs.get("priced"))
+        for x in service.mentions
+    )
+    is_unsure = not (service.page or service.is_titled)
+    return is_inside and is_unsure and share_of_name(other.name, service.name) >= 0.5
+
+
 def _name(service: Service, site: Site) -> None:
     """Name it as most places do. A page's heading counts where it has words of a link to it."""
     mentions = sorted(service.mentions, key=lambda x: x.listing.place is Place.FOLDER)
@@ -215,8 +228,11 @@ def _name(service: Service, site: Site) -> None:
     slack = 3 if site.cues.starts("fragment", first) or word_count(first) == 1 else 1
     for reading in (x for x in site.pages if service.page and x.url == service.page.url):
         for line in [x for x in reading.lines if x.level == 1 and x.is_title][:1]:
-            if line.words <= word_count(first) + slack and share_of_name(first, line.text) == 1:
-                name = line.text.rstrip(" :.")
+            # A heading may be written as a title is: "Larch - Pruning".
+            parts = title_parts(line.text)
+            own = [x for x in parts if not site.is_site_name_in(x)]
+            name = (own[0] if len(own) == 1 < len(parts) else line.text).rstrip(" :.")
+            if word_count(name) <= word_count(first) + slack and share_of_name(first, name) == 1:
                 forms.append((name, reading.cite(line)))
                 votes[fold(name)] += 1 + fold(reading.title).startswith(fold(name))
     name, evidence = max(

@@ -53,13 +53,16 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
     written = [title, *what, *spaced(rest)]
     room = MAX_SERVICE_WORDS - 2 - sum(word_count(row.text) for row in written)
     included = []
-    items = (part for part in parts if part.kind is Kind.SERVICE_ITEM)
+    items = [part for part in parts if part.kind is Kind.SERVICE_ITEM]
     for lead, facts in grouped(items, lambda fact: fact.group).items():
         room -= word_count(lead)
         rows = [Row(f"- {said(sheet, fact)}", (fact,)) for fact in facts]
         if rows := [row for row in rows if (room := room - word_count(row.text)) >= 0]:
             label = _site_title(facts[0]) if lead else labelled(Kind.SERVICE_ITEM, "")
             included.append([label] * (lead != UNLABELLED) + rows)
+    # A list that is cut short must not read as whole.
+    if included and room < 0 and (last := items[-1]).origin is Origin.SITE:
+        included.append([Row(sheet.cues.phrase("see_also", url=link(last.source)), (last,))])
     # A bare heading would leave a reader nowhere to go. A page that names only it is its own.
     alone = sum(other.source == service.source for other in sheet.of(Kind.SERVICE)) == 1
     alone &= not any("contact" in topics_named(x, sheet.cues) for x in segments(service.source))
