@@ -41,6 +41,9 @@ _ROLES = words("h1 h2 h3 h4 h5 h6 li dt dd summary button label pre blockquote")
 _ICON_TAGS = words("i span svg img")
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
+_FOOTNOTES = re.compile(r"(?:(?:[A-Za-z]\d?|\d\d?)(?:[, ]+|\W*$))++")
+# A unit such as "m" or "ft" has a power, and no footnote.
+_ENDS_IN_WORD = re.compile(r"[^\W\d]{4}$")
 # A title with more text nodes than this is not a few words.
 _TITLE_PIECES = 8
 
@@ -57,6 +60,7 @@ class _Piece:
     text: str
     is_bold: bool
     link: Link | None
+    is_raised: bool = False
 
 
 class _RecordedText(RunningText):
@@ -304,7 +308,8 @@ class LayoutWalker(Walker):
     def _add_piece(self, text: str) -> None:
         is_blank = text.isspace()
         if self._pieces or not is_blank:
-            self._pieces.append(_Piece(text, self._bold > 0, self._open_link))
+            is_raised = "sup" in self._text.open
+            self._pieces.append(_Piece(text, self._bold > 0, self._open_link, is_raised))
             # An icon font's glyph is no text, and `tidy` removes it.
             self._link_texts += self._open_link is not None and bool(tidy(text))
 
@@ -317,7 +322,7 @@ class LayoutWalker(Walker):
 
     def _end_line(self) -> None:
         self._text.record()
-        pieces, self._pieces = self._pieces, []
+        pieces, self._pieces = _without_footnotes(self._pieces), []
         if not pieces or not (text := _joined(pieces)):
             return
         if text == CROSS and self._box.tag == "li":
@@ -392,6 +397,15 @@ def _zone(box: Box, around: Zone, main: bool, aside: bool, chrome: bool) -> Zone
     if box.region in ("nav", "banner") or (chrome and box.region in ("menu", "links", "header")):
         return "menu"
     return "aside" if box.tag == "aside" and around in _CONTENT and not main else around
+
+
+def _without_footnotes(pieces: list[_Piece]) -> list[_Piece]:
+    """Leave out the raised marks that end a line, such as a dish's allergens."""
+    end = len(pieces)
+    while end and (pieces[end - 1].is_raised or pieces[end - 1].text.isspace()):
+        end -= 1
+    is_marked = _FOOTNOTES.fullmatch(_joined(pieces[end:]))
+    return pieces[:end] if is_marked and _ENDS_IN_WORD.search(_joined(pieces[:end])) else pieces
 
 
 def _joined(pieces: list[_Piece]) -> str:

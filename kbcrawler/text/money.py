@@ -76,6 +76,7 @@ def money_pattern() -> re.Pattern[str]:
         rf"(?:(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?|{_GLUED_TO_WORD}){_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+/?\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
         rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
+        r"|\$\.\d\d(?!\d)"
         # "45.-" is a price with no sign, and "3.-5. Mai" is not.
         r"|(?<![\d.,])\d{1,5}[.,][-–](?! ?[\w-])"
     )

@@ -132,7 +132,7 @@ def digits(text: str) -> str:
 def numbers(text: str) -> set[str]:
     """Return each number in one spelling: 1,500.00 and 1.500 and 1 500 are all "1500"."""
     found = set()
-    for number in _NUMBER.findall(tidy(text).translate(_FULL_WIDTH)):
+    for number in _NUMBER.findall(tidy(text).translate(_FULL_WIDTH).replace("$.", "$0.")):
         if not number.startswith("0"):
             number = _THOUSANDS_MARK.sub("", number)
         whole, _, fraction = number.replace(",", ".").partition(".")

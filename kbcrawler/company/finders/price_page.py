@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.reading.outline import unbulleted
@@ -27,6 +28,8 @@ REPEATED = "its sums are stated from another place"
 LIST_LENGTH = 3
 # The most words that one price has for what it includes.
 DETAIL_WORDS = 30
+# A shorter line, in characters, has its label above it.
+_TAG_LENGTH = 30
 # A unit that the page sets in smaller type, with no space before it: "$98per session".
 _GLUED_UNIT = re.compile(r"(?<=[\d€])(?=[a-z]{2,} )|(?<=[€₽])(?=[^\W\d]{2})")
 
@@ -68,7 +71,13 @@ class PricePage:
         if self.reading.topics or self.service:
             return False
         is_cart = self.cues.equals("cart_page", self.site.name_of(self.reading))
-        return is_cart or self._is_area_guide() or self._is_comparison()
+        return is_cart or self._is_area_guide() or self._is_comparison() or self._is_survey()
+
+    def _is_survey(self) -> bool:
+        """Tell whether several of the page's sums are averages, as in a guide to a town's costs."""
+        pairs = pairwise(x.text for x in self.reading.content)
+        labelled = (f"{a} {b}" if len(b) < _TAG_LENGTH else b for a, b in pairs if price_sums(b))
+        return sum(self.cues.contains("statistic", x) for x in labelled) > 1
 
     def _is_area_guide(self) -> bool:
         """Tell whether the page is titled as a guide to the area, and gives distances."""
@@ -116,7 +125,8 @@ class PricePage:
         if fold(offer.name) not in fold(" ".join(x.quote for x in evidence)):
             evidence = reading.cite(*(x.text for x in offer.lines[-2:])) + evidence
         price, group = _GLUED_UNIT.sub(" ", offer.price), self.group(titles, offer.name)
-        fact = Fact(Kind.PRICE, price, offer.name, detail, group, evidence, rank=self.rank)
+        name = offer.name.rstrip(" ,;–—-")
+        fact = Fact(Kind.PRICE, price, name, detail, group, evidence, rank=self.rank)
         return fact.doubted("its offer has ended") if ended else fact
 
     def titles(self, headings: list[Line]) -> list[Line]:

@@ -98,12 +98,16 @@ def _is_figure_of_appeal(offer: Offer, page: PricePage) -> bool:
 
 
 def _is_elsewhere(line: Line, page: PricePage) -> bool:
-    """Tell whether a line is in a cart, a calculator, a review or an unrelated answer."""
+    """Tell whether a line is in a cart, a calculator, a review, a survey or an unrelated answer."""
     if page.is_not_for_sale or any(_CALCULATED.search(box.names) for box in line.box.lineage()):
         return True
     if not (heading := page.heading_of(line)):
         return False
     if page.site.is_name_of("reviews", heading.text.split()[-1]):
+        return True
+    if not page.is_list and all(
+        page.cues.contains(x, heading.text) for x in ("statistic", "price")
+    ):
         return True
     is_answer = is_question(heading.text) and bool(line.box.cell) and not page.is_list
     return is_answer and not page.cues.contains("price", heading.text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from kbcrawler.company.reading.outline import is_action
 from kbcrawler.company.reading.price_text import NAME_WORDS, Offer, PriceText, without_button
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
@@ -12,6 +13,8 @@ from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import word_count
 
 _REMARK_MARKS = "(（※"
+# So few words on a cell's second line may be the end of its name.
+_WRAPPED_WORDS = 2
 
 
 @dataclass
@@ -113,10 +116,19 @@ def _row_offers(
         # A row with too few cells has one that spans columns, and so has no header of its own.
         spans = rest[0].column + 1 in headers and not rest[1:] and price_sums(rest[0].text)
         price = _with_unit(rest[0], None if spans else headers.get(rest[0].column), text)
-        terms = _labelled(rest[1:], headers)
+        terms = _labelled([x for x in rest[1:] if not _is_button(x, text)], headers)
     quoted = [line for cell in (*rest, *above, *names) for line in cell.lines]
+    first, *below = names[-1].lines
+    if below and below[0].text[0].islower() and below[0].words > _WRAPPED_WORDS:
+        # A description stands below the name, in its cell.
+        names[-1] = _Cell(names[-1].column, [first])
+        terms = "; ".join(filter(None, (_Cell(0, below).text, terms)))
     name = " — ".join(dict.fromkeys(cell.text for cell in names))
     yield Offer(name, price, quoted, terms)
+
+
+def _is_button(cell: _Cell, text: PriceText) -> bool:
+    return all((x.is_link or x.role == "button") and is_action(x, text.cues) for x in cell.lines)
 
 
 def _is_price_header(cell: _Cell, text: PriceText) -> bool:
@@ -140,7 +152,10 @@ def _is_price(cell: _Cell, header: _Cell | None, text: PriceText) -> bool:
         return bool(cell.column and amount)
     # A whole number under a header of its own is a size or a count.
     is_count = header and cell.text.isdigit() and len(cell.text) <= 2
-    return bool(text.bare and cell.column and BARE_AMOUNT.fullmatch(cell.text) and not is_count)
+    amount = BARE_AMOUNT.match(cell.text) if text.bare and cell.column and not is_count else None
+    # "69 per person" and "58 / 65" are prices too, and no headers of those below.
+    rest = cell.text[amount.end() :].strip() if amount else ""
+    return bool(amount) and (not rest or rest[0] == "/" or text.cues.starts("price_unit", rest))
 
 
 def _rows(lines: list[Line]) -> Iterator[list[_Cell]]:

@@ -23,6 +23,8 @@ _PHRASE_WORDS = 4
 _PRICE_WORDS = 10
 # In "until 13:15 $20" the sign is that of the second number.
 _SIGN_OF_NEXT = re.compile(r"[\d.,]+ [$£]\d")
+# The sign of a surcharge or an estimate. In "Pro+ $20" it is part of the name.
+_SIGN_BEFORE = re.compile(r"[+~]$|(?<=[ )])[+~] $")
 # What stands between a name and its price.
 LEADER = " .…:：|_·–—-"
 # So many lines that end in a number are a menu with no currency sign.
@@ -91,11 +93,13 @@ class PriceText:
         if not found:
             return text, ""
         before, price = text[: found[0].start()], text[found[0].start() :]
+        if before[-4:-1].isupper() and currency_pattern().fullmatch(before[-4:].rstrip()):
+            before, price = before[:-4], before[-4:] + price  # "CAD $20"
         rest = self.cues.without("duration", self.cues.without("badge", before))
         if not any(map(str.isalpha, rest)):
             return "", text
-        if before[-1] in "+~":
-            return before[:-1], before[-1] + price
+        if sign := _SIGN_BEFORE.search(before):
+            return before[: sign.start()], sign[0] + price
         if before[-1] in "(（" and price[-1] in ")）":
             return f"{before[:-1]}:", price[:-1]
         words = before.split()
