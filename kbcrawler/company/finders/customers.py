@@ -96,13 +96,23 @@ def _is_in_name(title: str, site: Site) -> bool:
     return site.cues.contains("legal_form", title) or site.is_site_name_in(title)
 
 
+def _without_slogans(found: list[Record]) -> list[Record]:
+    """Where every other title has no text, it is the name, and the next title is its slogan."""
+    names, slogans = found[::2], found[1::2]
+    if len(names) != len(slogans) or any(x.body for x in names) or not all(x.body for x in slogans):
+        return found
+    return [Record(x.title, [x.title, *y.body]) for x, y in zip(names, slogans, strict=True)]
+
+
 def _described_industries(site: Site) -> Iterator[Fact]:
     for reading in site.about("industries", "home", "about", "services"):
         for title, section in titled(reading, "industries_title", site.cues):
             # "Acme Industries" is a company's name.
             if title.role == "summary" or _is_in_name(title.text, site):
                 continue
-            for item in main_list(section, reading, site.cues, 3)[:_MOST_NAMES]:
+            if site.cues.starts("clients_title", title.text):
+                continue  # "Trusted by industry leaders"
+            for item in _without_slogans(main_list(section, reading, site.cues, 3))[:_MOST_NAMES]:
                 prose = (line.text for line in item.body[:2] if is_statement(line, site.cues))
                 text = informative(next(prose, ""), site, 35, 1)
                 evidence = reading.cite(item.title, text)

@@ -213,8 +213,17 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
         lines = reading.content
         if section is Section.OVERVIEW:
             lines = _statements(site, reading)
-        if _is_on_topic(site, section, name) and (lines or section is not Section.OVERVIEW):
+        if section is Section.PRICING and not _speaks_of_prices(site, reading):
+            yield _hint(section, reading, name, "may show prices by a script")
+        elif _is_on_topic(site, section, name) and (lines or section is not Section.OVERVIEW):
             yield _excerpt(site, section, reading, _link_name(site, reading, *topics), lines)
+
+
+def _speaks_of_prices(site: Site, reading: Reading) -> bool:
+    """A page such as "Book online" lists prices on some sites, and is only a form on others."""
+    if not site.cues.starts("call_to_action", site.name_of(reading)):
+        return True
+    return any(_has_sum(site, x.text) for x in reading.content[:_MOST_LINES])
 
 
 def _link_name(site: Site, reading: Reading, *topics: str) -> str:

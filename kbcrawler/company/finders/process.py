@@ -217,6 +217,7 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
             names = page * (fold(page) not in fold(title)), title
             group = " — ".join(filter(None, names)).rstrip(":：")
             facts = [_fact(step, group, reading, site) for step in steps]
+            facts = [x for x in facts if not x.subject.startswith(("※", "*"))]  # a footnote
             if 2 * sum(not x.subject for x in facts) > len(facts):
                 # Among steps that are told in sentences, a short sentence is no name.
                 facts = [x if x.value else replace(x, subject="", value=x.subject) for x in facts]

@@ -79,7 +79,8 @@ def is_action(line: Line, cues: Lexicon) -> bool:
 def is_testimonial(line: Line) -> bool:
     """Tell whether a line is a quotation, or stands in a review."""
     boxes = (box for box in line.box.lineage() if box.end - box.start < 60)
-    return line.text[0] in '"“„' or any(
+    is_quoted = line.text[0] in '"“„' or line.text[0] + line.text[-1] == "‘’"
+    return is_quoted or any(
         box.tag == "blockquote" or _TESTIMONIAL.search(box.names) for box in boxes
     )
 
