@@ -18,6 +18,8 @@ from kbcrawler.text.normalize import UNSPACED_RUN, strip_accents
 # A shorter word is one edit from too many others. So is a word of five letters, if any letter may
 # be replaced: "tapas" is no error for "tapes".
 _SHORTEST, _SHORTEST_WITH_WRONG_LETTER = 4, 6
+# An inflection changes one of so many last letters.
+_ENDING = 3
 # Even a common error is this many times rarer than the right spelling.
 _RARER = 10
 # Each costs a pass over the vocabulary, so a long text has only its first ones corrected.
@@ -68,9 +70,8 @@ def _correction(
     near = process.extract(typed, spellings, scorer=OSA.distance, score_cutoff=1, limit=None)
     # A word that only lacks its accents is that word, whether or not it is known.
     near = [match for match in near if match[0] == typed] or near
-    if is_known(word):  # its stem is, so it can only have lost or gained a letter, as "privat"
-        root = typed[:_SHORTEST]
-        near = [x for x in near if x[0].startswith(root) and len(x[0]) != len(typed)]
+    if is_known(word):  # its stem is
+        near = [match for match in near if _is_same_form(typed, match[0])]
     slips = {right: plain for plain, _, right in near if _is_slip(typed, plain) and is_known(right)}
     # People seldom mistake the first letter, so "fatura" is "fattura" sooner than "natura".
     if not (likely := [x for x in slips if slips[x][0] == typed[0]] or list(slips)):
@@ -80,6 +81,12 @@ def _correction(
     return best if frequency.get(best, 0) >= _RARER * frequency.get(word, 0) else None
 
 
+def _is_same_form(typed: str, right: str) -> bool:
+    """Tell a slip, as "privat" or "insurence", from a word with another root or inflection."""
+    is_inflected = len(typed) == len(right) and typed[-_ENDING:] != right[-_ENDING:]
+    return right.startswith(typed[:_SHORTEST]) and not is_inflected
+
+
 def _hyphenated(word: str, language: str, is_known: Callable[[str], bool]) -> str | None:
     """Return a word such as "xrays" or "checkin" in two parts that are known together.
 
@@ -87,7 +94,8 @@ def _hyphenated(word: str, language: str, is_known: Callable[[str], bool]) -> st
     """
     if is_known(word) or word not in _frequencies(language, "best"):
         return None
-    parts = ((word[:n], word[n:]) for n in range(1, min(len(word) - 1, _LONGEST_PART)))
+    # Two letters are a prefix, and often also a small word that every passage has: "dé", "in".
+    parts = ((word[:n], word[n:]) for n in range(1, min(len(word) - 1, _LONGEST_PART)) if n != 2)
     return next((f"{a}-{b}" for a, b in parts if is_known(f"{a} {b}")), None)
 
 

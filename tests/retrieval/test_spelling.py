@@ -4,7 +4,7 @@ from kbcrawler.retrieval.spelling import corrected
 
 SITE_WORDS = {
     "en": "ballet tapes county lessons train station check in lite stream clayton",
-    "fr": "séance répétition encore ballet",
+    "fr": "séance répétition encore ballet dé dommagé",
     "de": "unterricht parkplatz",
     "it": "natura fattura",
     "ru": "расписание",
@@ -42,8 +42,13 @@ def test_a_typing_error_becomes_the_sites_word(language, typed, right):
         ("en", "does litestream work"),
         ("en", "write to balet@example.org or see /balet/ and balet_2"),
         ("fr", "avez-vous de l'encre"),
+        ("fr", "serai-je bien dédommagé"),
         ("xx", "balet"),
     ],
 )
 def test_real_words_names_and_addresses_stay(language, text):
     assert mended(text, language) == text
+
+
+def test_a_slip_is_mended_even_if_the_site_has_its_stem():
+    assert corrected("my insurence", "en", lambda _: True, {"insurance"}) == "my insurance"
