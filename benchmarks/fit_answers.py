@@ -4,7 +4,8 @@
 
 LABELS holds a SITE.json for each knowledge base KBS/SITE:
 {"questions": [{"q": ..., "evidence": "words of the answer"}], "unanswerable": [...]}.
-The unanswerable questions should be on the site's own topics.
+The unanswerable questions should be on the site's own topics, and use its words no more than the
+others do. Otherwise the fit learns that a close match is a bad sign.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from kbcrawler.retrieval.answers import quoted_answer, quotes
 from kbcrawler.retrieval.intents import phrasebooks
 from kbcrawler.retrieval.passages import plain
 from kbcrawler.retrieval.queries import Query, query_of
-from kbcrawler.retrieval.ranking import Ranking, Scorer
+from kbcrawler.retrieval.ranking import Ranking, Scorer, unscored
 from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.versions import current
 from kbcrawler.text.lexicon import base_language
@@ -35,6 +36,7 @@ from kbcrawler.text.normalize import fold
 COMMON = ["unknown_name", "no_price", "scrap"]
 RERANKED = ["lead", "reranker", "strangeness", *COMMON]
 REGRESSIONS = {
+    "english with two readers": (["reader", "second_reader", "missing_word", *RERANKED], 0.8),
     "english with reader": (["reader", "missing_word", *RERANKED], 0.7),
     "multilingual with reader": (["reader", *RERANKED], 0.63),
     "english": (["missing_word", *RERANKED], 0.6),
@@ -48,6 +50,7 @@ SETTINGS = [{}, {"KB_RERANK_MODEL": "none"}, {"KB_EMBEDDING_MODEL": "none"}]
 # that the site lacks, so the labels alone say little about such signals.
 PRIOR = {
     "reader": (0, 0.3),
+    "second_reader": (0, 0.3),
     "lead": (4, 1.2),
     "strength": (4, 2),
     "reranker": (0.05, 0.03),
@@ -60,6 +63,7 @@ PRIOR = {
     "bias": (0, 10),
 }
 NEWTON_STEPS = 10
+SCORERS = ("rerank", "read", "reread")
 
 
 @dataclass
@@ -111,7 +115,7 @@ def ranked(labels: Path, folder: Path) -> list[Question]:
             labels.stem,
             language,
             evidence,
-            replace(x, read=remembered(x.read), rerank=remembered(x.rerank)),
+            replace(x, **{name: remembered(getattr(x, name)) for name in SCORERS}),
         )
         for x, evidence in rankings
     ]
@@ -169,14 +173,17 @@ def left_out(name: str, questions: list[Question]) -> dict[str, dict[str, float]
 
 
 def by_regression(questions: list[Question]) -> dict[str, list[Question]]:
-    """Sort the questions by the regression that judges them. Each also serves with no reader."""
+    """Sort the questions by the regression that judges them. Each serves with fewer readers too."""
     groups: dict[str, list[Question]] = {name: [] for name in REGRESSIONS}
     for question in questions:
         ranking = question.ranking
-        groups[regression_name(ranking, True)].append(question)
+        once = replace(question, ranking=replace(ranking, reread=unscored))
+        groups[regression_name(ranking, ["reader"])].append(once)
         if ranking.reranked:
-            unread = replace(question, ranking=replace(ranking, read=lambda *_: None))
-            groups[regression_name(ranking, False)].append(unread)
+            unread = replace(question, ranking=replace(ranking, read=unscored))
+            groups[regression_name(ranking, [])].append(unread)
+        if ranking.reranked and ranking.reads_english:
+            groups[regression_name(ranking, ["second_reader"])].append(question)
     return groups
 
 

@@ -13,6 +13,7 @@ ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 ENGLISH_READER = "google/flan-t5-base"
+ENGLISH_SECOND_READER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MULTILINGUAL_READER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # The thresholds for comparing two questions were measured on these models' scales.
 DEFAULT_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
@@ -51,7 +52,7 @@ class Reader:
 
 
 class EntailmentReader:
-    """An entailment model as a reader, for the languages that Flan-T5 does not read.
+    """An entailment model as a reader: the second one in English, and the only one elsewhere.
 
     The question is its hypothesis, to which a passage that does not settle it is neutral.
     """
@@ -107,3 +108,7 @@ class Models:
         if not self._reads:
             return None
         return Reader(ENGLISH_READER) if english else EntailmentReader(MULTILINGUAL_READER)
+
+    def second_reader(self) -> EntailmentReader | None:
+        """Load the model that checks the English reader's choice, unless reading is turned off."""
+        return EntailmentReader(ENGLISH_SECOND_READER) if self._reads else None

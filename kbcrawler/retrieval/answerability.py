@@ -7,7 +7,7 @@ answerability.json.
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.resources import files
@@ -22,7 +22,7 @@ from kbcrawler.content.chunk import Chunk
 from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.keywords import QueryWord
 from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
-from kbcrawler.retrieval.ranking import Match, Ranking
+from kbcrawler.retrieval.ranking import Match, Ranking, unscored
 from kbcrawler.retrieval.terms import Stems, is_plain_word
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.money import has_money
@@ -148,6 +148,8 @@ def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
             return verdict
         unfit = weigh(ranking, lambda _: True, count, doubt=_UNFIT_DOUBT)
         return unfit if unfit.confidence > 0 else verdict
+    # The second reader refuses most follow-ups, since it reads a question as a whole statement.
+    ranking = replace(ranking, reread=unscored)
     weigh = partial(weigh, reader_weight=_FOLLOW_UP_READER_WEIGHT)
     on_topic = weigh(ranking, fits, count - count // 4, doubt=_FOLLOW_UP_DOUBT)
     if on_topic.confidence > 0:
@@ -204,10 +206,13 @@ def _judge(
         "scrap": float(_is_scrap(best.passage)),
         "no_price": float(expected.lacks_price(best)),
     }
-    regression = regressions()[regression_name(ranking, "reader" in signals)]
-    may_answer = fitting and not _names_unknown_part(ranking)
-    confidence = regression.log_odds(signals) if may_answer else -math.inf
-    confidence -= doubt * ranking.reranked
+    if not fitting or _names_unknown_part(ranking):
+        return Verdict(matches, signals, -math.inf)
+    if "reader" in signals and ranking.reads_english:
+        second = ranking.reread(ranking.question, [best.passage.searched])
+        signals |= {} if second is None else {"second_reader": float(second[0])}
+    regression = regressions()[regression_name(ranking, signals)]
+    confidence = regression.log_odds(signals) - doubt * ranking.reranked
     if confidence > 0:
         matches = [best, *(match for match in matches if match is not best)]
     return Verdict(matches, signals, confidence)
@@ -224,10 +229,13 @@ def is_on_topic(ranking: Ranking, verdict: Verdict) -> bool:
     return strength + support >= _ON_TOPIC
 
 
-def regression_name(ranking: Ranking, has_reader: bool) -> str:
+def regression_name(ranking: Ranking, signals: Container[str]) -> str:
     """Name the regression for the models that ranked and read a question's matches."""
     if not (ranking.reranked and ranking.embedded):
         return "unreranked" if ranking.embedded else "keywords"
+    if "second_reader" in signals:
+        return "english with two readers"
+    has_reader = "reader" in signals
     english = ranking.reads_english if has_reader else ranking.english
     return ("english" if english else "multilingual") + " with reader" * has_reader
 

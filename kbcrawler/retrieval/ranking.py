@@ -90,7 +90,8 @@ class Match:
         return self.old and not other.old and is_same_topic
 
 
-def _unscored(question: str, passages: Sequence[str]) -> None:
+def unscored(question: str, passages: Sequence[str]) -> None:
+    """Stand in for a model that is not used."""
     return None
 
 
@@ -99,9 +100,9 @@ class Ranking:
     """The matches for a question, best first, and how they were scored.
 
     `asked` is None unless the question's words were looked up in the site's vocabulary.
-    `rerank` and `read` run the site's reranker and reader, and may be called from any thread.
-    `reads_english` says that the reader is the English one. A `partial` ranking is of only the
-    passages that keywords found.
+    `rerank`, `read` and `reread` run the reranker, the reader and the second English reader, and
+    may be called from any thread. `reads_english` says that the reader is the English one.
+    A `partial` ranking is of only the passages that keywords found.
     """
 
     question: str
@@ -111,8 +112,9 @@ class Ranking:
     reranked: bool = False
     keywords: KeywordMatch | None = None
     asked: dict[str, QueryWord] | None = None
-    rerank: Scorer = _unscored
-    read: Scorer = _unscored
+    rerank: Scorer = unscored
+    read: Scorer = unscored
+    reread: Scorer = unscored
     reads_english: bool = True
     partial: bool = False
     site_language: str = ""

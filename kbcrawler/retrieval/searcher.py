@@ -208,6 +208,7 @@ class Searcher:
             asked=asked,
             rerank=self._relevance,
             read=partial(self._scores, reader, "without the reader"),
+            reread=partial(self._scores, self._models.second_reader, "without the second reader"),
             reads_english=reads_english,
             partial=incomplete is not None,
             site_language=self._language,

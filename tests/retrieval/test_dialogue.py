@@ -144,6 +144,7 @@ def test_the_owners_fact_names_the_owner(kb):
         ("This is useless, get me a person!", "handoff", "en"),
         ("ugh useless get me someone", "handoff", "en"),
         ("Quiero hablar con alguien", "handoff", "es"),
+        ("ik wil ff een echt mens spreken", "handoff", "nl"),
     ],
 )
 def test_small_talk_cites_nothing(kb, message, kind, language):

@@ -1,13 +1,14 @@
 """The three replies without a language model: an answer, what comes close, or nothing."""
 
 import json
+import re
 
 import pytest
 
 from kbcrawler import KnowledgeBase
 from kbcrawler.errors import UsageError
 from kbcrawler.providers import bert
-from kbcrawler.providers.search_models import ENGLISH_READER, Models
+from kbcrawler.providers.search_models import ENGLISH_READER, ENGLISH_SECOND_READER, Models
 from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.expectations import Expectation, expectation_of
@@ -67,6 +68,20 @@ def test_a_passage_that_is_only_on_the_topic_is_offered_as_related(searcher):
     assert paths(answer.related)[:1] == ["/classes"]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is the sourdough class vegan?",
+        "Does the sourdough class include lunch?",
+        "Can the walnut cake be frozen?",
+        "Can I bring my own flour to the class?",
+    ],
+)
+def test_a_passage_on_the_thing_that_lacks_the_detail_is_no_answer(searcher, question):
+    answer = ask(searcher, question)
+    assert (answer.answered, bool(answer.related)) == (False, True)
+
+
 def test_nothing_is_offered_or_found_for_another_subject(searcher):
     answer = ask(searcher, "quantum chromodynamics")
     assert (answer.answered, answer.related) == (False, [])
@@ -89,21 +104,23 @@ def test_each_paragraph_of_an_owners_fact_is_searched(tmp_path):
     assert "We lend umbrellas." in hits[0].passage
 
 
-def test_without_its_reader_ask_says_so_and_still_answers(searcher, monkeypatch, capsys):
+@pytest.mark.parametrize("missing", [ENGLISH_READER, ENGLISH_SECOND_READER])
+def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, capsys, missing):
     load = bert.load
 
     def without_reader(name, *task):
-        if name == ENGLISH_READER:
+        if name == missing:
             raise bert.ModelUnavailable("Hugging Face cannot be reached.")
         return load(name, *task)
 
     monkeypatch.setattr(bert, "load", without_reader)
     assert "£4.50" in ask(Searcher(searcher.version, Models({})), "What does delivery cost?").answer
-    assert "without the reader" in capsys.readouterr().err
+    assert re.search("without the (second )?reader", capsys.readouterr().err)
 
 
 def test_the_reader_can_be_turned_off_but_not_replaced():
     assert Models({"KB_READER_MODEL": "none"}).reader(english=True) is None
+    assert Models({"KB_READER_MODEL": "none"}).second_reader() is None
     with pytest.raises(UsageError, match="KB_READER_MODEL"):
         Models({"KB_READER_MODEL": "someone/model"})
 
