@@ -92,7 +92,6 @@ class Match:
 
 def unscored(question: str, passages: Sequence[str]) -> None:
     """Stand in for a model that is not used."""
-    return None
 
 
 @dataclass
