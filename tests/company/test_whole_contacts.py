@@ -48,8 +48,11 @@ def test_an_international_number_on_the_home_page_needs_no_label(tmp_path):
     assert found.values("phone") == ["+55 73 99418 7730"]
 
 
-def test_a_members_own_page_gives_a_direct_line(tmp_path):
-    body = "<h1>Ann Webb</h1><p>Partner</p><h2>Contact Information</h2><p>Phone: (828) 418-7731</p>"
+@pytest.mark.parametrize(
+    "headings", ["<h2>Contact Information</h2>", "<h5>Fees:</h5><p>Ask.</p><h5>Reachable on:</h5>"]
+)
+def test_a_members_own_page_gives_a_direct_line(tmp_path, headings):
+    body = f"<h1>Ann Webb</h1><p>Partner</p>{headings}<p>Phone: (828) 418-7731</p>"
     pages = {
         "/contact": ("Contact", "<p>Phone: (828) 418-7730</p>"),
         "/team/ann-webb": ("Ann Webb", body),

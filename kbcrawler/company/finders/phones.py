@@ -263,7 +263,11 @@ def _card_name(line: Line, reading: Reading, site: Site) -> str:
     above = reversed(reading.lines[max(0, line.index - _CARD_LINES) : line.index])
     headings = (x for x in above if x.level and not site.is_name_of("contact", x.text))
     titles = (x for x in headings if not is_label(x.text, site.cues))
-    if not (title := next(titles, None)) or title.words > _NAME_WORDS:
+    title = next(titles, None)
+    if title and title.text.endswith((":", "：")):  # it names a field, and a higher one the card
+        higher = (x for x in reversed(reading.lines[: title.index]) if 0 < x.level < title.level)
+        title = next(higher, None)
+    if not title or title.words > _NAME_WORDS:
         return ""
     is_speech = any(site.cues.contains(x, title.text) for x in ("first_person", "call_to_action"))
     is_other = is_speech or _NOT_A_NAME.search(title.text) or site.topics_of_name(title.text)
