@@ -181,3 +181,49 @@ def test_the_contact_pages_title_may_name_the_company(tmp_path):
         "/contact": html(f"Contact {FIRM}", "<p>larkspurjoinery@gmail.com</p>"),
     }
     assert document(tmp_path, pages).built.company == FIRM
+
+
+def test_a_bracket_glued_to_its_label_stays_with_the_phone(tmp_path):
+    body = "<p><b>Phone</b>(828) 418-7730</p><p>4 Mill Street, Asheville, NC 28801</p>"
+    assert contact(tmp_path, body).values("phone") == ["+1 (828) 418-7730"]
+
+
+def test_phones_past_the_limit_are_in_dropped(tmp_path):
+    found = contact(tmp_path, "".join(f"<p>Phone: (828) 418-77{n}</p>" for n in range(30, 43)))
+    assert len(found.values("phone")) == 12
+    assert found.built.notes["dropped"] == {"too many numbers": 1}
+
+
+@pytest.mark.parametrize(
+    ("lang", "credit"),
+    [
+        ("en", '<div><p>Built by Pixel Barn</p><a href="{}"><i class="icon"></i></a></div>'),
+        ("de", '<footer><p>gestaltet von <a href="{}">Jo Harker</a></p></footer>'),
+    ],
+)
+def test_the_designers_profile_is_not_the_companys(tmp_path, lang, credit):
+    own = "https://www.instagram.com/woodandglue"
+    footer = f'<footer><a href="{own}">Instagram</a><p>© 2024 {FIRM}</p></footer>'
+    footer += credit.format("https://github.com/joharker")
+    pages = {
+        path: html(FIRM, f"<main>{INTRO}<p>{path}</p></main>", footer=footer, lang=lang)
+        for path in ("/", "/about")
+    }
+    assert document(tmp_path, pages).values("social") == [own]
+
+
+def test_a_question_that_line_breaks_cut_is_whole(tmp_path):
+    asked = ["Which woods<br>do you use<br>for stairs?", "Do you deliver?", "Can I visit?"]
+    cards = "".join(
+        f"<div><h5>{x}</h5><div>Answer {n} is here.</div></div>" for n, x in enumerate(asked)
+    )
+    found = site(tmp_path, {"/faq": ("FAQ", f"<h1>FAQ</h1>{cards}")})
+    assert found.pairs("faq")["Which woods do you use for stairs?"] == "Answer 0 is here."
+
+
+def test_a_linked_price_list_forbids_the_stock_line(tmp_path):
+    body = (
+        '<h1>Booking</h1><p>Write to us for a date.</p><p><a href="/a.pdf">Our price list</a></p>'
+    )
+    found = site(tmp_path, {"/booking": ("Booking", body)})
+    assert NONE_FOUND in found.section("Pricing")

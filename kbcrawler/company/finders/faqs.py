@@ -295,6 +295,13 @@ def _beyond_card(
     return lines[start : box.end] if box and _ANSWER_BADGE.fullmatch(lines[start].text) else []
 
 
+def _wrapped_start(line: Line, reading: Reading) -> list[Line]:
+    """Return the earlier lines of a heading that line breaks cut inside a sentence."""
+    start = reading.lines[line.box.start : line.index] if line.level else []
+    is_cut = line.text[0].islower() and not any(ends_sentence(x.text) for x in start)
+    return start if is_cut else []
+
+
 def _pairs(
     questions: list[Line],
     reading: Reading,
@@ -305,6 +312,9 @@ def _pairs(
 ) -> Iterator[Fact]:
     # A script may hold the answers. Plain lines with none count only as a whole named list.
     is_list = is_named and len({line.text for line in questions}) > 2
+    starts = {line: _wrapped_start(line, reading) for line in questions}
+    wrapped = {x for start in starts.values() for x in start}
+    questions = [line for line in questions if line not in wrapped]
     carded = {record.title: record.lines for record in records_at(questions, reading)}
     for line, following in zip_longest(questions, questions[1:]):
         carded[line] += _beyond_card(line, carded[line], following, reading.lines)
@@ -318,13 +328,14 @@ def _pairs(
             answer = _answer_lines(line, own, cues)
         if not answer and following and _heads_group(line, following):
             continue
-        question = _question_text(line, cues)
+        asked = [*starts[line], line]
+        question = " ".join(_question_text(x, cues) for x in asked)
         if not is_sheet and _is_call_to_action(line, carded[line], answer, questions, cues):
             continue
         is_asked = _stands_out(line) or (is_list and line.role != "li" and not line.is_link)
         if answer or (is_question(question) and is_asked):
             text = _answer_text(answer, line, cues)
-            yield Fact(Kind.FAQ, text, question, evidence=reading.cite(line, *answer))
+            yield Fact(Kind.FAQ, text, question, evidence=reading.cite(*asked, *answer))
 
 
 def _shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:

@@ -303,6 +303,10 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
         if section is Section.PRICING and "services" in reading.topics:
             # A shop's or a menu's page that is all but empty is filled by a script or a picture.
             lines += reading.content * (sum(x.words for x in reading.content) <= _LABEL_WORDS)
+        if section is Section.PRICING:
+            # A price list is often a file or a picture, which is only linked.
+            links = (x for x in reading.content if x.is_link and x.words <= _LABEL_WORDS)
+            lines += [x for x in links if site.cues.contains("price", x.text)]
         if section is Section.INDUSTRIES:
             # A list of clients or a case study may name them.
             lines += reading.content * bool(reading.topics & {"clients", "cases"})

@@ -219,6 +219,8 @@ def find_phones(
     facts = []
     if len({forms[0].heading for forms in same.values()} - {""}) > _MOST_WITHOUT_BRANCHES:
         same = {key: [replace(x, label=x.label or x.heading) for x in same[key]] for key in same}
+    for forms in list(same.values())[MAX_PHONES:]:
+        site.sources.leave_out(forms[0].fact, "too many numbers")
     for forms in list(same.values())[:MAX_PHONES]:
         seen = min(forms, key=lambda seen: "+" not in seen.written)
         labelled = next((other for other in forms if other.label), seen)
@@ -301,6 +303,13 @@ def _is_fax(number: re.Match[str], line: Line, cues: Lexicon) -> bool:
     return cues.equals("fax", after.partition(")")[0]) and ":" not in after
 
 
+def _with_paired_brackets(lead: str, number: str) -> tuple[str, str]:
+    """Give a number the bracket on its label, as in "Phone(555)", or drop a lone one."""
+    if ")" not in number:
+        return lead, number.lstrip("(")
+    return (lead[:-1], f"({number}") if lead.endswith("(") else (lead, number)
+
+
 def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     """Yield the numbers that are phones by their link, their label or their shape."""
     reading, cues = place.reading, countries.site.cues
@@ -312,8 +321,7 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     for found in find_phone_shapes(_LONG_RUN.sub(_parted, _BETWEEN.sub("|", parted)))[
         : 2 * MAX_PHONES
     ]:
-        written, lead = found[0], line.text[start : found.start()]
-        written = written if ")" in written else written.lstrip("(")
+        lead, written = _with_paired_brackets(line.text[start : found.start()], found[0])
         previous = reading.lines[line.index - 1]
         if fold(lead):
             kind = _kind_of_label(" ".join(lead.split()[-4:]), cues)

@@ -10,7 +10,7 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.places import Place
 from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.finders.ties import is_tied
-from kbcrawler.company.reading.page import strings
+from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.text.contacts import find_emails
@@ -106,12 +106,22 @@ def _profile(href: str) -> tuple[str, str, str] | None:
     return network, link if needs_query else found[0], link.strip()
 
 
+def _below_last_credit(reading: Reading, site: Site) -> list[str]:
+    """Return the links of a designer's own strip, which stands below the site's footer."""
+    footer = [line.index for line in reading.lines if line.box.zone == "footer"]
+    below = reading.lines[footer[-1] + 1 :] if footer else []
+    if not below or not site.cues.contains("third_party", below[0].text):
+        return []
+    return [link.href for link in reading.links if link.index > below[0].index]
+
+
 def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
     """Yield each link, and whether it stands where the company speaks for itself."""
     everywhere = [{link.href for link in page.links} for page in site.pages[:8]]
     linked = (x for place in places for x in place.reading.lines if x.links)
     credited = (x for x in linked if site.cues.contains("third_party", x.text))
     designers = {x.href for line in credited for x in line.links if x.text}
+    designers |= {x for place in places for x in _below_last_credit(place.reading, site)}
     designers = {href for href in designers if not is_tied(href, places[0].company)}
     for place in places:
         wanted = {line.index for line in place.lines}
