@@ -227,3 +227,8 @@ def test_a_linked_price_list_forbids_the_stock_line(tmp_path):
     )
     found = site(tmp_path, {"/booking": ("Booking", body)})
     assert NONE_FOUND in found.section("Pricing")
+
+
+def test_a_signed_text_forbids_the_stock_line_for_the_team(tmp_path):
+    body = "<h1>The workshop</h1><p>It all began with one stool.</p><p>Warmly, Sylvia</p>"
+    assert NONE_FOUND in site(tmp_path, {"/workshop": ("Workshop", body)}).section("Team")

@@ -425,6 +425,11 @@ def _people(site: Site) -> Iterator[Fact]:
                 hints.append(_hint(Section.TEAM, reading, line.text, "may name a person"))
         if named:
             yield _excerpt(site, Section.TEAM, reading, "", named)
+        hints += [
+            _hint(Section.TEAM, reading, line.text, "may name a person")
+            for line in lines[-1:]
+            if _is_signature(line, site)
+        ]
         for line in reading.lines[-_FOOTER_LINES:]:
             if line.box.zone == "footer" and cues.pattern("honorific").search(line.text):
                 hints.append(_hint(Section.TEAM, reading, line.text, "may name a person"))
@@ -433,6 +438,12 @@ def _people(site: Site) -> Iterator[Fact]:
             if line.box.hidden and line.level and cues.contains("team_title", line.text):
                 hints.append(_hint(Section.TEAM, reading, line.text, "may be on this topic"))
     yield from hints
+
+
+def _is_signature(line: Line, site: Site) -> bool:
+    """Tell whether a line closes a text with a name, as "Best wishes, Ann" does."""
+    greeting, _, name = line.text.rpartition(", ")
+    return bool(greeting) and line.words <= _TITLE_WORDS and is_known_name(name, site.cues)
 
 
 def _speaks_of_a_person(site: Site, text: str) -> bool:
