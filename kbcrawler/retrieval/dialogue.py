@@ -291,9 +291,13 @@ def _joined(questions: list[str], answers: list[Answer]) -> Answer:
     if len(answers) == 1:
         return answers[0]
     citations: list[Citation] = []
-    blocks = []
+    blocks, quoted = [], set()
     is_answered = any(answer.answered for answer in answers)
     for question, answer in zip(questions, answers, strict=True):
+        quotation = "".join(x for x in answer.answer.split("\n") if x.startswith(">"))
+        if quotation and quotation in quoted:  # one passage settles both questions
+            continue
+        quoted.add(quotation)
         text = _renumbered(answer, citations)
         if text and is_answered and not answer.answered:
             lexicon = lexicon_for(answer.language)

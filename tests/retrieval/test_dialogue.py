@@ -1,6 +1,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from fastapi.testclient import TestClient
@@ -12,6 +13,7 @@ from kbcrawler.background_index import BackgroundIndex
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Evidence, Fact, Kind, Origin
 from kbcrawler.company.facts_file import read_facts, write_facts
 from kbcrawler.mcp_server import build_server
+from kbcrawler.retrieval.dialogue import _joined
 from kbcrawler.retrieval.history import MAX_TURNS, checked_history
 from kbcrawler.web.app import create_app
 from tests.retrieval.bakery import PAGES, SITE, paths, publish
@@ -193,6 +195,19 @@ def test_two_questions_get_two_answers(kb):
         answer.answer.index("Bath [1]") < answer.answer.index("£4.50") < answer.answer.index("[2]")
     )
     assert not answer.contacts
+
+
+def test_a_passage_that_settles_two_questions_is_quoted_once(kb):
+    one = kb.ask("How many people does the sourdough class take?")
+    other = replace(one, answer=f"{one.answer}\n\nMore in [1]")
+    assert _joined(["When is it?", "For how many?"], [one, other]).answer == one.answer
+
+
+@pytest.mark.parametrize(
+    "message", ["where are you exactly", "waar zitten jullie juist", "wo seid ihr genau"]
+)
+def test_an_adverb_does_not_hide_a_common_question(kb, message):
+    assert "5 Mill Lane, Bath [1]" in kb.ask(message).answer
 
 
 def test_the_question_that_is_not_settled_is_named(kb):
