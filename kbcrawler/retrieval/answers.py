@@ -15,12 +15,13 @@ from kbcrawler.retrieval.answerability import (
     judge,
     unread,
 )
-from kbcrawler.retrieval.expectations import ANYTHING, Expectation
+from kbcrawler.retrieval.expectations import ANYTHING, Expectation, Wanted
 from kbcrawler.retrieval.passages import Passage, passages_of, plain, sections_of, table_header
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.text.lexicon import Lexicon, lexicon_for
 from kbcrawler.text.markdown import code_fences
+from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import ends_sentence, is_question, sentence_starts
 from kbcrawler.text.words import stems
 
@@ -45,7 +46,7 @@ _LABELLED_LINE = re.compile(r"[^\n:：\d]{2,40}[:：]\** *[^\s/*]")
 
 
 def declined(language: str = "en") -> str:
-    """Return the sentence that says that the site has no answer."""
+    """Return the sentence that says that no answer was found."""
     return lexicon_for(language).phrase("declined")
 
 
@@ -108,7 +109,11 @@ def quoted_answer(
     best = matches[0]
     first, *others = quotes([best, *filter(ranking.is_close, matches[1:])])
     citations: list[Citation] = []
-    lead = _lead(ranking, best, matches[1:]).replace(f" {FROM_OWNER}", "")
+    lead = _lead(ranking, best, matches[1:])
+    # The sum may stand in an earlier sentence or heading of the passage.
+    if expected.wanted is Wanted.SUM and has_money(best.markdown) and not has_money(lead):
+        lead = _PAGE_TITLE.sub("", best.markdown).strip()
+    lead = lead.replace(f" {FROM_OWNER}", "")
     blocks = ["> " + lead.replace("\n", "\n> "), citation_marks([first], citations)]
     if others:
         lexicon = lexicon_for(best.record.language)

@@ -109,7 +109,7 @@ def test_only_web_pages_are_linked():
 def test_a_decline_shows_its_contacts_and_what_comes_close():
     reply = reply_to(
         answered=False,
-        answer="Dazu steht nichts auf der Website.",
+        answer="Dazu habe ich auf der Website keine Antwort gefunden.",
         language="de",
         related=[cited("owner", "Nein"), cited("https://a.example/", "Ja")],
         contacts=[Contact(kind="phone", value="030 1234", link="tel:+49301234")],

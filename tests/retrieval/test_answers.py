@@ -120,7 +120,7 @@ def test_a_question_in_another_language_is_searched_in_the_sites(knowledge, mode
 def test_a_model_declines_in_the_questions_language(knowledge, model):
     model.replies = [{"language": "ru", "statements": [], "search": "parking"}]
     answer = knowledge().ask("Есть ли парковка?")
-    assert (answer.answered, answer.answer) == (False, "На сайте об этом не сказано.")
+    assert (answer.answered, answer.answer) == (False, "На сайте не удалось найти ответ.")
     assert len(model.requests) == 1
 
 

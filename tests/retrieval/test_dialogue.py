@@ -213,7 +213,7 @@ def test_an_adverb_does_not_hide_a_common_question(kb, message):
 def test_the_question_that_is_not_settled_is_named(kb):
     answer = kb.ask("do you accept Bitcoin? when are you open")
     assert answer.answered and answer.contacts and HOURS in answer.answer
-    assert "“do you accept Bitcoin?”: The site does not say." in answer.answer
+    assert "“do you accept Bitcoin?”: I found no answer on the site." in answer.answer
 
 
 def test_a_foreign_question_is_told_what_to_do_in_its_language(kb):

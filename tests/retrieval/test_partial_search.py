@@ -42,7 +42,7 @@ def test_only_candidates_are_embedded_until_the_index_is_asked_for(knowledge, fo
     assert f"kbcrawler index {folder}" in answer.notice
     declined = kb.ask(f"{UNKNOWN} Do you rent submarines?")
     assert declined.partial and not declined.answered
-    assert "only part of the site" in declined.answer and "does not say" not in declined.answer
+    assert "only part of the site" in declined.answer and "on the site." not in declined.answer
     turns = [{"role": "user", "content": DELIVERY}]
     assert paths(kb.search("When is it free?", history=turns))[0] == "/delivery"
     for command in ("search", "ask"):
@@ -53,7 +53,7 @@ def test_only_candidates_are_embedded_until_the_index_is_asked_for(knowledge, fo
     publish(folder, PAGES | {"/delivery": PAGES["/delivery"].replace("4.50", "6.00")})
     declined = kb.ask(UNKNOWN)
     assert (declined.partial, declined.notice) == (False, None)
-    assert declined.answer.startswith("The site does not say.")
+    assert declined.answer.startswith("I found no answer on the site.")
 
 
 def test_a_server_answers_while_it_indexes_and_pays_for_each_text_once(knowledge, endpoint):

@@ -56,6 +56,15 @@ def test_an_answer_leads_with_its_sentence_and_an_updated_page_has_no_old_date(s
     assert (first.quote, first.published) == (OVEN.rpartition("\n")[2], None)
 
 
+def test_the_answer_to_a_price_question_shows_the_sum(tmp_path):
+    page = (
+        "# Rooms\n\n## The loft room\n\nIt sleeps two.\n\n### £70 a night!\n\n### With breakfast"
+        "\n\n### Please ask us about dates\n\nRead our house rules first."
+    )
+    with KnowledgeBase.open(publish(tmp_path, PAGES | {"/rooms": page})) as kb:
+        assert "£70" in kb.ask("How much is a room for a night?").answer
+
+
 def test_a_row_comes_with_its_header(searcher):
     answer = ask(searcher, "How many people does the walnut cake serve?")
     rows = f"{HEADER}\n| Walnut | 12 | £27 |"

@@ -109,9 +109,9 @@ def test_which_languages_apply():
 
 
 def test_a_phrase_falls_back_to_english():
-    assert lexicon_for("fr").phrase("declined") == "Le site ne le précise pas."
+    assert lexicon_for("fr").phrase("declined") == "Je n’ai pas trouvé de réponse sur le site."
     assert lexicon_for("pl").phrase("see_also", url="u") == "See u"
-    assert lexicon_for("sw").phrase("declined") == "The site does not say."
+    assert lexicon_for("sw").phrase("declined") == "I found no answer on the site."
 
 
 def test_an_unknown_name_is_an_error():

@@ -209,7 +209,7 @@ def test_each_kind_of_answer_is_shown_and_a_follow_up_has_the_history(visit, tmp
         ),
         "And at Easter?": Answer(
             answered=False,
-            answer="The site does not say.",
+            answer="I found no answer on the site.",
             related=[replace(HOURS, quote="Closed at Christmas.")],
             contacts=[phone],
             notice="The model failed.",
