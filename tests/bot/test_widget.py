@@ -141,7 +141,7 @@ def test_a_visitor_asks_follows_up_opens_a_source_leaves_a_message_and_sees_a_re
     tab.get_by_role("link", name="About").click()
     expect(tab.locator(".turn")).to_have_count(5)
     reply = ask(tab, "Do you sell kayaks?")
-    expect(reply).to_contain_text("does not say")
+    expect(reply).to_contain_text("found no answer")
     expect(reply.locator("a[href='mailto:hello@fernhollow.example']")).to_be_visible()
     reply.get_by_role("button", name="Leave a message").click()
     tab.get_by_label("Name").fill("Ada")
