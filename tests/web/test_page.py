@@ -232,7 +232,7 @@ def test_each_kind_of_answer_is_shown_and_a_follow_up_has_the_history(visit, tmp
         tab.keyboard.press("Enter")
     expect(tab.locator(".answer").last).to_have_text("You are welcome.")
     tab.reload()
-    for stated in ("does not say", "Closed at Christmas", "The model failed", "not searched"):
+    for stated in ("found no answer", "Closed at Christmas", "The model failed", "not searched"):
         expect(tab.locator("main")).to_contain_text(stated)
     expect(tab.get_by_role("link", name=phone.value)).to_have_attribute("href", phone.link)
     assert [len(history) for history in histories] == [0, 2, 4]
