@@ -404,7 +404,7 @@ def _without_footnotes(pieces: list[_Piece]) -> list[_Piece]:
     end = len(pieces)
     while end and (pieces[end - 1].is_raised or pieces[end - 1].text.isspace()):
         end -= 1
-    is_marked = _FOOTNOTES.fullmatch(_joined(pieces[end:]))
+    is_marked = end < len(pieces) and _FOOTNOTES.fullmatch(_joined(pieces[end:]))
     return pieces[:end] if is_marked and _ENDS_IN_WORD.search(_joined(pieces[:end])) else pieces
 
 

@@ -1,7 +1,6 @@
 """The three replies without a language model: an answer, what comes close, or nothing."""
 
 import json
-import re
 
 import pytest
 
@@ -113,8 +112,13 @@ def test_each_paragraph_of_an_owners_fact_is_searched(tmp_path):
     assert "We lend umbrellas." in hits[0].passage
 
 
-@pytest.mark.parametrize("missing", [ENGLISH_READER, ENGLISH_SECOND_READER])
-def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, capsys, missing):
+@pytest.mark.parametrize(
+    ("missing", "warning"),
+    [(ENGLISH_READER, "without the reader"), (ENGLISH_SECOND_READER, "without the second reader")],
+)
+def test_without_a_reader_ask_says_so_and_still_answers(
+    searcher, monkeypatch, capsys, missing, warning
+):
     load = bert.load
 
     def without_reader(name, *task):
@@ -124,7 +128,7 @@ def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, c
 
     monkeypatch.setattr(bert, "load", without_reader)
     assert "£4.50" in ask(Searcher(searcher.version, Models({})), "What does delivery cost?").answer
-    assert re.search("without the (second )?reader", capsys.readouterr().err)
+    assert warning in capsys.readouterr().err
 
 
 def test_the_reader_can_be_turned_off_but_not_replaced():

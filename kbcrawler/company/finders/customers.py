@@ -97,7 +97,7 @@ def _is_in_name(title: str, site: Site) -> bool:
 
 
 def _without_slogans(found: list[Record]) -> list[Record]:
-    """Where every other title has no text, it is the name, and the next title is its slogan."""
+    """Drop the slogans from a list that alternates a bare name and a slogan with its text."""
     names, slogans = found[::2], found[1::2]
     if len(names) != len(slogans) or any(x.body for x in names) or not all(x.body for x in slogans):
         return found

@@ -220,7 +220,7 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
 
 
 def _speaks_of_prices(site: Site, reading: Reading) -> bool:
-    """A page such as "Book online" lists prices on some sites, and is only a form on others."""
+    """Tell a page of prices from one such as "Book online" that is only a form."""
     if not site.cues.starts("call_to_action", site.name_of(reading)):
         return True
     return any(_has_sum(site, x.text) for x in reading.content[:_MOST_LINES])
@@ -250,7 +250,7 @@ def _statements(site: Site, reading: Reading) -> list[Line]:
 
 
 def _is_on_topic(site: Site, section: Section, title: str) -> bool:
-    """Under "Who we are" may stand the team, or only the company's mission."""
+    """Rule out titles that need not present the team, as "Who we are" and "Team building"."""
     is_other = site.is_name_of("about", title) or site.cues.contains("not_team", title)
     return section is not Section.TEAM or not is_other
 
@@ -425,19 +425,22 @@ def _people(site: Site) -> Iterator[Fact]:
                 hints.append(_hint(Section.TEAM, reading, line.text, "may name a person"))
         if named:
             yield _excerpt(site, Section.TEAM, reading, "", named)
-        hints += [
-            _hint(Section.TEAM, reading, line.text, "may name a person")
-            for line in lines[-1:]
-            if _is_signature(line, site)
-        ]
-        for line in reading.lines[-_FOOTER_LINES:]:
-            if line.box.zone == "footer" and cues.pattern("honorific").search(line.text):
-                hints.append(_hint(Section.TEAM, reading, line.text, "may name a person"))
-        # A visitor may be able to open a part of the page that is closed at first.
-        for line in reading.lines[:_MOST_LINES]:
-            if line.box.hidden and line.level and cues.contains("team_title", line.text):
-                hints.append(_hint(Section.TEAM, reading, line.text, "may be on this topic"))
+        hints += _team_hints(site, reading, lines)
     yield from hints
+
+
+def _team_hints(site: Site, reading: Reading, lines: list[Line]) -> Iterator[Fact]:
+    """Yield a signature under a page's `lines`, a titled name in its footer, and a closed team."""
+    cues = site.cues
+    footer = (x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone == "footer")
+    naming = [x for x in lines[-1:] if _is_signature(x, site)]
+    naming += [x for x in footer if cues.pattern("honorific").search(x.text)]
+    for line in naming:
+        yield _hint(Section.TEAM, reading, line.text, "may name a person")
+    # A visitor may be able to open a part of the page that is closed at first.
+    for line in reading.lines[:_MOST_LINES]:
+        if line.box.hidden and line.level and cues.contains("team_title", line.text):
+            yield _hint(Section.TEAM, reading, line.text, "may be on this topic")
 
 
 def _is_signature(line: Line, site: Site) -> bool:

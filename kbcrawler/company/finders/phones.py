@@ -219,9 +219,10 @@ def find_phones(
     facts = []
     if len({forms[0].heading for forms in same.values()} - {""}) > _MOST_WITHOUT_BRANCHES:
         same = {key: [replace(x, label=x.label or x.heading) for x in same[key]] for key in same}
-    for forms in list(same.values())[MAX_PHONES:]:
+    numbers = list(same.values())
+    for forms in numbers[MAX_PHONES:]:
         site.sources.leave_out(forms[0].fact, "too many numbers")
-    for forms in list(same.values())[:MAX_PHONES]:
+    for forms in numbers[:MAX_PHONES]:
         seen = min(forms, key=lambda seen: "+" not in seen.written)
         labelled = next((other for other in forms if other.label), seen)
         evidence = dict.fromkeys(

@@ -151,7 +151,7 @@ def _introduction(page: Reading, name: str) -> Iterator[Line]:
 
 
 def _subtitles(page: Reading, *, is_short: bool) -> Iterator[str]:
-    """The line below the main heading. On a short page, that below any heading."""
+    """Yield the short line below the main heading, or on a short page the line below each."""
     for title, line in pairwise(page.content):
         if title.level and (is_short or (title.level == 1 and line.words <= _SUBTITLE_WORDS)):
             yield line.text

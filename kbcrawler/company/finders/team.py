@@ -20,7 +20,7 @@ from kbcrawler.text.words import is_stop_word
 
 # In log-odds: about one such name in fifty is of someone who works here.
 _NEAR_MISS = -4
-# Below this, a full name that has a member's given name in it may be anyone's.
+# Below this, a person's name may be anyone's, even if it has a member's given name in it.
 _STRANGER = -7
 # A name is compared with at most this many others that share a word with it.
 _MOST_NAMESAKES = 20
@@ -70,9 +70,7 @@ def _by_person(mentions: list[Mention], cues: Lexicon) -> list[list[Mention]]:
         spellings[frozenset(plain_name(mention.fact.subject, cues).split())].append(mention)
     people: dict[frozenset[str], list[Mention]] = {}
     by_word: dict[str, list[frozenset[str]]] = defaultdict(list)
-    for words in sorted(
-        spellings, key=lambda x: (len(x), min(map(len, x), default=0) > 1), reverse=True
-    ):
+    for words in sorted(spellings, key=_fullness, reverse=True):
         own = spellings[words]
         near = dict.fromkeys(x for word in sorted(words) for x in by_word[word][:_MOST_NAMESAKES])
         same = [x for x in near if _are_one(words, x) and not _stand_apart(own, spellings[x])]
@@ -85,6 +83,11 @@ def _by_person(mentions: list[Mention], cues: Lexicon) -> list[list[Mention]]:
             for word in words:
                 by_word[word].append(words)
     return list(people.values())
+
+
+def _fullness(name: frozenset[str]) -> tuple[int, bool]:
+    """Rank a name by its number of words, and then above one with an initial."""
+    return len(name), min(map(len, name), default=0) > 1
 
 
 def _standing(mentions: list[Mention]) -> float:

@@ -55,6 +55,6 @@ export async function askView({ q = "" }, parameters) {
     fill(result, turn([question], [], [], true));
   }
   fill(result, q.trim() ? turn([q], [], parameters.getAll("then"), false) : introduction(await get("overview"), ask));
-  const lead = "Every answer comes with its sources. If none is found, you are told so.";
+  const lead = "Every answer comes with its sources. If no answer is found, you are told so.";
   return [heading(`Ask ${state.status.company || "the site"}`, lead), form, result];
 }
