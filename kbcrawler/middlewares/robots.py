@@ -1,6 +1,7 @@
 """Obeying robots.txt. Unlike Scrapy's middleware, one that cannot be read forbids everything."""
 
 import asyncio
+import logging
 from typing import Self
 
 from scrapy import Request
@@ -12,6 +13,10 @@ from kbcrawler.discovery.urls import normalize, origin_of
 from kbcrawler.handlers.refusal import Refusal, as_refusal
 from kbcrawler.store.url_table import State
 
+logger = logging.getLogger(__name__)
+
+# In seconds. A Crawl-delay above the polite pace is logged, or the crawl would seem to hang.
+LONG_CRAWL_DELAY = 3
 # In seconds. At this pace a hundred pages take most of a day, so more is refused.
 MAX_CRAWL_DELAY = 600
 
@@ -67,4 +72,7 @@ class RobotsMiddleware:
         if robots.crawl_delay > MAX_CRAWL_DELAY:
             detail = f"{robots.crawl_delay:g} s between requests; the limit is {MAX_CRAWL_DELAY}"
             return Refusal(State.FAILED, "robots.txt asks for too long a Crawl-delay", detail)
+        if self.obey and robots.crawl_delay > LONG_CRAWL_DELAY:
+            message = "%s asks for %g s between requests (Crawl-delay in robots.txt)."
+            logger.warning(message, origin, robots.crawl_delay)
         return robots

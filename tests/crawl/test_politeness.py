@@ -72,6 +72,14 @@ def test_robots_txt_and_its_crawl_delay_hold_at_the_fast_pace(serve, user):
     assert {hit.headers["user-agent"] for hit in site.hits} == {"fixed/1"}
 
 
+@pytest.mark.parametrize(("delay", "notices"), [(0.1, 0), (3.1, 1)])
+def test_a_long_crawl_delay_is_logged_once(serve, user, delay, notices):
+    rules = text(f"User-agent: *\nCrawl-delay: {delay}\n")
+    site = serve({"/": page("Home"), "/robots.txt": rules})
+    result = user.crawl(site.url(), "--discover", "links")
+    assert result.stderr.count(f"asks for {delay} s between requests") == notices
+
+
 @pytest.mark.parametrize(
     ("robots", "message"),
     [
