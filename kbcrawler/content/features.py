@@ -5,7 +5,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from kbcrawler.content.blocks import Block
-from kbcrawler.content.control_labels import names_a_control
+from kbcrawler.content.control_labels import names_a_control, only_invites
 from kbcrawler.content.volatile import is_stamp, is_volatile, may_change, undated, without_numbers
 from kbcrawler.text.contacts import find_emails, find_phones, phone_key
 from kbcrawler.text.dates import has_day_range
@@ -24,6 +24,8 @@ _TALLY = re.compile(r"\(\d+\)$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)\W{0,3}(?:\w+ ?\w*\W{0,3})?$")
+# One short label: no row of links, and no button with an arrow.
+_LINKED_NAME = re.compile(r"[^\n|→›»]{2,60}")
 _TWO_WORDS = re.compile(r"[^\W\d]{2}\W[\W\d]{0,20}[^\W\d]{2}")
 _TRANSLATIONS = re.compile(rf"({any_word('other_languages')}): [^\d@]{{1,300}}")
 _HOURS = re.compile(
@@ -138,6 +140,20 @@ def is_title(block: Block) -> bool:
     text = block.markdown
     bold = text.startswith("**") and text.endswith("**") and text.count("**") == 2
     return block.kind == "heading" or bold or (len(text) < 60 and text.endswith(":"))
+
+
+def names_the_next(blocks: list[Block], number: int) -> bool:
+    """Tell whether a lone link says what the text below it is about, as a name above a role."""
+    link, *below = blocks[number : number + 2]
+    name = link.markdown
+    if not (below and link.kind == "paragraph" and is_menu(link) and _LINKED_NAME.fullmatch(name)):
+        return False
+    text = below[0]
+    if text.zone != link.zone or text.linked or is_title(text) or may_change(text.markdown):
+        return False
+    ends_a_menu = number > 0 and is_menu(blocks[number - 1])
+    is_control = only_invites(name) or names_a_control(name)
+    return not (ends_a_menu or is_control or IMAGE in name + text.markdown)
 
 
 def heading_text(heading: Block) -> str:

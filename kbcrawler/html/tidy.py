@@ -18,6 +18,7 @@ from kbcrawler.content.features import (
     is_statement,
     is_title,
     letters,
+    names_the_next,
     says_closed,
 )
 from kbcrawler.content.opening_hours import gives_a_day, schedule_lines
@@ -106,10 +107,12 @@ def needed(blocks: list[Block], in_menus: set[int]) -> list[Block]:
     dropped = set()
     facts = {number for number in outside if _keep_facts(blocks[number])}
     siblings = schedule_lines(blocks) | address_lines(blocks, facts)
+    names = {n for n in outside if id(blocks[n]) not in in_menus and names_the_next(blocks, n)}
+    names = {n for n in names if blocks[n].zone == "aside" or n + 1 in facts}
     title = next((block.markdown[2:] for block in blocks if block.level == 1), None)
     for number in outside:
         block = blocks[number]
-        if number in facts or number in siblings or block.zone == "form":
+        if number in facts or number in siblings or number in names or block.zone == "form":
             continue
         in_menu = id(block) in in_menus
         if _turns_pages(block) or (in_menu and title and block.markdown.endswith(title)):
@@ -120,6 +123,7 @@ def needed(blocks: list[Block], in_menus: set[int]) -> list[Block]:
             continue
         after = blocks[number + 1] if number + 1 < len(blocks) else None
         over_menu = after is not None and is_menu(after) and number + 1 not in facts
+        over_menu &= number + 1 not in names
         if block.zone == "aside":
             wanted = not is_menu(block) and not (over_menu and block.kind == "heading")
             wanted = wanted or (block.kind == "heading" and after is not None and is_prose(after))

@@ -18,6 +18,7 @@ from kbcrawler.content.features import (
     is_statement,
     is_title,
     mentions_consent,
+    names_the_next,
     says_closed,
 )
 from kbcrawler.content.kinds import is_archive
@@ -239,6 +240,11 @@ def _without_template(
             once = repeat.keeper == page.url and not _is_site_menu(block, repeat)
             once = once and (informs or (repeat.reach >= Reach.SECTION and is_remark(block)))
             kept[number] = lasting(block) if once else None
+        for number in numbers[:-1]:
+            repeat = repeats[number + 1]
+            is_kept_once = kept[number + 1] and repeat and repeat.keeper == page.url
+            if is_kept_once and not kept[number] and names_the_next(body, number):
+                kept[number] = lasting(body[number])
     return _without_idle_headings(page, kept, repeats)
 
 

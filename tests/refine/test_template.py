@@ -53,6 +53,21 @@ def test_a_statement_in_the_footer_is_kept_once_and_a_cookie_notice_never():
     assert not holders(texts, notice)
 
 
+@pytest.mark.parametrize("tag", ["aside", "div"])
+def test_a_linked_name_in_a_sidebar_is_kept_with_the_text_below_it(tag):
+    people = {"Ida Marsh": "Head of Field Operations", "Tom Reed": "Head of Sales and Support"}
+    cards = "".join(
+        f'<div><a href="/staff/{name[:3]}">{name}</a><p>{role}</p></div>'
+        for name, role in people.items()
+    )
+    sidebar = f"<{tag}><h3>Leadership</h3>{cards}<p>{QUOTE}</p></{tag}>"
+    texts, _ = cleaned(site(f"<div>{MENU}</div>{{}}{sidebar}"))
+    for name, role in people.items():
+        assert holders(texts, name) == holders(texts, f"{name}\n\n{role}") == ["/frost"]
+    assert holders(texts, "Leadership") == ["/frost"]
+    assert not holders(texts, "Browse")
+
+
 def test_a_figure_that_ends_some_pages_stays_on_each():
     short = site("{}<p>Takes 30 minutes</p>", TOPICS[:4])
     texts, _ = cleaned(short | site("{}<p>Takes 90 minutes</p>", TOPICS[4:]))
