@@ -17,6 +17,7 @@ from fitting import labelled_crawls, print_means
 
 from kbcrawler.company import finders
 from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.registry import find_contacts
 from kbcrawler.company.finders.service_candidates import Service, find_candidates
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.service_signs import Signs
@@ -129,7 +130,7 @@ def load(labels: Path, store: Store) -> LabelledSite:
     given = json.loads(labels.read_text("utf-8"))
     site = Site(Sources(current(store), Corrections()))
     company = find_name(site).value
-    people = [fact.subject for fact in find_people(site, company)]
+    people = [fact.subject for fact in find_people(site, company, find_contacts(site, company))]
     candidates = find_candidates(site, [company, *people])
     optional = given.get("optional", {}).get("services", [])
     return LabelledSite(labels.stem, site, candidates, given["services"], optional)

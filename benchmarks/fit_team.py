@@ -18,6 +18,7 @@ from fitting import labelled_crawls, print_means
 
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.person_signs import Mention, Sign
+from kbcrawler.company.finders.registry import find_contacts
 from kbcrawler.company.finders.team import find_candidates
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.sources import Sources
@@ -29,7 +30,7 @@ from kbcrawler.text.normalize import fold, strip_accents
 # It pulls the weights towards their priors: the sites alone would fit their accidents.
 L2_PENALTY = 2.0
 # A false line costs more than a missing one.
-FALSE_LINE_WEIGHT = 2
+FALSE_LINE_WEIGHT = 4
 STEPS, STEP_SIZE = 12, 0.5
 
 
@@ -84,7 +85,8 @@ def load(labels: Path, crawl: Path) -> LabelledSite:
     """Read a site's labels, and find the mentions in its crawl."""
     with Store.open(crawl) as store:
         site = Site(Sources(current(store), Corrections()))
-        _, candidates = find_candidates(site, find_name(site).value)
+        company = find_name(site).value
+        _, candidates = find_candidates(site, company, find_contacts(site, company))
     return labelled(labels.stem, candidates, json.loads(labels.read_text("utf-8")))
 
 

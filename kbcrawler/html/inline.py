@@ -277,7 +277,7 @@ class InlineReader:
         if hints.block:
             self.line.set_apart()
             return self.line.set_apart
-        return node.tag != "span" or self.part_from_sibling(node, "span")
+        return node.tag not in ("span", "small") or self.part_from_sibling(node, "span")
 
     def part_from_sibling(self, node: LexborNode, tag: str) -> bool:
         """Add a space between two elements that only styles set apart.
@@ -293,19 +293,19 @@ class InlineReader:
         if repeats_for_screen_readers(node):
             return False
         first = _first_character(node)
-        if (last.isdigit() and first in "$€£₹" and _has_digit(node)) or (
+        if ((last.isdigit() or last.islower()) and first in "$€£₹" and _has_digit(node)) or (
             first.isalnum()
             and (
                 (last.islower() and not first.islower())
                 or (last.isdigit() and first.isalpha())
-                or (last in ":!?%+," and first.isalpha())
+                or (last in ":!?%+,€₽" and first.isalpha())
                 or (last == "." and first.isupper())
                 or (last.isalnum() and _are_set_in_a_row(before, node))
                 or (last.isalpha() and has_money(short_text(node, 8) or ""))
                 or (tag == before.tag == "span" and _are_two_phrases(before, node))
                 or (tag == before.tag == "a" and node.attrs.get("href") != before.attrs.get("href"))
             )
-        ):  # a second price
+        ):
             self.line.raw.append(" ")
         return True
 

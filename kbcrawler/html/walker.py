@@ -152,6 +152,9 @@ class Walker:
                 in_text = ("td", "th", "a", "span") + (() if node.css_first("br") else ("p",))
                 if parent is not None and parent.tag not in in_text:
                     return self.structures.code(node, tag, attributes)
+        # As in `<span>Friday</span><b>9:00</b>`. Two marks in a row are more often one word.
+        if MARKS[tag] in ("b", "em") and node.prev and node.prev.tag in ("span", "small"):
+            self.inline.part_from_sibling(node, tag)
         return self.inline.code(node) if MARKS[tag] == "code" else self.inline.mark(MARKS[tag])
 
     def _other(self, node: LexborNode, tag: str, attributes: Attributes, hints: Hints) -> Ending:

@@ -71,9 +71,11 @@ def currency_of(money: str) -> str:
 def money_pattern() -> re.Pattern[str]:
     """Return the pattern behind `find_money`, for replacing or splitting."""
     spaced, unspaced = _names()
+    # "CAD $20" and "NZ$20" say which dollar.
+    country = rf"(?=[A-Z]{{3}} {_SIGN}){spaced} |[A-Z]{{1,2}}(?=[$¥])"
     between = rf"(?:[-–～〜]| {any_word('range_word')} )"
     return re.compile(
-        rf"(?:(?:(?<![A-Za-z])(?:[A-Z]{{1,2}}(?=[$¥]))?|{_GLUED_TO_WORD}){_SIGN}"
+        rf"(?:(?:(?<![A-Za-z])(?:{country})?|{_GLUED_TO_WORD}){_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+/?\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
         rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
         r"|\$\.\d\d(?!\d)"

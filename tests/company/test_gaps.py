@@ -122,7 +122,7 @@ def test_an_articles_faqs_are_cut_for_length_and_the_companys_are_not():
 
 
 def test_what_a_finder_left_out_is_listed_with_its_quote(tmp_path, monkeypatch):
-    def find_people(site, _):
+    def find_people(site, *_):
         for value in ("£60", "£70"):
             site.sources.leave_out(found(Kind.PRICE, value), "for the test")
         return []

@@ -127,21 +127,9 @@ def test_a_former_employer_with_a_persons_name_is_no_member(tmp_path):
     assert found.subjects("person") == ["Ann Webb", "Mark Hale"]
 
 
-@pytest.mark.parametrize(
-    ("what", "people"),
-    [
-        ("He is a lively terrier who greets you", []),
-        ("He is a dog groomer", ["Oscar"]),
-        ("His companion is a terrier", ["Oscar"]),
-        ("He has a dog. She is a terrier", ["Oscar"]),
-    ],
-)
-def test_the_office_dog_is_no_member(tmp_path, what, people):
-    body = (
-        f"<h1>About us</h1><p>Oscar is with us in the workshop every day. {what}.</p>"
-        f"<p>Oscar is also the official Chief Biscuit Officer of {FIRM}.</p>"
-    )
-    assert site(tmp_path, {"/about": ("About", body)}).subjects("person") == people
+def test_the_office_dog_is_no_member(tmp_path):
+    body = f"<h2>Our team</h2>{card('Ann Webb', 'Founder')}{card('Oscar', 'Office Dog')}"
+    assert site(tmp_path, {"/about": ("About", body)}).subjects("person") == ["Ann Webb"]
 
 
 def test_a_closed_team_section_forbids_the_stock_line(tmp_path):
@@ -198,6 +186,7 @@ def test_phones_past_the_limit_are_in_dropped(tmp_path):
     ("lang", "credit"),
     [
         ("en", '<div><p>Built by Pixel Barn</p><a href="{}"><i class="icon"></i></a></div>'),
+        ("en", '<div><p>Built by Pixel Barn</p><p>Jo</p><div><a href="{}"></a></div></div>'),
         ("de", '<footer><p>gestaltet von <a href="{}">Jo Harker</a></p></footer>'),
     ],
 )

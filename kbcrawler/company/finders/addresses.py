@@ -83,11 +83,11 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     legal = {x.url: site.name_of(x) for x in site.about("imprint") if "contact" not in x.topics}
     if numbered and all(x.source in legal for x in numbered):
         visited = [x for x in shown if x.source not in legal][:1]
-        visited = [x for x in visited if not any(_same_place(x.value, y.value) for y in numbered)]
+        visited = [x for x in visited if not any(is_same_place(x.value, y.value) for y in numbered)]
         found = [*visited, *numbered]
     distinct: list[Fact] = []
     for fact in found:
-        n = next((n for n, x in enumerate(distinct) if _same_place(x.value, fact.value)), None)
+        n = next((n for n, x in enumerate(distinct) if is_same_place(x.value, fact.value)), None)
         if n is None:
             distinct += [fact][: MAX_ADDRESSES - len(distinct)]
         elif _is_fuller(fact.value, distinct[n].value):
@@ -104,7 +104,7 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     if is_pair and _is_framed(distinct[0], places) != _is_framed(distinct[1], places):
         for is_framed in (False, True):
             listed = [x.value for x in found if _is_framed(x, places) == is_framed]
-            if not all(_same_place(value, listed[0]) for value in listed):
+            if not all(is_same_place(value, listed[0]) for value in listed):
                 return distinct
         reason = "the footer and the page give different addresses"
         return [replace(fact, subject="").doubted(reason) for fact in distinct]
@@ -124,7 +124,7 @@ def _on_other_pages(site: Site, places: list[Place]) -> list[Fact]:
     """Return the addresses of the first other place that has any, unless it is a directory."""
     for place in fallback_places(site, places):
         found = _real(site, (_fact(*x, place, site.cues) for x in _by_shape(place, site.cues)))
-        if found and all(_same_place(fact.value, found[0].value) for fact in found):
+        if found and all(is_same_place(fact.value, found[0].value) for fact in found):
             return found
     return []
 
@@ -260,6 +260,7 @@ def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
     for line in place.lines:
         above = run[-1] if run else line
         is_gap = (above.index + 1, above.box.zone) != (line.index, line.box.zone)
+        is_gap |= line.text == above.text
         is_heading = any(x.level and not digits(x.text) for x in (above, line))
         if run and (is_gap or (is_heading and above.level != line.level)):
             yield run
@@ -435,7 +436,7 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     names = [
         x
         for x in near
-        if x.words <= _NAME_WORDS and not is_label(x.text, cues)
+        if x.words <= _NAME_WORDS and not (is_label(x.text, cues) or x.role in ("label", "button"))
         if not _is_other_detail(x.text.rstrip(":：")) and not x.text.endswith((".", "。"))
         if not cues.starts("call_to_action", x.text) and (x.is_title or not x.is_link)
     ]
@@ -462,7 +463,7 @@ def _structured(place: Place) -> Iterator[Fact]:
             )
 
 
-def _same_place(one: str, other: str) -> bool:
+def is_same_place(one: str, other: str) -> bool:
     """Tell whether two spellings share their numbers and most of the shorter one's words."""
     shorter, longer = sorted((set(fold(one).split()), set(fold(other).split())), key=len)
     fewer, more = sorted((set(filter(str.isdigit, x)) for x in (shorter, longer)), key=len)

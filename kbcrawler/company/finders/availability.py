@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.finders.addresses import is_same_place
 from kbcrawler.company.finders.places import Place, branch_of, is_label, unadorned
 from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.reading.page import strings
+from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
@@ -16,7 +17,7 @@ from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.dates import has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import sentences
 
 _YEAR = re.compile(r"\b20\d\d\b")
@@ -38,6 +39,8 @@ _MOST_SCHEDULES = 12
 _SCHEMA_WEEK = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
+# In lines: a branch's card, with a day and its times each on a line.
+_CARD_LINES = 25
 # A row of at least so many days is the head of a table.
 _FEWEST_COLUMNS = 5
 
@@ -68,7 +71,8 @@ def _schedules(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
         between = lines[run[-1].index + 1 : line.index] if run else []
         # A day's value may be any words, and a day may have a name that no list knows.
         is_remark = len(between) == 1 and between[0].words <= _DAY_WORDS
-        if run and between and not (is_remark and _is_plain(between[0], run[-1], cues)):
+        is_remark = is_remark and _is_plain(between[0], run[-1], cues)
+        if between and (not is_remark or _starts_anew(line, run, cues)):
             yield _completed(run, lines, cues)
             run, between = [], []
         run += [*between, line]
@@ -76,12 +80,19 @@ def _schedules(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
         yield _completed(run, lines, cues)
 
 
+def _starts_anew(line: Line, run: list[Line], cues: Lexicon) -> bool:
+    """Tell whether a line begins a second week, such as another branch's."""
+    first, *_ = fold(run[0].text).split() or [""]
+    has_week = len(cues.spans("day", " ".join(x.text for x in run))) > 1
+    return has_week and cues.starts("day", first) and fold(line.text).startswith(first)
+
+
 def _completed(run: list[Line], lines: list[Line], cues: Lexicon) -> list[Line]:
     """A run that ends in the name of a day lacks what is said of it, such as "On call"."""
     last = run[-1]
     below = [x for x in lines[last.index + 1 :][:1] if x.words <= _DAY_WORDS]
     is_open = cues.equals("day", last.text) and cues.contains("day", run[0].text)
-    return [*run, *(x for x in below if is_open and not x.is_title)]
+    return [*run, *(x for x in below if is_open and not (x.is_title or x.is_link))]
 
 
 def _is_plain(line: Line, above: Line, cues: Lexicon) -> bool:
@@ -91,12 +102,17 @@ def _is_plain(line: Line, above: Line, cues: Lexicon) -> bool:
 
 
 def _by_columns(run: list[Line], lines: list[Line], cues: Lexicon) -> tuple[str, list[Line]] | None:
-    """Read a table with a column for each day. Its cells are times, or marks such as ●."""
+    """Read a table with a column for each day, or for each branch. A cell may be a mark: ●."""
     cell = next((x.box.cell for x in run if x.box.cell and _is_time(x, cues)), None)
     table = next((box for box in cell.lineage() if box.tag == "table"), None) if cell else None
     inside = [x for x in lines[table.start : table.end] if x.box.cell] if table else []
     rows = [list(row) for _, row in groupby(inside, lambda x: x.box.cell and x.box.cell.parent)]
-    if not rows or sum(x.words == 1 and not has_times(x.text) for x in rows[0]) < _FEWEST_COLUMNS:
+    if not rows[1:] or any(has_times(x.text) for x in rows[0]):
+        return None
+    heads = [x for x in rows[0] if x.box.cell and x.box.cell.column]
+    is_by_day = sum(x.words == 1 for x in rows[0]) >= _FEWEST_COLUMNS
+    is_by_name = heads[1:] and not any(_is_day_or_time(x, cues) for x in rows[0])
+    if not (is_by_day or (is_by_name and all(_is_day_or_time(x[0], cues) for x in rows[1:]))):
         return None
     days = {x.box.cell.column: x.text for x in rows[0] if x.box.cell and not is_label(x.text, cues)}
     written = (
@@ -137,6 +153,7 @@ def _schedule_text(run: list[Line], cues: Lexicon) -> str:
             continue  # a second copy, for narrow screens
         # A day waits for its times, and "Closed" may stand before its days as well as after them.
         is_waiting = not (has_times(last) or cues.contains("closed", last))
+        is_waiting &= not (": " in last and cues.starts("day", part))
         is_shift = _STARTS_WITH_TIME.match(part) and not cues.contains("day", part)
         goes_on = is_waiting or is_shift or cues.equals("closed", last)
         is_next_shift = (
@@ -146,10 +163,35 @@ def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     return _IN_BRACKETS.sub(r"\1", text.strip())
 
 
+def _captions(runs: list[list[Line]], lines: list[Line], cues: Lexicon) -> set[Line]:
+    """Return the plain lines that name schedules: one parts two, and its like is above both."""
+    found = set()
+    for run, following in pairwise(runs):
+        pair = lines[run[0].index - 1], lines[following[0].index - 1]
+        is_parted = run[0].index and pair[1].index == run[-1].index + 1
+        if is_parted and pair[1].words <= _DAY_WORDS and _is_plain(pair[1], run[-1], cues):
+            found |= {x for x in pair if x.style == pair[1].style and x.words <= _DAY_WORDS}
+    return found
+
+
+def _branch_of_card(line: Line, reading: Reading, addresses: list[Fact]) -> str:
+    """Return the name or the address of the only branch in the element around a line."""
+    for box in line.box.lineage() if addresses[1:] else ():
+        if box.end - box.start > _CARD_LINES:
+            break
+        text = " ".join(x.text for x in reading.lines[box.start : box.end])
+        if inside := [x for x in addresses if is_same_place(x.value, text)]:
+            has_names = len({x.subject for x in addresses} - {""}) == len(addresses)
+            return "" if inside[1:] else inside[0].subject if has_names else inside[0].value
+    return ""
+
+
 def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator[Fact]:
     """Yield each schedule that is the week's, named by its branch or its heading."""
     reading = place.reading
-    for run in _schedules(place, cues):
+    runs = list(_schedules(place, cues))
+    captions = _captions(runs, reading.lines, cues)
+    for run in runs:
         # A time of day with no end is when a class starts.
         times = [x.text for x in run if _is_time(x, cues)]
         if not any(_HOUR.findall(x)[1:] or not x[0].isdigit() for x in times):
@@ -163,12 +205,13 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
         is_week &= not cues.contains("timetable", context)
         is_sure = days or find_clock_ranges(text) or not has_times(text)
         if is_week or (cues.contains("hours", context) and is_sure):
-            near = (x for x in above if x.box.zone == run[0].box.zone)
-            titles = [x.text.rstrip(":") for x in near if x.is_title][-1:]
+            near = [x for x in above if x.box.zone == run[0].box.zone]
+            titles = [x.text.rstrip(":") for x in near if x.is_title or x in captions][-1:]
             # Of several branches, one with no name goes by its address.
             beside = [x.value for x in addresses for line in above[-1:] if x.value in line.text]
             name = (
-                "".join(beside[:1] if addresses[1:] else [])
+                _branch_of_card(run[0], reading, addresses if days else [])
+                or "".join(beside[:1] if addresses[1:] else [])
                 or branch_of(run[0], reading, addresses)
                 or "".join(titles)
             )
@@ -214,7 +257,7 @@ def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
     kept: list[Fact] = []
     for fact in found:
         rivals = [x for x in kept if x.subject == fact.subject or fact.subject not in branches]
-        is_new = not any(fold(x.value) == fold(fact.value) for x in rivals)
+        is_new = not any(has_phrase(fold(x.value), fold(fact.value)) for x in rivals)
         # Under a title of its own, as "Summer", the same times may be those of other days.
         is_new &= not any(x.subject == fact.subject and _has_same_hours(x, fact) for x in kept)
         if is_new and (fact.subject or all(_hours_of_day(fact) - _hours_of_day(x) for x in kept)):

@@ -48,6 +48,8 @@ _MOST_SCANNED, _LONGEST_EMAIL = 200, 100
 _CARD_LINES = 4
 # In letters: how far a mistyped domain is from the right one.
 _MOST_SLIPS = 2
+# A mailbox that is named for a page shares the start of a word with it, of so many letters.
+_STEM_LETTERS = 5
 _NO_HOLDER = ("email_label", "contact_call", "call_to_action", "first_person")
 _NOT_A_NAME = re.compile(r"[\d@:?!]")
 PLACEHOLDER_EMAIL = re.compile(
@@ -176,12 +178,8 @@ def _elsewhere(
             )
             is_free = bool(_FREE_MAIL.fullmatch(domain))
             is_invited = line is not None and site.cues.contains("contact_call", line.text)
-            is_general = reading.topics & {"home", "about", "team", "faq", "contact"}
-            label = "" if is_general else site.name_of(reading).rstrip(".")
-            label = (
-                label if word_count(label) <= _LABEL_WORDS and not is_tied(label, company) else ""
-            )
-            label = _holder(email, line, reading, site, company) or label
+            label = _holder(email, line, reading, site, company)
+            label = label or _purpose(email, reading, site, company)
             fact = Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
             if is_own or (is_free and is_tied(email, company)):
                 yield fact
@@ -191,6 +189,16 @@ def _elsewhere(
                 # With no other address, the domain that is the company's is not known.
                 is_named = is_named_beside(fact, site, company)
                 yield from [fact] * (is_named or site.cues.contains("the_company", line.text))
+
+
+def _purpose(email: str, reading: Reading, site: Site, company: str) -> str:
+    """Return a page's name if the address is for its topic, and does not merely stand there."""
+    name, mailbox = site.name_of(reading).rstrip("."), fold(email.partition("@")[0])
+    stems = (word[:_STEM_LETTERS] for word in fold(strip_accents(name)).split() if word[3:])
+    is_for = reading.topics & {"careers", "policy"} or any(stem in mailbox for stem in stems)
+    is_general = reading.topics & {"home", "about", "team", "faq", "contact"}
+    is_slogan = word_count(name) > _LABEL_WORDS or is_tied(name, company)
+    return name if is_for and not (is_general or is_slogan) else ""
 
 
 def _is_offered(line: Line, reading: Reading, site: Site) -> bool:

@@ -72,7 +72,9 @@ def is_qualification(text: str, cues: Lexicon) -> bool:
 
 
 def _may_be_role(line: Line, cues: Lexicon) -> bool:
-    if line.words > TITLE_WORDS or ends_sentence(line.text) or CONTACT_DETAIL.search(line.text):
+    # A title may end in an abbreviation.
+    is_sentence = ends_sentence(line.text) and "." not in line.text.split()[-1][:-1]
+    if line.words > TITLE_WORDS or is_sentence or CONTACT_DETAIL.search(line.text):
         return False
     is_menu = len(line.links) > 2
     is_label = is_menu or cues.equals("profile_label", line.text) or is_action(line, cues)
@@ -211,6 +213,11 @@ def find_cards(reading: Reading, cues: Lexicon) -> list[Card]:
         line = lines[n] if 0 <= (n := person.line.index + side) < len(lines) else None
         if person.role or not line or line in cards or not _may_be_role(line, cues):
             return None
+        is_bullet = (
+            line.box.tag == "li" and person.line.role != "li" and not line.box.holds(person.line)
+        )
+        if is_bullet and (side < 0 or not is_role_text(line.text, cues)):
+            return None  # it is a point of a biography, perhaps of the person above
         card = cards[person.line].lines
         is_own = line in card and not 0 < line.level < (person.line.level or 4)
         is_caption = box_of(sorted((line, person.line), key=lambda x: x.index))
@@ -250,4 +257,4 @@ def _check_role(
     is_slogan = is_slogan and word_count(person.role) > _ROLE_WORDS // 2
     if is_slogan or (is_odd and not cues.contains("role", person.role)):
         person.role, person.role_line = "", None
-    person.role = person.role.strip(" ,–—-")
+    person.role = person.role.strip(" ,–—-\u3000")

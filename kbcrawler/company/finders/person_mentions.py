@@ -31,7 +31,7 @@ from kbcrawler.company.finders.person_sentences import (
 from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign, Signs
 from kbcrawler.company.finders.places import own_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.reading.outline import is_testimonial, marked, titled
+from kbcrawler.company.reading.outline import is_testimonial, marked, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
@@ -148,6 +148,7 @@ class _Page:
         is_by = is_frame and self.cues.equals("passive", "".join(lead_in.split()[-1:]))
         is_long_caption = box is not None and box.tag == "figcaption" and box.end - box.start > 2
         is_titled = plain_name(name, self.cues) in self._name
+        opens_notice = "imprint" in topics and line in self.reading.content[:_LEGAL_LINES]
         return {
             Sign.BASE: 1,
             Sign.TEAM_SECTION: is_team,
@@ -166,12 +167,10 @@ class _Page:
             Sign.IN_AN_ADDRESS: line is not None and is_short and self._is_in_address(line, name),
             Sign.BESIDE_CONTACTS: is_short and any(_PHONE_OR_EMAIL.search(x.text) for x in below),
             Sign.HEADS_THE_CONTACTS: is_short
-            and "contact" in topics
+            and ("contact" in topics or opens_notice)
             and not is_frame
             and any(find_postal_addresses("\n".join(x.text for x in below[1:]), self.cues)),
-            Sign.OPENS_THE_LEGAL_NOTICE: is_short
-            and "imprint" in topics
-            and line in self.reading.content[:_LEGAL_LINES],
+            Sign.OPENS_THE_LEGAL_NOTICE: is_short and opens_notice,
         }
 
     def _is_quoted(self, line: Line) -> bool:
@@ -301,6 +300,13 @@ class _Page:
         prose = "".join(x.text for x in (card.prose or below)[:1] if x.box.zone == "main")
         # In a flat list, the paragraph after a plain line may be about someone else.
         is_own = line.is_title or card.role_line or not card.role or card.name.split()[0] in prose
+        # Outside a team, the text below a lone name may be about anything.
+        is_about = has_peers or line in self._team or self.cues.contains("role", prose)
+        is_about |= line.is_title and bool(reading.topics)
+        is_about |= not set(plain_name(card.name, self.cues).split()).isdisjoint(
+            fold(strip_accents(prose)).split()
+        )
+        is_own = is_own and is_about
         background = _background(prose, self.cues) if is_own else ""
         # Other abbreviations may be departments or school subjects.
         is_degree = any(
@@ -335,11 +341,14 @@ class _Page:
                     HAN_NAME.fullmatch(name) and len(name) > 2 and not cues.contains("role", name)
                 )
                 if is_han or person_name(name, cues, has_role=" " in name) == name:
-                    is_field = ":" in label[0] or "：" in label[0] or holder is below
-                    is_known = is_han or is_known_name(name, cues)
+                    # In a script without spaces, a space does what a colon does.
+                    is_field = (
+                        ":" in label[0] or "：" in label[0] or holder is below or bool(is_han)
+                    )
                     signs = {
-                        Sign.OFFICER: is_field or bool(is_known),
-                        Sign.UNDER_A_CONTACT_LABEL: is_field and "contact" in self.reading.topics,
+                        Sign.OFFICER: is_field or is_known_name(name, cues),
+                        Sign.UNDER_A_CONTACT_LABEL: is_field
+                        and bool(self.reading.topics & {"contact", "about"}),
                     }
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(line, holder))
                     yield Mention(fact, self._place(line, name) | signs)
@@ -386,12 +395,10 @@ class _Page:
                 if line and self._is_nickname(name, line):
                     continue
                 signs = self._place(line, name) | shared
-                if (
-                    signs[Sign.INTRODUCED]
-                    and signs[Sign.ABOUT_PAGE]
-                    and not signs[Sign.IN_THE_FRAME]
-                ):
-                    signs[Sign.CREDITED] = 0  # it is the company that was "created by"
+                # It is the company that was "created by", or the work of its "Chef Ann Lee".
+                is_ours = (signs[Sign.INTRODUCED] and signs[Sign.ABOUT_PAGE]) or whole.is_titled
+                if is_ours and not signs[Sign.IN_THE_FRAME]:
+                    signs[Sign.CREDITED] = 0
                 if " " not in name and not HAN_NAME.search(name):
                     is_bio = signs.pop(Sign.OPENS_A_TEXT_IN_A_TEAM)
                     is_entry = (
@@ -403,10 +410,13 @@ class _Page:
                 yield (previous := Mention(fact, signs, joined_to=previous))
 
     def _is_nickname(self, name: str, line: Line) -> bool:
-        """Tell "Pam" in the text under "Pamela Burns", who is no second person."""
-        above = self.reading.lines[max(0, line.index - 2) : line.index]
-        titles = (x.text for x in above if x.is_title and name not in x.text.split())
-        return " " not in name and any(x[:3] == name[:3] and " " in x for x in titles)
+        """Tell "Bob" in the text under "Robert Burns", who is no second person."""
+        above = reversed(self.reading.lines[max(0, line.index - _CONTACT_LINES) : line.index])
+        title = next((x.text for x in above if x.is_title), "")
+        is_named = " " in title and person_name(title.partition(",")[0], self.cues)
+        is_other = name not in title.split() and is_named and is_known_name(title, self.cues)
+        is_lone = " " not in name and not HAN_NAME.search(name)
+        return is_lone and bool(is_other) and not line.is_title
 
     def _sentence_signs(self, phrase: Phrase, line: Line | None, *, opens: bool) -> Signs:
         cues, topics, signs = self.cues, self.reading.topics, phrase.signs
@@ -513,4 +523,4 @@ def _background(text: str, cues: Lexicon) -> str:
     is_personal = cues.contains("private", first) or cues.contains("singular", text)
     is_fit = word_count(first) <= _BACKGROUND_WORDS and not CONTACT_DETAIL.search(first)
     is_fit = is_fit and not cues.pattern("meet").match(first)
-    return first if is_fit and not (is_personal or first[:1].islower()) else ""
+    return unbulleted(first) if is_fit and not (is_personal or first[:1].islower()) else ""

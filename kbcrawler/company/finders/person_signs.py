@@ -8,9 +8,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
-from itertools import pairwise, takewhile
 
-from kbcrawler.company.facts import Fact
+from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.emails import is_foreign_email
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
@@ -34,8 +33,6 @@ OWN_PAGES = ("team", "about", "home", "contact", "imprint")
 _MOST_WITH_ONE_VOICE = 2
 # In letters. A longer word is more likely a German or Dutch compound.
 _LONGEST_SURNAME = 13
-# "Lively Australian Shepherd who".
-_PET_WORDS = 4
 _CAPITALS = rf"{CAPITAL}\w++(?: {CAPITAL}\w++)?(?!['’])"
 # A capitalised word with no other after it.
 _LONE_WORD = re.compile(rf"\b{CAPITAL}\w+\b(?![ -]{CAPITAL})")
@@ -54,113 +51,114 @@ class Sign(Enum):
     was judged to be worth beforehand.
     """
 
-    BASE = _Worth(-7.6, -8.1)
-    TEAM_SECTION = _Worth(2.0, 3.0)
-    ABOUT_PAGE = _Worth(1.0, 1.3)
-    CONTACT_OR_LEGAL_PAGE = _Worth(1.0, 0.8)
-    SIDE_PAGE = _Worth(-2.5, -2.2)
-    PROFILE_PAGE = _Worth(3.0, 2.7)
+    BASE = _Worth(-7.6, -8.6)
+    TEAM_SECTION = _Worth(2.0, 3.5)
+    ABOUT_PAGE = _Worth(1.0, 1.5)
+    CONTACT_OR_LEGAL_PAGE = _Worth(1.0, 0.4)
+    SIDE_PAGE = _Worth(-2.5, -1.8)
+    PROFILE_PAGE = _Worth(3.0, 3.0)
     AMONG_REVIEWS = _Worth(-5.0, -5.0)
-    ANOTHER_PARTY = _Worth(-4.0, -4.0)
-    FOREIGN_EMAIL = _Worth(-6.0, -6.1)
-    TITLE = _Worth(0.7, 1.1)
-    KNOWN_NAME = _Worth(2.5, 2.0)
-    ROLE = _Worth(2.5, 2.5)
+    ANOTHER_PARTY = _Worth(-4.0, -3.0)
+    FOREIGN_EMAIL = _Worth(-6.0, -6.2)
+    TITLE = _Worth(0.7, 1.3)
+    KNOWN_NAME = _Worth(2.5, 1.7)
+    ROLE = _Worth(2.5, 2.6)
     CAPTION = _Worth(0.5, 0.0)
     ROLE_NAMES_THE_COMPANY = _Worth(2.0, 2.2)
-    DESCRIBED = _Worth(1.5, 1.5)
-    ROLE_IN_TEXT = _Worth(1.0, 1.0)
-    TEXT_OPENS_WITH_A_ROLE = _Worth(1.5, 1.6)
-    PORTRAIT = _Worth(1.5, 0.9)
-    PORTRAIT_ON_ABOUT_PAGE = _Worth(1.0, 1.1)
+    DESCRIBED = _Worth(1.5, 1.6)
+    ROLE_IN_TEXT = _Worth(1.0, 1.1)
+    TEXT_OPENS_WITH_A_ROLE = _Worth(1.5, 1.7)
+    PORTRAIT = _Worth(1.5, 0.8)
+    PORTRAIT_ON_ABOUT_PAGE = _Worth(1.0, 1.0)
     SPEAKS_OF_SELF = _Worth(1.5, 1.5)
     QUOTED = _Worth(-4.0, -3.7)
     QUOTED_IN_A_TEAM = _Worth(-2.5, -2.5)
     SIGNATURE = _Worth(-2.0, -2.0)
-    OTHER_TEXT = _Worth(-1.0, -1.0)
-    OTHER_TEXT_AT_HOME = _Worth(-6.0, -6.2)
-    EMPLOYER = _Worth(-3.0, -2.8)
+    OTHER_TEXT = _Worth(-1.0, -0.9)
+    OTHER_TEXT_AT_HOME = _Worth(-6.0, -6.0)
+    EMPLOYER = _Worth(-3.0, -2.9)
     PRICED = _Worth(-3.0, -3.0)
     PEERS_KNOWN = _Worth(1.5, 1.8)
-    PEERS_WITH_ROLES = _Worth(1.0, 1.5)
-    PEERS_ARE_STAFF = _Worth(1.0, 1.3)
-    PEERS_IN_A_TEAM = _Worth(1.0, 2.7)
+    PEERS_WITH_ROLES = _Worth(1.0, 1.8)
+    PEERS_ARE_STAFF = _Worth(1.0, 1.5)
+    PEERS_IN_A_TEAM = _Worth(1.0, 2.6)
     NO_PEER_KNOWN = _Worth(-2.5, -2.6)
-    OFFICER = _Worth(5.5, 5.5)
-    ROLE_IN_SENTENCE = _Worth(2.0, 2.2)
-    ROLE_ON_AN_OWN_PAGE = _Worth(2.0, 1.8)
-    ROLE_IN_THE_TITLE = _Worth(3.4, 3.3)
+    OFFICER = _Worth(5.5, 5.0)
+    ROLE_IN_SENTENCE = _Worth(2.0, 2.1)
+    ROLE_ON_AN_OWN_PAGE = _Worth(2.0, 2.0)
+    ROLE_IN_THE_TITLE = _Worth(3.4, 3.5)
     OUR_SENTENCE = _Worth(0.7, 0.0)
-    INTRODUCED = _Worth(3.8, 2.8)
+    INTRODUCED = _Worth(3.8, 3.3)
     FOLLOWS_A_CUE = _Worth(2.0, 1.8)
     SAYS_I_AM = _Worth(4.8, 5.0)
-    OPENS_A_TEXT = _Worth(0.7, 0.6)
-    OPENS_A_TEXT_IN_A_TEAM = _Worth(2.8, 2.4)
-    INSIDE_A_SENTENCE = _Worth(-0.7, -0.6)
+    OPENS_A_TEXT = _Worth(0.7, 0.3)
+    OPENS_A_TEXT_IN_A_TEAM = _Worth(2.8, 2.5)
+    INSIDE_A_SENTENCE = _Worth(-0.7, -0.4)
     STREET = _Worth(-4.0, -4.0)
     LONG_AGO = _Worth(-4.0, -4.0)
     STRUCTURED_DATA = _Worth(6.5, 6.5)
     HONORIFIC = _Worth(0.8, 1.0)
-    ONE_WORD = _Worth(-1.5, -0.8)
-    COMMON_WORD = _Worth(-1.5, -2.2)
+    ONE_WORD = _Worth(-1.5, -1.0)
+    COMMON_WORD = _Worth(-1.5, -2.3)
     IN_THE_SITES_NAME = _Worth(1.0, 0.9)
-    IS_THE_COMPANY = _Worth(-1.0, -0.7)
+    IS_THE_COMPANY = _Worth(-1.0, -0.6)
     BRAND_NAME = _Worth(-2.0, -2.0)
-    NAMED_WITH_A_TRADE = _Worth(2.0, 2.2)
-    NAMESAKE = _Worth(1.5, 1.6)
-    GIVEN_NAMESAKE = _Worth(1.0, 0.9)
-    MAILBOX = _Worth(1.2, 2.0)
+    NAMED_WITH_A_TRADE = _Worth(2.0, 2.4)
+    NAMESAKE = _Worth(1.5, 1.7)
+    GIVEN_NAMESAKE = _Worth(1.0, 0.8)
+    MAILBOX = _Worth(1.2, 1.8)
     THE_ONE_WHO_SAYS_I = _Worth(4.6, 4.5)
     MAY_BE_WHO_SAYS_I = _Worth(0.5, 0.9)
     ONLY_VOICE = _Worth(2.8, 2.8)
     GROUP_PHOTO = _Worth(-7.0, -7.0)
     LABELLED = _Worth(1.5, 1.5)
-    FIRST_WORD_IS_A_NAME = _Worth(1.0, 0.6)
+    FIRST_WORD_IS_A_NAME = _Worth(1.0, 0.9)
     FIRST_WORD_IS_ORDINARY = _Worth(-4.0, -4.1)
-    LAST_WORD_IS_A_NAME = _Worth(1.0, 0.5)
-    LAST_WORD_IS_ORDINARY = _Worth(-1.5, -2.0)
+    LAST_WORD_IS_A_NAME = _Worth(1.0, 0.4)
+    LAST_WORD_IS_ORDINARY = _Worth(-1.5, -2.1)
     PART_OF_A_LONGER_NAME = _Worth(-3.0, -3.0)
-    CREDITED = _Worth(-5.0, -4.5)
-    ROLE_FOLLOWS = _Worth(1.2, 1.4)
-    AFTER_OUR = _Worth(1.5, 1.6)
-    IN_A_PICTURE = _Worth(0.3, 0.1)
+    CREDITED = _Worth(-5.0, -5.0)
+    ROLE_FOLLOWS = _Worth(1.2, 1.5)
+    AFTER_OUR = _Worth(1.5, 1.7)
+    IN_A_PICTURE = _Worth(0.3, 0.0)
     IN_THE_FRAME = _Worth(0.7, 0.5)
-    BESIDE_CONTACTS = _Worth(1.5, 1.3)
-    OPENS_THE_LEGAL_NOTICE = _Worth(2.5, 3.0)
-    JOINED_TO_STAFF = _Worth(4.0, 3.4)
-    ONLY_NAME = _Worth(1.5, 2.3)
-    MOST_NAMED = _Worth(1.0, 1.0)
+    BESIDE_CONTACTS = _Worth(1.5, 1.1)
+    OPENS_THE_LEGAL_NOTICE = _Worth(2.5, 2.6)
+    JOINED_TO_STAFF = _Worth(4.0, 3.9)
+    ONLY_NAME = _Worth(1.5, 2.0)
+    MOST_NAMED = _Worth(1.0, 1.3)
     IN_AN_ADDRESS = _Worth(-4.0, -4.0)
-    CALLED_BY_ONE_NAME = _Worth(1.0, 1.0)
+    CALLED_BY_ONE_NAME = _Worth(1.0, 1.2)
     PRAISED = _Worth(1.0, 1.0)
-    EVER_WITH_A_ROLE = _Worth(0.7, 0.1)
-    EVER_ON_AN_ABOUT_PAGE = _Worth(0.5, 0.2)
-    EVER_AN_OUTSIDER = _Worth(-1.5, -1.0)
-    EVER_AS_A_PERSON = _Worth(0.5, 0.3)
-    EVER_A_PLACE = _Worth(-2.5, -2.6)
+    EVER_WITH_A_ROLE = _Worth(0.7, 0.2)
+    EVER_ON_AN_ABOUT_PAGE = _Worth(0.5, 0.0)
+    EVER_AN_OUTSIDER = _Worth(-1.5, -0.6)
+    EVER_AS_A_PERSON = _Worth(0.5, 0.4)
+    EVER_A_PLACE = _Worth(-2.5, -2.5)
     TITLE_FOLLOWS = _Worth(1.0, 1.0)
-    PROMINENT_PERSON = _Worth(3.5, 3.7)
-    NEVER_AS_A_PERSON = _Worth(-1.0, -0.5)
-    NOT_IN_THE_LISTED_TEAM = _Worth(-1.5, -1.9)
+    PROMINENT_PERSON = _Worth(3.5, 3.8)
+    NEVER_AS_A_PERSON = _Worth(-1.0, -0.3)
+    NOT_IN_THE_LISTED_TEAM = _Worth(-1.5, -1.7)
     SIGNED_CARDS = _Worth(-8.0, -8.0)
-    IN_A_BIOGRAPHY = _Worth(-2.0, -1.9)
-    IN_PASSING = _Worth(-0.5, -0.2)
-    ONLY_IN_PASSING = _Worth(-3.0, -2.6)
-    GIVEN_NAME_PRESENTED = _Worth(2.8, 3.6)
-    OPENS_AN_ABOUT_TEXT = _Worth(1.5, 1.5)
+    IN_A_BIOGRAPHY = _Worth(-2.0, -1.8)
+    IN_PASSING = _Worth(-0.5, -0.5)
+    ONLY_IN_PASSING = _Worth(-3.0, -2.9)
+    GIVEN_NAME_PRESENTED = _Worth(2.8, 3.5)
+    OPENS_AN_ABOUT_TEXT = _Worth(1.5, 1.0)
     UNDER_A_CONTACT_LABEL = _Worth(3.0, 3.2)
-    HEADS_THE_CONTACTS = _Worth(1.5, 2.0)
+    HEADS_THE_CONTACTS = _Worth(1.5, 1.4)
     KNOWN_BY_TRADE = _Worth(-3.0, -3.0)
-    SERVES_THE_READER = _Worth(5.0, 4.2)
+    SERVES_THE_READER = _Worth(5.0, 3.9)
     ELSEWHERE = _Worth(-4.0, -4.0)
     SPOKEN_OF = _Worth(-6.0, -6.0)
-    SIGNS_OUR_TEXT = _Worth(1.5, 1.7)
+    SIGNS_OUR_TEXT = _Worth(1.5, 1.5)
     LONG_BARE_LIST = _Worth(-3.0, -2.7)
-    TRADES_UNDER_THE_NAME = _Worth(2.5, 2.2)
-    OFTEN_A_PLACE = _Worth(-6.0, -6.3)
+    TRADES_UNDER_THE_NAME = _Worth(2.5, 2.1)
+    OFTEN_A_PLACE = _Worth(-6.0, -6.1)
+    IN_AN_OWN_ADDRESS = _Worth(-8.0, -8.0)
     ANIMAL = _Worth(-12.0, -12.0)
     AMONG_STAFF = _Worth(3.5, 3.7)
-    ROLE_AT_THE_COMPANY = _Worth(2.0, 1.9)
+    ROLE_AT_THE_COMPANY = _Worth(2.0, 1.7)
 
 
 Signs = dict[Sign, float]
@@ -229,9 +227,9 @@ class Mention:
         return round(sum(sign.value.weight * x for sign, x in self.signs.items()), 1)
 
 
-def add_signs(people: list[list[Mention]], site: Site, company: str) -> None:
+def add_signs(people: list[list[Mention]], site: Site, company: str, contacts: list[Fact]) -> None:
     """Give each mention the signs of its name and of its person, which is a list of mentions."""
-    ties = _Ties(site, company, people)
+    ties = _Ties(site, company, people, contacts)
     for mentions in people:
         for mention in mentions:
             mention.signs |= ties.of_name(mention.fact.subject)
@@ -298,25 +296,16 @@ def _ordinariness(score: float) -> float:
     return max(0, -2 * score - 1)
 
 
-def _presents_a_pet(text: str, cues: Lexicon) -> bool:
-    """Tell "Rex helps out. He is a lively terrier." from a text about a dog's owner."""
-    for found in cues.pattern("is_a").finditer(text):
-        earlier, _, subject = text[: found.start()].rpartition(". ")
-        if len(subject.split()) > 1 or any(cues.contains(x, earlier) for x in ("pet", "role")):
-            continue
-        rest = text[found.end() :].partition(".")[0].split()[:_PET_WORDS]
-        words = [*takewhile(lambda x: not is_stop_word(x), rest), ""]
-        # The lists of stop words lack many pronouns, which are short.
-        if any(cues.equals("pet", word) and len(after) <= 3 for word, after in pairwise(words)):
-            return True
-    return False
-
-
 class _Ties:
     """What the whole site says of a name, wherever it is mentioned."""
 
-    def __init__(self, site: Site, company: str, people: list[list[Mention]]) -> None:
+    def __init__(
+        self, site: Site, company: str, people: list[list[Mention]], contacts: list[Fact]
+    ) -> None:
         self.cues, self.company = site.cues, company
+        # An address may start with its addressee, so its first word does not count.
+        addresses = (fold(x.value) for x in contacts if x.kind is Kind.ADDRESS)
+        self.addresses = " | ".join(x.partition(" ")[2] for x in addresses)
         pages = site.about(*OWN_PAGES)
         prose = [
             x.text
@@ -349,7 +338,6 @@ class _Ties:
         where = re.compile(rf"\b{site.cues.regex('before_place')} ({_CAPITALS})")
         texts = {line.text for page in site.pages for line in page.lines}
         self.places = Counter(x for line in texts for x in where.findall(line))
-        self.pets = {x.partition(" ")[0] for x in prose if _presents_a_pet(x, site.cues)}
         self.said: Counter[str] = Counter()
         self.praised: Counter[str] = Counter()
         for line in (x for page in pages for x in page.content if x.is_prose):
@@ -398,12 +386,12 @@ class _Ties:
         is_given = is_full and word_score(first) > 0
         # "Ann's Bakery" is named for Ann Lee, but "Rose Garden Hotel" is not for a Rose Garden.
         in_company = [has_phrase(fold(strip_accents(self.company)), x) for x in plain.split()]
+        titles = [name, *(x.fact.subject for x in mentions if x.is_listed)]
         pooled = {
             sign: any(x.signs.get(y) for x in own for y in signs) for sign, signs in _POOLED.items()
         }
         return {
             **pooled,
-            **({Sign.ANIMAL: 1} if name in self.pets else {}),
             Sign.ONLY_IN_PASSING: all(x.signs.get(Sign.IN_PASSING) for x in mentions),
             Sign.EVER_AN_OUTSIDER: 1 - len(own) / len(mentions),
             Sign.IN_THE_SITES_NAME: is_brand,
@@ -419,6 +407,7 @@ class _Ties:
             Sign.GIVEN_NAMESAKE: is_given and in_company[0] and not any(in_company[1:]),
             Sign.MAILBOX: has_mailbox,
             Sign.OFTEN_A_PLACE: self.places[name] > 1,
+            Sign.IN_AN_OWN_ADDRESS: any(has_phrase(self.addresses, fold(x)) for x in titles),
             Sign.EVER_A_PLACE: any(x.signs.get(Sign.IN_AN_ADDRESS) for x in mentions),
             Sign.THE_ONE_WHO_SAYS_I: self.says_i and is_brand and is_full and is_name,
             Sign.MAY_BE_WHO_SAYS_I: self.says_i and not is_brand and (bool(words) or is_family),

@@ -311,22 +311,30 @@ def _with_paired_brackets(lead: str, number: str) -> tuple[str, str]:
     return (lead[:-1], f"({number}") if lead.endswith("(") else (lead, number)
 
 
+def _label_line(line: Line, reading: Reading) -> tuple[Line, bool]:
+    """Return the line that may label this one, and whether it is a cell of the same row."""
+    cell = line.box.cell
+    row = reading.lines[cell.parent.start : cell.start] if cell and cell.parent else []
+    labels = [x for x in row if not find_phone_shapes(x.text) and x.words <= 8]
+    return (labels[-1], True) if labels else (reading.lines[line.index - 1], False)
+
+
 def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     """Yield the numbers that are phones by their link, their label or their shape."""
     reading, cues = place.reading, countries.site.cues
     if line.words > _SMALL_PRINT_WORDS and not cues.contains("contact_call", line.text):
         return
     start, kind = 0, ""
+    previous, is_in_row = _label_line(line, reading)
     drawn = announced(line, reading, cues)
     parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), line.text.replace("_", " "))
     for found in find_phone_shapes(_LONG_RUN.sub(_parted, _BETWEEN.sub("|", parted)))[
         : 2 * MAX_PHONES
     ]:
         lead, written = _with_paired_brackets(line.text[start : found.start()], found[0])
-        previous = reading.lines[line.index - 1]
         if fold(lead):
             kind = _kind_of_label(" ".join(lead.split()[-4:]), cues)
-        elif not start and previous.words <= 3 and not digits(previous.text):
+        elif not start and (is_in_row or previous.words <= 3) and not digits(previous.text):
             kind = _kind_of_label(previous.text, cues)
         if not (kind or start) and drawn == "phone" and not is_other_number(written):
             kind = drawn
@@ -342,13 +350,12 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
             countries.site.sources.leave_out(seen.fact, "a fax number")
         elif kind == "phone" or (not kind and _is_phone(written, line, reading, countries)):
             name = without_emoji(lead).strip(" :：-–|") if is_first and line.words <= 8 else ""
-            is_in_row = line.box.cell and line.box.cell.column and previous.box.cell
-            name = name or (
-                previous.text.rstrip(":：") if is_in_row and previous.words <= 8 else ""
-            )
+            name = name or (previous.text.rstrip(":：") if is_in_row else "")
             is_worded = line.is_link or word_count(name) > _LABEL_WORDS
             is_call = is_worded and cues.starts("call_to_action", name)
             is_call |= any(x.text in name for x in line.links)
+            # Lower case with no colon after it is a sentence that runs into the number.
+            is_call |= " " in name and lead.endswith(f"{name} ") and name.split()[-1].islower()
             is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains(
                 "mobile", name
             )

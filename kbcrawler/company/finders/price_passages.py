@@ -92,7 +92,7 @@ def _has_no_name(offer: Offer, page: PricePage) -> bool:
 def _is_general(offer: Offer, page: PricePage) -> bool:
     """Tell whether an offer is named "Prices", "Fair prices for all." or after the company."""
     site, name, level = page.site, offer.name, offer.lines[-1].level
-    if level == 1 and site.is_name_of("pricing", name):
+    if level and site.is_name_of("pricing", name):
         return True
     is_slogan = level and ends_sentence(name) and page.cues.contains("price", name)
     return bool(is_slogan) or page.is_company(name)

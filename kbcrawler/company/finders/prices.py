@@ -17,7 +17,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
 from kbcrawler.text.markdown import STRUCK, plain_text
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold, numbers
+from kbcrawler.text.normalize import fold, has_phrase, numbers
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import word_count
 
@@ -127,8 +127,7 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
             elif fold(fact.value) not in quoted:
                 facts.append(fact)
                 quoted.add(fold(fact.value))
-    listed_sums = _amounts_of(listed)
-    facts += [x for x in _structured(site, set(counts)) if not amounts(x.value) <= listed_sums]
+    facts += [x for x in _structured(site, set(counts)) if not _is_stated(x, offers)]
     return _within_limits(facts, site) or list(islice(ways_to_a_quote(site), 1))
 
 
@@ -190,6 +189,17 @@ def _is_outranked(page: PricePage, listed: list[Offer]) -> bool:
         return any(fold(offer.name) == fold(page.service) for offer in listed)
     # Beside a price list, a side page's sums may be anyone's prices.
     return bool(listed) and page.site.is_side_page(page.reading)
+
+
+def _is_stated(product: Fact, offers: list[Priced]) -> bool:
+    """Tell whether a page shows a structured price, with the unit that structured data lacks."""
+    same = (x for x in offers if amounts(product.value) <= amounts(x.offer.price))
+    return any(
+        "pricing" in x.reading.topics
+        or x.reading.url == product.source
+        or has_phrase(fold(product.subject), fold(x.offer.name))
+        for x in same
+    )
 
 
 def _within_limits(facts: list[Fact], site: Site) -> list[Fact]:

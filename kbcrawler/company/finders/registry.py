@@ -40,7 +40,7 @@ def find_facts(site: Site, company: str) -> list[Fact]:
         # A manual's examples of plans, people and steps are not facts about its publisher.
         facts = _run("FAQs", find_faqs, site, {})
     else:
-        people = _run("team", find_people, site, company)
+        people = _run("team", find_people, site, company, contacts)
         others = [company, *(x.subject for x in people if x.subject), *towns(contacts)]
         services = _run("services", find_services, site, others)
         pages = {service.reading.url: service.name for service in services if service.reading}

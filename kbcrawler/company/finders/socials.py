@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from urllib.parse import urlsplit
 
 from kbcrawler.company.facts import Fact, Kind
@@ -13,12 +13,15 @@ from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
+from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.text.contacts import find_emails
 from kbcrawler.text.normalize import digits, fold, strip_accents
 
 _MOST_PROFILES = 20
 # In words: a line such as "Follow us on Instagram @name".
 _BUTTON_WORDS = 5
+# In lines: a designer's strip, with a name and a contact or two.
+_STRIP_LINES = 3
 _HANDLE = r"[^/]+"
 # Each network's name, and the start of a path that is a profile there.
 _NETWORKS = {
@@ -106,22 +109,22 @@ def _profile(href: str) -> tuple[str, str, str] | None:
     return network, link if needs_query else found[0], link.strip()
 
 
-def _below_last_credit(reading: Reading, site: Site) -> list[str]:
-    """Return the links of a designer's own strip, which stands below the site's footer."""
-    footer = [line.index for line in reading.lines if line.box.zone == "footer"]
-    below = reading.lines[footer[-1] + 1 :] if footer else []
-    if not below or not site.cues.contains("third_party", below[0].text):
-        return []
-    return [link.href for link in reading.links if link.index > below[0].index]
+def _credited(reading: Reading, site: Site) -> Iterator[str]:
+    """Yield the links in a credit line, and those of a small element that a credit opens."""
+    cues = site.cues
+    for line in reading.lines:
+        if line.links and cues.contains("third_party", line.text):
+            yield from (link.href for link in line.links if link.text)
+        for box in takewhile(lambda x: x.end - x.start <= _STRIP_LINES, line.box.lineage()):
+            text = " ".join(x.text for x in reading.lines[box.start : box.end])
+            if cues.starts("third_party", text) and not COPYRIGHT.search(text):
+                yield from (link.href for link in reading.links if box in link.box.lineage())
 
 
 def _candidates(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
     """Yield each link, and whether it stands where the company speaks for itself."""
     everywhere = [{link.href for link in page.links} for page in site.pages[:8]]
-    linked = (x for place in places for x in place.reading.lines if x.links)
-    credited = (x for x in linked if site.cues.contains("third_party", x.text))
-    designers = {x.href for line in credited for x in line.links if x.text}
-    designers |= {x for place in places for x in _below_last_credit(place.reading, site)}
+    designers = {href for place in places for href in _credited(place.reading, site)}
     designers = {href for href in designers if not is_tied(href, places[0].company)}
     for place in places:
         wanted = {line.index for line in place.lines}

@@ -18,22 +18,22 @@ from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import is_stop_word
 
-# In log-odds: about one such name in fifty is of someone who works here.
-_NEAR_MISS = -4
+# In log-odds: down to this, a name is now and then of someone who works here.
+_NEAR_MISS = -5
 # Below this, a person's name may be anyone's, even if it has a member's given name in it.
-_STRANGER = -7
-# A name is compared with at most this many others that share a word with it.
+_STRANGER = -8
+# A name is compared with at most this many others that share the start of a word with it.
 _MOST_NAMESAKES = 20
 # So many of a person's mentions are looked for in the stored text.
 _MOST_QUOTED = 20
 
 
-def find_people(site: Site, company: str) -> list[Fact]:
+def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
     """Find the team: first those who are listed, then those whom a sentence introduces.
 
     If nobody is likely enough, a near miss keeps the document from saying that the site names none.
     """
-    mentions, people = find_candidates(site, company)
+    mentions, people = find_candidates(site, company, contacts)
     order = {x: (not x.is_listed, n) for n, x in enumerate(mentions) if x.odds() > 0}
     likely = [sorted(order.keys() & x, key=order.__getitem__) for x in people]
     team = sorted(
@@ -55,11 +55,13 @@ def _may_work_here(mention: Mention) -> bool:
     return mention.odds() > (_STRANGER if is_open else _NEAR_MISS)
 
 
-def find_candidates(site: Site, company: str) -> tuple[list[Mention], list[list[Mention]]]:
+def find_candidates(
+    site: Site, company: str, contacts: list[Fact]
+) -> tuple[list[Mention], list[list[Mention]]]:
     """Return every mention of a name with all its signs: in the site's order, and by person."""
     mentions = find_mentions(site, company)
     people = _by_person(mentions, site.cues)
-    add_signs(people, site, company)
+    add_signs(people, site, company, contacts)
     return mentions, people
 
 
@@ -72,8 +74,12 @@ def _by_person(mentions: list[Mention], cues: Lexicon) -> list[list[Mention]]:
     by_word: dict[str, list[frozenset[str]]] = defaultdict(list)
     for words in sorted(spellings, key=_fullness, reverse=True):
         own = spellings[words]
-        near = dict.fromkeys(x for word in sorted(words) for x in by_word[word][:_MOST_NAMESAKES])
+        near = dict.fromkeys(
+            x for word in sorted(words) for x in by_word[word[:3]][:_MOST_NAMESAKES]
+        )
         same = [x for x in near if _are_one(words, x) and not _stand_apart(own, spellings[x])]
+        if len(words) == 1 and any(x.peers[1:] for x in own):
+            same = [x for x in same if words <= x]  # the cards of Jen and Jennifer are two people's
         if same[1:] and len(words) == 1 and not any(x.is_listed for x in own):
             continue  # which "Ann" is meant cannot be told
         if same:
@@ -81,7 +87,7 @@ def _by_person(mentions: list[Mention], cues: Lexicon) -> list[list[Mention]]:
         else:
             people[words] = [*own]
             for word in words:
-                by_word[word].append(words)
+                by_word[word[:3]].append(words)
     return list(people.values())
 
 
@@ -100,9 +106,7 @@ def _are_one(words: frozenset[str], fuller: frozenset[str]) -> bool:
     # The "B." of Ann B. Lee stands for a middle name.
     if len(words) > 2:
         rest = frozenset(x for x in rest if x not in {other[0] for other in other_rest})
-    return not rest or (
-        len(rest) == 1 < len(words) and any(_is_short_for(min(rest), x) for x in other_rest)
-    )
+    return not rest or (len(rest) == 1 and any(_is_short_for(min(rest), x) for x in other_rest))
 
 
 def _is_short_for(word: str, other: str) -> bool:
@@ -153,5 +157,7 @@ def _is_role(fact: Fact, cues: Lexicon) -> bool:
     first, _, rest = role.partition(" ")
     is_sentence = first.istitle() and is_stop_word(first) and not cues.equals("role", rest)
     is_sentence = is_sentence or cues.starts("first_person", role)
+    # In Russian the pattern is a dash, which may also part two titles.
+    is_sentence = is_sentence or any(fold(x[0]) for x in cues.pattern("is_a").finditer(role))
     is_name = has_phrase(fold(role), plain_name(fact.subject, cues))
     return bool(role) and not (is_sentence or is_name or cues.pattern("premises").search(role))

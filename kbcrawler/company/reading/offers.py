@@ -272,6 +272,8 @@ class OfferReader:
             return []
         below = self._reading.lines[line.index + 1 : line.index + 2]
         is_run = any(min(x.words, line.words) > NAME_WORDS and text.sums(x.text) for x in below)
+        is_bullet = line.box.tag == "li" and line.box.start == line.index
+        is_run |= is_bullet and any(x.box.tag == "li" and text.sums(x.text) for x in below)
         if is_run:  # each of these lines has its name in it, and the line above is their title
             return []
         before, price = text.split(line.text)

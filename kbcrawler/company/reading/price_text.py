@@ -8,6 +8,7 @@ from itertools import pairwise
 from kbcrawler.company.reading.outline import is_action, unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import TITLE_WORDS
+from kbcrawler.content.media_types import HTML
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import currency_pattern, money_pattern, price_sums
@@ -35,6 +36,7 @@ _DECIMAL_AT_END = re.compile(_ALONE + r"\d{1,3}[.,]\d\d?(?=;|$)")
 _DECIMAL = re.compile(_ALONE + r"\d{1,3}[.,]\d\d(?= [A-Z][a-z])")
 # "18 / 90" are the prices of two sizes.
 _NUMBER_AT_END = re.compile(_ALONE + r"(?:[1-9]\d{0,2} / )?[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
+_AFTER_DOTS = re.compile(r"(?:(?<=[.…]{3})|(?<=[.…]{3} ))[1-9]\d{0,2}(?:[.,]\d\d?)?$")
 # The rand's and the ringgit's signs are money only on a page that is full of them.
 _LETTER_SIGN = re.compile(r"\bRM? ?\d\d+(?:[ ,]\d{3})*(?:[.,]\d\d)?\b")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
@@ -70,9 +72,13 @@ class PriceText:
         self.cues = cues
         own = (x for x in reading.lines if x.box.zone == "main")
         self.lines = [x for x in own if x.role not in ("label", "pre")]
-        is_menu = "pricing" in reading.topics
-        may_be_bare = is_menu or cues.contains("pricing", reading.title)
+        is_menu = "pricing" in reading.topics or _has_price_column(self.lines)
+        # A site of one page has its menu under a heading.
+        has_menu = any(cues.equals("pricing", x.text) for x in self.lines if x.level)
+        may_be_bare = is_menu or has_menu or cues.contains("pricing", reading.title)
         self.bare = _bare_prices(self.lines, cues, is_menu=is_menu) if may_be_bare else None
+        if not self.bare and reading.page.media_type == HTML and _has_leaders(self.lines):
+            self.bare = _AFTER_DOTS
         has_list = is_menu or any(cues.contains("pricing", x.text) for x in self.lines if x.level)
         if has_list and _has_letter_signs(self.lines):
             self.bare = _LETTER_SIGN
@@ -93,8 +99,6 @@ class PriceText:
         if not found:
             return text, ""
         before, price = text[: found[0].start()], text[found[0].start() :]
-        if before[-4:-1].isupper() and currency_pattern().fullmatch(before[-4:].rstrip()):
-            before, price = before[:-4], before[-4:] + price  # "CAD $20"
         rest = self.cues.without("duration", self.cues.without("badge", before))
         if not any(map(str.isalpha, rest)):
             return "", text
@@ -233,6 +237,19 @@ def _has_letter_signs(lines: list[Line]) -> bool:
     """Tell whether the lines have several sums such as "R 650", and none in a known currency."""
     found = {match[0] for line in lines for match in _LETTER_SIGN.finditer(line.text)}
     return len(found) > 2 and not any(price_sums(line.text) for line in lines)
+
+
+def _has_price_column(lines: list[Line]) -> bool:
+    """Tell whether many bare numbers each have an element that its class calls a price."""
+    tags = (x for x in lines if "price" in x.box.names and _NUMBER_AT_END.fullmatch(x.text))
+    is_column = sum(1 for _ in tags) >= _MENU_LINES
+    return is_column and not any(currency_pattern().search(x.text) for x in lines)
+
+
+def _has_leaders(lines: list[Line]) -> bool:
+    """Tell whether rows of dots lead to prices. In a table of contents the numbers only rise."""
+    found = [float(y[0].replace(",", ".")) for x in lines if (y := _AFTER_DOTS.search(x.text))]
+    return len(found) > 2 and (found != sorted(found) or any(price_sums(x.text) for x in lines))
 
 
 def _bare_prices(lines: list[Line], cues: Lexicon, *, is_menu: bool) -> re.Pattern[str] | None:

@@ -55,6 +55,7 @@ class Site:
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._linked: set[str] = set()
+        self._opens_with_contact: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
         self.home = sources.read(start.url) if start else None
@@ -83,9 +84,14 @@ class Site:
         return Rank.HOME if reading is self.home else Rank.PAGE
 
     def topics(self, page: Page) -> set[str]:
-        """Return a page's topics, from its URL, its title and the menu's label for it."""
+        """Return a page's topics, from its URL, its title and the menu's label for it.
+
+        A page that has been read may also have one from its first heading.
+        """
         if self.home and page.url == self.home.url:
             return {"home"}
+        if page.url in self._opens_with_contact:
+            return {"contact"}
         return page_topics(page, self.cues, self._root) | self._labels.get(page.url, set())
 
     def is_name_of(self, topic: str, name: str) -> bool:
@@ -278,9 +284,9 @@ class Site:
         return [page for _, _, page in ranked[:MAX_PAGES]]
 
     def _prepare(self, reading: Reading) -> Reading:
-        reading.topics = self.topics(reading.page)
         # A page's address and title may say nothing, while its text opens with "Contact".
-        first = [] if reading.topics or self.is_manual else reading.content[:1]
+        first = [] if self.topics(reading.page) or self.is_manual else reading.content[:1]
         if any(x.level and self.is_name_of("contact", x.text) for x in first):
-            reading.topics = {"contact"}
+            self._opens_with_contact.add(reading.url)
+        reading.topics = self.topics(reading.page)
         return reading
