@@ -186,7 +186,10 @@ def test_phones_past_the_limit_are_in_dropped(tmp_path):
     ("lang", "credit"),
     [
         ("en", '<div><p>Built by Pixel Barn</p><a href="{}"><i class="icon"></i></a></div>'),
-        ("en", '<div><p>Built by Pixel Barn</p><p>Jo</p><div><a href="{}"></a></div></div>'),
+        (
+            "en",
+            '<div><p>Drawn and built by Pixel Barn</p><p>Jo</p><div><a href="{}"></a></div></div>',
+        ),
         ("de", '<footer><p>gestaltet von <a href="{}">Jo Harker</a></p></footer>'),
     ],
 )

@@ -131,7 +131,6 @@ class Sign(Enum):
     CALLED_BY_ONE_NAME = _Worth(1.0, 1.2)
     PRAISED = _Worth(1.0, 1.0)
     EVER_WITH_A_ROLE = _Worth(0.7, 0.2)
-    EVER_ON_AN_ABOUT_PAGE = _Worth(0.5, 0.0)
     EVER_AN_OUTSIDER = _Worth(-1.5, -0.6)
     EVER_AS_A_PERSON = _Worth(0.5, 0.4)
     EVER_A_PLACE = _Worth(-2.5, -2.5)
@@ -192,7 +191,6 @@ _POOLED = {
             Sign.GIVEN_NAME_PRESENTED,
         ),
     ),
-    Sign.EVER_ON_AN_ABOUT_PAGE: (Sign.ABOUT_PAGE, Sign.TEAM_SECTION),
 }
 # Towns and brands have names like people's, and are mentioned as often, but never in these ways.
 _PERSONAL = (Sign.EVER_WITH_A_ROLE, Sign.EVER_AS_A_PERSON, Sign.CALLED_BY_ONE_NAME, Sign.MAILBOX)

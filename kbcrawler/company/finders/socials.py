@@ -117,7 +117,8 @@ def _credited(reading: Reading, site: Site) -> Iterator[str]:
             yield from (link.href for link in line.links if link.text)
         for box in takewhile(lambda x: x.end - x.start <= _STRIP_LINES, line.box.lineage()):
             text = " ".join(x.text for x in reading.lines[box.start : box.end])
-            if cues.starts("third_party", text) and not COPYRIGHT.search(text):
+            opening = " ".join(text.split()[:_BUTTON_WORDS])
+            if cues.contains("third_party", opening) and not COPYRIGHT.search(text):
                 yield from (link.href for link in reading.links if box in link.box.lineage())
 
 
