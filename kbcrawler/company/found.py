@@ -62,10 +62,18 @@ class Found:
     def located(self, sources: Sources) -> Self:
         """Return it with each fact citing the stored text, where that says it."""
         name = sources.locate(self.name) or replace(self.name, evidence=())
-        facts = [sources.locate(x) or x for x in self.facts]
+        facts = [sources.locate(x) or sources.locate(_undescribed(x)) or x for x in self.facts]
         seen = ((sources.locate_left_out(x.fact), x.reason) for x in dict.fromkeys(self.left_out))
         left_out = [Dropped(fact, reason) for fact, reason in seen if fact]
         return replace(self, name=name, facts=facts, left_out=left_out)
+
+
+def _undescribed(fact: Fact) -> Fact:
+    """A service stands by its name, even if the stored text lacks its description."""
+    if fact.kind is not Kind.SERVICE:
+        return fact
+    evidence = tuple(x for x in fact.evidence if x.quote != fact.value)
+    return replace(fact, value="", group="", evidence=evidence)
 
 
 def find_all(site: Site) -> Found:

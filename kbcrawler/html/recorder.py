@@ -31,6 +31,7 @@ from kbcrawler.html.structures import BY_ROLE, cell_spans
 from kbcrawler.html.walker import Walker
 from kbcrawler.text.markdown import STRUCK, without_link_targets
 from kbcrawler.text.normalize import tidy
+from kbcrawler.text.sentences import ends_sentence
 
 # The finders compare lines with each other, so a longer page is cut off.
 MAX_LINES = 10_000
@@ -39,6 +40,7 @@ MAX_DEPTH = 100
 
 _ROLES = words("h1 h2 h3 h4 h5 h6 li dt dd summary button label pre blockquote")
 _ICON_TAGS = words("i span svg img")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 _FOOTNOTES = re.compile(r"(?:(?:[A-Za-z]\d?|\d\d?)(?:[, ]+|\W*$))++")
@@ -295,15 +297,25 @@ class LayoutWalker(Walker):
         return bool(self._pieces)
 
     def _wraps_title(self, line_break: LexborNode) -> bool:
-        """A break between the few words of a title is there for its looks."""
+        """A break in a title of few words, or inside a heading's sentence, is for its looks."""
         after = line_break.next
-        if self._box.role not in _TITLE_ROLES or not after or not self._has_text():
+        role = self._box.role
+        if role not in (*_TITLE_ROLES, *_HEADINGS) or not after or not self._has_text():
+            return False
+        if role in _HEADINGS and self._is_inside_sentence(after):
+            return True
+        if role not in _TITLE_ROLES:
             return False
         if len(self._pieces) > _TITLE_PIECES or (after.next and after.next.tag == "br"):
             return False
         halves = (_joined(self._pieces), after.text())
         is_whole = sum(not piece.text.isspace() for piece in self._pieces) == 1
         return is_whole and all(_FEW_WORDS.fullmatch(half.strip()) for half in halves)
+
+    def _is_inside_sentence(self, after: LexborNode) -> bool:
+        """Tell whether the text from this node on continues the line in lower case."""
+        rest = after.text().strip() or (after.next.text().strip() if after.next else "")
+        return rest[:1].islower() and not ends_sentence(self._pieces[-1].text)
 
     def _add_piece(self, text: str) -> None:
         is_blank = text.isspace()

@@ -25,6 +25,9 @@ _SAME_AS = {"nb": "no", "nn": "no", "sh": "hr"}
 _LAST_LATIN_LETTER = "\u024f"
 # The model often takes Chinese for Japanese, so the script decides: a text with this share of
 # their characters is one of the two, and Japanese if this share of those are kana.
+# A shorter text in Latin may be a motto, or the names of plants.
+_FILLER_WORDS = 12
+_FILLER_ODDS = 0.4
 _CJK_SHARE, _KANA_SHARE = 0.15, 0.1
 _KANA, _HAN = re.compile("[\u3040-\u30ff]"), re.compile("[\u4e00-\u9fff]")
 _NOT_A_WORD = re.compile(r"(?:[^\w'’\u0300-\u036f\u0900-\u0eff]|[\d_])+")
@@ -51,6 +54,16 @@ def detect_language(text: str, declared: str = "", fewest_words: int = _FEWEST_W
         return best if likely[best] >= _SURE else None
     is_sure = likely[best] >= _SURE_AGAINST_DECLARED or word_count(sample) >= _ENOUGH_WORDS
     return best if is_sure and code not in likely else code
+
+
+def is_mock_latin(text: str) -> bool:
+    """Tell whether a paragraph is filler of the "lorem ipsum" kind, whatever its words."""
+    if not text.isascii() or word_count(text) < _FILLER_WORDS:
+        return False
+    likely = _probabilities(_NOT_A_WORD.sub(" ", text[:SAMPLE_CHARACTERS]).lower())
+    # It is bad Latin, so the model may find another language likelier.
+    latin = likely.pop("la", 0)
+    return latin > _FILLER_ODDS * max(likely.values(), default=0)
 
 
 def _chinese_or_japanese(sample: str, declared: str) -> str | None:

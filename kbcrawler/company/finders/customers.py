@@ -5,17 +5,18 @@ from collections.abc import Iterator
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.menus import menu_lists
-from kbcrawler.company.finders.overview import informative, names_company
+from kbcrawler.company.finders.overview import informative, is_signed, names_company
 from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.outline import (
     is_listed,
     is_statement,
+    is_testimonial,
     main_list,
     record_name,
     titled,
 )
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.records import Record
+from kbcrawler.company.reading.records import Record, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import any_word
@@ -24,6 +25,9 @@ from kbcrawler.text.words import word_count
 
 _MOST_NAMES = 40
 _MOST_CASES = 8
+# The next review of a row starts within this many lines.
+_REVIEW_LINES = 8
+STARS = re.compile(r"(?:[★⭐]\W?){4}")
 _LOGO = re.compile(rf"[ _-]*\b{any_word('logo')}\b[ _-]*")
 _FILE_NAME = re.compile(
     r"(?i)[_/]|\d{2}|\.(?:png|jpe?g|svg|webp)|\b(?:image|img|photo|client|partner|slide)"
@@ -92,16 +96,28 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
             yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
 
 
+def reviews(reading: Reading, site: Site) -> list[Line]:
+    """Return the lines of a page's row of reviews, each with its author, whatever its title."""
+    prose = (x for x in reading.content if x.is_prose)
+    said = [x for x in prose if is_testimonial(x) or is_signed(x, reading)]
+    row = said[:1]
+    for line in said[1:]:
+        between = reading.lines[row[-1].index + 1 : line.index]
+        is_alike = (line.style, line.box.depth) == (row[0].style, row[0].box.depth)
+        # An author's name stands between two reviews, and none between an article's quotations.
+        if is_alike and len(between) <= _REVIEW_LINES and any(not x.is_prose for x in between):
+            row.append(line)
+    lines = [line for record in records_at(row, reading) for line in record.lines]
+    # A row of quotations may be mottoes or the titles of talks, in which nobody says "I".
+    is_personal = any(site.cues.contains("we", x.text) for x in row)
+    is_rated = any(STARS.search(x.text) for x in lines)
+    # A page on some other subject may quote the press once or twice.
+    least = 2 if reading.topics else 3
+    return lines if len(row) >= least and (is_personal or is_rated) else []
+
+
 def _is_in_name(title: str, site: Site) -> bool:
     return site.cues.contains("legal_form", title) or site.is_site_name_in(title)
-
-
-def _without_slogans(found: list[Record]) -> list[Record]:
-    """Drop the slogans from a list that alternates a bare name and a slogan with its text."""
-    names, slogans = found[::2], found[1::2]
-    if len(names) != len(slogans) or any(x.body for x in names) or not all(x.body for x in slogans):
-        return found
-    return [Record(x.title, [x.title, *y.body]) for x, y in zip(names, slogans, strict=True)]
 
 
 def _described_industries(site: Site) -> Iterator[Fact]:
@@ -112,7 +128,7 @@ def _described_industries(site: Site) -> Iterator[Fact]:
                 continue
             if site.cues.starts("clients_title", title.text):
                 continue  # "Trusted by industry leaders"
-            for item in _without_slogans(main_list(section, reading, site.cues, 3))[:_MOST_NAMES]:
+            for item in main_list(section, reading, site.cues, 3)[:_MOST_NAMES]:
                 prose = (line.text for line in item.body[:2] if is_statement(line, site.cues))
                 text = informative(next(prose, ""), site, 35, 1)
                 evidence = reading.cite(item.title, text)

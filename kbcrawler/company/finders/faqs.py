@@ -149,7 +149,8 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
         is_control = line.role == "button" and not (
             question.role == "button" and (line.words > _BUTTON_WORDS or ends_sentence(line.text))
         )
-        is_button = is_control or (line.is_link and is_action(line, cues))
+        is_jump = line.words <= _BUTTON_WORDS and all(x.href.startswith("#") for x in line.links)
+        is_button = is_control or (line.is_link and (is_jump or is_action(line, cues)))
         if not is_button and not _ORNAMENT.fullmatch(line.text):
             lines.append(line)
     # The title of the next group of questions.
@@ -295,13 +296,6 @@ def _beyond_card(
     return lines[start : box.end] if box and _ANSWER_BADGE.fullmatch(lines[start].text) else []
 
 
-def _wrapped_start(line: Line, reading: Reading) -> list[Line]:
-    """Return the earlier lines of a heading that line breaks cut inside a sentence."""
-    start = reading.lines[line.box.start : line.index] if line.level else []
-    is_cut = line.text[0].islower() and not any(ends_sentence(x.text) for x in start)
-    return start if is_cut else []
-
-
 def _pairs(
     questions: list[Line],
     reading: Reading,
@@ -312,9 +306,6 @@ def _pairs(
 ) -> Iterator[Fact]:
     # A script may hold the answers. Plain lines with none count only as a whole named list.
     is_list = is_named and len({line.text for line in questions}) > 2
-    starts = {line: _wrapped_start(line, reading) for line in questions}
-    wrapped = {x for start in starts.values() for x in start}
-    questions = [line for line in questions if line not in wrapped]
     carded = {record.title: record.lines for record in records_at(questions, reading)}
     for line, following in zip_longest(questions, questions[1:]):
         carded[line] += _beyond_card(line, carded[line], following, reading.lines)
@@ -328,14 +319,13 @@ def _pairs(
             answer = _answer_lines(line, own, cues)
         if not answer and following and _heads_group(line, following):
             continue
-        asked = [*starts[line], line]
-        question = " ".join(_question_text(x, cues) for x in asked)
+        question = _question_text(line, cues)
         if not is_sheet and _is_call_to_action(line, carded[line], answer, questions, cues):
             continue
         is_asked = _stands_out(line) or (is_list and line.role != "li" and not line.is_link)
         if answer or (is_question(question) and is_asked):
             text = _answer_text(answer, line, cues)
-            yield Fact(Kind.FAQ, text, question, evidence=reading.cite(*asked, *answer))
+            yield Fact(Kind.FAQ, text, question, evidence=reading.cite(line, *answer))
 
 
 def _shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:
@@ -418,12 +408,12 @@ def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
 
 
 def _is_article(reading: Reading, site: Site, names: dict[str, str]) -> bool:
-    """A post, a case study or a job page. Its questions are not those of a customer."""
+    """A post, a case study, a job page or a policy. Its questions are not those of a customer."""
     if reading.url in names or reading.from_owner or reading.topics & _GENERAL_TOPICS:
         return False
     is_case = any(site.is_name_of(x, y) for y in segments(reading.url)[:-1] for x in _CASE_TOPICS)
     is_typed = reading.typed(*_ARTICLE_TYPES) and not site.is_in_menu(reading.page)
-    return bool(reading.topics & {"post", "careers"} or is_case or is_typed)
+    return bool(reading.topics & {"post", "careers", "policy"} or is_case or is_typed)
 
 
 def find_faqs(site: Site, names: dict[str, str]) -> list[Fact]:

@@ -13,6 +13,7 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.language_detection import detect_language, is_mock_latin
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import share_of_name, stems, word_count
@@ -71,8 +72,10 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
         is_open = is_question(sentence.rstrip(".")) or sentence.endswith((":", "：", "..", "…"))
-        is_aside = is_open or site.cues.contains("boilerplate", sentence) or EMAIL.search(sentence)
-        if is_aside or site.cues.starts("call_to_action", sentence):
+        is_aside = any(site.cues.contains(cue, sentence) for cue in ("boilerplate", "pointer"))
+        if is_open or is_aside or EMAIL.search(sentence):
+            break
+        if site.cues.starts("call_to_action", sentence):
             break
         if word_count(" ".join([*kept, sentence])) > words * (1 if kept else 1.5):
             break
@@ -86,10 +89,15 @@ def uncut(description: str) -> str:
     return " ".join(sentences(description)[:-1]) if is_cut else description
 
 
+def is_filler(text: str, site: Site) -> bool:
+    """Tell whether a text is a theme's sample paragraph, in words or in mock Latin."""
+    return site.cues.contains("theme_text", text) or is_mock_latin(text)
+
+
 def stands_alone(text: str, site: Site) -> bool:
     """Tell whether a text can be quoted by itself: it is no footnote, sample or continuation."""
     cues = site.cues
-    is_sample = cues.contains("placeholder", text) or cues.contains("theme_text", text)
+    is_sample = cues.contains("placeholder", text) or is_filler(text, site)
     return not (is_sample or _FOOTNOTE_OR_DATED.search(text) or cues.starts("continuation", text))
 
 
@@ -177,7 +185,10 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
     title = site.home.title if site.home else ""
     for reading in site.about("home", "about"):
         for position, text in _texts(reading, site):
-            if word_count(text) >= 8 and not site.cues.contains("contact_call", text):
+            # A page may give each paragraph in two languages.
+            is_foreign = detect_language(text, site.language or "") not in (None, site.language)
+            is_aside = is_foreign or site.cues.contains("contact_call", text)
+            if word_count(text) >= 8 and not is_aside:
                 # In any language, an opening that has the words of the site's title is about it.
                 is_opening = position < 2 and share_of_name(title, text) > _ON_TOPIC
                 score, defines = _score(text, company, site)
@@ -211,6 +222,9 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
     A statement that says what it is or does has the rank of the topic's own page.
     """
     taken = {sentences(fact.value)[0] for fact in others if fact.value}
+    trade = stems(" ".join(fact.subject for fact in others if fact.kind is Kind.SERVICE))
+    if trade and site.home:
+        trade |= stems(site.home.title) - stems(company)
     said: set[str] = set()
     words = count = 0
     for passage in sorted(_passages(site, company), key=lambda passage: -passage.score):
@@ -229,7 +243,10 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
             continue
         said |= own
         taken.update(sentences(passage.text))
-        rank = Rank.TOPIC_PAGE if passage.defines else Rank.PAGE
+        # "We provide the best work" does not say what the company does.
+        is_a = site.cues.pattern("is_a").search(_start_of(passage.text))
+        is_specific = is_a or not trade or trade & stems(passage.text)
+        rank = Rank.TOPIC_PAGE if passage.defines and is_specific else Rank.PAGE
         yield Fact(
             Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text), rank=rank
         )

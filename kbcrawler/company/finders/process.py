@@ -12,6 +12,7 @@ from kbcrawler.company.reading.outline import (
     is_action,
     is_listed,
     main_list,
+    run_on_text,
     titled,
     unbroken,
     unbulleted,
@@ -79,8 +80,10 @@ def _starts(section: list[Line], site: Site) -> list[int]:
 
 
 def _counted(section: list[Line], starts: list[int], site: Site) -> list[Record]:
-    runs = [section[a:b] for a, b in pairwise([*starts, starts[-1] + 3])]
-    runs[-1] += takewhile(is_listed, section[starts[-1] + 3 :] * is_listed(runs[-1][-1]))
+    # Nothing marks the end of the last step, which is taken to be as long as the shortest.
+    size = max(3, min(b - a for a, b in pairwise(starts)))
+    runs = [section[a:b] for a, b in pairwise([*starts, starts[-1] + size])]
+    runs[-1] += takewhile(is_listed, section[starts[-1] + size :] * is_listed(runs[-1][-1]))
     # The last step's sentence may be broken into more lines than these.
     runs[-1] += takewhile(lambda x: x.text[0].islower(), section[starts[-1] + len(runs[-1]) :])
     # A number on a line of its own stands above the step's name.
@@ -122,7 +125,10 @@ def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
     prose = [
         x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)
     ]
-    text = " ".join(sentences(prose[0].text)[:2]) if prose and not _numbered(prose[0], site) else ""
+    told = [x.text for x in prose[:1] if not _numbered(x, site)]
+    whole = (run_on_text(x, reading) for x in step.body[:1] if x.text[0].isupper())
+    told = [x for x in whole if x not in ("", step.body[0].text)] or told
+    text = " ".join(sentences(told[0])[:2]) if told else ""
     text = informative(text, site, 50, 2) or text
     bullets = list(takewhile(is_listed, step.body)) * (not is_listed(step.title))
     if bullets[1:]:

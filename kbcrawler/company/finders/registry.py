@@ -13,8 +13,9 @@ from kbcrawler.company.finders.addresses import find_addresses, towns
 from kbcrawler.company.finders.availability import find_contact_form, find_hours, find_response_time
 from kbcrawler.company.finders.customers import find_clients, find_industries
 from kbcrawler.company.finders.emails import find_emails
+from kbcrawler.company.finders.excerpts import find_topic_pages
 from kbcrawler.company.finders.faqs import find_faqs
-from kbcrawler.company.finders.notes import find_notes, find_topic_pages
+from kbcrawler.company.finders.notes import find_notes
 from kbcrawler.company.finders.overview import find_overview
 from kbcrawler.company.finders.phones import find_phones
 from kbcrawler.company.finders.places import contact_places
@@ -54,7 +55,7 @@ def find_facts(site: Site, company: str) -> list[Fact]:
             *_run("FAQs", find_faqs, site, pages),
             *people,
             *_run("clients", find_clients, site, company),
-            *_run("notes", find_notes, site),
+            *_run("notes", find_notes, site, [x.name for x in services]),
         ]
     return [
         *_run("overview", find_overview, site, company, [x for x in facts if x.kind != Kind.FAQ]),

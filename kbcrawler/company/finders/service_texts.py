@@ -35,35 +35,34 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
-from kbcrawler.text.sentences import is_question, sentences
-from kbcrawler.text.words import negations, share_of_name, stems, word_count
+from kbcrawler.text.sentences import is_question, opening, sentences
+from kbcrawler.text.words import is_stop_word, negations, share_of_name, stems, word_count
 
 _DESCRIPTION_WORDS = 55
+# A text with no label is quoted further, since it may come to its point late.
+_QUOTED_WORDS, _QUOTED_SENTENCES = 80, 4
 _MOST_ITEMS = 20
 _MOST_PARAGRAPHS = 15
 _START_WORDS = 14
-# With so few paragraphs, a page has no room for a hook.
-_SHORT_PAGE = 2
-_SUBTITLE_WORDS = 20
+# A page opens within so many paragraphs.
+_OPENING_PARAGRAPHS = 2
 _CARD_LINES = 5
 # A meta description of so few words is a second title, or a row of keywords.
 _KEYWORDS = 10
-# So few words with a "we" or a "you" leave no room to say what a thing is.
-_HOOK_WORDS = 7
 # A text names a service if it has more than this share of its name.
 _NAMED = 0.7
 # A text is about a service if it has more than this share of its name.
 _ABOUT = 0.4
 # A card's features are phrases of at most this many words.
 _FEATURE_WORDS = 6
-_LEAD_IN_WORDS = 25
-_SUBJECT_WORDS = 4
+_LEAD_IN_WORDS = _PHRASE_WORDS = 25
+_SUBJECT_WORDS, _OBJECT_WORDS = 4, 5
 # A list that is titled as included starts within this many lines of the title.
 _LIST_REACH = 3
-# A card with more prose than this is an article, which may open with anything.
-_CARD_WORDS = 70
 # An item of a numbered list, a date, a measurement or a phone number.
 _FIGURES = re.compile(r"^\d+[.)x×]\S|^\d+[.)] |^\W*\w+\W+\d[\d /-]{7}")
+_EXCLAIMED = re.compile("[!?！？]")
+_REMARK = re.compile(r" \([^()]*\)")
 _SQUARES = "■□◆◇・ "
 
 
@@ -104,10 +103,10 @@ def _lead_in(items: list[Line], reading: Reading) -> str:
     return text if is_lead and word_count(text) <= _LEAD_IN_WORDS and not price_sums(text) else ""
 
 
-def _is_bullet(line: Line, card: Mention) -> bool:
-    """Whether it is an item of a list in the card. The card may be a list's item itself."""
+def _is_bullet(line: Line, body: list[Line]) -> bool:
+    """Whether it is an item of a list in a card's body. The card may be a list's item itself."""
     item = next((box for box in line.box.lineage() if box.tag == "li"), None)
-    is_card = item and isinstance(card.quote, Line) and item.holds(card.quote)
+    is_card = item and item.start < body[0].index
     return unbulleted(line.text) != line.text or (is_listed(line) and not is_card)
 
 
@@ -130,10 +129,6 @@ def _restates(text: str, name: str) -> bool:
     return fold(name) in fold(text) and word_count(text) <= word_count(name) + 2
 
 
-def _is_slogan(text: str) -> bool:
-    return all(sentence.endswith(("!", "！")) for sentence in sentences(text))
-
-
 def _is_excerpt(page: Reading) -> bool:
     """Whether the page's description only strings its first lines together."""
     joined = (fold(f"{a.text} {b.text}")[:40] for a, b in pairwise(page.content[:10]) if a.is_title)
@@ -141,20 +136,18 @@ def _is_excerpt(page: Reading) -> bool:
 
 
 def _introduction(page: Reading, name: str) -> Iterator[Line]:
-    """A page's lines before its prices and its parts. One title that lacks the name is a slogan."""
-    others = 0
+    """A page's lines before its prices and its parts.
+
+    A title that lacks the name may be a slogan, or head the first part. If more like it follow,
+    only a text that has the name is taken.
+    """
+    others = [x for x in page.content if x.is_title and not share_of_name(name, x.text)]
+    has_parts = sum(x.style == others[0].style for x in others) > 2
     for line in page.content:
-        others += line.is_title and not share_of_name(name, line.text)
-        if others > 1 or "pricing" in page.topics or price_sums(line.text):
+        if line in others[1:2] or "pricing" in page.topics or price_sums(line.text):
             return
-        yield line
-
-
-def _subtitles(page: Reading, *, is_short: bool) -> Iterator[str]:
-    """Yield the short line below the main heading, or on a short page the line below each."""
-    for title, line in pairwise(page.content):
-        if title.level and (is_short or (title.level == 1 and line.words <= _SUBTITLE_WORDS)):
-            yield line.text
+        if not has_parts or line.index < others[0].index or share_of_name(name, line.text):
+            yield line
 
 
 @dataclass(frozen=True)
@@ -166,14 +159,17 @@ class _Describer:
     shared: Counter[str]
 
     def description(self, service: Service) -> _Said | None:
-        """Return the first text that is known to describe the service, or else its first text."""
-        first = None
-        for find in (self._on_cards, self._on_page, self._on_unlisted_card):
-            for said in find(service):
-                if said.is_sure:
-                    return said
-                first = first or said
-        return first
+        """Return the first text that is known to describe the service, or else its first text.
+
+        One that its page's stored text lacks, such as a meta description, is the second choice.
+        """
+        finders = (self._on_cards, self._on_page, self._on_unlisted_card)
+        quotes = self.site.sources.quotes
+        return min(
+            (said for find in finders for said in find(service)),
+            key=lambda said: (not said.is_sure, not quotes(said.reading.url, said.text)),
+            default=None,
+        )
 
     def facts(self, service: Service, said: _Said | None) -> Iterator[Fact]:
         """Yield the service with its description, then its list, audience and differentiator."""
@@ -190,7 +186,8 @@ class _Describer:
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
         lists = [*self._page_lists(service), *self._card_lists(service)]
         lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
-        if best := min(lists, key=lambda x: bool(x.group), default=None):
+        lists.sort(key=lambda x: (bool(x.group), not self._says_included(x.group)))
+        for best in lists[:1]:
             for line in list(filter(self._is_item, best.items))[:_MOST_ITEMS]:
                 if item := unbulleted(unbroken(line, best.reading)).lstrip(_SQUARES).rstrip(",;"):
                     evidence = best.reading.cite(item)
@@ -209,62 +206,77 @@ class _Describer:
         return any(map(str.isalpha, text)) and not is_other
 
     def _opening(self, text: str) -> str:
-        """A text's first sentences, if they can stand alone and are no price or invitation."""
-        cues, text = self.site.cues, informative(text, self.site, _DESCRIPTION_WORDS, 2)
-        start = " ".join(text.split()[:3])
-        is_price = money_pattern().search(text) or cues.contains("charges", start)
+        """A text's first sentences, up to one that is a price or an invitation."""
+        cues = self.site.cues
+
+        def is_about_service(sentence: str) -> bool:
+            start = " ".join(sentence.split()[:3])
+            is_price = money_pattern().search(sentence) or cues.contains("charges", start)
+            return not (is_price or cues.contains("contact_call", sentence))
+
+        told = sentences(informative(text, self.site, _QUOTED_WORDS, _QUOTED_SENTENCES))
+        text = " ".join(takewhile(is_about_service, told))
         is_whole = word_count(text) >= 4 and not text[0].islower() and " > " not in text
-        is_other = is_price or cues.contains("contact_call", text) or _FIGURES.match(text)
-        return text if is_whole and not is_other and stands_alone(text, self.site) else ""
+        is_whole = is_whole and not _FIGURES.match(text)
+        return text if is_whole and stands_alone(text, self.site) else ""
+
+    def _said(self, text: str, name: str, reading: Reading, *, is_all: bool = False) -> _Said:
+        """Judge a text. `is_all` says that it is the whole summary that the site gives."""
+        short = opening(text, _DESCRIPTION_WORDS)
+        if self._is_telling(text, name):
+            return _Said(short, reading)
+        return _Said(text, reading, is_all and text == short and self._is_phrase(text))
+
+    def _is_telling(self, text: str, name: str) -> bool:
+        """Whether it starts by defining the service, or by saying that the company provides it."""
+        cues, sentence = self.site.cues, _REMARK.sub("", sentences(text)[0])
+        start = " ".join(sentence.split()[:_START_WORDS])
+        verbs = [x for cue in ("is_a", "does", "means") if (x := cues.pattern(cue).search(start))]
+        if not verbs or cues.starts("conditional", sentence):
+            return False
+        verb = min(verbs, key=lambda x: x.start())
+        subject = start[: verb.start()]
+        most = word_count(name) + 1 + cues.starts("we", subject)
+        if word_count(subject) <= most and share_of_name(name, subject) > _NAMED:
+            return not cues.contains("praise", start)
+        # Spanish or Italian say "we offer" with the verb alone.
+        is_ours = cues.contains("we", " ".join([*subject.split()[-2:], verb[0]]))
+        is_ours |= word_count(subject) <= word_count(self.company) + 1 and names_company(
+            subject, self.company, self.site
+        )
+        provided = " ".join(sentence[verb.end() :].split()[: _OBJECT_WORDS + word_count(name)])
+        does = is_ours and verb.re is cues.pattern("does")
+        return does and share_of_name(name, provided) > _ABOUT
+
+    def _is_phrase(self, text: str) -> bool:
+        """Whether it starts as a glossary's entry does: with no statement, "we" or "you"."""
+        cues, first = self.site.cues, sentences(text)[0]
+        is_sentence = any(cues.contains(cue, first) for cue in ("first_person", "auxiliary"))
+        is_sentence |= names_company(
+            " ".join(first.split()[:_SUBJECT_WORDS]), self.company, self.site
+        )
+        is_sentence |= bool(cues.pattern("means").search(first))
+        is_hook = _EXCLAIMED.search(first) or cues.starts("conditional", first)
+        return not (is_sentence or is_hook) and word_count(first) <= _PHRASE_WORDS
 
     def _on_cards(self, service: Service) -> Iterator[_Said]:
-        """A card opens with its description. A long section may open with a hook."""
+        """A card's first text. Of two paragraphs, the first may only lead up to the second."""
         for mention in service.mentions:
             body = _own_lines(mention)
-            prose = [x.words for x in body if x.is_prose and not _is_bullet(x, mention)]
-            # Of two paragraphs, the first may only lead up to the second.
-            is_brief = len(prose) <= 1 and sum(prose) <= _CARD_WORDS
+            prose = [x for x in body if x.is_prose and not _is_bullet(x, body)]
             for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
                 is_caption = not n and not line.is_title and not _is_peer(line, mention)
                 is_caption &= not any(x.text[0].islower() for x in body[1:2])  # it runs on
-                is_caption &= not _restates(line.text, service.name)
-                is_text = (line.is_prose or is_caption) and not _is_bullet(line, mention)
-                if is_text and (text := self._opening(line.text)):
-                    has_turned = any(x.is_prose for x in body[:n]) or any(
-                        x.level for x in body[1:n]
-                    )
-                    is_summary = is_brief and not (has_turned or self._is_hook(text, service.name))
-                    is_sure = is_summary or self._is_telling(text, service.name)
-                    yield _Said(text, mention.reading, is_sure)
+                is_caption &= not (_restates(line.text, service.name) or _is_bullet(line, body))
+                if (line in prose or is_caption) and (text := self._opening(line.text)):
+                    is_all = prose in ([], [line]) and not any(x.level for x in body[1:n])
+                    is_all &= fold(text) == fold(line.text)
+                    yield self._said(text, service.name, mention.reading, is_all=is_all)
                     break
 
-    def _is_hook(self, text: str, name: str) -> bool:
-        """Whether it is a slogan, opens with the reader or a condition, or only speaks to them."""
-        cues = self.site.cues
-        is_to_reader = cues.starts("first_person", text) and not cues.starts("we", text)
-        is_brief = word_count(text) <= _HOOK_WORDS and cues.contains("first_person", text)
-        leads_up = is_to_reader or cues.starts("conditional", text)
-        return _is_slogan(text) or leads_up or (is_brief and not share_of_name(name, text))
-
-    def _is_telling(self, text: str, name: str) -> bool:
-        """Whether it defines the service or says that we provide it. To name it is not enough."""
-        return bool(self._fit(sentences(text)[0], name) and share_of_name(name, text))
-
-    def _fit(self, sentence: str, name: str) -> float:
-        """Above 0 if the service is its subject and it defines that, or "we" do it."""
-        cues, start = self.site.cues, " ".join(sentence.split()[:_START_WORDS])
-        verbs = [x for cue in ("is_a", "does", "means") if (x := cues.pattern(cue).search(start))]
-        if not verbs or cues.starts("conditional", sentence):
-            return 0
-        subject = start[: min(verb.start() for verb in verbs)]
-        is_ours = cues.contains("we", start) or names_company(subject, self.company, self.site)
-        is_defined = share_of_name(name, subject) > _NAMED and not cues.contains("praise", start)
-        does = is_ours and cues.pattern("does").search(start)
-        return 1.5 + 2 * share_of_name(name, sentence) if is_defined or does else 0
-
     def _on_page(self, service: Service) -> Iterator[_Said]:
-        """A long page opens with a hook, so a sentence must show that it describes the service."""
+        """A page's definition of the service, its own summary of itself, and its opening."""
         if not (page := service.reading):
             return
         name = service.name
@@ -272,29 +284,22 @@ class _Describer:
         lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
         prose = [x.text for x in lines if not x.is_link and not is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
-        is_own = self.shared[page.description] < 2 and not _is_excerpt(page)
-        own = uncut(page.description) * (is_own and word_count(page.description) > _KEYWORDS)
-        summaries = {own} if share_of_name(name, own) > _ABOUT else set()
-        summaries.update(_subtitles(page, is_short=len(prose) <= _SHORT_PAGE))
-        fits: dict[str, float] = {}
-        for n, paragraph in enumerate((*prose[:1], own, *prose[1:_MOST_PARAGRAPHS])):
-            parts = sentences(paragraph)
+        for n, parts in enumerate(map(sentences, prose[:_MOST_PARAGRAPHS])):
             for at, sentence in enumerate(parts):
-                text = self._opening(" ".join(parts[at:]))
-                is_early = not at and (not n or (n < 3 and share_of_name(name, text)))
-                is_on_topic = is_early or share_of_name(name, sentence) > _NAMED
-                is_summary = paragraph in summaries or (n < 3 and self._opens(stems(name), text))
-                fit = self._fit(sentence, name) or (not at and is_summary)
-                if text and fit and (is_on_topic or (paragraph in summaries and n < 3)):
-                    fits.setdefault(text, fit - 0.3 * min(n + at, 4))
-        if fits:
-            best = max(fits, key=lambda text: fits[text])
-            # The start of a longer paragraph, or a word on the company, may be about anything.
-            is_whole = best in summaries and not self._is_hook(best, name)
-            yield _Said(best, page, is_whole or best in own or self._is_telling(best, name))
+                # Further down, a sentence with part of the name is about a detail.
+                is_on_topic = not (n or at) or share_of_name(name, sentence) > _NAMED
+                text = self._opening(" ".join(parts[at:])) if is_on_topic else ""
+                if text and self._is_telling(text, name):
+                    yield self._said(text, name, page)
+        is_own = self.shared[page.description] < 2 and not _is_excerpt(page)
+        own = self._opening(uncut(page.description)) if is_own else ""
+        if word_count(own) > _KEYWORDS and share_of_name(name, own) > _ABOUT:
+            yield self._said(own, name, page)
         for line in _introduction(page, name):
-            if line.text in prose[:_SHORT_PAGE] and (text := self._opening(line.text)):
-                yield _Said(text, page, is_sure=False)
+            if line.text in prose[:_OPENING_PARAGRAPHS] and (text := self._opening(line.text)):
+                level = page.lines[line.index - 1].level
+                is_subtitle = text == line.text and (level == 1 or len(prose) == 1)
+                yield self._said(text, name, page, is_all=is_subtitle)
 
     def _on_unlisted_card(self, service: Service) -> Iterator[_Said]:
         """A menu may name the services, whose cards stand under a title that does not say so."""
@@ -304,10 +309,9 @@ class _Describer:
                     card = next(box for box in title.box.lineage() if box.holds(line))
                     text = "" if is_listed(line) else self._opening(line.text)
                     if card.end - card.start <= _CARD_LINES and text:
-                        is_hook = self._is_hook(text, service.name)
                         is_last = not any(x.is_prose for x in page.lines[line.index + 1 : card.end])
-                        is_summary = is_last and line.words <= _CARD_WORDS and not is_hook
-                        yield _Said(text, page, is_summary or self._is_telling(text, service.name))
+                        is_all = is_last and fold(text) == fold(line.text)
+                        yield self._said(text, service.name, page, is_all=is_all)
 
     def _precedes_reviews(self, line: Line) -> bool:
         return not (line.level and self.site.cues.equals("visitors_title", line.text))
@@ -333,18 +337,25 @@ class _Describer:
                 # Under a subheading, they are a part of what is included, or something else.
                 between = [x.text for x in lines if x.level and x.index < items[0].index]
                 lead = (_lead_in(items, page) if near else "") or "".join(between[-1:])
-                found.append(_List(items, page, "" if self._says_included(lead) else lead))
-        for items in _lists(page.content):
-            if self._says_included(lead := _lead_in(items, page)):
-                # "Symptoms include:" has the word too, so a sentence is quoted unless we speak.
-                found.append(_List(items, page, "" if cues.contains("we_do", lead) else lead))
-        yield from (x for x in found if not all(self.shared[y.text] > 2 for y in x.items))
+                found.append((items, lead or title.text))
+        leads = ((items, _lead_in(items, page)) for items in _lists(page.content))
+        found += [(items, lead) for items, lead in leads if self._says_included(lead)]
+        for items, lead in found:
+            if not all(self.shared[x.text] > 2 for x in items):
+                yield _List(items, page, self._label(lead, service))
+
+    def _label(self, lead: str, service: Service) -> str:
+        """Return a list's lead-in, or "" if all that it says is that the service includes it."""
+        rest = self.site.cues.without("includes_title", self.site.cues.without("we_do", lead))
+        others = stems(rest) - stems(service.name)
+        is_bare = all(is_stop_word(word) for word in rest.split() if stems(word) & others)
+        return "" if is_bare and self._says_included(lead) else lead
 
     def _card_lists(self, service: Service) -> Iterator[_List]:
         """A card's list is of what is included if the card says so, or is a plan or a summary."""
         for card in service.mentions:
             body = _own_lines(card)
-            for items in _lists(body):
+            for items in (x for x in _lists(body) if _is_bullet(x[0], body)):
                 before = body[: body.index(items[0])]
                 lead = _lead_in(items, card.reading) if before else ""
                 is_plan = any(price_sums(x.text) for x in body if not is_listed(x))
@@ -353,13 +364,13 @@ class _Describer:
                 # In the middle of a text, a list belongs to the sentence before it.
                 is_last = not any(x.is_prose for x in body[len(before) + len(items) :])
                 is_features = told <= 1 if is_plan else told == 1 and is_terse and is_last
-                if self._says_included(lead) or (
-                    is_features and not lead and card.listing.mentions[1:]
-                ):
+                if self._says_included(lead) or (lead and not _is_menu(items)):
+                    yield _List(items, card.reading, self._label(lead, service))
+                elif is_features and not lead and card.listing.mentions[1:]:
                     yield _List(items, card.reading, "")
-                elif not _is_menu(items) and (lead or not before[1:]):
+                elif not (_is_menu(items) or before[1:]):
                     # Further down, a list with no lead-in may be about anything.
-                    yield _List(items, card.reading, lead or UNLABELLED)
+                    yield _List(items, card.reading, UNLABELLED)
 
     def _is_feature(self, line: Line) -> bool:
         """A short phrase that is no term ("Up to 18 months") and no boast."""
@@ -388,11 +399,13 @@ class _Describer:
                 prose = [line.text for line in section[:1] if is_statement(line, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
                     return _Said(text, page)
-        found = self._sentences_with("audience", service)
-        return next(
-            (x for x in found if cues.contains("customers", cues.after("audience", x.text, 4))),
-            None,
-        )
+        for said in self._sentences_with("audience", service):
+            # Late in a sentence, "intended for" speaks of something else than the service.
+            start = " ".join(said.text.split()[: _SUBJECT_WORDS + 1 + word_count(service.name)])
+            whom = cues.after("audience", said.text, 4)
+            if cues.contains("audience", start) and cues.contains("customers", whom):
+                return said
+        return None
 
     def _differentiator(self, service: Service) -> _Said | None:
         cues = self.site.cues

@@ -23,6 +23,7 @@ _CROSSES = "✗✘✕✖×❌"
 _ITEM_WORDS = 10
 # An element with more line breaks is a list of its own.
 _MOST_PARTS = 3
+_MOST_RUN_ON = 20
 _SECTION_LINES = 300
 # A list starts within this many lines of its title.
 _LEAD_IN, _HEADING_LEAD_IN = 5, 15
@@ -54,6 +55,23 @@ def unbroken(line: Line, reading: Reading) -> str:
     if not line.level and not all(x.text[0].islower() for x in parts[1:]):
         return line.text
     return " ".join(x.text for x in parts) if line is parts[0] else ""
+
+
+def run_on_text(line: Line, reading: Reading) -> str:
+    """Return a paragraph with those that finish its sentence, or "" if it is one of them.
+
+    A designer may break a sentence into paragraphs, of which one is a link.
+    """
+    if line.index and _runs_on(reading.lines[line.index - 1], line):
+        return ""
+    pairs = pairwise(reading.lines[line.index : line.index + _MOST_RUN_ON])
+    return " ".join([line.text, *(b.text for _, b in takewhile(lambda x: _runs_on(*x), pairs))])
+
+
+def _runs_on(line: Line, following: Line) -> bool:
+    is_open = line.text[-1].isalpha() and not (line.is_title or line.is_link or is_listed(line))
+    is_lower = next(filter(str.isalnum, following.text), "").islower()
+    return is_open and is_lower and not is_listed(following)
 
 
 def is_listed(line: Line) -> bool:
@@ -215,12 +233,19 @@ def main_list(section: list[Line], reading: Reading, cues: Lexicon, least: int =
         if not any(0 < line.level < opening.level for line in section[: -len(rest)]):
             rest = list(takewhile(lambda line: not 0 < line.level < opening.level, rest))
         titles = [x for x in rest if x.style == opening.style and _may_be_item(x, cues)]
-        first = records_at(titles, reading)
+        first = records_at(_without_subtitles(titles), reading)
     found: dict[str, Record] = {}
     for record in first:
         lines = [line for line in record.lines if line.index <= end]
         found.setdefault(fold(record.title.text), replace(record, lines=lines))
     return _rematched(list(found.values()))
+
+
+def _without_subtitles(titles: list[Line]) -> list[Line]:
+    """Where a list's titles all come in pairs, the second of each is the first one's subtitle."""
+    is_under = [b.index == a.index + 1 for a, b in pairwise(titles)]
+    is_paired = len(titles) > 2 and not len(titles) % 2 and all(is_under[::2])
+    return titles[::2] if is_paired and not any(is_under[1::2]) else titles
 
 
 def _rematched(found: list[Record]) -> list[Record]:

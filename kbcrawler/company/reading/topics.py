@@ -41,7 +41,9 @@ def page_topics(page: Page, cues: Lexicon, root: list[str]) -> set[str]:
     path = segments(page.url)
     path = path[len(root) :] if path[: len(root)] == root else path
     is_post = any("posts" in company_topics(part, cues) for part in path[:-1])
-    if is_post or page.kind == "post" or _DATED.search(page.url):
+    # A blog's software dates pages such as /about too.
+    is_post |= page.kind == "post" and not (len(path) == 1 and company_topics(path[0], cues))
+    if is_post or _DATED.search(page.url):
         return {"post"}
     if page.kind in ("listing", "not-found"):
         return {"utility"}

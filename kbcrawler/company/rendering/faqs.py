@@ -21,10 +21,10 @@ from kbcrawler.company.rendering.sections import contact_text, offer_summary
 from kbcrawler.company.shape import MIN_FAQS, NO_ANSWER, UNCONFIRMED
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import opening
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import share_of_name, word_count
 
 _MOST_NAMED = 20
-_MOST_PRICES = 4
+_SHORTEST_LIST, _MOST_PRICES = 3, 4
 # A made answer repeats another section, so it is kept short.
 _REPEATED_WORDS = 45
 
@@ -41,8 +41,24 @@ def _own(fact: Fact) -> list[Row]:
 def _prices(facts: list[Fact]) -> str:
     """Prices of one list, under its name."""
     between = " · " if any(";" in x.value.rstrip(";") for x in facts) else "; "
-    prices = between.join(inline(f"{x.subject}: {x.value.rstrip(' ;,')}") + marks(x) for x in facts)
+    pairs = ((x.subject.rstrip(" :："), x.value.rstrip(" ;,"), marks(x)) for x in facts)
+    prices = between.join(inline(f"{name}: {value}") + mark for name, value, mark in pairs)
     return f"{inline(facts[0].group)} — " * bool(facts[0].group) + prices.rstrip(".")
+
+
+def _example_prices(sheet: Sheet) -> list[Fact]:
+    """The first prices of the list that has a service. A stray fee would be no example."""
+    # Two prices of one name differ by their conditions, which only the Pricing section gives.
+    by_name = grouped(sheet.sure(Kind.PRICE), lambda fact: f"{fact.group}\n{fold(fact.subject)}")
+    named = [fact for fact, *others in by_name.values() if fact.subject and not others]
+    services = {fold(fact.subject) for fact in sheet.sure(Kind.SERVICE)}
+
+    def worth(facts: list[Fact]) -> tuple[bool, bool]:
+        return any(fold(x.subject) in services for x in facts), len(facts) >= _SHORTEST_LIST
+
+    best = max(grouped(named, lambda fact: fact.group).values(), key=worth, default=[])
+    is_all = len(best) == len(sheet.of(Kind.PRICE, Kind.PRICE_LIST)) > 1
+    return best[:_MOST_PRICES] if is_all or any(worth(best)) else []
 
 
 def _answers(sheet: Sheet) -> Iterator[Made]:
@@ -62,10 +78,7 @@ def _answers(sheet: Sheet) -> Iterator[Made]:
     for key, kind in (("ask_where", Kind.ADDRESS), ("ask_hours", Kind.OFFICE_HOURS)):
         if facts := sheet.sure(kind):
             yield key, "; ".join(map(contact_text, facts)), facts
-    # Two prices of one name differ by their conditions, which only the Pricing section gives.
-    by_name = grouped(sheet.sure(Kind.PRICE), lambda fact: f"{fact.group}\n{fold(fact.subject)}")
-    if named := [fact for fact, *others in by_name.values() if fact.subject and not others]:
-        facts = [fact for fact in named if fact.group == named[0].group][:_MOST_PRICES]
+    if facts := _example_prices(sheet):
         yield "ask_prices", sheet.cues.phrase("prices", some=_prices(facts)), facts
     yield from _rarer_answers(sheet)
 
@@ -74,7 +87,7 @@ def _rarer_answers(sheet: Sheet) -> Iterator[Made]:
     steps = next(iter(grouped(sheet.sure(Kind.STEP), lambda fact: fact.group).values()), [])
     if steps and all(step.subject for step in steps):
         # Only their title says whether the steps are those of getting started.
-        key = "ask_service" if steps[0].group else "ask_process"
+        key = "ask_steps" if steps[0].group else "ask_process"
         yield key, " → ".join(inline(step.subject) for step in steps), steps
     if facts := sheet.sure(Kind.INDUSTRY_SERVED)[:_MOST_NAMED]:
         yield "ask_industries", listed(sheet, facts), facts
@@ -90,8 +103,13 @@ def _made(sheet: Sheet) -> Iterator[Made]:
         name = facts[0].group.strip(" ?？¿.。")
         yield sheet.cues.phrase(key, company=sheet.company, name=name), answer, facts
     _, offered = offer_summary(sheet, _MOST_NAMED) or ("", [])
-    for fact in (x for x in offered if x.group != UNLABELLED):
-        if 0 < word_count(answer := opening(fact.value, _REPEATED_WORDS)) <= _REPEATED_WORDS:
+    for fact in sorted(offered, key=lambda fact: fact.group == UNLABELLED):
+        answer = opening(fact.value, _REPEATED_WORDS)
+        if fact.group == UNLABELLED and (
+            answer != fact.value or not share_of_name(fact.subject, answer)
+        ):
+            continue  # it may be only a hook
+        if 0 < word_count(answer) <= _REPEATED_WORDS:
             question = sheet.cues.phrase("ask_service", company=sheet.company, name=fact.subject)
             yield question, voiced(fact, sheet.cues, answer) + marks(fact), [fact]
 

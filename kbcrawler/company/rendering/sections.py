@@ -81,12 +81,13 @@ def offer_summary(sheet: Sheet, most: int) -> tuple[str, list[Fact]] | None:
     """Write a sentence that names some of the services, unless most of them are in doubt.
 
     Among services that the site describes, a bare name is often a stray heading, so it is left out.
+    One name alone would read as the whole business.
     """
     sure, every = sheet.sure(Kind.SERVICE), sheet.of(Kind.SERVICE)
     listing = {fact.subject for fact in sheet.of(Kind.SERVICE_ITEM)}
     described = [x for x in sure if x.value or x.subject in listing or x.origin is not Origin.SITE]
     named = described or sure
-    if not named or 2 * len(sure) < len(every) or 3 * len(named) < len(every):
+    if len(named) < 2 or 2 * len(sure) < len(every) or 3 * len(named) < len(every):
         return None
     names = listed(sheet, named[:most])
     return sheet.cues.phrase("offers", company=line(sheet.company), names=names), named[:most]
