@@ -24,6 +24,7 @@ from kbcrawler.retrieval.keywords import QueryWord
 from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
 from kbcrawler.retrieval.ranking import Match, Ranking, unscored
 from kbcrawler.retrieval.terms import Stems, is_plain_word
+from kbcrawler.retrieval.wanted import Wanted
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import ends_sentence, is_question
@@ -46,9 +47,15 @@ _SCRAP_WORDS = 3
 # The models see a follow-up without its conversation, so "Is it free?" fits too many passages.
 # This is taken off its confidence, and more for a passage that is not on the conversation's topic.
 _FOLLOW_UP_DOUBT, _OTHER_TOPIC_DOUBT = 0.9, 2.5
+# Two readers overrate a short question more than one does, so a margin grows by this.
+_TWO_READERS_MARGIN = 1
+# Below these log-odds of the reranker, a passage may have the topic's words in another sense.
+_IRRELEVANT = -8
 # Outside English, compounds and inflections often hide the words that were expected. A passage that
 # does not fit is still the answer if its confidence is above this.
 _UNFIT_DOUBT = 1.8
+# A passage that names several ways to pay answers for any one of them, which the models do not see.
+_WAYS_TO_PAY_SUPPORT = 2
 # A passage that scores this much less than the best one is not worth reading or quoting.
 MARGIN = 0.3
 # An answer stands out from so many best matches. Passages that are only on the topic score alike.
@@ -96,25 +103,25 @@ class Verdict:
 
 
 class Caution(NamedTuple):
-    """What a verdict needs beyond the regression's own threshold. The stricter is the greater.
+    """What a verdict needs beyond the regression's own threshold.
 
-    Its log-odds must exceed `margin`, and `per_missing_word` more if the passage lacks the
-    heaviest word of the topic. The reranker's own log-odds must exceed `least_relevance`.
+    Its log-odds must exceed `margin`, and up to `if_lacking` more as the passage lacks the topic.
     """
 
     margin: float = 0
-    per_missing_word: float = 0
-    least_relevance: float = -math.inf
+    if_lacking: float = 0
 
     def accepts(self, verdict: Verdict, ranking: Ranking) -> bool:
         """Tell whether a verdict is sure enough. With no reranker, the scales do not apply."""
         if verdict.confidence <= 0 or not ranking.reranked:
             return verdict.confidence > 0
+        signals, margin = verdict.signals, self.margin
+        if margin and "second_reader" in signals:
+            margin += _TWO_READERS_MARGIN
         # A follow-up's confidence has been lowered already.
         paid = _FOLLOW_UP_DOUBT * any(match.bonus for match in ranking.matches)
-        signals, margin = verdict.signals, max(self.margin - paid, 0)
-        needed = margin + self.per_missing_word * signals["missing_topic"]
-        return verdict.confidence > needed and signals["reranker"] > self.least_relevance
+        lacking = 1 if margin and signals["reranker"] < _IRRELEVANT else signals["lacking"]
+        return verdict.confidence > max(margin - paid, 0) + self.if_lacking * lacking
 
 
 NO_CAUTION = Caution()
@@ -142,7 +149,8 @@ def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
     fits = partial(expected.is_met, ranking)
     weigh = partial(_judge, expected=expected, of_question=_question_signals(ranking))
     if not any(match.bonus for match in ranking.matches):
-        verdict = weigh(ranking, fits, count)
+        support = _WAYS_TO_PAY_SUPPORT * (expected.wanted is Wanted.WAYS_TO_PAY)
+        verdict = weigh(ranking, fits, count, doubt=-support)
         is_strict = expected.wanted or expected.earlier or ranking.english or not ranking.reranked
         if verdict.confidence > 0 or is_strict or all(map(fits, candidates(ranking)[:1])):
             return verdict
@@ -196,13 +204,12 @@ def _judge(
         best = next(match for match in matches if match.passage.searched in read)
         signals["reader"] = read[best.passage.searched]
     rivals = sorted(max(match.strength, 0) for match in ranking.matches)[-_RIVALS:]
-    missing = _missing_words(ranking, best)
     signals |= {
         "strength": best.strength,
         "reranker": best.relevance,
         "lead": best.strength - fmean(rivals),
-        "missing_word": max(missing.values(), default=0),
-        "missing_topic": max((x for w, x in missing.items() if w not in expected.light), default=0),
+        "missing_word": max(_missing_words(ranking, best), default=0),
+        "lacking": expected.lacking(ranking, best),
         "scrap": float(_is_scrap(best.passage)),
         "no_price": float(expected.lacks_price(best)),
     }
@@ -304,18 +311,18 @@ def _asked_words(ranking: Ranking) -> dict[str, QueryWord]:
     }
 
 
-def _missing_words(ranking: Ranking, match: Match) -> dict[str, float]:
+def _missing_words(ranking: Ranking, match: Match) -> list[float]:
     """Weigh each word of the question that a passage lacks, less what it has that is like it.
 
     "Do you do braces?" matches a passage on bridges in every way but this.
     """
     stems = Stems(base_language(match.record.language))
     held = set(stems(search_words(match.passage.whole)))
-    return {
-        text: word.weight * (1 - max(word.synonyms.get(stem, 0) for stem in ("", *held)))
+    return [
+        word.weight * (1 - max(word.synonyms.get(stem, 0) for stem in ("", *held)))
         for text, word in _asked_words(ranking).items()
         if held.isdisjoint(stems([text]))
-    }
+    ]
 
 
 def _is_scrap(passage: Passage) -> bool:

@@ -15,13 +15,14 @@ from kbcrawler.retrieval.answerability import (
     judge,
     unread,
 )
-from kbcrawler.retrieval.expectations import ANYTHING, Expectation, Wanted
+from kbcrawler.retrieval.expectations import ANYTHING, Expectation
+from kbcrawler.retrieval.intents import bare
 from kbcrawler.retrieval.passages import Passage, passages_of, plain, sections_of, table_header
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
+from kbcrawler.retrieval.wanted import Excerpt
 from kbcrawler.text.lexicon import Lexicon, lexicon_for
 from kbcrawler.text.markdown import code_fences
-from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import ends_sentence, is_question, sentence_starts
 from kbcrawler.text.words import stems
 
@@ -109,11 +110,7 @@ def quoted_answer(
     best = matches[0]
     first, *others = quotes([best, *filter(ranking.is_close, matches[1:])])
     citations: list[Citation] = []
-    lead = _lead(ranking, best, matches[1:])
-    # The sum may stand in an earlier sentence or heading of the passage.
-    if expected.wanted is Wanted.SUM and has_money(best.markdown) and not has_money(lead):
-        lead = _PAGE_TITLE.sub("", best.markdown).strip()
-    lead = lead.replace(f" {FROM_OWNER}", "")
+    lead = _lead(ranking, best, matches[1:], expected).replace(f" {FROM_OWNER}", "")
     blocks = ["> " + lead.replace("\n", "\n> "), citation_marks([first], citations)]
     if others:
         lexicon = lexicon_for(best.record.language)
@@ -178,11 +175,11 @@ def _window(match: Match, best: list[Match], taken: set[tuple[str, int]]) -> tup
     return first, last
 
 
-def _lead(ranking: Ranking, match: Match, others: list[Match]) -> str:
+def _lead(ranking: Ranking, match: Match, others: list[Match], expected: Expectation) -> str:
     """Return what an answer shows: rows under their header, or a passage from its best sentence.
 
-    The heading is shown too if it is a question, if the text is no sentence without it, or if
-    only it has some word of the question.
+    Neither the value that is wanted nor a word of the topic is cut off. The text's own heading is
+    shown, since it may be what "I" or "it" stands for, and so is any other that adds one of those.
     """
     content, passage = match.record.content, match.passage
     section = sections_of(content)[passage.section]
@@ -202,24 +199,35 @@ def _lead(ranking: Ranking, match: Match, others: list[Match]) -> str:
     text = (_IMAGE_LINE.sub("", text).strip("\n") or text.strip("\n")).rstrip()
     titles = [plain(content[span.start : span.end]) for span in section.titles if section.body]
     title = titles[-1] if titles else passage.context.rpartition(" > ")[2]
-    if is_question(title):
-        return f"**{title}**\n\n{text}"
-    text = text[_best_sentence(ranking, passage.context, text) :]
-    adds_topic = titles and (stems(ranking.question) & stems(title)) - stems(text)
-    needs_title = adds_topic or not ends_sentence(text)
-    return f"**{title}**\n\n{text}" if section.body and needs_title else text
+    topic = stems(bare(" ".join(expected.topic) or ranking.question))
+
+    def gives(part: str) -> set[str]:
+        """Return what a part has of the topic's stems, and of the kind of value wanted."""
+        has_value = expected.wanted and expected.has_value(Excerpt.of(match, part))
+        return topic & stems(bare(part)) | ({str(expected.wanted)} if has_value else set())
+
+    if not is_question(title):
+        starts = _starts_up_to_best(ranking, passage.context, text)
+        in_title = topic & gives(title)
+        text = text[max(n for n in starts if gives(text) <= gives(text[n:]) | in_title) :]
+    shown = [x for x in titles if gives(x) - gives(text)]
+    is_page_title = " > " not in passage.context
+    needs_title = section.body and not (is_page_title and ends_sentence(text))
+    if shown or needs_title or is_question(title):
+        return f"**{' — '.join(dict.fromkeys([*shown, title]))}**\n\n{text}"
+    return text
 
 
-def _best_sentence(ranking: Ranking, context: str, text: str) -> int:
-    """Return the offset of the sentence of a passage that bears most on the question."""
+def _starts_up_to_best(ranking: Ranking, context: str, text: str) -> list[int]:
+    """List the offsets of a passage's sentences, up to the one that bears most on the question."""
     starts = [0, *(n for n in sentence_starts(text) if _may_start(text[:n], text[n:]))]
     if len(starts) == 1 or code_fences(text):
-        return 0
+        return [0]
     parts = (text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True))
     scores = ranking.rerank(ranking.question, [f"{context}: {plain(part)}" for part in parts])
     if scores is None or scores.max() < scores[0] + _LATER_SENTENCE_LEAD:
-        return 0
-    return starts[int(scores.argmax())]
+        return [0]
+    return starts[: scores.argmax() + 1]
 
 
 def _may_start(before: str, after: str) -> bool:

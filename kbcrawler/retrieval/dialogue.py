@@ -9,15 +9,15 @@ from babel import Locale
 from kbcrawler.company.facts import Fact
 from kbcrawler.company.rendering.markup import inline, link
 from kbcrawler.retrieval.answers import QUOTES
-from kbcrawler.retrieval.expectations import Wanted
 from kbcrawler.retrieval.fact_answers import FactBook
 from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
 from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
 from kbcrawler.retrieval.messages import CLAUSE_END, FEWEST_CLAUSE_WORDS, Splitter
 from kbcrawler.retrieval.owner_answers import AnswerBook, as_answer
-from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, query_of
+from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, for_list, query_of
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.retrieval.spelling import corrected
+from kbcrawler.retrieval.wanted import Wanted
 from kbcrawler.text.language_detection import detect_language
 from kbcrawler.text.lexicon import languages, lexicon_for
 from kbcrawler.text.money import has_money
@@ -191,18 +191,12 @@ class Dialogue:
         return _joined([query.question] * 2, [answer, self.facts.answer(rows, expected.language)])
 
     def _found(self, query: Query, turns: list[Turn]) -> Answer:
-        """Answer by a search, and for a price by a second one."""
-        question, expected = query.question, query.expected
-        turns = [] if expected.earlier else turns
+        """Answer by a search, and for a price or a way to pay by a second one."""
+        turns = [] if query.expected.earlier else turns
         answer = self.look_up(query, turns)
-        asks_price = expected.wanted is Wanted.SUM and expected.is_named
-        if answer.answered or not asks_price or answer.model or answer.notice:
+        if answer.answered or answer.model or answer.notice or not (second := for_list(query)):
             return answer
-        # A price list has none of the words of "how much is", so it may not have been found.
-        label = lexicon_for(expected.language).phrase("label_prices")
-        named = (x for x in question.split() if {*search_words(x)} & {*expected.topic})
-        words = " ".join([label, *expected.earlier, *named]).rstrip("?")
-        listed = self.look_up(replace(query, keywords=words), turns)
+        listed = self.look_up(second, turns)
         return listed if listed.answered else answer
 
     def _declined(self, answer: Answer, query: Query) -> Answer:

@@ -6,25 +6,21 @@ often in other words.
 """
 
 import math
-import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
+from statistics import fmean
 
-from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.retrieval.history import GRAMMAR
 from kbcrawler.retrieval.intents import Intent, Phrasebook, bare, phrasebooks
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.terms import Stems
-from kbcrawler.text.contacts import find_emails, find_phones
-from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, Lexicon, base_language, lexicon_for
-from kbcrawler.text.markdown import LINK_TARGET
-from kbcrawler.text.money import AMOUNT, has_money, money_pattern
-from kbcrawler.text.normalize import digits, fold, has_phrase
-from kbcrawler.text.sentences import is_question
-from kbcrawler.text.values import Value, find_values
-from kbcrawler.text.words import is_stop_word, search_words, stems
+from kbcrawler.retrieval.wanted import AMOUNTS, Excerpt, Wanted
+from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, base_language, lexicon_for
+from kbcrawler.text.normalize import has_phrase
+from kbcrawler.text.sentences import ends_sentence, is_question
+from kbcrawler.text.words import is_stop_word, search_words, word_count
 
 # A thing's name has up to so many words. A question with more describes a situation.
 _NAME_WORDS = 2
@@ -39,33 +35,20 @@ _SAME_START = 4
 # From these log-odds of the reranker, a passage may say the thing in other words. The English
 # reranker needs less if the passage has the value that is wanted.
 _SURE, _SURE_WITH_VALUE = 1.5, -3.5
-# So many words beside a value may qualify it, as in "48 hours in advance".
-_NEAR_WORDS = 3
 # So many letters make a part of a compound, or a root that the stemmer misses.
 _SHORTEST_PART = 5
 # How alike a mistyped word is to the right one, and the share of a word that its root has.
 _MISTYPED, _ROOT_SHARE = 0.85, 0.7
-# A menu leaves out the currency, and signs such as "R" and "S/" are money only beside a price.
-_LIKE_SUM = re.compile(
-    rf"(?m)(?:^|\|)[ *#]*{AMOUNT}%?[ *]*(?:$|\|)|\b[A-Z]{{1,2}}/?\.? ?\d{{2,4}}\b"
-)
-
-
-class Wanted(StrEnum):
-    """The kind of value that a question asks for. Each names the word list of such questions."""
-
-    DURATION = "asks_duration"
-    SUM = Intent.PRICE.value
-    NUMBER = "asks_count"
-    TIME = Intent.HOURS.value
-    CONTACT = Intent.BOOKING.value
-    MOMENT = "asks_moment"
-    PAYMENT = "asks_payment"
-    PLACE = Intent.ADDRESS.value
-
+# In a list, a thing's amount is on its line or on one of so many after it.
+_LINES_TO_AMOUNT = 2
+# How much of a word a passage lacks if it has only a like one: "trainer" for "training".
+_ONLY_ALIKE = 0.5
+# A word is the site's own subject if more than this share of at least so many matches have it.
+_EVERYWHERE, _FEWEST_MATCHES = 0.5, 10
 
 # The lists whose words only ask for a value, and so are no part of the topic.
 _ASKING: dict[Wanted | None, tuple[str, ...]] = {
+    Wanted.MEASURE: (Wanted.MEASURE,),
     Wanted.DURATION: (Wanted.DURATION,),
     Wanted.SUM: (Intent.PRICES, Intent.PRICE, "price_words"),
     Wanted.NUMBER: (Wanted.NUMBER,),
@@ -84,8 +67,8 @@ class Expectation:
     `phrase` has the words that ask for the `wanted` value, and `topic` the question's other words
     that carry meaning. If it `is_named`, those name the thing whose price, hours or existence is
     asked about. `earlier` is the topic that a follow-up takes from the question before it.
-    One that `mentions_price` need not want a sum: "Does it cost anything?". An answer need not
-    repeat its `light` words, such as "daughter".
+    One that `mentions_price` need not want a sum: "Does it cost anything?". Its `light` words,
+    such as "sell" or "without", are no part of the topic, but may set it apart.
     """
 
     language: str = ""
@@ -99,7 +82,7 @@ class Expectation:
 
     def is_met(self, ranking: Ranking, match: Match) -> bool:
         """Tell whether a passage has the value that is wanted, and is about the thing named."""
-        has_value = not self.wanted or _holds(self.wanted, match, (*self.earlier, *self.topic))
+        has_value = self.has_value(Excerpt.of(match)) and not self._is_anothers(match, ranking)
         if not has_value and not self._has_other_sense(match, ranking):
             return False
         if base_language(match.record.language) != self.language:
@@ -114,17 +97,67 @@ class Expectation:
         names = (self.earlier, self.topic if self.is_named and not is_sure else ())
         return all(self._is_about(match, words, ranking) for words in names if words)
 
+    def has_value(self, excerpt: Excerpt) -> bool:
+        """Tell whether some words of a page have the value that is wanted, if one is."""
+        return not self.wanted or excerpt.has(self.wanted, (*self.earlier, *self.topic))
+
+    def lacking(self, ranking: Ranking, match: Match) -> float:
+        """Measure from 0 to 1 how much of the topic a passage and its headings lack.
+
+        The worst word counts as much as all together, since one may set the question apart.
+        """
+        words = [word for word in self.topic if not word.isdecimal()]
+        # Every page of a riding school has horses, so "Do you sell horses?" turns on its verb.
+        is_vague = not self.earlier and all(self._is_everywhere(ranking, x) for x in words)
+        lexicon = lexicon_for(self.language)
+        light = [x for x in self.light if is_vague or lexicon.equals("qualifier", x)]
+        words = light if is_vague and light else [*words, *light]
+        if not words:
+            return 0 if self.earlier else _ONLY_ALIKE
+        lacks = [self._lack(match.passage.whole, word, ranking) for word in words]
+        return (max(lacks) + fmean(lacks)) / 2
+
+    def _is_everywhere(self, ranking: Ranking, word: str) -> bool:
+        having = [not self._lack(x.passage.whole, word, ranking) for x in ranking.matches]
+        return len(having) >= _FEWEST_MATCHES and fmean(having) > _EVERYWHERE
+
+    def _lack(self, text: str, word: str, ranking: Ranking) -> float:
+        known, spellings = _vocabulary(text, self.language)
+        # A stem alone would take "insurance" for "insured".
+        has_stem = known.issuperset(Stems(self.language)([word]))
+        if bare(word) in spellings or (has_stem and bare(word)[:-1] in "".join(spellings)):
+            return 0
+        return _ONLY_ALIKE if self._has(text, word, ranking) else 1
+
     def lacks_price(self, match: Match) -> bool:
         """Tell whether a price is mentioned, and a passage has neither a sum nor any "free"."""
-        if not self.mentions_price or _has_sum(match, match.passage.whole):
+        if not self.mentions_price or Excerpt.of(match).has_sum():
             return False
         return not ANY_LANGUAGE.contains("price_on_request", match.passage.whole)
+
+    def _is_anothers(self, match: Match, ranking: Ranking) -> bool:
+        """Tell whether a passage lists the thing asked about, with amounts only for others."""
+        words = (*self.earlier, *self.topic)
+        if self.wanted not in AMOUNTS or not words:
+            return False
+        heading = match.passage.context.rpartition(" > ")[2]
+        lines = [heading, *filter(str.strip, match.markdown.split("\n"))]
+        counts = [sum(self._has(line, word, ranking) for word in words) for line in lines]
+        naming = [n for n, count in enumerate(counts) if count == max(counts)]
+        if any(n == 0 or _is_prose_or_title(lines[n]) for n in naming):
+            return False
+        # A list may put each amount on a line of its own before the name.
+        spans = ((n - (n > 1 and word_count(lines[n - 1]) <= _NAME_WORDS), n) for n in naming)
+        parts = ("\n".join(lines[first : n + 1 + _LINES_TO_AMOUNT]) for first, n in spans)
+        return not any(self.has_value(Excerpt.of(match, part)) for part in parts)
 
     def _has_other_sense(self, match: Match, ranking: Ranking) -> bool:
         """Tell whether one word, such as "rate" or "open", may not be asking for a value."""
         if " " in self.phrase or self.wanted not in (Wanted.SUM, Wanted.TIME) or not self.topic:
             return False
-        is_verb = self.wanted is Wanted.TIME and len(self.topic) > 1  # "Can I open a PDF file?"
+        words = [word for word in self.topic if not word.isdecimal()]
+        # "Can I open a PDF file?"
+        is_verb = self.wanted is Wanted.TIME and self.language == ENGLISH and len(words) > 1
         is_used = self._has(match.passage.text, self.phrase, ranking)
         return is_verb or is_used or match.relevance >= _SURE
 
@@ -170,10 +203,18 @@ class Expectation:
 ANYTHING = Expectation()
 
 
+def _is_prose_or_title(line: str) -> bool:
+    return line.startswith(("#", "**", "|")) or ends_sentence(line)
+
+
 @lru_cache(maxsize=128)
 def _vocabulary(text: str, language: str) -> tuple[set[str], list[str]]:
-    """Return the stems of a text's words, and the words in order without their accents."""
-    return set(Stems(language)(search_words(text))), bare(text).split()
+    """Return the stems of a text's words, and the words in order without their accents.
+
+    Two neighbours are also a stem together, since visitors type "wifi" for "Wi-Fi".
+    """
+    words = search_words(text)
+    return set(Stems(language)([*words, *map("".join, pairwise(words))])), bare(text).split()
 
 
 def expectation_of(question: str, book: Phrasebook, before: Expectation) -> Expectation:
@@ -189,7 +230,8 @@ def expectation_of(question: str, book: Phrasebook, before: Expectation) -> Expe
         word
         for word in dict.fromkeys(search_words(question))
         if not (is_stop_word(word) or GRAMMAR.fullmatch(word))
-        and has_phrase(rest, book.spelled_out(word))
+        # A short form such as "rdv" may stand for several words, of which some are fillers.
+        and has_phrase(rest, book.without(book.spelled_out(word), "chat_filler") or word)
     )
     is_yes_or_no = not book.starts("asks_open", text)
     is_bare = len(text.split()) <= _BARE_WORDS
@@ -200,7 +242,12 @@ def expectation_of(question: str, book: Phrasebook, before: Expectation) -> Expe
         or (wanted is Wanted.DURATION and bool(before.topic))
         or (is_yes_or_no and (bool(book.find(Intent.OFFER, text)) or is_bare))
     )
-    light = tuple(x for x in search_words(question) if book.find("light_word", bare(x)))
+    light = tuple(
+        word
+        for word in search_words(question)
+        if any(book.find(name, bare(word)) for name in ("light_word", "price_words"))
+        if not is_stop_word(word) or lexicon_for(book.language).equals("qualifier", word)
+    )
     mentions_price = bool(book.find(Intent.PRICE, f"{phrase} {text}"))
     found = Expectation(book.language, wanted, phrase, topic, is_named, (), mentions_price, light)
     earlier = tuple(x for x in before.earlier or before.topic if not book.find("day", bare(x)))
@@ -224,6 +271,7 @@ def _wanted(text: str, book: Phrasebook) -> tuple[Wanted | None, str]:
     if book.starts("next_question", text) and not book.starts("asks_open", text):
         sums = [phrase for phrase in sums if " " in phrase or text.startswith(phrase)]
     phrases = {
+        Wanted.MEASURE: book.find(Wanted.MEASURE, text),
         Wanted.DURATION: book.find(Wanted.DURATION, text) * (not book.find(Wanted.TIME, text)),
         Wanted.SUM: sums,
         Wanted.NUMBER: [x for x in counts if x not in prices],
@@ -234,61 +282,3 @@ def _wanted(text: str, book: Phrasebook) -> tuple[Wanted | None, str]:
         Wanted.PAYMENT: book.find(Wanted.PAYMENT, text) * (not book.starts("asks_open", text)),
     }
     return next(((kind, found[0]) for kind, found in phrases.items() if found), (None, ""))
-
-
-def _holds(wanted: Wanted, match: Match, topic: tuple[str, ...]) -> bool:
-    """Tell whether a passage has a value of a kind, or says that there is none."""
-    passage, language = match.passage, base_language(match.record.language)
-    text = f"{passage.context.rpartition(' > ')[2]}: {passage.text}"
-    lexicon = lexicon_for(language)
-    if wanted is Wanted.SUM:
-        return _has_sum(match, text) or _is_unpriced(text, topic, lexicon)
-    if wanted is Wanted.PLACE:
-        return any(lexicon.contains(name, text) for name in ("street", "address", Wanted.PLACE))
-    if wanted is Wanted.PAYMENT:
-        return lexicon.contains("payment", passage.whole)
-    if wanted is Wanted.CONTACT:
-        return bool(find_phones(text) or find_emails(text) or LINK_TARGET.search(match.markdown))
-    is_counted = wanted in (Wanted.NUMBER, Wanted.MOMENT)
-    values = find_values(money_pattern().sub("", text) if is_counted else text, language)
-    if wanted is Wanted.MOMENT:
-        return bool(values) or lexicon.contains("in_advance", text)
-    if wanted is Wanted.NUMBER:
-        # Only "How many days?" is answered by a length of time.
-        is_time = bool(find_values(" ".join(topic), language))
-        return any(not x.is_implied and (is_time or x.meaning[0] == "number") for x in values)
-    if wanted is Wanted.TIME:
-        kinds = {x.meaning.dimension for x in values if x.meaning[0] != "clock" or not x.is_implied}
-        return bool(kinds & {"clock", "weekdays"}) or lexicon.contains("closed", text)
-    return _has_duration(text, values, lexicon, lexicon.contains("in_advance", " ".join(topic)))
-
-
-def _has_sum(match: Match, text: str) -> bool:
-    return has_money(text) or bool(_LIKE_SUM.search(match.markdown))
-
-
-def _is_unpriced(text: str, topic: tuple[str, ...], lexicon: Lexicon) -> bool:
-    """Tell whether a text says "free" or "on request" of the topic or of a price."""
-    words, named = fold(text).split(), stems(" ".join(topic), _SHORTEST_PART)
-    spans = lexicon.spans("price_on_request", text)
-    around = (" ".join(words[max(0, a - _NEAR_WORDS) : b + _NEAR_WORDS]) for a, b in spans)
-    return any(lexicon.contains("charges", x) or named & stems(x, _SHORTEST_PART) for x in around)
-
-
-def _has_duration(text: str, values: list[Value], lexicon: Lexicon, asks_notice: bool) -> bool:
-    """Tell whether a text gives a length of time. A period of notice counts only if asked for."""
-    hours = [found.span() for found in find_clock_ranges(text)]
-    for value in values:
-        kinds = {kind.dimension for kind in (value.meaning, *value.also)}
-        if not kinds & {"minutes", "months"} or any(a <= value.start < b for a, b in hours):
-            continue
-        first, last = ["", "", *text[: value.start].split()][-2:]
-        is_per = lexicon.equals("per_word", last)
-        # A unit needs a count. "3 working days" and "takes an hour" have one, "$5 an hour" has not.
-        has_count = is_stop_word(last) and not digits(first) if is_per else bool(digits(first))
-        if value.is_implied and text[value.start : value.end].isalpha() and not has_count:
-            continue
-        following = " ".join(text[value.end :].split()[:_NEAR_WORDS])
-        if asks_notice or not lexicon.contains("in_advance", following):
-            return True
-    return False

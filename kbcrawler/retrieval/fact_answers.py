@@ -109,12 +109,14 @@ class FactBook:
         if request.intent is Intent.PERSON:
             return [fact for fact in facts if rest and self._is_person(fact, rest)]
         if request.intent is Intent.OFFER:
-            return [
+            described = [
                 f
                 for f in facts
                 if f.value  # with only its name, the page says more
                 if set() < self._name(f.subject) <= rest <= self._terms(f"{f.subject} {f.value}")
             ]
+            priced = [f for f in self._of(Kind.PRICE) if rest and rest == self._name(f.subject)]
+            return described or priced
         if not rest and request.intent is Intent.CONTACT:
             return [
                 fact for kind in _KINDS[Intent.CONTACT] for fact in self._of(kind)[:_MOST_IN_FULL]

@@ -76,7 +76,7 @@ _GRAMMAR = (
 # No entry of those lists has more words.
 _LONGEST_OPENING = 8
 # The questions that no fact answers, but only a passage with a certain kind of value.
-_VALUES = ("asks_duration", "asks_count", "asks_moment", "asks_payment")
+_VALUES = ("asks_measure", "asks_duration", "asks_count", "asks_moment", "asks_payment")
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,34 @@
 """Turns a question into what is searched for, and says how sure the answer must be.
 
 The models see no conversation, so a follow-up is made whole. Their confidence was fitted on whole
-questions, so anything else must clear a margin.
+questions of some length, so anything else must clear a margin.
 """
 
 from dataclasses import dataclass, field, replace
 
 from kbcrawler.retrieval.answerability import NO_CAUTION, Caution
-from kbcrawler.retrieval.expectations import Expectation, Wanted, expectation_of
+from kbcrawler.retrieval.expectations import Expectation, expectation_of
 from kbcrawler.retrieval.intents import Intent, Phrasebook, bare
 from kbcrawler.retrieval.messages import has_question
 from kbcrawler.retrieval.questions import MAX_QUESTION
+from kbcrawler.retrieval.wanted import AMOUNTS, Wanted
+from kbcrawler.text.lexicon import lexicon_for
+from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word_count
 
-# For a sum, a number or a length of time. Some passage always has one, often for another thing.
-_FOR_VALUE = Caution(per_missing_word=2)
-# For a question with no capital or no question mark. Those are short, which inflates every score.
-_FOR_INFORMAL = Caution(margin=0.8, per_missing_word=2, least_relevance=-8)
+# For a whole question of few words. A short question inflates every score.
+_FOR_SHORT, _SHORT_WORDS = Caution(margin=0.5), 5
+# For one whose topic has few words, so that each of them matters.
+_FOR_NARROW, _NARROW_WORDS = Caution(if_lacking=0.5), 2
+# For an amount. Some passage always has one, often for another thing.
+_IF_AMOUNT_LACKS_TOPIC = 2
+# For a question with no capital or no question mark. Those name their topic in few, plain words.
+_FOR_INFORMAL = Caution(margin=1, if_lacking=2)
+# For such a question as "do you have wifi", which any mention of the thing settles.
+_FOR_MENTION = Caution(margin=0.4, if_lacking=2.6)
 # For a text that is no whole question. A complaint about a room matches the rooms' description.
 FOR_FRAGMENT = _FOR_INFORMAL._replace(margin=1.5)
-_VALUES = (Wanted.SUM, Wanted.NUMBER, Wanted.DURATION)
 # Up to so many words are taken as keywords, and not as a statement.
 _KEYWORDS = 3
 # A follow-up with more topic words than this can be searched for as it is.
@@ -28,6 +36,8 @@ _FRAGMENT_WORDS = 3
 # So many words may qualify a common question, as in "opening hours on Boxing Day".
 _QUALIFIER_WORDS = 3
 _QUALIFIED = (Intent.HOURS, Intent.PHONE, Intent.EMAIL)
+# So many of the first ways to pay in a language file are searched for.
+_USUAL_WAYS = 3
 
 
 @dataclass(frozen=True)
@@ -65,8 +75,28 @@ class Query:
 def query_of(question: str, book: Phrasebook, before: Query) -> Query:
     """Read a question, together with the query `before` it."""
     query = _read(question, book, before)
-    caution = max(query.caution, _FOR_VALUE if query.expected.wanted in _VALUES else NO_CAUTION)
+    caution = query.caution
+    if query.expected.wanted in AMOUNTS:
+        caution = caution._replace(if_lacking=max(caution.if_lacking, _IF_AMOUNT_LACKS_TOPIC))
     return replace(query, caution=caution, qualifiers=_qualifiers(query, book))
+
+
+def for_list(query: Query) -> Query | None:
+    """Return a query for the prices or the ways to pay, which have few of a question's words."""
+    question, expected = query.question, query.expected
+    lexicon = lexicon_for(expected.language)
+    # "How much is a session?" is not settled by any sum that matches "prices".
+    is_named = expected.is_named and (expected.topic or expected.earlier or not expected.light)
+    if expected.wanted is Wanted.SUM and is_named:
+        named = (x for x in question.split() if {*search_words(x)} & {*expected.topic})
+        words = [lexicon.phrase("label_prices"), *expected.earlier, *named]
+        return replace(query, keywords=" ".join(words).rstrip("?"))
+    ways = Wanted.WAYS_TO_PAY
+    named_ways = {x for a, b in lexicon.spans(ways, question) for x in fold(question).split()[a:b]}
+    if named_ways and named_ways.issuperset(expected.topic):
+        keywords = " ".join(lexicon.entries(ways)[:_USUAL_WAYS])
+        return Query(question, Expectation(expected.language, ways), keywords=keywords)
+    return None
 
 
 def _read(question: str, book: Phrasebook, before: Query) -> Query:
@@ -86,13 +116,21 @@ def _read(question: str, book: Phrasebook, before: Query) -> Query:
         return Query(question, expected, is_clear=False)
     is_wish = bool(book.find("wish", book.spelled_out(question)))
     is_punctuated = is_question(question) or (is_wish and ends_sentence(question))
-    if word_count(question) == 1 or (is_punctuated and not question[0].islower()):
+    if word_count(question) == 1:
         return Query(question, expected)
+    if is_punctuated and not question[0].islower():
+        if word_count(question.rstrip("? ")) + len(expected.earlier) <= _SHORT_WORDS:
+            return Query(question, expected, _FOR_SHORT)
+        is_narrow = len(expected.topic) <= _NARROW_WORDS
+        return Query(question, expected, _FOR_NARROW if is_narrow else NO_CAUTION)
     is_asked = is_wish or is_question(question) or expected.wanted or has_question(question, book)
     is_statement = not is_asked and word_count(question) > _KEYWORDS
     if book.starts(Intent.OFFER, question) and len(expected.topic) <= _FRAGMENT_WORDS:
         expected = replace(expected, is_named=True)
-    return Query(question, expected, FOR_FRAGMENT if is_statement else _FOR_INFORMAL)
+    if is_statement:
+        return Query(question, expected, FOR_FRAGMENT)
+    asks_mention = expected.is_named and not (expected.wanted or expected.mentions_price)
+    return Query(question, expected, _FOR_MENTION if asks_mention else _FOR_INFORMAL)
 
 
 def _qualifiers(query: Query, book: Phrasebook) -> tuple[str, ...]:

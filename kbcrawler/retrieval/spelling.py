@@ -83,8 +83,9 @@ def _correction(
 
 def _is_same_form(typed: str, right: str) -> bool:
     """Tell a slip, as "privat" or "insurence", from a word with another root or inflection."""
-    is_inflected = len(typed) == len(right) and typed[-_ENDING:] != right[-_ENDING:]
-    return right.startswith(typed[:_SHORTEST]) and not is_inflected
+    has_other_ending = len(typed) == len(right) and typed[-_ENDING:] != right[-_ENDING:]
+    has_longer_ending = typed[:-1] == right and typed[-1] != right[-1]  # "massez", from "masse"
+    return right.startswith(typed[:_SHORTEST]) and not (has_other_ending or has_longer_ending)
 
 
 def _hyphenated(word: str, language: str, is_known: Callable[[str], bool]) -> str | None:

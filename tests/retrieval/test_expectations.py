@@ -3,8 +3,9 @@ import pytest
 from kbcrawler import KnowledgeBase
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.facts_file import write_facts
-from kbcrawler.retrieval.expectations import Expectation, Wanted, expectation_of
+from kbcrawler.retrieval.expectations import Expectation, expectation_of
 from kbcrawler.retrieval.intents import phrasebooks
+from kbcrawler.retrieval.wanted import Wanted
 from tests.retrieval.bakery import PAGES, SITE, paths, publish
 from tests.retrieval.test_dialogue import after, fact
 
@@ -55,6 +56,9 @@ def kb(studio, keywords_only):
         ("ru", ["вы делаете массаж", "а сколько стоит"], Wanted.SUM, "массаж"),
         ("zh", ["植牙多少钱"], Wanted.SUM, "植牙"),
         ("en", ["where r u"], Wanted.PLACE, ""),
+        ("en", ["how big is the sauna"], Wanted.MEASURE, "sauna"),
+        ("it", ["da quanto siete aperti"], Wanted.MEASURE, "aperti"),
+        ("fr", ["on peut venir sans rdv"], None, "rdv"),
         ("ja", ["所要時間は？"], Wanted.DURATION, ""),
     ],
 )

@@ -77,19 +77,33 @@ def test_a_follow_up_with_no_topic_word_is_not_answered(kb, messages):  # noqa: 
 
 
 def test_the_less_a_message_is_a_question_the_surer_its_answer_must_be():
-    messages = ["Do you sell rye?", "How long does rye keep?", "sell rye", "the rye loaf was stale"]
+    messages = [
+        "Is the dark rye loaf baked with caraway?",
+        "Is the rye loaf sold out?",
+        "do you have rye",
+        "Is the rye sliced?",
+        "how is the rye baked",
+        "the rye loaf was stale",
+    ]
     cautions = [read("en", message).caution for message in messages]
-    assert NO_CAUTION == cautions[0] < cautions[1] < cautions[2] < cautions[3] == FOR_FRAGMENT
-    assert read("en", "I would like a loaf of rye.").caution == NO_CAUTION
+    assert cautions == sorted(cautions)
+    assert cautions[0] == NO_CAUTION and cautions[-1] == FOR_FRAGMENT
+    assert read("en", "How long does the dark rye loaf keep?").caution.if_lacking
 
 
 @pytest.mark.parametrize(
-    ("missing", "relevance", "is_reranked", "is_accepted"),
-    [(0, 0, True, True), (1, 0, True, False), (0, -9, True, False), (1, -math.inf, False, True)],
+    ("signals", "is_reranked", "is_accepted"),
+    [
+        ({}, True, True),
+        ({"lacking": 1}, True, False),
+        ({"reranker": -9}, True, False),
+        ({"second_reader": 0}, True, False),
+        ({"lacking": 1, "reranker": -math.inf}, False, True),
+    ],
 )
-def test_caution_weighs_what_the_passage_lacks(missing, relevance, is_reranked, is_accepted):
-    verdict = Verdict([], {"missing_topic": missing, "reranker": relevance}, 2)
-    assert Caution(1, 2, -8).accepts(verdict, Ranking("", reranked=is_reranked)) == is_accepted
+def test_caution_weighs_what_the_passage_lacks(signals, is_reranked, is_accepted):
+    verdict = Verdict([], {"lacking": 0, "reranker": 0} | signals, 2)
+    assert Caution(1, 2).accepts(verdict, Ranking("", reranked=is_reranked)) == is_accepted
 
 
 @pytest.mark.parametrize(

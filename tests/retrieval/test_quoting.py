@@ -7,8 +7,9 @@ from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.providers.search_models import Models
 from kbcrawler.retrieval.answerability import judge
 from kbcrawler.retrieval.answers import quoted_answer, quotes
-from kbcrawler.retrieval.expectations import Expectation, Wanted
+from kbcrawler.retrieval.expectations import Expectation
 from kbcrawler.retrieval.searcher import Searcher
+from kbcrawler.retrieval.wanted import Wanted
 from kbcrawler.store.versions import current
 from tests.retrieval.bakery import PAGES, paths, publish
 

@@ -52,3 +52,7 @@ def test_real_words_names_and_addresses_stay(language, text):
 
 def test_a_slip_is_mended_even_if_the_site_has_its_stem():
     assert corrected("my insurence", "en", lambda _: True, {"insurance"}) == "my insurance"
+
+
+def test_a_rare_ending_on_a_known_stem_stays():
+    assert corrected("vous massez", "fr", lambda _: True, {"masse"}) == "vous massez"

@@ -13,7 +13,7 @@ PACKAGE = Path(kbcrawler.__file__).parent
 NOT_ENGLISH = re.compile(r"(?i)[а-яё]{2}|[a-z][äöüß][a-z]|\b[äöü][a-z]{2}")
 ALPHABETS = re.compile(r"\\[a-zA-Z]|\[[^\]|]*\]|ёЁ|еЕ|^её$")
 # Words of the German lists that are English too, or an attribute of HTML.
-ALSO_ENGLISH = {"stand", "lang"}
+ALSO_ENGLISH = {"stand", "lang", "alter"}
 
 
 @cache
