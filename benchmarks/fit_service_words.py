@@ -1,25 +1,23 @@
-"""Scores each piece of a word by how much it sounds like something that a business offers.
+"""Makes the table of what the pieces of words mean, from a multilingual model's token embeddings.
 
     python benchmarks/fit_service_words.py
 
-It fits a direction among a multilingual model's token embeddings that parts the two lists of
-service_examples.toml, and writes each token's place along it to service_words.txt.gz. So a crawl
-needs no model. Run fit_services.py afterwards.
+A piece's row starts with its place along the direction that parts the two lists of
+service_examples.toml. The rest is its embedding, cut to the principal components. It writes
+service_words.npz, so that a crawl needs no model. Run fit_services.py afterwards.
 """
 
-import gzip
 import json
 import re
 import tomllib
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from fit_services import FINDERS, fit_logistic
+from fitting import FINDERS
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
-from kbcrawler.company.finders.service_signs import LENGTH_POWER, WORD_START, split_pieces
+from kbcrawler.company.finders.service_words import LENGTH_POWER, STEP, WORD_START, split_pieces
 from kbcrawler.providers.bert import PINNED_REVISIONS
 from kbcrawler.text.lexicon import split_entries
 
@@ -27,6 +25,24 @@ MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Latin, Cyrillic, kana and Chinese characters: the scripts of the language files.
 PIECE = re.compile(f"{WORD_START}?[a-z0-9\u00df-\u017f\u0430-\u045f\u3040-\u30ff\u4e00-\u9fff]+")
 L2_PENALTY = 0.3
+NEWTON_STEPS = 8
+COMPONENTS = 64
+# A component's standard deviation, in the table's steps. More would make the file larger.
+SPREAD = 1.2
+# The components are those of the pieces that mean something: Chinese words, and long ones.
+TELLING = re.compile(".{6}|.*[\u4e00-\u9fff]")
+
+
+def fit_logistic(rows: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Fit a logistic regression by Newton's method. The first column is the intercept's."""
+    weights, penalty = np.zeros(rows.shape[1]), np.full(rows.shape[1], L2_PENALTY)
+    penalty[0] = 0
+    for _ in range(NEWTON_STEPS):
+        chance = (1 + np.tanh(rows @ weights / 2)) / 2
+        slope = (chance - right) @ rows + penalty * weights
+        curve = (rows.T * (chance * (1 - chance))) @ rows + np.diag(penalty)
+        weights -= np.linalg.solve(curve, slope)
+    return weights
 
 
 def token_vectors() -> dict[str, np.ndarray]:
@@ -55,12 +71,17 @@ def main() -> None:
             found = [vectors[piece] for piece in split_pieces(entry, vectors)]
             rows.append([1, *sum(found) / len(found) ** LENGTH_POWER])
             is_offer.append(kind == "offers")
-    direction = fit_logistic(np.array(rows), np.array(is_offer), np.ones(len(rows)), L2_PENALTY)[1:]
-    by_score = defaultdict(list)
-    for piece in sorted(vectors):
-        by_score[round(4 * float(vectors[piece] @ direction)) / 4].append(piece)
-    text = "".join(f"{score} {' '.join(by_score[score])}\n" for score in sorted(by_score))
-    (FINDERS / "service_words.txt.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    direction = fit_logistic(np.array(rows), np.array(is_offer))[1:]
+    pieces = sorted(vectors)
+    table = np.array([vectors[piece] for piece in pieces])
+    telling = table[[bool(TELLING.match(piece)) for piece in pieces]]
+    reduced = table @ np.linalg.eigh(np.cov(telling.T)).eigenvectors[:, : -COMPONENTS - 1 : -1]
+    steps = np.column_stack([table @ direction / STEP, SPREAD * reduced / reduced.std()])
+    np.savez_compressed(
+        FINDERS / "service_words.npz",
+        pieces=np.frombuffer(" ".join(pieces).encode(), np.uint8),
+        rows=steps.round().astype(np.int8),
+    )
 
 
 if __name__ == "__main__":

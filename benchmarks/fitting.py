@@ -4,6 +4,10 @@ import argparse
 from pathlib import Path
 from statistics import fmean
 
+from kbcrawler.company import finders
+
+FINDERS = Path(finders.__file__).parent
+
 
 def labelled_crawls(description: str) -> list[tuple[Path, Path]]:
     """Read the command line, and return each site's label file with its knowledge base."""

@@ -84,7 +84,9 @@ def test_a_button_is_no_service_and_one_anchor_is_one_service(site):
 
 def test_and_much_more_is_not_included(site):
     listed = each("<li>{}</li>", "Digging", "Staking", "And much more…")
-    found = site(services__hedges=f"<h1>Hedges</h1><h2>What is included</h2><ul>{listed}</ul>")
+    found = site(
+        services__hedges=f"<h1>Hedge planting</h1><h2>What is included</h2><ul>{listed}</ul>"
+    )
     assert found.values("service_item") == ["Digging", "Staking"]
 
 

@@ -209,15 +209,16 @@ def test_first_names_and_credentials(site):
 
 
 def test_what_only_the_menu_names_is_marked_as_unconfirmed(site):
-    menu = "".join(f'<a href="/{x}">{x.title()}</a>' for x in ("ponds", "lawns", "about"))
+    names = {"ponds": "Pond building", "lawns": "Lawn laying", "about": "About"}
+    menu = "".join(f'<a href="/{path}">{name}</a>' for path, name in names.items())
     found = site(
         HOME.replace("<body>", f"<body><nav>{menu}</nav>"),
-        ponds="<p>A pond is dug, lined and planted in two weeks.</p>",
-        lawns="<p>A lawn is laid from turf in one day.</p>",
+        ponds="<p>Pond building takes two weeks, from digging to planting.</p>",
+        lawns="<p>Lawn laying takes one day, with turf from a local farm.</p>",
         about="<p>The studio has four people and a van.</p>",
     )
     marks = {fact["subject"]: bool(fact["unconfirmed"]) for fact in found.facts("service")}
-    assert marks == {"Ponds": True, "Lawns": True}
+    assert marks == {"Pond building": True, "Lawn laying": True}
     assert "offers" not in found.section("Company")
 
 

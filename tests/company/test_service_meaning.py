@@ -1,8 +1,9 @@
 """Services are told from other lists by what they mean, where no title or cue word says so."""
 
+import numpy as np
 import pytest
 
-from kbcrawler.company.finders.service_signs import meaning, split_pieces
+from kbcrawler.company.finders.service_words import meaning, split_pieces, text_vector
 from tests.company.building import document, html
 
 TEXT = "Ask us about it on your next visit, and we will tell you all that you need to know."
@@ -24,6 +25,19 @@ def cards(*names):
 )
 def test_an_offer_scores_above_other_words_in_any_language(offer, other):
     assert meaning(offer) > max(0, meaning(other))
+
+
+@pytest.mark.parametrize(
+    ("text", "near", "far"),
+    [
+        ("Dental surgery", "Лечение зубов", "Ремонт автомобилей"),
+        ("Wedding cakes", "Hochzeitstorten", "Steuerberatung"),
+        ("Abogados", "弁護士", "温泉"),
+    ],
+)
+def test_texts_on_one_subject_are_near_in_any_language(text, near, far):
+    own, *others = (x / np.linalg.norm(x) for x in map(text_vector, (text, near, far)))
+    assert own @ others[0] > own @ others[1]
 
 
 def test_a_script_that_the_table_lacks_counts_neither_way():

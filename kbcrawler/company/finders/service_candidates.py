@@ -63,7 +63,7 @@ class Service:
     @property
     def best(self) -> Mention:
         """The mention that is most likely to name a service."""
-        return max(self.mentions, key=lambda mention: mention.odds)
+        return max(self.mentions, key=lambda mention: mention.score)
 
 
 def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:

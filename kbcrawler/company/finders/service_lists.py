@@ -84,7 +84,8 @@ class Title(IntEnum):
 class Mention:
     """One entry of a list. `quote` is its text on `reading`, and `page` the page of its own.
 
-    `body` is the rest of its card, and `odds` the log-odds that it names a service.
+    `body` is the rest of its card. `odds` are the log-odds that it names something on offer, and
+    `main_odds` that it names one of the main services.
     """
 
     name: str
@@ -94,7 +95,13 @@ class Mention:
     body: list[Line] = field(default_factory=list)
     signs: dict[str, float] = field(default_factory=dict)
     odds: float = 0.0
+    main_odds: float = 0.0
     listing: "Listing" = field(init=False, repr=False)
+
+    @property
+    def score(self) -> float:
+        """The mean of its two log-odds, by which mentions are ranked."""
+        return (self.odds + self.main_odds) / 2
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
@@ -107,13 +114,13 @@ class Mention:
 class Listing:
     """Entries that the site presents as peers, or one heading that has none.
 
-    `parent` is the label of their dropdown, or the name of their folder.
+    `heading` is the title above them, the label of their dropdown or the name of their folder.
     """
 
     mentions: list[Mention]
     place: Place
     title: Title
-    parent: str = ""
+    heading: str = ""
 
     def __post_init__(self) -> None:
         for mention in self.mentions:
@@ -220,7 +227,10 @@ def _menus(site: Site) -> list[Listing]:
             found.append(Listing(mentions, Place.MENU, title))
         else:
             found.append(Listing(mentions, Place.SUBMENU, title, label))
-    return found
+    # A dropdown's label may be no link, and still name the category of what is under it.
+    unlinked = {x.text: menu.reading for menu in menus for x in menu.labels[:1] if not x.is_link}
+    categories = [Mention(_name(text, site), x, text) for text, x in unlinked.items()]
+    return [*found, Listing(categories, Place.MENU, Title.UNKNOWN)]
 
 
 def _footer_lists(reading: Reading, site: Site) -> Iterator[Listing]:
@@ -230,7 +240,7 @@ def _footer_lists(reading: Reading, site: Site) -> Iterator[Listing]:
             below = reading.lines[label.index + 1 :][:MAX_ENTRIES]
             items = takewhile(lambda x: is_listed(x) and not x.is_link, below)
             mentions = [Mention(_name(x.text, site), reading, x.text) for x in items]
-            yield Listing(mentions, Place.SUBMENU, Title.SERVICES)
+            yield Listing(mentions, Place.SUBMENU, Title.SERVICES, label.text)
 
 
 def _cards(records: list[Record], reading: Reading, site: Site) -> list[Mention]:
@@ -267,22 +277,29 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
     return Mention(name, reading, title, page, body)
 
 
+def _is_outer_title(line: Line, reading: Reading, site: Site) -> bool:
+    """Whether it is a title in a closed tab, in the header, or on the home page and others too."""
+    is_in_header = line.level and line.box.zone == "menu" and not line.is_link
+    is_own = not line.repeated or reading is site.home
+    return bool(line.is_title and is_own and (line.box.zone == "main" or is_in_header))
+
+
 def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
     """Every group of records, and every other heading by itself."""
-    lines = reading.content[: None if reading.topics & OFFER_TOPICS else _FIRST_LINES]
-    if reading is site.home:
-        # A site may repeat the cards of its home page on every other.
-        lines = [
-            x for x in reading.visible if x.box.zone == "main" and (x.is_title or not x.repeated)
-        ]
+    content = set(reading.content)
+    lines = [x for x in reading.lines if x in content or _is_outer_title(x, reading, site)]
+    lines = lines[: None if reading.topics & OFFER_TOPICS else _FIRST_LINES]
     own = set(lines)
     grouped: set[Line] = set()
     for group in find_groups(reading):
         records = [x for x in group.records[: MAX_ENTRIES + 1] if x.title in own]
         grouped.update(x.title for x in group.records)
         if 0 < len(records) <= MAX_ENTRIES:
-            title = _title_of(group.heading.text, site) if group.heading else Title.UNKNOWN
-            yield Listing(_cards(records, reading, site), Place.CONTENT, title)
+            heading = group.heading.text if group.heading else ""
+            title = _title_of(heading, site) if heading else Title.UNKNOWN
+            if title is Title.SERVICES:
+                records = _of_one_section(records, reading, site)
+            yield Listing(_cards(records, reading, site), Place.CONTENT, title, heading)
     for line in (x for x in lines if x.is_title and x not in grouped):
         # The page that a heading names is no card, and is described in another way.
         is_page = line.level == 1 and reading is not site.home and not line.is_link
@@ -291,6 +308,15 @@ def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
         if not line.is_link:
             card.page = reading.page if is_page else None
         yield Listing([card], Place.CONTENT, Title.UNKNOWN)
+
+
+def _of_one_section(records: list[Record], reading: Reading, site: Site) -> list[Record]:
+    """Leave out the cards of a later section on another topic, which may look the same."""
+    titles = {record.title for record in records}
+    span = reading.lines[records[0].title.index : records[-1].title.index]
+    between = [line for line in span if line not in titles]
+    rest = between[len(_before_other_topic(between, site)) :]
+    return [x for x in records if not rest or x.title.index < rest[0].index]
 
 
 def _named_sections(reading: Reading, site: Site) -> Iterator[Listing]:
@@ -324,7 +350,8 @@ def _named_sections(reading: Reading, site: Site) -> Iterator[Listing]:
             found = _opening_list(section, reading, site)
             cards = _cards(found, reading, site)
             has_found |= len(cards) > (2 if title is Title.HINT else 0)
-            yield Listing(cards, Place.SECTION, title)
+            above = reading.lines[section[0].index - 1 : section[0].index] if section else []
+            yield Listing(cards, Place.SECTION, title, "".join(x.text for x in above))
 
 
 def _opening_list(section: list[Line], reading: Reading, site: Site) -> list[Record]:

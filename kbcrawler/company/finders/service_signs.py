@@ -1,36 +1,26 @@
 """The signs that a name on a site is one of its services: its words, its card and its list."""
 
-import gzip
 import math
-import re
-import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
 from functools import cache, lru_cache
-from importlib.resources import files
 from itertools import islice
 from statistics import fmean
 
 from kbcrawler.company.finders.service_lists import OFFER_TOPICS, Listing, Mention, Place, Title
+from kbcrawler.company.finders.service_words import meaning
 from kbcrawler.company.reading.outline import is_listed
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.hints import topics_of_names
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import UNSPACED_RUN, fold
+from kbcrawler.text.normalize import fold
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import share_of_name, stems, word_count
 
 Signs = dict[str, float]
 
-# It marks a piece that starts a word.
-WORD_START = "▁"
-# Between a sum and a mean: several telling words say more than one, but not in proportion.
-LENGTH_POWER = 0.75
-_LONGEST_PIECE = 16
-_WORD = re.compile(r"[^\W_]+")
 # A card gives its price, and says what it is, within this many lines and characters.
 _OPENING_LINES, _OPENING_CHARACTERS = 5, 400
 # A card's own element is within this many of its title.
@@ -38,43 +28,15 @@ _CARD_DEPTH = 4
 _SHORT_NAME_WORDS = 4
 # So many characters of running text open the home page, and are read of each page.
 _HOME_OPENING, _PAGE_PROSE = 1500, 5000
+# So many of a page's lines and pictures are searched for a name.
+_PAGE_LINES, _PAGE_PICTURES = 300, 100
+# A page of this many characters says something about its subject.
+_SHORT_PAGE = 500
 # A list is mostly of one kind, so the mean of each of these over its entries is a sign too.
 _OF_PEERS = (
     *("meaning", "service word", "we", "long name", "digits", "shares a word"),
     *("priced", "own page", "page title agrees", "in prose", "described"),
 )
-
-
-def split_pieces(text: str, vocabulary: Container[str]) -> Iterator[str]:
-    """Split a text's words into the longest pieces that the vocabulary has."""
-    for word in _WORD.findall(unicodedata.normalize("NFKC", text).lower()):
-        rest = word if UNSPACED_RUN.match(word) else WORD_START + word
-        while rest:
-            starts = (rest[:n] for n in range(min(len(rest), _LONGEST_PIECE), 0, -1))
-            if piece := next((x for x in starts if x in vocabulary), ""):
-                yield piece
-            rest = rest[len(piece) or 1 :]
-
-
-@cache
-def _piece_scores() -> dict[str, float]:
-    """Each line of the file has a score, then the pieces of words that have that score."""
-    table = gzip.decompress(files(__package__).joinpath("service_words.txt.gz").read_bytes())
-    scores: dict[str, float] = {}
-    for score, *pieces in map(str.split, table.decode().splitlines()):
-        scores |= dict.fromkeys(pieces, float(score))
-    return scores
-
-
-@lru_cache(4096)
-def meaning(text: str) -> float:
-    """Return how much a text sounds like something that a business offers. Below 0 it does not.
-
-    The scores come from a multilingual embedding model: see benchmarks/fit_service_words.py.
-    """
-    scores = _piece_scores()
-    found = [scores[piece] for piece in split_pieces(text, scores)]
-    return sum(found) / math.pow(len(found) or 1, LENGTH_POWER)
 
 
 def add_signs(candidates: list[list[Mention]], site: Site) -> None:
@@ -83,40 +45,50 @@ def add_signs(candidates: list[list[Mention]], site: Site) -> None:
     if home := site.home:
         headings = (line.text for line in home.content if line.level == 1)
         summary = " ".join((home.title, home.description, *headings))
-    prose = _Prose(site)
+    text = _SiteText(site)
     lists: dict[Listing, list[Mention]] = defaultdict(list)
     for mentions in candidates:
         for mention in mentions:
             mention.signs = _name_signs(mention.name, summary, site.cues) | _card_signs(mention)
-            mention.signs |= prose.signs(mention.name)
+            mention.signs |= text.signs(mention.name)
             lists[mention.listing].append(mention)
         _share(_candidate_signs(mentions, site), mentions)
     of_site: Signs = {
-        "base": 1,
         "size of site": math.log(len(site.pages) or 1),
         "site has a titled list": any(x.title is Title.SERVICES and lists[x][2:] for x in lists),
     }
     for listing, mentions in lists.items():
+        for n, mention in enumerate(listing.mentions):
+            mention.signs |= {"first": n == 0, "last": n == len(listing.mentions) - 1}
         counts = Counter(stem for name in {x.name for x in mentions} for stem in stems(name))
         for mention in mentions:
             mention.signs["shares a word"] = any(counts[x] > 1 for x in stems(mention.name))
         _share(of_site | _list_signs(listing, mentions, site), mentions)
 
 
-class _Prose:
-    """The site's running text. A business keeps speaking of what it offers."""
+class _SiteText:
+    """The site's prose, labels, titles and pictures. A business keeps speaking of its offers."""
 
     def __init__(self, site: Site) -> None:
         texts = [" ".join(x.text for x in page.content if x.is_prose) for page in site.pages]
         self._opening = stems("".join(texts[:1])[:_HOME_OPENING])
         self._text = fold(" ".join(text[:_PAGE_PROSE] for text in texts))
         self._pages = Counter(stem for text in texts for stem in stems(text[:_PAGE_PROSE]))
+        lines = (x for page in site.pages for x in page.lines[:_PAGE_LINES])
+        self._labels = fold(" ".join(x.text for x in lines if not (x.is_prose or x.repeated)))
+        summaries = (x for page in site.pages for x in (page.title, page.description))
+        self._summaries = fold(" ".join(dict.fromkeys(summaries)))
+        pictures = (x.alt for page in site.pages for x in page.images[:_PAGE_PICTURES])
+        self._pictures = fold(" ".join(dict.fromkeys(pictures)))
         self.signs = cache(self._signs)
 
     def _signs(self, name: str) -> Signs:
         own = stems(name)
         return {
             "in prose": math.log1p(self._text.count(fold(name))),
+            "in labels": math.log1p(self._labels.count(fold(name))),
+            "in summaries": math.log1p(self._summaries.count(fold(name))),
+            "in pictures": fold(name) in self._pictures,
             "words in prose": math.log1p(min((self._pages[x] for x in own), default=0)),
             "in the home page's opening": len(own & self._opening) / (len(own) or 1),
         }
@@ -137,6 +109,12 @@ def _name_signs(name: str, summary: str, cues: Lexicon) -> Signs:
         "long name": min(1, max(0, word_count(name) / _SHORT_NAME_WORDS - 1)),
         "digits": any(map(str.isdigit, name)),
         "comma": "," in name or "、" in name,
+        "one word": word_count(name) == 1,
+        "length": math.log(len(name)),
+        "capitals": name.isupper(),
+        "lower case": name[0].islower(),
+        "benefit": cues.starts("benefit", name),
+        "trade": cues.equals("trade", name),
     }
 
 
@@ -158,6 +136,20 @@ def _card_signs(card: Mention) -> Signs:
         "classed": any("services" in topics_of_names(box.names) for box in boxes),
         "price row": is_price_row,
         "priced": is_price_row or bool(price_sums(opening)),
+        **{f"h{level}": line.level == level for level in range(1, 5)},
+        "bold": line.bold,
+        "cell": bool(line.box.cell),
+        "button": line.role == "button" or any(x.is_button for x in line.links),
+        "hidden": line.box.hidden,
+        "colon": line.text.endswith((":", "：")),
+        "lines of card": math.log1p(len(card.body)),
+        "card has a list": any(map(is_listed, card.body[:_OPENING_LINES])),
+        "card has a link": any(x.is_link for x in card.body[:_OPENING_LINES]),
+        "card has headings": any(x.level for x in card.body[:_OPENING_LINES]),
+        "pictured": any(
+            abs(x.index - line.index) <= 1 for x in card.reading.images[:_PAGE_PICTURES]
+        ),
+        "names its page": share_of_name(card.name, card.reading.title),
     }
 
 
@@ -181,6 +173,10 @@ def _candidate_signs(mentions: list[Mention], site: Site) -> Signs:
         "ever a heading": any(x.signs.get("heading") for x in mentions),
         "ever on a services page": "services" in topics,
         "ever on the home page": "home" in topics,
+        "mentions": math.log(len(mentions)),
+        "pages with it": math.log(len({x.reading for x in mentions})),
+        "size of its page": math.log1p(page.size / _SHORT_PAGE) if page else 0,
+        "its page is in the menu": bool(page and site.is_in_menu(page)),
     }
 
 
@@ -191,6 +187,9 @@ def _list_signs(listing: Listing, mentions: list[Mention], site: Site) -> Signs:
     signs: Signs = {
         f"place {listing.place.name.lower()}": 1,
         f"title {listing.title.name.lower()}": 1,
+        "entries": math.log(size),
+        "alone": size == 1,
+        "pair": size == 2,
         # A main menu always has other topics.
         "among other topics": ruled_out / 3 if listing.place is Place.MENU else ruled_out,
         **{f"peers: {x}": fmean([y.signs.get(x, 0) for y in mentions]) for x in _OF_PEERS},
@@ -204,6 +203,10 @@ def _list_signs(listing: Listing, mentions: list[Mention], site: Site) -> Signs:
             "on an offer page": is_offer_page,
             "list on an offer page": is_offer_page and size > 1,
             "on a pricing page": "pricing" in reading.topics,
+            "on the home page": reading is site.home,
+            "on a services page": "services" in reading.topics,
+            "length of page": math.log1p(len(reading.content)),
+            "share of page above": above / (len(reading.content) or 1),
             "on an about page": "about" in reading.topics,
             "on a page of the menu": site.is_in_menu(reading.page),
         }

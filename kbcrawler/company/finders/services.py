@@ -1,179 +1,108 @@
-"""Decides which of the names that a site lists are its services.
+"""Decides which of the names that a site lists are its services, and what each is called.
 
-Each candidate is weighed twice: by its own signs and those of its list, and then against the site's
-other candidates. service_signs.py defines the signs, and benchmarks/fit_services.py fits their
-weights.
+service_network.py weighs the candidates, by the signs of service_signs.py.
 """
 
-import json
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable
 from heapq import nlargest
-from importlib.resources import files
-from statistics import fmean
 
 from kbcrawler.company.finders.service_candidates import Service, find_candidates, precedence
-from kbcrawler.company.finders.service_lists import (
-    Mention,
-    Place,
-)
-from kbcrawler.company.finders.service_signs import Signs
+from kbcrawler.company.finders.service_lists import Place
+from kbcrawler.company.finders.service_network import weigh
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts
-from kbcrawler.text.words import share_of_name, stems, word_count
+from kbcrawler.text.words import share_of_name, word_count
 
-# A service is stated from this log-odds, plus a share of that of the site's best few candidates.
-THRESHOLD, SHARE_OF_BEST, _BEST = -0.9, 0.6, 3
-# Below this log-odds the document quotes the site instead. A title of services lowers it.
-FLOOR, TITLED_FLOOR = 0.0, -0.5
-# The least log-odds of a kind of a service, and how far below the threshold a near miss is.
-_KIND_FLOOR, _NEAR_MISS = -1.5, 0.5
-# With no such title, about one name in four is wrong below this, so it is marked as unconfirmed.
-# So is a bare name, with no page, text or price.
-_SURE = 1.0
+# A list is worth the share of the main services that it has, less this many times the share of its
+# entries that are false. With `_TOLERATED` false and no main service, it is worth as much as none.
+_FALSE_COST, _TOLERATED = 3.0, 0.15
+# The site's own word is taken: a title of services adds this to the log-odds.
+_TITLED = 1.0
+# A name is not stated below this log-odds.
+_FLOOR = -0.3
+# With no title of services, about one name in four is wrong below this, so it is marked as
+# unconfirmed. So is a bare name, with no page, text or price.
+_SURE = 1.5
 # A mention this far below a service's best one, in log-odds, may be of something else.
 _FAR_BELOW = 3
-# Nor is the list of a mention this far below it a list of services.
-_BELOW = 1.5
 MAX_SERVICES = 60
-# More products than this are a shop's stock.
-_MAX_PRODUCTS = 15
-
-
-@cache
-def fitted_weights() -> dict[str, Signs]:
-    """Return what each sign adds to the log-odds, for the `own` signs and those in `context`."""
-    return dict(json.loads(files(__package__).joinpath("service_weights.json").read_bytes()))
 
 
 def find_services(site: Site, others: Iterable[str] = ()) -> list[Service]:
     """Return the site's services. `others` are names that are not services."""
-    candidates, weights = find_candidates(site, others), fitted_weights()
-    weigh({x: x.signs for service in candidates for x in service.mentions}, weights["own"])
-    weigh(context_signs(candidates), weights["context"])
+    candidates = find_candidates(site, others)
+    weigh(candidates, site)
     services = choose(candidates, site)
     for service in services:
         service.reading = site.open(service.page) if service.page else None
     return services
 
 
-def weigh(signs: Mapping[Mention, Signs], weights: Signs) -> None:
-    """Set each mention's log-odds to the weighted sum of its signs."""
-    for mention, own in signs.items():
-        mention.odds = sum(weights.get(sign, 0) * value for sign, value in own.items())
-
-
-def context_signs(candidates: list[Service]) -> dict[Mention, Signs]:
-    """Return how each weighed mention stands among its peers, its twins and the whole site."""
-    chance = {x: (1 + math.tanh(x.odds / 2)) / 2 for each in candidates for x in each.mentions}
-    best = {x: chance[each.best] for each in candidates for x in each.mentions}
-    lists = {}
-    for listing in {mention.listing for mention in chance}:
-        peers = [x for x in listing.mentions if x in chance]
-        lists[listing] = (
-            fmean(x.odds for x in peers),
-            fmean(best[x] for x in peers),
-            fmean(chance[x] for x in peers) if peers[1:] else 0,
-        )
-    # Beside a clear list of services, a middling candidate is something else.
-    rivals = math.log1p(sum(chance[each.best] ** 2 for each in candidates))
-    best_list = max([0.01, *(x[2] for x in lists.values())])
-    top = _odds_of_best(candidates)
-    words: dict[str, float] = defaultdict(float)
-    for each in candidates:
-        for stem in stems(each.best.name):
-            words[stem] += chance[each.best] ** 2
-    signs = {}
-    for each in candidates:
-        own = dict.fromkeys(stems(each.best.name), chance[each.best] ** 2)
-        gap = each.best.odds - top
-        own_list = max(lists[x.listing][2] for x in each.mentions)
-        for mention in each.mentions:
-            odds, elsewhere, mean = lists[mention.listing]
-            shared = (words[stem] - own.get(stem, 0) for stem in stems(mention.name))
-            signs[mention] = {
-                "base": 1,
-                "own odds": mention.odds,
-                "odds of its list": odds,
-                "its best mention": best[mention],
-                "its peers' best mentions": elsewhere,
-                "its best list": own_list,
-                "its list against the best": mean / best_list,
-                "rivals": rivals,
-                "below the best": gap,
-                "meaning": mention.signs["meaning"],
-                "shares a word with services": math.log1p(max(shared, default=0)),
-            }
-    return signs
-
-
 def choose(candidates: list[Service], site: Site) -> list[Service]:
-    """Name and return the weighed candidates that pass the threshold."""
-    # A shop with a large stock is described by its categories.
-    stock = {x for x in candidates if x.page and x.page.kind == "product"}
-    if len(stock) > _MAX_PRODUCTS and any(x.best.odds > 0 and x not in stock for x in candidates):
-        candidates = [x for x in candidates if x not in stock]
-    passed = _passing(candidates, site)
-    if sum(x.is_titled for x in passed) > 1:
-        passed = [x for x in passed if x.is_titled or not _is_stray(x)]
+    """Name and return the weighed candidates that are worth stating."""
     chosen: list[Service] = []
-    for candidate in passed:
+    for candidate in _passing(candidates, site):
         odds = candidate.best.odds
-        near = [x for x in candidate.mentions if x.odds > odds - _FAR_BELOW]
+        near = [x for x in candidate.mentions if x.score > candidate.best.score - _FAR_BELOW]
         is_bare = not (candidate.page or any(x.body or x.signs.get("priced") for x in near))
         is_guess = (odds < _SURE or is_bare) and not candidate.is_titled
         _name(service := Service(near, is_guess=is_guess), site)
         if not any(_restates(service, x) or _is_part(service, x) for x in chosen):
             chosen.append(service)
     chosen = [x for x in chosen if not any(_is_subheading(x, other) for other in chosen)]
-    # Services come in lists, so a lone guess is a stray heading.
-    return [] if len(chosen) == 1 and chosen[0].is_guess else _in_order(chosen)
+    # Services come in lists, so guesses that share none are stray headings.
+    lists = Counter(x for service in chosen for x in {y.listing for y in service.mentions})
+    is_stray = all(x.is_guess for x in chosen) and all(count == 1 for count in lists.values())
+    return [] if is_stray else _in_order(chosen)
 
 
 def _passing(candidates: list[Service], site: Site) -> list[Service]:
-    """Those above the threshold, their kinds, and the rest of their lists, the best first."""
-    odds = {x: x.best.odds for x in nlargest(MAX_SERVICES, candidates, key=lambda x: x.best.odds)}
-    threshold = THRESHOLD + SHARE_OF_BEST * _odds_of_best(candidates)
+    """Return the best candidates, as many as make the list of the highest expected worth."""
+    bonus = {x: _TITLED * x.is_titled for x in candidates}
+    ranked = nlargest(MAX_SERVICES, candidates, key=lambda x: x.best.score + bonus[x])
+    expected = max(sum(_chance(x.best.main_odds + bonus[x]) for x in ranked), 1)
     # With no words for the other topics, a menu's "Prices" might pass for a service.
-    floor = FLOOR if site.cues.language == base_language(site.language or "en") else _SURE
-    passed = {x for x in odds if odds[x] >= max(threshold, TITLED_FLOOR if x.is_titled else floor)}
-
-    # The dropdown or the folder of a service lists kinds of it, which are no rivals to it.
-    parents = {fold(mention.name) for x in passed for mention in x.mentions}
-    parents |= {fold(slug) for x in passed if x.page for slug in segments(x.page.url)[-1:]}
-    passed |= {
-        x
-        for x in odds
-        if odds[x] > _KIND_FLOOR and any(fold(y.listing.parent) in parents for y in x.mentions)
-    }
-
-    # A list is of one kind, so where half of it passes, its near misses do too.
-    of = {mention: x for x in candidates for mention in x.mentions}
-    near_misses = {x for x in odds if odds[x] > max(threshold, floor) - _NEAR_MISS}
-    completed = set(passed)
-    for listing in {y.listing for x in passed for y in x.mentions if y.odds > odds[x] - _BELOW}:
-        peers = {of[mention] for mention in listing.mentions if mention in of}
-        if listing.place is not Place.MENU and 2 * len(peers & passed) >= len(peers):
-            completed |= peers & near_misses
-    return [x for x in odds if x in completed]
+    floor = _FLOOR if site.cues.language == base_language(site.language or "en") else _SURE
+    ranked = [x for x in ranked if x.best.odds + bonus[x] > floor]
+    if sum(x.is_titled for x in ranked) > 1:
+        ranked = [x for x in ranked if x.is_titled or not _is_priced_extra(x)]
+    worths, found, false = [0.0], 0.0, 0.0
+    for count, candidate in enumerate(ranked, 1):
+        found += _chance(candidate.best.main_odds + bonus[candidate])
+        false += _chance(-candidate.best.odds - bonus[candidate])
+        worths.append(found / expected - _FALSE_COST * (false / count - _TOLERATED))
+    passed = _with_peers(ranked[: worths.index(max(worths))], ranked)
+    return [x for x in passed if not _is_title(x, passed)]
 
 
-def _is_stray(service: Service) -> bool:
-    """Whether, beside a list of services, it is a lone heading or belongs under Pricing alone."""
+def _with_peers(passed: list[Service], possible: list[Service]) -> list[Service]:
+    """A list is of one kind, so where half of it has passed, the rest that is possible does too."""
+    counts = Counter(x.listing for service in passed for x in service.mentions)
+    lists = {x for x in counts if x.place is not Place.MENU and 2 * counts[x] >= len(x.mentions)}
+    return [x for x in possible if x in passed or any(y.listing in lists for y in x.mentions)]
+
+
+def _is_title(service: Service, others: list[Service]) -> bool:
+    """Whether it has no page, and heads a list of things that are likelier to be on offer."""
+    name = fold(service.best.name)
+    under = (x for x in others if any(fold(y.listing.heading) == name for y in x.mentions))
+    return not service.page and sum(x.best.odds > service.best.odds for x in under) > 1
+
+
+def _is_priced_extra(service: Service) -> bool:
+    """Whether, beside a list of services, it belongs under Pricing alone, as a plan does."""
     mentions = service.mentions
-    is_lone = service.best.odds < _SURE and not any(x.listing.mentions[1:] for x in mentions)
     is_priced = all(x.signs.get("priced") or "pricing" in x.reading.topics for x in mentions)
-    return is_lone or (is_priced and not service.page)
+    return is_priced and not service.page and service.best.main_odds < 0
 
 
-def _odds_of_best(candidates: list[Service]) -> float:
-    return fmean(nlargest(_BEST, (x.best.odds for x in candidates)) or [0])
+def _chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
 
 
 def _in_order(services: list[Service]) -> list[Service]:

@@ -1,0 +1,185 @@
+"""Weighs a site's candidates for its services with a small graph network.
+
+A mention starts with its own signs and words. It then learns, twice, from those around it: its
+list, the other mentions of the same thing, the candidate that it stands under, candidates of like
+meaning, and the site's likely services. benchmarks/fit_services.py fits the weights.
+"""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kbcrawler.company.finders.service_candidates import Service
+from kbcrawler.company.finders.service_lists import Mention
+from kbcrawler.company.finders.service_words import text_vector
+from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import segments
+from kbcrawler.html.layout import Line
+from kbcrawler.text.normalize import fold
+
+# An array of NumPy's, or a tensor of PyTorch's while the weights are fitted.
+Array = Any
+# Given rows, the group of each and the number of groups, it returns each group's sum.
+GroupSums = Callable[[Array, Array, int], Array]
+
+ROUNDS = 2
+NEIGHBOURS = ("self", "list", "candidate", "heading", "page", "alike", "site")
+# A vector's first numbers say most. So many are kept for a list's heading and a page's address.
+_HEADING_SIZE, _ADDRESS_SIZE = 24, 16
+# A candidate learns from so many of like meaning, which are looked for among the site's first.
+_ALIKE, _COMPARED = 6, 1000
+_OPENING_LINES = 3
+_NO_WORDS = re.compile(r"^index\b|\.\w+$")
+
+
+class Graph(NamedTuple):
+    """A row for each mention: its signs and words, and the numbers of what it belongs to.
+
+    `heading` is the candidate that titles its list, and `page` the one on whose page it stands.
+    Candidates are numbered from 1, and 0 is none. `likeness` weighs the candidates in `alike`.
+    """
+
+    signs: Array
+    words: Array
+    list: Array
+    candidate: Array
+    heading: Array
+    page: Array
+    alike: Array
+    likeness: Array
+    site: Array
+
+
+def weigh(candidates: list[Service], site: Site) -> None:
+    """Give each mention its log-odds, as the mean of several networks."""
+    if candidates:
+        signs, networks = _fitted()
+        graph = build_graph(candidates, site, signs)
+        set_odds(candidates, np.mean([log_odds(x, graph)[-1] for x in networks], axis=0))
+
+
+def set_odds(candidates: list[Service], odds: NDArray[np.float64]) -> None:
+    """Give each mention its row of log-odds."""
+    for mention, row in zip(_mentions(candidates), odds.tolist(), strict=True):
+        mention.odds, mention.main_odds = row
+
+
+def build_graph(candidates: list[Service], site: Site, signs: Sequence[str]) -> Graph:
+    """Describe a site's candidates in numbers. `signs` are the names of those that are weighed."""
+    mentions = _mentions(candidates)
+    numbers = {x: n for n, each in enumerate(candidates, 1) for x in each.mentions}
+    lists = {listing: n for n, listing in enumerate(dict.fromkeys(x.listing for x in mentions))}
+    by_name = {fold(x.name): numbers[x] for x in reversed(mentions)}
+    by_url = {x.page.url: numbers[x] for x in reversed(mentions) if x.page}
+    own = np.array(list(numbers.values()))
+    heading = np.array([by_name.get(fold(x.listing.heading), 0) for x in mentions])
+    page = np.array([by_url.get(_url(x), 0) for x in mentions])
+
+    names = _vectors([x.name for x in mentions])
+    headings = _vectors([x.listing.heading for x in mentions])
+    addresses = _vectors([_NO_WORDS.sub("", "".join(segments(_url(x))[-1:])) for x in mentions])
+    openings = _vectors([" ".join(y.text for y in x.body[:_OPENING_LINES]) for x in mentions])
+    summary = _vectors([f"{site.home.title} {site.home.description}" if site.home else ""])
+    agreements = [(_unit(names) * _unit(x)).sum(axis=1) for x in (headings, openings, summary)]
+    alike, likeness = _alike(_unit(_vectors([x.mentions[0].name for x in candidates])))
+    return Graph(
+        signs=np.column_stack(
+            [[[x.signs.get(y, 0) for y in signs] for x in mentions], *agreements]
+        ),
+        words=np.hstack([names, headings[:, :_HEADING_SIZE], addresses[:, :_ADDRESS_SIZE]]),
+        list=np.array([lists[x.listing] for x in mentions]),
+        candidate=own,
+        heading=heading * (heading != own),
+        page=page * (page != own),
+        alike=alike[own - 1] + 1,
+        likeness=likeness[own - 1],
+        site=np.zeros_like(own),
+    )
+
+
+def _group_sums(rows: Array, groups: Array, count: int) -> Array:
+    sums = np.zeros((count, rows.shape[1]))
+    np.add.at(sums, groups, rows)
+    return sums
+
+
+def log_odds(
+    weights: Mapping[str, Array], graph: Graph, group_sums: GroupSums = _group_sums
+) -> list[Array]:
+    """Run one network. Return its estimate before each round, and then the final one.
+
+    An estimate has two columns: that a mention names something on offer, and that it names one of
+    the main services.
+    """
+
+    def means(rows: Array, groups: Array, shares: Array, least: float) -> Array:
+        count = int(groups.max()) + 1
+        return group_sums(rows * shares, groups, count) / (
+            group_sums(shares, groups, count) + least
+        )
+
+    signs = (graph.signs - weights["mean"]) / weights["scale"]
+    direct = signs @ weights["direct"] + weights["direct bias"]
+    state = (signs @ weights["signs"] + graph.words @ weights["words"] + weights["bias"]).clip(0)
+    equal, estimates = state[:, :1] * 0 + 1, []
+    for n in range(ROUNDS):
+        estimates.append(direct + state @ weights["early"])
+        chance = 1 / (1 + math.e ** -estimates[-1][:, 1:].clip(-30, 30))
+        of_candidates = means(state, graph.candidate, equal, 1e-6)
+        around = {
+            "self": state,
+            "list": means(state, graph.list, equal, 1e-6)[graph.list],
+            "candidate": of_candidates[graph.candidate],
+            "heading": of_candidates[graph.heading],
+            "page": of_candidates[graph.page],
+            "alike": (of_candidates[graph.alike] * graph.likeness[..., None]).sum(1),
+            # It stays near 0 on a site with no likely services.
+            "site": means(state, graph.site, chance**2, 2)[graph.site],
+        }
+        learnt = sum(around[x] @ weights[f"{x} {n}"] for x in NEIGHBOURS)
+        state = state + (learnt + weights[f"bias {n}"]).clip(0)
+    return [*estimates, direct + state @ weights["final"]]
+
+
+@cache
+def _fitted() -> tuple[list[str], list[dict[str, Array]]]:
+    """Load the names of the signs, and the weights of each network."""
+    saved = dict(np.load(BytesIO(files(__package__).joinpath("service_network.npz").read_bytes())))
+    signs = saved.pop("sign names").tolist()
+    return signs, [dict(zip(saved, x, strict=True)) for x in zip(*saved.values(), strict=True)]
+
+
+def _mentions(candidates: list[Service]) -> list[Mention]:
+    return [mention for candidate in candidates for mention in candidate.mentions]
+
+
+def _url(mention: Mention) -> str:
+    """Return the address of the page that it stands on. A menu belongs to no page."""
+    return mention.reading.url if isinstance(mention.quote, Line) else ""
+
+
+def _vectors(texts: list[str]) -> NDArray[np.float64]:
+    return np.array([text_vector(text) for text in texts])
+
+
+def _unit(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-6))
+
+
+def _alike(vectors: NDArray[np.float64]) -> tuple[Array, Array]:
+    """Return the rows that are nearest to each row, and a weight for each of them."""
+    compared = vectors[:_COMPARED]
+    nearest, likeness = np.zeros((len(vectors), _ALIKE), int), np.zeros((len(vectors), _ALIKE))
+    for n, vector in enumerate(vectors):
+        cosines = (compared @ vector).round(6)
+        cosines[n : n + 1] = 0
+        best = np.argsort(-cosines, kind="stable")[:_ALIKE]
+        nearest[n, : len(best)], likeness[n, : len(best)] = best, cosines[best].clip(0) ** 2
+    return nearest, likeness / (likeness.sum(axis=1, keepdims=True) + 0.5)
