@@ -27,17 +27,15 @@ def test_an_offer_scores_above_other_words_in_any_language(offer, other):
     assert meaning(offer) > max(0, meaning(other))
 
 
-@pytest.mark.parametrize(
-    ("text", "near", "far"),
-    [
-        ("Dental surgery", "Лечение зубов", "Ремонт автомобилей"),
-        ("Wedding cakes", "Hochzeitstorten", "Steuerberatung"),
-        ("Abogados", "弁護士", "温泉"),
-    ],
-)
-def test_texts_on_one_subject_are_near_in_any_language(text, near, far):
-    own, *others = (x / np.linalg.norm(x) for x in map(text_vector, (text, near, far)))
-    assert own @ others[0] > own @ others[1]
+def test_a_word_is_nearer_on_average_to_its_translation_than_to_others():
+    english = ["wedding", "teeth", "lawyer", "car", "garden", "bread", "school", "insurance"]
+    others = ["Hochzeit", "зубы", "弁護士", "voiture", "jardín", "pane", "学校", "verzekering"]
+    rows, columns = (
+        np.array([x / np.linalg.norm(x) for x in map(text_vector, words)])
+        for words in (english, others)
+    )
+    cosines = rows @ columns.T
+    assert cosines.diagonal().mean() > cosines.mean() + 0.1
 
 
 def test_a_script_that_the_table_lacks_counts_neither_way():

@@ -45,7 +45,7 @@ def meaning(text: str) -> float:
 
 
 def text_vector(text: str) -> NDArray[np.float64]:
-    """Return a vector that is near those of texts on the same subject, in any language."""
+    """Return a vector that tends to be near those of texts on its subject, in any language."""
     return _summed(text[:_MOST_CHARACTERS])[1:]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from heapq import nlargest
 
 from kbcrawler.company.finders.service_candidates import Service, find_candidates, precedence
-from kbcrawler.company.finders.service_lists import Place
+from kbcrawler.company.finders.service_lists import Place, Title
 from kbcrawler.company.finders.service_network import weigh
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
@@ -81,9 +81,11 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
 
 
 def _with_peers(passed: list[Service], possible: list[Service]) -> list[Service]:
-    """A list is of one kind, so where half of it has passed, the rest that is possible does too."""
-    counts = Counter(x.listing for service in passed for x in service.mentions)
-    lists = {x for x in counts if x.place is not Place.MENU and 2 * counts[x] >= len(x.mentions)}
+    """Complete each list that is titled as services or has prices, if half of it has passed."""
+    mentions = [x for service in passed for x in service.mentions]
+    sure = (x for x in mentions if x.listing.title is Title.SERVICES or x.signs.get("priced"))
+    counts = Counter(x.listing for x in sure)
+    lists = {x for x in counts if 2 * counts[x] >= len(x.mentions)}
     return [x for x in possible if x in passed or any(y.listing in lists for y in x.mentions)]
 
 
