@@ -144,6 +144,15 @@ NAMED = {
     ),
 }
 NOBODY = {
+    "a sister firm": {
+        "about": "<h2>Our team</h2><h3>Amber Finch</h3>"
+        "<p>Amber Finch is a timber company with two sawmills in the north of the county.</p>"
+    },
+    "a preposition that is also a name": {
+        "lang": "es",
+        "about": "<h1>Quiénes somos</h1>"
+        "<p>Durante toda la obra protegemos los suelos y los muebles de la casa.</p>",
+    },
     "a web designer": {"footer": "© 2026 Fernhill. Website by Nora Quilter"},
     "a credit in other words": {"lang": "fr", "footer": "© Fernhill - Création par Anna Kerjean"},
     "a quoted author": {
@@ -235,6 +244,27 @@ def test_an_owner_with_no_card_is_found(site, case):
 @pytest.mark.parametrize("case", NOBODY)
 def test_other_names_stay_out(site, case):
     assert site(**NOBODY[case]).pairs("person") == {}
+
+
+@pytest.mark.parametrize("page", ["services", "partners"])
+def test_a_team_is_found_on_a_page_with_another_topic(site, page):
+    names = ["Nora Quilter", "Colm Feeney", "Ida Brandt"]
+    cards = "".join(f"<div><h3>{name}</h3></div>" for name in names)
+    assert site(**{page: f"<h2>Our team</h2><div>{cards}</div>"}).subjects("person") == names
+
+
+def test_a_given_name_is_not_completed_by_the_shops(site):
+    cards = "".join(
+        f"<div><h3>{name}</h3><p>{name} is a joiner who has been with us for years.</p></div>"
+        for name in ("Nora", "Colm", "Ida")
+    )
+    found = site(
+        title="Nora Furniture",
+        home="<h1>Nora Furniture</h1>",
+        footer="© 2026 Nora Furniture",
+        team=f"<h1>Our team</h1><h2>Nora Furniture</h2><div>{cards}</div>",
+    )
+    assert found.subjects("person") == ["Nora", "Colm", "Ida"]
 
 
 def test_a_qualification_is_background_and_a_slogan_is_nothing(site):

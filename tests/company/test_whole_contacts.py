@@ -224,3 +224,39 @@ def test_a_linked_price_list_forbids_the_stock_line(tmp_path):
 def test_a_signed_text_forbids_the_stock_line_for_the_team(tmp_path):
     body = "<h1>The workshop</h1><p>It all began with one stool.</p><p>Warmly, Sylvia</p>"
     assert NONE_FOUND in site(tmp_path, {"/workshop": ("Workshop", body)}).section("Team")
+
+
+@pytest.mark.parametrize(
+    ("lines", "addresses"),
+    [
+        (["12 Bank Street", "Ely CB7 4AB"], ["12 Bank Street, Ely CB7 4AB"]),
+        ([FIRM, "Bank Foot", "Ely", "CB7 4AB", "01353 662 418"], ["Bank Foot, Ely, CB7 4AB"]),
+        ([FIRM, "Fenland Bank", "3 Mill Road", "Ely CB7 4AB"], []),
+        (
+            ["Quarry Lane", "Orange NSW 2800", "PO Box 52 Orange NSW 2800"],
+            ["Quarry Lane, Orange NSW 2800", "PO Box 52 Orange NSW 2800"],
+        ),
+    ],
+)
+def test_a_street_is_not_taken_for_a_bank_or_a_post_box(tmp_path, lines, addresses):
+    body = "<h2>Find us</h2>" + "".join(f"<p>{line}</p>" for line in lines)
+    assert contact(tmp_path, body).values("address") == addresses
+
+
+def test_branch_cards_give_addresses_and_no_people(tmp_path):
+    streets = {"Centro": "Av. Colón 2140", "Norte": "Perú 815", "Martín Torres": "Av. Mitre 77"}
+    cards = "".join(
+        f"<div><h3>{name}</h3><p>{street}</p><p>+54 11 4862-7319</p></div>"
+        for name, street in streets.items()
+    )
+    found = contact(tmp_path, f"<h2>Equipo</h2>{cards}", lang="es")
+    assert found.pairs("address") == streets
+    assert found.subjects("phone") == [""]
+    assert not found.facts("person")
+
+
+def test_an_about_page_gives_the_address_above_a_phone_with_its_room(tmp_path):
+    address = "仙台市青葉区本町2-4-6コーポ若葉302号"
+    body = f"<h1>会社概要</h1><p>{address}</p><p>022-274-6183</p>"
+    found = site(tmp_path, {"/about": ("会社概要", body)}, lang="ja")
+    assert found.values("address") == [address]

@@ -35,7 +35,7 @@ from kbcrawler.text.addresses import (
     is_country,
 )
 from kbcrawler.text.contacts import find_emails, find_phones
-from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
 from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, has_phrase, numbers
 from kbcrawler.text.words import word_count
@@ -167,11 +167,13 @@ def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
     shaped: list[str] = []
     for place in places:
         found = list(_by_shape(place, site.cues))
+        cards = {_card_look(lines[0], place.reading) for _, lines in found} - {None}
         for lines, is_sure in _by_position(place, site):
             text = _joined("\n".join(own_label(x, site.cues)[1] for x in lines))
             text = _without_lead_in(text, site.cues)
             inside = [x for x in found if not set(lines).isdisjoint(x[1])]
             if not inside:
+                is_sure |= bool(numbers(text)) and _card_look(lines[0], place.reading) in cards
                 placed.append((is_sure, _fact(text, lines, place, site.cues)))
             elif not inside[1:] and (rest := _rest_of(inside[0][0], text, site.cues)):
                 known, used = inside[0]
@@ -185,6 +187,12 @@ def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
         is_new = all(numbers(fact.value).isdisjoint(numbers(x)) for x in shaped)
         if not shaped or (is_sure and is_new):
             yield fact, is_sure
+
+
+def _card_look(line: Line, reading: Reading) -> tuple[object, ...] | None:
+    """Return what the branches' addresses in one row of cards share, if a heading is above."""
+    above = reading.lines[max(0, line.index - 1)]
+    return (above.style, line.style, line.box.depth) if above.level and not line.level else None
 
 
 def _without_lead_in(text: str, cues: Lexicon) -> str:
@@ -465,6 +473,11 @@ def _structured(place: Place) -> Iterator[Fact]:
 
 def is_same_place(one: str, other: str) -> bool:
     """Tell whether two spellings share their numbers and most of the shorter one's words."""
+    if ANY_LANGUAGE.contains("post_box", one) != ANY_LANGUAGE.contains("post_box", other):
+        # A post box has the town and the postcode of the street, unless it is one address with it.
+        starts = (fold(x.partition(",")[0]) for x in (one, other))
+        if not any(x in fold(y) for x, y in zip(starts, (other, one), strict=True)):
+            return False
     shorter, longer = sorted((set(fold(one).split()), set(fold(other).split())), key=len)
     fewer, more = sorted((set(filter(str.isdigit, x)) for x in (shorter, longer)), key=len)
     return fewer <= more and len(shorter & longer) >= _SAME_WORDS * len(shorter)

@@ -83,6 +83,8 @@ def find_mentions(site: Site, company: str) -> list[Mention]:
         is_offer = reading.topics or "services" in site.folder_topics(reading.page)
         if reading in own or reading in profiles or not is_offer:
             found += page.listed()
+        elif page.has_team:
+            found += [x for x in page.listed() if x.signs[Sign.TEAM_SECTION]]
         if reading in own or page.is_profile or site.is_in_menu(reading.page):
             found += [*page.officers(), *page.in_markup()]
         found += page.in_sentences(seen)
@@ -114,6 +116,11 @@ class _Page:
         if "imprint" in reading.topics:
             sections = [section[:_OFFICER_LINES] for section in sections]
         return {line for section in (*sections, *marked(reading, "team", cues)) for line in section}
+
+    @property
+    def has_team(self) -> bool:
+        """Whether the page says that a part of it is about the team."""
+        return bool(self._team)
 
     @cached_property
     def _praise(self) -> set[Line]:

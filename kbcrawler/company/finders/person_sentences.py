@@ -145,6 +145,15 @@ class Phrase:
         is_first = all(not x or is_stop_word(x) or len(x) < 3 for x in lead)
         return is_first and len(joiner) < 4 and self.cues.equals("business", business)
 
+    @property
+    def _is_a_business(self) -> bool:
+        """Whether it goes on as "is a small company in" does, and not as "is a salon owner"."""
+        verb = self.cues.pattern("is_a").match(self.after, 1)
+        rest = SEPARATOR.split(self.after[verb.end() :])[0].split() if verb else []
+        kind = [*takewhile(lambda x: not is_stop_word(x) and len(x) > 2, rest)]
+        is_job = self.cues.contains("role", " ".join(kind))
+        return not (self.before or is_job) and self.cues.equals("business", "".join(kind[-1:]))
+
     def _names_another_firm(self, words: list[str]) -> bool:
         """Tell whether folded words start with a proper name that is not the company's."""
         capitals = {fold(x) for x in re.findall(r"\w+", self.text)[1:] if x[0].isupper()}
@@ -217,6 +226,7 @@ class Phrase:
             Sign.INTRODUCED: (follows or is_in_charge) and (is_of_business or is_self),
             Sign.SERVES_THE_READER: is_serving,
             Sign.SAYS_I_AM: is_self,
+            Sign.IS_A_BUSINESS: self._is_a_business and not is_firm,
             Sign.ELSEWHERE: is_elsewhere,
             Sign.SPOKEN_OF: cues.contains("outsider", near) and not is_self,
             Sign.PART_OF_A_LONGER_NAME: is_a_firm

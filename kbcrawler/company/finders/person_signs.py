@@ -155,6 +155,7 @@ class Sign(Enum):
     TRADES_UNDER_THE_NAME = _Worth(2.5, 2.1)
     OFTEN_A_PLACE = _Worth(-6.0, -6.1)
     IN_AN_OWN_ADDRESS = _Worth(-8.0, -8.0)
+    IS_A_BUSINESS = _Worth(-8.0, -8.0)
     ANIMAL = _Worth(-12.0, -12.0)
     AMONG_STAFF = _Worth(3.5, 3.7)
     ROLE_AT_THE_COMPANY = _Worth(2.0, 1.7)
@@ -181,6 +182,7 @@ _DOUBTFUL_NAMES = (
 )
 # What one mention shows counts for the person's other mentions too.
 _POOLED = {
+    Sign.IS_A_BUSINESS: (Sign.IS_A_BUSINESS,),
     Sign.EVER_WITH_A_ROLE: (Sign.ROLE, Sign.ROLE_IN_SENTENCE, Sign.OFFICER),
     Sign.EVER_AS_A_PERSON: (
         *(Sign.HONORIFIC, Sign.SAYS_I_AM, Sign.FOLLOWS_A_CUE, Sign.AFTER_OUR),
@@ -304,6 +306,7 @@ class _Ties:
         # An address may start with its addressee, so its first word does not count.
         addresses = (fold(x.value) for x in contacts if x.kind is Kind.ADDRESS)
         self.addresses = " | ".join(x.partition(" ")[2] for x in addresses)
+        self.branches = {x.subject for x in contacts if x.kind is Kind.ADDRESS}
         pages = site.about(*OWN_PAGES)
         prose = [
             x.text
@@ -405,7 +408,8 @@ class _Ties:
             Sign.GIVEN_NAMESAKE: is_given and in_company[0] and not any(in_company[1:]),
             Sign.MAILBOX: has_mailbox,
             Sign.OFTEN_A_PLACE: self.places[name] > 1,
-            Sign.IN_AN_OWN_ADDRESS: any(has_phrase(self.addresses, fold(x)) for x in titles),
+            Sign.IN_AN_OWN_ADDRESS: any(has_phrase(self.addresses, fold(x)) for x in titles)
+            or (name in self.branches and not (is_brand or any(pooled.values()))),
             Sign.EVER_A_PLACE: any(x.signs.get(Sign.IN_AN_ADDRESS) for x in mentions),
             Sign.THE_ONE_WHO_SAYS_I: self.says_i and is_brand and is_full and is_name,
             Sign.MAY_BE_WHO_SAYS_I: self.says_i and not is_brand and (bool(words) or is_family),

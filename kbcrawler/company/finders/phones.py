@@ -225,6 +225,8 @@ def find_phones(
     for forms in numbers[:MAX_PHONES]:
         seen = min(forms, key=lambda seen: "+" not in seen.written)
         labelled = next((other for other in forms if other.label), seen)
+        if len({x.label for x in forms} & {x.subject for x in addresses if x.subject}) > 1:
+            labelled = replace(seen, label="")  # several branches share it
         evidence = dict.fromkeys(
             x for form in (seen, labelled) for x in form.reading.cite(form.quote)
         )

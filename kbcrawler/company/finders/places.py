@@ -12,7 +12,7 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
-from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.addresses import Sign, address_signs, find_postal_addresses
 from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import digits, fold
@@ -147,13 +147,30 @@ def _directories(lines: list[Line], cues: Lexicon, company: str) -> Iterator[Lin
         has_own |= bool(addresses)
 
 
+def _is_street(lines: list[Line], n: int, company: str, cues: Lexicon) -> bool:
+    """Tell whether a line has another party's word as the name of a street, as "Bank Row" does.
+
+    With no word for a street, it is all that may be one between the company's name and a postcode.
+    """
+    words = fold(lines[n].text).split()
+    spans = cues.spans("third_party", lines[n].text)
+    if any(end - start > 1 for start, end in spans) or ":" in lines[n].text:
+        return False
+    if all(cues.equals("street", "".join(words[end : end + 1])) for _, end in spans):
+        return True
+    below = {y for x in lines[n + 1 : n + 2 + _VALUE_LINES] for y in address_signs(x.text, cues)}
+    is_first = n > 0 and len(words) <= _VALUE_LINES and has_name(lines[n - 1].text, company)
+    return is_first and Sign.POSTCODE in below and Sign.STREET not in below
+
+
 def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     """Return the lines less those about a regulator, a bank, a partner or the site's designer."""
     cues, kept = site.cues, []
     others_until = -1
     listed = set(_directories(lines, cues, company))
-    for line in (x for x in lines if x not in listed):
-        is_other = is_others(line.text, company, cues)
+    lines = [x for x in lines if x not in listed]
+    for n, line in enumerate(lines):
+        is_other = is_others(line.text, company, cues) and not _is_street(lines, n, company, cues)
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
             kept.append(own)
         if is_other:
@@ -217,8 +234,9 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         is_labelled = fold(label)[1:] and kind and site.cues.equals(kind, label)
         if is_hours or is_drawn or is_labelled:
             framed.update(reading.lines[line.index : line.index + 1 + _VALUE_LINES])
-    if reading is site.home:
+    if reading is site.home or reading in site.about("about")[:1]:
         framed.update(_contact_blocks(reading, site.cues))
+    if reading is site.home:
         has_footer = any(line.box.zone == "footer" for line in reading.lines)
         # A one-page site's last section is its contact page.
         tail = [] if has_footer and site.pages[1:] else reading.lines[-_UNMARKED_FOOTER:]

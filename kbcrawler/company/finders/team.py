@@ -141,6 +141,12 @@ def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
     is_carded = any(x.is_listed and not x.signs.get(Sign.CONTACT_OR_LEGAL_PAGE) for x in sure)
     if not is_carded or " " not in plain_name(named.subject, cues):
         own = [x for x in every if not x.is_outsider and x.odds() > _STRANGER]
+        # "Ann Optics" is the shop's name, and not the full name of its Ann.
+        own = [
+            x
+            for x in own
+            if not (x.signs[Sign.IS_THE_COMPANY] and x.signs[Sign.LAST_WORD_IS_ORDINARY])
+        ]
         usual = usual_spelling(own or sure, cues)
         is_same = plain_name(usual.subject, cues) == plain_name(named.subject, cues)
         named = named if is_same else usual
