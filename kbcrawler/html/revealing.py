@@ -124,6 +124,7 @@ class Revealers:
             # Form builders hide a form until its script has set it up.
             or node.css_first("form textarea, form [type=tel]") is not None
             or self._is_referred_to(node)
+            or self._is_picked_by_script(node)
         )
 
     def is_animated(self, node: LexborNode) -> bool:
@@ -246,6 +247,21 @@ class Revealers:
             return True
         names = element_names(node)
         return any(name in self._script_names or name in self._pointers for name in names)
+
+    def _is_picked_by_script(self, node: LexborNode) -> bool:
+        """Whether it is or holds one of several cards that a script shows by their data.
+
+        An event's card has its dates, for instance.
+        """
+        if "hidden" not in node.attrs or not self.has_scripts:
+            return False
+        cards = islice(node.css("[hidden]"), _MAX_SIBLINGS)
+        return any(
+            self._shapes[_shape(card)] > 1
+            and any(name.startswith("data-") for name in card.attributes)
+            and card.css_first(", ".join(_TITLES)) is not None
+            for card in cards
+        )
 
     @cached_property
     def _pairs(self) -> Counter[tuple[str, str]]:

@@ -88,6 +88,8 @@ HIDDEN = {
     "a card among cards": "<div><div class=plan><h3>A</h3><button>Buy</button></div>"
     "<div class=plan><h3>B</h3><button>Buy</button></div>"
     "<div class=plan hidden><h3>C</h3>@@</div></div>",
+    "dated cards and no script": "<div hidden data-until=2030><h3>Fair</h3>@@</div>" * 2,
+    "one notice with data": "<div hidden data-done><h3>Sent</h3>@@</div><script src=a.js></script>",
     "a dish": "<div class=menu-item hidden>@@</div>",
     "an id that nothing names": "<p id=deal hidden>@@</p><script>track('visit')</script>",
     "a second main heading": "<div hidden><h1>Offers</h1><p>@@</p></div>",
@@ -129,6 +131,9 @@ REVEALED = {
     "<div class=a>£5</div><div class=a hidden>@@</div></div>",
     "read more": "<p>We post daily. <span hidden>@@</span></p><button>Read more</button>",
     "show all": "<ul><li>A<li hidden>@@<li hidden>B</ul><a href='#'>Show all</a>",
+    "cards that a script picks": "<section hidden><h2>Events</h2><ul>"
+    + "<li class=event data-until=2030 hidden><h3>Fair</h3>@@</li>" * 2
+    + "</ul></section><script src=a.js></script>",
     "found by searching": "<div hidden=until-found>@@</div>",
     "another screen's rule": "<style>.a{display:none}@media(max-width:600px){.a{display:block}}"
     "</style><p class=a>@@</p>",
