@@ -33,6 +33,7 @@ _QUOTE_CHARACTERS = 900
 _NOUN_FIRST = ("es", "fr", "it", "pt")
 # So many letters at the end of a compound are a noun of their own, and no accident.
 _SHORTEST_PART = 4
+_INNER_WORD = re.compile(r"(?<=[\w,:] )[^\W\d_]+")
 _KINDS = {
     Intent.HOURS: (Kind.OFFICE_HOURS,),
     Intent.EMAIL: (Kind.EMAIL,),
@@ -130,12 +131,19 @@ class FactBook:
         return [fact for fact in facts if rest == self._terms(fact.subject)]  # a branch
 
     def leaves_unnamed(self, requests: Iterable[Request], text: str) -> bool:
-        """Tell whether "Who is the manager?" is asked, and a text names nobody of the team."""
+        """Tell whether "Who is the manager?" is asked, and a text names nobody of the team.
+
+        If no team is known, any capitalised word inside a sentence may be a name.
+        """
         lexicon, said = lexicon_for(self.language), set(bare(text).split())
         asked = [list(x.rest) for x in requests if x.intent is Intent.PERSON]
         roles = (" ".join(words) for rest in asked for words in (rest, self._stems(rest)))
-        names = {word for fact in self._of(Kind.PERSON) for word in bare(fact.subject).split()}
-        return any(lexicon.equals("role", x) for x in roles) and bool(names) and not names & said
+        if not any(lexicon.contains("role", x) for x in roles):
+            return False
+        if names := {x for fact in self._of(Kind.PERSON) for x in bare(fact.subject).split()}:
+            return names.isdisjoint(said)
+        inner = _INNER_WORD.findall(text.replace(self.company, ""))
+        return bool(inner) and all(word.islower() for word in inner)
 
     def is_only_in_name(self, topic: Iterable[str], text: str) -> bool:
         """Tell whether a topic is a part of the company's name, and a text has it only there.
