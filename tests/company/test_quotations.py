@@ -136,6 +136,19 @@ def test_reviews_with_no_title_are_quoted_with_their_authors(site):
     assert quoted.endswith(each("\n> “{}”\n> {}", *PRAISE))
 
 
+def test_reviews_that_every_page_repeats_are_quoted(tmp_path):
+    praise = "<div>" + each("<div><p>“{}”</p><p>{}</p></div>", *PRAISE) + "</div>"
+    topics = ["", "hedges", "ponds", "paths", "walls", "trees", "lawns", "beds"]
+    pages = {
+        f"/{x}": html(
+            "Fernhill", f"<h1>Fernhill {x}</h1><p>We work on {x or 'gardens'}.</p>{praise}"
+        )
+        for x in topics
+    }
+    quoted = document(tmp_path, pages).section("Clients")
+    assert quoted.endswith(each("\n> “{}”\n> {}", *PRAISE))
+
+
 def test_the_staffs_own_words_are_no_reviews(site):
     found = site(team="<h1>Team</h1>" + each("<div><p>“{}”</p><p>{}</p></div>", *PRAISE))
     assert found.section("Clients") == NONE_FOUND

@@ -98,7 +98,9 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
 
 def reviews(reading: Reading, site: Site) -> list[Line]:
     """Return the lines of a page's row of reviews, each with its author, whatever its title."""
-    prose = (x for x in reading.content if x.is_prose)
+    # A site may repeat its reviews on every page. The home page then speaks for all.
+    shown = reading.visible if reading is site.home else reading.content
+    prose = (x for x in shown if x.is_prose and x.box.zone == "main")
     said = [x for x in prose if is_testimonial(x) or is_signed(x, reading)]
     row = said[:1]
     for line in said[1:]:
