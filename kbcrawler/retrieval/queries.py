@@ -1,7 +1,7 @@
 """Turns a question into what is searched for, and says how sure the answer must be.
 
 The models see no conversation, so a follow-up is made whole. Their confidence was fitted on whole
-questions of some length, so anything else must clear a margin.
+questions, so anything else must clear a margin.
 """
 
 from dataclasses import dataclass, field, replace
@@ -17,10 +17,6 @@ from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word_count
 
-# For a whole question of few words. A short question inflates every score.
-_FOR_SHORT, _SHORT_WORDS = Caution(margin=0.5), 5
-# For one whose topic has few words, so that each of them matters.
-_FOR_NARROW, _NARROW_WORDS = Caution(if_lacking=0.5), 2
 # For an amount. Some passage always has one, often for another thing.
 _IF_AMOUNT_LACKS_TOPIC = 2
 # For a question with no capital or no question mark. Those name their topic in few, plain words.
@@ -116,13 +112,8 @@ def _read(question: str, book: Phrasebook, before: Query) -> Query:
         return Query(question, expected, is_clear=False)
     is_wish = bool(book.find("wish", book.spelled_out(question)))
     is_punctuated = is_question(question) or (is_wish and ends_sentence(question))
-    if word_count(question) == 1:
+    if word_count(question) == 1 or (is_punctuated and not question[0].islower()):
         return Query(question, expected)
-    if is_punctuated and not question[0].islower():
-        if word_count(question.rstrip("? ")) + len(expected.earlier) <= _SHORT_WORDS:
-            return Query(question, expected, _FOR_SHORT)
-        is_narrow = len(expected.topic) <= _NARROW_WORDS
-        return Query(question, expected, _FOR_NARROW if is_narrow else NO_CAUTION)
     is_asked = is_wish or is_question(question) or expected.wanted or has_question(question, book)
     is_statement = not is_asked and word_count(question) > _KEYWORDS
     if book.starts(Intent.OFFER, question) and len(expected.topic) <= _FRAGMENT_WORDS:

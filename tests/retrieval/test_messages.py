@@ -79,15 +79,14 @@ def test_a_follow_up_with_no_topic_word_is_not_answered(kb, messages):  # noqa: 
 def test_the_less_a_message_is_a_question_the_surer_its_answer_must_be():
     messages = [
         "Is the dark rye loaf baked with caraway?",
-        "Is the rye loaf sold out?",
-        "do you have rye",
         "Is the rye sliced?",
+        "do you have rye",
         "how is the rye baked",
         "the rye loaf was stale",
     ]
     cautions = [read("en", message).caution for message in messages]
     assert cautions == sorted(cautions)
-    assert cautions[0] == NO_CAUTION and cautions[-1] == FOR_FRAGMENT
+    assert cautions[:2] == [NO_CAUTION] * 2 and cautions[-1] == FOR_FRAGMENT
     assert read("en", "How long does the dark rye loaf keep?").caution.if_lacking
 
 
