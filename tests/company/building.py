@@ -21,6 +21,10 @@ from kbcrawler.store.database import Store
 from kbcrawler.store.versions import Page, head
 
 ORIGIN = "https://firm.example"
+OTHER_CARDS = (
+    "<div><h3>Lawn care</h3><p>Mowing and feeding from spring to autumn.</p></div>"
+    "<div><h3>Pond cleaning</h3><p>Silt and weed taken out by hand.</p></div>"
+)
 
 
 def html(title, body, *, header="", footer="", head="", lang="en"):

@@ -2,15 +2,11 @@
 
 import pytest
 
-from tests.company.building import document, html
+from tests.company.building import OTHER_CARDS, document, html
 
 INTRO = "<p>Fernhill is a garden design studio for small city plots.</p>"
 FILLER = "<p>Every plot has its own light, soil and wind, and no two of them age alike.</p>" * 2
 HOOK = "Nobody likes to look at a bare fence all winter."
-OTHER_CARDS = (
-    "<div><h3>Lawn care</h3><p>Mowing and feeding from spring to autumn.</p></div>"
-    "<div><h3>Pond cleaning</h3><p>Silt and weed are taken out by hand.</p></div>"
-)
 
 
 def each(template, *rows):
@@ -30,18 +26,6 @@ def site(tmp_path):
         }
         home = html("Fernhill", f"<main>{INTRO * (lang == 'en')}{home}</main>", lang=lang)
         return document(tmp_path, {"/": home} | named)
-
-    return build
-
-
-@pytest.fixture
-def card(site):
-    """What the document says of hedge planting, given the rest of its card."""
-
-    def build(body):
-        cards = f"<div><h3>Hedge planting</h3>{body}</div>{OTHER_CARDS}"
-        found = site(f"<section><h2>Our services</h2><div>{cards}</div></section>")
-        return found.section("Services").split("### ")[1].removeprefix("Hedge planting").strip()
 
     return build
 

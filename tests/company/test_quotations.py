@@ -6,13 +6,9 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import NONE_FOUND
 from kbcrawler.company.sources import Sources
 from kbcrawler.refine.corrections import Corrections
-from tests.company.building import document, html, stored
+from tests.company.building import OTHER_CARDS, document, html, stored
 
 INTRO = "<p>Fernhill is a garden design studio for small city plots.</p>"
-OTHER_CARDS = (
-    "<div><h3>Lawn care</h3><p>Mowing and feeding from spring to autumn.</p></div>"
-    "<div><h3>Pond cleaning</h3><p>Silt and weed taken out by hand.</p></div>"
-)
 SERVICES = f"<section><h2>Our services</h2><div>{OTHER_CARDS}</div></section>"
 PRAISE = (
     "They turned our bare yard into a garden that we use every single day.|Ida",
@@ -33,18 +29,6 @@ def site(tmp_path):
         }
         home = html("Fernhill", f"<main>{intro}{home}</main>", head=head, lang=lang)
         return document(tmp_path, {"/": home} | named)
-
-    return build
-
-
-@pytest.fixture
-def card(site):
-    """What the document says of hedge planting, given the rest of its card."""
-
-    def build(body):
-        cards = f"<div><h3>Hedge planting</h3>{body}</div>{OTHER_CARDS}"
-        found = site(f"<section><h2>Our services</h2><div>{cards}</div></section>")
-        return found.section("Services").split("### ")[1].removeprefix("Hedge planting").strip()
 
     return build
 
