@@ -20,7 +20,7 @@ from kbcrawler.company.finders.addresses import towns
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.registry import find_contacts
 from kbcrawler.company.finders.service_candidates import Service, find_candidates
-from kbcrawler.company.finders.service_network import build_graph, log_odds, set_odds
+from kbcrawler.company.finders.service_network import build_graph, set_odds
 from kbcrawler.company.finders.services import choose
 from kbcrawler.company.finders.team import find_people
 from kbcrawler.company.reading.site import Site
@@ -33,7 +33,7 @@ from kbcrawler.text.normalize import fold
 # A name that the labels only allow counts for this much of one that they require.
 OPTIONAL_WEIGHT = 0.3
 FOLDS = 5
-# The finder takes the mean of so many networks, and the cross-validation of so many.
+# How many networks are averaged in the finder, and in each fold of the cross-validation.
 NETWORKS, NETWORKS_OF_FOLD = 8, 2
 
 
@@ -109,8 +109,7 @@ def main() -> None:
         training = [x for n, x in examples.items() if n % FOLDS != fold_number]
         networks = [train(training, seed) for seed in range(NETWORKS_OF_FOLD)]
         for n in (n for n in examples if n % FOLDS == fold_number):
-            estimates = [log_odds(x, examples[n].graph)[-1] for x in networks]
-            set_odds(sites[n].candidates, np.mean(estimates, axis=0))
+            set_odds(sites[n].candidates, examples[n].graph, networks)
     scores = [site.score() for site in sites]
     for site, score in zip(sites, scores, strict=True):
         print(site.name, *("-" if x is None else f"{100 * x:.0f}" for x in score))

@@ -27,7 +27,7 @@ from kbcrawler.html.icons import contact_icon
 from kbcrawler.html.inline import Ending
 from kbcrawler.html.layout import Box, Image, Layout, Line, Link, Zone, find_holders
 from kbcrawler.html.regions import region_kind
-from kbcrawler.html.structures import BY_ROLE, cell_spans
+from kbcrawler.html.structures import BY_ROLE, HEADINGS, cell_spans
 from kbcrawler.html.walker import Walker
 from kbcrawler.text.markdown import STRUCK, without_link_targets
 from kbcrawler.text.normalize import tidy
@@ -40,7 +40,6 @@ MAX_DEPTH = 100
 
 _ROLES = words("h1 h2 h3 h4 h5 h6 li dt dd summary button label pre blockquote")
 _ICON_TAGS = words("i span svg img")
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _TITLE_ROLES = ("h1", "h2", "h3", "h4", "title")
 _FEW_WORDS = re.compile(r"(?:[^\W\d]|[&-]){1,30}(?:\s(?:[^\W\d]|[&-]){1,30}){0,2}")
 _FOOTNOTES = re.compile(r"(?:(?:[A-Za-z]\d?|\d\d?)(?:[, ]+|\W*$))++")
@@ -300,9 +299,9 @@ class LayoutWalker(Walker):
         """A break in a title of few words, or inside a heading's sentence, is for its looks."""
         after = line_break.next
         role = self._box.role
-        if role not in (*_TITLE_ROLES, *_HEADINGS) or not after or not self._has_text():
+        if role not in (*_TITLE_ROLES, *HEADINGS) or not after or not self._has_text():
             return False
-        if role in _HEADINGS and self._is_inside_sentence(after):
+        if role in HEADINGS and self._is_inside_sentence(after):
             return True
         if role not in _TITLE_ROLES:
             return False

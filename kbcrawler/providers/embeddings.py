@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from kbcrawler.providers import bert
 from kbcrawler.providers.model_config import Prompts
 
 Vectors = NDArray[np.float32]
+_Float = TypeVar("_Float", np.float32, np.float64)
 
 # For an endpoint's models, and for those that state their prompts only in their README.
 _INSTRUCTION = Prompts("Represent this sentence for searching relevant passages: ")
@@ -41,7 +42,7 @@ def prompts_by_name(model: str) -> Prompts:
     return next((p for family, p in _PROMPTS_BY_FAMILY.items() if family in name), Prompts())
 
 
-def unit(vectors: Vectors) -> Vectors:
+def unit(vectors: NDArray[_Float]) -> NDArray[_Float]:
     """Scale each vector to length 1."""
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
 

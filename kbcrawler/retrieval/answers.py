@@ -208,8 +208,8 @@ def _lead(ranking: Ranking, match: Match, others: list[Match], expected: Expecta
 
     if not is_question(title):
         starts = _starts_up_to_best(ranking, passage.context, text)
-        in_title = topic & gives(title)
-        text = text[max(n for n in starts if gives(text) <= gives(text[n:]) | in_title) :]
+        needed = gives(text) - (topic & gives(title))
+        text = text[max(n for n in starts if needed <= gives(text[n:])) :]
     shown = [x for x in titles if gives(x) - gives(text)]
     is_page_title = " > " not in passage.context
     needs_title = section.body and not (is_page_title and ends_sentence(text))

@@ -23,11 +23,11 @@ _PLAUSIBLE = 0.05
 _ALIKE = ({"bs", "hr", "sr"}, {"id", "ms"})
 _SAME_AS = {"nb": "no", "nn": "no", "sh": "hr"}
 _LAST_LATIN_LETTER = "\u024f"
-# The model often takes Chinese for Japanese, so the script decides: a text with this share of
-# their characters is one of the two, and Japanese if this share of those are kana.
 # A shorter text in Latin may be a motto, or the names of plants.
 _FILLER_WORDS = 12
 _FILLER_ODDS = 0.4
+# The model often takes Chinese for Japanese, so the script decides: a text with this share of
+# their characters is one of the two, and Japanese if this share of those are kana.
 _CJK_SHARE, _KANA_SHARE = 0.15, 0.1
 _KANA, _HAN = re.compile("[\u3040-\u30ff]"), re.compile("[\u4e00-\u9fff]")
 _NOT_A_WORD = re.compile(r"(?:[^\w'’\u0300-\u036f\u0900-\u0eff]|[\d_])+")

@@ -87,6 +87,7 @@ def test_the_less_a_message_is_a_question_the_surer_its_answer_must_be():
     cautions = [read("en", message).caution for message in messages]
     assert cautions == sorted(cautions)
     assert cautions[:2] == [NO_CAUTION] * 2 and cautions[-1] == FOR_FRAGMENT
+    assert read("en", "I would like a loaf of rye.").caution == NO_CAUTION
     assert read("en", "How long does the dark rye loaf keep?").caution.if_lacking
 
 

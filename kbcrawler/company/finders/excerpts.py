@@ -180,8 +180,9 @@ def _own_part(site: Site, section: Section, reading: Reading) -> list[Line]:
         return not named or not named.isdisjoint(_TOPICS[section][0])
 
     lines, name = reading.content[:_MOST_LINES], site.name_of(reading)
-    first = next((x for x in lines if x.text != name and _is_on_prices(site, x)), None)
-    if section is Section.PRICING and first:
+    on_prices = (x for x in lines if x.text != name and _is_on_prices(site, x))
+    first = next(on_prices, None) if section is Section.PRICING else None
+    if first:
         start = max((x.index for x in lines if x.level and x.index <= first.index), default=0)
         lines = [x for x in lines if x.index >= start]
     lines = lines[:1] + list(takewhile(is_own, lines[1:]))

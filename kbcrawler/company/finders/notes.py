@@ -6,9 +6,7 @@ from itertools import islice
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.excerpts import SMALL_PRINT, TITLE_WORDS, link_name
-from kbcrawler.company.finders.overview import (
-    informative,
-)
+from kbcrawler.company.finders.overview import informative
 from kbcrawler.company.reading.outline import (
     is_action,
     is_statement,
@@ -66,8 +64,9 @@ def _said_under(site: Site, cue: str, services: set[str]) -> Iterator[Fact]:
 
 def find_notes(site: Site, services: Iterable[str]) -> Iterator[Fact]:
     """Find awards, guarantees, policies, jobs and posts. A note with no value links its page."""
+    names = set(map(fold, services))
     for cue in ("awards_title", "guarantee_title"):
-        yield from _said_under(site, cue, set(map(fold, services)))
+        yield from _said_under(site, cue, names)
     for reading in site.about("policy")[:_MOST_POLICIES]:
         # A footer's "Privacy" may lead to a page of another kind.
         if site.topics_of_name(site.name_of(reading)) <= SMALL_PRINT:

@@ -185,10 +185,10 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
     title = site.home.title if site.home else ""
     for reading in site.about("home", "about"):
         for position, text in _texts(reading, site):
+            if word_count(text) < 8 or site.cues.contains("contact_call", text):
+                continue
             # A page may give each paragraph in two languages.
-            is_foreign = detect_language(text, site.language or "") not in (None, site.language)
-            is_aside = is_foreign or site.cues.contains("contact_call", text)
-            if word_count(text) >= 8 and not is_aside:
+            if detect_language(text, site.language or "") in (None, site.language):
                 # In any language, an opening that has the words of the site's title is about it.
                 is_opening = position < 2 and share_of_name(title, text) > _ON_TOPIC
                 score, defines = _score(text, company, site)

@@ -150,7 +150,7 @@ def _directories(lines: list[Line], cues: Lexicon, company: str) -> Iterator[Lin
 def _is_street(lines: list[Line], n: int, company: str, cues: Lexicon) -> bool:
     """Tell whether a line has another party's word as the name of a street, as "Bank Row" does.
 
-    With no word for a street, it is all that may be one between the company's name and a postcode.
+    A short line with no word for a street counts too, between the company's name and a postcode.
     """
     words = fold(lines[n].text).split()
     spans = cues.spans("third_party", lines[n].text)

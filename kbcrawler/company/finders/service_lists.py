@@ -278,7 +278,10 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
 
 
 def _is_outer_title(line: Line, reading: Reading, site: Site) -> bool:
-    """Whether it is a title in a closed tab, in the header, or on the home page and others too."""
+    """Whether it is a title to read even if the page's content leaves it out.
+
+    Those are in a closed tab, in the header, or on the home page and repeated on others.
+    """
     is_in_header = line.level and line.box.zone == "menu" and not line.is_link
     is_own = not line.repeated or reading is site.home
     return bool(line.is_title and is_own and (line.box.zone == "main" or is_in_header))

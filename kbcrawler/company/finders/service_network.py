@@ -22,6 +22,7 @@ from kbcrawler.company.finders.service_words import text_vector
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
+from kbcrawler.providers.embeddings import unit
 from kbcrawler.text.normalize import fold
 
 # An array of NumPy's, or a tensor of PyTorch's while the weights are fitted.
@@ -36,7 +37,7 @@ _HEADING_SIZE, _ADDRESS_SIZE = 24, 16
 # A candidate learns from so many of like meaning, which are looked for among the site's first.
 _ALIKE, _COMPARED = 6, 1000
 _OPENING_LINES = 3
-_NO_WORDS = re.compile(r"^index\b|\.\w+$")
+_INDEX_OR_SUFFIX = re.compile(r"^index\b|\.\w+$")
 
 
 class Graph(NamedTuple):
@@ -58,15 +59,15 @@ class Graph(NamedTuple):
 
 
 def weigh(candidates: list[Service], site: Site) -> None:
-    """Give each mention its log-odds, as the mean of several networks."""
+    """Give each mention its log-odds, by the networks that come with the package."""
     if candidates:
         signs, networks = _fitted()
-        graph = build_graph(candidates, site, signs)
-        set_odds(candidates, np.mean([log_odds(x, graph)[-1] for x in networks], axis=0))
+        set_odds(candidates, build_graph(candidates, site, signs), networks)
 
 
-def set_odds(candidates: list[Service], odds: NDArray[np.float64]) -> None:
-    """Give each mention its row of log-odds."""
+def set_odds(candidates: list[Service], graph: Graph, networks: list[dict[str, Array]]) -> None:
+    """Give each mention the mean of the networks' final estimates for its row of the graph."""
+    odds = np.mean([log_odds(weights, graph)[-1] for weights in networks], axis=0)
     for mention, row in zip(_mentions(candidates), odds.tolist(), strict=True):
         mention.odds, mention.main_odds = row
 
@@ -84,11 +85,14 @@ def build_graph(candidates: list[Service], site: Site, signs: Sequence[str]) -> 
 
     names = _vectors([x.name for x in mentions])
     headings = _vectors([x.listing.heading for x in mentions])
-    addresses = _vectors([_NO_WORDS.sub("", "".join(segments(_url(x))[-1:])) for x in mentions])
+    addresses = _vectors(
+        [_INDEX_OR_SUFFIX.sub("", "".join(segments(_url(x))[-1:])) for x in mentions]
+    )
     openings = _vectors([" ".join(y.text for y in x.body[:_OPENING_LINES]) for x in mentions])
     summary = _vectors([f"{site.home.title} {site.home.description}" if site.home else ""])
-    agreements = [(_unit(names) * _unit(x)).sum(axis=1) for x in (headings, openings, summary)]
-    alike, likeness = _alike(_unit(_vectors([x.mentions[0].name for x in candidates])))
+    directions = unit(names)
+    agreements = [(directions * unit(x)).sum(axis=1) for x in (headings, openings, summary)]
+    alike, likeness = _alike(unit(_vectors([x.mentions[0].name for x in candidates])))
     return Graph(
         signs=np.column_stack(
             [[[x.signs.get(y, 0) for y in signs] for x in mentions], *agreements]
@@ -119,16 +123,17 @@ def log_odds(
     the main services.
     """
 
-    def means(rows: Array, groups: Array, shares: Array, least: float) -> Array:
+    def means(rows: Array, groups: Array, shares: Array, damping: float) -> Array:
+        """Return each group's weighted mean. `damping` pulls that of a light group towards 0."""
         count = int(groups.max()) + 1
-        return group_sums(rows * shares, groups, count) / (
-            group_sums(shares, groups, count) + least
-        )
+        totals = group_sums(shares, groups, count) + damping
+        return group_sums(rows * shares, groups, count) / totals
 
     signs = (graph.signs - weights["mean"]) / weights["scale"]
     direct = signs @ weights["direct"] + weights["direct bias"]
     state = (signs @ weights["signs"] + graph.words @ weights["words"] + weights["bias"]).clip(0)
-    equal, estimates = state[:, :1] * 0 + 1, []
+    equal = state[:, :1] * 0 + 1  # a column of ones, in either library
+    estimates = []
     for n in range(ROUNDS):
         estimates.append(direct + state @ weights["early"])
         chance = 1 / (1 + math.e ** -estimates[-1][:, 1:].clip(-30, 30))
@@ -167,10 +172,6 @@ def _url(mention: Mention) -> str:
 
 def _vectors(texts: list[str]) -> NDArray[np.float64]:
     return np.array([text_vector(text) for text in texts])
-
-
-def _unit(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-6))
 
 
 def _alike(vectors: NDArray[np.float64]) -> tuple[Array, Array]:

@@ -18,8 +18,8 @@ from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import share_of_name, word_count
 
-# A list is worth the share of the main services that it has, less this many times the share of its
-# entries that are false. With `_TOLERATED` false and no main service, it is worth as much as none.
+# A list's worth is the share of the main services that it has, less a cost for the share of its
+# entries that are false. That cost is 0 at the tolerated share. An empty list is worth 0.
 _FALSE_COST, _TOLERATED = 3.0, 0.15
 # The site's own word is taken: a title of services adds this to the log-odds.
 _TITLED = 1.0
@@ -47,10 +47,10 @@ def choose(candidates: list[Service], site: Site) -> list[Service]:
     """Name and return the weighed candidates that are worth stating."""
     chosen: list[Service] = []
     for candidate in _passing(candidates, site):
-        odds = candidate.best.odds
-        near = [x for x in candidate.mentions if x.score > candidate.best.score - _FAR_BELOW]
+        best = candidate.best
+        near = [x for x in candidate.mentions if x.score > best.score - _FAR_BELOW]
         is_bare = not (candidate.page or any(x.body or x.signs.get("priced") for x in near))
-        is_guess = (odds < _SURE or is_bare) and not candidate.is_titled
+        is_guess = (best.odds < _SURE or is_bare) and not candidate.is_titled
         _name(service := Service(near, is_guess=is_guess), site)
         if not any(_restates(service, x) or _is_part(service, x) for x in chosen):
             chosen.append(service)
