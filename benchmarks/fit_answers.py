@@ -17,6 +17,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from fitting import Prior, fit_logistic
 
 from kbcrawler import KnowledgeBase
 from kbcrawler.providers.search_models import Models
@@ -62,7 +63,6 @@ PRIOR = {
     "scrap": (-2, 0.5),
     "bias": (0, 10),
 }
-NEWTON_STEPS = 10
 SCORERS = ("rerank", "read", "reread")
 
 
@@ -130,13 +130,8 @@ def fit(questions: list[Question], names: list[str], declines: float) -> Regress
     rows = np.array([[q.signals[name] for name in names] for q in usable])
     is_found = np.array([q.is_found for q in usable])
     x = np.column_stack([rows, np.ones(len(rows))])
-    mean, spread = np.array([PRIOR[name] for name in [*names, "bias"]]).T
-    weights, prior = np.zeros_like(mean), np.diag(spread**-2)
-    for _ in range(NEWTON_STEPS):
-        p = 1 / (1 + np.exp(-x @ weights))
-        slope = (is_found - p) @ x - prior @ (weights - mean)
-        weights += np.linalg.solve(x.T * p * (1 - p) @ x + prior, slope)
-    weights = weights[:-1].round(3)
+    prior = Prior(*np.array([PRIOR[name] for name in [*names, "bias"]]).T)
+    weights = fit_logistic(x, is_found, prior)[:-1].round(3)
     threshold = float(np.quantile(rows[~is_found] @ weights, declines))
     return Regression(dict(zip(names, weights.tolist(), strict=True)), -round(threshold, 3))
 

@@ -18,6 +18,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
+from fitting import Prior, chances, newton_step
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
@@ -91,14 +92,11 @@ def classify(vectors: np.ndarray, is_listed: np.ndarray) -> np.ndarray:
     """
     rows = np.hstack([vectors, np.ones((len(vectors), 1), np.float32)])
     weights, counts = np.zeros(rows.shape[1], np.float32), np.ones(len(rows), np.float32)
+    prior = Prior.of_penalties([300] * vectors.shape[1] + [0])
     for step in range(12):
-        chance = 1 / (1 + np.exp(-rows @ weights))
         if step > 4:
-            counts = np.where(is_listed, 1, chance < 0.3).astype(np.float32)
-        penalty = np.diag([300] * vectors.shape[1] + [0]).astype(np.float32)
-        curvature = (rows.T * (counts * chance * (1 - chance))) @ rows + penalty
-        slope = (counts * (chance - is_listed)) @ rows + penalty @ weights
-        weights -= np.linalg.solve(curvature, slope).astype(np.float32)
+            counts = np.where(is_listed, 1, chances(rows, weights) < 0.3).astype(np.float32)
+        weights += newton_step(weights, rows, is_listed, prior, counts)
     return rows @ weights
 
 

@@ -13,7 +13,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-from fitting import FINDERS
+from fitting import FINDERS, Prior, fit_logistic
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
@@ -25,24 +25,11 @@ MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Latin, Cyrillic, kana and Chinese characters: the scripts of the language files.
 PIECE = re.compile(f"{WORD_START}?[a-z0-9\u00df-\u017f\u0430-\u045f\u3040-\u30ff\u4e00-\u9fff]+")
 L2_PENALTY = 0.3
-NEWTON_STEPS = 8
 COMPONENTS = 64
 # A component's standard deviation, in the table's steps. More would make the file larger.
 SPREAD = 1.2
 # The components are those of the pieces that mean something: Chinese words, and long ones.
 TELLING = re.compile(".{6}|.*[\u4e00-\u9fff]")
-
-
-def fit_logistic(rows: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Fit a logistic regression by Newton's method. The first column is the intercept's."""
-    weights, penalty = np.zeros(rows.shape[1]), np.full(rows.shape[1], L2_PENALTY)
-    penalty[0] = 0
-    for _ in range(NEWTON_STEPS):
-        chance = (1 + np.tanh(rows @ weights / 2)) / 2
-        slope = (chance - right) @ rows + penalty * weights
-        curve = (rows.T * (chance * (1 - chance))) @ rows + np.diag(penalty)
-        weights -= np.linalg.solve(curve, slope)
-    return weights
 
 
 def token_vectors() -> dict[str, np.ndarray]:
@@ -71,7 +58,8 @@ def main() -> None:
             found = [vectors[piece] for piece in split_pieces(entry, vectors)]
             rows.append([1, *sum(found) / len(found) ** LENGTH_POWER])
             is_offer.append(kind == "offers")
-    direction = fit_logistic(np.array(rows), np.array(is_offer))[1:]
+    prior = Prior.of_penalties([0] + [L2_PENALTY] * (len(rows[0]) - 1))
+    direction = fit_logistic(np.array(rows), np.array(is_offer), prior)[1:]
     pieces = sorted(vectors)
     table = np.array([vectors[piece] for piece in pieces])
     telling = table[[bool(TELLING.match(piece)) for piece in pieces]]

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from fitting import labelled_crawls, print_means
+from fitting import Prior, labelled_crawls, newton_step, print_means
 
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.person_signs import Mention, Sign
@@ -100,12 +100,10 @@ def fit(sites: list[LabelledSite]) -> np.ndarray:
     # A long team, or a long list that looks like one, must not outweigh the other sites.
     sizes = [max(1, x.right.sum(), (x.best_mentions(prior) @ prior > 0).sum()) for x in sites]
     counts = costs / np.repeat(sizes, [len(x.right) for x in sites]) ** 0.5
+    pull = Prior(prior, np.full(len(prior), L2_PENALTY**-0.5))
     for _ in range(STEPS):
         signs = np.vstack([site.best_mentions(weights) for site in sites])
-        chance = 1 / (1 + np.exp(-signs @ weights))
-        slope = (counts * (chance - right)) @ signs + L2_PENALTY * (weights - prior)
-        curvature = (signs.T * counts * chance * (1 - chance)) @ signs
-        weights -= STEP_SIZE * np.linalg.solve(curvature + L2_PENALTY * np.eye(len(prior)), slope)
+        weights += STEP_SIZE * newton_step(weights, signs, right, pull, counts)
         # A weight may go to 0, but not past it.
         weights *= weights * prior > 0
     return weights.round(1) + 0.0
