@@ -64,6 +64,9 @@ def _cleaned(name: str, cues: Lexicon, text: str) -> str:
     words = _VERSION.sub("", name).split()
     if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
         words.pop()
+    # A script without spaces sets "Official site" off from the name with one.
+    if words[1:] and UNSPACED_RUN.match(words[-1]) and cues.equals("not_company", words[-1]):
+        words.pop()
     return " ".join(words).strip(" ,.:|~*=-–—®™★☆")
 
 
@@ -120,7 +123,8 @@ def _in_text(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
 def _is_name(name: str, witness: str, cues: Lexicon) -> bool:
     if not bare_name(name, cues) or _URL.match(name) or _is_unfinished(name):
         return False
-    is_stock = cues.equals("not_company", name) or cues.contains("placeholder", name)
+    is_stock = cues.equals("not_company", bare_name(name, cues))
+    is_stock |= cues.equals("not_company", name) or cues.contains("placeholder", name)
     return not (is_stock or (witness == "title" and company_topics(name, cues)))
 
 
@@ -188,6 +192,10 @@ def find_name(site: Site) -> Fact:
     shown += [x.text for page in pages[:1] for x in page.lines if x.level == 1][:1]
     shown = [bare_name(cues.without("logo", _AROUND_NAME.sub("", x)), cues) for x in shown]
 
+    holders = (x for key, seen in witnesses.items() if seen["copyright"] for x in forms[key])
+    before_comma = {bare_name(x.partition(",")[0], cues) for x in holders if "," in x}
+    before_comma -= {key for key, seen in witnesses.items() if seen["copyright"]}
+
     def score(key: str) -> float:
         seen = witnesses[key]
         return (
@@ -199,6 +207,8 @@ def find_name(site: Site) -> Fact:
             + 1 * seen["home"]
             + 1 * bool(seen["logo"] or key in shown)
             + 1 * bool(seen["imprint"] or seen["domain"])
+            # "Alder Inn, Bath" in a copyright line bears out "Alder Inn", and not "Bath".
+            + 1.5 * (key in before_comma)
             - 3 * all(map(_DOMAIN.fullmatch, forms[key]))
             - 1 * all(_SLUG.fullmatch(x) and "." not in x for x in forms[key])
             + 2 * share_in(key, addresses)
