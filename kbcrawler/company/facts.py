@@ -8,6 +8,8 @@ from typing import Self
 CORRECTIONS_SOURCE = "corrections.toml"
 # In a value of several lines, it starts each line of code.
 CODE_MARK = "\t"
+# In a quotation, it joins the cells of a row or the lines of a card.
+ROW_JOINT = " · "
 # The `group` of a service's text or item that the site gives under the service's name, without
 # showing that it is a description or a part. The document gives it no label.
 UNLABELLED = "unlabelled"

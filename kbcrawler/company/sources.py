@@ -6,7 +6,15 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
-from kbcrawler.company.facts import CONTACT_KINDS, NAMED_KINDS, Dropped, Evidence, Fact, Kind
+from kbcrawler.company.facts import (
+    CONTACT_KINDS,
+    NAMED_KINDS,
+    ROW_JOINT,
+    Dropped,
+    Evidence,
+    Fact,
+    Kind,
+)
 from kbcrawler.company.overrides.stored import with_overrides
 from kbcrawler.company.reading.page import Reading, read_page
 from kbcrawler.content.blocks import Selectors
@@ -105,8 +113,10 @@ class Sources:
     def _locate_pointer(self, fact: Fact) -> Fact:
         """A link holds in any case. Of its excerpt, the lines that the stored text has are kept."""
         url = fact.source
-        lines = [line for line in fact.value.split("\n") if self.quotes(url, line)]
-        quotes = lines or [evidence.quote for evidence in fact.evidence]
+        rows = [row.split(ROW_JOINT) for row in fact.value.split("\n")]
+        rows = [[part for part in row if self.quotes(url, part)] for row in rows]
+        lines = [ROW_JOINT.join(row) for row in rows if row]
+        quotes = [x for row in rows for x in row] or [x.quote for x in fact.evidence]
         found = [x for quote in quotes for x in self._find(quote, [url])] or [self._opening(url)]
         return replace(fact, value="\n".join(lines), evidence=tuple(dict.fromkeys(found)))
 

@@ -49,7 +49,7 @@ def test_prices_that_nothing_tells_apart_are_quoted_in_place(site):
     assert prices(result) == [("Cutting", "Hedge", "£50"), ("Cutting", "Border", "£15")]
     assert result.section("Pricing").endswith(
         "The site mentions, at <https://firm.example/prices>:\n\n"
-        "> Cutting\n> With a mower\n> Lawn: £20\n> With shears\n> Lawn: £35"
+        "> With a mower\n> Lawn: £20\n> With shears\n> Lawn: £35"
     )
 
 

@@ -150,8 +150,8 @@ def test_a_second_price_in_a_card_is_quoted_with_the_card(tmp_path):
     card = "<div><h4>{}</h4><div>£{}</div><div><div>Members</div><div>£{}</div></div></div>"
     result = read(tmp_path, card.format("Solo", 40, 30) + card.format("Pair", 60, 50))
     assert not stated(result)
-    assert "\n".join(result.values("price_list")).split() == (
-        ["Solo", "£40", "Members", "£30", "Pair", "£60", "Members", "£50"]
+    assert "\n".join(result.values("price_list")).splitlines() == (
+        ["Solo", "£40", "Members · £30", "Pair", "£60", "Members · £50"]
     )
 
 
@@ -234,7 +234,8 @@ def test_a_price_among_features_is_quoted_under_its_cards_title(tmp_path):
     card = "<div><h3>{}</h3><h4>{}</h4><ul><li>Light<li>Quiet<li>£{} fitted</ul></div>"
     result = read(tmp_path, card.format("Belt", "Benefits", 90) + card.format("Hub", "Merits", 70))
     assert not stated(result)
-    assert "> Belt\n> Benefits\n> Light\n> Quiet\n> £90 fitted" in result.section("Pricing")
+    belt = result.section("Pricing").partition("### Hub")[0]
+    assert belt.startswith("### Belt") and "> Benefits\n> Light · Quiet · £90 fitted" in belt
 
 
 def cards(template, *values):
@@ -325,4 +326,4 @@ def test_an_about_page_gives_its_rates_and_not_the_sums_of_a_life_story(tmp_path
 def test_a_button_inside_a_quoted_list_does_not_lose_the_list(tmp_path):
     button = "<div><a href='/vouchers.pdf'>Download File</a></div>"
     body = f"<h2>Pies</h2>{button}<p>Leek pie (half) ... £4</p><p>(whole) ... £7</p>"
-    assert "> Pies\n> Leek pie (half)" in read(tmp_path, body).section("Pricing")
+    assert "> Leek pie (half) ... £4\n> (whole)" in read(tmp_path, body).section("Pricing")

@@ -117,7 +117,7 @@ def test_the_overview_keeps_to_the_sites_language(site):
 
 def test_reviews_with_no_title_are_quoted_with_their_authors(site):
     quoted = site(each("<div><p>“{}”</p><p>{}</p></div>", *PRAISE)).section("Clients")
-    assert quoted.endswith(each("\n> “{}”\n> {}", *PRAISE))
+    assert quoted.endswith(each("\n> “{}” · {}", *PRAISE))
 
 
 def test_reviews_that_every_page_repeats_are_quoted(tmp_path):
@@ -130,7 +130,7 @@ def test_reviews_that_every_page_repeats_are_quoted(tmp_path):
         for x in topics
     }
     quoted = document(tmp_path, pages).section("Clients")
-    assert quoted.endswith(each("\n> “{}”\n> {}", *PRAISE))
+    assert quoted.endswith(each("\n> “{}” · {}", *PRAISE))
 
 
 def test_the_staffs_own_words_are_no_reviews(site):

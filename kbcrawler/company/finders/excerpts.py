@@ -9,16 +9,18 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice, pairwise, product, takewhile
 
-from kbcrawler.company.facts import Evidence, Fact, Kind
+from kbcrawler.company.facts import ROW_JOINT, Evidence, Fact, Kind
 from kbcrawler.company.finders.customers import STARS, reviews
 from kbcrawler.company.finders.overview import (
     is_filler,
+    is_signature,
     is_signed,
     own_statements,
     stands_alone,
 )
 from kbcrawler.company.finders.person_names import find_names, is_known_name, person_name
 from kbcrawler.company.finders.process import signs_of_steps
+from kbcrawler.company.reading.cards import card_of, in_cards, in_rows, with_titles
 from kbcrawler.company.reading.outline import (
     anchored,
     classed,
@@ -35,6 +37,7 @@ from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.markdown import plain_text
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
 from kbcrawler.text.sentences import ends_sentence, is_question, opening
@@ -68,16 +71,16 @@ _TOPICS = {
 }
 # These topics are often told in passing, so a word of theirs in any line is a hint.
 _WORDS_IN_PROSE = {
-    Section.PROCESS: "process_word",
-    Section.INDUSTRIES: "industries_word",
-    Section.CLIENTS: "partners_word",
+    Section.PROCESS: ("process_word",),
+    Section.INDUSTRIES: ("industries_word", "business_word"),
+    Section.CLIENTS: ("partners_word",),
 }
 
 
 def find_topic_pages(site: Site) -> Iterator[Fact]:
     """Find, for each section, the best of what speaks against its stock line."""
     for section in _TOPICS:
-        for signs in (_pages, _page_sections, _mentions, _markup, _elsewhere):
+        for signs in (_pages, _page_sections, _mentions, _markup, _elsewhere, _in_passing):
             found = signs(site, section) if signs is _pages or not site.is_manual else iter(())
             # Two titles or two sums on one page would quote much the same.
             most = _MOST_EXCERPTS if signs is _pages or section is Section.SERVICES else 1
@@ -90,15 +93,54 @@ def find_topic_pages(site: Site) -> Iterator[Fact]:
 def _excerpt(
     site: Site, section: Section, reading: Reading, name: str, lines: Iterable[Line]
 ) -> Fact:
-    """The first of the lines, without buttons and without what a finder has left out."""
-    cues, lines = site.cues, list(islice(lines, _MOST_LINES))
-    left_out = site.sources.left_out_lines(reading.url)
-    is_sample = any(is_filler(line.text, site) for line in lines)
-    quoted: dict[str, Line] = {}
+    """The first of the lines, in whole cards, so that no review is parted from its author."""
+    lines = list(islice(lines, _MOST_LINES))
+    if any(is_filler(line.text, site) for line in lines):
+        lines = []
+    elif name and section is not Section.TEAM:
+        lines = list(takewhile(lambda line: not _is_contact_block(line, site), lines))
+    texts = dict(_quotable(site, section, reading, name, lines))
+    cards = _fitting(in_cards(texts, reading), texts)
+    quoted = [line for card in cards for line in card]
+    # Subtitles or a call to act stand by what a script or a picture shows, and say nothing.
+    is_bare = all(x.level for x in quoted) or any(is_question(x.text) for x in quoted[:1])
+    is_bare &= not any(x.is_prose for x in quoted)
+    if name and (len(quoted) == 1 or is_bare) and section in (Section.CLIENTS, Section.PROCESS):
+        cards = [[line] for line in quoted if line.words > _LABEL_WORDS]
+    # A name between two reviews could be the author of either, so a card is one line.
+    rows = (ROW_JOINT.join(texts[line] for line in card) for card in cards)
+    evidence = reading.cite(*(texts[line] for card in cards for line in card))
+    evidence = evidence or (Evidence(reading.url, name),)
+    return Fact(Kind.TOPIC_PAGE, "\n".join(rows), name, group=section, evidence=evidence)
+
+
+def _fitting(cards: list[list[Line]], texts: dict[Line, str]) -> list[list[Line]]:
+    """The first cards that have room, less repeats and a title of what was cut off."""
+    kept: list[list[Line]] = []
+    seen: set[str] = set()
     room = _EXCERPT_WORDS
-    for line in () if is_sample else lines:
-        if name and _is_contact_block(line, site) and section is not Section.TEAM:
+    for card in cards:
+        own = [texts[line] for line in card]
+        # Two reviews may have the same author, but a slider repeats whole ones.
+        signs = kept and kept[-1][-1].is_prose and is_signature(card[0])
+        if seen.issuperset(own) and not signs:
+            continue
+        room -= sum(map(word_count, own))
+        if room < 0 and kept and not signs:
             break
+        kept.append(card)
+        seen.update(own)
+    while any(not x.is_title for card in kept for x in card) and _is_opener(kept[-1]):
+        kept.pop()
+    return kept
+
+
+def _quotable(
+    site: Site, section: Section, reading: Reading, name: str, lines: list[Line]
+) -> Iterator[tuple[Line, str]]:
+    """What to quote of each line: no button, and nothing that a finder has left out."""
+    left_out = site.sources.left_out_lines(reading.url)
+    for line in lines:
         whole = run_on_text(line, reading)
         if not whole or (whole == line.text and _is_furniture(line, reading, site, section)):
             continue
@@ -106,20 +148,8 @@ def _excerpt(
         is_title = name and line.level and site.is_site_name_in(text)
         if is_title or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
-        if (room := room - word_count(text)) < 0:
-            break
-        if without_injections(text) == text and not cues.contains("placeholder", text):
-            quoted[text] = line
-    # A title at the end is that of the next section, or of a text that was cut off.
-    while any(not x.is_title for x in quoted.values()) and _is_opener([*quoted.values()][-1]):
-        quoted.popitem()
-    # Subtitles or a call to act stand by what a script or a picture shows, and say nothing.
-    is_bare = all(x.level for x in quoted.values()) or any(map(is_question, list(quoted)[:1]))
-    is_bare &= not any(x.is_prose for x in quoted.values())
-    if name and (len(quoted) == 1 or is_bare) and section in (Section.CLIENTS, Section.PROCESS):
-        quoted = {text: line for text, line in quoted.items() if line.words > _LABEL_WORDS}
-    evidence = reading.cite(*quoted) or (Evidence(reading.url, name),)
-    return Fact(Kind.TOPIC_PAGE, "\n".join(quoted), name, group=section, evidence=evidence)
+        if without_injections(text) == text and not site.cues.contains("placeholder", text):
+            yield line, text
 
 
 def _is_furniture(line: Line, reading: Reading, site: Site, section: Section) -> bool:
@@ -132,6 +162,7 @@ def _is_furniture(line: Line, reading: Reading, site: Site, section: Section) ->
         (line.is_link and (is_arrow or section is Section.PROCESS))
         or is_action(line, site.cues)
         or "breadcrumb" in line.box.names
+        or (line.words <= TITLE_WORDS and site.cues.starts("loading", text))
         or (section is not Section.PRICING and not any(map(str.isalpha, text)))
         or (section is Section.CLIENTS and is_caption and line.words <= TITLE_WORDS)
         or (len(text) <= 2 and text.isupper())
@@ -144,7 +175,11 @@ def _is_contact_block(line: Line, site: Site) -> bool:
     return bool(is_footer) and not ends_sentence(line.text)
 
 
-def _is_opener(line: Line) -> bool:
+def _is_opener(card: list[Line]) -> bool:
+    return all(map(_opens, card)) and not is_signature(card[0])
+
+
+def _opens(line: Line) -> bool:
     is_heading = bool(line.level) and not (line.is_prose and is_testimonial(line))
     return is_heading or is_question(line.text) or (line.text.isupper() and line.words < 3)
 
@@ -174,18 +209,13 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
 
 def _own_part(site: Site, section: Section, reading: Reading) -> list[Line]:
     """A page's lines up to a heading on another topic. A price list's start at its first price."""
-
-    def is_own(line: Line) -> bool:
-        named = site.topics_of_name(line.text) if line.level else frozenset()
-        return not named or not named.isdisjoint(_TOPICS[section][0])
-
     lines, name = reading.content[:_MOST_LINES], site.name_of(reading)
     on_prices = (x for x in lines if x.text != name and _is_on_prices(site, x))
     first = next(on_prices, None) if section is Section.PRICING else None
     if first:
         start = max((x.index for x in lines if x.level and x.index <= first.index), default=0)
         lines = [x for x in lines if x.index >= start]
-    lines = lines[:1] + list(takewhile(is_own, lines[1:]))
+    lines = lines[:1] + list(takewhile(lambda x: _is_on(x, site, _TOPICS[section][0]), lines[1:]))
     if section is Section.PRICING and not first:
         # "Rooms and rates" may show only rooms.
         is_named = site.topics_of_name(name) == {"pricing"}
@@ -222,10 +252,12 @@ def link_name(site: Site, reading: Reading, *topics: str) -> str:
 
 def _statements(site: Site, reading: Reading) -> list[Line]:
     """What the company says in whole sentences, less its vacancies and teasers."""
+    if "policy" in reading.topics:
+        return []
     others = {b for a, b in pairwise(reading.content) if a.is_link and a.level}
     others |= _job_adverts(site, reading)
     said = (x for x in own_statements(reading, site) if x not in others)
-    return list(dropwhile(lambda line: not stands_alone(line.text, site), said))
+    return with_titles(dropwhile(lambda line: not stands_alone(line.text, site), said), reading)
 
 
 def _is_on_topic(site: Site, section: Section, title: str) -> bool:
@@ -240,17 +272,19 @@ def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
     """Parts of the home and about pages that a title or the menu's anchor puts on the topic."""
     topics, titles = _TOPICS[section]
     for reading in site.about("home", "about"):
-        adverts = _job_adverts(site, reading)
+        # "Care for our clients" may title one of a row of cards, and no section.
+        others = _job_adverts(site, reading) | in_rows(reading)
         for title, lines in (x for cue in titles for x in titled(reading, cue, site.cues)):
             if (
-                title not in adverts
+                title not in others
                 and _is_plain_title(title)
                 # A title that its text continues is the start of a sentence.
                 and not any(x.text[0].islower() and x.is_prose for x in lines[:1])
                 and _is_on_topic(site, section, title.text)
             ):
                 is_empty = _heads_nothing(title, reading, site, topics)
-                yield _excerpt(site, section, reading, title.text, () if is_empty else lines)
+                own = [] if is_empty else _up_to_next_part(title, lines, site, topics)
+                yield _excerpt(site, section, reading, title.text, own)
         for lines in (x for topic in topics for x in anchored(reading, topic, site.cues)):
             yield _excerpt(site, section, reading, "", lines)
 
@@ -259,7 +293,31 @@ def _heads_nothing(title: Line, reading: Reading, site: Site, topics: tuple[str,
     """Tell whether only pictures or a script stand between a title and the next section's."""
     following = [x for x in reading.lines[title.index + 1 :][:1] if 0 < x.level <= title.level]
     is_parted = sum(image.index == title.index + 1 for image in reading.images) > 1
+    # A subtitle shares an element with its title. The next section's title opens one of its own.
+    is_parted |= any(_opens_own_part(x, title, reading) for x in following)
     return any(is_parted or site.topics_of_name(x.text) - {*topics} for x in following)
+
+
+def _opens_own_part(heading: Line, title: Line, reading: Reading) -> bool:
+    shared = next(box for box in heading.box.lineage() if box.holds(title) or not box.parent)
+    return shared.start < title.index - 2 and card_of(heading, reading).end > heading.index + 1
+
+
+def _up_to_next_part(
+    title: Line, lines: list[Line], site: Site, topics: tuple[str, ...]
+) -> list[Line]:
+    """A title's lines up to a heading on another topic, or the end of their own section."""
+    own = list(takewhile(lambda x: _is_on(x, site, topics), lines))
+    texts = [line for line in own if line.is_prose][1:2]
+    holders = (x for x in title.box.lineage() for text in texts if x.holds(text))
+    part = next((box for box in holders if box.tag in ("section", "article")), None)
+    return list(filter(part.holds, own)) if part else own
+
+
+def _is_on(line: Line, site: Site, topics: tuple[str, ...]) -> bool:
+    """Tell whether a line is anything but a heading on another topic."""
+    named = site.topics_of_name(line.text) if line.level else frozenset()
+    return not named or not named.isdisjoint(topics)
 
 
 def _job_adverts(site: Site, reading: Reading) -> set[Line]:
@@ -278,8 +336,6 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
         longest = _LABEL_WORDS if section in (Section.TEAM, *_WORDS_IN_PROSE) else TITLE_WORDS
         titles = [x for x in reading.content if x.is_title and x.words <= longest]
         lines = [x for x in titles if any(site.cues.contains(cue, x.text) for cue in cues)]
-        if word := _WORDS_IN_PROSE.get(section):
-            lines += [x for x in reading.content[:_MOST_LINES] if site.cues.contains(word, x.text)]
         if section is Section.PROCESS and reading.topics.isdisjoint(("faq", "pricing")):
             lines += signs_of_steps(reading, site)
             # Under "How do I play?" the steps may be told in prose.
@@ -303,6 +359,19 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
             lines += reading.content
         for line in lines[:1]:
             yield _hint(section, reading, line.text, "may be on this topic")
+
+
+def _in_passing(site: Site, section: Section) -> Iterator[Fact]:
+    """A word of the topic in any page's stored text, or more pages than can be searched."""
+    cues = _WORDS_IN_PROSE.get(section, ())
+    pages = (x for x in site.every_page() if cues and not site.topics(x) & {"policy", "imprint"})
+    for count, page in enumerate(pages):
+        if count == MAX_PAGES:
+            yield _hint(section, site.open(page), page.title, "was not searched for this topic")
+        for line in plain_text(site.version.markdown(page)).splitlines()[:_MOST_LINES]:
+            if any(site.cues.contains(cue, line) for cue in cues):
+                text = opening(line, _EXCERPT_WORDS // 2, most=5)
+                yield _hint(section, site.open(page), text, "may be on this topic")
 
 
 def _mentions(site: Site, section: Section) -> Iterator[Fact]:
@@ -371,7 +440,7 @@ def _sums(site: Site) -> Iterator[Fact]:
         # An article's sums may be examples, and those in a biography's prose achievements.
         is_story = "about" in reading.topics and all(x.is_prose for x in lines)
         if is_price and not is_story and (reading.topics or site.is_in_menu(reading.page)):
-            yield _excerpt(site, Section.PRICING, reading, "", dict.fromkeys(lines))
+            yield _excerpt(site, Section.PRICING, reading, "", with_titles(lines, reading))
         elif lines:
             yield _hint(Section.PRICING, reading, lines[-1].text, "may be a price")
     # A post, a policy or a folded answer is no source of prices, but shows that the site has some.

@@ -8,7 +8,8 @@ from itertools import takewhile
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.structured_data import organizations
-from kbcrawler.company.reading.outline import is_statement, section_of, titled
+from kbcrawler.company.reading.cards import in_rows
+from kbcrawler.company.reading.outline import is_statement, run_on_text, section_of, titled
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
@@ -71,7 +72,9 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     """Return a text's first sentences, up to one that asks or tells the reader something."""
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
-        is_open = is_question(sentence.rstrip(".")) or sentence.endswith((":", "：", "..", "…"))
+        is_open = is_question(sentence.rstrip(".")) or sentence.endswith(
+            (":", "：", ",", "..", "…")
+        )
         is_aside = any(site.cues.contains(cue, sentence) for cue in ("boilerplate", "pointer"))
         if is_open or is_aside or EMAIL.search(sentence):
             break
@@ -136,12 +139,17 @@ def _start_of(text: str) -> str:
     return " ".join(sentences(text)[0].split()[:14])
 
 
+def is_signature(line: Line) -> bool:
+    """Tell whether a line is a dash and a name."""
+    return bool(_SIGNATURE.match(line.text)) and line.words <= _SIGNATURE_WORDS
+
+
 def is_signed(line: Line, reading: Reading) -> bool:
     """Tell whether a paragraph is someone else's words, with a dash and their name below."""
     below = list(takewhile(lambda x: not x.level, reading.lines[line.index + 1 :][:_SIGNED_REACH]))
     dashed = [x for x in below if _SIGNATURE.match(x.text)]
     is_last = len(dashed) == 1 and all(x.is_prose for x in below[: below.index(dashed[0])])
-    return is_last and dashed[0].words <= _SIGNATURE_WORDS and dashed[0] in below[:2]
+    return is_last and is_signature(dashed[0]) and dashed[0] in below[:2]
 
 
 def own_statements(reading: Reading, site: Site) -> list[Line]:
@@ -161,8 +169,12 @@ def own_statements(reading: Reading, site: Site) -> list[Line]:
     return [x for x in said if not is_signed(x, reading)]
 
 
-def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
-    """The start of each early paragraph, and a "We are a ..." from inside one."""
+def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str, bool]]:
+    """The start of each early paragraph, and a "We are a ..." from inside one.
+
+    Each comes with its position, and with whether it is in one of a row of cards.
+    """
+    details = in_rows(reading)
     cues = site.cues
     lines = [x for x in own_statements(reading, site) if stands_alone(x.text, site)]
     lines = [x for x in lines if not _FOR_SCREEN_READERS.search(x.box.names)]
@@ -171,20 +183,20 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str]]:
         x for x in lines if not x.is_link and not (is_firm and cues.contains("singular", x.text))
     ]
     for position, line in enumerate(lines[:12]):
-        text = informative(line.text, site, _PASSAGE_WORDS, 3)
+        text = informative(run_on_text(line, reading), site, _PASSAGE_WORDS, 3)
         # The founder's family and hobbies say nothing of the company.
         if not (cues.contains("private", text) and cues.contains("singular", text)):
-            yield position, text
+            yield position, text, line in details
         for sentence in sentences(line.text)[1:]:
             start = " ".join(sentence.split()[:7])
             if cues.pattern("is_a").search(start) and stands_alone(sentence, site):
-                yield position + 2, informative(sentence, site, _PASSAGE_WORDS, 1)
+                yield position + 2, informative(sentence, site, _PASSAGE_WORDS, 1), False
 
 
 def _passages(site: Site, company: str) -> Iterator[_Passage]:
     title = site.home.title if site.home else ""
-    for reading in site.about("home", "about"):
-        for position, text in _texts(reading, site):
+    for reading in (x for x in site.about("home", "about") if "policy" not in x.topics):
+        for position, text, is_on_card in _texts(reading, site):
             if word_count(text) < 8 or site.cues.contains("contact_call", text):
                 continue
             # A page may give each paragraph in two languages.
@@ -193,7 +205,9 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
                 is_opening = position < 2 and share_of_name(title, text) > _ON_TOPIC
                 score, defines = _score(text, company, site)
                 score += _OPENING_SCORE * is_opening
-                yield _Passage(text, reading, score - position * 0.15, defines)
+                # Without its title, a card's text does not say what it is about.
+                if defines or not is_on_card or names_company(text, company, site):
+                    yield _Passage(text, reading, score - position * 0.15, defines)
     for home in site.about("home"):
         given = [text for node in organizations(home) for text in strings(node.get("description"))]
         for description in (uncut(home.description), *given):

@@ -30,6 +30,7 @@ LIST_LENGTH = 3
 DETAIL_WORDS = 30
 # A shorter line, in characters, has its label above it.
 _TAG_LENGTH = 30
+_COLONS = (":", "：")
 # A unit that the page sets in smaller type, with no space before it: "$98per session".
 _GLUED_UNIT = re.compile(r"(?<=[\d€])(?=[a-z]{2,} )|(?<=[€₽])(?=[^\W\d]{2})")
 
@@ -63,7 +64,13 @@ class PricePage:
         is_one_of_several = self.is_list and len(site.about("pricing")) > 1
         is_branch = is_one_of_several and not site.is_name_of("pricing", name)
         has_letters = any(map(str.isalpha, name))  # a dish's number may be set as the heading
-        return name if has_letters and (is_branch or not reading.topics) else ""
+        is_fit = has_letters and not self._is_general(name)
+        return name if is_fit and (is_branch or not reading.topics) else ""
+
+    def _is_general(self, title: str) -> bool:
+        """Tell whether a title is the company's name, or one such as "About us" or "Contact"."""
+        is_other = any(self.site.is_name_of(x, title) for x in ("about", "contact", "faq"))
+        return is_other or self.is_company(title)
 
     @cached_property
     def is_not_for_sale(self) -> bool:
@@ -120,9 +127,7 @@ class PricePage:
         titles = [x for x in titles if not (offer.is_plan and is_unique and x.level)]
         ended = [line for line in offer.features if self.cues.equals("ended", line.text)]
         features = ended or _fitting_features(offer, words)
-        detail = offer.conditions or "; ".join(
-            unbulleted(x.text).strip(".,;•·✓✔ ") for x in features
-        )
+        detail = offer.conditions or _joined(features)
         evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
         if fold(offer.name) not in fold(" ".join(x.quote for x in evidence)):
             evidence = reading.cite(*(x.text for x in offer.lines[-2:])) + evidence
@@ -138,7 +143,8 @@ class PricePage:
             line
             for line in headings
             if not (ends_sentence(line.text) and (line.level == 1 or line.text[-1] != "."))
-            and not any(site.is_name_of(topic, line.text) for topic in ("pricing", "faq"))
+            and not (site.is_name_of("pricing", line.text) or self._is_general(line.text))
+            and line not in self.text.headline
             and not site.cues.equals("price", line.text)
             and not (site.cues.starts("call_to_action", line.text) or find_phones(line.text))
         ]
@@ -165,10 +171,24 @@ class PricePage:
 
 def _fitting_features(offer: Offer, words: int) -> list[Line]:
     """Return the features that fit in `words`, and any with a further sum, such as a setup fee."""
-    features = []
+    features: list[Line] = []
+    label: list[Line] = []
     for line in offer.features:
+        if line.text.endswith(_COLONS):
+            label = [line]
+            continue
+        # A label such as "Beds:" or "Not included:" says what the lines below it mean.
+        lines = [x for x in label if x.index + 1 == line.index]
+        size = sum(x.words for x in (*lines, line))
         is_fee = line.words <= DETAIL_WORDS and price_sums(line.text)
-        if line.words <= words or is_fee:
-            features.append(line)
-            words -= line.words
+        if size <= words or is_fee:
+            features += [*lines, line]
+            words -= size
+        elif lines:
+            words = 0
     return features
+
+
+def _joined(features: list[Line]) -> str:
+    texts = (unbulleted(x.text).strip(".,;。•·✓✔ ") for x in features)
+    return "".join(x + (" " if x.endswith(_COLONS) else "; ") for x in texts).removesuffix("; ")

@@ -38,7 +38,7 @@ def passages(read: dict[Offer, Fact], fragments: set[Line], page: PricePage) -> 
     cards = {page.heading_of(line) for line in fragments - alone} - {None}
     unclear = [x for x in read if _card_title(x, page) in cards]
     unclear += [x for x in read if _is_unclear(x, page) or _has_no_name(x, page)]
-    unclear += [*_indistinct(read), *_crowded(read, page), *_variants(read, page)]
+    unclear += [*_indistinct(read), *_crowded(read, page), *_variants(read, page), *_nested(read)]
     loose = fragments | _lines_of(unclear)
     described = descriptions(read, page.reading)
     # A run may take in offers, which then reach back for their own titles.
@@ -138,6 +138,17 @@ def _crowded(offers: Collection[Offer], page: PricePage) -> Iterator[Offer]:
                 yield from (titled[title], offer)
 
 
+def _nested(offers: Collection[Offer]) -> Iterator[Offer]:
+    """Yield the offers whose card lists others, and those. They may be its parts or its options."""
+    by_price = {offer.lines[0]: offer for offer in offers}
+    for offer in offers:
+        card = next((x for x in offer.lines[0].box.lineage() if x.holds(offer.lines[-1])), None)
+        if inner := [
+            by_price[x] for x in offer.features if x in by_price and card and card.holds(x)
+        ]:
+            yield from (offer, *inner)
+
+
 def _variants(offers: Collection[Offer], page: PricePage) -> Iterator[Offer]:
     """Yield the offers that share a line, and are kinds of a thing named first or just above.
 
@@ -189,7 +200,9 @@ def _runs(
     runs: list[list[Line]] = []
     for line in sorted({*loose, *rests}, key=lambda line: line.index):
         run = [line]
-        for above in reversed(lines[max(0, line.index - _CONTEXT_LINES) : line.index]):
+        # Above a price that opens its card, the lines are another card's.
+        reach = 1 if any(x.index > line.index for x in page.headings[line]) else _CONTEXT_LINES
+        for above in reversed(lines[max(0, line.index - reach) : line.index]):
             if runs and above is runs[-1][-1]:
                 run = [*runs.pop(), *run]
                 break
@@ -197,7 +210,9 @@ def _runs(
             has_title = is_heading(run[0]) and run[0] not in described
             is_whole = has_title and not 1 < above.level <= run[0].level
             is_lead = is_label(above, cues) or (above.may_title_section and not above.level)
-            if is_whole or (line in alone and not is_lead) or not belongs(above, line):
+            if is_whole or reach == 1 or (line in alone and not is_lead):
+                break
+            if not belongs(above, line):
                 break
             run.insert(0, above)
         runs.append(_from_opening(run, loose, described))
@@ -211,7 +226,10 @@ def _rest_of_card(line: Line, page: PricePage) -> list[Line]:
     card = next((box for box in line.box.lineage() if box.end - box.start > 1), line.box)
     is_card = card.end - card.start <= 2 * _CONTEXT_LINES and page.text.sums(line.text)
     rest = page.reading.lines[line.index + 1 : card.end] if is_card else []
-    return list(takewhile(lambda x: not page.text.sums(x.text) and not is_heading(x), rest))
+    own = page.headings[line]
+    return list(
+        takewhile(lambda x: not page.text.sums(x.text) and (x in own or not is_heading(x)), rest)
+    )
 
 
 def _from_opening(run: list[Line], loose: set[Line], described: set[Line]) -> list[Line]:

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise, takewhile
 
-from kbcrawler.company.facts import Fact, Kind
+from kbcrawler.company.facts import ROW_JOINT, Fact, Kind
 from kbcrawler.company.finders.price_page import (
     LIST_LENGTH,
     NO_SIGN,
@@ -32,6 +32,8 @@ _SHORTEST_NOTE, _NOTE_WORDS = 4, 60
 _PARAGRAPH_WORDS = 40
 # All quotations of price lists share this many words.
 _QUOTED_WORDS = 700
+# An entry of a list has its name, its price and a line or two more.
+_ENTRY_LINES = 4
 # The row of dots that leads from a name to its price.
 _DOTS = re.compile(r" ?[.…]{4,} ?")
 
@@ -165,7 +167,7 @@ def _gives_terms(text: str, page: PricePage) -> bool:
 def _headings_of_note(line: Line, offers: Collection[Offer], page: PricePage) -> list[Line]:
     """Return the headings that a sentence holds for. Terms after the last price are of all."""
     above = [x for x in offers if x.lines[0].index < line.index]
-    if len(above) == len(offers) and not page.text.sums(line.text):
+    if 0 < len(above) == len(offers) and not page.text.sums(line.text):
         return []
     if above and line.box.cell and above[-1].lines[0].index + 1 == line.index:
         return above[-1].headings
@@ -191,8 +193,11 @@ def _by_list(
     titles = {title for path in outermost for title in path}
     parts: list[list[Line]] = [[]]
     for line in run:
-        if line in titles and any(page.text.sums(x.text) for x in parts[-1]):
+        # A card starts with its heading, or with a price above that.
+        own = titles & {line, *(x for x in headings[line] if x.index > line.index)}
+        if own and any(page.text.sums(x.text) for x in parts[-1]):
             parts.append([])
+        titles -= own
         parts[-1].append(line)
     return parts
 
@@ -201,19 +206,43 @@ def _passage(run: list[Line], headings: dict[Line, list[Line]], page: PricePage)
     """Make a fact of a run of lines, under the headings that all its sums share."""
     paths = [headings[x] for x in run if page.text.sums(x.text)] or [headings[run[-1]]]
     shared = [x for x in _below_page_title(paths[0], page) if x in paths[-1]]
-    text = "\n".join(" · ".join(x.text for x in row) for _, row in groupby(run, _row_of))
+    titles = page.titles(shared)
     kind = Kind.PRICE_LIST if run[1:] else Kind.PRICING_NOTE
+    # The document's own heading says it already.
+    shown = list(dropwhile(lambda x: x in titles, run)) or run
+    rows = groupby(shown, lambda line: _row_of(line, page))
+    text = "\n".join(_row_text(list(row), page) for _, row in rows)
     # A button is left out of a run, and the page has no text that skips it.
     stretches = groupby(enumerate(run), lambda pair: pair[1].index - pair[0])
     evidence = page.reading.cite(*("\n".join(x.text for _, x in part) for _, part in stretches))
-    group = page.group(page.titles(shared))
+    group = page.group(titles)
     return Fact(kind, _DOTS.sub(" … ", text), group=group, evidence=evidence, rank=page.rank)
 
 
-def _row_of(line: Line) -> object:
-    """Return the table's row if the line is a whole cell of it, and else the line itself."""
-    cell = line.box.cell
-    return cell.parent if cell and cell.end - cell.start == 1 else line
+def _row_text(row: list[Line], page: PricePage) -> str:
+    """Join a row's lines with dots between them, but none before a price's unit."""
+    text = row[0].text
+    for above, line in pairwise(row):
+        goes_on = page.text.sums(above.text) and page.text.completes_tag(line)
+        goes_on = goes_on and not (line.box.cell or page.text.sums(line.text))
+        text += (" " if goes_on else ROW_JOINT) + line.text
+    return text
+
+
+def _row_of(line: Line, page: PricePage) -> object:
+    """Return the table's row or the list's entry that a line is a part of, or else the line.
+
+    Set line by line, a sum would read as the price of the name below it as well as of that above.
+    """
+    if (cell := line.box.cell) and cell.end - cell.start == 1:
+        return cell.parent
+    entry: object = line
+    for box in takewhile(lambda x: x.end - x.start <= _ENTRY_LINES, line.box.lineage()):
+        inside = page.reading.lines[box.start : box.end]
+        is_section = any(x.level in (1, 2) for x in inside)
+        if not is_section and sum(bool(page.text.sums(x.text)) for x in inside) == 1:
+            entry = box
+    return entry
 
 
 def fitting(quotes: list[Fact]) -> dict[Fact, Fact]:

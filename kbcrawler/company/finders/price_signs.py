@@ -20,6 +20,8 @@ _NAMING_WORDS = 4
 _FORTUNE_DIGITS = 6
 # An appeal's figures and their labels stand within so many lines of each other.
 _APPEAL_LINES = 3
+# A row of figures with their captions has at most so many lines.
+_FIGURES_LINES = 18
 _ASIDE = re.compile(r"[(（][^()（）\d]*\d[^()（）]*[)）]")
 # An entry such as "Yearly plan: one payment of $900".
 _LABELLED = re.compile(r"(?:\S+ ){0,4}\S+: ")
@@ -35,6 +37,8 @@ def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
     selling = _selling_lines(page)
     is_side_page = page.site.is_side_page(page.reading)
     has_plans = sum(offer.is_plan for offer in offers) > 1
+    # Beside other prices a zero is "free". By itself it is a blank that nobody filled in.
+    has_prices = not all(map(_is_zero, offers))
     titles = [line for line in page.reading.content if line.level == 1]
     product_price = next((amounts(x.price) for x in offers if [x.lines[-1]] == titles), None)
     for offer in offers:
@@ -46,12 +50,16 @@ def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
         is_evident = page.is_list or (is_placed and line.style not in fortunes)
         if len(offer.lines) == 1 and amounts(offer.price) == product_price:
             page.leave_out(offer.lines, REPEATED)  # as an order form does for each size
-        elif numbers(offer.price) == {"0"} and not (is_entry or (offer.is_plan and has_plans)):
+        elif _is_zero(offer) and not (has_prices and (is_entry or (offer.is_plan and has_plans))):
             continue
         elif _is_other_sum(offer, page, is_entry=is_entry):
             page.leave_out([x for x in offer.lines if not names_itself(x)], NOT_A_PRICE)
         elif is_evident or ((is_placed or not is_side_page) and _is_called_price(offer, page.cues)):
             yield offer
+
+
+def _is_zero(offer: Offer) -> bool:
+    return {number.strip("0.") for number in numbers(offer.price)} == {""}
 
 
 def _selling_lines(page: PricePage) -> set[Line]:
@@ -101,6 +109,8 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
     """Tell whether a line is in a cart, a calculator, a review, a survey or an unrelated answer."""
     if page.is_not_for_sale or any(_CALCULATED.search(box.names) for box in line.box.lineage()):
         return True
+    if _is_among_figures(line, page):
+        return True
     if not (heading := page.heading_of(line)):
         return False
     if page.site.is_name_of("reviews", heading.text.split()[-1]):
@@ -111,6 +121,22 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
         return True
     is_answer = is_question(heading.text) and bool(line.box.cell) and not page.is_list
     return is_answer and not page.cues.contains("price", heading.text)
+
+
+def _is_among_figures(line: Line, page: PricePage) -> bool:
+    """Tell whether a sum is in a row such as "15 years · 89 reviews · $39 call-out".
+
+    Each figure opens an element with its caption, so no heading above the row names the sum.
+    """
+    card = next((x for x in line.box.lineage() if x.end - x.start > 1), None)
+    row = card and next(
+        (x for x in card.lineage() if x.end - x.start > card.end - card.start), None
+    )
+    if not (card and row) or card.start != line.index or row.end - row.start > _FIGURES_LINES:
+        return False
+    alike = (x for x in page.reading.lines[row.start : row.end] if x.style == line.style)
+    figures = [x for x in alike if x.text[0].isdigit() and not page.text.sums(x.text)]
+    return bool(line.box.names) and not unit_of(line.text) and len(figures) > 1
 
 
 def is_quotable(line: Line, page: PricePage) -> bool:

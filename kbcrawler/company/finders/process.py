@@ -25,7 +25,7 @@ from kbcrawler.text.normalize import CAPITAL, fold
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count
 
-_NUMBER = re.compile(rf"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?={CAPITAL}))")
+_NUMBER = re.compile(rf"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?={CAPITAL})|(?<=0\d) )")
 # After the word for a step, any text may follow the number.
 _LABELLED_NUMBER = re.compile(r"0?(\d\d?|[①-⑨])(?!\d| ?/)[\s.):：、–—-]*")
 _STEP_SIGN = re.compile(r"(?i)[②❷➁]|2\ufe0f?\u20e3|step\W?0?2")
@@ -97,6 +97,10 @@ def _counted(section: list[Line], starts: list[int], site: Site) -> list[Record]
 def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
     """Numbered lines, an ordered list, or cards that a title or their class calls steps."""
     if len(starts := _starts(section, site)) > 1 and starts[0] < 8:
+        cards = [x.lines for x in records_at([section[n] for n in starts], reading)]
+        # A card may end with its number, and the lines after that are then the next step's.
+        if all(x[1:] and x[-1] is section[n] for x, n in zip(cards, starts, strict=True)):
+            return [Record(card[0], card[:-1]) for card in cards]
         return _counted(section, starts, site)
     listed = list(filter(_is_ordered, section[:20]))
     if len(listed) > 1:
@@ -165,7 +169,8 @@ def _titled_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list[L
     if "process" in reading.topics:
         yield site.name_of(reading), reading.content
     firsts = (x for x in reading.content if site.cues.pattern("step").match(x.text))
-    for first in islice(firsts, 1):
+    # "Step by step" opens a sentence, and no process.
+    for first in islice((x for x in firsts if x.words == 2 or _numbered(x, site)), 1):
         above = [x.text for x in _titles_above(first, reading) if x.level]
         yield "".join(above[:1]), reading.lines[first.index :][:60]
 
@@ -217,9 +222,12 @@ def _sections(site: Site) -> Iterator[tuple[Reading, str, list[Line]]]:
 def _processes(site: Site) -> Iterator[list[Fact]]:
     for reading, title, section in _sections(site):
         steps, count = _steps(section, reading, site), _COUNT.search(title)
+        if steps and title == steps[0].title.text:
+            title = ""
         if 1 < len(steps) <= _MOST_STEPS and not (count and int(count[0]) > len(steps)):
             # On a page about one thing, they are the steps of that thing.
             page = "" if reading.topics else site.name_of(reading)
+            page = "" if site.home and page == site.home.title else page
             names = page * (fold(page) not in fold(title)), title
             group = " — ".join(filter(None, names)).rstrip(":：")
             facts = [_fact(step, group, reading, site) for step in steps]

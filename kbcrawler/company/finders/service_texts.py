@@ -399,7 +399,13 @@ class _Describer:
                 prose = [line.text for line in section[:1] if is_statement(line, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
                     return _Said(text, page)
+        about_all = [x for card in service.mentions for x in _own_lines(card)]
+        about_all += _introduction(page, service.name) if page else ()
         for said in self._sentences_with("audience", service):
+            # Under a subheading, "Ideal for ..." is said of one kind or part of the service.
+            is_of_all = any(said.text in line.text for line in about_all)
+            if not (is_of_all or self._opens(stems(service.name), said.text)):
+                continue
             # Late in a sentence, "intended for" speaks of something else than the service.
             start = " ".join(said.text.split()[: _SUBJECT_WORDS + 1 + word_count(service.name)])
             whom = cues.after("audience", said.text, 4)

@@ -26,7 +26,7 @@ from kbcrawler.company.reading.price_text import (
 from kbcrawler.company.reading.records import box_of, records_at
 from kbcrawler.html.layout import Line
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
-from kbcrawler.text.normalize import numbers
+from kbcrawler.text.normalize import fold, numbers
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import word_count
 
@@ -257,7 +257,7 @@ class OfferReader:
         for line in _up_to_next_name(lines, name, tag):
             if line.index <= name.index or line in tag or line.box.zone != name.box.zone:
                 continue
-            is_label = self._cues.equals("badge", line.text) or line.text.endswith(":")
+            is_label = self._cues.equals("badge", line.text)
             is_said = any(map(str.isalpha, line.text)) and not (is_label or is_excluded(line))
             if is_action(line, self._cues) or (line.is_link and line.text[-1] in _ARROWS):
                 offer.is_plan = name.is_title
@@ -336,10 +336,16 @@ def _price_text(tag: list[Line]) -> str:
         if currency_pattern().fullmatch(text):
             text += line.text
         elif not price_sums(line.text):
-            text += f" {line.text}"
+            # A price that has its unit already is whole, and a capital starts something else.
+            is_apart = line.text[0].isupper() and _has_unit(text)
+            text += f"; {line.text}" if is_apart else f" {line.text}"
         elif not numbers(line.text) <= numbers(text):
             text += f"; {line.text}"
     return text.rstrip(" /")
+
+
+def _has_unit(price: str) -> bool:
+    return any(fold(price[found.end() :]) for found in price_sums(price)[-1:])
 
 
 def _bare_sums(tag: list[Line]) -> int:

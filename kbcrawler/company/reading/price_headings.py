@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.price_text import Offer
-from kbcrawler.company.reading.records import box_of, find_groups
+from kbcrawler.company.reading.records import Record, box_of, find_groups
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
@@ -64,15 +65,19 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
     """Return the headings that each line stands under. The `names` of offers head nothing."""
     found: dict[Line, list[Line]] = {}
     path: list[Line] = []
-    ends = _ends_of_last_cards(reading)
+    cards = _cards(reading)
     for line in reading.lines:
-        path = [x for x in path if line.index <= ends.get(x, line.index)]
+        path = [x for x in path if x not in cards or cards[x].holds(line)]
         is_name = line in names or line.text.startswith("(")
         if is_heading(line):
             path = [x for x in path if _outranks(x, line, is_name)]
         found[line] = path
         if is_heading(line) and not is_name:
             path = [*path, line]
+    # A card may show its price above its heading.
+    for title, card in cards.items():
+        for line in reading.lines[card.start : title.index] if is_heading(title) else ():
+            found[line] = [*found[title], *[title] * (title not in names)]
     return found
 
 
@@ -98,15 +103,14 @@ def _outranks(heading: Line, line: Line, is_name: bool) -> bool:
     return is_in_card or line.box.depth > heading.box.depth
 
 
-def _ends_of_last_cards(reading: Reading) -> dict[Line, int]:
-    """Map the heading of each row's last card to the card's last line, where its scope ends."""
-    pairs = (group.records[-2:] for group in find_groups(reading))
-    return {
-        last.title: last.lines[-1].index
-        for before, last in pairs
-        if last.title.level and last.body and box_of(last.lines)
-        if before.lines[-1].index + 1 == last.lines[0].index
-    }
+def _cards(reading: Reading) -> dict[Line, Box]:
+    """Map the heading of each card in a row to the card, which is all that it speaks of."""
+    cards: list[Record] = []
+    for group in find_groups(reading):
+        for one, following in pairwise(group.records):
+            if one.lines[-1].index + 1 == following.lines[0].index:
+                cards += [one, following] if following is group.records[-1] else [one]
+    return {x.title: box for x in cards if x.title.level and x.body and (box := box_of(x.lines))}
 
 
 def _tab_labels(offers: list[Offer], reading: Reading) -> dict[Box, Line]:

@@ -15,6 +15,8 @@ from kbcrawler.text.words import word_count
 _REMARK_MARKS = "(（※"
 # So few words on a cell's second line may be the end of its name.
 _WRAPPED_WORDS = 2
+# A header that only names its column, such as "Type of room", has no figure and no remark.
+_QUALIFIED = re.compile(r"[\d(（]")
 
 
 @dataclass
@@ -69,9 +71,17 @@ def read_table(lines: list[Line], text: PriceText) -> list[Offer]:
         named = row = _with_kind(row, named, values[0].column)
         last_row = list(_row_offers(row, priced, values, headers, text))
         for offer in last_row:
-            offer.headings = caption + subtitle
+            offer.headings = caption + (subtitle or _corner(headers, offer, text))
         offers += last_row
     return offers
+
+
+def _corner(headers: dict[int, _Cell], offer: Offer, text: PriceText) -> list[Line]:
+    """Return the first header if it says when or for what the table holds: "Winter (Oct-Mar)"."""
+    lines = headers[0].lines[:1] if 0 in headers else []
+    is_title = any(_is_subtitle(x) and _QUALIFIED.search(x.text) for x in lines)
+    is_free = lines and lines[0] not in offer.lines and not _is_price_header(headers[0], text)
+    return lines if is_title and is_free else []
 
 
 def _with_kind(row: list[_Cell], above: list[_Cell], price_column: int) -> list[_Cell]:

@@ -27,7 +27,7 @@ _SIGN_OF_NEXT = re.compile(r"[\d.,]+ [$£]\d")
 # The sign of a surcharge or an estimate. In "Pro+ $20" it is part of the name.
 _SIGN_BEFORE = re.compile(r"[+~]$|(?<=[ )])[+~] $")
 # What stands between a name and its price.
-LEADER = " .…:：|_·–—-"
+LEADER = " .…:：|_·–—-→"
 # So many lines that end in a number are a menu with no currency sign.
 _MENU_LINES = 5
 # A number that stands alone, and does not end a range such as "9 - 17" or a unit such as "m 2".
@@ -40,7 +40,9 @@ _AFTER_DOTS = re.compile(r"(?:(?<=[.…]{3})|(?<=[.…]{3} ))[1-9]\d{0,2}(?:[.,]
 # The rand's and the ringgit's signs are money only on a page that is full of them.
 _LETTER_SIGN = re.compile(r"\bRM? ?\d\d+(?:[ ,]\d{3})*(?:[.,]\d\d)?\b")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
-_BETWEEN_ITEMS = re.compile(rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| (?={CAPITAL}[^:]+: $)|[／、]")
+_BETWEEN_ITEMS = re.compile(
+    rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| [|•·] (?=\d+ \w)| (?={CAPITAL}[^:]+: $)|[／、]"
+)
 # After a long word a dot ends a sentence, and not an abbreviation.
 FULL_STOP = re.compile(r"[^\W\d]{5}\. :?$")
 
@@ -66,12 +68,15 @@ class PriceText:
     """Tells a page's prices, units and names apart.
 
     `lines` are those that may have offers. `bare` matches the prices of a menu with no currency.
+    `headline` is a home page's only main heading, which names neither an offer nor a list.
     """
 
     def __init__(self, reading: Reading, cues: Lexicon) -> None:
         self.cues = cues
         own = (x for x in reading.lines if x.box.zone == "main")
         self.lines = [x for x in own if x.role not in ("label", "pre")]
+        main = [x for x in reading.lines if x.level == 1 and "home" in reading.topics]
+        self.headline = main if len({x.box for x in main}) == 1 else []
         is_menu = "pricing" in reading.topics or _has_price_column(self.lines)
         # A site of one page has its menu under a heading.
         has_menu = any(cues.equals("pricing", x.text) for x in self.lines if x.level)
@@ -140,7 +145,7 @@ class PriceText:
             return False
         if not line.is_title and line.words > 5 and self.cues.contains("we", line.text):
             return False
-        is_slogan = line.level == 1 and ends_sentence(line.text)
+        is_slogan = line in self.headline or (line.level == 1 and ends_sentence(line.text))
         if is_slogan or line.text[0] in "(（" or line.text.endswith((",", "→", "➤")):
             return False
         is_heading = line.is_title and not line.text.endswith(".")
@@ -181,7 +186,7 @@ class PriceText:
             is_clause = goes_on if line.is_title else self._is_clause(text, name, tail)
             if is_clause or not self.has_one_price(price):
                 return None
-        name = unbulleted(name.rstrip(LEADER))
+        name = unbulleted(name.replace("=>", ":").rstrip(LEADER))
         return Offer(name, price.rstrip(" –—-;"), [line]) if self._is_name(name) else None
 
     def _is_cut(self, name: str, price: str, *, is_whole_line: bool) -> bool:
