@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.site import MAX_PAGES, Site
 from kbcrawler.company.sources import Sources
 from kbcrawler.refine.corrections import Corrections
 from tests.company.building import document, html, json_ld, stored
@@ -128,9 +128,20 @@ def test_a_day_and_its_times_in_two_elements_are_set_apart(tmp_path):
 
 def test_a_page_that_opens_with_contact_has_that_topic_everywhere(tmp_path):
     pages = {"/": html(FIRM, f"{INTRO}<a href='/p2'>More</a>")}
-    pages["/p2"] = html(FIRM, f"<h1>Contact</h1><p>{BATH}</p>")
+    pages["/p2"] = html("Page two", f"<h2>Contact</h2><p>{BATH}</p>")
     read = Site(Sources(stored(tmp_path, pages).version, Corrections()))
     assert [read.topics(x.page) for x in read.about("contact")] == [{"contact"}]
+
+
+def test_opening_a_page_does_not_change_its_topics(tmp_path):
+    pages = {f"/p{n}": html(f"Stair {n}", f"<p>It has {n} steps.</p>") for n in range(MAX_PAGES)}
+    pages["/yard/gate"] = html("The gate", f"<h2>Contact</h2><p>{BATH}</p>")
+    version = stored(tmp_path, {"/": html(FIRM, INTRO)} | pages).version
+    read = Site(Sources(version, Corrections()))
+    before = [read.topics(page) for page in version.pages()]
+    assert read.sources.read.cache_info().misses == len(read.pages) < len(before)
+    assert [read.open(page).topics for page in version.pages()] == before
+    assert [read.topics(page) for page in version.pages()] == before
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,7 @@ class Site:
         self.pages = [*filter(None, [self.home]), *chosen]
         parts = Counter(part for page in self.pages for part in set(title_parts(page.title)))
         self._common_title = {part for part, count in parts.items() if count > 2}
+        self._opens_with_contact = {x.url for x in self.pages if self._is_headed_contact(x)}
         for reading in self.pages:
             self._prepare(reading)
 
@@ -86,7 +87,7 @@ class Site:
     def topics(self, page: Page) -> set[str]:
         """Return a page's topics, from its URL, its title and the menu's label for it.
 
-        A page that has been read may also have one from its first heading.
+        One of `pages` may also have one from its first heading. Opening a page changes nothing.
         """
         if self.home and page.url == self.home.url:
             return {"home"}
@@ -283,10 +284,11 @@ class Site:
         ranked = sorted(entry for entries in best.values() for entry in entries)
         return [page for _, _, page in ranked[:MAX_PAGES]]
 
-    def _prepare(self, reading: Reading) -> Reading:
-        # A page's address and title may say nothing, while its text opens with "Contact".
+    def _is_headed_contact(self, reading: Reading) -> bool:
+        """A page's address and title may say nothing, while its text opens with "Contact"."""
         first = [] if self.topics(reading.page) or self.is_manual else reading.content[:1]
-        if any(x.level and self.is_name_of("contact", x.text) for x in first):
-            self._opens_with_contact.add(reading.url)
+        return any(x.level and self.is_name_of("contact", x.text) for x in first)
+
+    def _prepare(self, reading: Reading) -> Reading:
         reading.topics = self.topics(reading.page)
         return reading
