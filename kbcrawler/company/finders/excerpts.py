@@ -27,7 +27,6 @@ from kbcrawler.company.reading.outline import (
     is_action,
     is_testimonial,
     marked,
-    run_on_text,
     titled,
 )
 from kbcrawler.company.reading.page import Reading
@@ -141,7 +140,7 @@ def _quotable(
     """What to quote of each line: no button, and nothing that a finder has left out."""
     left_out = site.sources.left_out_lines(reading.url)
     for line in lines:
-        whole = run_on_text(line, reading)
+        whole = reading.whole(line)
         if not whole or (whole == line.text and _is_furniture(line, reading, site, section)):
             continue
         text = opening(whole, _EXCERPT_WORDS // 2, most=5)

@@ -12,9 +12,7 @@ from kbcrawler.company.reading.outline import (
     is_action,
     is_listed,
     main_list,
-    run_on_text,
     titled,
-    unbroken,
     unbulleted,
 )
 from kbcrawler.company.reading.page import Reading
@@ -130,7 +128,7 @@ def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
         x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)
     ]
     told = [x.text for x in prose[:1] if not _numbered(x, site)]
-    whole = (run_on_text(x, reading) for x in step.body[:1] if x.text[0].isupper())
+    whole = (reading.whole(x) for x in step.body[:1] if x.text[0].isupper())
     told = [x for x in whole if x not in ("", step.body[0].text)] or told
     text = " ".join(sentences(told[0])[:2]) if told else ""
     text = informative(text, site, 50, 2) or text
@@ -164,7 +162,7 @@ def _titled_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list[L
             below = reading.lines[title.index + 1 :][:60]
             # A small label or a breadcrumb stands above the real heading.
             is_label = not title.level and below and below[0] not in section and below[0].level
-            name = unbroken(below[0] if is_label else title, reading) or title.text
+            name = reading.whole(below[0] if is_label else title) or title.text
             yield name, below if counts_on else section
     if "process" in reading.topics:
         yield site.name_of(reading), reading.content
@@ -202,7 +200,7 @@ def _numbered_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list
         is_hinted = is_main and any(cues.contains("steps_title", x.text) for x in hints)
         is_named = any(cues.contains("process_title", x.text) for x in (titles[0], *above))
         if is_named or is_hinted or cues.pattern("step").match(first.text):
-            yield unbroken(titles[0], reading) or titles[0].text, reading.lines[first.index :][:60]
+            yield reading.whole(titles[0]) or titles[0].text, reading.lines[first.index :][:60]
 
 
 def _sections(site: Site) -> Iterator[tuple[Reading, str, list[Line]]]:

@@ -21,7 +21,6 @@ from kbcrawler.company.reading.outline import (
     record_name,
     section_of,
     titled,
-    unbroken,
     unbulleted,
 )
 from kbcrawler.company.reading.page import Reading, strings
@@ -269,7 +268,7 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
     }
     # A card that leads to several pages is their category.
     page = next(iter(pages.values())) if len(pages) == 1 else None
-    name = _name(unbroken(title, reading), site)
+    name = _name(reading.whole(title), site)
     # On a page about one thing, a link in a section leads to some other thing.
     is_card = title.is_link or reading.topics & OFFER_TOPICS
     if page and not is_card and share_of_name(name, page.title) <= 0.5:

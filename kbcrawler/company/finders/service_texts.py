@@ -27,7 +27,6 @@ from kbcrawler.company.reading.outline import (
     is_testimonial,
     main_list,
     titled,
-    unbroken,
     unbulleted,
 )
 from kbcrawler.company.reading.page import Reading
@@ -189,7 +188,7 @@ class _Describer:
         lists.sort(key=lambda x: (bool(x.group), not self._says_included(x.group)))
         for best in lists[:1]:
             for line in list(filter(self._is_item, best.items))[:_MOST_ITEMS]:
-                if item := unbulleted(unbroken(line, best.reading)).lstrip(_SQUARES).rstrip(",;"):
+                if item := unbulleted(best.reading.whole(line)).lstrip(_SQUARES).rstrip(",;"):
                     evidence = best.reading.cite(item)
                     yield Fact(Kind.SERVICE_ITEM, item, name, group=best.group, evidence=evidence)
         for kind, found in (

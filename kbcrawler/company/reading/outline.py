@@ -21,9 +21,6 @@ from kbcrawler.text.words import share_of_name
 _BULLET = re.compile(r"^(?:[•·▪●◦✓✔➜→»*]+ ?|[—–-]+>? )")
 _CROSSES = "✗✘✕✖×❌"
 _ITEM_WORDS = 10
-# An element with more line breaks is a list of its own.
-_MOST_PARTS = 3
-_MOST_RUN_ON = 20
 _SECTION_LINES = 300
 # A list starts within this many lines of its title.
 _LEAD_IN, _HEADING_LEAD_IN = 5, 15
@@ -45,33 +42,6 @@ def record_name(record: Record) -> str:
 def unbulleted(text: str) -> str:
     """Return the text without a typed bullet."""
     return _BULLET.sub("", text).strip()
-
-
-def unbroken(line: Line, reading: Reading) -> str:
-    """Return a line with those that continue it after a line break, or "" if it is one of them."""
-    parts = reading.lines[line.box.start : min(line.box.end, line.box.start + _MOST_PARTS + 1)]
-    if len(parts) > _MOST_PARTS or line not in parts or any(x.box is not line.box for x in parts):
-        return line.text
-    if not line.level and not all(x.text[0].islower() for x in parts[1:]):
-        return line.text
-    return " ".join(x.text for x in parts) if line is parts[0] else ""
-
-
-def run_on_text(line: Line, reading: Reading) -> str:
-    """Return a paragraph with those that finish its sentence, or "" if it is one of them.
-
-    A designer may break a sentence into paragraphs, of which one is a link.
-    """
-    if line.index and _runs_on(reading.lines[line.index - 1], line):
-        return ""
-    pairs = pairwise(reading.lines[line.index : line.index + _MOST_RUN_ON])
-    return " ".join([line.text, *(b.text for _, b in takewhile(lambda x: _runs_on(*x), pairs))])
-
-
-def _runs_on(line: Line, following: Line) -> bool:
-    is_open = line.text[-1].isalpha() and not (line.is_title or line.is_link or is_listed(line))
-    is_lower = next(filter(str.isalnum, following.text), "").islower()
-    return is_open and is_lower and not is_listed(following)
 
 
 def is_listed(line: Line) -> bool:

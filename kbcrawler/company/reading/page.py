@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from kbcrawler.company.facts import Evidence
+from kbcrawler.company.reading.line_breaks import whole_texts
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import EXTRA_PREFIX
 from kbcrawler.content.features import text_key
@@ -86,6 +87,14 @@ class Reading:
         """Return the lines that are not hidden, or all if a script is to show most of the page."""
         shown = [line for line in self.lines if not line.box.hidden]
         return shown if 5 * len(shown) > len(self.lines) else self.lines
+
+    def whole(self, line: Line) -> str:
+        """Return a line's text with the lines that continue it, or "" if it is one of those."""
+        return self._whole_texts.get(line, line.text)
+
+    @cached_property
+    def _whole_texts(self) -> dict[Line, str]:
+        return whole_texts(self.lines)
 
     def cite(self, *quoted: Line | str) -> tuple[Evidence, ...]:
         """Quote lines or texts of this page. Lines that follow each other make one quote."""
