@@ -180,12 +180,12 @@ def test_a_booking_form_is_not_quoted_as_prices(tmp_path):
     assert result.section("Pricing") == "_None was found on the pages that were read._"
 
 
-def test_an_industrys_slogan_is_no_industry(tmp_path):
-    slogans = {"Farms": "Keep lanes clear", "Schools": "Play safely", "Hotels": "Look your best"}
-    body = "".join(f"<h3>{x}</h3><h3>{y}</h3><p>{TEXT}</p>" for x, y in slogans.items())
+def test_a_boast_about_industry_leaders_lists_no_industry(tmp_path):
+    industries = ["Farms", "Schools", "Hotels"]
+    body = "".join(f"<h3>{x}</h3><p>{TEXT}</p>" for x in industries)
     boast = cards(f"<p>{TEXT}</p>").replace("Our services", "Trusted by industry leaders")
     result = home(tmp_path, f"{boast}<h2>Our industries</h2>{body}")
-    assert result.subjects("industry_served") == [*slogans]
+    assert result.subjects("industry_served") == industries
 
 
 def test_a_footnote_is_no_step_and_a_steps_name_no_review(tmp_path):

@@ -203,19 +203,12 @@ def main_list(section: list[Line], reading: Reading, cues: Lexicon, least: int =
         if not any(0 < line.level < opening.level for line in section[: -len(rest)]):
             rest = list(takewhile(lambda line: not 0 < line.level < opening.level, rest))
         titles = [x for x in rest if x.style == opening.style and _may_be_item(x, cues)]
-        first = records_at(_without_subtitles(titles), reading)
+        first = records_at(titles, reading)
     found: dict[str, Record] = {}
     for record in first:
         lines = [line for line in record.lines if line.index <= end]
         found.setdefault(fold(record.title.text), replace(record, lines=lines))
     return _rematched(list(found.values()))
-
-
-def _without_subtitles(titles: list[Line]) -> list[Line]:
-    """Where a list's titles all come in pairs, the second of each is the first one's subtitle."""
-    is_under = [b.index == a.index + 1 for a, b in pairwise(titles)]
-    is_paired = len(titles) > 2 and not len(titles) % 2 and all(is_under[::2])
-    return titles[::2] if is_paired and not any(is_under[1::2]) else titles
 
 
 def _rematched(found: list[Record]) -> list[Record]:
