@@ -196,3 +196,70 @@ def test_the_name_is_neither_the_town_nor_a_themes(site, title, holder, name):
     intro = "<p>Bath has many inns, and this is the oldest of them all.</p>" * 2
     result = site(intro=intro, title=title, footer=f"<footer>© 2026 {holder}</footer>")
     assert result.built.company == name
+
+
+def test_a_long_name_counts_if_the_title_and_the_copyright_line_agree(site):
+    name = "J & B's Heritage Plum Farm"
+    result = site(
+        intro="<p>Whole crates are sold from the barn on every day of the harvest.</p>" * 4,
+        title=f"{name} | Whole Crates",
+        footer=f"<footer>© 2026 {name}</footer>",
+    )
+    assert result.built.company == name
+
+
+@pytest.mark.parametrize("line", ["<h2>The £12 Lunch Menu</h2>", "<p>Mondays £5 Fish Supper</p>"])
+def test_the_words_before_a_sum_are_not_its_name_if_one_follows(site, line):
+    result = site(prices=line)
+    assert not prices(result)
+    assert "£" in result.section("Pricing")
+
+
+def test_a_second_price_under_one_name_has_the_card_quoted(site):
+    card = "<div><h3>{}</h3><p>£{} Popular</p><p>One hour</p><p>Two hours</p><p>£{}</p></div>"
+    assert not prices(site(prices=each(card, "Lesson|50|90", "Party|80|150")))
+
+
+def test_a_later_sections_heading_is_not_that_of_the_prices_before_it(site):
+    plans = each("<div><h3>{}</h3><p>£{}</p></div>", "Survey|90", "Plan|400", "Build|900")
+    terms = "<h2>{}</h2><p>Please read this with care before you book a visit.</p>"
+    body = f"<div>{plans}{terms.format('Terms')}</div><div>{terms.format('Parking')}</div>"
+    assert {group for group, _, _ in prices(site(prices=body))} == {""}
+
+
+def test_a_slogan_above_the_home_pages_prices_is_not_their_title(site):
+    entries = each("<p>{}: £{}</p>", "Survey|90", "Plan|400", "Build|900")
+    result = site(f"<h2>Green all year</h2><h3>Prices</h3>{entries}")
+    assert {group for group, _, _ in prices(result)} == {""}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_labelled"),
+    [
+        ("Mowing and feeding from spring to autumn.", True),
+        ("With a free test of the soil.", False),
+        ("2 hours, up to 400 square metres", False),
+    ],
+)
+def test_a_term_or_an_addition_does_not_say_what_a_service_is(site, text, is_labelled):
+    cards = each("<div><h3>{}</h3><p>{}</p></div>", f"Lawn care|{text}", "Pond cleaning|By hand.")
+    services = site(f"<h2>Our services</h2><div>{cards}</div>").section("Services")
+    assert f"{'**What it is:**' if is_labelled else '>'} {text}" in services
+
+
+def test_a_list_item_keeps_its_label_and_value_together(site):
+    items = each("<li>{}<br>{}</li>", "Tools|Supplied", "Waste|Taken away")
+    card = f"<div><h3>{{}}</h3><p>Includes:</p><ul>{items}</ul></div>"
+    result = site(f"<h2>Our services</h2><div>{each(card, 'Lawn care', 'Pond cleaning')}</div>")
+    assert "- Tools · Supplied\n- Waste · Taken away" in result.section("Services")
+
+
+def test_a_step_does_not_have_a_themes_sample_text(site):
+    card = "<h3>Step {}. {}</h3><p>Lorem ipsum dolor sit amet, consectetur adipiscing elit.</p>"
+    result = site("<h2>How to book</h2>" + each(card, "1|Pick a day", "2|Pay the deposit"))
+    assert result.pairs("step") == {"Pick a day": "", "Pay the deposit": ""}
+
+
+def test_the_founders_stories_are_not_quoted_as_services(site):
+    story = "<h2>About us</h2><p>Ida built the greenhouse by herself in one long winter.</p>"
+    assert site(story, intro="").section("Services") == NONE_FOUND

@@ -27,6 +27,7 @@ from kbcrawler.company.reading.outline import (
     is_action,
     is_testimonial,
     marked,
+    section_of,
     titled,
 )
 from kbcrawler.company.reading.page import Reading
@@ -199,7 +200,7 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
         if (named := site.topics_of_name(name)) and named.isdisjoint(topics):
             continue
         is_overview = section is Section.OVERVIEW
-        lines = _statements(site, reading) if is_overview else _own_part(site, section, reading)
+        lines = (_statements if is_overview else _own_part)(site, section, reading)
         if section is Section.PRICING and not _speaks_of_prices(site, reading):
             yield _hint(section, reading, name, "may show prices by a script")
         elif _is_on_topic(site, section, name) and (lines or not is_overview):
@@ -249,12 +250,16 @@ def link_name(site: Site, reading: Reading, *topics: str) -> str:
     return next((x for x in chain([name], labels) if site.topics_of_name(x) & {*topics}), name)
 
 
-def _statements(site: Site, reading: Reading) -> list[Line]:
-    """What the company says in whole sentences, less its vacancies and teasers."""
+def _statements(site: Site, section: Section, reading: Reading) -> list[Line]:
+    """What the company says in whole sentences, less its vacancies, teasers and other topics."""
     if "policy" in reading.topics:
         return []
     others = {b for a, b in pairwise(reading.content) if a.is_link and a.level}
     others |= _job_adverts(site, reading)
+    topics = ("contact",) if section is Section.OVERVIEW else ("contact", "about")
+    for title in (x for x in reading.titles if x.level > 1):
+        if any(site.is_name_of(topic, title.text) for topic in topics):
+            others.update(section_of(title, reading.lines))
     said = (x for x in own_statements(reading, site) if x not in others)
     return with_titles(dropwhile(lambda line: not stands_alone(line.text, site), said), reading)
 
@@ -364,6 +369,10 @@ def _in_passing(site: Site, section: Section) -> Iterator[Fact]:
     """A word of the topic in any page's stored text, or more pages than can be searched."""
     cues = _WORDS_IN_PROSE.get(section, ())
     pages = (x for x in site.every_page() if cues and not site.topics(x) & {"policy", "imprint"})
+    # A menu may name a page that is all pictures, such as a wall of sponsors' logos.
+    for home in site.about("home"):
+        links = (x for x in home.links[:_MOST_LINES] for y in cues if site.cues.contains(y, x.text))
+        yield from (_hint(section, home, x.text, "may lead to this topic") for x in links)
     for count, page in enumerate(pages):
         if count == MAX_PAGES:
             yield _hint(section, site.open(page), page.title, "was not searched for this topic")
@@ -388,7 +397,7 @@ def _mentions(site: Site, section: Section) -> Iterator[Fact]:
         for reading in site.about("pricing") if section is Section.SERVICES else ():
             yield _excerpt(site, section, reading, site.name_of(reading), ())
         for reading in site.about("home", "about"):
-            if lines := _statements(site, reading):
+            if lines := _statements(site, section, reading):
                 yield _excerpt(site, section, reading, "", lines)
                 return
         for reading in site.pages[1:]:

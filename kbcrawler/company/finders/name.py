@@ -215,7 +215,7 @@ def find_name(site: Site) -> Fact:
             + 0.5 * min(4, sum(has_phrase(text, key) for text in prose))
             + 2
             * any(text.split()[:2] == key.split()[:2] or text.startswith(key) for text in prose[:1])
-            - max(0, word_count(key) - _NAME_WORDS)
+            - max(0, word_count(key) - _NAME_WORDS) * (not (seen["copyright"] and seen["title"]))
             # "Dentist of Bath" and "Hostel" end every title, and say what the company is.
             - 3 * (not seen["copyright"] and (cues.starts("role", key) or key in common))
             # "Salon website" is a draft's title, left on the inner pages.

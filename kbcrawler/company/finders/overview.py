@@ -9,7 +9,7 @@ from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.structured_data import organizations
 from kbcrawler.company.reading.cards import in_rows
-from kbcrawler.company.reading.outline import is_statement, section_of, titled
+from kbcrawler.company.reading.outline import is_statement, section_of, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
@@ -183,7 +183,7 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str, bool]]:
         x for x in lines if not x.is_link and not (is_firm and cues.contains("singular", x.text))
     ]
     for position, line in enumerate(lines[:12]):
-        text = informative(reading.whole(line), site, _PASSAGE_WORDS, 3)
+        text = informative(unbulleted(reading.whole(line)), site, _PASSAGE_WORDS, 3)
         # The founder's family and hobbies say nothing of the company.
         if not (cues.contains("private", text) and cues.contains("singular", text)):
             yield position, text, line in details
@@ -221,7 +221,8 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
 
 def _is_leftover(description: str, company: str, site: Site) -> bool:
     """A description that came with the theme, or is in another language, has other words."""
-    if not stands_alone(description, site) or fold(description) == fold(company):
+    is_greeting = fold(site.cues.without("before_company_name", description)) == fold(company)
+    if not stands_alone(description, site) or fold(description) == fold(company) or is_greeting:
         return True
     pages = site.pages[:_PAGES_COMPARED]
     shown = stems(" ".join(x.text for page in pages for x in page.lines if x.text != description))

@@ -139,9 +139,12 @@ class PricePage:
     def titles(self, headings: list[Line]) -> list[Line]:
         """Return the nearest heading that says what is priced, and above it what tells it apart."""
         site = self.site
+        general = [n for n, x in enumerate(headings) if site.is_name_of("pricing", x.text)]
+        # On the home page, what stands above "Prices" is a greeting or a slogan.
+        start = max(general, default=0) if self.reading is site.home else 0
         titles = [
             line
-            for line in headings
+            for line in headings[start:]
             if not (ends_sentence(line.text) and (line.level == 1 or line.text[-1] != "."))
             and not (site.is_name_of("pricing", line.text) or self._is_general(line.text))
             and line not in self.text.headline
@@ -151,7 +154,7 @@ class PricePage:
         # A label, or a title that the page has twice, such as "Adults", says too little alone.
         is_label = titles[1:] and not titles[-1].level and titles[-2].level != 1
         is_vague = is_label or (titles and self._title_counts[titles[-1].text] > 1)
-        return titles[-2 if is_vague else -1 :]
+        return sorted(titles[-2 if is_vague else -1 :], key=lambda line: line.index)
 
     @cached_property
     def _title_counts(self) -> Counter[str]:

@@ -103,6 +103,8 @@ def _is_unclear(offer: Offer, page: PricePage) -> bool:
     first, name = offer.lines[0], offer.lines[-1]
     if first.box.cell and f"; {offer.name}: " in f"; {offer.price}":
         return True  # the row is named as one of the columns is
+    if any(x.index < first.index and page.text.sums(x.text) for x in offer.features):
+        return True  # another price stands between the name and this one
     # The heading of such a list may be "Benefits" as well as a plan's name.
     bullets = page.reading.lines[name.index + 1 : first.index + 1]
     if name.level and len(bullets) > 2 and all(x.box.tag == "li" for x in bullets):
@@ -142,10 +144,10 @@ def _nested(offers: Collection[Offer]) -> Iterator[Offer]:
     """Yield the offers whose card lists others, and those. They may be its parts or its options."""
     by_price = {offer.lines[0]: offer for offer in offers}
     for offer in offers:
-        card = next((x for x in offer.lines[0].box.lineage() if x.holds(offer.lines[-1])), None)
-        if inner := [
-            by_price[x] for x in offer.features if x in by_price and card and card.holds(x)
-        ]:
+        name = offer.lines[-1]
+        boxes = takewhile(lambda x: x.tag not in ("main", "body"), name.box.lineage())
+        end = max((x.end for x in boxes if x.start >= name.index - 1), default=0)
+        if inner := [by_price[x] for x in offer.features if x in by_price and x.index < end]:
             yield from (offer, *inner)
 
 
@@ -193,6 +195,9 @@ def _runs(
     left_out = page.site.sources.left_out_lines(page.reading.url)
 
     def belongs(other: Line, line: Line) -> bool:
+        # A form's messages are not in the stored text, and would cost the whole quotation.
+        if any(box.tag == "form" and not box.holds(line) for box in other.box.lineage()):
+            return False
         is_apart = (other.box.zone, other.box.hidden) != (line.box.zone, line.box.hidden)
         return not (is_apart or other.text in left_out or other.words > _LINE_WORDS)
 

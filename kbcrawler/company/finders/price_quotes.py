@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import dropwhile, groupby, pairwise, takewhile
+from itertools import dropwhile, groupby, pairwise
 
 from kbcrawler.company.facts import ROW_JOINT, Fact, Kind
 from kbcrawler.company.finders.price_page import (
@@ -26,6 +26,7 @@ from kbcrawler.text.money import price_sums
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import word_count
 
+_UNNAMED = "nothing beside it says what it is the price of"
 _MAX_NOTES = 20
 _SHORTEST_NOTE, _NOTE_WORDS = 4, 60
 # A paragraph up to this long is quoted whole.
@@ -54,13 +55,22 @@ def state_or_quote(
     if runs:
         headings = headings_above(page.reading, used | descriptions(read, page.reading))
         parts = (part for run in runs for part in _by_list(run, headings, page))
-        placed += [(part[0].index, _passage(part, headings, page)) for part in parts]
+        for part in parts:
+            if all(map(page.text.is_tag, part)) and not _follows_heading(part[0], page):
+                page.leave_out(part, _UNNAMED)
+            else:
+                placed.append((part[0].index, _passage(part, headings, page)))
     for line in said.keys() - in_runs:
         group = page.group(page.titles(_headings_of_note(line, read, page)))
         placed += [(line.index, _note(text, group, page)) for text in said[line]]
     for line, reason in reasons.items():
         page.leave_out({line} - in_runs, reason)
     return [fact for _, fact in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _follows_heading(line: Line, page: PricePage) -> bool:
+    heading = page.heading_of(line)
+    return heading is not None and heading.index + 1 == line.index
 
 
 def _used_lines(offers: Collection[Offer], page: PricePage) -> set[Line]:
@@ -237,10 +247,11 @@ def _row_of(line: Line, page: PricePage) -> object:
     if (cell := line.box.cell) and cell.end - cell.start == 1:
         return cell.parent
     entry: object = line
-    for box in takewhile(lambda x: x.end - x.start <= _ENTRY_LINES, line.box.lineage()):
+    for box in line.box.lineage():
+        if box.end - box.start > _ENTRY_LINES or box.tag in ("main", "body"):
+            break
         inside = page.reading.lines[box.start : box.end]
-        is_section = any(x.level in (1, 2) for x in inside)
-        if not is_section and sum(bool(page.text.sums(x.text)) for x in inside) == 1:
+        if sum(bool(page.text.sums(x.text)) for x in inside) == 1:
             entry = box
     return entry
 

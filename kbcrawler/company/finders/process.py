@@ -7,7 +7,7 @@ from itertools import islice, pairwise, takewhile
 from unicodedata import normalize
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.overview import informative
+from kbcrawler.company.finders.overview import informative, is_filler
 from kbcrawler.company.reading.outline import (
     is_action,
     is_listed,
@@ -34,6 +34,7 @@ _MOST_STEPS = 10
 _MOST_BULLETS = 6
 _NAME_WORDS = 14
 _LABEL_WORDS = 4
+_HEADLINE_WORDS = 8
 # A title stands within this many lines of its first step.
 _TITLE_REACH = 3
 
@@ -132,6 +133,7 @@ def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
     told = [x for x in whole if x not in ("", step.body[0].text)] or told
     text = " ".join(sentences(told[0])[:2]) if told else ""
     text = informative(text, site, 50, 2) or text
+    text = "" if is_filler(text, site) else text
     bullets = list(takewhile(is_listed, step.body)) * (not is_listed(step.title))
     if bullets[1:]:
         text = "; ".join(unbulleted(x.text).rstrip(",;.") for x in bullets[:_MOST_BULLETS])
@@ -196,7 +198,9 @@ def _numbered_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list
         # A small label above the heading, or a lead-in below it, may be what names them.
         labels = [x for x in above if x.words <= _LABEL_WORDS or x.text.endswith((":", "："))]
         hints = [titles[0], *(x for x in labels if not cues.starts("how_to", x.text))]
-        is_main = reading.topics or site.is_in_menu(reading.page)
+        # Under a long headline, "How to ..." is advice to the reader.
+        is_article = any(x.level == 1 and x.words > _HEADLINE_WORDS for x in reading.content)
+        is_main = reading.topics or (site.is_in_menu(reading.page) and not is_article)
         is_hinted = is_main and any(cues.contains("steps_title", x.text) for x in hints)
         is_named = any(cues.contains("process_title", x.text) for x in (titles[0], *above))
         if is_named or is_hinted or cues.pattern("step").match(first.text):

@@ -6,11 +6,11 @@ it. Any other text of the service is quoted with no label, and a list under its 
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, takewhile
 
-from kbcrawler.company.facts import UNLABELLED, Evidence, Fact, Kind
+from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import (
     informative,
     is_signed,
@@ -31,7 +31,7 @@ from kbcrawler.company.reading.outline import (
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.html.layout import Line
+from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question, opening, sentences
@@ -61,6 +61,7 @@ _LIST_REACH = 3
 # An item of a numbered list, a date, a measurement or a phone number.
 _FIGURES = re.compile(r"^\d+[.)x×]\S|^\d+[.)] |^\W*\w+\W+\d[\d /-]{7}")
 _EXCLAIMED = re.compile("[!?！？]")
+_LABELLED_FIGURE = re.compile(r"[:：] ?\d")
 _REMARK = re.compile(r" \([^()]*\)")
 _SQUARES = "■□◆◇・ "
 
@@ -87,6 +88,21 @@ def _lists(lines: list[Line]) -> Iterator[list[Line]]:
     """Each unbroken run of list items."""
     runs = (list(run) for listed, run in groupby(lines, is_listed) if listed)
     return (run for run in runs if run[1:])
+
+
+def _items(lines: Iterable[Line], reading: Reading) -> list[list[str]]:
+    """The texts of each item of a list. One of two lines has a label and its value."""
+
+    def item_of(line: Line) -> Box | Line:
+        item = next((box for box in line.box.lineage() if box.tag == "li"), None)
+        is_pair = item and item.end - item.start == 2 and unbulleted(line.text) == line.text
+        return item if item and is_pair else line
+
+    def text_of(line: Line) -> str:
+        return unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;")
+
+    items = (list(filter(None, map(text_of, item))) for _, item in groupby(lines, item_of))
+    return list(filter(None, items))
 
 
 def _is_menu(items: list[Line]) -> bool:
@@ -187,10 +203,9 @@ class _Describer:
         lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
         lists.sort(key=lambda x: (bool(x.group), not self._says_included(x.group)))
         for best in lists[:1]:
-            for line in list(filter(self._is_item, best.items))[:_MOST_ITEMS]:
-                if item := unbulleted(best.reading.whole(line)).lstrip(_SQUARES).rstrip(",;"):
-                    evidence = best.reading.cite(item)
-                    yield Fact(Kind.SERVICE_ITEM, item, name, group=best.group, evidence=evidence)
+            for parts in _items(filter(self._is_item, best.items), best.reading)[:_MOST_ITEMS]:
+                item, evidence = ROW_JOINT.join(parts), best.reading.cite(*parts)
+                yield Fact(Kind.SERVICE_ITEM, item, name, group=best.group, evidence=evidence)
         for kind, found in (
             (Kind.SERVICE_AUDIENCE, self._audience(service)),
             (Kind.SERVICE_DIFFERENTIATOR, self._differentiator(service)),
@@ -256,7 +271,10 @@ class _Describer:
         )
         is_sentence |= bool(cues.pattern("means").search(first))
         is_hook = _EXCLAIMED.search(first) or cues.starts("conditional", first)
-        return not (is_sentence or is_hook) and word_count(first) <= _PHRASE_WORDS
+        # "2 hours" or "Weight: 450 g" gives a term of the service, and not what it is.
+        is_term = first[0].isdigit() or bool(_LABELLED_FIGURE.search(first))
+        is_term |= cues.starts("addition", first)
+        return not (is_sentence or is_hook or is_term) and word_count(first) <= _PHRASE_WORDS
 
     def _on_cards(self, service: Service) -> Iterator[_Said]:
         """A card's first text. Of two paragraphs, the first may only lead up to the second."""
@@ -298,6 +316,7 @@ class _Describer:
             if line.text in prose[:_OPENING_PARAGRAPHS] and (text := self._opening(line.text)):
                 level = page.lines[line.index - 1].level
                 is_subtitle = text == line.text and (level == 1 or len(prose) == 1)
+                is_subtitle &= len(sentences(text)) == 1 and line.words <= _START_WORDS
                 yield self._said(text, name, page, is_all=is_subtitle)
 
     def _on_unlisted_card(self, service: Service) -> Iterator[_Said]:

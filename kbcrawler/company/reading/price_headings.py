@@ -15,6 +15,8 @@ from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import word_count
 
 _LABEL_WORDS = 10
+# A card may have a badge, a price and its unit above its heading. With more, it is a section.
+_LINES_ABOVE_HEADING = 3
 # After a colon, so few words are a value, as in "Fee: free".
 _VALUE_WORDS = 2
 
@@ -76,7 +78,8 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
             path = [*path, line]
     # A card may show its price above its heading.
     for title, card in cards.items():
-        for line in reading.lines[card.start : title.index] if is_heading(title) else ():
+        is_near = is_heading(title) and title.index - card.start <= _LINES_ABOVE_HEADING
+        for line in reading.lines[card.start : title.index] if is_near else ():
             found[line] = [*found[title], *[title] * (title not in names)]
     return found
 

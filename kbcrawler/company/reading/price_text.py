@@ -184,7 +184,9 @@ class PriceText:
             # A title may be long, but its sentence does not go on after the sum.
             goes_on = "。" in tail and tail != "。"
             is_clause = goes_on if line.is_title else self._is_clause(text, name, tail)
-            if is_clause or not self.has_one_price(price):
+            # In "Mondays $5 Fish Supper", what is priced follows its sum.
+            is_lead = word_count(self._name_after(price)) > 1
+            if is_clause or is_lead or not self.has_one_price(price):
                 return None
         name = unbulleted(name.replace("=>", ":").rstrip(LEADER))
         return Offer(name, price.rstrip(" –—-;"), [line]) if self._is_name(name) else None

@@ -73,12 +73,14 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
                     plain.append((line(text), fact))
                 else:
                     quoted.append((quotation(text, sheet.cues), fact))
-    lead = []
+    lead, phrase = [], ""
     if statements and not (plain and plain[0][1] is statements[0]) and quoted:
         text, fact = quoted.pop(0)
         # Only a text that says what the company is or does is given as its account of itself.
         phrase = "own_words" if fact.rank is Rank.TOPIC_PAGE else "also_says"
         lead = [(sheet.cues.phrase(phrase, quotation=text), fact)]
+    if phrase == "also_says" and not (plain or summary):
+        return [_paragraph(lead + quoted)]
     if quoted:
         quoted[0] = sheet.cues.phrase("also_says", quotation=quoted[0][0]), quoted[0][1]
     return [_paragraph(lead + plain), summary, _paragraph(quoted)]
