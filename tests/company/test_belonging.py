@@ -263,3 +263,22 @@ def test_a_step_does_not_have_a_themes_sample_text(site):
 def test_the_founders_stories_are_not_quoted_as_services(site):
     story = "<h2>About us</h2><p>Ida built the greenhouse by herself in one long winter.</p>"
     assert site(story, intro="").section("Services") == NONE_FOUND
+
+
+def test_a_steps_bold_number_is_not_its_name(site):
+    steps = each("<li><b>{}</b>{}</li>", "1|Soil test", "2|Planting plan", "3|Delivery")
+    result = site(f"<h2>How it works</h2><ol>{steps}</ol>")
+    assert result.section("How").endswith("### Step 3\n\nDelivery")
+
+
+def test_a_form_is_not_quoted_as_the_page_of_services(site):
+    form = "<h1>Request a quote</h1><p>Thanks for writing. We will answer as soon as we can.</p>"
+    result = site('<nav><a href="/request">Services</a></nav>', request=form)
+    assert "Thanks for writing" not in result.text
+
+
+def test_the_figures_of_tax_law_are_not_prices(site):
+    lines = ("Standard deduction|15,000", "Child tax credit|2,000", "Gift limit|19,000")
+    assert not prices(
+        site('<a href="/figures">Figures</a>', figures=each("<p>{}: ${}</p>", *lines))
+    )

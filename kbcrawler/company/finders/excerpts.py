@@ -203,6 +203,12 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
         lines = (_statements if is_overview else _own_part)(site, section, reading)
         if section is Section.PRICING and not _speaks_of_prices(site, reading):
             yield _hint(section, reading, name, "may show prices by a script")
+        elif (
+            section is not Section.PRICING
+            and not named
+            and site.cues.starts("call_to_action", name)
+        ):
+            yield _hint(section, reading, name, "is a form that a link on this topic leads to")
         elif _is_on_topic(site, section, name) and (lines or not is_overview):
             yield _excerpt(site, section, reading, link_name(site, reading, *topics), lines)
 
@@ -447,6 +453,7 @@ def _sums(site: Site) -> Iterator[Fact]:
         )
         # An article's sums may be examples, and those in a biography's prose achievements.
         is_story = "about" in reading.topics and all(x.is_prose for x in lines)
+        is_story |= sum(cues.contains("statistic", x.text) for x in lines) > 1
         if is_price and not is_story and (reading.topics or site.is_in_menu(reading.page)):
             yield _excerpt(site, Section.PRICING, reading, "", with_titles(lines, reading))
         elif lines:

@@ -143,6 +143,7 @@ def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
         # Bold words may be only the start of a sentence.
         goes_on = (rest[:1].islower() or rest[:1] == ",") and step.title.lead[-1].isalpha()
         name, text = step.title.lead, name if goes_on else rest.lstrip(" :：–—-")
+        name = "" if name.isdigit() else name  # only the step's number is bold
     elif word_count(name) > _NAME_WORDS:
         name, text = "", name
     evidence = reading.cite(step.title, *bullets) if bullets[1:] else reading.cite(step.title, text)
