@@ -297,7 +297,7 @@ class InlineReader:
             first.isalnum()
             and (
                 (last.islower() and not first.islower())
-                or (last.isdigit() and first.isalpha())
+                or (last.isdigit() and (first.isalpha() or _opens_with_phone_link(node)))
                 or (last in ":!?%+,€₽" and first.isalpha())
                 or (last == "." and first.isupper())
                 or (last.isalnum() and _are_set_in_a_row(before, node))
@@ -339,6 +339,14 @@ def _are_two_phrases(before: LexborNode, node: LexborNode) -> bool:
     if not all(names) or names[0] == names[1]:
         return False
     return all(" " in (short_text(span, 8) or "") for span in (before, node))
+
+
+def _opens_with_phone_link(node: LexborNode) -> bool:
+    """Tell whether a span starts with a link that dials, whose digits continue no others."""
+    link = node.first_child if node.tag == "span" else None
+    return (
+        link is not None and link.tag == "a" and (link.attrs.get("href") or "").startswith("tel:")
+    )
 
 
 def _has_digit(node: LexborNode) -> bool:

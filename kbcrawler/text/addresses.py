@@ -79,7 +79,9 @@ _POSTCODE = (
     f"(?:(?<!j)Fn?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F))"
 )
 # Other parts of the same line: a house's name before, and a floor or the country after.
-_BEFORE = "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?))?"
+_BEFORE = (
+    "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?|(?<!x)F(?=NW)))?"
+)
 _AFTER = f"(?:c?(?:U[NFW]?|NU)|[cd]N(?![wjW])|[cd]U?{_NAME}U?(?![wjWN])){{0,6}}"
 # A line with no number above one that has one is a name, even "Dr. Lerch" or "Mill Lane Dental".
 _NOT_A_NAME = "(?![^nNFYZ]{1,12}n[^n]{0,6}N)"
@@ -96,6 +98,7 @@ _WITHOUT_POSTCODE = re.compile(
     f"|{_BARE_STREET}(?=cUW)){_AFTER}(?:(?:cn|n(?={_NAME}cW)){_NAME}{_AFTER})?(?=c?(?:[nbdxo]|$))"
 )
 _IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?U?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
+_NAMED_STREET = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{1,3}c?U?N|Nc?Kj{0,2}W{1,3})(?:c?W{1,3})?")
 _STREET_SIGN = re.compile("[NFU].*K|K.*[NFW]|U[NF]")
 _POSTCODE_SIGN = re.compile("Z|^(?:W?d)?F[Wj]|W[cd]?F(?:c?W+)?$")
 # "Asheville, NC", "Teresina - PI" and "Co. Cork". "Ann Webb, MD" has a degree, and no state.
@@ -133,11 +136,15 @@ def find_postal_addresses(text: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[tu
     return kept
 
 
-def find_streets(text: str, lexicon: Lexicon) -> list[tuple[int, int]]:
+def find_streets(text: str, lexicon: Lexicon, *, needs_town: bool = True) -> list[tuple[int, int]]:
     """Return the start and end of each street and town in a sentence, as "4 Mill Road in Ely"."""
+    if not any(map(str.isdigit, text)):
+        return []
     tokens = list(_TOKEN.finditer(text))
-    found = _IN_SENTENCE.finditer(_classes(tokens, lexicon))
-    spans = ((tokens[x.start()].start(), tokens[x.end() - 1].end()) for x in found)
+    found = (_IN_SENTENCE if needs_town else _NAMED_STREET).finditer(_classes(tokens, lexicon))
+    spans = [(tokens[x.start()].start(), tokens[x.end() - 1].end()) for x in found]
+    if not needs_town:
+        return spans
     return [(a, b) for a, b in spans if "," in text[a:b] or lexicon.contains("in_town", text[a:b])]
 
 

@@ -127,9 +127,43 @@ def test_a_former_employer_with_a_persons_name_is_no_member(tmp_path):
     assert found.subjects("person") == ["Ann Webb", "Mark Hale"]
 
 
-def test_the_office_dog_is_no_member(tmp_path):
-    body = f"<h2>Our team</h2>{card('Ann Webb', 'Founder')}{card('Oscar', 'Office Dog')}"
+@pytest.mark.parametrize(
+    ("what", "people"),
+    [
+        ("He is a lively terrier who greets you", []),
+        ("Oscar is our cat", []),
+        ("Visitors are met by Oscar, a young spaniel", []),
+        ("Visitors are met by our dog Oscar", []),
+        ("He is a dog groomer", ["Oscar"]),
+        ("He is a dog lover", ["Oscar"]),
+        ("His companion is a terrier", ["Oscar"]),
+        ("He has a dog. She is a terrier", ["Oscar"]),
+    ],
+)
+def test_the_office_dog_is_no_member(tmp_path, what, people):
+    body = (
+        f"<h1>About us</h1><p>Oscar is with us in the workshop every day. {what}.</p>"
+        f"<p>Oscar is also the official Chief Biscuit Officer of {FIRM}.</p>"
+    )
+    assert site(tmp_path, {"/about": ("About", body)}).subjects("person") == people
+
+
+@pytest.mark.parametrize(
+    "role",
+    [
+        "Office Dog",
+        "Head of Security</p><p>Golden Retriever",
+        "Chief Happiness Officer</p><p>Oscar is a three-year-old beagle with a nose for biscuits.",
+    ],
+)
+def test_a_pets_card_is_no_members(tmp_path, role):
+    body = f"<h2>Our team</h2>{card('Ann Webb', 'Founder')}{card('Oscar', role)}"
     assert site(tmp_path, {"/about": ("About", body)}).subjects("person") == ["Ann Webb"]
+
+
+def test_a_member_may_share_a_given_name_with_a_dog(tmp_path):
+    body = f"<h2>Our team</h2>{card('Oscar Webb', 'Founder')}<p>You may meet our dog Oscar.</p>"
+    assert site(tmp_path, {"/about": ("About", body)}).subjects("person") == ["Oscar Webb"]
 
 
 def test_a_closed_team_section_forbids_the_stock_line(tmp_path):
@@ -230,7 +264,7 @@ def test_a_signed_text_forbids_the_stock_line_for_the_team(tmp_path):
     ("lines", "addresses"),
     [
         (["12 Bank Street", "Ely CB7 4AB"], ["12 Bank Street, Ely CB7 4AB"]),
-        ([FIRM, "Bank Foot", "Ely", "CB7 4AB", "01353 662 418"], ["Bank Foot, Ely, CB7 4AB"]),
+        (["Bank: St James Savings", "3 Mill Road", "Ely CB7 4AB"], []),
         ([FIRM, "Fenland Bank", "3 Mill Road", "Ely CB7 4AB"], []),
         (
             ["Quarry Lane", "Orange NSW 2800", "PO Box 52 Orange NSW 2800"],

@@ -10,6 +10,7 @@ from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.name import bare_name
 from kbcrawler.company.finders.phones import MADE_UP_PHONE
 from kbcrawler.company.finders.places import (
+    MAP_LINK,
     Place,
     announced,
     fallback_places,
@@ -17,6 +18,7 @@ from kbcrawler.company.finders.places import (
     is_label,
     own_label,
     own_lines,
+    with_links_parted,
 )
 from kbcrawler.company.finders.profile import stated
 from kbcrawler.company.finders.structured_data import nested, organizations
@@ -45,7 +47,6 @@ MAX_ADDRESSES = 12
 _MOST_LINES, _MOST_WORDS, _NAME_WORDS, _TOWN_WORDS = 5, 20, 6, 3
 # Two spellings of one address have this share of the shorter one's words in common.
 _SAME_WORDS = 0.6
-_MAP = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 # "Open in Google Maps" has capitals, as a town does.
 _MAP_BUTTON = re.compile(r"\D*\b[Mm]aps?\b\D*")
 # The state in "Bath, ME" is not the word "me".
@@ -62,6 +63,7 @@ _PHONE_DIGITS = 9
 _ENDINGS = {Sign.POSTCODE, Sign.REGION}
 _SURE = {Sign.STREET, *_ENDINGS}
 _BREAK = re.compile(r" ?,?\n| [|·•] | ,")
+_WORD = re.compile(r"[^\W\d]{3}")
 _IN_BRACKETS = re.compile(r"^\((.*)\)$")
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
 
@@ -153,7 +155,7 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
             site.sources.leave_out(fact, "a theme's sample text")
         elif is_country(fact.value, site.cues.language):
             site.sources.leave_out(fact, "a country alone is no address")
-        else:
+        elif _WORD.search(fact.value) or UNSPACED_RUN.search(fact.value):  # no register's entry
             real.append(fact)
     return real
 
@@ -190,9 +192,10 @@ def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
 
 
 def _card_look(line: Line, reading: Reading) -> tuple[object, ...] | None:
-    """Return what the branches' addresses in one row of cards share, if a heading is above."""
+    """Return what the addresses in one row of cards share: a title above them, or a class."""
     above = reading.lines[max(0, line.index - 1)]
-    return (above.style, line.style, line.box.depth) if above.level and not line.level else None
+    is_carded = (above.is_title or line.box.names) and not line.level
+    return (above.style, line.style, line.box.depth) if is_carded else None
 
 
 def _without_lead_in(text: str, cues: Lexicon) -> str:
@@ -217,8 +220,7 @@ def _joined(text: str) -> str:
 
 def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
     for lines in _runs(place, cues):
-        # Only a label with no colon would be read as a part of the address.
-        texts = [x.text if _COLON.search(x.text) else own_label(x, cues)[1] for x in lines]
+        texts = [with_links_parted(_without_bare_label(x, cues), x, " | ") for x in lines]
         text = "\n".join(texts)
         starts = [0, *accumulate(len(x) + 1 for x in texts)]
         for start, end in find_postal_addresses(text, cues):
@@ -235,6 +237,13 @@ def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
                 more = _after_commas(lines[lines.index(used[-1]) + 1 :], cues)
                 value, used = "\n".join([value, *(x.text for x in more)]), used + more
             yield _joined(value), used
+
+
+def _without_bare_label(line: Line, cues: Lexicon) -> str:
+    """Drop a label that has no colon, since it would be read as a part of the address."""
+    kind, value = own_label(line, cues)
+    label = line.text.partition(value)[0] if kind and value else line.text
+    return line.text if _COLON.search(label) else value
 
 
 def _is_whole(address: str, cues: Lexicon) -> bool:
@@ -290,7 +299,7 @@ def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
     """Return a line's signs of an address, or None if it cannot be a part of one."""
     kind, text = own_label(line, cues)
     is_control = line.role in ("button", "label") or any(
-        not (_MAP.search(x.href) or x.href in ("", "#")) for x in line.links
+        not (MAP_LINK.search(x.href) or x.href in ("", "#")) for x in line.links
     )
     if is_control or kind not in ("", "address") or _is_other_detail(text):
         return None
@@ -394,7 +403,7 @@ def _is_marked(line: Line, reading: Reading) -> bool:
     is_mapped = digits(line.text) and any(
         name == "map" and has_phrase(fold(place), fold(line.text)) for name, place in reading.props
     )
-    return is_tagged or bool(is_mapped) or any(_MAP.search(x.href) for x in line.links)
+    return is_tagged or bool(is_mapped) or any(MAP_LINK.search(x.href) for x in line.links)
 
 
 def _is_beside_contact(lines: list[Line], reading: Reading, cues: Lexicon) -> bool:
@@ -419,12 +428,18 @@ def _is_town(line: Line, site: Site) -> bool:
 
 
 def _in_sentences(site: Site, company: str) -> Iterator[Fact]:
-    """Yield the streets in the contact page's sentences, then the towns that the company is in."""
+    """Yield the streets in the contact page's sentences, then others after "visit us", or towns."""
     cues = site.cues
     for reading in site.about("contact"):
         for line in own_lines(reading.content, site, company):
             for start, end in find_streets(line.text, cues) if line.is_prose else ():
                 yield Fact(Kind.ADDRESS, line.text[start:end], evidence=reading.cite(line))
+    for reading in site.about("contact", "home", "about"):
+        for line in own_lines(reading.content, site, company):
+            for start, end in find_streets(line.text, cues, needs_town=False):
+                lead_in = " ".join(line.text[:start].split()[-_TOWN_WORDS:])
+                if cues.contains("address", lead_in):
+                    yield Fact(Kind.ADDRESS, line.text[start:end], evidence=reading.cite(line))
     for reading in site.about("contact", "home", "about"):
         for fact in stated(site, company, Kind.ADDRESS, "located", reading):
             # Three names are those of several towns.
@@ -444,7 +459,7 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     names = [
         x
         for x in near
-        if x.words <= _NAME_WORDS and not (is_label(x.text, cues) or x.role in ("label", "button"))
+        if x.words <= _NAME_WORDS and not (is_label(x.text, cues) or _is_in_form(x))
         if not _is_other_detail(x.text.rstrip(":：")) and not x.text.endswith((".", "。"))
         if not cues.starts("call_to_action", x.text) and (x.is_title or not x.is_link)
     ]
@@ -452,6 +467,10 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     subject = _IN_BRACKETS.sub(r"\1", name[0].text.rstrip(":： ")) if name else ""
     evidence = place.reading.cite(*lines) + place.reading.cite(*name)
     return Fact(Kind.ADDRESS, value, subject, evidence=evidence, rank=place.rank)
+
+
+def _is_in_form(line: Line) -> bool:
+    return line.role in ("label", "button") or line.box.tag == "form"
 
 
 def _structured(place: Place) -> Iterator[Fact]:

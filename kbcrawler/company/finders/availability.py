@@ -13,18 +13,14 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
-from kbcrawler.text.contacts import EMAIL
+from kbcrawler.text.contacts import EMAIL, find_phones
 from kbcrawler.text.dates import has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
-from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.normalize import digits, fold, has_phrase
 from kbcrawler.text.sentences import sentences
 
 _YEAR = re.compile(r"\b20\d\d\b")
-# A top bar sets the phone number and the hours on one line.
-_PHONE_BEFORE = re.compile(
-    r"^[^\d]{0,20}\d{1,4}(?:[ ().-]{1,2}\d{2,4}){2,4}(?<=\d{4})(?!\d)[ ,|·•–-]*"
-)
 # "M-Th 8am", whose days are too short for a list of words.
 _DAY_RANGE = re.compile(r"[A-Z][a-z]? ?[-–] ?[A-Z][a-z]?:? \d")
 _IN_BRACKETS = re.compile(r"^[(（]([^()（）]*)[)）]$")
@@ -36,6 +32,7 @@ _SAMPLE_ENTRY = re.compile(r"@|\d{3}|[#_]{3}|.{60}")
 # range of times adds to that.
 _DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
 _MOST_SCHEDULES = 12
+_PHONE_DIGITS = 9
 _SCHEMA_WEEK = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
@@ -90,6 +87,16 @@ def _starts_anew(line: Line, run: list[Line], cues: Lexicon) -> bool:
 def _completed(run: list[Line], lines: list[Line], cues: Lexicon) -> list[Line]:
     """A run that ends in the name of a day lacks what is said of it, such as "On call"."""
     last = run[-1]
+    if (
+        run[1:]
+        and last.level
+        and not (
+            has_times(last.text)
+            or cues.starts("day", last.text)
+            or cues.contains("closed", last.text)
+        )
+    ):
+        return run[:-1]  # the heading of the next section, such as "Weekday lessons"
     below = [x for x in lines[last.index + 1 :][:1] if x.words <= _DAY_WORDS]
     is_open = cues.equals("day", last.text) and cues.contains("day", run[0].text)
     return [*run, *(x for x in below if is_open and not (x.is_title or x.is_link))]
@@ -141,14 +148,22 @@ def _without_badge(run: list[Line], cues: Lexicon) -> list[Line]:
     return run[1:] if is_open else run
 
 
+def _after_contacts(text: str) -> str:
+    """A top bar may set the address and the phone number on one line with the hours."""
+    phones = (x for x in find_phones(text) if not has_times(text[: x.start()]))
+    end = max((x.end() for x in phones if len(digits(x[0])) >= _PHONE_DIGITS), default=0)
+    return text[end:].lstrip(" ,|·•–-") if has_times(text[end:]) else text
+
+
 def _schedule_text(run: list[Line], cues: Lexicon) -> str:
     text = ""
     for line in _in_pairs(_without_badge(run, cues), cues):
-        part = unadorned(line, cues)
+        part = _after_contacts(unadorned(line, cues))
+        part = part if run[1:] else _IN_BRACKETS.sub(r"\1", part)
         for label in (re.split(r" ?: |：| [-–] ", part)[0], line.lead, line.first_part):
             if label != part and cues.contains("hours", label) and is_label(label, cues):
                 part = part.removeprefix(label).lstrip(" :：-–")
-        part, last = _PHONE_BEFORE.sub("", part), text.rpartition(";")[2]
+        last = text.rpartition(";")[2]
         if _HOUR.search(part) and last.strip().startswith(part):
             continue  # a second copy, for narrow screens
         # A day waits for its times, and "Closed" may stand before its days as well as after them.
@@ -203,9 +218,13 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
         days = len(cues.spans("day", text))
         is_week = days > 1 or bool(_DAY_RANGE.match(text)) or cues.contains("weekdays", text)
         is_week &= not cues.contains("timetable", context)
+        if not run[1:] and cues.starts("timetable", text):
+            continue
         is_sure = days or find_clock_ranges(text) or not has_times(text)
         if is_week or (cues.contains("hours", context) and is_sure):
             near = [x for x in above if x.box.zone == run[0].box.zone]
+            if any(x.is_title and has_money(x.text) for x in near[-1:]):
+                continue  # they are those of the course or the camp that has this price
             titles = [x.text.rstrip(":") for x in near if x.is_title or x in captions][-1:]
             # Of several branches, one with no name goes by its address.
             beside = [x.value for x in addresses for line in above[-1:] if x.value in line.text]

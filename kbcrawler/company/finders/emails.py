@@ -226,7 +226,7 @@ def _holder(email: str, line: Line | None, reading: Reading, site: Site, company
         named = [x for x in words if x in mailbox.split() or (x[3:] and 0 <= mailbox.find(x) <= 2)]
         is_named = len(words) > 1 and name.istitle() and not is_label(" ".join(named), site.cues)
         is_own_label = label.endswith((":", "：")) and label.startswith(name)
-        is_other = is_label(name, site.cues) or is_tied(name, company)
+        is_other = not name[1:] or is_label(name, site.cues) or is_tied(name, company)
         is_other |= any(site.cues.contains(x, name) for x in _NO_HOLDER)
         if (is_initials or is_named or is_own_label) and not is_other:
             return name
@@ -244,6 +244,21 @@ def _is_beside_trusted(fact: Fact, places: list[Place], cues: Lexicon) -> bool:
         if line.text == fact.evidence[0].quote and line.box.zone == "main"
         if is_label(line.text.replace(fact.value, ""), cues)
     )
+
+
+def _is_another_firms(fact: Fact, places: list[Place], own: set[str], company: str) -> bool:
+    """Tell whether an address is at the domain of another firm, whose name is a line above it."""
+    domain = _domain(fact.value)
+    if domain in own or not is_foreign_email(fact.value, company):
+        return False
+    above = (
+        x.text
+        for place in places
+        for line in place.lines
+        if line.text == fact.evidence[0].quote and line.box.zone == "main"
+        for x in place.reading.lines[max(0, line.index - _CARD_LINES) : line.index]
+    )
+    return any(" " in x and fold(x).replace(" ", "") == domain.partition(".")[0] for x in above)
 
 
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
@@ -285,6 +300,7 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
             or is_tied(fact.value, company)
             or _is_beside_trusted(fact, places, site.cues)
         ]
+    real = [x for x in real if not (named and _is_another_firms(x, places, named, company))]
     domains = {host} | {d for d in named or seen if not _FREE_MAIL.fullmatch(d)}
     known = {fact.value.lower() for fact in real}
     further = list(_elsewhere(site.pages, site, company, domains, known))

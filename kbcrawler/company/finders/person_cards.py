@@ -1,11 +1,12 @@
 """Reads the names on a page that have a line of their own, each with its role and its card."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from kbcrawler.company.finders.person_names import is_known_name, person_name
+from kbcrawler.company.finders.person_names import is_known_name, name_words, person_name
 from kbcrawler.company.reading.outline import is_action, unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import TITLE_WORDS, box_of, find_groups, records_at
@@ -22,6 +23,8 @@ _TWO_SCRIPTS = re.compile(
     rf"(?P<name>(?P<latin>[A-Za-z. ]+?)(?: [{UNSPACED}]{{2,3}}| ?[(（][{UNSPACED}]{{2,3}}[)）])?)"
     rf" (?P<role>[{UNSPACED}、]{{2,}})"
 )
+# A Chinese name may be followed by the given name that its bearer uses abroad.
+_LATIN_ALIAS = re.compile(rf"(?<=^[{UNSPACED}]{{3}}) [A-Z][a-z]+(?= ?[(（]|$)")
 # "Head of Sales and Marketing". More words than this beside a name are a sentence.
 _ROLE_WORDS = 6
 # "IBCLC". A longer word in capitals is no abbreviation.
@@ -76,6 +79,8 @@ def _may_be_role(line: Line, cues: Lexicon) -> bool:
     is_sentence = ends_sentence(line.text) and "." not in line.text.split()[-1][:-1]
     if line.words > TITLE_WORDS or is_sentence or CONTACT_DETAIL.search(line.text):
         return False
+    if line.text[0] + line.text[-1] in ("“”", '""', "„“", "«»") and line.words > _ROLE_WORDS:
+        return False
     is_menu = len(line.links) > 2
     is_label = is_menu or cues.equals("profile_label", line.text) or is_action(line, cues)
     return not is_label and not line.text.endswith(":") and any(map(str.isalpha, line.text))
@@ -93,7 +98,7 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
     text = unbulleted(line.text).rstrip(":")
     if (both := _TWO_SCRIPTS.fullmatch(text)) and person_name(both["latin"], cues):
         return [(both["name"], both["role"])]
-    parts = [part.strip() for part in SEPARATOR.split(text) if fold(part)]
+    parts = [part.strip() for part in SEPARATOR.split(_LATIN_ALIAS.sub("", text)) if fold(part)]
     while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
         parts[:2] = [f"{parts[0]}, {parts[1]}"]
     names = [person_name(part.partition(",")[0], cues) for part in parts]
@@ -104,7 +109,7 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
         name = parts[0][parts[0].index(names[0]) :]
         if any(names[2:]) and is_role_text(parts[1], cues):
             return [(x, role) for x, role in zip(names, parts[1:], strict=False) if x]
-        rest = text.partition(name)[2].strip(" ,:：、／｜|/·•–—-")
+        rest = _LATIN_ALIAS.sub("", text).partition(name)[2].strip(" ,:：、／｜|/·•–—-")
         rest = rest[1:-1] if rest[:1] in "(（" and rest[-1:] in ")）" else rest
         is_sentence = ends_sentence(rest) and word_count(rest) > _ROLE_WORDS
         if is_sentence or CONTACT_DETAIL.search(rest):
@@ -119,7 +124,11 @@ def _split_unmarked(text: str, parts: list[str], cues: Lexicon) -> list[tuple[st
     """With no mark between a name and a role, the role's own words show where the name ends."""
     if not is_role_text(text, cues, 2 * _ROLE_WORDS) or ends_sentence(text):
         return []
-    text = next((part for part in reversed(parts) if cues.contains("role", part)), "")
+    titled = (part for part in reversed(parts) if cues.contains("role", part))
+    return [x for part in titled for x in _cut_at_role(part, cues)][:1]
+
+
+def _cut_at_role(text: str, cues: Lexicon) -> list[tuple[str, str]]:
     cuts = [n for n in range(2, len(text)) if text[n] == " " or UNSPACED_RUN.match(text, n)]
     for role, name in [(text[:n], text[n:]) for n in cuts] + [(text[n:], text[:n]) for n in cuts]:
         role, name = role.strip(), name.strip()
@@ -134,7 +143,19 @@ def ends_with_role(text: str, cues: Lexicon) -> bool:
     return any(end == len(fold(text).split()) for _, end in cues.spans("role", text))
 
 
-def _named(line: Line, lines: list[Line], cues: Lexicon) -> list[Card]:
+def _given_names_in_a_row(lines: list[Line], cues: Lexicon) -> set[Line]:
+    """Return the lines of each style that is mostly for lone given names, as on plain cards."""
+    rows: dict[object, list[Line]] = defaultdict(list)
+    for line in (x for x in lines if x.box.names and not x.is_link):
+        rows[line.box.names, line.box.depth].append(line)
+    found: set[Line] = set()
+    for row in rows.values():
+        names = {x for x in row if x.words == 1 and is_known_name(x.text, cues)}
+        found |= names if 2 * len(names) > max(2, len(row)) else set()
+    return found
+
+
+def _named(line: Line, lines: list[Line], in_a_row: set[Line], cues: Lexicon) -> list[Card]:
     if line.words > TITLE_WORDS or line.role in ("button", "label", "pre") or line.text[-1] == ",":
         return []
     if found := _split(line, cues):
@@ -144,10 +165,39 @@ def _named(line: Line, lines: list[Line], cues: Lexicon) -> list[Card]:
     near = lines[line.index + 1 : line.index + 2] if line.words <= 3 else []
     above = lines[line.index - 1 : line.index] if near and line.level else []
     near += [x for x in above if not x.level and x.box.parent is line.box.parent]
-    if is_first_name or any(is_role_text(x.text, cues) and not _split(x, cues) for x in near):
+    if (
+        is_first_name
+        or line in in_a_row
+        or any(is_role_text(x.text, cues) and not _split(x, cues) for x in near)
+    ):
         name = person_name(line.text, cues, has_role=True)
         return [Card(line, name)] if name else []
     return []
+
+
+def _with_surnames(people: list[Card], lines: list[Line], cues: Lexicon) -> list[Card]:
+    """Join "Dr Ann" and the surname that has the next line of the same title."""
+    surnames = set()
+    for person in people:
+        line, name = person.line, person.name
+        for below in (
+            lines[line.index + 1 : line.index + 2] if line.is_title and name == line.text else ()
+        ):
+            is_alike = (below.style, below.box.parent) == (line.style, line.box.parent)
+            is_half = (
+                is_alike
+                and line.words == 2
+                and below.words == 1
+                and is_known_name(line.text.split()[-1], cues)
+            )
+            if (
+                is_half
+                and len(name_words(name, cues)) == 1
+                and person_name(f"{name} {below.text}", cues)
+            ):
+                person.name = f"{name} {below.text}"
+                surnames.add(below)
+    return [x for x in people if x.line not in surnames]
 
 
 def _with_peers(people: list[Card], reading: Reading, cues: Lexicon) -> list[Card]:
@@ -177,7 +227,8 @@ def find_cards(reading: Reading, cues: Lexicon) -> list[Card]:
     lines = reading.lines
     people: list[Card] = []
     parted = set()
-    for person in (x for line in reading.content for x in _named(line, lines, cues)):
+    in_a_row = _given_names_in_a_row(reading.content, cues)
+    for person in (x for line in reading.content for x in _named(line, lines, in_a_row, cues)):
         line, last = person.line, people[-1] if people else None
         above = lines[line.index - 1]
         # "Visual Arts" under a name is that person's role, not the next person.
@@ -200,6 +251,7 @@ def find_cards(reading: Reading, cues: Lexicon) -> list[Card]:
                 person.name = whole
                 parted.add(looks)
         people.append(person)
+    people = _with_surnames(people, lines, cues)
     people = _with_peers(people, reading, cues)
     titles = list(dict.fromkeys(person.line for person in people))
     cards = {record.title: record for record in records_at(titles, reading)}

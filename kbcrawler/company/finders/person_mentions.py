@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from statistics import fmean
 
 from kbcrawler.company.facts import Fact, Kind
@@ -14,24 +15,30 @@ from kbcrawler.company.finders.person_cards import (
     Card,
     ends_with_role,
     find_cards,
+    is_qualification,
     is_role_text,
 )
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
     is_known_name,
+    name_words,
     person_name,
     plain_name,
+    word_score,
 )
 from kbcrawler.company.finders.person_sentences import (
     Phrase,
     company_words,
     find_phrases,
+    is_about_a,
     last_phrase,
+    names_a,
 )
 from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign, Signs
 from kbcrawler.company.finders.places import own_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.reading.outline import is_testimonial, marked, titled, unbulleted
+from kbcrawler.company.finders.ties import is_tied
+from kbcrawler.company.reading.outline import is_action, is_testimonial, marked, titled, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
@@ -68,18 +75,22 @@ _OFFICER_LINES = 4
 _CARD_LINES, _CONTACT_LINES = 4, 6
 
 
-def find_mentions(site: Site, company: str) -> list[Mention]:
+def find_mentions(site: Site, company: str, contacts: list[Fact]) -> list[Mention]:
     """Find the names in cards, running text, titles, pictures, footers and structured data."""
     own = [*site.about(*OWN_PAGES), *(site.open(x) for y in OWN_PAGES for x in site.in_menu(y))]
     profiles = [site.open(x) for topics, below in site.folders if "team" in topics for x in below]
+    emails = {x.value for x in contacts if x.kind is Kind.EMAIL}
+    # If no address bears the company's name, it uses another domain, which is then not foreign.
+    emails = emails if all(is_foreign_email(x, company) for x in emails) else set()
     found: list[Mention] = []
     seen: set[str] = set()
     for reading in {x.url: x for x in (*own, *site.pages, *profiles)}.values():
         name = person_name(site.name_of(reading).partition(",")[0], site.cues)
-        is_below_team = reading in profiles or bool(name and marked(reading, "team", site.cues))
-        page = _Page(
-            reading, site, company, bool(name) and is_below_team and reading is not site.home
+        is_below_team = reading in profiles or bool(
+            name and is_known_name(name, site.cues) and marked(reading, "team", site.cues)
         )
+        is_profile = bool(name) and is_below_team and reading is not site.home
+        page = _Page(reading, site, company, emails, is_profile)
         is_offer = reading.topics or "services" in site.folder_topics(reading.page)
         if reading in own or reading in profiles or not is_offer:
             found += page.listed()
@@ -92,11 +103,14 @@ def find_mentions(site: Site, company: str) -> list[Mention]:
 
 
 class _Page:
-    """Finds the mentions on one page."""
+    """Finds the mentions on one page. `emails` are the company's own."""
 
-    def __init__(self, reading: Reading, site: Site, company: str, is_profile: bool) -> None:
+    def __init__(
+        self, reading: Reading, site: Site, company: str, emails: set[str], is_profile: bool
+    ) -> None:
         self.reading, self.site, self.company, self.cues = reading, site, company, site.cues
-        self.is_profile = is_profile
+        self.emails, self.is_profile = emails, is_profile
+        self._cards: dict[Line, Mention] = {}
 
     @cached_property
     def _team(self) -> set[Line]:
@@ -124,7 +138,11 @@ class _Page:
 
     @cached_property
     def _praise(self) -> set[Line]:
-        return {x for _, lines in titled(self.reading, "reviews_title", self.cues) for x in lines}
+        def goes_on(line: Line) -> bool:
+            return not (line.level and self.cues.equals("contact", line.text))
+
+        sections = titled(self.reading, "reviews_title", self.cues)
+        return {x for _, lines in sections for x in takewhile(goes_on, lines)}
 
     @cached_property
     def _name(self) -> str:
@@ -148,7 +166,7 @@ class _Page:
         box = line.box if line else None
         is_frame = line is not None and (line.repeated or line.box.zone in ("menu", "footer"))
         is_short = line is not None and line.words <= TITLE_WORDS / 2
-        is_foreign = any(is_foreign_email(x, self.company) for x in emails)
+        is_foreign = any(is_foreign_email(x, self.company) and x not in self.emails for x in emails)
         above = self.reading.lines[max(0, line.index - 1)].text if line else ""
         lead_in = line.text.partition(name)[0][-40:] or above[-40:] if line else ""
         # Whatever a footer says was done "by" someone was done to the website.
@@ -211,6 +229,7 @@ class _Page:
             holder = "" if digits(holder) else holder
             peers = rows[line.style, line.box.depth, holder, line in self._team]
             peers.append(Mention(fact, signs, is_listed=True, peers=peers))
+            self._cards |= dict.fromkeys(filter(None, (line, card.role_line)), peers[-1])
             yield peers[-1]
         has_staff = sum(_has_role(card, cues) for card in cards) > _FEW_ROLES
         for row in ([x.signs for x in peers] for peers in rows.values()):
@@ -254,13 +273,20 @@ class _Page:
             is_quoted and is_inside and has_role and not employer and self._is_own_word(card)
         )
         is_quoted = is_quoted and not is_own_word
+        # Outside the team, a university beside a name is a customer's employer.
+        is_academic = (
+            not is_inside
+            and cues.contains("university", f"{line.text} {card.role}")
+            and not cues.contains("university", self.company)
+        )
         is_signature = above.is_prose and (above in card.lines or not line.is_title)
         is_other = bool(text) and not (is_team or is_described or cues.contains("role", text))
         return {
             Sign.TITLE: line.is_title,
             Sign.KNOWN_NAME: is_known_name(card.name, cues)
             or _is_middle_name(card.name, text, cues),
-            Sign.ROLE: _has_role(card, cues) or (is_inside and bool(card.qualification)),
+            Sign.ROLE: (_has_role(card, cues) and not is_academic)
+            or (is_inside and bool(card.qualification)),
             Sign.GIVEN_NAME_PRESENTED: is_met and " " not in card.name,
             Sign.UNDER_A_CONTACT_LABEL: above.words <= _LABEL_WORDS
             and above is not line
@@ -286,11 +312,31 @@ class _Page:
             and not is_quoted,
             Sign.OTHER_TEXT: is_other,
             Sign.OTHER_TEXT_AT_HOME: is_other and "home" in self.reading.topics,
-            Sign.EMPLOYER: bool(is_employed) and not (is_team and not has_role),
+            Sign.EMPLOYER: (bool(is_employed) and not (is_team and not has_role))
+            or is_academic
+            or (not is_team and self._has_employer_below(card)),
             Sign.LABELLED: has_role and line.text.startswith(card.role) and ":" in line.text,
-            Sign.ANIMAL: cues.equals("pet", card.role.rpartition(" ")[2]),
+            Sign.NO_PERSON: _is_a_pets_card(card, self._fields(card), cues),
             Sign.PRICED: not is_team and any(has_money(x.text) for x in start),
         }
+
+    def _fields(self, card: Card) -> list[Line]:
+        """Return the short lines below a name in a small card. They may look like names too."""
+        box = card.line.box.parent
+        is_small = box and box.end - box.start <= _CARD_LINES
+        below = self.reading.lines[card.line.index + 1 : box.end] if box and is_small else []
+        return [x for x in below if x.words <= _LABEL_WORDS]
+
+    def _has_employer_below(self, card: Card) -> bool:
+        """Tell whether a card ends in a proper name below its role, as a customer's does."""
+        cues, fields = self.cues, self._fields(card)
+        if not (card.role_line and fields) or fields[-1].index != card.role_line.index + 1:
+            return False
+        last = fields[-1]
+        is_name = all(x[0].isupper() for x in last.text.split())
+        is_other = last.links or is_action(last, cues) or is_qualification(last.text, cues)
+        is_other = is_other or cues.contains("role", last.text) or is_tied(last.text, self.company)
+        return is_name and not (is_other or is_known_name(last.text, cues))
 
     def _is_own_word(self, card: Card) -> bool:
         """Tell whether a quotation stands alone, says "we", and does not name the company."""
@@ -402,6 +448,9 @@ class _Page:
                 if line and self._is_nickname(name, line):
                     continue
                 signs = self._place(line, name) | shared
+                signs[Sign.RUNS_INTO_THE_COMPANY] = phrase.runs_into_the_company
+                if line:
+                    signs |= self._paragraph_signs(name, line, signs, is_alone=not phrases[1:])
                 # It is the company that was "created by", or the work of its "Chef Ann Lee".
                 is_ours = (signs[Sign.INTRODUCED] and signs[Sign.ABOUT_PAGE]) or whole.is_titled
                 if is_ours and not signs[Sign.IN_THE_FRAME]:
@@ -416,6 +465,29 @@ class _Page:
                 fact = self._sentence_fact(name, phrase, line, signs)
                 yield (previous := Mention(fact, signs, joined_to=previous))
 
+    def _paragraph_signs(self, name: str, line: Line, signs: Signs, *, is_alone: bool) -> Signs:
+        """Return what the rest of its line says of a name, which `is_alone` if in no list."""
+        cues, first = self.cues, "".join(name_words(name, self.cues)[:1])
+        found: Signs = {}
+        if (card := self._cards.get(line)) and card.fact.value and first in card.fact.subject:
+            # Read as a sentence, a review's signature is no less of one.
+            found = {x: card.signs[x] for x in (Sign.SIGNATURE, Sign.EMPLOYER)}
+        if not (is_alone and (line.text.startswith(name) or signs[Sign.OPENS_A_TEXT])):
+            return found
+        rest = line.text.partition(name)[2]
+        is_repeated = word_score(first) > 0 and re.search(
+            rf"\b{re.escape(first)} (?!{CAPITAL})", rest
+        )
+        is_continued = bool(is_repeated or cues.pattern("third_person").search(rest))
+        # A firm may have its owner's name.
+        is_ours = has_phrase(fold(strip_accents(self.company)), plain_name(name, cues))
+        kinds = ("pet",) if is_ours else ("pet", "business")
+        return found | {
+            Sign.BIOGRAPHY: line.is_prose and is_continued,
+            Sign.NO_PERSON: signs[Sign.NO_PERSON]
+            or any(is_about_a(x, line.text, name, cues) for x in kinds),
+        }
+
     def _is_nickname(self, name: str, line: Line) -> bool:
         """Tell "Bob" in the text under "Robert Burns", who is no second person."""
         above = reversed(self.reading.lines[max(0, line.index - _CONTACT_LINES) : line.index])
@@ -427,7 +499,7 @@ class _Page:
 
     def _sentence_signs(self, phrase: Phrase, line: Line | None, *, opens: bool) -> Signs:
         cues, topics, signs = self.cues, self.reading.topics, phrase.signs
-        is_bio = opens and phrase.is_subject and line is not None
+        is_bio = opens and phrase.is_subject and line is not None and not phrase.text.istitle()
         # A biography names those who ran the schools and firms of its subject's past.
         is_past = line in self._team and not (is_bio or signs[Sign.OUR_SENTENCE])
         is_topic = is_bio or phrase.is_entry or (phrase.presents_a_person and not is_past)
@@ -435,6 +507,7 @@ class _Page:
         has_role = signs[Sign.ROLE_IN_SENTENCE] and not signs[Sign.KNOWN_BY_TRADE]
         is_ours = signs[Sign.OUR_SENTENCE]
         is_titled = bool(cues.pattern("honorific").match(phrase.names))
+        is_in_charge = has_role and signs[Sign.FOLLOWS_A_CUE] and "about" in topics
         return signs | {
             Sign.OPENS_A_TEXT: is_bio,
             Sign.OPENS_A_TEXT_IN_A_TEAM: is_bio and line in self._team,
@@ -447,7 +520,10 @@ class _Page:
             Sign.INSIDE_A_SENTENCE: is_aside and not phrase.role,
             Sign.IN_PASSING: is_aside
             and not (
-                is_ours or signs[Sign.TITLE_FOLLOWS] or cues.contains("business", phrase.role)
+                is_ours
+                or is_in_charge
+                or signs[Sign.TITLE_FOLLOWS]
+                or cues.contains("business", phrase.role)
             ),
             Sign.IN_A_BIOGRAPHY: is_aside and line in self._team and not signs[Sign.AFTER_OUR],
             # A title may go on with the trade: "Ann Lee Coaching".
@@ -483,6 +559,17 @@ class _Page:
                     role = "".join(strings(member.get("jobTitle"))[:1])
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(name, role))
                     yield Mention(fact, {Sign.BASE: 1, Sign.STRUCTURED_DATA: 1}, is_listed=True)
+
+
+def _is_a_pets_card(card: Card, fields: list[Line], cues: Lexicon) -> bool:
+    """Tell a pet's card, which gives its kind as its role, beside its job title, or in its text."""
+    if cues.equals("pet", card.role.rpartition(" ")[2]):
+        return True
+    text = "".join(x.text for x in card.prose[:1])
+    is_told = any(names_a("pet", x.text, cues) for x in fields) or is_about_a(
+        "pet", text, card.name, cues
+    )
+    return is_told and " " not in card.name
 
 
 def _is_portrayed(card: Card) -> bool:

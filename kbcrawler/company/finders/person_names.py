@@ -23,6 +23,7 @@ _CAPITALISED_WORD = re.compile(rf"(?<![\w-]){_CAPITALISED}")
 # A nickname may stand between two words: Dorothy (Dot) Lee.
 _NICKNAME = re.compile(rf' [("“]{_CAPITALISED}[)"”](?= {CAPITAL})')
 _NEXT_WORD = re.compile(rf"(?:{_NICKNAME.pattern})? (?:{_PARTICLE} ){{0,2}}({_CAPITALISED})")
+_AFTER_APOSTROPHE = re.compile(r"['’]\w")
 _MOST_WORDS = 4
 _ABBREVIATION = re.compile(r"[A-Z][a-z]{1,4}\. ")
 _HAN = "[\u3400-\u9fff々ヶ﨑]"
@@ -81,7 +82,7 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
     name = text[greeting.end() :] if greeting else text
     bare = _without_titles(name, cues)
     if HAN_NAME.fullmatch(bare):
-        is_name = _has_han_surname(bare, cues) or (has_role and " " in bare)
+        is_name = _has_han_surname(bare, cues, is_vouched=has_role) or (has_role and " " in bare)
         is_other = cues.contains("role", bare) or cues.equals("not_name", bare)
         return name if is_name and not is_other else None
     words = [x for x in _NICKNAME.sub("", bare).split() if not re.fullmatch(_PARTICLE, x)]
@@ -121,11 +122,11 @@ def is_known_name(name: str, cues: Lexicon) -> bool:
     """Tell whether a name has a title, a patronymic, a common given name or an Asian surname."""
     bare = _without_titles(name, cues).partition(",")[0]
     if HAN_NAME.fullmatch(bare):
-        return _has_han_surname(bare, cues)
+        return _has_han_surname(bare, cues, is_vouched=True)
     if not name.startswith(bare) or cues.pattern("patronymic").search(name):
         return True
     first, *rest = bare.split() or [" "]
-    if _is_acronym(first, bare):
+    if is_acronym(first, bare):
         return False
     # The surname often comes first in Russian, and in French where it is set in capitals.
     may_be_surname = first[0] >= "Ѐ" or (first.isupper() and not bare.isupper())
@@ -154,7 +155,7 @@ def find_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
         for last in _ends_of_name(text, first, cues):
             name = text[start:last]
             is_name = is_vouched or is_known_name(name, cues) or _has_only_name_words(name, cues)
-            if is_name and person_name(name, cues) == name and not _is_acronym(first[0], name):
+            if is_name and person_name(name, cues) == name and not is_acronym(first[0], name):
                 yield start, (end := last)
                 break
 
@@ -186,9 +187,13 @@ def find_lone_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
         # "San Jose" and "Mary's Lane" have a given name in them.
         is_part = previous.istitle() and previous.isalpha() and word_score(previous) >= 0
         is_part = is_part and not cues.contains("role", previous)
-        is_owner = text[end : end + 2] in ("'s", "’s")
+        is_part |= bool(_AFTER_APOSTROPHE.match(text, end))
+        # After a Chinese name, it is the one that the same person uses abroad.
+        is_part |= bool(HAN_NAME.fullmatch(previous)) and _has_han_surname(
+            previous, cues, is_vouched=False
+        )
         is_word = any(cues.starts(x, name) for x in ("stop_word", "day", "short_day", "month"))
-        is_alone = not (is_part or is_owner or is_word or _NEXT_WORD.match(text, end))
+        is_alone = not (is_part or is_word or _NEXT_WORD.match(text, end))
         if is_alone and person_name(name, cues, has_role=True):
             yield start, end
 
@@ -225,7 +230,7 @@ def _han_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
             (is_after_role or is_set_off)
             and not is_dated
             and len(name) > 2
-            and person_name(name, cues)
+            and person_name(name, cues, has_role=is_after_role and text[start - 1] == " ")
         ):
             yield start, end
 
@@ -263,7 +268,8 @@ def _start_of_titles(text: str, start: int, cues: Lexicon) -> int:
     return start
 
 
-def _is_acronym(word: str, name: str) -> bool:
+def is_acronym(word: str, name: str) -> bool:
+    """Tell whether a word of a name is a few capitals, as "ABC" in "ABC Roofing"."""
     return (
         len(word) <= 3
         and word.isalpha()
@@ -276,10 +282,12 @@ def _is_given_name(word: str) -> bool:
     return word_key(word) in _table()["given"] and word_score(word) > 0
 
 
-def _has_han_surname(name: str, cues: Lexicon) -> bool:
+def _has_han_surname(name: str, cues: Lexicon, *, is_vouched: bool) -> bool:
     """Japanese surnames are countless, but most are made of the characters of the common ones."""
     is_short = len(name.replace(" ", "")) <= 3
     if cues.language != "ja" and is_short and name[0] in _table()["chinese"]:
         return True
     common = [letter in _table()["japanese"] for letter in name.partition(" ")[0][:2]]
-    return any(common) if " " in name else all(common) and len(name) > 2
+    # With no space after the surname, it takes a role beside a name of the usual four characters.
+    is_parted = " " in name or (is_vouched and len(name) == _MOST_WORDS and cues.language == "ja")
+    return any(common) if is_parted else all(common) and len(name) > 2

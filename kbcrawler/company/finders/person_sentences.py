@@ -16,16 +16,19 @@ from kbcrawler.company.finders.person_names import (
 from kbcrawler.company.finders.person_signs import Sign, Signs
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import UNSPACED_RUN, fold, has_phrase, strip_accents
+from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import is_stop_word, word_count
 
 # The number after a street's name.
-_HOUSE_NUMBER = re.compile(r",? (?:n\S{0,2} ?)?\d{1,3}[a-zA-Z]?\b(?![ ./-]?\d\d\b)")
+_HOUSE_NUMBER = re.compile(r",? (?:n\S{0,2} ?)?\d{1,3}[a-zA-Z]?\b(?![ ./-]?\d\d\b| ?\(\d)")
 # Whoever founded a company before 1970 has hardly stayed.
-_LONG_AGO = re.compile(r"\b1(?:[6-8]\d|9[0-6])\d\b")
+_LONG_AGO = re.compile(r"(?<!\d{3} )\b1(?:[6-8]\d|9[0-6])\d\b")
 # Words this far from a name may be about that person.
 _REACH = 10
 # The words of "Head Chef", and of a title in capitals such as "Director of Sales and Marketing".
 _ROLE_WORDS, _TITLE_WORDS = 3, 5
+# In letters.
+_SHORT_WORD = 3
 # Words of these lists may part a name from its verb: "founded in May 2010 by chef Ann Lee".
 _FILLERS = ("business", "role", "month", "since", "passive")
 
@@ -146,13 +149,21 @@ class Phrase:
         return is_first and len(joiner) < 4 and self.cues.equals("business", business)
 
     @property
-    def _is_a_business(self) -> bool:
-        """Whether it goes on as "is a small company in" does, and not as "is a salon owner"."""
-        verb = self.cues.pattern("is_a").match(self.after, 1)
-        rest = SEPARATOR.split(self.after[verb.end() :])[0].split() if verb else []
-        kind = [*takewhile(lambda x: not is_stop_word(x) and len(x) > 2, rest)]
-        is_job = self.cues.contains("role", " ".join(kind))
-        return not (self.before or is_job) and self.cues.equals("business", "".join(kind[-1:]))
+    def is_a_pet(self) -> bool:
+        """Tell "our terrier Rex" and "Rex, a lively terrier" from "Ann, a dog groomer"."""
+        apposition = self.after[2:] if self.after.startswith(", ") else ""
+        is_after = self._follows("pet") and self.before[-2:-1].isalpha()
+        return " " not in self.names and (is_after or names_a("pet", apposition, self.cues))
+
+    @property
+    def runs_into_the_company(self) -> bool:
+        """Whether the name starts inside the company's and goes on, as in "Hotel Rosa Verona"."""
+        before, own = fold(self.before).split(), fold(self.names).split()
+        firm = fold(self.company).split()
+        return not self.role and any(
+            before[-n:] + own[: len(firm) - n] == firm and len(own) > len(firm) - n
+            for n in range(1, len(firm))
+        )
 
     def _names_another_firm(self, words: list[str]) -> bool:
         """Tell whether folded words start with a proper name that is not the company's."""
@@ -204,6 +215,13 @@ class Phrase:
         )
         has_role_after = cues.contains("role", " ".join(words_after[:_REACH]))
         touching = [*words_before[1:][-1:], *words_after[: after[:1] == " "]]
+        # "Ann Lee Trained" is a tag, whatever stands before it.
+        is_tag = (
+            after[:1] == " "
+            and any(word_score(x) < -1 and _may_be_in_a_name(x, cues) for x in words_after[:1])
+            and not is_firm
+            and self.text.istitle()
+        )
         # In "CFO Ann Lee Company", the name is the employer's.
         is_a_firm = after[1:].istitle() and after[0] == " " and not is_firm
         is_a_firm &= any(cues.equals(x, after) for x in ("business", "legal_form"))
@@ -226,10 +244,11 @@ class Phrase:
             Sign.INTRODUCED: (follows or is_in_charge) and (is_of_business or is_self),
             Sign.SERVES_THE_READER: is_serving,
             Sign.SAYS_I_AM: is_self,
-            Sign.IS_A_BUSINESS: self._is_a_business and not is_firm,
+            Sign.NO_PERSON: self.is_a_pet,
             Sign.ELSEWHERE: is_elsewhere,
             Sign.SPOKEN_OF: cues.contains("outsider", near) and not is_self,
             Sign.PART_OF_A_LONGER_NAME: is_a_firm
+            or is_tag
             or (not has_role and any(_may_be_in_a_name(x, cues) for x in touching)),
             Sign.STREET: cues.contains("street", " ".join(words_before[-2:] + words_after[:1]))
             or bool(_HOUSE_NUMBER.match(after))
@@ -283,9 +302,33 @@ def find_phrases(
         names = [phrase(*x) for x in spans] if spans[1:] else [whole]
         is_known = any(word_score(x.names) >= 1 for x in names)
         if any(x in full for x in spans) or (
-            is_known and (whole.role or not whole.before or whole.presents_a_person)
+            is_known
+            and (whole.role or not whole.before or whole.presents_a_person or whole.is_a_pet)
         ):
             yield whole, names
+
+
+def names_a(kind: str, text: str, cues: Lexicon) -> bool:
+    """Tell whether a text starts with one of a kind, as "a lively terrier who" does with a pet."""
+    words = dropwhile(is_stop_word, fold(re.split("[,.;!]", text)[0]).split())
+    noun = [*takewhile(lambda x: not is_stop_word(x), words)]
+    ends = (end for start, end in cues.spans(kind, " ".join(noun)) if start < _TITLE_WORDS)
+    # A "dog lover" is no dog, and a "salon owner" no salon. A short word may be a pronoun.
+    is_last = any(len("".join(noun[end : end + 1])) <= _SHORT_WORD for end in ends)
+    return is_last and not cues.contains("role", " ".join(noun))
+
+
+def is_about_a(kind: str, text: str, name: str, cues: Lexicon) -> bool:
+    """Tell whether a paragraph says that its subject is one of a kind: "He is a lively terrier"."""
+    for sentence in sentences(text):
+        verb = cues.pattern("is_a").search(sentence)
+        subject = sentence[: verb.start()].strip() if verb else ""
+        is_same = subject == name or cues.pattern("third_person").fullmatch(subject)
+        if verb and is_same and names_a(kind, sentence[verb.end() :], cues):
+            return True
+        if cues.contains(kind, sentence):
+            return False  # from here on, "he" may be the person's dog
+    return False
 
 
 def company_words(company: str) -> list[str]:

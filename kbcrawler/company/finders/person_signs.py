@@ -6,6 +6,7 @@ all the mentions of one person give together. benchmarks/fit_team.py fits the we
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -14,9 +15,11 @@ from kbcrawler.company.finders.emails import is_foreign_email
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
     MOST_TELLING,
+    is_acronym,
     is_known_name,
     is_namesake,
     name_words,
+    person_name,
     plain_name,
     word_score,
 )
@@ -155,10 +158,16 @@ class Sign(Enum):
     TRADES_UNDER_THE_NAME = _Worth(2.5, 2.1)
     OFTEN_A_PLACE = _Worth(-6.0, -6.1)
     IN_AN_OWN_ADDRESS = _Worth(-8.0, -8.0)
-    IS_A_BUSINESS = _Worth(-8.0, -8.0)
-    ANIMAL = _Worth(-12.0, -12.0)
+    NO_PERSON = _Worth(-12.0, -12.0)
     AMONG_STAFF = _Worth(3.5, 3.7)
     ROLE_AT_THE_COMPANY = _Worth(2.0, 1.7)
+    BIOGRAPHY = _Worth(2.0, 2.0)
+    HAS_A_MENU_ENTRY = _Worth(2.0, 2.0)
+    EPONYM = _Worth(2.0, 2.0)
+    RUNS_INTO_THE_COMPANY = _Worth(-4.0, -4.0)
+    ORDINARY_WORD_INSIDE = _Worth(-3.0, -3.0)
+    HOLDS_A_CONTACT = _Worth(3.5, 3.5)
+    SIGNS_THE_COMPANY = _Worth(5.0, 5.0)
 
 
 Signs = dict[Sign, float]
@@ -174,6 +183,7 @@ _OUTSIDERS = (
         Sign.GROUP_PHOTO,
         Sign.SIGNED_CARDS,
         Sign.PART_OF_A_LONGER_NAME,
+        Sign.RUNS_INTO_THE_COMPANY,
     ),
 )
 _DOUBTFUL_NAMES = (
@@ -182,7 +192,6 @@ _DOUBTFUL_NAMES = (
 )
 # What one mention shows counts for the person's other mentions too.
 _POOLED = {
-    Sign.IS_A_BUSINESS: (Sign.IS_A_BUSINESS,),
     Sign.EVER_WITH_A_ROLE: (Sign.ROLE, Sign.ROLE_IN_SENTENCE, Sign.OFFICER),
     Sign.EVER_AS_A_PERSON: (
         *(Sign.HONORIFIC, Sign.SAYS_I_AM, Sign.FOLLOWS_A_CUE, Sign.AFTER_OUR),
@@ -192,10 +201,14 @@ _POOLED = {
             Sign.SERVES_THE_READER,
             Sign.GIVEN_NAME_PRESENTED,
         ),
+        Sign.BIOGRAPHY,
     ),
 }
 # Towns and brands have names like people's, and are mentioned as often, but never in these ways.
-_PERSONAL = (Sign.EVER_WITH_A_ROLE, Sign.EVER_AS_A_PERSON, Sign.CALLED_BY_ONE_NAME, Sign.MAILBOX)
+_PERSONAL = (
+    *(Sign.EVER_WITH_A_ROLE, Sign.EVER_AS_A_PERSON, Sign.CALLED_BY_ONE_NAME),
+    *(Sign.MAILBOX, Sign.HOLDS_A_CONTACT),
+)
 
 
 @dataclass(eq=False)
@@ -233,6 +246,9 @@ def add_signs(people: list[list[Mention]], site: Site, company: str, contacts: l
     for mentions in people:
         for mention in mentions:
             mention.signs |= ties.of_name(mention.fact.subject)
+            # A town, a course or a brand has a story too.
+            if mention.signs[Sign.COMMON_WORD] or mention.signs[Sign.LAST_WORD_IS_ORDINARY]:
+                mention.signs[Sign.BIOGRAPHY] = 0
             if mention.signs[Sign.IS_THE_COMPANY]:
                 mention.signs[Sign.GIVEN_NAME_PRESENTED] = 0
             # In a team of known names, "Felt" is a surname.
@@ -296,6 +312,17 @@ def _ordinariness(score: float) -> float:
     return max(0, -2 * score - 1)
 
 
+def _names_in_menu(site: Site) -> Iterator[str]:
+    """Yield the names of people by which the home page's menus link to other pages."""
+    for home in site.about("home"):
+        for line in (x for x in home.lines if x.repeated or x.box.zone in ("menu", "footer")):
+            for link in line.links:
+                name = person_name(link.text, site.cues)
+                is_name = name and is_known_name(name, site.cues)
+                if name and is_name and site.target(home, link):
+                    yield name
+
+
 class _Ties:
     """What the whole site says of a name, wherever it is mentioned."""
 
@@ -306,6 +333,8 @@ class _Ties:
         # An address may start with its addressee, so its first word does not count.
         addresses = (fold(x.value) for x in contacts if x.kind is Kind.ADDRESS)
         self.addresses = " | ".join(x.partition(" ")[2] for x in addresses)
+        reached = (x for x in contacts if x.kind in (Kind.PHONE, Kind.EMAIL) and x.subject)
+        self.holders = {plain_name(x.subject, site.cues) for x in reached}
         self.branches = {x.subject for x in contacts if x.kind is Kind.ADDRESS}
         pages = site.about(*OWN_PAGES)
         prose = [
@@ -326,6 +355,7 @@ class _Ties:
         mailto = " ".join(x.href for page in pages for x in page.links if "@" in x.href)
         emails = EMAIL.findall(f"{text} {mailto}")
         self.mailboxes = " ".join(x for x in emails if not is_foreign_email(x, company)).lower()
+        self.menu = [set(plain_name(x, site.cues).split()) for x in _names_in_menu(site)]
         self.common = set(re.findall(r"(?<= )[^\W\d]+(?=[ ,])", text))
         brands = [x for home in site.about("home") for x in (home.site_name, home.title)]
         brands += [
@@ -354,6 +384,7 @@ class _Ties:
         is_compound = len(words[-1]) > _LONGEST_SURNAME and words[-1].isalpha()
         is_titled = bool(cues.pattern("honorific").match(name))
         first, last = scores[0], scores[-1] * (len(scores) > 1)
+        is_coded = is_acronym(name.partition(" ")[0], name) and last < 0  # "ABC Roofing"
         *given, surname = name.partition(",")[0].lower().split(" ")
         # "Ann's Bakery" is not called Ann.
         is_company = has_phrase(fold(strip_accents(re.sub(r"\w+['’]s\b", "", self.company))), plain)
@@ -362,9 +393,10 @@ class _Ties:
             Sign.HONORIFIC: is_titled,
             Sign.ONE_WORD: len(words) == 1 and not (is_han or is_titled),
             Sign.FIRST_WORD_IS_A_NAME: min(1, max(0, 2 * first)),
-            Sign.FIRST_WORD_IS_ORDINARY: _ordinariness(first) * (not is_known),
+            Sign.FIRST_WORD_IS_ORDINARY: max(_ordinariness(first) * (not is_known), is_coded),
             Sign.LAST_WORD_IS_A_NAME: min(1, max(0, 2 * last)),
             Sign.LAST_WORD_IS_ORDINARY: max(_ordinariness(last), last < 0 and is_compound),
+            Sign.ORDINARY_WORD_INSIDE: _ordinariness(min(scores[1:-1], default=0)),
             Sign.COMMON_WORD: (surname in self.common and surname != surname.upper())
             or (len(surname) > 3 and is_stop_word(surname))
             or not (is_known or self.common.isdisjoint(x for x in given if x.islower())),
@@ -377,8 +409,9 @@ class _Ties:
         name = usual_spelling(mentions, self.cues).subject
         own = [x for x in mentions if not x.is_outsider]
         plain, first = plain_name(name, self.cues), "".join(name_words(name, self.cues)[:1]).title()
-        is_full = " " in plain
+        is_full = " " in plain and " " in name
         is_name = is_known_name(name, self.cues) or word_score(first) >= 0
+        is_plain = any(x.is_clear for x in mentions)
         is_brand = has_phrase(self.brand, plain)
         # The company's own name is in all its addresses.
         words = [x for x in plain.split() if len(x) > 3 and x in self.mailboxes]
@@ -393,6 +426,12 @@ class _Ties:
         }
         return {
             **pooled,
+            # Max Lee is not the dog Max.
+            Sign.NO_PERSON: any(
+                x.signs.get(Sign.NO_PERSON)
+                for x in mentions
+                if " " in x.fact.subject or not is_full
+            ),
             Sign.ONLY_IN_PASSING: all(x.signs.get(Sign.IN_PASSING) for x in mentions),
             Sign.EVER_AN_OUTSIDER: 1 - len(own) / len(mentions),
             Sign.IN_THE_SITES_NAME: is_brand,
@@ -415,5 +454,14 @@ class _Ties:
             Sign.MAY_BE_WHO_SAYS_I: self.says_i and not is_brand and (bool(words) or is_family),
             Sign.ONLY_VOICE: self.says_i and any(x.signs.get(Sign.SAYS_I_AM) for x in own),
             Sign.CALLED_BY_ONE_NAME: is_given and self.said[first] > 0 and not all(in_company),
+            Sign.HOLDS_A_CONTACT: is_full
+            and plain in self.holders
+            and is_known_name(name, self.cues),
+            Sign.SIGNS_THE_COMPANY: is_given
+            and f" by {plain}" in fold(strip_accents(self.company)),
+            Sign.EPONYM: is_given and is_plain and self.said[first] > 1 and all(in_company),
+            Sign.HAS_A_MENU_ENTRY: is_plain
+            and pooled[Sign.EVER_AS_A_PERSON]
+            and any(x <= set(plain.split()) for x in self.menu),
             Sign.PRAISED: is_given and self.praised[first] > 1,
         }

@@ -16,6 +16,7 @@ from kbcrawler.company.finders.places import (
     heading_of_card,
     is_label,
     own_lines,
+    with_links_parted,
     without_emoji,
 )
 from kbcrawler.company.finders.structured_data import contact_values
@@ -28,7 +29,7 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import country_of
 from kbcrawler.text.contacts import find_emails, find_phone_shapes, is_other_number, phone_key
 from kbcrawler.text.lexicon import Lexicon, base_language
-from kbcrawler.text.normalize import CAPITAL, digits, fold
+from kbcrawler.text.normalize import CAPITAL, digits, fold, has_phrase
 from kbcrawler.text.words import search_spelling, word_count
 
 MAX_PHONES = 12
@@ -43,7 +44,7 @@ _FEWEST_DIGITS = 8
 # "Call reception" says whose a number is. A longer invitation does not.
 _LABEL_WORDS = 3
 # What themes ship with, and what may be either made up or merely memorable.
-_SAMPLE = re.compile(r"1234567890|2345678901|9876543210|(\d)\1{8}")
+_SAMPLE = re.compile(r"123456789|2345678901|987654321|12341234|(\d)\1{8}")
 MADE_UP_PHONE = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$")
 # Where one number ends and the next begins.
 _BETWEEN = re.compile(
@@ -58,7 +59,10 @@ _BARE_PHONE = re.compile(
     r"(?=(?:\D*\d){9,13}$)(?:0[1-9]\d{0,4}|8[ -]?\d{3}|1[38]00)[ /–-]+\d[\d /–-]+"
     r"|\d{3} \d{3}[ -]\d{4}"
 )
+# A copyright's years and a Japanese postcode follow these.
+_OTHER_MARKS = ("©", "〒")
 _LONG_RUN = re.compile(r"\b\d(?: ?\d){15,23}\b")
+_SPELT = re.compile(r"\d{3}[\d() .-]*[A-Z][A-Z\d-]{2,}")
 _NOT_A_NAME = re.compile(r"[@?!？！。\d]")
 _NO_DIRECT_LINES = {"clients", "cases", "policy", "imprint", "contact"}
 _AFTER_COLON = re.compile(r"^\D{1,20}[:：] ?")
@@ -192,6 +196,7 @@ def find_phones(
         ]
 
     found = shown(places) or list(_unseen(places)) or shown(fallback_places(site, places))
+    found += _spelt(places)
     known = {*(seen.key for seen in found), *(x.value.lower() for x in emails)}
     found += [seen for seen in _direct_lines(places, countries, known) if seen.key not in known]
     # The site may spell a corrected number in other ways than the owner's entry does.
@@ -247,7 +252,8 @@ def find_phones(
 def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -> Iterator[_Seen]:
     """Yield the numbers on other pages that are a person's or a department's.
 
-    They stand on a card of the team, on a member's own page, or right beside a `known` contact.
+    They stand on a card of the team, on a member's own page, right beside a `known` contact, or
+    below a branch's address.
     """
     site = countries.site
     for first, reading in product(places[:1], () if site.is_manual else site.pages):
@@ -261,6 +267,16 @@ def _direct_lines(places: list[Place], countries: _Countries, known: set[str]) -
             if is_beside(line, reading, known) or (name and is_team):
                 for seen in _shown(place, line, countries):
                     yield replace(seen, label=name or seen.label, heading="")
+            elif branch := _branch_above(line, reading, countries.addresses):
+                for seen in _shown(place, line, countries):
+                    yield replace(seen, label=branch.subject, heading="")
+
+
+def _branch_above(line: Line, reading: Reading, addresses: list[Fact]) -> Fact | None:
+    """Return the one of several known addresses that ends on the line above."""
+    above = " ".join(x.text for x in reading.lines[max(0, line.index - 2) : line.index])
+    branches = addresses if addresses[1:] and digits(above) else []
+    return next((x for x in branches if x.subject and has_phrase(fold(above), fold(x.value))), None)
 
 
 def _card_name(line: Line, reading: Reading, site: Site) -> str:
@@ -329,7 +345,8 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
     start, kind = 0, ""
     previous, is_in_row = _label_line(line, reading)
     drawn = announced(line, reading, cues)
-    parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), line.text.replace("_", " "))
+    text = with_links_parted(line.text, line, "|").replace("_", " ")
+    parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), text)
     for found in find_phone_shapes(_LONG_RUN.sub(_parted, _BETWEEN.sub("|", parted)))[
         : 2 * MAX_PHONES
     ]:
@@ -341,7 +358,8 @@ def _shown(place: Place, line: Line, countries: _Countries) -> Iterator[_Seen]:
         if not (kind or start) and drawn == "phone" and not is_other_number(written):
             kind = drawn
         is_first, start = not start, found.end()
-        if (is_other_number(written) and kind != "phone") or len(written) < 8:
+        is_other = lead.rstrip().endswith(_OTHER_MARKS) or len(written) < 8
+        if is_other or (is_other_number(written) and kind != "phone"):
             continue
         if any(hours[0] == written for hours in find_clock_ranges(written)):
             continue
@@ -389,6 +407,18 @@ def _is_phone(written: str, line: Line, reading: Reading, countries: _Countries)
     is_field = _AFTER_COLON.sub("", line.text) == written and any(map(contact_keys, others))
     is_set_apart = is_alone or is_field or not written.isdigit()
     return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))
+
+
+def _spelt(places: list[Place]) -> Iterator[_Seen]:
+    """Yield what a link dials whose text has letters for the last digits: "1-800-FLOWERS"."""
+    import phonenumbers
+
+    for place in places:
+        for link in (x for line in place.lines for x in line.links if x.href.startswith("tel:")):
+            spelt, dialled = _SPELT.search(link.text), find_phone_shapes(unquote(link.href)[4:])
+            keyed = phonenumbers.convert_alpha_characters_in_number(spelt[0]) if spelt else ""
+            if dialled and phone_key(dialled[0][0]) in digits(keyed):
+                yield _Seen(dialled[0][0], "", place.reading, link.href, place.rank)
 
 
 def _unseen(places: list[Place]) -> Iterator[_Seen]:

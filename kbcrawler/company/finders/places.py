@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
+from urllib.parse import unquote
 
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.ties import has_name, is_others, is_tied
@@ -12,8 +13,8 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
-from kbcrawler.text.addresses import Sign, address_signs, find_postal_addresses
-from kbcrawler.text.contacts import find_emails, find_phones
+from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.contacts import find_emails, find_phones, phone_key
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import digits, fold
 
@@ -40,6 +41,11 @@ _PICTURES = re.compile(f"^{_PICTURE}+|(?<!{_PICTURE}){_PICTURE}+$")
 _NUMBERED_LABEL = re.compile(r"0\d ([^\W\d]+) ")
 # With its country's code, a number needs no label.
 _WHOLE_PHONE = re.compile(r"\+\d(?:[ ().-]{0,2}\d){9,13}")
+_ENDS_IN_CODE = re.compile(r"(?:\+|\b00) ?\d{1,3}\)? $")
+# Fewer digits in a link are a part of a number.
+_PHONE_DIGITS = 9
+_BARE_GAP = re.compile(r"\w [\w(+]")
+MAP_LINK = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 # The contacts on these pages are those of the people that they tell of.
 _ABOUT_OTHERS = {"clients", "cases", "team"}
 
@@ -76,6 +82,26 @@ def unadorned(line: Line, cues: Lexicon) -> str:
     text = without_emoji(line.text)
     card = _NUMBERED_LABEL.match(text)
     return f"{card[1]}: {text[card.end() :]}" if card and is_label(card[1], cues) else text
+
+
+def with_links_parted(text: str, line: Line, bar: str) -> str:
+    """Set a bar between a line's text and each link in it that is a contact of its own.
+
+    Styles often stack such links, so that a phone's digits would run into a house number.
+    """
+    for link in line.links:
+        dialled = digits(unquote(link.href)) if link.href.startswith("tel:") else ""
+        start = text.find(link.text)
+        end = start + len(link.text)
+        is_phone = len(digits(link.text)) >= _PHONE_DIGITS and phone_key(link.text) in dialled
+        if start < 0 or not (is_phone or MAP_LINK.search(link.href)):
+            continue
+        # The country's code may stand before the link.
+        is_continued = is_phone and _ENDS_IN_CODE.search(text[:start])
+        for gap in (end,) if is_continued else (end, start - 1):
+            if gap > 0 and _BARE_GAP.match(text, gap - 1):
+                text = f"{text[:gap]}{bar}{text[gap + 1 :]}"
+    return text
 
 
 def own_label(line: Line, cues: Lexicon) -> tuple[str, str]:
@@ -147,20 +173,11 @@ def _directories(lines: list[Line], cues: Lexicon, company: str) -> Iterator[Lin
         has_own |= bool(addresses)
 
 
-def _is_street(lines: list[Line], n: int, company: str, cues: Lexicon) -> bool:
-    """Tell whether a line has another party's word as the name of a street, as "Bank Row" does.
-
-    A short line with no word for a street counts too, between the company's name and a postcode.
-    """
-    words = fold(lines[n].text).split()
-    spans = cues.spans("third_party", lines[n].text)
-    if any(end - start > 1 for start, end in spans) or ":" in lines[n].text:
-        return False
-    if all(cues.equals("street", "".join(words[end : end + 1])) for _, end in spans):
-        return True
-    below = {y for x in lines[n + 1 : n + 2 + _VALUE_LINES] for y in address_signs(x.text, cues)}
-    is_first = n > 0 and len(words) <= _VALUE_LINES and has_name(lines[n - 1].text, company)
-    return is_first and Sign.POSTCODE in below and Sign.STREET not in below
+def _is_street(text: str, cues: Lexicon) -> bool:
+    """Tell whether a text has another party's word only in a street's name, as "Bank Row" does."""
+    words = fold(text).split()
+    following = ("".join(words[end : end + 1]) for _, end in cues.spans("third_party", text))
+    return ":" not in text and all(cues.equals("street", word) for word in following)
 
 
 def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
@@ -169,8 +186,8 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     others_until = -1
     listed = set(_directories(lines, cues, company))
     lines = [x for x in lines if x not in listed]
-    for n, line in enumerate(lines):
-        is_other = is_others(line.text, company, cues) and not _is_street(lines, n, company, cues)
+    for line in lines:
+        is_other = is_others(line.text, company, cues) and not _is_street(line.text, cues)
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
             kept.append(own)
         if is_other:

@@ -27,7 +27,8 @@ _HANDLE = r"[^/]+"
 _NETWORKS = {
     "facebook.com": (
         "Facebook",
-        rf"(?:people|pages)/{_HANDLE}/\d+|(?:groups|pg?)/{_HANDLE}|{_HANDLE}",
+        # The app's "copy link" gives share/ID for a page, and share/p/ID for a post.
+        rf"(?:people|pages)/{_HANDLE}/\d+|(?:groups|pg?)/{_HANDLE}|share/\w{{8,}}|{_HANDLE}",
     ),
     "instagram.com": ("Instagram", _HANDLE),
     "twitter.com": ("X (Twitter)", _HANDLE),

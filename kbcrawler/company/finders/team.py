@@ -4,12 +4,17 @@ A name alone proves nothing: it may be a customer's, an author's or a street's. 
 site is a candidate, its mentions are pooled, and weighted signs decide.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_mentions import find_mentions
-from kbcrawler.company.finders.person_names import plain_name
+from kbcrawler.company.finders.person_names import (
+    is_acronym,
+    name_words,
+    plain_name,
+)
 from kbcrawler.company.finders.person_signs import Mention, Sign, add_signs, usual_spelling
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
@@ -26,6 +31,7 @@ _STRANGER = -8
 _MOST_NAMESAKES = 20
 # So many of a person's mentions are looked for in the stored text.
 _MOST_QUOTED = 20
+_SOFT_ENDING = re.compile("(?:e?y|ie)$")
 
 
 def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
@@ -59,7 +65,7 @@ def find_candidates(
     site: Site, company: str, contacts: list[Fact]
 ) -> tuple[list[Mention], list[list[Mention]]]:
     """Return every mention of a name with all its signs: in the site's order, and by person."""
-    mentions = find_mentions(site, company)
+    mentions = find_mentions(site, company, contacts)
     people = _by_person(mentions, site.cues)
     add_signs(people, site, company, contacts)
     return mentions, people
@@ -110,8 +116,10 @@ def _are_one(words: frozenset[str], fuller: frozenset[str]) -> bool:
 
 
 def _is_short_for(word: str, other: str) -> bool:
-    """Kate is short for Katherine, but Daniel is not for Daniela."""
+    """Kate is short for Katherine and Jenny is Jennie, but Daniel is not short for Daniela."""
     short, long = sorted((word, other), key=len)
+    if len(short) > 4 and _SOFT_ENDING.sub("", short) == _SOFT_ENDING.sub("", long):
+        return True
     return 2 < len(short) < len(long) - 1 and long.startswith(short[: max(3, len(short) - 1)])
 
 
@@ -136,17 +144,13 @@ def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
     if not quotable.isdisjoint(sure):
         sure, every = ([x for x in mentions if x in quotable] for mentions in (sure, every))
     facts = [x.fact for x in sorted(sure, key=lambda x: (not x.is_listed, x.fact.rank))]
-    named = facts[0]
+    padded = {x.fact.subject for x in every if _is_padded(x, every, cues)}
+    named = next((x for x in facts if x.subject not in padded), facts[0])
     # A card has the name as its bearer likes it. A sentence or a legal notice may not.
     is_carded = any(x.is_listed and not x.signs.get(Sign.CONTACT_OR_LEGAL_PAGE) for x in sure)
     if not is_carded or " " not in plain_name(named.subject, cues):
         own = [x for x in every if not x.is_outsider and x.odds() > _STRANGER]
-        # "Ann Optics" is the shop's name, and not the full name of its Ann.
-        own = [
-            x
-            for x in own
-            if not (x.signs[Sign.IS_THE_COMPANY] and x.signs[Sign.LAST_WORD_IS_ORDINARY])
-        ]
+        own = [x for x in own if x.fact.subject not in padded]
         usual = usual_spelling(own or sure, cues)
         is_same = plain_name(usual.subject, cues) == plain_name(named.subject, cues)
         named = named if is_same else usual
@@ -155,6 +159,27 @@ def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
     told = max(facts, key=lambda x: (ends_sentence(x.detail), bool(x.detail)))
     evidence = tuple(dict.fromkeys(y for x in (named, with_role, told) for y in x.evidence))
     return replace(named, value=with_role.value, detail=told.detail, evidence=evidence)
+
+
+def _is_padded(mention: Mention, every: list[Mention], cues: Lexicon) -> bool:
+    """Tell a spelling that adds another word to the name, as "Ann Optics" or "Book Ann" does."""
+    name, signs = mention.fact.subject, mention.signs
+    words = name_words(name, cues)
+    if not name.isupper() and any(is_acronym(x, name) for x in words[1:-1]):
+        return True
+    others = {plain_name(x.fact.subject, cues) for x in every}
+    without_last, without_first = (plain_name(" ".join(x), cues) for x in (words[:-1], words[1:]))
+    if signs[Sign.LAST_WORD_IS_ORDINARY] and signs[Sign.IS_THE_COMPANY]:
+        return True
+    if signs[Sign.LAST_WORD_IS_ORDINARY] and words[2:] and without_last in others:
+        return True
+    # Where a card has the given name alone, only a surname may be added, and that comes after it.
+    carded = {
+        plain_name(x.fact.subject, cues)
+        for x in every
+        if x.is_listed and x.signs[Sign.ONE_WORD] and x.signs[Sign.KNOWN_NAME]
+    }
+    return name.isascii() and without_first in carded and without_last not in others
 
 
 def _is_role(fact: Fact, cues: Lexicon) -> bool:
