@@ -80,7 +80,8 @@ _POSTCODE = (
 )
 # Other parts of the same line: a house's name before, and a floor or the country after.
 _BEFORE = (
-    "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?|(?<!x)F(?=NW)))?"
+    "(?:(?<![^nbdx])(?:(?:[WUF][WUKNj]{0,4}cn?){1,4}|(?:F?c?UW|FW|U[NW]|NU){1,2}n?"
+    "|(?<!x)(?:F(?=NW)|N(?=FW))))?"  # a unit beside its house number
 )
 _AFTER = f"(?:c?(?:U[NFW]?|NU)|[cd]N(?![wjW])|[cd]U?{_NAME}U?(?![wjWN])){{0,6}}"
 # A line with no number above one that has one is a name, even "Dr. Lerch" or "Mill Lane Dental".

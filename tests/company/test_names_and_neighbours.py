@@ -153,6 +153,7 @@ def test_another_firms_address_under_its_name_is_left_out(tmp_path):
             "<p>8120 2-A Mill Road<br>Asheville, NC 28801</p>",
             "8120 2-A Mill Road, Asheville, NC 28801",
         ),
+        ("<p>#114 2960 Mill Rd, Sooke, BC V9Z 3Y5</p>", "#114 2960 Mill Rd, Sooke, BC V9Z 3Y5"),
         ("<p>1308 route 16, Lenox, MA</p>", "1308 route 16, Lenox, MA"),
         (
             "<p>We are located at 125 Mill Street in the old part of the town.</p>",
