@@ -4,7 +4,7 @@
 
 A piece's row starts with its place along the direction that parts the two lists of
 service_examples.toml. The rest is its embedding, cut to the principal components. It writes
-service_words.npz, so that a crawl needs no model. Run fit_services.py afterwards.
+service_words.npz, so that a crawl needs no model. Run fit_services.py and fit_team.py afterwards.
 """
 
 import json

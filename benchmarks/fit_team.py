@@ -1,21 +1,26 @@
-"""Fits the weights of the team finder on labelled sites, and scores each site left out.
+"""Fits the weights of the team finder on labelled sites, and scores sites left out.
 
     python benchmarks/fit_team.py LABELS CRAWLS
 
 LABELS holds a NAME.json for each site: {"team": [...], "optional": {"team": [...]}}.
-CRAWLS holds a knowledge base NAME/ for each. Paste the printed lines into `Sign` in
-kbcrawler/company/finders/person_signs.py.
+CRAWLS holds a knowledge base NAME/ for each.
+
+It writes person_weights.json, which builds on the word vectors and on the weights that `Sign` in
+kbcrawler/company/finders/person_signs.py has now. It also prints new lines for `Sign`. Run it again
+after pasting those, or after making new word vectors.
 """
 
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from fitting import Prior, labelled_crawls, newton_step, print_means
+from fitting import FINDERS, Prior, fit_logistic, labelled_crawls, newton_step, print_means
 
+from kbcrawler.company.finders import person_verdict as verdict
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.person_signs import Mention, Sign
 from kbcrawler.company.finders.registry import find_contacts
@@ -32,29 +37,58 @@ L2_PENALTY = 2.0
 # A false line costs more than a missing one.
 FALSE_LINE_WEIGHT = 4
 STEPS, STEP_SIZE = 12, 0.5
+# It pulls the verdict's weights towards 0.
+VERDICT_PENALTY = 5.0
+# On a site with more names than this, each false one counts for less.
+USUAL_NAMES = 15
+FOLDS = 10
 
 
 @dataclass
 class LabelledSite:
-    """`signs` has a row for each mention, and `people` the rows of each person."""
+    """`signs` has a row for each mention, and `people` the rows of each person.
+
+    `candidates` are the finder's own groups of mentions, of which several may be one person.
+    `names` has that person for each, and `features` what its mentions say.
+    """
 
     name: str
     required: list[str]
     signs: np.ndarray
     people: dict[str, list[int]]
     right: np.ndarray
+    candidates: list[list[Mention]]
+    names: list[str]
+    features: list[verdict.Features]
 
     def best_mentions(self, weights: np.ndarray) -> np.ndarray:
         """Return each person's most telling mention, which alone decides."""
         odds = self.signs @ weights
         return self.signs[[max(rows, key=odds.__getitem__) for rows in self.people.values()]]
 
-    def score(self, weights: np.ndarray) -> tuple[float | None, float | None]:
+    def weighed(self, weights: np.ndarray) -> list[tuple[list[float], verdict.Features]]:
+        """Return each candidate's log-odds and all its features, with these signs' weights."""
+        each = iter((self.signs @ weights).round(1).tolist())
+        odds = [[next(each) for _ in mentions] for mentions in self.candidates]
+        standings = verdict.standings(self.candidates, odds)
+        return [(x, y | z) for x, y, z in zip(odds, self.features, standings, strict=True)]
+
+    def score(
+        self, weights: np.ndarray, verdict_weights: verdict.Features
+    ) -> tuple[float | None, float | None]:
         """Return the recall and the precision, or None where there is nothing to divide by."""
-        is_chosen = self.best_mentions(weights) @ weights > 0
-        chosen = [name for name, x in zip(self.people, is_chosen, strict=True) if x]
+        is_chosen = (
+            verdict.is_likely(features, verdict_weights)
+            if verdict.is_in_doubt(mentions, odds)
+            else max(odds) > 0
+            for mentions, (odds, features) in zip(
+                self.candidates, self.weighed(weights), strict=True
+            )
+        )
+        chosen = set(compress(self.names, is_chosen))
         found = [label in chosen for label in self.required]
-        return fmean(found) if found else None, fmean(self.right[is_chosen]) if chosen else None
+        right = self.right[[name in chosen for name in self.people]]
+        return fmean(found) if found else None, fmean(right) if chosen else None
 
 
 def _words(name: str) -> set[str]:
@@ -66,6 +100,7 @@ def labelled(name: str, candidates: list[list[Mention]], labels: dict) -> Labell
     allowed = labels["team"] + labels.get("optional", {}).get("team", [])
     people = defaultdict(list)
     mentions: list[Mention] = []
+    names = []
     for candidate in candidates:
         spellings = [_words(x.fact.subject) for x in candidate]
         same = (
@@ -74,11 +109,13 @@ def labelled(name: str, candidates: list[list[Mention]], labels: dict) -> Labell
             if spellings[0] <= _words(x) or any(map(_words(x).issubset, spellings))
         )
         rows = range(len(mentions), len(mentions) + len(candidate))
-        people[next(same, candidate[0].fact.subject)] += rows
+        names.append(next(same, candidate[0].fact.subject))
+        people[names[-1]] += rows
         mentions += candidate
     signs = np.array([[x.signs.get(sign, 0) for sign in Sign] for x in mentions], dtype=float)
     right = np.array([x in allowed for x in people], dtype=float)
-    return LabelledSite(name, labels["team"], signs.reshape(-1, len(Sign)), people, right)
+    signs, features = signs.reshape(-1, len(Sign)), list(map(verdict.own_features, candidates))
+    return LabelledSite(name, labels["team"], signs, people, right, candidates, names, features)
 
 
 def load(labels: Path, crawl: Path) -> LabelledSite:
@@ -109,9 +146,39 @@ def fit(sites: list[LabelledSite]) -> np.ndarray:
     return weights.round(1) + 0.0
 
 
+def fit_verdict(sites: list[LabelledSite], weights: np.ndarray) -> verdict.Features:
+    """Fit a logistic regression on the features of every candidate, with these signs' weights."""
+    rows, right, counts = [], [], []
+    for site in sites:
+        allowed = set(compress(site.people, site.right))
+        required = [name in site.required for name in site.names]
+        rows += [features for _, features in site.weighed(weights)]
+        right += required
+        true, false = max(1, sum(required)) ** -0.5, max(1, len(required) / USUAL_NAMES) ** -0.5
+        counts += [true if x in site.required else false * (x not in allowed) for x in site.names]
+    # Every mention has the base sign, so its weight is the intercept.
+    pull = Prior.of_penalties([VERDICT_PENALTY * (x != Sign.BASE.name) for x in rows[0]])
+    table = np.array([list(row.values()) for row in rows], dtype=float)
+    fitted = fit_logistic(table, np.array(right, dtype=float), pull, np.array(counts))
+    return dict(zip(rows[0], (fitted.round(2) + 0.0).tolist(), strict=True))
+
+
+def cross_validate(sites: list[LabelledSite]) -> list[tuple[float | None, float | None]]:
+    """Score each site with both sets of weights fitted on other sites."""
+    scores = []
+    for part in range(min(FOLDS, len(sites))):
+        others = [site for n, site in enumerate(sites) if n % FOLDS != part]
+        weights = fit(others)
+        verdict_weights = fit_verdict(others, weights)
+        scores += [site.score(weights, verdict_weights) for site in sites[part::FOLDS]]
+    return scores
+
+
 def main() -> None:
     sites = [load(labels, crawl) for labels, crawl in labelled_crawls(__doc__)]
-    print_means([site.score(fit(sites[:n] + sites[n + 1 :])) for n, site in enumerate(sites)])
+    print_means(cross_validate(sites))
+    fitted = fit_verdict(sites, np.array([sign.value.weight for sign in Sign]))
+    (FINDERS / verdict.WEIGHTS_FILE).write_text(json.dumps(fitted, indent=0) + "\n", "utf-8")
     for sign, weight in zip(Sign, fit(sites), strict=True):
         print(f"    {sign.name} = _Worth({sign.value.prior}, {weight})")
 

@@ -34,7 +34,7 @@ from kbcrawler.company.finders.person_sentences import (
     last_phrase,
     names_a,
 )
-from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign, Signs
+from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign, Signs, Spot
 from kbcrawler.company.finders.places import own_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.finders.ties import is_tied
@@ -42,6 +42,7 @@ from kbcrawler.company.reading.outline import is_action, is_testimonial, marked,
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL
@@ -73,6 +74,12 @@ _SHORT_SENTENCE = TITLE_WORDS // 3
 _OFFICER_LINES = 4
 # In lines: the start of a card, which says whose it is, and a name with its address and e-mail.
 _CARD_LINES, _CONTACT_LINES = 4, 6
+# In lines: a title further above a name than this is not about it.
+_TITLE_REACH = 40
+# So many words before and after a name are its phrase, and so many its surroundings.
+_PHRASE_BEFORE, _PHRASE_AFTER, _AROUND_BEFORE, _AROUND_AFTER = 3, 4, 10, 15
+# In a script without spaces, so many characters count as a word at most.
+_WORD_LENGTH = 12
 
 
 def find_mentions(site: Site, company: str, contacts: list[Fact]) -> list[Mention]:
@@ -111,6 +118,8 @@ class _Page:
         self.reading, self.site, self.company, self.cues = reading, site, company, site.cues
         self.emails, self.is_profile = emails, is_profile
         self._cards: dict[Line, Mention] = {}
+        # The lines of a theme's sample cards, which are not read again as sentences.
+        self._samples: set[Line] = set()
 
     @cached_property
     def _team(self) -> set[Line]:
@@ -198,6 +207,22 @@ class _Page:
             Sign.OPENS_THE_LEGAL_NOTICE: is_short and opens_notice,
         }
 
+    def _spot(self, line: Line | None, name: str, sentence: str = "") -> Spot:
+        """Return a name's place, with the words beside it, its title and the page's path."""
+        url, lines = self.reading.url, self.reading.lines
+        before, _, after = (sentence or (line.text if line else "")).partition(name)
+        above = lines[max(0, line.index - _TITLE_REACH) : line.index] if line else []
+        below = lines[line.index + 1 : line.index + 3] if line else []
+        words = (
+            _last_words([before], _PHRASE_BEFORE),
+            _first_words([after], _PHRASE_AFTER),
+            _last_words([*(x.text for x in above[-1:]), before], _AROUND_BEFORE),
+            _first_words([after, *(x.text for x in below)], _AROUND_AFTER),
+            next((x.text for x in reversed(above) if x.is_title and name not in x.text), ""),
+            " ".join(segments(url)),
+        )
+        return Spot(url, line.index if line else None, words)
+
     def _is_quoted(self, line: Line) -> bool:
         """It stands in a quotation, or signs the one above it."""
         above = self.reading.lines[max(0, line.index - 1)]
@@ -215,6 +240,7 @@ class _Page:
         cues = self.cues
         prose = [line for line in self.reading.content if line.is_prose]
         if 2 * sum(_is_sample([line], cues) for line in prose) >= max(3, len(prose)):
+            self._samples.update(x for x in self.reading.content if not x.is_prose)
             return
         rows: dict[object, list[Mention]] = defaultdict(list)
         cards = find_cards(self.reading, cues)
@@ -223,12 +249,14 @@ class _Page:
             line, fact = card.line, self._fact(card, looks[card.line.style] > 1)
             if _is_sample(card.lines[:6], cues):
                 self.site.sources.leave_out(fact, "a theme's sample text")
+                self._samples.add(line)
                 continue
             signs = self._place(line, card.name) | self._card_signs(card)
             holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
             holder = "" if digits(holder) else holder
             peers = rows[line.style, line.box.depth, holder, line in self._team]
-            peers.append(Mention(fact, signs, is_listed=True, peers=peers))
+            spot = self._spot(line, card.name)
+            peers.append(Mention(fact, signs, spot, is_listed=True, peers=peers))
             self._cards |= dict.fromkeys(filter(None, (line, card.role_line)), peers[-1])
             yield peers[-1]
         has_staff = sum(_has_role(card, cues) for card in cards) > _FEW_ROLES
@@ -404,7 +432,7 @@ class _Page:
                         and bool(self.reading.topics & {"contact", "about"}),
                     }
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(line, holder))
-                    yield Mention(fact, self._place(line, name) | signs)
+                    yield Mention(fact, self._place(line, name) | signs, self._spot(line, name))
 
     def in_sentences(self, seen: set[str]) -> Iterator[Mention]:
         """Yield the names in the page's title, text and pictures, but for texts already `seen`."""
@@ -427,7 +455,7 @@ class _Page:
                 for mention in self._in_text(sentence, line, opens=not n and word_count(text) > 7)
             )
             for mention in found:
-                if line and _is_sample([line], self.cues):
+                if line and (line in self._samples or _is_sample([line], self.cues)):
                     break
                 mention.signs |= signs
                 if Sign.IN_A_PICTURE in signs:
@@ -463,7 +491,8 @@ class _Page:
                     is_told = whole.presents_a_person and line is not None
                     signs[Sign.GIVEN_NAME_PRESENTED] = is_bio or is_entry or is_told
                 fact = self._sentence_fact(name, phrase, line, signs)
-                yield (previous := Mention(fact, signs, joined_to=previous))
+                spot = self._spot(line, phrase.names, text)
+                yield (previous := Mention(fact, signs, spot, joined_to=previous))
 
     def _paragraph_signs(self, name: str, line: Line, signs: Signs, *, is_alone: bool) -> Signs:
         """Return what the rest of its line says of a name, which `is_alone` if in no list."""
@@ -558,7 +587,16 @@ class _Page:
                 if person_name(name, self.cues):
                     role = "".join(strings(member.get("jobTitle"))[:1])
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(name, role))
-                    yield Mention(fact, {Sign.BASE: 1, Sign.STRUCTURED_DATA: 1}, is_listed=True)
+                    signs: Signs = {Sign.BASE: 1, Sign.STRUCTURED_DATA: 1}
+                    yield Mention(fact, signs, self._spot(None, name), is_listed=True)
+
+
+def _first_words(texts: list[str], count: int) -> str:
+    return " ".join(" ".join(texts)[: count * _WORD_LENGTH].split()[:count])
+
+
+def _last_words(texts: list[str], count: int) -> str:
+    return " ".join(" ".join(texts)[-count * _WORD_LENGTH :].split()[-count:])
 
 
 def _is_a_pets_card(card: Card, fields: list[Line], cues: Lexicon) -> bool:

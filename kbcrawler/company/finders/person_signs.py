@@ -211,6 +211,15 @@ _PERSONAL = (
 )
 
 
+@dataclass(frozen=True)
+class Spot:
+    """Where a name stands, and the texts around it. A title or a picture has no `line` number."""
+
+    url: str
+    line: int | None
+    words: tuple[str, ...]
+
+
 @dataclass(eq=False)
 class Mention:
     """A place where a page names someone, with the fact that it would give.
@@ -220,6 +229,7 @@ class Mention:
 
     fact: Fact
     signs: Signs
+    spot: Spot
     is_listed: bool = False
     joined_to: "Mention | None" = None
     peers: "list[Mention]" = field(default_factory=list)

@@ -1,12 +1,14 @@
 """Finds the people who work for the company.
 
 A name alone proves nothing: it may be a customer's, an author's or a street's. So every name on the
-site is a candidate, its mentions are pooled, and weighted signs decide.
+site is a candidate, its mentions are pooled, and weighted signs decide. Where they leave doubt,
+person_verdict.py does.
 """
 
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import compress
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_mentions import find_mentions
@@ -16,6 +18,7 @@ from kbcrawler.company.finders.person_names import (
     plain_name,
 )
 from kbcrawler.company.finders.person_signs import Mention, Sign, add_signs, usual_spelling
+from kbcrawler.company.finders.person_verdict import choose
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
 from kbcrawler.text.lexicon import Lexicon
@@ -40,11 +43,10 @@ def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
     If nobody is likely enough, a near miss keeps the document from saying that the site names none.
     """
     mentions, people = find_candidates(site, company, contacts)
-    order = {x: (not x.is_listed, n) for n, x in enumerate(mentions) if x.odds() > 0}
-    likely = [sorted(order.keys() & x, key=order.__getitem__) for x in people]
-    team = sorted(
-        (x for x in zip(likely, people, strict=True) if x[0]), key=lambda x: order[x[0][0]]
-    )
+    order = {x: (not x.is_listed, n) for n, x in enumerate(mentions)}
+    chosen = compress(people, choose(people))
+    team = [(sorted(_telling(x), key=order.__getitem__), x) for x in chosen]
+    team.sort(key=lambda x: order[x[0][0]])
     if team:
         return [_row(sure, every, site) for sure, every in team]
     return [
@@ -53,6 +55,11 @@ def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
         )
         for x in sorted(filter(_may_work_here, mentions), key=Mention.odds)[-1:]
     ]
+
+
+def _telling(mentions: list[Mention]) -> list[Mention]:
+    """Return the mentions that each show a person to work here, or else the best one."""
+    return [x for x in mentions if x.odds() > 0] or [max(mentions, key=Mention.odds)]
 
 
 def _may_work_here(mention: Mention) -> bool:
