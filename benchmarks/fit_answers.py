@@ -1,4 +1,4 @@
-"""Fit the regressions that decide whether `ask` answers, and judge them leave-one-site-out.
+"""Fit the regressions that decide with no reader, and judge them leave-one-site-out.
 
     python benchmarks/fit_answers.py LABELS KBS [LABELS KBS ...] [--write]
 
@@ -37,9 +37,6 @@ from kbcrawler.text.normalize import fold
 COMMON = ["unknown_name", "no_price", "scrap"]
 RERANKED = ["lead", "reranker", "strangeness", *COMMON]
 REGRESSIONS = {
-    "english with two readers": (["reader", "second_reader", "missing_word", *RERANKED], 0.8),
-    "english with reader": (["reader", "missing_word", *RERANKED], 0.7),
-    "multilingual with reader": (["reader", *RERANKED], 0.63),
     "english": (["missing_word", *RERANKED], 0.6),
     "multilingual": (RERANKED, 0.6),
     "unreranked": (["strength", "strangeness", "missing_word", *COMMON], 0.6),
@@ -50,8 +47,9 @@ SETTINGS = [{}, {"KB_RERANK_MODEL": "none"}, {"KB_EMBEDDING_MODEL": "none"}]
 # The mean and spread of each weight before fitting. Few labelled questions have a name or a word
 # that the site lacks, so the labels alone say little about such signals.
 PRIOR = {
-    "reader": (0, 0.3),
-    "second_reader": (0, 0.3),
+    "reader": (1, 0.3),
+    "behind": (-4, 1),
+    "lacking": (-0.5, 0.5),
     "lead": (4, 1.2),
     "strength": (4, 2),
     "reranker": (0.05, 0.03),
@@ -63,7 +61,6 @@ PRIOR = {
     "scrap": (-2, 0.5),
     "bias": (0, 10),
 }
-SCORERS = ("rerank", "read", "reread")
 
 
 @dataclass
@@ -99,11 +96,16 @@ def remembered(score: Scorer) -> Scorer:
     return lambda question, texts: cached(question, tuple(texts))
 
 
+def read_labels(file: Path) -> list[tuple[str, str | None]]:
+    """Return a site's questions, each with its evidence, or None if the site does not settle it."""
+    labelled = json.loads(file.read_text("utf-8"))
+    asked = [(x["q"], x["evidence"]) for x in labelled["questions"]]
+    return asked + [(question, None) for question in labelled["unanswerable"]]
+
+
 def ranked(labels: Path, folder: Path) -> list[Question]:
     """Rank a site's questions, under each of the settings."""
-    labelled = json.loads(labels.read_text("utf-8"))
-    asked = [(x["q"], x["evidence"]) for x in labelled["questions"]]
-    asked += [(question, None) for question in labelled["unanswerable"]]
+    asked = read_labels(labels)
     with KnowledgeBase.open(folder) as kb:
         language = base_language(current(kb.store).main_language()) or "en"
         searchers = [Searcher(current(kb.store), Models(settings)) for settings in SETTINGS]
@@ -115,7 +117,7 @@ def ranked(labels: Path, folder: Path) -> list[Question]:
             labels.stem,
             language,
             evidence,
-            replace(x, **{name: remembered(getattr(x, name)) for name in SCORERS}),
+            replace(x, rerank=remembered(x.rerank), read=unscored),
         )
         for x, evidence in rankings
     ]
@@ -167,19 +169,10 @@ def left_out(name: str, questions: list[Question]) -> dict[str, dict[str, float]
     return scores
 
 
-def by_regression(questions: list[Question]) -> dict[str, list[Question]]:
-    """Sort the questions by the regression that judges them. Each serves with fewer readers too."""
-    groups: dict[str, list[Question]] = {name: [] for name in REGRESSIONS}
-    for question in questions:
-        ranking = question.ranking
-        once = replace(question, ranking=replace(ranking, reread=unscored))
-        groups[regression_name(ranking, ["reader"])].append(once)
-        if ranking.reranked:
-            unread = replace(question, ranking=replace(ranking, read=unscored))
-            groups[regression_name(ranking, [])].append(unread)
-        if ranking.reranked and ranking.reads_english:
-            groups[regression_name(ranking, ["second_reader"])].append(question)
-    return groups
+def write_regressions() -> None:
+    """Replace answerability.json with the regressions as they are now."""
+    text = msgspec.json.format(msgspec.json.encode(regressions())) + b"\n"
+    Path(str(files("kbcrawler.retrieval") / "answerability.json")).write_bytes(text)
 
 
 def main() -> None:
@@ -194,15 +187,14 @@ def main() -> None:
         if (kbs / file.stem).is_dir()
         for question in ranked(file, kbs / file.stem)
     ]
-    for name, own in by_regression(questions).items():
-        if own:
+    for name in REGRESSIONS:
+        if own := [q for q in questions if regression_name(q.ranking, []) == name]:
             sites = list(left_out(name, own).values())
             means = {key: round(float(np.mean([x[key] for x in sites])), 1) for key in sites[0]}
             regressions()[name] = fit(own, *REGRESSIONS[name])
             print(f"{name}, {len(sites)} sites: {means}\n  {regressions()[name]}")
     if args.write:
-        text = msgspec.json.format(msgspec.json.encode(regressions())) + b"\n"
-        Path(str(files("kbcrawler.retrieval") / "answerability.json")).write_bytes(text)
+        write_regressions()
 
 
 if __name__ == "__main__":

@@ -133,8 +133,6 @@ class KnowledgeBase:
         if is_read:
             with suppress(ModelUnavailable):  # the first question reports it
                 self._models.reader(searcher.index.english)
-                if searcher.index.english:
-                    self._models.second_reader()
         self._paraphrased(_WARM_UP_QUESTION)
         load_word_list(current(self.store).main_language() or "en")
         if self._language_model:

@@ -51,7 +51,6 @@ PINNED_REVISIONS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
-    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
     "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": (
@@ -105,7 +104,7 @@ class Bert:
         return np.stack(self.run_each(texts))
 
     def run_each(self, texts: Sequence[Text]) -> list[NDArray[np.float32]]:
-        """Return each text's outputs.
+        """Return each text's outputs. A reader gives a row for each token.
 
         Each text runs alone, because quantization in a batch would depend on its neighbours.
         """
@@ -115,6 +114,13 @@ class Bert:
     def tokenize(self, text: Text) -> list[int]:
         """Return the ids of the tokens that the model reads of a text or a pair of texts."""
         return self._encode([text])[0][0]
+
+    def states_of_second(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        """Return for each pair of texts a reader's mean state over the second one's tokens."""
+        # The last token only closes the pair.
+        counts = [max(sum(types) - 1, 1) for _, types in self._encode(pairs)]
+        each = zip(self.run_each(pairs), counts, strict=True)
+        return np.stack([states[-1 - count : -1].mean(axis=0) for states, count in each])
 
     def token_means(self, texts: Sequence[Text]) -> NDArray[np.float32]:
         """Return the mean input vector of each text's tokens. The model is not run."""
@@ -164,7 +170,7 @@ def load(name: str, task: Task = "embedding model") -> Bert:
                 "onnxruntime is not installed. On an Intel Mac or macOS 13, install kbcrawler "
                 "with Python 3.13"
             )
-        folder = _converted_folder(name)
+        folder = _converted_folder(name, task)
         if not folder.is_dir():
             _prepare(name, folder, task)
         with _LOADING:
@@ -185,7 +191,7 @@ def _check_task(found: Task, wanted: Task) -> None:
         raise ValueError(f"it is {is_}, not {not_}")
 
 
-def _converted_folder(name: str) -> Path:
+def _converted_folder(name: str, task: Task) -> Path:
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     identity = f"{_CONVERSION} {name}"
@@ -196,6 +202,8 @@ def _converted_folder(name: str) -> Path:
     elif name not in PINNED_REVISIONS:
         # Under the bare name there may be a conversion that ignored the model's configuration.
         identity += " configured"
+    if task == "reader":  # the same model may have been converted whole
+        identity += f" {task}"
     label = re.sub(r"[^\w.-]", "-", Path(name).name)
     suffix = hashlib.sha256(identity.encode()).hexdigest()[:12]
     return Path(HF_ASSETS_CACHE) / "kbcrawler" / f"{label}-{suffix}"
@@ -212,7 +220,7 @@ def _prepare(name: str, folder: Path, task: Task) -> None:
             return
         downloads = Path(scratch) / "downloads"
         source = Path(name) if Path(name).is_dir() else _download(name, task, downloads)
-        config = read_config(source)
+        config = read_config(source).for_task(task)
         _check_task(config.task, task)
         draft = Path(scratch) / "draft"
         draft.mkdir()
@@ -268,7 +276,7 @@ def _download(name: str, task: Task, target: Path) -> Path:
     folder = Path(
         snapshot_download(name, revision=revision, allow_patterns=CONFIG_FILES, tqdm_class=NoBar)
     )
-    config = read_config(folder, files)
+    config = read_config(folder, files).for_task(task)
     _check_task(config.task, task)
     wanted = ["tokenizer.json", *config.weight_files]
     if all((folder / file).is_file() for file in wanted):

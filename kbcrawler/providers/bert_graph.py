@@ -95,8 +95,7 @@ class Graph:
         return self.add("Add", self.add("MatMul", x, weight.T), bias)
 
     def linear(self, x: str, name: str) -> str:
-        weight = self.weights[f"{name}.weight"]
-        bias = self.weights.get(f"{name}.bias", np.zeros(len(weight), np.float32))
+        weight, bias = self.pair(name)
         scale = np.abs(weight).max(axis=1).clip(1e-12) / _LARGEST_STEP
         steps = np.rint(weight.T / scale).astype(np.int8)
         if not self.scales_each_token:
@@ -180,8 +179,7 @@ def convert(source: Path, model_config: ModelConfig, target: Path) -> None:
     The graph takes one text's word vectors and token types. What it gives depends on the task.
     """
     weights = Weights(source / WEIGHTS)
-    words = "shared" if model_config.task == "reader" else "embeddings.word_embeddings"
-    table = weights.read(f"{words}.weight", np.float16)
+    table = weights.read("embeddings.word_embeddings.weight", np.float16)
     np.save(target / "words.npy", table)
     width = table.shape[1]
     del table

@@ -6,7 +6,7 @@ cannot be run faithfully is refused before its weights are downloaded.
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -16,8 +16,8 @@ CONFIG_FILES = ["*config*.json", "modules.json"]
 WEIGHTS = "model.safetensors"
 # For a reranker, which reads 30 passages for each question, and for a model that states no length.
 MAX_TOKENS = 256
-# T5 has no table of positions. This is the length that it was trained on.
-T5_TOKENS = 512
+# A reader stops after so many layers. The last one keeps little but the classifier's own labels.
+_READER_LAYERS = 11
 
 # The module that builds the graph of each `model_type`. It has the function `encode`.
 GRAPH_MODULES = {
@@ -25,7 +25,6 @@ GRAPH_MODULES = {
     "roberta": "bert_graph",
     "xlm-roberta": "bert_graph",
     "deberta-v2": "deberta_graph",
-    "t5": "t5_graph",
 }
 
 # In the order in which sentence-transformers joins them, by the flags of its older releases.
@@ -43,7 +42,7 @@ _PASSAGE_PROMPTS = ("document", "passage", "corpus", "search_document", "retriev
 
 T = TypeVar("T")
 # What a model gives for a text or a pair of texts: a vector, one score, a score for each of its
-# labels, or the log-odds that its reply to a prompt is "yes".
+# labels, or the state of each token.
 Task = Literal["embedding model", "reranker", "classifier", "reader"]
 
 
@@ -100,6 +99,13 @@ class ModelConfig:
         """List a classifier's labels, in the order of its outputs."""
         names = self.transformer.get("id2label") or {}
         return [names[number].lower() for number in sorted(names, key=int)]
+
+    def for_task(self, task: Task) -> "ModelConfig":
+        """Cut a classifier down to a reader, if that is the task."""
+        if (self.task, task) != ("classifier", "reader"):
+            return self
+        layers = {"num_hidden_layers": _READER_LAYERS}
+        return replace(self, transformer=self.transformer | layers, task=task)
 
     @property
     def weight_files(self) -> list[str]:
@@ -174,7 +180,7 @@ def _check_transformer(config: dict[str, Any]) -> int:
     """Refuse what the graph would compute wrongly, and return how many tokens the model takes."""
     if config.get("model_type") not in GRAPH_MODULES:
         raise ValueError(
-            f"it is not a BERT, RoBERTa, DeBERTa-v3 or T5 model, but {config.get('model_type')}"
+            f"it is not a BERT, RoBERTa or DeBERTa-v3 model, but {config.get('model_type')}"
         )
     if "AutoModel" in str(config.get("auto_map")):
         raise ValueError("it needs code of its own")
@@ -182,7 +188,7 @@ def _check_transformer(config: dict[str, Any]) -> int:
     for name, value in supported.items():
         if (config.get(name) or value) != value:
             raise ValueError(f"its {name} is {config[name]}, and only {value} is supported")
-    return int(config.get("max_position_embeddings", T5_TOKENS)) - first_position(config)
+    return int(config.get("max_position_embeddings", MAX_TOKENS)) - first_position(config)
 
 
 def first_position(config: dict[str, Any]) -> int:
@@ -195,8 +201,6 @@ def _task(config: dict[str, Any]) -> Task:
     labels = len(config.get("id2label") or ()) or config.get("num_labels", 2)
     if architecture.endswith("ForSequenceClassification"):
         return "reranker" if labels == 1 else "classifier"
-    if config["model_type"] == "t5":
-        return "reader"
     if architecture.endswith(("Classification", "QuestionAnswering")):
         raise ValueError(f"it is a classifier of a kind that is not supported ({architecture})")
     return "embedding model"

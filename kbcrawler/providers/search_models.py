@@ -1,6 +1,11 @@
 """Which models a search uses: the user's choice, or the defaults for the site's language."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+import numpy as np
 
 from kbcrawler.config.environment import environment
 from kbcrawler.errors import UsageError
@@ -12,17 +17,14 @@ ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-ENGLISH_READER = "google/flan-t5-base"
-ENGLISH_SECOND_READER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+ENGLISH_READER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MULTILINGUAL_READER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # The thresholds for comparing two questions were measured on these models' scales.
 DEFAULT_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 OFF = "none"
-_READER_PROMPT = (
-    "Question: {question}\nPassage: {passage}\n"
-    "Does the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
-)
-# A longer question is cut to its end, so that the passage and the prompt's own question still fit.
+# The readers' last layers, by model. benchmarks/fit_reader.py writes them.
+READER_HEADS = files(__package__).joinpath("reader_heads.json")
+# A longer question is cut to its end, so that the passage still fits.
 _READER_QUESTION_CHARACTERS = 400
 
 
@@ -38,33 +40,38 @@ class Reranker:
         return self._model.run([(question, passage) for passage in passages])[:, 0]
 
 
+class Head(msgspec.Struct, frozen=True):
+    """A linear layer with one output."""
+
+    weights: list[float]
+    bias: float
+
+
+@cache
+def _heads() -> dict[str, Head]:
+    return msgspec.json.decode(READER_HEADS.read_bytes(), type=dict[str, Head])
+
+
 class Reader:
-    """A Flan-T5 model, which tells whether a passage holds the answer or is only on its topic."""
+    """Tells whether a passage holds the answer to a question, or is only on its topic.
 
-    def __init__(self, name: str) -> None:
-        self._model = bert.load(name, "reader")
-
-    def score(self, question: str, passages: Sequence[str]) -> Vectors:
-        """Return for each passage the log-odds that it holds the answer."""
-        question = question[-_READER_QUESTION_CHARACTERS:]
-        prompts = [_READER_PROMPT.format(question=question, passage=text) for text in passages]
-        return self._model.run(prompts)[:, 0]
-
-
-class EntailmentReader:
-    """An entailment model as a reader: the second one in English, and the only one elsewhere.
-
-    The question is its hypothesis, to which a passage that does not settle it is neutral.
+    An entailment model reads both. Its own labels are about statements, but its states of the
+    question's tokens show whether the passage covers them, so a fitted head reads those.
     """
 
     def __init__(self, name: str) -> None:
-        self._model = bert.load(name, "classifier")
+        self._model = bert.load(name, "reader")
+        self.name = name
+
+    def states(self, question: str, passages: Sequence[str]) -> Vectors:
+        """Return for each passage the question's mean state beside it."""
+        question = question[-_READER_QUESTION_CHARACTERS:]
+        return self._model.states_of_second([(passage, question) for passage in passages])
 
     def score(self, question: str, passages: Sequence[str]) -> Vectors:
-        """Return for each passage the log-odds of "entailment" against "neutral"."""
-        logits = self._model.run([(passage, question) for passage in passages])
-        column = self._model.labels.index
-        return logits[:, column("entailment")] - logits[:, column("neutral")]
+        """Return for each passage the log-odds that it holds the answer."""
+        head = _heads()[self.name]
+        return self.states(question, passages) @ np.array(head.weights, np.float32) + head.bias
 
 
 class Models:
@@ -103,12 +110,6 @@ class Models:
         name = self._reranker or (ENGLISH_RERANKER if english else MULTILINGUAL_RERANKER)
         return None if name.lower() == OFF else Reranker(name)
 
-    def reader(self, english: bool) -> Reader | EntailmentReader | None:
+    def reader(self, english: bool) -> Reader | None:
         """Load the reader, or return None if the user turned it off."""
-        if not self._reads:
-            return None
-        return Reader(ENGLISH_READER) if english else EntailmentReader(MULTILINGUAL_READER)
-
-    def second_reader(self) -> EntailmentReader | None:
-        """Load the model that checks the English reader's choice, unless reading is turned off."""
-        return EntailmentReader(ENGLISH_SECOND_READER) if self._reads else None
+        return Reader(ENGLISH_READER if english else MULTILINGUAL_READER) if self._reads else None

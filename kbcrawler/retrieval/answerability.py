@@ -1,7 +1,7 @@
 """Judges, with no language model, how likely a passage is to settle a question.
 
-A logistic regression weighs a few signals. benchmarks/fit_answers.py fits it, and writes
-answerability.json.
+A logistic regression weighs a few signals. Its weights are in answerability.json, which
+benchmarks/fit_reader.py writes for the reader, and benchmarks/fit_answers.py for doing without.
 """
 
 import math
@@ -22,7 +22,7 @@ from kbcrawler.content.chunk import Chunk
 from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.keywords import QueryWord
 from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
-from kbcrawler.retrieval.ranking import Match, Ranking, unscored
+from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.terms import Stems, is_plain_word
 from kbcrawler.retrieval.wanted import Wanted
 from kbcrawler.text.lexicon import base_language
@@ -30,13 +30,13 @@ from kbcrawler.text.money import has_money
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import search_words, word_count
 
-# How many passages the English reader reads, each in a tenth of a CPU second. On a site in several
-# languages the reranker is slower, and leaves it half the time.
-_READ = 8
-# The multilingual reader can tell whether a passage is an answer, but hardly which one is best.
-_MULTILINGUAL_READ = 1
+# How many passages the reader reads, each in under a tenth of a CPU second. Outside English the
+# reranker is slower, and leaves it less time.
+_READ, _MULTILINGUAL_READ = 8, 4
 # The weight of the reader's log-odds in the order. It understands less of a follow-up.
 _READER_WEIGHT, _FOLLOW_UP_READER_WEIGHT = 0.2, 0.1
+# Below these log-odds, the reader's scores say nothing of which passage is closer.
+_HOPELESS = -5
 # An answer is more often a passage that opens its section, has a figure, or is long. The last
 # weight is that of the logarithm of its length.
 _OPENING_BONUS, _FIGURE_BONUS, _LENGTH_WEIGHT = 0.05, 0.04, 0.05
@@ -46,11 +46,10 @@ _SHORTEST, _LONGEST = 10, 400
 _SCRAP_WORDS = 3
 # The models see a follow-up without its conversation, so "Is it free?" fits too many passages.
 # This is taken off its confidence, and more for a passage that is not on the conversation's topic.
-_FOLLOW_UP_DOUBT, _OTHER_TOPIC_DOUBT = 0.9, 2.5
-# Two readers overrate a short question more than one does, so a margin grows by this.
-_TWO_READERS_MARGIN = 1
-# Below these log-odds of the reranker, a passage may have the topic's words in another sense.
-_IRRELEVANT = -8
+_FOLLOW_UP_DOUBTS = (0.9, 2.5)
+# With so many topic words, a follow-up is a whole question. It fits few passages, and the
+# conversation's topic is a further sign that the reader does not see.
+_WHOLE_WORDS, _WHOLE_QUESTION_DOUBTS = 2, (-0.6, 0)
 # Outside English, compounds and inflections often hide the words that were expected. A passage that
 # does not fit is still the answer if its confidence is above this.
 _UNFIT_DOUBT = 1.8
@@ -61,8 +60,8 @@ MARGIN = 0.3
 # An answer stands out from so many best matches. Passages that are only on the topic score alike.
 _RIVALS = 10
 # With no match as strong as this, a question is off the site's topics. But a reworded question
-# matches as weakly. In English, the reader's log-odds above those of unrelated text count for it.
-_ON_TOPIC, _READER_SUPPORT, _UNRELATED = 0.04, 0.1, -1.5
+# matches as weakly, so it is also on them if the reader's log-odds are above those of other text.
+_ON_TOPIC, _UNRELATED = 0.04, -3
 # In other languages the limit is lower, and a key word that the site lacks counts against it.
 _MULTILINGUAL_ON_TOPIC, _STRANGENESS_DOUBT = -0.14, 0.4
 # With no local embedding model, words are not weighed or compared. They get these usual values.
@@ -115,13 +114,7 @@ class Caution(NamedTuple):
         """Tell whether a verdict is sure enough. With no reranker, the scales do not apply."""
         if verdict.confidence <= 0 or not ranking.reranked:
             return verdict.confidence > 0
-        signals, margin = verdict.signals, self.margin
-        if margin and "second_reader" in signals:
-            margin += _TWO_READERS_MARGIN
-        # A follow-up's confidence has been lowered already.
-        paid = _FOLLOW_UP_DOUBT * any(match.bonus for match in ranking.matches)
-        lacking = 1 if margin and signals["reranker"] < _IRRELEVANT else signals["lacking"]
-        return verdict.confidence > max(margin - paid, 0) + self.if_lacking * lacking
+        return verdict.confidence > self.margin + self.if_lacking * verdict.signals["lacking"]
 
 
 NO_CAUTION = Caution()
@@ -143,28 +136,27 @@ def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
     """
     if not ranking.matches or not search_words(ranking.question):
         return Verdict([], {}, -math.inf)
-    count = _READ if ranking.english else _READ // 2
-    count = count if ranking.reads_english else _MULTILINGUAL_READ
+    count = _READ if ranking.english else _MULTILINGUAL_READ
     ranking = ranking.for_reader_of(expected.language)
     fits = partial(expected.is_met, ranking)
-    weigh = partial(_judge, expected=expected, of_question=_question_signals(ranking))
+    weigh = partial(_judge, expected=expected, of_question=question_signals(ranking))
     if not any(match.bonus for match in ranking.matches):
         support = _WAYS_TO_PAY_SUPPORT * (expected.wanted is Wanted.WAYS_TO_PAY)
         verdict = weigh(ranking, fits, count, doubt=-support)
         is_strict = expected.wanted or expected.earlier or ranking.english or not ranking.reranked
         if verdict.confidence > 0 or is_strict or all(map(fits, candidates(ranking)[:1])):
             return verdict
-        unfit = weigh(ranking, lambda _: True, count, doubt=_UNFIT_DOUBT)
+        unfit = weigh(ranking, lambda _: True, 1, doubt=_UNFIT_DOUBT)
         return unfit if unfit.confidence > 0 else verdict
-    # The second reader refuses most follow-ups, since it reads a question as a whole statement.
-    ranking = replace(ranking, reread=unscored)
     weigh = partial(weigh, reader_weight=_FOLLOW_UP_READER_WEIGHT)
-    on_topic = weigh(ranking, fits, count - count // 4, doubt=_FOLLOW_UP_DOUBT)
+    is_whole = not expected.earlier and len(expected.topic) >= _WHOLE_WORDS
+    doubt, other_topic_doubt = _WHOLE_QUESTION_DOUBTS if is_whole else _FOLLOW_UP_DOUBTS
+    on_topic = weigh(ranking, fits, count - count // 4, doubt=doubt)
     if on_topic.confidence > 0:
         return on_topic
     matches = (replace(x, bonus=0, score=x.score - x.bonus) for x in ranking.matches)
     unbiased = replace(ranking, matches=sorted(matches, key=lambda x: (-x.identifiers, -x.score)))
-    alone = weigh(unbiased, fits, max(count // 4, 1), doubt=_OTHER_TOPIC_DOUBT)
+    alone = weigh(unbiased, fits, max(count // 4, 1), doubt=other_topic_doubt)
     if alone.confidence > 0:
         return alone
     return replace(on_topic, matches=[*on_topic.matches[:2], *alone.matches])
@@ -172,7 +164,7 @@ def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
 
 def unread(ranking: Ranking) -> Verdict:
     """Order the matches with no reader, and take none for the answer."""
-    signals = _question_signals(ranking) if ranking.matches else {}
+    signals = question_signals(ranking) if ranking.matches else {}
     return Verdict(candidates(ranking), signals, -math.inf)
 
 
@@ -196,28 +188,16 @@ def _judge(
     is_read = ranking.reranked and ranking.embedded
     if is_read and (scores := ranking.read(ranking.question, texts)) is not None:
         read = dict(zip(texts, scores.tolist(), strict=True))
-        usual = median(read.values())
+        gains = {text: reader_weight * max(odds, _HOPELESS) for text, odds in read.items()}
+        usual = median(gains.values())
         matches = _in_order(
-            replace(x, score=x.score + reader_weight * read.get(x.passage.searched, usual))
-            for x in matches
+            replace(x, score=x.score + gains.get(x.passage.searched, usual)) for x in matches
         )
         best = next(match for match in matches if match.passage.searched in read)
         signals["reader"] = read[best.passage.searched]
-    rivals = sorted(max(match.strength, 0) for match in ranking.matches)[-_RIVALS:]
-    signals |= {
-        "strength": best.strength,
-        "reranker": best.relevance,
-        "lead": best.strength - fmean(rivals),
-        "missing_word": max(_missing_words(ranking, best), default=0),
-        "lacking": expected.lacking(ranking, best),
-        "scrap": float(_is_scrap(best.passage)),
-        "no_price": float(expected.lacks_price(best)),
-    }
+    signals |= match_signals(ranking, expected, chosen, texts.index(best.passage.searched))
     if not fitting or _names_unknown_part(ranking):
         return Verdict(matches, signals, -math.inf)
-    if "reader" in signals and ranking.reads_english:
-        second = ranking.reread(ranking.question, [best.passage.searched])
-        signals |= {} if second is None else {"second_reader": float(second[0])}
     regression = regressions()[regression_name(ranking, signals)]
     confidence = regression.log_odds(signals) - doubt * ranking.reranked
     if confidence > 0:
@@ -225,23 +205,38 @@ def _judge(
     return Verdict(matches, signals, confidence)
 
 
+def match_signals(ranking: Ranking, expected: Expectation, chosen: list[Match], n: int) -> Signals:
+    """Measure, with no reader, what speaks for and against number `n` of the `chosen` matches."""
+    match = chosen[n]
+    rivals = sorted(max(x.strength, 0) for x in ranking.matches)[-_RIVALS:]
+    return {
+        "strength": match.strength,
+        "reranker": match.relevance,
+        "lead": match.strength - fmean(rivals),
+        "behind": max(chosen[0].score - match.score, 0),
+        "missing_word": max(_missing_words(ranking, match), default=0),
+        "lacking": expected.lacking(ranking, match),
+        "scrap": float(_is_scrap(match.passage)),
+        "no_price": float(expected.lacks_price(match)),
+    }
+
+
 def is_on_topic(ranking: Ranking, verdict: Verdict) -> bool:
     """Tell whether any match is worth offering."""
     if not verdict.matches:
         return False
     signals, strength = verdict.signals, max(x.strength + x.bonus for x in ranking.matches)
+    if signals.get("reader", -math.inf) > _UNRELATED:
+        return True
     if ranking.reranked and not ranking.english:
         return strength - _STRANGENESS_DOUBT * signals["strangeness"] >= _MULTILINGUAL_ON_TOPIC
-    support = _READER_SUPPORT * max(signals.get("reader", -math.inf) - _UNRELATED, 0)
-    return strength + support >= _ON_TOPIC
+    return strength >= _ON_TOPIC
 
 
 def regression_name(ranking: Ranking, signals: Container[str]) -> str:
     """Name the regression for the models that ranked and read a question's matches."""
     if not (ranking.reranked and ranking.embedded):
         return "unreranked" if ranking.embedded else "keywords"
-    if "second_reader" in signals:
-        return "english with two readers"
     has_reader = "reader" in signals
     english = ranking.reads_english if has_reader else ranking.english
     return ("english" if english else "multilingual") + " with reader" * has_reader
@@ -285,7 +280,7 @@ def is_unconfirmed(record: Chunk, passage: Passage) -> bool:
     return UNCONFIRMED in record.content[passage.start : end if end >= 0 else None]
 
 
-def _question_signals(ranking: Ranking) -> Signals:
+def question_signals(ranking: Ranking) -> Signals:
     """Measure what the site lacks of a question's words.
 
     A question about what the site lacks still matches its neighbours well: "Do you ship to

@@ -1,7 +1,7 @@
 """Turns a question into what is searched for, and says how sure the answer must be.
 
-The models see no conversation, so a follow-up is made whole. Their confidence was fitted on whole
-questions, so anything else must clear a margin.
+The models see no conversation, so a follow-up is made whole. A short, informal message says little
+of what is meant, so its answer must clear a margin.
 """
 
 from dataclasses import dataclass, field, replace
@@ -20,11 +20,11 @@ from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word
 # For an amount. Some passage always has one, often for another thing.
 _IF_AMOUNT_LACKS_TOPIC = 2
 # For a question with no capital or no question mark. Those name their topic in few, plain words.
-_FOR_INFORMAL = Caution(margin=1, if_lacking=2)
-# For such a question as "do you have wifi", which any mention of the thing settles.
-_FOR_MENTION = Caution(margin=0.4, if_lacking=2.6)
+_FOR_INFORMAL = Caution(margin=0.8, if_lacking=2.2)
 # For a text that is no whole question. A complaint about a room matches the rooms' description.
 FOR_FRAGMENT = _FOR_INFORMAL._replace(margin=1.5)
+# A message of so many words says enough for the reader, and no answer would repeat them all.
+_WORDY, _WORDY_MARGIN = 9, 0.5
 # Up to so many words are taken as keywords, and not as a statement.
 _KEYWORDS = 3
 # A follow-up with more topic words than this can be searched for as it is.
@@ -74,6 +74,8 @@ def query_of(question: str, book: Phrasebook, before: Query) -> Query:
     caution = query.caution
     if query.expected.wanted in AMOUNTS:
         caution = caution._replace(if_lacking=max(caution.if_lacking, _IF_AMOUNT_LACKS_TOPIC))
+    if word_count(question) >= _WORDY:
+        caution = Caution(min(caution.margin, _WORDY_MARGIN))
     return replace(query, caution=caution, qualifiers=_qualifiers(query, book))
 
 
@@ -118,10 +120,7 @@ def _read(question: str, book: Phrasebook, before: Query) -> Query:
     is_statement = not is_asked and word_count(question) > _KEYWORDS
     if book.starts(Intent.OFFER, question) and len(expected.topic) <= _FRAGMENT_WORDS:
         expected = replace(expected, is_named=True)
-    if is_statement:
-        return Query(question, expected, FOR_FRAGMENT)
-    asks_mention = expected.is_named and not (expected.wanted or expected.mentions_price)
-    return Query(question, expected, _FOR_MENTION if asks_mention else _FOR_INFORMAL)
+    return Query(question, expected, FOR_FRAGMENT if is_statement else _FOR_INFORMAL)
 
 
 def _qualifiers(query: Query, book: Phrasebook) -> tuple[str, ...]:

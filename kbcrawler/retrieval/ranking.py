@@ -99,8 +99,8 @@ class Ranking:
     """The matches for a question, best first, and how they were scored.
 
     `asked` is None unless the question's words were looked up in the site's vocabulary.
-    `rerank`, `read` and `reread` run the reranker, the reader and the second English reader, and
-    may be called from any thread. `reads_english` says that the reader is the English one.
+    `rerank` and `read` run the reranker and the reader, and may be called from any thread.
+    `reads_english` says that the reader is the English one.
     A `partial` ranking is of only the passages that keywords found.
     """
 
@@ -113,7 +113,6 @@ class Ranking:
     asked: dict[str, QueryWord] | None = None
     rerank: Scorer = unscored
     read: Scorer = unscored
-    reread: Scorer = unscored
     reads_english: bool = True
     partial: bool = False
     site_language: str = ""

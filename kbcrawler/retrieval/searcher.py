@@ -14,7 +14,7 @@ from kbcrawler.content.chunk import DOCUMENT_SOURCE
 from kbcrawler.errors import UsageError
 from kbcrawler.providers.bert import ModelUnavailable
 from kbcrawler.providers.embeddings import Vectors
-from kbcrawler.providers.search_models import EntailmentReader, Models, Reader, Reranker
+from kbcrawler.providers.search_models import Models, Reader, Reranker
 from kbcrawler.retrieval.index import Index
 from kbcrawler.retrieval.keywords import (
     KeywordMatch,
@@ -208,7 +208,6 @@ class Searcher:
             asked=asked,
             rerank=self._relevance,
             read=partial(self._scores, reader, "without the reader"),
-            reread=partial(self._scores, self._models.second_reader, "without the second reader"),
             reads_english=reads_english,
             partial=incomplete is not None,
             site_language=self._language,
@@ -327,7 +326,7 @@ class Searcher:
 
     def _scores(
         self,
-        load: Callable[[], Reranker | Reader | EntailmentReader | None],
+        load: Callable[[], Reranker | Reader | None],
         otherwise: str,
         question: str,
         texts: Sequence[str],

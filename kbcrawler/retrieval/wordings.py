@@ -55,9 +55,8 @@ class Wordings:
         return _ALIKE if self._embedder else _ALIKE_WORDS
 
     def reader(self) -> Reader | None:
-        """Load the model that tells whether an English text answers a question, if it is on."""
-        reader = self._models.reader(english=True) if self._english and self._embedder else None
-        return reader if isinstance(reader, Reader) else None
+        """Load the model that tells whether a text answers a question, if it is on."""
+        return self._models.reader(self._english) if self._embedder else None
 
     def is_alike(self, one: str, other: str, closeness: float) -> bool:
         """Tell whether two questions probably ask the same."""

@@ -1,6 +1,5 @@
 """Messages as visitors type them: several questions in one, follow-ups, and other languages."""
 
-import math
 
 import pytest
 
@@ -96,13 +95,11 @@ def test_the_less_a_message_is_a_question_the_surer_its_answer_must_be():
     [
         ({}, True, True),
         ({"lacking": 1}, True, False),
-        ({"reranker": -9}, True, False),
-        ({"second_reader": 0}, True, False),
-        ({"lacking": 1, "reranker": -math.inf}, False, True),
+        ({"lacking": 1}, False, True),
     ],
 )
 def test_caution_weighs_what_the_passage_lacks(signals, is_reranked, is_accepted):
-    verdict = Verdict([], {"lacking": 0, "reranker": 0} | signals, 2)
+    verdict = Verdict([], {"lacking": 0} | signals, 2)
     assert Caution(1, 2).accepts(verdict, Ranking("", reranked=is_reranked)) == is_accepted
 
 

@@ -7,7 +7,7 @@ import pytest
 from kbcrawler import KnowledgeBase
 from kbcrawler.errors import UsageError
 from kbcrawler.providers import bert
-from kbcrawler.providers.search_models import ENGLISH_READER, ENGLISH_SECOND_READER, Models
+from kbcrawler.providers.search_models import ENGLISH_READER, Models
 from kbcrawler.refine.chunking import chunk_markdown
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.expectations import Expectation, expectation_of
@@ -112,28 +112,59 @@ def test_each_paragraph_of_an_owners_fact_is_searched(tmp_path):
     assert "We lend umbrellas." in hits[0].passage
 
 
-@pytest.mark.parametrize(
-    ("missing", "warning"),
-    [(ENGLISH_READER, "without the reader"), (ENGLISH_SECOND_READER, "without the second reader")],
-)
-def test_without_a_reader_ask_says_so_and_still_answers(
-    searcher, monkeypatch, capsys, missing, warning
-):
+def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, capsys):
     load = bert.load
 
     def without_reader(name, *task):
-        if name == missing:
+        if name == ENGLISH_READER:
             raise bert.ModelUnavailable("Hugging Face cannot be reached.")
         return load(name, *task)
 
     monkeypatch.setattr(bert, "load", without_reader)
     assert "£4.50" in ask(Searcher(searcher.version, Models({})), "What does delivery cost?").answer
-    assert warning in capsys.readouterr().err
+    assert "without the reader" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("english", "question", "answer", "on_topic"),
+    [
+        (
+            True,
+            "How early must I order a wedding cake?",
+            "Cakes: Please give us three weeks' notice for a wedding.",
+            "Cakes: You can order a wedding cake with up to four tiers.",
+        ),
+        (
+            False,
+            "Wie früh muss ich eine Hochzeitstorte bestellen?",
+            "Torten: Für eine Hochzeit brauchen wir drei Wochen Vorlauf.",
+            "Torten: Sie können eine Hochzeitstorte mit bis zu vier Etagen bestellen.",
+        ),
+        (
+            False,
+            "駐車場は何台とめられますか？",
+            "アクセス: 店の裏に6台分の駐車スペースがあります。",
+            "アクセス: 駐車場での事故には責任を負いません。",
+        ),
+    ],
+)
+def test_the_reader_tells_an_answer_from_a_passage_with_the_questions_words(
+    english, question, answer, on_topic
+):
+    right, wrong = Models({}).reader(english).score(question, [answer, on_topic])
+    assert wrong < min(right, 0) - 2
+
+
+def test_a_long_passage_leaves_room_for_the_question():
+    reader, passage = Models({}).reader(english=True), "We bake rye bread. " * 400
+    right, wrong = (
+        reader.score(x, [passage])[0] for x in ("Do you bake rye bread?", "Do you repair bicycles?")
+    )
+    assert right > wrong + 2
 
 
 def test_the_reader_can_be_turned_off_but_not_replaced():
     assert Models({"KB_READER_MODEL": "none"}).reader(english=True) is None
-    assert Models({"KB_READER_MODEL": "none"}).second_reader() is None
     with pytest.raises(UsageError, match="KB_READER_MODEL"):
         Models({"KB_READER_MODEL": "someone/model"})
 

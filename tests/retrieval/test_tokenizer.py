@@ -19,11 +19,11 @@ TEXTS = [
 
 @pytest.mark.parametrize(
     ("model", "task"),
-    [(MULTILINGUAL_EMBEDDER, "embedding model"), (MULTILINGUAL_READER, "classifier")],
+    [(MULTILINGUAL_EMBEDDER, "embedding model"), (MULTILINGUAL_READER, "reader")],
 )
 def test_a_subset_of_the_vocabulary_gives_the_tokens_of_the_whole(model, task):
     bert.load(model, task)
-    path = bert._converted_folder(model) / "tokenizer.json"
+    path = bert._converted_folder(model, task) / "tokenizer.json"
     subset, whole = load_tokenizer(path), Tokenizer(path.read_bytes())
     assert isinstance(subset, SubsetTokenizer)
     rng = random.Random(0)
