@@ -42,9 +42,9 @@ SIGNALS = ["lead", "behind", "missing_word", "lacking", "unknown_name", "no_pric
 PASSAGES, PASSAGES_IF_UNANSWERABLE = 3, 2
 # The spread before fitting of the weight of each state, which is scaled to a spread of 1.
 STATE_SPREAD = 0.08
-# The chance of settling a question from which a passage is an answer, by whether the reader is the
-# English one. The other is less often sure, and at one half would decline too much.
-LEAST_CHANCE = {True: 0.5, False: 0.44}
+# The log-odds from which a passage is an answer. They are a little below even, since it is quoted
+# with its neighbours, which the reader does not see.
+LEAST_LOG_ODDS = -0.25
 FOLDS = 5
 
 
@@ -142,11 +142,10 @@ def fit(file: Path, write: bool) -> None:
         # On its own sites the head is surer than it will be, and would get too much weight.
         rows = [[pair.signals[signal] for signal in SIGNALS] for pair in pairs]
         signals = np.column_stack([left_out(fit_head, states, pairs), rows])
-        least = float(np.log(LEAST_CHANCE[english] / (1 - LEAST_CHANCE[english])))
-        report(name, pairs, left_out(fit_regression, signals, pairs) - least)
+        report(name, pairs, left_out(fit_regression, signals, pairs) - LEAST_LOG_ODDS)
         *weights, bias = fit_regression(signals, settles).round(3).tolist()
         named = dict(zip(["reader", *SIGNALS], weights, strict=True))
-        regressions()[name] = Regression(named, round(bias - least, 3))
+        regressions()[name] = Regression(named, round(bias - LEAST_LOG_ODDS, 3))
     if write:
         Path(str(READER_HEADS)).write_bytes(msgspec.json.encode(heads) + b"\n")
         write_regressions()

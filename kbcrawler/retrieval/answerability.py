@@ -19,6 +19,7 @@ import msgspec
 
 from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.content.chunk import Chunk
+from kbcrawler.content.features import IMAGE
 from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.keywords import QueryWord
 from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
@@ -180,7 +181,8 @@ def _judge(
 ) -> Verdict:
     """Read up to `count` matches that fit, and judge the best. `doubt` lowers its log-odds."""
     matches, signals = candidates(ranking, fits), dict(of_question)
-    fitting = list(islice((x for x in matches if not ranking.is_translation(x) and fits(x)), count))
+    own = (x for x in matches if not (ranking.is_translation(x) or _is_picture(x)))
+    fitting = list(islice(filter(fits, own), count))
     # If none fits, the reader still tells which are worth offering as related.
     if not (chosen := fitting or matches[:count]):
         return Verdict(matches, signals, -math.inf)
@@ -324,6 +326,13 @@ def _is_scrap(passage: Passage) -> bool:
     text = passage.text
     says_something = ends_sentence(text) or has_money(text) or ":" in text
     return word_count(text) <= _SCRAP_WORDS and not (says_something or is_question(passage.context))
+
+
+def _is_picture(match: Match) -> bool:
+    """Tell whether a passage only describes pictures, with no figure. A reply cannot show them."""
+    lines = [x for x in match.markdown.split("\n") if x.strip() and not x.startswith("#")]
+    is_described = bool(lines) and all(line.startswith(IMAGE) for line in lines)
+    return is_described and not any(map(str.isdecimal, match.passage.text))
 
 
 def _names_unknown_part(ranking: Ranking) -> bool:

@@ -20,10 +20,11 @@ from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word
 # For an amount. Some passage always has one, often for another thing.
 _IF_AMOUNT_LACKS_TOPIC = 2
 # For a question with no capital or no question mark. Those name their topic in few, plain words.
-_FOR_INFORMAL = Caution(margin=0.8, if_lacking=2.2)
+_FOR_INFORMAL = Caution(margin=1, if_lacking=2.2)
 # For a text that is no whole question. A complaint about a room matches the rooms' description.
 FOR_FRAGMENT = _FOR_INFORMAL._replace(margin=1.5)
-# A message of so many words says enough for the reader, and no answer would repeat them all.
+# A sentence of so many words says enough for the reader, and no answer would repeat them all.
+# With no closing mark it is often several run together, and the reader matches only one of them.
 _WORDY, _WORDY_MARGIN = 9, 0.5
 # Up to so many words are taken as keywords, and not as a statement.
 _KEYWORDS = 3
@@ -74,7 +75,7 @@ def query_of(question: str, book: Phrasebook, before: Query) -> Query:
     caution = query.caution
     if query.expected.wanted in AMOUNTS:
         caution = caution._replace(if_lacking=max(caution.if_lacking, _IF_AMOUNT_LACKS_TOPIC))
-    if word_count(question) >= _WORDY:
+    if word_count(question) >= _WORDY and (is_question(question) or ends_sentence(question)):
         caution = Caution(min(caution.margin, _WORDY_MARGIN))
     return replace(query, caution=caution, qualifiers=_qualifiers(query, book))
 

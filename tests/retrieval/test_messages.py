@@ -1,6 +1,5 @@
 """Messages as visitors type them: several questions in one, follow-ups, and other languages."""
 
-
 import pytest
 
 from kbcrawler import KnowledgeBase
@@ -73,6 +72,12 @@ def test_a_follow_up_is_made_whole(language, messages, searched):
 def test_a_follow_up_with_no_topic_word_is_not_answered(kb, messages):  # noqa: F811
     assert not read("en", *messages).is_clear
     assert not kb.ask(messages[-1], after(*messages[:-1])).answered
+
+
+def test_a_wordy_sentence_need_not_be_repeated_by_its_answer_but_a_run_on_message_must():
+    message = "bought a loaf yesterday and it was stale can i get a refund"
+    assert read("en", message).caution.if_lacking
+    assert not read("en", f"{message}?").caution.if_lacking
 
 
 def test_the_less_a_message_is_a_question_the_surer_its_answer_must_be():

@@ -64,6 +64,15 @@ def test_the_answer_to_a_price_question_shows_the_sum(tmp_path):
         assert "£70" in kb.ask("How much is a room for a night?").answer
 
 
+@pytest.mark.parametrize(
+    ("text", "is_answered"), [("", False), ("\n\nThe terrace is behind the shop.", True)]
+)
+def test_the_description_of_a_picture_is_no_answer(tmp_path, text, is_answered):
+    page = f"# Where the terrace is\n\n(Image: Map of where our terrace is){text}"
+    with KnowledgeBase.open(publish(tmp_path, PAGES | {"/terrace": page})) as kb:
+        assert kb.ask("Where is the terrace?").answered == is_answered
+
+
 def test_a_row_comes_with_its_header(searcher):
     answer = ask(searcher, "How many people does the walnut cake serve?")
     rows = f"{HEADER}\n| Walnut | 12 | £27 |"
