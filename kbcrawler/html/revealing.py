@@ -124,6 +124,7 @@ class Revealers:
             # Form builders hide a form until its script has set it up.
             or node.css_first("form textarea, form [type=tel]") is not None
             or self._is_referred_to(node)
+            or self._stores_targets(node)
             or self._is_picked_by_script(node)
         )
 
@@ -247,6 +248,13 @@ class Revealers:
             return True
         names = element_names(node)
         return any(name in self._script_names or name in self._pointers for name in names)
+
+    def _stores_targets(self, node: LexborNode) -> bool:
+        """A lightbox takes what a link points to out of a wrapper, which itself stays hidden."""
+        children = [x for x in islice(node.iter(), _MAX_SIBLINGS) if x.is_element_node]
+        return all(x.id and not _has_text_beside(x) for x in children) and any(
+            f"#{x.id}" in self._pointers for x in children
+        )
 
     def _is_picked_by_script(self, node: LexborNode) -> bool:
         """Whether it is or holds one of several cards that a script shows by their data.

@@ -92,6 +92,8 @@ HIDDEN = {
     "one notice with data": "<div hidden data-done><h3>Sent</h3>@@</div><script src=a.js></script>",
     "a dish": "<div class=menu-item hidden>@@</div>",
     "an id that nothing names": "<p id=deal hidden>@@</p><script>track('visit')</script>",
+    "a wrapper that no link opens": "<a href='#b'>Post</a><hr><div hidden><p id=a>@@</p></div>",
+    "beside a link's target": "<a href='#a'>Post</a><hr><div hidden><b id=a></b><p>@@</p></div>",
     "a second main heading": "<div hidden><h1>Offers</h1><p>@@</p></div>",
     "a framework's class": f"{SHEET}<p class=d-none>@@</p><p class='a invisible'>@@</p>",
     "a rule that wins": "<style>.a{display:block}.b{display:none}</style><p class='b a'>@@</p>",
@@ -120,6 +122,8 @@ def test_text_that_nothing_reveals_is_left_out(html):
 REVEALED = {
     "a control's target": "<button aria-controls=a>Post</button><hr><div id=a hidden>@@</div>",
     "a link's target": "<a href='#a'>Post</a><hr><div id=a hidden>@@</div>",
+    "a lightbox's text": "<a href='#a'><img src=a.jpg></a>"
+    "<div style='display:none'><div id=a><p>@@</p></div></div>",
     "a handler's target": "<b onclick=\"go('a')\">Post</b><hr><div id=a hidden>@@</div>",
     "a script's target": "<p class=a hidden>@@</p><script>$('.a').show()</script>",
     "streamed markup": "<div hidden id=S:0>@@</div><script>$RC('B:0','S:0')</script>",
