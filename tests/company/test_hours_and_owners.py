@@ -78,6 +78,16 @@ def test_hours_that_a_page_words_twice_are_one_schedule(site):
     assert found.values("office_hours") == ["Monday to Friday: 09:00–17:00"]
 
 
+def test_each_of_two_schedules_keeps_its_heading(site):
+    usual = "<h4>Studio Hours</h4><p>Mon-Fri: 8am - 6pm<br>Sat: 9am - 1pm</p>"
+    winter = "<h4>Winter Hours</h4><p>Mon-Fri: 10am - 3pm<br>Sat: 9am - 1pm</p>"
+    found = site(contact=f"<h1>Contact</h1>{usual}{winter}")
+    assert found.pairs("office_hours") == {
+        "Studio Hours": "Mon-Fri: 8am - 6pm; Sat: 9am - 1pm",
+        "Winter Hours": "Mon-Fri: 10am - 3pm; Sat: 9am - 1pm",
+    }
+
+
 def test_a_registered_office_is_not_given_as_the_place_to_visit(site):
     found = site(
         footer="<address>Kiln Estate, Nether Stowey</address>",

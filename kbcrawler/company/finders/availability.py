@@ -234,7 +234,9 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
                 or branch_of(run[0], reading, addresses)
                 or "".join(titles)
             )
-            name = "" if is_label(name, cues) or cues.contains("contact", name) else name
+            # "Hours" may name a contact page, but "Summer hours" says when these hold.
+            is_contact = cues.contains("contact", cues.without("hours", name))
+            name = "" if is_label(name, cues) or is_contact else name
             yield Fact(
                 Kind.OFFICE_HOURS, text, name, evidence=reading.cite(*run, name), rank=place.rank
             )
