@@ -55,6 +55,10 @@ _MOST_LINES, _FOOTER_LINES = 500, 30
 _LABEL_WORDS = 10
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
+# A round figure, as fees are, which is no year.
+_ROUND_FIGURE = re.compile(r"(?<![\w.,])(?!(?:19|20)\d\d\b)\d[\d.,]{1,12}[05]\b")
+# In characters: enough for the word that opens a rate's unit.
+_UNIT_LENGTH = 30
 # Each section's topics of pages, and the word lists of its titles.
 _TOPICS = {
     Section.OVERVIEW: (("about",), ()),
@@ -362,6 +366,7 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
             # A price list is often a file or a picture, which is only linked.
             links = (x for x in reading.content if x.is_link and x.words <= _LABEL_WORDS)
             lines += [x for x in links if site.cues.contains("price", x.text)]
+            lines += [x for x in reading.content[:_MOST_LINES] if _has_bare_rate(site, x.text)]
         if section is Section.INDUSTRIES:
             # A list of clients or a case study may name them.
             lines += reading.content * bool(reading.topics & {"clients", "cases"})
@@ -431,6 +436,12 @@ def _has_sum(site: Site, text: str) -> bool:
     return is_short and bool(digits(text)) and site.cues.contains("charges", text)
 
 
+def _has_bare_rate(site: Site, text: str) -> bool:
+    """Tell whether a text has a rate with no currency, such as "4,500 per month"."""
+    units = (text[x.end() :][:_UNIT_LENGTH] for x in _ROUND_FIGURE.finditer(text))
+    return any(site.cues.starts("per_word", x) for x in units)
+
+
 def _sums(site: Site) -> Iterator[Fact]:
     """Each page's sums, after their items' names. With no word of price they are only a hint."""
     cues = site.cues
@@ -475,6 +486,8 @@ def _people(site: Site) -> Iterator[Fact]:
             x for x in lines if not (is_testimonial(x) or cues.contains("third_party", x.text))
         ]
         lines = [x for x in lines if x.words <= 2 * _LABEL_WORDS and not x.is_link]
+        # A street may be named after a Baker.
+        lines = [x for x in lines if not cues.starts("street", x.text.lstrip("0123456789, "))]
         named = [x for x in lines if any(find_names(x.text, cues))]
         yield _excerpt(site, Section.TEAM, reading, "", named)
     for reading in site.pages:

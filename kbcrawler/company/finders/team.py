@@ -14,6 +14,7 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_mentions import find_mentions
 from kbcrawler.company.finders.person_names import (
     is_acronym,
+    is_known_name,
     name_words,
     plain_name,
 )
@@ -47,14 +48,21 @@ def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
     chosen = compress(people, choose(people))
     team = [(sorted(_telling(x), key=order.__getitem__), x) for x in chosen]
     team.sort(key=lambda x: order[x[0][0]])
-    if team:
-        return [_row(sure, every, site) for sure, every in team]
+    rows = [_row(sure, every, site) for sure, every in team]
+    if rows := [x for x in rows if not _is_branch(x, contacts, site.cues)]:
+        return rows
     return [
         Fact(Kind.TOPIC_PAGE, group=Section.TEAM, evidence=x.fact.evidence).doubted(
             "may name a person"
         )
         for x in sorted(filter(_may_work_here, mentions), key=Mention.odds)[-1:]
     ]
+
+
+def _is_branch(row: Fact, contacts: list[Fact], cues: Lexicon) -> bool:
+    """Tell the name of one of the company's addresses, which has no role and no given name."""
+    is_place = any(x.kind is Kind.ADDRESS and x.subject == row.subject for x in contacts)
+    return is_place and not (row.value or is_known_name(row.subject, cues))
 
 
 def _telling(mentions: list[Mention]) -> list[Mention]:
