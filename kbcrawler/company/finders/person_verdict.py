@@ -27,8 +27,8 @@ _HOPELESS, _CERTAIN = -4, 3
 _LIKELY = 0.4
 # In lines: names this close are in one block.
 _NEAR = 3
-# The name signs what reads like a review, or is part of someone else's story.
-_BESIDE_ANOTHER = (Sign.OTHER_TEXT_AT_HOME, Sign.IN_A_BIOGRAPHY)
+# The name signs what reads like a review, is part of someone else's story, or is a pet's.
+_NOT_OF_THE_TEAM = (Sign.OTHER_TEXT_AT_HOME, Sign.IN_A_BIOGRAPHY, Sign.NO_PERSON)
 # The smaller it is, the harder the fitting holds back the weights of the words around a name.
 _MEANING_SCALE = 0.75
 
@@ -53,7 +53,7 @@ def is_in_doubt(mentions: list[Mention], odds: list[float]) -> bool:
     mention = mentions[odds.index(best)]
     if best > 0:
         return best <= _CERTAIN and not mention.signs.get(Sign.TEAM_SECTION)
-    is_other = mention.is_outsider or any(mention.signs.get(x) for x in _BESIDE_ANOTHER)
+    is_other = mention.is_outsider or any(mention.signs.get(x) for x in _NOT_OF_THE_TEAM)
     return best >= _HOPELESS and not is_other
 
 
