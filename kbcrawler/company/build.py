@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -31,7 +32,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.company.rendering.document import Document, render
 from kbcrawler.company.rendering.markup import Sheet
 from kbcrawler.company.shape import section_of
-from kbcrawler.company.sources import Sources, is_pointer
+from kbcrawler.company.sources import Sources, is_pointer, is_source
 from kbcrawler.company.verify import NOT_ON_PAGE, verify
 from kbcrawler.content.blocks import Selectors
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, EXTRA_PREFIX, Chunk, ChunkSizes
@@ -40,8 +41,10 @@ from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.versions import Version
 from kbcrawler.text.lexicon import base_language, lexicon_for
 from kbcrawler.text.normalize import tidy
+from kbcrawler.text.words import word_count
 
 MoreFacts = Callable[[Version, list[Fact]], list[Fact]]
+_BRIEF_WORDS = 300
 
 
 def section_records(
@@ -143,9 +146,8 @@ def build_document(
         and not _is_edited_out(entry)
     ]
     cues = lexicon_for(found.language)
-    sheet = Sheet(
-        company, version.source, facts, cues, cues.language == base_language(found.language)
-    )
+    is_understood = cues.language == base_language(found.language)
+    sheet = Sheet(company, version.source, facts, cues, is_understood, _is_brief(version))
     # An empty section must not then say that the site has nothing.
     document = render(sheet, generated=version.created, partial=partial or bool(found.failed))
     stated = {fact for row in document.rows for fact in row.facts}
@@ -162,6 +164,13 @@ def build_document(
         section_records(document, company, found.language, sizes or ChunkSizes.around()),
         notes | _counts(facts, listed),
     )
+
+
+def _is_brief(version: Version) -> bool:
+    """Tell whether a site has only a few paragraphs beside its legal pages."""
+    pages = (x for x in version.pages() if is_source(x) and x.kind != "legal")
+    lengths = accumulate(word_count(version.markdown(page)) for page in pages)
+    return all(words <= _BRIEF_WORDS for words in lengths)
 
 
 def _left_out(found: Found, facts: list[Fact], sources: Sources) -> list[Dropped]:

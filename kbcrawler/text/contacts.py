@@ -38,6 +38,8 @@ _NOT_A_PHONE = re.compile(
 )
 # Enough digits to tell one site's numbers apart, and few enough to leave out the area code.
 _KEY_DIGITS = 7
+# Fewer digits may be a part of a number, or a house number and a postcode.
+_WHOLE_DIGITS = 9
 
 
 def _with_word_breaks(text: str) -> str:
@@ -113,6 +115,11 @@ def find_phones(text: str) -> list[re.Match[str]]:
     if len(grouped) < len(found) and any(ANY_LANGUAGE.contains(x, text) for x in ("phone", "fax")):
         return found
     return grouped
+
+
+def is_whole_phone(text: str) -> bool:
+    """Tell whether a text has digits enough to be a phone number with its area code."""
+    return len(digits(text)) >= _WHOLE_DIGITS
 
 
 def phone_key(phone: str) -> str:

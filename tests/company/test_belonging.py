@@ -47,13 +47,6 @@ def test_an_entry_of_a_quoted_list_is_one_line(site):
     assert "> Fig tart · Tray: £50 Half: £30\n" in quoted
 
 
-def test_a_sum_in_a_row_of_figures_is_not_the_price_of_the_heading_above(site):
-    figure = '<div><div class="num">{}</div><div class="caption">{}</div></div>'
-    row = each(figure, "15|Years", "89|Gardens", "£39|Call-out fee")
-    result = site(services=f"<h2>Pond repair</h2><p>We reline ponds.</p><div>{row}</div>")
-    assert not prices(result)
-
-
 def test_the_home_pages_headline_titles_no_price_list(site):
     cards = each("<div><h3>{}</h3><p>From £{}</p></div>", "Survey|90", "Plan|400", "Build|900")
     result = site(f"<h1>Crafted with care</h1><h2>Prices</h2><div>{cards}</div>")

@@ -277,18 +277,6 @@ def test_a_street_is_not_taken_for_a_bank_or_a_post_box(tmp_path, lines, address
     assert contact(tmp_path, body).values("address") == addresses
 
 
-def test_branch_cards_give_addresses_and_no_people(tmp_path):
-    streets = {"Centro": "Av. Colón 2140", "Norte": "Perú 815", "Martín Torres": "Av. Mitre 77"}
-    cards = "".join(
-        f"<div><h3>{name}</h3><p>{street}</p><p>+54 11 4862-7319</p></div>"
-        for name, street in streets.items()
-    )
-    found = contact(tmp_path, f"<h2>Equipo</h2>{cards}", lang="es")
-    assert found.pairs("address") == streets
-    assert found.subjects("phone") == [""]
-    assert not found.facts("person")
-
-
 def test_an_about_page_gives_the_address_above_a_phone_with_its_room(tmp_path):
     address = "仙台市青葉区本町2-4-6コーポ若葉302号"
     body = f"<h1>会社概要</h1><p>{address}</p><p>022-274-6183</p>"

@@ -36,7 +36,7 @@ from kbcrawler.text.addresses import (
     find_streets,
     is_country,
 )
-from kbcrawler.text.contacts import find_emails, find_phones
+from kbcrawler.text.contacts import find_emails, find_phones, is_whole_phone
 from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
 from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, has_phrase, numbers
@@ -58,8 +58,6 @@ _LEAD_IN = re.compile(r"[^\W\d]+(?: [a-zà-ÿ]+){2,5} ")
 _COLON = re.compile("[:：]")
 # A map's link may show coordinates or a rating.
 _MAP_FIGURES = re.compile(r"\d\.\d{4}|\d°\d\d|^[1-5][.,]\d\b")
-# Fewer digits may be a house number and a postcode.
-_PHONE_DIGITS = 9
 _ENDINGS = {Sign.POSTCODE, Sign.REGION}
 _SURE = {Sign.STREET, *_ENDINGS}
 _BREAK = re.compile(r" ?,?\n| [|·•] | ,")
@@ -169,13 +167,11 @@ def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
     shaped: list[str] = []
     for place in places:
         found = list(_by_shape(place, site.cues))
-        cards = {_card_look(lines[0], place.reading) for _, lines in found} - {None}
         for lines, is_sure in _by_position(place, site):
             text = _joined("\n".join(own_label(x, site.cues)[1] for x in lines))
             text = _without_lead_in(text, site.cues)
             inside = [x for x in found if not set(lines).isdisjoint(x[1])]
             if not inside:
-                is_sure |= bool(numbers(text)) and _card_look(lines[0], place.reading) in cards
                 placed.append((is_sure, _fact(text, lines, place, site.cues)))
             elif not inside[1:] and (rest := _rest_of(inside[0][0], text, site.cues)):
                 known, used = inside[0]
@@ -189,13 +185,6 @@ def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
         is_new = all(numbers(fact.value).isdisjoint(numbers(x)) for x in shaped)
         if not shaped or (is_sure and is_new):
             yield fact, is_sure
-
-
-def _card_look(line: Line, reading: Reading) -> tuple[object, ...] | None:
-    """Return what the addresses in one row of cards share: a title above them, or a class."""
-    above = reading.lines[max(0, line.index - 1)]
-    is_carded = (above.is_title or line.box.names) and not line.level
-    return (above.style, line.style, line.box.depth) if is_carded else None
 
 
 def _without_lead_in(text: str, cues: Lexicon) -> str:
@@ -318,7 +307,7 @@ def _is_other_detail(text: str) -> bool:
 
 
 def _has_phone(text: str) -> bool:
-    return any(len(digits(x[0])) >= _PHONE_DIGITS or x[0] == text for x in find_phones(text))
+    return any(is_whole_phone(x[0]) or x[0] == text for x in find_phones(text))
 
 
 def _blocks(place: Place, cues: Lexicon) -> Iterator[dict[Line, set[Sign]]]:

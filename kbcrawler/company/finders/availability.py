@@ -13,11 +13,11 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
-from kbcrawler.text.contacts import EMAIL, find_phones
+from kbcrawler.text.contacts import EMAIL, find_phones, is_whole_phone
 from kbcrawler.text.dates import has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
-from kbcrawler.text.normalize import digits, fold, has_phrase
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import sentences
 
 _YEAR = re.compile(r"\b20\d\d\b")
@@ -32,7 +32,6 @@ _SAMPLE_ENTRY = re.compile(r"@|\d{3}|[#_]{3}|.{60}")
 # range of times adds to that.
 _DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
 _MOST_SCHEDULES = 12
-_PHONE_DIGITS = 9
 _SCHEMA_WEEK = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
@@ -151,7 +150,7 @@ def _without_badge(run: list[Line], cues: Lexicon) -> list[Line]:
 def _after_contacts(text: str) -> str:
     """A top bar may set the address and the phone number on one line with the hours."""
     phones = (x for x in find_phones(text) if not has_times(text[: x.start()]))
-    end = max((x.end() for x in phones if len(digits(x[0])) >= _PHONE_DIGITS), default=0)
+    end = max((x.end() for x in phones if is_whole_phone(x[0])), default=0)
     return text[end:].lstrip(" ,|·•–-") if has_times(text[end:]) else text
 
 

@@ -1,29 +1,34 @@
 """Finds what to quote in a section for which no facts were found.
 
 A section's stock line claims that the site has nothing on the topic. A `topic_page` fact speaks
-against that claim: it names a page and quotes it. One that is doubted is too weak to quote, and
-the section then only says that none was found.
+against that claim: it names a page and quotes it. With nothing to quote, a hint may do so.
 """
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice, pairwise, product, takewhile
+from itertools import chain, dropwhile, islice, pairwise, takewhile
 
 from kbcrawler.company.facts import ROW_JOINT, Evidence, Fact, Kind
-from kbcrawler.company.finders.customers import STARS, reviews
+from kbcrawler.company.finders.customers import reviews
 from kbcrawler.company.finders.overview import (
     is_filler,
     is_signature,
-    is_signed,
     own_statements,
     stands_alone,
 )
-from kbcrawler.company.finders.person_names import find_names, is_known_name, person_name
-from kbcrawler.company.finders.process import signs_of_steps
+from kbcrawler.company.finders.person_names import find_names
+from kbcrawler.company.finders.topic_hints import (
+    LABEL_WORDS,
+    MOST_LINES,
+    SECTION_TOPICS,
+    SMALL_PRINT,
+    TITLE_WORDS,
+    find_hints,
+    hint,
+)
 from kbcrawler.company.reading.cards import card_of, in_cards, in_rows, with_titles
 from kbcrawler.company.reading.outline import (
     anchored,
-    classed,
     is_action,
     is_testimonial,
     marked,
@@ -37,54 +42,22 @@ from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
-from kbcrawler.text.markdown import plain_text
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold
+from kbcrawler.text.normalize import digits, fold
 from kbcrawler.text.sentences import ends_sentence, is_question, opening
 from kbcrawler.text.words import word_count
 
-SMALL_PRINT = {"post", "policy", "imprint"}
 # A section quotes at most this many pages, and this many words of each.
 _MOST_EXCERPTS = 2
 _EXCERPT_WORDS = 120
-# A longer title is a slogan that happens to hold a topic's word.
-TITLE_WORDS = 5
-# Lines of a page that are searched for sums and names.
-_MOST_LINES, _FOOTER_LINES = 500, 30
-# A name's role, or a sum's item, is on a line of at most this many words beside it.
-_LABEL_WORDS = 10
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
-# A round figure, as fees are, which is no year.
-_ROUND_FIGURE = re.compile(r"(?<![\w.,])(?!(?:19|20)\d\d\b)\d[\d.,]{1,12}[05]\b")
-# In characters: enough for the word that opens a rate's unit.
-_UNIT_LENGTH = 30
-# Each section's topics of pages, and the word lists of its titles.
-_TOPICS = {
-    Section.OVERVIEW: (("about",), ()),
-    Section.SERVICES: (("services",), ("services_title",)),
-    Section.PROCESS: (("process",), ("process_title",)),
-    Section.INDUSTRIES: (("industries",), ("industries_title",)),
-    Section.TEAM: (("team",), ("team_title",)),
-    Section.CLIENTS: (
-        ("clients", "cases", "reviews"),
-        ("clients_title", "partners_title", "reviews_title"),
-    ),
-    Section.PRICING: (("pricing",), ("pricing.keywords",)),
-    Section.FAQS: (("faq",), ()),
-}
-# These topics are often told in passing, so a word of theirs in any line is a hint.
-_WORDS_IN_PROSE = {
-    Section.PROCESS: ("process_word",),
-    Section.INDUSTRIES: ("industries_word", "business_word"),
-    Section.CLIENTS: ("partners_word",),
-}
 
 
 def find_topic_pages(site: Site) -> Iterator[Fact]:
     """Find, for each section, the best of what speaks against its stock line."""
-    for section in _TOPICS:
-        for signs in (_pages, _page_sections, _mentions, _markup, _elsewhere, _in_passing):
+    for section in SECTION_TOPICS:
+        for signs in (_pages, _page_sections, _mentions, find_hints):
             found = signs(site, section) if signs is _pages or not site.is_manual else iter(())
             # Two titles or two sums on one page would quote much the same.
             most = _MOST_EXCERPTS if signs is _pages or section is Section.SERVICES else 1
@@ -98,7 +71,7 @@ def _excerpt(
     site: Site, section: Section, reading: Reading, name: str, lines: Iterable[Line]
 ) -> Fact:
     """The first of the lines, in whole cards, so that no review is parted from its author."""
-    lines = list(islice(lines, _MOST_LINES))
+    lines = list(islice(lines, MOST_LINES))
     if any(is_filler(line.text, site) for line in lines):
         lines = []
     elif name and section is not Section.TEAM:
@@ -110,7 +83,7 @@ def _excerpt(
     is_bare = all(x.level for x in quoted) or any(is_question(x.text) for x in quoted[:1])
     is_bare &= not any(x.is_prose for x in quoted)
     if name and (len(quoted) == 1 or is_bare) and section in (Section.CLIENTS, Section.PROCESS):
-        cards = [[line] for line in quoted if line.words > _LABEL_WORDS]
+        cards = [[line] for line in quoted if line.words > LABEL_WORDS]
     # A name between two reviews could be the author of either, so a card is one line.
     rows = (ROW_JOINT.join(texts[line] for line in card) for card in cards)
     evidence = reading.cite(*(texts[line] for card in cards for line in card))
@@ -188,14 +161,9 @@ def _opens(line: Line) -> bool:
     return is_heading or is_question(line.text) or (line.text.isupper() and line.words < 3)
 
 
-def _hint(section: Section, reading: Reading, text: str, doubt: str) -> Fact:
-    evidence = (Evidence(reading.url, text),)
-    return Fact(Kind.TOPIC_PAGE, text, group=section, evidence=evidence).doubted(doubt)
-
-
 def _pages(site: Site, section: Section) -> Iterator[Fact]:
     """Pages that are on the topic."""
-    topics = _TOPICS[section][0]
+    topics = SECTION_TOPICS[section][0]
     pages = chain((reading.page for reading in site.about(*topics)), *map(site.in_menu, topics))
     for page in {page.url: page for page in pages}.values():
         reading = site.open(page)
@@ -206,30 +174,31 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
         is_overview = section is Section.OVERVIEW
         lines = (_statements if is_overview else _own_part)(site, section, reading)
         if section is Section.PRICING and not _speaks_of_prices(site, reading):
-            yield _hint(section, reading, name, "may show prices by a script")
+            yield hint(section, reading, name, "may show prices by a script")
         elif (
             section is not Section.PRICING
             and not named
             and site.cues.starts("call_to_action", name)
         ):
-            yield _hint(section, reading, name, "is a form that a link on this topic leads to")
+            yield hint(section, reading, name, "is a form that a link on this topic leads to")
         elif _is_on_topic(site, section, name) and (lines or not is_overview):
             yield _excerpt(site, section, reading, link_name(site, reading, *topics), lines)
 
 
 def _own_part(site: Site, section: Section, reading: Reading) -> list[Line]:
     """A page's lines up to a heading on another topic. A price list's start at its first price."""
-    lines, name = reading.content[:_MOST_LINES], site.name_of(reading)
+    lines, name = reading.content[:MOST_LINES], site.name_of(reading)
     on_prices = (x for x in lines if x.text != name and _is_on_prices(site, x))
     first = next(on_prices, None) if section is Section.PRICING else None
     if first:
         start = max((x.index for x in lines if x.level and x.index <= first.index), default=0)
         lines = [x for x in lines if x.index >= start]
-    lines = lines[:1] + list(takewhile(lambda x: _is_on(x, site, _TOPICS[section][0]), lines[1:]))
+    topics = SECTION_TOPICS[section][0]
+    lines = lines[:1] + list(takewhile(lambda x: _is_on(x, site, topics), lines[1:]))
     if section is Section.PRICING and not first:
         # "Rooms and rates" may show only rooms.
         is_named = site.topics_of_name(name) == {"pricing"}
-        return [x for x in lines if is_named and x.words > _LABEL_WORDS]
+        return [x for x in lines if is_named and x.words > LABEL_WORDS]
     return lines
 
 
@@ -242,7 +211,7 @@ def _speaks_of_prices(site: Site, reading: Reading) -> bool:
     """Tell a page of prices from one such as "Book online" that is only a form."""
     if not site.cues.starts("call_to_action", site.name_of(reading)):
         return True
-    return any(_has_sum(site, x.text) for x in reading.content[:_MOST_LINES])
+    return any(_has_sum(site, x.text) for x in reading.content[:MOST_LINES])
 
 
 def link_name(site: Site, reading: Reading, *topics: str) -> str:
@@ -251,7 +220,7 @@ def link_name(site: Site, reading: Reading, *topics: str) -> str:
     A page's first main heading may be that of one of its parts, or the site's name.
     """
     name = site.name_of(reading)
-    links = ((home, x) for home in site.about("home") for x in home.links[:_MOST_LINES])
+    links = ((home, x) for home in site.about("home") for x in home.links[:MOST_LINES])
     labels = (
         link.text
         for home, link in links
@@ -284,7 +253,7 @@ def _is_on_topic(site: Site, section: Section, title: str) -> bool:
 
 def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
     """Parts of the home and about pages that a title or the menu's anchor puts on the topic."""
-    topics, titles = _TOPICS[section]
+    topics, titles = SECTION_TOPICS[section]
     for reading in site.about("home", "about"):
         # "Care for our clients" may title one of a row of cards, and no section.
         others = _job_adverts(site, reading) | in_rows(reading)
@@ -343,60 +312,11 @@ def _is_plain_title(line: Line) -> bool:
     return bool(line.level) and word_count(line.text) <= TITLE_WORDS and "," not in line.text
 
 
-def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
-    """Pages, titles and reviews that are too unsure to quote, but may be on the topic."""
-    topics, cues = _TOPICS[section]
-    for reading in (x for x in site.pages if x.topics.isdisjoint(SMALL_PRINT)):
-        longest = _LABEL_WORDS if section in (Section.TEAM, *_WORDS_IN_PROSE) else TITLE_WORDS
-        titles = [x for x in reading.content if x.is_title and x.words <= longest]
-        lines = [x for x in titles if any(site.cues.contains(cue, x.text) for cue in cues)]
-        if section is Section.PROCESS and reading.topics.isdisjoint(("faq", "pricing")):
-            lines += signs_of_steps(reading, site)
-            # Under "How do I play?" the steps may be told in prose.
-            questions = (x for x in reading.content if x.level and is_question(x.text))
-            lines += [x for x in questions if site.cues.starts("how_to", x.text)]
-        if section is Section.CLIENTS:
-            prose = (x for x in reading.content if x.is_prose)
-            lines += [x for x in prose if is_testimonial(x) or is_signed(x, reading)]
-            lines += [x for x in reading.content if STARS.search(x.text)]
-        if section is Section.PRICING and "services" in reading.topics:
-            # A shop's or a menu's page that is all but empty is filled by a script or a picture.
-            lines += reading.content * (sum(x.words for x in reading.content) <= _LABEL_WORDS)
-        if section is Section.PRICING:
-            # A price list is often a file or a picture, which is only linked.
-            links = (x for x in reading.content if x.is_link and x.words <= _LABEL_WORDS)
-            lines += [x for x in links if site.cues.contains("price", x.text)]
-            lines += [x for x in reading.content[:_MOST_LINES] if _has_bare_rate(site, x.text)]
-        if section is Section.INDUSTRIES:
-            # A list of clients or a case study may name them.
-            lines += reading.content * bool(reading.topics & {"clients", "cases"})
-        if not reading.topics.isdisjoint(topics):
-            lines += reading.content
-        for line in lines[:1]:
-            yield _hint(section, reading, line.text, "may be on this topic")
-
-
-def _in_passing(site: Site, section: Section) -> Iterator[Fact]:
-    """A word of the topic in any page's stored text, or more pages than can be searched."""
-    cues = _WORDS_IN_PROSE.get(section, ())
-    pages = (x for x in site.every_page() if cues and not site.topics(x) & {"policy", "imprint"})
-    # A menu may name a page that is all pictures, such as a wall of sponsors' logos.
-    for home in site.about("home"):
-        links = (x for x in home.links[:_MOST_LINES] for y in cues if site.cues.contains(y, x.text))
-        yield from (_hint(section, home, x.text, "may lead to this topic") for x in links)
-    for count, page in enumerate(pages):
-        if count == MAX_PAGES:
-            yield _hint(section, site.open(page), page.title, "was not searched for this topic")
-        for line in plain_text(site.version.markdown(page)).splitlines()[:_MOST_LINES]:
-            if any(site.cues.contains(cue, line) for cue in cues):
-                text = opening(line, _EXCERPT_WORDS // 2, most=5)
-                yield _hint(section, site.open(page), text, "may be on this topic")
-
-
 def _mentions(site: Site, section: Section) -> Iterator[Fact]:
     """Text that no title puts on the topic: sums, names, reviews, and what the home page says."""
     if section is Section.TEAM:
-        yield from _people(site)
+        for reading in site.about("home", "about", "contact"):
+            yield _excerpt(site, section, reading, "", _named_with_roles(reading, site))
     elif section is Section.CLIENTS:
         # Where the team is shown, it is the staff who are quoted.
         pages = (x for x in site.pages if x.topics.isdisjoint({*SMALL_PRINT, "team", "careers"}))
@@ -413,17 +333,7 @@ def _mentions(site: Site, section: Section) -> Iterator[Fact]:
                 return
         for reading in site.pages[1:]:
             if not reading.topics:
-                yield _hint(section, reading, site.name_of(reading), "may say what is offered")
-
-
-def _markup(site: Site, section: Section) -> Iterator[Fact]:
-    """Links that name the topic and lead to no stored page, and elements with it as a class."""
-    for home, topic in product(site.about("home"), _TOPICS[section][0]):
-        for link in home.links[:_MOST_LINES]:
-            if site.is_name_of(topic, link.text):
-                yield _hint(section, home, link.text, "links to a page that was not read")
-        for lines in filter(None, classed(home, topic)):
-            yield _hint(section, home, lines[0].text, "is marked up as being on this topic")
+                yield hint(section, reading, site.name_of(reading), "may say what is offered")
 
 
 def _has_sum(site: Site, text: str) -> bool:
@@ -432,14 +342,8 @@ def _has_sum(site: Site, text: str) -> bool:
         return True
     if _SUM_WITH_CENTS.search(text):
         return True
-    is_short = word_count(text) <= _LABEL_WORDS and not is_question(text)
+    is_short = word_count(text) <= LABEL_WORDS and not is_question(text)
     return is_short and bool(digits(text)) and site.cues.contains("charges", text)
-
-
-def _has_bare_rate(site: Site, text: str) -> bool:
-    """Tell whether a text has a rate with no currency, such as "4,500 per month"."""
-    units = (text[x.end() :][:_UNIT_LENGTH] for x in _ROUND_FIGURE.finditer(text))
-    return any(site.cues.starts("per_word", x) for x in units)
 
 
 def _sums(site: Site) -> Iterator[Fact]:
@@ -450,9 +354,9 @@ def _sums(site: Site) -> Iterator[Fact]:
         heading = ""
         label: list[Line] = []
         lines: list[Line] = []
-        for line in reading.content[:_MOST_LINES]:
+        for line in reading.content[:MOST_LINES]:
             heading = line.text if line.level else heading
-            is_short = word_count(line.text) <= _LABEL_WORDS
+            is_short = word_count(line.text) <= LABEL_WORDS
             if not _has_sum(site, line.text):
                 label = [line] * is_short if any(map(str.isalpha, line.text)) else label
             elif line.role != "label" and not cues.contains("not_price", f"{heading} {line.text}"):
@@ -468,61 +372,21 @@ def _sums(site: Site) -> Iterator[Fact]:
         if is_price and not is_story and (reading.topics or site.is_in_menu(reading.page)):
             yield _excerpt(site, Section.PRICING, reading, "", with_titles(lines, reading))
         elif lines:
-            yield _hint(Section.PRICING, reading, lines[-1].text, "may be a price")
+            yield hint(Section.PRICING, reading, lines[-1].text, "may be a price")
     # A post, a policy or a folded answer is no source of prices, but shows that the site has some.
     read = {reading.url for reading in pages if "faq" not in reading.topics}
     for page in islice((x for x in site.every_page() if x.url not in read), MAX_PAGES):
         if site.topics(page) & {*SMALL_PRINT, "faq"} and price_sums(site.version.markdown(page)):
-            yield _hint(Section.PRICING, site.open(page), page.title, "may name a price")
+            yield hint(Section.PRICING, site.open(page), page.title, "may name a price")
             return
 
 
-def _people(site: Site) -> Iterator[Fact]:
-    """Lines with a known name and a role, then hints at anything that may introduce a person."""
+def _named_with_roles(reading: Reading, site: Site) -> list[Line]:
+    """Return a page's short lines that have a known name and a role."""
     cues = site.cues
-    for reading in site.about("home", "about", "contact"):
-        lines = [x for x in reading.content[:_MOST_LINES] if cues.contains("role", x.text)]
-        lines = [
-            x for x in lines if not (is_testimonial(x) or cues.contains("third_party", x.text))
-        ]
-        lines = [x for x in lines if x.words <= 2 * _LABEL_WORDS and not x.is_link]
-        # A street may be named after a Baker.
-        lines = [x for x in lines if not cues.starts("street", x.text.lstrip("0123456789, "))]
-        named = [x for x in lines if any(find_names(x.text, cues))]
-        yield _excerpt(site, Section.TEAM, reading, "", named)
-    for reading in site.pages:
-        lines = [x for x in reading.content[:_MOST_LINES] if not is_testimonial(x)]
-        is_own_page = not reading.topics.isdisjoint(("home", "about", "contact", "imprint"))
-        pairs = zip(lines, [*lines[1:], *lines[-1:]], strict=True)
-        named = [x for x, following in pairs if _may_name(x, following, site, is_own_page)]
-        footer = (x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone == "footer")
-        named += [x for x in footer if cues.pattern("honorific").search(x.text)]
-        yield from (_hint(Section.TEAM, reading, x.text, "may name a person") for x in named)
-        # A visitor may be able to open a part of the page that is closed at first.
-        for line in reading.lines[:_MOST_LINES]:
-            if line.box.hidden and line.level and cues.contains("team_title", line.text):
-                yield _hint(Section.TEAM, reading, line.text, "may be on this topic")
-
-
-def _may_name(line: Line, following: Line, site: Site, is_own_page: bool) -> bool:
-    """Tell whether a line has a name: any beside a role, or a known one on the company's pages."""
-    cues, text = site.cues, line.text
-    if cues.contains("third_party", text) or cues.starts("street", text):
-        return False
-    is_short = line.words <= TITLE_WORDS
-    is_alone = is_short and bool(person_name(text, cues))
-    is_known = (is_alone and is_known_name(text, cues)) or any(find_names(text, cues))
-    # A rare name shows by the text below it, which starts with the given name.
-    is_known |= is_alone and following.is_prose and following.text.startswith(f"{text.split()[0]} ")
-    has_given_name = is_short and is_known_name(text.strip(" ,").rpartition(", ")[2], cues)
-    below = [following] * ((is_alone or has_given_name) and following.words <= _LABEL_WORDS)
-    if any(_speaks_of_a_person(site, x.text) for x in (line, *below)):
-        # Where no capitals mark a name, a role on a short line is all that shows.
-        is_unmarked = line.words <= _LABEL_WORDS and UNSPACED_RUN.search(text)
-        return bool(is_known or is_alone or has_given_name or is_unmarked)
-    return (is_own_page and is_known) or (has_given_name and "," in text)
-
-
-def _speaks_of_a_person(site: Site, text: str) -> bool:
-    patterns = map(site.cues.pattern, ("honorific", "introduces", "officers", "i_am"))
-    return site.cues.contains("role", text) or any(x.search(text) for x in patterns)
+    lines = [x for x in reading.content[:MOST_LINES] if cues.contains("role", x.text)]
+    lines = [x for x in lines if not (is_testimonial(x) or cues.contains("third_party", x.text))]
+    lines = [x for x in lines if x.words <= 2 * LABEL_WORDS and not x.is_link]
+    # A street may be named after a Baker.
+    lines = [x for x in lines if not cues.starts("street", x.text.lstrip("0123456789, "))]
+    return [x for x in lines if any(find_names(x.text, cues))]

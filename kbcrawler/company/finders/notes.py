@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
-from kbcrawler.company.finders.excerpts import SMALL_PRINT, TITLE_WORDS, link_name
+from kbcrawler.company.finders.excerpts import link_name
 from kbcrawler.company.finders.overview import informative
+from kbcrawler.company.finders.topic_hints import SMALL_PRINT, TITLE_WORDS
 from kbcrawler.company.reading.outline import (
     is_action,
     is_statement,

@@ -14,7 +14,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
-from kbcrawler.text.contacts import find_emails, find_phones, phone_key
+from kbcrawler.text.contacts import find_emails, find_phones, is_whole_phone, phone_key
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import digits, fold
 
@@ -42,8 +42,6 @@ _NUMBERED_LABEL = re.compile(r"0\d ([^\W\d]+) ")
 # With its country's code, a number needs no label.
 _WHOLE_PHONE = re.compile(r"\+\d(?:[ ().-]{0,2}\d){9,13}")
 _ENDS_IN_CODE = re.compile(r"(?:\+|\b00) ?\d{1,3}\)? $")
-# Fewer digits in a link are a part of a number.
-_PHONE_DIGITS = 9
 _BARE_GAP = re.compile(r"\w [\w(+]")
 MAP_LINK = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 # The contacts on these pages are those of the people that they tell of.
@@ -93,7 +91,7 @@ def with_links_parted(text: str, line: Line, bar: str) -> str:
         dialled = digits(unquote(link.href)) if link.href.startswith("tel:") else ""
         start = text.find(link.text)
         end = start + len(link.text)
-        is_phone = len(digits(link.text)) >= _PHONE_DIGITS and phone_key(link.text) in dialled
+        is_phone = is_whole_phone(link.text) and phone_key(link.text) in dialled
         if start < 0 or not (is_phone or MAP_LINK.search(link.href)):
             continue
         # The country's code may stand before the link.

@@ -16,6 +16,7 @@ from kbcrawler.company.finders.price_page import (
 )
 from kbcrawler.company.finders.price_passages import CARD_LINES, passages
 from kbcrawler.company.finders.price_signs import gives_price, is_quotable
+from kbcrawler.company.reading.cards import entry_of
 from kbcrawler.company.reading.outline import is_statement, unbulleted
 from kbcrawler.company.reading.price_headings import descriptions, headings_above
 from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
@@ -33,8 +34,6 @@ _SHORTEST_NOTE, _NOTE_WORDS = 4, 60
 _PARAGRAPH_WORDS = 40
 # All quotations of price lists share this many words.
 _QUOTED_WORDS = 700
-# An entry of a list has its name, its price and a line or two more.
-_ENTRY_LINES = 4
 # The row of dots that leads from a name to its price.
 _DOTS = re.compile(r" ?[.…]{4,} ?")
 
@@ -220,7 +219,8 @@ def _passage(run: list[Line], headings: dict[Line, list[Line]], page: PricePage)
     kind = Kind.PRICE_LIST if run[1:] else Kind.PRICING_NOTE
     # The document's own heading says it already.
     shown = list(dropwhile(lambda x: x in titles, run)) or run
-    rows = groupby(shown, lambda line: _row_of(line, page))
+    # Set line by line, a sum would read as the price of the name below it as well as of that above.
+    rows = groupby(shown, lambda line: entry_of(line, page.reading, page.text.sums))
     text = "\n".join(_row_text(list(row), page) for _, row in rows)
     # A button is left out of a run, and the page has no text that skips it.
     stretches = groupby(enumerate(run), lambda pair: pair[1].index - pair[0])
@@ -237,23 +237,6 @@ def _row_text(row: list[Line], page: PricePage) -> str:
         goes_on = goes_on and not (line.box.cell or page.text.sums(line.text))
         text += (" " if goes_on else ROW_JOINT) + line.text
     return text
-
-
-def _row_of(line: Line, page: PricePage) -> object:
-    """Return the table's row or the list's entry that a line is a part of, or else the line.
-
-    Set line by line, a sum would read as the price of the name below it as well as of that above.
-    """
-    if (cell := line.box.cell) and cell.end - cell.start == 1:
-        return cell.parent
-    entry: object = line
-    for box in line.box.lineage():
-        if box.end - box.start > _ENTRY_LINES or box.tag in ("main", "body"):
-            break
-        inside = page.reading.lines[box.start : box.end]
-        if sum(bool(page.text.sums(x.text)) for x in inside) == 1:
-            entry = box
-    return entry
 
 
 def fitting(quotes: list[Fact]) -> dict[Fact, Fact]:

@@ -20,8 +20,6 @@ _NAMING_WORDS = 4
 _FORTUNE_DIGITS = 6
 # An appeal's figures and their labels stand within so many lines of each other.
 _APPEAL_LINES = 3
-# A row of figures with their captions has at most so many lines.
-_FIGURES_LINES = 18
 _ASIDE = re.compile(r"[(（][^()（）\d]*\d[^()（）]*[)）]")
 # An entry such as "Yearly plan: one payment of $900".
 _LABELLED = re.compile(r"(?:\S+ ){0,4}\S+: ")
@@ -109,8 +107,6 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
     """Tell whether a line is in a cart, a calculator, a review, a survey or an unrelated answer."""
     if page.is_not_for_sale or any(_CALCULATED.search(box.names) for box in line.box.lineage()):
         return True
-    if _is_among_figures(line, page):
-        return True
     if not (heading := page.heading_of(line)):
         return False
     if page.site.is_name_of("reviews", heading.text.split()[-1]):
@@ -121,22 +117,6 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
         return True
     is_answer = is_question(heading.text) and bool(line.box.cell) and not page.is_list
     return is_answer and not page.cues.contains("price", heading.text)
-
-
-def _is_among_figures(line: Line, page: PricePage) -> bool:
-    """Tell whether a sum is in a row such as "15 years · 89 reviews · $39 call-out".
-
-    Each figure opens an element with its caption, so no heading above the row names the sum.
-    """
-    card = next((x for x in line.box.lineage() if x.end - x.start > 1), None)
-    row = card and next(
-        (x for x in card.lineage() if x.end - x.start > card.end - card.start), None
-    )
-    if not (card and row) or card.start != line.index or row.end - row.start > _FIGURES_LINES:
-        return False
-    alike = (x for x in page.reading.lines[row.start : row.end] if x.style == line.style)
-    figures = [x for x in alike if x.text[0].isdigit() and not page.text.sums(x.text)]
-    return bool(line.box.names) and not unit_of(line.text) and len(figures) > 1
 
 
 def is_quotable(line: Line, page: PricePage) -> bool:

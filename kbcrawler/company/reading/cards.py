@@ -1,10 +1,10 @@
 """Tells which lines belong together, so that a quotation never parts them or mixes them up."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Callable, Iterable
+from itertools import chain, groupby, pairwise
 
 from kbcrawler.company.reading.page import Reading
-from kbcrawler.company.reading.records import box_of, find_groups
+from kbcrawler.company.reading.records import Record, box_of, find_groups
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import price_sums
 
@@ -18,11 +18,32 @@ _TITLE_REACH = 6
 
 def card_of(line: Line, reading: Reading) -> Box:
     """Return the largest small element around a line that has no second heading, text or sum."""
+    return _largest(line, reading, _CARD_LINES, _holds_several)
+
+
+def entry_of(line: Line, reading: Reading, sums: Callable[[str], object]) -> Box | Line:
+    """Return the table's row or the price list's entry that a line is in, or else the line.
+
+    An entry has one line with `sums`. Its name and its price may well look alike.
+    """
+    if (cell := line.box.cell) and cell.parent and cell.end - cell.start == 1:
+        return cell.parent
+
+    def count(lines: list[Line]) -> int:
+        return sum(bool(sums(x.text)) for x in lines)
+
+    entry = _largest(line, reading, _DETAIL_LINES, lambda lines: count(lines) > 1)
+    inside = reading.lines[entry.start : entry.end]
+    return entry if len(inside) <= _DETAIL_LINES and count(inside) == 1 else line
+
+
+def _largest(
+    line: Line, reading: Reading, most_lines: int, holds_several: Callable[[list[Line]], bool]
+) -> Box:
     card = line.box
     for box in line.box.lineage():
-        if box.end - box.start > _CARD_LINES:
-            break
-        if _holds_several(reading.lines[box.start : box.end]):
+        is_large = box.end - box.start > most_lines or box.tag in ("main", "body")
+        if is_large or holds_several(reading.lines[box.start : box.end]):
             break
         card = box
     return card
@@ -47,11 +68,22 @@ def in_cards(lines: Iterable[Line], reading: Reading) -> list[list[Line]]:
     return [list(card) for _, card in groupby(lines, holder)]
 
 
+def headed_cards(reading: Reading) -> dict[Line, Box]:
+    """Map the heading of each card that touches the next or the last of its row to the card."""
+    pairs = (pair for group in find_groups(reading) for pair in pairwise(group.records))
+    cards = chain(*(x for x in pairs if x[0].lines[-1].index + 1 == x[1].lines[0].index))
+    return {x.title: box for x in cards if x.title.level and x.body and (box := box_of(x.lines))}
+
+
 def in_rows(reading: Reading) -> set[Line]:
     """Return the lines of the small cards that stand in rows, and so each tell one detail."""
     rows = (group.records for group in find_groups(reading) if group.records[2:])
-    cards = (x.lines for row in rows for x in row if x.title.is_title and box_of(x.lines))
-    return {line for card in cards if 1 < len(card) <= _DETAIL_LINES for line in card}
+    cards = (x.lines for row in rows for x in row if _is_card(x))
+    return {line for card in cards if len(card) <= _DETAIL_LINES for line in card}
+
+
+def _is_card(record: Record) -> bool:
+    return bool(record.title.is_title and record.lines[1:] and box_of(record.lines))
 
 
 def title_of(line: Line, reading: Reading) -> Line | None:

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
 
+from kbcrawler.company.reading.cards import headed_cards
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.price_text import Offer
-from kbcrawler.company.reading.records import Record, box_of, find_groups
+from kbcrawler.company.reading.records import box_of
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
@@ -67,7 +67,7 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
     """Return the headings that each line stands under. The `names` of offers head nothing."""
     found: dict[Line, list[Line]] = {}
     path: list[Line] = []
-    cards = _cards(reading)
+    cards = headed_cards(reading)
     for line in reading.lines:
         path = [x for x in path if x not in cards or cards[x].holds(line)]
         is_name = line in names or line.text.startswith("(")
@@ -104,16 +104,6 @@ def _outranks(heading: Line, line: Line, is_name: bool) -> bool:
         return heading.level < line.level
     is_in_card = holder_of([heading]).holds(line) and not holder_of([line]).holds(heading)
     return is_in_card or line.box.depth > heading.box.depth
-
-
-def _cards(reading: Reading) -> dict[Line, Box]:
-    """Map the heading of each card in a row to the card, which is all that it speaks of."""
-    cards: list[Record] = []
-    for group in find_groups(reading):
-        for one, following in pairwise(group.records):
-            if one.lines[-1].index + 1 == following.lines[0].index:
-                cards += [one, following] if following is group.records[-1] else [one]
-    return {x.title: box for x in cards if x.title.level and x.body and (box := box_of(x.lines))}
 
 
 def _tab_labels(offers: list[Offer], reading: Reading) -> dict[Box, Line]:

@@ -33,6 +33,8 @@ _FRAME_WORDS = 200
 _FEW_SERVICES = 2
 # Every business offers something, and anything may be a note. Nothing shows that a site has none.
 _NEVER_ABSENT = (Section.SERVICES, Section.NOTES)
+# These can be told in any words, so only a site that says little is sure to be silent on them.
+_TOLD_IN_ANY_WORDS = (Section.PROCESS, Section.INDUSTRIES, Section.CLIENTS)
 _WRITERS: dict[Section, Callable[[Sheet], list[Row]]] = {
     Section.OVERVIEW: overview,
     Section.SERVICES: sections.services,
@@ -93,6 +95,7 @@ def _completed(sheet: Sheet, section: Section, rows: list[Row], partial: bool) -
         is_made = section is Section.OVERVIEW and not sheet.of(Kind.OVERVIEW)
         return spaced([rows, *blocks[:is_made]])
     is_absent = sheet.is_understood and not (signs or partial or section in _NEVER_ABSENT)
+    is_absent &= sheet.is_brief or section not in _TOLD_IN_ANY_WORDS
     stock = Row(placeholder(section) if is_absent else NONE_FOUND, signs, stock=True)
     return spaced([*(blocks or [[stock]]), [Row(PARTIAL_CRAWL, stock=True)] * partial])
 

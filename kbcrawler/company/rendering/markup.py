@@ -140,13 +140,17 @@ def spaced(blocks: Iterable[list[Row]]) -> list[Row]:
 
 @dataclass(frozen=True)
 class Sheet:
-    """All that the document is written from. `is_understood` says that its language has a file."""
+    """All that the document is written from.
+
+    `is_understood` says that the site's language has a file, and `is_brief` that it says little.
+    """
 
     company: str
     source: str
     facts: list[Fact]
     cues: Lexicon
     is_understood: bool = True
+    is_brief: bool = True
 
     @cached_property
     def _by_kind(self) -> dict[str, list[Fact]]:
