@@ -28,6 +28,8 @@ _DOWNLOAD = re.compile(
 )
 _FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif)\b|_|^\S*\d{3}|^\S+-\S+-\S+$", re.I)
 _FIGURE_SIGN = re.compile(f"[%{CURRENCY_SIGNS}]")
+# Cents have two digits, and may be followed by a unit.
+_PHRASE = re.compile(r"(?!\d\d\b)\d+\W+[^\W\d]")
 
 # What to do when an element ends. True means nothing, and False that it is not entered at all.
 Ending = Callable[[], None] | bool
@@ -298,6 +300,7 @@ class InlineReader:
             and (
                 (last.islower() and not first.islower())
                 or (last.isdigit() and (first.isalpha() or _opens_with_phone_link(node)))
+                or (last.isdigit() and _is_caption(before, node))
                 or (last in ":!?%+,€₽" and first.isalpha())
                 or (last == "." and first.isupper())
                 or (last.isalnum() and _are_set_in_a_row(before, node))
@@ -339,6 +342,12 @@ def _are_two_phrases(before: LexborNode, node: LexborNode) -> bool:
     if not all(names) or names[0] == names[1]:
         return False
     return all(" " in (short_text(span, 8) or "") for span in (before, node))
+
+
+def _is_caption(before: LexborNode, node: LexborNode) -> bool:
+    """Tell whether small print after a sum is a phrase, such as "2 tacos", and not its cents."""
+    is_phrase = node.tag == "small" and _PHRASE.match(short_text(node, 8) or "")
+    return bool(is_phrase) and has_money(short_text(before, 8) or "")
 
 
 def _opens_with_phone_link(node: LexborNode) -> bool:

@@ -118,9 +118,8 @@ class Walker:
             may_be_block = hints.block or not _MAY_BE_BLOCK.isdisjoint(attributes)
             if may_be_block and (block := self._span_as_block(node, attributes, hints)):
                 return self._block(node, block, attributes, hints)
-            return (
-                self.inline.span(node, attributes, hints) if attributes or tag == "span" else True
-            )
+            is_plain = not attributes and tag not in ("span", "small")
+            return is_plain or self.inline.span(node, attributes, hints)
         if tag in MARKS:
             return self._mark(node, tag, attributes, hints)
         return self._other(node, tag, attributes, hints)

@@ -92,6 +92,11 @@ def is_stop_word(word: str) -> bool:
     return word.casefold() in ANY_LANGUAGE.word_set("stop_word")
 
 
+def is_small_word(word: str) -> bool:
+    """Tell whether a word is a stop word, or in lower case and as short as an article is."""
+    return word.islower() and (len(word) < _SHORTEST_STEM or is_stop_word(word))
+
+
 def gist(words: list[str]) -> list[str]:
     """Drop fillers and put one word for its synonyms, so that two wordings compare equal.
 

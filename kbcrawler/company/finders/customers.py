@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.menus import menu_lists
 from kbcrawler.company.finders.overview import informative, is_signed, names_company
+from kbcrawler.company.finders.person_names import is_known_name
 from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.outline import (
     is_listed,
@@ -72,7 +73,9 @@ def _named(site: Site, company: str, kind: Kind, cue: str) -> Iterator[Fact]:
             ]
             quotes = quotes or {_LOGO.sub(" ", alt).strip(): alt for alt in logos}
             names = [x for x in quotes if _is_proper(x) and not is_tied(x, company)]
-            if len(names) > max(1, 0.7 * len(quotes)):
+            # The partners of a law firm are its people.
+            people = sum(is_known_name(x, site.cues) for x in names if kind is Kind.PARTNER)
+            if len(names) > max(1, 0.7 * len(quotes)) and 2 * people < len(names):
                 for name in names[:_MOST_NAMES]:
                     yield Fact(kind, subject=name, evidence=reading.cite(title, quotes[name]))
 
@@ -82,6 +85,7 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
     yield from _named(site, company, Kind.CLIENT, "clients_title")
     yield from _named(site, company, Kind.PARTNER, "partners_title")
     pages = [page for topics, below in site.folders if "cases" in topics for page in below]
+    pages = [page for page in pages if site.topics(page).isdisjoint(("posts", "utility"))]
     for reading in map(site.open, pages[:_MOST_CASES]):
         name = next(
             (line.text for line in reading.content if line.level == 1), site.name_of(reading)
@@ -126,7 +130,7 @@ def _described_industries(site: Site) -> Iterator[Fact]:
     for reading in site.about("industries", "home", "about", "services"):
         for title, section in titled(reading, "industries_title", site.cues):
             # "Acme Industries" is a company's name.
-            if title.role == "summary" or _is_in_name(title.text, site):
+            if title.role in ("summary", "title") or _is_in_name(title.text, site):
                 continue
             if site.cues.starts("clients_title", title.text):
                 continue  # "Trusted by industry leaders"

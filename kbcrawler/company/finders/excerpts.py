@@ -50,6 +50,7 @@ from kbcrawler.text.words import word_count
 # A section quotes at most this many pages, and this many words of each.
 _MOST_EXCERPTS = 2
 _EXCERPT_WORDS = 120
+_BREADCRUMB = re.compile(r" [>›»/\\] ")
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
 
@@ -130,7 +131,7 @@ def _quotable(
 
 
 def _is_furniture(line: Line, reading: Reading, site: Site, section: Section) -> bool:
-    """A button, a breadcrumb, an avatar's initials or a counter."""
+    """A button, a menu, a breadcrumb, an avatar's initials or a counter."""
     text, above = line.text, reading.lines[max(0, line.index - 1)].text
     is_arrow = not (fold(text[0]) and fold(text[-1]))
     # A script may count a figure up from 0, and its caption says nothing without it.
@@ -139,6 +140,8 @@ def _is_furniture(line: Line, reading: Reading, site: Site, section: Section) ->
         (line.is_link and (is_arrow or section is Section.PROCESS))
         or is_action(line, site.cues)
         or "breadcrumb" in line.box.names
+        or (line.is_link and len(line.links) > 2)
+        or (bool(line.links) and not line.is_prose and _BREADCRUMB.search(text))
         or (line.words <= TITLE_WORDS and site.cues.starts("loading", text))
         or (section is not Section.PRICING and not any(map(str.isalpha, text)))
         or (section is Section.CLIENTS and is_caption and line.words <= TITLE_WORDS)
@@ -196,9 +199,8 @@ def _own_part(site: Site, section: Section, reading: Reading) -> list[Line]:
     topics = SECTION_TOPICS[section][0]
     lines = lines[:1] + list(takewhile(lambda x: _is_on(x, site, topics), lines[1:]))
     if section is Section.PRICING and not first:
-        # "Rooms and rates" may show only rooms.
-        is_named = site.topics_of_name(name) == {"pricing"}
-        return [x for x in lines if is_named and x.words > LABEL_WORDS]
+        # A script or a picture may show the prices. The text around them is on other things.
+        return [x for x in lines if x.is_prose and site.cues.contains("quote_offer", x.text)]
     return lines
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import dropwhile, filterfalse, groupby, islice
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.structured_data import organizations
@@ -19,11 +19,11 @@ from kbcrawler.text.contacts import find_emails
 from kbcrawler.text.lexicon import Lexicon, any_word
 from kbcrawler.text.normalize import UNSPACED, UNSPACED_RUN, fold, has_phrase
 from kbcrawler.text.topics import title_parts
-from kbcrawler.text.words import is_stop_word, word_count
+from kbcrawler.text.words import is_small_word, is_stop_word, word_count
 
 # What parts the holder's name from the rest of a copyright line.
 _AROUND_HOLDER = re.compile(
-    rf"{COPYRIGHT.pattern}|[®™@|·•]|\(c\)|all content|copyright|\. | [–—-] "
+    rf"{COPYRIGHT.pattern}|[®™@|·•]|\(c\)|all content|copyright|(?<! \w)\. | [–—-] "
     r"|(?:[-–] ?)?(?:19|20)\d\d(?: ?[-–] ?present)?",
     re.IGNORECASE,
 )
@@ -43,6 +43,7 @@ _SLUG = re.compile(r"([a-z\d]{8,40})(?:[-.][a-z]+)*")
 _PUNCTUATION = re.compile(r"[^\w ]")
 # In characters. Shorter endings are words such as "about" or "list".
 _SHORTEST_ENDING, _LONGEST_ENDING = 5, 30
+_TOP_LINES = 30
 _PAGES_READ, _IMPRINT_LINES, _MOST_DOMAINS = 12, 20, 3
 # In words. A longer name is likely a description.
 _NAME_WORDS = 4
@@ -114,10 +115,28 @@ def _in_text(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
         is_logo = link.box.zone == "menu" and _HOME_LINK.fullmatch(link.href)
         if is_logo and not company_topics(link.text, cues):
             yield "logo", link.text, link.text
+    if "home" in reading.topics:
+        yield from _shown_names(reading, cues)
     for line in reading.lines[-80:]:
         if line.words < 25 and COPYRIGHT.search(line.text):
-            rest = (x.strip().removeprefix("by ") for x in _AROUND_HOLDER.split(line.text))
+            text = line.text
+            for link in (x for x in line.links if company_topics(x.text, cues)):
+                text = text.replace(link.text, "|")
+            rest = (x.strip().removeprefix("by ") for x in _AROUND_HOLDER.split(text))
             yield "copyright", next((part for part in rest if fold(part)[1:]), ""), line.text
+
+
+def _shown_names(home: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
+    """Yield the name in "Logo of Acme", and a line that a long title starts with."""
+    for image in (x for x in home.images[:2] if cues.contains("logo", x.alt)):
+        words = re.sub(rf"(?i)\b{cues.regex('logo')}\b", "", image.alt).strip(" -–—:|").split()
+        name = " ".join(dropwhile(is_small_word, words))
+        if name[:1].isupper() and 1 < word_count(name) <= _NAME_WORDS:
+            yield "logo", name, image.alt
+    for part in title_parts(home.title)[:1]:
+        for line in home.lines[:_TOP_LINES] if word_count(part) > _NAME_WORDS else ():
+            if part.startswith(f"{line.text} ") and line.words <= _NAME_WORDS:
+                yield "logo", line.text, line.text
 
 
 def _is_name(name: str, witness: str, cues: Lexicon) -> bool:
@@ -222,7 +241,17 @@ def find_name(site: Site) -> Fact:
             - 5 * (not seen["home"] and cues.contains("website", key))
         )
 
-    if not (best := max(witnesses, key=score, default=None)):
+    def is_description(key: str) -> bool:
+        """Only titles have it, and it reads as a sentence or is a word found nowhere else."""
+        seen = witnesses[key]
+        if set(+seen) - {"title", "home"} or key in shown:
+            return False
+        words = next(iter(forms[key])).split()
+        is_sentence = words[_NAME_WORDS:] and sum(x.islower() for x in words) > len(words) / 2
+        is_lone = seen["title"] == 1 and len(pages) > 2 and not words[1:]
+        return bool(is_sentence) or (is_lone and not is_tied(" ".join([addresses, *prose]), key))
+
+    if not (best := max(filterfalse(is_description, witnesses), key=score, default=None)):
         return Fact(Kind.NAME, host or "Company")
     name = min(forms[best], key=lambda form: (form.islower(), len(form)))
     return _spelled_out(name, site) or Fact(Kind.NAME, name, evidence=(forms[best][name],))

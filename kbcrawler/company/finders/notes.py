@@ -18,6 +18,8 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import groups_in
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import segments
+from kbcrawler.content.media_types import HTML
+from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.topics import title_parts, topics_at_ends, topics_named
@@ -49,6 +51,7 @@ def _said_under(site: Site, cue: str, services: set[str]) -> Iterator[Fact]:
             near = [x for x in section[:2] if x.index - title.index <= 2]
             groups = (x for x in groups_in(section, reading)[:1] if x.records[0].title in near)
             titles = (x.title for group in groups for x in group.records if not x.body)
+            titles = (x for x in titles if not _is_menu_entry(x, reading, site))
             listed = [
                 unbulleted(x.text)
                 for x in titles
@@ -61,6 +64,12 @@ def _said_under(site: Site, cue: str, services: set[str]) -> Iterator[Fact]:
             ]
             for text in filter(None, listed[:10] or [informative(x, site, 70, 3) for x in prose]):
                 yield Fact(Kind.NOTE, text, group=title.text, evidence=reading.cite(text))
+
+
+def _is_menu_entry(line: Line, reading: Reading, site: Site) -> bool:
+    """Tell whether a line only leads to another page of the site, and to no certificate's file."""
+    pages = (site.target(reading, link) for link in line.links if line.is_link)
+    return any(page and page.media_type == HTML for page in pages)
 
 
 def find_notes(site: Site, services: Iterable[str]) -> Iterator[Fact]:

@@ -17,13 +17,14 @@ from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.language_detection import detect_language, is_mock_latin
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
-from kbcrawler.text.words import share_of_name, stems, word_count
+from kbcrawler.text.words import is_small_word, share_of_name, stems, word_count
 
 _ENOUGH_WORDS = 170
 _MOST_PASSAGES = 6
 _PASSAGE_WORDS = 70
 _NAME_START_WORDS = 4
 _TITLE_EXTRA_WORDS = 3
+_GREETING_WORDS = 8
 # What a description written for search engines is worth, against `_score`.
 _DEFINING_SCORE = 4.5
 # Below it, a passage neither names the company nor says what "we" are or do.
@@ -135,6 +136,11 @@ def _definition_bonus(text: str, company: str, site: Site) -> int:
     return 0
 
 
+def _is_greeting(text: str, site: Site) -> bool:
+    first = sentences(text)[0]
+    return site.cues.contains("website", first) and word_count(first) <= _GREETING_WORDS
+
+
 def _start_of(text: str) -> str:
     return " ".join(sentences(text)[0].split()[:14])
 
@@ -221,14 +227,21 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
 
 def _is_leftover(description: str, company: str, site: Site) -> bool:
     """A description that came with the theme, or is in another language, has other words."""
-    is_greeting = fold(site.cues.without("before_company_name", description)) == fold(company)
-    if not stands_alone(description, site) or fold(description) == fold(company) or is_greeting:
+    rest = site.cues.without("website", site.cues.without("before_company_name", description))
+    says_more = any(not (is_small_word(x) or x in fold(company).split()) for x in rest.split())
+    if not (says_more and stands_alone(description, site)) or _is_keywords(description):
         return True
     pages = site.pages[:_PAGES_COMPARED]
     shown = stems(" ".join(x.text for page in pages for x in page.lines if x.text != description))
     own = stems(description) - stems(company)
     least = _SHARED_STEMS / 2 if names_company(description, company, site) else _SHARED_STEMS
     return len(shown) > _ENOUGH_STEMS and len(own & shown) < least * len(own)
+
+
+def _is_keywords(description: str) -> bool:
+    """Tell whether a description is a row of search terms, with no word that makes a sentence."""
+    is_list = description.count(",") > 2 and not any(map(ends_sentence, sentences(description)))
+    return is_list and not any(map(is_small_word, fold(description).split()))
 
 
 def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact]:
@@ -261,6 +274,8 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         # "We provide the best work" does not say what the company does.
         is_a = site.cues.pattern("is_a").search(_start_of(passage.text))
         is_specific = is_a or not trade or trade & stems(passage.text)
+        # "Welcome to our website" speaks of the site.
+        is_specific = is_specific and (is_a or not _is_greeting(passage.text, site))
         rank = Rank.TOPIC_PAGE if passage.defines and is_specific else Rank.PAGE
         yield Fact(
             Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text), rank=rank

@@ -18,6 +18,7 @@ from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.topics import title_parts
+from kbcrawler.text.words import share_of_name
 
 # Reasons in `dropped`.
 NOT_A_PRICE = "its words or its place show that it is no price"
@@ -30,6 +31,8 @@ LIST_LENGTH = 3
 DETAIL_WORDS = 30
 # A shorter line, in characters, has its label above it.
 _TAG_LENGTH = 30
+# A page is that of a service if its title has this share of the service's words.
+_PART_OF_NAME = 0.5
 _COLONS = (":", "：")
 # A unit that the page sets in smaller type, with no space before it: "$98per session".
 _GLUED_UNIT = re.compile(r"(?<=[\d€])(?=[a-z]{2,} )|(?<=[€₽])(?=[^\W\d]{2})")
@@ -57,9 +60,11 @@ class PricePage:
     def subject(self) -> str:
         """What all the page's prices are for, or "" if it is a general page."""
         reading, site = self.reading, self.site
-        if self.service or reading.from_owner:
-            return self.service
         name = site.name_of(reading)
+        # A link may bear one service's name, and lead to a page of many.
+        is_own = share_of_name(self.service, f"{name} {reading.title}") >= _PART_OF_NAME
+        if reading.from_owner or is_own:
+            return self.service
         # Each branch or department may have a price list of its own.
         is_one_of_several = self.is_list and len(site.about("pricing")) > 1
         is_branch = is_one_of_several and not site.is_name_of("pricing", name)

@@ -1,5 +1,6 @@
 """Chooses the runs of lines to quote, where pairing names with sums would be a guess."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import groupby, takewhile
@@ -12,7 +13,7 @@ from kbcrawler.company.reading.price_headings import descriptions, is_heading, i
 from kbcrawler.company.reading.price_text import Offer, unit_of
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.money import price_sums
+from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import is_stop_word, word_count
@@ -23,6 +24,9 @@ CARD_LINES = 12
 _CONTEXT_LINES = 8
 # A longer line is a paragraph, and no part of a price list.
 _LINE_WORDS = 30
+# With more words, a name that ends in a full stop is a description.
+_SHORT_NAME_WORDS = 5
+_LARGE_FIGURE = re.compile(r"\d{3,}")
 
 
 def passages(read: dict[Offer, Fact], fragments: set[Line], page: PricePage) -> list[list[Line]]:
@@ -78,6 +82,8 @@ def _has_no_name(offer: Offer, page: PricePage) -> bool:
     lines = page.reading.lines
     if word.startswith(("(", "（")) or offer.name.endswith("=") or _is_general(offer, page):
         return True
+    if offer.lines[1:] and not (line.is_title or line.box.cell) and _is_remark(line, offer):
+        return True
     below = lines[line.index + 1 : offer.lines[0].index]
     if below and below[0].text[0].islower() and below[0].text.endswith(":"):
         return True
@@ -89,13 +95,22 @@ def _has_no_name(offer: Offer, page: PricePage) -> bool:
     return is_stop_word(word) and not line.box.cell
 
 
+def _is_remark(line: Line, offer: Offer) -> bool:
+    """Tell whether a plain line is a sentence, or ends an element that the price is not in."""
+    parts = takewhile(lambda box: not box.holds(offer.lines[0]), line.box.lineage())
+    is_end = any(line.index - box.start > 2 and box.end == line.index + 1 for box in parts)
+    return is_end or (line.words > _SHORT_NAME_WORDS and ends_sentence(line.text))
+
+
 def _is_general(offer: Offer, page: PricePage) -> bool:
     """Tell whether an offer is named "Prices", "Fair prices for all." or after the company."""
     site, name, level = page.site, offer.name, offer.lines[-1].level
     if level and site.is_name_of("pricing", name):
         return True
-    is_slogan = level and ends_sentence(name) and page.cues.contains("price", name)
-    return bool(is_slogan) or page.is_company(name)
+    is_headline = ends_sentence(name) or ("," in name and site.topics_of_name(name))
+    return bool(level and is_headline and page.cues.contains("price", name)) or page.is_company(
+        name
+    )
 
 
 def _is_unclear(offer: Offer, page: PricePage) -> bool:
@@ -169,7 +184,9 @@ def _indistinct(read: dict[Offer, Fact]) -> list[Offer]:
     """List the offers that would read alike but for their prices."""
     alike: dict[tuple[str, ...], list[Offer]] = defaultdict(list)
     for offer, fact in read.items():
-        alike[fact.group, fold(fact.subject), fact.detail].append(offer)
+        # A deposit or a tax differs with the price, and does not say what that is for.
+        detail = _LARGE_FIGURE.sub("", money_pattern().sub("", fact.detail))
+        alike[fact.group, fold(fact.subject), detail].append(offer)
     # A second number with no word, as in "$30 / 25", is no unit.
     units = {x: unit for x in read if any(map(str.isalpha, unit := unit_of(x.price)))}
     rivals = (x for x in alike.values() if len(set(map(units.get, x))) < len(x))
@@ -247,4 +264,7 @@ def _from_opening(run: list[Line], loose: set[Line], described: set[Line]) -> li
         is_variant = run[start].text[0] in "(（"  # "(whole) £7" below "Pie (half) £4"
         if start and above not in described and (is_variant or not price_sums(above.text)):
             start -= 1
+            # A name may be broken into two lines.
+            if start and run[start - 1].box is above.box and above.box.end - above.box.start == 2:
+                start -= 1
     return run[start:]

@@ -128,6 +128,9 @@ def find_prices(site: Site, offers: list[Priced], names: dict[str, str]) -> list
                 facts.append(fact)
                 quoted.add(fold(fact.value))
     facts += [x for x in _structured(site, set(counts)) if not _is_stated(x, offers)]
+    # "Prices may change" says nothing alone. The section then quotes and links its page.
+    if all(x.kind is Kind.PRICING_NOTE and not numbers(x.value) for x in facts):
+        facts = []
     return _within_limits(facts, site) or list(islice(ways_to_a_quote(site), 1))
 
 

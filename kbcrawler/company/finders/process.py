@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, pairwise, takewhile
+from itertools import dropwhile, islice, pairwise, takewhile
 from unicodedata import normalize
 
 from kbcrawler.company.facts import Fact, Kind
@@ -35,6 +35,8 @@ _MOST_BULLETS = 6
 _NAME_WORDS = 14
 _LABEL_WORDS = 4
 _HEADLINE_WORDS = 8
+# No step has this many times the lines of all the steps before it.
+_MOST_GROWTH = 4
 # A title stands within this many lines of its first step.
 _TITLE_REACH = 3
 
@@ -70,7 +72,11 @@ def _starts(section: list[Line], site: Site) -> list[int]:
     starts: list[int] = []
     for n, line in enumerate(section):
         if number := _numbered(line, site):
-            if number[0] != len(starts) + 1:
+            if starts and (number[0], n) == (len(starts), starts[-1] + 1):
+                continue  # "2" may have "Step 2" below it
+            # Far below the last step, a later section may happen to count on.
+            is_far = starts[1:] and n - starts[-1] > _MOST_GROWTH * (starts[-1] - starts[0])
+            if number[0] != len(starts) + 1 or is_far:
                 break
             starts.append(n)
     word = site.cues.pattern("step")
@@ -85,12 +91,20 @@ def _counted(section: list[Line], starts: list[int], site: Site) -> list[Record]
     runs[-1] += takewhile(is_listed, section[starts[-1] + size :] * is_listed(runs[-1][-1]))
     # The last step's sentence may be broken into more lines than these.
     runs[-1] += takewhile(lambda x: x.text[0].islower(), section[starts[-1] + len(runs[-1]) :])
-    # A number on a line of its own stands above the step's name.
-    runs = [run[1:] if (_numbered(run[0], site) or (0, ""))[1] == "" else run for run in runs]
+    runs = [_from_name(run, site) for run in runs]
     # Tabs may name the steps in a row, with all their texts below the last.
     if not any(run[1:] for run in runs[:-1]):
         runs[-1] = runs[-1][:1]
     return [Record(run[0], run) for run in runs] if all(runs) else []
+
+
+def _from_name(run: list[Line], site: Site) -> list[Line]:
+    """Drop the lines above a step's name: its number, alone or with a label above a heading."""
+    rest = list(dropwhile(lambda x: (_numbered(x, site) or (0, x.text))[1] == "", run))
+    if rest == run and run[0].words <= 2 and not _numbered(run[0], site):
+        return run[1:]  # "Step one"
+    is_label = rest[1:] and rest[0] is run[0] and not run[0].is_title and rest[1].level
+    return rest[1:] if is_label and run[0].words <= _LABEL_WORDS else rest
 
 
 def _steps(section: list[Line], reading: Reading, site: Site) -> list[Record]:
@@ -208,6 +222,13 @@ def _numbered_sections(reading: Reading, site: Site) -> Iterator[tuple[str, list
             yield reading.whole(titles[0]) or titles[0].text, reading.lines[first.index :][:60]
 
 
+def _is_article(reading: Reading, site: Site) -> bool:
+    """Tell whether a page stands apart or has a headline, so that its lists may be advice."""
+    name = site.name_of(reading)
+    is_own = site.is_site_name_in(name) or site.cues.contains("process_title", name)
+    return site.is_side_page(reading) or (word_count(name) > _LABEL_WORDS and not is_own)
+
+
 def _sections(site: Site) -> Iterator[tuple[Reading, str, list[Line]]]:
     """The parts of pages that may hold steps, those on the company as a whole first."""
     main = site.about("process", "home", "about", "services")
@@ -215,7 +236,7 @@ def _sections(site: Site) -> Iterator[tuple[Reading, str, list[Line]]]:
     yield from ((x, *found) for x in main for found in _numbered_sections(x, site))
     # A page on the way of working is quoted rather than the steps of one service.
     if not site.about("process"):
-        others = (x for x in site.pages if not (x.topics or site.is_side_page(x)))
+        others = (x for x in site.pages if not (x.topics or _is_article(x, site)))
         yield from ((x, *found) for x in others for found in _numbered_sections(x, site))
         for x in site.about("pricing", "contact"):
             yield from ((x, *found) for found in _titled_sections(x, site))
@@ -227,6 +248,8 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
         steps, count = _steps(section, reading, site), _COUNT.search(title)
         if steps and title == steps[0].title.text:
             title = ""
+        if site.cues.contains("not_steps", title):
+            continue
         if 1 < len(steps) <= _MOST_STEPS and not (count and int(count[0]) > len(steps)):
             # On a page about one thing, they are the steps of that thing.
             page = "" if reading.topics else site.name_of(reading)

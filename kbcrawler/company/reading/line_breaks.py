@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from kbcrawler.html.layout import Line
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.sentences import ends_sentence, sentences
+from kbcrawler.text.words import is_small_word
 
 # An element with more line breaks may be a list.
 _MOST_PARTS = 3
 _MOST_RUN_ON = 20
+_SHORT_LINE_WORDS = 7
 _SIGNS = re.compile(r"^\W+")
 _OPENERS = re.compile('^[("“„«]+')
 
@@ -43,7 +45,8 @@ def _elements(lines: list[Line]) -> Iterator[list[Line]]:
     for box, group in groupby(lines, lambda line: line.box):
         parts = list(group)
         is_short = len(parts) == box.end - box.start <= _MOST_PARTS
-        if is_short and all(x.level or _is_continuation(x) for x in parts[1:]):
+        goes_on = (x.level or _is_continuation(x) or _breaks_off(y) for y, x in pairwise(parts))
+        if is_short and all(goes_on):
             yield parts
         else:
             yield from ([line] for line in parts)
@@ -67,6 +70,12 @@ def _is_continuation(line: Line) -> bool:
     if not first[:1].islower() or "@" in first or first.startswith(("www.", "http")):
         return False
     return line.is_prose or not any(price_sums(line.text))
+
+
+def _breaks_off(line: Line) -> bool:
+    """Tell whether a long line ends in a word such as "the", which leaves its sentence open."""
+    last = line.text.rpartition(" ")[2]
+    return line.words > _SHORT_LINE_WORDS and last.isalpha() and is_small_word(last)
 
 
 def _has_stop(line: Line) -> bool:

@@ -157,14 +157,20 @@ class OfferReader:
         priced = [x for x in reach if self._text.sums(x.text) and not x.is_prose]
         if priced[1:]:
             floor = priced[-1].index + 1
+        above = lines[max(floor, tag.index - _CARD_LINES) : tag.index]
         is_card = bool(card[1:] and len(card) <= _CARD_LINES and box_of(card))
         if is_card and card[0] is not tag:
             name = self._name_in_card(lines[max(card[0].index, floor) : tag.index])
             # A shop's card may have its category and its price above the product's name.
             following = card[card.index(tag) + 1 :][:1]
             is_product = any(x.level and self._text.may_name(x) for x in following)
-            return following[0] if is_product and not (name and name.is_title) else name
-        above = lines[max(floor, tag.index - _CARD_LINES) : tag.index]
+            if is_product and not (name and name.is_title):
+                return following[0]
+            # The heading of a description and its price may stand just outside their element.
+            titles = (x for x in above[-_ENTRY_LINES:] if x.index + 1 == card[0].index)
+            title = next((x for x in titles if x.level > 1 and self._text.may_name(x)), None)
+            is_described = all(x.is_prose for x in card[: card.index(tag)])
+            return title if title and is_described and self._is_only_price(tag, [title]) else name
         name = self._name_in_list(above, tag)
         # A card that starts with its price is named by its title, unless a higher one is above.
         below = next(filter(self._text.may_name, card[1:_ENTRY_LINES] * is_card), None)

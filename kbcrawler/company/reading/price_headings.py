@@ -17,6 +17,7 @@ from kbcrawler.text.words import word_count
 _LABEL_WORDS = 10
 # A card may have a badge, a price and its unit above its heading. With more, it is a section.
 _LINES_ABOVE_HEADING = 3
+_INTRODUCTION_LINES = 5
 # After a colon, so few words are a value, as in "Fee: free".
 _VALUE_WORDS = 2
 
@@ -59,7 +60,7 @@ def is_label(line: Line, cues: Lexicon) -> bool:
         return False
     is_marked = line.is_title or line.text.endswith((":", "："))
     has_value = 0 < word_count(line.text.replace("：", ":").partition(":")[2]) <= _VALUE_WORDS
-    is_unit = cues.contains("price", line.text) or " / " in line.text
+    is_unit = cues.contains("price", line.text) or (" / " in line.text and not line.box.cell)
     return (is_marked or is_unit) and not has_value
 
 
@@ -68,13 +69,16 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
     found: dict[Line, list[Line]] = {}
     path: list[Line] = []
     cards = headed_cards(reading)
+    scopes = dict(cards)
     for line in reading.lines:
-        path = [x for x in path if x not in cards or cards[x].holds(line)]
+        path = [x for x in path if x not in scopes or scopes[x].holds(line)]
         is_name = line in names or line.text.startswith("(")
         if is_heading(line):
             path = [x for x in path if _outranks(x, line, is_name)]
         found[line] = path
         if is_heading(line) and not is_name:
+            if path and (part := _introduction(line, path[-1], reading)):
+                scopes.setdefault(line, part)
             path = [*path, line]
     # A card may show its price above its heading.
     for title, card in cards.items():
@@ -96,6 +100,17 @@ def holder_of(lines: list[Line]) -> Box:
     boxes = list(lines[0].box.lineage())
     larger = (x for x in boxes if x.holds(lines[-1]) and x.end - x.start > len(lines))
     return next(larger, boxes[-1])
+
+
+def _introduction(heading: Line, above: Line, reading: Reading) -> Box | None:
+    """Return the element that has a subheading, its text and the heading `above`.
+
+    The subheading is then a part of an introduction, and not the title of what follows.
+    """
+    box = holder_of([heading])
+    below = reading.lines[heading.index + 1 : box.end][:_INTRODUCTION_LINES]
+    is_whole = box.holds(above) and box.end - heading.index <= _INTRODUCTION_LINES
+    return box if is_whole and any(x.is_prose for x in below) else None
 
 
 def _outranks(heading: Line, line: Line, is_name: bool) -> bool:

@@ -79,8 +79,8 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
         # Only a text that says what the company is or does is given as its account of itself.
         phrase = "own_words" if fact.rank is Rank.TOPIC_PAGE else "also_says"
         lead = [(sheet.cues.phrase(phrase, quotation=text), fact)]
-    if phrase == "also_says" and not (plain or summary):
-        return [_paragraph(lead + quoted)]
+    if phrase == "also_says" and not plain:
+        return [_paragraph(lead + quoted), summary]
     if quoted:
         quoted[0] = sheet.cues.phrase("also_says", quotation=quoted[0][0]), quoted[0][1]
     return [_paragraph(lead + plain), summary, _paragraph(quoted)]

@@ -1,8 +1,9 @@
 """Writes each section but the overview and the FAQs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from kbcrawler.company.facts import SERVICE_PARTS, UNLABELLED, Fact, Kind, Origin
+from kbcrawler.company.facts import ROW_JOINT, SERVICE_PARTS, UNLABELLED, Fact, Kind, Origin
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.company.rendering.markup import (
     Row,
@@ -28,8 +29,11 @@ from kbcrawler.company.shape import (
     Section,
 )
 from kbcrawler.text.normalize import fold
+from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.topics import topics_named
 from kbcrawler.text.words import word_count
+
+_TITLE_WORDS = 7
 
 
 def _site_title(fact: Fact) -> Row:
@@ -152,8 +156,19 @@ def excerpt(sheet: Sheet, fact: Fact) -> list[Row]:
 
 
 def _quotation(fact: Fact) -> list[Row]:
-    lines = [*map(line, fact.value.splitlines()), marks(fact).strip()]
+    lines = [*(line(_flowing(x)) for x in fact.value.splitlines()), marks(fact).strip()]
     return [Row(f"> {text}", (fact,)) for text in lines if text]
+
+
+def _flowing(row: str) -> str:
+    """Drop the dot between two paragraphs of a card. A title or a name keeps it."""
+    parts = row.split(ROW_JOINT)
+    joints = (" " if all(map(_is_paragraph, pair)) else ROW_JOINT for pair in pairwise(parts))
+    return parts[0] + "".join(map(str.__add__, joints, parts[1:]))
+
+
+def _is_paragraph(text: str) -> bool:
+    return ends_sentence(text) and word_count(text) > _TITLE_WORDS
 
 
 def _quoted_lists(sheet: Sheet, facts: list[Fact]) -> Iterator[list[Row]]:
