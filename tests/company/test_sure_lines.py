@@ -145,3 +145,21 @@ OTHERS = {"ponds": "<p>We dig ponds.</p>", "lawns": "<p>We mow lawns.</p>"}
 )
 def test_the_name_has_no_words_that_only_stand_beside_it(site, options, name):
     assert site(**options).built.company == name
+
+
+@pytest.mark.parametrize("cells", ["<h4>{}</h4><p>{}</p>", "{}</td><td>{}"])
+def test_a_rows_description_is_no_part_of_its_name(site, cells):
+    rows = "Hedge cut|Both sides and the top.|90", "Pond clean|Drained and scrubbed.|140"
+    table = each(f"<tr><td>{cells}</td><td>£{{}}</td></tr>", *rows)
+    found = site(prices=f"<h1>Prices</h1><table>{table}</table>").facts("price")
+    assert [(x["subject"], x["detail"]) for x in found] == [tuple(x.split("|")[:2]) for x in rows]
+
+
+def test_a_dash_for_the_cents_stays_with_its_sum(site):
+    result = site(prices="<h1>Prices</h1><p>Hedge cut: EUR 44,-</p><p>Pond clean: EUR 60,-</p>")
+    assert result.values("price") == ["EUR 44,-", "EUR 60,-"]
+
+
+def test_a_letterhead_is_no_part_of_the_overview(site):
+    line = "Fernhill Ltd - 14 Mill Road, Ely CB7 4AB - VAT number 123 4567 89"
+    assert "VAT" not in site(f"{INTRO}<p>{line}</p>").section("Company Overview")

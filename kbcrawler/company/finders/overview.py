@@ -13,6 +13,7 @@ from kbcrawler.company.reading.outline import is_statement, section_of, titled, 
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
+from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.language_detection import detect_language, is_mock_latin
 from kbcrawler.text.normalize import fold, has_phrase
@@ -74,7 +75,7 @@ def informative(text: str, site: Site, words: int, most: int) -> str:
     kept: list[str] = []
     for sentence in sentences(text)[:most]:
         is_open = is_question(sentence.rstrip(".")) or sentence.endswith(
-            (":", "：", ",", "..", "…")
+            (":", "：", ",", "，", "、", "..", "…")
         )
         is_aside = any(site.cues.contains(cue, sentence) for cue in ("boilerplate", "pointer"))
         if is_open or is_aside or EMAIL.search(sentence):
@@ -137,6 +138,7 @@ def _definition_bonus(text: str, company: str, site: Site) -> int:
 
 
 def _is_greeting(text: str, site: Site) -> bool:
+    """Tell whether a text opens as "Welcome to our website" does."""
     first = sentences(text)[0]
     return site.cues.contains("website", first) and word_count(first) <= _GREETING_WORDS
 
@@ -205,6 +207,8 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
         for position, text, is_on_card in _texts(reading, site):
             if word_count(text) < 8 or site.cues.contains("contact_call", text):
                 continue
+            if not ends_sentence(text) and find_postal_addresses(text, site.cues):
+                continue  # a letterhead
             # A page may give each paragraph in two languages.
             if detect_language(text, site.language or "") in (None, site.language):
                 # In any language, an opening that has the words of the site's title is about it.
@@ -273,9 +277,8 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         taken.update(sentences(passage.text))
         # "We provide the best work" does not say what the company does.
         is_a = site.cues.pattern("is_a").search(_start_of(passage.text))
-        is_specific = is_a or not trade or trade & stems(passage.text)
-        # "Welcome to our website" speaks of the site.
-        is_specific = is_specific and (is_a or not _is_greeting(passage.text, site))
+        is_on_trade = not trade or trade & stems(passage.text)
+        is_specific = is_a or (is_on_trade and not _is_greeting(passage.text, site))
         rank = Rank.TOPIC_PAGE if passage.defines and is_specific else Rank.PAGE
         yield Fact(
             Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text), rank=rank

@@ -128,13 +128,28 @@ def _row_offers(
         price = _with_unit(rest[0], None if spans else headers.get(rest[0].column), text)
         terms = _labelled([x for x in rest[1:] if not _is_button(x, text)], headers)
     quoted = [line for cell in (*rest, *above, *names) for line in cell.lines]
-    first, *below = names[-1].lines
-    if below and below[0].text[0].islower() and below[0].words > _WRAPPED_WORDS:
-        # A description stands below the name, in its cell.
-        names[-1] = _Cell(names[-1].column, [first])
-        terms = "; ".join(filter(None, (_Cell(0, below).text, terms)))
-    name = " — ".join(dict.fromkeys(cell.text for cell in names))
-    yield Offer(name, price, quoted, terms)
+    name, description = _name_and_description(names)
+    yield Offer(name, price, quoted, "; ".join(filter(None, (description, terms))))
+
+
+def _name_and_description(cells: list[_Cell]) -> tuple[str, str]:
+    """Part a row's name from a description, which has the next cell or the rest of the name's."""
+    *names, last = cells
+    first, *below = last.lines
+    rest = _Cell(last.column, below).text
+    goes_on = rest[:1].islower() and below[0].words > _WRAPPED_WORDS
+    if names and not first.is_title and _is_description(last.text):
+        texts, description = [cell.text for cell in names], last.text
+    elif goes_on or (first.is_title and _is_description(rest)):
+        texts, description = [cell.text for cell in (*names, _Cell(0, [first]))], rest
+    else:
+        texts, description = [cell.text for cell in cells], ""
+    return " — ".join(dict.fromkeys(texts)), description
+
+
+def _is_description(text: str) -> bool:
+    words = word_count(text)
+    return words > 2 * NAME_WORDS or (words > _WRAPPED_WORDS and ends_sentence(text))
 
 
 def _is_button(cell: _Cell, text: PriceText) -> bool:

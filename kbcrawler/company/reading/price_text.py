@@ -43,6 +43,8 @@ _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_ITEMS = re.compile(
     rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| [|•·] (?=\d+ \w)| (?={CAPITAL}[^:]+: $)|[／、]"
 )
+# The dash of "44,-" is a part of the sum.
+_TRAILING = re.compile(r"(?:[ ;]|(?<!\d[.,])[–—-])+$")
 # After a long word a dot ends a sentence, and not an abbreviation.
 FULL_STOP = re.compile(r"[^\W\d]{5}\. :?$")
 
@@ -189,7 +191,7 @@ class PriceText:
             if is_clause or is_lead or not self.has_one_price(price):
                 return None
         name = unbulleted(name.replace("=>", ":").rstrip(LEADER))
-        return Offer(name, price.rstrip(" –—-;"), [line]) if self._is_name(name) else None
+        return Offer(name, _TRAILING.sub("", price), [line]) if self._is_name(name) else None
 
     def _is_cut(self, name: str, price: str, *, is_whole_line: bool) -> bool:
         """Tell whether a text was split inside brackets, a sum or a sentence."""
