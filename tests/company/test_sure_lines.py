@@ -163,3 +163,13 @@ def test_a_dash_for_the_cents_stays_with_its_sum(site):
 def test_a_letterhead_is_no_part_of_the_overview(site):
     line = "Fernhill Ltd - 14 Mill Road, Ely CB7 4AB - VAT number 123 4567 89"
     assert "VAT" not in site(f"{INTRO}<p>{line}</p>").section("Company Overview")
+
+
+def test_an_entry_of_a_long_list_may_cost_what_its_pages_subject_does(site):
+    row = "<tr><td>{}</td><td>£{}</td></tr>"
+    rows = [f"Hedge of {n} metres|{n * 10}" for n in range(1, 11)]
+    result = site(
+        prices=f"<h1>Prices</h1><table>{each(row, 'Hedges|90', 'Ponds|140')}</table>",
+        hedges=f"<h1>Hedges</h1><table>{each(row, *rows)}</table>",
+    )
+    assert result.pairs("price")["Hedge of 9 metres"] == "£90"

@@ -89,6 +89,7 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
         page = PricePage(reading, site, names.get(reading.url, ""))
         offers = _read_offers(page)
         is_copy = all(_key(offer) in first_page for offer in offers)
+        is_long_list = len({_key(offer)[1:] for offer in offers}) > _TEASER_OFFERS
         for offer in listed.not_outranked(offers, page):
             key = _key(offer)
             first = first_page.setdefault(key, page)
@@ -96,7 +97,7 @@ def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:
             is_branch = page.is_list and not is_copy and page.subject not in ("", first.subject)
             # An order form on a product's page repeats its price under a field's label.
             product = (fold(page.service or site.name_of(reading)), *key[1:])
-            is_in_form = product != key and product in first_page
+            is_in_form = product != key and product in first_page and not is_long_list
             if (first is not page and not is_branch) or is_in_form:
                 page.leave_out(offer.lines, REPEATED)
             else:
