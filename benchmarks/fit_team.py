@@ -1,187 +1,164 @@
-"""Fits the weights of the team finder on labelled sites, and scores sites left out.
+"""Fits the networks of the team finder on labelled sites, and scores sites left out.
 
     python benchmarks/fit_team.py LABELS CRAWLS
 
 LABELS holds a NAME.json for each site: {"team": [...], "optional": {"team": [...]}}.
-CRAWLS holds a knowledge base NAME/ for each.
+CRAWLS holds a knowledge base NAME/ for each. It needs PyTorch. The pages in
+team_examples.toml are fitted on too, and not scored.
 
-It writes person_weights.json, which builds on the word vectors and on the weights that `Sign` in
-kbcrawler/company/finders/person_signs.py has now. It also prints new lines for `Sign`. Run it again
-after pasting those, or after making new word vectors.
+It writes person_network.npz. Run it again after changing a sign, or making new word vectors.
 """
 
 import json
-from collections import defaultdict
+import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
+from random import Random
 from statistics import fmean
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from fitting import FINDERS, Prior, fit_logistic, labelled_crawls, newton_step, print_means
+from fitting import FINDERS, labelled_crawls, print_means
+from team_training import Example, train
 
-from kbcrawler.company.finders import person_verdict as verdict
 from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.person_names import name_words
+from kbcrawler.company.finders.person_network import WEIGHTS_FILE, build_graph, set_odds
 from kbcrawler.company.finders.person_signs import Mention, Sign
 from kbcrawler.company.finders.registry import find_contacts
-from kbcrawler.company.finders.team import find_candidates
+from kbcrawler.company.finders.team import choose, find_candidates
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.sources import Sources
 from kbcrawler.refine.corrections import Corrections
 from kbcrawler.store.database import Store
-from kbcrawler.store.versions import current
-from kbcrawler.text.normalize import fold, strip_accents
+from kbcrawler.store.versions import Version, current
+from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.normalize import UNSPACED_RUN, fold, strip_accents
+from tests.company.building import html, refined
 
-# It pulls the weights towards their priors: the sites alone would fit their accidents.
-L2_PENALTY = 2.0
-# A false line costs more than a missing one.
-FALSE_LINE_WEIGHT = 4
-STEPS, STEP_SIZE = 12, 0.5
-# It pulls the verdict's weights towards 0.
-VERDICT_PENALTY = 5.0
+FOLDS, NETWORKS_OF_FOLD, NETWORKS = 4, 2, 8
+# So many sites are made of each written example.
+VARIANTS = 2
 # On a site with more names than this, each false one counts for less.
-USUAL_NAMES = 15
-FOLDS = 10
+USUAL_NAMES = 20
+# A long team, or a long list that looks like one, must not outweigh the other sites.
+SIZE_POWER = 0.6
 
 
 @dataclass
 class LabelledSite:
-    """`signs` has a row for each mention, and `people` the rows of each person.
+    """A site's candidates, with the required labels that each has and whether it is allowed."""
 
-    `candidates` are the finder's own groups of mentions, of which several may be one person.
-    `names` has that person for each, and `features` what its mentions say.
-    """
-
-    name: str
     required: list[str]
-    signs: np.ndarray
-    people: dict[str, list[int]]
-    right: np.ndarray
-    candidates: list[list[Mention]]
-    names: list[str]
-    features: list[verdict.Features]
+    people: list[list[Mention]]
+    hits: list[set[str]]
+    is_allowed: list[bool]
 
-    def best_mentions(self, weights: np.ndarray) -> np.ndarray:
-        """Return each person's most telling mention, which alone decides."""
-        odds = self.signs @ weights
-        return self.signs[[max(rows, key=odds.__getitem__) for rows in self.people.values()]]
+    def example(self, signs: list[str]) -> Example:
+        """Return what the networks learn from.
 
-    def weighed(self, weights: np.ndarray) -> list[tuple[list[float], verdict.Features]]:
-        """Return each candidate's log-odds and all its features, with these signs' weights."""
-        each = iter((self.signs @ weights).round(1).tolist())
-        odds = [[next(each) for _ in mentions] for mentions in self.candidates]
-        standings = verdict.standings(self.candidates, odds)
-        return [(x, y | z) for x, y, z in zip(odds, self.features, standings, strict=True)]
+        An optional name teaches nothing, but for an officer's, which the document should state.
+        """
+        is_officer = [any(x.signs.get(Sign.OFFICER) for x in each) for each in self.people]
+        is_allowed = np.array(self.is_allowed)
+        truths = np.array(list(map(bool, self.hits))) | (is_allowed & is_officer)
+        true, false = max(1, truths.sum()), max(1, len(truths) / USUAL_NAMES)
+        counts = np.where(truths, true**-SIZE_POWER, ~is_allowed / false**SIZE_POWER)
+        return Example(build_graph(self.people, signs), truths, counts)
 
-    def score(
-        self, weights: np.ndarray, verdict_weights: verdict.Features
-    ) -> tuple[float | None, float | None]:
+    def score(self, odds: list[float]) -> tuple[float | None, float | None]:
         """Return the recall and the precision, or None where there is nothing to divide by."""
-        is_chosen = (
-            verdict.is_likely(features, verdict_weights)
-            if verdict.is_in_doubt(mentions, odds)
-            else max(odds) > 0
-            for mentions, (odds, features) in zip(
-                self.candidates, self.weighed(weights), strict=True
-            )
+        chosen = [self.people.index(x) for x in choose(self.people, odds)]
+        found = [any(label in self.hits[n] for n in chosen) for label in self.required]
+        return (
+            fmean(found) if found else None,
+            fmean(self.is_allowed[n] for n in chosen) if chosen else None,
         )
-        chosen = set(compress(self.names, is_chosen))
-        found = [label in chosen for label in self.required]
-        right = self.right[[name in chosen for name in self.people]]
-        return fmean(found) if found else None, fmean(right) if chosen else None
 
 
-def _words(name: str) -> set[str]:
-    return set(fold(strip_accents(name)).split())
+def words(name: str, cues: Lexicon) -> set[str]:
+    """Return a name's words for comparing, or its characters in a script without spaces."""
+    plain = fold(strip_accents(" ".join(name_words(name, cues)) or name))
+    return set(plain.replace(" ", "") if UNSPACED_RUN.match(plain) else plain.split())
 
 
-def labelled(name: str, candidates: list[list[Mention]], labels: dict) -> LabelledSite:
-    """Group a site's candidates by the label that they name, or else by their spelling."""
-    allowed = labels["team"] + labels.get("optional", {}).get("team", [])
-    people = defaultdict(list)
-    mentions: list[Mention] = []
-    names = []
-    for candidate in candidates:
-        spellings = [_words(x.fact.subject) for x in candidate]
-        same = (
-            x
-            for x in allowed
-            if spellings[0] <= _words(x) or any(map(_words(x).issubset, spellings))
+def labelled(people: list[list[Mention]], labels: dict, cues: Lexicon) -> LabelledSite:
+    """Match a site's candidates with its labels."""
+    required = {x: words(x, cues) for x in labels["team"]}
+    allowed = [words(x, cues) for x in labels["team"] + labels.get("optional", {}).get("team", [])]
+    hits, is_allowed = [], []
+    for mentions in people:
+        spellings = [words(x.fact.subject, cues) for x in mentions]
+        hits.append({x for x, own in required.items() if any(map(own.issubset, spellings))})
+        is_allowed.append(
+            any(spellings[0] <= x or any(map(x.issubset, spellings)) for x in allowed)
         )
-        rows = range(len(mentions), len(mentions) + len(candidate))
-        names.append(next(same, candidate[0].fact.subject))
-        people[names[-1]] += rows
-        mentions += candidate
-    signs = np.array([[x.signs.get(sign, 0) for sign in Sign] for x in mentions], dtype=float)
-    right = np.array([x in allowed for x in people], dtype=float)
-    signs, features = signs.reshape(-1, len(Sign)), list(map(verdict.own_features, candidates))
-    return LabelledSite(name, labels["team"], signs, people, right, candidates, names, features)
+    return LabelledSite(labels["team"], people, hits, is_allowed)
+
+
+def read(version: Version, labels: dict) -> LabelledSite:
+    """Find the candidates in a crawl, and match them with its labels."""
+    site = Site(Sources(version, Corrections()))
+    company = find_name(site).value
+    _, people = find_candidates(site, company, find_contacts(site, company))
+    return labelled(people, labels, site.cues)
 
 
 def load(labels: Path, crawl: Path) -> LabelledSite:
-    """Read a site's labels, and find the mentions in its crawl."""
+    """Read a labelled site."""
     with Store.open(crawl) as store:
-        site = Site(Sources(current(store), Corrections()))
-        company = find_name(site).value
-        _, candidates = find_candidates(site, company, find_contacts(site, company))
-    return labelled(labels.stem, candidates, json.loads(labels.read_text("utf-8")))
+        return read(current(store), json.loads(labels.read_text("utf-8")))
 
 
-def fit(sites: list[LabelledSite]) -> np.ndarray:
-    """Fit a logistic regression by Newton's method, on each person's most telling mention."""
-    prior = np.array([sign.value.prior for sign in Sign])
-    weights, right = prior.copy(), np.concatenate([site.right for site in sites])
-    # An optional name is not wrong, and teaches nothing.
-    required = [name in site.required for site in sites for name in site.people]
-    costs = np.where(right, required, FALSE_LINE_WEIGHT)
-    # A long team, or a long list that looks like one, must not outweigh the other sites.
-    sizes = [max(1, x.right.sum(), (x.best_mentions(prior) @ prior > 0).sum()) for x in sites]
-    counts = costs / np.repeat(sizes, [len(x.right) for x in sites]) ** 0.5
-    pull = Prior(prior, np.full(len(prior), L2_PENALTY**-0.5))
-    for _ in range(STEPS):
-        signs = np.vstack([site.best_mentions(weights) for site in sites])
-        weights += STEP_SIZE * newton_step(weights, signs, right, pull, counts)
-        # A weight may go to 0, but not past it.
-        weights *= weights * prior > 0
-    return weights.round(1) + 0.0
+def written_pages(example: str, intro: str, language: str) -> dict[str, str]:
+    """Return the HTML of a home page and of the example's own page, which may be the same."""
+    path, *title, body = example.split(" | ")
+    body = body if body.startswith("<") else f"<p>{body}</p>"
+    menu = f'<nav><a href="/{path}">{path.title()}</a></nav>' if path else ""
+    return {
+        f"/{x}": html(
+            x.title() or "".join(title) or "Oakmere",
+            f"{menu}<main><p>{intro}</p>{text}</main>",
+            lang=language,
+        )
+        for x, text in {"": "", path: body}.items()
+    }
 
 
-def fit_verdict(sites: list[LabelledSite], weights: np.ndarray) -> verdict.Features:
-    """Fit a logistic regression on the features of every candidate, with these signs' weights."""
-    rows, right, counts = [], [], []
-    for site in sites:
-        allowed = set(compress(site.people, site.right))
-        required = [name in site.required for name in site.names]
-        rows += [features for _, features in site.weighed(weights)]
-        right += required
-        true, false = max(1, sum(required)) ** -0.5, max(1, len(required) / USUAL_NAMES) ** -0.5
-        counts += [true if x in site.required else false * (x not in allowed) for x in site.names]
-    # Every mention has the base sign, so its weight is the intercept.
-    pull = Prior.of_penalties([VERDICT_PENALTY * (x != Sign.BASE.name) for x in rows[0]])
-    table = np.array([list(row.values()) for row in rows], dtype=float)
-    fitted = fit_logistic(table, np.array(right, dtype=float), pull, np.array(counts))
-    return dict(zip(rows[0], (fitted.round(2) + 0.0).tolist(), strict=True))
+def written_sites() -> Iterator[LabelledSite]:
+    """Make small sites of each example, with other names each time."""
+    examples = tomllib.loads(Path(__file__).with_name("team_examples.toml").read_text("utf-8"))
+    random = Random(0)
+    for language, own in examples.items():
+        for example in (own["team"] + own["others"]) * VARIANTS:
+            slots = dict(zip("ABC", random.sample(own["names"].split(", "), 3), strict=True))
+            slots |= {key.lower(): name.split()[0] for key, name in slots.items()}
+            pages = written_pages(example.format_map(slots), own["intro"], language)
+            team = [name for key, name in slots.items() if f"{{{key}}}" in example]
+            with TemporaryDirectory() as folder, Store.create(Path(folder)) as store:
+                version = refined(store, pages, Corrections())[0].version
+                yield read(version, {"team": team if example in own["team"] else []})
 
 
-def cross_validate(sites: list[LabelledSite]) -> list[tuple[float | None, float | None]]:
-    """Score each site with both sets of weights fitted on other sites."""
-    scores = []
+def fit(sites: list[LabelledSite], written: list[LabelledSite]) -> None:
+    """Print the scores of sites left out, then fit the networks on all and write them."""
+    mentions = (x for site in sites for each in site.people for x in each)
+    signs = sorted({str(sign) for mention in mentions for sign in mention.signs})
+    is_cued = np.isin(signs, list(Sign))
+    examples = {n: site.example(signs) for n, site in enumerate(sites) if site.people}
+    extra = [site.example(signs) for site in written if site.people]
+    odds = {}
     for part in range(min(FOLDS, len(sites))):
-        others = [site for n, site in enumerate(sites) if n % FOLDS != part]
-        weights = fit(others)
-        verdict_weights = fit_verdict(others, weights)
-        scores += [site.score(weights, verdict_weights) for site in sites[part::FOLDS]]
-    return scores
-
-
-def main() -> None:
-    sites = [load(labels, crawl) for labels, crawl in labelled_crawls(__doc__)]
-    print_means(cross_validate(sites))
-    fitted = fit_verdict(sites, np.array([sign.value.weight for sign in Sign]))
-    (FINDERS / verdict.WEIGHTS_FILE).write_text(json.dumps(fitted, indent=0) + "\n", "utf-8")
-    for sign, weight in zip(Sign, fit(sites), strict=True):
-        print(f"    {sign.name} = _Worth({sign.value.prior}, {weight})")
+        training = [x for n, x in examples.items() if n % FOLDS != part] + extra
+        networks = [train(training, is_cued, seed) for seed in range(NETWORKS_OF_FOLD)]
+        for n in (n for n in examples if n % FOLDS == part):
+            odds[n] = set_odds(sites[n].people, examples[n].graph, networks)
+    print_means([site.score(odds.get(n, [])) for n, site in enumerate(sites)])
+    networks = [train([*examples.values(), *extra], is_cued, seed) for seed in range(NETWORKS)]
+    weights = {name: np.array([x[name] for x in networks]) for name in networks[0]}
+    np.savez_compressed(FINDERS / WEIGHTS_FILE, **weights, **{"sign names": signs})
 
 
 if __name__ == "__main__":
-    main()
+    fit([load(labels, crawl) for labels, crawl in labelled_crawls(__doc__)], list(written_sites()))

@@ -6,7 +6,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from kbcrawler.company.finders.person_names import is_known_name, name_words, person_name
+from kbcrawler.company.finders.person_names import HAN_NAME, is_known_name, person_name, word_score
 from kbcrawler.company.reading.outline import is_action, unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import TITLE_WORDS, box_of, find_groups, records_at
@@ -23,8 +23,6 @@ _TWO_SCRIPTS = re.compile(
     rf"(?P<name>(?P<latin>[A-Za-z. ]+?)(?: [{UNSPACED}]{{2,3}}| ?[(（][{UNSPACED}]{{2,3}}[)）])?)"
     rf" (?P<role>[{UNSPACED}、]{{2,}})"
 )
-# A Chinese name may be followed by the given name that its bearer uses abroad.
-_LATIN_ALIAS = re.compile(rf"(?<=^[{UNSPACED}]{{3}}) [A-Z][a-z]+(?= ?[(（]|$)")
 # "Head of Sales and Marketing". More words than this beside a name are a sentence.
 _ROLE_WORDS = 6
 # "IBCLC". A longer word in capitals is no abbreviation.
@@ -98,7 +96,7 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
     text = unbulleted(line.text).rstrip(":")
     if (both := _TWO_SCRIPTS.fullmatch(text)) and person_name(both["latin"], cues):
         return [(both["name"], both["role"])]
-    parts = [part.strip() for part in SEPARATOR.split(_LATIN_ALIAS.sub("", text)) if fold(part)]
+    parts = [part.strip() for part in SEPARATOR.split(text) if fold(part)]
     while parts[1:] and not cues.without("credential", parts[1].replace(".", "")):
         parts[:2] = [f"{parts[0]}, {parts[1]}"]
     names = [person_name(part.partition(",")[0], cues) for part in parts]
@@ -109,7 +107,7 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
         name = parts[0][parts[0].index(names[0]) :]
         if any(names[2:]) and is_role_text(parts[1], cues):
             return [(x, role) for x, role in zip(names, parts[1:], strict=False) if x]
-        rest = _LATIN_ALIAS.sub("", text).partition(name)[2].strip(" ,:：、／｜|/·•–—-")
+        rest = text.partition(name)[2].strip(" ,:：、／｜|/·•–—-")
         rest = rest[1:-1] if rest[:1] in "(（" and rest[-1:] in ")）" else rest
         is_sentence = ends_sentence(rest) and word_count(rest) > _ROLE_WORDS
         if is_sentence or CONTACT_DETAIL.search(rest):
@@ -155,6 +153,11 @@ def _given_names_in_a_row(lines: list[Line], cues: Lexicon) -> set[Line]:
     return found
 
 
+def _is_spaced_han_name(text: str) -> bool:
+    """Tell a surname and a given name in any characters. Two alone are a label, spaced out."""
+    return " " in text and len(text.replace(" ", "")) > 2 and bool(HAN_NAME.fullmatch(text))
+
+
 def _named(line: Line, lines: list[Line], in_a_row: set[Line], cues: Lexicon) -> list[Card]:
     if line.words > TITLE_WORDS or line.role in ("button", "label", "pre") or line.text[-1] == ",":
         return []
@@ -168,36 +171,14 @@ def _named(line: Line, lines: list[Line], in_a_row: set[Line], cues: Lexicon) ->
     if (
         is_first_name
         or line in in_a_row
+        or _is_spaced_han_name(line.text)
         or any(is_role_text(x.text, cues) and not _split(x, cues) for x in near)
     ):
-        name = person_name(line.text, cues, has_role=True)
-        return [Card(line, name)] if name else []
+        # A theme may leave the capitals to its style sheet.
+        is_lower = line.text.islower() and min(map(word_score, line.text.split())) > 0
+        name = person_name(line.text.title() if is_lower else line.text, cues, has_role=True)
+        return [Card(line, line.text[-len(name) :])] if name else []
     return []
-
-
-def _with_surnames(people: list[Card], lines: list[Line], cues: Lexicon) -> list[Card]:
-    """Join "Dr Ann" and the surname that has the next line of the same title."""
-    surnames = set()
-    for person in people:
-        line, name = person.line, person.name
-        for below in (
-            lines[line.index + 1 : line.index + 2] if line.is_title and name == line.text else ()
-        ):
-            is_alike = (below.style, below.box.parent) == (line.style, line.box.parent)
-            is_half = (
-                is_alike
-                and line.words == 2
-                and below.words == 1
-                and is_known_name(line.text.split()[-1], cues)
-            )
-            if (
-                is_half
-                and len(name_words(name, cues)) == 1
-                and person_name(f"{name} {below.text}", cues)
-            ):
-                person.name = f"{name} {below.text}"
-                surnames.add(below)
-    return [x for x in people if x.line not in surnames]
 
 
 def _with_peers(people: list[Card], reading: Reading, cues: Lexicon) -> list[Card]:
@@ -251,7 +232,6 @@ def find_cards(reading: Reading, cues: Lexicon) -> list[Card]:
                 person.name = whole
                 parted.add(looks)
         people.append(person)
-    people = _with_surnames(people, lines, cues)
     people = _with_peers(people, reading, cues)
     titles = list(dict.fromkeys(person.line for person in people))
     cards = {record.title: record for record in records_at(titles, reading)}

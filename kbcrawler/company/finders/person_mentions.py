@@ -34,7 +34,7 @@ from kbcrawler.company.finders.person_sentences import (
     last_phrase,
     names_a,
 )
-from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign, Signs, Spot
+from kbcrawler.company.finders.person_signs import OUTSIDERS, OWN_PAGES, Mention, Sign, Signs, Spot
 from kbcrawler.company.finders.places import own_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.finders.ties import is_tied
@@ -42,19 +42,16 @@ from kbcrawler.company.reading.outline import is_action, is_testimonial, marked,
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import CAPITAL, digits, fold, has_phrase, strip_accents
 from kbcrawler.text.sentences import ends_sentence, sentences
 from kbcrawler.text.words import word_count
 
 # How a Japanese name is read, which may stand where a role would.
 _FURIGANA = re.compile("[ぁ-ゖ ]+")
-_PHONE_OR_EMAIL = re.compile(r"\w@\w|(?:\d[ ()./-]{0,2}){8}")
 # A bullet before a label, and a space before its colon in a script without spaces.
 _BEFORE_LABEL = re.compile(r"^\W+| (?=：)")
 _MOTTO_WORDS, _LABEL_WORDS, _BACKGROUND_WORDS = 3, 3, 60
@@ -64,22 +61,12 @@ _MOST_LINES, _MOST_PICTURES, _FOOTER_LINES = 250, 60, 40
 _MOST_SENTENCES, _SENTENCE_LENGTH = 25, 700
 # A company says whose it is in the first lines of its legal notice.
 _LEGAL_LINES = 6
-# A longer list of nothing but names is more often of clients or members than of staff,
-# unless the page has more than a few people with roles.
-_MOST_BARE_NAMES, _FEW_ROLES = 12, 3
-_DETAILS = (Sign.ROLE, Sign.DESCRIBED, Sign.PORTRAIT)
 # In words: up to this, a line with a name is a caption.
 _SHORT_SENTENCE = TITLE_WORDS // 3
 # A legal notice goes on from its officers to the editor and the web designer.
 _OFFICER_LINES = 4
 # In lines: the start of a card, which says whose it is, and a name with its address and e-mail.
 _CARD_LINES, _CONTACT_LINES = 4, 6
-# In lines: a title further above a name than this is not about it.
-_TITLE_REACH = 40
-# So many words before and after a name are its phrase, and so many its surroundings.
-_PHRASE_BEFORE, _PHRASE_AFTER, _AROUND_BEFORE, _AROUND_AFTER = 3, 4, 10, 15
-# In a script without spaces, so many characters count as a word at most.
-_WORD_LENGTH = 12
 
 
 def find_mentions(site: Site, company: str, contacts: list[Fact]) -> list[Mention]:
@@ -162,10 +149,11 @@ class _Page:
         return {word for line in self.reading.content for word in re.findall(r"\w+", line.text)}
 
     @cached_property
-    def _own(self) -> set[Line]:
+    def _others(self) -> set[Line]:
+        """The lines in which a contact page or a legal notice tells of another party."""
         is_legal = not self.reading.topics.isdisjoint(("imprint", "contact"))
-        lines = self.reading.content
-        return set(own_lines(lines, self.site, self.company) if is_legal else lines)
+        lines = self.reading.content if is_legal else []
+        return set(lines).difference(own_lines(lines, self.site, self.company))
 
     def _place(self, line: Line | None, name: str) -> Signs:
         topics = self.reading.topics
@@ -173,7 +161,7 @@ class _Page:
         emails = [x for other in below for x in EMAIL.findall(other.text)][:1]
         is_team = line in self._team
         box = line.box if line else None
-        is_frame = line is not None and (line.repeated or line.box.zone in ("menu", "footer"))
+        is_frame = _is_in_frame(line)
         is_short = line is not None and line.words <= TITLE_WORDS / 2
         is_foreign = any(is_foreign_email(x, self.company) and x not in self.emails for x in emails)
         above = self.reading.lines[max(0, line.index - 1)].text if line else ""
@@ -184,44 +172,19 @@ class _Page:
         is_titled = plain_name(name, self.cues) in self._name
         opens_notice = "imprint" in topics and line in self.reading.content[:_LEGAL_LINES]
         return {
-            Sign.BASE: 1,
             Sign.TEAM_SECTION: is_team,
-            Sign.ABOUT_PAGE: "about" in topics,
-            Sign.CONTACT_OR_LEGAL_PAGE: not topics.isdisjoint(("imprint", "contact")),
-            Sign.SIDE_PAGE: not (
-                topics or self.is_profile or self.site.is_in_menu(self.reading.page)
-            ),
             Sign.PROFILE_PAGE: is_titled and self.is_profile,
             Sign.GROUP_PHOTO: is_long_caption and not is_team,
             Sign.AMONG_REVIEWS: line in self._praise,
-            Sign.ANOTHER_PARTY: line is not None and not is_frame and line not in self._own,
+            Sign.ANOTHER_PARTY: line in self._others and not is_team,
             Sign.CREDITED: not is_team and (is_by or self.cues.contains("third_party", lead_in)),
             Sign.FOREIGN_EMAIL: is_foreign and not is_team,
-            Sign.IN_THE_FRAME: is_frame,
             Sign.IN_AN_ADDRESS: line is not None and is_short and self._is_in_address(line, name),
-            Sign.BESIDE_CONTACTS: is_short and any(_PHONE_OR_EMAIL.search(x.text) for x in below),
             Sign.HEADS_THE_CONTACTS: is_short
             and ("contact" in topics or opens_notice)
             and not is_frame
             and any(find_postal_addresses("\n".join(x.text for x in below[1:]), self.cues)),
-            Sign.OPENS_THE_LEGAL_NOTICE: is_short and opens_notice,
         }
-
-    def _spot(self, line: Line | None, name: str, sentence: str = "") -> Spot:
-        """Return a name's place, with the words beside it, its title and the page's path."""
-        url, lines = self.reading.url, self.reading.lines
-        before, _, after = (sentence or (line.text if line else "")).partition(name)
-        above = lines[max(0, line.index - _TITLE_REACH) : line.index] if line else []
-        below = lines[line.index + 1 : line.index + 3] if line else []
-        words = (
-            _last_words([before], _PHRASE_BEFORE),
-            _first_words([after], _PHRASE_AFTER),
-            _last_words([*(x.text for x in above[-1:]), before], _AROUND_BEFORE),
-            _first_words([after, *(x.text for x in below)], _AROUND_AFTER),
-            next((x.text for x in reversed(above) if x.is_title and name not in x.text), ""),
-            " ".join(segments(url)),
-        )
-        return Spot(url, line.index if line else None, words)
 
     def _is_quoted(self, line: Line) -> bool:
         """It stands in a quotation, or signs the one above it."""
@@ -255,27 +218,24 @@ class _Page:
             holder = line.box.parent.names.partition(" ")[0] if line.box.parent else ""
             holder = "" if digits(holder) else holder
             peers = rows[line.style, line.box.depth, holder, line in self._team]
-            spot = self._spot(line, card.name)
+            spot = Spot(self.reading, line, line.text)
             peers.append(Mention(fact, signs, spot, is_listed=True, peers=peers))
             self._cards |= dict.fromkeys(filter(None, (line, card.role_line)), peers[-1])
             yield peers[-1]
-        has_staff = sum(_has_role(card, cues) for card in cards) > _FEW_ROLES
-        for row in ([x.signs for x in peers] for peers in rows.values()):
-            known, roles = (fmean(x[sign] for x in row) for sign in (Sign.KNOWN_NAME, Sign.ROLE))
-            # Each of a row of reviews has its text first, and then its author's name.
-            is_signed = all(x[Sign.SIGNED_CARDS] for x in row)
-            for signs in row:
-                signs[Sign.SIGNED_CARDS] = is_signed and bool(row[1:])
-            is_bare = 4 * sum(any(x[y] for y in _DETAILS) for x in row) < len(row) and not has_staff
-            for signs in row if row[1:] else ():
-                signs |= {
-                    Sign.LONG_BARE_LIST: is_bare and len(row) > _MOST_BARE_NAMES,
-                    Sign.PEERS_KNOWN: known,
-                    Sign.NO_PEER_KNOWN: not known,
-                    Sign.PEERS_WITH_ROLES: roles,
-                    Sign.PEERS_ARE_STAFF: known * roles,
-                    Sign.PEERS_IN_A_TEAM: max(known, roles) * signs[Sign.TEAM_SECTION],
-                }
+        for peers in rows.values():
+            known = fmean(is_known_name(x.fact.subject, cues) for x in peers)
+            roles = fmean(x.signs[Sign.ROLE] for x in peers)
+            # A review has its text first and then its author's name, or is not about that name.
+            is_signed, is_other = (
+                all(x.signs[sign] for x in peers) for sign in (Sign.BELOW_ITS_TEXT, Sign.OTHER_TEXT)
+            )
+            shared = {
+                Sign.ROW_OF_REVIEWS: is_signed or (is_other and "home" in self.reading.topics),
+                Sign.PEERS_KNOWN: known,
+                Sign.PEERS_WITH_ROLES: roles,
+            }
+            for mention in peers:
+                mention.signs |= {x: y * (len(peers) > 1) for x, y in shared.items()}
 
     def _card_signs(self, card: Card) -> Signs:
         cues, line, start = self.cues, card.line, card.lines[:_CARD_LINES]
@@ -292,8 +252,10 @@ class _Page:
         is_ours = not set(company_words(self.company)[:1]).isdisjoint(fold(card.role).split())
         is_team, has_role = line in self._team, cues.contains("role", card.role)
         is_employed = employer and not (is_ours or cues.contains("role", employer[1]))
+        # On the company's own pages, "Head of Sales" names a department.
+        if employer and not self.reading.topics.isdisjoint(("about", "contact")):
+            is_employed = is_employed and max(map(word_score, employer[1].split())) >= 0
         is_quoted = any(map(is_testimonial, [line, *start])) and any(x.is_prose for x in card.lines)
-        is_portrayed = _is_portrayed(card)
         is_quoted = is_quoted and not (has_role and is_ours)
         # The owner's own words are set as a quotation too, and name no employer.
         is_inside = is_team or "about" in self.reading.topics
@@ -308,44 +270,23 @@ class _Page:
             and not cues.contains("university", self.company)
         )
         is_signature = above.is_prose and (above in card.lines or not line.is_title)
-        is_other = bool(text) and not (is_team or is_described or cues.contains("role", text))
         return {
-            Sign.TITLE: line.is_title,
-            Sign.KNOWN_NAME: is_known_name(card.name, cues)
-            or _is_middle_name(card.name, text, cues),
             Sign.ROLE: (_has_role(card, cues) and not is_academic)
             or (is_inside and bool(card.qualification)),
             Sign.GIVEN_NAME_PRESENTED: is_met and " " not in card.name,
-            Sign.UNDER_A_CONTACT_LABEL: above.words <= _LABEL_WORDS
-            and above is not line
-            and cues.contains("serves_reader", above.text)
-            and not has_phrase(fold(strip_accents(self.company)), plain_name(card.name, cues))
-            and is_known_name(card.name, cues),
             Sign.SPOKEN_OF: ends_sentence(line.text) and cues.contains("outsider", line.text),
-            Sign.CAPTION: bool(card.role or card.qualification) and is_team,
             Sign.ROLE_NAMES_THE_COMPANY: is_ours,
             Sign.DESCRIBED: is_described,
             Sign.ROLE_IN_TEXT: is_described and cues.contains("role", text),
-            Sign.TEXT_OPENS_WITH_A_ROLE: cues.contains("role", " ".join(text.split()[:3])),
-            Sign.PORTRAIT: is_portrayed,
-            Sign.PORTRAIT_ON_ABOUT_PAGE: is_portrayed and "about" in self.reading.topics,
-            Sign.SPEAKS_OF_SELF: "about" in self.reading.topics and cues.contains("singular", text),
+            Sign.PORTRAIT: _is_portrayed(card),
             Sign.QUOTED: is_quoted and not (is_described or is_team),
-            Sign.QUOTED_IN_A_TEAM: is_quoted and is_team and not is_described,
             Sign.SIGNATURE: is_signature and not (is_inside or is_described or is_ours),
-            Sign.SIGNED_CARDS: above.is_prose and above in card.lines and not (is_team or text),
-            Sign.SIGNS_OUR_TEXT: is_signature
-            and "about" in self.reading.topics
-            and cues.contains("we", above.text)
-            and not is_quoted,
-            Sign.OTHER_TEXT: is_other,
-            Sign.OTHER_TEXT_AT_HOME: is_other and "home" in self.reading.topics,
-            Sign.EMPLOYER: (bool(is_employed) and not (is_team and not has_role))
-            or is_academic
-            or (not is_team and self._has_employer_below(card)),
-            Sign.LABELLED: has_role and line.text.startswith(card.role) and ":" in line.text,
+            Sign.BELOW_ITS_TEXT: above.is_prose and above in card.lines and not (is_team or text),
+            Sign.OTHER_TEXT: bool(text)
+            and not (is_team or is_described or cues.contains("role", text)),
+            Sign.EMPLOYER: not is_team
+            and bool(is_employed or is_academic or self._has_employer_below(card)),
             Sign.NO_PERSON: _is_a_pets_card(card, self._fields(card), cues),
-            Sign.PRICED: not is_team and any(has_money(x.text) for x in start),
         }
 
     def _fields(self, card: Card) -> list[Line]:
@@ -416,6 +357,7 @@ class _Page:
             if HAN_NAME.search(role) and not ends_with_role(role, cues):
                 role = role[:-1]  # the label is "director's name"
             text = (own[label.end() :] if holder is line else holder.text).rstrip(".")
+            peers: list[Mention] = []
             for part in re.split(rf"{SEPARATOR.pattern}| (?:{cues.regex('conjunction')}|&) ", text):
                 name = part.strip()
                 is_han = (
@@ -426,13 +368,12 @@ class _Page:
                     is_field = (
                         ":" in label[0] or "：" in label[0] or holder is below or bool(is_han)
                     )
-                    signs = {
-                        Sign.OFFICER: is_field or is_known_name(name, cues),
-                        Sign.UNDER_A_CONTACT_LABEL: is_field
-                        and bool(self.reading.topics & {"contact", "about"}),
-                    }
+                    signs = self._place(line, name)
+                    signs[Sign.OFFICER] = is_field or is_known_name(name, cues)
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(line, holder))
-                    yield Mention(fact, self._place(line, name) | signs, self._spot(line, name))
+                    spot = Spot(self.reading, holder, holder.text)
+                    peers.append(Mention(fact, signs, spot, peers=peers))
+                    yield peers[-1]
 
     def in_sentences(self, seen: set[str]) -> Iterator[Mention]:
         """Yield the names in the page's title, text and pictures, but for texts already `seen`."""
@@ -441,10 +382,11 @@ class _Page:
             (text, None, {}) for text in (reading.site_name, reading.title, reading.description)
         ]
         lines = (*reading.visible[:_MOST_LINES], *reading.lines[-_FOOTER_LINES:])
-        places += [(x.text, x, {}) for x in lines if x.role not in ("pre", "label")]
+        chosen = (x for x in lines if x.box.zone != "unchosen")
+        places += [(x.text, x, {}) for x in chosen if x.role not in ("pre", "label")]
         for image in reading.images[:_MOST_PICTURES]:
             is_quoted = any(map(is_testimonial, reading.lines[image.index : image.index + 1]))
-            places.append((image.alt, None, {Sign.IN_A_PICTURE: 1, Sign.QUOTED: is_quoted}))
+            places.append((image.alt, None, {"in a picture": 1, Sign.QUOTED: is_quoted}))
         for text, line, signs in places:
             if (key := f"{bool(line)}{signs.keys()}{text}") in seen:
                 continue
@@ -458,16 +400,15 @@ class _Page:
                 if line and (line in self._samples or _is_sample([line], self.cues)):
                     break
                 mention.signs |= signs
-                if Sign.IN_A_PICTURE in signs:
-                    mention.signs[Sign.ROLE_IN_THE_TITLE] = 0
                 yield mention
 
     def _in_text(self, text: str, line: Line | None, *, opens: bool) -> Iterator[Mention]:
         """Yield the names of one sentence. `opens` is for the first sentence of a paragraph."""
         is_own = not self.reading.topics.isdisjoint(OWN_PAGES)
+        is_own = is_own or (not self.reading.topics and self.site.is_in_menu(self.reading.page))
         for whole, phrases in find_phrases(text, self.company, self.cues, lone_names=is_own):
             shared = self._sentence_signs(whole, line, opens=opens)
-            previous = None
+            peers: list[Mention] = []
             for phrase in phrases:
                 name = phrase.names
                 # A word that the page also has in lower case is a trade: "Ann Lee Coaching".
@@ -476,31 +417,30 @@ class _Page:
                 if line and self._is_nickname(name, line):
                     continue
                 signs = self._place(line, name) | shared
-                signs[Sign.RUNS_INTO_THE_COMPANY] = phrase.runs_into_the_company
                 if line:
                     signs |= self._paragraph_signs(name, line, signs, is_alone=not phrases[1:])
                 # It is the company that was "created by", or the work of its "Chef Ann Lee".
-                is_ours = (signs[Sign.INTRODUCED] and signs[Sign.ABOUT_PAGE]) or whole.is_titled
-                if is_ours and not signs[Sign.IN_THE_FRAME]:
+                is_ours = signs[Sign.INTRODUCED] and "about" in self.reading.topics
+                if (is_ours or whole.is_titled) and not _is_in_frame(line):
                     signs[Sign.CREDITED] = 0
                 if " " not in name and not HAN_NAME.search(name):
-                    is_bio = signs.pop(Sign.OPENS_A_TEXT_IN_A_TEAM)
+                    is_bio = signs[Sign.OPENS_A_TEXT] and line in self._team
                     is_entry = (
                         line in self._team and whole.is_entry and bool(phrases[1:] or whole.role)
                     )
                     is_told = whole.presents_a_person and line is not None
                     signs[Sign.GIVEN_NAME_PRESENTED] = is_bio or is_entry or is_told
                 fact = self._sentence_fact(name, phrase, line, signs)
-                spot = self._spot(line, phrase.names, text)
-                yield (previous := Mention(fact, signs, spot, joined_to=previous))
+                peers.append(Mention(fact, signs, Spot(self.reading, line, text), peers=peers))
+                yield peers[-1]
 
     def _paragraph_signs(self, name: str, line: Line, signs: Signs, *, is_alone: bool) -> Signs:
         """Return what the rest of its line says of a name, which `is_alone` if in no list."""
         cues, first = self.cues, "".join(name_words(name, self.cues)[:1])
         found: Signs = {}
-        if (card := self._cards.get(line)) and card.fact.value and first in card.fact.subject:
+        if (card := self._cards.get(line)) and first in card.fact.subject:
             # Read as a sentence, a review's signature is no less of one.
-            found = {x: card.signs[x] for x in (Sign.SIGNATURE, Sign.EMPLOYER)}
+            found = {x: 1 for x in (Sign.SIGNATURE, *OUTSIDERS) if card.signs.get(x)}
         if not (is_alone and (line.text.startswith(name) or signs[Sign.OPENS_A_TEXT])):
             return found
         rest = line.text.partition(name)[2]
@@ -527,34 +467,20 @@ class _Page:
         return is_lone and bool(is_other) and not line.is_title
 
     def _sentence_signs(self, phrase: Phrase, line: Line | None, *, opens: bool) -> Signs:
-        cues, topics, signs = self.cues, self.reading.topics, phrase.signs
+        cues, signs = self.cues, phrase.signs
         is_bio = opens and phrase.is_subject and line is not None and not phrase.text.istitle()
         # A biography names those who ran the schools and firms of its subject's past.
         is_past = line in self._team and not (is_bio or signs[Sign.OUR_SENTENCE])
         is_topic = is_bio or phrase.is_entry or (phrase.presents_a_person and not is_past)
         is_aside = not is_topic and word_count(phrase.text) > _SHORT_SENTENCE
         has_role = signs[Sign.ROLE_IN_SENTENCE] and not signs[Sign.KNOWN_BY_TRADE]
-        is_ours = signs[Sign.OUR_SENTENCE]
-        is_titled = bool(cues.pattern("honorific").match(phrase.names))
-        is_in_charge = has_role and signs[Sign.FOLLOWS_A_CUE] and "about" in topics
         return signs | {
             Sign.OPENS_A_TEXT: is_bio,
-            Sign.OPENS_A_TEXT_IN_A_TEAM: is_bio and line in self._team,
-            Sign.OPENS_AN_ABOUT_TEXT: is_bio and "about" in topics and line not in self._team,
             Sign.ROLE_IN_TEXT: is_bio and (has_role or cues.contains("role", phrase.after)),
-            Sign.ROLE_ON_AN_OWN_PAGE: has_role
-            and (is_ours or "imprint" in topics)
-            and bool(topics & set(OWN_PAGES) - {"home"}),
-            Sign.ROLE_IN_THE_TITLE: not line and "home" in topics and (has_role or is_titled),
-            Sign.INSIDE_A_SENTENCE: is_aside and not phrase.role,
-            Sign.IN_PASSING: is_aside
-            and not (
-                is_ours
-                or is_in_charge
-                or signs[Sign.TITLE_FOLLOWS]
-                or cues.contains("business", phrase.role)
-            ),
-            Sign.IN_A_BIOGRAPHY: is_aside and line in self._team and not signs[Sign.AFTER_OUR],
+            Sign.IN_A_BIOGRAPHY: is_aside
+            and is_past
+            and bool(self._cards)
+            and not signs[Sign.AFTER_OUR],
             # A title may go on with the trade: "Ann Lee Coaching".
             Sign.PART_OF_A_LONGER_NAME: signs[Sign.PART_OF_A_LONGER_NAME]
             and bool(line or phrase.before),
@@ -587,16 +513,12 @@ class _Page:
                 if person_name(name, self.cues):
                     role = "".join(strings(member.get("jobTitle"))[:1])
                     fact = Fact(Kind.PERSON, role, name, evidence=self.reading.cite(name, role))
-                    signs: Signs = {Sign.BASE: 1, Sign.STRUCTURED_DATA: 1}
-                    yield Mention(fact, signs, self._spot(None, name), is_listed=True)
+                    spot = Spot(self.reading, None, name)
+                    yield Mention(fact, {Sign.STRUCTURED_DATA: 1}, spot, is_listed=True)
 
 
-def _first_words(texts: list[str], count: int) -> str:
-    return " ".join(" ".join(texts)[: count * _WORD_LENGTH].split()[:count])
-
-
-def _last_words(texts: list[str], count: int) -> str:
-    return " ".join(" ".join(texts)[-count * _WORD_LENGTH :].split()[-count:])
+def _is_in_frame(line: Line | None) -> bool:
+    return line is not None and (line.repeated or line.box.zone in ("menu", "footer"))
 
 
 def _is_a_pets_card(card: Card, fields: list[Line], cues: Lexicon) -> bool:
@@ -618,12 +540,6 @@ def _has_role(card: Card, cues: Lexicon) -> bool:
     """A job title or a qualification stands beside the name."""
     is_degree = any(cues.contains(x, card.qualification) for x in ("credential", "university"))
     return "," in card.name or is_degree or cues.contains("role", card.role)
-
-
-def _is_middle_name(name: str, text: str, cues: Lexicon) -> bool:
-    """Tell "Farmer Ann Lee" by a text that starts with "Ann"."""
-    first = text.partition(" ")[0]
-    return first in name.split()[1:-1] and is_known_name(first, cues)
 
 
 def _sentences(text: str, line: Line | None) -> list[str]:
@@ -648,6 +564,10 @@ def _is_sample(lines: list[Line], cues: Lexicon) -> bool:
     )
 
 
+def _is_cut_quotation(text: str) -> bool:
+    return sum(map(text.count, '"“”„«»')) % 2 == 1
+
+
 def _background(text: str, cues: Lexicon) -> str:
     # A biography may open with a motto.
     told = sentences(text)[:2] or [""]
@@ -655,4 +575,5 @@ def _background(text: str, cues: Lexicon) -> str:
     is_personal = cues.contains("private", first) or cues.contains("singular", text)
     is_fit = word_count(first) <= _BACKGROUND_WORDS and not CONTACT_DETAIL.search(first)
     is_fit = is_fit and not cues.pattern("meet").match(first)
+    is_fit = is_fit and not _is_cut_quotation(first)
     return unbulleted(first) if is_fit and not (is_personal or first[:1].islower()) else ""

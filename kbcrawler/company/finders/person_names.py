@@ -19,11 +19,12 @@ _PARTICLE = "(?:v[ao]n|de[nrl]?|d[aio]s?|du|della|la|le|te[nr]?|bin|al|zu)"
 _NAME_WORD = re.compile(r"[^\W\d_]+(?:['’\u0300-\u036f‑-][^\W\d_]*)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\.")
 _LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f])++"
 _CAPITALISED = rf"{CAPITAL}(?:\.|['’]{CAPITAL}{_LETTERS}|{_LETTERS}(?:[-‑]{_LETTERS})*+)"
-_CAPITALISED_WORD = re.compile(rf"(?<![\w-]){_CAPITALISED}")
+_CAPITALISED_WORD = re.compile(rf"(?<!\w)(?<!\w-){_CAPITALISED}")
 # A nickname may stand between two words: Dorothy (Dot) Lee.
 _NICKNAME = re.compile(rf' [("“]{_CAPITALISED}[)"”](?= {CAPITAL})')
 _NEXT_WORD = re.compile(rf"(?:{_NICKNAME.pattern})? (?:{_PARTICLE} ){{0,2}}({_CAPITALISED})")
-_AFTER_APOSTROPHE = re.compile(r"['’]\w")
+# What makes a word a part of a possessive or of an e-mail address.
+_GOES_ON = re.compile(r"['’]\w|\S{0,30}@")
 _MOST_WORDS = 4
 _ABBREVIATION = re.compile(r"[A-Z][a-z]{1,4}\. ")
 _HAN = "[\u3400-\u9fff々ヶ﨑]"
@@ -90,7 +91,7 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
     extra = sum(
         len(x.rstrip(".")) < 2 or bool(re.fullmatch(_PARTICLE, x.lower())) for x in words[1:-1]
     )
-    is_vouched = bare != name or has_role or bool(greeting and _is_given_name(bare))
+    is_vouched = bare != name or has_role or bool(greeting and is_given_name(bare))
     if not 2 - is_vouched <= len(words) <= _MOST_WORDS + extra or (
         bare == name and bare[0].islower()
     ):
@@ -104,14 +105,14 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
         return None
     if cues.contains("not_name", " ".join(words)) or cues.contains("placeholder", bare):
         return None
-    if words[1:] and cues.equals("business", words[0]) and not _is_given_name(words[0]):
+    if words[1:] and cues.equals("business", words[0]) and not is_given_name(words[0]):
         return None
     # "Richmond BC" is a town and its province.
     is_code = len(words[-1]) == 2 and words[-1] != "II" and not bare.isupper()
     if not words[-1].istitle() and (is_code or cues.equals("legal_form", words[-1])):
         return None
     # Baker and Hofmeister are surnames too, where a title, a role or a given name shows that.
-    is_given = _is_given_name(words[0])
+    is_given = is_given_name(words[0])
     is_surname = bare != name or is_given + has_role + cues.equals("also_surname", words[-1]) > 1
     doubtful = " ".join(words[:-1] if is_surname else words)
     is_abstract = cues.contains("abstract", doubtful) and not is_given
@@ -126,13 +127,13 @@ def is_known_name(name: str, cues: Lexicon) -> bool:
     if not name.startswith(bare) or cues.pattern("patronymic").search(name):
         return True
     first, *rest = bare.split() or [" "]
-    if is_acronym(first, bare):
+    if _is_acronym(first, bare):
         return False
     # The surname often comes first in Russian, and in French where it is set in capitals.
     may_be_surname = first[0] >= "Ѐ" or (first.isupper() and not bare.isupper())
     if may_be_surname and first.isascii() and "." not in first:
-        return any(map(_is_given_name, rest[:1]))
-    if any(map(_is_given_name, [first, *rest[:may_be_surname]])):
+        return any(map(is_given_name, rest[:1]))
+    if any(map(is_given_name, [first, *rest[:may_be_surname]])):
         return True
     # "Summer" is a given name only where a surname follows.
     return word_key(first) in _table()["given"] and bool(rest) and word_score(rest[-1]) > 0
@@ -155,7 +156,7 @@ def find_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
         for last in _ends_of_name(text, first, cues):
             name = text[start:last]
             is_name = is_vouched or is_known_name(name, cues) or _has_only_name_words(name, cues)
-            if is_name and person_name(name, cues) == name and not is_acronym(first[0], name):
+            if is_name and person_name(name, cues) == name and not _is_acronym(first[0], name):
                 yield start, (end := last)
                 break
 
@@ -187,12 +188,13 @@ def find_lone_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
         # "San Jose" and "Mary's Lane" have a given name in them.
         is_part = previous.istitle() and previous.isalpha() and word_score(previous) >= 0
         is_part = is_part and not cues.contains("role", previous)
-        is_part |= bool(_AFTER_APOSTROPHE.match(text, end))
+        is_part |= bool(_GOES_ON.match(text, end))
         # After a Chinese name, it is the one that the same person uses abroad.
         is_part |= bool(HAN_NAME.fullmatch(previous)) and _has_han_surname(
             previous, cues, is_vouched=False
         )
         is_word = any(cues.starts(x, name) for x in ("stop_word", "day", "short_day", "month"))
+        is_word = is_word or cues.equals("role", name)
         is_alone = not (is_part or is_word or _NEXT_WORD.match(text, end))
         if is_alone and person_name(name, cues, has_role=True):
             yield start, end
@@ -210,20 +212,21 @@ def _han_verbs(cues: Lexicon) -> re.Pattern[str]:
 
 
 def _han_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
-    """With no capitals or spaces, only a title or a role shows where a name starts or ends."""
+    """With no capitals or spaces, only a title, a role or a mark shows where a name ends."""
     if not HAN_NAME.search(text):
         return
     titles = list(_han_titles(cues).finditer(text))
     masked = _han_titles(cues).sub(lambda title: "|" * len(title[0]), text)
     masked = _han_verbs(cues).sub(lambda verb: "." * len(verb[0]), masked)
     ends = {title.start(): bool(title["polite"]) for title in titles}
-    for run in re.finditer(f"{_HAN}+(?: {_HAN}+)?", masked) if titles else ():
+    for run in re.finditer(f"{_HAN}+(?: {_HAN}+)?", masked):
         start, end = run.span()
         is_polite = ends.get(end, ends.get(end + 1) if text[end : end + 1] == " " else None)
         if is_polite and cues.language != "ja":
             start = max(start, end - 3)  # a Chinese sentence runs straight into the name
         is_after_role = masked[max(0, start - 2) : start].rstrip(" :：の").endswith("|")
         is_set_off = is_polite is not None and (is_polite or " " in text[start : end + 1])
+        is_set_off |= not (start or UNSPACED_RUN.match(text[end:].lstrip()))
         name = text[start:end]
         is_dated = text[end : end + 1].isdigit()  # these are the words before a year
         if (
@@ -233,16 +236,6 @@ def _han_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
             and person_name(name, cues, has_role=is_after_role and text[start - 1] == " ")
         ):
             yield start, end
-
-
-def is_namesake(name: str, company: str) -> bool:
-    """Tell whether the company's name has this surname, without the rest of the name."""
-    if HAN_NAME.fullmatch(name):
-        family, own = name.split() if " " in name else (name[:2], name[2:])
-        return bool(own) and len(family) > 1 and family in company and own not in company
-    *given, surname = fold(name.partition(",")[0]).split() or [""]
-    words = fold(company).split()
-    return bool(given) and len(surname) > 3 and surname in words and given[0] not in words
 
 
 def plain_name(name: str, cues: Lexicon) -> str:
@@ -256,7 +249,7 @@ def _without_titles(name: str, cues: Lexicon) -> str:
     title = _ABBREVIATION.match(name)
     is_title = title and not cues.contains("role", title[0])
     return (
-        name[title.end() :] if title and is_title and _is_given_name(name[title.end() :]) else name
+        name[title.end() :] if title and is_title and is_given_name(name[title.end() :]) else name
     )
 
 
@@ -268,7 +261,7 @@ def _start_of_titles(text: str, start: int, cues: Lexicon) -> int:
     return start
 
 
-def is_acronym(word: str, name: str) -> bool:
+def _is_acronym(word: str, name: str) -> bool:
     """Tell whether a word of a name is a few capitals, as "ABC" in "ABC Roofing"."""
     return (
         len(word) <= 3
@@ -278,7 +271,8 @@ def is_acronym(word: str, name: str) -> bool:
     )
 
 
-def _is_given_name(word: str) -> bool:
+def is_given_name(word: str) -> bool:
+    """Tell whether a word is a common given name."""
     return word_key(word) in _table()["given"] and word_score(word) > 0
 
 

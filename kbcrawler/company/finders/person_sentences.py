@@ -156,7 +156,7 @@ class Phrase:
         return " " not in self.names and (is_after or names_a("pet", apposition, self.cues))
 
     @property
-    def runs_into_the_company(self) -> bool:
+    def _runs_into_the_company(self) -> bool:
         """Whether the name starts inside the company's and goes on, as in "Hotel Rosa Verona"."""
         before, own = fold(self.before).split(), fold(self.names).split()
         firm = fold(self.company).split()
@@ -228,9 +228,6 @@ class Phrase:
         near = " ".join(fold(before).split()[-_REACH // 2 :] + fold(after).split()[: _REACH // 3])
         return {
             Sign.ROLE_IN_SENTENCE: has_role,
-            Sign.ROLE_AT_THE_COMPANY: not self._company_words.isdisjoint(employer)
-            or cues.contains("business", " ".join(employer[1:3])),
-            Sign.ROLE_FOLLOWS: has_role_after,
             # In "We built it for the chef Ann Lee", the role is not one in this company.
             Sign.KNOWN_BY_TRADE: bool(self._role_before)
             and before.endswith(" ")
@@ -249,6 +246,7 @@ class Phrase:
             Sign.SPOKEN_OF: cues.contains("outsider", near) and not is_self,
             Sign.PART_OF_A_LONGER_NAME: is_a_firm
             or is_tag
+            or self._runs_into_the_company
             or (not has_role and any(_may_be_in_a_name(x, cues) for x in touching)),
             Sign.STREET: cues.contains("street", " ".join(words_before[-2:] + words_after[:1]))
             or bool(_HOUSE_NUMBER.match(after))
@@ -274,8 +272,7 @@ def find_phrases(
 ) -> Iterator[tuple[Phrase, list[Phrase]]]:
     """Yield each list of names in a sentence, such as "Ann and Tom Lee", with each of its names.
 
-    A given name counts without a surname only with `lone_names`, and where the sentence has a
-    role for it, presents it, or starts with it.
+    A given name counts without a surname only with `lone_names`.
     """
 
     def phrase(start: int, end: int) -> Phrase:
@@ -300,11 +297,7 @@ def find_phrases(
     for spans in lists:
         whole = phrase(spans[0][0], spans[-1][1])
         names = [phrase(*x) for x in spans] if spans[1:] else [whole]
-        is_known = any(word_score(x.names) >= 1 for x in names)
-        if any(x in full for x in spans) or (
-            is_known
-            and (whole.role or not whole.before or whole.presents_a_person or whole.is_a_pet)
-        ):
+        if any(x in full for x in spans) or any(word_score(x.names) >= 1 for x in names):
             yield whole, names
 
 

@@ -1,25 +1,22 @@
 """Finds the people who work for the company.
 
 A name alone proves nothing: it may be a customer's, an author's or a street's. So every name on the
-site is a candidate, its mentions are pooled, and weighted signs decide. Where they leave doubt,
-person_verdict.py does.
+site is a candidate, its mentions are pooled, and a fitted network decides by their signs.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
+from operator import attrgetter, itemgetter
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_mentions import find_mentions
-from kbcrawler.company.finders.person_names import (
-    is_acronym,
-    is_known_name,
-    name_words,
-    plain_name,
-)
-from kbcrawler.company.finders.person_signs import Mention, Sign, add_signs, usual_spelling
-from kbcrawler.company.finders.person_verdict import choose
+from kbcrawler.company.finders.person_names import plain_name, word_score
+from kbcrawler.company.finders.person_network import weigh
+from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign
+from kbcrawler.company.finders.person_surroundings import Surroundings
+from kbcrawler.company.finders.person_ties import add_ties
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.shape import Section
 from kbcrawler.text.lexicon import Lexicon
@@ -27,10 +24,14 @@ from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import is_stop_word
 
-# In log-odds: down to this, a name is now and then of someone who works here.
-_NEAR_MISS = -5
-# Below this, a person's name may be anyone's, even if it has a member's given name in it.
-_STRANGER = -8
+# In log-odds: above the first a person is stated, and down to the second now and then works here.
+_LIKELY, _NEAR_MISS = 0.3, -5
+# In log-odds: so much is enough for a name in a row that is mostly of the team.
+_IN_THE_ROW = -3
+# In log-odds: a mention this far below a person's best one may be about someone else.
+_DOUBTFUL = 3
+# A word that scores below this is hardly a surname.
+_ORDINARY = -1.5
 # A name is compared with at most this many others that share the start of a word with it.
 _MOST_NAMESAKES = 20
 # So many of a person's mentions are looked for in the stored text.
@@ -44,36 +45,50 @@ def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
     If nobody is likely enough, a near miss keeps the document from saying that the site names none.
     """
     mentions, people = find_candidates(site, company, contacts)
+    odds = weigh(people)
     order = {x: (not x.is_listed, n) for n, x in enumerate(mentions)}
-    chosen = compress(people, choose(people))
-    team = [(sorted(_telling(x), key=order.__getitem__), x) for x in chosen]
-    team.sort(key=lambda x: order[x[0][0]])
-    rows = [_row(sure, every, site) for sure, every in team]
-    if rows := [x for x in rows if not _is_branch(x, contacts, site.cues)]:
-        return rows
+    team = [sorted(x, key=order.__getitem__) for x in choose(people, odds)]
+    team.sort(key=lambda x: order[_telling(x)[0]])
+    if team:
+        return [_row(x, site) for x in team]
+    near = [(x, each) for x, each in zip(odds, people, strict=True) if _may_work_here(each, x)]
     return [
-        Fact(Kind.TOPIC_PAGE, group=Section.TEAM, evidence=x.fact.evidence).doubted(
+        Fact(Kind.TOPIC_PAGE, group=Section.TEAM, evidence=_telling(x)[0].fact.evidence).doubted(
             "may name a person"
         )
-        for x in sorted(filter(_may_work_here, mentions), key=Mention.odds)[-1:]
+        for _, x in sorted(near, key=itemgetter(0))[-1:]
     ]
 
 
-def _is_branch(row: Fact, contacts: list[Fact], cues: Lexicon) -> bool:
-    """Tell the name of one of the company's addresses, which has no role and no given name."""
-    is_place = any(x.kind is Kind.ADDRESS and x.subject == row.subject for x in contacts)
-    return is_place and not (row.value or is_known_name(row.subject, cues))
+def choose(people: list[list[Mention]], odds: list[float]) -> list[list[Mention]]:
+    """Return the people who are likely enough, unless the page itself shows that they are not."""
+    possible = [(x, own) for x, own in zip(people, odds, strict=True) if _is_open(x)]
+    likely = {x for mentions, own in possible if own > _LIKELY for x in mentions}
+
+    def is_in_a_team(mention: Mention) -> bool:
+        return 2 * len(likely.intersection(mention.peers)) > len(mention.peers)
+
+    return [
+        mentions
+        for mentions, own in possible
+        if own > _LIKELY or (own > _IN_THE_ROW and any(map(is_in_a_team, mentions)))
+    ]
+
+
+def _is_open(mentions: list[Mention]) -> bool:
+    """Tell whether any mention may be of a person, and of one who is no outsider."""
+    return any(not (x.is_outsider or x.signs[Sign.NO_PERSON]) for x in mentions)
+
+
+def _may_work_here(mentions: list[Mention], odds: float) -> bool:
+    return odds > _NEAR_MISS and _is_open(mentions)
 
 
 def _telling(mentions: list[Mention]) -> list[Mention]:
-    """Return the mentions that each show a person to work here, or else the best one."""
-    return [x for x in mentions if x.odds() > 0] or [max(mentions, key=Mention.odds)]
-
-
-def _may_work_here(mention: Mention) -> bool:
-    """Tell a near miss, or a person's name that nothing shows to be an outsider's."""
-    is_open = mention.signs.get(Sign.KNOWN_NAME) and not mention.is_outsider
-    return mention.odds() > (_STRANGER if is_open else _NEAR_MISS)
+    """Return the mentions that show a person to work here about as well as the best one does."""
+    own = [x for x in mentions if not x.is_outsider]
+    least = min(0, max(x.odds for x in own) - _DOUBTFUL)
+    return [x for x in own if x.odds > least or (x.is_listed and x.fact.value)]
 
 
 def find_candidates(
@@ -81,8 +96,11 @@ def find_candidates(
 ) -> tuple[list[Mention], list[list[Mention]]]:
     """Return every mention of a name with all its signs: in the site's order, and by person."""
     mentions = find_mentions(site, company, contacts)
+    surroundings = Surroundings(site, company)
+    for mention in mentions:
+        mention.signs |= surroundings.signs(mention)
     people = _by_person(mentions, site.cues)
-    add_signs(people, site, company, contacts)
+    add_ties(people, site, company, contacts)
     return mentions, people
 
 
@@ -99,7 +117,7 @@ def _by_person(mentions: list[Mention], cues: Lexicon) -> list[list[Mention]]:
             x for word in sorted(words) for x in by_word[word[:3]][:_MOST_NAMESAKES]
         )
         same = [x for x in near if _are_one(words, x) and not _stand_apart(own, spellings[x])]
-        if len(words) == 1 and any(x.peers[1:] for x in own):
+        if len(words) == 1 and any(x.is_listed and x.peers[1:] for x in own):
             same = [x for x in same if words <= x]  # the cards of Jen and Jennifer are two people's
         if same[1:] and len(words) == 1 and not any(x.is_listed for x in own):
             continue  # which "Ann" is meant cannot be told
@@ -117,8 +135,9 @@ def _fullness(name: frozenset[str]) -> tuple[int, bool]:
     return len(name), min(map(len, name), default=0) > 1
 
 
-def _standing(mentions: list[Mention]) -> float:
-    return max(map(Mention.odds, mentions))
+def _standing(mentions: list[Mention]) -> tuple[bool, int]:
+    """Rank the people whom a short name may mean: first those with a card in the team."""
+    return any(x.is_team_card for x in mentions), len(mentions)
 
 
 def _are_one(words: frozenset[str], fuller: frozenset[str]) -> bool:
@@ -141,34 +160,25 @@ def _is_short_for(word: str, other: str) -> bool:
 def _stand_apart(mentions: list[Mention], others: list[Mention]) -> bool:
     """Two cards of one team, each with its own role, are two people."""
     cards, other_cards = (
-        {x.fact.source: x.fact.value for x in group if x.signs.get(Sign.CAPTION)}
+        {x.fact.source: x.fact.value for x in group if x.is_team_card and x.fact.value}
         for group in (mentions, others)
     )
     return any(other_cards.get(page, role) != role for page, role in cards.items())
 
 
-def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
+def _row(every: list[Mention], site: Site) -> Fact:
     """Take the name, the role and the background each from the best mention that has it.
 
     Mentions in the stored text come before those in a picture's description or a title, since
     one quote that cannot be found there would cost the whole row.
     """
     cues = site.cues
-    likeliest = sorted(every, key=Mention.odds, reverse=True)[:_MOST_QUOTED]
-    quotable = {x for x in likeliest if site.sources.locate(x.fact)}
-    if not quotable.isdisjoint(sure):
-        sure, every = ([x for x in mentions if x in quotable] for mentions in (sure, every))
-    facts = [x.fact for x in sorted(sure, key=lambda x: (not x.is_listed, x.fact.rank))]
-    padded = {x.fact.subject for x in every if _is_padded(x, every, cues)}
-    named = next((x for x in facts if x.subject not in padded), facts[0])
-    # A card has the name as its bearer likes it. A sentence or a legal notice may not.
-    is_carded = any(x.is_listed and not x.signs.get(Sign.CONTACT_OR_LEGAL_PAGE) for x in sure)
-    if not is_carded or " " not in plain_name(named.subject, cues):
-        own = [x for x in every if not x.is_outsider and x.odds() > _STRANGER]
-        own = [x for x in own if x.fact.subject not in padded]
-        usual = usual_spelling(own or sure, cues)
-        is_same = plain_name(usual.subject, cues) == plain_name(named.subject, cues)
-        named = named if is_same else usual
+    own = sorted((x for x in every if not x.is_outsider), key=attrgetter("odds"), reverse=True)
+    quotable = {x for x in own[:_MOST_QUOTED] if site.sources.locate(x.fact)} or set(own)
+    usable = [x for x in every if x in quotable]
+    usable.sort(key=lambda x: (not x.is_team_card, not x.is_listed, x.fact.rank))
+    named = _spelling(usable, cues)
+    facts = [x.fact for x in _telling(usable) if not _may_be_another(x, named, cues)] or [named]
     with_role = next((x for x in facts if _is_role(x, cues)), replace(named, value=""))
     # A sentence says more than a degree.
     told = max(facts, key=lambda x: (ends_sentence(x.detail), bool(x.detail)))
@@ -176,25 +186,38 @@ def _row(sure: list[Mention], every: list[Mention], site: Site) -> Fact:
     return replace(named, value=with_role.value, detail=told.detail, evidence=evidence)
 
 
-def _is_padded(mention: Mention, every: list[Mention], cues: Lexicon) -> bool:
-    """Tell a spelling that adds another word to the name, as "Ann Optics" or "Book Ann" does."""
-    name, signs = mention.fact.subject, mention.signs
-    words = name_words(name, cues)
-    if not name.isupper() and any(is_acronym(x, name) for x in words[1:-1]):
-        return True
-    others = {plain_name(x.fact.subject, cues) for x in every}
-    without_last, without_first = (plain_name(" ".join(x), cues) for x in (words[:-1], words[1:]))
-    if signs[Sign.LAST_WORD_IS_ORDINARY] and signs[Sign.IS_THE_COMPANY]:
-        return True
-    if signs[Sign.LAST_WORD_IS_ORDINARY] and words[2:] and without_last in others:
-        return True
-    # Where a card has the given name alone, only a surname may be added, and that comes after it.
-    carded = {
-        plain_name(x.fact.subject, cues)
-        for x in every
-        if x.is_listed and x.signs[Sign.ONE_WORD] and x.signs[Sign.KNOWN_NAME]
-    }
-    return name.isascii() and without_first in carded and without_last not in others
+def _spelling(mentions: list[Mention], cues: Lexicon) -> Fact:
+    """Return the first mention's spelling if it is a card's, or else the usual full name."""
+    names = {x: plain_name(x.fact.subject, cues) for x in mentions}
+    spellings = Counter(names.values())
+    names = {x: name for x, name in names.items() if not _is_padded(x, name, spellings)}
+    first, short = next(iter(names.items()))
+    # A card has the name as its bearer likes it. A sentence or a legal notice may not.
+    if first.is_listed and first.spot.reading.topics.isdisjoint(("imprint", "contact")):
+        if " " in short:
+            return first.fact
+        # Only a surname may be added, and that comes after the given name.
+        names = {x: name for x, name in names.items() if name.startswith(short)}
+    return max(names, key=lambda x: (" " in names[x], spellings[names[x]])).fact
+
+
+def _is_padded(mention: Mention, name: str, spellings: Iterable[str]) -> bool:
+    """Tell a spelling that adds an ordinary word to another, as "Ann Lee Optics" does.
+
+    After a given name alone it may well be a surname, unless the two are the company's name.
+    """
+    words, fewest = set(name.split()), 1 if mention.is_brand else 2
+    others = (set(x.split()) for x in spellings if len(x.split()) >= fewest)
+    added = (word for x in others if x < words for word in words - x)
+    return any(word_score(word) < _ORDINARY for word in added if word[1:])
+
+
+def _may_be_another(mention: Mention, named: Fact, cues: Lexicon) -> bool:
+    """Tell a given name alone that is only like the person's, or stands on a side page."""
+    name = plain_name(mention.fact.subject, cues)
+    is_own_page = not mention.spot.reading.topics.isdisjoint(OWN_PAGES)
+    is_same = has_phrase(plain_name(named.subject, cues), name)
+    return " " not in name and not (mention.is_listed or (is_own_page and is_same))
 
 
 def _is_role(fact: Fact, cues: Lexicon) -> bool:

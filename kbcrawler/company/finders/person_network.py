@@ -1,0 +1,134 @@
+"""Weighs the names on a site with a small network.
+
+A mention starts with its own signs and words, and learns from the others in its row. A person is
+the strongest and the mean of their mentions, and then stands against the site's other names.
+benchmarks/fit_team.py fits the weights.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kbcrawler.company.finders.person_signs import Mention
+from kbcrawler.company.finders.person_surroundings import words_around
+from kbcrawler.company.finders.service_words import text_vector
+from kbcrawler.providers.embeddings import unit
+
+# An array of NumPy's, or a tensor of PyTorch's while the weights are fitted.
+Array = Any
+# Given rows, the group of each, and "sum" or "amax", it returns a row for each group.
+Pool = Callable[[Array, Array, str], Array]
+
+WEIGHTS_FILE = "person_network.npz"
+
+
+class Graph(NamedTuple):
+    """A row for each mention, and in `family` and `site` for each person.
+
+    The last four are the numbers of the groups that they belong to. A family shares a surname.
+    """
+
+    signs: Array
+    words: Array
+    row: Array
+    person: Array
+    family: Array
+    site: Array
+
+
+class Odds(NamedTuple):
+    """Columns of log-odds: of each mention, and of each person alone and among the others."""
+
+    mention: Array
+    alone: Array
+    person: Array
+
+
+def weigh(people: list[list[Mention]]) -> list[float]:
+    """Give each mention its log-odds, and return each person's of working for the company."""
+    signs, networks = _fitted()
+    return set_odds(people, build_graph(people, signs), networks) if people else []
+
+
+def set_odds(
+    people: list[list[Mention]], graph: Graph, networks: list[dict[str, Array]]
+) -> list[float]:
+    """Do what `weigh` does, with the mean of these networks' estimates."""
+    estimates = zip(*(log_odds(weights, graph) for weights in networks), strict=True)
+    mean = Odds(*(np.mean(x, axis=0)[:, 0].round(2).tolist() for x in estimates))
+    for mention, odds in zip((x for each in people for x in each), mean.mention, strict=True):
+        mention.odds = odds
+    return list(mean.person)
+
+
+def build_graph(people: list[list[Mention]], signs: Sequence[str]) -> Graph:
+    """Describe a site's people in numbers. `signs` are the names of those that are weighed."""
+    mentions = [x for each in people for x in each]
+    texts = ([x.fact.subject, *words_around(x)] for x in mentions)
+    vectors = [unit(np.array([text_vector(text) for text in each])) for each in texts]
+    surnames = (x[0].fact.subject.partition(",")[0].rpartition(" ")[2].lower() for x in people)
+    return Graph(
+        signs=np.array([[x.signs.get(y, 0) for y in signs] for x in mentions], dtype=float),
+        words=np.array([[*x[0], *x[1:].sum(axis=0) / len(x[1:]) ** 0.5] for x in vectors]),
+        row=_numbered(id(x.peers) for x in mentions),
+        person=np.repeat(range(len(people)), list(map(len, people))),
+        family=_numbered(surnames),
+        site=np.zeros(len(people), int),
+    )
+
+
+def _numbered(keys: Iterable[Hashable]) -> Array:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _pool(rows: Array, groups: Array, how: str) -> Array:
+    pooled = np.zeros((groups.max() + 1, rows.shape[1]))
+    (np.add if how == "sum" else np.maximum).at(pooled, groups, rows)
+    return pooled
+
+
+def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = _pool) -> Odds:
+    """Run one network."""
+
+    def layer(name: str, **inputs: Array) -> Array:
+        return weights[name] + sum(x @ weights[f"{name} {key}"] for key, x in inputs.items())
+
+    def others(rows: Array, groups: Array) -> Array:
+        """Return, for each row, the sum of the others in its group."""
+        return pool(rows, groups, "sum")[groups] - rows
+
+    signs = (graph.signs - weights["mean"]) / weights["scale"]
+    state = layer("own", signs=signs, words=graph.words).clip(0)
+    ones = state[:, :1] * 0 + 1  # in either library
+    peers = others(ones, graph.row) + 1
+    state = state + layer("in row", own=state, peers=others(state, graph.row) / peers).clip(0)
+    mean = pool(state, graph.person, "sum") / pool(ones, graph.person, "sum")
+    person = layer("person", best=pool(state, graph.person, "amax"), mean=mean).clip(0)
+    alone = layer("alone", person=person)
+
+    chance = 1 / (1 + math.e ** -alone.clip(-30, 30))
+    rivals, relatives = (others(chance, x).clip(0) for x in (graph.site, graph.family))
+    in_row = others(chance[graph.person], graph.row).clip(0) / (peers - 0.9)
+    standing = layer(
+        "standing",
+        person=person,
+        rivals=3 * rivals / (3 + rivals),
+        share=chance / (chance + rivals + 0.1),
+        relatives=2 * relatives / (1 + relatives),
+        peers=2 * pool(in_row, graph.person, "amax"),
+    ).clip(0)
+    return Odds(layer("mention", own=state), alone, alone + layer("final", standing=standing))
+
+
+@cache
+def _fitted() -> tuple[list[str], list[dict[str, Array]]]:
+    """Load the names of the signs, and the weights of each network."""
+    saved = dict(np.load(BytesIO(files(__package__).joinpath(WEIGHTS_FILE).read_bytes())))
+    signs = saved.pop("sign names").tolist()
+    return signs, [dict(zip(saved, x, strict=True)) for x in zip(*saved.values(), strict=True)]
