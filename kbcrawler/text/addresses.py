@@ -44,7 +44,8 @@ _TOKEN = re.compile(
     | (?P<word>[cC]/ | [^\W\d]{{2,4}}\.(?={CAPITAL}[^\W\dA-Z]{{3}})  # "Av.Mayor" is two words
         | (?:['’]s-)?[^\W\d]+(?:[-‐‑'’./][^\W\d]+)*°?
         (?:\.(?:(?<!\w{{5}}\.)|(?=\ ?\d|,)))?)  # with the full stop of an abbreviation
-    | (?P<c>,|(?<=\d)\.|;(?=\ ?\d{{4,5}}\ {CAPITAL}))  # elsewhere a semicolon parts two addresses
+    | (?P<c>, | (?<=\d)\.(?!(?<=\d{{5}}\.)\n)  # a long number's full stop ends its line's sentence
+        | ;(?=\ ?\d{{4,5}}\ {CAPITAL}))  # elsewhere a semicolon parts two addresses
     | (?P<d>[-–—/]) | (?P<b>[|·•]) | (?P<n>\n) | (?P<o>\() | (?P<e>\))
     | \S  # x too: anything that no address has
     """,

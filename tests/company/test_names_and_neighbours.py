@@ -114,11 +114,6 @@ def test_years_and_postcodes_below_a_label_are_no_phones(tmp_path, line):
     assert not contact(tmp_path, f"<p>WhatsApp</p><p>{line}</p>").facts("phone")
 
 
-def test_a_number_that_is_spelt_in_letters_is_given_as_dialled(tmp_path):
-    body = '<p><a href="tel:+18284189663">828-418-WOOD</a></p><p>Tel: (828) 418-7730</p>'
-    assert "+18284189663" in contact(tmp_path, body).values("phone")
-
-
 def test_a_phone_below_a_branchs_address_is_the_branchs(tmp_path):
     streets = {"Ely": "3 Mill Road, Ely CB7 4AB", "Bath": "12 High Street, Bath BA1 5AJ"}
     listed = "".join(f"<h3>{town}</h3><p>{street}</p>" for town, street in streets.items())

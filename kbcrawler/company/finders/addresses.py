@@ -8,6 +8,7 @@ from itertools import accumulate, islice, pairwise, takewhile
 
 from kbcrawler.company.facts import Evidence, Fact, Kind
 from kbcrawler.company.finders.name import bare_name
+from kbcrawler.company.finders.person_names import is_known_name
 from kbcrawler.company.finders.phones import MADE_UP_PHONE
 from kbcrawler.company.finders.places import (
     MAP_LINK,
@@ -45,10 +46,10 @@ from kbcrawler.text.words import word_count
 MAX_ADDRESSES = 12
 # The most that an address takes up, and the most words of a branch's name and of a town's.
 _MOST_LINES, _MOST_WORDS, _NAME_WORDS, _TOWN_WORDS = 5, 20, 6, 3
+# A district and a town may each have a line.
+_TOWN_LINES = 2
 # Two spellings of one address have this share of the shorter one's words in common.
 _SAME_WORDS = 0.6
-# "Open in Google Maps" has capitals, as a town does.
-_MAP_BUTTON = re.compile(r"\D*\b[Mm]aps?\b\D*")
 # The state in "Bath, ME" is not the word "me".
 _STATE_CODE = re.compile(r"(?<=[a-z],) [A-Z]{2}\b")
 _OTHER_DETAIL = re.compile(r"[@:：?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
@@ -61,6 +62,7 @@ _MAP_FIGURES = re.compile(r"\d\.\d{4}|\d°\d\d|^[1-5][.,]\d\b")
 _ENDINGS = {Sign.POSTCODE, Sign.REGION}
 _SURE = {Sign.STREET, *_ENDINGS}
 _BREAK = re.compile(r" ?,?\n| [|·•] | ,")
+_AFTER_ADDRESSEE = re.compile(r", | (?=\d)")
 _WORD = re.compile(r"[^\W\d]{3}")
 _IN_BRACKETS = re.compile(r"^\((.*)\)$")
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
@@ -182,8 +184,9 @@ def _shown(places: list[Place], site: Site) -> Iterator[tuple[Fact, bool]]:
         yield from ((_fact(text, lines, place, site.cues), True) for text, lines in found)
     for is_sure, fact in placed:
         # Beside a known address, it may as well be directions or another spelling of it.
-        is_new = all(numbers(fact.value).isdisjoint(numbers(x)) for x in shaped)
-        if not shaped or (is_sure and is_new):
+        own = numbers(fact.value)
+        is_new = all(2 * len(own & numbers(x)) < max(1, len(own)) for x in shaped)
+        if (not shaped or (is_sure and is_new)) and not site.cues.contains("parking", fact.value):
             yield fact, is_sure
 
 
@@ -272,7 +275,7 @@ def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
             yield run
             run = []
         is_caption = _is_name(line, place, cues) or is_address_heading(line, cues)
-        is_caption |= line.is_link and bool(_MAP_BUTTON.fullmatch(line.text))
+        is_caption |= line.is_link and _is_map_button(line.text, cues)
         if not is_caption and fold(own_label(line, cues)[1]):
             run.append(line)
     yield run
@@ -340,6 +343,7 @@ def _by_position(place: Place, site: Site) -> Iterator[tuple[list[Line], bool]]:
         above = reading.lines[max(0, first.index - 1) : first.index]
         is_letterhead = any(_is_name(x, place, site.cues) for x in above)
         lines = _address_in(block, site, is_announced=is_announced)
+        lines += _town_lines(lines, block, reading, site.cues)
         if not 0 < len(lines) <= _MOST_LINES or _MAP_FIGURES.search(lines[0].text):
             continue
         signs = set().union(*(block[x] for x in lines))
@@ -352,6 +356,10 @@ def _by_position(place: Place, site: Site) -> Iterator[tuple[list[Line], bool]]:
             is_address = (has_parts and bool(signs & _SURE)) or is_town
             is_address |= is_letterhead and signs >= {Sign.NUMBER, Sign.LIST}
             is_address &= _is_beside_contact(lines, reading, site.cues)
+            # A postcode and a town with the country below them need no neighbour.
+            is_address |= any(
+                Sign.POSTCODE in block[x] and block[y] == {Sign.REGION} for x, y in pairwise(lines)
+            )
         if is_address:
             yield lines, is_marked and has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
 
@@ -379,6 +387,25 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
     # A postcode, a region and a country may each have a line, and so may a street after its town.
     more = takewhile(lambda x: block[x] & _SURE or block[x] >= {Sign.NUMBER, Sign.LIST}, rest)
     return [*lines[: (ending or 0) + 1], *more]
+
+
+def _town_lines(
+    lines: list[Line], block: dict[Line, set[Sign]], reading: Reading, cues: Lexicon
+) -> list[Line]:
+    """Return the plain lines of the same look between a street with no ending and its phone."""
+    if not lines or any(block[x] & _ENDINGS for x in lines) or Sign.STREET not in block[lines[0]]:
+        return []
+    rest = [x for x in block if x.index > lines[-1].index]
+    is_plain = all(
+        x.style == lines[0].style
+        and x.words <= _TOWN_WORDS
+        and x.text.istitle()
+        and not (is_known_name(x.text, cues) or cues.contains("role", x.text))
+        for x in rest
+    )
+    below = reading.lines[max(x.index for x in block) + 1 :][:1]
+    is_closed = any(_has_phone(x.text) for x in below)
+    return rest if is_plain and is_closed and len(rest) <= _TOWN_LINES else []
 
 
 def _runs_on(line: Line, above: Line, block: dict[Line, set[Sign]]) -> bool:
@@ -438,9 +465,13 @@ def _in_sentences(site: Site, company: str) -> Iterator[Fact]:
 
 def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     """Name the address by the heading above it, or else by the short line above it."""
-    buttons = (x.text for x in lines[-1].links if cues.equals("contact", x.text))
+    buttons = (
+        x.text
+        for x in lines[-1].links
+        if _is_map_button(x.text, cues) or cues.equals("contact", x.text)
+    )
     value = value.removesuffix(next(buttons, "")).rstrip(" ,")
-    addressee, _, rest = value.partition(", ")
+    addressee, rest, *_ = *_AFTER_ADDRESSEE.split(value, maxsplit=1), ""
     if numbers(rest) and bare_name(addressee, cues) == bare_name(place.company, cues):
         value = rest
     above = reversed(place.reading.lines[max(0, lines[0].index - _MOST_LINES + 1) : lines[0].index])
@@ -456,6 +487,11 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     subject = _IN_BRACKETS.sub(r"\1", name[0].text.rstrip(":： ")) if name else ""
     evidence = place.reading.cite(*lines) + place.reading.cite(*name)
     return Fact(Kind.ADDRESS, value, subject, evidence=evidence, rank=place.rank)
+
+
+def _is_map_button(text: str, cues: Lexicon) -> bool:
+    """Tell "Open in Google Maps", which has capitals as a town does, from a linked address."""
+    return cues.contains("map", text) and not digits(text)
 
 
 def _is_in_form(line: Line) -> bool:
@@ -492,8 +528,12 @@ def is_same_place(one: str, other: str) -> bool:
 
 
 def _is_fuller(one: str, other: str) -> bool:
-    """Tell whether a spelling adds a number, such as the postcode, or starts with the town."""
-    return len(numbers(one)) > len(numbers(other)) or one.endswith(f", {other}")
+    """Tell whether a spelling adds a number, such as the postcode, or a town at either end."""
+    if len(numbers(one)) > len(numbers(other)) or one.endswith(f", {other}"):
+        return True
+    # After a postcode, a further part may be anything.
+    parts = one.split(", ") if len(numbers(other)) < 2 else []
+    return any(fold(" ".join(parts[:n])) == fold(other) for n in range(1, len(parts)))
 
 
 def _is_framed(fact: Fact, places: list[Place]) -> bool:

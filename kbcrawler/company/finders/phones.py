@@ -62,7 +62,6 @@ _BARE_PHONE = re.compile(
 # A copyright's years and a Japanese postcode follow these.
 _OTHER_MARKS = ("©", "〒")
 _LONG_RUN = re.compile(r"\b\d(?: ?\d){15,23}\b")
-_SPELT = re.compile(r"\d{3}[\d() .-]*[A-Z][A-Z\d-]{2,}")
 _NOT_A_NAME = re.compile(r"[@?!？！。\d]")
 _NO_DIRECT_LINES = {"clients", "cases", "policy", "imprint", "contact"}
 _AFTER_COLON = re.compile(r"^\D{1,20}[:：] ?")
@@ -196,7 +195,6 @@ def find_phones(
         ]
 
     found = shown(places) or list(_unseen(places)) or shown(fallback_places(site, places))
-    found += _spelt(places)
     known = {*(seen.key for seen in found), *(x.value.lower() for x in emails)}
     found += [seen for seen in _direct_lines(places, countries, known) if seen.key not in known]
     # The site may spell a corrected number in other ways than the owner's entry does.
@@ -407,18 +405,6 @@ def _is_phone(written: str, line: Line, reading: Reading, countries: _Countries)
     is_field = _AFTER_COLON.sub("", line.text) == written and any(map(contact_keys, others))
     is_set_apart = is_alone or is_field or not written.isdigit()
     return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))
-
-
-def _spelt(places: list[Place]) -> Iterator[_Seen]:
-    """Yield what a link dials whose text has letters for the last digits: "1-800-FLOWERS"."""
-    import phonenumbers
-
-    for place in places:
-        for link in (x for line in place.lines for x in line.links if x.href.startswith("tel:")):
-            spelt, dialled = _SPELT.search(link.text), find_phone_shapes(unquote(link.href)[4:])
-            keyed = phonenumbers.convert_alpha_characters_in_number(spelt[0]) if spelt else ""
-            if dialled and phone_key(dialled[0][0]) in digits(keyed):
-                yield _Seen(dialled[0][0], "", place.reading, link.href, place.rank)
 
 
 def _unseen(places: list[Place]) -> Iterator[_Seen]:

@@ -79,6 +79,7 @@ _BUILDERS = re.compile(
     r"|your-?\w*|username|example|facebook|twitter|instagram)(?:[-_.]com)?$"
 )
 _PERSONAL = re.compile(r"linkedin\.com/(?:in|pub)/")
+_REPOSITORY = re.compile(r"github\.com/[^/]+/[^/]")
 # A slip that browsers forgive on a site that is served over plain HTTP.
 _ONE_SLASH = re.compile(r":/(?=\w)")
 # A handle or a network that suggests the maker of a site's theme.
@@ -211,6 +212,8 @@ def find_socials(site: Site, company: str, places: list[Place], phones: list[Fac
         if network == "WhatsApp" and phones:
             # A chat link is a phone number that no visitor proofreads.
             is_placed &= any(digits(phone.value)[-7:] in digits(handle) for phone in phones)
+        # A link to a repository is more often the credit of the site's theme.
+        is_placed &= not _REPOSITORY.search(link)
         if site.is_manual and not is_named:
             continue
         if is_named or (is_placed and (is_first or not _PERSONAL.search(link))):
