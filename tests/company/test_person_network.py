@@ -124,3 +124,9 @@ def test_a_namesakes_story_or_a_cut_quotation_is_no_background(tmp_path, text):
     bodies = {"team": team} if '"' in text else {"team": team.replace(text, ""), "about": text}
     people = document(tmp_path, pages(**bodies)).facts("person")
     assert [x["detail"] for x in people if x["subject"] == "Will Feeney"] == [""]
+
+
+def test_a_department_is_no_employer(tmp_path):
+    about = INTRO + cards("Nora Quilter|Head of Operations", "Colm Feeney|Director of Finance")
+    people = document(tmp_path, pages(about=about)).subjects("person")
+    assert people == ["Nora Quilter", "Colm Feeney"]

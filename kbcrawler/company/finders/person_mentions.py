@@ -20,6 +20,7 @@ from kbcrawler.company.finders.person_cards import (
 )
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
+    ORDINARY,
     is_known_name,
     name_words,
     person_name,
@@ -252,9 +253,10 @@ class _Page:
         is_ours = not set(company_words(self.company)[:1]).isdisjoint(fold(card.role).split())
         is_team, has_role = line in self._team, cues.contains("role", card.role)
         is_employed = employer and not (is_ours or cues.contains("role", employer[1]))
-        # On the company's own pages, "Head of Sales" names a department.
-        if employer and not self.reading.topics.isdisjoint(("about", "contact")):
-            is_employed = is_employed and max(map(word_score, employer[1].split())) >= 0
+        # "Head of Operations" names a department, and a contact page has no customers' cards.
+        if employer and "about" in self.reading.topics:
+            is_employed = is_employed and max(map(word_score, employer[1].split())) > ORDINARY
+        is_employed = is_employed and "contact" not in self.reading.topics
         is_quoted = any(map(is_testimonial, [line, *start])) and any(x.is_prose for x in card.lines)
         is_quoted = is_quoted and not (has_role and is_ours)
         # The owner's own words are set as a quotation too, and name no employer.
@@ -381,7 +383,8 @@ class _Page:
         places: list[tuple[str, Line | None, Signs]] = [
             (text, None, {}) for text in (reading.site_name, reading.title, reading.description)
         ]
-        lines = (*reading.visible[:_MOST_LINES], *reading.lines[-_FOOTER_LINES:])
+        footer = (x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone != "main")
+        lines = (*reading.visible[:_MOST_LINES], *reading.visible[-_FOOTER_LINES:], *footer)
         chosen = (x for x in lines if x.box.zone != "unchosen")
         places += [(x.text, x, {}) for x in chosen if x.role not in ("pre", "label")]
         for image in reading.images[:_MOST_PICTURES]:
@@ -431,7 +434,10 @@ class _Page:
                     is_told = whole.presents_a_person and line is not None
                     signs[Sign.GIVEN_NAME_PRESENTED] = is_bio or is_entry or is_told
                 fact = self._sentence_fact(name, phrase, line, signs)
-                peers.append(Mention(fact, signs, Spot(self.reading, line, text), peers=peers))
+                # In a team, a job title with a text about someone below it is that person's card.
+                is_card = bool(fact.value) and not phrase.role and line in self._team
+                signs[Sign.ROLE] = is_card
+                peers.append(Mention(fact, signs, Spot(self.reading, line, text), is_card, peers))
                 yield peers[-1]
 
     def _paragraph_signs(self, name: str, line: Line, signs: Signs, *, is_alone: bool) -> Signs:

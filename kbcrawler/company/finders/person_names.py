@@ -13,6 +13,8 @@ from kbcrawler.text.words import is_stop_word
 
 # A word's score goes from minus this, for an ordinary word, up to this, for a name.
 MOST_TELLING = 3
+# A word that scores below this is hardly a name.
+ORDINARY = -1.5
 # The letters of a word that the table lacks say less than the table does.
 _BY_LETTERS = 0.6
 _PARTICLE = "(?:v[ao]n|de[nrl]?|d[aio]s?|du|della|la|le|te[nr]?|bin|al|zu)"

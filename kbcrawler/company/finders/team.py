@@ -12,7 +12,7 @@ from operator import attrgetter, itemgetter
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_mentions import find_mentions
-from kbcrawler.company.finders.person_names import plain_name, word_score
+from kbcrawler.company.finders.person_names import ORDINARY, plain_name, word_score
 from kbcrawler.company.finders.person_network import weigh
 from kbcrawler.company.finders.person_signs import OWN_PAGES, Mention, Sign
 from kbcrawler.company.finders.person_surroundings import Surroundings
@@ -30,8 +30,6 @@ _LIKELY, _NEAR_MISS = 0.3, -5
 _IN_THE_ROW = -3
 # In log-odds: a mention this far below a person's best one may be about someone else.
 _DOUBTFUL = 3
-# A word that scores below this is hardly a surname.
-_ORDINARY = -1.5
 # A name is compared with at most this many others that share the start of a word with it.
 _MOST_NAMESAKES = 20
 # So many of a person's mentions are looked for in the stored text.
@@ -209,7 +207,7 @@ def _is_padded(mention: Mention, name: str, spellings: Iterable[str]) -> bool:
     words, fewest = set(name.split()), 1 if mention.is_brand else 2
     others = (set(x.split()) for x in spellings if len(x.split()) >= fewest)
     added = (word for x in others if x < words for word in words - x)
-    return any(word_score(word) < _ORDINARY for word in added if word[1:])
+    return any(word_score(word) < ORDINARY for word in added if word[1:])
 
 
 def _may_be_another(mention: Mention, named: Fact, cues: Lexicon) -> bool:
