@@ -1,6 +1,6 @@
-"""Fits the services finder's networks on labelled sites, and cross-validates them by site.
+"""Fits the services finder's models on labelled sites, and cross-validates them by site.
 
-    uv run --with torch benchmarks/fit_services.py LABELS CRAWLS
+    uv run --with torch --with scikit-learn benchmarks/fit_services.py LABELS CRAWLS
 
 LABELS holds a NAME.json for each site: {"services": [...], "optional": {"services": [...]}}. The
 first list has the main services, and the second every other name of something on offer. CRAWLS
@@ -9,18 +9,26 @@ holds a knowledge base NAME/ for each. It writes service_network.npz beside the 
 
 import json
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 from fitting import FINDERS, labelled_crawls, print_means
+from service_letters import Letters
 from service_training import Example, train
 
 from kbcrawler.company.finders.addresses import towns
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.registry import find_contacts
 from kbcrawler.company.finders.service_candidates import Service, find_candidates
-from kbcrawler.company.finders.service_network import build_graph, set_odds
+from kbcrawler.company.finders.service_network import (
+    build_graph,
+    mentions_of,
+    set_odds,
+    with_wording,
+)
 from kbcrawler.company.finders.services import choose
 from kbcrawler.company.finders.team import find_people
 from kbcrawler.company.reading.site import Site
@@ -34,7 +42,7 @@ from kbcrawler.text.normalize import fold
 OPTIONAL_WEIGHT = 0.3
 FOLDS = 5
 # How many networks are averaged in the finder, and in each fold of the cross-validation.
-NETWORKS, NETWORKS_OF_FOLD = 8, 2
+NETWORKS, NETWORKS_OF_FOLD = 6, 2
 
 
 @dataclass
@@ -97,26 +105,66 @@ def load(labels: Path, store: Store) -> LabelledSite:
     return LabelledSite(labels.stem, site, candidates, given["services"], optional)
 
 
+class Fit:
+    """Fits the models of wording and the networks, with some folds of the sites left out."""
+
+    def __init__(self, sites: list[LabelledSite]) -> None:
+        self.sites = [site for site in sites if site.candidates]
+        mentions = [x for site in self.sites for x in mentions_of(site.candidates)]
+        self.signs = sorted({sign for mention in mentions for sign in mention.signs})
+        self._examples = [site.example(self.signs) for site in self.sites]
+        self._sizes = [len(x.truths) for x in self._examples]
+        self._folds = np.arange(len(self.sites)) % FOLDS
+        truths = np.concatenate([x.truths[:, 0] for x in self._examples])
+        counts = np.concatenate([x.counts[:, 1] for x in self._examples])
+        self._letters = Letters(mentions, truths, counts)
+        self._scores = cache(self._scores_without)
+
+    def cross_validate(self) -> None:
+        """Give each site's mentions the odds of models that have not seen it."""
+        for left_out in set(self._folds):
+            examples = self._examples_without({left_out})
+            training = list(compress(examples, self._folds != left_out))
+            networks = [train(training, seed) for seed in range(NETWORKS_OF_FOLD)]
+            for n in np.flatnonzero(self._folds == left_out):
+                set_odds(self.sites[n].candidates, examples[n].graph, networks)
+
+    def save(self, path: Path) -> None:
+        """Write the models that all the sites give."""
+        examples = self._examples_without(set())
+        networks = [train(examples, seed) for seed in range(NETWORKS)]
+        saved = {name: np.array([x[name] for x in networks]) for name in networks[0]}
+        letters = self._letters.fit(np.ones(sum(self._sizes), bool))
+        saved |= {f"wording of {text}": weights for text, weights in letters.items()}
+        np.savez_compressed(path, **saved, **{"sign names": self.signs})
+
+    def _examples_without(self, left_out: set[int]) -> list[Example]:
+        """Score each site's wording by models that saw neither its fold nor those left out.
+
+        A network would trust them too far on the sites that they were fitted on.
+        """
+        scores = [self._scores(frozenset({x, *left_out}))[n] for n, x in enumerate(self._folds)]
+        pairs = zip(self._examples, scores, strict=True)
+        return [x._replace(graph=with_wording(x.graph, own)) for x, own in pairs]
+
+    def _scores_without(self, folds: frozenset[int]) -> list[np.ndarray]:
+        is_used = np.repeat([x not in folds for x in self._folds], self._sizes)
+        scores = self._letters.scores(self._letters.fit(is_used))
+        return np.split(scores, np.cumsum(self._sizes)[:-1])
+
+
 def main() -> None:
     sites = []
     for labels, crawl in labelled_crawls(__doc__):
         with Store.open(crawl) as store:
             sites.append(load(labels, store))
-    mentions = (x for site in sites for each in site.candidates for x in each.mentions)
-    signs = sorted({sign for mention in mentions for sign in mention.signs})
-    examples = {n: site.example(signs) for n, site in enumerate(sites) if site.candidates}
-    for fold_number in range(min(FOLDS, len(sites))):
-        training = [x for n, x in examples.items() if n % FOLDS != fold_number]
-        networks = [train(training, seed) for seed in range(NETWORKS_OF_FOLD)]
-        for n in (n for n in examples if n % FOLDS == fold_number):
-            set_odds(sites[n].candidates, examples[n].graph, networks)
+    fit = Fit(sites)
+    fit.cross_validate()
     scores = [site.score() for site in sites]
     for site, score in zip(sites, scores, strict=True):
         print(site.name, *("-" if x is None else f"{100 * x:.0f}" for x in score))
     print_means(scores)
-    networks = [train(list(examples.values()), seed) for seed in range(NETWORKS)]
-    weights = {name: np.array([x[name] for x in networks]) for name in networks[0]}
-    np.savez_compressed(FINDERS / "service_network.npz", **weights, **{"sign names": signs})
+    fit.save(FINDERS / "service_network.npz")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Names that stand where services do, and are none."""
 
+import pytest
+
 from tests.company.building import document, html
 
 HOME = "<p>Fernhill is a garden design studio for small city plots.</p>"
@@ -54,3 +56,32 @@ def test_an_article_in_the_menu_of_services_is_no_service(tmp_path):
 def test_a_fee_is_no_service(tmp_path):
     fee = "<div><h3>Call-out fee</h3><p>We charge this for gardens of any size.</p></div>"
     assert services(tmp_path, CARDS + fee) == NAMES
+
+
+def described(*names):
+    return "".join(f"<div><h3>{x}</h3><p>We do this all year round.</p></div>" for x in names)
+
+
+def test_pages_for_towns_are_no_services(tmp_path):
+    address = "<address>52 Mill Street, Dayton, OH 45402</address>"
+    towns = described(*(f"Lawn care in {town}" for town in ("Dayton", "Kettering", "Xenia")))
+    assert services(tmp_path, CARDS + towns + address) == NAMES
+
+
+def test_subjects_are_no_towns(tmp_path):
+    names = [f"Lessons in {subject}" for subject in ("Pruning", "Grafting", "Composting")]
+    address = "<address>52 Mill Street, Dayton, OH 45402</address>"
+    assert services(tmp_path, described(*names) + address) == names
+
+
+@pytest.mark.parametrize(
+    ("title", "others"),
+    [
+        ("In every room", ["Free wifi", "Hair dryer", "Flat screen TV", "Towels"]),
+        ("The Fernhill way", ["Fully insured", "Honest prices", "Family owned", "Always on time"]),
+        ("Worth reading", ["The importance of mulch", "Ten common mistakes", "Frost tips"]),
+    ],
+)
+def test_amenities_boasts_and_articles_are_no_services(tmp_path, title, others):
+    body = f"<section>{CARDS}</section><section><h2>{title}</h2>{described(*others)}</section>"
+    assert services(tmp_path, body) == NAMES

@@ -1,8 +1,10 @@
 """The network that weighs services fits the signs, and its choice respects a page's structure."""
 
 import numpy as np
+import pytest
 
 from kbcrawler.company.finders import service_network
+from kbcrawler.company.finders.service_wording import buckets
 from tests.company.building import document, html
 
 NAMES = ["Hedge trimming", "Lawn care", "Tree pruning"]
@@ -57,3 +59,23 @@ def test_a_card_on_another_topic_does_not_end_the_list(tmp_path):
 
 def test_lone_headings_are_no_list_of_services(tmp_path):
     assert services(tmp_path, "<h2>Garden work in town</h2><p>The town has many trees.</p>") == []
+
+
+@pytest.mark.parametrize(
+    ("offer", "other"),
+    [
+        ("Hedge reshaping", "Trusted since the start"),
+        ("Terrassenreinigung", "Ehrlich und zuverlässig"),
+        ("Rénovation de toitures", "Une équipe à votre écoute"),
+        ("Ремонт кровли", "Гарантия и опыт"),
+        ("屋根塗装工事", "私たちのこだわり"),
+    ],
+)
+def test_wording_tells_an_offer_from_a_boast(offer, other):
+    weights = service_network._fitted()[1]["name"]
+    assert weights[buckets(offer)].mean() > 0 > weights[buckets(other)].mean()
+
+
+@pytest.mark.parametrize("title", ["Ce que je vous propose", "Unser Sortiment", "Things we do"])
+def test_services_need_no_title_that_a_word_list_has(tmp_path, title):
+    assert services(tmp_path, f"<h2>{title}</h2>{cards(*NAMES)}") == NAMES

@@ -221,3 +221,27 @@ def test_a_service_that_only_a_bare_home_pages_menu_lists_is_cited_on_its_own_pa
 def test_home_stays_in_a_name_that_the_text_uses(tmp_path, title, name):
     text = f"<p>{name} has served the families of the valley for three generations.</p>"
     assert document(tmp_path, {"/": page(title, text)}).built.company == name
+
+
+def test_a_subtitle_in_the_line_of_a_name_is_no_part_of_it(tmp_path):
+    names = {"Rewiring": "Old and new homes", "Lighting": "Indoors or out", "Alarms": "Any size"}
+    cards = "".join(f"<li><b>{name}</b> <span>{rest}</span></li>" for name, rest in names.items())
+    pages = {"/": page("Oriel Electrical", f"<h2>Our services</h2><ul>{cards}</ul>")}
+    assert services_of(tmp_path, pages) == list(names)
+
+
+def test_two_entries_of_a_menu_that_share_a_page_are_two_services(tmp_path):
+    links = [("teeth", "Whitening"), ("braces", "Braces"), ("teeth", "Veneers")]
+    items = "".join(entries({path: name}) for path, name in links)
+    menu = f"<nav><ul><li><a href='#'>Services</a><ul>{items}</ul></li></ul></nav>"
+    pages = {"/": page("Wendle Dental", "<p>Wendle Dental opened in the mill in 1990.</p>", menu)}
+    for path, name in dict(links).items():
+        pages[f"/{path}"] = page(name, f"<p>We offer {name} to patients of every age.</p>", menu)
+    assert services_of(tmp_path, pages) == [name for _, name in links]
+
+
+@pytest.mark.parametrize("name", ["Workshops", "Events", "Make-up"])
+def test_a_name_that_could_be_a_topic_or_a_slogan_is_a_service_among_services(tmp_path, name):
+    names = ["Portrait photography", name, "Wedding photography", "Photo printing"]
+    cards = "".join(f"<div><h3>{x}</h3><p>We provide this in our studio.</p></div>" for x in names)
+    assert services_of(tmp_path, {"/": page("Oriel", f"<h2>Our services</h2>{cards}")}) == names

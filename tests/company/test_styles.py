@@ -204,10 +204,10 @@ def test_further_faqs_are_made_to_reach_eight(built, site):
     assert built[site].section("FAQs").count("**Q: ") == MIN_FAQS
 
 
-def test_a_restaurant_with_a_short_menu_offers_its_dishes(built):
-    dishes = ["Grilled Sardines", "Charred Leeks", "Burnt Cheesecake", "Plum Sorbet"]
-    stated = set(built["RESTAURANT"].subjects("service"))
-    assert stated - {"Starters", "Desserts"} == set(dishes)
+def test_a_restaurant_with_a_short_menu_offers_its_courses_and_prices_its_dishes(built):
+    dishes = {"Grilled Sardines", "Charred Leeks", "Burnt Cheesecake", "Plum Sorbet"}
+    assert set(built["RESTAURANT"].subjects("service")) == {"Starters", "Desserts"}
+    assert set(built["RESTAURANT"].subjects("price")) >= dishes
 
 
 def test_a_manuals_examples_are_not_facts_but_its_faqs_are(built):

@@ -4,6 +4,7 @@ What cannot be a service is ruled out, and the mentions of one thing are merged.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -27,11 +28,12 @@ from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import topics_at_ends
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import share_of_name, word_count
 
 _PLAIN_TITLES = (Title.SERVICES, Title.HINT, Title.PAGE, Title.PARENT)
 _NAME_WORDS = 10
 _PLAN_LINES = 20
+_COMPOUND_WORDS = 2
 # A post with a longer name is an article.
 _POST_NAME_WORDS = 6
 _TWO_SENTENCES = re.compile(r"[^\W\d]{5}[.!] ")
@@ -80,7 +82,7 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
         for x in _merged(listings, allowed, site)
         if not (_is_customer(x) or any(_is_branch(card, site) for card in x.mentions))
     ]
-    candidates = _without_plan_features(candidates)
+    candidates = _without_town_pages(_without_plan_features(candidates), taken, site)
     add_signs([x.mentions for x in candidates], site)
     return candidates
 
@@ -104,17 +106,22 @@ def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
         return False
     if any(cues.contains(cue, name) for cue in ("placeholder", "load_failure", "not_found")):
         return False
-    is_motto = _TWO_SENTENCES.search(name) or cues.starts("benefit", name)
+    # "Take away" and "Make-up" only start as slogans do.
+    is_promise = cues.starts("benefit", name) and word_count(name) > _COMPOUND_WORDS
+    is_motto = is_promise or _TWO_SENTENCES.search(name)
     if is_motto and not page and listing.title is not Title.SERVICES:
         return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
     if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
+    # "Events" may be a calendar, and "Workshops" the page of all services. The network decides.
+    is_kind = cues.equals("service_word", name) and listing.title is Title.SERVICES
+    if is_kind or cues.equals("also_service", name):
+        # A shop's dropdown has its terms of delivery.
+        return not (listing.place is Place.SUBMENU and "policy" in site.topics_of_name(name))
     if _is_about_paying(mention, site) or (page and _is_other_page(page, name, site)):
         return False
-    if cues.equals("also_service", name):
-        return listing.title is Title.SERVICES and listing.place is Place.SECTION
     # A restaurant's menus are price lists, and a blog's software may publish the services too.
     topics = site.topics(page) - {"services"} if page else set()
     if word_count(name) <= _POST_NAME_WORDS or (page and "services" in site.folder_topics(page)):
@@ -164,6 +171,21 @@ def _without_plan_features(candidates: list[Service]) -> list[Service]:
     return [x for x in candidates if not all(y.quote in features for y in x.mentions)]
 
 
+def _without_town_pages(candidates: list[Service], taken: set[str], site: Site) -> list[Service]:
+    """Leave out each row of names such as "Waxing in Leeds" that differ only in their towns.
+
+    The company's own town, which is `taken`, tells such a row from "Lessons in Piano" and its like.
+    """
+    in_town = re.compile(rf"(.+) {site.cues.regex('in_town')} (.+)")
+    rows: dict[str, dict[Service, str]] = defaultdict(dict)
+    for candidate in candidates:
+        if parts := in_town.fullmatch(candidate.mentions[0].name):
+            rows[fold(parts[1])][candidate] = fold(parts[2])
+    of_towns = (x for x in rows.values() if len(x) > 1 and not taken.isdisjoint(x.values()))
+    pages = {candidate for row in of_towns for candidate in row}
+    return [x for x in candidates if x not in pages]
+
+
 def _is_customer(service: Service) -> bool:
     return any(mention.listing.title is Title.CUSTOMERS for mention in service.mentions)
 
@@ -181,6 +203,12 @@ def precedence(listing: Listing) -> tuple[bool, int, bool]:
     return listing.place is not Place.SECTION, listing.title, listing.place is Place.CONTENT
 
 
+def _is_peer(mention: Mention, service: Service) -> bool:
+    """Whether its list has the service under other words, so that a shared page means nothing."""
+    peers = (x for x in service.mentions if x.listing is mention.listing)
+    return any(not share_of_name(x.name, mention.name) for x in peers)
+
+
 def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[Service]:
     """Mentions are of one thing if they share a page or their words."""
     by_key: dict[object, Service] = {}
@@ -190,6 +218,8 @@ def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[
             words = frozenset(site.cues.without("service_filler", mention.name).split())
             keys: list[object] = [words, *([mention.page.url] if mention.page else [])]
             service = next((by_key[key] for key in keys if key in by_key), None)
+            if service and words not in by_key and _is_peer(mention, service):
+                service, mention.page, keys = None, None, [words]
             if service is None:
                 found.append(service := Service())
             if any(known.quote is mention.quote for known in service.mentions):

@@ -103,6 +103,11 @@ class Mention:
         return (self.odds + self.main_odds) / 2
 
     @property
+    def url(self) -> str:
+        """The address of the page that it stands on. A menu belongs to no page."""
+        return self.reading.url if isinstance(self.quote, Line) else ""
+
+    @property
     def evidence(self) -> tuple[Evidence, ...]:
         """The quote, or else the name itself, where that runs on after a line break."""
         is_cut = isinstance(self.quote, Line) and self.name not in self.quote.text
@@ -215,7 +220,8 @@ def _menus(site: Site) -> list[Listing]:
         mentions = []
         for link in links:
             page, anchor = site.target(reading, link), link.href.partition("#")[2]
-            is_unread = labels and link.text not in dropdowns and title < Title.OTHER
+            # Its page may be missing from the crawl, or be another site's, such as one for orders.
+            is_unread = link.text not in dropdowns and title < Title.OTHER
             if page or anchor or is_unread:
                 name, own = _name(link.text, site), None if anchor else page
                 mentions.append(Mention(name, reading, link.text, own))
@@ -249,7 +255,17 @@ def _cards(records: list[Record], reading: Reading, site: Site) -> list[Mention]
     slogans = sum(x.title.words > _LABEL_WORDS for x in records)
     if 2 < len(names) == len(records) < 2 * slogans:
         records = [replace(record, title=record.lines[0]) for record in records]
-    return [_card(record, reading, site) for record in records]
+    cards = [_card(record, reading, site) for record in records]
+    if sum(_has_subtitle(record.title) for record in records) > max(2, len(records) / 2):
+        for card, record in zip(cards, records, strict=True):
+            card.name = _name(record.title.lead, site) or card.name
+    return cards
+
+
+def _has_subtitle(title: Line) -> bool:
+    """Whether it has a name in bold, and then a new phrase that only its style sets apart."""
+    first, _, rest = title.text.removeprefix(title.lead).strip().partition(" ")
+    return bool(title.lead) and first[:1].isupper() and rest.islower()
 
 
 def _card(record: Record, reading: Reading, site: Site) -> Mention:

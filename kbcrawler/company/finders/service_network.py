@@ -1,12 +1,12 @@
 """Weighs a site's candidates for its services with a small graph network.
 
-A mention starts with its own signs and words. It then learns, twice, from those around it: its
-list, the other mentions of the same thing, the candidate that it stands under, candidates of like
-meaning, and the site's likely services. benchmarks/fit_services.py fits the weights.
+A mention starts with its own signs, wording and word vectors. It then learns, twice, from those
+around it: its list, the other mentions of the same thing, the candidate that it stands under,
+candidates of like meaning, and the site's likely services. benchmarks/fit_services.py fits the
+weights.
 """
 
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -18,10 +18,9 @@ from numpy.typing import NDArray
 
 from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_lists import Mention
+from kbcrawler.company.finders.service_wording import TEXTS, address, opening, wording
 from kbcrawler.company.finders.service_words import text_vector
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.urls import segments
-from kbcrawler.html.layout import Line
 from kbcrawler.providers.embeddings import unit
 from kbcrawler.text.normalize import fold
 
@@ -36,8 +35,6 @@ NEIGHBOURS = ("self", "list", "candidate", "heading", "page", "alike", "site")
 _HEADING_SIZE, _ADDRESS_SIZE = 24, 16
 # A candidate learns from so many of like meaning, which are looked for among the site's first.
 _ALIKE, _COMPARED = 6, 1000
-_OPENING_LINES = 3
-_INDEX_OR_SUFFIX = re.compile(r"^index\b|\.\w+$")
 
 
 class Graph(NamedTuple):
@@ -61,34 +58,33 @@ class Graph(NamedTuple):
 def weigh(candidates: list[Service], site: Site) -> None:
     """Give each mention its log-odds, by the networks that come with the package."""
     if candidates:
-        signs, networks = _fitted()
-        set_odds(candidates, build_graph(candidates, site, signs), networks)
+        signs, letters, networks = _fitted()
+        scores = wording(mentions_of(candidates), letters)
+        set_odds(candidates, with_wording(build_graph(candidates, site, signs), scores), networks)
 
 
 def set_odds(candidates: list[Service], graph: Graph, networks: list[dict[str, Array]]) -> None:
     """Give each mention the mean of the networks' final estimates for its row of the graph."""
     odds = np.mean([log_odds(weights, graph)[-1] for weights in networks], axis=0)
-    for mention, row in zip(_mentions(candidates), odds.tolist(), strict=True):
+    for mention, row in zip(mentions_of(candidates), odds.tolist(), strict=True):
         mention.odds, mention.main_odds = row
 
 
 def build_graph(candidates: list[Service], site: Site, signs: Sequence[str]) -> Graph:
     """Describe a site's candidates in numbers. `signs` are the names of those that are weighed."""
-    mentions = _mentions(candidates)
+    mentions = mentions_of(candidates)
     numbers = {x: n for n, each in enumerate(candidates, 1) for x in each.mentions}
     lists = {listing: n for n, listing in enumerate(dict.fromkeys(x.listing for x in mentions))}
     by_name = {fold(x.name): numbers[x] for x in reversed(mentions)}
     by_url = {x.page.url: numbers[x] for x in reversed(mentions) if x.page}
     own = np.array(list(numbers.values()))
     heading = np.array([by_name.get(fold(x.listing.heading), 0) for x in mentions])
-    page = np.array([by_url.get(_url(x), 0) for x in mentions])
+    page = np.array([by_url.get(x.url, 0) for x in mentions])
 
     names = _vectors([x.name for x in mentions])
     headings = _vectors([x.listing.heading for x in mentions])
-    addresses = _vectors(
-        [_INDEX_OR_SUFFIX.sub("", "".join(segments(_url(x))[-1:])) for x in mentions]
-    )
-    openings = _vectors([" ".join(y.text for y in x.body[:_OPENING_LINES]) for x in mentions])
+    addresses = _vectors(list(map(address, mentions)))
+    openings = _vectors(list(map(opening, mentions)))
     summary = _vectors([f"{site.home.title} {site.home.description}" if site.home else ""])
     directions = unit(names)
     agreements = [(directions * unit(x)).sum(axis=1) for x in (headings, openings, summary)]
@@ -106,6 +102,18 @@ def build_graph(candidates: list[Service], site: Site, signs: Sequence[str]) -> 
         likeness=likeness[own - 1],
         site=np.zeros_like(own),
     )
+
+
+def with_wording(graph: Graph, scores: Array) -> Graph:
+    """Add each mention's scores of wording to its signs, with the means of its list and candidate.
+
+    They come last because a fit replaces them, with those of models that have not seen the site.
+    """
+    means = [
+        _group_sums(scores, groups, groups.max() + 1)[groups] / np.bincount(groups)[groups, None]
+        for groups in (graph.list, graph.candidate)
+    ]
+    return graph._replace(signs=np.hstack([graph.signs, scores, *means]))
 
 
 def _group_sums(rows: Array, groups: Array, count: int) -> Array:
@@ -154,20 +162,18 @@ def log_odds(
 
 
 @cache
-def _fitted() -> tuple[list[str], list[dict[str, Array]]]:
-    """Load the names of the signs, and the weights of each network."""
+def _fitted() -> tuple[list[str], dict[str, Array], list[dict[str, Array]]]:
+    """Load the names of the signs, the weights of the wording and those of each network."""
     saved = dict(np.load(BytesIO(files(__package__).joinpath("service_network.npz").read_bytes())))
     signs = saved.pop("sign names").tolist()
-    return signs, [dict(zip(saved, x, strict=True)) for x in zip(*saved.values(), strict=True)]
+    letters = {text: saved.pop(f"wording of {text}") for text in TEXTS}
+    networks = [dict(zip(saved, x, strict=True)) for x in zip(*saved.values(), strict=True)]
+    return signs, letters, networks
 
 
-def _mentions(candidates: list[Service]) -> list[Mention]:
+def mentions_of(candidates: list[Service]) -> list[Mention]:
+    """Return the candidates' mentions, in the order of a graph's rows."""
     return [mention for candidate in candidates for mention in candidate.mentions]
-
-
-def _url(mention: Mention) -> str:
-    """Return the address of the page that it stands on. A menu belongs to no page."""
-    return mention.reading.url if isinstance(mention.quote, Line) else ""
 
 
 def _vectors(texts: list[str]) -> NDArray[np.float64]:

@@ -17,7 +17,7 @@ from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.topics import title_parts
-from kbcrawler.text.words import share_of_name, stems, word_count
+from kbcrawler.text.words import is_stop_word, share_of_name, stems, word_count
 
 Signs = dict[str, float]
 
@@ -115,6 +115,8 @@ def _name_signs(name: str, summary: str, cues: Lexicon) -> Signs:
         "lower case": name[0].islower(),
         "benefit": cues.starts("benefit", name),
         "trade": cues.equals("trade", name),
+        "may be a topic": cues.equals("also_service", name),
+        "stop words": fmean(map(is_stop_word, name.lower().split())),
     }
 
 

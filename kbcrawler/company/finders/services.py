@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from heapq import nlargest
 
 from kbcrawler.company.finders.service_candidates import Service, find_candidates, precedence
-from kbcrawler.company.finders.service_lists import Place, Title
+from kbcrawler.company.finders.service_lists import Mention, Place, Title
 from kbcrawler.company.finders.service_network import weigh
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
@@ -20,16 +20,18 @@ from kbcrawler.text.words import share_of_name, word_count
 
 # A list's worth is the share of the main services that it has, less a cost for the share of its
 # entries that are false. That cost is 0 at the tolerated share. An empty list is worth 0.
-_FALSE_COST, _TOLERATED = 3.0, 0.15
+_FALSE_COST, _TOLERATED = 1.8, 0.15
 # The site's own word is taken: a title of services adds this to the log-odds.
 _TITLED = 1.0
 # A name is not stated below this log-odds.
 _FLOOR = -0.3
 # With no title of services, about one name in four is wrong below this, so it is marked as
-# unconfirmed. So is a bare name, with no page, text or price.
+# unconfirmed. So is a bare name: one with no page, text or price, or only in the main menu.
 _SURE = 1.5
 # A mention this far below a service's best one, in log-odds, may be of something else.
 _FAR_BELOW = 3
+# Below this log-odds of being a main service, a priced row is left to its part of the list.
+_MINOR = -2
 MAX_SERVICES = 60
 
 
@@ -50,6 +52,7 @@ def choose(candidates: list[Service], site: Site) -> list[Service]:
         best = candidate.best
         near = [x for x in candidate.mentions if x.score > best.score - _FAR_BELOW]
         is_bare = not (candidate.page or any(x.body or x.signs.get("priced") for x in near))
+        is_bare |= all(x.listing.place is Place.MENU for x in near)
         is_guess = (best.odds < _SURE or is_bare) and not candidate.is_titled
         _name(service := Service(near, is_guess=is_guess), site)
         if not any(_restates(service, x) or _is_part(service, x) for x in chosen):
@@ -77,16 +80,27 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
         false += _chance(-candidate.best.odds - bonus[candidate])
         worths.append(found / expected - _FALSE_COST * (false / count - _TOLERATED))
     passed = _with_peers(ranked[: worths.index(max(worths))], ranked)
-    return [x for x in passed if not _is_title(x, passed)]
+    passed = [x for x in passed if not _is_title(x, passed)]
+    return [x for x in passed if not _is_dish(x, passed)]
 
 
 def _with_peers(passed: list[Service], possible: list[Service]) -> list[Service]:
-    """Complete each list that is titled as services or has prices, if half of it has passed."""
+    """Complete each list that is titled as services or has prices, if half of it has passed.
+
+    Add the kinds of a service too: the pages in its dropdown.
+    """
     mentions = [x for service in passed for x in service.mentions]
     sure = (x for x in mentions if x.listing.title is Title.SERVICES or x.signs.get("priced"))
     counts = Counter(x.listing for x in sure)
     lists = {x for x in counts if 2 * counts[x] >= len(x.mentions)}
-    return [x for x in possible if x in passed or any(y.listing in lists for y in x.mentions)]
+    names = {fold(x.name) for x in mentions}
+
+    def belongs(mention: Mention) -> bool:
+        listing = mention.listing
+        is_kind = listing.place is Place.SUBMENU and fold(listing.heading) in names
+        return listing in lists or (is_kind and bool(mention.page))
+
+    return [x for x in possible if x in passed or any(map(belongs, x.mentions))]
 
 
 def _is_title(service: Service, others: list[Service]) -> bool:
@@ -100,7 +114,16 @@ def _is_priced_extra(service: Service) -> bool:
     """Whether, beside a list of services, it belongs under Pricing alone, as a plan does."""
     mentions = service.mentions
     is_priced = all(x.signs.get("priced") or "pricing" in x.reading.topics for x in mentions)
-    return is_priced and not service.page and service.best.main_odds < 0
+    is_minor = service.best.main_odds < 0 or service.best.listing.title is Title.OTHER
+    return is_priced and is_minor and not service.page
+
+
+def _is_dish(service: Service, others: list[Service]) -> bool:
+    """Whether it is a minor row of a price list, in a part that is itself one of the others."""
+    if service.best.main_odds >= _MINOR or not _is_priced_extra(service):
+        return False
+    parts = {fold(x.listing.heading) for x in service.mentions}
+    return any(fold(y.name) in parts for x in others if x is not service for y in x.mentions)
 
 
 def _chance(log_odds: float) -> float:
