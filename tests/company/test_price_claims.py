@@ -271,7 +271,15 @@ def test_a_comparison_has_the_company_as_one_entry(tmp_path, own, count):
     home = HOME.replace("<title>", "<meta property='og:site_name' content='Larch Cycles'><title>")
     body = f"<div><h3>{own}</h3><p>That is us.</p></div>"
     body += cards("<h3>{}</h3><p>From £{} per day</p>", *INNS)
-    assert len(stated(document(tmp_path, {"/": home, "/ely": main("In Ely", body)}))) == count
+    assert len(stated(document(tmp_path, {"/": home, "/hire": main("Hire", body)}))) == count
+
+
+@pytest.mark.parametrize(("own", "count"), [("青葉自転車", 0), ("青葉自転車が選ばれる理由", 3)])
+def test_a_title_with_no_spaces_may_only_mention_the_company(tmp_path, own, count):
+    home = HOME.replace("<title>", "<meta property='og:site_name' content='青葉自転車'><title>")
+    body = f"<div><h3>{own}</h3><p>That is us.</p></div>"
+    body += cards("<h3>{}</h3><p>From £{} per day</p>", *INNS)
+    assert len(stated(document(tmp_path, {"/": home, "/hire": main("Hire", body)}))) == count
 
 
 @pytest.mark.parametrize(("title", "count"), [("The riders' circle", 3), ("Careers", 0)])

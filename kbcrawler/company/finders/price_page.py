@@ -83,7 +83,7 @@ class PricePage:
         if self.reading.topics:
             return False
         if self.service:  # a guide's title may have been taken for a service
-            return self._is_area_guide() or self._is_comparison(2 * LIST_LENGTH)
+            return self._is_area_guide() or self._is_comparison()
         is_cart = self.cues.equals("cart_page", self.site.name_of(self.reading))
         return is_cart or self._is_area_guide() or self._is_comparison() or self._is_survey()
 
@@ -100,15 +100,16 @@ class PricePage:
             return False
         return sum(cues.contains("distance", x.text) for x in reading.content) >= LIST_LENGTH
 
-    def _is_comparison(self, fewest: int = LIST_LENGTH) -> bool:
+    def _is_comparison(self) -> bool:
         """Tell whether the company is itself one entry among others, which have prices."""
         titles = [x for x in self.reading.content if x.level > 1]
-        own = [x for x in titles if any(map(self.is_company, title_parts(x.text)[:1]))]
+        # Folding parts the words of a script that has no spaces.
+        own = [x for x in titles if any(self.is_company(fold(y)) for y in title_parts(x.text)[:1])]
         if not own:
             return False
         priced = {self.heading_of(x) for x in self.reading.content if price_sums(x.text)}
         others = Counter(x.style for x in titles if x in priced)
-        return any(x not in priced and others[x.style] >= fewest for x in own)
+        return any(x not in priced and others[x.style] >= LIST_LENGTH for x in own)
 
     def is_company(self, name: str) -> bool:
         """Tell whether a name is the site's own, with no word before or after it."""
