@@ -82,6 +82,26 @@ def test_a_button_is_no_service_and_one_anchor_is_one_service(site):
     assert found.subjects("service") == ["Lawns & Meadows", "Tree surgery", "Tree felling"]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_what_it_is"),
+    [("Weekday mornings only, paid in advance.", False), (SUBTITLE, True)],
+)
+def test_terms_of_payment_are_not_what_a_service_is(site, text, is_what_it_is):
+    found = site(services__hedges=f"<h1>Hedge planting</h1><p>{text}</p>")
+    assert found.values("service") == [text]
+    assert ("**What it is:**" in found.text) == is_what_it_is
+
+
+@pytest.mark.parametrize(("first", "kept"), [("Digging", ["Digging"]), ("Every time:", [])])
+def test_a_list_with_bullets_between_its_items_keeps_the_first(site, first, kept):
+    rest = ["Staking", "Mulching", "Watering"]
+    listed = f"<p class='first'>{first}</p>" + each("<p>•</p><p>{}</p>", *rest)
+    found = site(
+        services__hedges=f"<h1>Hedge planting</h1><h2>What is included</h2><div>{listed}</div>"
+    )
+    assert found.values("service_item") == kept + rest
+
+
 def test_and_much_more_is_not_included(site):
     listed = each("<li>{}</li>", "Digging", "Staking", "And much more…")
     found = site(

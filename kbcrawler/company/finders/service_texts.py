@@ -90,6 +90,15 @@ def _lists(lines: list[Line]) -> Iterator[list[Line]]:
     return (run for run in runs if run[1:])
 
 
+def _with_first_item(items: list[Line], section: list[Line]) -> list[Line]:
+    """Complete a list whose bullets are lines between its items, so that the first has none."""
+    if not items or section[2:3] != items[:1] or unbulleted(section[1].text):
+        return items
+    first = section[0]
+    is_lead_in = first.is_title or first.is_prose or first.text.endswith((":", "："))
+    return items if is_lead_in else [first, *items]
+
+
 def _items(lines: Iterable[Line], reading: Reading) -> list[list[str]]:
     """The texts of each item of a list. One of two lines has a label and its value."""
 
@@ -273,7 +282,7 @@ class _Describer:
         is_hook = _EXCLAIMED.search(first) or cues.starts("conditional", first)
         # "2 hours" or "Weight: 450 g" gives a term of the service, and not what it is.
         is_term = first[0].isdigit() or bool(_LABELLED_FIGURE.search(first))
-        is_term |= cues.starts("addition", first)
+        is_term |= cues.starts("addition", first) or cues.contains("how_paid", first)
         return not (is_sentence or is_hook or is_term) and word_count(first) <= _PHRASE_WORDS
 
     def _on_cards(self, service: Service) -> Iterator[_Said]:
@@ -351,6 +360,7 @@ class _Describer:
             near = [x for x in _lists(lines) if x[0].index - title.index <= _LIST_REACH]
             cards = (x.title for x in main_list(lines, page, cues, 3))
             items = near[0] if near else [x for x in cards if not x.text.islower()]
+            items = _with_first_item(items, lines)
             if items and self._says_included(title.text) and title.level != 1:
                 # Under a subheading, they are a part of what is included, or something else.
                 between = [x.text for x in lines if x.level and x.index < items[0].index]
