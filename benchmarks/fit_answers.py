@@ -49,7 +49,7 @@ SETTINGS = [{}, {"KB_RERANK_MODEL": "none"}, {"KB_EMBEDDING_MODEL": "none"}]
 PRIOR = {
     "reader": (1, 0.3),
     "behind": (-4, 1),
-    "lacking": (-0.5, 0.5),
+    "unfit": (-1, 0.5),
     "lead": (4, 1.2),
     "strength": (4, 2),
     "reranker": (0.05, 0.03),
@@ -75,12 +75,10 @@ class Question:
     def __post_init__(self) -> None:
         book = next(phrasebooks(self.language))
         query = query_of(self.ranking.question, book, Query())
-        self.expected, self.caution = query.expected, query.caution
+        self.expected, self.margin = query.expected, query.margin
         fits = partial(self.expected.is_met, self.ranking)
         verdict = judge(self.ranking, self.expected)
-        # An answer that does not fit was let through by the weights that are being replaced.
-        is_unfit = verdict.confidence > 0 and not fits(verdict.matches[0])
-        self.signals = {} if np.isinf(verdict.confidence) or is_unfit else verdict.signals
+        self.signals = {} if np.isinf(verdict.confidence) else verdict.signals
         likeliest = sorted(verdict.matches, key=lambda match: not fits(match))
         self.is_found = any(self.is_in(x.quote) for x in quotes(likeliest)[:1])
 
@@ -148,7 +146,7 @@ def measure(questions: list[Question]) -> dict[str, float]:
         "declines": [],
     }
     for question in questions:
-        reply = quoted_answer(question.ranking, question.expected, question.caution)
+        reply = quoted_answer(question.ranking, question.expected, question.margin)
         if question.evidence is None:
             scores["declines"].append(not reply.answered)
             continue

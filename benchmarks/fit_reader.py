@@ -1,4 +1,4 @@
-"""Fit the readers' heads and the regressions that weigh them, and judge them on other sites.
+"""Fit the reader's head and the regression that weighs it, and judge them on other sites.
 
     python benchmarks/fit_reader.py collect LABELS KBS > pairs.jsonl
     python benchmarks/fit_reader.py fit pairs.jsonl [--write]
@@ -13,7 +13,7 @@ import json
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,7 @@ from fit_answers import PRIOR, read_labels, write_regressions
 from fitting import Prior, fit_logistic
 
 from kbcrawler import KnowledgeBase
-from kbcrawler.providers.search_models import READER_HEADS, Head, Models
+from kbcrawler.providers.search_models import READER_HEAD, Head, Models, Reader
 from kbcrawler.retrieval.answerability import (
     Regression,
     Signals,
@@ -37,19 +37,18 @@ from kbcrawler.retrieval.searcher import Searcher
 from kbcrawler.store.versions import current
 from kbcrawler.text.lexicon import base_language
 
-SIGNALS = ["lead", "behind", "missing_word", "lacking", "unknown_name", "no_price", "scrap"]
+SIGNALS = ["lead", "behind", "unfit", "unknown_name", "no_price", "scrap"]
 # How many passages are listed for a question that the site settles, and for one that it does not.
-PASSAGES, PASSAGES_IF_UNANSWERABLE = 3, 2
+PASSAGES, PASSAGES_IF_UNANSWERABLE = 2, 1
 # The spread before fitting of the weight of each state, which is scaled to a spread of 1.
-STATE_SPREAD = 0.08
-# The log-odds from which a passage is an answer. They are a little below even, since it is quoted
-# with its neighbours, which the reader does not see.
-LEAST_LOG_ODDS = -0.25
+STATE_SPREAD = 0.045
+# The log-odds from which a passage is an answer. A wrong one costs more than a decline.
+LEAST_LOG_ODDS = 0.2
 FOLDS = 5
 
 
 class Pair(msgspec.Struct):
-    """A question with one of its best passages. `english` says which reader reads it."""
+    """A question with one of its best passages. `english` is for the report."""
 
     site: str
     english: bool
@@ -69,13 +68,14 @@ def collect(labels: Path, folder: Path) -> Iterator[Pair]:
             query = query_of(question, book, Query())
             ranking = searcher.rank(query.text, thorough=True)
             chosen = [x for x in candidates(ranking) if not ranking.is_translation(x)]
-            for n, match in enumerate(chosen[: PASSAGES if evidence else PASSAGES_IF_UNANSWERABLE]):
+            for match in chosen[: PASSAGES if evidence else PASSAGES_IF_UNANSWERABLE]:
+                own = match_signals(ranking, query.expected, match, chosen[0].score - match.score)
                 yield Pair(
                     labels.stem,
-                    ranking.reads_english,
+                    book.language == "en",
                     ranking.question,
                     match.passage.searched,
-                    question_signals(ranking) | match_signals(ranking, query.expected, chosen, n),
+                    question_signals(ranking) | own,
                     None if evidence else False,
                 )
 
@@ -125,29 +125,27 @@ def report(name: str, pairs: list[Pair], confidence: np.ndarray) -> None:
 
 
 def fit(file: Path, write: bool) -> None:
-    """Fit both readers on the judged pairs of a file."""
-    judged = msgspec.json.Decoder(Pair).decode_lines(file.read_bytes())
-    if any(pair.settles is None for pair in judged):
+    """Fit the reader on the judged pairs of a file."""
+    pairs = msgspec.json.Decoder(Pair).decode_lines(file.read_bytes())
+    if any(pair.settles is None for pair in pairs):
         sys.exit(f"{file} has pairs that are not judged yet.")
-    heads = {}
-    for english, name in ((True, "english with reader"), (False, "multilingual with reader")):
-        pairs, reader = [x for x in judged if x.english == english], Models({}).reader(english)
-        assert reader
-        by_question = groupby(pairs, lambda pair: pair.question)
-        states = np.vstack([reader.states(q, [x.passage for x in own]) for q, own in by_question])
-        settles = np.array([pair.settles for pair in pairs])
-        *weights, bias = fit_head(states, settles).round(5).tolist()
-        heads[reader.name] = Head(weights, bias)
+    reader, by_question = Reader(), groupby(pairs, lambda pair: pair.question)
+    states = np.vstack([reader.states(q, [x.passage for x in own]) for q, own in by_question])
+    settles = np.array([pair.settles for pair in pairs])
 
-        # On its own sites the head is surer than it will be, and would get too much weight.
-        rows = [[pair.signals[signal] for signal in SIGNALS] for pair in pairs]
-        signals = np.column_stack([left_out(fit_head, states, pairs), rows])
-        report(name, pairs, left_out(fit_regression, signals, pairs) - LEAST_LOG_ODDS)
+    # On its own sites the head is surer than it will be, and would get too much weight.
+    rows = [[pair.signals[signal] for signal in SIGNALS] for pair in pairs]
+    signals = np.column_stack([left_out(fit_head, states, pairs), rows])
+    confidence = left_out(fit_regression, signals, pairs) - LEAST_LOG_ODDS
+    for english, name in ((True, "English"), (False, "Other languages")):
+        own = [pair.english == english for pair in pairs]
+        report(name, list(compress(pairs, own)), confidence[own])
+    if write:
+        *weights, bias = fit_head(states, settles).round(5).tolist()
+        Path(str(READER_HEAD)).write_bytes(msgspec.json.encode(Head(weights, bias)) + b"\n")
         *weights, bias = fit_regression(signals, settles).round(3).tolist()
         named = dict(zip(["reader", *SIGNALS], weights, strict=True))
-        regressions()[name] = Regression(named, round(bias - LEAST_LOG_ODDS, 3))
-    if write:
-        Path(str(READER_HEADS)).write_bytes(msgspec.json.encode(heads) + b"\n")
+        regressions()["reader"] = Regression(named, round(bias - LEAST_LOG_ODDS, 3))
         write_regressions()
 
 

@@ -132,7 +132,7 @@ class KnowledgeBase:
             is_read = searcher.is_reranked_by_meaning()
         if is_read:
             with suppress(ModelUnavailable):  # the first question reports it
-                self._models.reader(searcher.index.english)
+                self._models.reader()
         self._paraphrased(_WARM_UP_QUESTION)
         load_word_list(current(self.store).main_language() or "en")
         if self._language_model:
@@ -196,7 +196,7 @@ class KnowledgeBase:
             except ModelError as error:
                 warn(notice := f"{error} Quoting the site instead.")
                 tokens = error.tokens
-        quoted = quoted_answer(ranking, query.expected, query.caution)
+        quoted = quoted_answer(ranking, query.expected, query.margin)
         return replace(quoted, notice=notice, tokens=tokens)
 
     def _paraphrased(self, question: str) -> Intent | None:

@@ -51,8 +51,6 @@ PINNED_REVISIONS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
-    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
-    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
     "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": (
         "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
     ),
@@ -101,15 +99,7 @@ class Bert:
 
     def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
         """Return a row of outputs for each text: a vector, or a logit for each label."""
-        return np.stack(self.run_each(texts))
-
-    def run_each(self, texts: Sequence[Text]) -> list[NDArray[np.float32]]:
-        """Return each text's outputs. A reader gives a row for each token.
-
-        Each text runs alone, because quantization in a batch would depend on its neighbours.
-        """
-        with self._reading_words(), ThreadPoolExecutor(_cores()) as pool:
-            return list(pool.map(self._run_one, self._encode(texts)))
+        return np.stack(self._run_each(self._encode(texts)))
 
     def tokenize(self, text: Text) -> list[int]:
         """Return the ids of the tokens that the model reads of a text or a pair of texts."""
@@ -117,9 +107,10 @@ class Bert:
 
     def states_of_second(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         """Return for each pair of texts a reader's mean state over the second one's tokens."""
+        encoded = self._encode(pairs)
         # The last token only closes the pair.
-        counts = [max(sum(types) - 1, 1) for _, types in self._encode(pairs)]
-        each = zip(self.run_each(pairs), counts, strict=True)
+        counts = [max(sum(types) - 1, 1) for _, types in encoded]
+        each = zip(self._run_each(encoded), counts, strict=True)
         return np.stack([states[-1 - count : -1].mean(axis=0) for states, count in each])
 
     def token_means(self, texts: Sequence[Text]) -> NDArray[np.float32]:
@@ -140,6 +131,14 @@ class Bert:
         if self.inputs.lower_case:
             texts = [text.lower() if isinstance(text, str) else text for text in texts]
         return self._tokenizer.encode(texts, self.inputs.max_tokens)
+
+    def _run_each(self, encoded: "list[Tokens]") -> list[NDArray[np.float32]]:
+        """Return each text's outputs. A reader gives a row for each token.
+
+        Each text runs alone, because quantization in a batch would depend on its neighbours.
+        """
+        with self._reading_words(), ThreadPoolExecutor(_cores()) as pool:
+            return list(pool.map(self._run_one, encoded))
 
     def _run_one(self, tokens: "Tokens") -> NDArray[np.float32]:
         ids, types = tokens

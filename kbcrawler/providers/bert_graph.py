@@ -6,7 +6,6 @@ Weights are read, converted and written one at a time, so that a small server ca
 """
 
 import re
-from collections import UserDict
 from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -29,20 +28,19 @@ FUSED = "com.microsoft"
 _LARGEST_STEP = 64
 
 
-class Weights(UserDict[str, NDArray[Any]]):
+class Weights:
     """A checkpoint's weights by their short names. Each is read when asked for, and not kept."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
         self._path = path
         with safe_open(path, "numpy") as file:
             names = file.keys()
         self._names = {_short_name(name): name for name in names}
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names or name in self.data
+        return name in self._names
 
-    def __missing__(self, name: str) -> NDArray[Any]:
+    def __getitem__(self, name: str) -> NDArray[Any]:
         return self.read(name, np.float32)
 
     def read(self, name: str, dtype: type[np.floating[Any]]) -> NDArray[Any]:

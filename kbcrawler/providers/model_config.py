@@ -16,8 +16,8 @@ CONFIG_FILES = ["*config*.json", "modules.json"]
 WEIGHTS = "model.safetensors"
 # For a reranker, which reads 30 passages for each question, and for a model that states no length.
 MAX_TOKENS = 256
-# A reader stops after so many layers. The last one keeps little but the classifier's own labels.
-_READER_LAYERS = 11
+# A reader stops after so many layers. Later ones keep little but the classifier's own labels.
+_READER_LAYERS = 20
 
 # The module that builds the graph of each `model_type`. It has the function `encode`.
 GRAPH_MODULES = {

@@ -17,13 +17,13 @@ ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-ENGLISH_READER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-MULTILINGUAL_READER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+# It was trained on English, but reads other languages better than the multilingual base model.
+READER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # The thresholds for comparing two questions were measured on these models' scales.
 DEFAULT_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 OFF = "none"
-# The readers' last layers, by model. benchmarks/fit_reader.py writes them.
-READER_HEADS = files(__package__).joinpath("reader_heads.json")
+# The reader's last layer. benchmarks/fit_reader.py writes it.
+READER_HEAD = files(__package__).joinpath("reader_head.json")
 # A longer question is cut to its end, so that the passage still fits.
 _READER_QUESTION_CHARACTERS = 400
 
@@ -48,8 +48,8 @@ class Head(msgspec.Struct, frozen=True):
 
 
 @cache
-def _heads() -> dict[str, Head]:
-    return msgspec.json.decode(READER_HEADS.read_bytes(), type=dict[str, Head])
+def _head() -> Head:
+    return msgspec.json.decode(READER_HEAD.read_bytes(), type=Head)
 
 
 class Reader:
@@ -59,9 +59,8 @@ class Reader:
     question's tokens show whether the passage covers them, so a fitted head reads those.
     """
 
-    def __init__(self, name: str) -> None:
-        self._model = bert.load(name, "reader")
-        self.name = name
+    def __init__(self) -> None:
+        self._model = bert.load(READER, "reader")
 
     def states(self, question: str, passages: Sequence[str]) -> Vectors:
         """Return for each passage the question's mean state beside it."""
@@ -70,7 +69,7 @@ class Reader:
 
     def score(self, question: str, passages: Sequence[str]) -> Vectors:
         """Return for each passage the log-odds that it holds the answer."""
-        head = _heads()[self.name]
+        head = _head()
         return self.states(question, passages) @ np.array(head.weights, np.float32) + head.bias
 
 
@@ -110,6 +109,6 @@ class Models:
         name = self._reranker or (ENGLISH_RERANKER if english else MULTILINGUAL_RERANKER)
         return None if name.lower() == OFF else Reranker(name)
 
-    def reader(self, english: bool) -> Reader | None:
+    def reader(self) -> Reader | None:
         """Load the reader, or return None if the user turned it off."""
-        return Reader(ENGLISH_READER if english else MULTILINGUAL_READER) if self._reads else None
+        return Reader() if self._reads else None

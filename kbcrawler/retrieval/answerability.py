@@ -11,58 +11,52 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.resources import files
-from itertools import islice
 from statistics import fmean, median
-from typing import NamedTuple
 
 import msgspec
 
 from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.content.chunk import Chunk
-from kbcrawler.content.features import IMAGE
 from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.keywords import QueryWord
-from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
+from kbcrawler.retrieval.passages import IMAGE_LINE, Passage, plain
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.terms import Stems, is_plain_word
-from kbcrawler.retrieval.wanted import Wanted
 from kbcrawler.text.lexicon import base_language
 from kbcrawler.text.money import has_money
-from kbcrawler.text.sentences import ends_sentence, is_question
+from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import search_words, word_count
 
-# How many passages the reader reads, each in under a tenth of a CPU second. Outside English the
-# reranker is slower, and leaves it less time.
-_READ, _MULTILINGUAL_READ = 8, 4
+# The most passages that the reader reads, each in a fifth of a CPU second. Outside English the
+# reranker is slower and a passage has more tokens.
+_READ, _MULTILINGUAL_READ = 6, 4
+# It reads so many at a time, and stops at one with such log-odds.
+_READ_TOGETHER, _SURE = 2, 2.5
+# It also stops after so many bytes. Its time grows with them, whatever the script.
+_READ_BYTES, _MULTILINGUAL_READ_BYTES = 1450, 750
 # The weight of the reader's log-odds in the order. It understands less of a follow-up.
 _READER_WEIGHT, _FOLLOW_UP_READER_WEIGHT = 0.2, 0.1
+# Taken off the score of a passage that lacks what is expected, if the reader may still choose it.
+_UNFIT_PENALTY = 0.15
 # Below these log-odds, the reader's scores say nothing of which passage is closer.
 _HOPELESS = -5
-# An answer is more often a passage that opens its section, has a figure, or is long. The last
-# weight is that of the logarithm of its length.
-_OPENING_BONUS, _FIGURE_BONUS, _LENGTH_WEIGHT = 0.05, 0.04, 0.05
-# Beyond these numbers of characters, length says no more.
-_SHORTEST, _LONGEST = 10, 400
+# An answer is more often a passage that opens its section, or has a figure.
+_OPENING_BONUS, _FIGURE_BONUS = 0.05, 0.04
 # A passage of so few words that is no sentence and gives no value is a button or a caption.
 _SCRAP_WORDS = 3
 # The models see a follow-up without its conversation, so "Is it free?" fits too many passages.
 # This is taken off its confidence, and more for a passage that is not on the conversation's topic.
-_FOLLOW_UP_DOUBTS = (0.9, 2.5)
-# With so many topic words, a follow-up is a whole question. It fits few passages, and the
-# conversation's topic is a further sign that the reader does not see.
-_WHOLE_WORDS, _WHOLE_QUESTION_DOUBTS = 2, (-0.6, 0)
-# Outside English, compounds and inflections often hide the words that were expected. A passage that
-# does not fit is still the answer if its confidence is above this.
-_UNFIT_DOUBT = 1.8
-# A passage that names several ways to pay answers for any one of them, which the models do not see.
-_WAYS_TO_PAY_SUPPORT = 2
+_FOLLOW_UP_DOUBT, _OTHER_TOPIC_DOUBT = 0.9, 2.5
+# With so many topic words, a follow-up is a whole question, and fits few passages. The reader does
+# not see the conversation, so its confidence gains this much of the passage's bonus for that.
+_WHOLE_WORDS, _BONUS_SUPPORT = 2, 1.3
 # A passage that scores this much less than the best one is not worth reading or quoting.
 MARGIN = 0.3
 # An answer stands out from so many best matches. Passages that are only on the topic score alike.
 _RIVALS = 10
 # With no match as strong as this, a question is off the site's topics. But a reworded question
 # matches as weakly, so it is also on them if the reader's log-odds are above those of other text.
-_ON_TOPIC, _UNRELATED = 0.04, -3
+_ON_TOPIC, _UNRELATED = 0.04, -5
 # In other languages the limit is lower, and a key word that the site lacks counts against it.
 _MULTILINGUAL_ON_TOPIC, _STRANGENESS_DOUBT = -0.14, 0.4
 # With no local embedding model, words are not weighed or compared. They get these usual values.
@@ -102,25 +96,6 @@ class Verdict:
     confidence: float
 
 
-class Caution(NamedTuple):
-    """What a verdict needs beyond the regression's own threshold.
-
-    Its log-odds must exceed `margin`, and up to `if_lacking` more as the passage lacks the topic.
-    """
-
-    margin: float = 0
-    if_lacking: float = 0
-
-    def accepts(self, verdict: Verdict, ranking: Ranking) -> bool:
-        """Tell whether a verdict is sure enough. With no reranker, the scales do not apply."""
-        if verdict.confidence <= 0 or not ranking.reranked:
-            return verdict.confidence > 0
-        return verdict.confidence > self.margin + self.if_lacking * verdict.signals["lacking"]
-
-
-NO_CAUTION = Caution()
-
-
 @cache
 def regressions() -> dict[str, Regression]:
     """Load the fitted regressions, by the models whose signals each one weighs."""
@@ -131,33 +106,37 @@ def regressions() -> dict[str, Regression]:
 def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
     """Read the best matches, choose the likeliest answer, and judge whether it is one.
 
-    A match that has what is `expected` goes first. No other can be the answer in English, for a
-    follow-up, or if a value is wanted.
+    A match that has what is `expected` goes first. No other can be the answer if that is strict,
+    for a follow-up that is no whole question, or with no reader.
     If nothing on a conversation's topic settles a follow-up, it is judged as if it stood alone.
     """
     if not ranking.matches or not search_words(ranking.question):
         return Verdict([], {}, -math.inf)
     count = _READ if ranking.english else _MULTILINGUAL_READ
     ranking = ranking.for_reader_of(expected.language)
-    fits = partial(expected.is_met, ranking)
-    weigh = partial(_judge, expected=expected, of_question=question_signals(ranking))
-    if not any(match.bonus for match in ranking.matches):
-        support = _WAYS_TO_PAY_SUPPORT * (expected.wanted is Wanted.WAYS_TO_PAY)
-        verdict = weigh(ranking, fits, count, doubt=-support)
-        is_strict = expected.wanted or expected.earlier or ranking.english or not ranking.reranked
-        if verdict.confidence > 0 or is_strict or all(map(fits, candidates(ranking)[:1])):
-            return verdict
-        unfit = weigh(ranking, lambda _: True, 1, doubt=_UNFIT_DOUBT)
-        return unfit if unfit.confidence > 0 else verdict
-    weigh = partial(weigh, reader_weight=_FOLLOW_UP_READER_WEIGHT)
     is_whole = not expected.earlier and len(expected.topic) >= _WHOLE_WORDS
-    doubt, other_topic_doubt = _WHOLE_QUESTION_DOUBTS if is_whole else _FOLLOW_UP_DOUBTS
-    on_topic = weigh(ranking, fits, count - count // 4, doubt=doubt)
+    is_follow_up = any(match.bonus for match in ranking.matches)
+    weigh = partial(
+        _judge,
+        expected=expected,
+        of_question=question_signals(ranking),
+        is_strict=expected.is_strict or (is_follow_up and not is_whole),
+    )
+    if not is_follow_up:
+        return weigh(ranking, count, doubt=lambda _: 0)
+    weigh = partial(weigh, reader_weight=_FOLLOW_UP_READER_WEIGHT)
+
+    def doubt(match: Match) -> float:
+        if is_whole:
+            return -_BONUS_SUPPORT * match.bonus
+        return _FOLLOW_UP_DOUBT if match.bonus else _OTHER_TOPIC_DOUBT
+
+    on_topic = weigh(ranking, count - _READ_TOGETHER, doubt=doubt)
     if on_topic.confidence > 0:
         return on_topic
     matches = (replace(x, bonus=0, score=x.score - x.bonus) for x in ranking.matches)
     unbiased = replace(ranking, matches=sorted(matches, key=lambda x: (-x.identifiers, -x.score)))
-    alone = weigh(unbiased, fits, max(count // 4, 1), doubt=other_topic_doubt)
+    alone = weigh(unbiased, _READ_TOGETHER, doubt=doubt)
     if alone.confidence > 0:
         return alone
     return replace(on_topic, matches=[*on_topic.matches[:2], *alone.matches])
@@ -171,53 +150,77 @@ def unread(ranking: Ranking) -> Verdict:
 
 def _judge(
     ranking: Ranking,
-    fits: Fits,
     count: int,
     *,
     expected: Expectation,
     of_question: Signals,
-    doubt: float = 0,
+    is_strict: bool,
+    doubt: Callable[[Match], float],
     reader_weight: float = _READER_WEIGHT,
 ) -> Verdict:
-    """Read up to `count` matches that fit, and judge the best. `doubt` lowers its log-odds."""
+    """Read up to `count` matches, and judge the best. `doubt` lowers its log-odds.
+
+    If it `is_strict`, only a match that has what is expected can be the answer.
+    """
+    fits = partial(expected.is_met, ranking)
     matches, signals = candidates(ranking, fits), dict(of_question)
-    own = (x for x in matches if not (ranking.is_translation(x) or _is_picture(x)))
-    fitting = list(islice(filter(fits, own), count))
-    # If none fits, the reader still tells which are worth offering as related.
-    if not (chosen := fitting or matches[:count]):
-        return Verdict(matches, signals, -math.inf)
-    best, texts = chosen[0], [match.passage.searched for match in chosen]
-    is_read = ranking.reranked and ranking.embedded
-    if is_read and (scores := ranking.read(ranking.question, texts)) is not None:
-        read = dict(zip(texts, scores.tolist(), strict=True))
-        gains = {text: reader_weight * max(odds, _HOPELESS) for text, odds in read.items()}
+    own = [x for x in matches if not (ranking.is_translation(x) or _tells_nothing(x))]
+    fitting = list(filter(fits, own))
+    penalties = {x.passage: _UNFIT_PENALTY for x in own if x not in fitting}
+    allowed = _rescored(fitting if is_strict else own, lambda x: -penalties.get(x.passage, 0))
+    # If none is allowed, the reader still tells which are worth offering as related.
+    read = _read(ranking, (allowed or matches)[:count])
+    if read:
+        gains = {passage: reader_weight * max(odds, _HOPELESS) for passage, odds in read.items()}
         usual = median(gains.values())
-        matches = _in_order(
-            replace(x, score=x.score + gains.get(x.passage.searched, usual)) for x in matches
+        ordered = _rescored(
+            matches, lambda x: gains.get(x.passage, usual) - penalties.get(x.passage, 0)
         )
-        best = next(match for match in matches if match.passage.searched in read)
-        signals["reader"] = read[best.passage.searched]
-    signals |= match_signals(ranking, expected, chosen, texts.index(best.passage.searched))
-    if not fitting or _names_unknown_part(ranking):
-        return Verdict(matches, signals, -math.inf)
+        best = next(match for match in ordered if match.passage in read)
+        signals["reader"] = read[best.passage]
+    elif matches:
+        ordered, allowed, best = matches, fitting, (fitting or matches)[0]
+    else:
+        return Verdict([], signals, -math.inf)
+    behind = matches[0].score - next(x.score for x in matches if x.passage is best.passage)
+    signals |= match_signals(ranking, expected, best, behind)
+    if not allowed or _names_unknown_part(ranking):
+        return Verdict(ordered, signals, -math.inf)
     regression = regressions()[regression_name(ranking, signals)]
-    confidence = regression.log_odds(signals) - doubt * ranking.reranked
+    confidence = regression.log_odds(signals) - doubt(best) * ranking.reranked
     if confidence > 0:
-        matches = [best, *(match for match in matches if match is not best)]
-    return Verdict(matches, signals, confidence)
+        ordered = [best, *(match for match in ordered if match is not best)]
+    return Verdict(ordered, signals, confidence)
 
 
-def match_signals(ranking: Ranking, expected: Expectation, chosen: list[Match], n: int) -> Signals:
-    """Measure, with no reader, what speaks for and against number `n` of the `chosen` matches."""
-    match = chosen[n]
+def _read(ranking: Ranking, matches: list[Match]) -> dict[Passage, float]:
+    """Return the reader's log-odds of the first matches, or of none if there is no reader."""
+    if not (ranking.reranked and ranking.embedded):
+        return {}
+    read: dict[Passage, float] = {}
+    room = _READ_BYTES if ranking.english else _MULTILINGUAL_READ_BYTES
+    for start in range(0, len(matches), _READ_TOGETHER):
+        passages = [match.passage for match in matches[start : start + _READ_TOGETHER]]
+        texts = [passage.searched for passage in passages]
+        if (scores := ranking.read(ranking.question, texts)) is None:
+            break
+        read.update(zip(passages, scores.tolist(), strict=True))
+        room -= sum(len((ranking.question + text).encode()) for text in texts)
+        if scores.max() >= _SURE or room < 0:
+            break
+    return read
+
+
+def match_signals(ranking: Ranking, expected: Expectation, match: Match, behind: float) -> Signals:
+    """Measure, with no reader, what speaks for and against a match so far `behind` the first."""
     rivals = sorted(max(x.strength, 0) for x in ranking.matches)[-_RIVALS:]
     return {
         "strength": match.strength,
         "reranker": match.relevance,
         "lead": match.strength - fmean(rivals),
-        "behind": max(chosen[0].score - match.score, 0),
+        "behind": max(behind, 0),
+        "unfit": float(not expected.is_met(ranking, match)),
         "missing_word": max(_missing_words(ranking, match), default=0),
-        "lacking": expected.lacking(ranking, match),
         "scrap": float(_is_scrap(match.passage)),
         "no_price": float(expected.lacks_price(match)),
     }
@@ -239,9 +242,7 @@ def regression_name(ranking: Ranking, signals: Container[str]) -> str:
     """Name the regression for the models that ranked and read a question's matches."""
     if not (ranking.reranked and ranking.embedded):
         return "unreranked" if ranking.embedded else "keywords"
-    has_reader = "reader" in signals
-    english = ranking.reads_english if has_reader else ranking.english
-    return ("english" if english else "multilingual") + " with reader" * has_reader
+    return "reader" if "reader" in signals else "english" if ranking.english else "multilingual"
 
 
 def candidates(ranking: Ranking, fits: Fits = lambda _: True) -> list[Match]:
@@ -256,23 +257,23 @@ def candidates(ranking: Ranking, fits: Fits = lambda _: True) -> list[Match]:
     for match in stated:
         if match.score >= least and not match.is_superseded_by(stated[0]):
             found.setdefault(match.passage.text, match)
-    return _in_order(replace(x, score=x.score + _prior(x)) for x in found.values())
+    return _rescored(found.values(), _prior)
 
 
-def _in_order(matches: Iterable[Match]) -> list[Match]:
-    """Sort matches. Those in the question's language are first: the rest are often translations."""
-    return sorted(matches, key=lambda match: (-match.identifiers, match.foreign, -match.score))
+def _rescored(matches: Iterable[Match], gain: Callable[[Match], float]) -> list[Match]:
+    """Add a gain to each match's score, and sort them.
+
+    Those in the question's language are first: the rest are often translations.
+    """
+    scored = (replace(match, score=match.score + gain(match)) for match in matches)
+    return sorted(scored, key=lambda match: (-match.identifiers, match.foreign, -match.score))
 
 
 def _prior(match: Match) -> float:
     """Score how likely a passage is to be an answer, whatever the question."""
     passage, n = match.passage, match.position
-    length = min(max(len(passage.text), _SHORTEST), _LONGEST)
-    return (
-        _OPENING_BONUS * (n == 0 or match.passages[n - 1].section != passage.section)
-        + _FIGURE_BONUS * any(map(str.isdecimal, passage.text))
-        + _LENGTH_WEIGHT * math.log(length / PASSAGE_CHARACTERS)
-    )
+    is_opening = n == 0 or match.passages[n - 1].section != passage.section
+    return _OPENING_BONUS * is_opening + _FIGURE_BONUS * any(map(str.isdecimal, passage.text))
 
 
 def is_unconfirmed(record: Chunk, passage: Passage) -> bool:
@@ -328,11 +329,13 @@ def _is_scrap(passage: Passage) -> bool:
     return word_count(text) <= _SCRAP_WORDS and not (says_something or is_question(passage.context))
 
 
-def _is_picture(match: Match) -> bool:
-    """Tell whether a passage only describes pictures, with no figure. A reply cannot show them."""
-    lines = [x for x in match.markdown.split("\n") if x.strip() and not x.startswith("#")]
-    is_described = bool(lines) and all(line.startswith(IMAGE) for line in lines)
-    return is_described and not any(map(str.isdecimal, match.passage.text))
+def _tells_nothing(match: Match) -> bool:
+    """Tell whether a passage mostly asks questions, or describes pictures and has no figure."""
+    body = "\n".join(x for x in match.markdown.split("\n") if not x.startswith("#"))
+    lines = filter(None, map(plain, IMAGE_LINE.sub("", body).split("\n")))
+    if told := [sentence for line in lines for sentence in sentences(line)]:
+        return is_question(told[-1]) and fmean(map(is_question, told)) > 0.5
+    return bool(body.strip()) and not any(map(str.isdecimal, match.passage.text))
 
 
 def _names_unknown_part(ranking: Ranking) -> bool:

@@ -5,10 +5,7 @@ from dataclasses import replace
 
 from kbcrawler.company.shape import FROM_OWNER
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
-from kbcrawler.content.features import IMAGE
 from kbcrawler.retrieval.answerability import (
-    NO_CAUTION,
-    Caution,
     Verdict,
     is_on_topic,
     is_unconfirmed,
@@ -17,7 +14,14 @@ from kbcrawler.retrieval.answerability import (
 )
 from kbcrawler.retrieval.expectations import ANYTHING, Expectation
 from kbcrawler.retrieval.intents import bare
-from kbcrawler.retrieval.passages import Passage, passages_of, plain, sections_of, table_header
+from kbcrawler.retrieval.passages import (
+    IMAGE_LINE,
+    Passage,
+    passages_of,
+    plain,
+    sections_of,
+    table_header,
+)
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.results import Answer, Citation
 from kbcrawler.retrieval.wanted import Excerpt
@@ -40,7 +44,6 @@ _TIED_ROW = 0.15
 _LATER_SENTENCE_LEAD = 2
 # A citation names its page anyway.
 _PAGE_TITLE = re.compile(r"\A# .*\n+")
-_IMAGE_LINE = re.compile(rf"(?m)^{re.escape(IMAGE)}.*\n*")
 _LIST_ITEM = re.compile(r"(?:[-*]|\d+\.) ")
 # A line such as "Fax: 555 0100" needs no line before it to be understood.
 _LABELLED_LINE = re.compile(r"[^\n:：\d]{2,40}[:：]\** *[^\s/*]")
@@ -99,13 +102,14 @@ def citation_marks(cited: list[Citation], citations: list[Citation]) -> str:
     return " ".join(dict.fromkeys(written))
 
 
-def quoted_answer(
-    ranking: Ranking, expected: Expectation = ANYTHING, caution: Caution = NO_CAUTION
-) -> Answer:
-    """Quote the passage that settles a question, or decline and offer those that come close."""
+def quoted_answer(ranking: Ranking, expected: Expectation = ANYTHING, margin: float = 0) -> Answer:
+    """Quote the passage that settles a question, or decline and offer those that come close.
+
+    Its log-odds must exceed `margin`. With no reranker they are on another scale, and need none.
+    """
     verdict = judge(ranking, expected)
     matches = verdict.matches
-    if not caution.accepts(verdict, ranking) or not is_on_topic(ranking, verdict):
+    if verdict.confidence <= margin * ranking.reranked or not is_on_topic(ranking, verdict):
         return Answer(answered=False, answer=declined(), related=related(ranking, verdict))
     best = matches[0]
     first, *others = quotes([best, *filter(ranking.is_close, matches[1:])])
@@ -121,9 +125,11 @@ def quoted_answer(
 def related(ranking: Ranking, verdict: Verdict | None = None) -> list[Citation]:
     """Quote the passages that come close to a question, in the verdict's order if there is one."""
     verdict = verdict or unread(ranking)
-    if not is_on_topic(ranking, verdict):
+    if not (is_on_topic(ranking, verdict) and any(map(ranking.is_close, ranking.matches))):
         return []
-    return quotes(list(filter(ranking.is_close, verdict.matches)))
+    # A reworded question matches even its answer weakly, so the reader's order is trusted.
+    is_read = "reader" in verdict.signals
+    return quotes([x for x in verdict.matches if is_read or ranking.is_close(x)])
 
 
 def quotes(matches: list[Match]) -> list[Citation]:
@@ -196,7 +202,7 @@ def _lead(ranking: Ranking, match: Match, others: list[Match], expected: Expecta
         return "\n".join([header, *lines])
     start = max(passage.start, section.body[0].start) if section.body else passage.start
     text = content[start : passage.end]
-    text = (_IMAGE_LINE.sub("", text).strip("\n") or text.strip("\n")).rstrip()
+    text = (IMAGE_LINE.sub("", text).strip("\n") or text.strip("\n")).rstrip()
     titles = [plain(content[span.start : span.end]) for span in section.titles if section.body]
     title = titles[-1] if titles else passage.context.rpartition(" > ")[2]
     topic = stems(bare(" ".join(expected.topic) or ranking.question))

@@ -14,7 +14,7 @@ from kbcrawler.retrieval.history import Turn, awaits_reply, topical_turns
 from kbcrawler.retrieval.intents import Intent, Request, phrasebooks
 from kbcrawler.retrieval.messages import CLAUSE_END, FEWEST_CLAUSE_WORDS, Splitter
 from kbcrawler.retrieval.owner_answers import AnswerBook, as_answer
-from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, for_list, query_of
+from kbcrawler.retrieval.queries import FOR_INFORMAL, Query, query_of
 from kbcrawler.retrieval.results import Answer, AnswerKind, Citation
 from kbcrawler.retrieval.spelling import corrected
 from kbcrawler.retrieval.wanted import Wanted
@@ -161,11 +161,11 @@ class Dialogue:
                 query = query_of(self._splitter.without_opening(turn["content"]), book, query)
         query = query_of(question, book, query)
         is_foreign = language not in (self.facts.language, *self.site_languages())
-        return replace(query, caution=FOR_FRAGMENT) if is_foreign else query
+        return replace(query, margin=FOR_INFORMAL) if is_foreign else query
 
     def _searched(self, query: Query, turns: list[Turn]) -> Answer:
         """Answer by a search, unless the quotation lacks the very thing or person asked for."""
-        answer = self._found(query, turns)
+        answer = self.look_up(query, [] if query.expected.earlier else turns)
         if not answer.answered or answer.model:
             return answer
         first = answer.citations[0]
@@ -189,15 +189,6 @@ class Dialogue:
         if not (rows := self.facts.list_behind(quoted, topic)):
             return answer
         return _joined([query.question] * 2, [answer, self.facts.answer(rows, expected.language)])
-
-    def _found(self, query: Query, turns: list[Turn]) -> Answer:
-        """Answer by a search, and for a price or a way to pay by a second one."""
-        turns = [] if query.expected.earlier else turns
-        answer = self.look_up(query, turns)
-        if answer.answered or answer.model or answer.notice or not (second := for_list(query)):
-            return answer
-        listed = self.look_up(second, turns)
-        return listed if listed.answered else answer
 
     def _declined(self, answer: Answer, query: Query) -> Answer:
         """Word a decline, unless the facts settle the question without the words before it."""

@@ -10,14 +10,13 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import pairwise
-from statistics import fmean
 
 from kbcrawler.retrieval.history import GRAMMAR
 from kbcrawler.retrieval.intents import Intent, Phrasebook, bare, phrasebooks
 from kbcrawler.retrieval.ranking import Match, Ranking
 from kbcrawler.retrieval.terms import Stems
 from kbcrawler.retrieval.wanted import AMOUNTS, Excerpt, Wanted
-from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, base_language, lexicon_for
+from kbcrawler.text.lexicon import ANY_LANGUAGE, ENGLISH, base_language
 from kbcrawler.text.normalize import has_phrase
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import is_stop_word, search_words, word_count
@@ -41,10 +40,6 @@ _SHORTEST_PART = 5
 _MISTYPED, _ROOT_SHARE = 0.85, 0.7
 # In a list, a thing's amount is on its line or on one of so many after it.
 _LINES_TO_AMOUNT = 2
-# How much of a word a passage lacks if it has only a like one: "trainer" for "training".
-_ONLY_ALIKE = 0.5
-# A word is the site's own subject if more than this share of at least so many matches have it.
-_EVERYWHERE, _FEWEST_MATCHES = 0.5, 10
 
 # The lists whose words only ask for a value, and so are no part of the topic.
 _ASKING: dict[Wanted | None, tuple[str, ...]] = {
@@ -67,8 +62,7 @@ class Expectation:
     `phrase` has the words that ask for the `wanted` value, and `topic` the question's other words
     that carry meaning. If it `is_named`, those name the thing whose price, hours or existence is
     asked about. `earlier` is the topic that a follow-up takes from the question before it.
-    One that `mentions_price` need not want a sum: "Does it cost anything?". Its `light` words,
-    such as "sell" or "without", are no part of the topic, but may set it apart.
+    One that `mentions_price` need not want a sum: "Does it cost anything?".
     """
 
     language: str = ""
@@ -78,7 +72,11 @@ class Expectation:
     is_named: bool = False
     earlier: tuple[str, ...] = ()
     mentions_price: bool = False
-    light: tuple[str, ...] = ()
+
+    @property
+    def is_strict(self) -> bool:
+        """Tell whether it must be met, as the reader may take any figure for an amount."""
+        return bool(self.earlier) or self.wanted in AMOUNTS
 
     def is_met(self, ranking: Ranking, match: Match) -> bool:
         """Tell whether a passage has the value that is wanted, and is about the thing named."""
@@ -100,34 +98,6 @@ class Expectation:
     def has_value(self, excerpt: Excerpt) -> bool:
         """Tell whether some words of a page have the value that is wanted, if one is."""
         return not self.wanted or excerpt.has(self.wanted, (*self.earlier, *self.topic))
-
-    def lacking(self, ranking: Ranking, match: Match) -> float:
-        """Measure from 0 to 1 how much of the topic a passage and its headings lack.
-
-        The worst word counts as much as all together, since one may set the question apart.
-        """
-        words = [word for word in self.topic if not word.isdecimal()]
-        # Every page of a riding school has horses, so "Do you sell horses?" turns on its verb.
-        is_vague = not self.earlier and all(self._is_everywhere(ranking, x) for x in words)
-        lexicon = lexicon_for(self.language)
-        light = [x for x in self.light if is_vague or lexicon.equals("qualifier", x)]
-        words = light if is_vague and light else [*words, *light]
-        if not words:
-            return 0 if self.earlier else _ONLY_ALIKE
-        lacks = [self._lack(match.passage.whole, word, ranking) for word in words]
-        return (max(lacks) + fmean(lacks)) / 2
-
-    def _is_everywhere(self, ranking: Ranking, word: str) -> bool:
-        having = [not self._lack(x.passage.whole, word, ranking) for x in ranking.matches]
-        return len(having) >= _FEWEST_MATCHES and fmean(having) > _EVERYWHERE
-
-    def _lack(self, text: str, word: str, ranking: Ranking) -> float:
-        known, spellings = _vocabulary(text, self.language)
-        # A stem alone would take "insurance" for "insured".
-        has_stem = known.issuperset(Stems(self.language)([word]))
-        if bare(word) in spellings or (has_stem and bare(word)[:-1] in "".join(spellings)):
-            return 0
-        return _ONLY_ALIKE if self._has(text, word, ranking) else 1
 
     def lacks_price(self, match: Match) -> bool:
         """Tell whether a price is mentioned, and a passage has neither a sum nor any "free"."""
@@ -242,16 +212,10 @@ def expectation_of(question: str, book: Phrasebook, before: Expectation) -> Expe
         or (wanted is Wanted.DURATION and bool(before.topic))
         or (is_yes_or_no and (bool(book.find(Intent.OFFER, text)) or is_bare))
     )
-    light = tuple(
-        word
-        for word in search_words(question)
-        if any(book.find(name, bare(word)) for name in ("light_word", "price_words"))
-        if not is_stop_word(word) or lexicon_for(book.language).equals("qualifier", word)
-    )
     mentions_price = bool(book.find(Intent.PRICE, f"{phrase} {text}"))
-    found = Expectation(book.language, wanted, phrase, topic, is_named, (), mentions_price, light)
+    found = Expectation(book.language, wanted, phrase, topic, is_named, (), mentions_price)
     earlier = tuple(x for x in before.earlier or before.topic if not book.find("day", bare(x)))
-    is_cut_short = not topic and wanted in (Wanted.SUM, Wanted.DURATION)  # "How much?"
+    is_cut_short = not topic and wanted in AMOUNTS  # "How much?"
     has_pronoun = len(topic) <= 1 and wanted is not Wanted.TIME and book.find("it_word", said)
     if earlier and (is_cut_short or (has_pronoun and len(earlier) <= _TOPIC_WORDS)):
         return replace(found, earlier=earlier, is_named=is_named or is_yes_or_no)

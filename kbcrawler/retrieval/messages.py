@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 
-from kbcrawler.retrieval.intents import Intent, Phrasebook, phrasebooks
+from kbcrawler.retrieval.intents import Intent, phrasebooks
 from kbcrawler.retrieval.terms import is_plain_word
 from kbcrawler.text.lexicon import ANY_LANGUAGE, lexicon_for
 from kbcrawler.text.sentences import is_question, sentences
@@ -22,7 +22,6 @@ _LONGEST_SPLIT = 240
 CLAUSE_END = re.compile(r"(?:(?<=[^,.!?])[,.!?]++ |[、，。！] ?)(?=.)")
 # Visitors start sentences with small letters. A question mark in a URL has no space after it.
 _AFTER_QUESTION = re.compile(r"(?<=\w[?؟]) |(?<=\w\?\?) |(?<=\w \?) |(?<=？) ?")
-_WORD_START = re.compile(r"(?<=[ 、，。！])\S")
 
 
 @dataclass(frozen=True)
@@ -88,13 +87,14 @@ class Splitter:
     def _clauses(self, text: str) -> list[str]:
         """Split "When are you open and where are you?", or "phone and address?", at its joint."""
         joints = rf",? ({ANY_LANGUAGE.regex('conjunction')}) |, |，"
+        mark = "?" * is_question(text)
         for joint in re.finditer(joints, text[:_LONGEST_SPLIT]):
             left, right = text[: joint.start()], self._without_joiner(text[joint.end() :])
             asks = self._asks if joint[1] else self._opens_question
             if self._is_clause(right) and asks(left):
-                return [left, *self._clauses(right)]
+                return [left + mark, *self._clauses(right)]
             if joint[1] and (opening := self._shared_opening(left, joint[1], right)):
-                return [left, f"{opening} {right}"]
+                return [left + mark, f"{opening} {right}"]
         return [text]
 
     def _shared_opening(self, left: str, joint: str, right: str) -> str:
@@ -132,14 +132,3 @@ class Splitter:
         return self.is_recognised(text) or (
             is_whole and any(book.starts_question(text, fewest_words=2) for book in books)
         )
-
-
-def has_question(text: str, book: Phrasebook) -> bool:
-    """Tell whether a text with no question mark asks, as "we come from Ohio do you have cots"."""
-    text = text[-_LONGEST_SPLIT:]
-    clauses = {0, *(end.end() for end in CLAUSE_END.finditer(text))}
-    # Inside a clause, one word such as "can" or "who" need not start a question.
-    return book.asks(text) or any(
-        book.starts_question(text[start:], fewest_words=1 if start in clauses else 2)
-        for start in (0, *(found.start() for found in _WORD_START.finditer(text)))
-    )

@@ -10,6 +10,7 @@ from typing import Literal
 
 from kbcrawler.company import shape
 from kbcrawler.content.chunk import DOCUMENT_SOURCE, Chunk
+from kbcrawler.content.features import IMAGE
 from kbcrawler.text.markdown import CELL_BORDER, code_fences, without_link_targets
 from kbcrawler.text.sentences import sentence_starts
 
@@ -17,6 +18,7 @@ Kind = Literal["heading", "label", "code", "table", "text"]
 
 _HEADING = re.compile(r"#{1,6} +\S")
 _LABEL = re.compile(r"\*\*[^*].{0,200}\*\*:?")
+IMAGE_LINE = re.compile(rf"(?m)^{re.escape(IMAGE)}.*\n*")
 # Consecutive headings longer than this are content, such as a list of titles, and start a section.
 _LONGEST_TITLES = 300
 

@@ -6,26 +6,17 @@ of what is meant, so its answer must clear a margin.
 
 from dataclasses import dataclass, field, replace
 
-from kbcrawler.retrieval.answerability import NO_CAUTION, Caution
 from kbcrawler.retrieval.expectations import Expectation, expectation_of
 from kbcrawler.retrieval.intents import Intent, Phrasebook, bare
-from kbcrawler.retrieval.messages import has_question
 from kbcrawler.retrieval.questions import MAX_QUESTION
-from kbcrawler.retrieval.wanted import AMOUNTS, Wanted
-from kbcrawler.text.lexicon import lexicon_for
-from kbcrawler.text.normalize import fold
-from kbcrawler.text.sentences import ends_sentence, is_question
+from kbcrawler.retrieval.wanted import Wanted
+from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word_count
 
-# For an amount. Some passage always has one, often for another thing.
-_IF_AMOUNT_LACKS_TOPIC = 2
-# For a question with no capital or no question mark. Those name their topic in few, plain words.
-_FOR_INFORMAL = Caution(margin=1, if_lacking=2.2)
-# For a text that is no whole question. A complaint about a room matches the rooms' description.
-FOR_FRAGMENT = _FOR_INFORMAL._replace(margin=1.5)
-# A sentence of so many words says enough for the reader, and no answer would repeat them all.
-# With no closing mark it is often several run together, and the reader matches only one of them.
-_WORDY, _WORDY_MARGIN = 9, 0.5
+# The margins of log-odds for a message that is more or less than one whole question. The reader
+# may take a story for the question, and a complaint about a room matches the rooms' description.
+# With no closing mark, it is often a few keywords or several sentences run together.
+_FOR_SENTENCES, FOR_INFORMAL = 0.8, 1.8
 # Up to so many words are taken as keywords, and not as a statement.
 _KEYWORDS = 3
 # A follow-up with more topic words than this can be searched for as it is.
@@ -33,8 +24,6 @@ _FRAGMENT_WORDS = 3
 # So many words may qualify a common question, as in "opening hours on Boxing Day".
 _QUALIFIER_WORDS = 3
 _QUALIFIED = (Intent.HOURS, Intent.PHONE, Intent.EMAIL)
-# So many of the first ways to pay in a language file are searched for.
-_USUAL_WAYS = 3
 
 
 @dataclass(frozen=True)
@@ -42,16 +31,14 @@ class Query:
     """A question, what its answer must hold, and how sure that must be.
 
     `qualifiers` are the words that set it apart from a common question, such as a holiday's name.
-    Unless it `is_clear` what is asked, no quotation can be the answer. `keywords` are searched for
-    in place of the question.
+    Unless it `is_clear` what is asked, no quotation can be the answer.
     """
 
     question: str = ""
     expected: Expectation = field(default_factory=Expectation)
-    caution: Caution = NO_CAUTION
+    margin: float = 0
     qualifiers: tuple[str, ...] = ()
     is_clear: bool = True
-    keywords: str = ""
 
     def is_covered_by(self, text: str) -> bool:
         """Tell whether a text has each qualifier. No synonym will do: it may be another holiday."""
@@ -60,8 +47,6 @@ class Query:
     @property
     def text(self) -> str:
         """The question, after the words that it takes from earlier ones."""
-        if self.keywords:
-            return self.keywords[:MAX_QUESTION]
         question, expected = self.question, self.expected
         if question[-1].isalnum() and word_count(question) > 1:
             question += "?"
@@ -72,30 +57,7 @@ class Query:
 def query_of(question: str, book: Phrasebook, before: Query) -> Query:
     """Read a question, together with the query `before` it."""
     query = _read(question, book, before)
-    caution = query.caution
-    if query.expected.wanted in AMOUNTS:
-        caution = caution._replace(if_lacking=max(caution.if_lacking, _IF_AMOUNT_LACKS_TOPIC))
-    if word_count(question) >= _WORDY and (is_question(question) or ends_sentence(question)):
-        caution = Caution(min(caution.margin, _WORDY_MARGIN))
-    return replace(query, caution=caution, qualifiers=_qualifiers(query, book))
-
-
-def for_list(query: Query) -> Query | None:
-    """Return a query for the prices or the ways to pay, which have few of a question's words."""
-    question, expected = query.question, query.expected
-    lexicon = lexicon_for(expected.language)
-    # "How much is a session?" is not settled by any sum that matches "prices".
-    is_named = expected.is_named and (expected.topic or expected.earlier or not expected.light)
-    if expected.wanted is Wanted.SUM and is_named:
-        named = (x for x in question.split() if {*search_words(x)} & {*expected.topic})
-        words = [lexicon.phrase("label_prices"), *expected.earlier, *named]
-        return replace(query, keywords=" ".join(words).rstrip("?"))
-    ways = Wanted.WAYS_TO_PAY
-    named_ways = {x for a, b in lexicon.spans(ways, question) for x in fold(question).split()[a:b]}
-    if named_ways and named_ways.issuperset(expected.topic):
-        keywords = " ".join(lexicon.entries(ways)[:_USUAL_WAYS])
-        return Query(question, Expectation(expected.language, ways), keywords=keywords)
-    return None
+    return replace(query, qualifiers=_qualifiers(query, book))
 
 
 def _read(question: str, book: Phrasebook, before: Query) -> Query:
@@ -115,13 +77,12 @@ def _read(question: str, book: Phrasebook, before: Query) -> Query:
         return Query(question, expected, is_clear=False)
     is_wish = bool(book.find("wish", book.spelled_out(question)))
     is_punctuated = is_question(question) or (is_wish and ends_sentence(question))
-    if word_count(question) == 1 or (is_punctuated and not question[0].islower()):
+    if is_punctuated and not question[0].islower() and len(sentences(question)) == 1:
         return Query(question, expected)
-    is_asked = is_wish or is_question(question) or expected.wanted or has_question(question, book)
-    is_statement = not is_asked and word_count(question) > _KEYWORDS
     if book.starts(Intent.OFFER, question) and len(expected.topic) <= _FRAGMENT_WORDS:
         expected = replace(expected, is_named=True)
-    return Query(question, expected, FOR_FRAGMENT if is_statement else _FOR_INFORMAL)
+    is_closed = word_count(question) > _KEYWORDS and ends_sentence(question)
+    return Query(question, expected, _FOR_SENTENCES if is_closed else FOR_INFORMAL)
 
 
 def _qualifiers(query: Query, book: Phrasebook) -> tuple[str, ...]:
@@ -148,12 +109,12 @@ def _completed(fragment: Query, changed: str, book: Phrasebook, before: Query) -
     new = named or fragment.expected.topic * any(map(str.isdecimal, before.expected.topic))
     if new and (question := _restated(changed, new, book, before)):
         expected = expectation_of(question, book, Expectation())
-        return Query(question, replace(expected, earlier=new), _FOR_INFORMAL)
+        return Query(question, replace(expected, earlier=new), FOR_INFORMAL)
     if not named:  # "What if she does 2?"
         return Query(fragment.question, before.expected, is_clear=False)
     earlier = before.expected.earlier or before.expected.topic
     expected = replace(fragment.expected, earlier=earlier[:_FRAGMENT_WORDS], is_named=True)
-    return Query(fragment.question, expected, _FOR_INFORMAL)
+    return Query(fragment.question, expected, FOR_INFORMAL)
 
 
 def _restated(changed: str, named: tuple[str, ...], book: Phrasebook, before: Query) -> str:

@@ -4,6 +4,8 @@ Scores are on the scale of a cosine, and the signals are added to it. Fusing ran
 let weak keyword matches count as much as strong ones.
 """
 
+import math
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +18,7 @@ from numpy.typing import NDArray
 from kbcrawler.content.chunk import Chunk
 from kbcrawler.providers.embeddings import Vectors
 from kbcrawler.retrieval.keywords import KeywordMatch, QueryWord
-from kbcrawler.retrieval.passages import Passage
+from kbcrawler.retrieval.passages import PASSAGE_CHARACTERS, Passage
 from kbcrawler.text.lexicon import base_language
 
 # The local multilingual model was trained on paraphrases, not on questions, and needs more help.
@@ -27,8 +29,17 @@ RERANKER_WEIGHT, MULTILINGUAL_RERANKER_WEIGHT = 0.025, 0.06
 FOREIGN_PENALTY = 0.1
 # A foreign passage is taken for a translation if one in a better language scores within this.
 _TRANSLATED = 0.3
-# For a post or a listing. A post of today has half of it.
+# For a post or a listing. A post of today has half of it, and one of the year that a question
+# names gains as much.
 POST_PENALTY = 0.1
+# Terms and reviews touch on every topic, and seldom are what a visitor is after. The second
+# penalty is for a record that is all quotations.
+_LEGAL_PENALTY, _QUOTATION_PENALTY = 0.1, 0.2
+_QUOTATION = re.compile(r'(?m)^[ -]*>.*|(?<!\S)[*_]*[“«„"][^”»“«„"\n]{40,}')
+# The weight of a record's next best passage. A match by chance tends to stand alone.
+_SUPPORT_WEIGHT = 0.3
+# The weight of the logarithm of a passage's length, which says no more beyond these characters.
+_LENGTH_WEIGHT, _SHORTEST, _LONGEST = 0.05, 10, 400
 # From this age in years, a page on the same topic goes before a post.
 OLD_YEARS = 0.5
 # A page is on an old post's topic if it scores within SAME_TOPIC of it, or if it scores above
@@ -58,8 +69,9 @@ class Match:
 
     `strength` is how well it matches the question, and `score` what decides its place.
     `bonus` is the part of `score` that it has for being on the topic of earlier turns.
-    `relevance` is the reranker's log-odds, which are a part of `strength`. A `foreign` match is
-    not in the question's language.
+    `relevance` is the reranker's log-odds, which are a part of `strength`. `support` is how much
+    better its record's best other passage matches. A `foreign` match is not in the question's
+    language.
     """
 
     record: Chunk
@@ -70,6 +82,7 @@ class Match:
     strength: float
     bonus: float = 0.0
     relevance: float = 0.0
+    support: float = 0.0
     score: float = 0.0
     old: bool = False
     foreign: bool = False
@@ -100,7 +113,6 @@ class Ranking:
 
     `asked` is None unless the question's words were looked up in the site's vocabulary.
     `rerank` and `read` run the reranker and the reader, and may be called from any thread.
-    `reads_english` says that the reader is the English one.
     A `partial` ranking is of only the passages that keywords found.
     """
 
@@ -113,7 +125,6 @@ class Ranking:
     asked: dict[str, QueryWord] | None = None
     rerank: Scorer = unscored
     read: Scorer = unscored
-    reads_english: bool = True
     partial: bool = False
     site_language: str = ""
 
@@ -222,6 +233,13 @@ def second_shortlist(
     return list(unread[np.argsort(-scores[unread], kind="stable")][:_READ_PASSAGES].tolist())
 
 
+def support(scores: Vectors, position: int) -> float:
+    """Return by how much the best other passage of a record beats one, given the scores of all."""
+    others = np.delete(scores, position)
+    others = others[np.isfinite(others)]
+    return float(others.max() - scores[position]) if len(others) else 0
+
+
 def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> None:
     """Add the reranker's scores to the matches. Those that it did not read get its lowest."""
     weight = RERANKER_WEIGHT if english else MULTILINGUAL_RERANKER_WEIGHT
@@ -232,14 +250,16 @@ def add_relevance(matches: list[Match], relevance: Vectors, english: bool) -> No
 
 
 def order(matches: list[Match], question: str, today: str) -> list[Match]:
-    """Sort the matches, with penalties for posts by their age.
+    """Sort the matches, with penalties for terms, reviews, and posts by their age.
 
     The match with most of the question's identifiers goes first.
     """
     for match in matches:
         record = match.record
-        match.score = match.strength + match.bonus
-        if record.kind in _DATED and not _asked_for(record, question):
+        match.score = match.strength + match.bonus + _SUPPORT_WEIGHT * match.support + _prior(match)
+        if record.kind in _DATED and _asked_for(record, question):
+            match.score += POST_PENALTY / 2
+        elif record.kind in _DATED:
             years = _age_in_years(record, today)
             match.score -= POST_PENALTY * (1 if years is None else 1 - 0.5 ** (1 + years))
             match.old = years is None or years >= OLD_YEARS
@@ -248,6 +268,17 @@ def order(matches: list[Match], question: str, today: str) -> list[Match]:
         _put_first(matches, _successor(matches))
     _put_first(matches, max(matches, key=lambda match: match.identifiers, default=None))
     return matches
+
+
+def _prior(match: Match) -> float:
+    """Score how likely a passage is to be wanted, whatever the question."""
+    record, length = match.record, min(max(len(match.passage.text), _SHORTEST), _LONGEST)
+    quoted = sum(map(len, _QUOTATION.findall(record.content))) / len(record.content)
+    return (
+        _LENGTH_WEIGHT * math.log(length / PASSAGE_CHARACTERS)
+        - _LEGAL_PENALTY * (record.kind == "legal")
+        - _QUOTATION_PENALTY * quoted
+    )
 
 
 def _successor(matches: list[Match]) -> Match | None:

@@ -35,6 +35,7 @@ from kbcrawler.retrieval.ranking import (
     order,
     second_shortlist,
     shortlist,
+    support,
 )
 from kbcrawler.retrieval.results import Hit, IndexReport
 from kbcrawler.retrieval.vectors import VectorCache
@@ -44,8 +45,9 @@ from kbcrawler.text.lexicon import base_language
 
 # The most results of one search.
 MAX_RESULTS = 100
-# How many passages the reranker reads. It is the slowest step of a search.
-RERANKED = 30
+# How many passages the reranker reads. It is the slowest step of a search, and the multilingual
+# one has twice the layers.
+RERANKED, MULTILINGUAL_RERANKED = 30, 20
 # How long a failed model is left out before it is tried again.
 RETRY_SECONDS = 60
 # The most passages, with their words, that a question waits to have indexed: some 10 seconds on two
@@ -87,6 +89,7 @@ class Searcher:
         self._estimated = np.zeros(self.index.size, np.bool_)
         self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
+        self._reranked = RERANKED if self.index.english else MULTILINGUAL_RERANKED
         self._reranker = partial(models.reranker, self.index.english)
         self._relevance = partial(self._scores, self._reranker, "without reranking")
 
@@ -183,7 +186,7 @@ class Searcher:
             similarity, asked = meaning or (None, None)
         scores = first_stage_scores(keywords, similarity, asked is not None and not index.english)
         scores[left_out] = -np.inf
-        numbers = shortlist(scores + bonus, keywords, index.record_of, RERANKED, k)
+        numbers = shortlist(scores + bonus, keywords, index.record_of, self._reranked, k)
         matches = self._matches(numbers, scores, bonus, keywords)
         reranked = self._rerank(question, matches)
         if thorough and reranked:
@@ -194,10 +197,6 @@ class Searcher:
                 numbers += rest
         if similarity is not None and self._estimated.any():
             attempt(lambda: self._rescore(question, matches, numbers, similarity))
-        # A site in several languages gets the better reader for its English questions.
-        own = {base_language(match.record.language) for match in matches if not match.foreign}
-        reads_english = index.english or (own == {"en"} and question.isascii())
-        reader = partial(self._models.reader, reads_english)
         return Ranking(
             question,
             order(matches, question, self.version.created),
@@ -207,8 +206,7 @@ class Searcher:
             keywords=keywords,
             asked=asked,
             rerank=self._relevance,
-            read=partial(self._scores, reader, "without the reader"),
-            reads_english=reads_english,
+            read=partial(self._scores, self._models.reader, "without the reader"),
             partial=incomplete is not None,
             site_language=self._language,
         )
@@ -259,6 +257,7 @@ class Searcher:
                 identifiers=int(keywords.identifiers[n]),
                 strength=float(scores[n]),
                 bonus=float(bonus[n]),
+                support=support(scores[n - position :][: len(passages[key])], position),
                 foreign=bool(keywords.foreign[n]),
             )
             for n, key, position, is_alone in zip(numbers, ids, positions, alone, strict=True)
@@ -319,7 +318,7 @@ class Searcher:
                 match.strength += float(value - similarity[n])
 
     def _rerank(self, question: str, matches: list[Match]) -> bool:
-        texts = [match.passage.searched for match in matches[:RERANKED]]
+        texts = [match.passage.searched for match in matches[: self._reranked]]
         if (relevance := self._relevance(question, texts)) is not None:
             add_relevance(matches, relevance, self.index.english)
         return relevance is not None

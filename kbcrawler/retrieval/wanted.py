@@ -13,14 +13,14 @@ from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.lexicon import Lexicon, base_language, lexicon_for
 from kbcrawler.text.markdown import LINK_TARGET
 from kbcrawler.text.money import AMOUNT, find_money, money_pattern
-from kbcrawler.text.normalize import digits, fold
+from kbcrawler.text.normalize import digits, fold, has_phrase
 from kbcrawler.text.values import Value, find_values
 from kbcrawler.text.words import is_stop_word, stems
 
 # So many words beside a value may qualify it, as in "48 hours in advance".
 _NEAR_WORDS = 3
-# Words are compared by so many first letters, and ways to pay by fewer: "card", "cards".
-_ROOT, _SHORT_ROOT = 5, 4
+# Words are compared by so many first letters.
+_ROOT = 5
 _LENGTHS = {"minutes", "months"}
 # A menu leaves out the currency, and signs such as "R" and "S/" are money only beside a price.
 _LIKE_SUM = re.compile(
@@ -40,7 +40,6 @@ class Wanted(StrEnum):
     CONTACT = Intent.BOOKING.value
     MOMENT = "asks_moment"
     PAYMENT = "asks_payment"
-    WAYS_TO_PAY = "way_to_pay"
     PLACE = Intent.ADDRESS.value
 
 
@@ -76,9 +75,6 @@ class Excerpt(NamedTuple):
             return any(lexicon.contains(name, text) for name in ("street", "address", Wanted.PLACE))
         if wanted is Wanted.PAYMENT:
             return lexicon.contains("payment", text)
-        if wanted is Wanted.WAYS_TO_PAY:  # one alone may be only for a deposit
-            words = fold(text).split()
-            return len({words[start][:_SHORT_ROOT] for start, _ in lexicon.spans(wanted, text)}) > 1
         if wanted is Wanted.CONTACT:
             return bool(find_phones(text) or find_emails(text) or LINK_TARGET.search(self.markdown))
         if wanted in (Wanted.MEASURE, Wanted.NUMBER, Wanted.MOMENT):
@@ -106,7 +102,9 @@ class Excerpt(NamedTuple):
         following = [" ".join(self.text[x.end() :].split()[:1]) for x in find_money(self.text)]
         if not lexicon.contains("deduction", asked):
             following = [x for x in following if not _takes_off(x, lexicon)]
-        return bool(following or _LIKE_SUM.search(self.markdown))
+        # The "RX 60" that is asked about is a model's name.
+        alike = (x for x in _LIKE_SUM.findall(self.markdown) if not has_phrase(asked, fold(x)))
+        return bool(following) or any(alike)
 
 
 def _takes_off(word: str, lexicon: Lexicon) -> bool:

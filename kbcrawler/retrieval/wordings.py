@@ -56,7 +56,7 @@ class Wordings:
 
     def reader(self) -> Reader | None:
         """Load the model that tells whether a text answers a question, if it is on."""
-        return self._models.reader(self._english) if self._embedder else None
+        return self._models.reader() if self._embedder else None
 
     def is_alike(self, one: str, other: str, closeness: float) -> bool:
         """Tell whether two questions probably ask the same."""

@@ -5,11 +5,9 @@ import pytest
 from kbcrawler import KnowledgeBase
 from kbcrawler.company.facts import Kind
 from kbcrawler.company.facts_file import write_facts
-from kbcrawler.retrieval.answerability import NO_CAUTION, Caution, Verdict
 from kbcrawler.retrieval.intents import phrasebooks
-from kbcrawler.retrieval.messages import Splitter, has_question
-from kbcrawler.retrieval.queries import FOR_FRAGMENT, Query, query_of
-from kbcrawler.retrieval.ranking import Ranking
+from kbcrawler.retrieval.messages import Splitter
+from kbcrawler.retrieval.queries import FOR_INFORMAL, Query, query_of
 from tests.retrieval.bakery import PAGES, SITE, paths, publish
 from tests.retrieval.test_dialogue import after, bakery, fact, kb  # noqa: F401
 
@@ -29,6 +27,7 @@ def read(language, *messages):
         ("en", "sauna prices and is there a lift", ["sauna prices", "is there a lift"]),
         ("fr", "c'est quand et il y a un parking", ["c'est quand", "il y a un parking"]),
         ("en", "do you have wifi and parking", ["do you have wifi", "do you have parking"]),
+        ("en", "What is rye and how is it baked?", ["What is rye?", "how is it baked?"]),
         ("fr", "vous faites des cours en ligne", None),
         ("en", "When I arrive, where do I park?", None),
         ("en", "I have a dog and can I bring him?", None),
@@ -38,18 +37,6 @@ def read(language, *messages):
 def test_a_message_is_split_into_its_questions(language, message, questions):
     splitter = Splitter(language, lambda _: False, lambda words: words == "salt pepper")
     assert splitter.questions(message) == (questions or [message])
-
-
-@pytest.mark.parametrize(
-    ("message", "asks"),
-    [
-        ("we come from far away do you have cots", True),
-        ("I was wondering if you have cots", True),
-        ("the cot is broken", False),
-    ],
-)
-def test_a_question_is_found_after_its_story(message, asks):
-    assert has_question(message, next(phrasebooks("en"))) == asks
 
 
 @pytest.mark.parametrize(
@@ -74,38 +61,11 @@ def test_a_follow_up_with_no_topic_word_is_not_answered(kb, messages):  # noqa: 
     assert not kb.ask(messages[-1], after(*messages[:-1])).answered
 
 
-def test_a_wordy_sentence_need_not_be_repeated_by_its_answer_but_a_run_on_message_must():
-    message = "bought a loaf yesterday and it was stale can i get a refund"
-    assert read("en", message).caution.if_lacking
-    assert not read("en", f"{message}?").caution.if_lacking
-
-
-def test_the_less_a_message_is_a_question_the_surer_its_answer_must_be():
-    messages = [
-        "Is the dark rye loaf baked with caraway?",
-        "Is the rye sliced?",
-        "do you have rye",
-        "how is the rye baked",
-        "the rye loaf was stale",
-    ]
-    cautions = [read("en", message).caution for message in messages]
-    assert cautions == sorted(cautions)
-    assert cautions[:2] == [NO_CAUTION] * 2 and cautions[-1] == FOR_FRAGMENT
-    assert read("en", "I would like a loaf of rye.").caution == NO_CAUTION
-    assert read("en", "How long does the dark rye loaf keep?").caution.if_lacking
-
-
-@pytest.mark.parametrize(
-    ("signals", "is_reranked", "is_accepted"),
-    [
-        ({}, True, True),
-        ({"lacking": 1}, True, False),
-        ({"lacking": 1}, False, True),
-    ],
-)
-def test_caution_weighs_what_the_passage_lacks(signals, is_reranked, is_accepted):
-    verdict = Verdict([], {"lacking": 0} | signals, 2)
-    assert Caution(1, 2).accepts(verdict, Ranking("", reranked=is_reranked)) == is_accepted
+def test_the_less_a_message_is_one_whole_question_the_surer_its_answer_must_be():
+    messages = ["Is the rye sliced?", "My aunt is coming. Is the rye sliced?", "is the rye sliced"]
+    whole, with_story, informal = (read("en", message).margin for message in messages)
+    assert 0 == whole < with_story < informal == FOR_INFORMAL
+    assert read("en", "I would like a loaf of rye.").margin == 0
 
 
 @pytest.mark.parametrize(

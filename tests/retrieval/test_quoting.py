@@ -88,7 +88,7 @@ class Unmet(Expectation):
         return False
 
 
-def test_outside_english_a_sure_match_answers_though_it_does_not_fit(tmp_path):
+def test_a_sure_match_answers_though_it_does_not_fit_unless_an_amount_is_wanted(tmp_path):
     pages = {
         "/lieferung": "# Lieferung\n\nWir liefern jeden Samstag mit dem Lastenrad bis zur Haustür.",
         "/kurse": "# Kurse\n\nIm Sauerteigkurs backen acht Personen ihr erstes Brot.",
@@ -98,5 +98,5 @@ def test_outside_english_a_sure_match_answers_though_it_does_not_fit(tmp_path):
         searcher = Searcher(current(kb.store), Models({}))
         ranking = searcher.rank("Liefern Sie am Samstag?")
         assert "Lastenrad" in quoted_answer(ranking, Unmet()).answer
-        assert not quoted_answer(ranking, Unmet(wanted=Wanted.TIME)).answered
+        assert not quoted_answer(ranking, Unmet(wanted=Wanted.SUM)).answered
         assert not quoted_answer(searcher.rank("Backen Sie Torten?"), Unmet()).answered

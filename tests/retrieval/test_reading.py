@@ -1,14 +1,17 @@
 """The three replies without a language model: an answer, what comes close, or nothing."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from kbcrawler import KnowledgeBase
 from kbcrawler.errors import UsageError
 from kbcrawler.providers import bert
-from kbcrawler.providers.search_models import ENGLISH_READER, Models
+from kbcrawler.providers.search_models import READER, Models
 from kbcrawler.refine.chunking import chunk_markdown
+from kbcrawler.retrieval.answerability import judge
 from kbcrawler.retrieval.answers import quoted_answer
 from kbcrawler.retrieval.expectations import Expectation, expectation_of
 from kbcrawler.retrieval.intents import phrasebooks
@@ -125,7 +128,7 @@ def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, c
     load = bert.load
 
     def without_reader(name, *task):
-        if name == ENGLISH_READER:
+        if name == READER:
             raise bert.ModelUnavailable("Hugging Face cannot be reached.")
         return load(name, *task)
 
@@ -135,22 +138,19 @@ def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, c
 
 
 @pytest.mark.parametrize(
-    ("english", "question", "answer", "on_topic"),
+    ("question", "answer", "on_topic"),
     [
         (
-            True,
             "How early must I order a wedding cake?",
             "Cakes: Please give us three weeks' notice for a wedding.",
             "Cakes: You can order a wedding cake with up to four tiers.",
         ),
         (
-            False,
             "Wie früh muss ich eine Hochzeitstorte bestellen?",
             "Torten: Für eine Hochzeit brauchen wir drei Wochen Vorlauf.",
             "Torten: Sie können eine Hochzeitstorte mit bis zu vier Etagen bestellen.",
         ),
         (
-            False,
             "駐車場は何台とめられますか？",
             "アクセス: 店の裏に6台分の駐車スペースがあります。",
             "アクセス: 駐車場での事故には責任を負いません。",
@@ -158,14 +158,14 @@ def test_without_a_reader_ask_says_so_and_still_answers(searcher, monkeypatch, c
     ],
 )
 def test_the_reader_tells_an_answer_from_a_passage_with_the_questions_words(
-    english, question, answer, on_topic
+    question, answer, on_topic
 ):
-    right, wrong = Models({}).reader(english).score(question, [answer, on_topic])
+    right, wrong = Models({}).reader().score(question, [answer, on_topic])
     assert wrong < min(right, 0) - 2
 
 
 def test_a_long_passage_leaves_room_for_the_question():
-    reader, passage = Models({}).reader(english=True), "We bake rye bread. " * 400
+    reader, passage = Models({}).reader(), "We bake rye bread. " * 120
     right, wrong = (
         reader.score(x, [passage])[0] for x in ("Do you bake rye bread?", "Do you repair bicycles?")
     )
@@ -173,7 +173,7 @@ def test_a_long_passage_leaves_room_for_the_question():
 
 
 def test_the_reader_can_be_turned_off_but_not_replaced():
-    assert Models({"KB_READER_MODEL": "none"}).reader(english=True) is None
+    assert Models({"KB_READER_MODEL": "none"}).reader() is None
     with pytest.raises(UsageError, match="KB_READER_MODEL"):
         Models({"KB_READER_MODEL": "someone/model"})
 
@@ -204,7 +204,38 @@ class NoBeech(Expectation):
         return "beech" not in match.passage.text
 
 
-def test_a_passage_that_does_not_fit_is_related_and_no_answer(searcher):
+def test_a_passage_that_lacks_what_a_follow_up_is_about_is_related_and_no_answer(searcher):
     ranking = searcher.rank("What fuel does the oven burn?", thorough=True)
-    answer = quoted_answer(ranking, NoBeech())
+    answer = quoted_answer(ranking, NoBeech(earlier=("pizza",)))
     assert (answer.answered, paths(answer.related)[0]) == (False, "/oven")
+
+
+def test_the_reader_stops_at_a_sure_answer(searcher):
+    ranking, read = searcher.rank("When can I get a cake?", thorough=True), []
+
+    def count_read(log_odds):
+        read.clear()
+        scores = np.full(2, log_odds)
+        judge(replace(ranking, read=lambda _, texts: read.extend(texts) or scores[: len(texts)]))
+        return len(read)
+
+    assert count_read(5) == 2 < count_read(0) <= 6
+
+
+def test_a_list_of_questions_without_their_answers_is_no_answer(tmp_path):
+    page = "# Help\n\n**Is the oven hot?**\n\n**Comfort**\n\n**Does kneading hurt the wrists?**"
+    with KnowledgeBase.open(publish(tmp_path, PAGES | {"/help": page})) as kb:
+        assert not kb.ask("Does kneading hurt the wrists?").answered
+
+
+def test_a_bare_question_for_an_amount_is_about_the_last_topic(tmp_path):
+    page = "# Odile\n\nOdile once worked at a school that taught pupils from 4 to 18 years old."
+    history = [{"role": "user", "content": "do you do sourdough classes"}]
+    with KnowledgeBase.open(publish(tmp_path, PAGES | {"/odile": page})) as kb:
+        assert not kb.ask("up to what age", history).answered
+
+
+def test_an_informal_message_is_answered_in_other_words(tmp_path):
+    page = "# Visiting\n\nDogs are welcome on the terrace and in the shop."
+    with KnowledgeBase.open(publish(tmp_path, PAGES | {"/visit": page})) as kb:
+        assert "Dogs are welcome" in kb.ask("can i bring my puppy").answer

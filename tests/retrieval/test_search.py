@@ -1,11 +1,13 @@
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from kbcrawler import KbError, KnowledgeBase
 from kbcrawler.errors import UsageError
+from kbcrawler.retrieval.ranking import support
 from kbcrawler.store.database import Store
 from tests.retrieval.bakery import PAGES, SITE, paths, publish
 
@@ -76,6 +78,22 @@ def test_a_current_page_outranks_an_old_post_that_matches_better(knowledge):
     assert paths(kb.search("How much does delivery cost?"))[:2] == ["/delivery", "/blog/fees"]
     assert "£2 " not in kb.ask("How much does delivery cost?").answer
     assert paths(kb.search("How much did delivery cost in 2019?"))[0] == "/blog/fees"
+
+
+@pytest.mark.parametrize(("mark", "kind"), [("> ", "page"), ("", "legal")])
+def test_a_page_outranks_a_review_or_the_terms_that_match_a_little_better(knowledge, mark, kind):
+    pages = {
+        "/presents": "# Cakes\n\nA cake can be gift wrapped in paper and ribbon.",
+        "/other": (f"# Cakes\n\n{mark}We gift wrap cakes in paper and ribbon.", {"kind": kind}),
+    }
+    hits = knowledge(PAGES | pages).search("Do you gift wrap cakes?")
+    assert paths(hits)[:2] == ["/presents", "/other"]
+
+
+def test_a_passage_is_supported_by_the_best_other_one_of_its_record():
+    scores = np.array([0.5, 0.1, 0.4, -np.inf])
+    assert [support(scores, n) for n in (0, 1)] == pytest.approx([-0.1, 0.4])
+    assert support(scores[2:], 0) == 0
 
 
 def test_a_row_of_the_price_table_outranks_the_post_that_announced_it(knowledge):

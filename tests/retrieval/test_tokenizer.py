@@ -4,7 +4,7 @@ import random
 import pytest
 
 from kbcrawler.providers import bert
-from kbcrawler.providers.search_models import MULTILINGUAL_EMBEDDER, MULTILINGUAL_READER
+from kbcrawler.providers.search_models import MULTILINGUAL_EMBEDDER, READER
 from kbcrawler.providers.tokenizer import SubsetTokenizer, Tokenizer, load_tokenizer
 
 TEXTS = [
@@ -19,7 +19,7 @@ TEXTS = [
 
 @pytest.mark.parametrize(
     ("model", "task"),
-    [(MULTILINGUAL_EMBEDDER, "embedding model"), (MULTILINGUAL_READER, "reader")],
+    [(MULTILINGUAL_EMBEDDER, "embedding model"), (READER, "reader")],
 )
 def test_a_subset_of_the_vocabulary_gives_the_tokens_of_the_whole(model, task):
     bert.load(model, task)

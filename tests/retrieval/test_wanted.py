@@ -68,7 +68,7 @@ def test_a_step_a_discount_or_a_neighbours_amount_is_not_the_value(kb, question)
         ("how much are slate tiles", "£4 each"),
         ("how much is ladder hire", "£15 a day"),
         ("who does the thatching", "Ilse Marrow"),
-        ("can i pay by card", "Cash or cheque only"),
+        ("Can I pay by card?", "Cash or cheque only"),
         ("do u do moss removal", "**Moss removal**: £90"),
     ],
 )
@@ -76,23 +76,9 @@ def test_the_reply_shows_what_was_asked_for(kb, question, said):
     assert said in kb.ask(question).answer
 
 
-@pytest.mark.parametrize(
-    ("question", "lacking"),
-    [
-        ("does the yard have wifi", 0),
-        ("is the garden insured", 0.375),
-        ("can you thatch without scaffolding", 5 / 6),
-    ],
-)
-def test_a_like_word_is_half_lacking(kb, question, lacking):
-    expected, ranking, match = best_match(kb, question)
-    assert expected.lacking(ranking, match) == pytest.approx(lacking)
-
-
-def test_a_topic_that_is_everywhere_leaves_the_verb_to_tell(knowledge):
-    rides = {f"/{n}": f"# Trail {n}\n\nOur horses walk trail {n} at dawn." for n in range(12)}
-    expected, ranking, match = best_match(knowledge(rides), "do you sell horses")
-    assert expected.lacking(ranking, match) == 1
+@pytest.mark.parametrize(("text", "has_sum"), [("TK 40 mower", False), ("TK 40: R 950", True)])
+def test_the_model_that_is_asked_about_is_no_sum(text, has_sum):
+    assert Excerpt(text, text, "en").has(Wanted.SUM, ("tk", "40")) == has_sum
 
 
 @pytest.mark.parametrize(
@@ -103,8 +89,6 @@ def test_a_topic_that_is_everywhere_leaves_the_verb_to_tell(knowledge):
         ("en", "Start your day with a roll.", Wanted.MOMENT, False),
         ("en", "The fair is in October.", Wanted.MOMENT, True),
         ("en", "Open 9:00-17:00", Wanted.MEASURE, False),
-        ("en", "Gift cards: buy a gift card", Wanted.WAYS_TO_PAY, False),
-        ("fr", "Règlement par chèque ou en espèces.", Wanted.WAYS_TO_PAY, True),
     ],
 )
 def test_a_text_has_a_kind_of_value(language, text, wanted, is_held):
