@@ -23,12 +23,10 @@ from fitting import Prior, fit_logistic
 
 from kbcrawler import KnowledgeBase
 from kbcrawler.providers.search_models import READER_HEAD, Head, Models, Reader
+from kbcrawler.retrieval.answer_signals import Signals, match_signals, question_signals
 from kbcrawler.retrieval.answerability import (
     Regression,
-    Signals,
     candidates,
-    match_signals,
-    question_signals,
     regressions,
 )
 from kbcrawler.retrieval.intents import phrasebooks

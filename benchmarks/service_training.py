@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from tensors import joined, pool
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
 from kbcrawler.company.finders.service_network import NEIGHBOURS, ROUNDS, Graph, log_odds
@@ -46,7 +47,7 @@ def train(examples: list[Example], seed: int) -> dict[str, np.ndarray]:
             )
             *early, final = (
                 binary_cross_entropy_with_logits(x, truths, counts, reduction="sum")
-                for x in log_odds(weights | fixed, thinned, group_sums)
+                for x in log_odds(weights | fixed, thinned, pool)
             )
             optimizer.zero_grad()
             (final + EARLY_WEIGHT * sum(early)).backward()
@@ -86,12 +87,3 @@ def batch(examples: list[Example]) -> Example:
         lists, candidates = graphs[-1].list.max() + 1, graphs[-1].candidate.max()
     _, truths, counts = zip(*examples, strict=True)
     return Example(Graph(*map(joined, zip(*graphs, strict=True))), joined(truths), joined(counts))
-
-
-def joined(arrays: tuple[np.ndarray, ...]) -> torch.Tensor:
-    tensor = torch.tensor(np.concatenate(arrays))
-    return tensor.float() if tensor.is_floating_point() else tensor
-
-
-def group_sums(rows: torch.Tensor, groups: torch.Tensor, count: int) -> torch.Tensor:
-    return torch.zeros(count, rows.shape[1]).index_add(0, groups, rows)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from tensors import joined, pool
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
 from kbcrawler.company.finders.person_network import Graph, log_odds
@@ -107,14 +108,3 @@ def batch(examples: list[Example]) -> Example:
         starts = np.cumsum([0, *(x.max() + 1 for x in each[:-1])])
         numbered.append(torch.tensor(np.concatenate(list(map(np.add, each, starts)))))
     return Example(Graph(joined(signs), joined(words), *numbered), *map(joined, targets))
-
-
-def joined(arrays: tuple[np.ndarray, ...]) -> torch.Tensor:
-    return torch.tensor(np.concatenate(arrays)).float()
-
-
-def pool(rows: torch.Tensor, groups: torch.Tensor, how: str) -> torch.Tensor:
-    pooled = torch.zeros(int(groups.max()) + 1, rows.shape[1])
-    if how == "sum":
-        return pooled.index_add(0, groups, rows)
-    return pooled.scatter_reduce(0, groups[:, None].expand_as(rows), rows, how)

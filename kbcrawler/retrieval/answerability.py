@@ -6,7 +6,6 @@ benchmarks/fit_reader.py writes for the reader, and benchmarks/fit_answers.py fo
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -17,15 +16,12 @@ import msgspec
 
 from kbcrawler.company.shape import UNCONFIRMED
 from kbcrawler.content.chunk import Chunk
+from kbcrawler.retrieval.answer_signals import Signals, match_signals, question_signals
 from kbcrawler.retrieval.expectations import ANYTHING, Expectation
-from kbcrawler.retrieval.keywords import QueryWord
 from kbcrawler.retrieval.passages import IMAGE_LINE, Passage, plain
 from kbcrawler.retrieval.ranking import Match, Ranking
-from kbcrawler.retrieval.terms import Stems, is_plain_word
-from kbcrawler.text.lexicon import base_language
-from kbcrawler.text.money import has_money
-from kbcrawler.text.sentences import ends_sentence, is_question, sentences
-from kbcrawler.text.words import search_words, word_count
+from kbcrawler.text.sentences import is_question, sentences
+from kbcrawler.text.words import search_words
 
 # The most passages that the reader reads, each in a fifth of a CPU second. Outside English the
 # reranker is slower and a passage has more tokens.
@@ -42,8 +38,6 @@ _UNFIT_PENALTY = 0.15
 _HOPELESS = -5
 # An answer is more often a passage that opens its section, or has a figure.
 _OPENING_BONUS, _FIGURE_BONUS = 0.05, 0.04
-# A passage of so few words that is no sentence and gives no value is a button or a caption.
-_SCRAP_WORDS = 3
 # The models see a follow-up without its conversation, so "Is it free?" fits too many passages.
 # This is taken off its confidence, and more for a passage that is not on the conversation's topic.
 _FOLLOW_UP_DOUBT, _OTHER_TOPIC_DOUBT = 0.9, 2.5
@@ -52,23 +46,13 @@ _FOLLOW_UP_DOUBT, _OTHER_TOPIC_DOUBT = 0.9, 2.5
 _WHOLE_WORDS, _BONUS_SUPPORT = 2, 1.3
 # A passage that scores this much less than the best one is not worth reading or quoting.
 MARGIN = 0.3
-# An answer stands out from so many best matches. Passages that are only on the topic score alike.
-_RIVALS = 10
 # With no match as strong as this, a question is off the site's topics. But a reworded question
 # matches as weakly, so it is also on them if the reader's log-odds are above those of other text.
 _ON_TOPIC, _UNRELATED = 0.04, -5
 # In other languages the limit is lower, and a key word that the site lacks counts against it.
 _MULTILINGUAL_ON_TOPIC, _STRANGENESS_DOUBT = -0.14, 0.4
-# With no local embedding model, words are not weighed or compared. They get these usual values.
-_USUAL_WEIGHT, _USUAL_CLOSENESS = 0.8, 0.5
-# A name this close to one of the site's is that name, in another script or case.
-_SAME_NAME = 0.9
-# With more capitalised words than this and no others, a question is in Title Case.
-_MOST_NAMES_IN_A_ROW = 2
-_CAPITALISED = re.compile(r"(?<=[^.!?] )[^\W\d_]+")
 _PART_NUMBER = re.compile(r"[^\W\d].*\d|[\d-]+$")
 
-Signals = dict[str, float]
 # Tells whether a match is of the kind that the question asks for, such as a price.
 Fits = Callable[[Match], bool]
 
@@ -211,21 +195,6 @@ def _read(ranking: Ranking, matches: list[Match]) -> dict[Passage, float]:
     return read
 
 
-def match_signals(ranking: Ranking, expected: Expectation, match: Match, behind: float) -> Signals:
-    """Measure, with no reader, what speaks for and against a match so far `behind` the first."""
-    rivals = sorted(max(x.strength, 0) for x in ranking.matches)[-_RIVALS:]
-    return {
-        "strength": match.strength,
-        "reranker": match.relevance,
-        "lead": match.strength - fmean(rivals),
-        "behind": max(behind, 0),
-        "unfit": float(not expected.is_met(ranking, match)),
-        "missing_word": max(_missing_words(ranking, match), default=0),
-        "scrap": float(_is_scrap(match.passage)),
-        "no_price": float(expected.lacks_price(match)),
-    }
-
-
 def is_on_topic(ranking: Ranking, verdict: Verdict) -> bool:
     """Tell whether any match is worth offering."""
     if not verdict.matches:
@@ -283,52 +252,6 @@ def is_unconfirmed(record: Chunk, passage: Passage) -> bool:
     return UNCONFIRMED in record.content[passage.start : end if end >= 0 else None]
 
 
-def question_signals(ranking: Ranking) -> Signals:
-    """Measure what the site lacks of a question's words.
-
-    A question about what the site lacks still matches its neighbours well: "Do you ship to
-    Norway?" finds the shipping page. What gives it away is a name that the site never uses,
-    or a key word that is unlike any word on the site.
-    """
-    keywords, asked = ranking.keywords, _asked_words(ranking)
-    assert keywords
-    same = {word for word, found in asked.items() if found.closeness >= _SAME_NAME}
-    names = (set(keywords.unknown_words) - same) & _names(ranking) or keywords.unknown_identifiers
-    return {
-        "unknown_name": float(bool(names)),
-        "unknown_word": float(bool(keywords.unknown_words)),
-        "strangeness": max((x.weight * (1 - x.closeness) for x in asked.values()), default=0),
-    }
-
-
-def _asked_words(ranking: Ranking) -> dict[str, QueryWord]:
-    unknown = ranking.keywords.unknown_words if ranking.keywords else []
-    return ranking.asked or {
-        word: QueryWord(_USUAL_CLOSENESS if word in unknown else 1, _USUAL_WEIGHT, {})
-        for word in filter(is_plain_word, search_words(ranking.question))
-    }
-
-
-def _missing_words(ranking: Ranking, match: Match) -> list[float]:
-    """Weigh each word of the question that a passage lacks, less what it has that is like it.
-
-    "Do you do braces?" matches a passage on bridges in every way but this.
-    """
-    stems = Stems(base_language(match.record.language))
-    held = set(stems(search_words(match.passage.whole)))
-    return [
-        word.weight * (1 - max(word.synonyms.get(stem, 0) for stem in ("", *held)))
-        for text, word in _asked_words(ranking).items()
-        if held.isdisjoint(stems([text]))
-    ]
-
-
-def _is_scrap(passage: Passage) -> bool:
-    text = passage.text
-    says_something = ends_sentence(text) or has_money(text) or ":" in text
-    return word_count(text) <= _SCRAP_WORDS and not (says_something or is_question(passage.context))
-
-
 def _tells_nothing(match: Match) -> bool:
     """Tell whether a passage mostly asks questions, or describes pictures and has no figure."""
     body = "\n".join(x for x in match.markdown.split("\n") if not x.startswith("#"))
@@ -347,13 +270,3 @@ def _names_unknown_part(ranking: Ranking) -> bool:
     parts = [f" {' '.join(search_words(token))} " for token in unknown if _PART_NUMBER.match(token)]
     texts = [f" {' '.join(search_words(m.passage.whole))} " for m in ranking.matches if parts]
     return any(all(part not in text for text in texts) for part in parts)
-
-
-def _names(ranking: Ranking) -> set[str]:
-    """Return the question's capitalised words, except in German or Title Case, where all may be."""
-    later = _CAPITALISED.findall(ranking.question)
-    names = [word for word in later if word[0].isupper()]
-    languages = Counter(base_language(match.record.language) for match in ranking.matches)
-    if len(names) == len(later) > _MOST_NAMES_IN_A_ROW or languages.most_common(1)[0][0] == "de":
-        return set()
-    return set(search_words(" ".join(names)))

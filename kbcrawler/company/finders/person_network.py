@@ -6,23 +6,24 @@ benchmarks/fit_team.py fits the weights.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
-from io import BytesIO
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from kbcrawler.company.finders.networks import (
+    Array,
+    Pool,
+    Weights,
+    each_network,
+    load_weights,
+    pool_rows,
+)
 from kbcrawler.company.finders.person_signs import Mention
 from kbcrawler.company.finders.person_surroundings import words_around
 from kbcrawler.company.finders.service_words import text_vector
 from kbcrawler.providers.embeddings import unit
-
-# An array of NumPy's, or a tensor of PyTorch's while the weights are fitted.
-Array = Any
-# Given rows, the group of each, and "sum" or "amax", it returns a row for each group.
-Pool = Callable[[Array, Array, str], Array]
 
 WEIGHTS_FILE = "person_network.npz"
 
@@ -55,9 +56,7 @@ def weigh(people: list[list[Mention]]) -> list[float]:
     return set_odds(people, build_graph(people, signs), networks) if people else []
 
 
-def set_odds(
-    people: list[list[Mention]], graph: Graph, networks: list[dict[str, Array]]
-) -> list[float]:
+def set_odds(people: list[list[Mention]], graph: Graph, networks: list[Weights]) -> list[float]:
     """Do what `weigh` does, with the mean of these networks' estimates."""
     estimates = zip(*(log_odds(weights, graph) for weights in networks), strict=True)
     mean = Odds(*(np.mean(x, axis=0)[:, 0].round(2).tolist() for x in estimates))
@@ -87,13 +86,7 @@ def _numbered(keys: Iterable[Hashable]) -> Array:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
-def _pool(rows: Array, groups: Array, how: str) -> Array:
-    pooled = np.zeros((groups.max() + 1, rows.shape[1]))
-    (np.add if how == "sum" else np.maximum).at(pooled, groups, rows)
-    return pooled
-
-
-def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = _pool) -> Odds:
+def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = pool_rows) -> Odds:
     """Run one network."""
 
     def layer(name: str, **inputs: Array) -> Array:
@@ -127,8 +120,7 @@ def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = _pool) -> 
 
 
 @cache
-def _fitted() -> tuple[list[str], list[dict[str, Array]]]:
+def _fitted() -> tuple[list[str], list[Weights]]:
     """Load the names of the signs, and the weights of each network."""
-    saved = dict(np.load(BytesIO(files(__package__).joinpath(WEIGHTS_FILE).read_bytes())))
-    signs = saved.pop("sign names").tolist()
-    return signs, [dict(zip(saved, x, strict=True)) for x in zip(*saved.values(), strict=True)]
+    signs, saved = load_weights(WEIGHTS_FILE)
+    return signs, each_network(saved)

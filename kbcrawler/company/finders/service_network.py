@@ -7,15 +7,21 @@ weights.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
-from io import BytesIO
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kbcrawler.company.finders.networks import (
+    Array,
+    Pool,
+    Weights,
+    each_network,
+    load_weights,
+    pool_rows,
+)
 from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.service_wording import TEXTS, address, opening, wording
@@ -23,11 +29,6 @@ from kbcrawler.company.finders.service_words import text_vector
 from kbcrawler.company.reading.site import Site
 from kbcrawler.providers.embeddings import unit
 from kbcrawler.text.normalize import fold
-
-# An array of NumPy's, or a tensor of PyTorch's while the weights are fitted.
-Array = Any
-# Given rows, the group of each and the number of groups, it returns each group's sum.
-GroupSums = Callable[[Array, Array, int], Array]
 
 ROUNDS = 2
 NEIGHBOURS = ("self", "list", "candidate", "heading", "page", "alike", "site")
@@ -63,7 +64,7 @@ def weigh(candidates: list[Service], site: Site) -> None:
         set_odds(candidates, with_wording(build_graph(candidates, site, signs), scores), networks)
 
 
-def set_odds(candidates: list[Service], graph: Graph, networks: list[dict[str, Array]]) -> None:
+def set_odds(candidates: list[Service], graph: Graph, networks: list[Weights]) -> None:
     """Give each mention the mean of the networks' final estimates for its row of the graph."""
     odds = np.mean([log_odds(weights, graph)[-1] for weights in networks], axis=0)
     for mention, row in zip(mentions_of(candidates), odds.tolist(), strict=True):
@@ -110,21 +111,13 @@ def with_wording(graph: Graph, scores: Array) -> Graph:
     They come last because a fit replaces them, with those of models that have not seen the site.
     """
     means = [
-        _group_sums(scores, groups, groups.max() + 1)[groups] / np.bincount(groups)[groups, None]
+        pool_rows(scores, groups, "sum")[groups] / np.bincount(groups)[groups, None]
         for groups in (graph.list, graph.candidate)
     ]
     return graph._replace(signs=np.hstack([graph.signs, scores, *means]))
 
 
-def _group_sums(rows: Array, groups: Array, count: int) -> Array:
-    sums = np.zeros((count, rows.shape[1]))
-    np.add.at(sums, groups, rows)
-    return sums
-
-
-def log_odds(
-    weights: Mapping[str, Array], graph: Graph, group_sums: GroupSums = _group_sums
-) -> list[Array]:
+def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = pool_rows) -> list[Array]:
     """Run one network. Return its estimate before each round, and then the final one.
 
     An estimate has two columns: that a mention names something on offer, and that it names one of
@@ -133,9 +126,7 @@ def log_odds(
 
     def means(rows: Array, groups: Array, shares: Array, damping: float) -> Array:
         """Return each group's weighted mean. `damping` pulls that of a light group towards 0."""
-        count = int(groups.max()) + 1
-        totals = group_sums(shares, groups, count) + damping
-        return group_sums(rows * shares, groups, count) / totals
+        return pool(rows * shares, groups, "sum") / (pool(shares, groups, "sum") + damping)
 
     signs = (graph.signs - weights["mean"]) / weights["scale"]
     direct = signs @ weights["direct"] + weights["direct bias"]
@@ -162,13 +153,11 @@ def log_odds(
 
 
 @cache
-def _fitted() -> tuple[list[str], dict[str, Array], list[dict[str, Array]]]:
+def _fitted() -> tuple[list[str], Weights, list[Weights]]:
     """Load the names of the signs, the weights of the wording and those of each network."""
-    saved = dict(np.load(BytesIO(files(__package__).joinpath("service_network.npz").read_bytes())))
-    signs = saved.pop("sign names").tolist()
+    signs, saved = load_weights("service_network.npz")
     letters = {text: saved.pop(f"wording of {text}") for text in TEXTS}
-    networks = [dict(zip(saved, x, strict=True)) for x in zip(*saved.values(), strict=True)]
-    return signs, letters, networks
+    return signs, letters, each_network(saved)
 
 
 def mentions_of(candidates: list[Service]) -> list[Mention]:
