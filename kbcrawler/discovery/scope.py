@@ -1,10 +1,13 @@
 """Where a crawl may go: under its start URLs' folders."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kbcrawler.discovery.url_words import BLOG, DOCUMENTATION
 from kbcrawler.discovery.urls import origin_of, path_of, site_of, target_of
+
+_HOME_FOLDER = re.compile(r"(?i)(/(?:home|index))/$")
 
 
 @dataclass
@@ -52,8 +55,9 @@ def folder_of(start: str, landing: str, links: Iterable[str]) -> str:
     """Return the folder that a start URL stands for.
 
     `/docs` is a folder if it links into one, and `/guide/intro` a page among its siblings.
+    So is `/home/`, unless it links into itself.
     """
-    path = path_of(start)
+    path = _HOME_FOLDER.sub(r"\1", path_of(start))
     parent, _, name = path.rpartition("/")
     parent, inside = f"{parent}/", f"{path}/"
     reached = {path_of(url) for url in (landing, *links) if site_of(url) == site_of(landing)}

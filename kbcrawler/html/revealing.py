@@ -56,6 +56,7 @@ _CONTROLS = (
     'button, summary, [role=button], [role=tab], [onclick], [aria-expanded], a[href="#"],'
     ' a[href^="javascript:"], input[type=checkbox], input[type=radio]'
 )
+_CLOSERS = "a.close, button.close, .btn-close, .close-btn, .close-button"
 _TITLES = words("h2 h3 h4 h5 h6 dt")
 # The attributes by which a control names what it opens. Each pattern starts with a fixed word,
 # which is searched for far faster than a choice of words.
@@ -123,6 +124,8 @@ class Revealers:
             or self._is_translation(node)
             # Form builders hide a form until its script has set it up.
             or node.css_first("form textarea, form [type=tel]") is not None
+            # What can be closed can be opened.
+            or node.css_first(_CLOSERS) is not None
             or self._is_referred_to(node)
             or self._stores_targets(node)
             or self._is_picked_by_script(node)

@@ -88,6 +88,8 @@ def test_the_usual_spellings_of_a_page_share_a_key():
         ("/en/docs", "/en/docs", ["/en/docs/a", "/en/pricing"], "/en/docs/b", "/en/pricing"),
         ("/docs", "/docs/", ["/docs/b", "/pricing"], "/docs/a", "/pricing"),
         ("/docs", "/docs", ["/docs/a", "/pricing"], "/docs/a", "/pricing"),
+        ("/home/", "/home/", ["/pricing/"], "/pricing/", None),
+        ("/home/", "/home/", ["/home/sofas/", "/garden/"], "/home/beds/", "/garden/"),
         ("/about", "/about", ["/pricing"], "/pricing", None),
         ("/docs/", "/manual/intro", [], "/manual/setup", "/blog/"),
     ],

@@ -122,6 +122,8 @@ def test_text_that_nothing_reveals_is_left_out(html):
 REVEALED = {
     "a control's target": "<button aria-controls=a>Post</button><hr><div id=a hidden>@@</div>",
     "a link's target": "<a href='#a'>Post</a><hr><div id=a hidden>@@</div>",
+    "a panel with a button that closes it": "<a href='?show=a'>Walks</a><hr>"
+    "<div hidden><a class=close href=/><img src=x.png></a><p>@@</p></div>",
     "a lightbox's text": "<a href='#a'><img src=a.jpg></a>"
     "<div style='display:none'><div id=a><p>@@</p></div></div>",
     "a handler's target": "<b onclick=\"go('a')\">Post</b><hr><div id=a hidden>@@</div>",
