@@ -36,6 +36,9 @@ _MOST_LINES, _MOST_PICTURES, _TEXT_LENGTH = 400, 60, 1500
 _SHORTEST_INSIDE = 3
 # In characters: the surname that a Chinese or Japanese name starts with.
 _HAN_SURNAME = 2
+# In letters. A shorter name is another word with an ending by chance, as Anna and Karla are.
+_SHORTEST_INFLECTED = 7
+_NUMBERED = re.compile("(?=(\\w\\w)([一二三四五六七八九十]))")
 _ROLES = (Sign.ROLE, Sign.ROLE_IN_SENTENCE, Sign.OFFICER)
 # Towns and brands have names like people's, and are mentioned as often, but never in these ways.
 _PERSONAL = (
@@ -46,7 +49,8 @@ _PERSONAL = (
 
 def add_ties(people: list[list[Mention]], site: Site, company: str, contacts: list[Fact]) -> None:
     """Give each mention the signs of its name and of its person, which is a list of mentions."""
-    of_name = cache(_Usage(site, company, contacts).of_name)
+    usage = _Usage(site, company, contacts)
+    of_name = cache(usage.of_name)
     for mention in (x for mentions in people for x in mentions):
         mention.signs |= of_name(mention.fact.subject)
     counts = list(map(_count_places, people))
@@ -63,7 +67,8 @@ def add_ties(people: list[list[Mention]], site: Site, company: str, contacts: li
             Sign.EVER_WITH_A_ROLE: has_role,
             Sign.EVER_AS_A_PERSON: is_person,
             Sign.PROMINENT_PERSON: (has_role or is_person) * count / total,
-            Sign.NO_PERSON: _is_no_person(mentions, contacts, is_vouched=has_role or is_person),
+            Sign.NO_PERSON: _is_no_person(mentions, contacts, is_vouched=has_role or is_person)
+            or (all(map(usage.is_wording, mentions)) and not any(map(_is_presented, mentions))),
         }
         for mention in mentions:
             mention.signs |= pooled
@@ -99,6 +104,27 @@ def _is_no_person(mentions: list[Mention], contacts: list[Fact], *, is_vouched: 
             for x in fullest
         )
     )
+
+
+def _is_presented(mention: Mention) -> bool:
+    """Tell whether a name is set forth as only a person's is. A job's field also follows a role."""
+    signs = mention.signs
+    has_role = (
+        any(signs.get(x) for x in _ROLES) and f"({mention.fact.subject})" not in mention.spot.text
+    )
+    is_card = mention.is_team_card and mention.spot.text.startswith(mention.fact.subject)
+    # A numbered label opens its line just as a name does.
+    is_card = is_card and not signs["Han name"]
+    shown = (
+        "has a title",
+        "first word inside a mailbox",
+        Sign.SAYS_I_AM,
+        Sign.PORTRAIT,
+        Sign.BIOGRAPHY,
+        Sign.TITLE_FOLLOWS,
+        Sign.STRUCTURED_DATA,
+    )
+    return has_role or is_card or any(signs.get(x) for x in shown)
 
 
 def _starts_with_a_word(mention: Mention) -> bool:
@@ -158,6 +184,9 @@ class _Usage:
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         for kind, text in texts:
             self.counts[kind].update(set(_words(text)))
+        self.numerals: dict[str, set[str]] = defaultdict(set)
+        for word, numeral in (x for _, text in texts for x in _NUMBERED.findall(text)):
+            self.numerals[word].add(numeral)
         emails = [x.value.lower().partition("@") for x in contacts if x.kind is Kind.EMAIL]
         profiles = [x.value.lower().split("/", 3)[-1] for x in contacts if x.kind is Kind.SOCIAL]
         # In these, words run together.
@@ -175,6 +204,23 @@ class _Usage:
             "texts that say I": log1p(singular) / 2,
             "a trade in the company's name": cues.contains("role", company),
         }
+
+    def is_wording(self, mention: Mention) -> bool:
+        """Tell whether the site also uses what looks like a name as plain words.
+
+        Such are "Grâce" at a sentence's start, "Manuelle Therapie", and 方案一 beside 方案二.
+        """
+        name = mention.fact.subject
+        if HAN_NAME.fullmatch(name):
+            numerals = self.numerals.get(name[:-1], set())
+            return name[-1] in numerals and len(numerals) > 1
+        first, *rest = _words(name) or [""]
+        forms = (first, first[:-1]) if len(first) >= _SHORTEST_INFLECTED else (first,)
+        if not any(self.counts.get("lower case", Counter[str]())[x] for x in forms):
+            return False
+        if rest:
+            return max(map(word_score, rest)) < 0
+        return mention.spot.text.startswith(f"{name} ")
 
     def of_name(self, name: str) -> Signs:
         """Return the signs of one spelling of a name."""
