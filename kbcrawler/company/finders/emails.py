@@ -46,16 +46,20 @@ _LABEL_WORDS = 4
 _MOST_SCANNED, _LONGEST_EMAIL = 200, 100
 # In lines: how far above a person's address the name may stand.
 _CARD_LINES = 4
+# In lines: how far above a theme's address its sample text may stand.
+_SAMPLE_LINES = 2
 # In letters: how far a mistyped domain is from the right one.
 _MOST_SLIPS = 2
 # A mailbox that is named for a page shares the start of a word with it, of so many letters.
 _STEM_LETTERS = 5
+_SAMPLE = "a theme's sample text"
 _NO_HOLDER = ("email_label", "contact_call", "call_to_action", "first_person")
 _NOT_A_NAME = re.compile(r"[\d@:?!]")
 PLACEHOLDER_EMAIL = re.compile(
     rf"(?i)@(?:{any_word('placeholder_domain')}|\w*themes?|themeforest|templatemo|htmlcodex|colorlib"
     rf"|envato|bootstrapmade|wix|webflow|tilda)\.\w+$|^{any_word('placeholder_mailbox')}@|@email\.com$"
 )
+_OF_A_THEME = re.compile("theme|template")
 _RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
 _NOT_A_DOMAIN = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|\w*\d\w*|\w)$")
 _FREE_MAIL = re.compile(
@@ -261,6 +265,17 @@ def _is_another_firms(fact: Fact, places: list[Place], own: set[str], company: s
     return any(" " in x and fold(x).replace(" ", "") == domain.partition(".")[0] for x in above)
 
 
+def _left_by_a_theme(facts: list[Fact], places: list[Place], cues: Lexicon) -> set[str]:
+    """Return the addresses under a theme's sample text, and those whose domain names a theme."""
+    found = {x.value for x in facts if _OF_A_THEME.search(_domain(x.value))}
+    for place in places:
+        for line in (x for x in place.lines if "@" in x.text):
+            above = place.reading.lines[max(0, line.index - _SAMPLE_LINES) : line.index]
+            if any(cues.contains("theme_text", x.text) for x in above):
+                found.update(x.value for x in facts if x.value in line.text)
+    return found
+
+
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
     """Tell whether it is another less a letter or with a word glued on: admi@ or atadmin@."""
     local, _, domain = email.partition("@")
@@ -289,6 +304,12 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
     named = {d for d in seen if f".{host}".endswith(f".{d}") or is_tied(d, company)}
+    # Without an address at its own domain, any other may be the company's.
+    foreign = [
+        x for x in real if _domain(x.value) not in named and is_foreign_email(x.value, company)
+    ]
+    samples = _left_by_a_theme(foreign, places, site.cues) if named else set()
+    real = [x for x in real if x.value not in samples]
     named = named or {_domain(fact.value) for fact in real if fact.rank < Rank.PAGE}
     if named:
         # Beside the company's own domain, another one on a legal page is someone else's.
@@ -315,7 +336,8 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     kept = [email for email in counts if not _is_misspelt(email, counts)][:MAX_EMAILS]
     for fact in (*found, *first.values()):
         if fact.value.lower() not in kept and not _NOT_A_DOMAIN.search(fact.value):
-            site.sources.leave_out(fact, _why_left_out(fact.value.lower(), counts))
+            why = _SAMPLE if fact.value in samples else _why_left_out(fact.value.lower(), counts)
+            site.sources.leave_out(fact, why)
     labelled = {x.value.lower(): x for x in reversed(real) if x.subject}
     used = set(map(_domain, kept))
     return [_doubt_if_slip(labelled.get(x, first[x]), used, company) for x in kept]
@@ -324,4 +346,4 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
 def _why_left_out(email: str, counts: Counter[str]) -> str:
     if email in counts:
         return "a misspelt address" if _is_misspelt(email, counts) else "too many addresses"
-    return "another party's contact" if _usable(email) else "a theme's sample text"
+    return "another party's contact" if _usable(email) else _SAMPLE
