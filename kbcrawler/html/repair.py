@@ -34,6 +34,10 @@ _COUNTER_END = re.compile(
 _FIGURE = re.compile(r"\d[\d.,]{0,15}")
 _CENTS = '[class*="fraction"], [class*="cents"], [class*="decimal"]'
 _WHOLE_SUM = re.compile(rf"[{CURRENCY_SIGNS}] ?\d[\d,]*$|^\d+$")
+# Cents that open an element, with their own comma or point.
+_LOOSE_CENTS = re.compile(r">\s{0,80}[.,]\d\d\s{0,80}<")
+_MARKED_CENTS = re.compile(r"[.,]\d\d")
+_SUM_AT_END = re.compile(rf"[{CURRENCY_SIGNS}]\s*\d[\d.,]{{0,9}}(?<![.,]\d\d)$")
 _MAX_SIGNUPS = 20
 _MOST_REPAIRS = 500
 _UNREAD = ["script", "style", "template", "iframe", "object", "canvas", "audio", "video"]
@@ -121,6 +125,8 @@ def repair(tree: LexborHTMLParser, html: str) -> None:
         _finish_counters(tree, name)
     if "fraction" in html or "cents" in html or "-decimal" in html or "_decimal" in html:
         _join_cents(tree)
+    if _LOOSE_CENTS.search(html):
+        _join_loose_cents(tree)
     if "joomla-hidden-mail" in html:
         _reveal_addresses(tree)
     if "<foreignObject" in html:
@@ -189,6 +195,23 @@ def _join_cents(tree: LexborHTMLParser) -> None:
         if whole and _WHOLE_SUM.search(figure.lstrip()[-20:]):
             whole.replace_with(f"{figure}.{cents} ")
             node.attrs[MOVED] = ""
+
+
+def _join_loose_cents(tree: LexborHTMLParser) -> None:
+    """Move cents such as ",90" from the start of a block of their own to the sum before it."""
+    for block in tree.css("p, div"):
+        first = block.first_child
+        cents = (first.text_content or "").strip() if first else ""
+        if not (first and _MARKED_CENTS.fullmatch(cents) and (whole := _node_before(block))):
+            continue
+        figure = (whole.text_content or short_text(whole, 12) or "").strip()
+        sign = _node_before(whole)
+        lead = (sign.text_content or short_text(sign, 4) or "")[-8:] if sign else ""
+        if figure[-1:].isdigit() and _SUM_AT_END.search((lead + figure)[-20:]):
+            texts = [x for x in whole.traverse(include_text=True) if (x.text_content or "").strip()]
+            last = whole if whole.is_text_node else texts[-1]
+            last.replace_with((last.text_content or "").rstrip() + cents)
+            first.replace_with("")
 
 
 def _node_before(node: LexborNode) -> LexborNode | None:

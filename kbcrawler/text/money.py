@@ -10,7 +10,7 @@ from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED_RUN, fold
 # ISO 4217 codes that mostly mean something else beside a number: "PHP 8", "TOP 10", "12 AWG".
 _AMBIGUOUS_CODES = """ALL AMD AWG BAM BOB BSD CDF COP CRC CUP CVE GEL MAD MOP NAD NIO PEN PHP SAR
     SCR SDG SOS SSP TOP TRY"""
-# Where to ask Babel for the signs that are written with letters: zł, Kč, kr, Rs, Rp, S/ and Bs.
+# Where to ask Babel for the signs that are written with letters: zł, Kč, Rs, S/ or Ksh.
 # Reading every locale would take half a second, and would add "R", "Ft" and "RM", which are not
 # only money.
 _HOME_LOCALES = {
@@ -21,7 +21,21 @@ _HOME_LOCALES = {
     "IDR": "id",
     "PEN": "es_PE",
     "BOB": "es_BO",
+    "AOA": "pt_AO",
+    "BIF": "fr_BI",
+    "ERN": "en_ER",
+    "KES": "en_KE",
+    "MZN": "pt_MZ",
+    "TZS": "en_TZ",
+    "UGX": "en_UG",
+    "XAF": "fr_CM",
+    "XOF": "fr_SN",
+    "XPF": "fr_NC",
 }
+# Babel has the dirham's sign only in Arabic. In capitals these letters are mostly an agency's.
+_DIRHAM = "[Dd]hs"
+# A sign of so many letters is no other word in any case: "Ksh", "KSh" or "KSH".
+_ANY_CASE_LETTERS = 3
 # "S/4" and "S/M" are a product and a size.
 _AFTER_SLASH = r"(?:(?<!/)|(?=\.? ?\d[\d.,]|\.? \d))"
 
@@ -99,7 +113,6 @@ def _magnitude() -> re.Pattern[str]:
 @cache
 def _names() -> tuple[str, str]:
     """Patterns of the currency names that end at a word boundary, and of those that have none."""
-    from babel import Locale
     from babel.core import get_global
 
     in_use = {
@@ -109,9 +122,7 @@ def _names() -> tuple[str, str]:
         if is_tender and end is None
     }
     codes = "|".join(sorted(in_use.difference(_AMBIGUOUS_CODES.split())))
-    letters = "|".join(
-        rf"{Locale.parse(home).currency_symbols[code]}\.?" for code, home in _HOME_LOCALES.items()
-    )
+    letters = "|".join(rf"{x}\.?" for x in (*map(_spellings, _letter_signs().values()), _DIRHAM))
     words = [word for words in ANY_LANGUAGE.currency_words().values() for word in words]
     unspaced = [word for word in words if UNSPACED_RUN.match(word)]
     spaced = any_of(word for word in words if word not in unspaced)
@@ -119,6 +130,19 @@ def _names() -> tuple[str, str]:
         rf"(?:(?=[A-Z]{{3}})(?:{codes})|(?:{letters}){_AFTER_SLASH}|{spaced}){_NO_LETTER_AFTER}",
         any_of(unspaced),
     )
+
+
+@cache
+def _letter_signs() -> dict[str, str]:
+    """The signs that are written with letters, by their currency's code."""
+    from babel import Locale
+
+    return {code: Locale.parse(home).currency_symbols[code] for code, home in _HOME_LOCALES.items()}
+
+
+def _spellings(sign: str) -> str:
+    pattern = f"{_SPACE}?".join(map(re.escape, sign.split()))
+    return f"(?i:{pattern})" if len(sign) >= _ANY_CASE_LETTERS else pattern
 
 
 @cache
@@ -132,9 +156,7 @@ def _signs() -> dict[str, str]:
     """Each currency's sign by its code, without the letters that tell dollars apart."""
     from babel import Locale
 
-    signs = {
-        code: Locale.parse(home).currency_symbols[code] for code, home in _HOME_LOCALES.items()
-    }
+    signs = dict(_letter_signs())
     for file in ANY_LANGUAGE.files:
         for code, symbol in Locale.parse(file.code).currency_symbols.items():
             if sign := re.search(_SIGN, symbol):

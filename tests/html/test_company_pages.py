@@ -84,6 +84,8 @@ KEPT = {
         ' <div><span class="price-fraction">95</span></div></div>',
         "$39.95",
     ),
+    "cents in a block": ("<div>R$ <b>47</b>\n<p>,50</p></div>", "R$ **47,50**"),
+    "a figure after no sum": ("<div>Size <b>47</b>\n<p>.22</p></div>", "Size **47**\n\n.22"),
     "a counter at zero": ('<p><span data-stop="25">00</span> years</p>', "25 years"),
     "an empty counter": (
         '<p><span class="purecounter" data-purecounter-end="521"></span> jobs</p>',

@@ -128,7 +128,7 @@ def _is_fragment(line: Line) -> bool:
     """Tell whether a line is no sentence, and so needs the lines around it."""
     is_short = line.words < _SHORTEST_NOTE or line.text[0].islower()
     is_prose = ends_sentence(line.text) or len(sentences(line.text)) > 1
-    return line.words <= TITLE_WORDS and (is_short or not is_prose)
+    return line.role == "pre" or (line.words <= TITLE_WORDS and (is_short or not is_prose))
 
 
 def _statements(line: Line, page: PricePage, is_among_prices: bool) -> list[str]:

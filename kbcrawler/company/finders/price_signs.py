@@ -20,6 +20,7 @@ _NAMING_WORDS = 4
 _FORTUNE_DIGITS = 6
 # An appeal's figures and their labels stand within so many lines of each other.
 _APPEAL_LINES = 3
+_CODE = re.compile(r"[{}=<>`\\]|\w\(|--\w")
 _ASIDE = re.compile(r"[(（][^()（）\d]*\d[^()（）]*[)）]")
 # An entry such as "Yearly plan: one payment of $900".
 _LABELLED = re.compile(r"(?:\S+ ){0,4}\S+: ")
@@ -121,7 +122,9 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
 
 def is_quotable(line: Line, page: PricePage) -> bool:
     """Rule out a form's controls, code, a customer's words and a section on other sums."""
-    is_control = line.role in ("label", "button", "pre")
+    # A price list may use preformatted text for its line breaks alone.
+    is_code = line.role == "pre" and (not page.is_list or bool(_CODE.search(line.text)))
+    is_control = is_code or line.role in ("label", "button")
     is_control |= bool(line.links) and page.cues.starts("call_to_action", line.text)
     heading = page.heading_of(line)
     is_other = heading and page.cues.contains("not_price", heading.text)
@@ -176,4 +179,5 @@ def names_itself(line: Line) -> bool:
     """Tell whether a line has words enough beside its sums to say what they are for."""
     # One line of a paragraph may be a piece of a sentence.
     is_piece = line.text[0].islower() or line.box.end - line.box.start > 1
+    is_piece |= line.role == "pre"  # its rows are the rates of what is named above it
     return word_count(unit_of(line.text)) >= _NAMING_WORDS and not is_piece
