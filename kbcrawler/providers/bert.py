@@ -43,6 +43,9 @@ HUB_SECONDS = 8
 _REMEMBERED_SECONDS = 60
 # Raise this when the conversion changes a model's vectors, or a pinned revision changes.
 _CONVERSION = 1
+# The verifier's model, and the reader's. Though it was trained on English, it errs less in the
+# other languages than the multilingual models of a size that a CPU can run.
+ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # The default models. Thresholds were measured with these commits. Search's models read 256 tokens.
 PINNED_REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -51,9 +54,7 @@ PINNED_REVISIONS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
-    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": (
-        "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
-    ),
+    ENTAILMENT_MODEL: "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
 }
 _INPUTS_FILE, _HEAD_FILE = "inputs.json", "head.json"
 # So that threads which need a model at the same time load one copy of it.

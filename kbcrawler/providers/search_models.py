@@ -17,8 +17,7 @@ ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-# It was trained on English, but reads other languages better than the multilingual base model.
-READER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+READER = bert.ENTAILMENT_MODEL
 # The thresholds for comparing two questions were measured on these models' scales.
 DEFAULT_EMBEDDERS = (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER)
 OFF = "none"

@@ -90,8 +90,8 @@ def regressions() -> dict[str, Regression]:
 def judge(ranking: Ranking, expected: Expectation = ANYTHING) -> Verdict:
     """Read the best matches, choose the likeliest answer, and judge whether it is one.
 
-    A match that has what is `expected` goes first. No other can be the answer if that is strict,
-    for a follow-up that is no whole question, or with no reader.
+    A match that has what is `expected` is preferred. It is required for an amount, for a follow-up
+    that is no whole question, and when there is no reader.
     If nothing on a conversation's topic settles a follow-up, it is judged as if it stood alone.
     """
     if not ranking.matches or not search_words(ranking.question):
@@ -150,7 +150,8 @@ def _judge(
     matches, signals = candidates(ranking, fits), dict(of_question)
     own = [x for x in matches if not (ranking.is_translation(x) or _tells_nothing(x))]
     fitting = list(filter(fits, own))
-    penalties = {x.passage: _UNFIT_PENALTY for x in own if x not in fitting}
+    unfit = {x.passage for x in own} - {x.passage for x in fitting}
+    penalties = dict.fromkeys(unfit, _UNFIT_PENALTY)
     allowed = _rescored(fitting if is_strict else own, lambda x: -penalties.get(x.passage, 0))
     # If none is allowed, the reader still tells which are worth offering as related.
     read = _read(ranking, (allowed or matches)[:count])
@@ -226,7 +227,7 @@ def candidates(ranking: Ranking, fits: Fits = lambda _: True) -> list[Match]:
     for match in stated:
         if match.score >= least and not match.is_superseded_by(stated[0]):
             found.setdefault(match.passage.text, match)
-    return _rescored(found.values(), _prior)
+    return _rescored(found.values(), _answer_prior)
 
 
 def _rescored(matches: Iterable[Match], gain: Callable[[Match], float]) -> list[Match]:
@@ -238,7 +239,7 @@ def _rescored(matches: Iterable[Match], gain: Callable[[Match], float]) -> list[
     return sorted(scored, key=lambda match: (-match.identifiers, match.foreign, -match.score))
 
 
-def _prior(match: Match) -> float:
+def _answer_prior(match: Match) -> float:
     """Score how likely a passage is to be an answer, whatever the question."""
     passage, n = match.passage, match.position
     is_opening = n == 0 or match.passages[n - 1].section != passage.section

@@ -75,7 +75,10 @@ class Expectation:
 
     @property
     def is_strict(self) -> bool:
-        """Tell whether it must be met, as the reader may take any figure for an amount."""
+        """Tell whether only a passage that meets this can be the answer.
+
+        The reader may take any figure for an amount, and does not see the earlier question.
+        """
         return bool(self.earlier) or self.wanted in AMOUNTS
 
     def is_met(self, ranking: Ranking, match: Match) -> bool:

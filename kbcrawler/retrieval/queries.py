@@ -13,10 +13,11 @@ from kbcrawler.retrieval.wanted import Wanted
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
 from kbcrawler.text.words import is_stop_word, search_words, share_of_name, word_count
 
-# The margins of log-odds for a message that is more or less than one whole question. The reader
-# may take a story for the question, and a complaint about a room matches the rooms' description.
-# With no closing mark, it is often a few keywords or several sentences run together.
-_FOR_SENTENCES, FOR_INFORMAL = 0.8, 1.8
+# The extra log-odds that an answer needs if the message is not one well-formed question. The reader
+# may match a story instead of the question, or a complaint about a room with its description.
+_FOR_SENTENCES = 0.8
+# A message with no closing mark needs more: it is often keywords, or sentences run together.
+FOR_INFORMAL = 1.8
 # Up to so many words are taken as keywords, and not as a statement.
 _KEYWORDS = 3
 # A follow-up with more topic words than this can be searched for as it is.

@@ -89,7 +89,7 @@ class Searcher:
         self._estimated = np.zeros(self.index.size, np.bool_)
         self._vocabulary: Vocabulary | None = None
         self._failed: dict[str, float] = {}
-        self._reranked = RERANKED if self.index.english else MULTILINGUAL_RERANKED
+        self._shortlist_size = RERANKED if self.index.english else MULTILINGUAL_RERANKED
         self._reranker = partial(models.reranker, self.index.english)
         self._relevance = partial(self._scores, self._reranker, "without reranking")
 
@@ -186,7 +186,7 @@ class Searcher:
             similarity, asked = meaning or (None, None)
         scores = first_stage_scores(keywords, similarity, asked is not None and not index.english)
         scores[left_out] = -np.inf
-        numbers = shortlist(scores + bonus, keywords, index.record_of, self._reranked, k)
+        numbers = shortlist(scores + bonus, keywords, index.record_of, self._shortlist_size, k)
         matches = self._matches(numbers, scores, bonus, keywords)
         reranked = self._rerank(question, matches)
         if thorough and reranked:
@@ -318,7 +318,7 @@ class Searcher:
                 match.strength += float(value - similarity[n])
 
     def _rerank(self, question: str, matches: list[Match]) -> bool:
-        texts = [match.passage.searched for match in matches[: self._reranked]]
+        texts = [match.passage.searched for match in matches[: self._shortlist_size]]
         if (relevance := self._relevance(question, texts)) is not None:
             add_relevance(matches, relevance, self.index.english)
         return relevance is not None

@@ -127,7 +127,7 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
         is_free = section in _WORDS_IN_PROSE and section is not Section.PRICING
         longest = LABEL_WORDS if is_free else TITLE_WORDS
         titles = [x for x in reading.content if x.is_title and x.words <= longest]
-        lines = [x for x in titles if any(site.cues.contains(cue, x.text) for cue in cues)]
+        lines = [x for x in titles if _has_word(x.text, cues, site)]
         if section is Section.PROCESS and reading.topics.isdisjoint(("faq", "pricing")):
             lines += signs_of_steps(reading, site)
             # Under "How do I play?" the steps may be told in prose.

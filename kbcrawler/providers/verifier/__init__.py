@@ -1,7 +1,7 @@
 """Checks that a site's quotes support what a language model says. Start at `unsupported`."""
 
+from kbcrawler.providers.bert import ENTAILMENT_MODEL
 from kbcrawler.providers.verifier.entailment import (
-    ENTAILMENT_MODEL,
     entailment_model,
     unsupported,
     without_yes_or_no,

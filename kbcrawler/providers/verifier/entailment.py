@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbcrawler.providers import bert
+from kbcrawler.providers.bert import ENTAILMENT_MODEL
 from kbcrawler.providers.verifier.exact import exact_fault, has_new_contact
 from kbcrawler.providers.verifier.measures import in_quoted_units
 from kbcrawler.providers.verifier.reading import (
@@ -27,9 +28,6 @@ from kbcrawler.text.normalize import digits, fold
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import negations
 
-# Though it was trained on English, it errs less in the other languages than the multilingual models
-# of a size that a CPU can run.
-ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # The log-odds of entailment that a sentence needs, as the mean of two readings: alone, and under
 # the quotes' headings. All three numbers were chosen with benchmarks/verification.py.
 NEEDED_LOG_ODDS = 2.5
