@@ -25,6 +25,11 @@ _WHOLE_PRICE = re.compile(rf"[{CURRENCY_SIGNS}] ?\d+(?:,\d{{3}})*\**$")
 _CURRENCY = re.compile(f"[{CURRENCY_SIGNS}]")
 _STARTS_WITH_TIME = re.compile(r"\d\d?[:.h]\d\d")
 _ENDS_IN_TIME = re.compile(r"\d(?::\d\d|(?::\d\d)? ?[AP]M)$")
+# A word, a remark in brackets or a sum with its cents, and then a phone, a time or a house number.
+_ENDS_BEFORE_FIGURE = re.compile(
+    rf"(?:[a-zà-ÿа-я]{{3}}|[가-힣]|\w\W?\)|[{CURRENCY_SIGNS}]\d+[.,]\d\d)$"
+)
+_FIGURES = re.compile(r"\d+(?:[-:]\d|[.,]\d\d$| ?[^\W\d]{2})")
 _ENDS_IN_PHONE = re.compile(r"(?:\d{4}|[ -]\d\d)$")
 _PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
 _STARTS_A_WORD = re.compile(r"[\d+]|\w{4}")
@@ -235,6 +240,8 @@ def are_set_apart(before: str, after: str) -> bool:
         return after[:2] not in ("AM", "PM") and not ANY_LANGUAGE.starts("clock_word", after)
     if _STARTS_WITH_TIME.match(after) and _ENDS_IN_TIME.search(before[-8:]):
         return True  # the two shifts of a day
+    if first.isdigit() and _ENDS_BEFORE_FIGURE.search(before[-8:]) and _FIGURES.match(after):
+        return True
     if "@" in after and any(not email.start() for email in find_emails(after[:_LONGEST_EMAIL])):
         label = before[-_LONGEST_EMAIL:].rpartition(" ")[2]
         return bool(_ENDS_IN_PHONE.search(before[-8:])) or ANY_LANGUAGE.equals("email_label", label)

@@ -294,6 +294,9 @@ class InlineReader:
             return True
         if repeats_for_screen_readers(node):
             return False
+        if _are_priced_entries(before, node):
+            self.line.set_apart()
+            return True
         first = _first_character(node)
         if ((last.isdigit() or last.islower()) and first in "$€£₹" and _has_digit(node)) or (
             first.isalnum()
@@ -334,6 +337,16 @@ def _are_set_in_a_row(before: LexborNode, node: LexborNode) -> bool:
     if parent is None or not hints_of(parent.attrs.sget("class")).row:
         return False
     return all(len(short_text(span, 8) or "") > 1 for span in (before, node))
+
+
+def _are_priced_entries(before: LexborNode, node: LexborNode) -> bool:
+    """Tell whether two elements of one class each hold a label and its price, as sizes do."""
+    names = node.attrs.get("class")
+    if not names or names != before.attrs.get("class"):
+        return False
+    pair = before, node
+    has_parts = all(x.first_child and x.first_child.next for x in pair)
+    return has_parts and all(_FIGURE_SIGN.search(short_text(x, 8) or "") for x in pair)
 
 
 def _are_two_phrases(before: LexborNode, node: LexborNode) -> bool:

@@ -14,6 +14,15 @@ def within_a_page(html):
 
 
 KEPT = {
+    "a figure in an element of its own": (
+        "<p><b>Phone</b>0117-496-0123, <b>Juniors (8+)</b>17:00</p>",
+        "**Phone** 0117-496-0123, **Juniors (8+)** 17:00",
+    ),
+    "sizes with their prices": (
+        '<p><span class="size"><span>6 pcs</span><span>$8.50</span></span>'
+        '<span class="size"><span>10 pcs</span><span>$12.50</span></span></p>',
+        "6 pcs $8.50 10 pcs $12.50",
+    ),
     "services in a menu": (
         '<ul class="service-menu"><li><a href="/cut">Haircut</a> 45 min</li>'
         '<li><a href="/dye">Colour and finish</a> 90 min</li></ul>',
