@@ -1,16 +1,16 @@
-"""Finds what a service's card or page says that it is, includes and is for.
+"""Finds what a service's card or page says that it is and is for.
 
 A label such as "What it is" is a claim. A text gets one only if its place or its own words show
-it. Any other text of the service is quoted with no label, and a list under its own lead-in.
+it. Any other text of the service is quoted with no label.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise, takewhile
+from itertools import pairwise, takewhile
 
-from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Evidence, Fact, Kind
+from kbcrawler.company.facts import UNLABELLED, Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import (
     informative,
     is_signed,
@@ -19,28 +19,31 @@ from kbcrawler.company.finders.overview import (
     uncut,
 )
 from kbcrawler.company.finders.service_candidates import Service
+from kbcrawler.company.finders.service_items import ItemFinder
 from kbcrawler.company.finders.service_lists import Mention
+from kbcrawler.company.finders.service_sections import (
+    is_bullet,
+    lead_and_rest,
+    own_lines,
+    sections_of,
+)
 from kbcrawler.company.reading.outline import (
-    is_excluded,
     is_listed,
     is_statement,
     is_testimonial,
-    main_list,
     titled,
-    unbulleted,
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.html.layout import Box, Line
+from kbcrawler.html.layout import Line
 from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question, opening, sentences
-from kbcrawler.text.words import is_stop_word, negations, share_of_name, stems, word_count
+from kbcrawler.text.words import share_of_name, stems, word_count
 
 _DESCRIPTION_WORDS = 55
 # A text with no label is quoted further, since it may come to its point late.
 _QUOTED_WORDS, _QUOTED_SENTENCES = 80, 4
-_MOST_ITEMS = 20
 _MOST_PARAGRAPHS = 15
 _START_WORDS = 14
 # A page opens within so many paragraphs.
@@ -52,18 +55,13 @@ _KEYWORDS = 10
 _NAMED = 0.7
 # A text is about a service if it has more than this share of its name.
 _ABOUT = 0.4
-# A card's features are phrases of at most this many words.
-_FEATURE_WORDS = 6
-_LEAD_IN_WORDS = _PHRASE_WORDS = 25
+_PHRASE_WORDS = 25
 _SUBJECT_WORDS, _OBJECT_WORDS = 4, 5
-# A list that is titled as included starts within this many lines of the title.
-_LIST_REACH = 3
 # An item of a numbered list, a date, a measurement or a phone number.
 _FIGURES = re.compile(r"^\d+[.)x×]\S|^\d+[.)] |^\W*\w+\W+\d[\d /-]{7}")
 _EXCLAIMED = re.compile("[!?！？]")
 _LABELLED_FIGURE = re.compile(r"[:：] ?\d")
 _REMARK = re.compile(r" \([^()]*\)")
-_SQUARES = "■□◆◇・ "
 
 
 @dataclass(frozen=True)
@@ -73,72 +71,6 @@ class _Said:
     text: str
     reading: Reading
     is_sure: bool = True
-
-
-@dataclass(frozen=True)
-class _List:
-    """`group` is the site's lead-in, UNLABELLED, or "" if the items are what is included."""
-
-    items: list[Line]
-    reading: Reading
-    group: str
-
-
-def _lists(lines: list[Line]) -> Iterator[list[Line]]:
-    """Each unbroken run of list items."""
-    runs = (list(run) for listed, run in groupby(lines, is_listed) if listed)
-    return (run for run in runs if run[1:])
-
-
-def _with_first_item(items: list[Line], section: list[Line]) -> list[Line]:
-    """Complete a list whose bullets are lines between its items, so that the first has none."""
-    if not items or section[2:3] != items[:1] or unbulleted(section[1].text):
-        return items
-    first = section[0]
-    is_lead_in = first.is_title or first.is_prose or first.text.endswith((":", "："))
-    return items if is_lead_in else [first, *items]
-
-
-def _items(lines: Iterable[Line], reading: Reading) -> list[list[str]]:
-    """The texts of each item of a list. One of two lines has a label and its value."""
-
-    def item_of(line: Line) -> Box | Line:
-        item = next((box for box in line.box.lineage() if box.tag == "li"), None)
-        is_pair = item and item.end - item.start == 2 and unbulleted(line.text) == line.text
-        return item if item and is_pair else line
-
-    def text_of(line: Line) -> str:
-        return unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;")
-
-    items = (list(filter(None, map(text_of, item))) for _, item in groupby(lines, item_of))
-    return list(filter(None, items))
-
-
-def _is_menu(items: list[Line]) -> bool:
-    """Links, or names that each have the same button beside them."""
-    return all(x.is_link for x in items) or len({x.text for x in items}) < len(items)
-
-
-def _lead_in(items: list[Line], reading: Reading) -> str:
-    """The title right above a list, or the sentence that runs into it."""
-    above = reading.lines[max(0, items[0].index - 1)]
-    is_lead = above.is_title or above.text.endswith((":", "："))
-    text = sentences(above.text)[-1]
-    return text if is_lead and word_count(text) <= _LEAD_IN_WORDS and not price_sums(text) else ""
-
-
-def _is_bullet(line: Line, body: list[Line]) -> bool:
-    """Whether it is an item of a list in a card's body. The card may be a list's item itself."""
-    item = next((box for box in line.box.lineage() if box.tag == "li"), None)
-    is_card = item and item.start < body[0].index
-    return unbulleted(line.text) != line.text or (is_listed(line) and not is_card)
-
-
-def _own_lines(card: Mention) -> list[Line]:
-    """A card's lines, up to the first of many subheadings or prices, which are about its parts."""
-    headings = [n for n, x in enumerate(card.body) if x.level and not is_question(x.text)]
-    prices = [n for n, line in enumerate(card.body) if price_sums(line.text)]
-    return card.body[: min((x[0] for x in (headings, prices) if x[2:]), default=None)]
 
 
 def _is_peer(line: Line, card: Mention) -> bool:
@@ -181,13 +113,14 @@ class _Describer:
     site: Site
     company: str
     shared: Counter[str]
+    lister: ItemFinder
 
     def description(self, service: Service) -> _Said | None:
         """Return the first text that is known to describe the service, or else its first text.
 
         One that its page's stored text lacks, such as a meta description, is the second choice.
         """
-        finders = (self._on_cards, self._on_page, self._on_unlisted_card)
+        finders = (self._on_cards, self._on_page, self._under_heading)
         quotes = self.site.sources.quotes
         return min(
             (said for find in finders for said in find(service)),
@@ -208,25 +141,13 @@ class _Describer:
         group = UNLABELLED if said and not said.is_sure else ""
         fact = Fact(Kind.SERVICE, text, name, group=group, evidence=evidence)
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
-        lists = [*self._page_lists(service), *self._card_lists(service)]
-        lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
-        lists.sort(key=lambda x: (bool(x.group), not self._says_included(x.group)))
-        for best in lists[:1]:
-            for parts in _items(filter(self._is_item, best.items), best.reading)[:_MOST_ITEMS]:
-                item, evidence = ROW_JOINT.join(parts), best.reading.cite(*parts)
-                yield Fact(Kind.SERVICE_ITEM, item, name, group=best.group, evidence=evidence)
+        yield from self.lister.items(service, is_described=bool(said))
         for kind, found in (
             (Kind.SERVICE_AUDIENCE, self._audience(service)),
             (Kind.SERVICE_DIFFERENTIATOR, self._differentiator(service)),
         ):
             if found and found.text not in text:
                 yield Fact(kind, found.text, name, evidence=found.reading.cite(found.text))
-
-    def _is_item(self, line: Line) -> bool:
-        cues, text = self.site.cues, line.text
-        is_filler = cues.contains("boilerplate", text) or cues.starts("and_more", text)
-        is_other = is_filler or is_excluded(line) or price_sums(text)
-        return any(map(str.isalpha, text)) and not is_other
 
     def _opening(self, text: str) -> str:
         """A text's first sentences, up to one that is a price or an invitation."""
@@ -288,13 +209,13 @@ class _Describer:
     def _on_cards(self, service: Service) -> Iterator[_Said]:
         """A card's first text. Of two paragraphs, the first may only lead up to the second."""
         for mention in service.mentions:
-            body = _own_lines(mention)
-            prose = [x for x in body if x.is_prose and not _is_bullet(x, body)]
+            body = own_lines(mention)
+            prose = [x for x in body if x.is_prose and not is_bullet(x, body)]
             for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
                 is_caption = not n and not line.is_title and not _is_peer(line, mention)
                 is_caption &= not any(x.text[0].islower() for x in body[1:2])  # it runs on
-                is_caption &= not (_restates(line.text, service.name) or _is_bullet(line, body))
+                is_caption &= not (_restates(line.text, service.name) or is_bullet(line, body))
                 if (line in prose or is_caption) and (text := self._opening(line.text)):
                     is_all = prose in ([], [line]) and not any(x.level for x in body[1:n])
                     is_all &= fold(text) == fold(line.text)
@@ -328,83 +249,25 @@ class _Describer:
                 is_subtitle &= len(sentences(text)) == 1 and line.words <= _START_WORDS
                 yield self._said(text, name, page, is_all=is_subtitle)
 
-    def _on_unlisted_card(self, service: Service) -> Iterator[_Said]:
-        """A menu may name the services, whose cards stand under a title that does not say so."""
-        for page in self.site.about("services", "home"):
-            for title, line in pairwise(page.content):
-                if title.is_title and line.is_prose and fold(title.text) == fold(service.name):
-                    card = next(box for box in title.box.lineage() if box.holds(line))
-                    text = "" if is_listed(line) else self._opening(line.text)
-                    if card.end - card.start <= _CARD_LINES and text:
-                        is_last = not any(x.is_prose for x in page.lines[line.index + 1 : card.end])
-                        is_all = is_last and fold(text) == fold(line.text)
-                        yield self._said(text, service.name, page, is_all=is_all)
+    def _under_heading(self, service: Service) -> Iterator[_Said]:
+        """The first text under a heading with the service's name, which need be in no list."""
+        for page, lines in sections_of(service, self.site):
+            lead, rest = lead_and_rest(lines)
+            for line in [x for x in rest[:1] if x.is_prose and not is_listed(x)]:
+                # A text may open with a question, which the sentences after it answer.
+                hook = " ".join(takewhile(is_question, sentences(line.text)))
+                text = self._opening(line.text.removeprefix(hook).strip())
+                is_all = fold(text) == fold(line.text) and len(lines) < _CARD_LINES
+                if is_all and not (lead or any(x.is_prose for x in rest[1:])):
+                    yield self._said(text, service.name, page, is_all=True)
+                elif text:
+                    yield _Said(f"{hook} {text}".strip(), page, is_sure=False)
 
     def _precedes_reviews(self, line: Line) -> bool:
         return not (line.level and self.site.cues.equals("visitors_title", line.text))
 
     def _opens(self, name: set[str], text: str) -> bool:
         return bool(name) and name <= stems(" ".join(text.split()[: len(name) + 2]))
-
-    def _says_included(self, lead: str) -> bool:
-        cues = self.site.cues
-        is_said = cues.contains("includes_title", lead) or cues.contains("we_do", lead)
-        return is_said and not negations(lead, cues)
-
-    def _page_lists(self, service: Service) -> Iterator[_List]:
-        """The lists that the service's page introduces as what is included."""
-        if not (page := service.reading):
-            return
-        cues, found = self.site.cues, []
-        for title, lines in (x for y in ("includes_title", "we_do") for x in titled(page, y, cues)):
-            near = [x for x in _lists(lines) if x[0].index - title.index <= _LIST_REACH]
-            cards = (x.title for x in main_list(lines, page, cues, 3))
-            items = near[0] if near else [x for x in cards if not x.text.islower()]
-            items = _with_first_item(items, lines)
-            if items and self._says_included(title.text) and title.level != 1:
-                # Under a subheading, they are a part of what is included, or something else.
-                between = [x.text for x in lines if x.level and x.index < items[0].index]
-                lead = (_lead_in(items, page) if near else "") or "".join(between[-1:])
-                found.append((items, lead or title.text))
-        leads = ((items, _lead_in(items, page)) for items in _lists(page.content))
-        found += [(items, lead) for items, lead in leads if self._says_included(lead)]
-        for items, lead in found:
-            if not all(self.shared[x.text] > 2 for x in items):
-                yield _List(items, page, self._label(lead, service))
-
-    def _label(self, lead: str, service: Service) -> str:
-        """Return a list's lead-in, or "" if all that it says is that the service includes it."""
-        rest = self.site.cues.without("includes_title", self.site.cues.without("we_do", lead))
-        others = stems(rest) - stems(service.name)
-        is_bare = all(is_stop_word(word) for word in rest.split() if stems(word) & others)
-        return "" if is_bare and self._says_included(lead) else lead
-
-    def _card_lists(self, service: Service) -> Iterator[_List]:
-        """A card's list is of what is included if the card says so, or is a plan or a summary."""
-        for card in service.mentions:
-            body = _own_lines(card)
-            for items in (x for x in _lists(body) if _is_bullet(x[0], body)):
-                before = body[: body.index(items[0])]
-                lead = _lead_in(items, card.reading) if before else ""
-                is_plan = any(price_sums(x.text) for x in body if not is_listed(x))
-                is_terse = all(map(self._is_feature, items))
-                told = sum(x.is_prose for x in before)
-                # In the middle of a text, a list belongs to the sentence before it.
-                is_last = not any(x.is_prose for x in body[len(before) + len(items) :])
-                is_features = told <= 1 if is_plan else told == 1 and is_terse and is_last
-                if self._says_included(lead) or (lead and not _is_menu(items)):
-                    yield _List(items, card.reading, self._label(lead, service))
-                elif is_features and not lead and card.listing.mentions[1:]:
-                    yield _List(items, card.reading, "")
-                elif not (_is_menu(items) or before[1:]):
-                    # Further down, a list with no lead-in may be about anything.
-                    yield _List(items, card.reading, UNLABELLED)
-
-    def _is_feature(self, line: Line) -> bool:
-        """A short phrase that is no term ("Up to 18 months") and no boast."""
-        is_boast = any(self.site.cues.contains(cue, line.text) for cue in ("benefit", "praise"))
-        is_term = any(map(str.isdigit, line.text)) or line.text[-1] == "."
-        return line.words <= _FEATURE_WORDS and not (is_boast or is_term)
 
     def _sentences_with(self, cue: str, service: Service) -> Iterator[_Said]:
         cues = self.site.cues
@@ -427,7 +290,7 @@ class _Describer:
                 prose = [line.text for line in section[:1] if is_statement(line, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
                     return _Said(text, page)
-        about_all = [x for card in service.mentions for x in _own_lines(card)]
+        about_all = [x for card in service.mentions for x in own_lines(card)]
         about_all += _introduction(page, service.name) if page else ()
         for said in self._sentences_with("audience", service):
             # Under a subheading, "Ideal for ..." is said of one kind or part of the service.
@@ -469,7 +332,7 @@ def describe_services(site: Site, services: list[Service], company: str) -> Iter
     pages = {*site.pages, *(service.reading for service in services if service.reading)}
     shared = Counter(text for x in pages for text in {x.description, *(y.text for y in x.content)})
     shared.update(line.text for s in services for m in s.mentions for line in m.body)
-    describer = _Describer(site, company, shared)
+    describer = _Describer(site, company, shared, ItemFinder(site, shared))
     found = {service: describer.description(service) for service in services}
     for service, said in found.items():
         sharers = [x for x, other in found.items() if said and other and other.text == said.text]
