@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache
 
-from kbcrawler.text.lexicon import ANY_LANGUAGE, any_of, any_word
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon, any_of, any_word
 from kbcrawler.text.normalize import CURRENCY_SIGNS, UNSPACED_RUN, fold
 
 # ISO 4217 codes that mostly mean something else beside a number: "PHP 8", "TOP 10", "12 AWG".
@@ -34,6 +36,11 @@ _HOME_LOCALES = {
 }
 # Babel has the dirham's sign only in Arabic. In capitals these letters are mostly an agency's.
 _DIRHAM = "[Dd]hs"
+# These signs are other words too, so it takes several sums to show that one is money.
+_DOUBTFUL_SIGNS = frozenset(["R", "RM", "Ft", "DH", "Dh", "DA", "DT", "Tk", "KD", "Gs", "Q"])
+# A currency's name may be cut down to so many letters, or gain so many as an ending.
+_SHORTEST_NAME, _ENDING = 3, 2
+_FEWEST_SUMS = 3
 # A sign of so many letters is no other word in any case: "Ksh", "KSh" or "KSH".
 _ANY_CASE_LETTERS = 3
 # "S/4" and "S/M" are a product and a size.
@@ -51,6 +58,8 @@ _NO_NUMBER_BEFORE = r"(?:(?<![\d.,])|(?<=[.…]\.))"
 # Markup may leave no space between a name and its price: "Lesson$18". "ref$1" is code.
 _GLUED_TO_WORD = r"(?<=[a-z]{3})(?=.\d[\d.,])"
 _NO_LETTER_BEFORE, _NO_LETTER_AFTER = r"(?<![^\W\d_])", r"(?![^\W\d])"
+_WORD_BEFORE = re.compile(rf"\b(?P<word>[A-Z][A-Za-z]?) ?(?=\d\d)(?P<amount>{AMOUNT})")
+_WORD_AFTER = re.compile(rf"{_NO_NUMBER_BEFORE}(?P<amount>{AMOUNT}) ?(?P<word>[^\W\d_]{{2,10}})\b")
 
 
 def find_money(text: str) -> list[re.Match[str]]:
@@ -66,6 +75,47 @@ def has_money(text: str) -> bool:
 def price_sums(text: str) -> list[re.Match[str]]:
     """Find the sums that could be a price: not "$3.8M", and not "$150K"."""
     return [found for found in find_money(text) if not _magnitude().match(text, found.end())]
+
+
+def local_money(texts: Iterable[str], cues: Lexicon) -> re.Pattern[str] | None:
+    """Return the pattern of a price list's sums, if its currency is one that `find_money` lacks.
+
+    That is a word beside several different amounts: a sign such as "R", or a currency's name.
+    """
+    amounts: dict[str, set[str]] = defaultdict(set)
+    for text in texts:
+        for found in (*_WORD_BEFORE.finditer(text), *_WORD_AFTER.finditer(text)):
+            amounts[found["word"]].add(found["amount"])
+    repeated = [word for word, seen in amounts.items() if len(seen) >= _FEWEST_SUMS]
+    if not (words := "|".join(x for x in repeated if _may_be_currency(x, cues))):
+        return None
+    word = rf"{_NO_LETTER_BEFORE}(?:{words})"
+    ending = rf"(?:[^\W\d]{{1,{_ENDING}}}(?<=\w{{5}}))?{_NO_LETTER_AFTER}"
+    return re.compile(rf"{word} ?(?=\d\d){AMOUNT}|{_NO_NUMBER_BEFORE}{AMOUNT} ?{word}{ending}")
+
+
+def _may_be_currency(word: str, cues: Lexicon) -> bool:
+    if word in _DOUBTFUL_SIGNS:
+        return True
+    word = word.lower()
+    if len(word) < _SHORTEST_NAME or any(
+        cues.contains(x, word) for x in ("price_unit", "duration")
+    ):
+        return False
+    names = _currency_nouns(cues.language)
+    return any(x.startswith(word) or len(word.removeprefix(x)) <= _ENDING for x in names)
+
+
+@cache
+def _currency_nouns(language: str) -> set[str]:
+    """The words that the names of today's currencies end or start with, in a language."""
+    from babel import Locale
+
+    names = Locale.parse(language).currencies
+    words = [names[code].lower().replace("-", " ").split() for code in _codes() if code in names]
+    # "Dollar" is the commonest name, so its place shows where the noun stands.
+    ends = Counter(x[-1] for x in words), Counter(x[0] for x in words)
+    return set(max(ends, key=lambda counts: max(counts.values())))
 
 
 def currency_of(money: str) -> str:
@@ -87,11 +137,12 @@ def money_pattern() -> re.Pattern[str]:
     spaced, unspaced = _names()
     # "CAD $20" and "NZ$20" say which dollar.
     country = rf"(?=[A-Z]{{3}} {_SIGN}){spaced} |[A-Z]{{1,2}}(?=[$¥])"
+    after = rf"(?:[A-Z]{{1,2}}(?=\$(?! ?\d)))?{_SIGN}"
     between = rf"(?:[-–～〜]| {any_word('range_word')} )"
     return re.compile(
         rf"(?:(?:(?<![A-Za-z])(?:{country})?|{_GLUED_TO_WORD}){_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+/?\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
-        rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{_SIGN}|{spaced}|{unspaced})"
+        rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}{_SPACE}?(?:{after}|{spaced}|{unspaced})"
         r"|\$\.\d\d(?!\d)"
         # "45.-" is a price with no sign, and "3.-5. Mai" is not.
         r"|(?<![\d.,])\d{1,5}[.,][-–](?! ?[\w-])"
@@ -111,17 +162,22 @@ def _magnitude() -> re.Pattern[str]:
 
 
 @cache
-def _names() -> tuple[str, str]:
-    """Patterns of the currency names that end at a word boundary, and of those that have none."""
+def _codes() -> set[str]:
+    """The codes of the currencies that are in use."""
     from babel.core import get_global
 
-    in_use = {
+    return {
         code
         for history in get_global("territory_currencies").values()
         for code, _, end, is_tender in history
         if is_tender and end is None
     }
-    codes = "|".join(sorted(in_use.difference(_AMBIGUOUS_CODES.split())))
+
+
+@cache
+def _names() -> tuple[str, str]:
+    """Patterns of the currency names that end at a word boundary, and of those that have none."""
+    codes = "|".join(sorted(_codes().difference(_AMBIGUOUS_CODES.split())))
     letters = "|".join(rf"{x}\.?" for x in (*map(_spellings, _letter_signs().values()), _DIRHAM))
     words = [word for words in ANY_LANGUAGE.currency_words().values() for word in words]
     unspaced = [word for word in words if UNSPACED_RUN.match(word)]

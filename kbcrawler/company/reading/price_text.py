@@ -11,7 +11,7 @@ from kbcrawler.company.reading.records import TITLE_WORDS
 from kbcrawler.content.media_types import HTML
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
-from kbcrawler.text.money import currency_pattern, money_pattern, price_sums
+from kbcrawler.text.money import currency_pattern, local_money, money_pattern, price_sums
 from kbcrawler.text.normalize import CAPITAL, fold, numbers
 from kbcrawler.text.sentences import ends_sentence, is_question
 from kbcrawler.text.words import is_stop_word, word_count
@@ -37,8 +37,6 @@ _DECIMAL = re.compile(_ALONE + r"\d{1,3}[.,]\d\d(?= [A-Z][a-z])")
 # "18 / 90" are the prices of two sizes.
 _NUMBER_AT_END = re.compile(_ALONE + r"(?:[1-9]\d{0,2} / )?[1-9]\d{0,2}(?:[.,]\d\d?)?(?=;|$)")
 _AFTER_DOTS = re.compile(r"(?:(?<=[.…]{3})|(?<=[.…]{3} ))[1-9]\d{0,2}(?:[.,]\d\d?)?$")
-# The rand's and the ringgit's signs are money only on a page that is full of them.
-_LETTER_SIGN = re.compile(r"\bRM? ?\d\d+(?:[ ,]\d{3})*(?:[.,]\d\d)?\b")
 _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_ITEMS = re.compile(
     rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| [|•·] (?=\d+ \w)| (?={CAPITAL}[^:]+: $)|[／、]"
@@ -87,8 +85,9 @@ class PriceText:
         if not self.bare and reading.page.media_type == HTML and _has_leaders(self.lines):
             self.bare = _AFTER_DOTS
         has_list = is_menu or any(cues.contains("pricing", x.text) for x in self.lines if x.level)
-        if has_list and _has_letter_signs(self.lines):
-            self.bare = _LETTER_SIGN
+        has_list |= "services" in reading.topics
+        if has_list and not any(price_sums(x.text) for x in self.lines):
+            self.bare = local_money((x.text for x in self.lines), cues) or self.bare
         self.sums = cache(self._find_sums)
 
     def _find_sums(self, text: str) -> list[re.Match[str]]:
@@ -240,12 +239,6 @@ def without_button(line: Line) -> str:
     label = line.links[-1].text if line.links else ""
     rest = line.text.removesuffix(label).rstrip()
     return rest if price_sums(rest) and not price_sums(label) else line.text
-
-
-def _has_letter_signs(lines: list[Line]) -> bool:
-    """Tell whether the lines have several sums such as "R 650", and none in a known currency."""
-    found = {match[0] for line in lines for match in _LETTER_SIGN.finditer(line.text)}
-    return len(found) > 2 and not any(price_sums(line.text) for line in lines)
 
 
 def _has_price_column(lines: list[Line]) -> bool:
