@@ -170,6 +170,7 @@ def _without_contents(blocks: list[Block], jumps: dict[int, Block]) -> list[Bloc
     dropped = set()
     if lists:
         titles = {_letters(block.markdown) for block in blocks if len(block.markdown) < 300}
+        titles.discard("")  # a phone number has no letters, and repeats no heading
         for block in lists:
             found = [_letters(line) in titles for line in block.markdown.split("\n")]
             # Links with a whole address may lead to other pages, so more of them must match.
