@@ -21,7 +21,8 @@ from kbcrawler.text.lexicon import any_word
 from kbcrawler.text.normalize import CURRENCY_SIGNS
 
 _HOUR = r"(?:2[0-4]|[01]?\d)"
-_UNIT = rf" ?(?:[ap]\.?m\b\.?|{any_word('clock_word')}(?![a-z])\.?(?:\d\d?[分분]|半)?)"
+_HALF_OF_DAY = r"[ap]\.?m\b\.?|(?<=:\d\d)[ap]\b"
+_UNIT = rf" ?(?:{_HALF_OF_DAY}|{any_word('clock_word')}(?![a-z])\.?(?:\d\d?[分분]|半)?)"
 _CLOCK = rf"{_HOUR}(?:(?:[:.：hu]|\ h\ )[0-5]\d(?::00)?(?:{_UNIT})?|{_UNIT})"
 _DASH = r" ?[-‐‑–—−~〜～] ?(?:[^\W\d]{2} ?)?"
 _WORDS = r" ?(?:[^\W\d]{1,6} ?){1,2}"

@@ -58,6 +58,11 @@ _LONGEST_HALF = 4
 # What comes before the last word of "Jan van der Heijdenstraat" or "An der Bachgasse".
 _BEFORE_COMPOUND = re.compile(rf"(?:{CAPITAL}\w*\.? ){{1,3}}(?:(?:v[ao]n|de[nr]?|te[nr]) ){{1,2}}$")
 _LONGEST_BEFORE = 40
+# The building, floor or room with which a Chinese or Japanese address ends its line.
+_UNSPACED_UNIT = re.compile(
+    r"(?:(?!\d{5}|\d-\d+-|(?i:tel|fax))[\w ・-]){0,24}?"
+    r"[\dA-ZＡ-Ｚ階号號室房樓楼層层](?= ?(?:[\n|（(]|$))"
+)
 
 _NAME = "W(?:j{0,2}W){0,4}"
 _GAP = "[cdbn]{0,2}"
@@ -102,15 +107,15 @@ _WITHOUT_POSTCODE = re.compile(
 _IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?U?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
 _NAMED_STREET = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{1,3}c?U?N|Nc?Kj{0,2}W{1,3})(?:c?W{1,3})?")
 _STREET_SIGN = re.compile("[NFU].*K|K.*[NFW]|U[NF]")
-_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?F[Wj]|W[cd]?F(?:c?W+)?$")
+_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?F[Wj]|^FcU?W|W[cd]?F(?:c?W+)?c?$")
 # "Asheville, NC", "Teresina - PI" and "Co. Cork". "Ann Webb, MD" has a degree, and no state.
 _STATE = re.compile(
     r"[a-zà-ÿ](?:, (?!M[ADS]|[BP]A|D[COR]|[JNOR]D|[OP]T|RN|[NV]P|PC|EA)| [-–] |/)"
     rf"[A-Z]{{2}}\b(?! ?[^\W\d])|\bCo\.? {CAPITAL}[a-z]+$"
 )
 _NUMBER_SIGN = re.compile("Z|[WKU]c?[NF]|[NF]c?[WKU]|^F$")
-# A line of an address may have one word in lower case, such as "opposite", or two such as "de la".
-_SENTENCE_SIGN = re.compile("w.*w|[jw]{3}")
+# A part of an address may have one word in lower case, such as "opposite", or two such as "de la".
+_SENTENCE_SIGN = re.compile("w[^cd]*w|w.*w.*w|[jw]{3}|(?:[jw][^cdjw]*){5}")
 
 
 class Sign(StrEnum):
@@ -130,7 +135,9 @@ def find_postal_addresses(text: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[tu
         return []
     spans = list(_spaced(text, lexicon))
     if UNSPACED_RUN.search(text):
-        spans += [x.span() for x in ANY_LANGUAGE.pattern("unspaced_address").finditer(text)]
+        for found in ANY_LANGUAGE.pattern("unspaced_address").finditer(text):
+            unit = _UNSPACED_UNIT.match(text, found.end())
+            spans.append((found.start(), (unit or found).end()))
     kept: list[tuple[int, int]] = []
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if not kept or start >= kept[-1][1]:
@@ -169,6 +176,13 @@ def address_signs(line: str, lexicon: Lexicon) -> set[Sign]:
             "sentence": bool(_SENTENCE_SIGN.search(classes)),
         }
     return {Sign(name) for name, is_found in found.items() if is_found}
+
+
+def is_bare_street(line: str, lexicon: Lexicon) -> bool:
+    """Tell whether a line is a name and a house number and no more, as "Lindenhof 4" is."""
+    classes = _classes(_TOKEN.finditer(line), lexicon)
+    is_other = line.isupper() or re.search(r"\d{5}", line) or lexicon.contains("not_phone", line)
+    return not is_other and re.fullmatch(f"K?{_NAME}c?[NF]", classes) is not None
 
 
 def country_of(address: str, language: str) -> str:

@@ -11,7 +11,9 @@ LOREM = "<p>Lorem ipsum dolor sit amet, consectetur adipiscing elit.</p>"
     ("above", "email", "is_kept"),
     [
         (LOREM, "hello@pixelforge.net", False),
-        ("", "info@themeorchard.net", False),
+        ("", "info@orchardthemes.net", False),
+        ("", "info@freetemplates.net", False),
+        ("", "stay@themeadows.net", True),
         ("", "hello@pixelforge.net", True),
         (LOREM, "orders@quillbake.com", True),
     ],

@@ -4,7 +4,7 @@ from tests.company.correcting import main, publish
 
 FRENCH = main(
     "Nous trouver",
-    "<p>Du lundi au vendredi : 9h00 - 18h00</p><p>Standard : 01 42 68 53 00</p>",
+    "<p>Du lundi au vendredi : 9h00 - 18h00</p><p>Accueil : 01 42 68 53 00</p>",
 )
 
 
@@ -13,7 +13,7 @@ def test_what_may_be_the_old_value_is_named_with_the_entry_that_corrects_it(tmp_
     warnings = publish(tmp_path, {"/lieu": FRENCH}, toml).warnings
     advice = "".join(warning.partition("corrections.toml:")[2] for warning in warnings)
     mended = publish(tmp_path, {"/lieu": FRENCH}, toml + advice)
-    assert mended.pages["/lieu"].endswith("Tous les jours 8h00 - 20h00\nStandard : 01 99 00 12 34")
+    assert mended.pages["/lieu"].endswith("Tous les jours 8h00 - 20h00\nAccueil : 01 99 00 12 34")
     assert not mended.warnings
 
 

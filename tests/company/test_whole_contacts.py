@@ -211,8 +211,8 @@ def test_a_bracket_glued_to_its_label_stays_with_the_phone(tmp_path):
 
 
 def test_phones_past_the_limit_are_in_dropped(tmp_path):
-    found = contact(tmp_path, "".join(f"<p>Phone: (828) 418-77{n}</p>" for n in range(30, 43)))
-    assert len(found.values("phone")) == 12
+    found = contact(tmp_path, "".join(f"<p>Phone: (828) 418-77{n}</p>" for n in range(30, 51)))
+    assert len(found.values("phone")) == 20
     assert found.built.notes["dropped"] == {"too many numbers": 1}
 
 

@@ -15,7 +15,7 @@ from kbcrawler.company.audit.concordance import (
 from kbcrawler.company.audit.draft import HEADER, Draft, Entry, words_in
 from kbcrawler.company.audit.findings import Finding, Level, cited
 from kbcrawler.company.facts import CORRECTIONS_SOURCE, Fact, Kind
-from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.finders.samples import PLACEHOLDER_EMAIL
 from kbcrawler.company.shape import Section
 from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.lexicon import ANY_LANGUAGE

@@ -27,6 +27,7 @@ from kbcrawler.text.addresses import (
     address_signs,
     country_of,
     find_postal_addresses,
+    is_bare_street,
 )
 from kbcrawler.text.contacts import find_emails, find_phones, is_whole_phone
 from kbcrawler.text.lexicon import Lexicon
@@ -38,12 +39,13 @@ from kbcrawler.text.words import word_count
 _MOST_LINES, _MOST_WORDS, _NAME_WORDS, _TOWN_WORDS = 5, 20, 6, 3
 # A district and a town may each have a line.
 _TOWN_LINES = 2
-# The state in "Bath, ME" is not the word "me".
-_STATE_CODE = re.compile(r"(?<=[a-z],) [A-Z]{2}\b")
+# "Bath, ME", "Block I" and "My Baby Hospital" have no word of the first person.
+_LATER_NAME = re.compile(r"(?<=.)[A-Z]\w*")
 _OTHER_DETAIL = re.compile(r"[@:：?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
-_OTHER_WORDS = ("first_person", "company_number", "weekdays", "fax", "serving")
+_OTHER_WORDS = ("company_number", "weekdays", "all_day", "fax", "serving")
 _FULL_STOP = re.compile(r"(?<=\w{4})\.$")
-_LEAD_IN = re.compile(r"[^\W\d]+(?: [a-zà-ÿ]+){2,5} ")
+_LEAD_IN = re.compile(r"[^\W\d]+(?: [a-zà-ÿ]+){1,5} ")
+_GOES_ON = (",", " - ", " – ", " (", " / ")
 _COLON = re.compile("[:：]")
 # A map's link may show coordinates or a rating.
 _MAP_FIGURES = re.compile(r"\d\.\d{4}|\d°\d\d|^[1-5][.,]\d\b")
@@ -63,10 +65,11 @@ def shown_addresses(places: list[Place], site: Site) -> Iterator[tuple[Fact, boo
     shaped: list[str] = []
     for place in places:
         found = list(_by_shape(place, site.cues))
-        for lines, is_sure in _by_position(place, site):
+        for lines, is_sure in _by_position(place, site, [lines[0] for _, lines in found]):
             text = _joined("\n".join(own_label(x, site.cues)[1] for x in lines))
             text = _without_lead_in(text, site.cues)
-            inside = [x for x in found if not set(lines).isdisjoint(x[1])]
+            indexes = {x.index for x in lines}
+            inside = [x for x in found if any(line.index in indexes for line in x[1])]
             if not inside:
                 placed.append((is_sure, _fact(text, lines, place, site.cues)))
             elif not inside[1:] and (rest := _rest_of(inside[0][0], text, site.cues)):
@@ -101,8 +104,8 @@ def _rest_of(known: str, text: str, cues: Lexicon) -> str:
     """Return the town or the country that follows a known address in the text of its lines."""
     rest = text.partition(known)[2]
     is_whole = _is_whole(known, cues) or UNSPACED_RUN.search(known)
-    is_wanted = country_of(rest, cues.language) if is_whole else rest.startswith(",")
-    return rest if is_wanted else ""
+    is_wanted = country_of(rest, cues.language) if is_whole else rest.startswith(_GOES_ON)
+    return rest if is_wanted and not _is_map_button(rest, cues) else ""
 
 
 def _joined(text: str) -> str:
@@ -121,6 +124,9 @@ def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
             for link in (x.text for x in used[0].links[:1] if not numbers(x.text)):
                 if head and link.startswith(head) and text.startswith(link, start - len(head)):
                     start += max(0, len(link) - len(head))
+            # The last word of the company's name is not the first of its street's.
+            if head and used[0].text.casefold().startswith(f"{place.company} ".casefold()):
+                start += max(0, len(place.company) + 1 - len(head))
             if cues.contains("parking", " ".join(head.split()[-_NAME_WORDS:])):
                 continue
             value = _after_label(head, used[0], cues) + text[start:end]
@@ -197,8 +203,9 @@ def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
     most = _MOST_WORDS * (2 if UNSPACED_RUN.search(text) else 1)
     if word_count(text) > most or _has_phone(text) or has_money(text) or find_clock_ranges(text):
         return None
-    words = _STATE_CODE.sub("", text)
-    if any(cues.contains(x, words) for x in _OTHER_WORDS) or cues.starts("call_to_action", text):
+    is_speech = cues.contains("first_person", _LATER_NAME.sub("", text))
+    is_speech |= cues.starts("call_to_action", text)
+    if is_speech or any(cues.contains(x, text) for x in _OTHER_WORDS):
         return None
     signs = address_signs(text, cues)
     return None if Sign.SENTENCE in signs or not any(map(str.isalnum, text)) else signs
@@ -212,11 +219,26 @@ def _has_phone(text: str) -> bool:
     return any(is_whole_phone(x[0]) or x[0] == text for x in find_phones(text))
 
 
+def _without_contacts(line: Line, cues: Lexicon) -> Line:
+    """Return the part with a street of a line that also has a phone or an e-mail address."""
+    text = with_links_parted(line.text, line, "|")
+    phones = (x for x in find_phones(text) if is_whole_phone(x[0]))
+    spans = sorted(x.span() for x in (*phones, *find_emails(text)))
+    if not spans or line.words > 2 * _MOST_WORDS:
+        return line
+    for start, end in zip((0, *(x[1] for x in spans)), (*(x[0] for x in spans), None), strict=True):
+        part = text[start:end].strip(" ,|·•–—-")
+        is_street = address_signs(part, cues) >= {Sign.STREET, Sign.NUMBER}
+        if part in line.text and (is_street or (not start and is_bare_street(part, cues))):
+            return Line(line.index, part, line.box)
+    return line
+
+
 def _blocks(place: Place, cues: Lexicon) -> Iterator[dict[Line, set[Sign]]]:
     """Yield each run of lines that could all be parts of one address, with their signs."""
     for run in _runs(place, cues):
         block: dict[Line, set[Sign]] = {}
-        for line in run:
+        for line in (_without_contacts(x, cues) for x in run):
             signs = _part(line, cues)
             is_next = signs is not None and announced(line, place.reading, cues) == "address"
             if block and (signs is None or is_next):
@@ -228,19 +250,21 @@ def _blocks(place: Place, cues: Lexicon) -> Iterator[dict[Line, set[Sign]]]:
             yield block
 
 
-def _by_position(place: Place, site: Site) -> Iterator[tuple[list[Line], bool]]:
+def _by_position(place: Place, site: Site, known: list[Line]) -> Iterator[tuple[list[Line], bool]]:
     """Yield the lines that are an address by where they stand, and whether that is sure.
 
     After a label or an icon any sign of an address will do. Beside a phone or an e-mail address,
-    where a slogan or a person's name may stand too, it takes two.
+    where a slogan or a person's name may stand too, it takes two, or the look of a `known` address,
+    as on the card of another branch.
     """
     reading = place.reading
     for block in _blocks(place, site.cues):
         first = next(iter(block))
-        is_announced = announced(first, reading, site.cues) == "address"
-        is_marked = is_announced or any(_is_marked(line, reading) for line in block)
         above = reading.lines[max(0, first.index - 1) : first.index]
         is_letterhead = any(_is_name(x, place, site.cues) for x in above)
+        opening = above[0] if is_letterhead else first
+        is_announced = any(announced(x, reading, site.cues) == "address" for x in (first, opening))
+        is_marked = is_announced or any(_is_marked(line, reading) for line in block)
         lines = _address_in(block, site, is_announced=is_announced)
         lines += _town_lines(lines, block, reading, site.cues)
         if not 0 < len(lines) <= _MOST_LINES or _MAP_FIGURES.search(lines[0].text):
@@ -249,18 +273,33 @@ def _by_position(place: Place, site: Site) -> Iterator[tuple[list[Line], bool]]:
         # "ISO 9001" has the shape of a town and its postcode.
         has_parts = bool(lines[1:]) or len(signs - {Sign.POSTCODE}) > 1
         is_town = _is_town(lines[0], site)
+        is_sure = has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
         if is_marked:
             is_address = has_parts or is_announced or signs != {Sign.NUMBER}
         else:
             is_address = (has_parts and bool(signs & _SURE)) or is_town
             is_address |= is_letterhead and signs >= {Sign.NUMBER, Sign.LIST}
-            is_address &= _is_beside_contact(lines, reading, site.cues)
+            is_bare = _is_before_phone(lines, reading) and is_bare_street(lines[0].text, site.cues)
+            is_address = is_bare or (is_address and _is_beside_contact(lines, reading, site.cues))
+            is_alike = any(_look(x) == _look(lines[0]) for x in known)
+            is_full = Sign.POSTCODE in signs and bool(lines[1:] or Sign.STREET in signs)
+            is_sure = is_alike and (is_bare or (is_full and Sign.LIST in signs))
+            is_address |= is_sure
             # A postcode and a town with the country below them need no neighbour.
             is_address |= any(
                 Sign.POSTCODE in block[x] and block[y] == {Sign.REGION} for x, y in pairwise(lines)
             )
         if is_address:
-            yield lines, is_marked and has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
+            yield lines, is_sure
+
+
+def _look(line: Line) -> tuple[object, ...]:
+    return line.style, line.box.depth, line.box.zone
+
+
+def _is_before_phone(lines: list[Line], reading: Reading) -> bool:
+    near = reading.lines[lines[-1].index : lines[-1].index + 2]
+    return any(_has_phone(x.text) and not x.is_prose for x in near)
 
 
 def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool) -> list[Line]:
@@ -269,13 +308,14 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
     signed = [x for x in block if block[x] & {*_SURE, Sign.NUMBER}]
     signed = signed or [x for x in block if _is_town(x, site) or (is_announced and block[x])][:1]
     if not signed:
-        return []
+        is_place = is_announced and first.words <= _TOWN_WORDS and first.text.istitle()
+        return [first] if is_place and not (first.is_title or first.is_link) else []
     start = signed[0]
     is_postcode = start.text.isupper() and start.words <= 2 and Sign.POSTCODE in block[start]
     if is_postcode or (is_announced and not first.is_title):
         start = first
     elif Sign.STREET not in block[start]:
-        start = next(x for x in block if x.box is signed[0].box)
+        start = next(x for x in block if x.box is start.box or _is_building(x, start, site.cues))
     lines = [x for x in block if x.index >= start.index]
     ending = next((n for n, x in enumerate(lines) if block[x] & _ENDINGS and x is not start), None)
     ending = 0 if block[start] >= _ENDINGS else ending
@@ -286,6 +326,13 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
     # A postcode, a region and a country may each have a line, and so may a street after its town.
     more = takewhile(lambda x: block[x] & _SURE or block[x] >= {Sign.NUMBER, Sign.LIST}, rest)
     return [*lines[: (ending or 0) + 1], *more]
+
+
+def _is_building(line: Line, below: Line, cues: Lexicon) -> bool:
+    """Tell whether a name stands in place of a street, right above a line with only the town."""
+    is_alike = line.index + 1 == below.index and _look(line) == _look(below)
+    is_plain = line.words > 1 and line.text.istitle() and not is_known_name(line.text, cues)
+    return is_alike and is_plain and below.text[0].isdigit() and not line.is_title
 
 
 def _town_lines(
@@ -302,8 +349,7 @@ def _town_lines(
         and not (is_known_name(x.text, cues) or cues.contains("role", x.text))
         for x in rest
     )
-    below = reading.lines[max(x.index for x in block) + 1 :][:1]
-    is_closed = any(_has_phone(x.text) for x in below)
+    is_closed = _is_before_phone(list(block), reading)
     return rest if is_plain and is_closed and len(rest) <= _TOWN_LINES else []
 
 
@@ -323,8 +369,7 @@ def _is_marked(line: Line, reading: Reading) -> bool:
 
 def _is_beside_contact(lines: list[Line], reading: Reading, cues: Lexicon) -> bool:
     """Tell whether a phone, an e-mail address or the small print is a line or two away."""
-    start, end = lines[0].index, lines[-1].index + 1
-    near = (*reading.lines[max(0, start - 2) : start], *reading.lines[end : end + 2])
+    near = reading.lines[max(0, lines[0].index - 2) : lines[-1].index + 3]
     texts = (x.text for x in near if x.box.zone == lines[0].box.zone and not x.is_prose)
     return any(
         find_emails(x) or _has_phone(x) or COPYRIGHT.search(x) or cues.contains("company_number", x)
@@ -354,7 +399,7 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     if numbers(rest) and bare_name(addressee, cues) == bare_name(place.company, cues):
         value = rest
     above = reversed(place.reading.lines[max(0, lines[0].index - _MOST_LINES + 1) : lines[0].index])
-    near = takewhile(lambda x: x.box.zone == lines[0].box.zone and not numbers(x.text), above)
+    near = list(takewhile(lambda x: x.box.zone == lines[0].box.zone and not numbers(x.text), above))
     names = [
         x
         for x in near
@@ -362,7 +407,9 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
         if not _is_other_detail(x.text.rstrip(":：")) and not x.text.endswith((".", "。"))
         if not cues.starts("call_to_action", x.text) and (x.is_title or not x.is_link)
     ]
-    name = ([x for x in names if x.is_title] or names)[:1]
+    # Above a heading such as "Address", a plain line is the end of another field.
+    field = max((x.index for x in near if x.is_title and is_label(x.text, cues)), default=-1)
+    name = ([x for x in names if x.is_title] or [x for x in names if x.index > field])[:1]
     subject = _IN_BRACKETS.sub(r"\1", name[0].text.rstrip(":： ")) if name else ""
     evidence = place.reading.cite(*lines) + place.reading.cite(*name)
     return Fact(Kind.ADDRESS, value, subject, evidence=evidence, rank=place.rank)

@@ -3,35 +3,42 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice, product
 
-from kbcrawler.company.facts import Evidence, Fact, Kind
+from kbcrawler.company.facts import Evidence, Fact, Kind, Rank
 from kbcrawler.company.finders.address_lines import shaped_addresses, shown_addresses
-from kbcrawler.company.finders.phones import MADE_UP_PHONE
 from kbcrawler.company.finders.places import (
     Place,
     fallback_places,
     own_lines,
 )
 from kbcrawler.company.finders.profile import stated
+from kbcrawler.company.finders.samples import sample_lines
 from kbcrawler.company.finders.structured_data import nested, organizations
-from kbcrawler.company.finders.ties import is_tied
+from kbcrawler.company.finders.ties import has_name, is_tied
+from kbcrawler.company.reading.outline import is_action
 from kbcrawler.company.reading.page import strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.text.addresses import (
+    Sign,
+    address_signs,
     find_streets,
     is_country,
 )
-from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.lexicon import ANY_LANGUAGE
 from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, numbers
 
-MAX_ADDRESSES = 12
+MAX_ADDRESSES = 20
+# So many lines below a name may be its address.
+_LETTERHEAD_LINES = 3
 # In words: "visit us at" before a street.
 _LEAD_IN_WORDS = 3
 # Two spellings of one address have this share of the shorter one's words in common.
 _SAME_WORDS = 0.6
 _WORD = re.compile(r"[^\W\d]{3}")
+# Cards are numbered 01, 02 and so on, and houses are not.
+_STEP = re.compile(r"\D*\b0\d\b\D*")
+_HOUSE = re.compile(r"(?=\b([^\W\d]{4,} \d{1,3}[^\W\d]?)\b)")
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
 
 
@@ -40,12 +47,14 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     is_sure = dict(shown_addresses(places, site))
     shown = _real(site, is_sure)
     numbered = [fact for fact in shown if numbers(fact.value) or is_sure[fact]]
-    numbered = [fact for fact in numbered if not _has_sample_phone(fact, places)] or numbered
+    themed = sample_lines(site.pages, site.cues) if numbered[1:] else set()
+    numbered = [x for x in numbered if _last_line(x) not in themed] or numbered
     found = (
         numbered
         or _real(site, (fact for place in places for fact in _structured(place)))
         or _on_other_pages(site, places)
-        or shown[:1]
+        or _in_content(site, places)
+        or sorted(shown, key=lambda fact: "," not in fact.value)[:1]
         or _real(site, (x for place in places[:1] for x in _in_sentences(site, place.company)))[:1]
     )
     # The registered office may be elsewhere than the place that customers come to.
@@ -98,14 +107,23 @@ def _on_other_pages(site: Site, places: list[Place]) -> list[Fact]:
     return []
 
 
-def _has_sample_phone(fact: Fact, places: list[Place]) -> bool:
-    """Tell whether a theme's sample phone stands right below an address."""
-    last = fact.evidence[0].quote.rpartition("\n")[2]
-    pairs = (
-        x for place in places if place.reading.url == fact.source for x in pairwise(place.lines)
-    )
-    below = (find_phones(line.text) for above, line in pairs if above.text == last)
-    return any(MADE_UP_PHONE.search(digits(x[0])) for phones in below for x in phones)
+def _in_content(site: Site, places: list[Place]) -> list[Fact]:
+    """Return the only whole address that is on the home page or below the company's name."""
+    found = []
+    for first, reading in product(places[:1], () if site.is_manual else site.pages):
+        lines = [x for x in own_lines(reading.content, site, first.company) if not x.is_prose]
+        lines = [x for x in lines if not is_action(x, site.cues)]
+        if reading is not site.home:
+            named = [x.index for x in lines if has_name(x.text, first.company)]
+            lines = [x for x in lines if any(0 <= x.index - n <= _LETTERHEAD_LINES for n in named)]
+        place = replace(first, reading=reading, lines=lines, rank=Rank.PAGE)
+        found += _real(site, shaped_addresses(place, site.cues))
+    whole = [x for x in found if Sign.POSTCODE in address_signs(x.value, site.cues)]
+    return whole[:1] if all(is_same_place(x.value, whole[0].value) for x in whole) else []
+
+
+def _last_line(fact: Fact) -> str:
+    return fact.evidence[0].quote.rpartition("\n")[2]
 
 
 def _labelled(fact: Fact, page_name: str) -> Fact:
@@ -122,6 +140,8 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
             site.sources.leave_out(fact, "a theme's sample text")
         elif is_country(fact.value, site.cues.language):
             site.sources.leave_out(fact, "a country alone is no address")
+        elif _STEP.fullmatch(fact.value):
+            continue
         elif _WORD.search(fact.value) or UNSPACED_RUN.search(fact.value):  # no register's entry
             real.append(fact)
     return real
@@ -130,9 +150,10 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
 def _in_sentences(site: Site, company: str) -> Iterator[Fact]:
     """Yield the streets in the contact page's sentences, then others after "visit us", or towns."""
     cues = site.cues
-    for reading in site.about("contact"):
+    for reading in site.about("contact", "home", "about"):
         for line in own_lines(reading.content, site, company):
-            for start, end in find_streets(line.text, cues) if line.is_prose else ():
+            is_own = "contact" in reading.topics or cues.starts("we", line.text)
+            for start, end in find_streets(line.text, cues) if line.is_prose and is_own else ():
                 yield Fact(Kind.ADDRESS, line.text[start:end], evidence=reading.cite(line))
     for reading in site.about("contact", "home", "about"):
         for line in own_lines(reading.content, site, company):
@@ -173,7 +194,18 @@ def is_same_place(one: str, other: str) -> bool:
             return False
     shorter, longer = sorted((set(fold(one).split()), set(fold(other).split())), key=len)
     fewer, more = sorted((set(filter(str.isdigit, x)) for x in (shorter, longer)), key=len)
-    return fewer <= more and len(shorter & longer) >= _SAME_WORDS * len(shorter)
+    if fewer <= more and len(shorter & longer) >= _SAME_WORDS * len(shorter):
+        return True
+    # One may add the postcode and the other the floor.
+    has_one_postcode = sum(any(x[3:] for x in own) for own in (fewer, more)) == 1
+    return has_one_postcode and not _houses(one).isdisjoint(_houses(other))
+
+
+def _houses(address: str) -> set[str]:
+    """Return each name with the small number after it, as a street's with that of the house."""
+    for name in ("street", "address_part"):
+        address = ANY_LANGUAGE.without(name, address)
+    return set(_HOUSE.findall(address))
 
 
 def _is_fuller(one: str, other: str) -> bool:
@@ -181,11 +213,11 @@ def _is_fuller(one: str, other: str) -> bool:
     if len(numbers(one)) > len(numbers(other)) or one.endswith(f", {other}"):
         return True
     # After a postcode, a further part may be anything.
-    parts = one.split(", ") if len(numbers(other)) < 2 else []
+    parts = re.split(", | [-–] ", one) if len(numbers(other)) < 2 else []
     return any(fold(" ".join(parts[:n])) == fold(other) for n in range(1, len(parts)))
 
 
 def _is_framed(fact: Fact, places: list[Place]) -> bool:
     first = fact.evidence[0].quote.partition("\n")[0]
     lines = (line for place in places if place.reading.url == fact.source for line in place.lines)
-    return all(line.box.zone != "main" for line in lines if line.text == first)
+    return all(line.box.zone != "main" for line in lines if first in line.text)

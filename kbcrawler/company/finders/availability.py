@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.addresses import is_same_place
@@ -17,21 +17,28 @@ from kbcrawler.text.contacts import EMAIL, find_phones, is_whole_phone
 from kbcrawler.text.dates import has_day_and_month
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
-from kbcrawler.text.normalize import fold, has_phrase
+from kbcrawler.text.normalize import UNSPACED_RUN, fold, has_phrase
 from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import word_count
 
 _YEAR = re.compile(r"\b20\d\d\b")
 # "M-Th 8am", whose days are too short for a list of words.
 _DAY_RANGE = re.compile(r"[A-Z][a-z]? ?[-–] ?[A-Z][a-z]?:? \d")
 _IN_BRACKETS = re.compile(r"^[(（]([^()（）]*)[)）]$")
 _HOUR = re.compile(r"(?<![\d:.：h])\d\d?(?!\d)")
+_CLOCK = re.compile(r"\d\d?[:：.h]\d\d\D{0,4}")
+_MARKS = "※*△▲★☆◆◇□■○●◎【"
 _STARTS_WITH_TIME = re.compile(r"\W*(?:[a-zà-ÿа-я]{1,5}\.? )?\d")
 # A form's field is named by its placeholder if it has no label, and that may be a sample or a hint.
 _SAMPLE_ENTRY = re.compile(r"@|\d{3}|[#_]{3}|.{60}")
 # In words: a line such as "Sundays and public holidays closed", a line of times, and what each
 # range of times adds to that.
 _DAY_WORDS, _TIME_WORDS, _RANGE_WORDS = 7, 10, 5
+# A longer heading is a slogan, and no name of a schedule.
+_NAME_WORDS = 8
 _MOST_SCHEDULES = 12
+# "Mon" and "Monday" have so many letters in common.
+_DAY_LETTERS = 3
 _SCHEMA_WEEK = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # In lines: how far above its hours a heading may stand.
 _HEADING_LINES = 8
@@ -54,7 +61,11 @@ def _is_day_or_time(line: Line, cues: Lexicon) -> bool:
     is_day = line.words <= _DAY_WORDS and any(cues.contains(x, text) for x in ("day", "closed"))
     # "Book for Monday" is a button.
     is_day = is_day and not (line.is_link and cues.starts("call_to_action", text))
-    if not (is_day or _is_time(line, cues)) or has_money(text) or EMAIL.search(text):
+    if (
+        not (is_day or _is_time(line, cues))
+        or has_money(text)
+        or EMAIL.search(_after_contacts(text))
+    ):
         return False
     return not (_YEAR.search(text) or (has_day_and_month(text) and cues.contains("day", text)))
 
@@ -97,8 +108,25 @@ def _completed(run: list[Line], lines: list[Line], cues: Lexicon) -> list[Line]:
     ):
         return run[:-1]  # the heading of the next section, such as "Weekday lessons"
     below = [x for x in lines[last.index + 1 :][:1] if x.words <= _DAY_WORDS]
-    is_open = cues.equals("day", last.text) and cues.contains("day", run[0].text)
-    return [*run, *(x for x in below if is_open and not (x.is_title or x.is_link))]
+    is_open = cues.equals("day", last.text) or (
+        last.text.endswith(":") and not has_times(last.text)
+    )
+    is_open &= cues.contains("day", run[0].text)
+    return [
+        *_rows_above(run[0], lines),
+        *run,
+        *(x for x in below if is_open and not (x.is_title or x.is_link)),
+    ]
+
+
+def _rows_above(first: Line, lines: list[Line]) -> list[Line]:
+    """Return the start of a table of names and times, such as "Doors open, 10:30" and "Lunch"."""
+    row = first.box.cell and first.box.cell.parent
+    if not (row and row.parent and row.start + 1 == first.index == row.end - 1):
+        return []
+    above = lines[row.parent.start : first.index]
+    is_timed = len(above) % 2 and all(_CLOCK.fullmatch(x.text) for x in above[1::2])
+    return above if is_timed and above[1:] else []
 
 
 def _is_plain(line: Line, above: Line, cues: Lexicon) -> bool:
@@ -120,21 +148,43 @@ def _by_columns(run: list[Line], lines: list[Line], cues: Lexicon) -> tuple[str,
     is_by_name = heads[1:] and not any(_is_day_or_time(x, cues) for x in rows[0])
     if not (is_by_day or (is_by_name and all(_is_day_or_time(x[0], cues) for x in rows[1:]))):
         return None
-    days = {x.box.cell.column: x.text for x in rows[0] if x.box.cell and not is_label(x.text, cues)}
+    named = rows[0] if is_by_day else heads  # "Day" over the days says nothing
+    days = {x.box.cell.column: x.text for x in named if x.box.cell and not is_label(x.text, cues)}
     written = (
         ", ".join(f"{days.get(x.box.cell.column, '')} {x.text}".strip() for x in row if x.box.cell)
         for row in rows[1:]
     )
-    return "; ".join(written), inside
+    # The lines below a grid explain its marks.
+    below = lines[inside[-1].index + 1 :][:_FEWEST_COLUMNS] if is_by_day else []
+    notes = list(takewhile(lambda x: _is_day_or_time(x, cues) or x.text[0] in _MARKS, below))
+    return "; ".join([*written, *(x.text for x in notes)]), inside + notes
 
 
 def _in_pairs(run: list[Line], cues: Lexicon) -> list[Line]:
     """A builder may set all the days in one box, and all their times in the next."""
-    days, times = run[: len(run) // 2], run[len(run) // 2 :]
-    is_parted = len(days) == len(times) > 1 and not any(_is_time(x, cues) for x in days)
-    if is_parted and not any(cues.contains("day", x.text) for x in times):
-        return [line for pair in zip(days, times, strict=True) for line in pair]
+    days = list(takewhile(lambda x: cues.contains("day", x.text) and not _is_time(x, cues), run))
+    rest = run[len(days) :]
+    if not days[1:] or any(cues.contains("day", x.text) for x in rest):
+        return run
+    # A day with two shifts has them in one element.
+    for times in ([[x] for x in rest], [list(x) for _, x in groupby(rest, lambda x: x.box)]):
+        if len(times) == len(days):
+            return [line for day, own in zip(days, times, strict=True) for line in (day, *own)]
     return run
+
+
+def _is_unpaired(run: list[Line], cues: Lexicon) -> bool:
+    """Tell whether a week's days stand in a row, with no telling which times are whose."""
+    first = _in_pairs(run, cues)[:_FEWEST_COLUMNS]
+    return bool(run[_FEWEST_COLUMNS + 2 :]) and all(cues.equals("day", x.text) for x in first)
+
+
+def _has_times_first(run: list[Line], cues: Lexicon) -> bool:
+    """Tell whether each line of times is followed by the days on which they hold."""
+    times, days = run[::2], run[1::2]
+    is_timed = all(has_times(x.text) and not cues.contains("day", x.text) for x in times)
+    is_dated = not any(has_times(x.text) or cues.contains("closed", x.text) for x in days)
+    return len(times) == len(days) and is_timed and is_dated
 
 
 def _without_badge(run: list[Line], cues: Lexicon) -> list[Line]:
@@ -154,19 +204,35 @@ def _after_contacts(text: str) -> str:
     return text[end:].lstrip(" ,|·•–-") if has_times(text[end:]) else text
 
 
+def _unbracketed(line: Line) -> Line:
+    return replace(line, text=_IN_BRACKETS.sub(r"\1", line.text))
+
+
+def _without_label(line: Line, cues: Lexicon) -> str:
+    """Return a line of a schedule less "Opening hours" and whatever stands before that."""
+    part = _after_contacts(unadorned(line, cues))
+    for label in (re.split(r" ?: |：| [-–] ", part)[0], line.lead, line.first_part):
+        # A link, such as one to a chat, may stand before the label.
+        words = (label, label.rpartition(" ")[2]) if UNSPACED_RUN.search(label) else (label,)
+        is_hours = any(cues.contains("hours", x) and is_label(x, cues) for x in words)
+        if label != part and is_hours and not has_times(label):
+            part = part.removeprefix(label).lstrip(" :：-–")
+    return part
+
+
 def _schedule_text(run: list[Line], cues: Lexicon) -> str:
+    if _has_times_first(run, cues):
+        pairs = zip(run[::2], run[1::2], strict=True)
+        return "; ".join(", ".join(_without_label(x, cues) for x in pair) for pair in pairs)
     text = ""
     for line in _in_pairs(_without_badge(run, cues), cues):
-        part = _after_contacts(unadorned(line, cues))
-        part = part if run[1:] else _IN_BRACKETS.sub(r"\1", part)
-        for label in (re.split(r" ?: |：| [-–] ", part)[0], line.lead, line.first_part):
-            if label != part and cues.contains("hours", label) and is_label(label, cues):
-                part = part.removeprefix(label).lstrip(" :：-–")
+        part = _without_label(line if run[1:] else _unbracketed(line), cues)
         last = text.rpartition(";")[2]
         if _HOUR.search(part) and last.strip().startswith(part):
             continue  # a second copy, for narrow screens
         # A day waits for its times, and "Closed" may stand before its days as well as after them.
-        is_waiting = not (has_times(last) or cues.contains("closed", last))
+        is_waiting = not (has_times(last) or cues.contains("closed", last) or last.endswith("。"))
+        is_waiting &= not _CLOCK.fullmatch(last.rpartition(" ")[2])
         is_waiting &= not (": " in last and cues.starts("day", part))
         is_shift = _STARTS_WITH_TIME.match(part) and not cues.contains("day", part)
         goes_on = is_waiting or is_shift or cues.equals("closed", last)
@@ -174,7 +240,7 @@ def _schedule_text(run: list[Line], cues: Lexicon) -> str:
             is_shift and not is_waiting and find_clock_ranges(part) and text[-1].isalnum()
         )
         text += (", " if is_next_shift else " " if goes_on else "; ") + part.rstrip(";,")
-    return _IN_BRACKETS.sub(r"\1", text.strip())
+    return _IN_BRACKETS.sub(r"\1", text.strip(" :").replace("。; ", "。 "))
 
 
 def _captions(runs: list[list[Line]], lines: list[Line], cues: Lexicon) -> set[Line]:
@@ -235,10 +301,12 @@ def _shown_hours(place: Place, cues: Lexicon, addresses: list[Fact]) -> Iterator
             )
             # "Hours" may name a contact page, but "Summer hours" says when these hold.
             is_contact = cues.contains("contact", cues.without("hours", name))
-            name = "" if is_label(name, cues) or is_contact else name
-            yield Fact(
-                Kind.OFFICE_HOURS, text, name, evidence=reading.cite(*run, name), rank=place.rank
-            )
+            is_slogan = name in titles and word_count(name) > _NAME_WORDS
+            name = "" if is_label(name, cues) or is_contact or is_slogan else name
+            evidence = reading.cite(*run, name)
+            fact = Fact(Kind.OFFICE_HOURS, text, name, evidence=evidence, rank=place.rank)
+            is_unclear = not run[0].box.cell and _is_unpaired(run, cues)
+            yield fact.doubted("its days and times are in two lists") if is_unclear else fact
 
 
 def _days(given: list[str]) -> str:
@@ -285,6 +353,14 @@ def _distinct(found: Iterable[Fact], branches: set[str]) -> list[Fact]:
     return kept
 
 
+def _doubt_if_rivals(found: list[Fact], cues: Lexicon) -> list[Fact]:
+    """Doubt schedules that start on the same day, with nothing to say which holds when."""
+    unnamed = [x for x in found if not x.subject and cues.starts("day", x.value)]
+    starts = {x: fold(x.value)[:_DAY_LETTERS] for x in unnamed}
+    rivals = {x for x in unnamed if list(starts.values()).count(starts[x]) > 1}
+    return [x.doubted("the site gives different hours") if x in rivals else x for x in found]
+
+
 def _follows_prose(fact: Fact, place: Place) -> bool:
     first = fact.evidence[0].quote.partition("\n")[0]
     pairs = [above for above, line in pairwise(place.reading.lines) if line.text == first]
@@ -304,6 +380,7 @@ def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) 
             # The only schedule may be all branches', even if it follows one's address.
             names = {fact.subject for fact in addresses}
             is_named = found[1:] or (addresses[1:] and found[0].subject in names)
+            found = found if addresses[1:] else _doubt_if_rivals(found, site.cues)
             return found[:_MOST_SCHEDULES] if is_named else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]
 

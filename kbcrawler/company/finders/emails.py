@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import chain, islice
 from urllib.parse import unquote
 
 from rapidfuzz.distance import LCSseq, Levenshtein
@@ -13,15 +13,18 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.places import (
     Place,
+    card_name,
     fallback_places,
     is_label,
     own_lines,
     without_emoji,
 )
+from kbcrawler.company.finders.samples import PLACEHOLDER_EMAIL, sample_lines
 from kbcrawler.company.finders.structured_data import contact_values
 from kbcrawler.company.finders.ties import (
     contact_keys,
     doubt_if_untied,
+    has_name,
     is_beside,
     is_credit,
     is_named_beside,
@@ -31,35 +34,30 @@ from kbcrawler.company.finders.ties import (
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
-from kbcrawler.company.sources import is_source
 from kbcrawler.content.media_types import HTML
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, undisguise_emails
-from kbcrawler.text.lexicon import Lexicon, any_word
+from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.normalize import fold, strip_accents
 from kbcrawler.text.words import is_stop_word, word_count
 
-MAX_EMAILS = 15
+MAX_EMAILS = 20
 # A longer name of a page is a slogan, and does not say what an address is for.
 _LABEL_WORDS = 4
-# So many pages are searched for further addresses, of at most so many characters.
-_MOST_SCANNED, _LONGEST_EMAIL = 200, 100
+# So many pages are searched for further addresses.
+_MOST_SCANNED = 200
 # In lines: how far above a person's address the name may stand.
 _CARD_LINES = 4
-# In lines: how far above a theme's address its sample text may stand.
-_SAMPLE_LINES = 2
 # In letters: how far a mistyped domain is from the right one.
 _MOST_SLIPS = 2
 # A mailbox that is named for a page shares the start of a word with it, of so many letters.
 _STEM_LETTERS = 5
+# In words: "site by", a name, and "e-mail" before an address.
+_CREDIT_WORDS = 8
 _SAMPLE = "a theme's sample text"
+_TELLING_OF_OTHERS = {"policy", "imprint", "clients", "cases"}
 _NO_HOLDER = ("email_label", "contact_call", "call_to_action", "first_person")
 _NOT_A_NAME = re.compile(r"[\d@:?!]")
-PLACEHOLDER_EMAIL = re.compile(
-    rf"(?i)@(?:{any_word('placeholder_domain')}|\w*themes?|themeforest|templatemo|htmlcodex|colorlib"
-    rf"|envato|bootstrapmade|wix|webflow|tilda)\.\w+$|^{any_word('placeholder_mailbox')}@|@email\.com$"
-)
-_OF_A_THEME = re.compile("theme|template")
 _RESERVED = re.compile(r"(?i)@example\.(?:com|org|net)$")
 _NOT_A_DOMAIN = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|\w*\d\w*|\w)$")
 _FREE_MAIL = re.compile(
@@ -116,11 +114,14 @@ def _usable(email: str) -> bool:
 
 
 def _is_credited(email: str, quote: str, place: Place, site: Site) -> bool:
-    """Tell whether a link with no text is that of someone whom a credit line names."""
+    """Tell whether an address is that of someone whom a credit names."""
     reading = place.reading
     links = (x for x in reading.links if not x.text and x.href.partition("?")[0] == quote)
     beside = (x.text for link in links for x in reading.lines[link.index : link.index + 1])
-    words = (word for x in beside if is_credit(x, site.cues) for word in x.split() if word[3:])
+    words = [word for x in beside if is_credit(x, site.cues) for word in x.split() if word[3:]]
+    # A line that names the company as well is not left out as a whole.
+    lead = " ".join(quote.partition(email)[0].split()[-_CREDIT_WORDS:])
+    words += [x for x in lead.split() if x[3:]] if site.cues.contains("third_party", lead) else []
     return is_tied(email, *words) and not is_tied(email, *own_names(site, place.company))
 
 
@@ -140,22 +141,18 @@ def _in_places(site: Site, places: list[Place]) -> Iterator[Fact]:
             name = _holder(email, line, place.reading, site, place.company)
             evidence = place.reading.cite(quote, name)
             fact = Fact(Kind.EMAIL, email, name, evidence=evidence, rank=place.rank)
-            is_credited = not line and _is_credited(email, quote, place, site)
+            is_credited = _is_credited(email, quote, place, site)
             yield fact.doubted("it may be the web designer's") if is_credited else fact
 
 
-def _unread_pages(site: Site, domains: set[str], known: set[str]) -> Iterator[Reading]:
-    """Read each further page, such as that for the press, whose source has a new own address."""
+def _unread_pages(site: Site, known: set[str]) -> Iterator[Reading]:
+    """Read each further page, such as that for the press, whose text has a new address."""
     read = {reading.url for reading in site.pages}
-    at_domain = re.compile(rf"@(?:{'|'.join(map(re.escape, domains))})\b".encode(), re.IGNORECASE)
-    for page in islice(site.version.pages(), _MOST_SCANNED):
-        is_own = page.kind not in ("docs", "post") and page.media_type == HTML and is_source(page)
-        if page.url in read or not is_own or not site.speaks(page):
+    for page in islice(site.every_page(), _MOST_SCANNED):
+        if page.url in read or page.kind in ("docs", "post") or page.media_type != HTML:
             continue
-        source = site.version.store.blob(page.body)
-        ends = (x.end() for x in islice(at_domain.finditer(source), MAX_EMAILS))
-        near = b" ".join(source[max(0, end - _LONGEST_EMAIL) : end] for end in ends)
-        new = set(EMAIL.findall(near.decode(errors="replace").lower())) - known
+        text = site.version.markdown(page)
+        new = set(EMAIL.findall(text.lower())) - known if "@" in text else set()
         if new and "post" not in site.topics(page):
             known = known | new
             yield site.open(page)
@@ -163,20 +160,23 @@ def _unread_pages(site: Site, domains: set[str], known: set[str]) -> Iterator[Re
 
 def _elsewhere(
     pages: Iterable[Reading], site: Site, company: str, domains: set[str], known: set[str]
-) -> Iterator[Fact]:
+) -> list[Fact]:
     """On other pages an address counts by its domain, and is labelled with its person or page."""
+    own_ones, unclaimed = [], []
     for reading in [] if site.is_manual else pages:
         icons = {x.index for x in reading.links if not x.text and x.href.startswith("mailto:")}
-        lines = [x for x in reading.content if "@" in x.text or x.links or x.index in icons]
+        lines = [x for x in reading.visible if x.box.zone in ("main", "aside") and not x.repeated]
+        lines = [x for x in lines if "@" in x.text or x.links or x.index in icons]
         own = set(own_lines(lines, site, company))
         # Another party that is named further up does not own an address at the company's domain.
         lines = [x for x in lines if x in own or own_lines([x], site, company)]
         for email, quote, line in _found(reading, lines):
             domain = _domain(email)
             is_own = any(f".{domain}".endswith(f".{x}") for x in domains)
-            if not (is_own or line is None or line in own):
+            if not (is_own or line is None or line in own) or _is_example(email, quote, site.cues):
                 continue
             is_own |= any(_corrects(domain, x, company) for x in domains)
+            is_own |= line is not None and _spells(domain, company)
             is_own |= not domains - {host_of(reading.url)} and is_tied(
                 domain.split(".")[0], company
             )
@@ -186,13 +186,49 @@ def _elsewhere(
             label = label or _purpose(email, reading, site, company)
             fact = Fact(Kind.EMAIL, email, label, evidence=reading.cite(quote, label))
             if is_own or (is_free and is_tied(email, company)):
-                yield fact
+                own_ones.append(fact)
+            elif is_free and (member := _member(email, quote, line, reading, site, company)):
+                own_ones.append(replace(fact, subject=member, evidence=reading.cite(quote, member)))
             elif is_free and is_invited:
-                yield doubt_if_untied(fact, site, company)
+                own_ones.append(doubt_if_untied(fact, site, company))
             elif line and not known and _is_offered(line, reading, site):
                 # With no other address, the domain that is the company's is not known.
                 is_named = is_named_beside(fact, site, company)
-                yield from [fact] * (is_named or site.cues.contains("the_company", line.text))
+                own_ones += [fact] * (is_named or site.cues.contains("the_company", line.text))
+            elif line and not known and not reading.topics & _TELLING_OF_OTHERS:
+                unclaimed += [] if _is_named_for_another(email, line, company) else [fact]
+    # Several domains are those of a directory.
+    return own_ones or (unclaimed if len({_domain(x.value) for x in unclaimed}) == 1 else [])
+
+
+def _member(
+    email: str, quote: str, line: Line | None, reading: Reading, site: Site, company: str
+) -> str:
+    """Return the name of the team's member on whose card an address stands, if it is named so."""
+    if "team" not in reading.topics | site.folder_topics(reading.page):
+        return ""
+    linked = (x for x in reading.lines if any(y.href.partition("?")[0] == quote for y in x.links))
+    line = line or next(linked, None)
+    name = card_name(line, reading, site) if line else ""
+    is_named = any(x in fold(email.partition("@")[0]) for x in fold(name).split() if x[3:])
+    return name if is_named else _holder(email, line, reading, site, company)
+
+
+def _spells(domain: str, company: str) -> bool:
+    """Tell whether a domain is the company's name and little else."""
+    name = domain.partition(".")[0]
+    return has_name(name, company) and len(name) <= len(company)
+
+
+def _is_example(email: str, quote: str, cues: Lexicon) -> bool:
+    """Tell whether the words before an address say that it only shows how to write one."""
+    return cues.contains("example", " ".join(quote.partition(email)[0].split()[-2:]))
+
+
+def _is_named_for_another(email: str, line: Line, company: str) -> bool:
+    """Tell whether the domain starts with a name that the line has and the company's lacks."""
+    names = (fold(x) for x in EMAIL.sub(" ", line.text).split() if x[3:] and x[0].isupper())
+    return any(x and _domain(email).startswith(x) and x not in fold(company) for x in names)
 
 
 def _purpose(email: str, reading: Reading, site: Site, company: str) -> str:
@@ -265,17 +301,6 @@ def _is_another_firms(fact: Fact, places: list[Place], own: set[str], company: s
     return any(" " in x and fold(x).replace(" ", "") == domain.partition(".")[0] for x in above)
 
 
-def _left_by_a_theme(facts: list[Fact], places: list[Place], cues: Lexicon) -> set[str]:
-    """Return the addresses under a theme's sample text, and those whose domain names a theme."""
-    found = {x.value for x in facts if _OF_A_THEME.search(_domain(x.value))}
-    for place in places:
-        for line in (x for x in place.lines if "@" in x.text):
-            above = place.reading.lines[max(0, line.index - _SAMPLE_LINES) : line.index]
-            if any(cues.contains("theme_text", x.text) for x in above):
-                found.update(x.value for x in facts if x.value in line.text)
-    return found
-
-
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
     """Tell whether it is another less a letter or with a word glued on: admi@ or atadmin@."""
     local, _, domain = email.partition("@")
@@ -308,7 +333,8 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     foreign = [
         x for x in real if _domain(x.value) not in named and is_foreign_email(x.value, company)
     ]
-    samples = _left_by_a_theme(foreign, places, site.cues) if named else set()
+    themed = sample_lines(site.pages, site.cues) if named and foreign else set()
+    samples = {x.value for x in foreign if x.evidence[0].quote in themed}
     real = [x for x in real if x.value not in samples]
     named = named or {_domain(fact.value) for fact in real if fact.rank < Rank.PAGE}
     if named:
@@ -324,10 +350,8 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     real = [x for x in real if not (named and _is_another_firms(x, places, named, company))]
     domains = {host} | {d for d in named or seen if not _FREE_MAIL.fullmatch(d)}
     known = {fact.value.lower() for fact in real}
-    further = list(_elsewhere(site.pages, site, company, domains, known))
-    domains |= {d for d in (_domain(x.value) for x in further) if is_tied(d, company)}
-    unread = islice(_unread_pages(site, domains, known), MAX_EMAILS)
-    further += _elsewhere(unread, site, company, domains, known)
+    pages = chain(site.pages, islice(_unread_pages(site, known), MAX_EMAILS))
+    further = _elsewhere(pages, site, company, domains, known)
     facts = real + [fact for fact in further if _usable(fact.value)]
     # A credit line may name the owner, so its address is given if there is no other.
     facts = facts or [fact for fact in found if fact.unconfirmed and _usable(fact.value)]

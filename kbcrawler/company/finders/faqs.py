@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise, zip_longest
+from itertools import groupby, islice, pairwise, zip_longest
 
 from kbcrawler.company.facts import CODE_MARK, Fact, Kind, Rank
 from kbcrawler.company.finders.structured_data import nested
-from kbcrawler.company.reading.outline import is_action, is_listed, marked, unbulleted
+from kbcrawler.company.reading.outline import is_action, is_listed, marked, section_of, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import box_of, find_groups, records_at
 from kbcrawler.company.reading.site import Site
@@ -29,6 +29,10 @@ _BUTTON_WORDS = 6
 _SHORTEST_RUN = 3
 # The text under a call to action is no longer than this.
 _PITCH_WORDS = 40
+# A longer answer on a page of its own is an article.
+_ARTICLE_WORDS = 400
+# An accordion starts within so many lines of its title.
+_LEAD_IN_LINES = 3
 # Two answers that share this much of their words say the same.
 _SAME_ANSWER = 0.75
 # The FAQs of these pages are about the company as a whole, and stand under no page's name.
@@ -40,6 +44,7 @@ _MARKER = re.compile(r"^(?:[+▶►▸➕] ?)?(?:0\d(?: (?=\D)|(?=[^\x00-\x7f]))
 _ICON = re.compile(
     r"(?<=[?？])(?:[^\w?.…\"”»)）」]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$"
 )
+_EXAMPLE = re.compile(r"[^:：)）]{1,12}[:：)）]")
 _PERMALINK = " ¶#"
 # A question's or an answer's badge: on a line of its own, or glued to a script with no spaces.
 _QUESTION_BADGE = re.compile(rf"[QＱ] ?\d{{0,2}}\W?(?:$| ?(?=[{UNSPACED}])| (?=.*[?？]$))")
@@ -59,6 +64,8 @@ def _question_text(line: Line, cues: Lexicon) -> str:
 def _asks(line: Line, cues: Lexicon) -> bool:
     if line.words > _QUESTION_WORDS or line.role == "pre":
         return False
+    if (lead := _EXAMPLE.match(line.text)) and cues.equals("example", lead[0]):
+        return False  # a form's hint
     if line.role == "label" and any(box.tag == "form" for box in line.box.lineage()):
         return False
     label = cues.pattern("question").match(line.text) or _QUESTION_BADGE.match(line.text)
@@ -95,9 +102,18 @@ def _is_sibling(line: Line, style: tuple[str, str, bool]) -> bool:
     )
 
 
+def _badged(lines: list[Line]) -> list[Line]:
+    """Those below a line "Q", or above it if "A" follows at once."""
+    return [
+        lines[n - 1] if n and _ANSWER_BADGE.fullmatch(below.text) else below
+        for n, (badge, below) in enumerate(pairwise(lines))
+        if _QUESTION_BADGE.fullmatch(badge.text)
+    ]
+
+
 def _questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
     """Those in the style that most questions have. In a title's style, a statement counts too."""
-    if len(badged := [b for a, b in pairwise(lines) if _QUESTION_BADGE.fullmatch(a.text)]) > 1:
+    if len(badged := _badged(lines)) > 1:
         return badged
     lines = _without_contents(lines)
     asked = [line for line in lines if _asks(line, cues)]
@@ -123,18 +139,23 @@ def _questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
     first, last = asked[0].index, asked[-1].index
     depths = {line.box.depth for line in asked}
     is_boxed = _ACCORDION.search(" ".join(box.names + box.tag for box in asked[0].box.lineage()))
+    # Where each question is a link that unfolds its answer, a plain heading is something else.
+    are_links = all(line.is_link for line in asked)
     chosen = set(asked) | {
         line
         for line in alike
         if line.box.depth in depths
         and not (cues.contains("faq", line.text) or cues.starts("invitation", line.text))
-        and (first < line.index < last or is_boxed or line.role in ("summary", "dt"))
+        and (first < line.index < last or line.role in ("summary", "dt") or is_boxed)
+        and (line.is_link or not are_links)
     }
     return sorted(chosen, key=lambda line: line.index)
 
 
 def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]:
     lines = []
+    # A footer that the markup does not name may differ from page to page in its first lines.
+    footers = {x.box.parent for x in card if x.repeated and x.role == "dt"}
     for line in card:
         if line.index <= question.index or line.text == question.text:
             continue
@@ -142,8 +163,9 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
         # Builders make an accordion's panel from the parts of a drop-down menu.
         is_panel = line.box.zone == "menu" and line.index == question.index + 1 and line.is_prose
         is_frame = line.box.zone != question.box.zone and not is_panel
-        is_frame |= line.repeated and not question.repeated
-        if is_next_title or is_frame or line.role == "label":
+        is_frame |= not question.repeated and (line.repeated or line.box.parent in footers)
+        is_paging = bool(line.links) and cues.equals("paging", re.split("[:：]", line.text)[0])
+        if is_next_title or is_frame or is_paging or line.role == "label":
             break
         # An accordion's button may hold the answer too.
         is_control = line.role == "button" and not (
@@ -153,8 +175,9 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
         is_button = is_control or (line.is_link and (is_jump or is_action(line, cues)))
         if not is_button and not _ORNAMENT.fullmatch(line.text):
             lines.append(line)
-    # The title of the next group of questions.
-    return lines[:-1] if lines[1:] and lines[-1].is_title and not box_of(card) else lines
+    # The title of the next group of questions, or of a call to action.
+    is_title = lines[1:] and lines[-1].is_title
+    return lines[:-1] if is_title and (not box_of(card) or is_question(lines[-1].text)) else lines
 
 
 def _answer_text(lines: list[Line], question: Line, cues: Lexicon) -> str:
@@ -246,7 +269,11 @@ def _scopes(reading: Reading, cues: Lexicon) -> Iterator[tuple[list[Line], bool]
     for n in titles[:_MOST_TITLES]:
         is_named = cues.contains("faq", content[n].text)
         section = _section(content[n], content[n + 1 :], cues)
-        if len(_questions_among(section, cues)) > (not is_named):
+        questions = _questions_among(section, cues)
+        # A plain line on every page is a menu's entry, and no title of what follows.
+        is_entry = content[n].repeated and not content[n].is_title
+        is_entry &= not any(x.repeated or _stands_out(x) for x in questions)
+        if len(questions) > (not is_named) and not is_entry:
             yield section, is_named
     for section in marked(reading, "faq", cues):
         if len(_questions_among(section, cues)) > 1:
@@ -346,6 +373,39 @@ def _shown_faqs(reading: Reading, cues: Lexicon, whole: bool) -> Iterator[Fact]:
             yield from facts
 
 
+def _folded_statements(reading: Reading, cues: Lexicon) -> Iterator[Fact]:
+    """An accordion under the title "FAQ" is one, though none of its entries asks anything."""
+    titles = (x for x in reading.titles if _is_faq_title(x, cues, strict=True))
+    for title in islice(titles, _MOST_TITLES):
+        entries = [x for x in section_of(title, reading.lines) if x.role == "summary"]
+        if entries[1:] and entries[0].index - title.index <= _LEAD_IN_LINES:
+            yield from _pairs(entries, reading, cues, is_named=True)
+
+
+def _linked_questions(reading: Reading, site: Site) -> Iterator[Fact]:
+    """An FAQ may only list its questions, each linked to a page that has it as a heading."""
+    cues = site.cues
+    asked = {
+        page.url: (page, fold(link.text))
+        for link in reading.links
+        if link.box.zone == "main"
+        and (is_question(link.text) or cues.contains("asking", link.text))
+        if (page := site.target(reading, link))
+    }
+    for page, question in asked.values() if len(asked) >= _SHORTEST_RUN else ():
+        own = site.open(page)
+        for title in [x for x in own.content if x.level and fold(x.text) == question][:1]:
+            answer = _answer_lines(title, section_of(title, own.lines), cues)
+            text = _answer_text(answer, title, cues)
+            fact = Fact(
+                Kind.FAQ, text, _question_text(title, cues), evidence=own.cite(title, *answer)
+            )
+            if word_count(text) > _ARTICLE_WORDS:
+                yield replace(fact, group=site.name_of(reading), rank=Rank.POST)
+            elif text:
+                yield replace(fact, rank=Rank.TOPIC_PAGE)
+
+
 def _structured(reading: Reading) -> Iterator[Fact]:
     for page in reading.typed("FAQPage"):
         for node in nested(page, "mainEntity"):
@@ -394,6 +454,7 @@ def _repeats(fact: Fact, earlier: Fact) -> bool:
 def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
     found: dict[tuple[str, str], Fact] = {}
     shown = list(_shown_faqs(reading, site.cues, whole))
+    shown = shown or list(_folded_statements(reading, site.cues))
     answered = {fold(fact.subject) for fact in shown if fact.value}
     more = [fact for fact in _structured(reading) if fold(fact.subject) not in answered]
     # Structured data often rewords the questions that the page shows, for search engines.
@@ -432,6 +493,7 @@ def find_faqs(site: Site, names: dict[str, str]) -> list[Fact]:
         group = "" if is_general else names.get(page.url) or site.name_of(reading)
         rank = Rank.POST if _is_article(reading, site, names) else site.rank(reading, "faq")
         found += [replace(x, group=group, rank=rank) for x in _of_page(reading, site, whole)]
+        found += _linked_questions(reading, site) if whole and not site.is_manual else ()
     kept = []
     answers: dict[str, list[Fact]] = defaultdict(list)
     for fact in sorted(found, key=lambda fact: (fact.rank is Rank.POST, bool(fact.group))):

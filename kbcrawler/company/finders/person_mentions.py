@@ -8,7 +8,7 @@ from itertools import takewhile
 from statistics import fmean
 
 from kbcrawler.company.facts import Fact, Kind
-from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL, is_foreign_email
+from kbcrawler.company.finders.emails import is_foreign_email
 from kbcrawler.company.finders.person_cards import (
     CONTACT_DETAIL,
     SEPARATOR,
@@ -37,6 +37,7 @@ from kbcrawler.company.finders.person_sentences import (
 )
 from kbcrawler.company.finders.person_signs import OUTSIDERS, OWN_PAGES, Mention, Sign, Signs, Spot
 from kbcrawler.company.finders.places import own_lines
+from kbcrawler.company.finders.samples import PLACEHOLDER_EMAIL
 from kbcrawler.company.finders.structured_data import nested, organizations
 from kbcrawler.company.finders.ties import is_tied
 from kbcrawler.company.reading.outline import is_action, is_testimonial, marked, titled, unbulleted

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.dialling import Countries
 from kbcrawler.company.finders.places import (
+    NOT_A_NAME,
     Place,
     announced,
     branch_of,
@@ -16,18 +17,25 @@ from kbcrawler.company.finders.places import (
     with_links_parted,
     without_emoji,
 )
-from kbcrawler.company.finders.ties import contact_keys
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
-from kbcrawler.text.contacts import find_emails, find_phone_shapes, is_other_number, phone_key
-from kbcrawler.text.lexicon import Lexicon
+from kbcrawler.text.contacts import (
+    find_emails,
+    find_phone_shapes,
+    is_other_number,
+    is_whole_phone,
+    phone_key,
+)
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
 from kbcrawler.text.normalize import CAPITAL, digits, fold
 from kbcrawler.text.words import word_count
 
 # A long legal note may give an insurer's number, or a helpline's.
 _SMALL_PRINT_WORDS = 40
 _MOST_IN_LINE = 24
+# In characters: a shorter number is no phone. In words: a longer line is no label and its number.
+_SHORTEST, _LABELLED_WORDS = 8, 8
 # Fewer digits, with no label, may be a postcode.
 _FEWEST_DIGITS = 8
 # "Call reception" says whose a number is. A longer invitation does not.
@@ -48,13 +56,12 @@ _BARE_PHONE = re.compile(
 # A copyright's years and a Japanese postcode follow these.
 _OTHER_MARKS = ("©", "〒")
 _LONG_RUN = re.compile(r"\b\d(?: ?\d){15,23}\b")
-NOT_A_NAME = re.compile(r"[@?!？！。\d]")
-_AFTER_COLON = re.compile(r"^\D{1,20}[:：] ?")
+_FIELD_NAME = re.compile(r"^\D{1,20}(?:[:：] ?| )")
 _DIALS = re.compile(r"^(?!http)|wa\.me/|whatsapp\.com/|t\.me/")
 # "Phone (sales)".
 _IN_BRACKETS = re.compile(r"([^(]*)\((.+)\)")
 # The lists whose words may label a number. Only the first says that it is a phone.
-_LABELS = ("phone", "fax", "company_number", "not_phone")
+_LABELS = ("phone", "fax", "company_number", "post_box", "not_phone")
 
 
 @dataclass(frozen=True)
@@ -117,6 +124,13 @@ def _label_line(line: Line, reading: Reading) -> tuple[Line, bool]:
     return (labels[-1], True) if labels else (reading.lines[line.index - 1], False)
 
 
+def _numbers(line: Line) -> list[re.Match[str]]:
+    """Find a line's numbers, after setting a mark where one ends and the next begins."""
+    text = with_links_parted(line.text, line, "|").replace("_", " ")
+    text = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), text)
+    return find_phone_shapes(_LONG_RUN.sub(_parted, _BETWEEN.sub("|", text)))[:_MOST_IN_LINE]
+
+
 def phones_in(place: Place, line: Line, countries: Countries) -> Iterator[Seen]:
     """Yield the numbers that are phones by their link, their label or their shape."""
     reading, cues = place.reading, countries.site.cues
@@ -125,23 +139,22 @@ def phones_in(place: Place, line: Line, countries: Countries) -> Iterator[Seen]:
     start, kind = 0, ""
     previous, is_in_row = _label_line(line, reading)
     drawn = announced(line, reading, cues)
-    text = with_links_parted(line.text, line, "|").replace("_", " ")
-    parted = _AFTER_WHOLE_NUMBER.sub(lambda x: x[1] + "|" * len(x[2]), text)
-    for found in find_phone_shapes(_LONG_RUN.sub(_parted, _BETWEEN.sub("|", parted)))[
-        :_MOST_IN_LINE
-    ]:
+    for found in _numbers(line):
         lead, written = _with_paired_brackets(line.text[start : found.start()], found[0])
+        caption = previous.text if is_in_row else ""
         if fold(lead):
             kind = _kind_of_label(" ".join(lead.split()[-4:]), cues)
+            # A field's label may be in another language than the site's.
+            is_field = lead.rstrip().endswith((":", "：")) and len(fold(lead).split()) == 1
+            kind = kind or (_kind_of_label(lead, ANY_LANGUAGE) if is_field else "")
         elif not start and (is_in_row or previous.words <= 3) and not digits(previous.text):
             kind = _kind_of_label(previous.text, cues)
         if not (kind or start) and drawn == "phone" and not is_other_number(written):
             kind = drawn
         is_first, start = not start, found.end()
-        is_other = lead.rstrip().endswith(_OTHER_MARKS) or len(written) < 8
-        if is_other or (is_other_number(written) and kind != "phone"):
-            continue
-        if any(hours[0] == written for hours in find_clock_ranges(written)):
+        is_other = lead.rstrip().endswith(_OTHER_MARKS) or len(written) < _SHORTEST
+        is_other |= is_other_number(written) and kind != "phone"
+        if is_other or any(hours[0] == written for hours in find_clock_ranges(written)):
             continue
         seen = Seen(written, "", reading, line.text, place.rank)
         is_named = kind == "phone" and fold(lead)
@@ -149,22 +162,30 @@ def phones_in(place: Place, line: Line, countries: Countries) -> Iterator[Seen]:
         if kind == "fax" or (is_fax and not is_named):
             countries.site.sources.leave_out(seen.fact, "a fax number")
         elif kind == "phone" or (not kind and _is_phone(written, line, reading, countries)):
-            name = without_emoji(lead).strip(" :：-–|") if is_first and line.words <= 8 else ""
-            name = name or (previous.text.rstrip(":：") if is_in_row else "")
-            is_worded = line.is_link or word_count(name) > _LABEL_WORDS
-            is_call = is_worded and cues.starts("call_to_action", name)
-            is_call |= any(x.text in name for x in line.links)
-            # Lower case with no colon after it is a sentence that runs into the number.
-            is_call |= " " in name and lead.endswith(f"{name} ") and name.split()[-1].islower()
-            is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains(
-                "mobile", name
-            )
-            is_plain |= any(name in x.value for x in countries.addresses)
-            if is_call or is_plain or NOT_A_NAME.search(name):
-                name = branch_of(line, reading, countries.addresses)
-            if (inner := _IN_BRACKETS.fullmatch(name)) and is_label(inner[1], cues):
-                name = inner[2]
-            yield replace(seen, label=name, heading=heading_of_card(line, reading, cues))
+            lead = lead if is_first and line.words <= _LABELLED_WORDS else ""
+            label = _label(lead, caption, line, reading, countries)
+            yield replace(seen, label=label, heading=heading_of_card(line, reading, cues))
+
+
+def _label(lead: str, caption: str, line: Line, reading: Reading, countries: Countries) -> str:
+    """Return whose a number is, by the words that lead to it, its row's caption or its branch."""
+    cues = countries.site.cues
+    name = without_emoji(lead).strip(" :：-–|") or caption.rstrip(":：")
+    is_worded = line.is_link or word_count(name) > _LABEL_WORDS
+    is_call = is_worded and cues.contains("call_to_action", name)
+    is_call |= any(x.text in name for x in line.links)
+    # Lower case with no colon after it is a sentence that runs into the number.
+    is_call |= " " in name and lead.endswith(f"{name} ") and name.split()[-1].islower()
+    is_plain = (len(name) == 1 or is_label(name, cues)) and not cues.contains("mobile", name)
+    is_plain |= any(name in x.value for x in countries.addresses)
+    if is_call or is_plain or NOT_A_NAME.search(name):
+        name = branch_of(line, reading, countries.addresses)
+    inner = _IN_BRACKETS.fullmatch(name)
+    return inner[2] if inner and is_label(inner[1], cues) else name
+
+
+def _has_contact(line: Line) -> bool:
+    return "@" in line.text or any(is_whole_phone(x[0]) for x in find_phone_shapes(line.text))
 
 
 def _is_phone(written: str, line: Line, reading: Reading, countries: Countries) -> bool:
@@ -183,7 +204,7 @@ def _is_phone(written: str, line: Line, reading: Reading, countries: Countries) 
     if is_beside and not (is_in_address or written.isdigit()):
         return True
     # Digits in one run may be any number, unless they are a field among contacts.
-    others = reading.lines[max(0, line.index - 1) : line.index]
-    is_field = _AFTER_COLON.sub("", line.text) == written and any(map(contact_keys, others))
+    others = (x for x in reading.lines[max(0, line.index - 1) : line.index + 2] if x is not line)
+    is_field = _FIELD_NAME.sub("", line.text) == written and any(map(_has_contact, others))
     is_set_apart = is_alone or is_field or not written.isdigit()
     return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))

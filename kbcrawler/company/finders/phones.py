@@ -6,31 +6,32 @@ from dataclasses import replace
 from itertools import product
 from urllib.parse import unquote
 
+from rapidfuzz.distance import Levenshtein
+
 from kbcrawler.company.facts import Fact, Kind, Rank
 from kbcrawler.company.finders.dialling import Countries
-from kbcrawler.company.finders.phone_lines import NOT_A_NAME, Seen, phones_in
+from kbcrawler.company.finders.phone_lines import Seen, phones_in
 from kbcrawler.company.finders.places import (
     Place,
+    card_name,
     fallback_places,
-    is_label,
     own_lines,
 )
+from kbcrawler.company.finders.samples import is_made_up, sample_lines
 from kbcrawler.company.finders.structured_data import contact_values
-from kbcrawler.company.finders.ties import is_beside
+from kbcrawler.company.finders.ties import contact_keys, is_beside
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import find_phone_shapes, phone_key
 from kbcrawler.text.normalize import digits, fold, has_phrase
 
-MAX_PHONES = 12
+MAX_PHONES = 20
 # Numbers may stand under so many headings, in the footer and on the contact page.
 _MOST_WITHOUT_BRANCHES = 2
-# How many lines above a person's number the name may stand, and its most words.
-_CARD_LINES, _NAME_WORDS = 30, 6
-# What themes ship with, and what may be either made up or merely memorable.
+# What themes ship with. Such a number is not given even if there is no other.
 _SAMPLE = re.compile(r"123456789|2345678901|987654321|12341234|(\d)\1{8}")
-MADE_UP_PHONE = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$")
+_SPELLED = re.compile(r"\(?\d[\d ().-]{2,11}[A-Z]{3,7}(?:-[A-Z]{3,4})?\b")
 _NO_DIRECT_LINES = {"clients", "cases", "policy", "imprint", "contact"}
 
 
@@ -41,9 +42,8 @@ def find_phones(
     countries = Countries(site, places, addresses)
 
     def shown(places: Iterable[Place]) -> list[Seen]:
-        return [
-            seen for place in places for x in place.lines for seen in phones_in(place, x, countries)
-        ]
+        lines = ((place, line) for place in places for line in place.lines)
+        return [seen for x in lines for seen in (*phones_in(*x, countries), *_spelled(*x))]
 
     found = shown(places) or list(_unseen(places)) or shown(fallback_places(site, places))
     known = {*(seen.key for seen in found), *(x.value.lower() for x in emails)}
@@ -56,7 +56,10 @@ def find_phones(
     wrong += [x.text for x in corrections.removals if not x.page]
     found = [seen for seen in found if not any(seen.key in digits(text) for text in wrong)]
     given = [seen for seen in found if not _SAMPLE.search(digits(seen.written))]
-    real = [seen for seen in given if not MADE_UP_PHONE.search(digits(seen.written))]
+    real = [seen for seen in given if not is_made_up(seen.written)]
+    invalid = [x for x in real if not countries.with_code(x.written)]
+    themed = sample_lines(site.pages, site.cues) if invalid else set()
+    real = [x for x in real if not (x in invalid and x.quote in themed)] or real
     whole = {digits(seen.written) for seen in real}
 
     def runs_on(seen: Seen) -> bool:
@@ -98,6 +101,17 @@ def find_phones(
     return [replace(x, subject="") if fold(x.subject) in names else x for x in facts]
 
 
+def _spelled(place: Place, line: Line) -> Iterator[Seen]:
+    """Yield the number that a link dials if its text spells it with letters, as 555-418-ROOF."""
+    from phonenumbers import convert_alpha_characters_in_number
+
+    for link in (x for x in line.links if x.href.startswith("tel:")):
+        for spelled in _SPELLED.findall(link.text):
+            if phone_key(convert_alpha_characters_in_number(spelled)) == phone_key(link.href):
+                written = unquote(link.href).removeprefix("tel:").strip("/")
+                yield Seen(written, "", place.reading, link.href, place.rank)
+
+
 def _direct_lines(places: list[Place], countries: Countries, known: set[str]) -> Iterator[Seen]:
     """Yield the numbers on other pages that are a person's or a department's.
 
@@ -106,14 +120,16 @@ def _direct_lines(places: list[Place], countries: Countries, known: set[str]) ->
     """
     site = countries.site
     for first, reading in product(places[:1], () if site.is_manual else site.pages):
-        numbered = {x for x in reading.content if not x.is_prose and find_phone_shapes(x.text)}
+        numbered = {x for x in reading.content if find_phone_shapes(x.text)}
         if not numbered or reading.topics & _NO_DIRECT_LINES:
             continue
         place = replace(first, reading=reading, rank=Rank.PAGE)
         is_team = "team" in reading.topics | site.folder_topics(reading.page)
         for line in (x for x in own_lines(reading.content, site, first.company) if x in numbered):
-            name = _card_name(line, reading, site)
-            if is_beside(line, reading, known) or (name and is_team):
+            name = card_name(line, reading, site)
+            if line.is_prose:
+                yield from _in_sentence(place, line, countries, known)
+            elif is_beside(line, reading, known) or (name and is_team):
                 for seen in phones_in(place, line, countries):
                     yield replace(seen, label=name or seen.label, heading="")
             elif branch := _branch_above(line, reading, countries.addresses):
@@ -121,27 +137,20 @@ def _direct_lines(places: list[Place], countries: Countries, known: set[str]) ->
                     yield replace(seen, label=branch.subject, heading="")
 
 
+def _in_sentence(place: Place, line: Line, countries: Countries, known: set[str]) -> Iterator[Seen]:
+    """Yield the numbers in a sentence that has a `known` contact, unless they mistype one."""
+    if known.isdisjoint(contact_keys(line)) or countries.site.cues.contains("fax", line.text):
+        return
+    for seen in phones_in(place, line, countries):
+        if all(Levenshtein.distance(seen.key, key) > 1 for key in known):
+            yield replace(seen, heading="")
+
+
 def _branch_above(line: Line, reading: Reading, addresses: list[Fact]) -> Fact | None:
     """Return the one of several known addresses that ends on the line above."""
     above = " ".join(x.text for x in reading.lines[max(0, line.index - 2) : line.index])
     branches = addresses if addresses[1:] and digits(above) else []
     return next((x for x in branches if x.subject and has_phrase(fold(above), fold(x.value))), None)
-
-
-def _card_name(line: Line, reading: Reading, site: Site) -> str:
-    """Return the heading above a line if it is short, and no page's or topic's name."""
-    above = reversed(reading.lines[max(0, line.index - _CARD_LINES) : line.index])
-    headings = (x for x in above if x.level and not site.is_name_of("contact", x.text))
-    titles = (x for x in headings if not is_label(x.text, site.cues))
-    title = next(titles, None)
-    if title and title.text.endswith((":", "：")):  # it names a field, and a higher one the card
-        higher = (x for x in reversed(reading.lines[: title.index]) if 0 < x.level < title.level)
-        title = next(higher, None)
-    if not title or title.words > _NAME_WORDS:
-        return ""
-    is_speech = any(site.cues.contains(x, title.text) for x in ("first_person", "call_to_action"))
-    is_other = is_speech or NOT_A_NAME.search(title.text) or site.topics_of_name(title.text)
-    return "" if is_other else title.text
 
 
 def _unseen(places: list[Place]) -> Iterator[Seen]:

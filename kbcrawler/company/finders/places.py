@@ -27,6 +27,8 @@ _UNMARKED_HEADER, _UNMARKED_FOOTER = 8, 25
 _SECTION_LINES, _VALUE_LINES, _BRANCH_LINES = 40, 3, 12
 # In words: a line such as "Contact our office", or a phone number with its label.
 _TITLE_WORDS = 5
+# How many lines above a person's contact the name may stand, and its most words.
+_CARD_LINES, _NAME_WORDS = 30, 6
 # The lists of labels. "E-mail address" and "Office hours" go by the earlier of their two lists.
 _LABELS = ("email_label", "hours", "phone", "address")
 _EMOJI = {
@@ -42,6 +44,8 @@ _NUMBERED_LABEL = re.compile(r"0\d ([^\W\d]+) ")
 # With its country's code, a number needs no label.
 _WHOLE_PHONE = re.compile(r"\+\d(?:[ ().-]{0,2}\d){9,13}")
 _ENDS_IN_CODE = re.compile(r"(?:\+|\b00) ?\d{1,3}\)? $")
+_ENDS_IN_NUMBER = re.compile(r"[^\W\d]{3},? [1-9]\d{2,4}$")
+NOT_A_NAME = re.compile(r"[@?!？！。\d]")
 _BARE_GAP = re.compile(r"\w [\w(+]")
 MAP_LINK = re.compile(r"maps\.(?:google|app|apple)\.|/maps[/?]|openstreetmap|2gis\.")
 # The contacts on these pages are those of the people that they tell of.
@@ -87,6 +91,12 @@ def with_links_parted(text: str, line: Line, bar: str) -> str:
 
     Styles often stack such links, so that a phone's digits would run into a house number.
     """
+    # Tags alone may part a street's number from a phone.
+    street, rest = line.first_part, text.removeprefix(f"{line.first_part} ")
+    if _ENDS_IN_NUMBER.search(street) and any(
+        not x.start() and is_whole_phone(x[0]) for x in find_phones(rest)
+    ):
+        text = f"{street}{bar}{rest}"
     for link in line.links:
         dialled = digits(unquote(link.href)) if link.href.startswith("tel:") else ""
         start = text.find(link.text)
@@ -129,6 +139,22 @@ def heading_of_card(line: Line, reading: Reading, cues: Lexicon) -> str:
     card = reading.lines[title.index + 1 : line.index] if title else []
     has_address = find_postal_addresses("\n".join(x.text for x in card), cues)
     return title.text if title and has_address and not any(x.is_prose for x in card) else ""
+
+
+def card_name(line: Line, reading: Reading, site: Site) -> str:
+    """Return the heading above a line if it is short, and no page's or topic's name."""
+    above = reversed(reading.lines[max(0, line.index - _CARD_LINES) : line.index])
+    headings = (x for x in above if x.level and not site.is_name_of("contact", x.text))
+    titles = (x for x in headings if not is_label(x.text, site.cues))
+    title = next(titles, None)
+    if title and title.text.endswith((":", "：")):  # it names a field, and a higher one the card
+        higher = (x for x in reversed(reading.lines[: title.index]) if 0 < x.level < title.level)
+        title = next(higher, None)
+    if not title or title.words > _NAME_WORDS:
+        return ""
+    is_speech = any(site.cues.contains(x, title.text) for x in ("first_person", "call_to_action"))
+    is_other = is_speech or NOT_A_NAME.search(title.text) or site.topics_of_name(title.text)
+    return "" if is_other else title.text
 
 
 def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
@@ -236,7 +262,8 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
             x.href.startswith("tel:") and find_phones(x.text) for x in line.links
         )
         is_dialled &= any(site.cues.contains(x, line.text) for x in ("phone", "contact_call"))
-        if is_dialled or line.box.tag == "address":
+        is_mapped = reading is site.home and any(MAP_LINK.search(x.href) for x in line.links)
+        if is_dialled or is_mapped or line.box.tag == "address":
             framed.add(line)
         is_phone = site.cues.starts("phone", line.text) or _WHOLE_PHONE.fullmatch(line.text)
         if is_free and (find_emails(line.text) or is_phone):
@@ -271,7 +298,7 @@ def _publishers_part(reading: Reading, site: Site, company: str) -> list[Line]:
             is_own = cued or is_tied(line.text, company)
         if line.box.zone == "main" and not is_given:
             recent = "\n".join(x.text for x in (*kept[-2:], line) if x.box.zone == "main")
-            is_given = bool(find_postal_addresses(recent, site.cues))
+            is_given = bool(find_postal_addresses(recent, site.cues) or find_emails(line.text))
         if is_own or line.box.zone != "main" or line.repeated:
             kept.append(line)
     return kept

@@ -1,20 +1,24 @@
 """The company's profiles on social networks: not share buttons, and not its site builder's."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product, takewhile
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+
+from rapidfuzz.distance import Levenshtein
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.places import Place
+from kbcrawler.company.finders.samples import is_made_up
 from kbcrawler.company.finders.structured_data import organizations
-from kbcrawler.company.finders.ties import is_tied
+from kbcrawler.company.finders.ties import has_name, is_tied
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.features import COPYRIGHT
-from kbcrawler.text.contacts import find_emails
+from kbcrawler.text.contacts import find_emails, is_whole_phone, phone_key
 from kbcrawler.text.normalize import digits, fold, strip_accents
 
 _MOST_PROFILES = 20
@@ -65,19 +69,21 @@ _NETWORKS = {
     "dzen.ru": ("Dzen", rf"id/{_HANDLE}|{_HANDLE}"),
     "rutube.ru": ("Rutube", f"channel/{_HANDLE}"),
     "t.me": ("Telegram", _HANDLE),
-    "wa.me": ("WhatsApp", _HANDLE),
+    "wa.me": ("WhatsApp", r"(?:message|qr|c)/\w+|(?:%2[0Bb]|[\d+ ()-])+(?=/|$)"),
     "whatsapp.com": ("WhatsApp", "send"),
 }
 _NOT_A_PROFILE = re.compile(
     r"(?i)(?:share\w*(?:\.php)?|intent|dialog|plugins|watch|embed|playlist|shorts|hashtag|search"
     r"|home|login|pin|p|reel|explore|policy\w*|privacy|legal|about|help|tr|i|lineit|subscription_center"
-    r"|video\S*|wall\S*|https?:)$"
+    r"|invites|accounts|stories|video\S*|wall\S*|https?:)$"
 )
 _BUILDERS = re.compile(
     r"(?i)(?:^|/|@)(?:wix\w*|squarespace|shopify|webflow\w*|framer|wordpress\w*|tilda\w*|joomla"
     r"|elementor\w*|elegantthemes|envato|themeforest|godaddy|weebly|jimdo|bitrix\w*|1c.?bitrix"
     r"|your-?\w*|username|example|facebook|twitter|instagram)(?:[-_.]com)?$"
 )
+_ABOUT_OTHERS = {"policy", "imprint", "clients", "cases", "team"}
+_ACCOUNT = re.compile(r"\b(?:phone|id)=[^&]+")
 _PERSONAL = re.compile(r"linkedin\.com/(?:in|pub)/")
 _REPOSITORY = re.compile(r"github\.com/[^/]+/[^/]")
 # A slip that browsers forgive on a site that is served over plain HTTP.
@@ -90,6 +96,7 @@ _TYING_LETTERS = 5
 
 def _profile(href: str) -> tuple[str, str, str] | None:
     """Return the network's name, the profile's handle, and its link without tracking."""
+    href = _ONE_SLASH.sub("://", href)
     domain = ".".join(host_of(href).split(".")[-2:])
     # Pinterest has a domain in each country.
     domain = "pinterest.com" if re.search(r"(?:^|\.)pinterest\.", host_of(href)) else domain
@@ -107,7 +114,11 @@ def _profile(href: str) -> tuple[str, str, str] | None:
     if re.search(r"/(?:status|posts|videos|photos|blob|edit|tree|issues)/.", parts.path):
         return None
     needs_query = found[0] in ("send", "profile.php")
-    link = href.partition("&")[0] if needs_query else re.split(r"[?#]|profilecard|admin/", href)[0]
+    link = re.split(r"[?#]|profilecard|admin/", href)[0]
+    if needs_query:
+        if not (account := _ACCOUNT.search(parts.query)):
+            return None
+        link += f"?{parts.query[: account.end()]}"
     return network, link if needs_query else found[0], link.strip()
 
 
@@ -158,6 +169,24 @@ def _elsewhere(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bo
         yield from ((replace(place, reading=reading), href, False) for href in named)
 
 
+def _only_ones(site: Site, places: list[Place]) -> Iterator[tuple[Place, str, bool]]:
+    """Yield a network's only profile, if it is in a footer or its link names the network."""
+    by_network = defaultdict(list)
+    pages = (x for x in site.pages if not x.topics & _ABOUT_OTHERS)
+    for place, reading in product(places[:1], pages):
+        for link in reading.links:
+            if profile := _profile(link.href):
+                by_network[profile[0]].append((profile[1], replace(place, reading=reading), link))
+    for network, entries in by_network.items():
+        is_only = len({handle.lower() for handle, _, _ in entries}) == 1
+        for handle, place, link in entries if is_only else ():
+            is_offered = link.box.zone == "footer" or fold(network) in fold(link.text).split()
+            is_offered |= has_name(handle, place.company)
+            if is_offered and link.href not in set(_credited(place.reading, site)):
+                yield place, link.href, True
+                break
+
+
 def _team_profiles(place: Place) -> set[str]:
     """Several people's own profiles in a page's content are none of them the company's."""
     links = (link for link in place.reading.links if link.box.zone == "main")
@@ -170,6 +199,20 @@ def _is_in_content(href: str, place: Place) -> bool:
     links = [link for link in place.reading.links if link.href == href]
     is_text = all(link.text and link.box.zone == "main" for link in links)
     return bool(links) and is_text and "contact" not in place.reading.topics
+
+
+def _may_chat(href: str, place: Place, phones: list[Fact]) -> bool:
+    """Tell whether a chat link's number, which no visitor proofreads, can be trusted.
+
+    If the site does not show that number, the link must say what it is for, and show no other.
+    """
+    number = digits(unquote(href).partition("text=")[0])
+    if not phones or any(phone_key(x.value) in number for x in phones):
+        return bool(phones) or not is_made_up(number)
+    texts = [x.text for x in place.reading.links if x.href == href]
+    is_named = any("whatsapp" in x.lower() for x in texts) and not any(map(is_whole_phone, texts))
+    is_slip = any(Levenshtein.distance(phone_key(x.value), phone_key(number)) < 3 for x in phones)
+    return is_named and not (is_slip or is_made_up(number))
 
 
 def _without_strangers(
@@ -201,17 +244,15 @@ def find_socials(site: Site, company: str, places: list[Place], phones: list[Fac
     found: dict[tuple[str, str], Fact] = {}
     mentioned: set[Fact] = set()
     personal = {href for place in places for href in _team_profiles(place)}
-    links = (*_candidates(site, places), *_elsewhere(site, places))
+    links = (*_candidates(site, places), *_elsewhere(site, places), *_only_ones(site, places))
     # Facebook's old addresses, with /pg/, give way to the same page's present one.
     for place, href, is_placed in sorted(links, key=lambda link: "/pg/" in link[1]):
-        if href in personal or not (profile := _profile(_ONE_SLASH.sub("://", href))):
+        if href in personal or not (profile := _profile(href)):
             continue
         network, handle, link = profile
         is_named = is_tied(handle.rpartition("/")[2], company)
         is_first = all(network != other for other, _ in found)
-        if network == "WhatsApp" and phones:
-            # A chat link is a phone number that no visitor proofreads.
-            is_placed &= any(digits(phone.value)[-7:] in digits(handle) for phone in phones)
+        is_placed &= network != "WhatsApp" or _may_chat(href, place, phones)
         # A link to a repository is more often the credit of the site's theme.
         is_placed &= not _REPOSITORY.search(link)
         if site.is_manual and not is_named:

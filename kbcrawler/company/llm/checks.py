@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from kbcrawler.company.facts import SERVICE_PARTS, Fact, Kind
-from kbcrawler.company.finders.emails import PLACEHOLDER_EMAIL
+from kbcrawler.company.finders.samples import PLACEHOLDER_EMAIL
 from kbcrawler.company.llm.passages import shown_text
 from kbcrawler.company.sources import Sources
 from kbcrawler.store.database import digest
