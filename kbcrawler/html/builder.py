@@ -29,7 +29,7 @@ _ENDS_IN_TIME = re.compile(r"\d(?::\d\d|(?::\d\d)? ?[AP]M)$")
 _ENDS_BEFORE_FIGURE = re.compile(
     rf"(?:[a-zà-ÿа-я]{{3}}|[가-힣]|\w\W?\)|[{CURRENCY_SIGNS}]\d+[.,]\d\d)$"
 )
-_FIGURES = re.compile(r"\d+(?:[-:]\d|[.,]\d\d$| ?[^\W\d]{2})")
+_FIGURES = re.compile(rf"\d+(?:[-:.,]\d| ?(?:[^\W\d]{{2}}|[{CURRENCY_SIGNS}]))")
 _ENDS_IN_PHONE = re.compile(r"(?:\d{4}|[ -]\d\d)$")
 _PRICE_TWICE = re.compile(r"\D?(\d[\d.,]{1,12})\D?\|\D?\1\D*")
 _STARTS_A_WORD = re.compile(r"[\d+]|\w{4}")
@@ -65,6 +65,8 @@ class RunningText:
                 text = f".{text}"  # a raised 99 after $19 is not $1999
             elif text[0] not in " \n,.)" and are_set_apart(before, text):
                 self.set_apart()
+            elif _FIGURES.match(text) and _ENDS_BEFORE_FIGURE.search(before[-8:]):
+                self.raw.append(" ")
         self.raw.append(text)
 
     def set_apart(self) -> None:
@@ -240,8 +242,6 @@ def are_set_apart(before: str, after: str) -> bool:
         return after[:2] not in ("AM", "PM") and not ANY_LANGUAGE.starts("clock_word", after)
     if _STARTS_WITH_TIME.match(after) and _ENDS_IN_TIME.search(before[-8:]):
         return True  # the two shifts of a day
-    if first.isdigit() and _ENDS_BEFORE_FIGURE.search(before[-8:]) and _FIGURES.match(after):
-        return True
     if "@" in after and any(not email.start() for email in find_emails(after[:_LONGEST_EMAIL])):
         label = before[-_LONGEST_EMAIL:].rpartition(" ")[2]
         return bool(_ENDS_IN_PHONE.search(before[-8:])) or ANY_LANGUAGE.equals("email_label", label)

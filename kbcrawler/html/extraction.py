@@ -22,7 +22,7 @@ from kbcrawler.html.navigation import remove_navigation
 from kbcrawler.html.parsing import outermost, parse, without_code
 from kbcrawler.html.products import add_product_data
 from kbcrawler.html.recorder import read_layout
-from kbcrawler.html.repair import place_streamed_blocks, repair
+from kbcrawler.html.repair import draw_tables, place_streamed_blocks, repair
 from kbcrawler.html.visibility import remove_hidden
 from kbcrawler.html.walker import read_blocks
 from kbcrawler.text.language_detection import detect_language
@@ -87,6 +87,7 @@ def _visible_tree(
     html, linked = detach_styles(html)
     tree, tags = parse(html), without_code(html)
     place_streamed_blocks(tree, tags)
+    draw_tables(tree, tags)
     metadata = read_metadata(tree)
     base = url
     with suppress(ValueError):

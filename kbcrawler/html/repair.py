@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass
+from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -168,6 +169,24 @@ def _fallback(boundary: LexborNode) -> list[LexborNode]:
         nodes.append(node)
         node = node.next
     return []
+
+
+def draw_tables(tree: LexborHTMLParser, html: str) -> None:
+    """Draw Tilda's tables as its script would, from hidden rows with semicolons between cells."""
+    for body in tree.css(".t431__data-part2")[:_MOST_REPAIRS] if "t431__data" in html else ():
+        if not (holder := body.parent) or holder.css_first("td"):
+            continue
+        head = holder.css_first(".t431__data-part1")
+        rows = (
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}" for cell in row.split(";"))
+            for tag, part in (("th", head), ("td", body))
+            for row in (part.text().splitlines() if part else ())
+            if row.strip()
+        )
+        if table := LexborHTMLParser(f"<table>{''.join(rows)}").css_first("table"):
+            body.replace_with(table)
+        if head:
+            head.attrs[MOVED] = ""
 
 
 def _finish_counters(tree: LexborHTMLParser, name: str) -> None:

@@ -54,7 +54,8 @@ BARE_AMOUNT = re.compile(rf"(?:(?:[^\W\d]\.?){{2,4}} |\+ ?)?{AMOUNT}(?: ?[-–] 
 _SIGN = rf"[{CURRENCY_SIGNS}]"
 _DIGIT = re.compile(r"\d")
 # A dot before the digits is a decimal point, unless it ends a row of dots.
-_NO_NUMBER_BEFORE = r"(?:(?<![\d.,])|(?<=[.…]\.))"
+# The minutes of "1h30 140 €" are not the sum's thousands.
+_NO_NUMBER_BEFORE = r"(?:(?<![\d.,])|(?<=[.…]\.))(?!(?<=\d[h:])\d\d \d)"
 # Markup may leave no space between a name and its price: "Lesson$18". "ref$1" is code.
 _GLUED_TO_WORD = r"(?<=[a-z]{3})(?=.\d[\d.,])"
 _NO_LETTER_BEFORE, _NO_LETTER_AFTER = r"(?<![^\W\d_])", r"(?![^\W\d])"

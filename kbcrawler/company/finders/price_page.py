@@ -17,7 +17,7 @@ from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence
-from kbcrawler.text.topics import title_parts
+from kbcrawler.text.topics import title_parts, topics_at_ends
 from kbcrawler.text.words import share_of_name
 
 # Reasons in `dropped`.
@@ -33,6 +33,8 @@ DETAIL_WORDS = 30
 _TAG_LENGTH = 30
 # A page is that of a service if its title has this share of the service's words.
 _PART_OF_NAME = 0.5
+_CLAUSE = re.compile(r"\d\d?(?:\.| [-–]) ")
+_FEWEST_CLAUSES = 5
 _COLONS = (":", "：")
 # A unit that the page sets in smaller type, with no space before it: "$98per session".
 _GLUED_UNIT = re.compile(r"(?<=[\d€])(?=[a-z]{2,} )|(?<=[€₽])(?=[^\W\d]{2})")
@@ -69,7 +71,7 @@ class PricePage:
         is_one_of_several = self.is_list and len(site.about("pricing")) > 1
         is_branch = is_one_of_several and not site.is_name_of("pricing", name)
         has_letters = any(map(str.isalpha, name))  # a dish's number may be set as the heading
-        is_fit = has_letters and not self._is_general(name)
+        is_fit = has_letters and not (self._is_general(name) or price_sums(name))
         return name if is_fit and (is_branch or not reading.topics) else ""
 
     def _is_general(self, title: str) -> bool:
@@ -79,13 +81,22 @@ class PricePage:
 
     @cached_property
     def is_not_for_sale(self) -> bool:
-        """Whether the page's sums are those of a visitor's cart, or other businesses' prices."""
+        """Whether the page's sums are a cart's, other businesses' prices, salaries or penalties."""
         if self.reading.topics:
             return False
         if self.service:  # a guide's title may have been taken for a service
             return self._is_area_guide() or self._is_comparison()
         is_cart = self.cues.equals("cart_page", self.site.name_of(self.reading))
-        return is_cart or self._is_area_guide() or self._is_comparison() or self._is_survey()
+        is_guide = self._is_area_guide() or self._is_comparison() or self._is_survey()
+        return is_cart or is_guide or self._is_small_print()
+
+    def _is_small_print(self) -> bool:
+        """Tell a job advert by the page's heading, and a legal text by its numbered clauses."""
+        if "careers" in topics_at_ends(self.site.name_of(self.reading), self.cues):
+            return True
+        clauses = sum(x.is_title and bool(_CLAUSE.match(x.text)) for x in self.reading.content)
+        sums = sum(bool(self.text.sums(x.text)) for x in self.reading.content)
+        return clauses >= max(_FEWEST_CLAUSES, 2 * sums)
 
     def _is_survey(self) -> bool:
         """Tell whether several of the page's sums are averages, as in a guide to a town's costs."""
@@ -133,7 +144,9 @@ class PricePage:
         titles = [x for x in titles if not (offer.is_plan and is_unique and x.level)]
         ended = [line for line in offer.features if self.cues.equals("ended", line.text)]
         features = ended or _fitting_features(offer, words)
-        detail = offer.conditions or _joined(features)
+        # A list that is cut short must not read as whole.
+        is_cut = not ended and 0 < len(features) < len(offer.features) - 1
+        detail = offer.conditions or _joined(features) + "; …" * bool(is_cut)
         evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
         if fold(offer.name) not in fold(" ".join(x.quote for x in evidence)):
             evidence = reading.cite(*(x.text for x in offer.lines[-2:])) + evidence
@@ -200,4 +213,5 @@ def _fitting_features(offer: Offer, words: int) -> list[Line]:
 
 def _joined(features: list[Line]) -> str:
     texts = (unbulleted(x.text).strip(".,;。•·✓✔ ") for x in features)
-    return "".join(x + (" " if x.endswith(_COLONS) else "; ") for x in texts).removesuffix("; ")
+    joined = "".join(x + (" " if x.endswith((*_COLONS, "、")) else "; ") for x in texts)
+    return joined.removesuffix("; ")

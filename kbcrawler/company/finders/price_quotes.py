@@ -154,8 +154,8 @@ def _statements(line: Line, page: PricePage, is_among_prices: bool) -> list[str]
         if before == last:
             found[-1] += f" {text}"
         else:
-            # What "it" costs is named in the sentence before.
-            refers = text in priced and cues.contains("pronoun", text)
+            # The sentence before may name what "it" is, or the case in which the sum is due.
+            refers = text in priced and _is_whole(before or text) and not page.text.sums(before)
             found.append(f"{before} {text}".strip() if refers else text)
         last = text
     return found

@@ -108,6 +108,8 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
     """Tell whether a line is in a cart, a calculator, a review, a survey or an unrelated answer."""
     if page.is_not_for_sale or any(_CALCULATED.search(box.names) for box in line.box.lineage()):
         return True
+    if _is_unrelated_answer(line, page):
+        return True
     if not (heading := page.heading_of(line)):
         return False
     if page.site.is_name_of("reviews", heading.text.split()[-1]):
@@ -118,6 +120,13 @@ def _is_elsewhere(line: Line, page: PricePage) -> bool:
         return True
     is_answer = is_question(heading.text) and bool(line.box.cell) and not page.is_list
     return is_answer and not page.cues.contains("price", heading.text)
+
+
+def _is_unrelated_answer(line: Line, page: PricePage) -> bool:
+    """Tell whether a line is in a folded answer to a question that is not about prices."""
+    folded = [box for box in line.box.lineage() if box.hidden and box.start]
+    question = page.reading.lines[folded[-1].start - 1].text if folded else ""
+    return is_question(question) and not page.cues.contains("price", question)
 
 
 def is_quotable(line: Line, page: PricePage) -> bool:

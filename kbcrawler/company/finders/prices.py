@@ -1,6 +1,6 @@
 """Finds a site's prices: chooses the pages to read, and which page's word counts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -19,7 +19,7 @@ from kbcrawler.text.markdown import STRUCK, plain_text
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase, numbers
 from kbcrawler.text.topics import title_parts
-from kbcrawler.text.words import word_count
+from kbcrawler.text.words import share_of_name, word_count
 
 # The document links to the pages that have the rest.
 MAX_PRICES = 200
@@ -27,6 +27,7 @@ MAX_PRICES = 200
 _ALL_DETAIL_WORDS = 600
 # A page with more offers than this is a price list of its own, such as a second menu.
 _TEASER_OFFERS = 8
+_LONG_LIST = 40
 # A longer name of a page is a headline.
 _NAME_WORDS = 12
 _NO_PRICES_HERE = {
@@ -56,7 +57,8 @@ class _Listed:
 
     def __init__(self) -> None:
         self._names: set[str] = set()
-        self._sums: set[str] = set()
+        # The names that each sum is listed for.
+        self._sums: dict[str, list[str]] = defaultdict(list)
 
     def not_outranked(self, offers: list[Offer], page: PricePage) -> Iterator[Offer]:
         """Yield the offers that no price list overrules or repeats, and note those of a list."""
@@ -67,14 +69,23 @@ class _Listed:
                 self._names.add(name)
             elif page.is_list:
                 self._names.add(name)
-                self._sums |= sums
-            elif sums <= self._sums and (is_teaser or name in self._names):
+                for amount in sums:
+                    self._sums[amount].append(offer.name)
+            elif sums <= self._sums.keys() and (
+                name in self._names or (is_teaser and self._may_repeat(offer))
+            ):
                 page.leave_out(offer.lines, REPEATED)
                 continue
             elif name in self._names:
                 page.site.sources.leave_out(page.fact(offer), "outranked by the pricing page")
                 continue
             yield offer
+
+    def _may_repeat(self, offer: Offer) -> bool:
+        """A long list has most sums by chance, so there the names must share a word too."""
+        names = (name for amount in amounts(offer.price) for name in self._sums[amount])
+        is_long = len(self._names) > _LONG_LIST
+        return not is_long or any(share_of_name(offer.name, name) for name in names)
 
 
 def find_offers(site: Site, names: dict[str, str]) -> list[Priced]:

@@ -38,6 +38,8 @@ _TAG_LINES = 4
 _ENTRY_LINES = 4
 _DESCRIPTION_WORDS = 4
 _ARROWS = "→›»>➤"
+_LAST_BRACKETS = re.compile(r"\(([^()]*)\)$")
+_BETWEEN_KINDS = re.compile(r" [-–|] | / |(?<!\d)/")
 _PERCENT_OFF = re.compile(r"[-−–] ?\d\d? ?%")
 
 
@@ -106,12 +108,16 @@ class OfferReader:
             is_offer = name and name.level and not any(x.is_prose for x in card)
             if is_testimonial(tag[0]) and not is_offer:
                 continue
+            if not name or not self._is_one_price(tag) or self._is_field_label(name, tag[0]):
+                continue
+            # The name may say what each sum is for, as in "Soup (cup / bowl)".
+            unexplained = 0 if (count := _bare_sums(tag)) == _kinds(name) else count
             # Three bare sums are a table's row with no headers, which only a quotation can give.
-            if not name or not self._is_one_price(tag) or _bare_sums(tag) > 2:
+            if unexplained > 2:
                 continue
             offer = Offer(unbulleted(name.text), _price_text(tag), [*tag, name])
             self._add_features(offer, card)
-            if _bare_sums(tag) == 2:  # a stylesheet may strike out either
+            if unexplained == 2:  # a stylesheet may strike out either
                 self.ambiguous.append(offer)
             else:
                 yield offer
@@ -140,6 +146,13 @@ class OfferReader:
             if a[0].text == b[0].text and b[0].index - a[0].index <= 4 and box_of([a[0], b[0]])
         }
         return [tag for tag in tags if tag[0] not in repeated]
+
+    def _is_field_label(self, name: Line, tag: Line) -> bool:
+        """Tell whether a name looks like the label "Price" above the tag, and so is a label too."""
+        label = self._reading.lines[tag.index - 1]
+        looks = [(x.role, x.box.names, x.bold) for x in (name, label, tag)]
+        is_label = label.words <= _DESCRIPTION_WORDS and self._cues.contains("price", label.text)
+        return name.index < label.index - 1 and is_label and looks[0] == looks[1] != looks[2]
 
     def _is_one_price(self, tag: list[Line]) -> bool:
         """Tell "$9/month, $90/year" from a list of sums that each have a name of their own."""
@@ -265,7 +278,8 @@ class OfferReader:
                 continue
             is_label = self._cues.equals("badge", line.text)
             is_said = any(map(str.isalpha, line.text)) and not (is_label or is_excluded(line))
-            if is_action(line, self._cues) or (line.is_link and line.text[-1] in _ARROWS):
+            is_button = line.text[-1] in _ARROWS or (line is card[-1] and line.words <= 2)
+            if is_action(line, self._cues) or (line.is_link and is_button):
                 offer.is_plan = name.is_title
             elif is_said and not (self._text.sums(line.text) and amounts(line.text) & own_sums):
                 offer.features.append(line)
@@ -352,6 +366,12 @@ def _price_text(tag: list[Line]) -> str:
 
 def _has_unit(price: str) -> bool:
     return any(fold(price[found.end() :]) for found in price_sums(price)[-1:])
+
+
+def _kinds(name: Line) -> int:
+    """Count the kinds or sizes that a name lists in brackets."""
+    listed = _LAST_BRACKETS.search(name.text)
+    return len(_BETWEEN_KINDS.split(listed[1])) if listed else 0
 
 
 def _bare_sums(tag: list[Line]) -> int:

@@ -69,7 +69,7 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
     found: dict[Line, list[Line]] = {}
     path: list[Line] = []
     cards = headed_cards(reading)
-    scopes = dict(cards)
+    scopes = _rows_of_headings(reading) | cards
     for line in reading.lines:
         path = [x for x in path if x not in scopes or scopes[x].holds(line)]
         is_name = line in names or line.text.startswith("(")
@@ -78,7 +78,7 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
         found[line] = path
         if is_heading(line) and not is_name:
             if path and (part := _introduction(line, path[-1], reading)):
-                scopes.setdefault(line, part)
+                scopes[line] = cards.get(line, part)
             path = [*path, line]
     # A card may show its price above its heading.
     for title, card in cards.items():
@@ -86,6 +86,20 @@ def headings_above(reading: Reading, names: set[Line]) -> dict[Line, list[Line]]
         for line in reading.lines[card.start : title.index] if is_near else ():
             found[line] = [*found[title], *[title] * (title not in names)]
     return found
+
+
+def _rows_of_headings(reading: Reading) -> dict[Line, Box]:
+    """Map each subheading to the element that it shares with the last one of its level.
+
+    The last of a row of tabs, columns or dialogs does not head what follows that row.
+    """
+    last: dict[int, Line] = {}
+    rows: dict[Line, Box] = {}
+    for line in (x for x in reading.lines if x.level > 2 and is_heading(x)):
+        if (peer := last.get(line.level)) and peer.box.depth == line.box.depth:
+            rows[line] = next(x for x in line.box.lineage() if x.holds(peer) or not x.parent)
+        last[line.level] = line
+    return rows
 
 
 def is_heading(line: Line) -> bool:

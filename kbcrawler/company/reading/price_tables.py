@@ -65,6 +65,8 @@ def read_table(lines: list[Line], text: PriceText) -> list[Offer]:
                 subtitle = row[0].lines[:1] if _is_subtitle(row[0].lines[0]) else subtitle
             elif not headers or any(_is_price_header(cell, text) for cell in row[1:]):
                 headers = {cell.column: cell for cell in row}
+            elif not offers and len(row) > len(headers) > 1:
+                headers |= _subheaders(row, headers)
             continue
         price_columns |= {cell.column for cell in priced}
         values = [x for x in row if x in priced + on_request or x.column in price_columns - {0}]
@@ -76,9 +78,15 @@ def read_table(lines: list[Line], text: PriceText) -> list[Offer]:
     return offers
 
 
+def _subheaders(row: list[_Cell], headers: dict[int, _Cell]) -> dict[int, _Cell]:
+    """Join each header of a second row to the one that spans it, as in "Summer Double"."""
+    spanning = ((x, max((n for n in headers if n <= x.column), default=0)) for x in row)
+    return {x.column: _Cell(x.column, headers[n].lines + x.lines) for x, n in spanning if n}
+
+
 def _corner(headers: dict[int, _Cell], offer: Offer, text: PriceText) -> list[Line]:
     """Return the first header if it says when or for what the table holds: "Winter (Oct-Mar)"."""
-    lines = headers[0].lines[:1] if 0 in headers else []
+    lines = headers[0].lines[:1] if 0 in headers and not offer.is_plan else []
     is_title = any(_is_subtitle(x) and _QUALIFIED.search(x.text) for x in lines)
     is_free = lines and lines[0] not in offer.lines and not _is_price_header(headers[0], text)
     return lines if is_title and is_free else []
@@ -168,13 +176,15 @@ def _is_subtitle(line: Line) -> bool:
 
 
 def _is_price(cell: _Cell, header: _Cell | None, text: PriceText) -> bool:
-    if price_sums(cell.text):
+    if text.money(cell.text):
         return word_count(cell.text) <= 2 * NAME_WORDS
     above = header.text if header else ""
     if currency_pattern().search(above) or text.cues.contains("price", above):
         # A currency's sign may be a letter, as in "R500".
         amount = BARE_AMOUNT.fullmatch(cell.text) or BARE_AMOUNT.fullmatch(cell.text[1:])
         return bool(cell.column and amount)
+    if text.local and cell.column and BARE_AMOUNT.fullmatch(cell.text):
+        return len(cell.text) > 2
     # A whole number under a header of its own is a size or a count.
     is_count = header and cell.text.isdigit() and len(cell.text) <= 2
     amount = BARE_AMOUNT.match(cell.text) if text.bare and cell.column and not is_count else None
@@ -204,7 +214,7 @@ def _with_unit(cell: _Cell, header: _Cell | None, text: PriceText) -> str:
     """Write a row's only price with what its header adds, such as the currency or "per night"."""
     if header is None:
         return cell.text
-    if not price_sums(cell.text):
+    if not text.money(cell.text):
         currency = currency_pattern().search(header.text)
         unit = header.text[currency.start() :].strip("()") if currency else f"({header.text})"
         return f"{cell.text} {unit}"

@@ -27,7 +27,7 @@ _SIGN_OF_NEXT = re.compile(r"[\d.,]+ [$£]\d")
 # The sign of a surcharge or an estimate. In "Pro+ $20" it is part of the name.
 _SIGN_BEFORE = re.compile(r"[+~]$|(?<=[ )])[+~] $")
 # What stands between a name and its price.
-LEADER = " .…:：|_·–—-→"
+LEADER = " .…:：|_·–—-→/"
 # So many lines that end in a number are a menu with no currency sign.
 _MENU_LINES = 5
 # A number that stands alone, and does not end a range such as "9 - 17" or a unit such as "m 2".
@@ -67,8 +67,9 @@ class Offer:
 class PriceText:
     """Tells a page's prices, units and names apart.
 
-    `lines` are those that may have offers. `bare` matches the prices of a menu with no currency.
-    `headline` is a home page's only main heading, which names neither an offer nor a list.
+    `lines` are those that may have offers. `bare` matches the prices of a menu with no currency,
+    and `local` those in a currency that only this page shows. `headline` is a home page's only
+    main heading, which names neither an offer nor a list.
     """
 
     def __init__(self, reading: Reading, cues: Lexicon) -> None:
@@ -86,12 +87,16 @@ class PriceText:
             self.bare = _AFTER_DOTS
         has_list = is_menu or any(cues.contains("pricing", x.text) for x in self.lines if x.level)
         has_list |= "services" in reading.topics
-        if has_list and not any(price_sums(x.text) for x in self.lines):
-            self.bare = local_money((x.text for x in self.lines), cues) or self.bare
+        is_local = has_list and not any(price_sums(x.text) for x in self.lines)
+        self.local = local_money((x.text for x in self.lines), cues) if is_local else None
         self.sums = cache(self._find_sums)
 
+    def money(self, text: str) -> list[re.Match[str]]:
+        """Find the sums that have a currency."""
+        return list(self.local.finditer(text)) if self.local else price_sums(text)
+
     def _find_sums(self, text: str) -> list[re.Match[str]]:
-        if found := price_sums(text):
+        if found := self.money(text):
             return found
         if self.bare and (found := list(self.bare.finditer(text))):
             return [x for x in _DECIMAL.finditer(text) if x.end() < found[0].start()] + found
@@ -121,7 +126,9 @@ class PriceText:
     def is_tag(self, line: Line) -> bool:
         """Tell whether a line is a price tag: a price and its unit, which names nothing."""
         before, price = self.split(without_button(line))
+        # The dot of "4 500 - 5 500 Rs." ends no sentence.
         is_sentence = line.words > 5 and ends_sentence(line.text)
+        is_sentence = is_sentence and sum(map(str.isalpha, unit_of(line.text).split())) > 2
         if not price or is_sentence or line.words > 14:
             return False
         if before:  # a label such as "Fee:" or "All for"

@@ -51,13 +51,13 @@ class Site:
         self.failed: list[str] = []
         self._stored = lru_cache(4096)(self._find)
         start = self._stored(version.source, "") or self._top_page()
-        self.language = (start and start.language) or version.main_language()
         self._root = segments(start.url) if start else []
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._linked: set[str] = set()
         self._opens_with_contact: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
+        self.language = self._language_of(start) or version.main_language()
         self.home = sources.read(start.url) if start else None
         self.cues = lexicon_for(self._cue_language())
         self.is_manual = self._is_manual(sample)
@@ -168,6 +168,13 @@ class Site:
         # A page that the menu puts on a topic is no translation, whatever its text looks like.
         is_own = self._labels.get(page.url, set()) - {"policy"} and f"/{code}/" not in page.url
         return code == self.language[:2] or not is_sure or bool(is_own)
+
+    def _language_of(self, start: Page | None) -> str | None:
+        """A short start page's language may be a wrong guess, if no other page has it."""
+        if not (start and start.language):
+            return None
+        is_sure = start.size > _SHORT_PAGE or self._sample_languages[start.language[:2]] > 1
+        return start.language if is_sure else None
 
     def _cue_language(self) -> str | None:
         """A theme's English text may outweigh a site's own. English cues apply in any case."""
