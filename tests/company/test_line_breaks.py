@@ -26,6 +26,8 @@ def whole_lines(folder, body):
             "<p>We dig<br>and plant<br>and water<br>every bed. Ask us</p>",
             ["We dig and plant and water every bed. Ask us", "", "", ""],
         ),
+        ("<p>We dig in Ely,<br>Soham and March.</p>", ["We dig in Ely, Soham and March.", ""]),
+        ("<p>庭の手入れを<br>承ります。</p>", ["庭の手入れを 承ります。", ""]),
         ("<p>We dig,<br>and plant</p><p>every bed.</p>", ["We dig, and plant every bed.", "", ""]),
     ],
 )
@@ -37,6 +39,7 @@ def test_a_broken_line_is_whole_in_its_first_part(tmp_path, body, lines):
     ("template", "lines"),
     [
         ("<p>{}<br>{}</p>", ["Hedge laying", "Tree felling"]),
+        ("<p>{}<br>{}</p>", ["庭園管理", "年に二回うかがいます。"]),
         ("<p>{}<br>{}</p>", ["Write to Ida", "ida@fernhill.example"]),
         ("<p>{}<br>{}</p>", ["Kiln Lane, Marion", "www.fernhill.example"]),
         ("<p>{}</p><p>{}</p>", ["Hedge laying", "from $40."]),

@@ -114,6 +114,12 @@ def reviews(reading: Reading, site: Site) -> list[Line]:
         if is_alike and len(between) <= _REVIEW_LINES and any(not x.is_prose for x in between):
             row.append(line)
     lines = [line for record in records_at(row, reading) for line in record.lines]
+    # Where each name stands above its review, the one below a review is the next author's.
+    above = [reading.lines[max(0, x.index - 1)] for x in row]
+    is_alike = len({(x.style, x.box.parent) for x in above}) == 1
+    is_flat = all(x.box.parent is y.box.parent for x, y in zip(above, row, strict=True))
+    if is_alike and is_flat and not any(x.is_prose or x.level for x in above):
+        lines = [x for x in lines if x.is_prose]
     # A row of quotations may be mottoes or the titles of talks, in which nobody says "I".
     is_personal = any(site.cues.contains("we", x.text) for x in row)
     is_rated = any(STARS.search(x.text) for x in lines)

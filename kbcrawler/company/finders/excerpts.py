@@ -6,7 +6,7 @@ against that claim: it names a page and quotes it. With nothing to quote, a hint
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice, pairwise, takewhile
+from itertools import chain, dropwhile, groupby, islice, pairwise, takewhile
 
 from kbcrawler.company.facts import ROW_JOINT, Evidence, Fact, Kind
 from kbcrawler.company.finders.customers import reviews
@@ -38,6 +38,7 @@ from kbcrawler.company.reading.outline import (
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import MAX_PAGES, Site
 from kbcrawler.company.shape import Section
+from kbcrawler.company.sources import is_source
 from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.content.prompt_injection import without_injections
 from kbcrawler.html.layout import Line
@@ -50,6 +51,9 @@ from kbcrawler.text.words import word_count
 # A section quotes at most this many pages, and this many words of each.
 _MOST_EXCERPTS = 2
 _EXCERPT_WORDS = 120
+# A page is a form if its fields are among so many first lines.
+_FORM_REACH = 8
+_HEADLINE_LINES = 3
 _BREADCRUMB = re.compile(r" [>›»/\\] ")
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
@@ -73,11 +77,19 @@ def _excerpt(
 ) -> Fact:
     """The first of the lines, in whole cards, so that no review is parted from its author."""
     lines = list(islice(lines, MOST_LINES))
-    if any(is_filler(line.text, site) for line in lines):
+    if filler := [x for x in lines if is_filler(x.text, site)]:
+        if name and section is Section.CLIENTS and all(x in filler for x in lines if x.is_prose):
+            return hint(section, reading, name, "has only a theme's sample text")
         lines = []
-    elif name and section is not Section.TEAM:
+    elif (name and section is not Section.TEAM) or section is Section.OVERVIEW:
         lines = list(takewhile(lambda line: not _is_contact_block(line, site), lines))
+    # What every page repeats after a section's own lines is a footer that no markup marks.
+    if lines and not lines[0].repeated:
+        lines = list(takewhile(lambda line: not line.repeated, lines))
     texts = dict(_quotable(site, section, reading, name, lines))
+    # A label says nothing without the buttons or the figure that it stands before.
+    shown = {line.index for line in texts}
+    texts = {x: y for x, y in texts.items() if y[-1] not in ":：" or x.index + 1 in shown}
     cards = _fitting(in_cards(texts, reading), texts)
     quoted = [line for card in cards for line in card]
     # Subtitles or a call to act stand by what a script or a picture shows, and say nothing.
@@ -101,7 +113,8 @@ def _fitting(cards: list[list[Line]], texts: dict[Line, str]) -> list[list[Line]
         own = [texts[line] for line in card]
         # Two reviews may have the same author, but a slider repeats whole ones.
         signs = kept and kept[-1][-1].is_prose and is_signature(card[0])
-        if seen.issuperset(own) and not signs:
+        told = [texts[line] for line in card if line.is_prose]
+        if seen.issuperset(told or own) and not signs:
             continue
         room -= sum(map(word_count, own))
         if room < 0 and kept and not signs:
@@ -123,6 +136,8 @@ def _quotable(
         if not whole or (whole == line.text and _is_furniture(line, reading, site, section)):
             continue
         text = opening(whole, _EXCERPT_WORDS // 2, most=5)
+        if text != whole and whole[0] in '"“„«' and whole[-1] in '"”“»':
+            text += f" …{whole[-1]}"
         is_title = name and line.level and site.is_site_name_in(text)
         if is_title or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
@@ -178,14 +193,18 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
         lines = (_statements if is_overview else _own_part)(site, section, reading)
         if section is Section.PRICING and not _speaks_of_prices(site, reading):
             yield hint(section, reading, name, "may show prices by a script")
-        elif (
-            section is not Section.PRICING
-            and not named
-            and site.cues.starts("call_to_action", name)
-        ):
+        elif section is not Section.PRICING and _is_form(site, reading, name):
             yield hint(section, reading, name, "is a form that a link on this topic leads to")
         elif _is_on_topic(site, section, name) and (lines or not is_overview):
             yield _excerpt(site, section, reading, link_name(site, reading, *topics), lines)
+
+
+def _is_form(site: Site, reading: Reading, name: str) -> bool:
+    """Tell whether a page bears a button's name, or opens with fields and has no reviews below."""
+    if site.cues.starts("call_to_action", name) and not site.topics_of_name(name):
+        return True
+    fields = sum(x.role == "label" for x in reading.content[:_FORM_REACH])
+    return fields > 2 and "reviews" not in reading.topics
 
 
 def _own_part(site: Site, section: Section, reading: Reading) -> list[Line]:
@@ -249,20 +268,26 @@ def _is_on_topic(site: Site, section: Section, title: str) -> bool:
     """Rule out titles such as "Who we are", "Team building" and "Trusted by industry leaders"."""
     if section is Section.INDUSTRIES:
         return not site.cues.starts("clients_title", title)
+    if section is Section.CLIENTS:
+        # The partners whom a reader is asked to meet are the firm's own.
+        return not all(site.cues.contains(cue, title) for cue in ("partners_title", "team_title"))
     is_other = site.is_name_of("about", title) or site.cues.contains("not_team", title)
     return section is not Section.TEAM or not is_other
 
 
 def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
-    """Parts of the home and about pages that a title or the menu's anchor puts on the topic."""
+    """Parts of the main pages that a title or the menu's anchor puts on the topic."""
     topics, titles = SECTION_TOPICS[section]
-    for reading in site.about("home", "about"):
+    pages = site.about("home", "about")
+    if section in (Section.PROCESS, Section.INDUSTRIES):
+        pages += [x for x in site.pages if x.topics <= {"services"} and site.is_in_menu(x.page)]
+    for reading in pages:
         # "Care for our clients" may title one of a row of cards, and no section.
         others = _job_adverts(site, reading) | in_rows(reading)
         for title, lines in (x for cue in titles for x in titled(reading, cue, site.cues)):
             if (
                 title not in others
-                and _is_plain_title(title)
+                and _is_plain_title(title, section)
                 # A title that its text continues is the start of a sentence.
                 and not any(x.text[0].islower() and x.is_prose for x in lines[:1])
                 and _is_on_topic(site, section, title.text)
@@ -310,8 +335,10 @@ def _job_adverts(site: Site, reading: Reading) -> set[Line]:
     return {line for lines in marked(reading, "careers", site.cues) for line in lines}
 
 
-def _is_plain_title(line: Line) -> bool:
-    return bool(line.level) and word_count(line.text) <= TITLE_WORDS and "," not in line.text
+def _is_plain_title(line: Line, section: Section) -> bool:
+    # The titles of a process are phrases, which a slogan seldom holds by chance.
+    most = LABEL_WORDS if section is Section.PROCESS else TITLE_WORDS
+    return bool(line.level) and line.words <= most and "," not in line.text
 
 
 def _mentions(site: Site, section: Section) -> Iterator[Fact]:
@@ -333,9 +360,19 @@ def _mentions(site: Site, section: Section) -> Iterator[Fact]:
             if lines := _statements(site, section, reading):
                 yield _excerpt(site, section, reading, "", lines)
                 return
+        for reading in site.about("home") if section is Section.OVERVIEW else ():
+            yield _excerpt(site, section, reading, "", _headline(site, reading))
         for reading in site.pages[1:]:
             if not reading.topics:
                 yield hint(section, reading, site.name_of(reading), "may say what is offered")
+
+
+def _headline(site: Site, home: Reading) -> list[Line]:
+    """Return the main heading with the headings around it, which often name the trade."""
+    runs = (list(run) for _, run in groupby(home.content, lambda line: bool(line.level)))
+    first = next((run for run in runs if any(x.level == 1 for x in run)), [])
+    lines = list(takewhile(lambda x: not site.topics_of_name(x.text), first[:_HEADLINE_LINES]))
+    return lines * (sum(x.words for x in lines) > TITLE_WORDS)
 
 
 def _has_sum(site: Site, text: str) -> bool:
@@ -375,10 +412,12 @@ def _sums(site: Site) -> Iterator[Fact]:
             yield _excerpt(site, Section.PRICING, reading, "", with_titles(lines, reading))
         elif lines:
             yield hint(Section.PRICING, reading, lines[-1].text, "may be a price")
-    # A post, a policy or a folded answer is no source of prices, but shows that the site has some.
+    # A post, a translation or a folded answer is no source of prices, but shows that some exist.
     read = {reading.url for reading in pages if "faq" not in reading.topics}
-    for page in islice((x for x in site.every_page() if x.url not in read), MAX_PAGES):
-        if site.topics(page) & {*SMALL_PRINT, "faq"} and price_sums(site.version.markdown(page)):
+    others = (x for x in site.version.pages() if is_source(x) and x.url not in read)
+    for page in islice(others, MAX_PAGES):
+        may_have = site.topics(page) & {*SMALL_PRINT, "faq"} or not site.speaks(page)
+        if may_have and price_sums(site.version.markdown(page)):
             yield hint(Section.PRICING, site.open(page), page.title, "may name a price")
             return
 

@@ -15,7 +15,7 @@ from kbcrawler.company.reading.urls import host_of
 from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.html.layout import Link
 from kbcrawler.text.addresses import find_postal_addresses
-from kbcrawler.text.contacts import find_emails
+from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.lexicon import Lexicon, any_word
 from kbcrawler.text.normalize import UNSPACED, UNSPACED_RUN, fold, has_phrase
 from kbcrawler.text.topics import title_parts
@@ -120,6 +120,8 @@ def _in_text(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
     for line in reading.lines[-80:]:
         if line.words < 25 and COPYRIGHT.search(line.text):
             text = line.text
+            for phone in find_phones(text):
+                text = text.replace(phone[0], "|")
             for link in (x for x in line.links if company_topics(x.text, cues)):
                 text = text.replace(link.text, "|")
             rest = (x.strip().removeprefix("by ") for x in _AROUND_HOLDER.split(text))

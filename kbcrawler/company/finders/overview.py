@@ -18,6 +18,7 @@ from kbcrawler.text.contacts import EMAIL
 from kbcrawler.text.language_detection import detect_language, is_mock_latin
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.sentences import ends_sentence, is_question, sentences
+from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import is_small_word, share_of_name, stems, word_count
 
 _ENOUGH_WORDS = 170
@@ -26,6 +27,7 @@ _PASSAGE_WORDS = 70
 _NAME_START_WORDS = 4
 _TITLE_EXTRA_WORDS = 3
 _GREETING_WORDS = 8
+_SUBJECT_WORDS = 5
 # What a description written for search engines is worth, against `_score`.
 _DEFINING_SCORE = 4.5
 # Below it, a passage neither names the company nor says what "we" are or do.
@@ -99,11 +101,15 @@ def is_filler(text: str, site: Site) -> bool:
     return site.cues.contains("theme_text", text) or is_mock_latin(text)
 
 
-def stands_alone(text: str, site: Site) -> bool:
-    """Tell whether a text can be quoted by itself: it is no footnote, sample or continuation."""
+def stands_alone(text: str, site: Site, *, is_first: bool = False) -> bool:
+    """Tell whether a text can be quoted by itself: it is no footnote, sample or continuation.
+
+    One that `is_first` under its heading continues nothing.
+    """
     cues = site.cues
     is_sample = cues.contains("placeholder", text) or is_filler(text, site)
-    return not (is_sample or _FOOTNOTE_OR_DATED.search(text) or cues.starts("continuation", text))
+    goes_on = not is_first and cues.starts("continuation", text)
+    return not (is_sample or goes_on or _FOOTNOTE_OR_DATED.search(text))
 
 
 def _score(text: str, company: str, site: Site) -> tuple[float, bool]:
@@ -137,14 +143,19 @@ def _definition_bonus(text: str, company: str, site: Site) -> int:
     return 0
 
 
-def _is_greeting(text: str, site: Site) -> bool:
+def _is_greeting(text: str, company: str, site: Site) -> bool:
     """Tell whether a text opens as "Welcome to our website" does."""
     first = sentences(text)[0]
-    return site.cues.contains("website", first) and word_count(first) <= _GREETING_WORDS
+    words = word_count(first) - word_count(company) * names_company(first, company, site)
+    return site.cues.contains("website", first) and words <= _GREETING_WORDS
 
 
 def _start_of(text: str) -> str:
     return " ".join(sentences(text)[0].split()[:14])
+
+
+def _subject_of(text: str) -> str:
+    return " ".join(text.split()[:_SUBJECT_WORDS])
 
 
 def is_signature(line: Line) -> bool:
@@ -173,8 +184,15 @@ def own_statements(reading: Reading, site: Site) -> list[Line]:
     }
     terms = (x for x in reading.titles if x.level and site.is_name_of("policy", x.text))
     skipped.update(line for title in terms for line in section_of(title, reading.lines))
-    said = (x for x in reading.content if x not in skipped and is_statement(x, cues))
+    kept = (x for x in reading.content if x not in skipped and not x.is_title)
+    said = (x for x in kept if any(is_statement(y, cues) for y in reading.unbroken([x])))
     return [x for x in said if not is_signed(x, reading)]
+
+
+def _describing(text: str, site: Site, most: int) -> str:
+    """Return a text's first sentences, up to a request, a vacancy or another notice."""
+    told = sentences(informative(text, site, _PASSAGE_WORDS, most))
+    return " ".join(takewhile(lambda x: not site.cues.contains("not_description", x), told))
 
 
 def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str, bool]]:
@@ -187,18 +205,17 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str, bool]]:
     lines = [x for x in own_statements(reading, site) if stands_alone(x.text, site)]
     lines = [x for x in lines if not _FOR_SCREEN_READERS.search(x.box.names)]
     is_firm = sum(cues.contains("singular", line.text) for line in lines) < len(lines) / 3
-    lines = [
-        x for x in lines if not x.is_link and not (is_firm and cues.contains("singular", x.text))
-    ]
+    lines = [x for x in lines if not (is_firm and cues.contains("singular", x.text))]
+    lines = [x for x in lines if not x.is_link]
     for position, line in enumerate(lines[:12]):
-        text = informative(unbulleted(reading.whole(line)), site, _PASSAGE_WORDS, 3)
+        text = _describing(unbulleted(reading.whole(line)), site, 3)
         # The founder's family and hobbies say nothing of the company.
         if not (cues.contains("private", text) and cues.contains("singular", text)):
             yield position, text, line in details
         for sentence in sentences(line.text)[1:]:
             start = " ".join(sentence.split()[:7])
             if cues.pattern("is_a").search(start) and stands_alone(sentence, site):
-                yield position + 2, informative(sentence, site, _PASSAGE_WORDS, 1), False
+                yield position + 2, _describing(sentence, site, 1), False
 
 
 def _passages(site: Site, company: str) -> Iterator[_Passage]:
@@ -221,12 +238,15 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
     for home in site.about("home"):
         given = [text for node in organizations(home) for text in strings(node.get("description"))]
         for description in (uncut(home.description), *given):
-            text = informative(description, site, _PASSAGE_WORDS, 2)
+            text = _describing(description, site, 2)
             if word_count(text) >= 5 and not _is_leftover(text, company, site):
                 score = max(_score(text, company, site)[0] - 0.5, _DEFINING_SCORE)
                 # A description may be only a title: the name, and the owner's or a town's.
                 defines = word_count(text) > word_count(company) + _TITLE_EXTRA_WORDS
-                yield _Passage(text, home, score, defines or not names_company(text, company, site))
+                defines |= not names_company(text, company, site)
+                if len(title_parts(text)) > 1 and fold(text) == fold(title):
+                    score, defines = _TELLING_SCORE, False
+                yield _Passage(text, home, score, defines)
 
 
 def _is_leftover(description: str, company: str, site: Site) -> bool:
@@ -269,16 +289,22 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         # A home page's other "we" are mostly notices, on bookings or deliveries.
         is_aside = count > 1 or (count and "about" not in passage.reading.topics)
         is_aside = is_aside or (count and not ends_sentence(passage.text))
+        # So is one in which "we" come late.
+        is_a = site.cues.pattern("is_a").search(_start_of(passage.text))
+        is_ours = is_a or site.cues.contains("we", _subject_of(passage.text))
+        is_aside = is_aside or (count and not is_ours)
         if is_aside and passage.score < _TELLING_SCORE:
+            continue
+        is_greeting = _is_greeting(passage.text, company, site)
+        if is_greeting and not (sentences(passage.text)[1:] or trade & stems(passage.text)):
             continue
         if site.is_manual and passage.score < _DEFINING_SCORE:
             continue
         said |= own
         taken.update(sentences(passage.text))
         # "We provide the best work" does not say what the company does.
-        is_a = site.cues.pattern("is_a").search(_start_of(passage.text))
         is_on_trade = not trade or trade & stems(passage.text)
-        is_specific = is_a or (is_on_trade and not _is_greeting(passage.text, site))
+        is_specific = (is_a or is_on_trade) and not is_greeting
         rank = Rank.TOPIC_PAGE if passage.defines and is_specific else Rank.PAGE
         yield Fact(
             Kind.OVERVIEW, passage.text, evidence=passage.reading.cite(passage.text), rank=rank

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import dropwhile, islice, pairwise, takewhile
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.overview import informative, is_filler
@@ -20,12 +20,14 @@ from kbcrawler.company.reading.records import Record, groups_in, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import CAPITAL, fold
-from kbcrawler.text.sentences import sentences
+from kbcrawler.text.sentences import ends_sentence, sentences
 from kbcrawler.text.words import word_count
 
-_NUMBER = re.compile(rf"0?(\d\d?)(?:[.):] ?| [-–—] |$| (?={CAPITAL})|(?<=0\d) )")
+_NUMBER = re.compile(rf"0?(\d\d?)(?:[.):](?!\d) ?| [-–—] |$| (?={CAPITAL})|(?<=0\d) )")
 # After the word for a step, any text may follow the number.
 _LABELLED_NUMBER = re.compile(r"0?(\d\d?|[①-⑨])(?!\d| ?/)[\s.):：、–—-]*")
+# The rest of a form's "Step 1 of 3".
+_PROGRESS = re.compile(r"[a-zа-я]{2,3} \d\d?\b(?! ?[^\W\d])")
 _STEP_SIGN = re.compile(r"(?i)[②❷➁]|2\ufe0f?\u20e3|step\W?0?2")
 _STEP_CLASS = re.compile(r"(?i)(?<![a-z])(?:steps?|process)(?![a-z])")
 # "4 easy steps" is the number of steps, and "24 hours" is not.
@@ -44,7 +46,9 @@ _TITLE_REACH = 3
 def _numbered(line: Line, site: Site) -> tuple[int, str] | None:
     word = site.cues.pattern("step").match(line.text)
     found = _LABELLED_NUMBER.match(line.text, word.end()) if word else _NUMBER.match(line.text)
-    return (int(normalize("NFKC", found[1])), line.text[found.end() :]) if found else None
+    if not found or _PROGRESS.match(line.text, found.end()):
+        return None
+    return int(normalize("NFKC", found[1])), line.text[found.end() :]
 
 
 def _first_steps(reading: Reading, site: Site) -> list[Line]:
@@ -99,8 +103,8 @@ def _counted(section: list[Line], starts: list[int], site: Site) -> list[Record]
 
 
 def _from_name(run: list[Line], site: Site) -> list[Line]:
-    """Drop the lines above a step's name: its number, alone or with a label above a heading."""
-    rest = list(dropwhile(lambda x: (_numbered(x, site) or (0, x.text))[1] == "", run))
+    """Drop the lines above a step's name: its icon and number, or a label above a heading."""
+    rest = list(dropwhile(lambda x: not fold((_numbered(x, site) or (0, x.text))[1]), run))
     if rest == run and run[0].words <= 2 and not _numbered(run[0], site):
         return run[1:]  # "Step one"
     is_label = rest[1:] and rest[0] is run[0] and not run[0].is_title and rest[1].level
@@ -142,12 +146,14 @@ def _fact(step: Record, title: str, reading: Reading, site: Site) -> Fact:
     prose = [
         x for x in step.body if x.words >= 5 and not x.is_title and not is_action(x, site.cues)
     ]
-    told = [x.text for x in prose[:1] if not _numbered(x, site)]
+    # A phrase after a pictograph is a badge.
+    prose = [x for x in prose if category(x.text[0]) != "So" or ends_sentence(x.text)]
+    told = [reading.whole(x) or x.text for x in prose[:1] if not _numbered(x, site)]
     whole = (reading.whole(x) for x in step.body[:1] if x.text[0].isupper())
     told = [x for x in whole if x not in ("", step.body[0].text)] or told
     text = " ".join(sentences(told[0])[:2]) if told else ""
     text = informative(text, site, 50, 2) or text
-    text = "" if is_filler(text, site) else text
+    text = "" if is_filler(text, site) or text.endswith((":", "：")) else text
     bullets = list(takewhile(is_listed, step.body)) * (not is_listed(step.title))
     if bullets[1:]:
         text = "; ".join(unbulleted(x.text).rstrip(",;.") for x in bullets[:_MOST_BULLETS])

@@ -6,15 +6,18 @@ shows it. Any other list stands under the site's own lead-in, or has no label.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
 from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Fact, Kind
+from kbcrawler.company.finders.overview import informative, stands_alone
 from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_sections import (
+    heads_list,
     is_bullet,
     lead_and_rest,
     own_lines,
+    parts_of,
     sections_of,
 )
 from kbcrawler.company.reading.outline import (
@@ -29,7 +32,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.sentences import sentences
-from kbcrawler.text.words import is_stop_word, negations, stems, word_count
+from kbcrawler.text.words import is_stop_word, negations, share_of_name, stems, word_count
 
 _MOST_ITEMS = 20
 # A card's features are phrases of at most this many words.
@@ -37,16 +40,22 @@ _FEATURE_WORDS = 6
 _LEAD_IN_WORDS = 25
 # A list that is titled as included starts within this many lines of the title.
 _LIST_REACH = 3
+_NAMED = 0.7
+_PART_WORDS = 30
 _SQUARES = "■□◆◇・ "
 
 
 @dataclass(frozen=True)
 class _List:
-    """`group` is the site's lead-in, UNLABELLED, or "" if the items are what is included."""
+    """`group` is the site's lead-in, UNLABELLED, or "" if the items are what is included.
+
+    `texts` say what some of the items are.
+    """
 
     items: list[Line]
     reading: Reading
     group: str
+    texts: dict[Line, str] = field(default_factory=dict)
 
 
 def _lists(lines: list[Line]) -> Iterator[list[Line]]:
@@ -64,7 +73,7 @@ def _with_first_item(items: list[Line], section: list[Line]) -> list[Line]:
     return items if is_lead_in else [first, *items]
 
 
-def _items(lines: Iterable[Line], reading: Reading) -> list[list[str]]:
+def _items(lines: Iterable[Line], reading: Reading, texts: dict[Line, str]) -> list[list[str]]:
     """The texts of each item of a list. One of two lines has a label and its value."""
 
     def item_of(line: Line) -> Box | Line:
@@ -72,16 +81,19 @@ def _items(lines: Iterable[Line], reading: Reading) -> list[list[str]]:
         is_pair = item and item.end - item.start == 2 and unbulleted(line.text) == line.text
         return item if item and is_pair else line
 
-    def text_of(line: Line) -> str:
-        return unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;")
+    def texts_of(line: Line) -> tuple[str, str]:
+        return unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;"), texts.get(line, "")
 
-    items = (list(filter(None, map(text_of, item))) for _, item in groupby(lines, item_of))
+    groups = (item for _, item in groupby(lines, item_of))
+    items = ([x for line in item for x in texts_of(line) if x] for item in groups)
     return list(filter(None, items))
 
 
 def _is_menu(items: list[Line]) -> bool:
-    """Links, or names that each have the same button beside them."""
-    return all(x.is_link for x in items) or len({x.text for x in items}) < len(items)
+    """Links, a breadcrumb whose last entry is none, or names that each have the same button."""
+    return all(x.is_link for x in items[: max(2, len(items) - 1)]) or len(
+        {x.text for x in items}
+    ) < len(items)
 
 
 def _lead_in(items: list[Line], reading: Reading) -> str:
@@ -105,9 +117,10 @@ class ItemFinder:
         lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
         lists.sort(key=lambda x: (bool(x.group), not self._says_included(x.group)))
         if not (lists or is_described):
-            lists = list(self._section_lists(service))
+            lists = [*self._section_lists(service), *self._part_lists(service)]
         for best in lists[:1]:
-            for parts in _items(filter(self._is_item, best.items), best.reading)[:_MOST_ITEMS]:
+            rows = _items(filter(self._is_item, best.items), best.reading, best.texts)
+            for parts in rows[:_MOST_ITEMS]:
                 item, evidence = ROW_JOINT.join(parts), best.reading.cite(*parts)
                 yield Fact(
                     Kind.SERVICE_ITEM, item, service.name, group=best.group, evidence=evidence
@@ -150,6 +163,8 @@ class ItemFinder:
         rest = self.site.cues.without("includes_title", self.site.cues.without("we_do", lead))
         others = stems(rest) - stems(service.name)
         is_bare = all(is_stop_word(word) for word in rest.split() if stems(word) & others)
+        # With half of the name, it speaks of one of the things that the name joins.
+        is_bare &= not 0 < share_of_name(service.name, rest) < _NAMED
         return "" if is_bare and self._says_included(lead) else lead
 
     def _card_lists(self, service: Service) -> Iterator[_List]:
@@ -185,8 +200,28 @@ class ItemFinder:
             lead, rest = lead_and_rest(lines)
             items = list(takewhile(is_listed, rest))
             is_telling = 2 * sum(x.is_prose for x in items) > len(items)
-            if rest and rest[0].is_title:
+            if rest and heads_list(rest[0], rest):
+                items, is_telling = [x for x in rest if x.box is rest[0].box], True
+            elif rest and rest[0].is_title:
                 items = [x for x in rest if x.style == rest[0].style]
                 is_telling = 1 < len(items) <= sum(bool(price_sums(x.text)) for x in rest)
             if is_telling and all(self._is_item(x) and self.shared[x.text] <= 2 for x in items):
                 yield _List(items, reading, lead[-1].text if lead else UNLABELLED)
+
+    def _part_lists(self, service: Service) -> Iterator[_List]:
+        """The titled parts that a service's lines open with, each with its first sentence."""
+        cards = [(x.reading, x.reading.unbroken(x.body)) for x in service.mentions]
+        for reading, lines in (*sections_of(service, self.site), *cards):
+            parts = parts_of(lines)
+            texts = {part[0]: self._summary(part[1:]) for part in parts}
+            texts = {name: text for name, text in texts.items() if text and self._is_item(name)}
+            if len(texts) > max(1, len(parts) / 2):
+                # What several parts say is one of their features, and describes none.
+                counts = Counter(texts.values())
+                own = {name: text for name, text in texts.items() if counts[text] <= 2}
+                yield _List(list(texts), reading, UNLABELLED, own)
+
+    def _summary(self, lines: list[Line]) -> str:
+        told = (x for x in lines[:2] if not (x.is_title or x.is_link or price_sums(x.text)))
+        texts = (x.text for x in told if x.words > 2 and stands_alone(x.text, self.site))
+        return informative(next(texts, ""), self.site, _PART_WORDS, 1)

@@ -1,7 +1,7 @@
 """Tells which of a page's lines are about one service: those of its card, or under its heading."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from kbcrawler.company.finders.overview import is_filler
 from kbcrawler.company.finders.service_candidates import Service
@@ -12,9 +12,11 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
-from kbcrawler.text.sentences import is_question
+from kbcrawler.text.sentences import ends_sentence, is_question
 
 _SECTION_LINES = 150
+# A row of parts starts within so many lines.
+_PARTS_REACH = 3
 # The pages that may have a service's own text, though they are not about it alone.
 _TELLING_TOPICS = {"home", "services", "pricing"}
 
@@ -28,18 +30,34 @@ def is_bullet(line: Line, body: list[Line]) -> bool:
 
 def own_lines(card: Mention) -> list[Line]:
     """A card's lines, up to the first of many subheadings or prices, which are about its parts."""
-    headings = [n for n, x in enumerate(card.body) if x.level and not is_question(x.text)]
-    prices = [n for n, line in enumerate(card.body) if price_sums(line.text)]
-    return card.body[: min((x[0] for x in (headings, prices) if x[2:]), default=None)]
+    body = card.reading.unbroken(card.body)
+    headings = [n for n, x in enumerate(body) if x.level and not is_question(x.text)]
+    prices = [n for n, line in enumerate(body) if price_sums(line.text)]
+    # A bare sum between the name and a text is the whole card's.
+    is_own = prices[2:] and not prices[0] and body[0].words == 1 and body[1].is_prose
+    parts = (x[0] for x in (headings, prices[1:] if is_own else prices) if x[2 - bool(is_own) :])
+    return body[: min(parts, default=None)]
+
+
+def heads_list(line: Line, lines: list[Line]) -> bool:
+    """Whether it is the first of an element's rows, which line breaks make a list of."""
+    rows = [x for x in lines if x.box is line.box and x.index > line.index]
+    return len(rows) > 1 and not any(ends_sentence(x.text) for x in (line, *rows))
 
 
 def sections_of(service: Service, site: Site) -> Iterator[tuple[Reading, list[Line]]]:
     """Yield the lines under each heading that is the service's name, its own page's first."""
     pages = (x for x in site.pages if x.topics & _TELLING_TOPICS or not x.topics)
     name = fold(service.name)
-    for reading in dict.fromkeys(filter(None, (service.reading, *pages))):
-        for title in (x for x in reading.content if x.is_title and fold(x.text) == name):
-            lines = _section(title, reading)
+    titles = {
+        reading: [x for x in reading.content if x.is_title and fold(x.text) == name]
+        for reading in filter(None, (service.reading, *pages))
+    }
+    # On several side pages, it heads a part of each person's or product's page.
+    side = [x for x in titles if titles[x] and not (x.topics or site.is_in_menu(x.page))]
+    for reading in (x for x in titles if x is service.reading or not side[1:] or x not in side):
+        for title in titles[reading]:
+            lines = reading.unbroken(_section(title, reading))
             if not any(is_filler(x.text, site) or is_testimonial(x) for x in lines[:2]):
                 own = (x for x in lines if fold(x.text) != name and not is_action(x, site.cues))
                 yield reading, [x for x in own if x.is_title or not x.is_link]
@@ -58,6 +76,23 @@ def _section(title: Line, reading: Reading) -> list[Line]:
     return [
         x for x in takewhile(is_under, below) if not (x.repeated or x.box.hidden > title.box.hidden)
     ]
+
+
+def parts_of(lines: list[Line]) -> list[list[Line]]:
+    """Return each name, with its lines, of the row of parts that the lines open with."""
+    for first in lines[:_PARTS_REACH]:
+        if first.is_prose:
+            break
+        starts = [n for n, x in enumerate(lines) if _is_named_like(x, first)]
+        parts = [lines[a:b] for a, b in pairwise([*starts, len(lines)])]
+        if parts[1:] and first is parts[0][0] and all(part[1:] for part in parts[:2]):
+            return parts
+    return []
+
+
+def _is_named_like(line: Line, first: Line) -> bool:
+    is_name = line.is_title and not (is_question(line.text) or price_sums(line.text))
+    return is_name and (line.style, line.box.depth) == (first.style, first.box.depth)
 
 
 def lead_and_rest(lines: list[Line]) -> tuple[list[Line], list[Line]]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
-from kbcrawler.company.facts import UNLABELLED, Evidence, Fact, Kind
+from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import (
     informative,
     is_signed,
@@ -22,6 +22,7 @@ from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_items import ItemFinder
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.service_sections import (
+    heads_list,
     is_bullet,
     lead_and_rest,
     own_lines,
@@ -39,7 +40,7 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.money import money_pattern, price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import is_question, opening, sentences
-from kbcrawler.text.words import share_of_name, stems, word_count
+from kbcrawler.text.words import negations, share_of_name, stems, word_count
 
 _DESCRIPTION_WORDS = 55
 # A text with no label is quoted further, since it may come to its point late.
@@ -48,6 +49,7 @@ _MOST_PARAGRAPHS = 15
 _START_WORDS = 14
 # A page opens within so many paragraphs.
 _OPENING_PARAGRAPHS = 2
+_OPENING_LINES = 20
 _CARD_LINES = 5
 # A meta description of so few words is a second title, or a row of keywords.
 _KEYWORDS = 10
@@ -55,7 +57,7 @@ _KEYWORDS = 10
 _NAMED = 0.7
 # A text is about a service if it has more than this share of its name.
 _ABOUT = 0.4
-_PHRASE_WORDS = 25
+_PHRASE_WORDS, _TERM_WORDS = 25, 7
 _SUBJECT_WORDS, _OBJECT_WORDS = 4, 5
 # An item of a numbered list, a date, a measurement or a phone number.
 _FIGURES = re.compile(r"^\d+[.)x×]\S|^\d+[.)] |^\W*\w+\W+\d[\d /-]{7}")
@@ -95,13 +97,19 @@ def _introduction(page: Reading, name: str) -> Iterator[Line]:
     """A page's lines before its prices and its parts.
 
     A title that lacks the name may be a slogan, or head the first part. If more like it follow,
-    only a text that has the name is taken.
+    only a text that has the name is taken. Below a text, a title that adds to the name is a kind's.
     """
-    others = [x for x in page.content if x.is_title and not share_of_name(name, x.text)]
+    lines = page.unbroken(page.content)
+    others = [x for x in lines if x.is_title and not share_of_name(name, x.text)]
     has_parts = sum(x.style == others[0].style for x in others) > 2
-    for line in page.content:
+    has_text = False
+    for line in lines:
         if line in others[1:2] or "pricing" in page.topics or price_sums(line.text):
             return
+        adds = line.level and stems(line.text) - stems(name)
+        if has_text and adds and not is_question(line.text):
+            return
+        has_text |= line.is_prose
         if not has_parts or line.index < others[0].index or share_of_name(name, line.text):
             yield line
 
@@ -130,6 +138,9 @@ class _Describer:
 
     def facts(self, service: Service, said: _Said | None) -> Iterator[Fact]:
         """Yield the service with its description, then its list, audience and differentiator."""
+        items = list(self.lister.items(service, is_described=bool(said)))
+        if not (said or items):
+            said = next(self._under_subheading(service), None)
         name, text = service.name, said.text if said else ""
         evidence = service.evidence + (said.reading.cite(text) if said else ())
         quotes = self.site.sources.quotes
@@ -141,7 +152,7 @@ class _Describer:
         group = UNLABELLED if said and not said.is_sure else ""
         fact = Fact(Kind.SERVICE, text, name, group=group, evidence=evidence)
         yield fact.doubted("the site does not call it a service") if service.is_guess else fact
-        yield from self.lister.items(service, is_described=bool(said))
+        yield from items
         for kind, found in (
             (Kind.SERVICE_AUDIENCE, self._audience(service)),
             (Kind.SERVICE_DIFFERENTIATOR, self._differentiator(service)),
@@ -149,8 +160,11 @@ class _Describer:
             if found and found.text not in text:
                 yield Fact(kind, found.text, name, evidence=found.reading.cite(found.text))
 
-    def _opening(self, text: str) -> str:
-        """A text's first sentences, up to one that is a price or an invitation."""
+    def _opening(self, text: str, *, is_first: bool = False) -> str:
+        """A text's first sentences, up to one that is a price or an invitation.
+
+        One that `is_first` below the service's name leans on nothing, even with "We also".
+        """
         cues = self.site.cues
 
         def is_about_service(sentence: str) -> bool:
@@ -162,7 +176,13 @@ class _Describer:
         text = " ".join(takewhile(is_about_service, told))
         is_whole = word_count(text) >= 4 and not text[0].islower() and " > " not in text
         is_whole = is_whole and not _FIGURES.match(text)
-        return text if is_whole and stands_alone(text, self.site) else ""
+        return text if is_whole and stands_alone(text, self.site, is_first=is_first) else ""
+
+    def _with_hook(self, line: Line, reading: Reading) -> Iterator[_Said]:
+        """A text may open with a question, which the sentences after it answer."""
+        hook = " ".join(takewhile(is_question, sentences(line.text)))
+        if text := self._opening(line.text.removeprefix(hook).strip(), is_first=True):
+            yield _Said(f"{hook} {text}".strip(), reading, is_sure=False)
 
     def _said(self, text: str, name: str, reading: Reading, *, is_all: bool = False) -> _Said:
         """Judge a text. `is_all` says that it is the whole summary that the site gives."""
@@ -199,10 +219,12 @@ class _Describer:
         is_sentence |= names_company(
             " ".join(first.split()[:_SUBJECT_WORDS]), self.company, self.site
         )
-        is_sentence |= bool(cues.pattern("means").search(first))
+        is_sentence |= any(cues.pattern(verb).search(first) for verb in ("means", "is_a"))
         is_hook = _EXCLAIMED.search(first) or cues.starts("conditional", first)
+        is_hook = is_hook or any(cues.starts("continuation", x) for x in sentences(text))
         # "2 hours" or "Weight: 450 g" gives a term of the service, and not what it is.
-        is_term = first[0].isdigit() or bool(_LABELLED_FIGURE.search(first))
+        is_term = not first[0].isalpha() or bool(_LABELLED_FIGURE.search(first))
+        is_term |= word_count(text) <= _TERM_WORDS and any(map(str.isdigit, text))
         is_term |= cues.starts("addition", first) or cues.contains("how_paid", first)
         return not (is_sentence or is_hook or is_term) and word_count(first) <= _PHRASE_WORDS
 
@@ -210,6 +232,7 @@ class _Describer:
         """A card's first text. Of two paragraphs, the first may only lead up to the second."""
         for mention in service.mentions:
             body = own_lines(mention)
+            body = [] if body and heads_list(body[0], body) else body
             prose = [x for x in body if x.is_prose and not is_bullet(x, body)]
             for n, line in enumerate(body[:4]):
                 # A short line is a caption only right below the name, in a style of its own.
@@ -219,15 +242,27 @@ class _Describer:
                 if (line in prose or is_caption) and (text := self._opening(line.text)):
                     is_all = prose in ([], [line]) and not any(x.level for x in body[1:n])
                     is_all &= fold(text) == fold(line.text)
-                    yield self._said(text, service.name, mention.reading, is_all=is_all)
+                    said = self._said(text, service.name, mention.reading, is_all=is_all)
+                    yield self._headed(said, body[n - 1], line, service) if n else said
                     break
+            else:
+                for line in (x for x in body[:1] if x in prose):
+                    yield from self._with_hook(line, mention.reading)
+
+    def _headed(self, said: _Said, above: Line, line: Line, service: Service) -> _Said:
+        """Quote a text with its subheading, which may make it one about a part of the service."""
+        is_other = above.level and not share_of_name(service.name, f"{above.text} {said.text}")
+        is_name = above.text[0].isalpha() and not price_sums(above.text)
+        if is_other and is_name and above.index + 1 == line.index:
+            return _Said(f"{above.text}{ROW_JOINT}{said.text}", said.reading, is_sure=False)
+        return said
 
     def _on_page(self, service: Service) -> Iterator[_Said]:
         """A page's definition of the service, its own summary of itself, and its opening."""
         if not (page := service.reading):
             return
         name = service.name
-        content = takewhile(self._precedes_reviews, page.content)
+        content = takewhile(self._precedes_reviews, page.unbroken(page.content))
         lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
         prose = [x.text for x in lines if not x.is_link and not is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
@@ -254,14 +289,28 @@ class _Describer:
         for page, lines in sections_of(service, self.site):
             lead, rest = lead_and_rest(lines)
             for line in [x for x in rest[:1] if x.is_prose and not is_listed(x)]:
-                # A text may open with a question, which the sentences after it answer.
-                hook = " ".join(takewhile(is_question, sentences(line.text)))
-                text = self._opening(line.text.removeprefix(hook).strip())
+                if heads_list(line, rest):
+                    continue
+                text = self._opening(line.text)
                 is_all = fold(text) == fold(line.text) and len(lines) < _CARD_LINES
                 if is_all and not (lead or any(x.is_prose for x in rest[1:])):
                     yield self._said(text, service.name, page, is_all=True)
-                elif text:
-                    yield _Said(f"{hook} {text}".strip(), page, is_sure=False)
+                else:
+                    for said in self._with_hook(line, page):
+                        yield self._headed(said, lead[0], line, service) if lead else said
+
+    def _under_subheading(self, service: Service) -> Iterator[_Said]:
+        """The texts of a page that has no introduction, each with the heading above it."""
+        if not (page := service.reading) or "pricing" in page.topics:
+            return
+        lines = page.unbroken(takewhile(self._precedes_reviews, page.content))
+        for title, line in pairwise(lines[:_OPENING_LINES]):
+            is_own = self.shared[line.text] < 2 and not (line.is_link or is_testimonial(line))
+            is_headed = title.level and title.is_title and title.index + 1 == line.index
+            is_headed = is_headed and not self.site.topics_of_name(title.text)
+            if is_own and is_headed and line.is_prose and (text := self._opening(line.text)):
+                is_name = _restates(title.text, service.name)
+                yield _Said(text if is_name else title.text + ROW_JOINT + text, page, is_sure=False)
 
     def _precedes_reviews(self, line: Line) -> bool:
         return not (line.level and self.site.cues.equals("visitors_title", line.text))
@@ -274,7 +323,7 @@ class _Describer:
         sources = [(m.body, m.reading) for m in service.mentions if m.reading]
         sources += [(service.reading.content, service.reading)] if service.reading else []
         for lines, reading in sources:
-            for line in lines:
+            for line in reading.unbroken(lines):
                 if (
                     self.shared[line.text] < 3
                     and cues.contains(cue, line.text)
@@ -286,8 +335,10 @@ class _Describer:
     def _audience(self, service: Service) -> _Said | None:
         cues = self.site.cues
         if page := service.reading:
-            for _, section in titled(page, "audience_title", cues):
-                prose = [line.text for line in section[:1] if is_statement(line, cues)]
+            sections = [section for _, section in titled(page, "audience_title", cues)]
+            # Repeated, the title is a field of each kind of the service.
+            for section in sections if len(sections) == 1 else ():
+                prose = [x.text for x in page.unbroken(section[:1]) if is_statement(x, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
                     return _Said(text, page)
         about_all = [x for card in service.mentions for x in own_lines(card)]
@@ -300,7 +351,8 @@ class _Describer:
             # Late in a sentence, "intended for" speaks of something else than the service.
             start = " ".join(said.text.split()[: _SUBJECT_WORDS + 1 + word_count(service.name)])
             whom = cues.after("audience", said.text, 4)
-            if cues.contains("audience", start) and cues.contains("customers", whom):
+            is_named = cues.contains("audience", start) and cues.contains("customers", whom)
+            if is_named and not negations(start, cues):
                 return said
         return None
 

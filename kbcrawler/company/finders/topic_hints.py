@@ -16,6 +16,7 @@ from kbcrawler.company.finders.process import signs_of_steps
 from kbcrawler.company.reading.outline import classed, is_testimonial
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
+from kbcrawler.company.reading.urls import spellings
 from kbcrawler.company.shape import Section
 from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import UNSPACED_RUN, digits
@@ -31,6 +32,10 @@ MOST_LINES, _FOOTER_LINES = 500, 30
 _FEW_PAGES = 12
 # A round figure, as fees are, which is no year.
 _ROUND_FIGURE = re.compile(r"(?<![\w.,])(?!(?:19|20)\d\d\b)\d[\d.,]{1,12}[05]\b")
+# Tens of thousands, with no word for what is counted.
+_MYRIADS = re.compile(r"\d[万萬](?![\d\u4e00-\u9fff])")
+# A relative link, to no file but a page.
+_OWN_PAGE = re.compile(r"(?:\.?/)?[\w%-][\w%/-]*(?:\.html?|\.php)?")
 # In characters: enough for the word that opens a rate's unit.
 _UNIT_LENGTH = 30
 # Each section's topics of pages, and the word lists of its titles.
@@ -59,7 +64,7 @@ _WORDS_IN_PROSE = {
 
 def find_hints(site: Site, section: Section) -> Iterator[Fact]:
     """Yield the signs that a site may speak of a section's topic, the most telling first."""
-    for signs in (_people, _markup, _elsewhere, _in_passing):
+    for signs in (_people, _markup, _elsewhere, _in_passing, _unread):
         yield from signs(site, section)
 
 
@@ -80,6 +85,10 @@ def _people(site: Site, section: Section) -> Iterator[Fact]:
         footer = (x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone == "footer")
         named += [x for x in footer if cues.pattern("honorific").search(x.text)]
         yield from (hint(Section.TEAM, reading, x.text, "may name a person") for x in named)
+        # Where one person speaks, the site is about them.
+        own = [x for x in lines if x.is_prose and cues.contains("singular", x.text)]
+        if own[1:] and reading.topics <= {"home", "about"}:
+            yield hint(Section.TEAM, reading, own[0].text, "may present a person")
         # A visitor may be able to open a part of the page that is closed at first.
         for line in reading.lines[:MOST_LINES]:
             if line.box.hidden and line.level and cues.contains("team_title", line.text):
@@ -155,9 +164,9 @@ def _elsewhere(site: Site, section: Section) -> Iterator[Fact]:
 
 
 def _has_bare_rate(site: Site, text: str) -> bool:
-    """Tell whether a text has a rate with no currency, such as "4,500 per month"."""
+    """Tell whether a text has a rate with no currency, such as "4,500 per month" or "35万"."""
     units = (text[x.end() :][:_UNIT_LENGTH] for x in _ROUND_FIGURE.finditer(text))
-    return any(site.cues.starts("per_word", x) for x in units)
+    return any(site.cues.starts("per_word", x) for x in units) or bool(_MYRIADS.search(text))
 
 
 def _in_passing(site: Site, section: Section) -> Iterator[Fact]:
@@ -173,6 +182,17 @@ def _in_passing(site: Site, section: Section) -> Iterator[Fact]:
                 is_vague = section is Section.PRICING and line.is_prose and not digits(text)
                 if _has_word(text, cues, site) and not is_vague:
                     yield hint(section, reading, text, "may be on this topic")
+
+
+def _unread(site: Site, section: Section) -> Iterator[Fact]:
+    """A page of the menu that the crawl did not get may have prices or people."""
+    for home in site.about("home") if section in (Section.TEAM, Section.PRICING) else ():
+        for link in home.links[:MOST_LINES]:
+            path = link.href.partition("#")[0]
+            is_page = link.box.zone == "menu" and link.text and _OWN_PAGE.fullmatch(path)
+            is_missing = is_page and not any(map(site.version.page, spellings(home.url, path)))
+            if is_missing and not site.topics_of_name(link.text):
+                yield hint(section, home, link.text, "links to a page that was not read")
 
 
 def _has_word(text: str, cues: tuple[str, ...], site: Site) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain, groupby, pairwise
 
+from kbcrawler.company.reading.outline import is_listed
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import Record, box_of, find_groups
 from kbcrawler.html.layout import Box, Line
@@ -63,7 +64,10 @@ def in_cards(lines: Iterable[Line], reading: Reading) -> list[list[Line]]:
     def holder(line: Line) -> Box | Line:
         card = card_of(line, reading)
         inside = reading.lines[card.start : card.end]
-        return line if len(inside) > _CARD_LINES or all(x.is_prose for x in inside) else card
+        is_text = (
+            all(x.is_prose for x in inside) or sum(x.is_prose and is_listed(x) for x in inside) > 1
+        )
+        return line if len(inside) > _CARD_LINES or is_text else card
 
     return [list(card) for _, card in groupby(lines, holder)]
 

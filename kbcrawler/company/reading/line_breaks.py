@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from kbcrawler.html.layout import Line
 from kbcrawler.text.money import price_sums
+from kbcrawler.text.normalize import UNSPACED_RUN
 from kbcrawler.text.sentences import ends_sentence, sentences
 from kbcrawler.text.words import is_small_word
 
@@ -14,6 +15,9 @@ _MOST_PARTS = 3
 _MOST_RUN_ON = 20
 _SHORT_LINE_WORDS = 7
 _SIGNS = re.compile(r"^\W+")
+# Japanese writes particles and endings in this script, and so a name seldom ends in it.
+_HIRAGANA = re.compile("[\u3041-\u309f]")
+_LIST_MARK = re.compile(r"[^\w\"“„«「『(（]|[①-⑳]|\d+[.)]")
 _OPENERS = re.compile('^[("“„«]+')
 
 
@@ -53,7 +57,13 @@ def _elements(lines: list[Line]) -> Iterator[list[Line]]:
 
 
 def _runs_on(line: Line, following: Line) -> bool:
-    """A sentence may be broken into paragraphs, of which one is a link."""
+    """A sentence may be broken inside its element, or into paragraphs of which one is a link."""
+    if line.box is following.box and not (line.is_title or _LIST_MARK.match(following.text)):
+        if line.text.endswith((",", "，", "、", "—", "–")) or _breaks_off(line):
+            return not any(price_sums(line.text))
+        # No capital shows where a sentence starts in a script without spaces.
+        if UNSPACED_RUN.match(line.text[-1]) and not _LIST_MARK.match(line.text):
+            return line.words > _SHORT_LINE_WORDS or bool(_HIRAGANA.match(line.text[-1]))
     return (
         line.text[-1].isalpha()
         and _is_continuation(following)

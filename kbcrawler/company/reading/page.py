@@ -1,7 +1,7 @@
 """One stored page, read for facts: its lines, links and structured data, already corrected."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import unescape
@@ -91,6 +91,14 @@ class Reading:
     def whole(self, line: Line) -> str:
         """Return a line's text with the lines that continue it, or "" if it is one of those."""
         return self._whole_texts.get(line, line.text)
+
+    def unbroken(self, lines: Iterable[Line]) -> list[Line]:
+        """Return the lines with one line, which has the first part's index, for each broken one."""
+        return [whole for x in lines if (whole := self._whole_lines.get(x, x)).text]
+
+    @cached_property
+    def _whole_lines(self) -> dict[Line, Line]:
+        return {line: replace(line, text=text) for line, text in self._whole_texts.items()}
 
     @cached_property
     def _whole_texts(self) -> dict[Line, str]:

@@ -31,8 +31,8 @@ from kbcrawler.text.words import word_count
 _FRAME_WORDS = 200
 # With fewer services than this that are not guesses, the site's page on them is quoted too.
 _FEW_SERVICES = 2
-# Every business offers something, and anything may be a note. Nothing shows that a site has none.
-_NEVER_ABSENT = (Section.SERVICES, Section.NOTES)
+# Every business is and offers something, and anything may be a note.
+_NEVER_ABSENT = (Section.OVERVIEW, Section.SERVICES, Section.NOTES)
 # These can be told in any words, so only a site that says little is sure to be silent on them.
 _TOLD_IN_ANY_WORDS = (Section.PROCESS, Section.INDUSTRIES, Section.CLIENTS)
 _WRITERS: dict[Section, Callable[[Sheet], list[Row]]] = {
@@ -93,7 +93,7 @@ def _completed(sheet: Sheet, section: Section, rows: list[Row], partial: bool) -
     if rows:
         # An overview that is only made from the other sections does not say what the company is.
         is_made = section is Section.OVERVIEW and not sheet.of(Kind.OVERVIEW)
-        return spaced([rows, *blocks[:is_made]])
+        return spaced([*blocks[:is_made], rows])
     is_absent = sheet.is_understood and not (signs or partial or section in _NEVER_ABSENT)
     is_absent &= sheet.is_brief or section not in _TOLD_IN_ANY_WORDS
     stock = Row(placeholder(section) if is_absent else NONE_FOUND, signs, stock=True)

@@ -39,8 +39,9 @@ def _summary(sheet: Sheet) -> list[Row]:
     if industries := sheet.sure(Kind.INDUSTRY_SERVED)[:_NAMED_IN_OVERVIEW]:
         names = listed(sheet, industries)
         parts.append((sheet.cues.phrase("serves", names=names), industries))
-    # A town or a country alone is no address.
-    if len(addresses := sheet.sure(Kind.ADDRESS)) == 1 and digits(addresses[0].value):
+    # "Its address" needs a sentence before it, and a town or a country alone is no address.
+    addresses = sheet.sure(Kind.ADDRESS) if parts or sheet.of(Kind.OVERVIEW) else []
+    if len(addresses) == 1 and digits(addresses[0].value):
         address = inline(addresses[0].value).rstrip(".")
         parts.append((sheet.cues.phrase("located", address=address), addresses))
     facts = tuple(fact for _, used in parts for fact in used)
@@ -63,6 +64,9 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
         is_named = name in fold(first).replace(" ", "")
         leads = fact is statements[0] and is_named and not is_quoted(fact, sheet.cues, first)
         leads &= word_count(first) > word_count(sheet.company) + _GREETING_WORDS
+        # "Welcome to ..." and "The official website of ..." are the site's voice.
+        leads &= not sheet.cues.starts("before_company_name", first)
+        leads &= not sheet.cues.contains("website", first)
         # A passage that starts otherwise may lean on a paragraph that is not here.
         follows = fact is not statements[0] and name in fold(" ".join(first.split()[:2]))
         for text in filter(None, (first, " ".join(rest)) if leads else (fact.value,)):

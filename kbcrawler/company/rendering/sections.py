@@ -41,6 +41,11 @@ def _site_title(fact: Fact) -> Row:
     return Row(f"_{inline(fact.group)}_", (fact,))
 
 
+def _is_of_part(service: Fact) -> bool:
+    """Tell whether a service's text is quoted with a subheading, and so may tell only a part."""
+    return service.group == UNLABELLED and ROW_JOINT in service.value
+
+
 def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
     what = [labelled(Kind.SERVICE, said(sheet, service), service)] if service.value else []
     if what and service.group == UNLABELLED and service.origin is Origin.SITE:
@@ -70,8 +75,9 @@ def _service(sheet: Sheet, service: Fact, parts: list[Fact]) -> list[Row]:
     # A bare heading would leave a reader nowhere to go. A page that names only it is its own.
     alone = sum(other.source == service.source for other in sheet.of(Kind.SERVICE)) == 1
     alone &= not any("contact" in topics_named(x, sheet.cues) for x in segments(service.source))
-    if alone and not (what or included or rest) and service.source != sheet.source:
-        what = [Row(sheet.cues.phrase("see_also", url=link(service.source)), (service,))]
+    is_told = (what and not _is_of_part(service)) or included or rest
+    if alone and not is_told and service.source != sheet.source:
+        rest = [[Row(sheet.cues.phrase("see_also", url=link(service.source)), (service,))]]
     return spaced([[title], what, *included, *rest])
 
 
@@ -89,7 +95,8 @@ def offer_summary(sheet: Sheet, most: int) -> tuple[str, list[Fact]] | None:
     """
     sure, every = sheet.sure(Kind.SERVICE), sheet.of(Kind.SERVICE)
     listing = {fact.subject for fact in sheet.of(Kind.SERVICE_ITEM)}
-    described = [x for x in sure if x.value or x.subject in listing or x.origin is not Origin.SITE]
+    listing |= {x.subject for x in sure if x.value and not _is_of_part(x)}
+    described = [x for x in sure if x.subject in listing or x.origin is not Origin.SITE]
     named = described or sure
     if len(named) < 2 or 2 * len(sure) < len(every) or 3 * len(named) < len(every):
         return None
