@@ -160,3 +160,9 @@ def test_a_short_start_page_does_not_decide_the_language(tmp_path):
         "/a": html("Jardim", f"<h1>Jardim</h1>{text}{listing(prices)}", header=menu, lang=""),
     }
     assert document(tmp_path, pages).pairs("price") == prices
+
+
+def test_a_plans_figure_and_unit_make_one_name(tmp_path):
+    card = "<div><h3>{}</h3><h3>Litres</h3><p>£{}</p></div>"
+    body = card.format(240, 9) + card.format(660, 19)
+    assert priced(tmp_path, body).pairs("price") == {"240 Litres": "£9", "660 Litres": "£19"}

@@ -117,6 +117,10 @@ class OfferReader:
                 continue
             offer = Offer(unbulleted(name.text), _price_text(tag), [*tag, name])
             self._add_features(offer, card)
+            figure = self._reading.lines[name.index - 1]
+            # A plan named "300 Mbit" may have its figure and its unit in two headings.
+            if figure.text.isdigit() and figure.level == name.level > 0 and name.words == 1:
+                offer.name, offer.lines = f"{figure.text} {name.text}", [*tag, figure, name]
             if unexplained == 2:  # a stylesheet may strike out either
                 self.ambiguous.append(offer)
             else:
