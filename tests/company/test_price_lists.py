@@ -166,3 +166,10 @@ def test_a_plans_figure_and_unit_make_one_name(tmp_path):
     card = "<div><h3>{}</h3><h3>Litres</h3><p>£{}</p></div>"
     body = card.format(240, 9) + card.format(660, 19)
     assert priced(tmp_path, body).pairs("price") == {"240 Litres": "£9", "660 Litres": "£19"}
+
+
+def test_each_tab_keeps_its_plans_though_they_cost_the_same(tmp_path):
+    card = "<div><h3>{}</h3><p>£{}</p><a href='/order'>Order now</a></div>"
+    panel = f"<div>{card.format('Small bin', 9)}{card.format('Large bin', 19)}</div>"
+    result = priced(tmp_path, f"<ul><li>Homes</li><li>Firms</li></ul><div>{panel * 2}</div>")
+    assert [fact["group"] for fact in result.facts("price")] == ["Homes"] * 2 + ["Firms"] * 2

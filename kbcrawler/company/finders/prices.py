@@ -190,7 +190,9 @@ def _key(offer: Offer) -> tuple[str, ...]:
 
 def _place(offer: Offer, page: PricePage) -> list[str]:
     """Return the titles that tell an offer from another of the same name and price."""
-    titles = [] if offer.is_plan else [*offer.headings, *page.headings[offer.lines[-1]]]
+    titles = [*offer.headings, *page.headings[offer.lines[-1]]]
+    # A page repeats its plans under any heading, but each tab has plans of its own.
+    titles = [x for x in titles if not (offer.is_plan and x.level)]
     return [page.subject, *(line.text for line in titles)]
 
 
