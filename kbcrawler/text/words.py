@@ -87,9 +87,12 @@ def negations(text: str, lexicon: Lexicon = ANY_LANGUAGE) -> list[tuple[int, int
     return [span for span in lexicon.spans("negation", text) if span[0] not in idioms]
 
 
-def is_stop_word(word: str) -> bool:
-    """Tell whether a word in lower case only holds a sentence together, as "can" and "my" do."""
-    return word.casefold() in ANY_LANGUAGE.word_set("stop_word")
+def is_stop_word(word: str, cues: Lexicon = ANY_LANGUAGE) -> bool:
+    """Tell whether a word in lower case only holds a sentence together, as "can" and "my" do.
+
+    "Bin" and "van" are such words in some languages, and things in others.
+    """
+    return word.casefold() in cues.word_set("stop_word")
 
 
 def is_small_word(word: str) -> bool:

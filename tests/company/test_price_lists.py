@@ -18,7 +18,7 @@ def listing(pairs):
     return "<ul>" + "".join(f"<li>{name}: {price}</li>" for name, price in pairs.items()) + "</ul>"
 
 
-@pytest.mark.parametrize("form", ["{} dinars", "{} Ft", "RM {}", "{},00 R$"])
+@pytest.mark.parametrize("form", ["{} dinars", "{} Ft", "RM {}", "{},00 R$", "{}, 00 €"])
 def test_a_local_currency_is_read(tmp_path, form):
     prices = {"Mowing": form.format(250), "Pruning": form.format(400), "Felling": form.format(900)}
     assert priced(tmp_path, listing(prices)).pairs("price") == prices
@@ -173,3 +173,8 @@ def test_each_tab_keeps_its_plans_though_they_cost_the_same(tmp_path):
     panel = f"<div>{card.format('Small bin', 9)}{card.format('Large bin', 19)}</div>"
     result = priced(tmp_path, f"<ul><li>Homes</li><li>Firms</li></ul><div>{panel * 2}</div>")
     assert [fact["group"] for fact in result.facts("price")] == ["Homes"] * 2 + ["Firms"] * 2
+
+
+def test_a_name_may_end_in_another_languages_small_word(tmp_path):
+    prices = {"Small bin": "£9", "Mini van": "£60", "Sun hat": "£12"}
+    assert priced(tmp_path, cards(*prices.items())).pairs("price") == prices

@@ -92,7 +92,7 @@ def _has_no_name(offer: Offer, page: PricePage) -> bool:
     above = lines[line.index - 1]
     if above.text.endswith(",") or 0 < line.level == above.level:
         return True
-    return is_stop_word(word) and not line.box.cell
+    return is_stop_word(word, page.cues) and not line.box.cell
 
 
 def _is_remark(line: Line, offer: Offer) -> bool:

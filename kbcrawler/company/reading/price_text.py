@@ -143,7 +143,9 @@ class PriceText:
     def completes_tag(self, line: Line) -> bool:
         """Tell whether a line below a price is its unit, its copy, or a phrase that ends it."""
         word = line.text.partition(" ")[0]
-        is_phrase = word.islower() and is_stop_word(word) and 1 < line.words <= _PHRASE_WORDS
+        is_phrase = (
+            word.islower() and is_stop_word(word, self.cues) and 1 < line.words <= _PHRASE_WORDS
+        )
         is_phrase &= not (line.role == "li" or line.level or self.sums(line.text))
         return is_phrase or self.is_unit(line) or self.is_tag(line)
 
@@ -225,7 +227,7 @@ class PriceText:
     def _is_name(self, text: str) -> bool:
         """Rule out a question, a label such as "Price", and a sentence that the sum ends."""
         last = text.rpartition(" ")[2]
-        is_link_word = last.islower() and len(last) <= 3 and is_stop_word(last)
+        is_link_word = last.islower() and len(last) <= 3 and is_stop_word(last, self.cues)
         is_whole = not is_link_word and not self.cues.equals("charges_verb", last)
         is_label = any(self.cues.equals(cue, text) for cue in ("badge", "charges", "ended"))
         return is_whole and not is_label and not is_question(text) and any(map(str.isalpha, text))
