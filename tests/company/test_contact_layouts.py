@@ -3,7 +3,7 @@
 import pytest
 
 from kbcrawler.html.extraction import extract_page
-from tests.company.building import document, html
+from tests.company.building import document, html, json_ld
 
 PHONE = "<p>Phone: +44 161 418 7730</p>"
 
@@ -107,6 +107,13 @@ def test_one_spelling_has_the_postcode_and_another_the_floor(tmp_path):
 def test_an_address_that_only_the_terms_give_below_the_name(tmp_path):
     terms = paragraphs("Fernhill Joinery|418 Alder Avenue|Olympia, WA 98502")
     assert site(tmp_path, terms=terms).values("address") == ["418 Alder Avenue, Olympia, WA 98502"]
+
+
+@pytest.mark.parametrize(("towns", "stated"), [(["Ely"], ["Ely, Fens"]), (["Ely", "March"], [])])
+def test_a_town_that_only_structured_data_gives(tmp_path, towns, stated):
+    places = [{"addressLocality": town, "addressRegion": "Fens"} for town in towns]
+    data = json_ld({"@type": "LocalBusiness", "name": "Fernhill Joinery", "address": places})
+    assert site(tmp_path, data + PHONE).values("address") == stated
 
 
 def test_the_hosts_address_in_a_legal_notice_with_no_other(tmp_path):

@@ -95,9 +95,7 @@ def shaped_addresses(place: Place, cues: Lexicon) -> Iterator[Fact]:
 def _without_lead_in(text: str, cues: Lexicon) -> str:
     """Drop the words before the street in "You find us in the High Street, Ely"."""
     lead = _LEAD_IN.match(text)
-    if not lead or cues.starts("street", text) or not cues.contains("in_town", lead[0]):
-        return text
-    return text[lead.end() :]
+    return text[lead.end() :] if lead and cues.contains("in_town", lead[0]) else text
 
 
 def _rest_of(known: str, text: str, cues: Lexicon) -> str:
@@ -145,27 +143,20 @@ def _without_bare_label(line: Line, cues: Lexicon) -> str:
 
 def _is_whole(address: str, cues: Lexicon) -> bool:
     """Tell whether an address has its postcode. Right after the street, that is a house number."""
-    signs = address_signs(address, cues)
-    return Sign.POSTCODE in signs and (Sign.LIST in signs or len(numbers(address)) > 1)
+    return address_signs(address, cues) >= {Sign.POSTCODE, Sign.LIST}
 
 
 def _after_commas(below: list[Line], cues: Lexicon) -> list[Line]:
     """Return the lines that go on with an address for as long as a comma ends the line above."""
-    more: list[Line] = []
-    for line in takewhile(lambda x: _part(x, cues) is not None, below[: _MOST_LINES - 1]):
-        more.append(line)
-        if not line.text.endswith(","):
-            break
-    return more
+    parts = list(takewhile(lambda x: _part(x, cues) is not None, below[: _MOST_LINES - 1]))
+    return parts[: 1 + len(list(takewhile(lambda x: x.text.endswith(","), parts)))]
 
 
 def _after_label(head: str, line: Line, cues: Lexicon) -> str:
     """Return what stands between an address's label and the start of its shape, as "Lot 3 &"."""
-    kind, value = own_label(line, cues)
     head = _COLON.split(head)[-1].lstrip()
-    is_plain = word_count(head) <= _NAME_WORDS and not (_is_other_detail(head) or " | " in head)
-    is_part = is_plain and Sign.SENTENCE not in address_signs(head, cues) and fold(head)
-    return head if kind == "address" and value.startswith(head) and is_part else ""
+    is_part = fold(head) and Sign.SENTENCE not in address_signs(head, cues)
+    return head if is_part and own_label(line, cues)[0] == "address" else ""
 
 
 def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
@@ -208,7 +199,7 @@ def _part(line: Line, cues: Lexicon) -> set[Sign] | None:
     if is_speech or any(cues.contains(x, text) for x in _OTHER_WORDS):
         return None
     signs = address_signs(text, cues)
-    return None if Sign.SENTENCE in signs or not any(map(str.isalnum, text)) else signs
+    return None if Sign.SENTENCE in signs else signs
 
 
 def _is_other_detail(text: str) -> bool:
@@ -216,7 +207,7 @@ def _is_other_detail(text: str) -> bool:
 
 
 def _has_phone(text: str) -> bool:
-    return any(is_whole_phone(x[0]) or x[0] == text for x in find_phones(text))
+    return any(is_whole_phone(x[0]) for x in find_phones(text))
 
 
 def _without_contacts(line: Line, cues: Lexicon) -> Line:
@@ -275,7 +266,7 @@ def _by_position(place: Place, site: Site, known: list[Line]) -> Iterator[tuple[
         is_town = _is_town(lines[0], site)
         is_sure = has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
         if is_marked:
-            is_address = has_parts or is_announced or signs != {Sign.NUMBER}
+            is_address = has_parts or signs != {Sign.NUMBER}
         else:
             is_address = (has_parts and bool(signs & _SURE)) or is_town
             is_address |= is_letterhead and signs >= {Sign.NUMBER, Sign.LIST}
@@ -311,8 +302,7 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
         is_place = is_announced and first.words <= _TOWN_WORDS and first.text.istitle()
         return [first] if is_place and not (first.is_title or first.is_link) else []
     start = signed[0]
-    is_postcode = start.text.isupper() and start.words <= 2 and Sign.POSTCODE in block[start]
-    if is_postcode or (is_announced and not first.is_title):
+    if is_announced and not first.is_title:
         start = first
     elif Sign.STREET not in block[start]:
         start = next(x for x in block if x.box is start.box or _is_building(x, start, site.cues))
@@ -321,11 +311,10 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
     ending = 0 if block[start] >= _ENDINGS else ending
     if ending is None and not block[start] & _ENDINGS:
         last = signed[-1]
-        return list(takewhile(lambda x: x.index <= last.index or _runs_on(x, last, block), lines))
-    rest = lines[(ending or 0) + 1 :]
+        return list(takewhile(lambda x: x.index <= last.index or x.box is last.box, lines))
+    end = (ending or 0) + 1
     # A postcode, a region and a country may each have a line, and so may a street after its town.
-    more = takewhile(lambda x: block[x] & _SURE or block[x] >= {Sign.NUMBER, Sign.LIST}, rest)
-    return [*lines[: (ending or 0) + 1], *more]
+    return [*lines[:end], *takewhile(lambda x: block[x] & _SURE, lines[end:])]
 
 
 def _is_building(line: Line, below: Line, cues: Lexicon) -> bool:
@@ -353,10 +342,6 @@ def _town_lines(
     return rest if is_plain and is_closed and len(rest) <= _TOWN_LINES else []
 
 
-def _runs_on(line: Line, above: Line, block: dict[Line, set[Sign]]) -> bool:
-    return line.box is above.box or Sign.LIST in block[line]
-
-
 def _is_marked(line: Line, reading: Reading) -> bool:
     """Tell whether its markup, its link or an embedded map calls a line an address."""
     boxes = islice(line.box.lineage(), 2)
@@ -370,10 +355,10 @@ def _is_marked(line: Line, reading: Reading) -> bool:
 def _is_beside_contact(lines: list[Line], reading: Reading, cues: Lexicon) -> bool:
     """Tell whether a phone, an e-mail address or the small print is a line or two away."""
     near = reading.lines[max(0, lines[0].index - 2) : lines[-1].index + 3]
-    texts = (x.text for x in near if x.box.zone == lines[0].box.zone and not x.is_prose)
-    return any(
-        find_emails(x) or _has_phone(x) or COPYRIGHT.search(x) or cues.contains("company_number", x)
-        for x in texts
+    near = [x for x in near if x.box.zone == lines[0].box.zone]
+    texts = (x.text for x in near if not x.is_prose)
+    return any(COPYRIGHT.search(x.text) for x in near) or any(
+        find_emails(x) or _has_phone(x) or cues.contains("company_number", x) for x in texts
     )
 
 
@@ -389,11 +374,7 @@ def _is_town(line: Line, site: Site) -> bool:
 
 def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     """Name the address by the heading above it, or else by the short line above it."""
-    buttons = (
-        x.text
-        for x in lines[-1].links
-        if _is_map_button(x.text, cues) or cues.equals("contact", x.text)
-    )
+    buttons = (x.text for x in lines[-1].links if _is_map_button(x.text, cues))
     value = value.removesuffix(next(buttons, "")).rstrip(" ,")
     addressee, rest, *_ = *_AFTER_ADDRESSEE.split(value, maxsplit=1), ""
     if numbers(rest) and bare_name(addressee, cues) == bare_name(place.company, cues):

@@ -1,7 +1,7 @@
 """Finds the company's postal addresses, and the name of each branch."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
@@ -26,7 +26,7 @@ from kbcrawler.text.addresses import (
     is_country,
 )
 from kbcrawler.text.lexicon import ANY_LANGUAGE
-from kbcrawler.text.normalize import UNSPACED_RUN, digits, fold, numbers
+from kbcrawler.text.normalize import digits, fold, numbers
 
 MAX_ADDRESSES = 20
 # So many lines below a name may be its address.
@@ -43,50 +43,63 @@ _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCod
 
 
 def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
-    """Find each distinct address: in the text of `places`, or else in markup or on other pages."""
+    """Find each distinct address, named by its branch if there are several."""
+    # The registered office may be elsewhere than the place that customers come to.
+    legal = {x.url: site.name_of(x) for x in site.about("imprint") if "contact" not in x.topics}
+    found = _surest(site, places, legal)
+    distinct = _distinct(found)
+    if any(fact.source not in legal for fact in distinct):
+        distinct = [_labelled(x, legal[x.source]) if x.source in legal else x for x in distinct]
+    own = {fold(place.company) for place in places[:1]}
+    distinct = [replace(x, subject="") if fold(x.subject) in own else x for x in distinct]
+    # A name that stands over every address, or over the only one, tells none apart.
+    if len({fact.subject for fact in distinct}) == 1:
+        distinct = [replace(x, subject="") for x in distinct]
+    is_pair = len(distinct) == 2 and not any(x.subject and x.source in legal for x in distinct)
+    if is_pair and _disagree(found, places):
+        reason = "the footer and the page give different addresses"
+        return [replace(fact, subject="").doubted(reason) for fact in distinct]
+    return distinct
+
+
+def _surest(site: Site, places: list[Place], legal: Container[str]) -> list[Fact]:
+    """Return the addresses in the text of `places`, or else those of the next best source."""
     is_sure = dict(shown_addresses(places, site))
     shown = _real(site, is_sure)
     numbered = [fact for fact in shown if numbers(fact.value) or is_sure[fact]]
     themed = sample_lines(site.pages, site.cues) if numbered[1:] else set()
     numbered = [x for x in numbered if _last_line(x) not in themed] or numbered
-    found = (
+    if numbered and all(x.source in legal for x in numbered):
+        visited = [x for x in shown if x.source not in legal][:1]
+        visited = [x for x in visited if not any(is_same_place(x.value, y.value) for y in numbered)]
+        return [*visited, *numbered]
+    return (
         numbered
         or _real(site, (fact for place in places for fact in _structured(place)))
         or _on_other_pages(site, places)
         or _in_content(site, places)
         or sorted(shown, key=lambda fact: "," not in fact.value)[:1]
         or _real(site, (x for place in places[:1] for x in _in_sentences(site, place.company)))[:1]
+        or _real(site, _structured_town(site))
     )
-    # The registered office may be elsewhere than the place that customers come to.
-    legal = {x.url: site.name_of(x) for x in site.about("imprint") if "contact" not in x.topics}
-    if numbered and all(x.source in legal for x in numbered):
-        visited = [x for x in shown if x.source not in legal][:1]
-        visited = [x for x in visited if not any(is_same_place(x.value, y.value) for y in numbered)]
-        found = [*visited, *numbered]
+
+
+def _distinct(found: list[Fact]) -> list[Fact]:
+    """Keep the fullest spelling of each place."""
     distinct: list[Fact] = []
     for fact in found:
         n = next((n for n, x in enumerate(distinct) if is_same_place(x.value, fact.value)), None)
         if n is None:
-            distinct += [fact][: MAX_ADDRESSES - len(distinct)]
+            distinct.append(fact)
         elif _is_fuller(fact.value, distinct[n].value):
             distinct[n] = fact
-    if any(fact.source not in legal for fact in distinct):
-        distinct = [_labelled(x, legal[x.source]) if x.source in legal else x for x in distinct]
-    own = {fold(place.company) for place in places[:1]}
-    distinct = [replace(x, subject="") if fold(x.subject) in own else x for x in distinct]
-    names = [fact.subject for fact in distinct]
-    # A name that stands over every address, or over the only one, tells none apart.
-    distinct = [x if len(set(names)) > 1 else replace(x, subject="") for x in distinct]
-    # Branches are listed together. One address in the footer and another on the page disagree.
-    is_pair = len(distinct) == 2 and not any(x.subject and x.source in legal for x in distinct)
-    if is_pair and _is_framed(distinct[0], places) != _is_framed(distinct[1], places):
-        for is_framed in (False, True):
-            listed = [x.value for x in found if _is_framed(x, places) == is_framed]
-            if not all(is_same_place(value, listed[0]) for value in listed):
-                return distinct
-        reason = "the footer and the page give different addresses"
-        return [replace(fact, subject="").doubted(reason) for fact in distinct]
-    return distinct
+    return distinct[:MAX_ADDRESSES]
+
+
+def _disagree(found: list[Fact], places: list[Place]) -> bool:
+    """Tell whether the footer has one place and the page another. Branches are listed together."""
+    sides = [[x for x in found if _is_framed(x, places) is side] for side in (False, True)]
+    return all(side and len(_distinct(side)) == 1 for side in sides)
 
 
 def towns(contacts: list[Fact]) -> Iterator[str]:
@@ -142,7 +155,7 @@ def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
             site.sources.leave_out(fact, "a country alone is no address")
         elif _STEP.fullmatch(fact.value):
             continue
-        elif _WORD.search(fact.value) or UNSPACED_RUN.search(fact.value):  # no register's entry
+        elif _WORD.search(fact.value):  # no register's entry
             real.append(fact)
     return real
 
@@ -183,6 +196,22 @@ def _structured(place: Place) -> Iterator[Fact]:
             yield Fact(
                 Kind.ADDRESS, ", ".join(x.strip(" ,") for x in parts), evidence=reading.cite(*parts)
             )
+
+
+def _structured_town(site: Site) -> list[Fact]:
+    """Return the town and its region from structured data that has no street and one town."""
+    found = {
+        town: (reading, [town, *strings(address.get("addressRegion"))])
+        for reading in reversed(site.pages)
+        for node in organizations(reading)
+        for address in nested(node, "address")
+        for town in strings(address.get("addressLocality"))
+    }
+    return [
+        Fact(Kind.ADDRESS, ", ".join(dict.fromkeys(parts)), evidence=reading.cite(*parts))
+        for reading, parts in found.values()
+        if len(found) == 1
+    ]
 
 
 def is_same_place(one: str, other: str) -> bool:

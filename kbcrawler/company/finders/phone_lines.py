@@ -21,7 +21,6 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.content.opening_hours import find_clock_ranges
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import (
-    find_emails,
     find_phone_shapes,
     is_other_number,
     is_whole_phone,
@@ -34,8 +33,8 @@ from kbcrawler.text.words import word_count
 # A long legal note may give an insurer's number, or a helpline's.
 _SMALL_PRINT_WORDS = 40
 _MOST_IN_LINE = 24
-# In characters: a shorter number is no phone. In words: a longer line is no label and its number.
-_SHORTEST, _LABELLED_WORDS = 8, 8
+# In words: a longer line is more than a label and its number.
+_LABELLED_WORDS = 8
 # Fewer digits, with no label, may be a postcode.
 _FEWEST_DIGITS = 8
 # "Call reception" says whose a number is. A longer invitation does not.
@@ -134,7 +133,7 @@ def _numbers(line: Line) -> list[re.Match[str]]:
 def phones_in(place: Place, line: Line, countries: Countries) -> Iterator[Seen]:
     """Yield the numbers that are phones by their link, their label or their shape."""
     reading, cues = place.reading, countries.site.cues
-    if line.words > _SMALL_PRINT_WORDS and not cues.contains("contact_call", line.text):
+    if line.words > _SMALL_PRINT_WORDS:
         return
     start, kind = 0, ""
     previous, is_in_row = _label_line(line, reading)
@@ -149,16 +148,16 @@ def phones_in(place: Place, line: Line, countries: Countries) -> Iterator[Seen]:
             kind = kind or (_kind_of_label(lead, ANY_LANGUAGE) if is_field else "")
         elif not start and (is_in_row or previous.words <= 3) and not digits(previous.text):
             kind = _kind_of_label(previous.text, cues)
-        if not (kind or start) and drawn == "phone" and not is_other_number(written):
+        if not kind and drawn == "phone":
             kind = drawn
         is_first, start = not start, found.end()
-        is_other = lead.rstrip().endswith(_OTHER_MARKS) or len(written) < _SHORTEST
-        is_other |= is_other_number(written) and kind != "phone"
+        is_other = lead.rstrip().endswith(_OTHER_MARKS) or is_other_number(written)
+        is_other |= len(written) < _FEWEST_DIGITS
         if is_other or any(hours[0] == written for hours in find_clock_ranges(written)):
             continue
         seen = Seen(written, "", reading, line.text, place.rank)
         is_named = kind == "phone" and fold(lead)
-        is_fax = (drawn == "fax" and not line.links) or _is_fax(found, line, cues)
+        is_fax = drawn == "fax" or _is_fax(found, line, cues)
         if kind == "fax" or (is_fax and not is_named):
             countries.site.sources.leave_out(seen.fact, "a fax number")
         elif kind == "phone" or (not kind and _is_phone(written, line, reading, countries)):
@@ -195,16 +194,16 @@ def _is_phone(written: str, line: Line, reading: Reading, countries: Countries) 
     is_alone = fold(line.text) == fold(written)
     if is_linked or _PHONE_SHAPED.search(written) or (is_alone and _BARE_PHONE.fullmatch(written)):
         return True
-    is_in_address = any(written in fact.value for fact in countries.addresses)
+    if any(written in fact.value for fact in countries.addresses):
+        return False
     # Alone on its line, next to an e-mail address or a postal one.
     near = (x.text for x in reading.lines[max(0, line.index - 1) : line.index + 2])
     quoted = {x for fact in countries.addresses for x in fact.evidence[0].quote.split("\n")}
-    is_beside = is_alone and len(digits(written)) >= _FEWEST_DIGITS
-    is_beside &= any(find_emails(x) or x in quoted for x in near)
-    if is_beside and not (is_in_address or written.isdigit()):
+    is_grouped = not written.isdigit() and len(digits(written)) >= _FEWEST_DIGITS
+    if is_alone and is_grouped and any("@" in x or x in quoted for x in near):
         return True
     # Digits in one run may be any number, unless they are a field among contacts.
     others = (x for x in reading.lines[max(0, line.index - 1) : line.index + 2] if x is not line)
     is_field = _FIELD_NAME.sub("", line.text) == written and any(map(_has_contact, others))
     is_set_apart = is_alone or is_field or not written.isdigit()
-    return is_set_apart and not is_in_address and bool(countries.with_code(written, strict=True))
+    return is_set_apart and bool(countries.with_code(written, strict=True))

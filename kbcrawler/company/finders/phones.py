@@ -40,65 +40,71 @@ def find_phones(
 ) -> list[Fact]:
     """Find each distinct number: in the text of `places`, or else in markup or on other pages."""
     countries = Countries(site, places, addresses)
-
-    def shown(places: Iterable[Place]) -> list[Seen]:
-        lines = ((place, line) for place in places for line in place.lines)
-        return [seen for x in lines for seen in (*phones_in(*x, countries), *_spelled(*x))]
-
-    found = shown(places) or list(_unseen(places)) or shown(fallback_places(site, places))
+    found = (
+        _shown(places, countries)
+        or list(_unseen(places))
+        or _shown(fallback_places(site, places), countries)
+    )
     known = {*(seen.key for seen in found), *(x.value.lower() for x in emails)}
     found += [seen for seen in _direct_lines(places, countries, known) if seen.key not in known]
-    # The site may spell a corrected number in other ways than the owner's entry does.
-    corrections = site.sources.corrections
-    wrong = [
-        x.old for x in corrections.replacements if not x.page and digits(x.old) != digits(x.new)
-    ]
-    wrong += [x.text for x in corrections.removals if not x.page]
-    found = [seen for seen in found if not any(seen.key in digits(text) for text in wrong)]
+    found = _without_run_ons(_uncorrected(found, site))
     given = [seen for seen in found if not _SAMPLE.search(digits(seen.written))]
-    real = [seen for seen in given if not is_made_up(seen.written)]
-    invalid = [x for x in real if not countries.with_code(x.written)]
-    themed = sample_lines(site.pages, site.cues) if invalid else set()
-    real = [x for x in real if not (x in invalid and x.quote in themed)] or real
-    whole = {digits(seen.written) for seen in real}
-
-    def runs_on(seen: Seen) -> bool:
-        """Tell whether it is a known number followed by a figure, such as its extension."""
-        return digits(seen.written.rpartition(" ")[0]) in whole
-
-    real = [seen for seen in real if not runs_on(seen)]
+    real = _real(given, countries)
     same: dict[str, list[Seen]] = {}
     for seen in real or given[:1]:
         same.setdefault(seen.key, []).append(seen)
-    for seen in found:
-        if seen.key not in same and not runs_on(seen):
-            site.sources.leave_out(seen.fact, "a theme's sample text")
-    facts = []
-    if len({forms[0].heading for forms in same.values()} - {""}) > _MOST_WITHOUT_BRANCHES:
-        same = {key: [replace(x, label=x.label or x.heading) for x in same[key]] for key in same}
+    for seen in (x for x in found if x.key not in same):
+        site.sources.leave_out(seen.fact, "a theme's sample text")
     numbers = list(same.values())
+    if len({forms[0].heading for forms in numbers} - {""}) > _MOST_WITHOUT_BRANCHES:
+        numbers = [[replace(x, label=x.label or x.heading) for x in forms] for forms in numbers]
     for forms in numbers[MAX_PHONES:]:
         site.sources.leave_out(forms[0].fact, "too many numbers")
-    for forms in numbers[:MAX_PHONES]:
-        seen = min(forms, key=lambda seen: "+" not in seen.written)
-        labelled = next((other for other in forms if other.label), seen)
-        if len({x.label for x in forms} & {x.subject for x in addresses if x.subject}) > 1:
-            labelled = replace(seen, label="")  # several branches share it
-        evidence = dict.fromkeys(
-            x for form in (seen, labelled) for x in form.reading.cite(form.quote)
-        )
-        value = seen.written if "+" in seen.written else countries.with_code(seen.written)
-        fact = Fact(
-            Kind.PHONE,
-            value or seen.written,
-            labelled.label,
-            evidence=tuple(evidence),
-            rank=seen.rank,
-        )
-        facts.append(fact if real else fact.doubted("the number looks made up"))
+    facts = [_fact(forms, countries) for forms in numbers[:MAX_PHONES]]
+    return facts if real else [fact.doubted("the number looks made up") for fact in facts]
+
+
+def _shown(places: Iterable[Place], countries: Countries) -> list[Seen]:
+    lines = ((place, line) for place in places for line in place.lines)
+    return [seen for x in lines for seen in (*phones_in(*x, countries), *_spelled(*x))]
+
+
+def _uncorrected(found: list[Seen], site: Site) -> list[Seen]:
+    """Drop the numbers that the owner corrected, which the site may spell in other ways too."""
+    corrections = site.sources.corrections
+    replaced = (x for x in corrections.replacements if not x.page)
+    wrong = [x.old for x in replaced if digits(x.old) != digits(x.new)]
+    wrong += [x.text for x in corrections.removals if not x.page]
+    return [seen for seen in found if not any(seen.key in digits(text) for text in wrong)]
+
+
+def _without_run_ons(found: list[Seen]) -> list[Seen]:
+    """Drop each that is a known number followed by a figure, such as its extension."""
+    whole = {digits(seen.written) for seen in found}
+    return [seen for seen in found if digits(seen.written.rpartition(" ")[0]) not in whole]
+
+
+def _real(given: list[Seen], countries: Countries) -> list[Seen]:
+    """Drop the made-up numbers, and the invalid ones that stand with a theme's samples."""
+    real = [seen for seen in given if not is_made_up(seen.written)]
+    invalid = [x for x in real if not countries.with_code(x.written)]
+    themed = sample_lines(countries.site.pages, countries.site.cues) if invalid else set()
+    return [x for x in real if not (x in invalid and x.quote in themed)] or real
+
+
+def _fact(forms: list[Seen], countries: Countries) -> Fact:
+    """State one number with its country's code, and with the first label that it has anywhere."""
+    seen = min(forms, key=lambda seen: "+" not in seen.written)
+    labelled = next((other for other in forms if other.label), seen)
+    branches = {x.subject for x in countries.addresses if x.subject}
+    if len({x.label for x in forms} & branches) > 1:
+        labelled = replace(seen, label="")  # several branches share it
     # The company's name over its numbers tells none apart.
-    names = {fold(place.company) for place in places[:1]}
-    return [replace(x, subject="") if fold(x.subject) in names else x for x in facts]
+    is_own_name = fold(labelled.label) == fold(countries.places[0].company)
+    cited = dict.fromkeys(x for form in (seen, labelled) for x in form.reading.cite(form.quote))
+    value = seen.written if "+" in seen.written else countries.with_code(seen.written)
+    label = "" if is_own_name else labelled.label
+    return Fact(Kind.PHONE, value or seen.written, label, evidence=tuple(cited), rank=seen.rank)
 
 
 def _spelled(place: Place, line: Line) -> Iterator[Seen]:

@@ -165,8 +165,8 @@ def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
     name = next((x for x in near if x.text.rstrip(":： ") in names), None)
     # "Postal address" and "Phone" in one style are two fields, and the first names no branch.
     between = near[: near.index(name)] if name else []
-    between = [x for x in between if name and (name.is_title or (name.is_link and x.is_link))]
-    is_field = name and any(x.style == name.style for x in between)
+    is_marked = name and (name.is_title or name.is_link)
+    is_field = name and is_marked and any(x.style == name.style for x in between)
     return name.text.rstrip(":： ") if name and not is_field else ""
 
 
@@ -230,7 +230,7 @@ def _contact_blocks(reading: Reading, cues: Lexicon) -> Iterator[Line]:
     """Yield each address that has opening hours or a phone number right below it, and that line."""
     content = reading.content
     for n, below in enumerate(content):
-        is_hours = find_clock_ranges(below.text) and cues.contains("day", below.text)
+        is_hours = find_clock_ranges(below.text)
         is_phone = below.words <= _TITLE_WORDS and find_phones(below.text)
         block = content[max(0, n - _VALUE_LINES + 1) : n] if is_hours or is_phone else []
         if find_postal_addresses("\n".join(line.text for line in block), cues):
@@ -258,9 +258,7 @@ def _frame(reading: Reading, site: Site) -> list[Line]:
         is_hours = has_times(line.text) and site.cues.starts("hours", line.text)
         is_short = line.words <= _TITLE_WORDS and reading is site.home
         is_free = is_short and not reading.lines[line.index - 1].text.endswith(":")
-        is_dialled = reading is site.home and any(
-            x.href.startswith("tel:") and find_phones(x.text) for x in line.links
-        )
+        is_dialled = reading is site.home and any(x.href.startswith("tel:") for x in line.links)
         is_dialled &= any(site.cues.contains(x, line.text) for x in ("phone", "contact_call"))
         is_mapped = reading is site.home and any(MAP_LINK.search(x.href) for x in line.links)
         if is_dialled or is_mapped or line.box.tag == "address":
