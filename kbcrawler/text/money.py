@@ -143,7 +143,8 @@ def money_pattern() -> re.Pattern[str]:
     return re.compile(
         rf"(?:(?:(?<![A-Za-z])(?:{country})?|{_GLUED_TO_WORD}){_SIGN}"
         rf"|{_NO_LETTER_BEFORE}(?=[^\W\d]{{1,8}}+/?\.?{_SPACE}?\d){spaced}){_SPACE}?{AMOUNT}"
-        rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}(?:, 00)?{_SPACE}?(?:{after}|{spaced}|{unspaced})"
+        rf"|{_NO_NUMBER_BEFORE}(?:{AMOUNT}{between})?{AMOUNT}(?:, 00)?"
+        rf"{_SPACE}?(?:{after}|{spaced}|{unspaced})"
         r"|\$\.\d\d(?!\d)"
         # "45.-" is a price with no sign, and "3.-5. Mai" is not.
         r"|(?<![\d.,])\d{1,5}[.,][-–](?! ?[\w-])"
