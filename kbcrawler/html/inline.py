@@ -304,7 +304,7 @@ class InlineReader:
                 (last.islower() and not first.islower())
                 or (last.isdigit() and (first.isalpha() or _opens_with_phone_link(node)))
                 or (last.isdigit() and _is_caption(before, node))
-                or (last in ":!?%+,€₽" and first.isalpha())
+                or (last in ":!?%+,€₽)" and first.isalpha())
                 or (last == "." and first.isupper())
                 or (last.isalnum() and _are_set_in_a_row(before, node))
                 or (last.isalpha() and has_money(short_text(node, 8) or ""))

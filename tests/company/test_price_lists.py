@@ -176,5 +176,33 @@ def test_each_tab_keeps_its_plans_though_they_cost_the_same(tmp_path):
 
 
 def test_a_name_may_end_in_another_languages_small_word(tmp_path):
-    prices = {"Small bin": "£9", "Mini van": "£60", "Sun hat": "£12"}
+    prices = {"Small bin": "£9", "Mini van": "£60", "Garden den": "£120"}
     assert priced(tmp_path, cards(*prices.items())).pairs("price") == prices
+
+
+def test_a_name_may_start_as_a_unit_does(tmp_path):
+    prices = {"Day course": "£90", "Class pass": "£60", "Hour with a climber": "£45"}
+    body = "".join(f"<p>{name}</p><p>{price}</p>" for name, price in prices.items())
+    assert priced(tmp_path, body).pairs("price") == prices
+
+
+def test_a_figure_that_ends_a_bold_name_is_no_part_of_the_sum(tmp_path):
+    body = (
+        "<p><b>Shed type 1</b> <span>700 €</span></p><p><b>Shed type 2</b> <span>900 €</span></p>"
+    )
+    assert priced(tmp_path, body).pairs("price") == {"Shed type 1": "700 €", "Shed type 2": "900 €"}
+
+
+def test_a_lone_sum_is_not_named_by_a_distant_line(tmp_path):
+    text = "<p>We come with our own tools and take all the cuttings away with us afterwards.</p>"
+    body = (
+        f"<div><p>Serving the whole valley</p>{text * 9}<p class='tag'>From £56 a month</p></div>"
+    )
+    result = priced(tmp_path, body)
+    assert result.subjects("price") == []
+    assert "From £56 a month" in result.section("Pricing")
+
+
+def test_a_calculators_empty_results_are_no_prices(tmp_path):
+    fields = {"Base fee": "£5", "Area": "£0", "Distance": "£0", "Disposal": "£0"}
+    assert priced(tmp_path, listing(fields)).pairs("price") == {"Base fee": "£5"}

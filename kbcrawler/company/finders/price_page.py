@@ -145,7 +145,7 @@ class PricePage:
         ended = [line for line in offer.features if self.cues.equals("ended", line.text)]
         features = ended or _fitting_features(offer, words)
         # A list that is cut short must not read as whole.
-        is_cut = not ended and 0 < len(features) < len(offer.features) - 1
+        is_cut = not ended and 0 < len(features) < len(offer.features)
         detail = offer.conditions or _joined(features) + "; …" * bool(is_cut)
         evidence = reading.cite(*sorted({*offer.lines, *features, *titles}, key=lambda x: x.index))
         if fold(offer.name) not in fold(" ".join(x.quote for x in evidence)):
@@ -208,7 +208,8 @@ def _fitting_features(offer: Offer, words: int) -> list[Line]:
             words -= size
         elif lines:
             words = 0
-    return features
+    # A heading at the end is that of a text which is not here.
+    return features[:-1] if features[1:] and features[-1].level else features
 
 
 def _joined(features: list[Line]) -> str:

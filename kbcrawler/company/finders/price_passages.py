@@ -1,7 +1,7 @@
 """Chooses the runs of lines to quote, where pairing names with sums would be a guess."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import groupby, takewhile
 
@@ -43,6 +43,7 @@ def passages(read: dict[Offer, Fact], fragments: set[Line], page: PricePage) -> 
     unclear = [x for x in read if _card_title(x, page) in cards]
     unclear += [x for x in read if _is_unclear(x, page) or _has_no_name(x, page)]
     unclear += [*_indistinct(read), *_crowded(read, page), *_variants(read, page), *_nested(read)]
+    unclear += _strays(read)
     loose = fragments | _lines_of(unclear)
     described = descriptions(read, page.reading)
     # A run may take in offers, which then reach back for their own titles.
@@ -155,6 +156,21 @@ def _crowded(offers: Collection[Offer], page: PricePage) -> Iterator[Offer]:
                 yield from (titled[title], offer)
 
 
+def _strays(offers: Collection[Offer]) -> Iterator[Offer]:
+    """Yield the offers that are in no list, and whose name is not close by.
+
+    In a list the other entries show where a name stands. A lone sum may belong to any line.
+    """
+    styles = Counter(offer.lines[0].style for offer in offers)
+    for offer in (x for x in offers if styles[x.lines[0].style] == 1):
+        tag, name = offer.lines[0], offer.lines[-1]
+        shared = next(box for box in tag.box.lineage() if box.holds(name) or not box.parent)
+        is_near = tag.index - name.index <= _CONTEXT_LINES or name.level == 1
+        is_together = tag is name or tag.box.cell or shared.end - shared.start <= _CONTEXT_LINES
+        if not (is_near if name.is_title else is_together):
+            yield offer
+
+
 def _nested(offers: Collection[Offer]) -> Iterator[Offer]:
     """Yield the offers whose card lists others, and those. They may be its parts or its options."""
     by_price = {offer.lines[0]: offer for offer in offers}
@@ -262,7 +278,9 @@ def _from_opening(run: list[Line], loose: set[Line], described: set[Line]) -> li
         # With no title in reach, the line above may be all that says what the sum is for.
         above = run[start - 1]
         is_variant = run[start].text[0] in "(（"  # "(whole) £7" below "Pie (half) £4"
-        if start and above not in described and (is_variant or not price_sums(above.text)):
+        ends_list = above.role == "li" != run[start].role
+        is_name = not (above in described or ends_list)
+        if start and is_name and (is_variant or not price_sums(above.text)):
             start -= 1
             # A name may be broken into two lines.
             if start and run[start - 1].box is above.box and above.box.end - above.box.start == 2:

@@ -10,7 +10,6 @@ from kbcrawler.company.reading.price_text import Offer, amounts, unit_of
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import currency_of, price_sums
-from kbcrawler.text.normalize import numbers
 from kbcrawler.text.sentences import is_question
 from kbcrawler.text.words import word_count
 
@@ -36,8 +35,8 @@ def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
     selling = _selling_lines(page)
     is_side_page = page.site.is_side_page(page.reading)
     has_plans = sum(offer.is_plan for offer in offers) > 1
-    # Beside other prices a zero is "free". By itself it is a blank that nobody filled in.
-    has_prices = not all(map(_is_zero, offers))
+    # Among other prices a zero is "free". Where most are zero, they are a form's blanks.
+    has_prices = 2 * sum(_is_zero(offer.price) for offer in offers) <= len(offers)
     titles = [line for line in page.reading.content if line.level == 1]
     product_price = next((amounts(x.price) for x in offers if [x.lines[-1]] == titles), None)
     for offer in offers:
@@ -49,7 +48,9 @@ def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
         is_evident = page.is_list or (is_placed and line.style not in fortunes)
         if len(offer.lines) == 1 and amounts(offer.price) == product_price:
             page.leave_out(offer.lines, REPEATED)  # as an order form does for each size
-        elif _is_zero(offer) and not (has_prices and (is_entry or (offer.is_plan and has_plans))):
+        elif _is_zero(offer.price) and not (
+            has_prices and (is_entry or (offer.is_plan and has_plans))
+        ):
             continue
         elif _is_other_sum(offer, page, is_entry=is_entry):
             page.leave_out([x for x in offer.lines if not names_itself(x)], NOT_A_PRICE)
@@ -57,8 +58,8 @@ def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
             yield offer
 
 
-def _is_zero(offer: Offer) -> bool:
-    return {number.strip("0.") for number in numbers(offer.price)} == {""}
+def _is_zero(price: str) -> bool:
+    return {number.strip("0.") for number in amounts(price)} == {""}
 
 
 def _selling_lines(page: PricePage) -> set[Line]:
@@ -143,7 +144,7 @@ def is_quotable(line: Line, page: PricePage) -> bool:
 def gives_price(text: str, line: Line, page: PricePage, *, is_among_prices: bool) -> bool:
     """Tell whether the sum in one of a line's sentences is a price of the company's."""
     site, reading, cues = page.site, page.reading, page.cues
-    if cues.contains("not_price", text) or amounts(text) == {"0"}:
+    if cues.contains("not_price", text) or _is_zero(text):
         return False
     if page.is_list:
         return True

@@ -9,6 +9,7 @@ from kbcrawler.company.reading.outline import is_action
 from kbcrawler.company.reading.price_text import NAME_WORDS, Offer, PriceText, without_button
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import BARE_AMOUNT, currency_pattern, price_sums
+from kbcrawler.text.normalize import digits
 from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import word_count
 
@@ -212,7 +213,7 @@ def _labelled(cells: list[_Cell], headers: dict[int, _Cell]) -> str:
 
 def _with_unit(cell: _Cell, header: _Cell | None, text: PriceText) -> str:
     """Write a row's only price with what its header adds, such as the currency or "per night"."""
-    if header is None:
+    if header is None or not digits(cell.text):
         return cell.text
     if not text.money(cell.text):
         currency = currency_pattern().search(header.text)

@@ -41,6 +41,7 @@ _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_ITEMS = re.compile(
     rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| [|•·] (?=\d+ \w)| (?={CAPITAL}[^:]+: $)|[／、]"
 )
+_THOUSANDS = re.compile(r"(?<=[^\W\d] \d) \d{3}")
 # The dash of "44,-" is a part of the sum.
 _TRAILING = re.compile(r"(?:[ ;]|(?<!\d[.,])[–—-])+$")
 # After a long word a dot ends a sentence, and not an abbreviation.
@@ -137,7 +138,11 @@ class PriceText:
 
     def is_unit(self, line: Line) -> bool:
         """Tell whether a line only completes a price, as "/ month" does."""
-        is_rate = line.text.startswith("/") or self.cues.starts("price_unit", line.text)
+        text, cues = line.text, self.cues
+        # "Day care" and "Class pass" start as a unit does.
+        is_name = not (text[0].islower() or cues.starts("per_word", text))
+        is_name = is_name and any(map(str.isalpha, cues.without("price_unit", text)))
+        is_rate = text.startswith("/") or (cues.starts("price_unit", text) and not is_name)
         return is_rate and line.words <= NAME_WORDS and not line.level and not self.sums(line.text)
 
     def completes_tag(self, line: Line) -> bool:
@@ -164,6 +169,10 @@ class PriceText:
     def offers_in(self, line: Line) -> list[Offer]:
         """Return the offers of a line such as "Mowing: £20", or "Mowing £20 / Hedges £8"."""
         text = without_button(line)
+        # In "<b>Chair type 1</b> 700 €" the markup shows where the sum starts.
+        name = line.lead or line.first_part
+        if _THOUSANDS.match(text, len(name)):
+            text = f"{name}:{text[len(name) :]}"
         starts, ends = [0], []
         for one, following in pairwise(self.sums(text)):
             if gap := _BETWEEN_ITEMS.search(text[one.end() : following.start()]):
@@ -203,7 +212,9 @@ class PriceText:
 
     def _is_cut(self, name: str, price: str, *, is_whole_line: bool) -> bool:
         """Tell whether a text was split inside brackets, a sum or a sentence."""
-        if name.count("(") != name.count(")") or self.cues.contains("first_person", name):
+        if name.count("(") != name.count(")"):
+            return True
+        if word_count(name) > 2 and self.cues.contains("first_person", name):
             return True
         if name.endswith(("$", "£")) or _SIGN_OF_NEXT.match(price):
             return True

@@ -57,7 +57,7 @@ class Site:
         self._opens_with_contact: set[str] = set()
         sample = list(islice(version.pages(), _SAMPLE))
         self._sample_languages = Counter((page.language or "")[:2] for page in sample)
-        self.language = self._language_of(start) or version.main_language()
+        self.language = self._language_of(start, sample) or version.main_language()
         self.home = sources.read(start.url) if start else None
         self.cues = lexicon_for(self._cue_language())
         self.is_manual = self._is_manual(sample)
@@ -169,12 +169,12 @@ class Site:
         is_own = self._labels.get(page.url, set()) - {"policy"} and f"/{code}/" not in page.url
         return code == self.language[:2] or not is_sure or bool(is_own)
 
-    def _language_of(self, start: Page | None) -> str | None:
-        """A short start page's language may be a wrong guess, if no other page has it."""
+    def _language_of(self, start: Page | None, sample: list[Page]) -> str | None:
+        """A short start page's language is a wrong guess if longer pages all have another."""
         if not (start and start.language):
             return None
-        is_sure = start.size > _SHORT_PAGE or self._sample_languages[start.language[:2]] > 1
-        return start.language if is_sure else None
+        is_alone = start.size <= _SHORT_PAGE and self._sample_languages[start.language[:2]] == 1
+        return None if is_alone and any(x.size > _SHORT_PAGE for x in sample) else start.language
 
     def _cue_language(self) -> str | None:
         """A theme's English text may outweigh a site's own. English cues apply in any case."""
