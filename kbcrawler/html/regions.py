@@ -31,6 +31,7 @@ _BY_ROLE |= {"banner": "banner", "contentinfo": "contentinfo", "complementary": 
 _BY_ROLE |= {"dialog": "dialog", "alertdialog": "dialog", "main": "main", "toolbar": "nav"}
 _MENUS = ("nav", "menu", "links")
 _MAX_DEPTH = 24
+_LEAST_PAGE_HEADING = 3
 
 
 @dataclass(slots=True)
@@ -200,7 +201,10 @@ class Regions:
                 name = attributes.get("id") or ""
                 region = Region(kind, blocks[start:], *counts, in_content, hints.shape, intro, name)
                 region.is_order = kind == "form" and names_an_order(attributes)
-                self.found.append(region)
+                if kind == "menu" and "breadcrumb" in (attributes.get("class") or "").lower():
+                    # A theme's banner bears this name too, and has the page's heading in it.
+                    region.blocks = [x for x in region.blocks if not _is_page_heading(x)]
+                self.found += [region] if region.blocks else []
 
         return end
 
@@ -265,6 +269,10 @@ def region_kind(tag: str, attributes: Attributes, hints: Hints) -> str:
     if declared != "main" and (REGION in attributes or hinted == "consent"):
         return attributes.get(REGION) or hinted
     return declared or hinted
+
+
+def _is_page_heading(block: Block) -> bool:
+    return 0 < block.level <= _LEAST_PAGE_HEADING and not block.linked
 
 
 def _mark_outside(mains: list[Region], blocks: list[Block], total: int) -> None:

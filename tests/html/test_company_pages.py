@@ -14,6 +14,11 @@ def within_a_page(html):
 
 
 KEPT = {
+    "a heading in the breadcrumb's banner": (
+        '<div class="bg-breadcrumb"><h3>Sowing by hand</h3><ol class="breadcrumb">'
+        '<li><a href="/">Home</a></li><li><a href="/b">Shop</a></li></ol></div>',
+        "### Sowing by hand\n\nThat is all",
+    ),
     "a figure in an element of its own": (
         "<p><b>Phone</b>0117-496-0123, <b>Juniors (8+)</b>17:00</p>",
         "**Phone** 0117-496-0123, **Juniors (8+)** 17:00",
