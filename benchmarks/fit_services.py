@@ -42,7 +42,7 @@ from kbcrawler.text.normalize import fold
 OPTIONAL_WEIGHT = 0.3
 FOLDS = 5
 # How many networks are averaged in the finder, and in each fold of the cross-validation.
-NETWORKS, NETWORKS_OF_FOLD = 6, 2
+NETWORKS, NETWORKS_OF_FOLD = 4, 1
 
 
 @dataclass
@@ -53,29 +53,40 @@ class LabelledSite:
     required: list[str]
     optional: list[str]
 
-    def is_right(self, name: str) -> bool:
-        """Tell whether a name is a label, give or take a few words."""
+    def is_right(self, name: str, *, closely: bool = False) -> bool:
+        """Tell whether a name is a label, give or take a few words, or `closely`, about one."""
         return any(
-            names(name, label) or (names(label, name) and 2 * len(name) >= len(label))
+            (is_close if closely else names)(name, label)
+            or (names(label, name) and 2 * len(name) >= len(label))
             for label in self.required + self.optional
         )
 
     def example(self, signs: list[str]) -> Example:
         """Return its graph, what is true of each mention, and how much each counts."""
-        truths, counts = [], []
-        for candidate in self.candidates:
-            for name in (mention.name for mention in candidate.mentions):
-                labels = [label for label in self.required if names(name, label)]
-                is_exact = any(len(name) < 1.5 * len(label) + 8 for label in labels)
-                is_right = self.is_right(name)
-                # A thing that is named often counts for little more than one that is named once.
-                count = len(candidate.mentions) ** -0.7
-                truths.append([is_right, bool(labels)])
-                counts.append([count * (OPTIONAL_WEIGHT if is_right > is_exact else 1), count])
-        truths, counts = np.array(truths, float), np.array(counts)
+        graph = build_graph(self.candidates, self.site, signs)
+        given = [mention.name for mention in mentions_of(self.candidates)]
+        # The candidates that name one main service share its worth.
+        worths = np.zeros(len(given))
+        for label in self.required:
+            if (is_its := np.isin(given, best_names(given, label))).any():
+                worths[is_its] += 1 / len(set(graph.candidate[is_its]))
+        is_main = worths > 0
+        is_clean = is_main | [self.is_right(x, closely=True) for x in given]
+        # The labels cannot tell whether a longer text with a label in it is a name or a slogan.
+        is_unknown = list(map(self.is_right, given))
+        is_alias = np.isin(graph.candidate, graph.candidate[is_main])
+        truths = np.column_stack([is_clean, is_main]).astype(float)
+        counts = np.column_stack(
+            [
+                np.select([is_main, is_clean, is_unknown], [1, OPTIONAL_WEIGHT, 0], 1),
+                np.select([is_main, is_alias], [worths.clip(max=1), OPTIONAL_WEIGHT], 1),
+            ]
+        )
+        # A thing that is named often counts for little more than one that is named once.
+        counts *= np.bincount(graph.candidate)[graph.candidate, None] ** -0.7
         # A large site counts for little more than a small one.
         size = (truths * counts).sum(axis=0).clip(4) ** 0.5 * max(60, len(self.candidates)) ** 0.3
-        return Example(build_graph(self.candidates, self.site, signs), truths, counts / size)
+        return Example(graph, truths, counts / size)
 
     def score(self) -> tuple[float | None, float | None]:
         """Return the recall and the precision, or None where there is nothing to divide by."""
@@ -87,10 +98,29 @@ class LabelledSite:
         )
 
 
+@cache
+def squeezed(text: str) -> str:
+    return fold(text).replace(" ", "")
+
+
 def names(entry: str, label: str) -> bool:
     """Tell whether an entry is the label, perhaps with a few words more."""
-    entry, label = (fold(text).replace(" ", "") for text in (entry, label))
+    entry, label = squeezed(entry), squeezed(label)
     return label in entry and len(entry) <= 2 * len(label) + 40
+
+
+def is_close(entry: str, label: str) -> bool:
+    """Tell whether an entry is the label, with about one word more at most."""
+    entry, label = squeezed(entry), squeezed(label)
+    return label in entry and len(entry) <= 1.4 * len(label) + 3
+
+
+def best_names(entries: list[str], label: str) -> list[str]:
+    """Return the entries that are close to a label, or else the shortest few that name it."""
+    found = [x for x in entries if names(x, label)]
+    shortest = (x for x in found if len(x) <= 1.2 * min(map(len, found)))
+    short = [x for x in shortest if len(squeezed(x)) <= 2 * len(squeezed(label)) + 12]
+    return [x for x in found if is_close(x, label)] or short
 
 
 def load(labels: Path, store: Store) -> LabelledSite:

@@ -12,7 +12,16 @@ from kbcrawler.company.finders.service_wording import BUCKETS, TEXTS, WEIGHT_STE
 from kbcrawler.text.lexicon import split_entries
 
 # The inverse of each model's L2 penalty. A text that a whole list shares is soon overfitted.
-FREEDOM = {"name": 1.0, "heading": 0.2, "section": 0.2, "opening": 0.5, "address": 0.1}
+FREEDOM = {
+    "markup": 0.1,
+    "target": 0.2,
+    "page": 0.1,
+    "name": 1.0,
+    "heading": 0.2,
+    "section": 0.2,
+    "opening": 0.5,
+    "address": 0.1,
+}
 # The kinds of written examples that speak for a service in each text. The others speak against.
 IN_FAVOUR = {
     "name": {"offers"},
@@ -22,6 +31,8 @@ IN_FAVOUR = {
 }
 # A written example counts for so many of the sites' mentions.
 EXAMPLE_WEIGHT = 8
+# All the mentions with one text count for no more than so many.
+MOST_WEIGHT = 30
 # It keeps a run of letters that only a few texts have from getting a large weight.
 SMOOTHING = 3
 
@@ -31,11 +42,11 @@ class Letters:
 
     def __init__(self, mentions: list[Mention], truths: np.ndarray, counts: np.ndarray) -> None:
         self.truths, self.counts = truths, counts / counts.mean()
-        self.rows, self.rarity = {}, {}
+        self.rows, self.places, self.rarity = {}, {}, {}
         for name, text in TEXTS.items():
-            texts, places = np.unique(list(map(text, mentions)), return_inverse=True)
-            rows = rows_of(texts.tolist())
-            self.rows[name] = rows[places]
+            texts: dict[str, int] = {}
+            self.places[name] = np.array([texts.setdefault(text(x), len(texts)) for x in mentions])
+            self.rows[name] = rows = rows_of(list(texts))
             rarity = np.log(
                 2 * len(texts) / (np.bincount(rows.indices, minlength=BUCKETS) + SMOOTHING)
             )
@@ -47,8 +58,14 @@ class Letters:
         """Return each text's weights, from these mentions and the written examples."""
         weights = {name: np.zeros(BUCKETS, np.int8) for name in TEXTS}
         for name, rarity in self.rarity.items():
-            rows = self.rows[name][is_used]
-            truths, counts = self.truths[is_used], self.counts[is_used]
+            # Mentions with one text and one truth make one row.
+            kinds = 2 * self.places[name] + self.truths.astype(int)
+            counts = np.bincount(kinds, self.counts * is_used, 2 * self.rows[name].shape[0])
+            # A common text, or none at all, would outweigh the rest and keep the fit from settling.
+            counts = counts.reshape(-1, 2)
+            counts = (counts / (1 + counts.sum(axis=1, keepdims=True) / MOST_WEIGHT)).ravel()
+            kinds = np.flatnonzero(counts)
+            rows, truths, counts = self.rows[name][kinds // 2], kinds % 2, counts[kinds]
             if name in IN_FAVOUR:
                 rows = vstack([rows, self.examples])
                 truths = np.append(truths, [kind in IN_FAVOUR[name] for kind in self.kinds])
@@ -65,7 +82,8 @@ class Letters:
 
     def scores(self, weights: dict[str, np.ndarray]) -> np.ndarray:
         """Return what the finder's `wording` gives for every mention."""
-        return WEIGHT_STEP * np.column_stack([self.rows[x] @ weights[x] for x in TEXTS])
+        scores = [(self.rows[x] @ weights[x])[self.places[x]] for x in TEXTS]
+        return WEIGHT_STEP * np.column_stack(scores)
 
 
 def rows_of(texts: list[str]) -> csr_array:

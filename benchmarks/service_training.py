@@ -8,12 +8,20 @@ import torch
 from tensors import joined, pool
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
-from kbcrawler.company.finders.service_network import NEIGHBOURS, ROUNDS, Graph, log_odds
+from kbcrawler.company.finders.service_network import (
+    GROUPS,
+    HALF_OF_MANY,
+    NEIGHBOURS,
+    POINTERS,
+    ROUNDS,
+    Graph,
+    log_odds,
+)
 
-STATE_SIZE = 24
-EPOCHS, SITES_OF_BATCH = 12, 6
+STATE_SIZE = 32
+EPOCHS, SITES_OF_BATCH = 8, 6
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.5
-SIGN_DROPOUT, WORD_DROPOUT = 0.15, 0.4
+SIGN_DROPOUT, WORD_DROPOUT = 0.1, 0.3
 # The estimates before the last count for this much of it.
 EARLY_WEIGHT = 0.2
 # It keeps a rare sign from getting a large weight.
@@ -70,6 +78,7 @@ def first_weights(signs: int, words: int) -> dict[str, torch.Tensor]:
     }
     for n in range(ROUNDS):
         shapes |= {f"{x} {n}": ((size, size), around) for x in NEIGHBOURS}
+        shapes |= {f"chances of {x} {n}": ((2, size), 2 * len(HALF_OF_MANY)) for x in HALF_OF_MANY}
         shapes[f"bias {n}"] = ((size,), around)
     return {
         name: ((2 * torch.rand(shape) - 1) / math.sqrt(inputs)).requires_grad_()
@@ -78,12 +87,17 @@ def first_weights(signs: int, words: int) -> dict[str, torch.Tensor]:
 
 
 def batch(examples: list[Example]) -> Example:
-    """Join sites into one example of tensors, numbering their lists and candidates on."""
-    graphs, lists, candidates = [], 0, 0
-    for n, graph in enumerate(x.graph for x in examples):
-        numbers = {x: getattr(graph, x) for x in ("candidate", "heading", "page", "alike")}
-        moved = {name: x + candidates * (x > 0) for name, x in numbers.items()}
-        graphs.append(graph._replace(list=graph.list + lists, site=graph.site + n, **moved))
-        lists, candidates = graphs[-1].list.max() + 1, graphs[-1].candidate.max()
+    """Join sites into one example of tensors, numbering their groups and candidates on."""
+    graphs: list[Graph] = []
+    candidates = 0
+    for graph in (x.graph for x in examples):
+        pointers = {x: getattr(graph, x) for x in (*POINTERS, "alike")}
+        moved = {name: x + candidates * (x > 0) for name, x in pointers.items()}
+        if graphs:
+            moved |= {x: getattr(graph, x) + getattr(graphs[-1], x).max() + 1 for x in GROUPS}
+            # Only the first site keeps its row for no candidate.
+            moved |= {"alike": moved["alike"][1:], "likeness": graph.likeness[1:]}
+        graphs.append(graph._replace(**moved))
+        candidates = graphs[-1].candidate.max()
     _, truths, counts = zip(*examples, strict=True)
     return Example(Graph(*map(joined, zip(*graphs, strict=True))), joined(truths), joined(counts))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from kbcrawler.company.facts import Evidence
 from kbcrawler.company.finders.service_lists import (
+    LOOSE,
     Listing,
     Mention,
     Place,
@@ -17,6 +18,7 @@ from kbcrawler.company.finders.service_lists import (
     gather_listings,
     is_list_of_places,
 )
+from kbcrawler.company.finders.service_loose import loose_listings
 from kbcrawler.company.finders.service_signs import add_signs
 from kbcrawler.company.reading.outline import is_excluded, is_listed
 from kbcrawler.company.reading.page import Reading
@@ -38,6 +40,7 @@ _COMPOUND_WORDS = 2
 _POST_NAME_WORDS = 6
 _TWO_SENTENCES = re.compile(r"[^\W\d]{5}[.!] ")
 _BRACKETED = re.compile(r"[(（].*")
+_BRACKETS = re.compile(r"[()（）]")
 _LATER_PAGE = re.compile(r"page[=/]\d")
 
 
@@ -59,7 +62,8 @@ class Service:
     @property
     def is_titled(self) -> bool:
         """Whether a title, a page or a folder of services has it."""
-        lists = (x.listing for x in self.mentions if x.listing.place is not Place.CONTENT)
+        plain = (x.listing for x in self.mentions if not x.doubts)
+        lists = (x for x in plain if x.place not in {Place.CONTENT, *LOOSE})
         return any(listing.title in _PLAIN_TITLES for listing in lists)
 
     @property
@@ -71,12 +75,13 @@ class Service:
 def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
     """Return everything that a list names and that may be a service, with its mentions' signs."""
     listings, taken = gather_listings(site), set(map(fold, others))
-    allowed = {
-        mention
-        for listing in listings
-        for mention in listing.mentions
-        if not _is_taken(mention, taken) and _may_be_service(mention, listing, site)
-    }
+    listings += loose_listings(site, listings)
+    allowed = set()
+    for mention in (x for listing in listings for x in listing.mentions):
+        if not _is_taken(mention, taken) and _may_be_service(mention, site):
+            allowed.add(mention)
+            mention.doubts = _doubts(mention, site)
+            mention.page = None if mention.doubts else mention.page
     candidates = [
         x
         for x in _merged(listings, allowed, site)
@@ -90,43 +95,66 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
 def _is_taken(mention: Mention, taken: set[str]) -> bool:
     """Whether it is the company's or a person's name, or a part of one that links nowhere."""
     name, is_link = fold(mention.name), isinstance(mention.quote, str) and not mention.page
+    # "Fernhill Nursery" has the name of its service.
+    is_link &= mention.listing.place is not Place.SUMMARY
     return name in taken or (is_link and any(has_phrase(other, name) for other in taken))
 
 
-def _may_be_service(mention: Mention, listing: Listing, site: Site) -> bool:
-    """Rule out questions, buttons, sample text, and names and pages of another topic."""
-    cues, name, page = site.cues, mention.name, mention.page
+def _may_be_service(mention: Mention, site: Site) -> bool:
+    """Rule out questions, buttons, sample text, and the names of other topics."""
+    cues, name, listing = site.cues, mention.name, mention.listing
     if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(tuple("?!？！")):
         return False
     if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
         return False
     rest = cues.without("duration", _BRACKETED.sub("", name))
     is_duration = name[0].isdigit() and not any(map(str.isalpha, rest))
-    if is_duration or _is_no_name(mention, listing):
+    if is_duration or _is_no_name(mention):
         return False
     if any(cues.contains(cue, name) for cue in ("placeholder", "load_failure", "not_found")):
         return False
     # "Take away" and "Make-up" only start as slogans do.
     is_promise = cues.starts("benefit", name) and word_count(name) > _COMPOUND_WORDS
     is_motto = is_promise or _TWO_SENTENCES.search(name)
-    if is_motto and not page and listing.title is not Title.SERVICES:
+    if is_motto and not mention.page and listing.title is not Title.SERVICES:
         return False
     if any(cues.starts(cue, name) for cue in ("not_service", "conditional", "call_to_action")):
         return False
     if cues.equals("not_offered", name) or cues.equals("guide_head", name.split()[-1]):
         return False
-    # "Events" may be a calendar, and "Workshops" the page of all services. The network decides.
-    is_kind = cues.equals("service_word", name) and listing.title is Title.SERVICES
-    if is_kind or cues.equals("also_service", name):
+    topics = site.topics_of_name(name)
+    if _is_either(mention, site):
         # A shop's dropdown has its terms of delivery.
-        return not (listing.place is Place.SUBMENU and "policy" in site.topics_of_name(name))
-    if _is_about_paying(mention, site) or (page and _is_other_page(page, name, site)):
+        return not (listing.place is Place.SUBMENU and "policy" in topics)
+    if mention.page and _is_article_or_town(mention.page, name, site):
         return False
-    # A restaurant's menus are price lists, and a blog's software may publish the services too.
-    topics = site.topics(page) - {"services"} if page else set()
-    if word_count(name) <= _POST_NAME_WORDS or (page and "services" in site.folder_topics(page)):
-        topics.discard("post")
-    return site.topics_of_name(name) | topics <= {"pricing"}
+    # A restaurant's menus are price lists, and a school may offer nothing but "Workshops".
+    own = {"pricing", "services"} if cues.contains("service_word", name) else {"pricing"}
+    return topics <= own and not _is_about_paying(mention, site)
+
+
+def _is_either(mention: Mention, site: Site) -> bool:
+    """Whether it names a topic and a service alike, as "Events" may be a calendar or parties."""
+    is_titled = mention.listing.title is Title.SERVICES
+    is_kind = is_titled and site.cues.equals("service_word", mention.name)
+    return is_kind or site.cues.equals("also_service", mention.name)
+
+
+def _doubts(mention: Mention, site: Site) -> frozenset[str]:
+    """Return the reasons to think that it is something else. Each is wrong now and then."""
+    name, page, listing = mention.name, mention.page, mention.listing
+    links = mention.quote.links if isinstance(mention.quote, Line) else []
+    is_lower = name.islower() and name[:2].isalpha() and listing.place not in LOOSE
+    found = {
+        "scrap": is_lower and listing.mentions[0].name[0].isupper(),
+        "download": any(link.href.endswith(".pdf") for link in links),
+    }
+    if not _is_either(mention, site):
+        is_overview = bool(page and "services" in site.topics(page))
+        is_overview &= "services" in topics_at_ends(name, site.cues)
+        found["all services"] = is_overview or "services" in site.topics_of_name(name)
+        found["other page"] = bool(page and _is_other_page(page, name, site))
+    return frozenset(doubt for doubt, holds in found.items() if holds)
 
 
 def _is_about_paying(mention: Mention, site: Site) -> bool:
@@ -138,29 +166,32 @@ def _is_about_paying(mention: Mention, site: Site) -> bool:
     return is_terms and not mention.page
 
 
+def _is_article_or_town(page: Page, name: str, site: Site) -> bool:
+    """Whether the page is a post with a long name, or in a folder of places."""
+    # A blog's software may publish the services too.
+    is_post = "post" in site.topics(page) and "services" not in site.folder_topics(page)
+    is_town = any(is_list_of_places(folder, site) for folder in segments(page.url)[-2:-1])
+    return is_town or (is_post and word_count(name) > _POST_NAME_WORDS)
+
+
 def _is_other_page(page: Page, name: str, site: Site) -> bool:
-    """Whether it is a policy, the overview of services or in another folder."""
-    if site.folder_topics(page) - {"services", "pricing"}:
-        return True
-    if any(is_list_of_places(folder, site) for folder in segments(page.url)[-2:-1]):
-        return True
-    named = topics_at_ends(name, site.cues)
-    return "policy" in named or ("services" in named and "services" in site.topics(page))
+    """Whether the page or its folder is on another topic."""
+    topics = (site.topics(page) - {"post"}) | site.folder_topics(page)
+    return bool(topics - {"services", "pricing"}) or "policy" in topics_at_ends(name, site.cues)
 
 
-def _is_no_name(mention: Mention, listing: Listing) -> bool:
-    """Whether it is crossed out, a download, a later page, a row of links, a remark or a scrap."""
+def _is_no_name(mention: Mention) -> bool:
+    """Whether it is crossed out, a later page, a row of links or a remark."""
     if isinstance(mention.quote, Line) and is_excluded(mention.quote):
         return True
     links = mention.quote.links if isinstance(mention.quote, Line) else []
-    is_scrap = mention.name.islower() and listing.mentions[0].name[0].isupper()
-    is_scrap &= mention.name[:2].isalpha()
-    is_scrap |= mention.name[0] in "(（" and mention.name[-1] in ")）"
+    is_scrap = mention.name[0] in "(（" and mention.name[-1] in ")）"
+    is_scrap |= mention.listing.place in LOOSE and bool(_BRACKETS.search(mention.name))
     is_scrap |= len({x.href for x in links}) > 1 and mention.name.split() == [
         word for x in links for word in x.text.split()
     ]
     is_later_page = mention.page and _LATER_PAGE.search(mention.page.url)
-    return bool(is_scrap or is_later_page) or any(link.href.endswith(".pdf") for link in links)
+    return bool(is_scrap or is_later_page)
 
 
 def _without_plan_features(candidates: list[Service]) -> list[Service]:
@@ -198,9 +229,10 @@ def _is_branch(card: Mention, site: Site) -> bool:
     return any(2 * (b - a) > len(text) for a, b in find_postal_addresses(text, site.cues))
 
 
-def precedence(listing: Listing) -> tuple[bool, int, bool]:
+def precedence(listing: Listing) -> tuple[bool, bool, int, bool]:
     """Return a key that sorts the surest lists first: a section's cards, then menus."""
-    return listing.place is not Place.SECTION, listing.title, listing.place is Place.CONTENT
+    place = listing.place
+    return place in LOOSE, place is not Place.SECTION, listing.title, place is Place.CONTENT
 
 
 def _is_peer(mention: Mention, service: Service) -> bool:

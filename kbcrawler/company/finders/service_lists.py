@@ -63,6 +63,14 @@ class Place(Enum):
     SECTION = auto()  # the main list of a section on services
     FOLDER = auto()  # pages whose URLs differ only in the last segment
     MARKUP = auto()
+    LEAD = auto()  # the first words of lines, set apart by bold type, a colon or a dash
+    LINE = auto()  # a short line that is no title, and has no peers
+    PHRASE = auto()  # the parts of a line that enumerates
+    SUMMARY = auto()  # the parts of the home page's title or description
+
+
+# The places of service_loose.py, where the site itself makes no list.
+LOOSE = frozenset({Place.LEAD, Place.LINE, Place.PHRASE, Place.SUMMARY})
 
 
 class Title(IntEnum):
@@ -83,8 +91,8 @@ class Title(IntEnum):
 class Mention:
     """One entry of a list. `quote` is its text on `reading`, and `page` the page of its own.
 
-    `body` is the rest of its card. `odds` are the log-odds that it names something on offer, and
-    `main_odds` that it names one of the main services.
+    `body` is the rest of its card, and `doubts` are what speaks against it. `odds` are the log-odds
+    that it names something on offer, and `main_odds` that it names one of the main services.
     """
 
     name: str
@@ -92,6 +100,7 @@ class Mention:
     quote: Line | str
     page: Page | None = None
     body: list[Line] = field(default_factory=list)
+    doubts: frozenset[str] = frozenset()
     signs: dict[str, float] = field(default_factory=dict)
     odds: float = 0.0
     main_odds: float = 0.0
@@ -158,7 +167,8 @@ def _pages_of_services(listings: list[Listing]) -> set[str]:
     return {mention.page.url for x in titled_lists for mention in x.mentions if mention.page}
 
 
-def _title_of(text: str, site: Site) -> Title:
+def title_of(text: str, site: Site) -> Title:
+    """Return what a heading or a label says of the list under it."""
     cues, topics = site.cues, site.topics_of_name(text)
     if "services" in topics and not cues.starts("not_service", text):
         return Title.SERVICES
@@ -177,8 +187,8 @@ def is_list_of_places(name: str, site: Site) -> bool:
     return site.cues.equals("places", name) and not site.cues.equals("service_word", name)
 
 
-def _name(text: str, site: Site) -> str:
-    """An entry's text without its bullet, its number in the list or its price."""
+def entry_name(text: str, site: Site) -> str:
+    """Return an entry's text without its bullet, its number in the list or its price."""
     name = _NUMBERING.sub("", unbulleted(text))
     if priced := price_sums(name):
         name = re.sub(rf"\b{site.cues.regex('price_limit')} ?$", "", name[: priced[0].start()])
@@ -213,7 +223,7 @@ def _menus(site: Site) -> list[Listing]:
     dropdowns = {label.text for menu in menus for label in menu.labels}
     found = []
     for reading, labels, links in menus:
-        title = min((_title_of(label.text, site) for label in labels), default=Title.UNKNOWN)
+        title = min((title_of(label.text, site) for label in labels), default=Title.UNKNOWN)
         label = "".join(x.text for x in labels[:1])
         if any(cues.equals(cue, label) for cue in customers) or is_list_of_places(label, site):
             title = Title.CUSTOMERS
@@ -223,7 +233,7 @@ def _menus(site: Site) -> list[Listing]:
             # Its page may be missing from the crawl, or be another site's, such as one for orders.
             is_unread = link.text not in dropdowns and title < Title.OTHER
             if page or anchor or is_unread:
-                name, own = _name(link.text, site), None if anchor else page
+                name, own = entry_name(link.text, site), None if anchor else page
                 mentions.append(Mention(name, reading, link.text, own))
         # A list that has the contact page is the site's main menu, whatever stands above it.
         has_contact = any(x.page and "contact" in site.topics(x.page) for x in mentions)
@@ -234,7 +244,7 @@ def _menus(site: Site) -> list[Listing]:
             found.append(Listing(mentions, Place.SUBMENU, title, label))
     # A dropdown's label may be no link, and still name the category of what is under it.
     unlinked = {x.text: menu.reading for menu in menus for x in menu.labels[:1] if not x.is_link}
-    categories = [Mention(_name(text, site), x, text) for text, x in unlinked.items()]
+    categories = [Mention(entry_name(text, site), x, text) for text, x in unlinked.items()]
     return [*found, Listing(categories, Place.MENU, Title.UNKNOWN)]
 
 
@@ -244,7 +254,7 @@ def _footer_lists(reading: Reading, site: Site) -> Iterator[Listing]:
         if label.box.zone == "footer" and site.is_name_of("services", label.text):
             below = reading.lines[label.index + 1 :][:MAX_ENTRIES]
             items = takewhile(lambda x: is_listed(x) and not x.is_link, below)
-            mentions = [Mention(_name(x.text, site), reading, x.text) for x in items]
+            mentions = [Mention(entry_name(x.text, site), reading, x.text) for x in items]
             yield Listing(mentions, Place.SUBMENU, Title.SERVICES, label.text)
 
 
@@ -258,7 +268,7 @@ def _cards(records: list[Record], reading: Reading, site: Site) -> list[Mention]
     cards = [_card(record, reading, site) for record in records]
     if sum(_has_subtitle(record.title) for record in records) > max(2, len(records) / 2):
         for card, record in zip(cards, records, strict=True):
-            card.name = _name(record.title.lead, site) or card.name
+            card.name = entry_name(record.title.lead, site) or card.name
     return cards
 
 
@@ -284,7 +294,7 @@ def _card(record: Record, reading: Reading, site: Site) -> Mention:
     }
     # A card that leads to several pages is their category.
     page = next(iter(pages.values())) if len(pages) == 1 else None
-    name = _name(reading.whole(title), site)
+    name = entry_name(reading.whole(title), site)
     # On a page about one thing, a link in a section leads to some other thing.
     is_card = title.is_link or reading.topics & OFFER_TOPICS
     if page and not is_card and share_of_name(name, page.title) <= 0.5:
@@ -314,7 +324,7 @@ def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
         grouped.update(x.title for x in group.records)
         if 0 < len(records) <= MAX_ENTRIES:
             heading = group.heading.text if group.heading else ""
-            title = _title_of(heading, site) if heading else Title.UNKNOWN
+            title = title_of(heading, site) if heading else Title.UNKNOWN
             if title is Title.SERVICES:
                 records = _of_one_section(records, reading, site)
             yield Listing(_cards(records, reading, site), Place.CONTENT, title, heading)
@@ -346,7 +356,7 @@ def _named_sections(reading: Reading, site: Site) -> Iterator[Listing]:
     counts = Counter(line.text for line in content)
     # A small label that each card repeats, or on a price card, heads what that one offer includes.
     sections = [
-        (_title_of(title.text, site), lines)
+        (title_of(title.text, site), lines)
         for title, lines in titled(reading, "services_title", cues)
         if title.level or (counts[title.text] <= 2 and "pricing" not in reading.topics)
     ]
@@ -389,7 +399,7 @@ def _before_other_topic(section: list[Line], site: Site) -> list[Line]:
         if (
             is_heading
             and not site.cues.equals("also_service", line.text)
-            and _title_of(line.text, site) is Title.OTHER
+            and title_of(line.text, site) is Title.OTHER
         ):
             return section[:n]
         top = min(top, line.level or 7)

@@ -1,13 +1,13 @@
 """Weighs a site's candidates for its services with a small graph network.
 
 A mention starts with its own signs, wording and word vectors. It then learns, twice, from those
-around it: its list, the other mentions of the same thing, the candidate that it stands under,
-candidates of like meaning, and the site's likely services. benchmarks/fit_services.py fits the
-weights.
+around it: its list, its page, lines that look like it, the other mentions of the same thing, the
+candidates above and under it, those of like name or meaning, and the whole site. Each round also
+sees how likely the round before found them. benchmarks/fit_services.py fits the weights.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -23,34 +23,48 @@ from kbcrawler.company.finders.networks import (
     pool_rows,
 )
 from kbcrawler.company.finders.service_candidates import Service
-from kbcrawler.company.finders.service_lists import Mention
+from kbcrawler.company.finders.service_lists import LOOSE, Mention
 from kbcrawler.company.finders.service_wording import TEXTS, address, opening, wording
 from kbcrawler.company.finders.service_words import text_vector
 from kbcrawler.company.reading.site import Site
+from kbcrawler.html.layout import Line
 from kbcrawler.providers.embeddings import unit
 from kbcrawler.text.normalize import fold
 
 ROUNDS = 2
-NEIGHBOURS = ("self", "list", "candidate", "heading", "page", "alike", "site")
+# The fields of a graph that number groups of mentions, and those that point to candidates.
+GROUPS = ("list", "reading", "look", "site")
+POINTERS = ("candidate", "heading", "page", "shorter")
+NEIGHBOURS = ("self", *GROUPS, *POINTERS, "alike", "under", "longer", "likely")
+# For each of these groups, the sum of chances that counts as half of many.
+HALF_OF_MANY = {"site": 8, "list": 2, "candidate": 1}
 # A vector's first numbers say most. So many are kept for a list's heading and a page's address.
 _HEADING_SIZE, _ADDRESS_SIZE = 24, 16
 # A candidate learns from so many of like meaning, which are looked for among the site's first.
 _ALIKE, _COMPARED = 6, 1000
+# A shorter name inside a name has at most so many words, or characters of a script with no spaces.
+_SHORTER_WORDS = 8
+_CLASS_CHARACTERS = 20
 
 
 class Graph(NamedTuple):
     """A row for each mention: its signs and words, and the numbers of what it belongs to.
 
-    `heading` is the candidate that titles its list, and `page` the one on whose page it stands.
-    Candidates are numbered from 1, and 0 is none. `likeness` weighs the candidates in `alike`.
+    `reading` is the page that it stands on, and `look` its markup. `heading` is the candidate that
+    titles its list, `page` the one on whose page it stands, and `shorter` the one whose name is a
+    part of its own. Candidates are numbered from 1, and 0 is none. `alike` and `likeness` have a
+    row for each candidate: others of like meaning, and their weights.
     """
 
     signs: Array
     words: Array
     list: Array
+    reading: Array
+    look: Array
     candidate: Array
     heading: Array
     page: Array
+    shorter: Array
     alike: Array
     likeness: Array
     site: Array
@@ -75,7 +89,6 @@ def build_graph(candidates: list[Service], site: Site, signs: Sequence[str]) -> 
     """Describe a site's candidates in numbers. `signs` are the names of those that are weighed."""
     mentions = mentions_of(candidates)
     numbers = {x: n for n, each in enumerate(candidates, 1) for x in each.mentions}
-    lists = {listing: n for n, listing in enumerate(dict.fromkeys(x.listing for x in mentions))}
     by_name = {fold(x.name): numbers[x] for x in reversed(mentions)}
     by_url = {x.page.url: numbers[x] for x in reversed(mentions) if x.page}
     own = np.array(list(numbers.values()))
@@ -95,12 +108,15 @@ def build_graph(candidates: list[Service], site: Site, signs: Sequence[str]) -> 
             [[[x.signs.get(y, 0) for y in signs] for x in mentions], *agreements]
         ),
         words=np.hstack([names, headings[:, :_HEADING_SIZE], addresses[:, :_ADDRESS_SIZE]]),
-        list=np.array([lists[x.listing] for x in mentions]),
+        list=_numbered(x.listing for x in mentions),
+        reading=_numbered(x.url for x in mentions),
+        look=_numbered(map(_look, mentions)),
         candidate=own,
         heading=heading * (heading != own),
         page=page * (page != own),
-        alike=alike[own - 1] + 1,
-        likeness=likeness[own - 1],
+        shorter=np.array([_shorter(x.name, numbers[x], by_name) for x in mentions]),
+        alike=np.pad(alike + 1, ((1, 0), (0, 0))),
+        likeness=np.pad(likeness, ((1, 0), (0, 0))),
         site=np.zeros_like(own),
     )
 
@@ -124,30 +140,42 @@ def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = pool_rows)
     the main services.
     """
 
-    def means(rows: Array, groups: Array, shares: Array, damping: float) -> Array:
-        """Return each group's weighted mean. `damping` pulls that of a light group towards 0."""
-        return pool(rows * shares, groups, "sum") / (pool(shares, groups, "sum") + damping)
+    def means(groups: Array, shares: Array, damping: float = 1e-6) -> Array:
+        """Return each group's weighted mean state. `damping` pulls a light group's towards 0."""
+        return pool(state * shares, groups, "sum") / (pool(shares, groups, "sum") + damping)
+
+    def pointed_from(pointers: Array) -> tuple[Array, Array]:
+        """Return the mean states of the offers that point to each candidate, and their places."""
+        rows = means(pointers, chances[:, :1] * (pointers > 0)[:, None], 1)
+        return rows, graph.candidate * (graph.candidate < len(rows))
 
     signs = (graph.signs - weights["mean"]) / weights["scale"]
     direct = signs @ weights["direct"] + weights["direct bias"]
     state = (signs @ weights["signs"] + graph.words @ weights["words"] + weights["bias"]).clip(0)
-    equal = state[:, :1] * 0 + 1  # a column of ones, in either library
+    equal = graph.signs[:, :1] * 0 + 1  # a column of ones, in either library
+    of_one = equal / pool(equal, graph.candidate, "sum")[graph.candidate]
     estimates = []
     for n in range(ROUNDS):
         estimates.append(direct + state @ weights["early"])
-        chance = 1 / (1 + math.e ** -estimates[-1][:, 1:].clip(-30, 30))
-        of_candidates = means(state, graph.candidate, equal, 1e-6)
+        chances = 1 / (1 + math.e ** -estimates[-1].clip(-30, 30))
+        of_candidates = means(graph.candidate, equal)
+        alike = (of_candidates[graph.alike] * graph.likeness[..., None]).sum(1)
+        # Each neighbour is some rows, and the place of each mention's row among them.
         around = {
-            "self": state,
-            "list": means(state, graph.list, equal, 1e-6)[graph.list],
-            "candidate": of_candidates[graph.candidate],
-            "heading": of_candidates[graph.heading],
-            "page": of_candidates[graph.page],
-            "alike": (of_candidates[graph.alike] * graph.likeness[..., None]).sum(1),
+            "self": (state, ...),
+            **{x: (means(getattr(graph, x), equal), getattr(graph, x)) for x in GROUPS},
+            **{x: (of_candidates, getattr(graph, x)) for x in POINTERS},
+            "alike": (alike, graph.candidate),
+            "under": pointed_from(graph.heading),
+            "longer": pointed_from(graph.shorter),
             # It stays near 0 on a site with no likely services.
-            "site": means(state, graph.site, chance**2, 2)[graph.site],
+            "likely": (means(graph.site, chances[:, 1:] ** 2, 2), graph.site),
         }
-        learnt = sum(around[x] @ weights[f"{x} {n}"] for x in NEIGHBOURS)
+        learnt = sum((rows @ weights[f"{x} {n}"])[places] for x, (rows, places) in around.items())
+        for x, half in HALF_OF_MANY.items():
+            sums = pool(chances * (of_one if x == "site" else 1), getattr(graph, x), "sum")
+            fullness = 4 * sums / (sums + half) - 2
+            learnt = learnt + (fullness @ weights[f"chances of {x} {n}"])[getattr(graph, x)]
         state = state + (learnt + weights[f"bias {n}"]).clip(0)
     return [*estimates, direct + state @ weights["final"]]
 
@@ -163,6 +191,31 @@ def _fitted() -> tuple[list[str], Weights, list[Weights]]:
 def mentions_of(candidates: list[Service]) -> list[Mention]:
     """Return the candidates' mentions, in the order of a graph's rows."""
     return [mention for candidate in candidates for mention in candidate.mentions]
+
+
+def _numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:
+    """Return a number for each key, which equal keys share."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _look(mention: Mention) -> Hashable:
+    """Return what the mentions that one template made have in common, on whichever page."""
+    line, place = mention.quote, mention.listing.place
+    if not isinstance(line, Line):
+        return place
+    around = line.box.parent.names[:_CLASS_CHARACTERS] if line.box.parent else ""
+    return line.style, line.box.depth, around, place in LOOSE and place
+
+
+def _shorter(name: str, own: int, by_name: Mapping[str, int]) -> int:
+    """Return the number of the other candidate whose name is the longest part of this one, or 0."""
+    words = fold(name).split()
+    for size in range(min(len(words) - 1, _SHORTER_WORDS), 0, -1):
+        for start in range(len(words) - size + 1):
+            if (number := by_name.get(" ".join(words[start : start + size]), own)) != own:
+                return number
+    return 0
 
 
 def _vectors(texts: list[str]) -> NDArray[np.float64]:

@@ -7,7 +7,16 @@ from functools import cache, lru_cache
 from itertools import islice
 from statistics import fmean
 
-from kbcrawler.company.finders.service_lists import OFFER_TOPICS, Listing, Mention, Place, Title
+import numpy as np
+
+from kbcrawler.company.finders.service_lists import (
+    LOOSE,
+    OFFER_TOPICS,
+    Listing,
+    Mention,
+    Place,
+    Title,
+)
 from kbcrawler.company.finders.service_words import meaning
 from kbcrawler.company.reading.outline import is_listed
 from kbcrawler.company.reading.site import Site
@@ -30,6 +39,7 @@ _SHORT_NAME_WORDS = 4
 _HOME_OPENING, _PAGE_PROSE = 1500, 5000
 # So many of a page's lines and pictures are searched for a name.
 _PAGE_LINES, _PAGE_PICTURES = 300, 100
+_FILE_NAME = 80
 # A page of this many characters says something about its subject.
 _SHORT_PAGE = 500
 # A list is mostly of one kind, so the mean of each of these over its entries is a sign too.
@@ -51,10 +61,12 @@ def add_signs(candidates: list[list[Mention]], site: Site) -> None:
         for mention in mentions:
             mention.signs = _name_signs(mention.name, summary, site.cues) | _card_signs(mention)
             mention.signs |= text.signs(mention.name)
+            mention.signs |= {f"doubt: {x}": 1 for x in mention.doubts}
             lists[mention.listing].append(mention)
         _share(_candidate_signs(mentions, site), mentions)
     of_site: Signs = {
         "size of site": math.log(len(site.pages) or 1),
+        "candidates": math.log(len(candidates) or 1),
         "site has a titled list": any(x.title is Title.SERVICES and lists[x][2:] for x in lists),
     }
     for listing, mentions in lists.items():
@@ -80,6 +92,11 @@ class _SiteText:
         self._summaries = fold(" ".join(dict.fromkeys(summaries)))
         pictures = (x.alt for page in site.pages for x in page.images[:_PAGE_PICTURES])
         self._pictures = fold(" ".join(dict.fromkeys(pictures)))
+        files = (x.src for page in site.pages for x in page.images[:_PAGE_PICTURES])
+        anchors = (x for page in site.pages for x in islice(page.anchors, _PAGE_LINES))
+        self._files = stems(" ".join({x.rpartition("/")[2][:_FILE_NAME] for x in files}))
+        self._anchors = stems(" ".join(set(anchors)))
+        self._title = "".join(x.title for x in site.pages[:1])
         self.signs = cache(self._signs)
 
     def _signs(self, name: str) -> Signs:
@@ -89,6 +106,9 @@ class _SiteText:
             "in labels": math.log1p(self._labels.count(fold(name))),
             "in summaries": math.log1p(self._summaries.count(fold(name))),
             "in pictures": fold(name) in self._pictures,
+            "in file names": len(own & self._files) / (len(own) or 1),
+            "in anchors": len(own & self._anchors) / (len(own) or 1),
+            "in the site's title": share_of_name(name, self._title),
             "words in prose": math.log1p(min((self._pages[x] for x in own), default=0)),
             "in the home page's opening": len(own & self._opening) / (len(own) or 1),
         }
@@ -151,6 +171,8 @@ def _card_signs(card: Mention) -> Signs:
         "pictured": any(
             abs(x.index - line.index) <= 1 for x in card.reading.images[:_PAGE_PICTURES]
         ),
+        "share of its line": len(card.name) / len(line.text),
+        "framed": line.box.zone != "main",
         "names its page": share_of_name(card.name, card.reading.title),
     }
 
@@ -175,6 +197,8 @@ def _candidate_signs(mentions: list[Mention], site: Site) -> Signs:
         "ever a heading": any(x.signs.get("heading") for x in mentions),
         "ever on a services page": "services" in topics,
         "ever on the home page": "home" in topics,
+        "ever in a menu": Place.MENU in places,
+        "only loose": places <= LOOSE,
         "mentions": math.log(len(mentions)),
         "pages with it": math.log(len({x.reading for x in mentions})),
         "size of its page": math.log1p(page.size / _SHORT_PAGE) if page else 0,
@@ -185,11 +209,13 @@ def _candidate_signs(mentions: list[Mention], site: Site) -> Signs:
 def _list_signs(listing: Listing, mentions: list[Mention], site: Site) -> Signs:
     """`mentions` are those of its entries that may be services."""
     first, size = mentions[0], len(listing.mentions)
-    ruled_out = 1 - len(mentions) / size
+    ruled_out = 1 - sum(not x.doubts for x in mentions) / size
     signs: Signs = {
         f"place {listing.place.name.lower()}": 1,
         f"title {listing.title.name.lower()}": 1,
         "entries": math.log(size),
+        "repeats": 1 - len({x.name for x in listing.mentions}) / size,
+        "uneven": float(np.std([math.log(len(x.name)) for x in listing.mentions])),
         "alone": size == 1,
         "pair": size == 2,
         # A main menu always has other topics.

@@ -9,13 +9,13 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kbcrawler.company.finders.service_lists import Mention
+from kbcrawler.company.finders.service_lists import LOOSE, Mention
 from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
 from kbcrawler.text.normalize import fold
@@ -30,11 +30,15 @@ _OPENING_LINES = 3
 _OUTLINE_REACH = 200
 # A label such as "What we do" may stand above a list's heading and its introduction.
 _LABEL_REACH, _LABEL_WORDS = 4, 4
+_MARKUP_DEPTH = 6
+_CLASS_WORD = re.compile("[A-Za-z][a-z]{2,}")
 _INDEX_OR_SUFFIX = re.compile(r"^index\b|\.\w+$")
 
 
 def opening(mention: Mention) -> str:
-    """Return the first lines of its card."""
+    """Return the first lines of its card, or the rest of the line that it is a part of."""
+    if mention.listing.place in LOOSE and isinstance(mention.quote, Line):
+        return mention.quote.text.replace(mention.name, "")
     return " ".join(line.text for line in mention.body[:_OPENING_LINES])
 
 
@@ -57,6 +61,19 @@ def _section(mention: Mention) -> str:
     return " ".join(line.text for line in dict.fromkeys(found))
 
 
+def _markup(mention: Mention) -> str:
+    """The classes of the elements around it, without their numbers."""
+    if not isinstance(mention.quote, Line):
+        return ""
+    names = " ".join(box.names for box in islice(mention.quote.box.lineage(), _MARKUP_DEPTH))
+    return " ".join(dict.fromkeys(_CLASS_WORD.findall(names)))
+
+
+def _target(mention: Mention) -> str:
+    """The path of its own page."""
+    return " ".join(segments(mention.page.url)[-2:]) if mention.page else ""
+
+
 # The texts of a mention that have a model each.
 TEXTS: dict[str, Callable[[Mention], str]] = {
     "name": lambda mention: mention.name,
@@ -64,6 +81,9 @@ TEXTS: dict[str, Callable[[Mention], str]] = {
     "section": _section,
     "opening": opening,
     "address": address,
+    "markup": _markup,
+    "target": _target,
+    "page": lambda mention: mention.reading.title if mention.url else "",
 }
 
 

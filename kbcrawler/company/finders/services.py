@@ -20,18 +20,22 @@ from kbcrawler.text.words import share_of_name, word_count
 
 # A list's worth is the share of the main services that it has, less a cost for the share of its
 # entries that are false. That cost is 0 at the tolerated share. An empty list is worth 0.
-_FALSE_COST, _TOLERATED = 1.8, 0.15
+_FALSE_COST, _TOLERATED = 2.1, 0.15
 # The site's own word is taken: a title of services adds this to the log-odds.
-_TITLED = 1.0
+_TITLED = 0.5
 # A name is not stated below this log-odds.
-_FLOOR = -0.3
+_FLOOR = 0.0
 # With no title of services, about one name in four is wrong below this, so it is marked as
 # unconfirmed. So is a bare name: one with no page, text or price, or only in the main menu.
 _SURE = 1.5
 # A mention this far below a service's best one, in log-odds, may be of something else.
-_FAR_BELOW = 3
-# Below this log-odds of being a main service, a priced row is left to its part of the list.
+_FAR_BELOW = 2
+# Below this log-odds of being a main service, a priced row is a minor one.
 _MINOR = -2
+# One log-odds is clearly above another by so much.
+_CLEARLY = 1
+# More such rows than this are a menu or a catalogue, and would bury the services.
+_MOST_EXTRAS = 12
 MAX_SERVICES = 60
 
 
@@ -72,8 +76,11 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
     # With no words for the other topics, a menu's "Prices" might pass for a service.
     floor = _FLOOR if site.cues.language == base_language(site.language or "en") else _SURE
     ranked = [x for x in ranked if x.best.odds + bonus[x] > floor]
+    # Beside a list of services, a plan belongs under Pricing alone. So does a long menu's dish.
     if sum(x.is_titled for x in ranked) > 1:
-        ranked = [x for x in ranked if x.is_titled or not _is_priced_extra(x)]
+        ranked = [x for x in ranked if x.is_titled or not _is_priced_extra(x, 0)]
+    elif sum(_is_priced_extra(x, _MINOR) for x in ranked) > _MOST_EXTRAS:
+        ranked = [x for x in ranked if not _is_priced_extra(x, _MINOR)]
     worths, found, false = [0.0], 0.0, 0.0
     for count, candidate in enumerate(ranked, 1):
         found += _chance(candidate.best.main_odds + bonus[candidate])
@@ -110,20 +117,24 @@ def _is_title(service: Service, others: list[Service]) -> bool:
     return not service.page and sum(x.best.odds > service.best.odds for x in under) > 1
 
 
-def _is_priced_extra(service: Service) -> bool:
-    """Whether, beside a list of services, it belongs under Pricing alone, as a plan does."""
+def _is_price_row(service: Service) -> bool:
+    """Whether it has no page, and is only ever named with a price or on a page of prices."""
     mentions = service.mentions
     is_priced = all(x.signs.get("priced") or "pricing" in x.reading.topics for x in mentions)
-    is_minor = service.best.main_odds < 0 or service.best.listing.title is Title.OTHER
-    return is_priced and is_minor and not service.page
+    return is_priced and not service.page
+
+
+def _is_priced_extra(service: Service, minor: float) -> bool:
+    """Whether it is a priced row whose log-odds of being a main service are below `minor`."""
+    is_minor = service.best.main_odds < minor or service.best.listing.title is Title.OTHER
+    return is_minor and _is_price_row(service)
 
 
 def _is_dish(service: Service, others: list[Service]) -> bool:
-    """Whether it is a minor row of a price list, in a part that is itself one of the others."""
-    if service.best.main_odds >= _MINOR or not _is_priced_extra(service):
-        return False
+    """Whether it is a row of a price list, in a part that is likelier to be a main service."""
     parts = {fold(x.listing.heading) for x in service.mentions}
-    return any(fold(y.name) in parts for x in others if x is not service for y in x.mentions)
+    above = (x for x in others if x.best.main_odds > service.best.main_odds + _CLEARLY)
+    return _is_price_row(service) and any(fold(y.name) in parts for x in above for y in x.mentions)
 
 
 def _chance(log_odds: float) -> float:
