@@ -157,3 +157,24 @@ def test_a_missing_page_of_the_menu_may_have_prices(tmp_path):
 def test_a_site_in_the_first_person_is_not_said_to_present_nobody(tmp_path):
     body = "<p>I have laid hedges for twenty years.</p><p>My tools are an axe and a hook.</p>"
     assert home(tmp_path, body).section("Team") == NONE_FOUND
+
+
+def test_a_part_that_is_a_list_is_not_described_by_its_first_entry(tmp_path):
+    plants = "<p>Common field maple</p><p>Purple garden hazel</p><p>Wild dog rose</p>"
+    others = plants.replace("<p>", "<p>Young ")
+    text = own_page(tmp_path, f"<h3>Native mix</h3>{plants}<h3>Quick mix</h3>{others}")
+    assert text.splitlines() == ["- Native mix", "- Quick mix"]
+
+
+def test_a_paragraph_that_points_back_is_not_quoted_alone(tmp_path):
+    body = "<p>Slow work makes for a hedge that lasts.</p>"
+    body += "<p>This belief is why Fernhill has kept its customers for so long.</p>"
+    assert "This belief" not in home(tmp_path, body + ABOUT).section("Company Overview")
+
+
+def test_a_form_for_feedback_is_not_quoted_as_reviews(tmp_path):
+    fields = "".join(f"<label>{x}<input></label>" for x in ("Name", "Town", "Rating"))
+    body = f"<h1>Feedback</h1><p>Tell us how the work went at your place.</p><form>{fields}</form>"
+    pages = {"/feedback": html("Feedback", f"<main>{body}</main>")}
+    menu = "<nav><a href='/'>Home</a><a href='/feedback'>Feedback</a></nav>"
+    assert home(tmp_path, ABOUT, header=menu, pages=pages).section("Clients") == NONE_FOUND

@@ -51,8 +51,6 @@ from kbcrawler.text.words import word_count
 # A section quotes at most this many pages, and this many words of each.
 _MOST_EXCERPTS = 2
 _EXCERPT_WORDS = 120
-# A page is a form if its fields are among so many first lines.
-_FORM_REACH = 8
 _HEADLINE_LINES = 3
 _BREADCRUMB = re.compile(r" [>›»/\\] ")
 # Up to 24 it could be a time of day.
@@ -97,6 +95,9 @@ def _excerpt(
     is_bare &= not any(x.is_prose for x in quoted)
     if name and (len(quoted) == 1 or is_bare) and section in (Section.CLIENTS, Section.PROCESS):
         cards = [[line] for line in quoted if line.words > LABEL_WORDS]
+    # A button such as "Get started" may lead to the contact details.
+    if not name and section is Section.PROCESS and not any(x.is_prose for x in quoted):
+        cards = []
     # A name between two reviews could be the author of either, so a card is one line.
     rows = (ROW_JOINT.join(texts[line] for line in card) for card in cards)
     evidence = reading.cite(*(texts[line] for card in cards for line in card))
@@ -139,10 +140,20 @@ def _quotable(
         if text != whole and whole[0] in '"“„«' and whole[-1] in '"”“»':
             text += f" …{whole[-1]}"
         is_title = name and line.level and site.is_site_name_in(text)
+        # A second name of the topic, such as "Client reviews" on the page "Testimonials".
+        is_title = is_title or (name and line in lines[:2] and _names_topic(line, site, section))
         if is_title or fold(text) in ("", fold(name)) or line.text in left_out:
             continue
         if without_injections(text) == text and not site.cues.contains("placeholder", text):
             yield line, text
+
+
+def _names_topic(line: Line, site: Site, section: Section) -> bool:
+    topics, titles = SECTION_TOPICS[section]
+    is_named = site.topics_of_name(line.text) & {*topics}
+    is_label = line.words <= TITLE_WORDS and not digits(line.text)
+    is_titled = any(site.cues.contains(cue, line.text) for cue in titles)
+    return section is Section.CLIENTS and is_label and bool(is_named or is_titled)
 
 
 def _is_furniture(line: Line, reading: Reading, site: Site, section: Section) -> bool:
@@ -200,11 +211,12 @@ def _pages(site: Site, section: Section) -> Iterator[Fact]:
 
 
 def _is_form(site: Site, reading: Reading, name: str) -> bool:
-    """Tell whether a page bears a button's name, or opens with fields and has no reviews below."""
-    if site.cues.starts("call_to_action", name) and not site.topics_of_name(name):
-        return True
-    fields = sum(x.role == "label" for x in reading.content[:_FORM_REACH])
-    return fields > 2 and "reviews" not in reading.topics
+    """Tell whether a page bears a button's name, or has more fields than paragraphs."""
+    lines = reading.content[:MOST_LINES]
+    fields = sum(x.role == "label" for x in lines)
+    if site.cues.starts("call_to_action", name):
+        return fields > 2 or not site.topics_of_name(name)
+    return fields > max(2, sum(x.is_prose for x in lines))
 
 
 def _own_part(site: Site, section: Section, reading: Reading) -> list[Line]:
@@ -288,6 +300,8 @@ def _page_sections(site: Site, section: Section) -> Iterator[Fact]:
             if (
                 title not in others
                 and _is_plain_title(title, section)
+                # On a treatment's page, "How does it work?" is not about working with the company.
+                and (reading.topics or not is_question(title.text))
                 # A title that its text continues is the start of a sentence.
                 and not any(x.text[0].islower() and x.is_prose for x in lines[:1])
                 and _is_on_topic(site, section, title.text)

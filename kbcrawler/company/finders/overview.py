@@ -210,7 +210,8 @@ def _texts(reading: Reading, site: Site) -> Iterator[tuple[int, str, bool]]:
     for position, line in enumerate(lines[:12]):
         text = _describing(unbulleted(reading.whole(line)), site, 3)
         # The founder's family and hobbies say nothing of the company.
-        if not (cues.contains("private", text) and cues.contains("singular", text)):
+        is_private = cues.contains("private", text) and cues.contains("singular", text)
+        if not (is_private or (position and cues.starts("back_reference", text))):
             yield position, text, line in details
         for sentence in sentences(line.text)[1:]:
             start = " ".join(sentence.split()[:7])

@@ -4,6 +4,7 @@
 shows it. Any other list stands under the site's own lead-in, or has no label.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -31,7 +32,7 @@ from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Box, Line
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.sentences import sentences
+from kbcrawler.text.sentences import ends_sentence, sentences
 from kbcrawler.text.words import is_stop_word, negations, share_of_name, stems, word_count
 
 _MOST_ITEMS = 20
@@ -41,7 +42,9 @@ _LEAD_IN_WORDS = 25
 # A list that is titled as included starts within this many lines of the title.
 _LIST_REACH = 3
 _NAMED = 0.7
-_PART_WORDS = 30
+_PART_NAME_WORDS, _PART_WORDS = 8, 30
+# A price with no currency, at the end of a menu's row.
+_BARE_PRICE = re.compile(r"\d[.,]\d\d$")
 _SQUARES = "■□◆◇・ "
 
 
@@ -82,11 +85,18 @@ def _items(lines: Iterable[Line], reading: Reading, texts: dict[Line, str]) -> l
         return item if item and is_pair else line
 
     def texts_of(line: Line) -> tuple[str, str]:
-        return unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;"), texts.get(line, "")
+        name = unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;")
+        return (name.rstrip(" :："), texts[line]) if line in texts else (name, "")
 
     groups = (item for _, item in groupby(lines, item_of))
     items = ([x for line in item for x in texts_of(line) if x] for item in groups)
     return list(filter(None, items))
+
+
+def _is_list(lines: list[Line]) -> bool:
+    """Whether the first line has peers, and so does not speak for all of them."""
+    peers = [x for x in lines if x.style == lines[0].style and not price_sums(x.text)]
+    return len(peers) > 2 and not ends_sentence(lines[0].text)
 
 
 def _is_menu(items: list[Line]) -> bool:
@@ -129,7 +139,7 @@ class ItemFinder:
     def _is_item(self, line: Line) -> bool:
         cues, text = self.site.cues, line.text
         is_filler = cues.contains("boilerplate", text) or cues.starts("and_more", text)
-        is_other = is_filler or is_excluded(line) or price_sums(text)
+        is_other = is_filler or is_excluded(line) or price_sums(text) or _BARE_PRICE.search(text)
         return any(map(str.isalpha, text)) and not is_other
 
     def _says_included(self, lead: str) -> bool:
@@ -214,11 +224,13 @@ class ItemFinder:
         for reading, lines in (*sections_of(service, self.site), *cards):
             parts = parts_of(lines)
             texts = {part[0]: self._summary(part[1:]) for part in parts}
-            texts = {name: text for name, text in texts.items() if text and self._is_item(name)}
-            if len(texts) > max(1, len(parts) / 2):
+            # A longer title is a slogan, or heads a part of an article.
+            texts = {x: y for x, y in texts.items() if y and x.words <= _PART_NAME_WORDS}
+            if sum(map(self._is_item, texts)) > max(1, len(parts) / 2):
                 # What several parts say is one of their features, and describes none.
                 counts = Counter(texts.values())
-                own = {name: text for name, text in texts.items() if counts[text] <= 2}
+                lists = {part[0] for part in parts if _is_list(part[1:])}
+                own = {x: y for x, y in texts.items() if counts[y] <= 2 and x not in lists}
                 yield _List(list(texts), reading, UNLABELLED, own)
 
     def _summary(self, lines: list[Line]) -> str:

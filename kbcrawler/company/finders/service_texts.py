@@ -307,7 +307,9 @@ class _Describer:
         for title, line in pairwise(lines[:_OPENING_LINES]):
             is_own = self.shared[line.text] < 2 and not (line.is_link or is_testimonial(line))
             is_headed = title.level and title.is_title and title.index + 1 == line.index
-            is_headed = is_headed and not self.site.topics_of_name(title.text)
+            is_headed = (
+                is_headed and not is_listed(title) and not self.site.topics_of_name(title.text)
+            )
             if is_own and is_headed and line.is_prose and (text := self._opening(line.text)):
                 is_name = _restates(title.text, service.name)
                 yield _Said(text if is_name else title.text + ROW_JOINT + text, page, is_sure=False)

@@ -87,6 +87,9 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
         return [_paragraph(lead + quoted), summary]
     if quoted:
         quoted[0] = sheet.cues.phrase("also_says", quotation=quoted[0][0]), quoted[0][1]
+    # The rest of the first passage stays near its start, which its pronouns point to.
+    if quoted and quoted[0][1] is statements[0]:
+        return [_paragraph(plain), _paragraph(quoted), summary]
     return [_paragraph(lead + plain), summary, _paragraph(quoted)]
 
 
