@@ -81,7 +81,7 @@ _SHORT_MIDDLE = f"(?:c?U[NW]?){{0,2}}(?:[cn]{_NAME}){{0,2}}?"
 _TOWN = f"[cd]?(?:K?{_NAME}|K)(?!N)"
 # A plain number is the postcode only if no surer one follows.
 _POSTCODE = (
-    f"{_GAP}(?:Z(?:{_NAME}(?!N))?|(?![cd]?F[nWc]{{1,6}}Z)"
+    f"{_GAP}(?:Z(?:{_NAME}(?!N)|K(?![WNFj]))?|(?![cd]?F[nWc]{{1,6}}Z)"
     f"(?:(?<!j)Fn?{_TOWN}|(?<=[WU])[cd]?F(?![wj])|(?<=[WU][cd])F))"
 )
 # Other parts of the same line: a house's name before, and a floor or the country after.
@@ -107,7 +107,7 @@ _WITHOUT_POSTCODE = re.compile(
 _IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?U?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
 _NAMED_STREET = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{1,3}c?U?N|Nc?Kj{0,2}W{1,3})(?:c?W{1,3})?")
 _STREET_SIGN = re.compile("[NFU].*K|K.*[NFW]|U[NF]")
-_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?F[Wj]|^FcU?W|W[cd]?F(?:c?W+)?c?$")
+_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?Fd?[Wj]|NbFW|^FcU?W|W[cd]?F(?:c?W+)?c?$")
 # "Asheville, NC", "Teresina - PI" and "Co. Cork". "Ann Webb, MD" has a degree, and no state.
 _STATE = re.compile(
     r"[a-zà-ÿ](?:, (?!M[ADS]|[BP]A|D[COR]|[JNOR]D|[OP]T|RN|[NV]P|PC|EA)| [-–] |/)"
@@ -183,6 +183,12 @@ def is_bare_street(line: str, lexicon: Lexicon) -> bool:
     classes = _classes(_TOKEN.finditer(line), lexicon)
     is_other = line.isupper() or re.search(r"\d{5}", line) or lexicon.contains("not_phone", line)
     return not is_other and re.fullmatch(f"K?{_NAME}c?[NF]", classes) is not None
+
+
+def is_postcode_and_town(line: str, lexicon: Lexicon) -> bool:
+    """Tell whether a line ends in a postcode and a town, with nothing but names before them."""
+    classes = _classes(_TOKEN.finditer(line), lexicon)
+    return re.fullmatch(f"(?:{_NAME}[cd]?)?[ZF]d?{_NAME}", classes) is not None
 
 
 def country_of(address: str, language: str) -> str:

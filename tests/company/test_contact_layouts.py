@@ -50,6 +50,14 @@ def paragraphs(text):
         ),
         ("en", "Business Address|Camden, ME 04843", "Camden, ME 04843"),
         ("en", "Address:|Ludlow", "Ludlow"),
+        ("nl", "Havenweg 6|1693 AB Wervershoofdijk", None),
+        ("fr", "Le Grand Plateau 64 490 ACCOUS", None),
+        ("fr", "19100 - Brive", None),
+        ("it", "CIS IS. 4 LOTTO 418/420, 80035 NOLA (NA)", None),
+        ("zh", "地址：中国.四川.绵阳.青松工业园", "中国.四川.绵阳.青松工业园"),
+        ("zh", "地图位置|昆明市五华区青云大厦B座6楼606", "昆明市五华区青云大厦B座6楼606"),
+        ("fr", "8, rue Haute 91000 Évry. Inscrite au Registre", "8, rue Haute 91000 Évry"),
+        ("it", "Lo studio è nel cuore di Lodi, in via Olmo 16, vicino al duomo.", "via Olmo 16"),
     ],
 )
 def test_an_address_is_whole(tmp_path, lang, lines, address):
@@ -87,6 +95,70 @@ def test_no_address(tmp_path, lang, line):
 def test_the_end_of_the_name_is_no_part_of_the_street(tmp_path):
     found = site(tmp_path, "<p>Doors by Imogen Mill Road Ely CB7 4AB</p>", name="Doors by Imogen")
     assert found.values("address") == ["Mill Road Ely CB7 4AB"]
+
+
+@pytest.mark.parametrize("line", ["Adresse : A remplir", "Adresse : Rue Exemple 12, 75001 Ville"])
+def test_an_address_that_is_still_to_be_filled_in(tmp_path, line):
+    assert site(tmp_path, paragraphs(line), "fr").values("address") == []
+
+
+def test_a_farm_that_is_its_own_street(tmp_path):
+    found = site(tmp_path, paragraphs("Erlenhof 16|64720 Michelstadt"), "de", "Erlenhof")
+    assert found.values("address") == ["Erlenhof 16, 64720 Michelstadt"]
+
+
+def test_a_labelled_address_on_an_inner_page(tmp_path):
+    found = site(tmp_path, visits="<p>Address: Old Tannery, Ludlow</p>")
+    assert found.values("address") == ["Old Tannery, Ludlow"]
+
+
+@pytest.mark.parametrize(("page", "count"), [("oficinas", 2), ("hospitales", 0)])
+def test_a_page_of_branches(tmp_path, page, count):
+    cards = "".join(
+        f"<div><p>Calle Olmo, {n} · 2801{n} Madrid</p><p>+34 910 418 77{n}</p></div>"
+        for n in (3, 5)
+    )
+    found = site(tmp_path, "<p>Tel. +34 604 418 773</p>", "es", **{page: cards})
+    assert len(found.values("phone")) == 1 + count
+
+
+def test_one_house_with_two_postcodes(tmp_path):
+    lines = f"<p>Amselweg 6, 38554 Weyhausen</p>{PHONE}<p>Amselweg 6, 38557 Weyhausen</p>"
+    assert [x["unconfirmed"] for x in site(tmp_path, lines, "de").facts("address")] == [True, True]
+
+
+def test_the_host_in_a_legal_notice_of_one_paragraph(tmp_path):
+    notice = (
+        "<p>Le site est édité par Fernhill Joinery, 76 avenue des Pins 13300 Salon, qui en assure "
+        "seule la rédaction ainsi que la mise à jour de toutes les pages et de toutes les images. "
+        "Le site est hébergé par Nuage, 7 Place de la Gare 57200 Sarreguemines.</p>"
+    )
+    found = site(tmp_path, lang="fr", **{"mentions-legales": notice})
+    assert found.values("address") == ["76 avenue des Pins 13300 Salon"]
+
+
+def test_the_companys_phone_below_its_regulator(tmp_path):
+    notice = "Aufsichtsbehörde: Magistrat Steyr|Telefon: +43 664 4187730|ada@fernhilljoinery.at"
+    found = site(tmp_path, lang="de", impressum=paragraphs(notice))
+    assert found.values("phone") == ["+43 664 4187730"]
+
+
+def test_no_digit_is_lost_to_a_countrys_code(tmp_path):
+    found = site(tmp_path, paragraphs("Cel: 0351 - 155-418773|ada@fernhill.com.ar"), "es")
+    assert found.values("phone") == ["0351 - 155-418773"]
+
+
+def test_emails_beside_dummy_phones(tmp_path):
+    dummy = "<ul><li>+351 XXX XXX XXX</li><li>geral@janelas.pt</li></ul>"
+    found = site(tmp_path / "a", f"<div><p>adamoss@sapo.pt</p></div>{dummy}")
+    assert found.values("email") == ["adamoss@sapo.pt"]
+    (only,) = site(tmp_path / "b", dummy).facts("email")
+    assert only["unconfirmed"]
+
+
+def test_the_only_schedule_keeps_the_name_of_its_season(tmp_path):
+    body = "<h3>September to June</h3>" + paragraphs("Monday 9:00 - 13:00|Friday 9:00 - 16:00")
+    assert site(tmp_path, body).subjects("office_hours") == ["September to June"]
 
 
 def test_branches_whose_street_has_no_known_word(tmp_path):
@@ -144,6 +216,12 @@ def test_the_contacts_that_stand_with_a_themes_text(tmp_path):
         ("zh", "王经理 18541877301|李小姐 13641877302", ["18541877301", "13641877302"]),
         ("en", "Telefon: 4187730912", ["4187730912"]),
         ("en", "<a href='tel:+14404187663'>440-418-ROOF</a>", ["+14404187663"]),
+        ("en", "+351000000000/+351964187730", ["+351964187730"]),
+        (
+            "en",
+            "<a href='tel:1141877301'>11 4187-7301</a><a href='tel:1141877302'>11 4187-7302</a>",
+            ["11 4187-7301", "11 4187-7302"],
+        ),
         ("ru", "Городской/факс:|+7 (4822) 41-87-73", ["+7 (4822) 41-87-73"]),
     ],
 )
@@ -243,6 +321,7 @@ def test_a_networks_only_profile_on_an_inner_page(tmp_path, text, is_stated):
             "Monday|Tuesday|9:00 - 12:00|9:00 - 11:00<br>14:00 - 17:00",
             "Monday 9:00 - 12:00; Tuesday 9:00 - 11:00, 14:00 - 17:00",
         ),
+        ("fr", "Lundi 14h → 19h|Samedi 8h → 10h", "Lundi 14h → 19h; Samedi 8h → 10h"),
         ("en", "Junior Classes|Mon & Wed · 11AM–1PM", None),
     ],
 )

@@ -34,6 +34,16 @@ def test_badges_below_the_question(tmp_path):
     assert faqs(tmp_path, "".join(cards)) == ASKED
 
 
+def test_labels_on_lines_of_their_own(tmp_path):
+    lines = (f"<p>Question:</p><p><b>{q}</b></p><p>Answer:</p><p>{a}</p>" for q, a in ASKED.items())
+    assert faqs(tmp_path, "".join(lines)) == ASKED
+
+
+def test_a_heading_among_bold_questions(tmp_path):
+    bold = ENTRIES.replace("<h3>", "<p><b>").replace("</h3>", "</b></p>")
+    assert len(faqs(tmp_path, f"<h4>Is it oak?</h4><p>Always.</p>{bold}")) == 1 + len(ASKED)
+
+
 def test_an_accordion_of_statements(tmp_path):
     stated = {"What to bring": "Your drawings.", "Ways to pay": "By card or in cash."}
     folded = (f"<details><summary>{x}</summary><p>{y}</p></details>" for x, y in stated.items())
@@ -44,6 +54,8 @@ def test_an_accordion_of_statements(tmp_path):
     "after",
     [
         "<p><b>Caught your eye?</b></p><p><a href='/contact'>Contact us</a></p>",
+        "<p><a href='/costs'>Cost calculator →</a></p>",
+        "<h3>Any recipes for wax?</h3><p>[insert recipes]</p>",
         "<h2>Write to us</h2><h3>Example: Can you copy my old door?</h3><p>Name</p>",
     ],
 )

@@ -17,6 +17,7 @@ from kbcrawler.company.finders.places import (
     own_label,
     with_links_parted,
 )
+from kbcrawler.company.finders.ties import is_others
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.content.features import COPYRIGHT
@@ -28,6 +29,7 @@ from kbcrawler.text.addresses import (
     country_of,
     find_postal_addresses,
     is_bare_street,
+    is_postcode_and_town,
 )
 from kbcrawler.text.contacts import find_emails, find_phones, is_whole_phone
 from kbcrawler.text.lexicon import Lexicon
@@ -44,6 +46,8 @@ _LATER_NAME = re.compile(r"(?<=.)[A-Z]\w*")
 _OTHER_DETAIL = re.compile(r"[@:：?!%]|www\.|\d[\d ()-]{8}\d(?<!\d{2}-\d{3})")
 _OTHER_WORDS = ("company_number", "weekdays", "all_day", "fax", "serving")
 _FULL_STOP = re.compile(r"(?<=\w{4})\.$")
+# The full stop after a short town passes for an abbreviation's.
+_NEXT_SENTENCE = re.compile(r"(\d{5} [^\W\d]{4})\. \w+ [a-z].*")
 _LEAD_IN = re.compile(r"[^\W\d]+(?: [a-zà-ÿ]+){1,5} ")
 _GOES_ON = (",", " - ", " – ", " (", " / ")
 _COLON = re.compile("[:：]")
@@ -53,6 +57,7 @@ _ENDINGS = {Sign.POSTCODE, Sign.REGION}
 _SURE = {Sign.STREET, *_ENDINGS}
 _BREAK = re.compile(r" ?,?\n| [|·•] | ,")
 _AFTER_ADDRESSEE = re.compile(r", | (?=\d)")
+_HOUSE_NUMBER = re.compile(r"\d{1,3}\w?, \d{4}")
 _IN_BRACKETS = re.compile(r"^\((.*)\)$")
 
 
@@ -72,10 +77,12 @@ def shown_addresses(places: list[Place], site: Site) -> Iterator[tuple[Fact, boo
             inside = [x for x in found if any(line.index in indexes for line in x[1])]
             if not inside:
                 placed.append((is_sure, _fact(text, lines, place, site.cues)))
-            elif not inside[1:] and (rest := _rest_of(inside[0][0], text, site.cues)):
+            elif not inside[1:]:
                 known, used = inside[0]
-                used = [*used, *(x for x in lines if x.index > used[-1].index)]
-                found[found.index(inside[0])] = known + rest, used
+                head = _head_of(known, text) if lines[0].index == used[0].index else ""
+                rest = _rest_of(known, text, site.cues)
+                used = [*used, *(x for x in lines if rest and x.index > used[-1].index)]
+                found[found.index(inside[0])] = head + known + rest, used
         if "imprint" not in place.reading.topics:  # a registered office may be elsewhere
             shaped += [text for text, _ in found if not site.cues.contains("placeholder", text)]
         yield from ((_fact(text, lines, place, site.cues), True) for text, lines in found)
@@ -92,10 +99,23 @@ def shaped_addresses(place: Place, cues: Lexicon) -> Iterator[Fact]:
     return (_fact(text, lines, place, cues) for text, lines in _by_shape(place, cues))
 
 
+def labelled_addresses(place: Place, cues: Lexicon) -> Iterator[Fact]:
+    """Yield what follows "Address:" in a line, whatever its shape."""
+    for line in place.lines:
+        if _is_labelled(line, cues) and _part(line, cues) is not None:
+            yield _fact(_joined(own_label(line, cues)[1]), [line], place, cues)
+
+
 def _without_lead_in(text: str, cues: Lexicon) -> str:
     """Drop the words before the street in "You find us in the High Street, Ely"."""
     lead = _LEAD_IN.match(text)
     return text[lead.end() :] if lead and cues.contains("in_town", lead[0]) else text
+
+
+def _head_of(known: str, text: str) -> str:
+    """Return the start of the part that a known address begins in the middle of."""
+    head, is_inside, _ = text.partition(known)
+    return head if is_inside and digits(head) and "," not in head else ""
 
 
 def _rest_of(known: str, text: str, cues: Lexicon) -> str:
@@ -107,7 +127,8 @@ def _rest_of(known: str, text: str, cues: Lexicon) -> str:
 
 
 def _joined(text: str) -> str:
-    return _FULL_STOP.sub("", _BREAK.sub(", ", text).replace(",  ", ", ").strip(" ,"))
+    text = _BREAK.sub(", ", text).replace(",  ", ", ").strip(" ,")
+    return _FULL_STOP.sub("", _NEXT_SENTENCE.sub(r"\1", text))
 
 
 def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
@@ -125,13 +146,20 @@ def _by_shape(place: Place, cues: Lexicon) -> Iterator[tuple[str, list[Line]]]:
             # The last word of the company's name is not the first of its street's.
             if head and used[0].text.casefold().startswith(f"{place.company} ".casefold()):
                 start += max(0, len(place.company) + 1 - len(head))
-            if cues.contains("parking", " ".join(head.split()[-_NAME_WORDS:])):
+            if _is_anothers(head, place, cues):
                 continue
             value = _after_label(head, used[0], cues) + text[start:end]
             if text.startswith(",\n", end) and not _is_whole(value, cues):
                 more = _after_commas(lines[lines.index(used[-1]) + 1 :], cues)
                 value, used = "\n".join([value, *(x.text for x in more)]), used + more
             yield _joined(value), used
+
+
+def _is_anothers(head: str, place: Place, cues: Lexicon) -> bool:
+    """Tell whether the words before an address make it a car park's or another party's."""
+    words = head.split()
+    is_parking = cues.contains("parking", " ".join(words[-_NAME_WORDS:]))
+    return is_parking or is_others(" ".join(words[-_MOST_WORDS:]), place.company, cues)
 
 
 def _without_bare_label(line: Line, cues: Lexicon) -> str:
@@ -171,7 +199,8 @@ def _runs(place: Place, cues: Lexicon) -> Iterator[list[Line]]:
             yield run
             run = []
         is_caption = _is_name(line, place, cues) or is_address_heading(line, cues)
-        is_caption |= line.is_link and _is_map_button(line.text, cues)
+        is_short = line.is_link or line.is_title or line.words <= _TOWN_WORDS + 1
+        is_caption |= is_short and _is_map_button(line.text, cues)
         if not is_caption and fold(own_label(line, cues)[1]):
             run.append(line)
     yield run
@@ -261,27 +290,29 @@ def _by_position(place: Place, site: Site, known: list[Line]) -> Iterator[tuple[
         if not 0 < len(lines) <= _MOST_LINES or _MAP_FIGURES.search(lines[0].text):
             continue
         signs = set().union(*(block[x] for x in lines))
-        # "ISO 9001" has the shape of a town and its postcode.
-        has_parts = bool(lines[1:]) or len(signs - {Sign.POSTCODE}) > 1
-        is_town = _is_town(lines[0], site)
-        is_sure = has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
         if is_marked:
-            is_address = has_parts or signs != {Sign.NUMBER}
-        else:
-            is_address = (has_parts and bool(signs & _SURE)) or is_town
-            is_address |= is_letterhead and signs >= {Sign.NUMBER, Sign.LIST}
-            is_bare = _is_before_phone(lines, reading) and is_bare_street(lines[0].text, site.cues)
-            is_address = is_bare or (is_address and _is_beside_contact(lines, reading, site.cues))
-            is_alike = any(_look(x) == _look(lines[0]) for x in known)
-            is_full = Sign.POSTCODE in signs and bool(lines[1:] or Sign.STREET in signs)
-            is_sure = is_alike and (is_bare or (is_full and Sign.LIST in signs))
-            is_address |= is_sure
-            # A postcode and a town with the country below them need no neighbour.
-            is_address |= any(
-                Sign.POSTCODE in block[x] and block[y] == {Sign.REGION} for x, y in pairwise(lines)
-            )
-        if is_address:
+            has_parts = _has_parts(lines, signs)
+            if has_parts or signs != {Sign.NUMBER}:
+                yield lines, has_parts and bool(signs & {Sign.STREET, Sign.POSTCODE})
+            continue
+        is_bare = _is_before_phone(lines, reading) and is_bare_street(lines[0].text, site.cues)
+        is_full = signs >= {Sign.POSTCODE, Sign.LIST} and bool(lines[1:] or Sign.STREET in signs)
+        is_sure = (is_bare or is_full) and any(_look(x) == _look(lines[0]) for x in known)
+        is_town = is_postcode_and_town(lines[0].text, site.cues)
+        is_likely = (_has_parts(lines, signs) and bool(signs & _SURE)) or _is_town(lines[0], site)
+        is_likely |= is_letterhead and signs >= {Sign.NUMBER, Sign.LIST}
+        is_beside = (is_likely or is_town) and _is_beside_contact(lines, reading, site.cues)
+        # A postcode and a town need no neighbour on a contact page, or with the country below.
+        is_alone = (is_town and "contact" in reading.topics) or any(
+            Sign.POSTCODE in block[x] and block[y] == {Sign.REGION} for x, y in pairwise(lines)
+        )
+        if is_sure or is_bare or is_beside or is_alone:
             yield lines, is_sure
+
+
+def _has_parts(lines: list[Line], signs: set[Sign]) -> bool:
+    """A postcode's sign does not count, since "ISO 9001" has the shape of a town and its code."""
+    return bool(lines[1:]) or len(signs - {Sign.POSTCODE}) > 1
 
 
 def _look(line: Line) -> tuple[object, ...]:
@@ -300,7 +331,8 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
     signed = signed or [x for x in block if _is_town(x, site) or (is_announced and block[x])][:1]
     if not signed:
         is_place = is_announced and first.words <= _TOWN_WORDS and first.text.istitle()
-        return [first] if is_place and not (first.is_title or first.is_link) else []
+        is_place &= not (first.is_title or first.is_link)
+        return [first] if is_place or _is_labelled(first, site.cues) else []
     start = signed[0]
     if is_announced and not first.is_title:
         start = first
@@ -315,6 +347,13 @@ def _address_in(block: dict[Line, set[Sign]], site: Site, *, is_announced: bool)
     end = (ending or 0) + 1
     # A postcode, a region and a country may each have a line, and so may a street after its town.
     return [*lines[:end], *takewhile(lambda x: block[x] & _SURE, lines[end:])]
+
+
+def _is_labelled(line: Line, cues: Lexicon) -> bool:
+    """Tell whether a line starts with "Address:", and has a name after it."""
+    label, *value = _COLON.split(line.text)
+    is_named = any(x[1:] and not x.islower() for x in "".join(value).split())
+    return bool(is_named) and cues.equals("address", label)
 
 
 def _is_building(line: Line, below: Line, cues: Lexicon) -> bool:
@@ -377,7 +416,12 @@ def _fact(value: str, lines: list[Line], place: Place, cues: Lexicon) -> Fact:
     buttons = (x.text for x in lines[-1].links if _is_map_button(x.text, cues))
     value = value.removesuffix(next(buttons, "")).rstrip(" ,")
     addressee, rest, *_ = *_AFTER_ADDRESSEE.split(value, maxsplit=1), ""
-    if numbers(rest) and bare_name(addressee, cues) == bare_name(place.company, cues):
+    # A farm or a castle may be its own street.
+    if (
+        numbers(rest)
+        and not _HOUSE_NUMBER.match(rest)
+        and bare_name(addressee, cues) == bare_name(place.company, cues)
+    ):
         value = rest
     above = reversed(place.reading.lines[max(0, lines[0].index - _MOST_LINES + 1) : lines[0].index])
     near = list(takewhile(lambda x: x.box.zone == lines[0].box.zone and not numbers(x.text), above))

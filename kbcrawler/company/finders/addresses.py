@@ -1,12 +1,16 @@
 """Finds the company's postal addresses, and the name of each branch."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
 from kbcrawler.company.facts import Evidence, Fact, Kind, Rank
-from kbcrawler.company.finders.address_lines import shaped_addresses, shown_addresses
+from kbcrawler.company.finders.address_lines import (
+    labelled_addresses,
+    shaped_addresses,
+    shown_addresses,
+)
 from kbcrawler.company.finders.places import (
     Place,
     fallback_places,
@@ -25,7 +29,7 @@ from kbcrawler.text.addresses import (
     find_streets,
     is_country,
 )
-from kbcrawler.text.lexicon import ANY_LANGUAGE
+from kbcrawler.text.lexicon import ANY_LANGUAGE, Lexicon
 from kbcrawler.text.normalize import digits, fold, numbers
 
 MAX_ADDRESSES = 20
@@ -39,6 +43,7 @@ _WORD = re.compile(r"[^\W\d]{3}")
 # Cards are numbered 01, 02 and so on, and houses are not.
 _STEP = re.compile(r"\D*\b0\d\b\D*")
 _HOUSE = re.compile(r"(?=\b([^\W\d]{4,} \d{1,3}[^\W\d]?)\b)")
+_POSTCODE = re.compile(r"\d{4,6}")
 _SCHEMA_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCode")
 
 
@@ -55,6 +60,8 @@ def find_addresses(site: Site, places: list[Place]) -> list[Fact]:
     # A name that stands over every address, or over the only one, tells none apart.
     if len({fact.subject for fact in distinct}) == 1:
         distinct = [replace(x, subject="") for x in distinct]
+    if len(distinct) == 2 and _differ_in_postcode(*(x.value for x in distinct)):
+        return [replace(x, subject="").doubted("the site gives two postcodes") for x in distinct]
     is_pair = len(distinct) == 2 and not any(x.subject and x.source in legal for x in distinct)
     if is_pair and _disagree(found, places):
         reason = "the footer and the page give different addresses"
@@ -76,10 +83,11 @@ def _surest(site: Site, places: list[Place], legal: Container[str]) -> list[Fact
     return (
         numbered
         or _real(site, (fact for place in places for fact in _structured(place)))
-        or _on_other_pages(site, places)
+        or _on_other_pages(site, places, shaped_addresses)
         or _in_content(site, places)
         or sorted(shown, key=lambda fact: "," not in fact.value)[:1]
         or _real(site, (x for place in places[:1] for x in _in_sentences(site, place.company)))[:1]
+        or _on_other_pages(site, places, labelled_addresses)[:1]
         or _real(site, _structured_town(site))
     )
 
@@ -92,7 +100,9 @@ def _distinct(found: list[Fact]) -> list[Fact]:
         if n is None:
             distinct.append(fact)
         elif _is_fuller(fact.value, distinct[n].value):
-            distinct[n] = fact
+            # It may join two that gave only a street and only a town.
+            later = [x for x in distinct[n + 1 :] if not is_same_place(x.value, fact.value)]
+            distinct[n:] = [fact, *later]
     return distinct[:MAX_ADDRESSES]
 
 
@@ -111,10 +121,12 @@ def towns(contacts: list[Fact]) -> Iterator[str]:
             )
 
 
-def _on_other_pages(site: Site, places: list[Place]) -> list[Fact]:
+def _on_other_pages(
+    site: Site, places: list[Place], read: Callable[[Place, Lexicon], Iterable[Fact]]
+) -> list[Fact]:
     """Return the addresses of the first other place that has any, unless it is a directory."""
     for place in fallback_places(site, places):
-        found = _real(site, shaped_addresses(place, site.cues))
+        found = _real(site, read(place, site.cues))
         if found and all(is_same_place(fact.value, found[0].value) for fact in found):
             return found
     return []
@@ -142,14 +154,14 @@ def _last_line(fact: Fact) -> str:
 def _labelled(fact: Fact, page_name: str) -> Fact:
     """Name a legal notice's address by its label, such as "Registered office", or by the page."""
     label, *value = re.split("[:：]", fact.evidence[0].quote.partition("\n")[0])
-    name = label if value and not numbers(label) else page_name
+    name = label.strip() if value and not numbers(label) else page_name
     return replace(fact, subject=name, evidence=(*fact.evidence, Evidence(fact.source, name)))
 
 
 def _real(site: Site, facts: Iterable[Fact]) -> list[Fact]:
     real = []
     for fact in islice(facts, 10 * MAX_ADDRESSES):
-        if site.cues.contains("placeholder", fact.value):
+        if any(site.cues.contains(x, fact.value) for x in ("placeholder", "example")):
             site.sources.leave_out(fact, "a theme's sample text")
         elif is_country(fact.value, site.cues.language):
             site.sources.leave_out(fact, "a country alone is no address")
@@ -172,7 +184,8 @@ def _in_sentences(site: Site, company: str) -> Iterator[Fact]:
         for line in own_lines(reading.content, site, company):
             for start, end in find_streets(line.text, cues, needs_town=False):
                 lead_in = " ".join(line.text[:start].split()[-_LEAD_IN_WORDS:])
-                if cues.contains("address", lead_in):
+                is_own = line.is_prose and "contact" in reading.topics
+                if is_own or cues.contains("address", lead_in):
                     yield Fact(Kind.ADDRESS, line.text[start:end], evidence=reading.cite(line))
     for reading in site.about("contact", "home", "about"):
         for fact in stated(site, company, Kind.ADDRESS, "located", reading):
@@ -228,6 +241,12 @@ def is_same_place(one: str, other: str) -> bool:
     # One may add the postcode and the other the floor.
     has_one_postcode = sum(any(x[3:] for x in own) for own in (fewer, more)) == 1
     return has_one_postcode and not _houses(one).isdisjoint(_houses(other))
+
+
+def _differ_in_postcode(one: str, other: str) -> bool:
+    """Tell whether two addresses have the same street and house, and so contradict each other."""
+    codes = [set(_POSTCODE.findall(x)) for x in (one, other)]
+    return all(codes) and codes[0] != codes[1] and not _houses(one).isdisjoint(_houses(other))
 
 
 def _houses(address: str) -> set[str]:

@@ -380,6 +380,7 @@ def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) 
             # The only schedule may be all branches', even if it follows one's address.
             names = {fact.subject for fact in addresses}
             is_named = found[1:] or (addresses[1:] and found[0].subject in names)
+            is_named = is_named or len(site.cues.spans("month", found[0].subject)) > 1  # a season
             found = found if addresses[1:] else _doubt_if_rivals(found, site.cues)
             return found[:_MOST_SCHEDULES] if is_named else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]

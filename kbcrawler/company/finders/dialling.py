@@ -71,7 +71,9 @@ class Countries:
                 is_free = phonenumbers.number_type(number) in (types.TOLL_FREE, types.SHARED_COST)
                 rest = rest.replace("()", "").replace("( ", "(").lstrip(" .-/")
                 full = f"+{number.country_code} {rest}"
-                forms.add(written if is_free and number.country_code not in (1, 7) else full)
+                is_local = is_free and number.country_code not in (1, 7)
+                # In Argentina, a mobile's prefix stands in the middle of its number.
+                forms.add(written if is_local or not digits(written).endswith(national) else full)
         return written if len(forms) > 1 else next(iter(forms), None)
 
     @cached_property

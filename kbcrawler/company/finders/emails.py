@@ -301,6 +301,14 @@ def _is_another_firms(fact: Fact, places: list[Place], own: set[str], company: s
     return any(" " in x and fold(x).replace(" ", "") == domain.partition(".")[0] for x in above)
 
 
+def _left_by_a_theme(facts: list[Fact], site: Site) -> set[str]:
+    """Return the addresses whose domain stands only with a theme's samples, if there are others."""
+    themed = sample_lines(site.pages, site.cues) if facts[1:] else set()
+    own = {_domain(x.value) for x in facts if x.evidence[0].quote not in themed}
+    known = own | {host_of(site.version.source)}
+    return {x.value for x in facts if own and _domain(x.value) not in known}
+
+
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
     """Tell whether it is another less a letter or with a word glued on: admi@ or atadmin@."""
     local, _, domain = email.partition("@")
@@ -326,16 +334,11 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
         ]
         found += _in_places(site, frames)
     real = [fact for fact in found if _usable(fact.value) and not fact.unconfirmed]
+    samples = _left_by_a_theme(real, site)
+    real = [x for x in real if x.value not in samples]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
     named = {d for d in seen if f".{host}".endswith(f".{d}") or is_tied(d, company)}
-    # Without an address at its own domain, any other may be the company's.
-    foreign = [
-        x for x in real if _domain(x.value) not in named and is_foreign_email(x.value, company)
-    ]
-    themed = sample_lines(site.pages, site.cues) if named and foreign else set()
-    samples = {x.value for x in foreign if x.evidence[0].quote in themed}
-    real = [x for x in real if x.value not in samples]
     named = named or {_domain(fact.value) for fact in real if fact.rank < Rank.PAGE}
     if named:
         # Beside the company's own domain, another one on a legal page is someone else's.
@@ -364,7 +367,16 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
             site.sources.leave_out(fact, why)
     labelled = {x.value.lower(): x for x in reversed(real) if x.subject}
     used = set(map(_domain, kept))
-    return [_doubt_if_slip(labelled.get(x, first[x]), used, company) for x in kept]
+    stated = [_doubt_if_slip(labelled.get(x, first[x]), used, company) for x in kept]
+    return stated if stated[1:] else [_doubt_if_sample(x, site, company) for x in stated]
+
+
+def _doubt_if_sample(fact: Fact, site: Site, company: str) -> Fact:
+    """Doubt an address that has nothing of the company's name and stands with a theme's samples."""
+    is_own = is_tied(fact.value, *own_names(site, company))
+    if is_own or fact.evidence[0].quote not in sample_lines(site.pages, site.cues):
+        return fact
+    return fact.doubted("it stands with a theme's sample contacts")
 
 
 def _why_left_out(email: str, counts: Counter[str]) -> str:

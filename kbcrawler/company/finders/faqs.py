@@ -7,7 +7,9 @@ from dataclasses import replace
 from itertools import groupby, islice, pairwise, zip_longest
 
 from kbcrawler.company.facts import CODE_MARK, Fact, Kind, Rank
+from kbcrawler.company.finders.places import without_emoji
 from kbcrawler.company.finders.structured_data import nested
+from kbcrawler.company.finders.ties import contact_keys
 from kbcrawler.company.reading.outline import is_action, is_listed, marked, section_of, unbulleted
 from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.records import box_of, find_groups, records_at
@@ -45,6 +47,7 @@ _ICON = re.compile(
     r"(?<=[?？])(?:[^\w?.…\"”»)）」]{1,4}| ?(?:add|expand_more|keyboard_arrow_down))$"
 )
 _EXAMPLE = re.compile(r"[^:：)）]{1,12}[:：)）]")
+_TO_FILL_IN = re.compile(r"\[[^\]]+\]")
 _PERMALINK = " ¶#"
 # A question's or an answer's badge: on a line of its own, or glued to a script with no spaces.
 _QUESTION_BADGE = re.compile(rf"[QＱ] ?\d{{0,2}}\W?(?:$| ?(?=[{UNSPACED}])| (?=.*[?？]$))")
@@ -79,7 +82,8 @@ def _asks(line: Line, cues: Lexicon) -> bool:
 
 def _without_contents(lines: list[Line]) -> list[Line]:
     """A table of contents is links in a row. An accordion's links have answers between them."""
-    linked = {line.index for line in lines if line.is_link and not line.level}
+    links = (line for line in lines if line.is_link and not line.level)
+    linked = {line.index for line in links if is_question(line.text) or not line.is_prose}
     return [
         line
         for line in lines
@@ -98,7 +102,7 @@ def _stands_out(line: Line) -> bool:
 def _is_sibling(line: Line, style: tuple[str, str, bool]) -> bool:
     """Pages that grew by hand mix two ways of marking a question."""
     return line.role in ("summary", "dt") or (
-        line.level > 2 and bool(style[0]) and style[0] != "li"
+        line.level > 2 and bool(style[0] or style[2]) and style[0] != "li"
     )
 
 
@@ -152,6 +156,19 @@ def _questions_among(lines: list[Line], cues: Lexicon) -> list[Line]:
     return sorted(chosen, key=lambda line: line.index)
 
 
+def _is_button(line: Line, cues: Lexicon) -> bool:
+    """A link that calls to act, or a short one with an arrow or an emoji and no contact."""
+    is_adorned = line.words <= _BUTTON_WORDS and without_emoji(line.text) != line.text
+    is_adorned = is_adorned and not contact_keys(line)
+    return line.is_link and (is_adorned or is_action(line, cues))
+
+
+def _is_ornament(line: Line, cues: Lexicon) -> bool:
+    """A sign, a badge, or a label such as "Answer:" on a line of its own."""
+    is_label = any(cues.equals(x, line.text) for x in ("question_label", "answer_label"))
+    return bool(_ORNAMENT.fullmatch(line.text)) or (is_label and line.text.endswith((":", "：")))
+
+
 def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]:
     lines = []
     # A footer that the markup does not name may differ from page to page in its first lines.
@@ -165,6 +182,9 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
         is_frame = line.box.zone != question.box.zone and not is_panel
         is_frame |= not question.repeated and (line.repeated or line.box.parent in footers)
         is_paging = bool(line.links) and cues.equals("paging", re.split("[:：]", line.text)[0])
+        is_next_title = is_next_title or (
+            question.is_link and line.style == question.style and is_question(line.text)
+        )
         if is_next_title or is_frame or is_paging or line.role == "label":
             break
         # An accordion's button may hold the answer too.
@@ -172,8 +192,8 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
             question.role == "button" and (line.words > _BUTTON_WORDS or ends_sentence(line.text))
         )
         is_jump = line.words <= _BUTTON_WORDS and all(x.href.startswith("#") for x in line.links)
-        is_button = is_control or (line.is_link and (is_jump or is_action(line, cues)))
-        if not is_button and not _ORNAMENT.fullmatch(line.text):
+        is_button = is_control or (line.is_link and is_jump) or _is_button(line, cues)
+        if not (is_button or _is_ornament(line, cues)):
             lines.append(line)
     # The title of the next group of questions, or of a call to action.
     is_title = lines[1:] and lines[-1].is_title
@@ -250,6 +270,7 @@ def _untitled_runs(reading: Reading, cues: Lexicon) -> Iterator[list[Line]]:
 
     def is_answer(body: list[Line]) -> bool:
         has_button = any(x.role == "button" or any(y.is_button for y in x.links) for x in body)
+        has_button = has_button or any(_is_button(x, cues) for x in body)
         return any(not x.is_link for x in body) and not (has_button or any(x.level for x in body))
 
     is_excluded = reading.topics & {"post", "policy", "imprint"}
@@ -463,6 +484,7 @@ def _of_page(reading: Reading, site: Site, whole: bool) -> list[Fact]:
     answered |= {fold(fact.subject) for fact in more}
     for fact in (*shown, *more):
         is_filler = site.cues.contains("theme_text", f"{fact.subject} {fact.value}")
+        is_filler |= bool(_TO_FILL_IN.fullmatch(fact.value))
         if not is_filler and (fact.value or fold(fact.subject) not in answered):
             found.setdefault((fold(fact.subject), fold(fact.value)), fact)
     return list(found.values())

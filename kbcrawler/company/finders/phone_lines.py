@@ -41,7 +41,7 @@ _FEWEST_DIGITS = 8
 _LABEL_WORDS = 3
 # Where one number ends and the next begins.
 _BETWEEN = re.compile(
-    r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])"
+    r"(?<=\d{4}) (?=\(\d{3}\)|\d{3}[-.]\d{3}[-.]\d{4})|(?<=\d) (?=/ [(+])|(?<=\d)/(?=\+)"
     # Markup may glue the next label to a number, as in "... 738Email:".
     rf"|(?<=24/7) |(?<=\d\d){CAPITAL}(?=[^\W\d]{{2}}|:|-[Mm])"
 )
@@ -171,7 +171,7 @@ def _label(lead: str, caption: str, line: Line, reading: Reading, countries: Cou
     cues = countries.site.cues
     name = without_emoji(lead).strip(" :：-–|") or caption.rstrip(":：")
     is_worded = line.is_link or word_count(name) > _LABEL_WORDS
-    is_call = is_worded and cues.contains("call_to_action", name)
+    is_call = is_worded and any(cues.contains(x, name) for x in ("call_to_action", "contact_call"))
     is_call |= any(x.text in name for x in line.links)
     # Lower case with no colon after it is a sentence that runs into the number.
     is_call |= " " in name and lead.endswith(f"{name} ") and name.split()[-1].islower()

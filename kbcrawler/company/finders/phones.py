@@ -23,7 +23,7 @@ from kbcrawler.company.finders.ties import contact_keys, is_beside
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
-from kbcrawler.text.contacts import find_phone_shapes, phone_key
+from kbcrawler.text.contacts import find_phone_shapes, is_whole_phone, phone_key
 from kbcrawler.text.normalize import digits, fold, has_phrase
 
 MAX_PHONES = 20
@@ -65,8 +65,20 @@ def find_phones(
 
 
 def _shown(places: Iterable[Place], countries: Countries) -> list[Seen]:
-    lines = ((place, line) for place in places for line in place.lines)
-    return [seen for x in lines for seen in (*phones_in(*x, countries), *_spelled(*x))]
+    found: list[Seen] = []
+    for place in places:
+        for line in place.lines:
+            parts = (seen for x in _unglued(line) for seen in phones_in(place, x, countries))
+            found += [*(replace(x, quote=line.text) for x in parts), *_spelled(place, line)]
+    return found
+
+
+def _unglued(line: Line) -> list[Line]:
+    """Part links that only styles keep apart, whose digits would run into each other."""
+    is_glued = line.links[1:] and line.text == "".join(x.text for x in line.links)
+    if not (is_glued and all(is_whole_phone(x.text) for x in line.links)):
+        return [line]
+    return [replace(line, text=link.text, links=[link]) for link in line.links]
 
 
 def _uncorrected(found: list[Seen], site: Site) -> list[Seen]:
@@ -133,7 +145,7 @@ def _direct_lines(places: list[Place], countries: Countries, known: set[str]) ->
         is_team = "team" in reading.topics | site.folder_topics(reading.page)
         for line in (x for x in own_lines(reading.content, site, first.company) if x in numbered):
             name = card_name(line, reading, site)
-            if line.is_prose:
+            if line.is_prose or site.cues.starts("contact_call", line.text):
                 yield from _in_sentence(place, line, countries, known)
             elif is_beside(line, reading, known) or (name and is_team):
                 for seen in phones_in(place, line, countries):
@@ -144,8 +156,10 @@ def _direct_lines(places: list[Place], countries: Countries, known: set[str]) ->
 
 
 def _in_sentence(place: Place, line: Line, countries: Countries, known: set[str]) -> Iterator[Seen]:
-    """Yield the numbers in a sentence that has a `known` contact, unless they mistype one."""
-    if known.isdisjoint(contact_keys(line)) or countries.site.cues.contains("fax", line.text):
+    """Yield the numbers after "call us" or with a `known` contact, unless they mistype one."""
+    cues = countries.site.cues
+    is_own = not known.isdisjoint(contact_keys(line)) or cues.starts("contact_call", line.text)
+    if not is_own or cues.contains("fax", line.text):
         return
     for seen in phones_in(place, line, countries):
         if all(Levenshtein.distance(seen.key, key) > 1 for key in known):

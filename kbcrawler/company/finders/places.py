@@ -41,8 +41,8 @@ _EMOJI = {
 _PICTURE = "[\u2190-\u21ff\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff ]"
 _PICTURES = re.compile(f"^{_PICTURE}+|(?<!{_PICTURE}){_PICTURE}+$")
 _NUMBERED_LABEL = re.compile(r"0\d ([^\W\d]+) ")
-# With its country's code, a number needs no label.
-_WHOLE_PHONE = re.compile(r"\+\d(?:[ ().-]{0,2}\d){9,13}")
+# With its country's code or a trunk prefix, a number needs no label.
+_WHOLE_PHONE = re.compile(r"(?:\+\d|0)(?:[ ().-]{0,2}\d){9,13}")
 _ENDS_IN_CODE = re.compile(r"(?:\+|\b00) ?\d{1,3}\)? $")
 _ENDS_IN_NUMBER = re.compile(r"[^\W\d]{3},? [1-9]\d{2,4}$")
 NOT_A_NAME = re.compile(r"[@?!？！。\d]")
@@ -162,6 +162,8 @@ def branch_of(line: Line, reading: Reading, addresses: list[Fact]) -> str:
     names = {fact.subject for fact in addresses}
     above = reading.lines[max(0, line.index - _BRANCH_LINES) : line.index]
     near = [x for x in reversed(above) if x.box.zone == line.box.zone]
+    # A legal notice's heading tells its address from another, and is no branch.
+    near = [x for x in near if not (x.level == 1 and "imprint" in reading.topics)]
     name = next((x for x in near if x.text.rstrip(":： ") in names), None)
     # "Postal address" and "Phone" in one style are two fields, and the first names no branch.
     between = near[: near.index(name)] if name else []
@@ -204,12 +206,24 @@ def _is_street(text: str, cues: Lexicon) -> bool:
     return ":" not in text and all(cues.equals("street", word) for word in following)
 
 
+def _own_contacts(lines: list[Line], company: str) -> set[int]:
+    """Return where a phone stands right above an e-mail address at the company's domain."""
+    return {
+        above.index
+        for above, line in pairwise(lines)
+        if above.index + 1 == line.index
+        if any(has_name(x[0].partition("@")[2], company) for x in find_emails(line.text))
+        if above.words <= _TITLE_WORDS and find_phones(above.text)
+    }
+
+
 def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
     """Return the lines less those about a regulator, a bank, a partner or the site's designer."""
     cues, kept = site.cues, []
     others_until = -1
     listed = set(_directories(lines, cues, company))
     lines = [x for x in lines if x not in listed]
+    own_contacts = _own_contacts(lines, company)
     for line in lines:
         is_other = is_others(line.text, company, cues) and not _is_street(line.text, cues)
         if is_other and line.index > others_until and (own := _before_credit(line, site)):
@@ -217,7 +231,11 @@ def own_lines(lines: list[Line], site: Site, company: str) -> list[Line]:
         if is_other:
             introduces = line.is_title or line.text.endswith(":") or line.box.zone == "main"
             others_until = line.index + _OTHER_PARTY_LINES * introduces
-        elif line.level or (line.words <= _TITLE_WORDS and cues.contains("contact", line.text)):
+        elif (
+            line.level
+            or (line.words <= _TITLE_WORDS and cues.contains("contact", line.text))
+            or (line.index <= others_until and line.index in own_contacts)
+        ):
             others_until = -1
         # Editors indent an address with the tag of a quotation.
         is_quoted = (line.is_prose or "@" in line.text) and is_testimonial(line)
@@ -315,21 +333,32 @@ def _leave_out(lines: list[Line], reading: Reading, site: Site) -> None:
             site.sources.leave_out(fact, "another party's contact")
 
 
-def _branch_marks(reading: Reading, site: Site) -> list[int]:
-    """Return the lines that a tag or a heading marks as addresses, on a menu page with no topic."""
+def _branch_lines(reading: Reading, site: Site) -> list[Line]:
+    """Return the lines about branches, on a page of the menu that has no topic."""
     if reading.topics or site.is_manual or not site.is_in_menu(reading.page):
         return []
+    cues = site.cues
+    marks = [x for x in reading.content if x.box.tag == "address" or is_address_heading(x, cues)]
+    if not marks:
+        return _branch_cards(reading, site)
+    # Such a page may also tell of other offices in the branch's town.
     return [
-        x.index
-        for x in reading.content
-        if x.box.tag == "address" or is_address_heading(x, site.cues)
+        line
+        for line in _frame(reading, site)
+        if line.box.zone != "main" or any(abs(line.index - x.index) <= _BRANCH_LINES for x in marks)
     ]
+
+
+def _branch_cards(reading: Reading, site: Site) -> list[Line]:
+    """Return each address with its phone or hours, on a page with a name such as "Our offices"."""
+    is_named = any(site.cues.contains(x, site.name_of(reading)) for x in ("places", "address"))
+    return list(dict.fromkeys(_contact_blocks(reading, site.cues))) if is_named else []
 
 
 def contact_places(site: Site, company: str) -> Iterator[Place]:
     """Yield the places with the company's contacts, the most trusted first."""
     files = [page for page in site.pages if page.from_owner and page.page.kind != "faq"]
-    branches = {page: marks for page in site.pages if (marks := _branch_marks(page, site))}
+    branches = {page: lines for page in site.pages if (lines := _branch_lines(page, site))}
     usual = dict.fromkeys([*site.about("contact", "home", "imprint", "about"), *branches, *files])
     for reading in usual:
         is_whole = bool({"contact", "imprint"} & reading.topics)
@@ -337,13 +366,7 @@ def contact_places(site: Site, company: str) -> Iterator[Place]:
         if is_whole and "contact" not in reading.topics:
             lines = _publishers_part(reading, site, company)
         elif reading in branches:
-            # Such a page may also tell of other offices in the branch's town.
-            marks = branches[reading]
-            seen = lines = [
-                x
-                for x in lines
-                if x.box.zone != "main" or any(abs(x.index - n) <= _BRANCH_LINES for n in marks)
-            ]
+            seen = lines = branches[reading]
         lines = own_lines(lines, site, company)
         own = {line.index for line in lines}
         _leave_out([line for line in seen if line.index not in own], reading, site)

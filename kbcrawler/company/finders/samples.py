@@ -16,7 +16,10 @@ PLACEHOLDER_EMAIL = re.compile(
     rf"|^{any_word('placeholder_mailbox')}@"
 )
 # What may be either made up or merely memorable.
-_MADE_UP_PHONE = re.compile(r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$")
+_MADE_UP_PHONE = re.compile(
+    r"(?:123456|234567|987654|876543|(\d)\1{6})\d{0,2}$|^1?555\d{7}$|5551234$"
+)
+_MASKED = re.compile(r"(?i)\d[ )-]{0,2}x{3}")
 # In lines: how far a theme's contacts stand from each other, and from its sample text.
 _NEAR_LINES = 2
 
@@ -45,4 +48,4 @@ def _is_sample(line: Line, reading: Reading, cues: Lexicon) -> bool:
         above = reading.lines[max(0, line.index - _NEAR_LINES) : line.index]
         is_below_filler = any(cues.contains("theme_text", x.text) for x in above)
         return is_below_filler or any(PLACEHOLDER_EMAIL.search(x[0]) for x in emails)
-    return any(is_made_up(x[0]) for x in find_phones(line.text))
+    return bool(_MASKED.search(line.text)) or any(is_made_up(x[0]) for x in find_phones(line.text))
