@@ -107,7 +107,7 @@ _WITHOUT_POSTCODE = re.compile(
 _IN_SENTENCE = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{0,3}c?U?N|Nc?Kj{0,2}W{1,3})[cj]W{1,3}")
 _NAMED_STREET = re.compile("(?:[NF]W{1,3}K|Kj{0,2}W{1,3}c?U?N|Nc?Kj{0,2}W{1,3})(?:c?W{1,3})?")
 _STREET_SIGN = re.compile("[NFU].*K|K.*[NFW]|U[NF]")
-_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?Fd?[Wj]|NbFW|^FcU?W|W[cd]?F(?:c?W+)?c?$")
+_POSTCODE_SIGN = re.compile("Z|^(?:W?d)?Fd?[Wj]|N[bc]FW|^FcU?W|W[cd]?F(?:c?W+)?c?$")
 # "Asheville, NC", "Teresina - PI" and "Co. Cork". "Ann Webb, MD" has a degree, and no state.
 _STATE = re.compile(
     r"[a-zà-ÿ](?:, (?!M[ADS]|[BP]A|D[COR]|[JNOR]D|[OP]T|RN|[NV]P|PC|EA)| [-–] |/)"
@@ -188,7 +188,8 @@ def is_bare_street(line: str, lexicon: Lexicon) -> bool:
 def is_postcode_and_town(line: str, lexicon: Lexicon) -> bool:
     """Tell whether a line ends in a postcode and a town, with nothing but names before them."""
     classes = _classes(_TOKEN.finditer(line), lexicon)
-    return re.fullmatch(f"(?:{_NAME}[cd]?)?[ZF]d?{_NAME}", classes) is not None
+    is_count = re.search(r"\b(?:\d{4}|\d0000) ", line) and "Z" not in classes  # "5000 Clients"
+    return not is_count and re.fullmatch(f"(?:{_NAME}[cd]?)?[ZF]d?{_NAME}", classes) is not None
 
 
 def country_of(address: str, language: str) -> str:

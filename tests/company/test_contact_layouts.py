@@ -114,10 +114,8 @@ def test_a_labelled_address_on_an_inner_page(tmp_path):
 
 @pytest.mark.parametrize(("page", "count"), [("oficinas", 2), ("hospitales", 0)])
 def test_a_page_of_branches(tmp_path, page, count):
-    cards = "".join(
-        f"<div><p>Calle Olmo, {n} · 2801{n} Madrid</p><p>+34 910 418 77{n}</p></div>"
-        for n in (3, 5)
-    )
+    card = "<div><p>Calle Olmo, {0} · 2801{0} Madrid</p><p>+34 910 418 77{0}</p></div>"
+    cards = card.format(3) + card.format(5)
     found = site(tmp_path, "<p>Tel. +34 604 418 773</p>", "es", **{page: cards})
     assert len(found.values("phone")) == 1 + count
 
@@ -150,7 +148,8 @@ def test_no_digit_is_lost_to_a_countrys_code(tmp_path):
 
 def test_emails_beside_dummy_phones(tmp_path):
     dummy = "<ul><li>+351 XXX XXX XXX</li><li>geral@janelas.pt</li></ul>"
-    found = site(tmp_path / "a", f"<div><p>adamoss@sapo.pt</p></div>{dummy}")
+    (tmp_path / "b").mkdir()
+    found = site(tmp_path, f"<div><p>adamoss@sapo.pt</p></div>{dummy}")
     assert found.values("email") == ["adamoss@sapo.pt"]
     (only,) = site(tmp_path / "b", dummy).facts("email")
     assert only["unconfirmed"]

@@ -251,9 +251,9 @@ def _differ_in_postcode(one: str, other: str) -> bool:
 
 def _houses(address: str) -> set[str]:
     """Return each name with the small number after it, as a street's with that of the house."""
-    for name in ("street", "address_part"):
-        address = ANY_LANGUAGE.without(name, address)
-    return set(_HOUSE.findall(address))
+    words = ANY_LANGUAGE.without("address_part", address).split()
+    named = (x for x in words if x not in ANY_LANGUAGE.word_set("street"))
+    return set(_HOUSE.findall(" ".join(named)))
 
 
 def _is_fuller(one: str, other: str) -> bool:

@@ -14,7 +14,7 @@ from kbcrawler.company.reading.site import Site
 from kbcrawler.content.opening_hours import find_clock_ranges, has_times
 from kbcrawler.html.layout import Line
 from kbcrawler.text.contacts import EMAIL, find_phones, is_whole_phone
-from kbcrawler.text.dates import has_day_and_month
+from kbcrawler.text.dates import has_day_and_month, month_number
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import UNSPACED_RUN, fold, has_phrase
@@ -361,6 +361,10 @@ def _doubt_if_rivals(found: list[Fact], cues: Lexicon) -> list[Fact]:
     return [x.doubted("the site gives different hours") if x in rivals else x for x in found]
 
 
+def _is_season(name: str) -> bool:
+    return sum(month_number(word) is not None for word in fold(name).split()) > 1
+
+
 def _follows_prose(fact: Fact, place: Place) -> bool:
     first = fact.evidence[0].quote.partition("\n")[0]
     pairs = [above for above, line in pairwise(place.reading.lines) if line.text == first]
@@ -380,7 +384,7 @@ def find_hours(site: Site, places: list[Place], addresses: Sequence[Fact] = ()) 
             # The only schedule may be all branches', even if it follows one's address.
             names = {fact.subject for fact in addresses}
             is_named = found[1:] or (addresses[1:] and found[0].subject in names)
-            is_named = is_named or len(site.cues.spans("month", found[0].subject)) > 1  # a season
+            is_named = is_named or _is_season(found[0].subject)
             found = found if addresses[1:] else _doubt_if_rivals(found, site.cues)
             return found[:_MOST_SCHEDULES] if is_named else [replace(found[0], subject="")]
     return [fact for place in places for fact in _structured_hours(place)][:1]
