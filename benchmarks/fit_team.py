@@ -1,10 +1,10 @@
-"""Fits the networks of the team finder on labelled sites, and scores sites left out.
+"""Fits the weights of the team finder on labelled sites, and scores sites left out.
 
     python benchmarks/fit_team.py LABELS CRAWLS
 
 LABELS holds a NAME.json for each site: {"team": [...], "optional": {"team": [...]}}.
-CRAWLS holds a knowledge base NAME/ for each. It needs PyTorch. The pages in
-team_examples.toml are fitted on too, and not scored.
+CRAWLS holds a knowledge base NAME/ for each. It needs PyTorch and scikit-learn. The pages in
+team_examples.toml and the texts in team_phrases.toml are fitted on too, and not scored.
 
 It writes person_network.npz. Run it again after changing a sign, or making new word vectors.
 """
@@ -19,12 +19,14 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from fitting import FINDERS, labelled_crawls, print_means
+from fitting import FINDERS, Prior, fit_logistic, labelled_crawls, print_means
 from team_training import Example, train
+from team_wording import Texts, as_rows, fit_wording, written_texts
 
 from kbcrawler.company.finders.name import find_name
+from kbcrawler.company.finders.networks import Weights
 from kbcrawler.company.finders.person_names import name_words
-from kbcrawler.company.finders.person_network import WEIGHTS_FILE, build_graph, set_odds
+from kbcrawler.company.finders.person_network import WEIGHTS_FILE, build_graph, estimates
 from kbcrawler.company.finders.person_signs import Mention, Sign
 from kbcrawler.company.finders.registry import find_contacts
 from kbcrawler.company.finders.team import choose, find_candidates
@@ -39,11 +41,13 @@ from tests.company.building import html, refined
 
 FOLDS, NETWORKS_OF_FOLD, NETWORKS = 4, 2, 8
 # So many sites are made of each written example.
-VARIANTS = 2
+VARIANTS = 3
 # On a site with more names than this, each false one counts for less.
 USUAL_NAMES = 20
 # A long team, or a long list that looks like one, must not outweigh the other sites.
 SIZE_POWER = 0.6
+# In the wording's fit, a person with many mentions counts for a little more than one with few.
+MENTIONS_POWER = 0.75
 
 
 @dataclass
@@ -66,6 +70,13 @@ class LabelledSite:
         true, false = max(1, truths.sum()), max(1, len(truths) / USUAL_NAMES)
         counts = np.where(truths, true**-SIZE_POWER, ~is_allowed / false**SIZE_POWER)
         return Example(build_graph(self.people, signs), truths, counts)
+
+    def texts(self, example: Example) -> Texts:
+        """Return what the wording's regression learns from."""
+        person = example.graph.person
+        counts = example.counts / np.bincount(person) ** MENTIONS_POWER
+        rows = as_rows([x.wording for each in self.people for x in each])
+        return Texts(rows, example.truths[person], counts[person])
 
     def score(self, odds: list[float]) -> tuple[float | None, float | None]:
         """Return the recall and the precision, or None where there is nothing to divide by."""
@@ -147,17 +158,36 @@ def fit(sites: list[LabelledSite], written: list[LabelledSite]) -> None:
     signs = sorted({str(sign) for mention in mentions for sign in mention.signs})
     is_cued = np.isin(signs, list(Sign))
     examples = {n: site.example(signs) for n, site in enumerate(sites) if site.people}
-    extra = [site.example(signs) for site in written if site.people]
-    odds = {}
+    texts = {n: sites[n].texts(x) for n, x in examples.items()}
+    written = [x for x in written if x.people]
+    extra = [x.example(signs) for x in written]
+    phrases = [written_texts(), *map(LabelledSite.texts, written, extra)]
+
+    def fitted(numbers: list[int], count: int) -> tuple[list[Weights], np.ndarray]:
+        training = [examples[n] for n in numbers] + extra
+        networks = [train(training, is_cued, seed) for seed in range(count)]
+        return networks, fit_wording([*phrases, *(texts[n] for n in numbers)])
+
+    rows = {}
     for part in range(min(FOLDS, len(sites))):
-        training = [x for n, x in examples.items() if n % FOLDS != part] + extra
-        networks = [train(training, is_cued, seed) for seed in range(NETWORKS_OF_FOLD)]
+        weights = fitted([n for n in examples if n % FOLDS != part], NETWORKS_OF_FOLD)
         for n in (n for n in examples if n % FOLDS == part):
-            odds[n] = set_odds(sites[n].people, examples[n].graph, networks)
-    print_means([site.score(odds.get(n, [])) for n, site in enumerate(sites)])
-    networks = [train([*examples.values(), *extra], is_cued, seed) for seed in range(NETWORKS)]
-    weights = {name: np.array([x[name] for x in networks]) for name in networks[0]}
-    np.savez_compressed(FINDERS / WEIGHTS_FILE, **weights, **{"sign names": signs})
+            rows[n] = estimates(sites[n].people, examples[n].graph, *weights)
+    blend = fit_blend([(rows[n], x.truths, x.counts) for n, x in examples.items()])
+    print_means([x.score(list(rows[n] @ blend) if x.people else []) for n, x in enumerate(sites)])
+    networks, wording = fitted(list(examples), NETWORKS)
+    stacked = {name: np.array([x[name] for x in networks]) for name in networks[0]}
+    others = {"sign names": signs, "wording": wording.astype(np.float16), "blend": blend}
+    np.savez_compressed(FINDERS / WEIGHTS_FILE, **stacked, **others)
+
+
+def fit_blend(sites: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> np.ndarray:
+    """Return the weights of the estimates, given each site's with its truths and counts.
+
+    They must be of sites left out, since on those that it has seen a model seems better than it is.
+    """
+    rows, truths, counts = map(np.concatenate, zip(*sites, strict=True))
+    return fit_logistic(rows, truths, Prior.of_penalties([1] * rows.shape[1]), counts)
 
 
 if __name__ == "__main__":

@@ -11,16 +11,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 from kbcrawler.company.finders.person_network import Graph, log_odds
 
 STATE_SIZE, STANDING_SIZE = 32, 8
-EPOCHS, SITES_OF_BATCH = 8, 6
-LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.5
-SIGN_DROPOUT, WORD_DROPOUT = 0.35, 0.5
+EPOCHS, SITES_OF_BATCH = 16, 9
+LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.5
+SIGN_DROPOUT, WORD_DROPOUT = 0.45, 0.5
 # The cue words were chosen on the labelled sites, where they are seldom missing. So that a network
 # does not lean on them, this share of the people is shown without the signs that they give.
 HIDDEN_SHARE = 0.5
-# The words learn more slowly than the signs, since they would fit each site's subject.
+# A name's vector learns more slowly than the signs, since it would fit each site's own names.
 WORD_SCALE = 0.5
-# The estimates of a mention and of a person alone count for this much of the final one.
-SIDE_WEIGHT = 0.3
 # It keeps a rare sign from getting a large weight.
 MIN_SCALE = 0.2
 # In log-odds: most names are not of the team.
@@ -73,7 +71,7 @@ def loss(weights: dict[str, torch.Tensor], example: Example) -> torch.Tensor:
             odds, [(truths[graph.person], shares), *[(truths, counts)] * 2], strict=True
         )
     )
-    return person + SIDE_WEIGHT * (alone + mention)
+    return mention + alone + person
 
 
 def first_weights(signs: int, words: int) -> dict[str, torch.Tensor]:

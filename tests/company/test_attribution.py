@@ -176,7 +176,7 @@ def test_a_mission_is_not_quoted_as_the_team(site):
 @pytest.mark.parametrize(
     ("section", "pages"),
     [
-        ("Team", {"story": "<p>Warm regards,</p><p>Luca,</p><p>Owner, Fernhill</p>"}),
+        ("Team", {"story": "<p>On most days you will find Luca Zorzi by the ponds.</p>"}),
         ("Team", {"footer": "<footer><p>Responsible: Dr. A. Zorzi</p></footer>"}),
         ("Clients", {"ponds": "<blockquote>They dug our pond in a single day.</blockquote>"}),
         (

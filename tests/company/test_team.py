@@ -108,6 +108,10 @@ NAMED = {
         {"about": "<p>Thank you for your trust over the years.</p><p>Nora Quilter, Owner</p>"},
         {"Nora Quilter": "Owner"},
     ),
+    "a given name that signs a letter": (
+        {"story": "<p>Warm regards,</p><p>Luca,</p><p>Owner, Fernhill</p>"},
+        {"Luca": ""},
+    ),
     "a picture and the copyright line": (
         {
             "about": '<img src="n.jpg" alt="Nora Quilter, joiner at Fernhill">'

@@ -6,7 +6,13 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from kbcrawler.company.finders.person_names import HAN_NAME, is_known_name, person_name, word_score
+from kbcrawler.company.finders.person_names import (
+    HAN_NAME,
+    RARE,
+    is_known_name,
+    person_name,
+    word_score,
+)
 from kbcrawler.company.reading.outline import is_action, unbulleted
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.records import TITLE_WORDS, box_of, find_groups, records_at
@@ -103,6 +109,9 @@ def _split(line: Line, cues: Lexicon) -> list[tuple[str, str]]:
     # A given name is enough in a title such as "Molly – Aide".
     if parts[1:] and line.is_title and " " not in parts[0] and is_known_name(parts[0], cues):
         names[0] = person_name(parts[0], cues, has_role=True)
+    # A job title vouches for a rare surname: 久城 寿一（取締役）.
+    if parts[1:] and _is_spaced_han_name(parts[0]) and is_role_text(parts[1], cues):
+        names[0] = person_name(parts[0], cues, has_role=True)
     if parts and names[0]:
         name = parts[0][parts[0].index(names[0]) :]
         if any(names[2:]) and is_role_text(parts[1], cues):
@@ -128,6 +137,8 @@ def _split_unmarked(text: str, parts: list[str], cues: Lexicon) -> list[tuple[st
 
 def _cut_at_role(text: str, cues: Lexicon) -> list[tuple[str, str]]:
     cuts = [n for n in range(2, len(text)) if text[n] == " " or UNSPACED_RUN.match(text, n)]
+    # The first two characters of a Chinese name look like a whole one.
+    cuts.sort(key=lambda n: text[n] != " " and not cues.starts("role", text[n:]))
     for role, name in [(text[:n], text[n:]) for n in cuts] + [(text[n:], text[:n]) for n in cuts]:
         role, name = role.strip(), name.strip()
         is_name = person_name(name, cues) == name and is_known_name(name, cues)
@@ -151,6 +162,17 @@ def _given_names_in_a_row(lines: list[Line], cues: Lexicon) -> set[Line]:
         names = {x for x in row if x.words == 1 and is_known_name(x.text, cues)}
         found |= names if 2 * len(names) > max(2, len(row)) else set()
     return found
+
+
+def _rare_names_among(people: list[Card], reading: Reading, cues: Lexicon) -> list[Card]:
+    """Return the titles of one rare word that look like a known name's title on the page."""
+    known = (x.line for x in people if x.line.is_title and is_known_name(x.name, cues))
+    looks = {(x.style, x.box.depth) for x in known}
+    # The line below a name may be its role.
+    taken = {x.line.index + step for x in people for step in (0, 1)}
+    alike = (x for x in reading.content if (x.style, x.box.depth) in looks and x.index not in taken)
+    rare = (x for x in alike if x.words == 1 and word_score(x.text) >= RARE)
+    return [Card(x, x.text) for x in rare if person_name(x.text.title(), cues, has_role=True)]
 
 
 def _is_spaced_han_name(text: str) -> bool:
@@ -200,6 +222,7 @@ def _with_peers(people: list[Card], reading: Reading, cues: Lexicon) -> list[Car
         taken = {person.line for person in people}
         rare = (x for x in titles if x not in taken and person_name(x.text, cues, has_role=True))
         people += [Card(line, line.text) for line in rare]
+    people += _rare_names_among(people, reading, cues)
     return sorted(people, key=lambda person: person.line.index)
 
 

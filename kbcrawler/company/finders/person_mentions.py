@@ -387,7 +387,9 @@ class _Page:
         footer = (x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone != "main")
         lines = (*reading.visible[:_MOST_LINES], *reading.visible[-_FOOTER_LINES:], *footer)
         chosen = (x for x in lines if x.box.zone != "unchosen")
-        places += [(x.text, x, {}) for x in chosen if x.role not in ("pre", "label")]
+        # Elsewhere, preformatted text is code.
+        skipped = ("label", "pre") if reading.topics.isdisjoint(OWN_PAGES) else ("label",)
+        places += [(x.text, x, {}) for x in chosen if x.role not in skipped]
         for image in reading.images[:_MOST_PICTURES]:
             is_quoted = any(map(is_testimonial, reading.lines[image.index : image.index + 1]))
             places.append((image.alt, None, {"in a picture": 1, Sign.QUOTED: is_quoted}))
@@ -551,6 +553,9 @@ def _has_role(card: Card, cues: Lexicon) -> bool:
 
 def _sentences(text: str, line: Line | None) -> list[str]:
     """A paragraph may open with a name and a role in bold, and no full stop after them."""
+    if line and line.role == "pre":
+        text = text[: _MOST_SENTENCES * _SENTENCE_LENGTH]
+        return [x for row in text.splitlines() for x in _sentences(row, None)][:_MOST_SENTENCES]
     lead = line.lead if line and "," in line.lead else ""
     rest = text.removeprefix(lead).strip()
     found = [lead, *sentences(rest)] if lead and rest[:1].isupper() else sentences(text)

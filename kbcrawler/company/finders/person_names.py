@@ -15,12 +15,16 @@ from kbcrawler.text.words import is_stop_word
 MOST_TELLING = 3
 # A word that scores below this is hardly a name.
 ORDINARY = -1.5
+# A rare name may score as low as this.
+RARE = -1
 # The letters of a word that the table lacks say less than the table does.
 _BY_LETTERS = 0.6
 _PARTICLE = "(?:v[ao]n|de[nrl]?|d[aio]s?|du|della|la|le|te[nr]?|bin|al|zu)"
-_NAME_WORD = re.compile(r"[^\W\d_]+(?:['’\u0300-\u036f‑-][^\W\d_]*)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\.")
+_NAME_WORD = re.compile(
+    r"[^\W\d_]+(?:['’\u0300-\u036f‐‑-][^\W\d_]*)*|(?:[^\W\d_]\.){1,3}|Jr\.|Sr\."
+)
 _LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f])++"
-_CAPITALISED = rf"{CAPITAL}(?:\.|['’]{CAPITAL}{_LETTERS}|{_LETTERS}(?:[-‑]{_LETTERS})*+)"
+_CAPITALISED = rf"{CAPITAL}(?:\.|['’]{CAPITAL}{_LETTERS}|{_LETTERS}(?:[-‐‑]{_LETTERS})*+)"
 _CAPITALISED_WORD = re.compile(rf"(?<!\w)(?<!\w-){_CAPITALISED}")
 # A nickname may stand between two words: Dorothy (Dot) Lee.
 _NICKNAME = re.compile(rf' [("“]{_CAPITALISED}[)"”](?= {CAPITAL})')
@@ -86,14 +90,15 @@ def person_name(text: str, cues: Lexicon, *, has_role: bool = False) -> str | No
     bare = _without_titles(name, cues)
     if HAN_NAME.fullmatch(bare):
         is_name = _has_han_surname(bare, cues, is_vouched=has_role) or (has_role and " " in bare)
-        is_other = cues.contains("role", bare) or cues.equals("not_name", bare)
+        is_other = cues.contains("role", bare) or cues.contains("not_name", bare)
         return name if is_name and not is_other else None
     words = [x for x in _NICKNAME.sub("", bare).split() if not re.fullmatch(_PARTICLE, x)]
     # Initials and capitalised particles do not make a name too long.
     extra = sum(
         len(x.rstrip(".")) < 2 or bool(re.fullmatch(_PARTICLE, x.lower())) for x in words[1:-1]
     )
-    is_vouched = bare != name or has_role or bool(greeting and is_given_name(bare))
+    is_met = bool(greeting) and is_given_name(bare) and not cues.equals("singular", bare)
+    is_vouched = bare != name or has_role or is_met
     if not 2 - is_vouched <= len(words) <= _MOST_WORDS + extra or (
         bare == name and bare[0].islower()
     ):
@@ -152,15 +157,25 @@ def find_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
         start = _start_of_titles(text, first.start(), cues)
         is_vouched = start < first.start() or start in introduced
         if cues.pattern("honorific").match(text, first.start()) or not (
-            is_vouched or first[0].endswith(".") or word_score(first[0]) >= 0
+            is_vouched or first[0].endswith(".") or _may_start_a_name(text, first)
         ):
             continue
         for last in _ends_of_name(text, first, cues):
             name = text[start:last]
-            is_name = is_vouched or is_known_name(name, cues) or _has_only_name_words(name, cues)
+            is_name = is_vouched or is_known_name(name, cues) or _has_name_words(name, cues)
             if is_name and person_name(name, cues) == name and not _is_acronym(first[0], name):
                 yield start, (end := last)
                 break
+
+
+def _may_start_a_name(text: str, word: re.Match[str]) -> bool:
+    """A rare name may start one too, unless what follows is a name by itself: "Ask Ann Lee"."""
+    score, following = word_score(word[0]), _NEXT_WORD.match(text, word.end())
+    if score >= 0 or score < RARE or not following or is_stop_word(word[0]):
+        return score >= 0
+    # A surname in capitals may come first.
+    is_last = not _NEXT_WORD.match(text, following.end())
+    return not is_given_name(following[1]) or (word[0].isupper() and is_last)
 
 
 def _ends_of_name(text: str, first: re.Match[str], cues: Lexicon) -> list[int]:
@@ -176,15 +191,20 @@ def _ends_of_name(text: str, first: re.Match[str], cues: Lexicon) -> list[int]:
     return ends[::-1]
 
 
-def _has_only_name_words(name: str, cues: Lexicon) -> bool:
-    return min(map(word_score, name_words(name, cues)), default=0) > 0
+def _has_name_words(name: str, cues: Lexicon) -> bool:
+    """Tell whether a word is like a name, and none is more ordinary than a rare name."""
+    words = name_words(name, cues)
+    scores = list(map(word_score, words)) or [0]
+    if any(_is_acronym(x, "") for x in words):
+        return min(scores) > 0
+    return min(scores) >= RARE and max(scores) > 0
 
 
 def find_lone_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each word that may be a given name, with no surname after it."""
     for word in _CAPITALISED_WORD.finditer(text):
         name, (start, end) = word[0], word.span()
-        if not name.istitle() or name[-1] == "." or word_score(name) < 0:
+        if not name.istitle() or name[-1] == "." or word_score(name) < RARE:
             continue
         previous = "".join(text[max(0, start - _TITLES_LENGTH) : start].split()[-1:])
         # "San Jose" and "Mary's Lane" have a given name in them.
@@ -196,7 +216,7 @@ def find_lone_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
             previous, cues, is_vouched=False
         )
         is_word = any(cues.starts(x, name) for x in ("stop_word", "day", "short_day", "month"))
-        is_word = is_word or cues.equals("role", name)
+        is_word = is_word or any(cues.equals(x, name) for x in ("role", "singular"))
         is_alone = not (is_part or is_word or _NEXT_WORD.match(text, end))
         if is_alone and person_name(name, cues, has_role=True):
             yield start, end

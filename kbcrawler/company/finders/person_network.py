@@ -1,13 +1,15 @@
 """Weighs the names on a site with a small network.
 
-A mention starts with its own signs and words, and learns from the others in its row. A person is
+A mention starts with its signs and its name, and learns from the others in its row. A person is
 the strongest and the mean of their mentions, and then stands against the site's other names.
-benchmarks/fit_team.py fits the weights.
+The result is blended with what person_wording.py makes of the words around each mention. As an
+input of the network, that helped less on sites left out. benchmarks/fit_team.py fits the weights.
 """
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,6 @@ from kbcrawler.company.finders.networks import (
     pool_rows,
 )
 from kbcrawler.company.finders.person_signs import Mention
-from kbcrawler.company.finders.person_surroundings import words_around
 from kbcrawler.company.finders.service_words import text_vector
 from kbcrawler.providers.embeddings import unit
 
@@ -50,30 +51,46 @@ class Odds(NamedTuple):
     person: Array
 
 
+class Fitted(NamedTuple):
+    """The names of the signs, each network's weights, the wording's, and those of `estimates`."""
+
+    signs: list[str]
+    networks: list[Weights]
+    wording: Array
+    blend: Array
+
+
 def weigh(people: list[list[Mention]]) -> list[float]:
     """Give each mention its log-odds, and return each person's of working for the company."""
-    signs, networks = _fitted()
-    return set_odds(people, build_graph(people, signs), networks) if people else []
+    if not people:
+        return []
+    signs, networks, wording, blend = _fitted()
+    rows = estimates(people, build_graph(people, signs), networks, wording)
+    return list((rows @ blend).round(2).tolist())
 
 
-def set_odds(people: list[list[Mention]], graph: Graph, networks: list[Weights]) -> list[float]:
-    """Do what `weigh` does, with the mean of these networks' estimates."""
-    estimates = zip(*(log_odds(weights, graph) for weights in networks), strict=True)
-    mean = Odds(*(np.mean(x, axis=0)[:, 0].round(2).tolist() for x in estimates))
+def estimates(
+    people: list[list[Mention]], graph: Graph, networks: list[Weights], wording: Array
+) -> Array:
+    """Give each mention its log-odds, and return a row for each person.
+
+    It has the networks' mean log-odds, the best and the mean of the wording's, and 1.
+    """
+    each_odds = zip(*(log_odds(weights, graph) for weights in networks), strict=True)
+    mean = Odds(*(np.mean(x, axis=0)[:, 0].round(2).tolist() for x in each_odds))
     for mention, odds in zip((x for each in people for x in each), mean.mention, strict=True):
         mention.odds = odds
-    return list(mean.person)
+    worded = ([x.wording.odds(wording) for x in each] for each in people)
+    return np.array([[x, max(y), fmean(y), 1] for x, y in zip(mean.person, worded, strict=True)])
 
 
 def build_graph(people: list[list[Mention]], signs: Sequence[str]) -> Graph:
     """Describe a site's people in numbers. `signs` are the names of those that are weighed."""
     mentions = [x for each in people for x in each]
-    texts = ([x.fact.subject, *words_around(x)] for x in mentions)
-    vectors = [unit(np.array([text_vector(text) for text in each])) for each in texts]
     surnames = (x[0].fact.subject.partition(",")[0].rpartition(" ")[2].lower() for x in people)
     return Graph(
         signs=np.array([[x.signs.get(y, 0) for y in signs] for x in mentions], dtype=float),
-        words=np.array([[*x[0], *x[1:].sum(axis=0) / len(x[1:]) ** 0.5] for x in vectors]),
+        words=unit(np.array([text_vector(x.fact.subject) for x in mentions])),
         row=_numbered(id(x.peers) for x in mentions),
         person=np.repeat(range(len(people)), list(map(len, people))),
         family=_numbered(surnames),
@@ -120,7 +137,7 @@ def log_odds(weights: Mapping[str, Array], graph: Graph, pool: Pool = pool_rows)
 
 
 @cache
-def _fitted() -> tuple[list[str], list[Weights]]:
-    """Load the names of the signs, and the weights of each network."""
+def _fitted() -> Fitted:
     signs, saved = load_weights(WEIGHTS_FILE)
-    return signs, each_network(saved)
+    wording, blend = (saved.pop(x).astype(float) for x in ("wording", "blend"))
+    return Fitted(signs, each_network(saved), wording, blend)

@@ -102,6 +102,13 @@ class Phrase:
         """Whether its role is a title, as in "Chef Ann". German capitalises every noun."""
         return self._role_before[:1].isupper() and self.cues.language != "de"
 
+    @property
+    def is_announced(self) -> bool:
+        """Whether a role or words such as "I am" show that even a rare word here is a name."""
+        if any(map(self.follows_pattern, ("i_am", "introduces"))):
+            return True
+        return self._follows("role") and self.before[-2:-1] not in ",."
+
     @cached_property
     def _company_words(self) -> set[str]:
         return set(company_words(self.company))
@@ -297,7 +304,8 @@ def find_phrases(
     for spans in lists:
         whole = phrase(spans[0][0], spans[-1][1])
         names = [phrase(*x) for x in spans] if spans[1:] else [whole]
-        if any(x in full for x in spans) or any(word_score(x.names) >= 1 for x in names):
+        is_name = any(x in full for x in spans) or any(word_score(x.names) >= 1 for x in names)
+        if is_name or whole.is_announced:
             yield whole, names
 
 

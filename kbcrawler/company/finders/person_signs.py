@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from kbcrawler.company.facts import Fact
+from kbcrawler.company.finders.person_wording import Wording
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.html.layout import Line
 
@@ -105,6 +106,7 @@ class Mention:
     spot: Spot
     is_listed: bool = False
     peers: "list[Mention]" = field(default_factory=list)
+    wording: Wording = field(init=False)
     odds: float = 0
 
     @property

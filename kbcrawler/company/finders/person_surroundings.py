@@ -1,40 +1,39 @@
 """Describes what stands around a name, in general signs that no one site's wording decides."""
 
-import re
 from collections import Counter
 from functools import cache
 from math import log1p
 
+from kbcrawler.company.finders.customers import STARS
 from kbcrawler.company.finders.person_names import is_known_name, name_words, person_name
 from kbcrawler.company.finders.person_signs import Mention, Signs
-from kbcrawler.company.reading.cards import title_of
+from kbcrawler.company.finders.person_wording import BREAK, COMPANY, NAME, Wording, read_wording
 from kbcrawler.company.reading.outline import is_testimonial, marked, titled
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
-from kbcrawler.company.reading.urls import segments
 from kbcrawler.content.features import COPYRIGHT
 from kbcrawler.html.layout import Line
+from kbcrawler.text.contacts import find_emails, find_phones
 from kbcrawler.text.money import has_money
 from kbcrawler.text.normalize import fold, has_phrase
 
 _TOPICS = ("home", "about", "team", "contact", "imprint", "policy", "services", "clients", "cases")
 _NEAR_CUES = ("role", "in_charge", "serves_reader", "outsider", "we", "contact", "business")
-_PHONE_OR_EMAIL = re.compile(r"\w@\w|(?:\d[ ()./-]{0,2}){8}")
 # In characters: so much of a line is read, and so much on each side of a name.
 _LINE_LENGTH, _SIDE_LENGTH = 300, 150
-# So many words before and after a name are its phrase, and so many its surroundings.
-_PHRASE_BEFORE, _PHRASE_AFTER, _AROUND_BEFORE, _AROUND_AFTER = 3, 4, 12, 20
-# In a script without spaces, so many characters count as a word at most.
-_WORD_LENGTH = 12
 _NAME_WORDS = 5
+# In lines.
+_HEADING_REACH = 30
 _NEIGHBOURS = {"above": -1, "below": 1, "two below": 2}
 
 
 class Surroundings:
     """Gives the mentions on one site the signs of their page, their line and its neighbours."""
 
-    def __init__(self, site: Site, company: str) -> None:
+    def __init__(self, site: Site, company: str, mentions: list[Mention]) -> None:
         self.site, self.cues, self.company = site, site.cues, fold(company)
+        self.name = company
+        self._listed = {x.spot.line: x.fact.subject for x in mentions if x.is_listed}
         self._line_signs = cache(self._read_line)
         self._layout = cache(self._read_layout)
 
@@ -53,6 +52,35 @@ class Surroundings:
         signs |= self._side_signs(*_sides(mention))
         return signs | (self._place_signs(name, line, reading) if line else {})
 
+    def wording(self, mention: Mention) -> Wording:
+        """Read the text before and after a name, with marks for other names and for the company."""
+        spot, line = mention.spot, mention.spot.line
+        before, after = _sides(mention)
+        others = [] if mention.is_listed else [x.fact.subject for x in mention.peers]
+        if line:
+            # The spot may be one sentence of its line.
+            head, _, tail = line.text.partition(spot.text)
+            near = spot.reading.lines[max(0, line.index - 1) : line.index + 3]
+            near = [x for x in near if x.box.zone == line.box.zone]
+            above = [x.text[-_SIDE_LENGTH:] for x in near if x.index < line.index]
+            # Every name in a list is read with the list's heading.
+            if any(x in self._listed for x in near if x.index < line.index):
+                above[:0] = self._heading(line, spot.reading)
+            below = (x.text[:_SIDE_LENGTH] for x in near if x.index > line.index)
+            before, after = BREAK.join([*above, head + before]), BREAK.join([after + tail, *below])
+            others += [self._listed[x] for x in near if x in self._listed]
+        before, after = before[-_SIDE_LENGTH:], after[:_SIDE_LENGTH]
+        for text, mark in ({self.name: COMPANY} | dict.fromkeys(others, NAME)).items():
+            if text:
+                before, after = before.replace(text, mark), after.replace(text, mark)
+        return read_wording(before, after, self.cues)
+
+    def _heading(self, line: Line, reading: Reading) -> list[str]:
+        """Return the text of the nearest heading above that is no name, if there is one."""
+        above = reading.lines[max(0, line.index - _HEADING_REACH) : line.index]
+        headings = (x for x in above if x.level and x.box.zone == line.box.zone)
+        return [x.text for x in headings if x not in self._listed][-1:]
+
     def _side_signs(self, before: str, after: str) -> Signs:
         """Return what touches the name, and how near each kind of cue word comes."""
         count, last = len(fold(before).split()), "".join(before.split()[-1:])
@@ -65,6 +93,7 @@ class Surroundings:
             "after a comma": last.endswith(","),
             "after a capital": last.istitle() and last.isalpha(),
             "before a comma": after.startswith(","),
+            "possessive": after.startswith(("'s", "’s")),
             "before a capital": after[:1] == " " and after[1:2].isupper(),
             "before lower case": after[:1] == " " and after[1:2].islower(),
         }
@@ -110,10 +139,10 @@ class Surroundings:
             "words": log1p(line.words) / 3,
             "link": line.is_link,
             "quotation": is_testimonial(line),
-            "contact detail": bool(_PHONE_OR_EMAIL.search(text)),
+            "contact detail": bool(find_emails(text) or find_phones(text)),
             "sum": has_money(text),
             "digits": any(map(str.isdigit, text)),
-            "stars": "★" in text or "⭐" in text,
+            "stars": bool(STARS.search(text)),
             "exclamation": "!" in text or "！" in text,
             "job title": cues.contains("role", text),
             "invitation": cues.contains("serves_reader", text),
@@ -142,23 +171,6 @@ class Surroundings:
         )
 
 
-def words_around(mention: Mention) -> list[str]:
-    """Return the words on each side of a name, near and far, its title and its page's path."""
-    reading, line = mention.spot.reading, mention.spot.line
-    before, after = _sides(mention)
-    above = reading.lines[max(0, line.index - 1) : line.index] if line else []
-    below = _below(line, reading) if line else []
-    title = title_of(line, reading) if line else None
-    return [
-        _last_words([before], _PHRASE_BEFORE),
-        _first_words([after], _PHRASE_AFTER),
-        _last_words([*(x.text for x in above), before], _AROUND_BEFORE),
-        _first_words([after, *(x.text for x in below)], _AROUND_AFTER),
-        title.text if title else "",
-        " ".join(segments(reading.url)),
-    ]
-
-
 def _sides(mention: Mention) -> tuple[str, str]:
     before, _, after = mention.spot.text.partition(mention.fact.subject)
     return before[-_SIDE_LENGTH:], after[:_SIDE_LENGTH]
@@ -166,11 +178,3 @@ def _sides(mention: Mention) -> tuple[str, str]:
 
 def _below(line: Line, reading: Reading) -> list[Line]:
     return reading.lines[line.index + 1 : line.index + 3]
-
-
-def _first_words(texts: list[str], count: int) -> str:
-    return " ".join(" ".join(texts)[: count * _WORD_LENGTH].split()[:count])
-
-
-def _last_words(texts: list[str], count: int) -> str:
-    return " ".join(" ".join(texts)[-count * _WORD_LENGTH :].split()[-count:])

@@ -15,6 +15,7 @@ from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.person_names import (
     HAN_NAME,
     MOST_TELLING,
+    RARE,
     is_given_name,
     is_known_name,
     name_words,
@@ -56,19 +57,25 @@ def add_ties(people: list[list[Mention]], site: Site, company: str, contacts: li
     counts = list(map(_count_places, people))
     total = 1 + sum(counts)
     carded = sum(any(x.is_team_card for x in mentions) for mentions in people)
+    known = sum(any(x.signs["known name"] and not x.is_outsider for x in y) for y in people)
+    # An address may start with its addressee, so its first word does not count.
+    places = " | ".join(fold(x.value).partition(" ")[2] for x in contacts if x.kind is Kind.ADDRESS)
     for mentions, count in zip(people, counts, strict=True):
         own = [x.signs for x in mentions if not x.is_outsider]
         has_role, is_person = (any(x.get(y) for x in own for y in z) for z in (_ROLES, _PERSONAL))
         pooled: Signs = {
             "mentions": log(len(mentions)) / 2,
             "names on the site": log(len(people)) / 2,
+            "known names on the site": log1p(known) / 2,
+            "pages with the name": log(len({x.spot.reading.url for x in mentions})),
             "share of the full names": count / total,
             "team without this name": log1p(carded) * (not any(x.is_team_card for x in mentions)),
             Sign.EVER_WITH_A_ROLE: has_role,
             Sign.EVER_AS_A_PERSON: is_person,
             Sign.PROMINENT_PERSON: (has_role or is_person) * count / total,
-            Sign.NO_PERSON: _is_no_person(mentions, contacts, is_vouched=has_role or is_person)
-            or (all(map(usage.is_wording, mentions)) and not any(map(_is_presented, mentions))),
+            Sign.NO_PERSON: _is_no_person(mentions, contacts, is_vouched=has_role or is_person),
+            "also plain words": all(map(usage.is_wording, mentions)),
+            "in an own address": has_phrase(places, fold(mentions[0].fact.subject)),
         }
         for mention in mentions:
             mention.signs |= pooled
@@ -86,45 +93,18 @@ def _is_no_person(mentions: list[Mention], contacts: list[Fact], *, is_vouched: 
     # Max Lee is not the dog Max.
     fullest = [x for x in mentions if " " in x.fact.subject] or mentions
     addresses = [x for x in contacts if x.kind is Kind.ADDRESS]
-    # An address may start with its addressee, so its first word does not count.
-    places = " | ".join(fold(x.value).partition(" ")[2] for x in addresses)
-    # So may the title above it, which is then no branch's name.
-    is_ours = is_vouched or any(x.signs["in the home page's title"] for x in mentions)
-    branches = set() if is_ours else {x.subject for x in addresses}
+    # The title above an address may be its addressee, and then no branch's name.
+    shown = ("in the home page's title", "first word inside a mailbox")
+    is_ours = is_vouched or any(x.signs.get(y) for x in mentions for y in shown)
+    branches = {x.subject for x in addresses if not is_ours or x.subject in x.value}
     # Among known names, an ordinary word is a rare name.
     has_peers = any(x.signs.get(Sign.PEERS_KNOWN) for x in mentions)
     is_words = not has_peers and all(map(_starts_with_a_word, mentions))
     return (
         is_words
         or all(x.is_brand for x in mentions)
-        or any(
-            x.signs.get(Sign.NO_PERSON)
-            or x.fact.subject in branches
-            or has_phrase(places, fold(x.fact.subject))
-            for x in fullest
-        )
+        or any(x.signs.get(Sign.NO_PERSON) or x.fact.subject in branches for x in fullest)
     )
-
-
-def _is_presented(mention: Mention) -> bool:
-    """Tell whether a name is set forth as only a person's is. A job's field also follows a role."""
-    signs = mention.signs
-    has_role = (
-        any(signs.get(x) for x in _ROLES) and f"({mention.fact.subject})" not in mention.spot.text
-    )
-    is_card = mention.is_team_card and mention.spot.text.startswith(mention.fact.subject)
-    # A numbered label opens its line just as a name does.
-    is_card = is_card and not signs["Han name"]
-    shown = (
-        "has a title",
-        "first word inside a mailbox",
-        Sign.SAYS_I_AM,
-        Sign.PORTRAIT,
-        Sign.BIOGRAPHY,
-        Sign.TITLE_FOLLOWS,
-        Sign.STRUCTURED_DATA,
-    )
-    return has_role or is_card or any(signs.get(x) for x in shown)
 
 
 def _starts_with_a_word(mention: Mention) -> bool:
@@ -173,6 +153,7 @@ class _Usage:
         self.cues = cues = site.cues
         self.company = fold(strip_accents(company))
         titles = [f"{x.title} {x.site_name}" for x in site.about("home")]
+        self.home_titles = [fold(strip_accents(x)) for x in titles]
         titles += [x.text for home in site.about("home") for x in home.lines if x.level == 1]
         self.title = fold(strip_accents(" ".join([company, *titles])))
         seen: set[str] = set()
@@ -198,8 +179,11 @@ class _Usage:
         }
         prose = [text for kind, text in texts if kind == "own prose"]
         singular, we = (sum(cues.contains(cue, x) for x in prose) for cue in ("singular", "we"))
-        self.says_i = 2 * singular > we
+        menu = (x.text for home in site.about("home") for x in home.links if x.box.zone == "menu")
+        has_about_me = any(cues.contains("singular", x) and cues.contains("about", x) for x in menu)
+        self.says_i = has_about_me or 2 * singular > we
         self.of_site: Signs = {
+            "about me in the menu": has_about_me,
             "share of I in we": singular / (1 + max(singular, we)),
             "texts that say I": log1p(singular) / 2,
             "a trade in the company's name": cues.contains("role", company),
@@ -219,7 +203,7 @@ class _Usage:
         if not any(self.counts.get("lower case", Counter[str]())[x] for x in forms):
             return False
         if rest:
-            return max(map(word_score, rest)) < 0
+            return max(map(word_score, rest)) < RARE
         return mention.spot.text.startswith(f"{name} ")
 
     def of_name(self, name: str) -> Signs:
@@ -241,6 +225,7 @@ class _Usage:
             "is the company": plain == self.company,
             "in the name of a firm that says we": is_firm and not self.says_i,
             "in the home page's title": is_titled,
+            "opens the home page's title": any(x.startswith(plain) for x in self.home_titles),
             "in the title of a site that says I": is_titled and self.says_i and " " in plain,
         }
         for end, index in (("first word", 0), ("last word", -1)):

@@ -1,7 +1,7 @@
 """Finds the people who work for the company.
 
 A name alone proves nothing: it may be a customer's, an author's or a street's. So every name on the
-site is a candidate, its mentions are pooled, and a fitted network decides by their signs.
+site is a candidate, its mentions are pooled, and fitted weights decide by their signs and wording.
 """
 
 import re
@@ -25,7 +25,7 @@ from kbcrawler.text.sentences import ends_sentence
 from kbcrawler.text.words import is_stop_word
 
 # In log-odds: above the first a person is stated, and down to the second now and then works here.
-_LIKELY, _NEAR_MISS = 0.3, -5
+_LIKELY, _NEAR_MISS = 0, -5
 # In log-odds: so much is enough for a name in a row that is mostly of the team.
 _IN_THE_ROW = -3
 # In log-odds: a mention this far below a person's best one may be about someone else.
@@ -64,7 +64,9 @@ def choose(people: list[list[Mention]], odds: list[float]) -> list[list[Mention]
     likely = {x for mentions, own in possible if own > _LIKELY for x in mentions}
 
     def is_in_a_team(mention: Mention) -> bool:
-        return 2 * len(likely.intersection(mention.peers)) > len(mention.peers)
+        # In "Ann and Tom Lee", one is enough.
+        others = len(mention.peers) - (not mention.is_listed)
+        return 2 * len(likely.intersection(mention.peers)) > max(1, others)
 
     return [
         mentions
@@ -94,9 +96,10 @@ def find_candidates(
 ) -> tuple[list[Mention], list[list[Mention]]]:
     """Return every mention of a name with all its signs: in the site's order, and by person."""
     mentions = find_mentions(site, company, contacts)
-    surroundings = Surroundings(site, company)
+    surroundings = Surroundings(site, company, mentions)
     for mention in mentions:
         mention.signs |= surroundings.signs(mention)
+        mention.wording = surroundings.wording(mention)
     people = _by_person(mentions, site.cues)
     add_ties(people, site, company, contacts)
     return mentions, people
