@@ -178,3 +178,51 @@ def test_a_form_for_feedback_is_not_quoted_as_reviews(tmp_path):
     pages = {"/feedback": html("Feedback", f"<main>{body}</main>")}
     menu = "<nav><a href='/'>Home</a><a href='/feedback'>Feedback</a></nav>"
     assert home(tmp_path, ABOUT, header=menu, pages=pages).section("Clients") == NONE_FOUND
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "consists of cutting each stem half through and bending it along the row.",
+        "Discover how an old row of thorns can become a fence that lives for decades.",
+    ],
+)
+def test_a_cards_only_paragraph_is_quoted_however_it_starts(tmp_path, text):
+    assert text in card(tmp_path, f"<p>{text}</p>")
+
+
+def test_a_caption_may_follow_the_price(tmp_path):
+    text = "Stems bent and staked by hand"
+    assert card(tmp_path, f"<div>$15</div><p>{text}</p>") == f"**What it is:** {text}"
+
+
+def test_an_address_is_no_list_of_a_service(tmp_path):
+    contacts = "<li>4 Kiln Lane, Marion, OH 43302</li><li>Side gate by the barn</li>"
+    assert card(tmp_path, f"<ul>{contacts}</ul>") == ""
+
+
+def test_numbered_services_are_no_steps(tmp_path):
+    cards = "".join(
+        f"<div><div>0{n}</div><h3>{name}</h3><p>We do this work in spring and autumn.</p></div>"
+        for n, name in enumerate(("Hedge laying", "Lawn care", "Pond cleaning"), 1)
+    )
+    result = home(tmp_path, f"<h2>Our services and how they help</h2><div>{cards}</div>")
+    assert result.subjects("service")
+    assert not result.facts("step")
+
+
+def test_a_name_in_the_footer_may_be_the_owners(tmp_path):
+    footer = "<footer><p>Fernhill - Sarah Whitlock</p></footer>"
+    assert "not publicly listed" not in home(tmp_path, ABOUT, footer=footer).section("Team")
+
+
+@pytest.mark.parametrize(
+    ("title", "lang", "name"),
+    [
+        ("Official website of Fernhill Gardens", "en", "Fernhill Gardens"),
+        ("青禾园艺官网", "zh", "青禾园艺"),
+        ("青葉園芸｜若松市", "ja", "青葉園芸"),
+    ],
+)
+def test_a_title_loses_what_is_not_the_name(tmp_path, title, lang, name):
+    assert home(tmp_path, "<p>…</p>", title=title, lang=lang).built.company == name

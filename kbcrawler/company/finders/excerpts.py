@@ -12,6 +12,7 @@ from kbcrawler.company.facts import ROW_JOINT, Evidence, Fact, Kind
 from kbcrawler.company.finders.customers import reviews
 from kbcrawler.company.finders.overview import (
     is_filler,
+    is_sidetrack,
     is_signature,
     own_statements,
     stands_alone,
@@ -272,8 +273,9 @@ def _statements(site: Site, section: Section, reading: Reading) -> list[Line]:
     for title in (x for x in reading.titles if x.level > 1):
         if any(site.is_name_of(topic, title.text) for topic in topics):
             others.update(section_of(title, reading.lines))
-    said = (x for x in own_statements(reading, site) if x not in others)
-    return with_titles(dropwhile(lambda line: not stands_alone(line.text, site), said), reading)
+    own = (x for x in own_statements(reading, site) if x not in others)
+    said = dropwhile(lambda x: not stands_alone(x.text, site) or is_sidetrack(x.text, site), own)
+    return with_titles(said, reading)
 
 
 def _is_on_topic(site: Site, section: Section, title: str) -> bool:

@@ -24,7 +24,7 @@ from kbcrawler.text.words import is_small_word, is_stop_word, word_count
 # What parts the holder's name from the rest of a copyright line.
 _AROUND_HOLDER = re.compile(
     rf"{COPYRIGHT.pattern}|[®™@|·•]|\(c\)|all content|copyright|(?<! \w)\. | [–—-] "
-    r"|(?:[-–] ?)?(?:19|20)\d\d(?: ?[-–] ?present)?",
+    r"|all rights? reserved|(?:[-–] ?)?(?:19|20)\d\d(?: ?[-–] ?present)?",
     re.IGNORECASE,
 )
 # Separators that set off a site's name, but may as well stand inside the title of a page.
@@ -46,7 +46,7 @@ _SHORTEST_ENDING, _LONGEST_ENDING = 5, 30
 _TOP_LINES = 30
 _PAGES_READ, _IMPRINT_LINES, _MOST_DOMAINS = 12, 20, 3
 # In words. A longer name is likely a description.
-_NAME_WORDS = 4
+_NAME_WORDS, _TOWN_WORDS = 4, 2
 _Witnesses = dict[str, Counter[str]]
 _Forms = dict[str, dict[str, Evidence]]
 
@@ -65,10 +65,13 @@ def _cleaned(name: str, cues: Lexicon, text: str) -> str:
     words = _VERSION.sub("", name).split()
     if len(words) > 1 and cues.equals("documentation", words[-1]) and words[-1].islower():
         words.pop()
-    # A script without spaces sets "Official site" off from the name with one.
+    # A script without spaces sets "Official site" off from the name with one, or with nothing.
     if words[1:] and UNSPACED_RUN.match(words[-1]) and cues.equals("not_company", words[-1]):
         words.pop()
-    return " ".join(words).strip(" ,.:|~*=-–—®™★☆")
+    name = " ".join(words)
+    end = re.search(rf"(?<=[{UNSPACED}]{{3}}){cues.regex('website')}$", name)
+    name = name[: end.start()] if end and cues.equals("not_company", end[0]) else name
+    return name.strip(" ,.:|~*=-–—®™★☆：，、。")
 
 
 def _is_unfinished(name: str) -> bool:
@@ -147,6 +150,12 @@ def _is_name(name: str, witness: str, cues: Lexicon) -> bool:
     is_stock = cues.equals("not_company", bare_name(name, cues))
     is_stock |= cues.equals("not_company", name) or cues.contains("placeholder", name)
     return not (is_stock or (witness == "title" and company_topics(name, cues)))
+
+
+def _is_town(name: str, cues: Lexicon) -> bool:
+    """Tell a town by its ending, in a script without spaces."""
+    ends = (x.end() == len(name) for x in cues.pattern("unspaced_place").finditer(name))
+    return word_count(name) <= _TOWN_WORDS and any(ends)
 
 
 def _outward(reading: Reading) -> list[Link]:
@@ -239,6 +248,7 @@ def find_name(site: Site) -> Fact:
             - max(0, word_count(key) - _NAME_WORDS) * (not (seen["copyright"] and seen["title"]))
             # "Dentist of Bath" and "Hostel" end every title, and say what the company is.
             - 3 * (not seen["copyright"] and (cues.starts("role", key) or key in common))
+            - 3 * (not seen["copyright"] and _is_town(next(iter(forms[key])), cues))
             # "Salon website" is a draft's title, left on the inner pages.
             - 5 * (not seen["home"] and cues.contains("website", key))
         )

@@ -26,7 +26,7 @@ _MOST_PASSAGES = 6
 _PASSAGE_WORDS = 70
 _NAME_START_WORDS = 4
 _TITLE_EXTRA_WORDS = 3
-_GREETING_WORDS = 8
+_GREETING_WORDS = 10
 _SUBJECT_WORDS = 5
 # What a description written for search engines is worth, against `_score`.
 _DEFINING_SCORE = 4.5
@@ -99,6 +99,11 @@ def uncut(description: str) -> str:
 def is_filler(text: str, site: Site) -> bool:
     """Tell whether a text is a theme's sample paragraph, in words or in mock Latin."""
     return site.cues.contains("theme_text", text) or is_mock_latin(text)
+
+
+def is_address(text: str, site: Site) -> bool:
+    """Tell whether a text is a postal address, and no sentence that has one."""
+    return not ends_sentence(text) and bool(find_postal_addresses(text, site.cues))
 
 
 def stands_alone(text: str, site: Site, *, is_first: bool = False) -> bool:
@@ -189,6 +194,12 @@ def own_statements(reading: Reading, site: Site) -> list[Line]:
     return [x for x in said if not is_signed(x, reading)]
 
 
+def is_sidetrack(text: str, site: Site) -> bool:
+    """Tell whether a paragraph opens with a notice, or points back to the one before it."""
+    first = sentences(text)[0]
+    return site.cues.contains("not_description", first) or site.cues.starts("back_reference", first)
+
+
 def _describing(text: str, site: Site, most: int) -> str:
     """Return a text's first sentences, up to a request, a vacancy or another notice."""
     told = sentences(informative(text, site, _PASSAGE_WORDS, most))
@@ -225,7 +236,7 @@ def _passages(site: Site, company: str) -> Iterator[_Passage]:
         for position, text, is_on_card in _texts(reading, site):
             if word_count(text) < 8 or site.cues.contains("contact_call", text):
                 continue
-            if not ends_sentence(text) and find_postal_addresses(text, site.cues):
+            if is_address(text, site):
                 continue  # a letterhead
             # A page may give each paragraph in two languages.
             if detect_language(text, site.language or "") in (None, site.language):

@@ -1,7 +1,7 @@
 """The steps of working with the company."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import dropwhile, islice, pairwise, takewhile
 from unicodedata import category, normalize
@@ -273,7 +273,14 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
                 yield facts
 
 
-def find_process(site: Site) -> list[Fact]:
+def _are_services(steps: list[Fact], names: set[str], site: Site) -> bool:
+    """A designer may number the cards of the services. Only their title can make them steps."""
+    is_titled = site.cues.contains("process_title", steps[0].group)
+    return not is_titled and all(fold(step.subject) in names for step in steps)
+
+
+def find_process(site: Site, services: Iterable[str] = ()) -> list[Fact]:
     """Find the steps, under the site's title for them: the first that are explained, or any."""
-    found = list(_processes(site))
+    names = set(map(fold, services))
+    found = [x for x in _processes(site) if x and not _are_services(x, names, site)]
     return min(found, key=lambda steps: not all(step.value for step in steps), default=[])

@@ -49,7 +49,7 @@ def find_facts(site: Site, company: str) -> list[Fact]:
         facts = [
             *_run("profile", find_profile, site, company),
             *_run("services", describe_services, site, services, company),
-            *_run("process", find_process, site),
+            *_run("process", find_process, site, [x.name for x in services]),
             *_run("industries", find_industries, site),
             *_run("prices", find_prices, site, offers, pages),
             *_run("FAQs", find_faqs, site, pages),

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
 from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Fact, Kind
-from kbcrawler.company.finders.overview import informative, stands_alone
+from kbcrawler.company.finders.overview import informative, is_address, stands_alone
 from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_sections import (
     heads_list,
@@ -45,7 +45,7 @@ _NAMED = 0.7
 _PART_NAME_WORDS, _PART_WORDS = 8, 30
 # A price with no currency, at the end of a menu's row.
 _BARE_PRICE = re.compile(r"\d[.,]\d\d$")
-_SQUARES = "■□◆◇・ "
+_SHAPES = re.compile(r"^[\u25a0-\u25ff\u2b1b-\u2b2f・ ]+")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _items(lines: Iterable[Line], reading: Reading, texts: dict[Line, str]) -> l
         return item if item and is_pair else line
 
     def texts_of(line: Line) -> tuple[str, str]:
-        name = unbulleted(reading.whole(line)).lstrip(_SQUARES).rstrip(",;")
+        name = _SHAPES.sub("", unbulleted(reading.whole(line))).rstrip(",;")
         return (name.rstrip(" :："), texts[line]) if line in texts else (name, "")
 
     groups = (item for _, item in groupby(lines, item_of))
@@ -125,6 +125,7 @@ class ItemFinder:
         """Yield the items of a service's best list."""
         lists = [*self._page_lists(service), *self._card_lists(service)]
         lists = [x for x in lists if sum(map(self._is_item, x.items)) > 1]
+        lists = [x for x in lists if not any(is_address(y.text, self.site) for y in x.items)]
         lists.sort(key=lambda x: (bool(x.group), not self._says_included(x.group)))
         if not (lists or is_described):
             lists = [*self._section_lists(service), *self._part_lists(service)]

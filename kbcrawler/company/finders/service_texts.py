@@ -8,11 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import chain, dropwhile, pairwise, takewhile
 
 from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Evidence, Fact, Kind
 from kbcrawler.company.finders.overview import (
     informative,
+    is_address,
     is_signed,
     names_company,
     stands_alone,
@@ -37,8 +38,9 @@ from kbcrawler.company.reading.outline import (
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
+from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.money import money_pattern, price_sums
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import digits, fold
 from kbcrawler.text.sentences import is_question, opening, sentences
 from kbcrawler.text.words import negations, share_of_name, stems, word_count
 
@@ -80,6 +82,10 @@ def _is_peer(line: Line, card: Mention) -> bool:
     others = [x for x in (card.quote, *card.body) if isinstance(x, Line) and x is not line]
     alike = [x for x in others if (x.style, x.box.depth) == (line.style, line.box.depth)]
     return card.quote in alike or sum(not x.is_prose for x in alike) > 1
+
+
+def _is_bare_sum(line: Line) -> bool:
+    return line.words <= 2 and bool(price_sums(line.text))
 
 
 def _restates(text: str, name: str) -> bool:
@@ -140,7 +146,7 @@ class _Describer:
         """Yield the service with its description, then its list, audience and differentiator."""
         items = list(self.lister.items(service, is_described=bool(said)))
         if not (said or items):
-            said = next(self._under_subheading(service), None)
+            said = next(chain(self._further_down(service), self._under_subheading(service)), None)
         name, text = service.name, said.text if said else ""
         evidence = service.evidence + (said.reading.cite(text) if said else ())
         quotes = self.site.sources.quotes
@@ -175,7 +181,7 @@ class _Describer:
         told = sentences(informative(text, self.site, _QUOTED_WORDS, _QUOTED_SENTENCES))
         text = " ".join(takewhile(is_about_service, told))
         is_whole = word_count(text) >= 4 and not text[0].islower() and " > " not in text
-        is_whole = is_whole and not _FIGURES.match(text)
+        is_whole = is_whole and not (_FIGURES.match(text) or is_address(text, self.site))
         return text if is_whole and stands_alone(text, self.site, is_first=is_first) else ""
 
     def _with_hook(self, line: Line, reading: Reading) -> Iterator[_Said]:
@@ -225,13 +231,15 @@ class _Describer:
         # "2 hours" or "Weight: 450 g" gives a term of the service, and not what it is.
         is_term = not first[0].isalpha() or bool(_LABELLED_FIGURE.search(first))
         is_term |= word_count(text) <= _TERM_WORDS and any(map(str.isdigit, text))
-        is_term |= cues.starts("addition", first) or cues.contains("how_paid", first)
+        is_term |= any(cues.starts(cue, first) for cue in ("addition", "audience"))
+        is_term |= cues.contains("how_paid", first)
         return not (is_sentence or is_hook or is_term) and word_count(first) <= _PHRASE_WORDS
 
     def _on_cards(self, service: Service) -> Iterator[_Said]:
         """A card's first text. Of two paragraphs, the first may only lead up to the second."""
         for mention in service.mentions:
             body = own_lines(mention)
+            body = list(dropwhile(_is_bare_sum, body))
             body = [] if body and heads_list(body[0], body) else body
             prose = [x for x in body if x.is_prose and not is_bullet(x, body)]
             for n, line in enumerate(body[:4]):
@@ -298,6 +306,34 @@ class _Describer:
                 else:
                     for said in self._with_hook(line, page):
                         yield self._headed(said, lead[0], line, service) if lead else said
+
+    def _further_down(self, service: Service) -> Iterator[_Said]:
+        """A card's or a section's first paragraph, however it starts, with the label above it."""
+        cards = ((x.reading, own_lines(x)) for x in service.mentions)
+        for reading, lines in chain(cards, sections_of(service, self.site)):
+            lines = list(dropwhile(_is_bare_sum, lines))
+            labels = list(takewhile(lambda x: not x.is_prose, lines))
+            if labels[1:] or any(x.is_link or is_listed(x) or digits(x.text) for x in labels):
+                continue
+            for line in lines[len(labels) : len(labels) + 1]:
+                is_own = self.shared[line.text] < 3 and all(
+                    x.index + 1 == line.index for x in labels
+                )
+                is_own &= not (is_listed(line) or is_testimonial(line) or line.is_link)
+                if is_own and not heads_list(line, lines) and (text := self._plain(line.text)):
+                    names = [x.text.rstrip(":：") for x in labels]
+                    yield _Said(ROW_JOINT.join([*names, text]), reading, is_sure=False)
+
+    def _plain(self, text: str) -> str:
+        """A paragraph's start, unless it is short, open, a notice, or has a sum or a contact."""
+        cues, text = self.site.cues, opening(text, _DESCRIPTION_WORDS)
+        asides = ("boilerplate", "pointer", "contact_call", "not_description", "price")
+        is_aside = any(cues.contains(cue, text) for cue in asides) or money_pattern().search(text)
+        has_contact = "@" in text or find_phones(text) or is_address(text, self.site)
+        is_open = is_question(text) or text.endswith((":", "：", ",", "..", "…"))
+        is_whole = word_count(text) > _KEYWORDS and text[0].isalpha() and not is_open
+        is_fit = is_whole and not (is_aside or has_contact)
+        return text if is_fit and stands_alone(text, self.site, is_first=True) else ""
 
     def _under_subheading(self, service: Service) -> Iterator[_Said]:
         """The texts of a page that has no introduction, each with the heading above it."""

@@ -82,8 +82,9 @@ def _people(site: Site, section: Section) -> Iterator[Fact]:
         is_own_page = not reading.topics.isdisjoint(("home", "about", "contact", "imprint"))
         pairs = zip(lines, [*lines[1:], *lines[-1:]], strict=True)
         named = [x for x, following in pairs if _may_name(x, following, site, is_own_page)]
-        footer = (x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone == "footer")
+        footer = [x for x in reading.lines[-_FOOTER_LINES:] if x.box.zone == "footer" or x.repeated]
         named += [x for x in footer if cues.pattern("honorific").search(x.text)]
+        named += [x for x in footer if reading is site.home and _may_name(x, x, site, True)]
         yield from (hint(Section.TEAM, reading, x.text, "may name a person") for x in named)
         # Where one person speaks, the site is about them.
         own = [x for x in lines if x.is_prose and cues.contains("singular", x.text)]

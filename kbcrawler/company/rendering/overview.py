@@ -65,8 +65,7 @@ def _copied_prose(sheet: Sheet, statements: list[Fact]) -> list[list[Row]]:
         leads = fact is statements[0] and is_named and not is_quoted(fact, sheet.cues, first)
         leads &= word_count(first) > word_count(sheet.company) + _GREETING_WORDS
         # "Welcome to ..." and "The official website of ..." are the site's voice.
-        leads &= not sheet.cues.starts("before_company_name", first)
-        leads &= not sheet.cues.contains("website", first)
+        leads &= not any(sheet.cues.contains(cue, first) for cue in ("greeting_word", "website"))
         # A passage that starts otherwise may lean on a paragraph that is not here.
         follows = fact is not statements[0] and name in fold(" ".join(first.split()[:2]))
         for text in filter(None, (first, " ".join(rest)) if leads else (fact.value,)):
