@@ -151,8 +151,10 @@ def test_emails_beside_dummy_phones(tmp_path):
     (tmp_path / "b").mkdir()
     found = site(tmp_path, f"<div><p>adamoss@sapo.pt</p></div>{dummy}")
     assert found.values("email") == ["adamoss@sapo.pt"]
-    (only,) = site(tmp_path / "b", dummy).facts("email")
-    assert only["unconfirmed"]
+    assert site(tmp_path / "b", dummy).values("email") == []
+    (tmp_path / "c").mkdir()
+    named = dummy.replace("janelas", "fernhill")
+    assert site(tmp_path / "c", named).values("email") == ["geral@fernhill.pt"]
 
 
 def test_the_only_schedule_keeps_the_name_of_its_season(tmp_path):
@@ -263,9 +265,9 @@ def test_a_free_mail_address_on_a_members_card(tmp_path):
     assert found.pairs("email") == {"": "info@fernhill.com", "Imogen Pryce": "pryce41@gmail.com"}
 
 
-def test_the_designers_email_in_the_copyright_line(tmp_path):
-    credit = "© 2026 Fernhill Joinery. Site by Tobias Wrenn tobias.wrenn@gmail.com"
-    found = site(tmp_path, paragraphs(f"fernhill@gmail.com|{credit}"))
+@pytest.mark.parametrize("credit", ["© 2026 Fernhill Joinery. Site by Tobias Wrenn", "Website:"])
+def test_the_designers_email(tmp_path, credit):
+    found = site(tmp_path, paragraphs(f"fernhill@gmail.com|{credit} tobias.wrenn@gmail.com"))
     assert found.values("email") == ["fernhill@gmail.com"]
 
 

@@ -44,6 +44,14 @@ def test_a_heading_among_bold_questions(tmp_path):
     assert len(faqs(tmp_path, f"<h4>Is it oak?</h4><p>Always.</p>{bold}")) == 1 + len(ASKED)
 
 
+def test_a_heading_inside_a_panel(tmp_path):
+    panels = (
+        f"<div><button aria-controls='p'>{q}</button><div><h3>In short</h3><p>{a}</p></div></div>"
+        for q, a in ASKED.items()
+    )
+    assert faqs(tmp_path, "".join(panels)) == {q: f"In short\n{a}" for q, a in ASKED.items()}
+
+
 def test_an_accordion_of_statements(tmp_path):
     stated = {"What to bring": "Your drawings.", "Ways to pay": "By card or in cash."}
     folded = (f"<details><summary>{x}</summary><p>{y}</p></details>" for x, y in stated.items())

@@ -115,6 +115,9 @@ def _usable(email: str) -> bool:
 
 def _is_credited(email: str, quote: str, place: Place, site: Site) -> bool:
     """Tell whether an address is that of someone whom a credit names."""
+    # "Website:" before an e-mail address says who made it.
+    if site.cues.equals("website", quote.partition(email)[0]):
+        return not is_tied(email, *own_names(site, place.company))
     reading = place.reading
     links = (x for x in reading.links if not x.text and x.href.partition("?")[0] == quote)
     beside = (x.text for link in links for x in reading.lines[link.index : link.index + 1])
@@ -189,7 +192,7 @@ def _elsewhere(
                 own_ones.append(fact)
             elif is_free and (member := _member(email, quote, line, reading, site, company)):
                 own_ones.append(replace(fact, subject=member, evidence=reading.cite(quote, member)))
-            elif is_free and is_invited:
+            elif is_free and is_invited and (not known or is_named_beside(fact, site, company)):
                 own_ones.append(doubt_if_untied(fact, site, company))
             elif line and not known and _is_offered(line, reading, site):
                 # With no other address, the domain that is the company's is not known.
@@ -301,12 +304,16 @@ def _is_another_firms(fact: Fact, places: list[Place], own: set[str], company: s
     return any(" " in x and fold(x).replace(" ", "") == domain.partition(".")[0] for x in above)
 
 
-def _left_by_a_theme(facts: list[Fact], site: Site) -> set[str]:
-    """Return the addresses whose domain stands only with a theme's samples, if there are others."""
-    themed = sample_lines(site.pages, site.cues) if facts[1:] else set()
-    own = {_domain(x.value) for x in facts if x.evidence[0].quote not in themed}
-    known = own | {host_of(site.version.source)}
-    return {x.value for x in facts if own and _domain(x.value) not in known}
+def _left_by_a_theme(facts: list[Fact], site: Site, company: str) -> set[str]:
+    """Return the addresses whose domain stands only with a theme's samples.
+
+    If that is so of all, those that bear the company's name are its own.
+    """
+    themed = sample_lines(site.pages, site.cues) if facts else set()
+    own = [x for x in facts if x.evidence[0].quote not in themed]
+    own = own or [x for x in facts if is_tied(x.value, *own_names(site, company))]
+    domains = {host_of(site.version.source), *(_domain(x.value) for x in own)}
+    return {x.value for x in facts if _domain(x.value) not in domains}
 
 
 def _is_misspelt(email: str, counts: Counter[str]) -> bool:
@@ -334,7 +341,7 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
         ]
         found += _in_places(site, frames)
     real = [fact for fact in found if _usable(fact.value) and not fact.unconfirmed]
-    samples = _left_by_a_theme(real, site)
+    samples = _left_by_a_theme(real, site, company)
     real = [x for x in real if x.value not in samples]
     host = host_of(site.version.source)
     seen = {_domain(fact.value) for fact in real}
@@ -355,7 +362,7 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
     known = {fact.value.lower() for fact in real}
     pages = chain(site.pages, islice(_unread_pages(site, known), MAX_EMAILS))
     further = _elsewhere(pages, site, company, domains, known)
-    facts = real + [fact for fact in further if _usable(fact.value)]
+    facts = real + [fact for fact in further if _usable(fact.value) and fact.value not in samples]
     # A credit line may name the owner, so its address is given if there is no other.
     facts = facts or [fact for fact in found if fact.unconfirmed and _usable(fact.value)]
     counts = Counter(fact.value.lower() for fact in facts[:500])
@@ -367,16 +374,7 @@ def find_emails(site: Site, company: str, places: list[Place]) -> list[Fact]:
             site.sources.leave_out(fact, why)
     labelled = {x.value.lower(): x for x in reversed(real) if x.subject}
     used = set(map(_domain, kept))
-    stated = [_doubt_if_slip(labelled.get(x, first[x]), used, company) for x in kept]
-    return stated if stated[1:] else [_doubt_if_sample(x, site, company) for x in stated]
-
-
-def _doubt_if_sample(fact: Fact, site: Site, company: str) -> Fact:
-    """Doubt an address that has nothing of the company's name and stands with a theme's samples."""
-    is_own = is_tied(fact.value, *own_names(site, company))
-    if is_own or fact.evidence[0].quote not in sample_lines(site.pages, site.cues):
-        return fact
-    return fact.doubted("it stands with a theme's sample contacts")
+    return [_doubt_if_slip(labelled.get(x, first[x]), used, company) for x in kept]
 
 
 def _why_left_out(email: str, counts: Counter[str]) -> str:

@@ -65,7 +65,7 @@ def _question_text(line: Line, cues: Lexicon) -> str:
 
 
 def _asks(line: Line, cues: Lexicon) -> bool:
-    if line.words > _QUESTION_WORDS or line.role == "pre":
+    if line.words > _QUESTION_WORDS or line.role == "pre" or not fold(line.text):
         return False
     if (lead := _EXAMPLE.match(line.text)) and cues.equals("example", lead[0]):
         return False  # a form's hint
@@ -173,10 +173,13 @@ def _answer_lines(question: Line, card: list[Line], cues: Lexicon) -> list[Line]
     lines = []
     # A footer that the markup does not name may differ from page to page in its first lines.
     footers = {x.box.parent for x in card if x.repeated and x.role == "dt"}
+    # An accordion's panel may have headings of its own.
+    is_folded = question.role in ("button", "summary") and box_of(card) is not None
     for line in card:
         if line.index <= question.index or line.text == question.text:
             continue
         is_next_title = line.level and line.level <= (question.level or 3) and line.words < 15
+        is_next_title = is_next_title and not is_folded
         # Builders make an accordion's panel from the parts of a drop-down menu.
         is_panel = line.box.zone == "menu" and line.index == question.index + 1 and line.is_prose
         is_frame = line.box.zone != question.box.zone and not is_panel
