@@ -3,7 +3,7 @@
 import pytest
 
 from kbcrawler.company.shape import NONE_FOUND
-from tests.company.building import OTHER_CARDS, document, html
+from tests.company.building import OTHER_CARDS, document, html, json_ld
 
 ABOUT = "<p>Fernhill is a garden firm that looks after lawns and ponds in Marion.</p>"
 
@@ -226,3 +226,29 @@ def test_a_name_in_the_footer_may_be_the_owners(tmp_path):
 )
 def test_a_title_loses_what_is_not_the_name(tmp_path, title, lang, name):
     assert home(tmp_path, "<p>…</p>", title=title, lang=lang).built.company == name
+
+
+def test_a_paragraph_wins_over_the_badges_above_it(tmp_path):
+    text = "Stems bent and staked by hand, as they have been for ages."
+    assert text in card(tmp_path, f"<div>2 workers 40 m a day</div><p>{text}</p>")
+
+
+def test_the_answer_on_cost_is_not_what_a_service_is(tmp_path):
+    body = "<h2>What does it cost?</h2><p>Hedge laying is a job that no grant covers.</p>"
+    assert "What it is" not in own_page(tmp_path, body)
+
+
+@pytest.mark.parametrize(("kind", "is_doubted"), [("GardenStore", False), ("Physician", True)])
+def test_an_industry_that_only_markup_gives_is_doubted(tmp_path, kind, is_doubted):
+    head = json_ld({"@type": kind, "name": "Fernhill"})
+    (fact,) = home(tmp_path, ABOUT, head=head).facts("industry")
+    assert fact["unconfirmed"] is is_doubted
+
+
+def test_a_call_to_the_reader_is_not_quoted_among_reviews(tmp_path):
+    body = (
+        "<h2>Testimonials</h2><div><p>“They laid our hedge in two days, and it has thrived.”</p>"
+        "<p>T Tom Whitlock</p></div><p>Have we worked for you too? Your word counts with us.</p>"
+    )
+    text = home(tmp_path, ABOUT + body).section("Clients")
+    assert text.endswith("thrived.” · Tom Whitlock")

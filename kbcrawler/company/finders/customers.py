@@ -21,6 +21,7 @@ from kbcrawler.company.reading.records import Record, records_at
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import any_word
+from kbcrawler.text.money import price_sums
 from kbcrawler.text.sentences import sentences
 from kbcrawler.text.words import word_count
 
@@ -96,7 +97,9 @@ def find_clients(site: Site, company: str) -> Iterator[Fact]:
         prose.sort(key=lambda text: not names_company(sentences(text)[0], company, site))
         texts = (informative(text, site, 70, 3) for text in (*prose, reading.description))
         text = next(filter(None, texts), "")
-        if text and word_count(name) <= 20:
+        # A project with a price is for sale, and no work that was done for a client.
+        is_sold = any(price_sums(x.text) for x in reading.content if not x.is_prose)
+        if text and word_count(name) <= 20 and not is_sold:
             yield Fact(Kind.CASE_STUDY, text, name, evidence=reading.cite(name, text))
 
 

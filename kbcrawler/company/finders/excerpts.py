@@ -46,13 +46,15 @@ from kbcrawler.html.layout import Line
 from kbcrawler.text.addresses import find_postal_addresses
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import digits, fold
-from kbcrawler.text.sentences import ends_sentence, is_question, opening
+from kbcrawler.text.sentences import ends_sentence, is_question, opening, sentences
 from kbcrawler.text.words import word_count
 
 # A section quotes at most this many pages, and this many words of each.
 _MOST_EXCERPTS = 2
 _EXCERPT_WORDS = 120
 _HEADLINE_LINES = 3
+# The initial in a round picture, before the name that it is of.
+_AVATAR = re.compile(r"^([A-Z]) (?=\1[a-z])")
 _BREADCRUMB = re.compile(r" [>›»/\\] ")
 # Up to 24 it could be a time of day.
 _SUM_WITH_CENTS = re.compile(r"(?<![\w.,])(?:2[5-9]|[3-9]\d|\d{3,5})[.,]\d\d(?![.,]?\w| ?%)")
@@ -90,6 +92,8 @@ def _excerpt(
     shown = {line.index for line in texts}
     texts = {x: y for x, y in texts.items() if y[-1] not in ":：" or x.index + 1 in shown}
     cards = _fitting(in_cards(texts, reading), texts)
+    if section is Section.CLIENTS:
+        cards = [x for x in cards if _may_tell_of_clients(x, reading, site)]
     quoted = [line for card in cards for line in card]
     # Subtitles or a call to act stand by what a script or a picture shows, and say nothing.
     is_bare = all(x.level for x in quoted) or any(is_question(x.text) for x in quoted[:1])
@@ -104,6 +108,15 @@ def _excerpt(
     evidence = reading.cite(*(texts[line] for card in cards for line in card))
     evidence = evidence or (Evidence(reading.url, name),)
     return Fact(Kind.TOPIC_PAGE, "\n".join(rows), name, group=section, evidence=evidence)
+
+
+def _may_tell_of_clients(card: list[Line], reading: Reading, site: Site) -> bool:
+    """Rule out a call to the reader, and the bare tags of a gallery of projects."""
+    if any(map(is_testimonial, card)) or is_signature(card[0]):
+        return True
+    is_call = site.cues.contains("contact_call", sentences(card[0].text)[0])
+    is_call |= is_question(sentences(card[0].text)[0])
+    return not is_call and ("cases" not in reading.topics or any(x.is_prose for x in card))
 
 
 def _fitting(cards: list[list[Line]], texts: dict[Line, str]) -> list[list[Line]]:
@@ -140,6 +153,7 @@ def _quotable(
         text = opening(whole, _EXCERPT_WORDS // 2, most=5)
         if text != whole and whole[0] in '"“„«' and whole[-1] in '"”“»':
             text += f" …{whole[-1]}"
+        text = text if line.is_prose else _AVATAR.sub("", text)
         is_title = name and line.level and site.is_site_name_in(text)
         # A second name of the topic, such as "Client reviews" on the page "Testimonials".
         is_title = is_title or (name and line in lines[:2] and _names_topic(line, site, section))

@@ -132,12 +132,18 @@ def _in_text(reading: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
 
 
 def _shown_names(home: Reading, cues: Lexicon) -> Iterator[tuple[str, str, str]]:
-    """Yield the name in "Logo of Acme", and a line that a long title starts with."""
+    """Yield the name in "Logo of Acme", a main heading, and the start of a long title."""
     for image in (x for x in home.images[:2] if cues.contains("logo", x.alt)):
         words = re.sub(rf"(?i)\b{cues.regex('logo')}\b", "", image.alt).strip(" -–—:|").split()
         name = " ".join(dropwhile(is_small_word, words))
         if name[:1].isupper() and 1 < word_count(name) <= _NAME_WORDS:
             yield "logo", name, image.alt
+    # A short main heading is a name, and no slogan, if the sentences below it use it too.
+    prose = fold(" ".join(x.text for x in home.lines[:300] if x.is_prose))
+    for line in [x for x in home.lines[:_TOP_LINES] if x.level == 1][:1]:
+        is_proper = line.words <= _NAME_WORDS and (line.text.istitle() or line.text.isupper())
+        if is_proper and has_phrase(prose, fold(line.text)):
+            yield "logo", line.text, line.text
     for part in title_parts(home.title)[:1]:
         for line in home.lines[:_TOP_LINES] if word_count(part) > _NAME_WORDS else ():
             if part.startswith(f"{line.text} ") and line.words <= _NAME_WORDS:

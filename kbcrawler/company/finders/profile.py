@@ -12,7 +12,10 @@ from kbcrawler.company.reading.page import Reading, strings
 from kbcrawler.company.reading.site import Site
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import sentences
+from kbcrawler.text.words import share_of_name
 
+# The share of a type's words that its page must have.
+_SAID = 0.5
 _GENERAL_TYPES = {
     "Organization",
     "Corporation",
@@ -75,5 +78,9 @@ def find_profile(site: Site, company: str) -> Iterator[Fact]:
             for kind in strings(node.get("@type")):
                 if kind.endswith(ORGANIZATION_ENDINGS) and kind not in _GENERAL_TYPES:
                     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind)
-                    yield Fact(Kind.INDUSTRY, words, evidence=reading.cite(kind))
+                    fact = Fact(Kind.INDUSTRY, words, evidence=reading.cite(kind))
+                    # Markup must pick from a fixed list, whose nearest type may be another trade.
+                    text = " ".join([reading.title, *(line.text for line in reading.lines)])
+                    is_said = share_of_name(words, text) >= _SAID
+                    yield fact if is_said else fact.doubted("only the page's markup gives it")
     yield from _legal_form(site, company)

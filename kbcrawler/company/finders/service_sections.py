@@ -47,20 +47,17 @@ def heads_list(line: Line, lines: list[Line]) -> bool:
 
 def sections_of(service: Service, site: Site) -> Iterator[tuple[Reading, list[Line]]]:
     """Yield the lines under each heading that is the service's name, its own page's first."""
-    pages = (x for x in site.pages if x.topics & _TELLING_TOPICS or not x.topics)
+    # On a side page, the name may head a part of a person's or a partner's portrait.
+    own = {x.reading for x in service.mentions}
+    plain = {x for x in site.pages if not x.topics and (x in own or site.is_in_menu(x.page))}
+    pages = (x for x in site.pages if x.topics & _TELLING_TOPICS or x in plain)
     name = fold(service.name)
-    titles = {
-        reading: [x for x in reading.content if x.is_title and fold(x.text) == name]
-        for reading in filter(None, (service.reading, *pages))
-    }
-    # On several side pages, it heads a part of each person's or product's page.
-    side = [x for x in titles if titles[x] and not (x.topics or site.is_in_menu(x.page))]
-    for reading in (x for x in titles if x is service.reading or not side[1:] or x not in side):
-        for title in titles[reading]:
+    for reading in dict.fromkeys(filter(None, (service.reading, *pages))):
+        for title in (x for x in reading.content if x.is_title and fold(x.text) == name):
             lines = reading.unbroken(_section(title, reading))
             if not any(is_filler(x.text, site) or is_testimonial(x) for x in lines[:2]):
-                own = (x for x in lines if fold(x.text) != name and not is_action(x, site.cues))
-                yield reading, [x for x in own if x.is_title or not x.is_link]
+                told = (x for x in lines if fold(x.text) != name and not is_action(x, site.cues))
+                yield reading, [x for x in told if x.is_title or not x.is_link]
 
 
 def _section(title: Line, reading: Reading) -> list[Line]:

@@ -59,7 +59,7 @@ _KEYWORDS = 10
 _NAMED = 0.7
 # A text is about a service if it has more than this share of its name.
 _ABOUT = 0.4
-_PHRASE_WORDS, _TERM_WORDS = 25, 7
+_PHRASE_WORDS, _TERM_WORDS = 25, 9
 _SUBJECT_WORDS, _OBJECT_WORDS = 4, 5
 # An item of a numbered list, a date, a measurement or a phone number.
 _FIGURES = re.compile(r"^\d+[.)x×]\S|^\d+[.)] |^\W*\w+\W+\d[\d /-]{7}")
@@ -230,7 +230,7 @@ class _Describer:
         is_hook = is_hook or any(cues.starts("continuation", x) for x in sentences(text))
         # "2 hours" or "Weight: 450 g" gives a term of the service, and not what it is.
         is_term = not first[0].isalpha() or bool(_LABELLED_FIGURE.search(first))
-        is_term |= word_count(text) <= _TERM_WORDS and any(map(str.isdigit, text))
+        is_term |= word_count(text) <= _TERM_WORDS and bool(digits(text))
         is_term |= any(cues.starts(cue, first) for cue in ("addition", "audience"))
         is_term |= cues.contains("how_paid", first)
         return not (is_sentence or is_hook or is_term) and word_count(first) <= _PHRASE_WORDS
@@ -246,6 +246,8 @@ class _Describer:
                 # A short line is a caption only right below the name, in a style of its own.
                 is_caption = not n and not line.is_title and not _is_peer(line, mention)
                 is_caption &= not any(x.text[0].islower() for x in body[1:2])  # it runs on
+                # Figures are badges or terms, which matter less than a paragraph below them.
+                is_caption &= not (prose and digits(line.text))
                 is_caption &= not (_restates(line.text, service.name) or is_bullet(line, body))
                 if (line in prose or is_caption) and (text := self._opening(line.text)):
                     is_all = prose in ([], [line]) and not any(x.level for x in body[1:n])
@@ -259,10 +261,12 @@ class _Describer:
 
     def _headed(self, said: _Said, above: Line, line: Line, service: Service) -> _Said:
         """Quote a text with its subheading, which may make it one about a part of the service."""
-        is_other = above.level and not share_of_name(service.name, f"{above.text} {said.text}")
+        is_other = above.is_title and not share_of_name(service.name, said.text)
+        is_other &= bool(stems(above.text) - stems(service.name))
         is_name = above.text[0].isalpha() and not price_sums(above.text)
         if is_other and is_name and above.index + 1 == line.index:
-            return _Said(f"{above.text}{ROW_JOINT}{said.text}", said.reading, is_sure=False)
+            text = above.text.rstrip(":：") + ROW_JOINT + said.text
+            return _Said(text, said.reading, is_sure=False)
         return said
 
     def _on_page(self, service: Service) -> Iterator[_Said]:
@@ -272,6 +276,7 @@ class _Describer:
         name = service.name
         content = takewhile(self._precedes_reviews, page.unbroken(page.content))
         lines = [x for x in content if x.is_prose and not (is_listed(x) or is_testimonial(x))]
+        lines = [x for x in lines if not self._is_on_cost(page.lines[max(0, x.index - 1)])]
         prose = [x.text for x in lines if not x.is_link and not is_signed(x, page)]
         prose = [x for x in prose if self.shared[x] < 2 or self._opens(stems(name), x)]
         for n, parts in enumerate(map(sentences, prose[:_MOST_PARAGRAPHS])):
@@ -316,9 +321,9 @@ class _Describer:
             if labels[1:] or any(x.is_link or is_listed(x) or digits(x.text) for x in labels):
                 continue
             for line in lines[len(labels) : len(labels) + 1]:
-                is_own = self.shared[line.text] < 3 and all(
-                    x.index + 1 == line.index for x in labels
-                )
+                # Its page counts once, and so does each card.
+                is_own = self.shared[line.text] <= 1 + len(service.mentions)
+                is_own &= all(x.index + 1 == line.index for x in labels)
                 is_own &= not (is_listed(line) or is_testimonial(line) or line.is_link)
                 if is_own and not heads_list(line, lines) and (text := self._plain(line.text)):
                     names = [x.text.rstrip(":：") for x in labels]
@@ -350,6 +355,9 @@ class _Describer:
                 is_name = _restates(title.text, service.name)
                 yield _Said(text if is_name else title.text + ROW_JOINT + text, page, is_sure=False)
 
+    def _is_on_cost(self, title: Line) -> bool:
+        return is_question(title.text) and self.site.cues.contains("charges", title.text)
+
     def _precedes_reviews(self, line: Line) -> bool:
         return not (line.level and self.site.cues.equals("visitors_title", line.text))
 
@@ -376,7 +384,8 @@ class _Describer:
             sections = [section for _, section in titled(page, "audience_title", cues)]
             # Repeated, the title is a field of each kind of the service.
             for section in sections if len(sections) == 1 else ():
-                prose = [x.text for x in page.unbroken(section[:1]) if is_statement(x, cues)]
+                first = (x for x in page.unbroken(section[:1]) if not is_listed(x))
+                prose = [x.text for x in first if is_statement(x, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
                     return _Said(text, page)
         about_all = [x for card in service.mentions for x in own_lines(card)]
