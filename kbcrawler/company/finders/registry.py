@@ -10,11 +10,12 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from kbcrawler.company.facts import Fact, Kind
 from kbcrawler.company.finders.addresses import find_addresses, towns
-from kbcrawler.company.finders.availability import find_contact_form, find_hours, find_response_time
 from kbcrawler.company.finders.customers import find_clients, find_industries
 from kbcrawler.company.finders.emails import find_emails
+from kbcrawler.company.finders.enquiries import find_contact_form, find_response_time
 from kbcrawler.company.finders.excerpts import find_topic_pages
 from kbcrawler.company.finders.faqs import find_faqs
+from kbcrawler.company.finders.hours import find_hours
 from kbcrawler.company.finders.notes import find_notes
 from kbcrawler.company.finders.overview import find_overview
 from kbcrawler.company.finders.phones import find_phones
