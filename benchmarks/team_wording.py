@@ -22,7 +22,7 @@ from kbcrawler.company.finders.person_wording import (
 from kbcrawler.text.lexicon import lexicon_for
 
 CHOICE = re.compile(r"\[([^][]*)\]")
-# So many texts are made of each written line, and together they count as this many people.
+# So many texts are made of each written line. Together they count as this many sites' sole owners.
 VARIANTS, WRITTEN_COUNT = 40, 10
 # A written text stands among other lines of its language this often.
 SURROUNDED_SHARE = 0.6

@@ -298,6 +298,7 @@ def _check_role(
     person: Card, lines: list[Line], names: Container[Line], side: int, cues: Lexicon
 ) -> None:
     """Take a qualification or a sentence out of the role. The real role may be a line lower."""
+    person.role = person.role.rstrip(" /|")
     if is_qualification(person.role, cues):
         person.qualification, person.role = person.role, ""
         after = max(person.line.index, (person.role_line or person.line).index) + 1
@@ -307,7 +308,8 @@ def _check_role(
                 person.role, person.role_line = line.text, line
     is_odd = word_count(person.role) > _ROLE_WORDS or bool(digits(person.role))
     is_odd = is_odd or cues.starts("first_person", person.role)
-    is_odd = is_odd or (" " not in person.role and is_known_name(person.role, cues))
+    is_short = " " not in person.role or bool(HAN_NAME.fullmatch(person.role))
+    is_odd = is_odd or (is_short and is_known_name(person.role, cues))
     is_slogan = cues.contains("praise", person.role) or bool(re.search(r"\d\+", person.role))
     is_slogan = is_slogan and word_count(person.role) > _ROLE_WORDS // 2
     if is_slogan or (is_odd and not cues.contains("role", person.role)):

@@ -56,6 +56,11 @@ from kbcrawler.text.words import word_count
 _FURIGANA = re.compile("[ぁ-ゖ ]+")
 # A bullet before a label, and a space before its colon in a script without spaces.
 _BEFORE_LABEL = re.compile(r"^\W+| (?=：)")
+_YEARS = re.compile(r"(?<![\d-])\b(19\d\d) ?[-–—] ?((?:19|20)\d\d)\b(?!-)")
+# Fewer years than this may be a career that goes on.
+_LIFE_YEARS = 55
+# A teaser's end, or a rule drawn with one character.
+_SCRAP = re.compile(r"(?:\.\.\.|…)$|([^\d ])\1{4}")
 _MOTTO_WORDS, _LABEL_WORDS, _BACKGROUND_WORDS = 3, 3, 60
 # So many of a page's lines and pictures are searched for names, and of its last lines.
 _MOST_LINES, _MOST_PICTURES, _FOOTER_LINES = 250, 60, 40
@@ -155,7 +160,9 @@ class _Page:
         """The lines in which a contact page or a legal notice tells of another party."""
         is_legal = not self.reading.topics.isdisjoint(("imprint", "contact"))
         lines = self.reading.content if is_legal else []
-        return set(lines).difference(own_lines(lines, self.site, self.company))
+        # `own_lines` also leaves out all preformatted text, which need be no one else's.
+        plain = {x for x in lines if x.role != "pre"}
+        return plain.difference(own_lines(lines, self.site, self.company))
 
     def _place(self, line: Line | None, name: str) -> Signs:
         topics = self.reading.topics
@@ -190,6 +197,8 @@ class _Page:
 
     def _is_quoted(self, line: Line) -> bool:
         """It stands in a quotation, or signs the one above it."""
+        if line.role == "pre":
+            return False  # the tag of a quotation only indents it
         above = self.reading.lines[max(0, line.index - 1)]
         return is_testimonial(line) or (not line.is_prose and is_testimonial(above))
 
@@ -289,7 +298,8 @@ class _Page:
             and not (is_team or is_described or cues.contains("role", text)),
             Sign.EMPLOYER: not is_team
             and bool(is_employed or is_academic or self._has_employer_below(card)),
-            Sign.NO_PERSON: _is_a_pets_card(card, self._fields(card), cues),
+            Sign.NO_PERSON: _is_a_pets_card(card, self._fields(card), cues)
+            or _has_died(self.reading.lines[line.index : line.index + 2]),
         }
 
     def _fields(self, card: Card) -> list[Line]:
@@ -341,6 +351,10 @@ class _Page:
             background = background or card.qualification
         # Beside a lone name, words that are no job title are a slogan.
         is_role = has_peers or _is_portrayed(card) or self.cues.contains("role", card.role)
+        # The page's main heading names the whole team: "Doctors".
+        is_role = is_role and not (
+            card.role_line and card.role_line.level == 1 and line in self._team
+        )
         role = card.role if is_role and not _FURIGANA.fullmatch(card.role) else ""
         evidence = reading.cite(line, card.role_line or "", background)
         evidence += reading.cite(card.name) if card.name not in line.text else ()
@@ -541,6 +555,12 @@ def _is_a_pets_card(card: Card, fields: list[Line], cues: Lexicon) -> bool:
     return is_told and " " not in card.name
 
 
+def _has_died(lines: list[Line]) -> bool:
+    """Tell whether a name's line, or the short one below it, has the years of a whole life."""
+    spans = (_YEARS.search(x.text) for x in lines if x.words <= _SHORT_SENTENCE)
+    return any(x and int(x[2]) - int(x[1]) >= _LIFE_YEARS for x in spans)
+
+
 def _is_portrayed(card: Card) -> bool:
     return bool(card.image and has_phrase(fold(card.image.alt), fold(card.name)))
 
@@ -587,5 +607,5 @@ def _background(text: str, cues: Lexicon) -> str:
     is_personal = cues.contains("private", first) or cues.contains("singular", text)
     is_fit = word_count(first) <= _BACKGROUND_WORDS and not CONTACT_DETAIL.search(first)
     is_fit = is_fit and not cues.pattern("meet").match(first)
-    is_fit = is_fit and not _is_cut_quotation(first)
+    is_fit = is_fit and not (_is_cut_quotation(first) or _SCRAP.search(first))
     return unbulleted(first) if is_fit and not (is_personal or first[:1].islower()) else ""

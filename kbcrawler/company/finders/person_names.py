@@ -216,7 +216,7 @@ def find_lone_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
             previous, cues, is_vouched=False
         )
         is_word = any(cues.starts(x, name) for x in ("stop_word", "day", "short_day", "month"))
-        is_word = is_word or any(cues.equals(x, name) for x in ("role", "singular"))
+        is_word = is_word or any(cues.equals(x, name) for x in ("role", "singular", "phone"))
         is_alone = not (is_part or is_word or _NEXT_WORD.match(text, end))
         if is_alone and person_name(name, cues, has_role=True):
             yield start, end
@@ -263,6 +263,19 @@ def _han_names(text: str, cues: Lexicon) -> Iterator[tuple[int, int]]:
 def plain_name(name: str, cues: Lexicon) -> str:
     """Return a name without its titles, credentials and accents, for comparing."""
     return fold(strip_accents(_without_titles(name, cues).partition(",")[0]))
+
+
+def single_letters(name: str) -> str:
+    """Return a name with one letter for each doubled one, since these are often misspelt."""
+    return re.sub(r"(.)\1", r"\1", name)
+
+
+def nickname_forms(name: str) -> tuple[str, str]:
+    """Return "Dot Lee" and "Dorothy Lee" for "Dorothy (Dot) Lee", or else the name twice."""
+    found = _NICKNAME.search(name)
+    if not found:
+        return name, name
+    return found[0][2:-1] + name[found.end() :], _NICKNAME.sub("", name)
 
 
 def _without_titles(name: str, cues: Lexicon) -> str:

@@ -22,7 +22,7 @@ from kbcrawler.text.words import is_stop_word, word_count
 # The number after a street's name.
 _HOUSE_NUMBER = re.compile(r",? (?:n\S{0,2} ?)?\d{1,3}[a-zA-Z]?\b(?![ ./-]?\d\d\b| ?\(\d)")
 # Whoever founded a company before 1970 has hardly stayed.
-_LONG_AGO = re.compile(r"(?<!\d{3} )\b1(?:[6-8]\d|9[0-6])\d\b")
+_LONG_AGO = re.compile(r"(?<!\d{3} )\b1(?:[5-8]\d|9[0-6])\d\b")
 # Words this far from a name may be about that person.
 _REACH = 10
 # The words of "Head Chef", and of a title in capitals such as "Director of Sales and Marketing".

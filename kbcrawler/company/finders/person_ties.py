@@ -89,7 +89,7 @@ def _count_places(mentions: list[Mention]) -> int:
 
 
 def _is_no_person(mentions: list[Mention], contacts: list[Fact], *, is_vouched: bool) -> bool:
-    """Tell a pet or a business by what the text calls it, a place, a brand, and plain words."""
+    """Tell a pet, a business or the dead by the text, and a branch, a brand and plain words."""
     # Max Lee is not the dog Max.
     fullest = [x for x in mentions if " " in x.fact.subject] or mentions
     addresses = [x for x in contacts if x.kind is Kind.ADDRESS]
