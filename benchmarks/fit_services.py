@@ -23,6 +23,7 @@ from kbcrawler.company.finders.addresses import towns
 from kbcrawler.company.finders.name import find_name
 from kbcrawler.company.finders.registry import find_contacts
 from kbcrawler.company.finders.service_candidates import Service, find_candidates
+from kbcrawler.company.finders.service_lists import LOOSE
 from kbcrawler.company.finders.service_network import (
     build_graph,
     mentions_of,
@@ -40,6 +41,8 @@ from kbcrawler.text.normalize import fold
 
 # A name that the labels only allow counts for this much of one that they require.
 OPTIONAL_WEIGHT = 0.3
+# A text that is far longer than the label in it counts for this much of a false name.
+UNKNOWN_WEIGHT = 0.15
 FOLDS = 5
 # How many networks are averaged in the finder, and in each fold of the cross-validation.
 NETWORKS, NETWORKS_OF_FOLD = 4, 1
@@ -72,13 +75,16 @@ class LabelledSite:
                 worths[is_its] += 1 / len(set(graph.candidate[is_its]))
         is_main = worths > 0
         is_clean = is_main | [self.is_right(x, closely=True) for x in given]
-        # The labels cannot tell whether a longer text with a label in it is a name or a slogan.
-        is_unknown = list(map(self.is_right, given))
+        # A longer text with a label in it may be a name or a slogan. Outside a list it is no name.
+        is_unknown = [
+            x.listing.place not in LOOSE and self.is_right(x.name)
+            for x in mentions_of(self.candidates)
+        ]
         is_alias = np.isin(graph.candidate, graph.candidate[is_main])
         truths = np.column_stack([is_clean, is_main]).astype(float)
         counts = np.column_stack(
             [
-                np.select([is_main, is_clean, is_unknown], [1, OPTIONAL_WEIGHT, 0], 1),
+                np.select([is_main, is_clean, is_unknown], [1, OPTIONAL_WEIGHT, UNKNOWN_WEIGHT], 1),
                 np.select([is_main, is_alias], [worths.clip(max=1), OPTIONAL_WEIGHT], 1),
             ]
         )

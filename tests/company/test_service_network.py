@@ -79,3 +79,10 @@ def test_wording_tells_an_offer_from_a_boast(offer, other):
 @pytest.mark.parametrize("title", ["Ce que je vous propose", "Unser Sortiment", "Things we do"])
 def test_services_need_no_title_that_a_word_list_has(tmp_path, title):
     assert services(tmp_path, f"<h2>{title}</h2>{cards(*NAMES)}") == NAMES
+
+
+def test_a_mention_is_tied_to_the_candidate_whose_name_is_in_its_own(tmp_path, monkeypatch):
+    [(candidates, _, graph)] = graphs(tmp_path, monkeypatch, cards(*NAMES, "Winter lawn care"))
+    names = np.array(["", *(x.mentions[0].name for x in candidates)])
+    shorter = dict(zip(names[graph.candidate], names[graph.shorter], strict=True))
+    assert (shorter["Winter lawn care"], shorter["Lawn care"]) == ("Lawn care", "")

@@ -27,6 +27,7 @@ from kbcrawler.company.reading.urls import segments
 from kbcrawler.html.layout import Line
 from kbcrawler.store.versions import Page
 from kbcrawler.text.addresses import find_postal_addresses
+from kbcrawler.text.contacts import find_phones
 from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import topics_at_ends
@@ -67,6 +68,11 @@ class Service:
         return any(listing.title in _PLAIN_TITLES for listing in lists)
 
     @property
+    def is_loose(self) -> bool:
+        """Whether none of the site's own lists has it."""
+        return all(x.listing.place in LOOSE for x in self.mentions)
+
+    @property
     def best(self) -> Mention:
         """The mention that is most likely to name a service."""
         return max(self.mentions, key=lambda mention: mention.score)
@@ -88,15 +94,19 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
         if not (_is_customer(x) or any(_is_branch(card, site) for card in x.mentions))
     ]
     candidates = _without_town_pages(_without_plan_features(candidates), taken, site)
-    add_signs([x.mentions for x in candidates], site)
+    add_signs([x.mentions for x in candidates], taken, site)
     return candidates
 
 
 def _is_taken(mention: Mention, taken: set[str]) -> bool:
-    """Whether it is the company's or a person's name, or a part of one that links nowhere."""
-    name, is_link = fold(mention.name), isinstance(mention.quote, str) and not mention.page
-    # "Fernhill Nursery" has the name of its service.
-    is_link &= mention.listing.place is not Place.SUMMARY
+    """Whether it is the company's or a person's name, or a part of one that links nowhere.
+
+    Outside a list, it is enough that it has such a name in it.
+    """
+    name = fold(mention.name)
+    if mention.listing.place in LOOSE:
+        return any(other in name and has_phrase(name, other) for other in taken)
+    is_link = isinstance(mention.quote, str) and not mention.page
     return name in taken or (is_link and any(has_phrase(other, name) for other in taken))
 
 
@@ -105,7 +115,7 @@ def _may_be_service(mention: Mention, site: Site) -> bool:
     cues, name, listing = site.cues, mention.name, mention.listing
     if not 0 < word_count(name) <= _NAME_WORDS or name.endswith(tuple("?!？！")):
         return False
-    if sum(map(str.isalpha, name)) < 2 or "@" in name or " vs " in fold(name):
+    if sum(map(str.isalpha, name)) < 2 or "@" in name or find_phones(name) or " vs " in fold(name):
         return False
     rest = cues.without("duration", _BRACKETED.sub("", name))
     is_duration = name[0].isdigit() and not any(map(str.isalpha, rest))
@@ -247,7 +257,8 @@ def _merged(listings: list[Listing], allowed: set[Mention], site: Site) -> list[
     found = []
     for listing in sorted(listings, key=precedence):
         for mention in filter(allowed.__contains__, listing.mentions):
-            words = frozenset(site.cues.without("service_filler", mention.name).split())
+            plain = site.cues.without("conjunction", mention.name)
+            words = frozenset(site.cues.without("service_filler", plain).split())
             keys: list[object] = [words, *([mention.page.url] if mention.page else [])]
             service = next((by_key[key] for key in keys if key in by_key), None)
             if service and words not in by_key and _is_peer(mention, service):

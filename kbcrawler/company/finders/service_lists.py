@@ -48,6 +48,9 @@ _NUMBERING = re.compile(r"^(?:\d\d?[.)]|0\d(?: [/–—-])?) ")
 _ORNAMENT = re.compile(r"^[^\w\"“«„(¡¿「『【.#]+|[^\w\"”»“)!?+%」』】！？）]+$")
 # What is left of a remark in brackets once the name is cut at its price.
 _OPEN_BRACKET = re.compile(r"[(（][^()（）]*$")
+# A price with no currency, which only its style sets apart: "Soup5.50".
+_BARE_SUM = re.compile(r"(?<=[^\W\d]{3})\d{1,3}[.,]\d\d$")
+_FRAMED = re.compile("【([^【】]+)】")
 _OTHER_TITLES = (
     *("reviews_title", "process_title", "industries_title", "clients_title", "partners_title"),
     *("awards_title", "related_title", "faq"),
@@ -63,6 +66,8 @@ class Place(Enum):
     SECTION = auto()  # the main list of a section on services
     FOLDER = auto()  # pages whose URLs differ only in the last segment
     MARKUP = auto()
+    LABELLED = auto()  # plain text after a label such as "Services"
+    LINKS = auto()  # the links inside one line
     LEAD = auto()  # the first words of lines, set apart by bold type, a colon or a dash
     LINE = auto()  # a short line that is no title, and has no peers
     PHRASE = auto()  # the parts of a line that enumerates
@@ -70,7 +75,9 @@ class Place(Enum):
 
 
 # The places of service_loose.py, where the site itself makes no list.
-LOOSE = frozenset({Place.LEAD, Place.LINE, Place.PHRASE, Place.SUMMARY})
+LOOSE = frozenset(
+    {Place.LABELLED, Place.LINKS, Place.LEAD, Place.LINE, Place.PHRASE, Place.SUMMARY}
+)
 
 
 class Title(IntEnum):
@@ -193,7 +200,8 @@ def entry_name(text: str, site: Site) -> str:
     if priced := price_sums(name):
         name = re.sub(rf"\b{site.cues.regex('price_limit')} ?$", "", name[: priced[0].start()])
         name = _OPEN_BRACKET.sub("", name)
-    return _ORNAMENT.sub("", name)
+    name = _ORNAMENT.sub("", _BARE_SUM.sub("", name))
+    return framed[1] if (framed := _FRAMED.fullmatch(name)) else name
 
 
 def _without_shared_targets(listing: Listing) -> Listing:

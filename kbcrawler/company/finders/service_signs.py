@@ -16,6 +16,7 @@ from kbcrawler.company.finders.service_lists import (
     Mention,
     Place,
     Title,
+    title_of,
 )
 from kbcrawler.company.finders.service_words import meaning
 from kbcrawler.company.reading.outline import is_listed
@@ -24,7 +25,7 @@ from kbcrawler.html.hints import topics_of_names
 from kbcrawler.html.layout import Line
 from kbcrawler.text.lexicon import Lexicon
 from kbcrawler.text.money import price_sums
-from kbcrawler.text.normalize import fold
+from kbcrawler.text.normalize import fold, has_phrase
 from kbcrawler.text.topics import title_parts
 from kbcrawler.text.words import is_stop_word, share_of_name, stems, word_count
 
@@ -49,13 +50,16 @@ _OF_PEERS = (
 )
 
 
-def add_signs(candidates: list[list[Mention]], site: Site) -> None:
-    """Give each mention its signs. A candidate is all the mentions of one thing."""
+def add_signs(candidates: list[list[Mention]], taken: set[str], site: Site) -> None:
+    """Give each mention its signs. A candidate is all the mentions of one thing.
+
+    `taken` are the folded names of the company, its people and its towns.
+    """
     summary = ""
     if home := site.home:
         headings = (line.text for line in home.content if line.level == 1)
         summary = " ".join((home.title, home.description, *headings))
-    text = _SiteText(site)
+    text = _SiteText(site, taken)
     lists: dict[Listing, list[Mention]] = defaultdict(list)
     for mentions in candidates:
         for mention in mentions:
@@ -81,7 +85,8 @@ def add_signs(candidates: list[list[Mention]], site: Site) -> None:
 class _SiteText:
     """The site's prose, labels, titles and pictures. A business keeps speaking of its offers."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, taken: set[str]) -> None:
+        self._site, self._taken = site, taken
         texts = [" ".join(x.text for x in page.content if x.is_prose) for page in site.pages]
         self._opening = stems("".join(texts[:1])[:_HOME_OPENING])
         self._text = fold(" ".join(text[:_PAGE_PROSE] for text in texts))
@@ -100,12 +105,17 @@ class _SiteText:
         self.signs = cache(self._signs)
 
     def _signs(self, name: str) -> Signs:
-        own = stems(name)
+        own, folded, title = stems(name), fold(name), title_of(name, self._site)
         return {
-            "in prose": math.log1p(self._text.count(fold(name))),
-            "in labels": math.log1p(self._labels.count(fold(name))),
-            "in summaries": math.log1p(self._summaries.count(fold(name))),
-            "in pictures": fold(name) in self._pictures,
+            "has another's name": any(x in folded and has_phrase(folded, x) for x in self._taken),
+            "has the site's name": self._site.is_site_name_in(name),
+            "titles services": title <= Title.HINT,
+            "titles another topic": title is Title.OTHER,
+            "titles prices": "pricing" in self._site.topics_of_name(name),
+            "in prose": math.log1p(self._text.count(folded)),
+            "in labels": math.log1p(self._labels.count(folded)),
+            "in summaries": math.log1p(self._summaries.count(folded)),
+            "in pictures": folded in self._pictures,
             "in file names": len(own & self._files) / (len(own) or 1),
             "in anchors": len(own & self._anchors) / (len(own) or 1),
             "in the site's title": share_of_name(name, self._title),

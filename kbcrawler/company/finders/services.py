@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from heapq import nlargest
 
 from kbcrawler.company.finders.service_candidates import Service, find_candidates, precedence
-from kbcrawler.company.finders.service_lists import Mention, Place, Title
+from kbcrawler.company.finders.service_lists import LOOSE, Mention, Place, Title
 from kbcrawler.company.finders.service_network import weigh
 from kbcrawler.company.reading.site import Site
 from kbcrawler.html.layout import Line
@@ -20,11 +20,13 @@ from kbcrawler.text.words import share_of_name, word_count
 
 # A list's worth is the share of the main services that it has, less a cost for the share of its
 # entries that are false. That cost is 0 at the tolerated share. An empty list is worth 0.
-_FALSE_COST, _TOLERATED = 2.1, 0.15
+_FALSE_COST, _TOLERATED = 1.5, 0.25
 # The site's own word is taken: a title of services adds this to the log-odds.
 _TITLED = 0.5
 # A name is not stated below this log-odds.
-_FLOOR = 0.0
+_FLOOR = -0.3
+# A name that stands in no list may be a scrap of a sentence, so its floor is higher by this.
+_LOOSE = 1.0
 # With no title of services, about one name in four is wrong below this, so it is marked as
 # unconfirmed. So is a bare name: one with no page, text or price, or only in the main menu.
 _SURE = 1.5
@@ -75,7 +77,7 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
     expected = max(sum(_chance(x.best.main_odds + bonus[x]) for x in ranked), 1)
     # With no words for the other topics, a menu's "Prices" might pass for a service.
     floor = _FLOOR if site.cues.language == base_language(site.language or "en") else _SURE
-    ranked = [x for x in ranked if x.best.odds + bonus[x] > floor]
+    ranked = [x for x in ranked if x.best.odds + bonus[x] > floor + _LOOSE * x.is_loose]
     # Beside a list of services, a plan belongs under Pricing alone. So does a long menu's dish.
     if sum(x.is_titled for x in ranked) > 1:
         ranked = [x for x in ranked if x.is_titled or not _is_priced_extra(x, 0)]
@@ -184,7 +186,8 @@ def _is_subheading(service: Service, other: Service) -> bool:
 
 def _name(service: Service, site: Site) -> None:
     """Name it as most places do. A page's heading counts where it has words of a link to it."""
-    mentions = sorted(service.mentions, key=lambda x: x.listing.place is Place.FOLDER)
+    listed = [x for x in service.mentions if x.listing.place not in LOOSE] or service.mentions
+    mentions = sorted(listed, key=lambda x: x.listing.place is Place.FOLDER)
     forms = [(x.name, x.evidence) for x in mentions]
     places = {(fold(x.name), x.listing.place) for x in mentions}
     votes = Counter(name for name, place in places if place is not Place.FOLDER)
