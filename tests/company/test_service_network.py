@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kbcrawler.company.finders import service_network
-from kbcrawler.company.finders.service_wording import buckets
+from kbcrawler.company.finders.service_wording import _score
 from tests.company.building import document, html
 
 NAMES = ["Hedge trimming", "Lawn care", "Tree pruning"]
@@ -73,7 +73,7 @@ def test_lone_headings_are_no_list_of_services(tmp_path):
 )
 def test_wording_tells_an_offer_from_a_boast(offer, other):
     weights = service_network._fitted()[1]["name"]
-    assert weights[buckets(offer)].mean() > 0 > weights[buckets(other)].mean()
+    assert _score(offer, weights) > _score(other, weights) + 2
 
 
 @pytest.mark.parametrize("title", ["Ce que je vous propose", "Unser Sortiment", "Things we do"])

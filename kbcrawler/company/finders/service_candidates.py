@@ -87,6 +87,7 @@ def find_candidates(site: Site, others: Iterable[str] = ()) -> list[Service]:
         if not _is_taken(mention, taken) and _may_be_service(mention, site):
             allowed.add(mention)
             mention.doubts = _doubts(mention, site)
+            # A page on another topic would lend it the wrong texts.
             mention.page = None if mention.doubts else mention.page
     candidates = [
         x

@@ -1,6 +1,7 @@
 """Gathers every list on a site that may be its services: menus, cards, folders and markup.
 
-Nothing is decided here. services.py weighs the entries of these lists.
+Nothing is decided here. service_loose.py adds the names that are in no list, and services.py
+chooses among them all.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Gathers the names that are no list's entries: leads, lone lines and the parts of enumerations.
+"""Gathers the names that are no list's entries: leads, lone lines and parts of sentences.
 
 A business with few offers often names them only so. Most such names are no services, and
 service_network.py tells which are.

@@ -20,13 +20,13 @@ from kbcrawler.text.words import share_of_name, word_count
 
 # A list's worth is the share of the main services that it has, less a cost for the share of its
 # entries that are false. That cost is 0 at the tolerated share. An empty list is worth 0.
-_FALSE_COST, _TOLERATED = 1.5, 0.25
+_FALSE_COST, _TOLERATED = 1.7, 0.25
 # The site's own word is taken: a title of services adds this to the log-odds.
 _TITLED = 0.5
 # A name is not stated below this log-odds.
 _FLOOR = -0.3
-# A name that stands in no list may be a scrap of a sentence, so its floor is higher by this.
-_LOOSE = 1.0
+# The floor is higher by this for a name that may be something else.
+_AMBIGUOUS = 1.0
 # With no title of services, about one name in four is wrong below this, so it is marked as
 # unconfirmed. So is a bare name: one with no page, text or price, or only in the main menu.
 _SURE = 1.5
@@ -77,7 +77,7 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
     expected = max(sum(_chance(x.best.main_odds + bonus[x]) for x in ranked), 1)
     # With no words for the other topics, a menu's "Prices" might pass for a service.
     floor = _FLOOR if site.cues.language == base_language(site.language or "en") else _SURE
-    ranked = [x for x in ranked if x.best.odds + bonus[x] > floor + _LOOSE * x.is_loose]
+    ranked = [x for x in ranked if x.best.odds + bonus[x] > floor + _AMBIGUOUS * _is_ambiguous(x)]
     # Beside a list of services, a plan belongs under Pricing alone. So does a long menu's dish.
     if sum(x.is_titled for x in ranked) > 1:
         ranked = [x for x in ranked if x.is_titled or not _is_priced_extra(x, 0)]
@@ -91,6 +91,11 @@ def _passing(candidates: list[Service], site: Site) -> list[Service]:
     passed = _with_peers(ranked[: worths.index(max(worths))], ranked)
     passed = [x for x in passed if not _is_title(x, passed)]
     return [x for x in passed if not _is_dish(x, passed)]
+
+
+def _is_ambiguous(service: Service) -> bool:
+    """Whether it may be a scrap of a sentence, or another topic's name, as "Events" may be."""
+    return service.is_loose or bool(service.best.signs.get("may be a topic"))
 
 
 def _with_peers(passed: list[Service], possible: list[Service]) -> list[Service]:
