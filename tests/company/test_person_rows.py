@@ -2,6 +2,7 @@
 
 import pytest
 
+from kbcrawler.company.finders import team
 from tests.company.building import document, html
 
 INTRO = "<p>Fernhill builds and repairs timber stairs for homes all over the county.</p>"
@@ -98,3 +99,14 @@ def test_other_words_beside_a_name_are_no_role(tmp_path, page):
 def test_a_scrap_is_no_background(tmp_path, path, text):
     body = f"<div><h3>Nora Quilter</h3><p>Owner</p><p>{text}</p></div>"
     assert rows(tmp_path, path, body) == {"Nora Quilter": ("Owner", "")}
+
+
+@pytest.mark.parametrize(("odds", "doubted"), [(0.5, ["Ida Marsh"]), (4.0, [])])
+def test_a_less_likely_name_with_no_role_is_unconfirmed(tmp_path, monkeypatch, odds, doubted):
+    weigh = team.weigh
+    monkeypatch.setattr(team, "weigh", lambda people: [odds for _ in weigh(people)])
+    body = f"<main><h1>Our team</h1>{OWNER}<div><h3>Ida Marsh</h3></div></main>"
+    pages = {"/": html("Fernhill", INTRO), "/team": html("Team", body)}
+    people = document(tmp_path, pages).facts("person")
+    assert [x["subject"] for x in people] == ["Nora Quilter", "Ida Marsh"]
+    assert [x["subject"] for x in people if x["unconfirmed"]] == doubted

@@ -29,6 +29,9 @@ from kbcrawler.text.lexicon import Lexicon
 _LIKELY, _NEAR_MISS = -0.15, -5
 # In log-odds: so much is enough for a name in a row that is mostly of the team.
 _IN_THE_ROW = -3
+# In log-odds: below this, about one in five names with no role is not of the team.
+_SURE = 2.5
+_NO_ROLE = "the site does not say what this person does for the company"
 # A name is compared with at most this many others that share the start of a word with it.
 _MOST_NAMESAKES = 20
 _SOFT_ENDING = re.compile("(?:e?y|ie)$")
@@ -45,7 +48,11 @@ def find_people(site: Site, company: str, contacts: list[Fact]) -> list[Fact]:
     team = [sorted(x, key=order.__getitem__) for x in choose(people, odds)]
     team.sort(key=lambda x: order[telling_mentions(x)[0]])
     if team:
-        return [person_row(x, site) for x in team]
+        doubtful = {x for each, own in zip(people, odds, strict=True) if own < _SURE for x in each}
+        rows = ((person_row(x, site), x[0] in doubtful) for x in team)
+        return [
+            x.doubted(_NO_ROLE) if is_doubtful and not x.value else x for x, is_doubtful in rows
+        ]
     near = [(x, each) for x, each in zip(odds, people, strict=True) if _may_work_here(each, x)]
     return [
         Fact(
