@@ -20,6 +20,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LOOK_AHEAD = 40
 # In letters: enough to tell a line from its neighbours.
 _LINE_START = 12
+_DATA_CELL_LINES = 5
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _TYPE_SIZE = re.compile(r"(?<!\S)text-(?:xs|sm|base|lg|\d?xl)\b|preset-\w+")
 
@@ -62,6 +63,11 @@ class Box:
         while box:
             yield box
             box = box.parent
+
+    @property
+    def is_column(self) -> bool:
+        """Whether a cell has so many lines that it is a column of the page's layout."""
+        return self.end - self.start > _DATA_CELL_LINES
 
     def holds(self, line: "Line") -> bool:
         """Tell whether the line is inside this box."""
@@ -138,7 +144,8 @@ class Line:
 
     @property
     def may_title_section(self) -> bool:
-        if self.words > 10 or self.box.cell or self.role in ("button", "label"):
+        is_data = self.box.cell and not (self.is_title and self.box.cell.is_column)
+        if self.words > 10 or is_data or self.role in ("button", "label"):
             return False
         if self.is_link and self.level not in (1, 2):
             return False

@@ -96,6 +96,7 @@ _WITH_POSTCODE = re.compile(
     f"{_BEFORE}(?:{_NOT_A_NAME}{_STREET}[jw]{{0,2}}(?:c?[FY])?{_MIDDLE}"
     f"(?:{_POSTCODE}|(?<=N){_GAP}Y{_TOWN})"
     f"|{_BARE_STREET}{_MIDDLE}(?={_GAP}Z|(?<=W)F(?!W)){_POSTCODE}"
+    f"|[UW]KF{_MIDDLE}(?={_GAP}Z){_POSTCODE}"  # a post-office box with a long number
     f"|{_NAME}c?U?N{_SHORT_MIDDLE}{_POSTCODE}(?![wjW])"
     f"|{_PLACES}(?=c?Z){_POSTCODE}){_AFTER}"
 )

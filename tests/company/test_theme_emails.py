@@ -13,6 +13,7 @@ LOREM = "<p>Lorem ipsum dolor sit amet, consectetur adipiscing elit.</p>"
         (LOREM, "hello@pixelforge.net", False),
         ("", "info@orchardthemes.net", False),
         ("", "info@freetemplates.net", False),
+        ("", "support@mobirise.com", False),
         ("", "stay@themeadows.net", True),
         ("", "hello@pixelforge.net", True),
         (LOREM, "orders@quillbake.com", True),

@@ -12,8 +12,8 @@ from kbcrawler.text.normalize import digits
 # "theme" at the start of a domain says nothing: themeadows.com is The Meadows.
 PLACEHOLDER_EMAIL = re.compile(
     rf"(?i)@(?:{any_word('placeholder_domain')}|\w*themes?|themeforest|\w*template\w*|htmlcodex"
-    rf"|colorlib|envato|bootstrapmade|wix|webflow|tilda)\.\w+$|@email\.com$"
-    rf"|^{any_word('placeholder_mailbox')}@"
+    rf"|colorlib|envato|bootstrapmade|wix|webflow|tilda|mobirise|nicepage|w3layouts)\.\w+$"
+    rf"|@email\.com$|^{any_word('placeholder_mailbox')}@"
 )
 # What may be either made up or merely memorable.
 _MADE_UP_PHONE = re.compile(
