@@ -37,7 +37,7 @@ _HOME_LOCALES = {
 # Babel has the dirham's sign only in Arabic. In capitals these letters are mostly an agency's.
 _DIRHAM = "[Dd]hs"
 # These signs are other words too, so it takes several sums to show that one is money.
-_DOUBTFUL_SIGNS = frozenset(["R", "RM", "Ft", "DH", "Dh", "DA", "DT", "Tk", "KD", "Gs", "Q"])
+_DOUBTFUL_SIGNS = frozenset(["R", "RM", "DH", "Dh", "DA", "DT", "Tk", "KD", "Gs"])
 # A currency's name may be cut down to so many letters, or gain so many as an ending.
 _SHORTEST_NAME, _ENDING = 3, 2
 _FEWEST_SUMS = 3
@@ -98,13 +98,13 @@ def local_money(texts: Iterable[str], cues: Lexicon) -> re.Pattern[str] | None:
 def _may_be_currency(word: str, cues: Lexicon) -> bool:
     if word in _DOUBTFUL_SIGNS:
         return True
-    word = word.lower()
-    if len(word) < _SHORTEST_NAME or any(
-        cues.contains(x, word) for x in ("price_unit", "duration")
-    ):
-        return False
-    names = _currency_nouns(cues.language)
-    return any(x.startswith(word) or len(word.removeprefix(x)) <= _ENDING for x in names)
+    word, names = word.lower(), _currency_nouns(cues.language)
+    # In Latin letters too many words start as some currency does: "man" as "manat", or "solar".
+    if word.isascii():
+        return not names.isdisjoint((word, word.removesuffix("s"), word.removesuffix("es")))
+    is_unit = any(cues.contains(x, word) for x in ("price_unit", "duration"))
+    forms = (x.startswith(word) or len(word.removeprefix(x)) <= _ENDING for x in names)
+    return len(word) >= _SHORTEST_NAME and not is_unit and any(forms)
 
 
 @cache

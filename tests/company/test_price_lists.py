@@ -18,13 +18,13 @@ def listing(pairs):
     return "<ul>" + "".join(f"<li>{name}: {price}</li>" for name, price in pairs.items()) + "</ul>"
 
 
-@pytest.mark.parametrize("form", ["{} dinars", "{} Ft", "RM {}", "{},00 R$", "{}, 00 €"])
+@pytest.mark.parametrize("form", ["{} dinars", "{} DH", "RM {}", "{},00 R$", "{}, 00 €"])
 def test_a_local_currency_is_read(tmp_path, form):
     prices = {"Mowing": form.format(250), "Pruning": form.format(400), "Felling": form.format(900)}
     assert priced(tmp_path, listing(prices)).pairs("price") == prices
 
 
-@pytest.mark.parametrize("unit", ["min", "kg", "per week", "trees"])
+@pytest.mark.parametrize("unit", ["min", "kg", "per week", "trees", "man", "Ft", "solar"])
 def test_another_word_beside_several_figures_is_no_currency(tmp_path, unit):
     amounts = {"Mowing": f"25 {unit}", "Pruning": f"40 {unit}", "Felling": f"90 {unit}"}
     assert priced(tmp_path, listing(amounts)).pairs("price") == {}
@@ -206,3 +206,25 @@ def test_a_lone_sum_is_not_named_by_a_distant_line(tmp_path):
 def test_a_calculators_empty_results_are_no_prices(tmp_path):
     fields = {"Base fee": "£5", "Area": "£0", "Distance": "£0", "Disposal": "£0"}
     assert priced(tmp_path, listing(fields)).pairs("price") == {"Base fee": "£5"}
+
+
+def test_model_numbers_on_a_page_of_services_are_no_prices(tmp_path):
+    sizes = listing({"City tyres": "R14", "Van tyres": "R16", "Sports tyres": "R19"})
+    assert other_page(tmp_path, "Services", sizes) == []
+
+
+@pytest.mark.parametrize(("question", "count"), [("What does it cost?", 3), ("Am I covered?", 0)])
+def test_a_folded_answers_sums_are_prices_only_if_those_are_asked(tmp_path, question, count):
+    body = f"<button>{question}</button><div class='answer' hidden>{SUMS}</div>"
+    assert len(priced(tmp_path, body, title="Services").subjects("price")) == count
+
+
+def test_a_long_list_does_not_swallow_a_special_at_the_same_price(tmp_path):
+    long = listing({f"Shrub of size {n}": f"£{n}" for n in range(10, 60)})
+    specials = {"Spring tidy": "£20", "Leaf clearing": "£30", "Gutter check": "£40"}
+    menu = "<nav><a href='/prices'>Prices</a></nav>"
+    pages = {
+        "/": html("Larch", f"<h1>Larch</h1>{cards(*specials.items())}", header=menu),
+        "/prices": html("Prices", f"<h1>Prices</h1>{long}", header=menu),
+    }
+    assert specials.items() <= document(tmp_path, pages).pairs("price").items()

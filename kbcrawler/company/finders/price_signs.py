@@ -46,11 +46,10 @@ def for_sale(offers: list[Offer], page: PricePage) -> Iterator[Offer]:
         is_product = bool(offer.is_plan or offer.lines[-1].level == 1 or line.level)
         is_placed = is_listed or is_product or line in selling
         is_evident = page.is_list or (is_placed and line.style not in fortunes)
+        may_be_free = has_prices and (is_entry or (offer.is_plan and has_plans))
         if len(offer.lines) == 1 and amounts(offer.price) == product_price:
             page.leave_out(offer.lines, REPEATED)  # as an order form does for each size
-        elif _is_zero(offer.price) and not (
-            has_prices and (is_entry or (offer.is_plan and has_plans))
-        ):
+        elif _is_zero(offer.price) and not may_be_free:
             continue
         elif _is_other_sum(offer, page, is_entry=is_entry):
             page.leave_out([x for x in offer.lines if not names_itself(x)], NOT_A_PRICE)

@@ -27,6 +27,7 @@ MAX_PRICES = 200
 _ALL_DETAIL_WORDS = 600
 # A page with more offers than this is a price list of its own, such as a second menu.
 _TEASER_OFFERS = 8
+# A list with more names than this has most of a teaser's sums by chance.
 _LONG_LIST = 40
 # A longer name of a page is a headline.
 _NAME_WORDS = 12
@@ -82,7 +83,7 @@ class _Listed:
             yield offer
 
     def _may_repeat(self, offer: Offer) -> bool:
-        """A long list has most sums by chance, so there the names must share a word too."""
+        """Tell whether a listed sum may be this offer's. In a long list, the names must agree."""
         names = (name for amount in amounts(offer.price) for name in self._sums[amount])
         is_long = len(self._names) > _LONG_LIST
         return not is_long or any(share_of_name(offer.name, name) for name in names)

@@ -101,9 +101,8 @@ def _is_list(lines: list[Line]) -> bool:
 
 def _is_menu(items: list[Line]) -> bool:
     """Links, a breadcrumb whose last entry is none, or names that each have the same button."""
-    return all(x.is_link for x in items[: max(2, len(items) - 1)]) or len(
-        {x.text for x in items}
-    ) < len(items)
+    are_links = all(x.is_link for x in items[: max(2, len(items) - 1)])
+    return are_links or len({x.text for x in items}) < len(items)
 
 
 def _lead_in(items: list[Line], reading: Reading) -> str:

@@ -41,6 +41,7 @@ _AFTER_LABEL = re.compile(r"(?<=: )\d+[.,]\d\d(?![\d%]| %)")
 _BETWEEN_ITEMS = re.compile(
     rf"(?: [/|•·]|[;,]|^) (?={CAPITAL})| [|•·] (?=\d+ \w)| (?={CAPITAL}[^:]+: $)|[／、]"
 )
+# Three digits that would read as thousands after the figure that ends a name.
 _THOUSANDS = re.compile(r"(?<=[^\W\d] \d) \d{3}")
 # The dash of "44,-" is a part of the sum.
 _TRAILING = re.compile(r"(?:[ ;]|(?<!\d[.,])[–—-])+$")
@@ -87,7 +88,6 @@ class PriceText:
         if not self.bare and reading.page.media_type == HTML and _has_leaders(self.lines):
             self.bare = _AFTER_DOTS
         has_list = is_menu or any(cues.contains("pricing", x.text) for x in self.lines if x.level)
-        has_list |= "services" in reading.topics
         is_local = has_list and not any(price_sums(x.text) for x in self.lines)
         self.local = local_money((x.text for x in self.lines), cues) if is_local else None
         self.sums = cache(self._find_sums)
@@ -148,9 +148,8 @@ class PriceText:
     def completes_tag(self, line: Line) -> bool:
         """Tell whether a line below a price is its unit, its copy, or a phrase that ends it."""
         word = line.text.partition(" ")[0]
-        is_phrase = (
-            word.islower() and is_stop_word(word, self.cues) and 1 < line.words <= _PHRASE_WORDS
-        )
+        is_phrase = word.islower() and is_stop_word(word, self.cues)
+        is_phrase &= 1 < line.words <= _PHRASE_WORDS
         is_phrase &= not (line.role == "li" or line.level or self.sums(line.text))
         return is_phrase or self.is_unit(line) or self.is_tag(line)
 
