@@ -65,6 +65,8 @@ _LABELS = ("phone", "fax", "company_number", "post_box", "not_phone")
 
 @dataclass(frozen=True)
 class Seen:
+    """A phone number as one line of a page writes and labels it."""
+
     written: str
     label: str
     reading: Reading
