@@ -28,7 +28,7 @@ from kbcrawler.retrieval.results import Answer, Citation, Contact, Hit
 from kbcrawler.retrieval.searcher import QUICKLY_EMBEDDED, Searcher, checked_question
 from kbcrawler.retrieval.spelling import load_word_list
 from kbcrawler.retrieval.vectors import VectorCache
-from kbcrawler.store.database import STORE_FILE, Store
+from kbcrawler.store.database import Store
 from kbcrawler.store.read_only import open_to_read, store_stamp
 from kbcrawler.store.versions import current
 from kbcrawler.terminal import warn
@@ -249,7 +249,7 @@ class KnowledgeBase:
     def _connected(self, store: Store | None) -> Store:
         """Return `store`, or a new connection if the folder's store file has been replaced."""
         folder = self.folder
-        found = store_stamp(folder) if (folder / STORE_FILE).exists() else (0, 0)
+        found = store_stamp(folder)
         if store is None or found != self._files[store]:
             store = open_to_read(folder)
             self._files[store] = found

@@ -36,8 +36,11 @@ def store_stamp(folder: Path) -> Stamp:
     rollback. Both of those replace `chunks_index.json`.
     """
     chunks = folder / "chunks_index.json"
-    published = chunks.stat().st_mtime_ns if is_read_only(folder) and chunks.exists() else 0
-    return (folder / STORE_FILE).stat().st_ino, published
+    try:
+        published = chunks.stat().st_mtime_ns if is_read_only(folder) and chunks.exists() else 0
+        return (folder / STORE_FILE).stat().st_ino, published
+    except (FileNotFoundError, NotADirectoryError):  # it may be deleted at any moment
+        return 0, 0
 
 
 class StoreCopy(Store):
