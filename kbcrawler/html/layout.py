@@ -69,6 +69,10 @@ class Box:
         """Whether a cell has so many lines that it is a column of the page's layout."""
         return self.end - self.start > _DATA_CELL_LINES
 
+    def around(self, line: "Line") -> "Box":
+        """Return the smallest box that holds both this one and the line."""
+        return next(box for box in self.lineage() if box.holds(line) or not box.parent)
+
     def holds(self, line: "Line") -> bool:
         """Tell whether the line is inside this box."""
         return self.start <= line.index < self.end

@@ -339,7 +339,7 @@ def _heads_nothing(title: Line, reading: Reading, site: Site, topics: tuple[str,
 
 
 def _opens_own_part(heading: Line, title: Line, reading: Reading) -> bool:
-    shared = next(box for box in heading.box.lineage() if box.holds(title) or not box.parent)
+    shared = heading.box.around(title)
     return shared.start < title.index - 2 and card_of(heading, reading).end > heading.index + 1
 
 

@@ -301,7 +301,7 @@ def find_overview(site: Site, company: str, others: list[Fact]) -> Iterator[Fact
         # A home page's other "we" are mostly notices, on bookings or deliveries.
         is_aside = count > 1 or (count and "about" not in passage.reading.topics)
         is_aside = is_aside or (count and not ends_sentence(passage.text))
-        # So is one in which "we" come late.
+        # A later passage is an aside too if it does not open with "we" or say what the firm is.
         is_a = site.cues.pattern("is_a").search(_start_of(passage.text))
         is_ours = is_a or site.cues.contains("we", _subject_of(passage.text))
         is_aside = is_aside or (count and not is_ours)

@@ -164,7 +164,7 @@ def _strays(offers: Collection[Offer]) -> Iterator[Offer]:
     styles = Counter(offer.lines[0].style for offer in offers)
     for offer in (x for x in offers if styles[x.lines[0].style] == 1):
         tag, name = offer.lines[0], offer.lines[-1]
-        shared = next(box for box in tag.box.lineage() if box.holds(name) or not box.parent)
+        shared = tag.box.around(name)
         is_near = tag.index - name.index <= _CONTEXT_LINES or name.level == 1
         is_together = tag is name or tag.box.cell or shared.end - shared.start <= _CONTEXT_LINES
         if not (is_near if name.is_title else is_together):

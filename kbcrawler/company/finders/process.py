@@ -274,7 +274,7 @@ def _processes(site: Site) -> Iterator[list[Fact]]:
 
 
 def _are_services(steps: list[Fact], names: set[str], site: Site) -> bool:
-    """A designer may number the cards of the services. Only their title can make them steps."""
+    """Tell whether the steps are the services' numbered cards, with no title of a process."""
     is_titled = site.cues.contains("process_title", steps[0].group)
     return not is_titled and all(fold(step.subject) in names for step in steps)
 

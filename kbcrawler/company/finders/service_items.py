@@ -14,10 +14,11 @@ from kbcrawler.company.facts import ROW_JOINT, UNLABELLED, Fact, Kind
 from kbcrawler.company.finders.overview import informative, is_address, stands_alone
 from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_sections import (
+    NAMED,
+    card_lines,
     heads_list,
     is_bullet,
     lead_and_rest,
-    own_lines,
     parts_of,
     sections_of,
 )
@@ -41,7 +42,6 @@ _FEATURE_WORDS = 6
 _LEAD_IN_WORDS = 25
 # A list that is titled as included starts within this many lines of the title.
 _LIST_REACH = 3
-_NAMED = 0.7
 _PART_NAME_WORDS, _PART_WORDS = 8, 30
 # A price with no currency, at the end of a menu's row.
 _BARE_PRICE = re.compile(r"\d[.,]\d\d$")
@@ -174,13 +174,13 @@ class ItemFinder:
         others = stems(rest) - stems(service.name)
         is_bare = all(is_stop_word(word) for word in rest.split() if stems(word) & others)
         # With half of the name, it speaks of one of the things that the name joins.
-        is_bare &= not 0 < share_of_name(service.name, rest) < _NAMED
+        is_bare &= not 0 < share_of_name(service.name, rest) < NAMED
         return "" if is_bare and self._says_included(lead) else lead
 
     def _card_lists(self, service: Service) -> Iterator[_List]:
         """A card's list is of what is included if the card says so, or is a plan or a summary."""
         for card in service.mentions:
-            body = own_lines(card)
+            body = card_lines(card)
             for items in (x for x in _lists(body) if is_bullet(x[0], body)):
                 before = body[: body.index(items[0])]
                 lead = _lead_in(items, card.reading) if before else ""

@@ -175,7 +175,7 @@ def _pages_of_services(listings: list[Listing]) -> set[str]:
     return {mention.page.url for x in titled_lists for mention in x.mentions if mention.page}
 
 
-def title_of(text: str, site: Site) -> Title:
+def kind_of_title(text: str, site: Site) -> Title:
     """Return what a heading or a label says of the list under it."""
     cues, topics = site.cues, site.topics_of_name(text)
     if "services" in topics and not cues.starts("not_service", text):
@@ -232,7 +232,7 @@ def _menus(site: Site) -> list[Listing]:
     dropdowns = {label.text for menu in menus for label in menu.labels}
     found = []
     for reading, labels, links in menus:
-        title = min((title_of(label.text, site) for label in labels), default=Title.UNKNOWN)
+        title = min((kind_of_title(label.text, site) for label in labels), default=Title.UNKNOWN)
         label = "".join(x.text for x in labels[:1])
         if any(cues.equals(cue, label) for cue in customers) or is_list_of_places(label, site):
             title = Title.CUSTOMERS
@@ -333,7 +333,7 @@ def _groups(reading: Reading, site: Site) -> Iterator[Listing]:
         grouped.update(x.title for x in group.records)
         if 0 < len(records) <= MAX_ENTRIES:
             heading = group.heading.text if group.heading else ""
-            title = title_of(heading, site) if heading else Title.UNKNOWN
+            title = kind_of_title(heading, site) if heading else Title.UNKNOWN
             if title is Title.SERVICES:
                 records = _of_one_section(records, reading, site)
             yield Listing(_cards(records, reading, site), Place.CONTENT, title, heading)
@@ -365,7 +365,7 @@ def _named_sections(reading: Reading, site: Site) -> Iterator[Listing]:
     counts = Counter(line.text for line in content)
     # A small label that each card repeats, or on a price card, heads what that one offer includes.
     sections = [
-        (title_of(title.text, site), lines)
+        (kind_of_title(title.text, site), lines)
         for title, lines in titled(reading, "services_title", cues)
         if title.level or (counts[title.text] <= 2 and "pricing" not in reading.topics)
     ]
@@ -408,7 +408,7 @@ def _before_other_topic(section: list[Line], site: Site) -> list[Line]:
         if (
             is_heading
             and not site.cues.equals("also_service", line.text)
-            and title_of(line.text, site) is Title.OTHER
+            and kind_of_title(line.text, site) is Title.OTHER
         ):
             return section[:n]
         top = min(top, line.level or 7)

@@ -17,7 +17,7 @@ from kbcrawler.company.finders.service_lists import (
     Place,
     Title,
     entry_name,
-    title_of,
+    kind_of_title,
 )
 from kbcrawler.company.reading.page import Reading
 from kbcrawler.company.reading.site import Site
@@ -67,7 +67,9 @@ def _listing(mentions: list[Mention], place: Place, line: Line, site: Site) -> L
     """Make a list that starts at the line, under the nearest title above it."""
     above = mentions[0].reading.lines[max(0, line.index - _HEADING_REACH) : line.index]
     heading = next((x.text for x in reversed(above) if x.is_title), "")
-    return Listing(mentions, place, title_of(heading, site) if heading else Title.UNKNOWN, heading)
+    return Listing(
+        mentions, place, kind_of_title(heading, site) if heading else Title.UNKNOWN, heading
+    )
 
 
 def _labelled(reading: Reading, site: Site) -> Iterator[Listing]:

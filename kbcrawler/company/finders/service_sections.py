@@ -14,6 +14,8 @@ from kbcrawler.text.money import price_sums
 from kbcrawler.text.normalize import fold
 from kbcrawler.text.sentences import ends_sentence, is_question
 
+# A text names a service if it has more than this share of its name.
+NAMED = 0.7
 _SECTION_LINES = 150
 # A row of parts starts within so many lines.
 _PARTS_REACH = 3
@@ -28,8 +30,8 @@ def is_bullet(line: Line, body: list[Line]) -> bool:
     return unbulleted(line.text) != line.text or (is_listed(line) and not is_card)
 
 
-def own_lines(card: Mention) -> list[Line]:
-    """A card's lines, up to the first of many subheadings or prices, which are about its parts."""
+def card_lines(card: Mention) -> list[Line]:
+    """Return a card's lines up to the first of many subheadings or prices, which are its parts'."""
     body = card.reading.unbroken(card.body)
     headings = [n for n, x in enumerate(body) if x.level and not is_question(x.text)]
     prices = [n for n, line in enumerate(body) if price_sums(line.text)]

@@ -16,7 +16,7 @@ from kbcrawler.company.finders.service_lists import (
     Mention,
     Place,
     Title,
-    title_of,
+    kind_of_title,
 )
 from kbcrawler.company.finders.service_words import meaning
 from kbcrawler.company.reading.outline import is_listed
@@ -105,7 +105,7 @@ class _SiteText:
         self.signs = cache(self._signs)
 
     def _signs(self, name: str) -> Signs:
-        own, folded, title = stems(name), fold(name), title_of(name, self._site)
+        own, folded, title = stems(name), fold(name), kind_of_title(name, self._site)
         return {
             "has another's name": any(x in folded and has_phrase(folded, x) for x in self._taken),
             "has the site's name": self._site.is_site_name_in(name),

@@ -23,10 +23,11 @@ from kbcrawler.company.finders.service_candidates import Service
 from kbcrawler.company.finders.service_items import ItemFinder
 from kbcrawler.company.finders.service_lists import Mention
 from kbcrawler.company.finders.service_sections import (
+    NAMED,
+    card_lines,
     heads_list,
     is_bullet,
     lead_and_rest,
-    own_lines,
     sections_of,
 )
 from kbcrawler.company.reading.outline import (
@@ -55,8 +56,6 @@ _OPENING_LINES = 20
 _CARD_LINES = 5
 # A meta description of so few words is a second title, or a row of keywords.
 _KEYWORDS = 10
-# A text names a service if it has more than this share of its name.
-_NAMED = 0.7
 # A text is about a service if it has more than this share of its name.
 _ABOUT = 0.4
 _PHRASE_WORDS, _TERM_WORDS = 25, 9
@@ -207,7 +206,7 @@ class _Describer:
         verb = min(verbs, key=lambda x: x.start())
         subject = start[: verb.start()]
         most = word_count(name) + 1 + cues.starts("we", subject)
-        if word_count(subject) <= most and share_of_name(name, subject) > _NAMED:
+        if word_count(subject) <= most and share_of_name(name, subject) > NAMED:
             return not cues.contains("praise", start)
         # Spanish or Italian say "we offer" with the verb alone.
         is_ours = cues.contains("we", " ".join([*subject.split()[-2:], verb[0]]))
@@ -238,7 +237,7 @@ class _Describer:
     def _on_cards(self, service: Service) -> Iterator[_Said]:
         """A card's first text. Of two paragraphs, the first may only lead up to the second."""
         for mention in service.mentions:
-            body = own_lines(mention)
+            body = card_lines(mention)
             body = list(dropwhile(_is_bare_sum, body))
             body = [] if body and heads_list(body[0], body) else body
             prose = [x for x in body if x.is_prose and not is_bullet(x, body)]
@@ -282,7 +281,7 @@ class _Describer:
         for n, parts in enumerate(map(sentences, prose[:_MOST_PARAGRAPHS])):
             for at, sentence in enumerate(parts):
                 # Further down, a sentence with part of the name is about a detail.
-                is_on_topic = not (n or at) or share_of_name(name, sentence) > _NAMED
+                is_on_topic = not (n or at) or share_of_name(name, sentence) > NAMED
                 text = self._opening(" ".join(parts[at:])) if is_on_topic else ""
                 if text and self._is_telling(text, name):
                     yield self._said(text, name, page)
@@ -314,7 +313,7 @@ class _Describer:
 
     def _further_down(self, service: Service) -> Iterator[_Said]:
         """A card's or a section's first paragraph, however it starts, with the label above it."""
-        cards = ((x.reading, own_lines(x)) for x in service.mentions)
+        cards = ((x.reading, card_lines(x)) for x in service.mentions)
         for reading, lines in chain(cards, sections_of(service, self.site)):
             lines = list(dropwhile(_is_bare_sum, lines))
             labels = list(takewhile(lambda x: not x.is_prose, lines))
@@ -388,7 +387,7 @@ class _Describer:
                 prose = [x.text for x in first if is_statement(x, cues)]
                 if prose and (text := informative(prose[0], self.site, 40, 1)):
                     return _Said(text, page)
-        about_all = [x for card in service.mentions for x in own_lines(card)]
+        about_all = [x for card in service.mentions for x in card_lines(card)]
         about_all += _introduction(page, service.name) if page else ()
         for said in self._sentences_with("audience", service):
             # Under a subheading, "Ideal for ..." is said of one kind or part of the service.
@@ -437,7 +436,7 @@ def describe_services(site: Site, services: list[Service], company: str) -> Iter
         sharers = [x for x, other in found.items() if said and other and other.text == said.text]
         if said and sharers[1:] and not share_of_name(service.name, said.text):
             # One text for several services is a notice, or was copied from the one that it names.
-            is_copied = any(share_of_name(x.name, said.text) > _NAMED for x in sharers)
+            is_copied = any(share_of_name(x.name, said.text) > NAMED for x in sharers)
             yield from describer.facts(service, None if is_copied else replace(said, is_sure=False))
         else:
             yield from describer.facts(service, said)

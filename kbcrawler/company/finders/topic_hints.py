@@ -186,7 +186,7 @@ def _in_passing(site: Site, section: Section) -> Iterator[Fact]:
 
 
 def _unread(site: Site, section: Section) -> Iterator[Fact]:
-    """A page of the menu that the crawl did not get may have prices or people."""
+    """Yield the menu's links to missing pages, which may have prices or people."""
     for home in site.about("home") if section in (Section.TEAM, Section.PRICING) else ():
         for link in home.links[:MOST_LINES]:
             path = link.href.partition("#")[0]

@@ -97,7 +97,7 @@ def _rows_of_headings(reading: Reading) -> dict[Line, Box]:
     rows: dict[Line, Box] = {}
     for line in (x for x in reading.lines if x.level > 2 and is_heading(x)):
         if (peer := last.get(line.level)) and peer.box.depth == line.box.depth:
-            rows[line] = next(x for x in line.box.lineage() if x.holds(peer) or not x.parent)
+            rows[line] = line.box.around(peer)
         last[line.level] = line
     return rows
 

@@ -170,7 +170,7 @@ class Site:
         return code == self.language[:2] or not is_sure or bool(is_own)
 
     def _language_of(self, start: Page | None, sample: list[Page]) -> str | None:
-        """A short start page's language is a wrong guess if longer pages all have another."""
+        """Return the start page's language, unless it is short and the only page that has it."""
         if not (start and start.language):
             return None
         is_alone = start.size <= _SHORT_PAGE and self._sample_languages[start.language[:2]] == 1
